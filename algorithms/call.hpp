@@ -1,0 +1,149 @@
+// The arguments of a collective call.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "shmsim/algorithms/memory.hpp"
+#include "shmsim/algorithms/reduction.hpp"
+
+namespace shmsim {
+
+enum class Collective : std::uint8_t {
+  barrier,
+  bcast,
+  reduce,
+  allreduce,
+  gather,
+  scatter,
+  allgather,
+  alltoall,
+  reduce_scatter,
+  scan,
+};
+inline constexpr std::array<std::string_view, 10> collective_names{
+    "barrier", "bcast",     "reduce",   "allreduce",      "gather",
+    "scatter", "allgather", "alltoall", "reduce_scatter", "scan"};
+
+/// Part of a buffer, in bytes.
+struct Extent {
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+
+  std::size_t end() const { return offset + bytes; }
+
+  template <class Byte>
+  std::span<Byte> of(std::span<Byte> buffer) const {
+    return buffer.subspan(offset, bytes);
+  }
+};
+
+/// Where each rank's block lies in a buffer.
+class Blocks {
+ public:
+  Blocks() = default;
+
+  /// Blocks of one size, back to back in rank order.
+  static Blocks equal(std::size_t block_bytes) { return {block_bytes, {}, false}; }
+
+  /// MPI's vector forms. The extents outlive the call. In a gather or scatter only the root has
+  /// any; in a reduce_scatter they lie back to back in rank order.
+  static Blocks varying(std::span<const Extent> extents) { return {0, extents, true}; }
+
+  bool vary() const { return vary_; }
+
+  /// The size of every block, or 0 if they vary.
+  std::size_t block_bytes() const { return block_bytes_; }
+
+  Extent operator[](int rank) const {
+    return vary_ ? extents_[rank] : Extent{rank * block_bytes_, block_bytes_};
+  }
+
+ private:
+  Blocks(std::size_t block_bytes, std::span<const Extent> extents, bool vary)
+      : block_bytes_(block_bytes), extents_(extents), vary_(vary) {}
+
+  std::size_t block_bytes_ = 0;
+  std::span<const Extent> extents_;
+  bool vary_ = false;
+};
+
+/// One rank's side of a collective. A call is in place when `in` lies where its data belongs in
+/// `out`, or the reverse; `Comm::copy` skips such a copy, so most algorithms need not ask.
+///
+///   collective       in                       out                      in place when
+///   bcast            -                        the data
+///   reduce           the vector               the result, at the root  in == out
+///   allreduce, scan  the vector               the result               in == out
+///   gather           own block                out_blocks, at the root  in == own block of out
+///   allgather        own block                out_blocks               in == own block of out
+///   scatter          in_blocks, at the root   own block                out == own block of in
+///   alltoall         in_blocks                out_blocks               in == out, on all ranks
+///   reduce_scatter   in_blocks                own block of the result  out starts where in does
+struct Call {
+  Collective collective = Collective::barrier;
+  ConstBytes in;
+  Bytes out;
+  Blocks in_blocks;
+  Blocks out_blocks;
+  Type type = Type::int8;
+  Reduction reduction;
+  int root = 0;
+  /// Set by the caller of an in-place alltoall, since a rank with nothing to exchange cannot tell.
+  bool swap_in_place = false;
+
+  std::size_t element_bytes() const { return size_of(type); }
+
+  ConstBytes in_block(int rank) const { return in_blocks[rank].of(in); }
+  Bytes out_block(int rank) const { return out_blocks[rank].of(out); }
+
+  static Call barrier() { return {}; }
+
+  static Call bcast(Bytes data, Type type, int root) {
+    return {.collective = Collective::bcast, .out = data, .type = type, .root = root};
+  }
+
+  static Call reduce(ConstBytes in, Bytes out, Type type, Reduction reduction, int root) {
+    return {Collective::reduce, in, out, {}, {}, type, reduction, root};
+  }
+
+  static Call allreduce(ConstBytes in, Bytes out, Type type, Reduction reduction) {
+    return {Collective::allreduce, in, out, {}, {}, type, reduction};
+  }
+
+  static Call scan(ConstBytes in, Bytes out, Type type, Reduction reduction) {
+    return {Collective::scan, in, out, {}, {}, type, reduction};
+  }
+
+  static Call reduce_scatter(ConstBytes in, Blocks blocks, Bytes out, Type type,
+                             Reduction reduction) {
+    return {Collective::reduce_scatter, in, out, blocks, {}, type, reduction};
+  }
+
+  static Call gather(ConstBytes in, Bytes out, Blocks blocks, int root) {
+    return {
+        .collective = Collective::gather, .in = in, .out = out, .out_blocks = blocks, .root = root};
+  }
+
+  static Call scatter(ConstBytes in, Blocks blocks, Bytes out, int root) {
+    return {
+        .collective = Collective::scatter, .in = in, .out = out, .in_blocks = blocks, .root = root};
+  }
+
+  static Call allgather(ConstBytes in, Bytes out, Blocks blocks) {
+    return {.collective = Collective::allgather, .in = in, .out = out, .out_blocks = blocks};
+  }
+
+  static Call alltoall(ConstBytes in, Blocks in_blocks, Bytes out, Blocks out_blocks) {
+    return {Collective::alltoall, in, out, in_blocks, out_blocks};
+  }
+
+  static Call alltoall_in_place(Bytes data, Blocks blocks) {
+    Call call = alltoall(data, blocks, data, blocks);
+    call.swap_in_place = true;
+    return call;
+  }
+};
+
+}  // namespace shmsim

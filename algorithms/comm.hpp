@@ -1,0 +1,159 @@
+// A communicator: what a collective built from messages is written against.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <boost/container/small_vector.hpp>
+
+#include "shmsim/algorithms/call.hpp"
+#include "shmsim/algorithms/endpoint.hpp"
+#include "shmsim/algorithms/registry.hpp"
+
+namespace shmsim {
+
+class Library;
+
+using Requests = boost::container::small_vector<Request, 16>;
+
+/// Temporary memory for the length of a call.
+class Scratch : public Bytes {
+ public:
+  Scratch(Endpoint& endpoint, std::size_t bytes, Content content)
+      : Bytes(endpoint.borrow(bytes, content)), endpoint_(endpoint) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() { endpoint_.give_back(*this); }
+
+ private:
+  Endpoint& endpoint_;
+};
+
+class Comm {
+ public:
+  /// The default tag. It is the collectives' own, and `any_tag` does not match it.
+  static constexpr int collective_tag = -2;
+
+  /// The communicator of the whole job.
+  Comm(Endpoint& endpoint, const Library& library);
+  Comm(const Comm&) = delete;
+  Comm& operator=(const Comm&) = delete;
+  ~Comm();
+
+  int rank() const { return rank_; }
+  int size() const { return group_.size(); }
+  const Group& group() const { return group_; }
+  Location location(int rank) const { return endpoint_.location(group_.job_rank(rank)); }
+  Endpoint& endpoint() const { return endpoint_; }
+  const Library& library() const { return library_; }
+
+  // Point to point. Messages between two ranks that match the same receive arrive in order.
+
+  Request isend(ConstBytes data, int to, int tag = collective_tag) {
+    return endpoint_.start_send(data, match(to, tag), SendMode::nonblocking);
+  }
+  Request irecv(Bytes room, int from, int tag = collective_tag) {
+    return endpoint_.start_receive(
+        room, from == any_source ? Match{any_source, tag, group_.context()} : match(from, tag));
+  }
+  void send(ConstBytes data, int to, int tag = collective_tag) {
+    Request sending = endpoint_.start_send(data, match(to, tag), SendMode::blocking);
+    wait(sending);
+  }
+  /// Returns only once the receive has been posted.
+  void ssend(ConstBytes data, int to, int tag = collective_tag) {
+    Request sending = endpoint_.start_send(data, match(to, tag), SendMode::synchronous);
+    wait(sending);
+  }
+  void recv(Bytes room, int from, int tag = collective_tag) {
+    Request receiving = irecv(room, from, tag);
+    wait(receiving);
+  }
+  /// Posts the receive, sends, and waits for the receive.
+  void sendrecv(ConstBytes data, int to, Bytes room, int from, int tag = collective_tag) {
+    Request receiving = irecv(room, from, tag);
+    send(data, to, tag);
+    wait(receiving);
+  }
+
+  /// Leaves the request empty.
+  void wait(Request& request) {
+    if (request.transfer != nullptr) endpoint_.wait(request);
+  }
+  /// For a receive: also tells who sent what.
+  Status wait_for_status(Request request) {
+    Status status = endpoint_.wait(request);
+    status.source = group_.member(status.source);
+    return status;
+  }
+  /// Leaves `requests` empty.
+  void wait_all(Requests& requests);
+  /// Completes one request and returns its position, or their number if all are empty.
+  std::size_t wait_any(std::span<Request> requests);
+  bool test(Request request) { return endpoint_.test(request); }
+
+  // Local work.
+
+  /// Copies to the start of `to`; does nothing if the data is already there.
+  void copy(Bytes to, ConstBytes from) {
+    if (to.data() != from.data()) endpoint_.copy(to.data(), from);
+  }
+  /// to = left op right, where `left` comes from the lower ranks and `to` may be either operand.
+  void combine(Bytes to, ConstBytes left, ConstBytes right, const Call& call) {
+    endpoint_.combine(to.data(), left, right, call.type, call.reduction);
+  }
+  /// Real or timing-only, as the call's own buffers are.
+  Scratch scratch(std::size_t bytes, const Call& call);
+
+  // Collectives.
+
+  /// By the library's choice of algorithm.
+  void run(const Call& call) { run(call, nullptr); }
+  /// By `choice`, or what that falls back to; by the library's if it is null.
+  void run(const Call& call, const Choice* choice);
+  void barrier() { run(Call::barrier()); }
+  Shape shape_of(const Call& call) const;
+
+  /// Collective. Each rank names the ranks of its new communicator, in their new order, and the
+  /// lists of two ranks are equal or disjoint. A rank that names none gets null.
+  std::unique_ptr<Comm> create(std::span<const int> ranks);
+  /// Collective. Ranks of one colour come together, ordered by key and then by rank. A rank with a
+  /// negative colour gets null.
+  std::unique_ptr<Comm> split(int colour, int key);
+
+ private:
+  /// The last decision for a collective, since the next call is most likely the same.
+  struct Decision {
+    Shape shape;
+    std::optional<Choice> asked;
+    Plan* plan = nullptr;
+  };
+
+  Comm(Endpoint& endpoint, const Library& library, Group group,
+       std::shared_ptr<std::uint32_t> last_context);
+
+  Match match(int peer, int tag) const {
+    if (peer < 0 || peer >= size()) refuse_rank(peer);
+    return {group_.job_rank(peer), tag, group_.context()};
+  }
+  [[noreturn]] void refuse_rank(int rank) const;
+  std::uint32_t agree_on_context();
+  Plan& plan_for(const Choice& choice);
+
+  Endpoint& endpoint_;
+  const Library& library_;
+  Group group_;
+  int rank_;
+  Level span_;
+  bool cma_;
+  Cycles entry_cost_;
+  std::shared_ptr<std::uint32_t> last_context_;  // The highest that this rank has used.
+  int calls_until_established_;
+  std::vector<std::pair<Choice, std::unique_ptr<Plan>>> plans_;
+  std::array<Decision, collective_names.size()> decisions_;
+};
+
+}  // namespace shmsim

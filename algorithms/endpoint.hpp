@@ -1,0 +1,98 @@
+// One rank's message layer, with the types of its queue and its transport erased.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "shmsim/algorithms/transport.hpp"
+
+namespace shmsim {
+
+inline constexpr int any_source = -1;
+inline constexpr int any_tag = -1;  ///< Matches users' tags, which are never negative.
+inline constexpr std::uint32_t max_context = (1U << 24) - 1;
+
+/// How a message travelled. `shared` stands for no message at all.
+enum class Protocol : std::uint8_t { shared, inlined, eager, copy, cma, xpmem };
+inline constexpr std::array<std::string_view, 6> protocol_names{"shared", "inline", "eager",
+                                                                "copy",   "cma",    "xpmem"};
+
+/// What a message is matched on. `peer` is a rank of the job.
+struct Match {
+  int peer;
+  int tag;
+  std::uint32_t context;
+};
+
+enum class SendMode : std::uint8_t {
+  blocking,  ///< The caller waits at once, for which some libraries stay eager longer.
+  nonblocking,
+  synchronous,  ///< Completes only once a receive has matched it.
+};
+
+struct Status {
+  int source = any_source;
+  int tag = any_tag;
+  std::size_t bytes = 0;
+};
+
+struct Transfer;
+
+/// A send or receive in progress, until it is waited for. An empty request is complete.
+struct [[nodiscard]] Request {
+  Transfer* transfer = nullptr;
+};
+
+/// The messages that a rank has sent since it last cleared this record.
+struct Traffic {
+  std::uint64_t messages = 0;
+  std::size_t largest_bytes = 0;
+  Protocol largest_protocol = Protocol::shared;
+
+  void add(std::size_t bytes, Protocol protocol) {
+    if (messages++ > 0 && bytes <= largest_bytes) return;
+    largest_bytes = bytes;
+    largest_protocol = protocol;
+  }
+};
+
+class Endpoint {
+ public:
+  virtual ~Endpoint() = default;
+
+  virtual Request start_send(ConstBytes data, Match to, SendMode mode) = 0;
+  virtual Request start_receive(Bytes room, Match from) = 0;
+  /// Empties the request. Throws RunError if the message was longer than its room.
+  virtual Status wait(Request& request) = 0;
+  /// Returns the position of a request that `wait` would not block on, or their number if all are
+  /// empty.
+  virtual std::size_t wait_any(std::span<const Request> requests) = 0;
+  /// Makes progress once, and tells whether `wait` would return without blocking.
+  virtual bool test(Request request) = 0;
+
+  // The transport's own operations, for code that is not a template.
+  virtual int rank() const = 0;
+  virtual int size() const = 0;
+  virtual Location location(int rank) const = 0;
+  virtual Instant now() = 0;
+  virtual Bytes allocate(std::size_t bytes, Content content) = 0;
+  virtual void deallocate(Bytes block) = 0;
+  virtual Content content(const std::byte* address) const = 0;
+  virtual void copy(std::byte* to, ConstBytes from) = 0;
+  virtual void combine(std::byte* to, ConstBytes left, ConstBytes right, Type type,
+                       const Reduction& reduction) = 0;
+  virtual void compute(Duration duration) = 0;
+  virtual void charge(Cycles cycles) = 0;
+
+  /// Whether the kernel allows cross-memory attach and the library is set to use it.
+  virtual bool uses_cma() const = 0;
+
+  /// Temporary memory that, as with malloc, is likely to be the same from call to call.
+  virtual Bytes borrow(std::size_t bytes, Content content) = 0;
+  virtual void give_back(Bytes block) = 0;
+
+  Traffic traffic;
+};
+
+}  // namespace shmsim

@@ -1,0 +1,125 @@
+#include "shmsim/algorithms/registry.hpp"
+
+#include <algorithm>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+
+namespace shmsim {
+namespace {
+
+template <class Function>
+class FunctionPlan final : public Plan {
+ public:
+  explicit FunctionPlan(Function function) : function_(std::move(function)) {}
+  void run(const Call& call) override { function_(call); }
+
+ private:
+  Function function_;
+};
+
+template <class Function>
+std::unique_ptr<Plan> plan_of(Function function) {
+  return std::make_unique<FunctionPlan<Function>>(std::move(function));
+}
+
+template <class Items, class Name>
+std::vector<std::string_view> names_of(const Items& items, Name name) {
+  std::vector<std::string_view> names(items.size());
+  std::ranges::transform(items, names.begin(), name);
+  return names;
+}
+
+/// `steps` are the names that a parameter of kind `algorithm` may take.
+Arguments::Value parse_value(const Parameter& parameter, std::string_view text,
+                             const std::vector<std::string_view>& steps) {
+  if (parameter.kind == Parameter::Kind::number) {
+    const std::size_t number = parse_size(text);
+    if (number < parameter.min || number > parameter.max) {
+      throw InputError("{} is not from {} to {}", text, parameter.min, parameter.max);
+    }
+    return {parameter.name, number, format_size(number)};
+  }
+  const bool is_word = parameter.kind == Parameter::Kind::word;
+  const std::vector<std::string_view> choices = is_word ? split(parameter.words, '|') : steps;
+  const std::size_t position = parse_choice(is_word ? "value" : "algorithm", text, choices);
+  return {parameter.name, position, std::string(choices[position])};
+}
+
+}  // namespace
+
+const Arguments::Value& Arguments::find(const Parameter& parameter) const {
+  const auto found = std::ranges::find(values_, parameter.name, &Value::name);
+  if (found == values_.end()) {
+    throw RunError("an algorithm reads the parameter '{}' without declaring it", parameter.name);
+  }
+  return *found;
+}
+
+Implementation::Implementation(void (*function)(Comm&, const Call&))
+    : factory_([function](Comm& comm, const Arguments&) {
+        return plan_of([function, &comm](const Call& call) { function(comm, call); });
+      }) {}
+
+Implementation::Implementation(void (*function)(Comm&, const Call&, const Arguments&))
+    : factory_([function](Comm& comm, const Arguments& arguments) {
+        return plan_of(
+            [function, &comm, arguments](const Call& call) { function(comm, call, arguments); });
+      }) {}
+
+std::string Choice::text() const {
+  std::string text(algorithm->name);
+  for (const Parameter& parameter : algorithm->parameters) {
+    const bool is_preset = parameter.kind == Parameter::Kind::number
+                               ? arguments[parameter] == parse_size(parameter.preset)
+                               : arguments.text(parameter) == parameter.preset;
+    if (!is_preset) text += fmt::format(":{}={}", parameter.name, arguments.text(parameter));
+  }
+  return text;
+}
+
+void Registry::add(Algorithm algorithm) {
+  for (const Algorithm* other : algorithms(algorithm.collective)) {
+    if (other->name == algorithm.name) {
+      throw InputError("{} already has an algorithm named '{}'",
+                       name_of(algorithm.collective, collective_names), algorithm.name);
+    }
+  }
+  algorithms_.push_back(std::move(algorithm));
+}
+
+std::vector<const Algorithm*> Registry::algorithms(Collective collective) const {
+  std::vector<const Algorithm*> found;
+  for (const Algorithm& algorithm : algorithms_) {
+    if (algorithm.collective == collective) found.push_back(&algorithm);
+  }
+  return found;
+}
+
+Choice Registry::parse(Collective collective, std::string_view text) const {
+  const std::vector<std::string_view> pieces = split(text, ':');
+  const std::vector<const Algorithm*> candidates = algorithms(collective);
+  std::vector<std::string_view> names = names_of(candidates, &Algorithm::name);
+  const std::string what = fmt::format("{} algorithm", name_of(collective, collective_names));
+  const Algorithm& algorithm = *candidates[parse_choice(what, pieces.front(), names)];
+
+  std::vector<std::string_view> typed = names_of(algorithm.parameters, &Parameter::preset);
+  for (const std::string_view piece : std::span(pieces).subspan(1)) {
+    if (typed.empty()) throw InputError("{} has no parameters", algorithm.name);
+    const std::vector<std::string_view> sides = split(piece, '=');
+    if (sides.size() != 2) throw InputError("'{}' in '{}' is not KEY=VALUE", piece, text);
+    typed[parse_choice(fmt::format("{} parameter", algorithm.name), sides[0],
+                       names_of(algorithm.parameters, &Parameter::name))] = sides[1];
+  }
+
+  std::erase(names, algorithm.name);
+  names.insert(names.begin(), "auto");
+  std::vector<Arguments::Value> values;
+  for (const Parameter& parameter : algorithm.parameters) {
+    values.push_back(blaming(fmt::format("{}:{}", algorithm.name, parameter.name),
+                             [&] { return parse_value(parameter, typed[values.size()], names); }));
+  }
+  return {&algorithm, Arguments(std::move(values))};
+}
+
+}  // namespace shmsim

@@ -1,0 +1,133 @@
+// The one table of collective algorithms, which feeds listings, help, tests and sweeps.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shmsim/algorithms/call.hpp"
+#include "shmsim/algorithms/shape.hpp"
+
+namespace shmsim {
+
+class Comm;
+struct Algorithm;
+class Arguments;
+
+/// A knob of an algorithm, set as in `knomial:radix=8`.
+struct Parameter {
+  enum class Kind : std::uint8_t {
+    number,     ///< A count or a size, from `min` to `max`.
+    word,       ///< One of `words`, which `|` separates; its value is its position.
+    algorithm,  ///< The name of an algorithm, or `auto`, for a step of a composition.
+  };
+  std::string_view name;
+  std::string_view help;
+  std::string_view preset;  ///< As a user would type it.
+  Kind kind = Kind::number;
+  std::size_t min = 0;
+  std::size_t max = std::numeric_limits<std::int32_t>::max();
+  std::string_view words;
+};
+
+/// The value of each of an algorithm's parameters.
+class Arguments {
+ public:
+  struct Value {
+    std::string_view name;
+    std::size_t number = 0;
+    std::string text;
+
+    bool operator==(const Value&) const = default;
+  };
+
+  Arguments() = default;
+  explicit Arguments(std::vector<Value> values) : values_(std::move(values)) {}
+
+  std::size_t operator[](const Parameter& parameter) const { return find(parameter).number; }
+  int integer(const Parameter& parameter) const { return static_cast<int>((*this)[parameter]); }
+  const std::string& text(const Parameter& parameter) const { return find(parameter).text; }
+  const std::vector<Value>& values() const { return values_; }
+
+  bool operator==(const Arguments&) const = default;
+
+ private:
+  const Value& find(const Parameter& parameter) const;
+
+  std::vector<Value> values_;
+};
+
+/// An algorithm made ready on one communicator, with whatever it keeps between calls.
+class Plan {
+ public:
+  virtual ~Plan() = default;
+  virtual void run(const Call& call) = 0;
+};
+
+/// Makes a plan. All ranks of the communicator do so together, at the algorithm's first call.
+class Implementation {
+ public:
+  using Factory = std::function<std::unique_ptr<Plan>(Comm&, const Arguments&)>;
+
+  // An algorithm built from messages is a plain function, which serves every back end.
+  Implementation(void (*function)(Comm&, const Call&));
+  Implementation(void (*function)(Comm&, const Call&, const Arguments&));
+  explicit Implementation(Factory factory) : factory_(std::move(factory)) {}
+
+  std::unique_ptr<Plan> prepare(Comm& comm, const Arguments& arguments) const {
+    return factory_(comm, arguments);
+  }
+
+ private:
+  Factory factory_;
+};
+
+/// Why an algorithm cannot take a call, and which one takes it instead.
+struct Refusal {
+  std::string_view reason;
+  std::string_view fallback;  ///< As a user would type it. Empty if nothing does: an input error.
+};
+
+struct Algorithm {
+  Collective collective;
+  std::string_view name;
+  std::string_view summary;
+  Implementation implementation;
+  std::vector<Parameter> parameters;
+  /// Absent if the algorithm takes every call.
+  std::function<std::optional<Refusal>(const Shape&, const Arguments&)> refuses;
+};
+
+/// An algorithm with its arguments.
+struct Choice {
+  const Algorithm* algorithm = nullptr;
+  Arguments arguments;
+
+  /// `NAME[:KEY=VALUE...]`, with the arguments that differ from their presets.
+  std::string text() const;
+
+  bool operator==(const Choice&) const = default;
+};
+
+class Registry {
+ public:
+  /// Throws InputError if the collective already has an algorithm of that name.
+  void add(Algorithm algorithm);
+
+  /// In the order in which they were added.
+  std::vector<const Algorithm*> algorithms(Collective collective) const;
+
+  /// Reads `NAME[:KEY=VALUE...]`. Throws InputError with the valid choices.
+  Choice parse(Collective collective, std::string_view text) const;
+
+ private:
+  std::deque<Algorithm> algorithms_;  // Choices point into it.
+};
+
+}  // namespace shmsim

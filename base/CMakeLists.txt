@@ -1,0 +1,1 @@
+shmsim_folder(USES fmt::fmt)

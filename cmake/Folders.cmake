@@ -1,0 +1,33 @@
+# shmsim_folder(USES <targets>...) makes the current folder a library of all its sources.
+#
+# Its headers are included as "shmsim/<folder>/...", through an include directory that holds this
+# folder alone. Including a folder that is not among USES therefore fails to compile.
+function(shmsim_folder)
+  cmake_parse_arguments(PARSE_ARGV 0 ARG "" "" "USES;USES_PRIVATELY")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  set(includes ${CMAKE_CURRENT_BINARY_DIR}/include)
+  file(MAKE_DIRECTORY ${includes}/shmsim)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${includes}/shmsim/${folder} SYMBOLIC)
+
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(shmsim_${folder} STATIC ${sources})
+  add_library(shmsim::${folder} ALIAS shmsim_${folder})
+  target_compile_features(shmsim_${folder} PUBLIC cxx_std_20)
+  target_include_directories(shmsim_${folder} PUBLIC ${includes})
+  target_link_libraries(shmsim_${folder} PUBLIC ${ARG_USES} PRIVATE ${ARG_USES_PRIVATELY})
+endfunction()
+
+# shmsim_embed(<target> <name> <glob>) writes <name>.inc, for the target's sources to include:
+# one `{"stem", "text"},` for each matching file.
+function(shmsim_embed target name glob)
+  file(GLOB files CONFIGURE_DEPENDS ${glob})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(entries "")
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM LAST_ONLY stem)
+    file(READ ${file} text)
+    string(APPEND entries "{\"${stem}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "@entries@" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+endfunction()

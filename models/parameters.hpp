@@ -1,0 +1,78 @@
+// The physical quantities that tell one machine from another. docs/machines.md lists them.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "shmsim/base/location.hpp"
+
+namespace shmsim {
+
+/// A quantity that depends on how far apart two things are.
+struct ByDistance {
+  double core = 0;
+  double l3 = 0;
+  double numa = 0;
+  double socket = 0;
+  double node = 0;
+
+  double operator[](Level level) const {
+    return std::array{core, l3, numa, socket, node}[static_cast<std::size_t>(level)];
+  }
+};
+
+/// The initial values describe a typical server, and stand in wherever a machine has none.
+struct Parameters {
+  // A core.
+  double clock_ghz = 3.0;
+  double hit_ns = 1.0;
+  double poll_ns = 1.0;
+  double atomic_ns = 6.0;
+  double posted_stores = 4;
+
+  // Single lines.
+  ByDistance line_ns{.core = 8, .l3 = 45, .numa = 110, .socket = 130, .node = 200};
+  double line_service_ns = 8;
+  ByDistance memory_ns{.numa = 95, .socket = 115, .node = 180};
+
+  // One core's copy: a base cost, and what each side adds when it is not in the core's L2.
+  double copy_l1_ps_per_byte = 10;
+  double copy_l2_ps_per_byte = 18;
+  double combine_ps_per_byte = 15;
+  double read_l3_ps_per_byte = 8;
+  double write_l3_ps_per_byte = 8;
+  ByDistance read_peer_ps_per_byte{.l3 = 45, .numa = 55, .socket = 65, .node = 110};
+  ByDistance write_peer_ps_per_byte{.l3 = 35, .numa = 120, .socket = 140, .node = 250};
+  ByDistance read_memory_ps_per_byte{.numa = 30, .socket = 36, .node = 55};
+  ByDistance write_memory_ps_per_byte{.numa = 25, .socket = 30, .node = 45};
+  double streaming_ps_per_byte = 35;
+  double l3_usable_share = 1.0;
+
+  // What copies share.
+  double l3_gbps = 250;
+  double die_link_gbps = 40;
+  double memory_gbps = 80;
+  double socket_link_gbps = 40;
+
+  // The kernel.
+  double cma_call_ns = 1200;
+  double cma_copy_ps_per_byte = 22;
+  double pin_page_ns = 100;
+  double pin_lock_ns = 80;
+  double page_fault_ns = 1000;
+  double xpmem_attach_ns = 2000;
+};
+
+/// One number of `Parameters`, as files, `--set` and listings know it.
+struct ParameterField {
+  std::string_view name;  ///< Ends in the unit.
+  std::string_view help;
+  double& (*in)(Parameters&);
+  double min;
+  double max;
+};
+
+std::span<const ParameterField> parameter_fields();
+
+}  // namespace shmsim

@@ -1,0 +1,35 @@
+// The shape of a node: its hardware threads and its caches.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "shmsim/base/location.hpp"
+
+namespace shmsim {
+
+struct Topology {
+  struct Thread {
+    Location location;
+    unsigned os_index;
+  };
+  /// The caches of one core, which its threads share.
+  struct Core {
+    std::size_t l1_bytes;
+    std::size_t l2_bytes;
+  };
+
+  /// In hwloc's logical order; `location.thread` is the position here. Parts are numbered in the
+  /// order of their first thread, and every part has a thread.
+  std::vector<Thread> threads;
+  std::vector<Core> cores;
+  /// One for each `Location::l3`. Cores without an L3 are grouped by socket, with a size of 0.
+  std::vector<std::size_t> l3_bytes;
+  int numa_nodes = 1;
+  int sockets = 1;
+};
+
+/// Where each rank runs.
+using Placement = std::vector<Location>;
+
+}  // namespace shmsim

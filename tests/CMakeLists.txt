@@ -1,0 +1,18 @@
+find_package(Catch2 2.13 REQUIRED)
+include(Catch)
+
+add_library(test_main OBJECT support/main.cpp)
+target_link_libraries(test_main PUBLIC Catch2::Catch2)
+target_compile_features(test_main PUBLIC cxx_std_20)
+target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+
+# One program for each folder, built from tests/<folder>/.
+function(shmsim_tests folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(test_${folder} ${sources})
+  target_link_libraries(test_${folder} PRIVATE test_main ${ARGN})
+  catch_discover_tests(test_${folder} TEST_PREFIX "${folder}: "
+                       PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
+endfunction()
+
+shmsim_tests(base shmsim::base)
