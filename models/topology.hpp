@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "shmsim/base/location.hpp"
@@ -31,5 +32,25 @@ struct Topology {
 
 /// Where each rank runs.
 using Placement = std::vector<Location>;
+
+inline constexpr int max_threads = 8192;
+
+/// A topology as text, in one of hwloc's two languages.
+struct TopologyText {
+  enum class Language : std::uint8_t { synthetic, xml };
+  Language language = Language::synthetic;
+  std::string text;
+
+  bool operator==(const TopologyText&) const = default;
+};
+
+/// Keeps the threads that the description allows. Throws InputError.
+Topology parse_topology(const TopologyText& description);
+
+/// The threads of this host that its cpuset and this process's affinity allow.
+TopologyText describe_host();
+
+/// As in "2 sockets, 8 NUMA nodes, 32 L3s, 128 cores, 256 threads".
+std::string summary(const Topology& topology);
 
 }  // namespace shmsim

@@ -1,0 +1,69 @@
+// A node to simulate or to run on: its shape, its parameters, and how far they can be trusted.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shmsim/models/parameters.hpp"
+#include "shmsim/models/topology.hpp"
+
+namespace shmsim {
+
+/// Where a parameter's value came from.
+enum class Origin : std::uint8_t {
+  measured,   ///< By a probe of that one quantity.
+  fitted,     ///< To timings of this machine.
+  estimated,  ///< From data sheets, or from a similar machine.
+  user,       ///< With `--set`.
+  assumed,    ///< The default, which knows nothing of this machine.
+};
+inline constexpr std::array<std::string_view, 5> origin_names{"measured", "fitted", "estimated",
+                                                              "user", "default"};
+
+class Machine {
+ public:
+  /// With default parameters. Throws InputError.
+  Machine(std::string name, TopologyText topology, std::string description = {});
+
+  const std::string& name() const { return name_; }
+  const std::string& description() const { return description_; }
+  const Topology& topology() const { return topology_; }
+  const TopologyText& topology_text() const { return topology_text_; }
+  const Parameters& parameters() const { return parameters_; }
+
+  double value(const ParameterField& field) const;
+  Origin origin(const ParameterField& field) const;
+  /// Throws InputError if the value is outside the field's range.
+  void set(const ParameterField& field, double value, Origin origin);
+
+  /// Whether any parameter was measured on this machine or fitted to it.
+  bool calibrated() const;
+  /// `calibrated`, `estimated` if its best parameters are estimates, or else `uncalibrated`.
+  std::string_view calibration() const;
+
+ private:
+  bool has(Origin origin) const;
+
+  std::string name_;
+  std::string description_;
+  TopologyText topology_text_;
+  Topology topology_;
+  Parameters parameters_;
+  std::map<std::string_view, Origin> origins_;  // By name, for those that were set.
+};
+
+/// Reads a preset, a machine `.toml`, an lstopo `.xml`, `synthetic:DESCRIPTION` or `host`. A path
+/// is relative to `directory`. Throws InputError.
+Machine load_machine(std::string_view name, const std::filesystem::path& directory = {});
+
+std::vector<std::string_view> preset_names();
+
+/// Null if there is no parameter of that name.
+const ParameterField* find_parameter(std::string_view name);
+std::vector<std::string_view> parameter_names();
+
+}  // namespace shmsim
