@@ -27,6 +27,8 @@ include(cmake/Folders.cmake)
 add_subdirectory(base)
 add_subdirectory(algorithms)
 add_subdirectory(models)
+add_subdirectory(native)
+add_subdirectory(scenarios)
 
 if(SHMSIM_TESTS)
   enable_testing()

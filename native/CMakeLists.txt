@@ -1,0 +1,1 @@
+shmsim_folder(USES shmsim::algorithms USES_PRIVATELY PkgConfig::hwloc)

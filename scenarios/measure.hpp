@@ -1,0 +1,51 @@
+// Measures one benchmark, on either back end.
+#pragma once
+
+#include <string>
+
+#include "shmsim/algorithms/endpoint.hpp"
+#include "shmsim/algorithms/profiles/library.hpp"
+#include "shmsim/models/parameters.hpp"
+#include "shmsim/models/topology.hpp"
+#include "shmsim/scenarios/benchmark.hpp"
+
+namespace shmsim {
+
+struct Measurement {
+  /// Of each timing rank's mean: the mean, the least and the greatest. They are times for one call,
+  /// for half a round trip, or for one message of `bandwidth` and `message_rate`.
+  double latency_us = 0;
+  double min_us = 0;
+  double max_us = 0;
+  int iterations = 0;
+
+  /// The algorithm that executed, without parameters. Empty for point to point.
+  std::string ran;
+  /// The library's published behaviour does not cover the call.
+  bool extrapolated = false;
+  /// That of the largest message.
+  Protocol protocol = Protocol::shared;
+  /// The results were compared with the right values. Wrong ones throw RunError.
+  bool verified = false;
+
+  // What only happens to a native run. Each deserves a note to the user.
+
+  /// Ranks shared a hardware thread, so the times are not comparable with any other.
+  bool oversubscribed = false;
+  /// Why the kernel refused CMA, if the library would have used it.
+  std::string cma_refusal;
+  /// Which rank could not be pinned, and why.
+  std::string pin_failure;
+};
+
+// Both run one rank for each entry of the placement, and throw InputError or RunError.
+
+Measurement measure_simulated(const Benchmark& benchmark, const Library& library,
+                              const Topology& topology, const Parameters& parameters,
+                              const Placement& placement);
+
+/// `host` is this machine. A placement may name a hardware thread more than once.
+Measurement measure_native(const Benchmark& benchmark, const Library& library, const Topology& host,
+                           const Placement& placement);
+
+}  // namespace shmsim
