@@ -1,1 +1,1 @@
-shmsim_folder(USES fmt::fmt)
+shmsim_folder(USES fmt::fmt USES_PRIVATELY tomlplusplus::tomlplusplus)

@@ -1,2 +1,2 @@
-shmsim_folder(USES shmsim::base Boost::headers
-              USES_PRIVATELY PkgConfig::hwloc tomlplusplus::tomlplusplus)
+shmsim_folder(USES shmsim::base Boost::headers USES_PRIVATELY PkgConfig::hwloc)
+shmsim_embed(shmsim_models presets presets/*.toml)

@@ -33,7 +33,7 @@ struct Topology {
 /// Where each rank runs.
 using Placement = std::vector<Location>;
 
-inline constexpr int max_threads = 8192;
+inline constexpr int max_threads = 4096;
 
 /// A topology as text, in one of hwloc's two languages.
 struct TopologyText {

@@ -1,0 +1,100 @@
+#include "shmsim/base/files.hpp"
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/base/units.hpp"
+
+namespace shmsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Close {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, Close>;
+
+bool is_special(const fs::path& path) {
+  std::error_code unreachable;
+  return fs::is_other(path, unreachable);
+}
+
+/// Through a symbolic link, it is the target that gets replaced.
+fs::path target_of(const fs::path& path) {
+  std::error_code absent;
+  const fs::path target = fs::canonical(path, absent);
+  return absent ? path : target;
+}
+
+bool put(const File& file, std::string_view text) {
+  return file && std::fwrite(text.data(), 1, text.size(), file.get()) == text.size() &&
+         std::fflush(file.get()) == 0;
+}
+
+bool replace(const fs::path& target, std::string_view text) {
+  const fs::path draft = target.parent_path() / fmt::format(".shmsim-{}.part", getpid());
+  const File file(std::fopen(draft.c_str(), "wx"));
+  if (!file) return false;
+  struct stat old{};
+  if (stat(target.c_str(), &old) == 0) fchmod(fileno(file.get()), old.st_mode);
+  if (put(file, text) && fsync(fileno(file.get())) == 0 &&
+      std::rename(draft.c_str(), target.c_str()) == 0) {
+    return true;
+  }
+  const int cause = errno;
+  unlink(draft.c_str());
+  errno = cause;
+  return false;
+}
+
+}  // namespace
+
+std::string read_text_file(const fs::path& path, std::size_t max_bytes) {
+  const File file(std::fopen(path.c_str(), "r"));
+  std::string text;
+  std::array<char, 16 * kib> chunk{};
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    text.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file.get()));
+    if (text.size() > max_bytes) {
+      throw InputError("{} is larger than the limit of {}iB", path.string(),
+                       format_size(max_bytes));
+    }
+  }
+  if (!file || std::ferror(file.get()) != 0) {
+    throw InputError("cannot read {}: {}", path.string(), std::strerror(errno));
+  }
+  if (text.find('\0') != std::string::npos) {
+    throw InputError("{} is not UTF-8 text; if it is UTF-16, save it as UTF-8", path.string());
+  }
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  return text;
+}
+
+void check_writable(const fs::path& path) {
+  const fs::path target = target_of(path);
+  std::error_code absent;
+  if (fs::is_directory(target, absent)) throw InputError("{} is a directory", path.string());
+  const bool file_allows = access(path.c_str(), W_OK) == 0 || errno == ENOENT;
+  if (!file_allows ||
+      (!is_special(path) && access((target.parent_path() / ".").c_str(), W_OK) != 0)) {
+    throw InputError("cannot write {}: {}", path.string(), std::strerror(errno));
+  }
+}
+
+void write_file(const fs::path& path, std::string_view text) {
+  const bool written = is_special(path) ? put(File(std::fopen(path.c_str(), "w")), text)
+                                        : replace(target_of(path), text);
+  if (!written) throw RunError("cannot write {}: {}", path.string(), std::strerror(errno));
+}
+
+}  // namespace shmsim

@@ -1,0 +1,85 @@
+#include "shmsim/models/machine_file.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/base/toml_entries.hpp"
+
+namespace shmsim {
+namespace {
+
+constexpr int version = 1;
+constexpr std::string_view topology_table = "topology";
+constexpr std::array<std::string_view, 2> language_names{"synthetic", "xml"};
+
+bool is_parameter(const TomlEntry& entry) {
+  return !entry.table.empty() && entry.table != topology_table;
+}
+
+/// The machine of everything but the parameters.
+Machine parse_outline(const std::vector<TomlEntry>& entries, std::string_view source) {
+  std::string name(source);
+  std::string description;
+  std::optional<TopologyText> topology;
+  std::string topology_origin;
+  for (const TomlEntry& entry : entries) {
+    blaming(entry.origin, [&] {
+      if (entry.table == topology_table) {
+        if (topology) throw InputError("[topology] takes either synthetic or xml, not both");
+        topology = {parse_enum<TopologyText::Language>("key", entry.key, language_names),
+                    entry.value()};
+        topology_origin = entry.origin;
+      } else if (!is_parameter(entry)) {
+        if (find_parameter(entry.key) != nullptr) {
+          throw InputError("{} belongs in the table of its origin, such as [estimated]", entry.key);
+        }
+        const bool is_name = parse_choice("key", entry.key, {"name", "description"}) == 0;
+        (is_name ? name : description) = entry.value();
+      }
+    });
+  }
+  if (!topology) throw InputError("{}: a machine needs [topology], with synthetic or xml", source);
+  return blaming(topology_origin, [&] { return Machine(name, *topology, description); });
+}
+
+}  // namespace
+
+Machine parse_machine_file(std::string_view text, std::string_view source) {
+  const std::vector<TomlEntry> entries = parse_toml(text, source, version);
+  Machine machine = parse_outline(entries, source);
+  std::set<std::string_view> seen;
+  for (const TomlEntry& entry : entries) {
+    if (!is_parameter(entry)) continue;
+    blaming(entry.origin, [&] {
+      const auto origin = parse_enum<Origin>("table", entry.table, origin_names);
+      const ParameterField& field =
+          parameter_fields()[parse_choice("parameter", entry.key, parameter_names())];
+      if (!seen.insert(field.name).second) throw InputError("{} is given twice", field.name);
+      machine.set(field, parse_number(entry.value()), origin);
+    });
+  }
+  return machine;
+}
+
+std::string format_machine_file(const Machine& machine) {
+  std::string text = fmt::format("version = {}\nname = {}\ndescription = {}\n", version,
+                                 toml_string(machine.name()), toml_string(machine.description()));
+  for (const std::string_view origin : origin_names) {
+    std::string lines;
+    for (const ParameterField& field : parameter_fields()) {
+      if (name_of(machine.origin(field), origin_names) != origin) continue;
+      lines += fmt::format("{:<40}  # {}\n",
+                           fmt::format("{} = {}", field.name, machine.value(field)), field.help);
+    }
+    if (!lines.empty()) text += fmt::format("\n[{}]\n{}", origin, lines);
+  }
+  // Last, because XML is long.
+  const TopologyText& topology = machine.topology_text();
+  return text + fmt::format("\n[{}]\n{} = {}\n", topology_table,
+                            name_of(topology.language, language_names), toml_string(topology.text));
+}
+
+}  // namespace shmsim

@@ -1,0 +1,214 @@
+#include "shmsim/models/topology.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <unordered_map>
+
+#include <hwloc.h>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/base/units.hpp"
+
+namespace shmsim {
+namespace {
+
+// For caches that a description leaves out.
+constexpr std::size_t typical_l1_bytes = 32 * kib;
+constexpr std::size_t typical_l2_bytes = 1 * mib;
+constexpr std::size_t typical_l3_bytes = 32 * mib;
+
+using Tree = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+
+/// hwloc's plugins find devices, which we have no use for, and take longer to load than a
+/// simulation takes to run. Only the environment can turn them off.
+Tree empty_tree() {
+  constexpr const char* plugins_path = "HWLOC_PLUGINS_PATH";
+  const bool set_by_user = std::getenv(plugins_path) != nullptr;
+  if (!set_by_user) setenv(plugins_path, "", 1);
+  hwloc_topology_t tree = nullptr;
+  const int status = hwloc_topology_init(&tree);
+  if (!set_by_user) unsetenv(plugins_path);
+  if (status != 0) throw RunError("hwloc cannot start: {}", std::strerror(errno));
+  return {tree, hwloc_topology_destroy};
+}
+
+[[noreturn]] void refuse_size() {
+  throw InputError("the topology is past the limit of {} hardware threads", max_threads);
+}
+
+/// The product of the levels' counts, which is known before hwloc spends time on building them.
+double count_synthetic_threads(std::string_view description) {
+  std::string levels;
+  int brackets = 0;
+  for (const char letter : description) {
+    if (letter == '(' || letter == '[') ++brackets;
+    levels += brackets == 0 && letter != '\n' ? letter : ' ';
+    if (letter == ')' || letter == ']') --brackets;
+  }
+  double threads = 1;
+  for (const std::string_view level : split(levels, ' ')) {
+    const std::string count(split(level, ':').back());
+    threads *= static_cast<double>(std::max(1UL, std::strtoul(count.c_str(), nullptr, 0)));
+  }
+  return threads;
+}
+
+void load_synthetic(const Tree& tree, const std::string& description) {
+  if (count_synthetic_threads(description) > max_threads) refuse_size();
+  if (hwloc_topology_set_synthetic(tree.get(), description.c_str()) != 0 ||
+      hwloc_topology_load(tree.get()) != 0) {
+    throw InputError(
+        "'{}' is not a synthetic topology such as \"pack:2 numa:1 l3:1 core:8 pu:1\", which gives "
+        "the count of each level and ends in pu",
+        description);
+  }
+}
+
+void load_xml(const Tree& tree, std::string_view xml) {
+  // hwloc's built-in parser takes neither carriage returns nor anything before the root element.
+  const std::size_t start = xml.find("<topology");
+  if (start == std::string_view::npos) {
+    throw InputError("there is no <topology> element; save one with `lstopo FILE.xml`");
+  }
+  if (xml.find("</topology>", start) == std::string_view::npos) {
+    throw InputError("the XML is cut short: </topology> is missing");
+  }
+  std::string root(xml.substr(start));
+  std::erase(root, '\r');
+
+  const int bytes_with_terminator = static_cast<int>(root.size() + 1);
+  if (hwloc_topology_set_xmlbuffer(tree.get(), root.c_str(), bytes_with_terminator) == 0 &&
+      hwloc_topology_load(tree.get()) == 0) {
+    return;
+  }
+  constexpr std::string_view versioned = "<topology version=\"";
+  const long major = root.starts_with(versioned) ? std::atol(&root[versioned.size()]) : 1;
+  if (major > HWLOC_VERSION_MAJOR) {
+    throw InputError(
+        "the XML has format version {}, which is newer than hwloc {} reads; save it again with "
+        "`lstopo --export-xml-flags v2 FILE.xml`",
+        major, HWLOC_VERSION);
+  }
+  throw InputError(
+      "hwloc cannot read this XML, which must be as `lstopo FILE.xml` wrote it; "
+      "HWLOC_XML_VERBOSE=1 shows why");
+}
+
+/// Numbers objects in the order in which they are first met.
+class Numbering {
+ public:
+  int operator()(hwloc_obj_t object) { return numbers_.try_emplace(object, count()).first->second; }
+  int count() const { return static_cast<int>(numbers_.size()); }
+
+ private:
+  std::unordered_map<hwloc_obj_t, int> numbers_;
+};
+
+hwloc_obj_t ancestor(const Tree& tree, hwloc_obj_t thread, hwloc_obj_type_t type,
+                     hwloc_obj_t otherwise = nullptr) {
+  hwloc_obj_t found = hwloc_get_ancestor_obj_by_type(tree.get(), type, thread);
+  // Xeon Phi reports the cache in front of its memory as an L3.
+  const bool is_memory = found != nullptr && found->subtype != nullptr &&
+                         std::string_view(found->subtype) == "MemorySideCache";
+  return found == nullptr || is_memory ? otherwise : found;
+}
+
+/// Several memories beside the same cores count as one NUMA node.
+hwloc_obj_t nearest_with_memory(hwloc_obj_t thread, hwloc_obj_t otherwise) {
+  for (hwloc_obj_t object = thread; object != nullptr; object = object->parent) {
+    if (object->memory_arity > 0) return object;
+  }
+  return otherwise;
+}
+
+/// Cores that share an L1 or an L2 get equal parts of it.
+std::size_t share_of(const Tree& tree, hwloc_obj_t cache, std::size_t otherwise) {
+  if (cache == nullptr || cache->attr->cache.size == 0) return otherwise;
+  const int cores =
+      hwloc_get_nbobjs_inside_cpuset_by_type(tree.get(), cache->cpuset, HWLOC_OBJ_CORE);
+  return cache->attr->cache.size / std::max(1, cores);
+}
+
+Topology flatten(const Tree& tree) {
+  const int threads = hwloc_get_nbobjs_by_type(tree.get(), HWLOC_OBJ_PU);
+  if (threads > max_threads) refuse_size();
+
+  Topology topology;
+  Numbering cores;
+  Numbering l3s;
+  Numbering numa_nodes;
+  Numbering sockets;
+  for (int position = 0; position < threads; ++position) {
+    hwloc_obj_t thread = hwloc_get_obj_by_type(tree.get(), HWLOC_OBJ_PU, position);
+    hwloc_obj_t socket = ancestor(tree, thread, HWLOC_OBJ_PACKAGE, hwloc_get_root_obj(tree.get()));
+    hwloc_obj_t l1 = ancestor(tree, thread, HWLOC_OBJ_L1CACHE);
+    hwloc_obj_t l2 = ancestor(tree, thread, HWLOC_OBJ_L2CACHE);
+    hwloc_obj_t l3 = ancestor(tree, thread, HWLOC_OBJ_L3CACHE);
+    const Location location{.thread = position,
+                            .core = cores(ancestor(tree, thread, HWLOC_OBJ_CORE, thread)),
+                            .l3 = l3s(l3 != nullptr ? l3 : socket),
+                            .numa = numa_nodes(nearest_with_memory(thread, socket)),
+                            .socket = sockets(socket)};
+    topology.threads.push_back({location, thread->os_index});
+
+    if (location.core == std::ssize(topology.cores)) {
+      topology.cores.push_back(
+          {share_of(tree, l1, typical_l1_bytes), share_of(tree, l2, typical_l2_bytes)});
+    }
+    if (location.l3 == std::ssize(topology.l3_bytes)) {
+      const std::size_t absent = l1 == nullptr && l2 == nullptr ? typical_l3_bytes : 0;
+      topology.l3_bytes.push_back(l3 != nullptr ? l3->attr->cache.size : absent);
+    }
+  }
+  topology.numa_nodes = numa_nodes.count();
+  topology.sockets = sockets.count();
+  return topology;
+}
+
+}  // namespace
+
+Topology parse_topology(const TopologyText& description) {
+  const Tree tree = empty_tree();
+  if (description.language == TopologyText::Language::synthetic) {
+    load_synthetic(tree, description.text);
+  } else {
+    load_xml(tree, description.text);
+  }
+  return flatten(tree);
+}
+
+TopologyText describe_host() {
+  const Tree tree = empty_tree();
+  // Linux tells all that we need, and this component would migrate to each thread in turn.
+  hwloc_topology_set_components(tree.get(), HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+  const std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)> affinity(hwloc_bitmap_alloc(),
+                                                                               hwloc_bitmap_free);
+  char* xml = nullptr;
+  int bytes = 0;
+  if (hwloc_topology_load(tree.get()) != 0 ||
+      hwloc_get_cpubind(tree.get(), affinity.get(), HWLOC_CPUBIND_THREAD) != 0 ||
+      hwloc_topology_restrict(tree.get(), affinity.get(), 0) != 0 ||
+      hwloc_topology_export_xmlbuffer(tree.get(), &xml, &bytes, 0) != 0) {
+    throw RunError("hwloc cannot describe this host: {}", std::strerror(errno));
+  }
+  TopologyText description{TopologyText::Language::xml, xml};
+  hwloc_free_xmlbuffer(tree.get(), xml);
+  return description;
+}
+
+std::string summary(const Topology& topology) {
+  const auto counted = [](std::ptrdiff_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  };
+  const auto l3s = std::ssize(topology.l3_bytes) - std::ranges::count(topology.l3_bytes, 0);
+  return fmt::format("{}, {}, {}, {}, {}", counted(topology.sockets, "socket"),
+                     counted(topology.numa_nodes, "NUMA node"), counted(l3s, "L3"),
+                     counted(std::ssize(topology.cores), "core"),
+                     counted(std::ssize(topology.threads), "thread"));
+}
+
+}  // namespace shmsim
