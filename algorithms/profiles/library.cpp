@@ -1,0 +1,176 @@
+#include "shmsim/algorithms/profiles/library.hpp"
+
+#include <algorithm>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+
+namespace shmsim {
+namespace {
+
+using Effect = Translation::Effect;
+
+/// More fall-backs than this for one call can only be a cycle.
+constexpr std::size_t max_steps = 16;
+
+}  // namespace
+
+Library::Library(const Registry& registry, std::string_view name,
+                 const std::vector<Setting>& settings)
+    : Library(registry, built_in_profile(name), settings) {}
+
+Library::Library(const Registry& registry, Profile profile, const std::vector<Setting>& settings)
+    : registry_(&registry), profile_(std::move(profile)) {
+  std::vector<Effect> presets;
+  for (const auto& [key, value] : profile_.settings) {
+    presets.push_back({{key, value}, fmt::format("profile {}: {}", name(), key)});
+  }
+  Translation translation = translate(profile_, settings);
+  notes_ = std::move(translation.notes);
+  tune(presets);
+  tune(translation.effects);
+
+  blaming("profile " + name(), [&] {
+    for (std::size_t collective = 0; collective < policies_.size(); ++collective) {
+      policies_[collective].rules = parse_rules(profile_.tables[collective], translation.values);
+    }
+    for (const std::string& condition : profile_.extrapolated) {
+      extrapolated_.emplace_back(condition, translation.values);
+    }
+  });
+}
+
+// The order in which settings were given does not matter, except between two for the same key.
+void Library::tune(const std::vector<Effect>& effects) {
+  const std::vector<std::string_view> keys = tuning_keys();
+  const auto turn = [&](const Effect* effect) {
+    const std::string& key = effect->setting.key;
+    return std::pair(std::ranges::find(keys, key) - keys.begin(), key.find('.') != key.npos);
+  };
+  std::vector<const Effect*> ordered(effects.size());
+  std::ranges::transform(effects, ordered.begin(), [](const Effect& effect) { return &effect; });
+  std::ranges::stable_sort(ordered, {}, turn);
+  for (const Effect* effect : ordered) {
+    const std::string_view subject = split(effect->setting.key, '.').front();
+    blaming(effect->origin, [&] {
+      if (std::ranges::count(collective_names, subject) > 0) {
+        steer(*effect);
+      } else {
+        apply(effect->setting, tuning_);
+      }
+    });
+  }
+}
+
+void Library::steer(const Effect& effect) {
+  const std::vector<std::string_view> path = split(effect.setting.key, '.');
+  const auto collective = parse_enum<Collective>("collective", path[0], collective_names);
+  Policy& policy = policies_[static_cast<std::size_t>(collective)];
+  if (path.size() == 1) {
+    policy.forced = {registry_->parse(collective, effect.setting.value),
+                     effect.origin + " forces it"};
+    return;
+  }
+  const std::string argument = fmt::format(":{}={}", path.back(), effect.setting.value);
+  const Algorithm* forced = policy.forced ? policy.forced->choice.algorithm : nullptr;
+  if (path[1] != "forced") {
+    registry_->parse(collective, std::string(path[1]) + argument);  // Refuses a bad value now.
+    policy.arguments[std::string(path[1])] += argument;
+    if (forced == nullptr || forced->name != path[1]) return;
+  } else if (forced == nullptr ||
+             std::ranges::count(forced->parameters, path.back(), &Parameter::name) == 0) {
+    notes_.push_back(
+        fmt::format("{} has no effect: it needs a variable that forces a {} algorithm with a {}",
+                    effect.origin, path[0], path.back()));
+    return;
+  }
+  policy.forced->choice = registry_->parse(collective, policy.forced->choice.text() + argument);
+}
+
+std::vector<SettingInfo> Library::settings() const {
+  std::vector<SettingInfo> lines = describe(tuning_);
+  for (const auto& [key, variable] : profile_.variables) {
+    std::string help = variable.help;
+    for (const std::string& target : variable.sets) {
+      if (variable.help.empty()) help += (help.empty() ? "Sets " : ", ") + target;
+    }
+    for (const Variable::Word& word : variable.words) {
+      help += (&word == &variable.words.front() ? ": " : ", ") + word.typed;
+    }
+    lines.push_back({key, variable.preset, help});
+  }
+  return lines;
+}
+
+int Library::warm_up_calls() const {
+  return calls_until_established() + 1;
+}
+
+const Library::Policy& Library::policy(Collective collective) const {
+  return policies_[static_cast<std::size_t>(collective)];
+}
+
+const Choice& Library::choice(Collective collective, std::string_view text) const {
+  const Policy& decided = policy(collective);
+  if (const auto known = decided.choices.find(text); known != decided.choices.end()) {
+    return known->second;
+  }
+  std::string full(text);
+  const auto added = decided.arguments.find(text.substr(0, text.find(':')));
+  if (added != decided.arguments.end()) full += added->second;
+  return decided.choices.emplace(text, registry_->parse(collective, full)).first->second;
+}
+
+Selection::Step Library::follow_table(const Shape& shape, std::size_t& next_rule) const {
+  const std::vector<Rule>& rules = policy(shape.collective).rules;
+  const std::string_view collective = name_of(shape.collective, collective_names);
+  while (next_rule < rules.size()) {
+    const Rule& rule = rules[next_rule++];
+    if (!rule.condition.holds(shape)) continue;
+    const std::size_t band = rule.band_of(shape.bytes);
+    std::string calls = rule.phrase(band);
+    if (calls.empty()) calls = rules.size() == 1 ? "every call" : "every other call";
+    return {choice(shape.collective, rule.bands[band].algorithm),
+            fmt::format("{}'s {} table picks it for {}", name(), collective, calls)};
+  }
+  throw InputError("{} has no {} rule for {} ranks and {} bytes", name(), collective, shape.ranks,
+                   shape.bytes);
+}
+
+Selection Library::select(const Shape& shape, const Choice* asked) const {
+  Selection selection;
+  std::size_t next_rule = 0;
+  // To MPI a vector form is another collective, with other variables; but reduce_scatter is one.
+  const bool forcible = !shape.blocks_vary || shape.collective == Collective::reduce_scatter;
+  if (asked != nullptr) {
+    selection.steps.push_back({*asked, "it was asked for"});
+  } else if (const auto& forced = policy(shape.collective).forced; forced && forcible) {
+    selection.steps.push_back(*forced);
+  } else {
+    selection.steps.push_back(follow_table(shape, next_rule));
+  }
+
+  while (selection.ran().algorithm->refuses) {
+    const Choice& tried = selection.ran();
+    const std::optional<Refusal> refusal = tried.algorithm->refuses(shape, tried.arguments);
+    if (!refusal) break;
+    std::string reason = fmt::format("{} {}", tried.algorithm->name, refusal->reason);
+    if (refusal->fallback.empty()) throw InputError("{}", reason);
+    if (selection.steps.size() == max_steps) throw RunError("fall-backs form a cycle: {}", reason);
+    if (refusal->fallback == "auto") {
+      selection.steps.push_back(follow_table(shape, next_rule));
+      selection.steps.back().reason.insert(0, reason + ", and ");
+    } else {
+      selection.steps.push_back({choice(shape.collective, refusal->fallback), std::move(reason)});
+    }
+  }
+
+  const bool used_table = next_rule > 0;
+  selection.extrapolated =
+      used_table && std::ranges::any_of(extrapolated_, [&](const Condition& condition) {
+        return condition.holds(shape);
+      });
+  return selection;
+}
+
+}  // namespace shmsim

@@ -1,0 +1,57 @@
+// A library's profile as its file states it. docs/libraries.md gives the format.
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shmsim/algorithms/call.hpp"
+#include "shmsim/algorithms/profiles/settings.hpp"
+
+namespace shmsim {
+
+/// One of the real library's own variables, and what it means to us.
+struct Variable {
+  struct Word {
+    std::string typed;
+    std::string meaning;  ///< The value for `sets`; without those, a list of KEY=VALUE.
+  };
+
+  std::string help;
+  /// Each is a setting of ours, `COLLECTIVE` to force an algorithm, or
+  /// `COLLECTIVE.ALGORITHM.PARAMETER`, where the algorithm may be `forced`.
+  std::vector<std::string> sets;
+  std::string preset;       ///< What rules see while the variable is not set.
+  bool is_switch = false;   ///< Rules see 0 or 1.
+  std::vector<Word> words;  ///< The values that it takes. A variable without any takes a size.
+  bool numbered = false;    ///< A word may also be given by its position.
+  std::size_t less = 0;     ///< Header bytes that the library counts in a size, and we do not.
+  std::string needs;        ///< KEY=VALUE, without which the real library ignores the variable.
+};
+
+struct Profile {
+  using Dictionary = std::map<std::string, std::string, std::less<>>;
+
+  std::string name;
+  std::string summary;
+  Dictionary settings;
+  std::array<std::string, collective_names.size()> tables;
+  /// Conditions under which the tables go beyond what is known of the real library.
+  std::vector<std::string> extrapolated;
+  std::map<std::string, Variable, std::less<>> variables;
+  Dictionary prefixes;  ///< Another start for variables' names, and the start that it stands for.
+  Dictionary mistakes;  ///< A name that the library does not read, and the one that it does.
+};
+
+/// Our own comes first.
+std::vector<std::string_view> profile_names();
+
+/// Throws InputError with the valid names.
+Profile built_in_profile(std::string_view name);
+
+/// From TOML text, which may include built-in profiles and parts. Throws InputError.
+Profile parse_profile(std::string_view name, std::string_view text);
+
+}  // namespace shmsim

@@ -1,0 +1,187 @@
+#include "shmsim/algorithms/profiles/rules.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <limits>
+#include <span>
+#include <utility>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+
+namespace shmsim {
+namespace {
+
+constexpr std::size_t unbounded = std::numeric_limits<std::size_t>::max();
+
+/// Something about a call that a rule can test: a number, one of several names, or yes or no.
+struct Fact {
+  std::string_view name;
+  std::size_t (*of)(const Shape&);
+  std::string_view phrase;  ///< Follows a number, precedes a name, or says yes.
+  std::string_view denial;  ///< Says no.
+  std::span<const std::string_view> names;
+};
+
+template <auto member>
+std::size_t read(const Shape& shape) {
+  return static_cast<std::size_t>(shape.*member);
+}
+
+std::size_t total_bytes(const Shape& shape) {
+  return shape.ranks * shape.bytes;
+}
+
+std::size_t power_of_two(const Shape& shape) {
+  return std::has_single_bit(static_cast<unsigned>(shape.ranks)) ? 1 : 0;
+}
+
+// clang-format off
+constexpr std::array<Fact, 12> facts{{
+  {"ranks", read<&Shape::ranks>, "ranks"},
+  {"bytes", read<&Shape::bytes>, "bytes"},
+  {"total_bytes", total_bytes, "bytes over all ranks"},
+  {"collective", read<&Shape::collective>, "the collective", {}, collective_names},
+  {"span", read<&Shape::span>, "ranks that span", {}, level_names},
+  {"power_of_two", power_of_two, "a rank count that is a power of two", "a rank count that is no power of two"},
+  {"commutative", read<&Shape::commutative>, "a commutative operation", "a non-commutative operation"},
+  {"built_in", read<&Shape::built_in_reduction>, "a built-in operation", "a user-defined operation"},
+  {"blocks_vary", read<&Shape::blocks_vary>, "blocks of varying size", "blocks of one size"},
+  {"in_place", read<&Shape::swap_in_place>, "an exchange in place", "separate buffers"},
+  {"cma", read<&Shape::cma>, "CMA on", "CMA off"},
+  {"established", read<&Shape::established>, "a communicator past its first calls", "a communicator's first calls"},
+}};
+// clang-format on
+
+std::size_t find_fact(std::string_view name) {
+  const auto* found = std::ranges::find(facts, name, &Fact::name);
+  if (found != facts.end()) return found - facts.begin();
+  std::vector<std::string_view> names(facts.size());
+  std::ranges::transform(facts, names.begin(), &Fact::name);
+  refuse_unknown("condition", name, names);
+}
+
+/// What precedes and what follows the first `mark`. Without one, all the text precedes.
+std::pair<std::string_view, std::string_view> cut(std::string_view text, std::string_view mark) {
+  const std::size_t at = text.find(mark);
+  if (at == std::string_view::npos) return {trim(text), {}};
+  return {trim(text.substr(0, at)), trim(text.substr(at + mark.size()))};
+}
+
+std::size_t parse_bound(const Fact& fact, std::string_view text, const VariableValues& variables) {
+  if (!fact.names.empty()) return parse_enum<std::size_t>(fact.name, text, fact.names);
+  const auto variable = variables.find(text);
+  return parse_size(variable != variables.end() ? variable->second : text);
+}
+
+std::string range_phrase(const Fact& fact, std::size_t low, std::size_t high) {
+  if (!fact.denial.empty()) return std::string(low == 1 ? fact.phrase : fact.denial);
+  const auto text = [&](std::size_t value) {
+    return fact.names.empty() ? std::to_string(value) : std::string(fact.names[value]);
+  };
+  const std::string range = low == high         ? text(low)
+                            : high == unbounded ? text(low) + " or more"
+                            : low == 0          ? "up to " + text(high)
+                                                : text(low) + " to " + text(high);
+  return fact.names.empty() ? fmt::format("{} {}", range, fact.phrase)
+                            : fmt::format("{} {}", fact.phrase, range);
+}
+
+Rule parse_rule(std::string_view text, const VariableValues& variables) {
+  auto [condition, bands] = cut(text, "->");
+  if (bands.empty()) std::swap(condition, bands);
+  Rule rule{Condition(condition, variables)};
+  for (const std::string_view band : split(bands, ',')) {
+    if (rule.bands.empty()) {
+      rule.bands.push_back({0, std::string(band)});
+      continue;
+    }
+    const auto [size, algorithm] = cut(band, " ");
+    const std::size_t from_bytes = parse_size(size);
+    if (algorithm.empty() || from_bytes <= rule.bands.back().from_bytes) {
+      throw InputError("'{}' is not a larger size followed by an algorithm", band);
+    }
+    rule.bands.push_back({from_bytes, std::string(algorithm)});
+  }
+  return rule;
+}
+
+}  // namespace
+
+Condition::Condition(std::string_view text, const VariableValues& variables) {
+  for (const std::string_view test : split(text, ' ')) {
+    if (!test.empty()) add(test, variables);
+  }
+}
+
+void Condition::add(std::string_view test, const VariableValues& variables) {
+  const bool denied = test.starts_with('!');
+  auto [name, range] = cut(test.substr(denied ? 1 : 0), "=");
+  const bool yes_or_no = range.empty();
+  if (denied && !yes_or_no) throw InputError("'{}' denies a value; give the other values", test);
+  if (yes_or_no) range = denied ? "0" : "1";
+
+  if (const auto variable = variables.find(name); variable != variables.end()) {
+    variables_agree_ = variables_agree_ && variable->second == range;
+    variable_tests_.push_back(fmt::format("{}={}", name, range));
+    return;
+  }
+  const std::size_t position = find_fact(name);
+  const Fact& fact = facts[position];
+  if (yes_or_no == fact.denial.empty()) {
+    throw InputError("{} {}", name, yes_or_no ? "needs a value or a range" : "takes no value");
+  }
+  auto [low, high] = cut(range, "..");
+  if (low == range) high = low;
+  tests_.push_back({position, low.empty() ? 0 : parse_bound(fact, low, variables),
+                    high.empty() ? unbounded : parse_bound(fact, high, variables)});
+}
+
+bool Condition::holds(const Shape& shape) const {
+  return variables_agree_ && std::ranges::all_of(tests_, [&](const Test& test) {
+           const std::size_t value = facts[test.fact].of(shape);
+           return test.low <= value && value <= test.high;
+         });
+}
+
+std::vector<std::string> Condition::phrases() const {
+  std::vector<std::string> phrases = variable_tests_;
+  for (const Test& test : tests_) {
+    phrases.push_back(range_phrase(facts[test.fact], test.low, test.high));
+  }
+  return phrases;
+}
+
+std::size_t Rule::band_of(std::size_t bytes) const {
+  return std::ranges::upper_bound(bands, bytes, {}, &Band::from_bytes) - bands.begin() - 1;
+}
+
+std::string Rule::phrase(std::size_t band) const {
+  std::vector<std::string> phrases = condition.phrases();
+  if (bands.size() > 1) {
+    const std::size_t high = band + 1 < bands.size() ? bands[band + 1].from_bytes - 1 : unbounded;
+    phrases.push_back(range_phrase(facts[find_fact("bytes")], bands[band].from_bytes, high));
+  }
+  std::string text;
+  for (const std::string& phrase : phrases) {
+    if (!text.empty()) text += &phrase == &phrases.back() ? " and " : ", ";
+    text += phrase;
+  }
+  return text;
+}
+
+std::vector<Rule> parse_rules(std::string_view text, const VariableValues& variables) {
+  std::vector<Rule> rules;
+  std::string rule;
+  for (const std::string_view line : split(text, '\n')) {
+    rule += cut(line, "#").first;
+    if (rule.empty() || rule.ends_with(',') || rule.ends_with("->")) continue;
+    rules.push_back(blaming(rule, [&] { return parse_rule(rule, variables); }));
+    rule.clear();
+  }
+  if (!rule.empty()) throw InputError("the rule '{}' has no end", rule);
+  return rules;
+}
+
+}  // namespace shmsim

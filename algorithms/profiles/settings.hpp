@@ -1,0 +1,41 @@
+// The one table of a library's settings, which feeds profiles, `--set` and listings.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shmsim/algorithms/profiles/messaging.hpp"
+
+namespace shmsim {
+
+/// `KEY=VALUE`, where the key is one of ours or one of the library's own variables.
+struct Setting {
+  std::string key;
+  std::string value;
+
+  bool operator==(const Setting&) const = default;
+};
+
+/// What our own settings set.
+struct Tuning {
+  Messaging messaging;
+  std::size_t calls_until_established = 0;
+};
+
+/// A line of a listing.
+struct SettingInfo {
+  std::string key;
+  std::string value;  ///< As a user would type it. Empty for a variable that sets other settings.
+  std::string help;
+};
+
+/// Our own keys, in the order in which they apply: a general one comes before those it presets.
+std::vector<std::string_view> tuning_keys();
+
+/// Throws InputError if the key is not one of ours, or the value is out of its range.
+void apply(const Setting& setting, Tuning& tuning);
+
+std::vector<SettingInfo> describe(Tuning tuning);
+
+}  // namespace shmsim
