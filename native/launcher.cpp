@@ -1,0 +1,106 @@
+#include "shmsim/native/launcher.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "shmsim/native/cpus.hpp"
+#include "shmsim/native/system.hpp"
+
+namespace shmsim::native {
+namespace {
+
+/// Memory that the ranks inherit, through which they first meet.
+class Board {
+ public:
+  struct Entry {
+    std::array<std::byte, line_bytes> offer;
+    int pin_error;
+    int cma_refusal;
+  };
+
+  explicit Board(std::size_t ranks)
+      : memory_(map(sizeof(pthread_barrier_t) + ranks * sizeof(Entry), MAP_SHARED | MAP_ANONYMOUS)),
+        barrier_(reinterpret_cast<pthread_barrier_t*>(memory_.data())),
+        entries_(reinterpret_cast<Entry*>(barrier_ + 1), ranks) {
+    pthread_barrierattr_t between_processes;
+    pthread_barrierattr_init(&between_processes);
+    pthread_barrierattr_setpshared(&between_processes, PTHREAD_PROCESS_SHARED);
+    pthread_barrier_init(barrier_, &between_processes, static_cast<unsigned>(ranks));
+    pthread_barrierattr_destroy(&between_processes);
+  }
+  Board(const Board&) = delete;
+  Board& operator=(const Board&) = delete;
+  // pthread_barrier_destroy would wait for ranks that were killed inside the barrier.
+  ~Board() { unmap(memory_); }
+
+  Entry& operator[](int rank) const { return entries_[rank]; }
+
+  void allgather(int rank, ConstBytes own, Bytes all) const {
+    if (own.size() > line_bytes) throw RunError("ranks can exchange {} bytes at once", line_bytes);
+    std::ranges::copy(own, entries_[rank].offer.begin());
+    pthread_barrier_wait(barrier_);
+    auto next = all.begin();
+    for (const Entry& entry : entries_) next = std::copy_n(entry.offer.begin(), own.size(), next);
+    pthread_barrier_wait(barrier_);
+  }
+
+ private:
+  Bytes memory_;
+  pthread_barrier_t* barrier_;
+  std::span<Entry> entries_;
+};
+
+bool oversubscribed(std::span<const Seat> seats) {
+  std::set<unsigned> taken;
+  for (const Seat& seat : seats) taken.insert(seat.os_index);
+  return taken.size() < seats.size();
+}
+
+}  // namespace
+
+std::vector<Seat> any_seats(int ranks) {
+  const Cpus& cpus = Cpus::of_host();
+  std::vector<Seat> seats;
+  for (int rank = 0; rank < ranks; ++rank) {
+    const int thread = rank % static_cast<int>(cpus.threads().size());
+    seats.push_back({{.thread = thread, .core = thread % cpus.cores()}, cpus.threads()[thread]});
+  }
+  return seats;
+}
+
+Outcome launch(std::span<const Seat> seats, const std::function<std::string(Transport&)>& body) {
+  const int ranks = static_cast<int>(seats.size());
+  const Cpus& cpus = Cpus::of_host();
+  const Board board(seats.size());
+  const pid_t launcher = getpid();
+
+  Outcome outcome{.oversubscribed = oversubscribed(seats)};
+  outcome.reports = run_processes(ranks, [&](int rank) {
+    // First of all, so that whatever the rank touches lands on its own NUMA node.
+    board[rank].pin_error = cpus.pin(seats[rank].os_index);
+    Transport transport(
+        {.rank = rank,
+         .size = ranks,
+         .location = seats[rank].location,
+         .crowded = outcome.oversubscribed || board[rank].pin_error != 0,
+         .ancestor = launcher,
+         .allgather = [&](ConstBytes own, Bytes all) { board.allgather(rank, own, all); }});
+    board[rank].cma_refusal = transport.cma_refusal();
+    return body(transport);
+  });
+
+  outcome.cma_refusal = explain_cma_refusal(board[0].cma_refusal);
+  for (int rank = 0; rank < ranks && outcome.pin_failure.empty(); ++rank) {
+    if (board[rank].pin_error == 0) continue;
+    outcome.pin_failure = fmt::format("rank {} could not be pinned to CPU {}: {}", rank,
+                                      seats[rank].os_index, std::strerror(board[rank].pin_error));
+  }
+  return outcome;
+}
+
+}  // namespace shmsim::native

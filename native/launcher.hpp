@@ -1,0 +1,33 @@
+// Runs a native job: pinned processes, each with a transport.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "shmsim/native/processes.hpp"
+#include "shmsim/native/transport.hpp"
+
+namespace shmsim::native {
+
+/// Where a rank runs.
+struct Seat {
+  Location location;
+  unsigned os_index = 0;  ///< The operating system's number for the hardware thread.
+};
+
+/// Seats on the usable hardware threads in turn, for when the host's shape does not matter.
+std::vector<Seat> any_seats(int ranks);
+
+struct Outcome {
+  std::vector<std::string> reports;  ///< What each rank's body returned.
+  bool oversubscribed = false;
+  std::string pin_failure;  ///< Empty if every rank was pinned.
+  std::string cma_refusal;  ///< Empty if the kernel allows CMA.
+};
+
+/// Runs `body` on one rank for each seat, and fails as `run_processes` does.
+Outcome launch(std::span<const Seat> seats, const std::function<std::string(Transport&)>& body);
+
+}  // namespace shmsim::native

@@ -1,0 +1,132 @@
+#include "shmsim/native/shared_memory.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <string>
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/units.hpp"
+#include "shmsim/native/system.hpp"
+
+namespace shmsim::native {
+namespace {
+
+/// Makes pages exist, on the caller's NUMA node. Returns an `errno`, where a first touch that
+/// found no memory would raise SIGBUS.
+int reserve(const Descriptor& file, std::size_t first_page, std::size_t pages) {
+  if (pages == 0) return 0;
+  int error = EINTR;
+  while (error == EINTR) {
+    error = posix_fallocate(file.number(), static_cast<off_t>(first_page * page_bytes),
+                            static_cast<off_t>(pages * page_bytes));
+  }
+  return error;
+}
+
+int reserve_own_pages(const Descriptor& file, std::size_t pages, Home home, int member,
+                      int members) {
+  if (home.policy == Home::Policy::member) {
+    return member == home.member ? reserve(file, 0, pages) : 0;
+  }
+  if (home.policy == Home::Policy::interleaved) {
+    int error = 0;
+    for (std::size_t page = member; page < pages && error == 0; page += members) {
+      error = reserve(file, page, 1);
+    }
+    return error;
+  }
+  // Waiting for a first touch would put its fault in a timed region, so such pages are also split.
+  const std::size_t share = divide_up(pages, members);
+  const std::size_t first = std::min(pages, member * share);
+  return reserve(file, first, std::min(share, pages - first));
+}
+
+}  // namespace
+
+/// A rank takes part in one allocation at a time, so one mailbox serves all its groups.
+struct alignas(line_bytes) SharedMemory::Mailbox {
+  Word awaits;  // 1 + the rank whose answer the owner waits for, or 0.
+  std::int64_t value;
+};
+
+SharedMemory::SharedMemory(const Job& job, Waiter& waiter)
+    : rank_(job.rank),
+      waiter_(waiter),
+      processes_(job.exchange(getpid())),
+      mailboxes_(allocate(Group::whole_job(job.size), job.size * sizeof(Mailbox), Home::with(0),
+                          "mailboxes",
+                          [&](std::int64_t own) { return std::ranges::max(job.exchange(own)); })) {}
+
+SharedMemory::~SharedMemory() {
+  unmap(mailboxes_);
+}
+
+Bytes SharedMemory::allocate(const Group& group, std::size_t bytes, Home home,
+                             std::string_view label) {
+  return allocate(group, bytes, home, label,
+                  [&](std::int64_t own) { return maximum_by_mail(group, own); });
+}
+
+Bytes SharedMemory::allocate(const Group& group, std::size_t bytes, Home home,
+                             std::string_view label, const Maximum& maximum) const {
+  const int member = group.member(rank_);
+  const std::size_t pages = divide_up(bytes, page_bytes);
+  const auto fail_together = [&](int own_error) {
+    const auto error = static_cast<int>(maximum(own_error));
+    if (error == 0) return;
+    throw RunError("cannot get {} KiB of shared memory for {}: {} ({} KiB are available)",
+                   pages * page_bytes / kib, label, std::strerror(error),
+                   available_shared_memory() / kib);
+  };
+
+  // The kernel would rather kill a process than refuse it memory, so ask first.
+  const bool fits = member != 0 || pages <= available_shared_memory() / page_bytes;
+  const std::string name = fmt::format("shmsim {:.200}", label);
+  Descriptor file(member == 0 && fits ? memfd_create(name.c_str(), MFD_CLOEXEC) : -1);
+  const int creation_error = fits ? errno : ENOMEM;
+  fail_together(member == 0 && !file ? creation_error : 0);
+
+  const std::string path =
+      fmt::format("/proc/{}/fd/{}", processes_[group.job_rank(0)], maximum(file.number()));
+  if (member != 0) file = Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC));
+  fail_together(file ? reserve_own_pages(file, pages, home, member, group.size()) : errno);
+  return map(bytes, MAP_SHARED | MAP_POPULATE, file);
+}
+
+SharedMemory::Mailbox& SharedMemory::mailbox(int rank) const {
+  return reinterpret_cast<Mailbox*>(mailboxes_.data())[rank];
+}
+
+std::int64_t SharedMemory::maximum_by_mail(const Group& group, std::int64_t own) {
+  const int leader = group.job_rank(0);
+  const auto wait_until = [&](const Mailbox& box, std::uint64_t awaits) {
+    waiter_.until([&] { return atomic(&box.awaits).load(std::memory_order_acquire) == awaits; });
+  };
+  const auto post = [](Mailbox& box, std::int64_t value, std::uint64_t awaits) {
+    box.value = value;
+    atomic(&box.awaits).store(awaits, std::memory_order_release);
+  };
+
+  if (rank_ != leader) {
+    post(mailbox(rank_), own, 1 + leader);
+    wait_until(mailbox(rank_), 0);
+    return mailbox(rank_).value;
+  }
+  std::int64_t greatest = own;
+  for (int member = 1; member < group.size(); ++member) {
+    const Mailbox& box = mailbox(group.job_rank(member));
+    wait_until(box, 1 + leader);
+    greatest = std::max(greatest, box.value);
+  }
+  for (int member = 1; member < group.size(); ++member) {
+    post(mailbox(group.job_rank(member)), greatest, 0);
+  }
+  return greatest;
+}
+
+}  // namespace shmsim::native

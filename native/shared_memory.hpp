@@ -1,0 +1,45 @@
+// Shared memory for any group of a job's ranks.
+//
+// Each allocation is a memfd that the group's first member creates and the others open through
+// /proc. It has no name in any file system, so the kernel frees it with its last mapping, however
+// the processes end.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "shmsim/algorithms/group.hpp"
+#include "shmsim/native/job.hpp"
+#include "shmsim/native/waiter.hpp"
+
+namespace shmsim::native {
+
+class SharedMemory {
+ public:
+  /// Collective over the job. The waiter outlives this object.
+  SharedMemory(const Job& job, Waiter& waiter);
+  SharedMemory(const SharedMemory&) = delete;
+  SharedMemory& operator=(const SharedMemory&) = delete;
+  ~SharedMemory();
+
+  /// Collective over the group. Every page exists and is mapped on return, so no later access
+  /// faults; `unmap` lets go of them. If memory is short, every member throws RunError.
+  Bytes allocate(const Group& group, std::size_t bytes, Home home, std::string_view label);
+
+ private:
+  struct Mailbox;
+  /// Collective: the greatest of the members' values.
+  using Maximum = std::function<std::int64_t(std::int64_t)>;
+
+  Bytes allocate(const Group& group, std::size_t bytes, Home home, std::string_view label,
+                 const Maximum& maximum) const;
+  std::int64_t maximum_by_mail(const Group& group, std::int64_t own);
+  Mailbox& mailbox(int rank) const;
+
+  int rank_;
+  Waiter& waiter_;
+  std::vector<pid_t> processes_;
+  Bytes mailboxes_;
+};
+
+}  // namespace shmsim::native
