@@ -16,3 +16,4 @@ function(shmsim_tests folder)
 endfunction()
 
 shmsim_tests(base shmsim::base)
+shmsim_tests(native shmsim::native)

@@ -1,0 +1,137 @@
+#include "shmsim/native/launcher.hpp"
+
+#include <csignal>
+
+#include <catch2/catch.hpp>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "shmsim/native/system.hpp"
+#include "support/child.hpp"
+#include "support/seccomp.hpp"
+
+namespace shmsim::native {
+namespace {
+
+using Catch::Contains;
+using test::complaint_of;
+using test::expect;
+using test::in_child;
+
+/// Runs `fault` on rank 2 of 4, while the others wait for it for ever.
+template <class Fault>
+void launch_with(Fault fault) {
+  launch(any_seats(4), [&](Transport& transport) {
+    const Bytes shared = transport.allocate_shared(Group::whole_job(4), mib, Home::with(0), "test");
+    if (transport.rank() == 2) fault();
+    transport.wait_while(word_at(shared.data()), 0);
+    return std::string();
+  });
+}
+
+/// Shared memory has no name, so it goes with the last process.
+class EndsPromptlyAndCleanly {
+ public:
+  void check_ending() const {
+    CHECK(std::chrono::steady_clock::now() - start_ < std::chrono::seconds(2));
+    const bool no_child_is_left = waitpid(-1, nullptr, WNOHANG) == -1 && errno == ECHILD;
+    CHECK(no_child_is_left);
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+TEST_CASE("reports of any length come back in rank order") {
+  const Outcome outcome = launch(any_seats(3), [](Transport& transport) {
+    return std::string(transport.rank() * mib, static_cast<char>('a' + transport.rank()));
+  });
+  const bool whole = outcome.reports ==
+                     std::vector{std::string(), std::string(mib, 'b'), std::string(2 * mib, 'c')};
+  CHECK(whole);
+}
+
+TEST_CASE_METHOD(EndsPromptlyAndCleanly, "a rank that throws ends the job") {
+  SECTION("a failure of the run names the rank") {
+    CHECK(complaint_of([] { launch_with([] { throw std::logic_error("no luck"); }); }) ==
+          "rank 2: no luck");
+  }
+  SECTION("bad input stays bad input") {
+    CHECK_THROWS_MATCHES(launch_with([] { throw InputError("--ranks: too odd"); }), InputError,
+                         Catch::Message("--ranks: too odd"));
+  }
+  check_ending();
+}
+
+TEST_CASE_METHOD(EndsPromptlyAndCleanly, "a rank that dies ends the job") {
+  SECTION("by a signal") {
+    CHECK_THROWS_WITH(launch_with([] { raise(SIGKILL); }), "rank 2 died of signal 9 (Killed)");
+  }
+  SECTION("by exiting, even with success") {
+    CHECK_THROWS_WITH(launch_with([] { _exit(0); }), "rank 2 exited early, with status 0");
+  }
+  check_ending();
+}
+
+TEST_CASE_METHOD(EndsPromptlyAndCleanly, "Ctrl-C ends the job") {
+  const std::string message = in_child([]() -> std::string {
+    // As a shell does, give the command a process group, which a terminal signals as a whole.
+    expect(setpgid(0, 0) == 0);
+    std::signal(SIGINT, SIG_DFL);
+    try {
+      launch_with([group = getpid()] { killpg(group, SIGINT); });
+    } catch (const Interrupted& interrupted) {
+      return interrupted.what();
+    }
+    return "not interrupted";
+  });
+  CHECK(message == "interrupted: all ranks were stopped");
+  check_ending();
+}
+
+TEST_CASE_METHOD(EndsPromptlyAndCleanly, "ranks do not outlive a killed launcher") {
+  const Descriptor errors(memfd_create("errors", 0));
+  const auto doomed_launcher = [&] {
+    dup2(errors.number(), STDERR_FILENO);
+    launch_with([launcher = getpid()] { kill(launcher, SIGKILL); });
+    return std::string();
+  };
+  CHECK_THROWS_WITH(in_child(doomed_launcher), Contains("signal 9"));
+  check_ending();
+  std::array<char, 100> message{};
+  CHECK(pread(errors.number(), message.data(), message.size() - 1, 0) > 0);
+  CHECK_THAT(message.data(), Contains("the launcher was killed"));
+}
+
+TEST_CASE("a failed pin shows, and the job still runs") {
+  std::vector<Seat> seats = any_seats(2);
+  seats[1].os_index = 100'000;
+  const Outcome outcome = launch(seats, [](Transport&) { return "done"; });
+  CHECK_THAT(outcome.pin_failure, Contains("rank 1 could not be pinned to CPU 100000"));
+  CHECK(outcome.reports[1] == "done");
+}
+
+TEST_CASE("two ranks on one thread are oversubscribed") {
+  const Seat seat = any_seats(1).front();
+  const auto idle = [](Transport&) { return ""; };
+  CHECK_FALSE(launch(std::array{seat}, idle).oversubscribed);
+  CHECK(launch(std::array{seat, seat}, idle).oversubscribed);
+}
+
+TEST_CASE("if either direction of CMA is denied, all ranks know, and the reason is kept") {
+  const unsigned denied = GENERATE(SYS_process_vm_readv, SYS_process_vm_writev);
+  const std::string refusal = in_child([&] {
+    test::deny_system_call(denied);
+    const auto body = [](Transport& transport) {
+      expect(!transport.has_cma());
+      return "";
+    };
+    return launch(any_seats(3), body).cma_refusal;
+  });
+  CHECK_THAT(refusal,
+             Contains("Operation not permitted") && (Contains("seccomp") || Contains("Yama")));
+}
+
+}  // namespace
+}  // namespace shmsim::native
