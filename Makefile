@@ -1,0 +1,29 @@
+# A thin front for the CMake presets. `demo`, `test` and `bench` first install what they lack.
+
+JOBS ?= $(shell nproc)
+
+.PHONY: all demo test bench clean
+
+all:
+	cmake --preset release
+	cmake --build --preset release --parallel $(JOBS)
+
+demo:
+	@cmake/install-packages build
+	@$(MAKE) --no-print-directory all
+	build/shmsim simulate scenarios/examples/allreduce-16.toml
+
+test:
+	@cmake/install-packages build test
+	cmake --preset test
+	cmake --build --preset test --parallel $(JOBS)
+	ctest --preset test
+
+bench:
+	@cmake/install-packages build bench
+	cmake --preset bench
+	cmake --build --preset bench --parallel $(JOBS)
+	build/bench/compare $(ARGS)
+
+clean:
+	rm -rf build build-sanitize
