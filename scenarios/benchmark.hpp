@@ -70,6 +70,9 @@ struct Benchmark {
   std::optional<int> iterations;
   /// Whether a simulation moves real payload and checks it. A native run always does.
   bool verify = false;
+
+  /// As `Comm::run` and `Library::select` take it.
+  const Choice* choice() const { return algorithm ? &*algorithm : nullptr; }
 };
 
 /// Throws InputError if that many ranks cannot run the benchmark: they are too few, the root is not

@@ -1,0 +1,29 @@
+// Runs code that is written against a communicator, on either back end.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "shmsim/algorithms/comm.hpp"
+#include "shmsim/algorithms/profiles/library.hpp"
+#include "shmsim/models/parameters.hpp"
+#include "shmsim/models/topology.hpp"
+#include "shmsim/native/launcher.hpp"
+
+namespace shmsim {
+
+/// Gets the communicator of the whole job. A native rank is another process, so what it returns is
+/// all that its caller learns from it.
+using RankBody = std::function<std::string(Comm&)>;
+
+/// Returns what each rank returned.
+std::vector<std::string> run_simulated(const Library& library, const Topology& topology,
+                                       const Parameters& parameters, const Placement& placement,
+                                       const RankBody& body);
+
+native::Outcome run_native(const Library& library, std::span<const native::Seat> seats,
+                           const RankBody& body);
+
+}  // namespace shmsim

@@ -1,0 +1,94 @@
+// What a rank's buffers hold before a call, and what they must hold after it.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "shmsim/algorithms/call.hpp"
+#include "shmsim/algorithms/endpoint.hpp"
+
+namespace shmsim {
+
+constexpr bool reduces(Collective collective) {
+  return collective == Collective::reduce || collective == Collective::allreduce ||
+         collective == Collective::reduce_scatter || collective == Collective::scan;
+}
+
+constexpr bool rooted(Collective collective) {
+  return collective == Collective::bcast || collective == Collective::reduce ||
+         collective == Collective::gather || collective == Collective::scatter;
+}
+
+/// A collective call, described alike on all its ranks.
+struct Problem {
+  /// In place of a rank: the block is the same for, or from, every rank.
+  static constexpr int everyone = -1;
+
+  Collective collective = Collective::barrier;
+  /// The vector of a bcast, reduce, allreduce or scan, otherwise one block.
+  std::size_t bytes = 0;
+  Type type = Type::int8;
+  Reduction reduction;
+  int root = 0;
+  bool in_place = false;
+  /// If present, makes the call a vector form, with blocks of these sizes. They lie in reverse rank
+  /// order where MPI allows it.
+  std::function<std::size_t(int from, int to)> block_bytes;
+  /// Unused bytes around each buffer and each varying block, which the call must leave alone.
+  std::size_t margin = 0;
+};
+
+/// Lays a rank's buffers out in one piece of memory, each from a page boundary plus the margin.
+/// Values follow from a seed, from who sends them to whom, and from their position, and they sum
+/// exactly in any order.
+class Payload {
+ public:
+  Payload(const Problem& problem, int rank, int ranks);
+  /// For point to point: which of the numbered messages the rank sends, and which it receives.
+  Payload(std::size_t bytes, std::optional<int> sent, std::optional<int> received);
+
+  /// Of the memory that the functions below take: a whole number of pages.
+  std::size_t bytes() const { return bytes_; }
+
+  Bytes in(Bytes memory) const { return buffer(in_, memory); }
+  Bytes out(Bytes memory) const { return buffer(out_, memory); }
+  /// Valid as long as this object.
+  Call call(Bytes memory) const;
+
+  /// Writes the input, and garbage around it. `memory` may hold several copies, back to back.
+  void fill(Endpoint& endpoint, Bytes memory, std::uint32_t seed) const;
+  /// Throws RunError unless the output is right and all the rest is as `fill` left it.
+  void check(Endpoint& endpoint, ConstBytes memory, std::uint32_t seed) const;
+
+ private:
+  /// Part of a buffer, and whose values belong there.
+  struct Piece {
+    Extent extent;
+    int from = 0;
+    int to = Problem::everyone;
+    int reduced = 0;          // If not 0, the values of ranks 0 to `reduced` - 1, combined.
+    std::size_t skipped = 0;  // The bytes of the vector that precede the piece.
+  };
+
+  void describe_reduction(int rank, int ranks);
+  void describe_movement(int rank, int ranks);
+  std::vector<Piece> lay_blocks(int ranks, std::vector<Extent>& extents,
+                                const std::function<Piece(int)>& block_of) const;
+  std::size_t block_bytes(int from, int to) const;
+  void place_buffers(int rank);
+  Bytes buffer(Extent extent, Bytes memory) const;
+  void write(const std::vector<Piece>& pieces, Bytes buffer, std::uint32_t seed) const;
+  void write_input(Bytes image, std::uint32_t seed) const;
+
+  Problem problem_;
+  std::vector<Piece> inputs_;
+  std::vector<Piece> outputs_;
+  std::vector<Extent> in_blocks_;  // Only those of a vector form.
+  std::vector<Extent> out_blocks_;
+  Extent in_;
+  Extent out_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace shmsim
