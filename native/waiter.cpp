@@ -1,28 +1,22 @@
 #include "shmsim/native/waiter.hpp"
 
-#include <sched.h>
+#include <thread>
 
 namespace shmsim::native {
-namespace {
 
-/// Leaves the core's execution units to its other hardware thread for a moment.
-void pause_core() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("isb");
-#endif
-}
-
-}  // namespace
-
+// Among ranks alone, yielding is the quickest way to take turns. But a busy process outside the job
+// gets a whole time slice out of each yield, whereas a rank that wakes from sleep preempts it.
 void Waiter::rest() {
+  using namespace std::chrono_literals;
   if (idle_) idle_();
-  if (crowded()) {
-    sched_yield();
-  } else {
-    pause_core();
+  if (!crowded_) return;
+  const auto start = std::chrono::steady_clock::now();
+  if (start < sleep_rather_than_yield_until_) {
+    std::this_thread::sleep_for(1us);  // The kernel's timer slack makes it about 50.
+    return;
   }
+  std::this_thread::yield();
+  if (std::chrono::steady_clock::now() - start > 1ms) sleep_rather_than_yield_until_ = start + 30ms;
 }
 
 }  // namespace shmsim::native

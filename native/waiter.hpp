@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <utility>
 
@@ -14,24 +15,28 @@ inline std::atomic_ref<std::uint64_t> atomic(const Word* word) {
   return std::atomic_ref(const_cast<Word*>(word)->bits);
 }
 
+/// Keeps a spin from flooding the line with loads, which delays the store that it waits for.
+inline void pause_core() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");
+#endif
+}
+
 class Waiter {
  public:
-  Waiter(bool crowded, std::function<void()> idle)
-      : tight_spins_(crowded ? 0 : 1024), idle_(std::move(idle)) {}
+  Waiter(bool crowded, std::function<void()> idle) : crowded_(crowded), idle_(std::move(idle)) {}
 
-  bool crowded() const { return tight_spins_ == 0; }
+  bool crowded() const { return crowded_; }
 
   /// Returns the first result of `attempt` that is true.
   template <class Attempt>
   auto until(Attempt attempt) {
-    // A pause takes up to 140 cycles, as long as a line takes to arrive: a short wait has none.
-    for (int spins_left = tight_spins_;;) {
+    for (unsigned spins = 1;; ++spins) {
       if (auto result = attempt()) return result;
-      if (spins_left > 0) {
-        --spins_left;
-      } else {
-        rest();
-      }
+      if (crowded_ || spins % spins_between_rests == 0) rest();
+      pause_core();
     }
   }
 
@@ -39,8 +44,11 @@ class Waiter {
   void rest();
 
  private:
-  int tight_spins_;
+  static constexpr unsigned spins_between_rests = 256;
+
+  bool crowded_;
   std::function<void()> idle_;
+  std::chrono::steady_clock::time_point sleep_rather_than_yield_until_;
 };
 
 }  // namespace shmsim::native
