@@ -83,10 +83,12 @@ std::vector<TomlEntry> parse_toml(std::string_view text, std::string_view source
 std::string toml_string(std::string_view text) {
   constexpr auto lines =
       toml::format_flags::allow_multi_line_strings | toml::format_flags::allow_literal_strings;
-  const bool has_lines = text.find('\n') != std::string_view::npos;
+  // toml++ writes a first newline, or quotes, into a literal string that does not read back.
+  const bool as_lines = text.find('\n') != std::string_view::npos && !text.starts_with('\n') &&
+                        text.find('\'') == std::string_view::npos;
   const toml::value<std::string> value{std::string(text)};
   std::ostringstream written;
-  written << toml::toml_formatter(value, has_lines ? lines : toml::format_flags::none);
+  written << toml::toml_formatter(value, as_lines ? lines : toml::format_flags::none);
   return written.str();
 }
 

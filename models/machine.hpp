@@ -40,14 +40,14 @@ class Machine {
   /// Throws InputError if the value is outside the field's range.
   void set(const ParameterField& field, double value, Origin origin);
 
+  /// Whether a parameter was set with that origin.
+  bool has(Origin origin) const;
   /// Whether any parameter was measured on this machine or fitted to it.
   bool calibrated() const;
   /// `calibrated`, `estimated` if its best parameters are estimates, or else `uncalibrated`.
   std::string_view calibration() const;
 
  private:
-  bool has(Origin origin) const;
-
   std::string name_;
   std::string description_;
   TopologyText topology_text_;

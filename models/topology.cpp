@@ -1,6 +1,7 @@
 #include "shmsim/models/topology.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -40,19 +41,21 @@ Tree empty_tree() {
   throw InputError("the topology is past the limit of {} hardware threads", max_threads);
 }
 
-/// The product of the levels' counts, which is known before hwloc spends time on building them.
-double count_synthetic_threads(std::string_view description) {
-  std::string levels;
-  int brackets = 0;
-  for (const char letter : description) {
-    if (letter == '(' || letter == '[') ++brackets;
-    levels += brackets == 0 && letter != '\n' ? letter : ' ';
-    if (letter == ')' || letter == ']') --brackets;
-  }
+/// The product of the levels' counts, which is known before hwloc spends time on building them. A
+/// level is `TYPE:COUNT` or `COUNT`, and brackets hold attributes or memory.
+double count_synthetic_threads(const std::string& description) {
   double threads = 1;
-  for (const std::string_view level : split(levels, ' ')) {
-    const std::string count(split(level, ':').back());
-    threads *= static_cast<double>(std::max(1UL, std::strtoul(count.c_str(), nullptr, 0)));
+  const char* rest = description.c_str();
+  while (*rest != '\0') {
+    if (*rest == '(' || *rest == '[') {
+      rest += std::strcspn(rest, *rest == '(' ? ")" : "]");
+    } else if (std::isalpha(static_cast<unsigned char>(*rest)) != 0) {
+      rest += std::strcspn(rest, ":");
+    } else {
+      char* end = nullptr;
+      threads *= static_cast<double>(std::max(1UL, std::strtoul(rest, &end, 0)));
+      rest = std::max<const char*>(end, rest + 1);
+    }
   }
   return threads;
 }

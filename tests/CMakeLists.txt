@@ -5,6 +5,7 @@ add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC Catch2::Catch2)
 target_compile_features(test_main PUBLIC cxx_std_20)
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(test_main INTERFACE SHMSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # One program for each folder, built from tests/<folder>/.
 function(shmsim_tests folder)
@@ -17,3 +18,4 @@ endfunction()
 
 shmsim_tests(base shmsim::base)
 shmsim_tests(native shmsim::native)
+shmsim_tests(models shmsim::models)

@@ -1,0 +1,105 @@
+#include "shmsim/models/machine.hpp"
+
+#include <catch2/catch.hpp>
+
+#include "shmsim/base/units.hpp"
+#include "shmsim/models/machine_file.hpp"
+#include "support/files.hpp"
+#include "support/refusal.hpp"
+
+using namespace shmsim;
+using Catch::Contains;
+using test::refusal_of;
+
+namespace {
+
+const std::string two_cores = "[topology]\nsynthetic = 'core:2 pu:1'\n";
+
+}  // namespace
+
+TEST_CASE("the presets have the shapes of their machines") {
+  const auto [name, shape, l3_bytes] = GENERATE(table<std::string, std::string, std::size_t>({
+      {"xeon-6126", "2 sockets, 2 NUMA nodes, 2 L3s, 24 cores, 24 threads", 19712 * kib},
+      {"xeon-e5-2690", "2 sockets, 2 NUMA nodes, 2 L3s, 16 cores, 32 threads", 20 * mib},
+      {"epyc-7h12", "2 sockets, 8 NUMA nodes, 32 L3s, 128 cores, 128 threads", 16 * mib},
+      {"epyc-9374f", "2 sockets, 8 NUMA nodes, 16 L3s, 64 cores, 64 threads", 32 * mib},
+  }));
+  const Machine machine = load_machine(name);
+  CHECK(machine.name() == name);
+  CHECK(summary(machine.topology()) == shape);
+  CHECK(machine.topology().l3_bytes.back() == l3_bytes);
+  CHECK(machine.calibration() != "uncalibrated");
+}
+
+TEST_CASE("the presets number their CPUs as their operating systems do") {
+  const Machine alternating = load_machine("xeon-6126");
+  for (const auto& [location, os_index] : alternating.topology().threads) {
+    CHECK(static_cast<int>(os_index) == 2 * (location.core % 12) + location.socket);
+  }
+  const Machine second_threads_last = load_machine("xeon-e5-2690");
+  for (const auto& [location, os_index] : second_threads_last.topology().threads) {
+    CHECK(static_cast<int>(os_index) == location.core + 16 * (location.thread % 2));
+  }
+}
+
+TEST_CASE("a machine is calibrated by measured or fitted parameters alone") {
+  const auto [origin, expected] = GENERATE(table<Origin, std::string>({
+      {Origin::measured, "calibrated"},
+      {Origin::fitted, "calibrated"},
+      {Origin::estimated, "estimated"},
+      {Origin::user, "uncalibrated"},
+      {Origin::assumed, "uncalibrated"},
+  }));
+  Machine machine = load_machine("synthetic:\"core:2 pu:1\"");
+  machine.set(*find_parameter("clock_ghz"), 2, origin);
+  CHECK(machine.parameters().clock_ghz == 2);
+  CHECK(machine.calibration() == expected);
+}
+
+TEST_CASE("a written machine file reads back exactly") {
+  const std::string base = GENERATE("host", "epyc-7h12");
+  Machine machine("a \"node\"", load_machine(base).topology_text(), "two\nlines");
+  std::size_t position = 0;
+  for (const ParameterField& field : parameter_fields()) {
+    machine.set(field, field.min + (field.max - field.min) / 7,
+                static_cast<Origin>(position++ % origin_names.size()));
+  }
+
+  const test::TemporaryDirectory directory;
+  directory.write("node.toml", format_machine_file(machine));
+  const Machine copy = load_machine("node.toml", directory.path());
+  CHECK(copy.name() == machine.name());
+  CHECK(copy.description() == machine.description());
+  CHECK(copy.topology_text() == machine.topology_text());
+  for (const ParameterField& field : parameter_fields()) {
+    CHECK(copy.value(field) == machine.value(field));
+    CHECK(copy.origin(field) == machine.origin(field));
+  }
+}
+
+TEST_CASE("a bad machine file is refused at its line") {
+  const auto [text, message] = GENERATE(table<std::string, std::string>({
+      {"name = 'x'", "m.toml: a machine needs [topology]"},
+      {"version = 2\n" + two_cores, "m.toml:1: version: this shmsim reads up to version 1"},
+      {"nmae = 'x'\n" + two_cores, "m.toml:1: unknown key 'nmae'; did you mean 'name'?"},
+      {"clock_ghz = 2\n" + two_cores, "m.toml:1: clock_ghz belongs in the table of its origin"},
+      {"[topology]\nsynthetic = 'core:2'", "m.toml:2: 'core:2' is not a synthetic topology"},
+      {two_cores + "xml = ''", "m.toml:3: [topology] takes either"},
+      {two_cores + "[fited]\nclock_ghz = 2", "m.toml:4: unknown table 'fited'; did you mean"},
+      {two_cores + "[fitted]\nclock_hz = 2", "m.toml:4: unknown parameter 'clock_hz'; did you"},
+      {two_cores + "[fitted]\nclock_ghz = -2", "m.toml:4: clock_ghz must be from"},
+      {two_cores + "[fitted]\nclock_ghz = nan", "m.toml:4: 'nan' is not a finite number"},
+      {two_cores + "[fitted]\nclock_ghz = 2,5", "m.toml:4: not valid TOML"},
+      {two_cores + "[fitted]\nclock_ghz = []", "m.toml:4: clock_ghz takes one value"},
+      {two_cores + "[fitted]\nclock_ghz = 2\n[user]\nclock_ghz = 3",
+       "m.toml:6: clock_ghz is given"},
+  }));
+  CHECK_THAT(refusal_of([&file = text] { parse_machine_file(file, "m.toml"); }),
+             Catch::StartsWith(message));
+}
+
+TEST_CASE("an unknown machine is refused with the choices") {
+  CHECK_THAT(refusal_of([] { load_machine("xeon6126"); }),
+             Contains("did you mean 'xeon-6126'") && Contains("synthetic:"));
+  CHECK_THAT(refusal_of([] { load_machine("absent.xml"); }), Contains("cannot read absent.xml"));
+}
