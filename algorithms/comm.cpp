@@ -100,7 +100,9 @@ void Comm::run(const Call& call, const Choice* choice) {
     Plan& plan = plan_for(library_.select(shape, choice).ran());
     last = {shape, choice != nullptr ? std::optional(*choice) : std::nullopt, &plan};
   }
-  last.plan->run(call);
+  // As in the MPI libraries, a call that all ranks know to be empty sends nothing.
+  const bool empty = shape.bytes == 0 && !shape.blocks_vary;
+  if (!empty || call.collective == Collective::barrier) last.plan->run(call);
 }
 
 Plan& Comm::plan_for(const Choice& choice) {

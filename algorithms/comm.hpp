@@ -55,6 +55,10 @@ class Comm {
   Request isend(ConstBytes data, int to, int tag = collective_tag) {
     return endpoint_.start_send(data, match(to, tag), SendMode::nonblocking);
   }
+  /// Completes only once the receive has been posted.
+  Request issend(ConstBytes data, int to, int tag = collective_tag) {
+    return endpoint_.start_send(data, match(to, tag), SendMode::synchronous);
+  }
   Request irecv(Bytes room, int from, int tag = collective_tag) {
     return endpoint_.start_receive(
         room, from == any_source ? Match{any_source, tag, group_.context()} : match(from, tag));
@@ -65,7 +69,7 @@ class Comm {
   }
   /// Returns only once the receive has been posted.
   void ssend(ConstBytes data, int to, int tag = collective_tag) {
-    Request sending = endpoint_.start_send(data, match(to, tag), SendMode::synchronous);
+    Request sending = issend(data, to, tag);
     wait(sending);
   }
   void recv(Bytes room, int from, int tag = collective_tag) {
