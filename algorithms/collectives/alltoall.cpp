@@ -1,0 +1,254 @@
+// All-to-all exchanges.
+#include "shmsim/algorithms/collectives/common.hpp"
+#include "shmsim/algorithms/collectives/hypercube.hpp"
+#include "shmsim/algorithms/collectives/ring.hpp"
+
+namespace shmsim::collectives {
+namespace {
+
+constexpr Parameter max_requests{"max_requests", "Sends, and receives, open at a time; 0 for all",
+                                 "0"};
+constexpr Parameter throttle{"throttle", "Peers in a batch; 0 for all", "32"};
+
+void keep_own_block(Comm& comm, const Call& call) {
+  comm.copy(call.out_block(comm.rank()), call.in_block(comm.rank()));
+}
+
+// In the linear algorithms a rank's i-th receive is from i ranks ahead and its i-th send goes i
+// ranks behind, so that no rank is everyone's first target. P - 1 messages of n each way.
+
+Request start_receive(Comm& comm, const Call& call, int turn) {
+  return comm.irecv(call.out_block(ahead(comm, turn)), ahead(comm, turn));
+}
+
+Request start_send(Comm& comm, const Call& call, int turn) {
+  return comm.isend(call.in_block(behind(comm, turn)), behind(comm, turn));
+}
+
+/// The receives of some turns, followed by their sends.
+Requests start_turns(Comm& comm, const Call& call, int first, int end) {
+  Requests requests;
+  requests.reserve(2 * (end - first));
+  for (int turn = first; turn < end; ++turn) requests.push_back(start_receive(comm, call, turn));
+  for (int turn = first; turn < end; ++turn) requests.push_back(start_send(comm, call, turn));
+  return requests;
+}
+
+void in_batches(Comm& comm, const Call& call, int batch) {
+  keep_own_block(comm, call);
+  for (int first = 0; first < comm.size(); first += batch) {
+    Requests requests =
+        start_turns(comm, call, std::max(first, 1), std::min(first + batch, comm.size()));
+    comm.wait_all(requests);
+  }
+}
+
+void linear(Comm& comm, const Call& call) {
+  in_batches(comm, call, comm.size());
+}
+
+/// MPICH's alltoall_intra_scattered completes each batch before it starts the next.
+void scattered(Comm& comm, const Call& call, const Arguments& arguments) {
+  const int batch = arguments.integer(throttle);
+  in_batches(comm, call, batch == 0 ? comm.size() : std::min(batch, comm.size()));
+}
+
+/// A sliding window: each request that completes is replaced by the next of its kind.
+void linear_sync(Comm& comm, const Call& call, const Arguments& arguments) {
+  const int window = arguments.integer(max_requests);
+  if (window == 0 || window >= comm.size() - 1) {
+    linear(comm, call);
+    return;
+  }
+  keep_own_block(comm, call);
+  Requests open = start_turns(comm, call, 1, 1 + window);
+  int next_receive = 1 + window;
+  int next_send = 1 + window;
+  for (int completed = 0; completed < 2 * (comm.size() - 1); ++completed) {
+    const std::size_t place = comm.wait_any({open.data(), open.size()});
+    if (std::cmp_less(place, window)) {
+      if (next_receive < comm.size()) open[place] = start_receive(comm, call, next_receive++);
+    } else if (next_send < comm.size()) {
+      open[place] = start_send(comm, call, next_send++);
+    }
+  }
+}
+
+/// P - 1 steps of n, to 1, 2, 3, ... ranks ahead; the own block comes last. On two ranks it is the
+/// one exchange of `two_proc`.
+void pairwise(Comm& comm, const Call& call) {
+  for (int step = 1; step < comm.size(); ++step) {
+    const int to = ahead(comm, step);
+    const int from = behind(comm, step);
+    comm.sendrecv(call.in_block(to), to, call.out_block(from), from);
+  }
+  keep_own_block(comm, call);
+}
+
+/// MPICH's alltoall_intra_pairwise keeps its own block first, and where P is a power of two it
+/// pairs the ranks off in each step.
+void mpich_pairwise(Comm& comm, const Call& call) {
+  const bool in_pairs = power_of_two_in(comm.size()) == comm.size();
+  keep_own_block(comm, call);
+  for (int step = 1; step < comm.size(); ++step) {
+    const int to = in_pairs ? comm.rank() ^ step : ahead(comm, step);
+    const int from = in_pairs ? to : behind(comm, step);
+    comm.sendrecv(call.in_block(to), to, call.out_block(from), from);
+  }
+}
+
+/// Bruck et al., "Efficient Algorithms for All-to-All Communications in Multiport Message-Passing
+/// Systems", 1997: a block that has i ranks to go makes a hop for each bit of i. log P steps,
+/// rounded up, of P n / 2. Blocks are equal. They are packed here, where MPI would use a derived
+/// datatype.
+void modified_bruck(Comm& comm, const Call& call) {
+  const int size = comm.size();
+  const RankBlocks blocks{call.in_blocks, size};
+  const Scratch stage = comm.scratch(blocks.offset(size), call);
+  const Scratch outgoing = comm.scratch(blocks.offset(size / 2), call);
+  copy_rotated(comm, stage, call.in.first(stage.size()), blocks.offset(comm.rank()));
+
+  for (int distance = 1; distance < size; distance *= 2) {
+    // Visits each run of blocks that hop now, with its place in the message.
+    const auto for_each_run = [&](auto visit) {
+      std::size_t packed = 0;
+      for (int first = distance; first < size; first += 2 * distance) {
+        const Bytes run = joined(blocks, {first, first + distance}).of(Bytes(stage));
+        visit(run, Extent{packed, run.size()});
+        packed += run.size();
+      }
+      return packed;
+    };
+    const std::size_t bytes =
+        for_each_run([&](Bytes run, Extent place) { comm.copy(place.of(Bytes(outgoing)), run); });
+    comm.sendrecv(outgoing.first(bytes), ahead(comm, distance), call.out.first(bytes),
+                  behind(comm, distance));
+    for_each_run([&](Bytes run, Extent place) { comm.copy(run, place.of(call.out)); });
+  }
+  for (int hops = 0; hops < size; ++hops) {
+    comm.copy(call.out_block(behind(comm, hops)), call.in_blocks[hops].of(Bytes(stage)));
+  }
+}
+
+/// MVAPICH2's MPIR_Alltoall_RD_MV2, whatever its name: the library's allgather of every rank's
+/// whole input, P P n in all, from which each rank picks its blocks. Blocks are equal.
+void recursive_doubling(Comm& comm, const Call& call) {
+  const Blocks inputs = Blocks::equal(comm.size() * call.in_blocks.block_bytes());
+  const Scratch everything = comm.scratch(comm.size() * inputs.block_bytes(), call);
+  comm.run(Call::allgather(call.in.first(inputs.block_bytes()), everything, inputs));
+  for (int rank = 0; rank < comm.size(); ++rank) {
+    comm.copy(call.out_block(rank),
+              call.in_blocks[comm.rank()].of(inputs[rank].of(Bytes(everything))));
+  }
+}
+
+// Within the output, with room for one more block: P - 1 messages of n each way.
+
+/// Brings the input of a call that is not in place to the output, and returns that room.
+Scratch prepare_swaps(Comm& comm, const Call& call) {
+  std::size_t largest = call.out_blocks.block_bytes();
+  if (!call.swap_in_place) comm.copy(call.out, call.in.first(comm.size() * largest));
+  for (int rank = 0; call.out_blocks.vary() && rank < comm.size(); ++rank) {
+    largest = std::max(largest, call.out_blocks[rank].bytes);
+  }
+  return comm.scratch(largest, call);
+}
+
+/// Each step serves the two ranks at one distance. The block for the one ahead is put aside, and
+/// the block for the one behind leaves before its place is taken.
+void inplace(Comm& comm, const Call& call) {
+  const Scratch room = prepare_swaps(comm, call);
+  for (int distance = 1; distance <= comm.size() / 2; ++distance) {
+    const int right = ahead(comm, distance);
+    const int left = behind(comm, distance);
+    const Bytes aside = room.first(call.out_blocks[right].bytes);
+    comm.copy(aside, call.out_block(right));
+    if (left != right) comm.sendrecv(call.out_block(left), left, call.out_block(right), right);
+    comm.sendrecv(aside, right, call.out_block(left), left);
+  }
+}
+
+/// MPICH's alltoall_intra_pairwise_sendrecv_replace: every rank swaps with rank 0 first, and so on.
+void mpich_inplace(Comm& comm, const Call& call) {
+  const Scratch room = prepare_swaps(comm, call);
+  for (int peer = 0; peer < comm.size(); ++peer) {
+    const Bytes block = call.out_block(peer);
+    const Bytes aside = room.first(block.size());
+    comm.copy(aside, block);
+    if (peer == comm.rank()) {
+      comm.copy(block, aside);
+    } else {
+      comm.sendrecv(aside, peer, block, peer);
+    }
+  }
+}
+
+Verdict unless_separate_buffers(const Shape& shape, const Arguments& /*arguments*/) {
+  return unless(!shape.swap_in_place, "needs separate buffers", "inplace");
+}
+
+Verdict unless_separate_and_equal(const Shape& shape, const Arguments& arguments) {
+  return first_of(unless_separate_buffers(shape, arguments), unless_blocks_equal(shape, "linear"));
+}
+
+}  // namespace
+
+void add_alltoalls(Registry& registry) {
+  constexpr Collective alltoall = Collective::alltoall;
+  registry.add({alltoall,
+                "linear",
+                "Starts every receive and every send at once",
+                linear,
+                {},
+                unless_separate_buffers});
+  registry.add({alltoall,
+                "pairwise",
+                "One exchange after another",
+                either<pairwise, mpich_pairwise>,
+                {or_mpich},
+                unless_separate_buffers});
+  registry.add({alltoall,
+                "modified_bruck",
+                "Half of the blocks hop 1, 2, 4, ... ranks ahead",
+                modified_bruck,
+                {},
+                unless_separate_and_equal});
+  registry.add({alltoall,
+                "linear_sync",
+                "Linear, with a sliding window of requests",
+                linear_sync,
+                {max_requests},
+                unless_separate_buffers});
+  registry.add({alltoall,
+                "two_proc",
+                "One exchange",
+                pairwise,
+                {},
+                [](const Shape& shape, const Arguments& arguments) {
+                  return first_of(unless_separate_buffers(shape, arguments),
+                                  unless_two_ranks(shape, arguments));
+                }});
+  registry.add({alltoall,
+                "inplace",
+                "Swaps block by block within one buffer",
+                either<inplace, mpich_inplace>,
+                {or_mpich},
+                [](const Shape& shape, const Arguments&) {
+                  return shape.swap_in_place ? Verdict()
+                                             : unless_blocks_equal(shape, "pairwise:variant");
+                }});
+  registry.add({alltoall,
+                "scattered",
+                "MPICH's: linear, in batches",
+                scattered,
+                {throttle},
+                unless_separate_buffers});
+  registry.add({alltoall,
+                "recursive_doubling",
+                "MVAPICH2's: an allgather of all the inputs",
+                recursive_doubling,
+                {},
+                unless_separate_and_equal});
+}
+
+}  // namespace shmsim::collectives

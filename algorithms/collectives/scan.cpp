@@ -1,0 +1,60 @@
+// Inclusive prefix reductions.
+#include "shmsim/algorithms/collectives/common.hpp"
+#include "shmsim/algorithms/collectives/hypercube.hpp"
+
+namespace shmsim::collectives {
+namespace {
+
+/// Each rank extends the prefix of the one before it: P - 1 steps of n.
+void linear(Comm& comm, const Call& call) {
+  const int rank = comm.rank();
+  comm.copy(call.out, call.in);
+  if (rank > 0) {
+    const Scratch prefix = comm.scratch(call.in.size(), call);
+    comm.recv(prefix, rank - 1);
+    comm.combine(call.out, prefix, call.out, call);
+  }
+  if (rank + 1 < comm.size()) comm.send(call.out, rank + 1);
+}
+
+/// Ranks swap the totals of ever larger groups, and a lower group's total joins the prefix: log P
+/// exchanges of n, rounded up.
+void recursive_doubling(Comm& comm, const Call& call) {
+  const Scratch own = comm.scratch(call.in.size(), call);
+  const Scratch arrived = comm.scratch(call.in.size(), call);
+  Partial total(comm, call, own, arrived);
+  comm.copy(call.out, call.in);
+  comm.copy(own, call.out);
+  for (int distance = 1; distance < comm.size(); distance *= 2) {
+    const int peer = comm.rank() ^ distance;
+    if (peer >= comm.size()) continue;
+    total.trade(total.whole(), total.whole(), peer);
+    if (peer < comm.rank()) comm.combine(call.out, arrived, call.out, call);
+  }
+}
+
+/// MPICH's scan_intra_smp goes on as if there were other nodes: the node's total goes to rank 0,
+/// which tells everyone that nothing has to be added.
+void mpich_recursive_doubling(Comm& comm, const Call& call) {
+  recursive_doubling(comm, call);
+  const int last = comm.size() - 1;
+  if (last == 0) return;
+  if (comm.rank() == last) comm.send(call.out, 0);
+  if (comm.rank() == 0) comm.recv(comm.scratch(call.in.size(), call), last);
+  std::int32_t nothing_to_add = 1;
+  comm.run(Call::bcast(writable_bytes_of(nothing_to_add), Type::int32, 0));
+}
+
+}  // namespace
+
+void add_scans(Registry& registry) {
+  constexpr Collective scan = Collective::scan;
+  registry.add({scan, "linear", "Each rank extends the prefix of the one before", linear});
+  registry.add({scan,
+                "recursive_doubling",
+                "Swaps totals at distance 1, 2, 4, ...",
+                either<recursive_doubling, mpich_recursive_doubling>,
+                {or_mpich}});
+}
+
+}  // namespace shmsim::collectives
