@@ -13,6 +13,17 @@ using Effect = Translation::Effect;
 /// More fall-backs than this for one call can only be a cycle.
 constexpr std::size_t max_steps = 16;
 
+/// In a fall-back, a parameter without a value keeps the one that it had: `chain:segsize`.
+std::string with_inherited(std::string_view fallback, const Arguments& had) {
+  std::string text;
+  for (const std::string_view piece : split(fallback, ':')) {
+    const auto kept = std::ranges::find(had.values(), piece, &Arguments::Value::name);
+    text += fmt::format("{}{}", text.empty() ? "" : ":", piece);
+    if (kept != had.values().end()) text += "=" + kept->text;
+  }
+  return text;
+}
+
 }  // namespace
 
 Library::Library(const Registry& registry, std::string_view name,
@@ -66,33 +77,33 @@ void Library::steer(const Effect& effect) {
   const std::vector<std::string_view> path = split(effect.setting.key, '.');
   const auto collective = parse_enum<Collective>("collective", path[0], collective_names);
   Policy& policy = policies_[static_cast<std::size_t>(collective)];
-  if (path.size() == 1) {
-    policy.forced = {registry_->parse(collective, effect.setting.value),
-                     effect.origin + " forces it"};
-    return;
-  }
   const std::string argument = fmt::format(":{}={}", path.back(), effect.setting.value);
-  const Algorithm* forced = policy.forced ? policy.forced->choice.algorithm : nullptr;
-  if (path[1] != "forced") {
-    registry_->parse(collective, std::string(path[1]) + argument);  // Refuses a bad value now.
+  // Each text is parsed here, so that a bad value is refused before anything runs.
+  const auto has_parameter = [&](const std::string& text) {
+    const Algorithm& algorithm = *registry_->parse(collective, text).algorithm;
+    return std::ranges::count(algorithm.parameters, path.back(), &Parameter::name) > 0;
+  };
+  if (path.size() == 1) {
+    policy.forced = registry_->parse(collective, effect.setting.value).text();
+    policy.forced_by = effect.origin;
+  } else if (path[1] != "forced") {
+    registry_->parse(collective, std::string(path[1]) + argument);
     policy.arguments[std::string(path[1])] += argument;
-    if (forced == nullptr || forced->name != path[1]) return;
-  } else if (forced == nullptr ||
-             std::ranges::count(forced->parameters, path.back(), &Parameter::name) == 0) {
+  } else if (!policy.forced.empty() && has_parameter(policy.forced)) {
+    policy.forced = registry_->parse(collective, policy.forced + argument).text();
+  } else {
     notes_.push_back(
-        fmt::format("{} has no effect: it needs a variable that forces a {} algorithm with a {}",
+        fmt::format("{} has no effect unless a variable forces a {} algorithm that has a {}",
                     effect.origin, path[0], path.back()));
-    return;
   }
-  policy.forced->choice = registry_->parse(collective, policy.forced->choice.text() + argument);
 }
 
 std::vector<SettingInfo> Library::settings() const {
   std::vector<SettingInfo> lines = describe(tuning_);
   for (const auto& [key, variable] : profile_.variables) {
     std::string help = variable.help;
-    for (const std::string& target : variable.sets) {
-      if (variable.help.empty()) help += (help.empty() ? "Sets " : ", ") + target;
+    for (const Variable::Target& target : variable.sets) {
+      if (variable.help.empty()) help += (help.empty() ? "Sets " : ", ") + target.key;
     }
     for (const Variable::Word& word : variable.words) {
       help += (&word == &variable.words.front() ? ": " : ", ") + word.typed;
@@ -116,8 +127,9 @@ const Choice& Library::choice(Collective collective, std::string_view text) cons
     return known->second;
   }
   std::string full(text);
-  const auto added = decided.arguments.find(text.substr(0, text.find(':')));
-  if (added != decided.arguments.end()) full += added->second;
+  const std::string_view algorithm = text.substr(0, text.find(':'));
+  const auto added = decided.arguments.find(algorithm);
+  if (added != decided.arguments.end()) full.insert(algorithm.size(), added->second);
   return decided.choices.emplace(text, registry_->parse(collective, full)).first->second;
 }
 
@@ -140,12 +152,16 @@ Selection::Step Library::follow_table(const Shape& shape, std::size_t& next_rule
 Selection Library::select(const Shape& shape, const Choice* asked) const {
   Selection selection;
   std::size_t next_rule = 0;
+  const Policy& decided = policy(shape.collective);
   // To MPI a vector form is another collective, with other variables; but reduce_scatter is one.
   const bool forcible = !shape.blocks_vary || shape.collective == Collective::reduce_scatter;
   if (asked != nullptr) {
-    selection.steps.push_back({*asked, "it was asked for"});
-  } else if (const auto& forced = policy(shape.collective).forced; forced && forcible) {
-    selection.steps.push_back(*forced);
+    const bool adjusted = decided.arguments.contains(asked->algorithm->name);
+    selection.steps.push_back(
+        {adjusted ? choice(shape.collective, asked->text()) : *asked, "it was asked for"});
+  } else if (!decided.forced.empty() && forcible) {
+    selection.steps.push_back(
+        {choice(shape.collective, decided.forced), decided.forced_by + " forces it"});
   } else {
     selection.steps.push_back(follow_table(shape, next_rule));
   }
@@ -161,7 +177,8 @@ Selection Library::select(const Shape& shape, const Choice* asked) const {
       selection.steps.push_back(follow_table(shape, next_rule));
       selection.steps.back().reason.insert(0, reason + ", and ");
     } else {
-      selection.steps.push_back({choice(shape.collective, refusal->fallback), std::move(reason)});
+      const std::string fallback = with_inherited(refusal->fallback, tried.arguments);
+      selection.steps.push_back({choice(shape.collective, fallback), std::move(reason)});
     }
   }
 

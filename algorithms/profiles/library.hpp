@@ -52,16 +52,18 @@ class Library {
   int warm_up_calls() const;
 
   /// Follows `asked`, or the decision table if it is null, through each fall-back. The fall-back
-  /// `auto` is the table's next rule that matches. Throws InputError if the algorithm cannot take
-  /// the call and has none.
+  /// `auto` is the table's next rule that matches, and a parameter that a fall-back names without a
+  /// value keeps its own. Throws InputError if the algorithm cannot take the call and has none.
   Selection select(const Shape& shape, const Choice* asked = nullptr) const;
 
  private:
   /// How one collective is decided.
   struct Policy {
     std::vector<Rule> rules;
-    std::optional<Selection::Step> forced;
-    /// By algorithm: the `:KEY=VALUE` that variables add wherever it is chosen.
+    /// As a user would type it, and the setting that forced it. Empty if none did.
+    std::string forced;
+    std::string forced_by;
+    /// By algorithm: the `:KEY=VALUE` that replace its presets wherever it is chosen.
     std::map<std::string, std::string, std::less<>> arguments;
     /// By their text, read at their first use: most runs need one or two.
     mutable std::map<std::string, Choice, std::less<>> choices;

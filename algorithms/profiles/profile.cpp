@@ -73,25 +73,32 @@ Variable::Word parse_word(std::string_view text) {
           std::string(trim(arrow == std::string_view::npos ? text : text.substr(arrow + 2)))};
 }
 
+/// `KEY`, or `KEY - NUMBER`.
+Variable::Target parse_target(std::string_view text) {
+  const std::size_t minus = text.find(" - ");
+  if (minus == std::string_view::npos) return {std::string(text)};
+  return {std::string(text.substr(0, minus)), parse_size(text.substr(minus + 3))};
+}
+
 Variable read_variable(const toml::node& node) {
   Variable variable;
   for_each_entry(node, [&](std::string_view key, const toml::node& value) {
     if (key == "help") {
       variable.help = text_of(value);
     } else if (key == "sets") {
-      variable.sets = texts_of(value);
+      for (const std::string& target : texts_of(value))
+        variable.sets.push_back(parse_target(target));
     } else if (key == "default") {
       variable.preset = text_of(value);
       variable.is_switch = value.is_boolean();
     } else if (key == "words" || key == "numbered") {
       for (const std::string& word : texts_of(value)) variable.words.push_back(parse_word(word));
       variable.numbered = key == "numbered";
-    } else if (key == "less") {
-      variable.less = parse_size(text_of(value));
+
     } else if (key == "needs") {
       variable.needs = text_of(value);
     } else {
-      refuse_unknown("key", key, {"help", "sets", "default", "words", "numbered", "less", "needs"});
+      refuse_unknown("key", key, {"help", "sets", "default", "words", "numbered", "needs"});
     }
   });
   return variable;

@@ -19,15 +19,19 @@ struct Variable {
     std::string meaning;  ///< The value for `sets`; without those, a list of KEY=VALUE.
   };
 
+  struct Target {
+    /// One of our settings, `COLLECTIVE` to force an algorithm, or
+    /// `COLLECTIVE.ALGORITHM.PARAMETER`, where the algorithm may be `forced`.
+    std::string key;
+    std::size_t less = 0;  ///< What the library counts in a size and we do not, such as headers.
+  };
+
   std::string help;
-  /// Each is a setting of ours, `COLLECTIVE` to force an algorithm, or
-  /// `COLLECTIVE.ALGORITHM.PARAMETER`, where the algorithm may be `forced`.
-  std::vector<std::string> sets;
+  std::vector<Target> sets;
   std::string preset;       ///< What rules see while the variable is not set.
   bool is_switch = false;   ///< Rules see 0 or 1.
-  std::vector<Word> words;  ///< The values that it takes. A variable without any takes a size.
+  std::vector<Word> words;  ///< The values that it takes; `SIZE`, or none at all, for any size.
   bool numbered = false;    ///< A word may also be given by its position.
-  std::size_t less = 0;     ///< Header bytes that the library counts in a size, and we do not.
   std::string needs;        ///< KEY=VALUE, without which the real library ignores the variable.
 };
 

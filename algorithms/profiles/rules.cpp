@@ -119,14 +119,14 @@ void Condition::add(std::string_view test, const VariableValues& variables) {
   const bool denied = test.starts_with('!');
   auto [name, range] = cut(test.substr(denied ? 1 : 0), "=");
   const bool yes_or_no = range.empty();
-  if (denied && !yes_or_no) throw InputError("'{}' denies a value; give the other values", test);
-  if (yes_or_no) range = denied ? "0" : "1";
-
   if (const auto variable = variables.find(name); variable != variables.end()) {
-    variables_agree_ = variables_agree_ && variable->second == range;
-    variable_tests_.push_back(fmt::format("{}={}", name, range));
+    const bool has_value = variable->second == (yes_or_no ? "1" : range);
+    variables_agree_ = variables_agree_ && has_value != denied;
+    variable_tests_.push_back(fmt::format("{}={}", name, variable->second));
     return;
   }
+  if (denied && !yes_or_no) throw InputError("'{}' denies a range; give the other values", test);
+  if (yes_or_no) range = denied ? "0" : "1";
   const std::size_t position = find_fact(name);
   const Fact& fact = facts[position];
   if (yes_or_no == fact.denial.empty()) {

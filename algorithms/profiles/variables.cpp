@@ -54,44 +54,58 @@ void refuse_if_mistaken(const Profile& profile, std::string_view key) {
   refuse_unknown(profile.name + " setting", usual_name(profile, key), keys);
 }
 
-const Variable::Word& find_word(const Variable& variable, std::string_view value) {
-  const std::vector<Variable::Word>& words = variable.words;
-  if (variable.numbered && value.find_first_not_of("-0123456789") == std::string_view::npos) {
-    return words[parse_integer(value, 0, std::ssize(words) - 1)];
-  }
-  std::vector<std::string_view> typed(words.size());
-  std::ranges::transform(words, typed.begin(), &Variable::Word::typed);
-  return words[parse_choice("value", value, typed)];
-}
-
-/// What rules see of a value, and what it gives to the settings that the variable sets.
-Variable::Word read_value(const Variable& variable, std::string_view value) {
-  if (!variable.words.empty()) return find_word(variable, value);
-  if (variable.is_switch) {
-    const std::string digit = parse_switch(value) ? "1" : "0";
-    return {digit, digit};
-  }
-  const std::size_t size = parse_size(value);
-  if (size < variable.less) {
-    throw InputError("it counts {} bytes of headers, so it cannot be smaller", variable.less);
-  }
-  return {std::to_string(size), std::to_string(size - variable.less)};
-}
-
 Setting parse_setting(std::string_view text) {
   const std::vector<std::string_view> sides = split(text, '=');
   return {std::string(sides.front()), std::string(sides.back())};
 }
 
-/// A word without a meaning leaves things as they are.
-std::vector<Setting> effects_of(const Variable& variable, const std::string& meaning) {
-  std::vector<Setting> effects;
-  if (meaning.empty()) return effects;
-  for (const std::string& key : variable.sets) effects.push_back({key, meaning});
-  if (variable.sets.empty() && meaning.find('=') != std::string::npos) {
-    for (const std::string_view one : split(meaning, ' ')) effects.push_back(parse_setting(one));
+/// A value of a variable: as rules see it, and as our settings.
+struct Reading {
+  std::string value;
+  std::vector<Setting> settings;
+};
+
+Reading read_size(const Variable& variable, std::string_view text) {
+  const std::size_t size = parse_size(text);
+  Reading reading{std::to_string(size)};
+  for (const auto& [key, less] : variable.sets) {
+    if (size < less) throw InputError("{} is less than the least value, {}", text, less);
+    reading.settings.push_back({key, std::to_string(size - less)});
   }
-  return effects;
+  return reading;
+}
+
+/// A word without a meaning leaves things as they are.
+Reading read_word(const Variable& variable, const Variable::Word& word) {
+  Reading reading{word.typed};
+  if (word.meaning.empty()) return reading;
+  for (const Variable::Target& target : variable.sets) {
+    reading.settings.push_back({target.key, word.meaning});
+  }
+  if (variable.sets.empty() && word.meaning != word.typed) {
+    for (const std::string_view setting : split(word.meaning, ' ')) {
+      reading.settings.push_back(parse_setting(setting));
+    }
+  }
+  return reading;
+}
+
+Reading read_value(const Variable& variable, std::string_view text) {
+  const std::vector<Variable::Word>& words = variable.words;
+  if (variable.is_switch) {
+    const std::string digit = parse_switch(text) ? "1" : "0";
+    return read_word(variable, {digit, digit});
+  }
+  const bool is_number = text.find_first_of("-0123456789") == 0;
+  if (variable.numbered && is_number) {
+    return read_word(variable, words[parse_integer(text, 0, std::ssize(words) - 1)]);
+  }
+  std::vector<std::string_view> typed(words.size());
+  std::ranges::transform(words, typed.begin(), &Variable::Word::typed);
+  const auto takes = [&](std::string_view word) { return std::ranges::count(typed, word) > 0; };
+  if (words.empty() || (is_number && takes("SIZE") && !takes(text)))
+    return read_size(variable, text);
+  return read_word(variable, words[parse_choice("value", text, typed)]);
 }
 
 }  // namespace
@@ -100,7 +114,7 @@ Translation translate(const Profile& profile, const std::vector<Setting>& settin
   Translation translation;
   for (const auto& [name, variable] : profile.variables) translation.values[name] = variable.preset;
 
-  std::vector<std::pair<std::string, std::string>> needs;
+  std::vector<std::pair<std::string, Setting>> needs;
   for (const Setting& setting : settings) {
     const std::string origin = fmt::format("{}={}", setting.key, setting.value);
     if (is_ours(setting.key)) {
@@ -110,21 +124,19 @@ Translation translate(const Profile& profile, const std::vector<Setting>& settin
     const auto found = profile.variables.find(usual_name(profile, setting.key));
     if (found == profile.variables.end()) refuse_key(profile, setting.key);
     const Variable& variable = found->second;
-    const Variable::Word word =
+    const Reading reading =
         blaming(setting.key, [&] { return read_value(variable, trim(setting.value)); });
-    translation.values[found->first] = word.typed;
-    for (const Setting& effect : effects_of(variable, word.meaning)) {
-      translation.effects.push_back({effect, origin});
+    translation.values[found->first] = reading.value;
+    for (const Setting& effect : reading.settings) translation.effects.push_back({effect, origin});
+    if (!variable.needs.empty() && !reading.settings.empty()) {
+      needs.emplace_back(origin, parse_setting(variable.needs));
     }
-    if (!variable.needs.empty() && !word.meaning.empty())
-      needs.emplace_back(origin, variable.needs);
   }
 
-  for (const auto& [origin, need] : needs) {
-    const Setting needed = parse_setting(need);
+  for (const auto& [origin, needed] : needs) {
     if (translation.values[needed.key] == needed.value) continue;
-    translation.notes.push_back(fmt::format("{} is followed here, but the real {} also needs {}",
-                                            origin, profile.name, need));
+    translation.notes.push_back(fmt::format("{} is followed here, but the real {} also needs {}={}",
+                                            origin, profile.name, needed.key, needed.value));
   }
   return translation;
 }
