@@ -1,0 +1,68 @@
+#include "shmsim/models/cache.hpp"
+
+#include <algorithm>
+
+namespace shmsim {
+namespace {
+
+constexpr double generations_in_capacity = 8;
+constexpr double capacities_remembered = 4;
+
+}  // namespace
+
+double Cache::survival(double reuse_distance, double capacity) {
+  if (reuse_distance >= capacities_remembered * capacity) return 0;
+  const double excess = std::max(0.0, 2 * reuse_distance / capacity - 1);
+  return 1 / (1 + excess * excess);
+}
+
+double Cache::share_held(Stamp stamp) const {
+  std::size_t reuse_distance = 0;
+  for (auto generation = generations_.rbegin(); generation != generations_.rend(); ++generation) {
+    reuse_distance += generation->bytes;
+    if (generation->first <= stamp) break;
+  }
+  return survival(static_cast<double>(reuse_distance), capacity_);
+}
+
+Cache::Stamp Cache::admit(std::size_t bytes) {
+  const auto overflows = [&](std::size_t total) {
+    return static_cast<double>(total) * generations_in_capacity > capacity_;
+  };
+  if (generations_.back().bytes > 0 && overflows(generations_.back().bytes + bytes)) {
+    start_generation();
+  }
+  const Stamp stamp = newest_;
+  generations_.back().bytes += bytes;
+  if (overflows(bytes)) start_generation();  // Too large to count as hot.
+  return stamp;
+}
+
+void Cache::drop(Stamp stamp, std::size_t bytes) {
+  for (auto generation = generations_.rbegin(); generation != generations_.rend(); ++generation) {
+    if (generation->first <= stamp) {
+      generation->bytes -= std::min(bytes, generation->bytes);
+      return;
+    }
+  }
+}
+
+// Also keeps the list short: thinned-out neighbours merge, and what is surely gone is forgotten.
+void Cache::start_generation() {
+  auto kept = generations_.rbegin();
+  std::size_t newer_bytes = kept->bytes;
+  for (auto older = kept + 1; older != generations_.rend(); ++older) {
+    if (static_cast<double>(newer_bytes) >= capacities_remembered * capacity_) break;
+    newer_bytes += older->bytes;
+    const std::size_t together = kept->bytes + older->bytes;
+    if (static_cast<double>(together) * generations_in_capacity <= capacity_) {
+      *kept = {older->first, together};
+    } else {
+      *++kept = *older;
+    }
+  }
+  generations_.erase(generations_.begin(), kept.base() - 1);
+  generations_.push_back({++newest_, 0});
+}
+
+}  // namespace shmsim

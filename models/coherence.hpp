@@ -1,0 +1,103 @@
+// Single cache lines: who holds them, and what it takes to read or own one.
+//
+// A transfer costs a latency that depends on the distance, and on the line's home once it leaves an
+// L3. Readers of one line follow each other closely; a writer waits for everyone before it.
+// Not modelled: eviction of these lines, and prefetchers.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include <boost/container/small_vector.hpp>
+
+#include "shmsim/base/units.hpp"
+#include "shmsim/models/geography.hpp"
+#include "shmsim/models/parameters.hpp"
+
+namespace shmsim {
+
+/// Whoever spins on a line. The simulator defines it.
+struct Watch;
+
+struct Line {
+  struct Sharer {
+    Instant since;
+    int thread;
+  };
+  static constexpr int nobody = -1;
+
+  /// In thread order, in which the nearest to any thread is a neighbour and the farthest an end.
+  boost::container::small_vector<Sharer, 2> sharers;
+  Instant readable_at;
+  Instant writable_at;
+  Watch* watches = nullptr;
+  std::int16_t writer = nobody;  ///< Supplies other L3s. Without one, memory does.
+  std::int16_t home = 0;
+
+  bool owned_by(int thread) const { return writer == thread && sharers.size() == 1; }
+
+  auto place_of(int thread) const {
+    return std::ranges::lower_bound(sharers, thread, {}, &Sharer::thread);
+  }
+};
+
+/// A request for a line waits its turn until `start`, and is served at `done`.
+struct LineTransfer {
+  Instant start;
+  Instant done;
+  bool missed = false;
+};
+
+class Coherence {
+ public:
+  Coherence(const Geography& geography, const Parameters& parameters);
+
+  LineTransfer read(Line& line, int thread, Instant now) const {
+    const auto place = line.place_of(thread);
+    if (place == line.sharers.end() || place->thread != thread) return fetch(line, thread, now);
+    return {now, std::max(now, place->since)};
+  }
+
+  /// Takes the line for a store, which stays invisible until `earlier_stores` are done.
+  LineTransfer own(Line& line, int thread, Instant now, Instant earlier_stores) const;
+
+  Duration latency(Level level) const { return line_latency_[static_cast<std::size_t>(level)]; }
+  Duration memory_latency(Level level) const {
+    return memory_latency_[static_cast<std::size_t>(level)];
+  }
+
+ private:
+  LineTransfer fetch(Line& line, int thread, Instant now) const;
+  Duration latency_between(const Line& line, int thread, int other) const;
+
+  const Geography& geography_;
+  std::array<Duration, level_names.size()> line_latency_;
+  std::array<Duration, level_names.size()> memory_latency_;
+  Duration service_;
+};
+
+/// The stores of one core that have left it but are not visible yet. They complete in order.
+class StoreBuffer {
+ public:
+  explicit StoreBuffer(const Parameters& parameters)
+      : misses_(static_cast<std::size_t>(parameters.posted_stores)) {}
+
+  Instant drained_at() const { return drained_at_; }
+
+  /// Returns when there was room for the store.
+  Instant post_miss(Instant done) {
+    drained_at_ = std::max(drained_at_, done);
+    oldest_ = oldest_ + 1 == misses_.size() ? 0 : oldest_ + 1;
+    return std::exchange(misses_[oldest_], drained_at_);
+  }
+
+ private:
+  std::vector<Instant> misses_;
+  std::size_t oldest_ = 0;
+  Instant drained_at_;
+};
+
+}  // namespace shmsim

@@ -1,0 +1,64 @@
+#include "shmsim/models/directory.hpp"
+
+namespace shmsim {
+
+Directory::Directory(Region& region, Residency& residency, const Geography& geography)
+    : region_(region),
+      residency_(residency),
+      geography_(geography),
+      pages_(divide_up(region.bytes, page_bytes)) {}
+
+std::size_t Directory::next_line(std::size_t from, std::size_t end) const {
+  for (; from < end; from = round_up(from + 1, page_bytes)) {
+    const Page* page = pages_[from / page_bytes].get();
+    const std::uint64_t ahead =
+        page != nullptr ? page->present >> (from % page_bytes / line_bytes) : 0;
+    if (ahead != 0) return from + std::countr_zero(ahead) * line_bytes;
+  }
+  return end;
+}
+
+Line& Directory::enter(std::size_t offset, const Location& by, Bill& bill) {
+  if (unused_.empty()) unused_.push_back(&lines_.emplace_back());
+  Line& line = *unused_.back();
+  unused_.pop_back();
+
+  auto& page = pages_[offset / page_bytes];
+  if (!page) page = std::make_unique<Page>();
+  const std::size_t index = offset % page_bytes / line_bytes;
+  page->lines[index] = &line;
+  page->present |= std::uint64_t{1} << index;
+
+  Residency::touch_pages({region_, offset, offset + 1}, by, bill);
+  line.home = static_cast<std::int16_t>(region_.home_of(offset));
+  // The range model knows cores, not threads.
+  const auto thread_of = [&](int core) {
+    return core == by.core ? by.thread : geography_.core(core).thread;
+  };
+  const Copies& copies = region_.copies.at(offset);
+  for (const auto& holder : copies.cores) line.sharers.push_back({{}, thread_of(holder.cache)});
+  if (copies.writer != Copies::nobody) {
+    line.writer = static_cast<std::int16_t>(thread_of(copies.writer));
+  }
+  return line;
+}
+
+void Directory::leave(std::size_t offset) {
+  Page& page = *pages_[offset / page_bytes];
+  const std::size_t index = offset % page_bytes / line_bytes;
+  Line& line = *std::exchange(page.lines[index], nullptr);
+  page.present &= ~(std::uint64_t{1} << index);
+
+  const Range range{region_, offset, offset + line_bytes};
+  Bill paid_already;
+  if (line.writer != Line::nobody) {
+    residency_.write(range, geography_.thread(line.writer), paid_already);
+  }
+  for (const auto& sharer : line.sharers) {
+    residency_.read(range, geography_.thread(sharer.thread), paid_already);
+  }
+  line = {};
+  unused_.push_back(&line);
+}
+
+}  // namespace shmsim

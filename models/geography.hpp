@@ -1,0 +1,36 @@
+// Distances in a node, in the form in which the cost models ask for them.
+#pragma once
+
+#include <vector>
+
+#include "shmsim/models/topology.hpp"
+
+namespace shmsim {
+
+class Geography {
+ public:
+  explicit Geography(const Topology& topology)
+      : cores_(topology.cores.size()), socket_of_numa_(topology.numa_nodes) {
+    for (const auto& thread : topology.threads) threads_.push_back(thread.location);
+    for (auto at = threads_.rbegin(); at != threads_.rend(); ++at) {
+      cores_[at->core] = *at;
+      socket_of_numa_[at->numa] = at->socket;
+    }
+  }
+
+  const Location& thread(int index) const { return threads_[index]; }
+  /// The first thread of a core.
+  const Location& core(int index) const { return cores_[index]; }
+
+  Level to_memory(const Location& from, int numa) const {
+    if (from.numa == numa) return Level::numa;
+    return from.socket == socket_of_numa_[numa] ? Level::socket : Level::node;
+  }
+
+ private:
+  std::vector<Location> threads_;
+  std::vector<Location> cores_;
+  std::vector<int> socket_of_numa_;
+};
+
+}  // namespace shmsim

@@ -1,0 +1,50 @@
+// The node as a graph of caches, memories and sockets, whose edges have limited bandwidth.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <boost/container/static_vector.hpp>
+
+#include "shmsim/models/parameters.hpp"
+#include "shmsim/models/shared_resource.hpp"
+#include "shmsim/models/topology.hpp"
+
+namespace shmsim {
+
+class Interconnect {
+ public:
+  struct Link {
+    std::string name;
+    double ps_per_byte;
+    SharedResource sharing;
+  };
+  /// The links that data crosses. The longest is die link, socket link, die link.
+  using Route = boost::container::static_vector<int, 3>;
+  /// An end of a route.
+  enum class Place : int {};
+
+  Interconnect(const Topology& topology, const Parameters& parameters);
+
+  static Place l3(int index) { return Place{index}; }
+  Place memory(int numa) const { return Place{l3_count_ + numa}; }
+
+  const Route& route(Place from, Place to) const {
+    return routes_[static_cast<int>(from) * place_count_ + static_cast<int>(to)];
+  }
+  /// The link between an L3 and its cores.
+  static int l3_port(int l3) { return l3; }
+
+  Link& link(int index) { return links_[index]; }
+  const std::vector<Link>& links() const { return links_; }
+
+ private:
+  int add_link(std::string name, double gbps);
+
+  int l3_count_;
+  int place_count_;
+  std::vector<Link> links_;
+  std::vector<Route> routes_;
+};
+
+}  // namespace shmsim

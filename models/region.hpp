@@ -1,0 +1,48 @@
+// What the models know about one allocation.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <boost/container/small_vector.hpp>
+
+#include "shmsim/base/units.hpp"
+#include "shmsim/models/cache.hpp"
+#include "shmsim/models/interval_map.hpp"
+
+namespace shmsim {
+
+/// The caches that have had a run of bytes since it was last written.
+struct Copies {
+  struct Holder {
+    int cache;
+    Cache::Stamp stamp;
+  };
+  using Holders = boost::container::small_vector<Holder, 2>;  // In order of cache.
+  static constexpr int nobody = -1;
+
+  Holders cores;
+  Holders l3s;
+  int writer = nobody;  ///< A core. Its L3 supplies other L3s; without one, memory does.
+};
+
+struct Region {
+  /// In place of a NUMA node: pages that do not exist yet, and pages dealt out in turn.
+  static constexpr int untouched = -1;
+  static constexpr int interleaved = -2;
+
+  explicit Region(std::size_t size) : bytes(size), copies(size, {}), homes(size, untouched) {}
+
+  int home_of(std::size_t offset) const {
+    const int home = homes.at(offset);
+    if (home != interleaved) return home;
+    return interleaved_homes[offset / page_bytes % interleaved_homes.size()];
+  }
+
+  std::size_t bytes;
+  IntervalMap<Copies> copies;
+  IntervalMap<int> homes;
+  std::vector<int> interleaved_homes;
+};
+
+}  // namespace shmsim
