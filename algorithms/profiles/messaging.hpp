@@ -16,6 +16,10 @@ struct Geometry {
   std::size_t cells = 0;         ///< For each rank: buffers for what a slot does not hold.
   std::size_t cell_bytes = 0;    ///< Of one cell.
   std::size_t header_bytes = 0;  ///< Before the payload in a slot or record, the flag included.
+  std::size_t cell_header_bytes = 0;  ///< Before the payload in a cell that is linked into a queue.
+  std::size_t box_threshold = 0;      ///< The send to a peer at which that pair gets a box.
+  std::size_t box_limit = 0;          ///< The boxes that a rank sends on, and those it receives on.
+  std::size_t pipeline_depth = 0;     ///< The cells of a two-copy rendezvous in flight; 0 for any.
 };
 
 /// The library's own instructions.
@@ -34,6 +38,10 @@ struct Messaging {
   std::size_t eager_limit = 0;           ///< The largest message sent without a handshake.
   std::size_t blocking_eager_limit = 0;  ///< The same for a blocking send.
   bool cma = true;
+  std::size_t cma_chunk = 0;  ///< The most that one system call moves; 0 for no limit.
+  /// From this size a sender with nothing else to do copies half of the message itself; 0 for
+  /// never.
+  std::size_t cma_split = 0;
   bool xpmem = false;
   bool streaming_stores = false;
   /// Temporary buffers from this size go back to the kernel, and fault in again on each call.

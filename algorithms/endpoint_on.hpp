@@ -1,0 +1,84 @@
+// The part of an endpoint that knows its transport.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <vector>
+
+#include "shmsim/algorithms/endpoint.hpp"
+#include "shmsim/algorithms/profiles/messaging.hpp"
+
+namespace shmsim {
+
+template <Transport T>
+class EndpointOn : public Endpoint {
+ public:
+  EndpointOn(T& transport, const Messaging& messaging)
+      : transport_(transport), messaging_(messaging), cma_(messaging.cma && transport.has_cma()) {}
+  EndpointOn(const EndpointOn&) = delete;
+  EndpointOn& operator=(const EndpointOn&) = delete;
+  ~EndpointOn() override {
+    for (const Bytes block : kept_) transport_.deallocate(block);
+  }
+
+  T& transport() const { return transport_; }
+
+  int rank() const final { return transport_.rank(); }
+  int size() const final { return transport_.size(); }
+  Location location(int rank) const final { return transport_.location(rank); }
+  Instant now() final { return transport_.now(); }
+  Bytes allocate(std::size_t bytes, Content content) final {
+    return transport_.allocate(bytes, content);
+  }
+  void deallocate(Bytes block) final { transport_.deallocate(block); }
+  Content content(const std::byte* address) const final { return transport_.content(address); }
+  void copy(std::byte* to, ConstBytes from) final { transport_.copy(to, from); }
+  void combine(std::byte* to, ConstBytes left, ConstBytes right, Type type,
+               const Reduction& reduction) final {
+    transport_.combine(to, left, right, type, reduction);
+  }
+  void compute(Duration duration) final { transport_.compute(duration); }
+  void charge(Cycles cycles) final { transport_.charge(cycles); }
+  bool uses_cma() const final { return cma_; }
+
+  Bytes borrow(std::size_t bytes, Content content) final {
+    if (bytes == 0) return {};
+    if (bytes >= messaging_.mmap_threshold) return transport_.allocate(bytes, content);
+    auto& spare = spare_blocks(bytes, content);
+    if (spare.empty()) {
+      kept_.push_back(transport_.allocate(std::size_t{1} << size_class(bytes), content));
+      spare.push_back(kept_.back().data());
+    }
+    const Bytes block{spare.back(), bytes};
+    spare.pop_back();
+    return block;
+  }
+
+  void give_back(Bytes block) final {
+    if (block.empty()) return;
+    if (block.size() >= messaging_.mmap_threshold) {
+      transport_.deallocate(block);
+    } else {
+      spare_blocks(block.size(), transport_.content(block.data())).push_back(block.data());
+    }
+  }
+
+ protected:
+  T& transport_;
+  const Messaging messaging_;
+
+ private:
+  static std::size_t size_class(std::size_t bytes) {
+    return std::bit_width(std::max(bytes, page_bytes) - 1);
+  }
+
+  std::vector<std::byte*>& spare_blocks(std::size_t bytes, Content content) {
+    return spare_[static_cast<std::size_t>(content)][size_class(bytes)];
+  }
+
+  bool cma_;
+  std::vector<Bytes> kept_;
+  std::array<std::array<std::vector<std::byte*>, 64>, 2> spare_;
+};
+
+}  // namespace shmsim

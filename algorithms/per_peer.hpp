@@ -1,0 +1,27 @@
+// State for each peer, which exists only once that peer is dealt with.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+namespace shmsim {
+
+template <class State>
+class PerPeer {
+ public:
+  explicit PerPeer(int peers) : states_(peers) {}
+
+  State& operator[](int peer) {
+    if (!states_[peer]) [[unlikely]] {
+      states_[peer] = std::make_unique<State>();
+    }
+    return *states_[peer];
+  }
+
+  State* find(int peer) const { return states_[peer].get(); }
+
+ private:
+  std::vector<std::unique_ptr<State>> states_;
+};
+
+}  // namespace shmsim

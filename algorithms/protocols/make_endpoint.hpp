@@ -1,0 +1,43 @@
+// Puts the protocols on the queue that a library asks for.
+#pragma once
+
+#include <memory>
+
+#include "shmsim/algorithms/protocols/messenger.hpp"
+#include "shmsim/algorithms/queues/byte_ring.hpp"
+#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/algorithms/queues/fastbox.hpp"
+#include "shmsim/algorithms/queues/fastforward.hpp"
+#include "shmsim/algorithms/queues/lamport.hpp"
+#include "shmsim/algorithms/queues/nemesis.hpp"
+#include "shmsim/algorithms/queues/pair_ring.hpp"
+#include "shmsim/algorithms/queues/slot_ring.hpp"
+
+namespace shmsim {
+
+/// Calls `visit.template operator()<Q>()` with the class template of a design.
+template <class Visit>
+decltype(auto) visit_queue(QueueKind kind, Visit visit) {
+  switch (kind) {
+    case QueueKind::lamport: return visit.template operator()<LamportQueue>();
+    case QueueKind::fastforward: return visit.template operator()<FastForwardQueue>();
+    case QueueKind::fastbox: return visit.template operator()<FastboxQueue>();
+    case QueueKind::nemesis: return visit.template operator()<NemesisQueue>();
+    case QueueKind::byte_ring: return visit.template operator()<ByteRingQueue>();
+    case QueueKind::slot_ring: return visit.template operator()<SlotRingQueue>();
+    case QueueKind::pair_ring: break;
+  }
+  return visit.template operator()<PairRingQueue>();
+}
+
+/// Collective over the job. Slow to compile, so each back end does it once, as `make_endpoint`.
+template <Transport T>
+std::unique_ptr<Endpoint> make_endpoint_on(T& transport, const Messaging& messaging) {
+  check_geometry(messaging);
+  return visit_queue(queue_design(messaging.queue).kind,
+                     [&]<template <class> class Q>() -> std::unique_ptr<Endpoint> {
+                       return std::make_unique<Messenger<T, Q<T>>>(transport, messaging);
+                     });
+}
+
+}  // namespace shmsim

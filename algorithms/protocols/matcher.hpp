@@ -1,0 +1,83 @@
+// MPI's matching: a message takes the oldest receive that fits, and a receive the oldest message.
+//
+// Lists are kept for each peer, so that the search does not grow with the number of peers.
+#pragma once
+
+#include <algorithm>
+
+#include "shmsim/algorithms/per_peer.hpp"
+#include "shmsim/algorithms/protocols/transfer.hpp"
+
+namespace shmsim {
+
+class Matcher {
+ public:
+  explicit Matcher(int ranks) : peers_(ranks) {}
+
+  bool has_posted() const { return waiting_ > 0; }
+
+  void post(Transfer& receive) {
+    ++waiting_;
+    receive.order = ++posts_;
+    const int peer = receive.match.peer;
+    (peer == any_source ? wildcards_ : peers_[peer].posted).push_back(receive);
+  }
+
+  /// Removes the receive that an arriving message matches, if there is one.
+  Transfer* take_receive(const Match& message) {
+    const auto accepts = [&](const Transfer& receive) { return fits(message, receive.match); };
+    TransferList<>& posted = peers_[message.peer].posted;
+    const auto named = std::find_if(posted.begin(), posted.end(), accepts);
+    const auto wild = std::find_if(wildcards_.begin(), wildcards_.end(), accepts);
+    const bool wild_first =
+        wild != wildcards_.end() && (named == posted.end() || wild->order < named->order);
+    if (!wild_first && named == posted.end()) return nullptr;
+    --waiting_;
+    return wild_first ? take(wildcards_, *wild) : take(posted, *named);
+  }
+
+  void keep(Transfer& message) {
+    peers_[message.match.peer].unexpected.push_back(message);
+    all_unexpected_.push_back(message);
+  }
+
+  /// Removes the unexpected message that a new receive matches, if there is one.
+  Transfer* take_message(const Match& receive) {
+    if (all_unexpected_.empty()) return nullptr;
+    const auto oldest_in = [&](auto& messages) -> Transfer* {
+      for (Transfer& message : messages) {
+        if (fits(message.match, receive)) return &message;
+      }
+      return nullptr;
+    };
+    Transfer* message = receive.peer == any_source ? oldest_in(all_unexpected_)
+                                                   : oldest_in(peers_[receive.peer].unexpected);
+    if (message == nullptr) return nullptr;
+    take(all_unexpected_, *message);
+    return take(peers_[message->match.peer].unexpected, *message);
+  }
+
+ private:
+  struct Lists {
+    TransferList<> posted;
+    TransferList<> unexpected;
+  };
+
+  static bool fits(const Match& message, const Match& receive) {
+    return message.context == receive.context &&
+           (message.tag == receive.tag || (receive.tag == any_tag && message.tag >= 0));
+  }
+
+  static Transfer* take(auto& list, Transfer& transfer) {
+    list.erase(list.iterator_to(transfer));
+    return &transfer;
+  }
+
+  PerPeer<Lists> peers_;
+  TransferList<> wildcards_;
+  TransferList<&Transfer::arrival> all_unexpected_;
+  std::uint64_t posts_ = 0;
+  int waiting_ = 0;
+};
+
+}  // namespace shmsim

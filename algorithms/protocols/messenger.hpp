@@ -1,0 +1,424 @@
+// Point-to-point messages over any queue. S is the sender and R the receiver.
+//
+//   inline, eager   S: eager, in as many fragments as it takes
+//   two copies      S: request_to_send   R: clear_to_send   S: data, in fragments
+//   single copy     S: request_to_send   R reads the buffer   R: finished
+//   split copy      S: request_to_send   R: share   each copies half   each: finished
+//
+// What finds no room waits in its peer's outbox, in order. Nothing moves unless the rank is in a
+// call, as in a library without a progress thread.
+#pragma once
+
+#include "shmsim/algorithms/endpoint_on.hpp"
+#include "shmsim/algorithms/protocols/matcher.hpp"
+#include "shmsim/algorithms/protocols/single_copy.hpp"
+#include "shmsim/algorithms/queues/queue.hpp"
+
+namespace shmsim {
+
+template <Transport T, Queue Q>
+class Messenger final : public EndpointOn<T> {
+ public:
+  Messenger(T& transport, const Messaging& messaging)
+      : EndpointOn<T>(transport, messaging),
+        cost_(messaging.overheads),
+        queue_(transport, messaging),
+        single_copy_(transport, messaging),
+        matcher_(transport.size()),
+        peers_(transport.size()) {}
+
+  Request start_send(ConstBytes data, Match to, SendMode mode) override {
+    transport_.charge(cost_.send);
+    const std::size_t limit =
+        mode == SendMode::nonblocking ? messaging_.eager_limit : messaging_.blocking_eager_limit;
+    if (data.size() > limit || mode == SendMode::synchronous) {
+      return {&start_rendezvous(data, to, mode)};
+    }
+    this->traffic.add(data.size(),
+                      data.size() <= queue_.max_inline() ? Protocol::inlined : Protocol::eager);
+    // The common case leaves no trace.
+    if (data.size() <= queue_.max_payload(PacketKind::eager) && peers_[to.peer].outbox.empty() &&
+        queue_.try_send(to.peer, envelope(to, PacketKind::eager, data), data)) {
+      if (queue_.receipt(to.peer, data.size()) == 0) return {};
+      Transfer& send = new_send(data, to);
+      await_receipt(send);
+      return {&send};
+    }
+    Transfer& send = new_send(data, to);
+    dispatch(send, PacketKind::eager);
+    return {&send};
+  }
+
+  Request start_receive(Bytes room, Match from) override {
+    Transfer& receive = transfers_.take(from, room);
+    if (Transfer* message = matcher_.take_message(from)) {
+      transport_.charge(cost_.post);
+      take_over(receive, *message);
+    } else {
+      matcher_.post(receive);
+      expect_peer(receive);
+      transport_.charge(cost_.post);
+    }
+    return {&receive};
+  }
+
+  Status wait(Request& request) override {
+    if (request.transfer == nullptr) return {};
+    Transfer& transfer = *request.transfer;
+    progress_until([&] { return transfer.steps_left == 0; }, transfer);
+    request = {};
+    transfers_.give_back(transfer);
+    if (transfer.length > transfer.buffer.size()) transfer.refuse_truncation();
+    return {transfer.match.peer, transfer.match.tag, transfer.length};
+  }
+
+  std::size_t wait_any(std::span<const Request> requests) override {
+    const auto open = std::ranges::find_if(requests, &Request::transfer);
+    if (open == requests.end()) return requests.size();
+    auto complete = open;
+    const auto find_complete = [&] {
+      complete = std::find_if(open, requests.end(), [](const Request& request) {
+        return request.transfer != nullptr && request.transfer->steps_left == 0;
+      });
+      return complete != requests.end();
+    };
+    progress_until(find_complete, *open->transfer);
+    return complete - requests.begin();
+  }
+
+  bool test(Request request) override {
+    if (request.transfer == nullptr) return true;
+    if (request.transfer->steps_left > 0) progress(Patience::poll);
+    return request.transfer->steps_left == 0;
+  }
+
+ private:
+  using EndpointOn<T>::messaging_;
+  using EndpointOn<T>::transport_;
+
+  struct Peer {
+    TransferList<> outbox;
+    TransferList<> awaiting_data;
+    Transfer* fragmented = nullptr;  ///< Takes the next eager fragment.
+    int expecting = 0;
+  };
+
+  // Progress.
+
+  template <class Done>
+  void progress_until(Done done, const Transfer& awaited) {
+    try {
+      while (!done()) progress(Patience::wait);
+    } catch (Stalled& stalled) {
+      stalled.waiting_for = awaited.describe();
+      throw;
+    }
+  }
+
+  void progress(Patience patience) {
+    const std::optional<Packet> packet = queue_.next(patience);
+    if (!packet) {
+      retry_sends();
+    } else if (packet->header.envelope.kind() == PacketKind::eager) {
+      on_eager(*packet);
+    } else if (packet->header.envelope.kind() == PacketKind::data) {
+      on_data(*packet);
+    } else {
+      on_control(*packet);
+    }
+  }
+
+  void expect_peer(Transfer& transfer) {
+    transfer.expects_peer = true;
+    if (expecting(transfer.match.peer)++ == 0) queue_.expect(transfer.match.peer, true);
+  }
+
+  void stop_expecting(Transfer& transfer) {
+    if (std::exchange(transfer.expects_peer, false) && --expecting(transfer.match.peer) == 0) {
+      queue_.expect(transfer.match.peer, false);
+    }
+  }
+
+  int& expecting(int peer) { return peer == any_source ? wildcards_ : peers_[peer].expecting; }
+
+  void finish_step(Transfer& transfer) {
+    if (--transfer.steps_left == 0) stop_expecting(transfer);
+  }
+
+  // Sending.
+
+  Envelope envelope(const Match& to, PacketKind kind, ConstBytes data, bool more = false) const {
+    return {kind, to.tag, to.context, more, transport_.content(data.data())};
+  }
+
+  Transfer& new_send(ConstBytes data, const Match& to) {
+    Transfer& send = transfers_.take(to, {const_cast<std::byte*>(data.data()), data.size()});
+    send.sending = true;
+    return send;
+  }
+
+  Transfer& start_rendezvous(ConstBytes data, const Match& to, SendMode mode) {
+    const bool direct =
+        single_copy_.protocol() != Protocol::copy && data.size() > messaging_.eager_limit;
+    this->traffic.add(data.size(), direct ? single_copy_.protocol() : Protocol::copy);
+    Transfer& send = new_send(data, to);
+    send.handshake = {send.ticket(), direct ? RemoteAddress::of(data.data()) : RemoteAddress{},
+                      data.size()};
+    // In an exchange both sides are busy copying already.
+    send.sender_helps = direct && messaging_.cma_split > 0 && data.size() >= messaging_.cma_split &&
+                        mode == SendMode::blocking && !matcher_.has_posted();
+    expect_peer(send);
+    dispatch(send, PacketKind::request_to_send);
+    return send;
+  }
+
+  /// Sends what the transfer has to say now, or once all before it has gone.
+  void dispatch(Transfer& transfer, PacketKind kind) {
+    transfer.kind = kind;
+    TransferList<>& outbox = peers_[transfer.match.peer].outbox;
+    if (outbox.empty()) {
+      if (try_send(transfer)) {
+        on_sent(transfer);
+        return;
+      }
+      blocked_.push_back(transfer.match.peer);
+    }
+    outbox.push_back(transfer);
+  }
+
+  bool try_send(Transfer& transfer) {
+    const Match& to = transfer.match;
+    const PacketKind kind = transfer.kind;
+    if (kind != PacketKind::eager && kind != PacketKind::data) {
+      const bool whole = kind == PacketKind::request_to_send || kind == PacketKind::share;
+      return queue_.try_send(
+          to.peer, envelope(to, kind, {}, transfer.sender_helps),
+          bytes_of(transfer.handshake).first(whole ? sizeof(Handshake) : sizeof(Ticket)));
+    }
+    while (true) {
+      const ConstBytes rest = transfer.buffer.subspan(transfer.length);
+      const ConstBytes fragment = rest.first(std::min(rest.size(), queue_.max_payload(kind)));
+      const bool more = fragment.size() < rest.size();
+      if (!queue_.try_send(to.peer, envelope(to, kind, fragment, more), fragment)) return false;
+      transfer.length += fragment.size();
+      if (!more) return true;
+      transport_.charge(cost_.packet);
+    }
+  }
+
+  void on_sent(Transfer& transfer) {
+    switch (transfer.kind) {
+      case PacketKind::eager:
+      case PacketKind::data: await_receipt(transfer); break;
+      case PacketKind::request_to_send: break;
+      case PacketKind::clear_to_send:
+        peers_[transfer.match.peer].awaiting_data.push_back(transfer);
+        break;
+      case PacketKind::share: read_directly(transfer, first_half(transfer.length)); break;
+      case PacketKind::finished: finish_step(transfer); break;
+    }
+  }
+
+  void await_receipt(Transfer& send) {
+    send.order = queue_.receipt(send.match.peer, send.buffer.size());
+    if (queue_.is_settled(send.match.peer, send.order)) {
+      finish_step(send);
+    } else {
+      unsettled_.push_back(send);
+    }
+  }
+
+  void retry_sends() {
+    unsettled_.remove_and_dispose_if(
+        [&](const Transfer& send) { return queue_.is_settled(send.match.peer, send.order); },
+        [&](Transfer* send) { finish_step(*send); });
+    queue_.stop_waiting_for_room();
+    // What has just been sent may have more to dispatch, so it leaves the outbox first.
+    for (const int peer : std::exchange(blocked_, {})) {
+      TransferList<>& outbox = peers_[peer].outbox;
+      TransferList<> sent;
+      while (!outbox.empty() && try_send(outbox.front())) {
+        sent.splice(sent.end(), outbox, outbox.begin());
+      }
+      if (!outbox.empty()) blocked_.push_back(peer);
+      sent.clear_and_dispose([&](Transfer* transfer) { on_sent(*transfer); });
+    }
+  }
+
+  // Receiving.
+
+  static Match match_of(const Packet& packet) {
+    return {packet.source, packet.header.envelope.tag(), packet.header.envelope.context()};
+  }
+
+  /// From here on the receive is from one rank, with one tag.
+  void bind(Transfer& receive, const Match& message) {
+    if (receive.match.peer != message.peer) stop_expecting(receive);
+    receive.match = message;
+  }
+
+  /// What does not fit is dropped, and reported when the receive is waited for.
+  void append(Transfer& receive, ConstBytes fragment) {
+    if (receive.length + fragment.size() <= receive.buffer.size()) {
+      transport_.copy(receive.buffer.data() + receive.length, fragment);
+    }
+    receive.length += fragment.size();
+  }
+
+  Transfer& keep_unexpected(const Packet& packet) {
+    const Envelope envelope = packet.header.envelope;
+    Transfer& message = transfers_.take(match_of(packet), {});
+    const std::size_t room = envelope.more()
+                                 ? std::max(messaging_.eager_limit, messaging_.blocking_eager_limit)
+                                 : packet.payload.size();
+    message.buffer = room <= message.small_copy.size() ? Bytes(message.small_copy)
+                                                       : this->borrow(room, envelope.content());
+    matcher_.keep(message);
+    return message;
+  }
+
+  void on_eager(const Packet& packet) {
+    Peer& peer = peers_[packet.source];
+    Cycles cost = cost_.packet;
+    Transfer* target = peer.fragmented;
+    if (target == nullptr) {
+      cost = cost_.receive;
+      target = matcher_.take_receive(match_of(packet));
+      if (target != nullptr) {
+        bind(*target, match_of(packet));
+      } else {
+        cost.count += cost_.unexpected.count;
+        target = &keep_unexpected(packet);
+      }
+    }
+    append(*target, packet.payload);
+    peer.fragmented = packet.header.envelope.more() ? target : nullptr;
+    if (peer.fragmented == nullptr) {
+      finish_step(*target);
+    } else if (!target->expects_peer) {
+      expect_peer(*target);
+    }
+    queue_.consume(packet);
+    transport_.charge(cost);
+  }
+
+  void on_data(const Packet& packet) {
+    TransferList<>& awaiting = peers_[packet.source].awaiting_data;
+    Transfer& receive = awaiting.front();
+    append(receive, packet.payload);
+    if (!packet.header.envelope.more()) {
+      awaiting.pop_front();
+      finish_step(receive);
+    }
+    queue_.consume(packet);
+    transport_.charge(cost_.packet);
+  }
+
+  void on_control(const Packet& packet) {
+    Handshake handshake{};
+    transport_.copy(writable_bytes_of(handshake).data(), packet.payload);
+    queue_.consume(packet);
+    const PacketKind kind = packet.header.envelope.kind();
+    if (kind == PacketKind::request_to_send) {
+      on_request(match_of(packet), handshake, packet.header.envelope.more());
+      return;
+    }
+    transport_.charge(cost_.packet);
+    Transfer& transfer = Transfer::of(handshake.ticket);
+    if (kind == PacketKind::clear_to_send) {
+      dispatch(transfer, PacketKind::data);
+    } else if (kind == PacketKind::share) {
+      write_second_half(transfer, handshake);
+    } else {
+      finish_step(transfer);
+    }
+  }
+
+  void on_request(const Match& message, const Handshake& request, bool sender_helps) {
+    transport_.charge(cost_.receive);
+    if (Transfer* receive = matcher_.take_receive(message)) {
+      bind(*receive, message);
+      answer(*receive, request, sender_helps);
+      return;
+    }
+    transport_.charge(cost_.unexpected);
+    Transfer& waiting = transfers_.take(message, {});
+    waiting.kind = PacketKind::request_to_send;
+    waiting.handshake = request;
+    waiting.sender_helps = sender_helps;
+    matcher_.keep(waiting);
+  }
+
+  /// A new receive has matched a message that was waiting for it.
+  void take_over(Transfer& receive, Transfer& message) {
+    bind(receive, message.match);
+    if (message.kind == PacketKind::request_to_send) {
+      answer(receive, message.handshake, message.sender_helps);
+    } else {
+      append(receive, message.buffer.first(message.length));
+      if (message.steps_left == 0) {
+        finish_step(receive);
+      } else {
+        peers_[message.match.peer].fragmented = &receive;
+        expect_peer(receive);
+        stop_expecting(message);
+      }
+      if (message.buffer.data() != message.small_copy.data()) this->give_back(message.buffer);
+    }
+    transfers_.give_back(message);
+  }
+
+  // The receiver's side of a rendezvous.
+
+  /// Ends on a page, so that no line is written by both.
+  static std::size_t first_half(std::size_t length) {
+    return std::min(length, round_up(length / 2, page_bytes));
+  }
+
+  void answer(Transfer& receive, const Handshake& request, bool sender_helps) {
+    if (!receive.expects_peer) expect_peer(receive);
+    receive.handshake = {request.ticket, RemoteAddress::of(receive.buffer.data()),
+                         receive.ticket()};
+    receive.source = request.address;
+    const std::size_t length = request.detail;
+    if (length == 0 || length > receive.buffer.size()) {
+      receive.length = length;
+      dispatch(receive, PacketKind::finished);
+    } else if (request.address.bits == 0) {
+      dispatch(receive, PacketKind::clear_to_send);
+    } else if (sender_helps) {
+      receive.length = length;
+      ++receive.steps_left;
+      dispatch(receive, PacketKind::share);
+    } else {
+      receive.length = length;
+      read_directly(receive, length);
+    }
+  }
+
+  void read_directly(Transfer& receive, std::size_t bytes) {
+    single_copy_.read(receive.buffer.first(bytes), receive.match.peer, receive.source);
+    transport_.charge(cost_.packet);
+    dispatch(receive, PacketKind::finished);
+  }
+
+  void write_second_half(Transfer& send, const Handshake& share) {
+    const std::size_t half = first_half(send.buffer.size());
+    single_copy_.write(send.match.peer, share.address + half, send.buffer.subspan(half));
+    send.handshake.ticket = share.detail;
+    ++send.steps_left;
+    dispatch(send, PacketKind::finished);
+  }
+
+  Overheads cost_;
+  Q queue_;
+  SingleCopy<T> single_copy_;
+  TransferPool transfers_;
+  Matcher matcher_;
+  PerPeer<Peer> peers_;
+  int wildcards_ = 0;
+  std::vector<int> blocked_;  // Peers whose outbox is not empty.
+  TransferList<> unsettled_;
+};
+
+}  // namespace shmsim

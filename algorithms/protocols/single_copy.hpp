@@ -1,0 +1,72 @@
+// Copies straight between two ranks' private buffers: by the kernel (CMA), or through a mapping of
+// the other's memory (XPMEM), which is costly to make and therefore kept.
+#pragma once
+
+#include <map>
+
+#include "shmsim/algorithms/endpoint.hpp"
+#include "shmsim/algorithms/per_peer.hpp"
+#include "shmsim/algorithms/profiles/messaging.hpp"
+
+namespace shmsim {
+
+template <Transport T>
+class SingleCopy {
+ public:
+  SingleCopy(T& transport, const Messaging& messaging)
+      : transport_(transport),
+        chunk_(messaging.cma_chunk > 0 ? messaging.cma_chunk : SIZE_MAX),
+        mappings_(messaging.xpmem ? transport.size() : 0) {
+    if (messaging.cma && transport.has_cma()) protocol_ = Protocol::cma;
+    if (messaging.xpmem && transport.has_xpmem()) protocol_ = Protocol::xpmem;
+  }
+
+  /// That of a rendezvous: `copy` if there is no single copy to be had.
+  Protocol protocol() const { return protocol_; }
+
+  void read(Bytes to, int peer, RemoteAddress from) {
+    if (protocol_ == Protocol::xpmem) {
+      transport_.copy(to.data(), {mapped(peer, from, to.size()), to.size()});
+      return;
+    }
+    in_chunks(to,
+              [&](Bytes chunk, std::size_t at) { transport_.read_remote(chunk, peer, from + at); });
+  }
+
+  void write(int peer, RemoteAddress to, ConstBytes from) {
+    if (protocol_ == Protocol::xpmem) {
+      transport_.copy(mapped(peer, to, from.size()), from);
+      return;
+    }
+    in_chunks(from, [&](ConstBytes chunk, std::size_t at) {
+      transport_.write_remote(peer, to + at, chunk);
+    });
+  }
+
+ private:
+  template <class Span, class Move>
+  void in_chunks(Span whole, Move move) const {
+    for (std::size_t at = 0; at < whole.size();) {
+      const std::size_t bytes = std::min(chunk_, whole.size() - at);
+      move(whole.subspan(at, bytes), at);
+      at += bytes;
+    }
+  }
+
+  std::byte* mapped(int peer, RemoteAddress address, std::size_t bytes) {
+    auto& known = mappings_[peer];
+    if (const auto after = known.upper_bound(address.bits); after != known.begin()) {
+      const auto& [start, mapping] = *std::prev(after);
+      const std::size_t offset = address.bits - start;
+      if (offset + bytes <= mapping.size()) return mapping.data() + offset;
+    }
+    return (known[address.bits] = {transport_.map_remote(peer, address, bytes), bytes}).data();
+  }
+
+  T& transport_;
+  Protocol protocol_ = Protocol::copy;
+  std::size_t chunk_;
+  PerPeer<std::map<std::uintptr_t, Bytes>> mappings_;
+};
+
+}  // namespace shmsim

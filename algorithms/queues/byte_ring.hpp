@@ -1,0 +1,79 @@
+// MVAPICH2's design: a large ring for each pair, with records packed regardless of lines.
+//
+// Eager messages lie in the ring whole. The data of a two-copy rendezvous goes through the sender's
+// cells. The receiver scans one flag for each peer, and publishes its position after every record.
+#pragma once
+
+#include "shmsim/algorithms/queues/pair_queue.hpp"
+#include "shmsim/algorithms/queues/record_ring.hpp"
+
+namespace shmsim {
+
+struct ByteRingDesign {
+  static PairLayout layout(const Geometry& geometry) {
+    return {geometry.ring_bytes, geometry.cells, geometry.cell_bytes};
+  }
+  static std::size_t part_bytes(const Geometry& geometry, int ranks) {
+    return layout(geometry).part_bytes(ranks);
+  }
+};
+
+template <Transport T>
+class ByteRingQueue : public PairQueue<T> {
+ public:
+  ByteRingQueue(T& transport, const Messaging& messaging)
+      : PairQueue<T>(transport, messaging, ByteRingDesign::layout(messaging.geometry)),
+        records_(geometry_.ring_bytes, geometry_.header_bytes, alignof(Word)) {
+    for (int peer = 0; peer < transport.size(); ++peer) watch(peer, 0);
+  }
+
+  std::size_t max_payload(PacketKind kind) const {
+    return kind == PacketKind::data ? geometry_.cell_bytes : records_.max_payload();
+  }
+  /// What can share a line with its header.
+  std::size_t max_inline() const { return line_bytes - geometry_.header_bytes % line_bytes; }
+
+  bool try_send(int peer, Envelope envelope, ConstBytes payload) {
+    const bool in_cell = envelope.kind() == PacketKind::data;
+    std::uint64_t& sent = counts_[peer].sent;
+    const auto record = records_.place(sent, in_cell ? 0 : payload.size());
+    if (!this->has_consumed(peer, records_.freed_for(record))) return false;
+    const std::size_t cell = in_cell ? this->borrow_cell(peer, record.end) : 0;
+    if (in_cell && cell == 0) return false;
+
+    std::byte* frame = records_.at(this->ring_to(peer), record.begin);
+    this->write_frame(frame, header_of(envelope, payload, cell),
+                      in_cell ? this->cell_of(this->rank_, cell) : frame + geometry_.header_bytes,
+                      payload);
+    records_.publish(this->transport_, this->ring_to(peer), sent, record);
+    return true;
+  }
+
+  std::optional<Packet> next(Patience patience) {
+    const auto arrival = this->next_arrival(patience);
+    if (!arrival) return std::nullopt;
+    const int peer = arrival->key;
+    return this->packet_in(
+        records_.announced(this->ring_from(peer), counts_[peer].received, arrival->value), peer);
+  }
+
+  void consume(const Packet& packet) {
+    std::uint64_t& received = counts_[packet.source].received;
+    received = records_.place(received, packet.header.cell != 0 ? 0 : packet.payload.size()).end;
+    this->publish_consumed(packet.source, received);
+    watch(packet.source, received);
+  }
+
+ private:
+  using PairQueue<T>::counts_;
+  using PairQueue<T>::geometry_;
+
+  void watch(int peer, std::uint64_t position) {
+    this->poller_.watch(peer, word_at(records_.at(this->ring_from(peer), position)),
+                        RecordRing::empty);
+  }
+
+  RecordRing records_;
+};
+
+}  // namespace shmsim

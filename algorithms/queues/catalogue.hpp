@@ -1,0 +1,43 @@
+// The queue designs on offer.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "shmsim/algorithms/profiles/messaging.hpp"
+
+namespace shmsim {
+
+/// In the order of `queue_designs()`.
+enum class QueueKind : std::uint8_t {
+  pair_ring,
+  lamport,
+  fastforward,
+  fastbox,
+  nemesis,
+  byte_ring,
+  slot_ring,
+};
+
+struct QueueDesign {
+  QueueKind kind;
+  std::string_view name;
+  std::string_view summary;
+  /// Its usual sizes. It has no use for those that are 0 here.
+  Geometry geometry;
+  /// Of each rank's part of the shared memory.
+  std::size_t (*part_bytes)(const Geometry&, int ranks);
+};
+
+std::span<const QueueDesign> queue_designs();
+
+/// Throws InputError with the valid names.
+const QueueDesign& queue_design(std::string_view name);
+
+/// Throws InputError if the queue cannot be built with that geometry.
+void check_geometry(const Messaging& messaging);
+
+/// The shared memory of a whole job's queues, in bytes.
+std::size_t queue_footprint(const Messaging& messaging, int ranks);
+
+}  // namespace shmsim

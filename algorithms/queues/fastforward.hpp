@@ -1,0 +1,76 @@
+// FastForward (Giacomoni, Moseley and Vachharajani, 2008) for each pair: no shared index, but a
+// flag in each slot, which the sender sets and the receiver clears.
+//
+// Only the slot moves, but it moves both ways. The receiver scans one slot for each peer.
+#pragma once
+
+#include "shmsim/algorithms/queues/pair_queue.hpp"
+
+namespace shmsim {
+
+struct FastForwardDesign {
+  static PairLayout layout(const Geometry& geometry) {
+    return {geometry.slots * geometry.slot_bytes};
+  }
+  static std::size_t part_bytes(const Geometry& geometry, int ranks) {
+    return layout(geometry).part_bytes(ranks);
+  }
+};
+
+template <Transport T>
+class FastForwardQueue : public PairQueue<T> {
+ public:
+  FastForwardQueue(T& transport, const Messaging& messaging)
+      : PairQueue<T>(transport, messaging, FastForwardDesign::layout(messaging.geometry)),
+        slots_(messaging.geometry) {
+    for (int peer = 0; peer < transport.size(); ++peer) {
+      this->poller_.watch(peer, word_at(this->ring_from(peer)), empty);
+    }
+  }
+
+  std::size_t max_payload(PacketKind /*kind*/) const {
+    return geometry_.slot_bytes - geometry_.header_bytes;
+  }
+  std::size_t max_inline() const { return max_payload({}); }
+
+  bool try_send(int peer, Envelope envelope, ConstBytes payload) {
+    std::uint64_t& sent = counts_[peer].sent;
+    std::byte* slot = slots_.at(this->ring_to(peer), sent);
+    if (transport_.load(word_at(slot), acquire) == full) {
+      this->wait_for_room(peer, word_at(slot), full);
+      return false;
+    }
+    this->write_frame(slot, header_of(envelope, payload), slot + geometry_.header_bytes, payload);
+    transport_.store(word_at(slot), full, release);
+    ++sent;
+    return true;
+  }
+
+  std::optional<Packet> next(Patience patience) {
+    const auto arrival = this->next_arrival(patience);
+    if (!arrival) return std::nullopt;
+    return this->packet_in(oldest_from(arrival->key), arrival->key);
+  }
+
+  void consume(const Packet& packet) {
+    transport_.store(word_at(oldest_from(packet.source)), empty, release);
+    ++counts_[packet.source].received;
+    this->poller_.watch(packet.source, word_at(oldest_from(packet.source)), empty);
+  }
+
+ private:
+  using PairQueue<T>::counts_;
+  using PairQueue<T>::geometry_;
+  using PairQueue<T>::transport_;
+
+  static constexpr std::uint64_t empty = 0;
+  static constexpr std::uint64_t full = 1;
+
+  std::byte* oldest_from(int peer) {
+    return slots_.at(this->ring_from(peer), counts_[peer].received);
+  }
+
+  Slots slots_;
+};
+
+}  // namespace shmsim

@@ -1,0 +1,69 @@
+// Lamport's ring (1977) for each pair: the sender advances one index and the receiver another.
+//
+// A message moves the sender's index and then the slot, one after the other. The receiver scans one
+// index for each peer.
+#pragma once
+
+#include "shmsim/algorithms/queues/pair_queue.hpp"
+
+namespace shmsim {
+
+struct LamportDesign {
+  static PairLayout layout(const Geometry& geometry) {
+    return {padded_word_bytes + geometry.slots * geometry.slot_bytes};
+  }
+  static std::size_t part_bytes(const Geometry& geometry, int ranks) {
+    return layout(geometry).part_bytes(ranks);
+  }
+};
+
+template <Transport T>
+class LamportQueue : public PairQueue<T> {
+ public:
+  LamportQueue(T& transport, const Messaging& messaging)
+      : PairQueue<T>(transport, messaging, LamportDesign::layout(messaging.geometry)),
+        slots_(messaging.geometry) {
+    for (int peer = 0; peer < transport.size(); ++peer) watch(peer, 0);
+  }
+
+  std::size_t max_payload(PacketKind /*kind*/) const {
+    return geometry_.slot_bytes - geometry_.header_bytes;
+  }
+  std::size_t max_inline() const { return max_payload({}); }
+
+  bool try_send(int peer, Envelope envelope, ConstBytes payload) {
+    std::uint64_t& sent = counts_[peer].sent;
+    if (!this->has_consumed(peer, freed_by(sent + 1, geometry_.slots))) return false;
+    std::byte* ring = this->ring_to(peer);
+    std::byte* slot = slots_.at(ring + padded_word_bytes, sent);
+    this->write_frame(slot, header_of(envelope, payload), slot + geometry_.header_bytes, payload);
+    this->transport_.store(word_at(ring), ++sent, release);
+    return true;
+  }
+
+  std::optional<Packet> next(Patience patience) {
+    const auto arrival = this->next_arrival(patience);
+    if (!arrival) return std::nullopt;
+    const int peer = arrival->key;
+    return this->packet_in(
+        slots_.at(this->ring_from(peer) + padded_word_bytes, counts_[peer].received), peer);
+  }
+
+  void consume(const Packet& packet) {
+    const std::uint64_t received = ++counts_[packet.source].received;
+    this->publish_consumed(packet.source, received);
+    watch(packet.source, received);
+  }
+
+ private:
+  using PairQueue<T>::counts_;
+  using PairQueue<T>::geometry_;
+
+  void watch(int peer, std::uint64_t received) {
+    this->poller_.watch(peer, word_at(this->ring_from(peer)), received);
+  }
+
+  Slots slots_;
+};
+
+}  // namespace shmsim

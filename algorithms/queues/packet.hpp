@@ -1,0 +1,77 @@
+// What travels through a queue.
+#pragma once
+
+#include <cstdint>
+
+#include "shmsim/algorithms/memory.hpp"
+#include "shmsim/base/units.hpp"
+
+namespace shmsim {
+
+enum class PacketKind : std::uint8_t {
+  eager,            ///< A message, or a fragment of one, sent without asking.
+  request_to_send,  ///< Opens a rendezvous.
+  clear_to_send,    ///< Asks for the data through the queue.
+  data,             ///< A fragment of that data.
+  share,            ///< Asks the sender to write the second half itself.
+  finished,         ///< The peer's part of a single copy is done.
+};
+
+// Packed into the 14 bytes that the leanest real library spends, so that payload can lie where it
+// does there.
+#pragma pack(push, 2)
+
+/// The protocol's part of a header.
+class Envelope {
+ public:
+  Envelope() = default;
+  Envelope(PacketKind kind, int tag, std::uint32_t context, bool more = false,
+           Content content = Content::real)
+      : tag_(tag),
+        bits_(context << 8 | static_cast<unsigned>(kind) << 2 |
+              static_cast<unsigned>(content) << 1 | static_cast<unsigned>(more)) {}
+
+  int tag() const { return tag_; }
+  std::uint32_t context() const { return bits_ >> 8; }
+  PacketKind kind() const { return static_cast<PacketKind>(bits_ >> 2 & 0x3f); }
+  /// That of the message, which a copy of it inherits.
+  Content content() const { return static_cast<Content>(bits_ >> 1 & 1); }
+  /// Further fragments follow. In a request: the sender offers to help.
+  bool more() const { return (bits_ & 1) != 0; }
+
+ private:
+  std::int32_t tag_ = 0;
+  std::uint32_t bits_ = 0;
+};
+
+struct Header {
+  Envelope envelope;
+  std::uint32_t bytes : 22;
+  std::uint32_t cell : 10;  ///< Counting from 1: the sender's cell with the payload, if any.
+  std::uint16_t extra;      ///< For the queue design to use.
+};
+
+#pragma pack(pop)
+
+/// A frame is a slot, record or cell: a word for the design's flag or link, a header, and payload.
+inline constexpr std::size_t min_header_bytes = sizeof(Word) + sizeof(Header);
+static_assert(min_header_bytes == 22);
+inline constexpr std::size_t max_frame_bytes = 2 * mib;
+inline constexpr std::size_t max_cells = 1023;
+/// Every design carries this much in one packet.
+inline constexpr std::size_t max_control_bytes = 24;
+
+/// An arrival. Its payload stays in the queue until it is consumed.
+struct Packet {
+  int source;
+  Header header;
+  ConstBytes payload;
+};
+
+inline Header header_of(Envelope envelope, ConstBytes payload, std::size_t cell = 0,
+                        std::uint64_t extra = 0) {
+  return {envelope, static_cast<std::uint32_t>(payload.size()) & 0x3fffff,
+          static_cast<std::uint32_t>(cell) & 0x3ff, static_cast<std::uint16_t>(extra)};
+}
+
+}  // namespace shmsim

@@ -1,0 +1,117 @@
+// What the designs with a channel for each ordered pair of ranks share.
+//
+// A rank's part of the memory holds the channels into it, and then its own cells. A channel is the
+// receiver's count of what it has consumed, and a ring. There is one writer for every word that
+// says where a ring stands, so none of these designs needs an atomic operation to send.
+#pragma once
+
+#include <vector>
+
+#include "shmsim/algorithms/per_peer.hpp"
+#include "shmsim/algorithms/queues/queue.hpp"
+
+namespace shmsim {
+
+struct PairLayout {
+  std::size_t ring_bytes;
+  std::size_t cells = 0;
+  std::size_t cell_bytes = 0;
+
+  std::size_t channel_bytes() const {
+    return padded_word_bytes + round_up(ring_bytes, padded_word_bytes);
+  }
+  /// One line more than needed, or the starts of all cells would share their cache sets.
+  std::size_t cell_stride() const { return round_up(cell_bytes, line_bytes) + line_bytes; }
+  std::size_t channel_at(int sender) const { return padded_word_bytes + sender * channel_bytes(); }
+  std::size_t part_bytes(int ranks) const { return channel_at(ranks) + cells * cell_stride(); }
+};
+
+/// In slots or in bytes, as the design counts.
+struct PairCounts {
+  std::uint64_t sent = 0;
+  std::uint64_t acknowledged = 0;
+  std::uint64_t received = 0;
+};
+
+template <Transport T, class Counts = PairCounts>
+class PairQueue : public QueueBase<T> {
+ protected:
+  /// A cell is free again once `peer` has consumed up to `until`.
+  struct Loan {
+    std::size_t cell;
+    int peer;
+    std::uint64_t until;
+  };
+
+  /// The key of a channel is its sender's rank. One more key is spare.
+  PairQueue(T& transport, const Messaging& messaging, const PairLayout& layout)
+      : QueueBase<T>(transport, messaging, layout.part_bytes(transport.size()),
+                     transport.size() + 1),
+        counts_(transport.size()),
+        layout_(layout),
+        cells_at_(layout.channel_at(transport.size())) {
+    for (std::size_t cell = layout.cells; cell > 0; --cell) free_cells_.push_back(cell);
+  }
+
+  /// A word at the start of each rank's part.
+  Word* spare_word(int rank) const { return word_at(this->parts_[rank]); }
+  std::byte* ring_to(int peer) const { return channel(peer, this->rank_) + padded_word_bytes; }
+  std::byte* ring_from(int peer) const { return channel(this->rank_, peer) + padded_word_bytes; }
+  std::byte* cell_of(int rank, std::size_t cell) const {
+    return this->parts_[rank] + cells_at_ + (cell - 1) * layout_.cell_stride();
+  }
+
+  bool has_consumed(int peer, std::uint64_t needed) {
+    return this->has_reached(peer, word_at(channel(peer, this->rank_)), counts_[peer].acknowledged,
+                             needed);
+  }
+
+  void publish_consumed(int peer, std::uint64_t count) {
+    this->transport_.store(word_at(channel(this->rank_, peer)), count, release);
+  }
+
+  /// The cell that was freed last, which is likeliest to be cached; 0 if all are on loan.
+  std::size_t borrow_cell(int peer, std::uint64_t until) {
+    reclaim([&](const Loan& loan) { return counts_[loan.peer].acknowledged >= loan.until; });
+    if (free_cells_.empty()) {
+      reclaim([&](const Loan& loan) { return has_consumed(loan.peer, loan.until); });
+      if (free_cells_.empty()) return 0;
+    }
+    loans_.push_back({free_cells_.back(), peer, until});
+    free_cells_.pop_back();
+    return loans_.back().cell;
+  }
+
+  const std::vector<Loan>& loans() const { return loans_; }
+
+  /// The packet in a frame whose flag has been seen.
+  Packet packet_in(const std::byte* frame, int source) {
+    const Header header = this->read_header(frame);
+    const std::byte* payload =
+        header.cell != 0 ? cell_of(source, header.cell) : frame + this->geometry_.header_bytes;
+    return {source, header, {payload, header.bytes}};
+  }
+
+  PerPeer<Counts> counts_;
+
+ private:
+  std::byte* channel(int receiver, int sender) const {
+    return this->parts_[receiver] + layout_.channel_at(sender);
+  }
+
+  template <class IsOver>
+  void reclaim(IsOver is_over) {
+    std::erase_if(loans_, [&](const Loan& loan) {
+      if (!is_over(loan)) return false;
+      free_cells_.push_back(loan.cell);
+      return true;
+    });
+  }
+
+  PairLayout layout_;
+  std::size_t cells_at_;
+  std::vector<std::size_t> free_cells_;
+  std::vector<Loan> loans_;
+};
+
+}  // namespace shmsim

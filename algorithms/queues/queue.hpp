@@ -1,0 +1,129 @@
+// What a queue design offers to the protocols, and what all designs have in common.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <vector>
+
+#include "shmsim/algorithms/access.hpp"
+#include "shmsim/algorithms/profiles/messaging.hpp"
+#include "shmsim/algorithms/queues/packet.hpp"
+
+namespace shmsim {
+
+enum class Patience : std::uint8_t { poll, wait };
+
+/// One rank's end of the queues of a whole job. Packets from one sender arrive in order.
+template <class Q>
+concept Queue = requires(Q queue, int peer, Envelope envelope, ConstBytes payload, PacketKind kind,
+                         Patience patience, const Packet& packet) {
+  { queue.max_payload(kind) } -> std::same_as<std::size_t>;
+  // The most that travels beside its header, in a frame that is not made for large payload.
+  { queue.max_inline() } -> std::same_as<std::size_t>;
+  // Fails if there is no room. `next` then returns empty-handed when there may be some.
+  { queue.try_send(peer, envelope, payload) } -> std::same_as<bool>;
+  { queue.next(patience) } -> std::same_as<std::optional<Packet>>;
+  // Frees the room of the packet that `next` returned. Comes before the next `next`.
+  queue.consume(packet);
+};
+
+/// Keeps a word clear of its neighbours even where lines are prefetched in pairs.
+inline constexpr std::size_t padded_word_bytes = 2 * line_bytes;
+
+template <Transport T>
+class QueueBase {
+ public:
+  /// Whether anything is awaited from a peer, or from `any_source`. Most designs scan regardless.
+  void expect(int /*peer*/, bool /*expected*/) {}
+
+  /// Where a send is complete only when its cell is back: a receipt for the packet just sent.
+  std::uint64_t receipt(int /*peer*/, std::size_t /*bytes*/) { return 0; }
+  bool is_settled(int /*peer*/, std::uint64_t /*receipt*/) { return true; }
+
+  /// Comes before all failed sends are tried again.
+  void stop_waiting_for_room() {
+    for (const int peer : crowded_) poller_.forget(inboxes_ + peer);
+    crowded_.clear();
+  }
+
+ protected:
+  /// Poller keys below `inboxes` are the design's own, for the words that announce arrivals.
+  QueueBase(T& transport, const Messaging& messaging, std::size_t part_bytes, int inboxes)
+      : transport_(transport),
+        geometry_(messaging.geometry),
+        rank_(transport.rank()),
+        parts_(transport, Group::whole_job(transport.size()), part_bytes,
+               "the " + messaging.queue + " queues"),
+        poller_(transport, inboxes + transport.size()),
+        inboxes_(inboxes),
+        stores_(messaging.streaming_stores ? Stores::streaming : Stores::plain) {}
+
+  /// The next inbox that has changed. Nothing if none has, or if there may be room to send.
+  std::optional<Change> next_arrival(Patience patience) {
+    const auto change = patience == Patience::wait ? poller_.wait() : poller_.poll();
+    return change && change->key < inboxes_ ? change : std::nullopt;
+  }
+
+  /// An earlier watch stays, since the send that set it has not seen the word's newer value.
+  void wait_for_room(int peer, const Word* word, std::uint64_t seen) {
+    if (std::ranges::find(crowded_, peer) != crowded_.end()) return;
+    crowded_.push_back(peer);
+    poller_.watch(inboxes_ + peer, word, seen);
+  }
+
+  /// Whether a peer's counter has reached `needed`. It is read only when the private copy `known`
+  /// is short of that, which keeps its line with the peer.
+  bool has_reached(int peer, const Word* counter, std::uint64_t& known, std::uint64_t needed) {
+    if (known >= needed) return true;
+    known = transport_.load(counter, acquire);
+    if (known < needed) wait_for_room(peer, counter, known);
+    return known >= needed;
+  }
+
+  /// The header comes last, so that its line changes hands once, together with the flag.
+  void write_frame(std::byte* frame, const Header& header, std::byte* payload_at,
+                   ConstBytes payload) {
+    transport_.copy(payload_at, payload, payload.size() < kib ? Stores::plain : stores_);
+    write(transport_, frame + sizeof(Word), header);
+  }
+
+  Header read_header(const std::byte* frame) {
+    return read<Header>(transport_, frame + sizeof(Word));
+  }
+
+  T& transport_;
+  Geometry geometry_;
+  int rank_;
+  SharedParts<T> parts_;
+  typename T::Poller poller_;
+
+ private:
+  int inboxes_;
+  Stores stores_;
+  std::vector<int> crowded_;
+};
+
+/// A ring of equal slots, whose number is a power of two.
+class Slots {
+ public:
+  explicit Slots(const Geometry& geometry)
+      : shift_(std::countr_zero(geometry.slots)), slot_bytes_(geometry.slot_bytes) {}
+
+  std::byte* at(std::byte* ring, std::uint64_t count) const {
+    return ring + (count - (lap(count) << shift_)) * slot_bytes_;
+  }
+  /// How often the ring has been filled before.
+  std::uint64_t lap(std::uint64_t count) const { return count >> shift_; }
+
+ private:
+  int shift_;
+  std::size_t slot_bytes_;
+};
+
+/// The counter value from which position `end` of a ring of `capacity` may be written.
+constexpr std::uint64_t freed_by(std::uint64_t end, std::uint64_t capacity) {
+  return end > capacity ? end - capacity : 0;
+}
+
+}  // namespace shmsim
