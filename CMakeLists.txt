@@ -27,6 +27,7 @@ include(cmake/Folders.cmake)
 add_subdirectory(base)
 add_subdirectory(algorithms)
 add_subdirectory(models)
+add_subdirectory(sim)
 add_subdirectory(native)
 add_subdirectory(scenarios)
 

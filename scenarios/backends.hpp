@@ -1,0 +1,11 @@
+// The two back ends, and the algorithms that run on both.
+#pragma once
+
+#include "shmsim/algorithms/registry.hpp"
+
+namespace shmsim {
+
+/// Every algorithm that ships with shmsim. More can be added to it.
+Registry built_in_registry();
+
+}  // namespace shmsim

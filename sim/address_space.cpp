@@ -1,0 +1,102 @@
+#include "shmsim/sim/address_space.hpp"
+
+#include <algorithm>
+
+#include "shmsim/base/errors.hpp"
+
+namespace shmsim::sim {
+
+AddressSpace::AddressSpace(const Placement& placement, const Geography& geography,
+                           Residency& residency)
+    : placement_(placement),
+      geography_(geography),
+      residency_(residency),
+      offers_(placement.size()) {}
+
+void AddressSpace::refuse(const Allocation* allocation, std::size_t offset, std::size_t bytes) {
+  if (allocation == nullptr) throw RunError("an access to memory that is not allocated");
+  throw RunError("an access of {} bytes at offset {} of {}, which has only {}", bytes, offset,
+                 allocation->label, allocation->region.bytes);
+}
+
+Bytes AddressSpace::add(std::size_t bytes, Content content, std::string label) {
+  if (bytes >= max_bytes) {
+    throw RunError("a simulated allocation of {} bytes; the limit is {}", bytes, max_bytes - 1);
+  }
+  Mapping data = content == Content::real ? map_zeroed(std::max(bytes, page_bytes)) : Mapping{};
+  if (unused_numbers_.empty()) {
+    unused_numbers_.push_back(allocations_.size());
+    allocations_.emplace_back();
+  }
+  const std::size_t number = unused_numbers_.back();
+  unused_numbers_.pop_back();
+  const std::uintptr_t address = first_address + number * max_bytes;
+  allocations_[number] = std::make_unique<Allocation>(
+      Allocation{Region(bytes), address, std::move(data), std::nullopt, std::move(label)});
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): these addresses are names, never dereferenced
+  return {reinterpret_cast<std::byte*>(address), bytes};
+}
+
+Bytes AddressSpace::allocate(int rank, std::size_t bytes, Content content) {
+  return add(bytes, content, fmt::format("a buffer of rank {}", rank));
+}
+
+Bytes AddressSpace::allocate_shared(int rank, const Group& group, std::size_t bytes, Home home,
+                                    std::string_view label) {
+  auto& offers = offers_[rank];
+  const auto offer = std::ranges::find(offers, group.context(), &Offer::context);
+  if (offer != offers.end()) {
+    const Bytes block = offer->block;
+    offers.erase(offer);
+    if (block.size() != bytes) {
+      throw RunError("rank {} asks for {} shared bytes for {}, and another for {}", rank, bytes,
+                     label, block.size());
+    }
+    return block;
+  }
+
+  const Bytes pages = add(round_up(bytes, page_bytes), Content::real, std::string(label));
+  Allocation& allocation = *find(pages.data(), 0).allocation;
+  allocation.holders = group.size();
+  allocation.directory.emplace(allocation.region, residency_, geography_);
+  if (bytes > 0) place_pages(allocation.region, group, home);
+  for (int member = 0; member < group.size(); ++member) {
+    const int other = group.job_rank(member);
+    if (other != rank) offers_[other].push_back({group.context(), pages.first(bytes)});
+  }
+  return pages.first(bytes);
+}
+
+void AddressSpace::place_pages(Region& region, const Group& group, Home home) const {
+  const auto location = [&](int member) { return placement_[group.job_rank(member)]; };
+  switch (home.policy) {
+    case Home::Policy::first_touch: break;
+    case Home::Policy::member:
+      Residency::populate({region, 0, region.bytes}, location(home.member));
+      break;
+    case Home::Policy::partitioned: {
+      const std::size_t part = round_up(divide_up(region.bytes, group.size()), page_bytes);
+      for (std::size_t begin = 0; begin < region.bytes; begin += part) {
+        Residency::populate({region, begin, std::min(begin + part, region.bytes)},
+                            location(static_cast<int>(begin / part)));
+      }
+      break;
+    }
+    case Home::Policy::interleaved:
+      region.homes = {region.bytes, Region::interleaved};
+      for (int member = 0; member < group.size(); ++member) {
+        region.interleaved_homes.push_back(location(member).numa);
+      }
+      break;
+  }
+}
+
+void AddressSpace::let_go(Bytes block) {
+  if (block.data() == nullptr) return;
+  const std::size_t number = number_of(reinterpret_cast<std::uintptr_t>(block.data()));
+  if (--allocations_[number]->holders > 0) return;
+  allocations_[number].reset();
+  unused_numbers_.push_back(number);
+}
+
+}  // namespace shmsim::sim

@@ -1,0 +1,87 @@
+// The one address space of all simulated ranks.
+//
+// An address holds an allocation's number above its offset, in bits that no real pointer uses. So
+// finding the allocation is a shift, timing-only memory takes no space at all, and code that goes
+// around the transport faults at once instead of running for free.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "shmsim/algorithms/group.hpp"
+#include "shmsim/algorithms/memory.hpp"
+#include "shmsim/models/directory.hpp"
+#include "shmsim/sim/mapping.hpp"
+
+namespace shmsim::sim {
+
+struct Allocation {
+  Region region;
+  std::uintptr_t address;
+  Mapping data;                        ///< Null if timing-only.
+  std::optional<Directory> directory;  ///< Only shared memory has one.
+  std::string label;
+  int holders = 1;
+};
+
+/// Where some bytes are.
+struct Place {
+  Allocation* allocation;  ///< Null for a rank's ordinary variables.
+  std::size_t offset;
+  std::byte* data;  ///< Null if timing-only.
+
+  bool is_shared() const { return allocation != nullptr && allocation->directory; }
+  Range range(std::size_t bytes) const { return {allocation->region, offset, offset + bytes}; }
+};
+
+class AddressSpace {
+ public:
+  AddressSpace(const Placement& placement, const Geography& geography, Residency& residency);
+
+  Bytes allocate(int rank, std::size_t bytes, Content content);
+  /// Returns at once: the first member to ask makes the allocation, and the others find it.
+  Bytes allocate_shared(int rank, const Group& group, std::size_t bytes, Home home,
+                        std::string_view label);
+  void let_go(Bytes block);
+
+  /// Throws RunError if the bytes are not all inside one live allocation.
+  Place find(const void* address, std::size_t bytes) const {
+    const auto bits = reinterpret_cast<std::uintptr_t>(address);
+    if (bits < first_address) {
+      return {nullptr, 0, static_cast<std::byte*>(const_cast<void*>(address))};
+    }
+    const std::size_t number = number_of(bits);
+    const std::size_t offset = bits % max_bytes;
+    Allocation* allocation = number < allocations_.size() ? allocations_[number].get() : nullptr;
+    if (allocation == nullptr || offset + bytes > allocation->region.bytes) {
+      refuse(allocation, offset, bytes);
+    }
+    return {allocation, offset, allocation->data ? allocation->data.get() + offset : nullptr};
+  }
+
+ private:
+  static constexpr std::size_t max_bytes = std::size_t{1} << 40;
+  static constexpr std::uintptr_t first_address = std::uintptr_t{1} << 62;
+
+  struct Offer {
+    std::uint32_t context;
+    Bytes block;
+  };
+
+  static std::size_t number_of(std::uintptr_t bits) { return (bits - first_address) / max_bytes; }
+  [[noreturn]] static void refuse(const Allocation* allocation, std::size_t offset,
+                                  std::size_t bytes);
+  Bytes add(std::size_t bytes, Content content, std::string label);
+  void place_pages(Region& region, const Group& group, Home home) const;
+
+  const Placement& placement_;
+  const Geography& geography_;
+  Residency& residency_;
+  std::vector<std::unique_ptr<Allocation>> allocations_;
+  std::vector<std::size_t> unused_numbers_;
+  std::vector<std::vector<Offer>> offers_;  // For each rank: what other members have made.
+};
+
+}  // namespace shmsim::sim

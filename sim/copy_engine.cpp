@@ -1,0 +1,204 @@
+#include "shmsim/sim/copy_engine.hpp"
+
+#include <fmt/core.h>
+
+namespace shmsim::sim {
+namespace {
+
+/// Up to this size an access to shared memory is followed line by line, and loads no link.
+constexpr std::size_t small_bytes = 4 * line_bytes;
+
+/// The whole lines of a large access, which the range model takes.
+struct Interior {
+  std::size_t begin;
+  std::size_t end;
+
+  Interior(const Place& place, std::size_t bytes)
+      : begin(round_up(place.offset, line_bytes)),
+        end((place.offset + bytes) / line_bytes * line_bytes) {}
+};
+
+}  // namespace
+
+CopyEngine::CopyEngine(Node& node, Timeline& timeline, LinePort& lines)
+    : node_(node),
+      timeline_(timeline),
+      lines_(lines),
+      here_(node.placement[timeline.rank()]),
+      l1_bytes_(static_cast<double>(node.topology.cores[here_.core].l1_bytes)),
+      has_core_alone_(node.ranks_on_core[here_.core] == 1) {}
+
+bool CopyEngine::is_hot(const Place& place, std::size_t bytes, bool writing) const {
+  if (place.allocation == nullptr) return true;
+  return !place.is_shared() && has_core_alone_ &&
+         node_.residency.is_hot(place.range(bytes), here_.core, writing);
+}
+
+Duration CopyEngine::time_in_cache(const Pass& pass, bool hot) const {
+  const Parameters& machine = node_.parameters;
+  const auto bytes = static_cast<double>(pass.bytes);
+  double ps_per_byte = machine.copy_l2_ps_per_byte;
+  if (pass.activity == Activity::kernel_copy) {
+    ps_per_byte = machine.cma_copy_ps_per_byte;
+  } else if (hot) {
+    const double in_l1 =
+        Cache::survival(bytes * static_cast<double>(pass.sources.size() + 1), l1_bytes_);
+    ps_per_byte += in_l1 * (machine.copy_l1_ps_per_byte - ps_per_byte);
+  }
+  if (pass.activity == Activity::reduction) ps_per_byte += machine.combine_ps_per_byte;
+  return lines_.hit() + picoseconds(bytes * ps_per_byte);
+}
+
+LineTransfer CopyEngine::read(const Place& place, std::size_t bytes) {
+  LineTransfer last{};
+  const auto request = [&](std::size_t begin, std::size_t end) {
+    const LineTransfer transfer = lines_.request(place, begin, end, bill_);
+    if (transfer.done > last.done) last = transfer;
+  };
+  if (!place.is_shared()) {
+    node_.residency.read(place.range(bytes), here_, bill_);
+  } else if (bytes <= small_bytes) {
+    request(place.offset, place.offset + bytes);
+  } else {
+    const auto [begin, end] = Interior(place, bytes);
+    request(place.offset, begin);
+    request(end, place.offset + bytes);
+    place.allocation->directory->yield(begin, end, [&](auto line) { request(line, line + 1); });
+    node_.residency.read({place.allocation->region, begin, end}, here_, bill_);
+  }
+  return last;
+}
+
+void CopyEngine::write(const Place& place, std::size_t bytes, Stores stores) {
+  const auto post = [&](std::size_t begin, std::size_t end) {
+    lines_.post(place, begin, end, bill_);
+  };
+  const auto write_range = [&](const Range& range) {
+    if (stores == Stores::streaming) return node_.residency.stream(range, here_, bill_);
+    node_.residency.write(range, here_, bill_);
+  };
+  if (!place.is_shared()) {
+    write_range(place.range(bytes));
+  } else if (bytes <= small_bytes) {
+    post(place.offset, place.offset + bytes);
+  } else {
+    const auto [begin, end] = Interior(place, bytes);
+    post(place.offset, begin);
+    post(end, place.offset + bytes);
+    place.allocation->directory->yield(begin, end, [&](auto line) { post(line, line + 1); });
+    write_range({place.allocation->region, begin, end});
+  }
+}
+
+void CopyEngine::start(const Pass& pass) {
+  // What is not hot needs the models, and the rank's turn.
+  boost::container::static_vector<const Place*, 2> sources;
+  for (const Place& source : pass.sources) {
+    if (!is_hot(source, pass.bytes, /*writing=*/false)) sources.push_back(&source);
+  }
+  const Place& destination = pass.destination;
+  const bool writes =
+      destination.allocation != nullptr &&
+      (pass.stores == Stores::streaming || !is_hot(destination, pass.bytes, /*writing=*/true));
+  const bool small = pass.bytes <= small_bytes;
+  activity_ = small && pass.activity == Activity::copy ? Activity::software : pass.activity;
+  unseen_ = sources.empty() && !writes;
+  if (unseen_) {
+    ends_alone_ = timeline_.now() + time_in_cache(pass, /*hot=*/true);
+    return;
+  }
+
+  const Place& only = writes ? destination : *sources.front();
+  if (!small) {
+    timeline_.sleep_until(timeline_.now());
+  } else if (sources.size() + (writes ? 1 : 0) == 1 && only.is_shared()) {
+    lines_.take_turn_for(only, pass.bytes, writes);
+  } else {
+    timeline_.take_turn();
+  }
+
+  const Instant began = timeline_.now();
+  bill_.clear();
+  LineTransfer lines{began, began};
+  for (const Place* source : sources) {
+    const LineTransfer transfer = read(*source, pass.bytes);
+    if (transfer.done > lines.done) lines = transfer;
+    report_remote_pages(*source, pass.bytes);
+  }
+  if (writes) {
+    write(destination, pass.bytes, pass.stores);
+    report_remote_pages(destination, pass.bytes);
+  }
+
+  lines_.await(lines);
+  timeline_.spend_until(Activity::line, began + bill_.read_latency);
+  lines_.pay_faults(bill_);
+  ends_alone_ = timeline_.now() + time_in_cache(pass, small) + picoseconds(bill_.stream_ps);
+  if (!small) claim_links(began);
+}
+
+void CopyEngine::complete() {
+  if (unseen_) return timeline_.work_alone(activity_, ends_alone_ - timeline_.now());
+  timeline_.spend_until(activity_, ends_alone_);
+  wait_for_claims();
+  if (bill_.write_latency > Duration{}) lines_.post_until(timeline_.now() + bill_.write_latency);
+}
+
+void CopyEngine::claim_links(Instant now) {
+  const auto busy = [&](const Bill::Load& load) {
+    return picoseconds(load.bytes * node_.interconnect.link(load.link).ps_per_byte);
+  };
+  for (const Bill::Load& load : bill_.loads) ends_alone_ = std::max(ends_alone_, now + busy(load));
+  const Duration alone = ends_alone_ - now;
+  for (const Bill::Load& load : bill_.loads) {
+    Interconnect::Link& link = node_.interconnect.link(load.link);
+    const double share = in_nanoseconds(busy(load)) / in_nanoseconds(alone);
+    claims_.push_back({&link.sharing, link.sharing.join(now, alone, share, here_.thread)});
+    if (Observer* observer = timeline_.observer()) {
+      observer->loaded(timeline_.rank(), now, link.name, busy(load));
+    }
+  }
+}
+
+// Each waking finds the delay that later arrivals have caused. It shrinks fast from one to the
+// next.
+void CopyEngine::wait_for_claims() {
+  if (claims_.empty()) return;
+  const Instant ended_alone = timeline_.now();
+  while (true) {
+    const Instant now = timeline_.sleep_until(timeline_.now());
+    Instant end = now;
+    for (const auto& [resource, ticket] : claims_) {
+      end = std::max(end, resource->earliest_end(now, ticket));
+    }
+    timeline_.spend_until(Activity::queueing, end);
+    if ((end - now) * 32 <= end - ended_alone) break;
+  }
+  claims_.clear();
+}
+
+void CopyEngine::pin_pages(int target, const Place& place, std::size_t bytes) {
+  timeline_.spend(Activity::kernel_copy, nanoseconds(node_.parameters.cma_call_ns));
+  const Instant now = timeline_.sleep_until(timeline_.now());
+  const std::size_t pages = divide_up(place.offset % page_bytes + bytes, page_bytes);
+  PagePinning& pinning = node_.pinning[target];
+  claims_.push_back({&pinning.lock(), pinning.join(now, pages, here_)});
+  if (Observer* observer = timeline_.observer()) {
+    observer->loaded(timeline_.rank(), now, fmt::format("page tables of rank {}", target),
+                     pinning.alone(pages));
+  }
+  timeline_.spend(Activity::kernel_copy, pinning.alone(pages));
+  wait_for_claims();
+}
+
+void CopyEngine::report_remote_pages(const Place& place, std::size_t bytes) {
+  if (timeline_.observer() == nullptr) return;
+  const double from_memory = std::exchange(bill_.remote_memory_bytes, 0);
+  const double remote = Residency::share_of_other_nodes(place.range(bytes), here_.numa);
+  if (remote == 0) return;
+  timeline_.observer()->used_remote_pages(timeline_.rank(), timeline_.now(),
+                                          place.allocation->label,
+                                          remote * static_cast<double>(bytes), from_memory);
+}
+
+}  // namespace shmsim::sim

@@ -1,0 +1,12 @@
+#include "shmsim/sim/endpoint.hpp"
+
+#include "shmsim/algorithms/protocols/make_endpoint.hpp"
+#include "shmsim/sim/transport.hpp"
+
+namespace shmsim::sim {
+
+std::unique_ptr<Endpoint> make_endpoint(Transport& transport, const Messaging& messaging) {
+  return make_endpoint_on(transport, messaging);
+}
+
+}  // namespace shmsim::sim

@@ -1,0 +1,62 @@
+// What a simulation tells to whoever watches it. Without an observer none of this is computed.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "shmsim/base/units.hpp"
+
+namespace shmsim::sim {
+
+/// Every moment of a rank's life is one of these.
+enum class Activity : std::uint8_t {
+  software,  ///< The library's instructions, and hits in the own cache.
+  line,      ///< A line travels.
+  copy,
+  reduction,
+  kernel_copy,  ///< A system call, pinning, the kernel's copy, or a page fault.
+  queueing,     ///< Behind others for a line, a link or a lock.
+  compute,      ///< The application's own work.
+  idle,         ///< Spinning until another rank's store arrives.
+};
+inline constexpr std::array<std::string_view, 8> activity_names{
+    "software overhead", "line transfers", "copying", "reduction",
+    "kernel copy",       "queueing",       "compute", "idle"};
+
+/// The store that ends a wait. It was issued, queued for its line until `served`, and then
+/// travelled until the wait ended.
+struct Cause {
+  int rank = -1;
+  Instant issued;
+  Instant served;
+};
+
+struct LineEvent {
+  int rank;
+  Instant at;
+  std::string_view region;  ///< The allocation's label.
+  std::uintptr_t address;   ///< Of the first byte. Tells allocations with one label apart.
+  std::size_t offset;       ///< The same within the allocation.
+  std::size_t bytes;        ///< All in one line.
+  bool writing;
+  bool missed;
+  Duration queued;
+};
+
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  /// A rank's intervals come in order and without gaps. Only an idle one has a cause.
+  virtual void spent(int rank, Activity activity, Instant from, Instant until, Cause cause) = 0;
+  virtual void accessed(const LineEvent& event) = 0;
+  /// A link or a lock is given work for `busy`.
+  virtual void loaded(int rank, Instant at, std::string_view resource, Duration busy) = 0;
+  /// A rank copies `bytes`, of which `from_memory` miss all caches, to or from pages of another
+  /// NUMA node.
+  virtual void used_remote_pages(int rank, Instant at, std::string_view region, double bytes,
+                                 double from_memory) = 0;
+};
+
+}  // namespace shmsim::sim

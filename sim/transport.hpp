@@ -1,0 +1,74 @@
+// The simulated transport: does each operation in one address space, and charges it to the models.
+#pragma once
+
+#include "shmsim/algorithms/transport.hpp"
+#include "shmsim/sim/copy_engine.hpp"
+#include "shmsim/sim/poller.hpp"
+
+namespace shmsim::sim {
+
+class Transport {
+ public:
+  using Poller = sim::Poller;
+
+  Transport(Node& node, Kernel& kernel, int rank);
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+
+  int rank() const { return timeline_.rank(); }
+  int size() const { return static_cast<int>(node_.placement.size()); }
+  const Location& location(int rank) const { return node_.placement[rank]; }
+  Instant now() const { return timeline_.now(); }
+
+  Bytes allocate(std::size_t bytes, Content content);
+  void deallocate(Bytes block) { node_.memory.let_go(block); }
+  Content content(const std::byte* address) const;
+  Bytes allocate_shared(const Group& group, std::size_t bytes, Home home, std::string_view label);
+  void deallocate_shared(Bytes block) { node_.memory.let_go(block); }
+
+  std::uint64_t load(const Word* word, std::memory_order order);
+  void store(Word* word, std::uint64_t value, std::memory_order order);
+  std::uint64_t exchange(Word* word, std::uint64_t value, std::memory_order order);
+  std::uint64_t fetch_add(Word* word, std::uint64_t value, std::memory_order order);
+  std::uint64_t compare_exchange(Word* word, std::uint64_t expected, std::uint64_t desired,
+                                 std::memory_order order);
+  void fence(std::memory_order order);
+  void prefetch(const std::byte* address);
+  std::uint64_t wait_while(const Word* word, std::uint64_t value);
+
+  void copy(std::byte* to, ConstBytes from, Stores stores = Stores::plain);
+  void combine(std::byte* to, ConstBytes left, ConstBytes right, Type type,
+               const Reduction& reduction);
+
+  bool has_cma() const { return node_.options.cma; }
+  void read_remote(Bytes to, int rank, RemoteAddress from);
+  void write_remote(int rank, RemoteAddress to, ConstBytes from);
+  static bool has_xpmem() { return true; }
+  std::byte* map_remote(int rank, RemoteAddress address, std::size_t bytes);
+
+  void compute(Duration duration) { timeline_.work_alone(Activity::compute, duration); }
+  void charge(Cycles cycles) {
+    timeline_.work_alone(Activity::software, picoseconds(cycles.count * cycle_ps_));
+  }
+
+ private:
+  friend Poller;
+
+  Place find_word(const Word* word) const;
+  static std::uint64_t value_at(const Place& word);
+  template <class Update>
+  std::uint64_t atomically(Word* word, Update update);
+  void move(std::byte* to, ConstBytes from, Activity activity, Stores stores);
+  void copy_by_kernel(int target, RemoteAddress remote, std::byte* to, ConstBytes from);
+
+  Node& node_;
+  Timeline timeline_;
+  LinePort lines_;
+  CopyEngine copies_;
+  Poller single_word_;
+  double cycle_ps_;
+};
+
+static_assert(shmsim::Transport<Transport>);
+
+}  // namespace shmsim::sim
