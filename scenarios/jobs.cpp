@@ -1,0 +1,37 @@
+#include "shmsim/scenarios/jobs.hpp"
+
+#include "shmsim/algorithms/protocols/make_endpoint.hpp"
+#include "shmsim/sim/simulation.hpp"
+
+namespace shmsim {
+namespace {
+
+template <Transport T>
+std::string run_rank(T& transport, const Library& library, const RankBody& body) {
+  const std::unique_ptr<Endpoint> endpoint = make_endpoint_on(transport, library.messaging());
+  Comm world(*endpoint, library);
+  return body(world);
+}
+
+}  // namespace
+
+std::vector<std::string> run_simulated(const Library& library, const Topology& topology,
+                                       const Parameters& parameters, const Placement& placement,
+                                       const RankBody& body) {
+  std::vector<std::string> reports(placement.size());
+  sim::run(topology, parameters, placement, [&](sim::Transport& transport) {
+    reports[transport.rank()] = run_rank(transport, library, body);
+  });
+  return reports;
+}
+
+native::Outcome run_native(const Library& library, std::span<const native::Seat> seats,
+                           const RankBody& body) {
+  if (library.messaging().xpmem) {
+    throw RunError("this host lacks XPMEM: use `shmsim simulate`, or `--set xpmem=off`");
+  }
+  return native::launch(
+      seats, [&](native::Transport& transport) { return run_rank(transport, library, body); });
+}
+
+}  // namespace shmsim

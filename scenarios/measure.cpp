@@ -1,0 +1,196 @@
+#include "shmsim/scenarios/measure.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/native/system.hpp"
+#include "shmsim/scenarios/convergence.hpp"
+#include "shmsim/scenarios/jobs.hpp"
+#include "shmsim/scenarios/timing.hpp"
+#include "shmsim/scenarios/workload.hpp"
+
+namespace shmsim {
+namespace {
+
+struct Timing {
+  int calls = 0;
+  Duration total{};
+};
+
+/// What an active rank returns, as its bytes.
+struct RankReport {
+  Timing timing;
+  Traffic traffic;
+  Shape shape;
+};
+
+/// Makes the timed calls, on a workload that has passed the library's thresholds.
+using Pace = std::function<Timing(Comm&, Workload&)>;
+
+/// Each rank's part of the caches: its L2, and its share of an L3.
+std::vector<std::size_t> cache_shares(const Topology& topology, const Placement& placement) {
+  std::vector<int> sharers(topology.l3_bytes.size());
+  for (const Location& location : placement) ++sharers[location.l3];
+  std::vector<std::size_t> shares;
+  for (const Location& location : placement) {
+    shares.push_back(topology.cores[location.core].l2_bytes +
+                     topology.l3_bytes[location.l3] / sharers[location.l3]);
+  }
+  return shares;
+}
+
+/// A benchmark on given ranks: all that the two back ends have in common.
+class Experiment {
+ public:
+  Experiment(const Benchmark& benchmark, const Topology& topology, const Placement& placement)
+      : benchmark_(benchmark), ranks_(static_cast<int>(placement.size())) {
+    validate(benchmark, ranks_);
+    cache_bytes_ = cache_shares(topology, {placement.begin(), placement.begin() + active()});
+  }
+
+  int active() const { return active_ranks(benchmark_, ranks_); }
+
+  /// Otherwise the kernel would kill a rank, or some other process.
+  void check_payload_fits() const {
+    std::size_t needed = 0;
+    for (int rank = 0; rank < active(); ++rank) {
+      needed += memory_needed(benchmark_, rank, active(), cache_bytes_[rank]);
+    }
+    const std::size_t available = native::available_memory();
+    if (needed <= available) return;
+    throw RunError("the buffers of {} ranks and their check need {} MiB, and {} MiB are available",
+                   active(), needed / mib, available / mib);
+  }
+
+  RankBody body(Content content, Pace pace) const {
+    return [this, content, pace = std::move(pace)](Comm& world) {
+      if (active() == ranks_) return run(world, content, pace);
+      std::vector<int> members(world.rank() < active() ? active() : 0);
+      std::iota(members.begin(), members.end(), 0);
+      const std::unique_ptr<Comm> comm = world.create(members);
+      return comm ? run(*comm, content, pace) : std::string();
+    };
+  }
+
+  Measurement summarise(const std::vector<std::string>& reports, const Library& library) const {
+    Measurement measurement;
+    std::vector<double> means_us;
+    Traffic traffic;
+    RankReport report;
+    for (int rank = 0; rank < active(); ++rank) {
+      std::memcpy(&report, reports[rank].data(), sizeof report);
+      if (report.traffic.messages > 0) {
+        traffic.add(report.traffic.largest_bytes, report.traffic.largest_protocol);
+      }
+      if (!keeps_time(benchmark_, rank)) continue;
+      means_us.push_back(in_microseconds(report.timing.total) / report.timing.calls /
+                         operations_per_call(benchmark_, ranks_));
+    }
+    measurement.latency_us = std::accumulate(means_us.begin(), means_us.end(), 0.0) /
+                             static_cast<double>(means_us.size());
+    measurement.min_us = std::ranges::min(means_us);
+    measurement.max_us = std::ranges::max(means_us);
+    measurement.iterations = report.timing.calls;
+    measurement.protocol = traffic.largest_protocol;
+    if (collective_of(benchmark_.op)) {
+      const Selection selection = library.select(report.shape, benchmark_.choice());
+      measurement.ran = selection.ran().algorithm->name;
+      measurement.extrapolated = selection.extrapolated;
+    }
+    return measurement;
+  }
+
+ private:
+  std::string run(Comm& comm, Content content, const Pace& pace) const {
+    Workload work(comm, benchmark_, content, cache_bytes_[comm.rank()]);
+    time_calls(work, warm_up_calls(comm.library()));
+    const Timing timing = pace(comm, work);
+    const RankReport report{timing, work.traffic(), work.shape()};
+    if (content == Content::real) work.verify();
+    return {reinterpret_cast<const char*>(&report), sizeof report};
+  }
+
+  const Benchmark& benchmark_;
+  int ranks_;
+  std::vector<std::size_t> cache_bytes_;
+};
+
+/// Rank 0's value. It goes by plain messages, since a collective may be the very thing on trial.
+Duration as_rank_0_has_it(Comm& comm, Duration value) {
+  if (comm.rank() != 0) comm.recv(writable_bytes_of(value), 0);
+  for (int to = 1; comm.rank() == 0 && to < comm.size(); ++to) comm.send(bytes_of(value), to);
+  return value;
+}
+
+/// Runs longer and longer batches, which also warm caches and predictors, and returns as many calls
+/// as would take 50 ms with all that lies between them.
+int pilot(Comm& comm, Workload& work) {
+  using namespace std::chrono_literals;
+  for (int batch = 1;; batch *= 4) {
+    const Instant start = work.now();
+    time_calls(work, batch);
+    const Duration elapsed = as_rank_0_has_it(comm, work.now() - start);
+    if (elapsed >= 2ms) return std::max(5, static_cast<int>(50ms * batch / elapsed));
+  }
+}
+
+}  // namespace
+
+int warm_up_calls(const Library& library) {
+  return library.warm_up_calls() + 2;
+}
+
+Measurement measure_simulated(const Benchmark& benchmark, const Library& library,
+                              const Topology& topology, const Parameters& parameters,
+                              const Placement& placement) {
+  const Experiment experiment(benchmark, topology, placement);
+  if (benchmark.verify) experiment.check_payload_fits();
+
+  Convergence convergence(experiment.active(), 8);
+  const Pace pace = [&](Comm& comm, Workload& work) {
+    if (benchmark.iterations) {
+      return Timing{*benchmark.iterations, time_calls(work, *benchmark.iterations)};
+    }
+    const bool counts = keeps_time(benchmark, comm.rank());
+    Timing timing;
+    time_calls_while(work, [&](int done, Duration total) {
+      timing = {done, total};
+      return convergence.go_on(comm.rank(), done, counts ? total : Duration{});
+    });
+    return timing;
+  };
+  const RankBody body =
+      experiment.body(benchmark.verify ? Content::real : Content::timing_only, pace);
+  Measurement measurement =
+      experiment.summarise(run_simulated(library, topology, parameters, placement, body), library);
+  measurement.verified = benchmark.verify;
+  return measurement;
+}
+
+Measurement measure_native(const Benchmark& benchmark, const Library& library, const Topology& host,
+                           const Placement& placement) {
+  const Experiment experiment(benchmark, host, placement);
+  experiment.check_payload_fits();
+
+  std::vector<native::Seat> seats;
+  for (const Location& location : placement) {
+    seats.push_back({location, host.threads[location.thread].os_index});
+  }
+  const Pace pace = [&](Comm& comm, Workload& work) {
+    const int suggested = pilot(comm, work);
+    const int calls = benchmark.iterations.value_or(suggested);
+    return Timing{calls, time_calls(work, calls)};
+  };
+  const native::Outcome outcome = run_native(library, seats, experiment.body(Content::real, pace));
+
+  Measurement measurement = experiment.summarise(outcome.reports, library);
+  measurement.verified = true;
+  measurement.oversubscribed = outcome.oversubscribed;
+  measurement.pin_failure = outcome.pin_failure;
+  if (library.messaging().cma) measurement.cma_refusal = outcome.cma_refusal;
+  return measurement;
+}
+
+}  // namespace shmsim

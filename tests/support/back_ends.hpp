@@ -1,0 +1,44 @@
+// The two back ends behind one face, for TEMPLATE_TEST_CASE(..., Simulated, Native).
+//
+// A native rank is another process, where Catch2's assertions would be lost. So the body of a job
+// reports a failure by throwing, as `expect` does, and a result by returning it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "shmsim/models/machine.hpp"
+#include "shmsim/models/placement.hpp"
+#include "shmsim/scenarios/jobs.hpp"
+#include "support/expect.hpp"
+
+namespace shmsim::test {
+
+/// Has every level of the hierarchy, and groups of three, which divide few rank counts.
+inline const Machine& deep_machine() {
+  static const Machine machine = load_machine("synthetic:pack:2 numa:2 l3:2 core:3 pu:1");
+  return machine;
+}
+
+struct Simulated {
+  /// Returns what each rank returned.
+  static std::vector<std::string> run(const Library& library, int ranks, const RankBody& body,
+                                      std::string_view placement = "core") {
+    const Machine& machine = deep_machine();
+    return run_simulated(library, machine.topology(), machine.parameters(),
+                         place(machine.topology(), placement, ranks), body);
+  }
+};
+
+/// The ranks believe that they are on `deep_machine`, so that hierarchies have work to do.
+struct Native {
+  static std::vector<std::string> run(const Library& library, int ranks, const RankBody& body,
+                                      std::string_view placement = "core") {
+    const Placement locations = place(deep_machine().topology(), placement, ranks);
+    std::vector<native::Seat> seats = native::any_seats(ranks);
+    for (int rank = 0; rank < ranks; ++rank) seats[rank].location = locations[rank];
+    return run_native(library, seats, body).reports;
+  }
+};
+
+}  // namespace shmsim::test
