@@ -1,2 +1,2 @@
 shmsim_folder(USES shmsim::algorithms shmsim::models shmsim::native shmsim::sim
-              USES_PRIVATELY nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+              USES_PRIVATELY nlohmann_json::nlohmann_json)

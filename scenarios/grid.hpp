@@ -1,0 +1,49 @@
+// Rows under named columns, and the three formats in which they are written.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace shmsim {
+
+enum class Format : std::uint8_t { table, csv, json };
+inline constexpr std::array<std::string_view, 3> format_names{"table", "csv", "json"};
+
+/// Nothing, text, or a number.
+using Cell = std::variant<std::monostate, std::string, std::int64_t, double>;
+
+std::string text_of(const Cell& cell);
+
+struct Grid {
+  std::vector<std::string> header;
+  std::vector<std::vector<Cell>> rows;
+};
+
+std::string format_grid(const Grid& grid, Format format);
+
+/// Lines of text in columns, two spaces apart.
+class Layout {
+ public:
+  enum class Align : std::uint8_t { left, right };
+
+  void add_column(Align align, std::vector<std::string> cells);
+
+  /// Where a column begins, or where one more would.
+  std::size_t start_of(std::size_t column) const;
+  std::size_t columns() const { return columns_.size(); }
+  std::string text() const;
+
+ private:
+  struct Column {
+    Align align;
+    std::vector<std::string> cells;
+    std::size_t width;
+  };
+  std::vector<Column> columns_;
+};
+
+}  // namespace shmsim

@@ -1,0 +1,55 @@
+#include "shmsim/scenarios/report.hpp"
+
+#include <set>
+
+#include <fmt/core.h>
+
+#include "shmsim/scenarios/columns.hpp"
+#include "shmsim/scenarios/table.hpp"
+
+namespace shmsim {
+namespace {
+
+constexpr std::size_t failures_shown = 10;
+
+std::vector<std::string> distinct_notes(const std::vector<Result>& results) {
+  std::set<std::string> notes;
+  for (const Result& result : results) {
+    notes.insert(calibration_note(result.resolved));
+    if (result.measurement) {
+      for (std::string& note : notes_of(result)) notes.insert(std::move(note));
+    }
+  }
+  notes.erase("");
+  return {notes.begin(), notes.end()};
+}
+
+std::vector<std::string> failures_of(const std::vector<Result>& results) {
+  std::vector<std::string> failures;
+  std::size_t failed = 0;
+  for (const Result& result : results) {
+    if (result.measurement || ++failed > failures_shown) continue;
+    failures.push_back(fmt::format("{}: {}", identify(result), result.failure));
+  }
+  if (failed > 0) failures.push_back(fmt::format("{} of {} cases failed", failed, results.size()));
+  return failures;
+}
+
+}  // namespace
+
+Report report_of(const std::vector<Result>& results, Format format) {
+  if (format == Format::table) return {format_table(results), {}, failures_of(results)};
+  return {format_grid(grid_of(results), format), distinct_notes(results), failures_of(results)};
+}
+
+Report measure_scenario(const Scenario& scenario, const Registry& registry, Backend backend,
+                        const OnProgress& on_progress) {
+  Resolver resolver(registry, backend);
+  const Controls& controls = scenario.controls();
+  Report report =
+      report_of(sweep(resolver.resolve(scenario), controls, on_progress), controls.format);
+  report.notes.insert(report.notes.begin(), resolver.notes().begin(), resolver.notes().end());
+  return report;
+}
+
+}  // namespace shmsim

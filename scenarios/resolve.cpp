@@ -1,0 +1,201 @@
+#include "shmsim/scenarios/resolve.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/models/placement.hpp"
+#include "shmsim/native/system.hpp"
+#include "shmsim/scenarios/workload.hpp"
+
+namespace shmsim {
+namespace {
+
+template <class Cache, class Make>
+auto cached(Cache& cache, const typename Cache::key_type& key, Make make) {
+  auto& known = cache[key];
+  if (!known) known = std::make_shared<std::invoke_result_t<Make>>(make());
+  return known;
+}
+
+Setting setting_of(const Typed& typed) {
+  const std::vector<std::string_view> sides = split(typed.text, '=');
+  return {std::string(sides.front()), std::string(sides.back())};
+}
+
+/// Those that are model parameters, or those that are not.
+struct Settings {
+  Settings(const Case& asked, bool of_the_model) {
+    for (const Typed& setting : asked.settings) {
+      if ((find_parameter(setting_of(setting).key) != nullptr) != of_the_model) continue;
+      typed.push_back(setting);
+      text += setting.text + ';';
+    }
+  }
+
+  std::vector<Typed> typed;
+  std::string text;
+};
+
+Machine with_parameters(Machine machine, const std::vector<Typed>& settings) {
+  for (const Typed& typed : settings) {
+    const Setting setting = setting_of(typed);
+    blaming(typed.source->origin, [&] {
+      const double value = blaming(setting.key, [&] { return parse_number(setting.value); });
+      machine.set(*find_parameter(setting.key), value, Origin::user);
+    });
+  }
+  return machine;
+}
+
+Library with_settings(const Registry& registry, const Profile& profile,
+                      const std::vector<Typed>& typed_settings) {
+  std::vector<Setting> settings;
+  std::set<std::string_view> origins;
+  std::string hint;
+  for (const Typed& typed : typed_settings) {
+    settings.push_back(setting_of(typed));
+    origins.insert(typed.source->origin);
+    const std::string& key = settings.back().key;
+    const std::string_view guess = nearest(key, parameter_names());
+    if (!guess.empty() && nearest(key, tuning_keys()) != key) {
+      hint = fmt::format(". Or, for '{}', did you mean the model parameter '{}'?", key, guess);
+    }
+  }
+  try {
+    Library library(registry, profile, settings);
+    check_geometry(library.messaging());
+    return library;
+  } catch (const InputError& error) {
+    if (settings.empty()) throw;
+    throw InputError("{}: {}{}", fmt::join(origins, " or "), error.what(), hint);
+  }
+}
+
+std::optional<Choice> choice_of(const Case& asked, const Registry& registry) {
+  if (lower_case(asked.algorithm.text) == "auto") return std::nullopt;
+  const auto collective = collective_of(asked.benchmark.op);
+  if (!collective) {
+    throw InputError("{} has no algorithms, so it takes only auto or all, not '{}'",
+                     name_of(asked.benchmark.op, op_names), asked.algorithm.text);
+  }
+  return registry.parse(*collective, asked.algorithm.text);
+}
+
+void check_memory(const Case& asked) {
+  static const std::size_t available = native::available_memory();
+  const int ranks = active_ranks(asked.benchmark, asked.ranks);
+  std::size_t needed = 0;
+  for (int rank = 0; rank < ranks; ++rank) needed += memory_needed(asked.benchmark, rank, ranks, 0);
+  if (needed <= available) return;
+  throw InputError(
+      "--bytes: {} of {} on {} ranks needs {} MiB of real payload, and this host has {} MiB free; "
+      "simulate without --verify needs none",
+      name_of(asked.benchmark.op, op_names), format_size(asked.benchmark.bytes), asked.ranks,
+      needed / mib, available / mib);
+}
+
+/// Throws if the algorithm cannot take the case and was asked for by name.
+bool applies(const ResolvedCase& resolved) {
+  const Case& asked = resolved.asked;
+  if (!collective_of(asked.benchmark.op)) return true;
+  try {
+    selection_of(resolved);
+    return true;
+  } catch (const InputError& error) {
+    if (asked.one_of_all) return false;
+    throw InputError("{}: {} (the case has {} ranks and {} bytes)", asked.algorithm.source->origin,
+                     error.what(), asked.ranks, asked.benchmark.bytes);
+  }
+}
+
+}  // namespace
+
+std::vector<ResolvedCase> Resolver::resolve(Scenario scenario) {
+  const std::vector<std::string> machines = scenario.items("machine");
+  if (backend_ == Backend::native && machines != std::vector<std::string>{"host"}) {
+    for (const Case& asked : scenario.cases(registry_)) machine_of(asked);
+    note(fmt::format("a native run is on this host, not on {}", fmt::join(machines, " or ")));
+    scenario.set_option("machine", {"host"});
+  }
+  std::vector<ResolvedCase> cases;
+  for (Case& asked : scenario.cases(registry_)) {
+    ResolvedCase resolved = resolve(std::move(asked));
+    if (applies(resolved)) cases.push_back(std::move(resolved));
+  }
+  return cases;
+}
+
+ResolvedCase Resolver::resolve(Case asked) {
+  ResolvedCase resolved{
+      .backend = backend_, .machine = machine_of(asked), .library = library_of(asked)};
+  resolved.placement = placement_of(asked, resolved.machine->topology());
+  validate(asked.benchmark, asked.ranks);
+  if (backend_ == Backend::native || asked.benchmark.verify) check_memory(asked);
+  asked.benchmark.algorithm =
+      blaming(asked.algorithm.source->origin, [&] { return choice_of(asked, registry_); });
+  resolved.asked = std::move(asked);
+  return resolved;
+}
+
+std::shared_ptr<const Machine> Resolver::machine_of(const Case& asked) {
+  const Typed& name = asked.machine;
+  const auto plain = cached(machines_, {name.text, ""}, [&] {
+    return blaming(name.source->origin,
+                   [&] { return load_machine(name.text, name.source->directory); });
+  });
+  const Settings parameters(asked, true);
+  if (backend_ == Backend::native && !parameters.typed.empty()) {
+    note("model parameters have no effect on a native run");
+  }
+  return cached(machines_, {name.text, parameters.text},
+                [&] { return with_parameters(*plain, parameters.typed); });
+}
+
+std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
+  const Typed& name = asked.library;
+  const Settings settings(asked, false);
+  return cached(libraries_, {name.text, settings.text}, [&] {
+    const Profile profile =
+        blaming(name.source->origin, [&] { return built_in_profile(name.text); });
+    Library library = with_settings(registry_, profile, settings.typed);
+    for (const std::string& text : library.notes()) note(text);
+    return library;
+  });
+}
+
+std::shared_ptr<const Placement> Resolver::placement_of(const Case& asked,
+                                                        const Topology& topology) {
+  const Typed& policy = asked.placement;
+  return cached(placements_, {asked.machine.text, policy.text, asked.ranks}, [&] {
+    const bool native = backend_ == Backend::native;
+    const bool too_many = !native && asked.ranks > std::ssize(topology.threads);
+    const std::string origin =
+        fmt::format("{} on {}", too_many ? "--ranks" : policy.source->origin, asked.machine.text);
+    return blaming(origin, [&] {
+      return place(topology, policy.text, asked.ranks,
+                   native ? Oversubscription::wrap : Oversubscription::refuse,
+                   policy.source->directory);
+    });
+  });
+}
+
+void Resolver::note(const std::string& text) {
+  if (std::ranges::count(notes_, text) == 0) notes_.push_back(text);
+}
+
+Selection selection_of(const ResolvedCase& resolved) {
+  const Benchmark& benchmark = resolved.asked.benchmark;
+  Shape shape = shape_of(benchmark, resolved.asked.ranks);
+  shape.cma = resolved.library->messaging().cma;
+  for (const Location& location : *resolved.placement) {
+    shape.span = std::max(shape.span, distance(resolved.placement->front(), location));
+  }
+  return resolved.library->select(shape, benchmark.algorithm ? &*benchmark.algorithm : nullptr);
+}
+
+}  // namespace shmsim

@@ -1,0 +1,63 @@
+// From what was asked to what runs. All bad input is found here, before any work starts.
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "shmsim/algorithms/profiles/library.hpp"
+#include "shmsim/models/machine.hpp"
+#include "shmsim/scenarios/scenario.hpp"
+
+namespace shmsim {
+
+enum class Backend : std::uint8_t { simulated, native };
+inline constexpr std::array<std::string_view, 2> backend_names{"simulated", "native"};
+
+struct ResolvedCase {
+  Case asked;  ///< Its benchmark now has the algorithm, unless that is `auto`.
+  Backend backend = Backend::simulated;
+  std::shared_ptr<const Machine> machine;  ///< With the model parameters among the settings.
+  std::shared_ptr<const Library> library;  ///< With the other settings.
+  std::shared_ptr<const Placement> placement;
+};
+
+/// Cases that agree on a machine, a library or a placement share one, which is loaded once.
+/// Everything here throws InputError, naming where the offending value was typed.
+class Resolver {
+ public:
+  /// The registry outlives the resolver and its cases.
+  Resolver(const Registry& registry, Backend backend) : registry_(registry), backend_(backend) {}
+
+  /// Leaves out the algorithms of `all` that do not apply. A native run is on the host, whichever
+  /// machine the scenario names.
+  std::vector<ResolvedCase> resolve(Scenario scenario);
+
+  std::shared_ptr<const Machine> machine_of(const Case& asked);
+  std::shared_ptr<const Library> library_of(const Case& asked);
+
+  /// What the user should know about the input as a whole, a sentence each.
+  const std::vector<std::string>& notes() const { return notes_; }
+
+ private:
+  std::shared_ptr<const Placement> placement_of(const Case& asked, const Topology& topology);
+  ResolvedCase resolve(Case asked);
+  void note(const std::string& text);
+
+  using Names = std::pair<std::string, std::string>;  // Of the thing, and of its settings.
+
+  const Registry& registry_;
+  Backend backend_;
+  std::map<Names, std::shared_ptr<const Machine>> machines_;
+  std::map<Names, std::shared_ptr<const Library>> libraries_;
+  std::map<std::tuple<std::string, std::string, int>, std::shared_ptr<const Placement>> placements_;
+  std::vector<std::string> notes_;
+};
+
+/// How a collective case comes to the algorithm that runs, if the host refuses nothing.
+Selection selection_of(const ResolvedCase& resolved);
+
+}  // namespace shmsim

@@ -1,0 +1,30 @@
+// Measures many cases. One that fails or crashes does not lose the others.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "shmsim/scenarios/measure.hpp"
+#include "shmsim/scenarios/resolve.hpp"
+
+namespace shmsim {
+
+struct Result {
+  ResolvedCase resolved;
+  std::optional<Measurement> measurement;
+  std::string failure;  ///< Why there is no measurement.
+};
+
+/// On the case's own back end, in this process.
+Measurement measure(const ResolvedCase& resolved);
+
+using OnProgress = std::function<void(std::size_t done, std::size_t total)>;
+
+/// The results are in the order of the cases, whatever the order of the work. Simulations run side
+/// by side in worker processes; native cases run afterwards, one at a time.
+std::vector<Result> sweep(std::vector<ResolvedCase> cases, const Controls& controls,
+                          const OnProgress& on_progress = {});
+
+}  // namespace shmsim

@@ -1,0 +1,171 @@
+#include "shmsim/scenarios/workers.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <memory>
+#include <new>
+#include <vector>
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/native/system.hpp"
+
+namespace shmsim {
+namespace {
+
+using native::Descriptor;
+using Work = std::function<std::string(std::size_t)>;
+
+/// Repeats a `send` or a `recv` until all has moved. False if the other end is gone.
+template <class Byte, class Move>
+bool move_all(std::span<Byte> bytes, Move move) {
+  while (!bytes.empty()) {
+    const ssize_t moved = move(bytes);
+    if (moved < 0 && errno == EINTR) continue;
+    if (moved <= 0) return false;
+    bytes = bytes.subspan(moved);
+  }
+  return true;
+}
+
+template <class Item>
+bool send_all(const Descriptor& socket, const Item* items, std::size_t count = 1) {
+  return move_all(std::as_bytes(std::span(items, count)), [&](auto rest) {
+    return send(socket.number(), rest.data(), rest.size(), MSG_NOSIGNAL);
+  });
+}
+
+template <class Item>
+bool receive_all(const Descriptor& socket, Item* items, std::size_t count = 1) {
+  return move_all(std::as_writable_bytes(std::span(items, count)),
+                  [&](auto rest) { return recv(socket.number(), rest.data(), rest.size(), 0); });
+}
+
+struct ReplyHeader {
+  std::size_t succeeded;
+  std::size_t bytes;
+};
+
+Reply attempt(const Work& work, std::size_t task) {
+  try {
+    return {true, work(task)};
+  } catch (const std::bad_alloc&) {
+    return {false, "out of memory"};
+  } catch (const std::exception& error) {
+    return {false, error.what()};
+  }
+}
+
+/// Never unwinds into the parent's code, which is below it on the stack.
+[[noreturn]] void serve(const Descriptor& socket, const Work& work, pid_t parent) noexcept {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  std::size_t task = 0;
+  while (getppid() == parent && receive_all(socket, &task)) {
+    const Reply reply = attempt(work, task);
+    const ReplyHeader header{reply.succeeded ? 1U : 0U, reply.text.size()};
+    if (!send_all(socket, &header) || !send_all(socket, reply.text.data(), header.bytes)) break;
+  }
+  _exit(0);
+}
+
+/// The parent's handle on one process, which works on one task at a time.
+class Worker {
+ public:
+  explicit Worker(const Work& work) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+      native::fail("connect to a worker process; try fewer --jobs");
+    }
+    socket_ = Descriptor(ends[0]);
+    const Descriptor far_end(ends[1]);
+    const pid_t parent = getpid();
+    process_ = fork();
+    if (process_ < 0) native::fail("start a worker process; try fewer --jobs");
+    if (process_ == 0) serve(far_end, work, parent);
+  }
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker() {
+    if (!alive()) return;
+    kill(process_, SIGKILL);
+    reap();
+  }
+
+  bool alive() const { return process_ > 0; }
+  std::size_t task() const { return task_; }
+  pollfd readable() const { return {socket_.number(), POLLIN, 0}; }
+
+  /// If the process has died, `finish` says so.
+  void start(std::size_t task) {
+    task_ = task;
+    send_all(socket_, &task_);
+  }
+
+  Reply finish() {
+    if (ReplyHeader header{}; receive_all(socket_, &header)) {
+      Reply reply{header.succeeded != 0, std::string(header.bytes, '\0')};
+      if (receive_all(socket_, reply.text.data(), header.bytes)) return reply;
+    }
+    const int status = reap();
+    return {false, WIFSIGNALED(status)
+                       ? fmt::format("its process died: {}", strsignal(WTERMSIG(status)))
+                       : fmt::format("its process exited with status {}", WEXITSTATUS(status))};
+  }
+
+ private:
+  int reap() {
+    int status = 0;
+    while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
+    }
+    process_ = -1;
+    return status;
+  }
+
+  Descriptor socket_;
+  pid_t process_ = -1;
+  std::size_t task_ = 0;
+};
+
+using Workers = std::vector<std::unique_ptr<Worker>>;
+
+/// Waits for a worker that has replied or died, and takes it out of `busy`.
+std::unique_ptr<Worker> take_ready(Workers& busy) {
+  std::vector<pollfd> sockets(busy.size());
+  std::ranges::transform(busy, sockets.begin(), &Worker::readable);
+  while (poll(sockets.data(), sockets.size(), -1) < 0) {
+    if (errno != EINTR) native::fail("wait for the worker processes");
+  }
+  const auto ready = std::ranges::find_if(sockets, &pollfd::revents) - sockets.begin();
+  std::unique_ptr<Worker> worker = std::move(busy[ready]);
+  busy.erase(busy.begin() + ready);
+  return worker;
+}
+
+}  // namespace
+
+void run_in_workers(std::span<const std::size_t> tasks, int jobs, const Work& work,
+                    const std::function<void(std::size_t, Reply)>& done) {
+  Workers busy;
+  while (!tasks.empty() || !busy.empty()) {
+    std::unique_ptr<Worker> worker;
+    if (tasks.empty() || std::ssize(busy) == jobs) {
+      worker = take_ready(busy);
+      done(worker->task(), worker->finish());
+    }
+    if (tasks.empty()) continue;
+    if (!worker || !worker->alive()) worker = std::make_unique<Worker>(work);
+    worker->start(tasks.front());
+    tasks = tasks.subspan(1);
+    busy.push_back(std::move(worker));
+  }
+}
+
+}  // namespace shmsim
