@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 
@@ -40,6 +41,7 @@ Library::Library(const Registry& registry, Profile profile, const std::vector<Se
   notes_ = std::move(translation.notes);
   tune(presets);
   tune(translation.effects);
+  check_geometry(messaging());
 
   blaming("profile " + name(), [&] {
     for (std::size_t collective = 0; collective < policies_.size(); ++collective) {
@@ -70,6 +72,10 @@ void Library::tune(const std::vector<Effect>& effects) {
         apply(effect->setting, tuning_);
       }
     });
+    if (has_no_use_for(tuning_, subject)) {
+      notes_.push_back(
+          fmt::format("{} has no effect on the {} queue", effect->origin, messaging().queue));
+    }
   }
 }
 
@@ -114,7 +120,8 @@ std::vector<SettingInfo> Library::settings() const {
 }
 
 int Library::warm_up_calls() const {
-  return calls_until_established() + 1;
+  return std::max(calls_until_established(), static_cast<int>(messaging().geometry.box_threshold)) +
+         1;
 }
 
 const Library::Policy& Library::policy(Collective collective) const {

@@ -1,7 +1,10 @@
 #include "shmsim/algorithms/profiles/settings.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <variant>
 
+#include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 
@@ -10,39 +13,55 @@ namespace {
 
 struct Size {
   std::size_t* value;
-  std::size_t min = 0;
+
   std::size_t max = gib;
+};
+
+struct Queue {
+  Messaging* messaging;
 };
 
 struct Field {
   std::string_view key;
-  std::variant<std::string*, bool*, Size, Cycles*> place;
+  std::variant<Queue, bool*, Size, Cycles*> place;
   std::string_view help;
 };
 
 constexpr std::size_t unlimited = 1024 * gib;
 constexpr double max_cycles = 1e6;
 
-std::vector<Field> fields_of(Tuning& tuning) {
-  Messaging& messaging = tuning.messaging;
-  Geometry& geometry = messaging.geometry;
-  Overheads& overheads = messaging.overheads;
+/// `check_geometry` knows what each design can take.
+std::vector<Field> fields_of(Geometry& geometry) {
   // clang-format off
   return {
-    {"queue", &messaging.queue, "The queue design; another one starts from its own geometry"},
-    {"slots", Size{&geometry.slots, 1, 64 * kib}, "Slots in a ring"},
-    {"slot_bytes", Size{&geometry.slot_bytes, 8, mib}, "Size of a slot, headers included"},
-    {"ring_bytes", Size{&geometry.ring_bytes, 64, 64 * mib}, "Size of a ring of records of any length"},
-    {"cells", Size{&geometry.cells, 1, 4 * kib}, "Buffers of each rank for what a slot does not hold"},
-    {"cell_bytes", Size{&geometry.cell_bytes, 64, 16 * mib}, "Size of a cell"},
-    {"header_bytes", Size{&geometry.header_bytes, 0, 4 * kib}, "Bytes before the payload in a slot or record"},
+    {"slots", Size{&geometry.slots}, "Slots in a ring"},
+    {"slot_bytes", Size{&geometry.slot_bytes}, "Size of a slot, or of a box's largest entry, headers included"},
+    {"ring_bytes", Size{&geometry.ring_bytes}, "Size of a ring of records of any length"},
+    {"header_bytes", Size{&geometry.header_bytes}, "Bytes before the payload in a slot or record"},
+    {"cells", Size{&geometry.cells}, "Buffers of each rank for what a slot does not hold"},
+    {"cell_bytes", Size{&geometry.cell_bytes}, "Size of a cell"},
+    {"cell_header_bytes", Size{&geometry.cell_header_bytes}, "Bytes before the payload in a linked cell"},
+    {"box_threshold", Size{&geometry.box_threshold, 1000}, "The send to a peer at which the pair gets a box"},
+    {"box_limit", Size{&geometry.box_limit}, "Boxes that a rank sends on, and boxes that it receives on"},
+    {"pipeline_depth", Size{&geometry.pipeline_depth}, "Cells of a two-copy rendezvous in flight; 0 for any number"},
+  };
+  // clang-format on
+}
 
-    {"eager_limit", Size{&messaging.eager_limit, 0, unlimited}, "The largest message sent without a handshake"},
-    {"blocking_eager_limit", Size{&messaging.blocking_eager_limit, 0, unlimited}, "The same for a blocking send; it follows eager_limit unless set"},
+std::vector<Field> fields_of(Tuning& tuning) {
+  Messaging& messaging = tuning.messaging;
+  Overheads& overheads = messaging.overheads;
+  // clang-format off
+  std::vector<Field> fields{
+    {"queue", Queue{&messaging}, "The queue design; another one starts from its own sizes"},
+    {"eager_limit", Size{&messaging.eager_limit, unlimited}, "The largest message sent without a handshake"},
+    {"blocking_eager_limit", Size{&messaging.blocking_eager_limit, unlimited}, "The same for a blocking send; it follows eager_limit unless set"},
     {"cma", &messaging.cma, "Move large messages by cross-memory attach"},
+    {"cma_chunk", Size{&messaging.cma_chunk}, "The most that one system call moves; 0 for no limit"},
+    {"cma_split", Size{&messaging.cma_split, unlimited}, "From this size an idle sender copies half itself; 0 for never"},
     {"xpmem", &messaging.xpmem, "Move large messages through an XPMEM mapping"},
     {"streaming_stores", &messaging.streaming_stores, "Copy large messages past the caches"},
-    {"mmap_threshold", Size{&messaging.mmap_threshold, 0, unlimited}, "Temporary buffers from this size fault in again on each call"},
+    {"mmap_threshold", Size{&messaging.mmap_threshold, unlimited}, "Temporary buffers from this size fault in again on each call"},
 
     {"collective_cycles", &overheads.collective, "To enter a collective and choose its algorithm"},
     {"send_cycles", &overheads.send, "To start a send"},
@@ -51,13 +70,18 @@ std::vector<Field> fields_of(Tuning& tuning) {
     {"packet_cycles", &overheads.packet, "On each side, for each further fragment or control packet"},
     {"unexpected_cycles", &overheads.unexpected, "To keep a message whose receive is not posted yet"},
 
-    {"calls_until_established", Size{&tuning.calls_until_established, 0, 1000}, "Collective calls on a communicator before it may use shared memory"},
+    {"calls_until_established", Size{&tuning.calls_until_established, 1000}, "Collective calls on a communicator before it may use shared memory"},
   };
   // clang-format on
+  std::ranges::copy(fields_of(messaging.geometry), std::inserter(fields, fields.begin() + 1));
+  return fields;
 }
 
-void read(std::string_view text, std::string* name) {
-  *name = lower_case(trim(text));
+void read(std::string_view text, Queue queue) {
+  const QueueDesign& design = queue_design(text);
+  if (queue.messaging->queue == design.name) return;
+  queue.messaging->queue = design.name;
+  queue.messaging->geometry = design.geometry;
 }
 
 void read(std::string_view text, bool* on) {
@@ -66,9 +90,7 @@ void read(std::string_view text, bool* on) {
 
 void read(std::string_view text, Size size) {
   *size.value = parse_size(text);
-  if (*size.value < size.min || *size.value > size.max) {
-    throw InputError("{} is not from {} to {}", text, format_size(size.min), format_size(size.max));
-  }
+  if (*size.value > size.max) throw InputError("{} is more than {}", text, format_size(size.max));
 }
 
 void read(std::string_view text, Cycles* cycles) {
@@ -78,8 +100,8 @@ void read(std::string_view text, Cycles* cycles) {
   }
 }
 
-std::string text_of(const std::string* name) {
-  return *name;
+std::string text_of(Queue queue) {
+  return queue.messaging->queue;
 }
 
 std::string text_of(const bool* on) {
@@ -112,6 +134,13 @@ void apply(const Setting& setting, Tuning& tuning) {
     return;
   }
   refuse_unknown("setting", setting.key, tuning_keys());
+}
+
+bool has_no_use_for(const Tuning& tuning, std::string_view key) {
+  Geometry usual = queue_design(tuning.messaging.queue).geometry;
+  return std::ranges::any_of(fields_of(usual), [&](const Field& field) {
+    return field.key == key && *std::get<Size>(field.place).value == 0;
+  });
 }
 
 std::vector<SettingInfo> describe(Tuning tuning) {

@@ -28,6 +28,8 @@ struct SettingInfo {
   std::string key;
   std::string value;  ///< As a user would type it. Empty for a variable that sets other settings.
   std::string help;
+
+  bool operator==(const SettingInfo&) const = default;
 };
 
 /// Our own keys, in the order in which they apply: a general one comes before those it presets.
@@ -35,6 +37,9 @@ std::vector<std::string_view> tuning_keys();
 
 /// Throws InputError if the key is not one of ours, or the value is out of its range.
 void apply(const Setting& setting, Tuning& tuning);
+
+/// Whether `key` is a size that the queue design does not read.
+bool has_no_use_for(const Tuning& tuning, std::string_view key);
 
 std::vector<SettingInfo> describe(Tuning tuning);
 
