@@ -7,6 +7,9 @@
 
 namespace shmsim {
 
+/// Keeps a word clear of its neighbours even where lines are prefetched in pairs.
+inline constexpr std::size_t padded_word_bytes = 2 * line_bytes;
+
 template <class Value, Transport T>
 Value read(T& transport, const std::byte* from) {
   Value value{};
@@ -19,33 +22,52 @@ void write(T& transport, std::byte* to, const Value& value) {
   transport.copy(to, bytes_of(value));
 }
 
-/// Waits until a counter reaches `least`, and returns what it has reached.
-template <Transport T>
-std::uint64_t wait_for_count(T& transport, const Word* counter, std::uint64_t least) {
+/// Waits until a counter reaches `least`, and returns what it has reached. `waiter` is the
+/// transport, or something that does more while it waits.
+template <Transport T, class Waiter>
+std::uint64_t wait_for_count(T& transport, Waiter& waiter, const Word* counter,
+                             std::uint64_t least) {
   std::uint64_t seen = transport.load(counter, acquire);
-  while (seen < least) seen = transport.wait_while(counter, seen);
+  while (seen < least) seen = waiter.wait_while(counter, seen);
   return seen;
 }
+
+template <Transport T>
+std::uint64_t wait_for_count(T& transport, const Word* counter, std::uint64_t least) {
+  return wait_for_count(transport, transport, counter, least);
+}
+
+/// Shared memory that a group holds together.
+template <Transport T>
+class SharedBlock {
+ public:
+  SharedBlock(T& transport, const Group& group, std::size_t bytes, Home home,
+              std::string_view label)
+      : transport_(transport), block_(transport.allocate_shared(group, bytes, home, label)) {}
+  SharedBlock(const SharedBlock&) = delete;
+  SharedBlock& operator=(const SharedBlock&) = delete;
+  ~SharedBlock() { transport_.deallocate_shared(block_); }
+
+  std::byte* data() const { return block_.data(); }
+
+ private:
+  T& transport_;
+  Bytes block_;
+};
 
 /// Shared memory with an equal part for each member of a group, on that member's NUMA node.
 template <Transport T>
 class SharedParts {
  public:
   SharedParts(T& transport, const Group& group, std::size_t part_bytes, std::string_view label)
-      : transport_(transport),
-        stride_(round_up(part_bytes, page_bytes)),
-        block_(
-            transport.allocate_shared(group, stride_ * group.size(), Home::partitioned(), label)) {}
-  SharedParts(const SharedParts&) = delete;
-  SharedParts& operator=(const SharedParts&) = delete;
-  ~SharedParts() { transport_.deallocate_shared(block_); }
+      : stride_(round_up(part_bytes, page_bytes)),
+        block_(transport, group, stride_ * group.size(), Home::partitioned(), label) {}
 
   std::byte* operator[](int member) const { return block_.data() + member * stride_; }
 
  private:
-  T& transport_;
   std::size_t stride_;
-  Bytes block_;
+  SharedBlock<T> block_;
 };
 
 }  // namespace shmsim

@@ -114,20 +114,21 @@ Plan& Comm::plan_for(const Choice& choice) {
 }
 
 // By dissemination, and not by `run`: preparing an algorithm may itself create communicators.
-std::uint32_t Comm::agree_on_context() {
-  std::uint32_t highest = *last_context_;
+std::uint32_t Comm::highest_of(std::uint32_t own) {
+  std::uint32_t highest = own;
   for (int hop = 1; hop < size(); hop *= 2) {
     std::uint32_t heard = 0;
     sendrecv(bytes_of(highest), (rank_ + hop) % size(), writable_bytes_of(heard),
              (rank_ - hop + size()) % size());
     highest = std::max(highest, heard);
   }
-  if (highest == max_context) throw RunError("a job can create {} communicators", max_context);
-  return *last_context_ = highest + 1;
+  return highest;
 }
 
 std::unique_ptr<Comm> Comm::create(std::span<const int> ranks) {
-  const std::uint32_t context = agree_on_context();
+  const std::uint32_t context = highest_of(*last_context_) + 1;
+  if (context > max_context) throw RunError("a job can create {} communicators", max_context);
+  *last_context_ = context;
   if (ranks.empty()) return nullptr;
   std::vector<int> job_ranks;
   job_ranks.reserve(ranks.size());

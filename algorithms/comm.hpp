@@ -121,6 +121,9 @@ class Comm {
   void barrier() { run(Call::barrier()); }
   Shape shape_of(const Call& call) const;
 
+  /// Collective. Returns once all ranks have called it, using nothing but messages.
+  void assemble() { highest_of(0); }
+
   /// Collective. Each rank names the ranks of its new communicator, in their new order, and the
   /// lists of two ranks are equal or disjoint. A rank that names none gets null.
   std::unique_ptr<Comm> create(std::span<const int> ranks);
@@ -144,7 +147,7 @@ class Comm {
     return {group_.job_rank(peer), tag, group_.context()};
   }
   [[noreturn]] void refuse_rank(int rank) const;
-  std::uint32_t agree_on_context();
+  std::uint32_t highest_of(std::uint32_t own);
   Plan& plan_for(const Choice& choice);
 
   Endpoint& endpoint_;

@@ -23,6 +23,9 @@ class EndpointOn : public Endpoint {
 
   T& transport() const { return transport_; }
 
+  /// As the transport's, but keeps messages moving meanwhile.
+  virtual std::uint64_t wait_while(const Word* word, std::uint64_t value) = 0;
+
   int rank() const final { return transport_.rank(); }
   int size() const final { return transport_.size(); }
   Location location(int rank) const final { return transport_.location(rank); }

@@ -30,9 +30,14 @@ std::vector<std::string_view> names_of(const Items& items, Name name) {
   return names;
 }
 
-/// `steps` are the names that a parameter of kind `algorithm` may take.
-Arguments::Value parse_value(const Parameter& parameter, std::string_view text,
-                             const std::vector<std::string_view>& steps) {
+std::string replaced(std::string_view text, char from, char to) {
+  std::string result(text);
+  std::ranges::replace(result, from, to);
+  return result;
+}
+
+Arguments::Value parse_value(const Registry& registry, const Parameter& parameter,
+                             std::string_view text) {
   if (parameter.kind == Parameter::Kind::number) {
     const std::size_t number = parse_size(text);
     if (number < parameter.min || number > parameter.max) {
@@ -40,9 +45,12 @@ Arguments::Value parse_value(const Parameter& parameter, std::string_view text,
     }
     return {parameter.name, number, format_size(number)};
   }
-  const bool is_word = parameter.kind == Parameter::Kind::word;
-  const std::vector<std::string_view> choices = is_word ? split(parameter.words, '|') : steps;
-  const std::size_t position = parse_choice(is_word ? "value" : "algorithm", text, choices);
+  if (parameter.kind == Parameter::Kind::algorithm) {
+    const std::optional<Choice> step = registry.parse_step(parameter, text);
+    return {parameter.name, 0, step ? replaced(step->text(), ':', '/') : "auto"};
+  }
+  const std::vector<std::string_view> choices = split(parameter.words, '|');
+  const std::size_t position = parse_choice("value", text, choices);
   return {parameter.name, position, std::string(choices[position])};
 }
 
@@ -99,27 +107,33 @@ std::vector<const Algorithm*> Registry::algorithms(Collective collective) const 
 Choice Registry::parse(Collective collective, std::string_view text) const {
   const std::vector<std::string_view> pieces = split(text, ':');
   const std::vector<const Algorithm*> candidates = algorithms(collective);
-  std::vector<std::string_view> names = names_of(candidates, &Algorithm::name);
+  const auto names = names_of(candidates, &Algorithm::name);
   const std::string what = fmt::format("{} algorithm", name_of(collective, collective_names));
   const Algorithm& algorithm = *candidates[parse_choice(what, pieces.front(), names)];
 
   std::vector<std::string_view> typed = names_of(algorithm.parameters, &Parameter::preset);
   for (const std::string_view piece : std::span(pieces).subspan(1)) {
     if (typed.empty()) throw InputError("{} has no parameters", algorithm.name);
-    const std::vector<std::string_view> sides = split(piece, '=');
-    if (sides.size() != 2) throw InputError("'{}' in '{}' is not KEY=VALUE", piece, text);
-    typed[parse_choice(fmt::format("{} parameter", algorithm.name), sides[0],
-                       names_of(algorithm.parameters, &Parameter::name))] = sides[1];
+    const std::size_t equals = piece.find('=');
+    if (equals == std::string_view::npos)
+      throw InputError("'{}' in '{}' is not KEY=VALUE", piece, text);
+    typed[parse_choice(fmt::format("{} parameter", algorithm.name), piece.substr(0, equals),
+                       names_of(algorithm.parameters, &Parameter::name))] =
+        piece.substr(equals + 1);
   }
 
-  std::erase(names, algorithm.name);
-  names.insert(names.begin(), "auto");
   std::vector<Arguments::Value> values;
   for (const Parameter& parameter : algorithm.parameters) {
     values.push_back(blaming(fmt::format("{}:{}", algorithm.name, parameter.name),
-                             [&] { return parse_value(parameter, typed[values.size()], names); }));
+                             [&] { return parse_value(*this, parameter, typed[values.size()]); }));
   }
   return {&algorithm, Arguments(std::move(values))};
+}
+
+std::optional<Choice> Registry::parse_step(const Parameter& parameter,
+                                           std::string_view text) const {
+  if (lower_case(trim(text)) == "auto") return std::nullopt;
+  return parse(parameter.step, replaced(text, '/', ':'));
 }
 
 }  // namespace shmsim

@@ -25,7 +25,7 @@ struct Parameter {
   enum class Kind : std::uint8_t {
     number,     ///< A count or a size, from `min` to `max`.
     word,       ///< One of `words`, which `|` separates; its value is its position.
-    algorithm,  ///< The name of an algorithm, or `auto`, for a step of a composition.
+    algorithm,  ///< For a `step` of a composition: `auto`, or `NAME[/KEY=VALUE...]`.
   };
   std::string_view name;
   std::string_view help;
@@ -34,6 +34,7 @@ struct Parameter {
   std::size_t min = 0;
   std::size_t max = std::numeric_limits<std::int32_t>::max();
   std::string_view words;
+  Collective step = Collective::barrier;
 };
 
 /// The value of each of an algorithm's parameters.
@@ -125,6 +126,8 @@ class Registry {
 
   /// Reads `NAME[:KEY=VALUE...]`. Throws InputError with the valid choices.
   Choice parse(Collective collective, std::string_view text) const;
+  /// Reads the value of a parameter that names an algorithm. Nothing for `auto`.
+  std::optional<Choice> parse_step(const Parameter& parameter, std::string_view text) const;
 
  private:
   std::deque<Algorithm> algorithms_;  // Choices point into it.

@@ -1,12 +1,15 @@
 #include "shmsim/scenarios/backends.hpp"
 
 #include "shmsim/algorithms/collectives/message_algorithms.hpp"
+#include "shmsim/algorithms/collectives/shared/shared_algorithms.hpp"
+#include "shmsim/scenarios/both_backends.hpp"
 
 namespace shmsim {
 
 Registry built_in_registry() {
   Registry registry;
   add_message_algorithms(registry);
+  add_shared_algorithms<BothBackends>(registry);
   return registry;
 }
 

@@ -1,4 +1,4 @@
-// The two back ends, and the algorithms that run on both.
+// The algorithms that run on both back ends.
 #pragma once
 
 #include "shmsim/algorithms/registry.hpp"

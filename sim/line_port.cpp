@@ -111,8 +111,8 @@ void LinePort::fence() {
 void LinePort::prefetch(const Place& place) {
   take_turn_for(place, 1, /*writing=*/false);
   Bill bill;
-  request(place, place.offset, place.offset + 1, bill);
-  finish(hit_, bill);
+  const bool missed = request(place, place.offset, place.offset + 1, bill).missed;
+  finish(missed ? service_ : hit_, bill);
 }
 
 void LinePort::finish(Duration instruction, const Bill& bill) {

@@ -92,6 +92,12 @@ class Messenger final : public EndpointOn<T> {
     return request.transfer->steps_left == 0;
   }
 
+  std::uint64_t wait_while(const Word* word, std::uint64_t value) override {
+    queue_.watch_outside(word, value);
+    while (!queue_.outside_value()) progress(Patience::wait);
+    return *queue_.outside_value();
+  }
+
  private:
   using EndpointOn<T>::messaging_;
   using EndpointOn<T>::transport_;
@@ -229,6 +235,7 @@ class Messenger final : public EndpointOn<T> {
   }
 
   void retry_sends() {
+    if (unsettled_.empty() && blocked_.empty()) return;
     unsettled_.remove_and_dispose_if(
         [&](const Transfer& send) { return queue_.is_settled(send.match.peer, send.order); },
         [&](Transfer* send) { finish_step(*send); });

@@ -28,9 +28,6 @@ concept Queue = requires(Q queue, int peer, Envelope envelope, ConstBytes payloa
   queue.consume(packet);
 };
 
-/// Keeps a word clear of its neighbours even where lines are prefetched in pairs.
-inline constexpr std::size_t padded_word_bytes = 2 * line_bytes;
-
 template <Transport T>
 class QueueBase {
  public:
@@ -47,6 +44,13 @@ class QueueBase {
     crowded_.clear();
   }
 
+  /// Makes `next` also return, empty-handed, when a word outside the queues changes.
+  void watch_outside(const Word* word, std::uint64_t idle) {
+    outside_value_.reset();
+    poller_.watch(outside_key(), word, idle);
+  }
+  std::optional<std::uint64_t> outside_value() const { return outside_value_; }
+
  protected:
   /// Poller keys below `inboxes` are the design's own, for the words that announce arrivals.
   QueueBase(T& transport, const Messaging& messaging, std::size_t part_bytes, int inboxes)
@@ -55,14 +59,19 @@ class QueueBase {
         rank_(transport.rank()),
         parts_(transport, Group::whole_job(transport.size()), part_bytes,
                "the " + messaging.queue + " queues"),
-        poller_(transport, inboxes + transport.size()),
+        poller_(transport, inboxes + transport.size() + 1),
         inboxes_(inboxes),
         stores_(messaging.streaming_stores ? Stores::streaming : Stores::plain) {}
 
   /// The next inbox that has changed. Nothing if none has, or if there may be room to send.
   std::optional<Change> next_arrival(Patience patience) {
     const auto change = patience == Patience::wait ? poller_.wait() : poller_.poll();
-    return change && change->key < inboxes_ ? change : std::nullopt;
+    if (!change || change->key < inboxes_) return change;
+    if (change->key == outside_key()) {
+      outside_value_ = change->value;
+      poller_.forget(change->key);
+    }
+    return std::nullopt;
   }
 
   /// An earlier watch stays, since the send that set it has not seen the word's newer value.
@@ -99,9 +108,12 @@ class QueueBase {
   typename T::Poller poller_;
 
  private:
+  int outside_key() const { return inboxes_ + transport_.size(); }
+
   int inboxes_;
   Stores stores_;
   std::vector<int> crowded_;
+  std::optional<std::uint64_t> outside_value_;
 };
 
 /// A ring of equal slots, whose number is a power of two.

@@ -1,0 +1,148 @@
+// Where ranks post data for others to read.
+//
+// All ranks count the same steps, and at each step any of them may post. A post is a flag that
+// holds its step, with a small payload in the same line or a larger one in a buffer. Only its owner
+// writes either. Both are reused in turn, once their last readers are known to have finished.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "shmsim/algorithms/collectives/shared/direct.hpp"
+
+namespace shmsim {
+
+using Step = std::uint64_t;
+
+template <Transport T>
+class Board {
+ public:
+  /// The ranks that will read a post. The list outlives the board.
+  using Readers = std::span<const int>;
+
+  static constexpr std::size_t beside_flag = line_bytes - sizeof(Word);
+
+  Board(const Team<T>& team, std::size_t buffer_bytes, std::string_view label,
+        std::size_t inline_bytes = beside_flag)
+      : team_(team),
+        buffer_stride_(round_up(buffer_bytes, padded_word_bytes) + padded_word_bytes),
+        inline_bytes_(inline_bytes),
+        parts_(team.allocate_parts(buffers_at + buffers * buffer_stride_, label)),
+        ranks_(team.size),
+        finished_(team.size) {
+    std::iota(ranks_.begin(), ranks_.end(), 0);
+  }
+
+  Readers everyone() const { return ranks_; }
+  Readers only(int rank) const { return everyone().subspan(rank, 1); }
+
+  Step next_step() { return ++step_; }
+
+  /// Waits until there is room for this rank's post, and returns it.
+  std::byte* claim(Step step, std::size_t bytes, Readers readers) {
+    reuse(flag_uses_[step % flags], {step, readers});
+    if (bytes > inline_bytes_) reuse(buffer_uses_[step % buffers], {step, readers});
+    return payload(team_.rank, step, bytes);
+  }
+
+  void publish(Step step) { team_.transport.store(flag(team_.rank, step), step, release); }
+
+  void post(Step step, ConstBytes data, Readers readers) {
+    team_.copy(claim(step, data.size(), readers), data);
+    publish(step);
+  }
+
+  ConstBytes await(int owner, Step step, std::size_t bytes) const {
+    team_.wait_for(flag(owner, step), step);
+    return {payload(owner, step, bytes), bytes};
+  }
+
+  /// Calls `visit(owner, payload)` for each of `owners` in order, this rank excepted.
+  template <class Visit>
+  void await_each(Readers owners, Step step, std::size_t bytes, Visit visit) const {
+    in_overlap(
+        owners, [&](int owner) { return flag(owner, step); }, step,
+        [&](int owner, Step) { visit(owner, ConstBytes{payload(owner, step, bytes), bytes}); });
+  }
+
+  std::byte* payload(int owner, Step step, std::size_t bytes) const {
+    if (bytes <= inline_bytes_) return flag_line(owner, step) + sizeof(Word);
+    return parts_[owner] + buffers_at + step % buffers * buffer_stride_;
+  }
+
+  /// This rank has read all that it will of the steps up to this one.
+  void finish(Step step) { team_.transport.store(progress(team_.rank), step, release); }
+
+  void await_finished(Readers ranks, Step step) {
+    const auto known = [&](int rank) { return rank == team_.rank || finished_[rank] >= step; };
+    if (step <= all_finished_ || std::ranges::all_of(ranks, known)) return;
+    in_overlap(
+        ranks, [&](int rank) { return progress(rank); }, step,
+        [&](int rank, Step reached) { finished_[rank] = reached; });
+  }
+
+  /// For an algorithm that knows all ranks to have begun a step. If it says so at least every
+  /// third step, nobody needs to call `finish`.
+  void all_have_begun(Step step) { all_finished_ = step - 1; }
+
+ private:
+  static constexpr std::size_t flags = 16;
+  static constexpr std::size_t buffers = 4;
+  static constexpr std::size_t flags_at = padded_word_bytes;
+  static constexpr std::size_t buffers_at = flags_at + flags * padded_word_bytes;
+  /// About as many misses as a core keeps in flight.
+  static constexpr std::size_t overlap = 12;
+
+  struct Use {
+    Step step = 0;
+    Readers readers;
+  };
+
+  Word* progress(int rank) const { return word_at(parts_[rank]); }
+  std::byte* flag_line(int rank, Step step) const {
+    return parts_[rank] + flags_at + step % flags * padded_word_bytes;
+  }
+  Word* flag(int rank, Step step) const { return word_at(flag_line(rank, step)); }
+
+  void reuse(Use& last, const Use& next) {
+    await_finished(last.readers, last.step);
+    last = next;
+  }
+
+  /// Waits for one counter of each rank in turn, while the next ones are on their way. Those that
+  /// were fetched before a wait are likely stale after it, and are fetched again.
+  template <class Counter, class Visit>
+  void in_overlap(Readers ranks, Counter counter, Step least, Visit visit) const {
+    std::size_t requested = 0;
+    for (std::size_t turn = 0; turn < ranks.size(); ++turn) {
+      if (ranks[turn] == team_.rank) continue;
+      requested = std::max(requested, turn + 1);
+      for (; requested < std::min(ranks.size(), turn + overlap); ++requested) {
+        if (ranks[requested] == team_.rank) continue;
+        team_.transport.prefetch(reinterpret_cast<const std::byte*>(counter(ranks[requested])));
+      }
+      Step reached = team_.transport.load(counter(ranks[turn]), acquire);
+      if (reached < least) {
+        reached = team_.wait_for(counter(ranks[turn]), least);
+        requested = 0;
+      }
+      visit(ranks[turn], reached);
+    }
+  }
+
+  Team<T> team_;
+  std::size_t buffer_stride_;
+  std::size_t inline_bytes_;
+  SharedParts<T> parts_;
+  std::vector<int> ranks_;
+  Step step_ = 0;
+  std::array<Use, flags> flag_uses_;
+  std::array<Use, buffers> buffer_uses_;
+  std::vector<Step> finished_;
+  Step all_finished_ = 0;
+};
+
+}  // namespace shmsim

@@ -1,0 +1,131 @@
+// Collectives in which ranks post the addresses of their buffers, and the kernel copies once
+// between private buffers, with no message at all.
+//
+// Pinning one process's pages is serialised, so those that reach into a root do so a few at a time
+// (Chakraborty, Subramoni and Panda, "Contention-Aware Kernel-Assisted MPI Collectives", 2017).
+// Where all read from all, each starts with its successor, so that no process has two readers.
+#pragma once
+
+#include "shmsim/algorithms/collectives/common.hpp"
+#include "shmsim/algorithms/collectives/shared/board.hpp"
+
+namespace shmsim::collectives {
+
+inline constexpr Parameter cma_throttle{"throttle", "Ranks that reach into the root at one time",
+                                        "4",        Parameter::Kind::number,
+                                        1,          4096};
+
+template <Transport T>
+RemoteAddress await_address(const Team<T>& team, const Board<T>& board, int owner, Step step) {
+  return read<RemoteAddress>(team.transport,
+                             board.await(owner, step, sizeof(RemoteAddress)).data());
+}
+
+template <Transport T>
+class ThrottledCma final : public Plan {
+ public:
+  ThrottledCma(const Team<T>& team, const Arguments& arguments)
+      : team_(team),
+        throttle_(arguments.integer(cma_throttle)),
+        board_(team, 0, "the flags of cma_throttled") {}
+
+  void run(const Call& call) override {
+    const Step step = board_.next_step();
+    const bool gathers = call.collective == Collective::gather;
+    if (team_.rank == call.root) {
+      board_.post(step, bytes_of(RemoteAddress::of(gathers ? call.out.data() : call.in.data())),
+                  {});
+      if (gathers) {
+        team_.copy(call.out_block(team_.rank).data(), call.in);
+      } else {
+        team_.copy(call.out.data(), call.in_block(team_.rank));
+      }
+      board_.await_finished(board_.everyone(), step);
+      return;
+    }
+
+    const RemoteAddress buffer = await_address(team_, board_, call.root, step);
+    const Rooted at{team_.rank, team_.size, call.root};
+    if (at.relative() > throttle_) {
+      board_.await_finished(board_.only(at.absolute(at.relative() - throttle_)), step);
+    }
+    const int root = team_.comm.group().job_rank(call.root);
+    if (gathers) {
+      team_.transport.write_remote(root, buffer + call.out_blocks[team_.rank].offset, call.in);
+    } else {
+      team_.transport.read_remote(call.out, root, buffer + call.in_blocks[team_.rank].offset);
+    }
+    board_.finish(step);
+  }
+
+ private:
+  Team<T> team_;
+  int throttle_;
+  Board<T> board_;
+};
+
+template <Transport T>
+class CmaExchange final : public Plan {
+ public:
+  CmaExchange(const Team<T>& team, const Arguments& /*arguments*/)
+      : team_(team), board_(team, 0, "the flags of cma_exchange") {}
+
+  void run(const Call& call) override {
+    const Step step = board_.next_step();
+    const Extent wanted = call.collective == Collective::alltoall ? call.in_blocks[team_.rank]
+                                                                  : Extent{0, call.in.size()};
+    board_.post(step, bytes_of(RemoteAddress::of(call.in.data())), {});
+    team_.copy(call.out_block(team_.rank).data(), wanted.of(call.in));
+    for (int ahead = 1; ahead < team_.size; ++ahead) {
+      const int peer = (team_.rank + ahead) % team_.size;
+      team_.transport.read_remote(call.out_block(peer), team_.comm.group().job_rank(peer),
+                                  await_address(team_, board_, peer, step) + wanted.offset);
+    }
+    board_.finish(step);
+    board_.await_finished(board_.everyone(), step);
+  }
+
+ private:
+  Team<T> team_;
+  Board<T> board_;
+};
+
+inline auto unless_cma_fits(std::string_view if_blocks_vary) {
+  return [=](const Shape& shape, const Arguments&) {
+    return first_of(unless_blocks_equal(shape, if_blocks_vary),
+                    first_of(unless(shape.cma, "needs cross-memory attach", "shm_buffer"),
+                             unless(!shape.swap_in_place, "needs separate buffers", "shm_buffer")));
+  };
+}
+
+template <class On>
+void add_cma_direct(Registry& registry) {
+  const Implementation throttled = On::template direct<ThrottledCma>();
+  const Implementation exchange = On::template direct<CmaExchange>();
+  registry.add({Collective::gather,
+                "cma_throttled",
+                "A few ranks at a time write into the root's buffer",
+                throttled,
+                {cma_throttle},
+                unless_cma_fits("basic_linear")});
+  registry.add({Collective::scatter,
+                "cma_throttled",
+                "A few ranks at a time read from the root's buffer",
+                throttled,
+                {cma_throttle},
+                unless_cma_fits("linear_nb")});
+  registry.add({Collective::allgather,
+                "cma_exchange",
+                "Each rank reads every other's buffer in turn",
+                exchange,
+                {},
+                unless_cma_fits("ring")});
+  registry.add({Collective::alltoall,
+                "cma_exchange",
+                "Each rank reads its block of every other's buffer in turn",
+                exchange,
+                {},
+                unless_cma_fits("linear")});
+}
+
+}  // namespace shmsim::collectives

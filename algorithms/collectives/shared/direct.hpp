@@ -1,0 +1,91 @@
+// Algorithms that work directly on shared memory. Each is a class template over the transport,
+// whose constructor sets up what it keeps on a communicator.
+#pragma once
+
+#include <memory>
+
+#include "shmsim/algorithms/access.hpp"
+#include "shmsim/algorithms/comm.hpp"
+#include "shmsim/algorithms/endpoint_on.hpp"
+#include "shmsim/base/errors.hpp"
+
+namespace shmsim {
+
+/// A communicator together with its transport.
+template <Transport T>
+struct Team {
+  Comm& comm;
+  EndpointOn<T>& endpoint;
+  T& transport;
+  int rank;
+  int size;
+
+  /// Waits until a counter reaches `least`, and returns what it has reached. Messages keep moving
+  /// meanwhile, since the rank that is waited for may first need one of ours.
+  std::uint64_t wait_for(const Word* counter, std::uint64_t least) const {
+    return wait_for_count(transport, endpoint, counter, least);
+  }
+
+  /// Does nothing if the data is already there.
+  void copy(std::byte* to, ConstBytes from) const {
+    if (to != from.data()) transport.copy(to, from);
+  }
+
+  void combine(std::byte* to, ConstBytes left, ConstBytes right, const Call& call) const {
+    transport.combine(to, left, right, call.type, call.reduction);
+  }
+
+  SharedParts<T> allocate_parts(std::size_t part_bytes, std::string_view label) const {
+    return {transport, comm.group(), part_bytes, label};
+  }
+
+  SharedBlock<T> allocate(std::size_t bytes, Home home, std::string_view label) const {
+    return {transport, comm.group(), bytes, home, label};
+  }
+};
+
+template <Transport... Transports>
+struct Backends {
+  /// `Direct<T>` is a Plan, constructed from a `Team<T>` and the arguments.
+  template <template <class> class Direct>
+  static Implementation direct() {
+    return Implementation([](Comm& comm, const Arguments& arguments) {
+      // Allocation blocks without moving messages, so nobody may still be waiting for one.
+      comm.assemble();
+      std::unique_ptr<Plan> plan;
+      (try_on<Transports, Direct>(comm, arguments, plan), ...);
+      if (!plan) throw RunError("an algorithm was not built for this back end");
+      return plan;
+    });
+  }
+
+ private:
+  template <class T, template <class> class Direct>
+  static void try_on(Comm& comm, const Arguments& arguments, std::unique_ptr<Plan>& plan) {
+    if (auto* endpoint = dynamic_cast<EndpointOn<T>*>(&comm.endpoint())) {
+      plan = std::make_unique<Direct<T>>(
+          Team<T>{comm, *endpoint, endpoint->transport(), comm.rank(), comm.size()}, arguments);
+    }
+  }
+};
+
+/// Calls `visit(extent)` for consecutive pieces of a vector.
+template <class Visit>
+void for_each_chunk(std::size_t bytes, std::size_t chunk_bytes, Visit visit) {
+  for (std::size_t offset = 0; offset < bytes; offset += chunk_bytes) {
+    visit(Extent{offset, std::min(chunk_bytes, bytes - offset)});
+  }
+}
+
+/// A size of shared buffer, which is used in whole lines and so holds whole elements.
+constexpr Parameter chunk_parameter(std::string_view preset) {
+  return {"chunk",    "Bytes that a rank puts in shared memory at a time",
+          preset,     Parameter::Kind::number,
+          line_bytes, 16 * mib};
+}
+
+inline std::size_t whole_lines(std::size_t bytes) {
+  return bytes / line_bytes * line_bytes;
+}
+
+}  // namespace shmsim

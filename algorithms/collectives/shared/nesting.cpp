@@ -1,0 +1,61 @@
+#include "shmsim/algorithms/collectives/shared/nesting.hpp"
+
+#include <algorithm>
+
+#include <boost/container/flat_map.hpp>
+
+namespace shmsim::collectives {
+
+std::vector<Level> levels_of(const Arguments& arguments) {
+  std::vector<Level> levels;
+  const std::string& by = arguments.text(nest_by);
+  for (const Level level : {Level::l3, Level::numa, Level::socket}) {
+    if (by == "all" || by == level_names[static_cast<std::size_t>(level)]) levels.push_back(level);
+  }
+  return levels;
+}
+
+std::vector<std::vector<int>> group_by(const Comm& comm, std::span<const int> ranks, Level level) {
+  std::vector<std::vector<int>> groups;
+  // With the socket in the key, a NUMA node that firmware spreads over two is split.
+  boost::container::flat_map<std::pair<int, int>, std::size_t> group_of_part;
+  for (const int rank : ranks) {
+    const Location at = comm.location(rank);
+    const auto [part, is_new] =
+        group_of_part.try_emplace({at.socket, at.part(level)}, groups.size());
+    if (is_new) groups.emplace_back();
+    groups[part->second].push_back(rank);
+  }
+  return groups;
+}
+
+Tree nested_tree(const Comm& comm, int root, std::span<const Level> levels,
+                 const std::function<Tree(Rooted)>& shape) {
+  Tree tree;
+  const auto hang_in = [&](const std::vector<int>& group) {
+    const auto self = std::ranges::find(group, comm.rank());
+    if (self == group.end()) return;
+    const Tree part =
+        shape({static_cast<int>(self - group.begin()), static_cast<int>(group.size())});
+    if (!part.is_root()) tree.parent = group[part.parent];
+    for (const int child : part.children) tree.children.push_back(group[child]);
+  };
+
+  std::vector<int> leaders(comm.size());
+  for (int relative = 0; relative < comm.size(); ++relative) {
+    leaders[relative] = (root + relative) % comm.size();
+  }
+  for (const Level level : levels) {
+    const auto groups = group_by(comm, leaders, level);
+    leaders.clear();
+    for (const auto& group : groups) {
+      hang_in(group);
+      leaders.push_back(group.front());
+    }
+    if (!tree.is_root()) return tree;
+  }
+  hang_in(leaders);
+  return tree;
+}
+
+}  // namespace shmsim::collectives

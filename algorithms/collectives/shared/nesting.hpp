@@ -1,0 +1,31 @@
+// A communicator's ranks, grouped by the parts of the node that they run in.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "shmsim/algorithms/collectives/tree.hpp"
+#include "shmsim/algorithms/comm.hpp"
+
+namespace shmsim::collectives {
+
+inline constexpr Parameter nest_by{.name = "by",
+                                   .help = "The parts of the node that form groups",
+                                   .preset = "all",
+                                   .kind = Parameter::Kind::word,
+                                   .words = "all|l3|numa|socket|none"};
+
+/// The levels that `nest_by` names, smallest first.
+std::vector<Level> levels_of(const Arguments& arguments);
+
+/// `ranks` by the part that holds them. Groups and their members keep the order of `ranks`.
+std::vector<std::vector<int>> group_by(const Comm& comm, std::span<const int> ranks, Level level);
+
+/// A tree in which each group hangs from its first rank, and those ranks form the groups of the
+/// next level. `shape` arranges one group. The root is first in its groups; nearer children come
+/// first.
+Tree nested_tree(const Comm& comm, int root, std::span<const Level> levels,
+                 const std::function<Tree(Rooted)>& shape);
+
+}  // namespace shmsim::collectives

@@ -1,0 +1,94 @@
+// A reduction whose arithmetic all ranks share: each posts a chunk of its vector, combines one
+// partition of everyone's chunk, and posts that result for whoever needs it.
+//
+// Two steps for each chunk. A rank copies n in, combines n and, in an allreduce, copies n out,
+// however many ranks there are. Operands stay in order.
+#pragma once
+
+#include "shmsim/algorithms/collectives/shared/shared_buffer.hpp"
+
+namespace shmsim::collectives {
+
+inline constexpr Parameter partitioned_chunk = chunk_parameter("128K");
+inline constexpr Parameter min_partition{
+    "partition", "The least that a rank combines; fewer ranks take part in a short vector",
+    "512",       Parameter::Kind::number,
+    line_bytes,  16 * mib};
+
+template <Transport T>
+class PartitionedReduction final : public Plan {
+ public:
+  PartitionedReduction(const Team<T>& team, const Arguments& arguments)
+      : team_(team),
+        chunk_(whole_lines(arguments[partitioned_chunk])),
+        min_partition_(whole_lines(arguments[min_partition])),
+        board_(team, chunk_, "the buffers of shm_partitioned") {}
+
+  void run(const Call& call) override {
+    for_each_chunk(call.in.size(), chunk_, [&](Extent chunk) { reduce(call, chunk); });
+  }
+
+ private:
+  void reduce(const Call& call, Extent chunk) {
+    const std::size_t length =
+        std::max(min_partition_, round_up(divide_up(chunk.bytes, team_.size), line_bytes));
+    const auto partition = [&](int rank) {
+      const std::size_t offset = std::min(chunk.bytes, rank * length);
+      return Extent{offset, std::min(length, chunk.bytes - offset)};
+    };
+    const auto workers = board_.everyone().first(divide_up(chunk.bytes, length));
+    const Extent own = partition(team_.rank);
+    const ConstBytes in = chunk.of(call.in);
+    const bool to_all = call.collective == Collective::allreduce;
+
+    const Step operands = board_.next_step();
+    std::byte* post = board_.claim(operands, chunk.bytes, workers);
+    team_.copy(post, in.first(own.offset));
+    team_.copy(post + own.end(), in.subspan(own.end()));
+    board_.publish(operands);
+
+    // Every result is posted as if it were as long as the first.
+    const Step results = board_.next_step();
+    const std::size_t result_bytes = partition(0).bytes;
+    if (own.bytes > 0) {
+      std::byte* result =
+          board_.claim(results, result_bytes, to_all ? board_.everyone() : board_.only(call.root));
+      combine_posts(
+          team_, board_, operands, chunk.bytes, team_.size,
+          [&](int, ConstBytes operand) { return own.of(operand); }, own.of(in), result, call);
+      board_.publish(results);
+    }
+
+    if (to_all || team_.rank == call.root) {
+      const auto copy_out = [&](int rank, const std::byte* result) {
+        team_.copy(partition(rank).of(chunk.of(call.out)).data(), {result, partition(rank).bytes});
+      };
+      copy_out(team_.rank, board_.payload(team_.rank, results, result_bytes));
+      board_.await_each(workers, results, result_bytes,
+                        [&](int rank, ConstBytes result) { copy_out(rank, result.data()); });
+    }
+    if (to_all) {
+      board_.all_have_begun(operands);
+    } else {
+      board_.finish(results);
+    }
+  }
+
+  Team<T> team_;
+  std::size_t chunk_;
+  std::size_t min_partition_;
+  Board<T> board_;
+};
+
+template <class On>
+void add_partitioned(Registry& registry) {
+  for (const Collective collective : {Collective::reduce, Collective::allreduce}) {
+    registry.add({collective,
+                  "shm_partitioned",
+                  "Each rank combines one partition of all shared buffers",
+                  On::template direct<PartitionedReduction>(),
+                  {partitioned_chunk, min_partition}});
+  }
+}
+
+}  // namespace shmsim::collectives

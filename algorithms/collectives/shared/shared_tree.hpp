@@ -1,0 +1,150 @@
+// Collectives on a tree that follows the node, so that data enters or leaves each L3, NUMA node and
+// socket once.
+//
+// Upwards, a rank combines its children's posts into its own. Downwards, all children read their
+// parent's one post at the same time. Chunks follow each other in a pipeline. The operation is
+// commutative.
+#pragma once
+
+#include <map>
+
+#include "shmsim/algorithms/collectives/common.hpp"
+#include "shmsim/algorithms/collectives/shared/board.hpp"
+#include "shmsim/algorithms/collectives/shared/nesting.hpp"
+
+namespace shmsim::collectives {
+
+/// The two sweeps, on any trees that outlive it.
+template <Transport T>
+class TreeSweeps {
+ public:
+  TreeSweeps(const Team<T>& team, std::size_t chunk, std::string_view label,
+             std::size_t inline_bytes = Board<T>::beside_flag)
+      : team_(team), chunk_(chunk), board_(team, chunk, label, inline_bytes) {}
+
+  void bcast(const Tree& tree, const Call& call) {
+    for_each_chunk(call.out.size(), chunk_, [&](Extent part) {
+      const Step step = board_.next_step();
+      down(tree, step, part.of(call.out));
+      board_.finish(step);
+    });
+  }
+
+  void reduce(const Tree& tree, const Call& call) {
+    for_each_chunk(call.in.size(), chunk_, [&](Extent part) {
+      const Step step = board_.next_step();
+      up(tree, step, part, call);
+      board_.finish(step);
+    });
+  }
+
+  /// A barrier is the same with nothing to carry.
+  void allreduce(const Tree& gathering, const Tree& spreading, const Call& call) {
+    const auto both_ways = [&](Extent part) {
+      const Step step = board_.next_step();
+      up(gathering, step, part, call);
+      down(spreading, board_.next_step(), part.of(call.out));
+      board_.all_have_begun(step);
+    };
+    if (call.in.empty()) both_ways({});
+    for_each_chunk(call.in.size(), chunk_, both_ways);
+  }
+
+ private:
+  static std::span<const int> children_of(const Tree& tree) {
+    return {tree.children.data(), tree.children.size()};
+  }
+
+  void up(const Tree& tree, Step step, Extent part, const Call& call) {
+    std::byte* result = tree.is_root() ? part.of(call.out).data()
+                                       : board_.claim(step, part.bytes, board_.only(tree.parent));
+    // A line that the parent is polling is best written once.
+    const bool beside_flag = !tree.is_root() && part.bytes <= Board<T>::beside_flag;
+    alignas(Word) std::array<std::byte, Board<T>::beside_flag> small{};
+    std::byte* partial = beside_flag ? small.data() : result;
+
+    ConstBytes so_far = part.of(call.in);
+    board_.await_each(children_of(tree), step, part.bytes, [&](int, ConstBytes child) {
+      team_.combine(partial, so_far, child, call);
+      so_far = {partial, part.bytes};
+    });
+    team_.copy(result, so_far);
+    if (!tree.is_root()) board_.publish(step);
+  }
+
+  void down(const Tree& tree, Step step, Bytes data) {
+    const ConstBytes arrived = tree.is_root() ? data : board_.await(tree.parent, step, data.size());
+    if (tree.is_leaf()) {
+      team_.copy(data.data(), arrived);
+      return;
+    }
+    // The children come first; this rank's own copy then comes from its own cache.
+    std::byte* post = board_.claim(step, data.size(), children_of(tree));
+    team_.copy(post, arrived);
+    board_.publish(step);
+    team_.copy(data.data(), arrived);
+  }
+
+  Team<T> team_;
+  std::size_t chunk_;
+  Board<T> board_;
+};
+
+inline constexpr Parameter tree_chunk = chunk_parameter("8K");
+inline constexpr Parameter tree_radix{"radix", "The most children of a rank within one group",
+                                      "16",    Parameter::Kind::number,
+                                      1,       4096};
+
+template <Transport T>
+class SharedTree final : public Plan {
+ public:
+  SharedTree(const Team<T>& team, const Arguments& arguments)
+      : comm_(team.comm),
+        levels_(levels_of(arguments)),
+        radix_(arguments.integer(tree_radix)),
+        sweeps_(team, whole_lines(arguments[tree_chunk]), "the buffers of shm_tree") {}
+
+  void run(const Call& call) override {
+    const Tree& tree = tree_from(call.root);
+    if (call.collective == Collective::bcast) {
+      sweeps_.bcast(tree, call);
+    } else if (call.collective == Collective::reduce) {
+      sweeps_.reduce(tree, call);
+    } else {
+      sweeps_.allreduce(tree, tree, call);
+    }
+  }
+
+ private:
+  const Tree& tree_from(int root) {
+    const auto [place, is_new] = trees_.try_emplace(root);
+    if (is_new) {
+      place->second =
+          nested_tree(comm_, root, levels_, [&](Rooted at) { return Tree::kary(at, radix_); });
+    }
+    return place->second;
+  }
+
+  const Comm& comm_;
+  std::vector<Level> levels_;
+  int radix_;
+  std::map<int, Tree> trees_;
+  TreeSweeps<T> sweeps_;
+};
+
+template <class On>
+void add_shared_tree(Registry& registry) {
+  for (const Collective collective :
+       {Collective::barrier, Collective::bcast, Collective::reduce, Collective::allreduce}) {
+    registry.add({collective,
+                  "shm_tree",
+                  "Flags and shared buffers along a tree that follows the node",
+                  On::template direct<SharedTree>(),
+                  {tree_radix, nest_by, tree_chunk},
+                  [](const Shape& shape, const Arguments&) {
+                    return unless_commutative(shape, "shm_partitioned");
+                  }});
+  }
+}
+
+}  // namespace shmsim::collectives
