@@ -30,6 +30,7 @@ add_subdirectory(models)
 add_subdirectory(sim)
 add_subdirectory(native)
 add_subdirectory(scenarios)
+add_subdirectory(cli)
 
 if(SHMSIM_TESTS)
   enable_testing()

@@ -38,8 +38,11 @@ void flatten(const toml::table& table, const std::string& table_name, std::strin
                     .is_array = node->is_array(),
                     .origin = fmt::format("{}:{}", source, node->source().begin.line)};
     blaming(fmt::format("{}: {}", entry.origin, key), [&, value = node] {
-      if (!entry.is_array) return entry.values.push_back(as_typed(*value));
-      for (const toml::node& item : *value->as_array()) entry.values.push_back(as_typed(item));
+      if (const toml::array* items = value->as_array()) {
+        for (const toml::node& item : *items) entry.values.push_back(as_typed(item));
+      } else {
+        entry.values.push_back(as_typed(*value));
+      }
     });
     entries.push_back(std::move(entry));
   }
@@ -81,15 +84,15 @@ std::vector<TomlEntry> parse_toml(std::string_view text, std::string_view source
 }
 
 std::string toml_string(std::string_view text) {
-  constexpr auto lines =
-      toml::format_flags::allow_multi_line_strings | toml::format_flags::allow_literal_strings;
-  // toml++ writes a first newline, or quotes, into a literal string that does not read back.
-  const bool as_lines = text.find('\n') != std::string_view::npos && !text.starts_with('\n') &&
-                        text.find('\'') == std::string_view::npos;
+  const auto plain = [](char letter) { return letter == '\n' || (letter >= ' ' && letter <= '~'); };
+  if (text.find('\n') != std::string_view::npos && text.find("'''") == std::string_view::npos &&
+      std::ranges::all_of(text, plain)) {
+    return fmt::format("'''\n{}'''", text);  // TOML drops the newline after the opening quotes.
+  }
   const toml::value<std::string> value{std::string(text)};
-  std::ostringstream written;
-  written << toml::toml_formatter(value, as_lines ? lines : toml::format_flags::none);
-  return written.str();
+  std::ostringstream escaped;
+  escaped << toml::toml_formatter(value, toml::format_flags::none);
+  return escaped.str();
 }
 
 }  // namespace shmsim

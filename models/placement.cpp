@@ -72,7 +72,7 @@ std::vector<Binding> parse_core_list(std::string_view list, const Topology& topo
 Placement pin(const Topology& topology, const std::vector<Binding>& bindings,
               Oversubscription oversubscription) {
   std::vector<int> ranks = first_integers(bindings.size());
-  std::ranges::stable_sort(ranks, {}, [&](int rank) { return bindings[rank].size(); });
+  std::ranges::sort(ranks, {}, [&](int rank) { return std::pair(bindings[rank].size(), rank); });
   std::vector<int> ranks_on_thread(topology.threads.size());
   std::vector<int> ranks_on_core(topology.cores.size());
   Placement placement(bindings.size());

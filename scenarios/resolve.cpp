@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/placement.hpp"
@@ -67,9 +66,7 @@ Library with_settings(const Registry& registry, const Profile& profile,
     }
   }
   try {
-    Library library(registry, profile, settings);
-    check_geometry(library.messaging());
-    return library;
+    return {registry, profile, settings};
   } catch (const InputError& error) {
     if (settings.empty()) throw;
     throw InputError("{}: {}{}", fmt::join(origins, " or "), error.what(), hint);

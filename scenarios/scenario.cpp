@@ -155,7 +155,10 @@ double Scenario::count_cases(const Registry& registry) const {
 
 void Scenario::expand(std::size_t depth, const Case& outer, const Registry& registry,
                       std::vector<Case>& cases) const {
-  if (depth == axes_.size()) return cases.push_back(outer);
+  if (depth == axes_.size()) {
+    cases.push_back(outer);
+    return;
+  }
   const Axis& axis = axes_[depth];
   for (const Typed& item : items_for(axis, outer.benchmark.op, registry)) {
     Case inner = outer;

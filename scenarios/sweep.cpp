@@ -29,7 +29,7 @@ Indices cases_for(Backend backend, const std::vector<Result>& results) {
 void simulate_all(std::vector<Result>& results, int jobs, const std::function<void()>& count) {
   // The biggest start first, so that no worker is left alone with one at the end.
   Indices order = cases_for(Backend::simulated, results);
-  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t index) {
+  std::ranges::sort(order, std::greater{}, [&](std::size_t index) {
     const Case& asked = results[index].resolved.asked;
     return std::pair(asked.ranks, asked.benchmark.bytes);
   });

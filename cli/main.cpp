@@ -1,0 +1,217 @@
+// The command line: options in, text out.
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <functional>
+#include <map>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/files.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/backends.hpp"
+#include "shmsim/scenarios/listings.hpp"
+#include "shmsim/scenarios/progress.hpp"
+#include "shmsim/scenarios/report.hpp"
+
+namespace shmsim {
+namespace {
+
+enum ExitStatus : std::uint8_t { success = 0, run_failed = 1, bad_input = 2 };
+
+/// What was typed after the command.
+struct Typing {
+  std::string argument;
+  std::vector<std::pair<std::string_view, CLI::Option*>> options;
+  std::string output;
+};
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view argument;  ///< SCENARIO, WHAT, or none.
+  std::string argument_help;
+  std::vector<std::string_view> keys;
+  std::string_view examples;
+  Report (*perform)(const std::string& argument, const Scenario&, const Registry&);
+};
+
+template <Backend backend>
+Report measure_cases(const std::string& /*file*/, const Scenario& scenario,
+                     const Registry& registry) {
+  ProgressBar bar;
+  return measure_scenario(scenario, registry, backend, std::bind_front(&ProgressBar::show, &bar));
+}
+
+Report list(const std::string& what, const Scenario& scenario, const Registry& registry) {
+  if (what.empty()) throw InputError("list what? Choices: {}", fmt::join(listing_names(), ", "));
+  return {format_grid(listing(what, scenario, registry), scenario.controls().format)};
+}
+
+Report doctor(const std::string& /*nothing*/, const Scenario& scenario, const Registry& registry) {
+  return {format_grid(diagnose_host(scenario, registry), scenario.controls().format)};
+}
+
+constexpr std::string_view scenario_argument = "SCENARIO";
+
+std::vector<Command> commands() {
+  std::vector<std::string_view> all_keys;
+  for (const Key& key : keys()) all_keys.push_back(key.name);
+  const std::string scenario_help =
+      "A TOML file with the options' names as keys; options override it";
+  return {
+      {"simulate", "How long will it take on that machine?", scenario_argument, scenario_help,
+       all_keys,
+       R"(An option takes a list with commas, and lists multiply.
+
+Examples:
+  shmsim simulate --machine xeon-6126 --op allreduce --algorithm all --ranks 16
+  shmsim simulate --machine epyc-7h12 --op pingpong --placement cores:0+1,cores:0+64
+  shmsim simulate --machine epyc-7h12 --op bcast --ranks 2..128 --bytes 64K --format csv
+  shmsim simulate --machine synthetic:"pack:2 l3:1 core:8 pu:1" --ranks 16 --set cma=on,off)",
+       measure_cases<Backend::simulated>},
+      {"run", "How long does it take here, for real?", scenario_argument, scenario_help, all_keys,
+       R"(Cases run on this host, one at a time, and their results are checked.
+
+Examples:
+  shmsim run --op pingpong --bytes 8..1M
+  shmsim run --op allreduce --algorithm all --ranks 2 --bytes 8,4K,1M
+  shmsim run --op bcast --set cma=on,off --format json -o bcast.json)",
+       measure_cases<Backend::native>},
+      {"list",
+       "What is on offer?",
+       "WHAT",
+       fmt::to_string(fmt::join(listing_names(), ", ")),
+       {"machine", "library", "set", "op", "format"},
+       R"(Examples:
+  shmsim list machines
+  shmsim list algorithms --op allreduce
+  shmsim list settings --library shmsim
+  shmsim list parameters --machine epyc-7h12)",
+       list},
+      {"doctor",
+       "What does this host allow?",
+       "",
+       "",
+       {"library", "set", "ranks", "format"},
+       R"(Examples:
+  shmsim doctor
+  shmsim doctor --ranks 16 --set cells=64)",
+       doctor},
+  };
+}
+
+CLI::Option* add_key(CLI::App& parser, const Key& key) {
+  const std::string name = fmt::format("--{}", key.name);
+  if (key.value_name.empty()) return parser.add_flag(name)->description(key.help);
+  return parser.add_option(name)
+      ->description(key.help)
+      ->type_name(std::string(key.value_name))
+      ->default_str(std::string(key.preset))
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+void add_command(CLI::App& program, const Command& command, Typing& typing) {
+  CLI::App& parser =
+      *program.add_subcommand(std::string(command.name), std::string(command.summary));
+  parser.footer(std::string(command.examples));
+  if (!command.argument.empty()) {
+    parser.add_option(std::string(command.argument), typing.argument, command.argument_help)
+        ->type_name("");
+  }
+  for (const std::string_view key : command.keys) {
+    typing.options.emplace_back(key, add_key(parser, find_key(key)));
+  }
+  parser.add_option("-o,--output", typing.output, "Write here instead of to standard output")
+      ->type_name("FILE");
+}
+
+/// CLI11 would refuse these itself, but without a suggestion.
+void refuse_extras(const CLI::App& parser, std::string_view what,
+                   const std::vector<std::string>& choices) {
+  const std::vector<std::string> extras = parser.remaining();
+  if (!extras.empty()) refuse_unknown(what, extras.front(), {choices.begin(), choices.end()});
+}
+
+void say(std::string_view message) {
+  std::fputs(fmt::format("shmsim: {}\n", message).c_str(), stderr);
+}
+
+ExitStatus perform(const Command& command, const CLI::App& parser, const Typing& typing) {
+  std::vector<std::string> option_names;
+  for (const CLI::Option* option : parser.get_options(std::mem_fn(&CLI::Option::nonpositional))) {
+    option_names.push_back(option->get_name());
+  }
+  refuse_extras(parser, "option", option_names);
+
+  Scenario scenario;
+  if (command.argument == scenario_argument && parser.count(std::string(scenario_argument)) > 0) {
+    scenario.read_file(typing.argument);
+  }
+  for (const auto& [key, option] : typing.options) {
+    if (!option->empty()) scenario.set_option(key, option->results());
+  }
+  if (!typing.output.empty()) blaming("--output", [&] { check_writable(typing.output); });
+
+  const Report report = command.perform(typing.argument, scenario, built_in_registry());
+  for (const std::string& note : report.notes) say("note: " + note);
+  if (!typing.output.empty()) {
+    write_file(typing.output, report.output);
+  } else if (std::fputs(report.output.c_str(), stdout) == EOF || std::fflush(stdout) == EOF) {
+    throw RunError("cannot write the results: {}", std::strerror(errno));
+  }
+  for (const std::string& failure : report.failures) say(failure);
+  return report.failures.empty() ? success : run_failed;
+}
+
+ExitStatus parse_and_perform(int argc, const char* const* argv) {
+  CLI::App program("Simulates MPI inside a node, or runs the same code for real.", "shmsim");
+  program.set_version_flag("--version", "shmsim " SHMSIM_VERSION);
+  program.allow_extras()->require_subcommand(0, 1);
+  program.footer(R"(Examples:
+  shmsim simulate --machine xeon-6126 --op allreduce --algorithm all --ranks 16
+  shmsim run --op pingpong
+  shmsim list machines
+  shmsim simulate --help
+
+Exit status: 0 success; 1 a run or a check failed; 2 bad usage or bad input.)");
+
+  const std::vector<Command> table = commands();
+  std::map<std::string_view, Typing> typings;
+  std::vector<std::string> names;
+  for (const Command& command : table) {
+    add_command(program, command, typings[command.name]);
+    names.emplace_back(command.name);
+  }
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return program.exit(error) == 0 ? success : bad_input;
+  }
+
+  refuse_extras(program, "command", names);
+  for (const Command& command : table) {
+    const CLI::App& parser = *program.get_subcommand(std::string(command.name));
+    if (parser.parsed()) return perform(command, parser, typings[command.name]);
+  }
+  std::fputs(program.help().c_str(), stderr);
+  return bad_input;
+}
+
+}  // namespace
+}  // namespace shmsim
+
+int main(int argc, char** argv) {
+  using namespace shmsim;
+  try {
+    return parse_and_perform(argc, argv);
+  } catch (const InputError& error) {
+    say(error.what());
+    return bad_input;
+  } catch (const std::exception& error) {
+    say(error.what());
+    return run_failed;
+  }
+}

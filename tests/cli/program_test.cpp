@@ -1,0 +1,187 @@
+// Runs the real program, as a script would.
+
+#include <catch2/catch.hpp>
+#include <nlohmann/json.hpp>
+#include <sys/wait.h>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/files.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/base/units.hpp"
+#include "support/files.hpp"
+
+using namespace shmsim;
+using Catch::Contains;
+using nlohmann::json;
+
+namespace {
+
+const std::string demo = "\"$examples/allreduce-16.toml\"";
+
+struct Ending {
+  int status;
+  std::string out;
+  std::string err;
+};
+
+/// In an empty directory, with the program as `$shmsim`.
+Ending shell(const std::string& commands) {
+  const test::TemporaryDirectory directory;
+  const std::string script =
+      directory.write(".script", fmt::format("shmsim='{}' examples='{}/scenarios/examples'\n{}\n",
+                                             SHMSIM_PROGRAM, SHMSIM_SOURCE_DIR, commands));
+  const int status = std::system(
+      fmt::format("cd '{}' && sh '{}' >.out 2>.err", directory.path().string(), script).c_str());
+  return {WEXITSTATUS(status), read_text_file(directory.path() / ".out", 16 * mib),
+          read_text_file(directory.path() / ".err", mib)};
+}
+
+Ending program(const std::string& arguments) {
+  return shell("\"$shmsim\" " + arguments);
+}
+
+json rows_of(const std::string& arguments) {
+  const Ending ending = program(arguments + " --format json");
+  INFO(ending.err);
+  REQUIRE(ending.status == 0);
+  return json::parse(ending.out);
+}
+
+}  // namespace
+
+TEST_CASE("help and version succeed, and no command is bad usage") {
+  CHECK_THAT(program("--version").out, Catch::Matches("shmsim [0-9.]+\n"));
+  const Ending help = program("simulate --help");
+  CHECK(help.status == 0);
+  CHECK_THAT(help.out, Contains("--placement") && Contains("Examples:"));
+  CHECK(program("").status == 2);
+}
+
+TEST_CASE("bad usage and bad input end with status 2, a message and no results") {
+  const auto [arguments, message] = GENERATE(table<std::string, std::string>({
+      {"simulat", "unknown command 'simulat'; did you mean 'simulate'?"},
+      {"simulate --rank 4", "unknown option '--rank'; did you mean '--ranks'?"},
+      {"simulate --ranks", "--ranks"},
+      {"simulate --ranks -1", "--ranks: '-1' is not a whole number"},
+      {"simulate absent.toml", "cannot read absent.toml"},
+      {"simulate --machine xeon-6126 --ranks 25", "24 hardware threads"},
+      {"simulate -o absent/results.csv", "--output: cannot write absent/results.csv"},
+      {"run --nodes 2", "only one node"},
+      {"run --machine nowhere", "unknown machine 'nowhere'"},
+      {"list", "Choices: machines"},
+      {"list algoritms", "did you mean 'algorithms'?"},
+      {"list queues --op bcast", "--op has no bearing"},
+      {"doctor --ranks 2,4", "one value"},
+  }));
+  const Ending ending = program(arguments);
+  CHECK(ending.status == 2);
+  CHECK(ending.out.empty());
+  CHECK_THAT(ending.err, Contains(message));
+}
+
+TEST_CASE("the demo marks one fastest algorithm for each size and placement") {
+  const Ending ending = program("simulate --bytes 8..1K " + demo);
+  CHECK(ending.status == 0);
+  CHECK_THAT(ending.out, Contains("\nplacement core\n") && Contains("\nplacement socket\n") &&
+                             Contains("rabenseifner") && Contains("ran recursive_doubling"));
+  CHECK(std::ranges::count(ending.out, '*') == 1 + 8 * 2);  // One explains the others.
+  for (const std::string_view line : split(ending.out, '\n')) CHECK(line.size() <= 132);
+}
+
+TEST_CASE("the output is the same for any number of jobs") {
+  const std::string sweep = "simulate " + demo + " --ranks 5 --bytes 8,64K --format csv --jobs ";
+  const Ending alone = program(sweep + "1");
+  CHECK(alone.status == 0);
+  CHECK(program(sweep + "2").out == alone.out);
+  CHECK(program(sweep + "7").out == alone.out);
+}
+
+TEST_CASE("simulate and run give their rows in the same order") {
+  const std::string sweep = demo + " --ranks 2 --bytes 8,4K --placement core --iterations 3";
+  const json simulated = rows_of("simulate " + sweep);
+  const json native = rows_of("run " + sweep);
+  REQUIRE(simulated.size() == native.size());
+  for (std::size_t row = 0; row < native.size(); ++row) {
+    for (const char* column : {"algorithm", "bytes", "ran", "iterations"}) {
+      CHECK(simulated[row][column] == native[row][column]);
+    }
+    CHECK(native[row]["machine"] == "host");
+    CHECK(native[row]["verified"] == "yes");
+    CHECK(native[row]["latency_us"] > 0);
+  }
+}
+
+TEST_CASE("verifying a simulation changes none of its times") {
+  const std::string one_case = "simulate --machine xeon-6126 --ranks 5 --bytes 64K";
+  const json plain = rows_of(one_case)[0];
+  const json verified = rows_of(one_case + " --verify")[0];
+  CHECK(plain["verified"] == "no");
+  CHECK(verified["verified"] == "yes");
+  CHECK(verified["latency_us"] == plain["latency_us"]);
+}
+
+TEST_CASE("placement, settings and model parameters reach the simulation") {
+  const std::string pingpong = "simulate --machine xeon-6126 --op pingpong ";
+  const json placed = rows_of(pingpong + "--bytes 8 --placement cores:0+1,cores:0+12");
+  CHECK(placed[0]["latency_us"] < placed[1]["latency_us"]);
+  const json slowed = rows_of(pingpong + "--bytes 8 --set line_l3_ns=50,500");
+  CHECK(slowed[0]["latency_us"] < slowed[1]["latency_us"]);
+  const json copied = rows_of(pingpong + "--bytes 1M --set cma=on,off");
+  CHECK(copied[0]["protocol"] == "cma");
+  CHECK(copied[1]["protocol"] == "copy");
+  CHECK(copied[1]["settings"] == "cma=off");
+}
+
+TEST_CASE("a run with more ranks than threads says that its times are not comparable") {
+  const Ending ending = shell(R"sh(taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" \
+      "$shmsim" run --ranks 3 --bytes 8 --iterations 2 --format csv)sh");
+  CHECK(ending.status == 0);
+  CHECK_THAT(ending.out, Contains("oversubscribed"));
+  CHECK_THAT(ending.err, Contains("not comparable"));
+}
+
+TEST_CASE("an output file is replaced by results, and not by a failure") {
+  const Ending ending = shell(R"(echo old >results
+      "$shmsim" simulate --ranks 0 -o results; cat results
+      "$shmsim" list ops --format csv -o results; head -1 results; ls -A | grep -c part)");
+  CHECK(ending.out == "old\nop,bytes\n0\n");
+}
+
+TEST_CASE("results that cannot be written are a failure") {
+  const Ending ending = program(GENERATE("list ops >/dev/full", "list ops -o /dev/full"));
+  CHECK(ending.status == 1);
+  CHECK_THAT(ending.err, Contains("No space left"));
+}
+
+TEST_CASE("workers die with the program") {
+  // The pipe closes, and so `cat` ends, only once no process holds it.
+  const Ending ending = shell(R"sh({
+      "$shmsim" simulate --machine xeon-6126 --bytes 8,16 --iterations 100000000 --jobs 2 &
+      while [ "$(wc -w </proc/$!/task/$!/children)" -lt 2 ]; do sleep 0.02; done
+      kill -9 $!
+    } | timeout 10 cat)sh");
+  CHECK(ending.status == 0);
+}
+
+TEST_CASE("each listing shows what the other commands accept") {
+  const auto [arguments, column, entry] = GENERATE(table<std::string, std::string, std::string>({
+      {"machines", "machine", "epyc-9374f"},
+      {"libraries", "library", "shmsim"},
+      {"ops", "op", "reduce_scatter"},
+      {"algorithms", "algorithm", "rabenseifner"},
+      {"algorithms --op bcast", "op", "bcast"},
+      {"queues", "queue", "pair_ring"},
+      {"placements", "placement", "l3cache"},
+      {"settings --set eager_limit=3K", "value", "3K"},
+      {"parameters --machine xeon-6126 --set clock_ghz=1", "origin", "user"},
+  }));
+  std::vector<std::string> entries;
+  for (const json& row : rows_of("list " + arguments)) entries.push_back(row[column]);
+  CHECK_THAT(entries, Catch::VectorContains(entry));
+}
+
+TEST_CASE("doctor reports on cores, CMA and shared memory") {
+  CHECK_THAT(program("doctor").out,
+             Contains("usable cores") && Contains("CMA") && Contains("MiB needed"));
+  CHECK(rows_of("doctor --ranks 4096")[1]["status"] == "limited");
+}

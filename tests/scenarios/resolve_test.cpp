@@ -1,0 +1,153 @@
+#include "shmsim/scenarios/resolve.hpp"
+
+#include <catch2/catch.hpp>
+
+#include "shmsim/models/placement.hpp"
+#include "shmsim/scenarios/backends.hpp"
+#include "shmsim/scenarios/report.hpp"
+#include "support/files.hpp"
+#include "support/refusal.hpp"
+
+using namespace shmsim;
+using Catch::Contains;
+using test::refusal_of;
+
+namespace {
+
+using Options = std::vector<std::pair<std::string, std::string>>;
+
+void do_nothing(Comm& /*comm*/, const Call& /*call*/) {}
+
+/// With two more broadcasts: one that takes two ranks only, and one that loses the data.
+const Registry& registry() {
+  static const Registry extended = [] {
+    Registry all = built_in_registry();
+    all.add({Collective::bcast, "forgetful", "", do_nothing});
+    all.add({Collective::bcast,
+             "for_pairs",
+             "",
+             do_nothing,
+             {},
+             [](const Shape& shape, const Arguments&) -> std::optional<Refusal> {
+               if (shape.ranks == 2) return std::nullopt;
+               return Refusal{"needs two ranks", ""};
+             }});
+    return all;
+  }();
+  return extended;
+}
+
+Scenario scenario_of(const Options& options) {
+  Scenario scenario;
+  scenario.set_option("machine", {"xeon-6126"});
+  scenario.set_option("bytes", {"8"});
+  for (const auto& [key, list] : options) scenario.set_option(key, {list});
+  return scenario;
+}
+
+std::vector<ResolvedCase> resolve(const Options& options, Backend backend = Backend::simulated) {
+  return Resolver(registry(), backend).resolve(scenario_of(options));
+}
+
+}  // namespace
+
+TEST_CASE("a setting goes to the model or to the library") {
+  const auto cases = resolve({{"set", "line_l3_ns=10,20"}, {"set", "eager_limit=1K"}});
+  REQUIRE(cases.size() == 2);
+  CHECK(cases[0].machine->parameters().line_ns.l3 == 10);
+  CHECK(cases[1].machine->parameters().line_ns.l3 == 20);
+  CHECK(cases[1].machine->origin(*find_parameter("line_l3_ns")) == Origin::user);
+  CHECK(cases[0].library->messaging().eager_limit == 1024);
+  CHECK(cases[0].library == cases[1].library);
+}
+
+TEST_CASE("all stands for each algorithm that applies") {
+  const auto count = [](const std::string& ranks, const std::string& algorithm) {
+    return std::ranges::count_if(
+        resolve({{"op", "bcast"}, {"algorithm", "all"}, {"ranks", ranks}}),
+        [&](const ResolvedCase& resolved) { return resolved.asked.algorithm.text == algorithm; });
+  };
+  CHECK(count("2..4", "forgetful") == 3);
+  CHECK(count("2..4", "for_pairs") == 1);
+  CHECK(count("2..4", "auto") == 0);
+
+  const auto point_to_point = resolve({{"op", "pingpong"}, {"algorithm", "all"}});
+  REQUIRE(point_to_point.size() == 1);
+  CHECK(point_to_point[0].asked.algorithm.text == "auto");
+}
+
+TEST_CASE("bad input in any case is found before work starts") {
+  const auto [options, message] = GENERATE(table<Options, std::string>({
+      {{{"machine", "xeon-6126,xeon"}}, "--machine: unknown machine 'xeon'"},
+      {{{"library", "shmsim,shmsin"}}, "--library: unknown library 'shmsin'"},
+      {{{"ranks", "2..25"}}, "--ranks on xeon-6126: 25 ranks are more than the machine's 24"},
+      {{{"placement", "core,cores:0+24"}}, "--placement on xeon-6126: core: '24' is not"},
+      {{{"algorithm", "auto,rign"}}, "--algorithm: unknown allreduce algorithm 'rign'"},
+      {{{"op", "pingpong"}, {"algorithm", "ring"}}, "--algorithm: pingpong has no algorithms"},
+      {{{"op", "bcast"}, {"algorithm", "all,for_pairs"}, {"ranks", "3"}}, "needs two ranks"},
+      {{{"root", "2"}}, "--root: 2 is not among the ranks"},
+      {{{"set", "line_l3_ns=0"}}, "--set: line_l3_ns must be from"},
+      {{{"set", "line_l3_ns=fast"}}, "--set: line_l3_ns: 'fast' is not a finite number"},
+      {{{"set", "lines_l3_ns=5"}}, "did you mean the model parameter 'line_l3_ns'?"},
+      {{{"set", "eager_limt=5"}}, "did you mean 'eager_limit'?"},
+      {{{"set", "queue=nothing"}}, "unknown queue 'nothing'"},
+      {{{"machine", "epyc-7h12"},
+        {"op", "alltoall"},
+        {"ranks", "128"},
+        {"bytes", "1G"},
+        {"verify", "on"}},
+       "MiB of real payload"},
+  }));
+  CHECK_THAT(refusal_of([&typed = options] { resolve(typed); }), Contains(message));
+}
+
+TEST_CASE("paths in a scenario are relative to it") {
+  const test::TemporaryDirectory directory;
+  directory.write("node.toml", "[topology]\nsynthetic = 'core:6 pu:1'");
+  directory.write("a,b.ranks", "rank 0=n slot=5\nrank 1=n slot=3");
+  Scenario scenario;
+  scenario.read_file(
+      directory.write("s.toml", "machine = 'node.toml'\nplacement = 'file:a,b.ranks'"));
+  const ResolvedCase resolved = Resolver(registry(), Backend::simulated).resolve(scenario).front();
+  CHECK(resolved.asked.machine.text == "node.toml");
+  CHECK(resolved.placement->front().core == 5);
+}
+
+TEST_CASE("a native run is on the host, and may oversubscribe it") {
+  Resolver resolver(registry(), Backend::native);
+  const auto cases = resolver.resolve(scenario_of({{"ranks", "4096"}}));
+  REQUIRE(cases.size() == 1);
+  CHECK(cases[0].asked.machine.text == "host");
+  CHECK(oversubscribed(*cases[0].placement));
+  CHECK(resolver.notes() ==
+        std::vector<std::string>{"a native run is on this host, not on xeon-6126"});
+}
+
+TEST_CASE("a case with a wrong result fails alone") {
+  const Backend backend = GENERATE(Backend::simulated, Backend::native);
+  const Options options{
+      {"op", "bcast"}, {"algorithm", "forgetful,auto"}, {"verify", "on"}, {"iterations", "2"}};
+  const std::vector<Result> results = sweep(resolve(options, backend), {});
+  REQUIRE(results.size() == 2);
+  CHECK_FALSE(results[0].measurement);
+  REQUIRE(results[1].measurement);
+  CHECK(results[1].measurement->verified);
+
+  const Report report = report_of(results, Format::csv);
+  CHECK_THAT(report.output, Contains(",forgetful,float,1,2,core,8,,,,") && Contains("failed: "));
+  REQUIRE(report.failures.size() == 2);
+  CHECK_THAT(report.failures[0], Contains("algorithm=forgetful") && Contains(results[0].failure));
+  CHECK(report.failures[1] == "1 of 2 cases failed");
+}
+
+TEST_CASE("a worker reports just what this process would measure") {
+  const auto cases = resolve({{"ranks", "3"}, {"bytes", "8,64K"}});
+  for (const Result& result : sweep(cases, {.jobs = 2})) {
+    const Measurement here = measure(result.resolved);
+    REQUIRE(result.measurement);
+    CHECK(result.measurement->latency_us == here.latency_us);
+    CHECK(result.measurement->max_us == here.max_us);
+    CHECK(result.measurement->ran == here.ran);
+    CHECK(result.measurement->protocol == here.protocol);
+  }
+}

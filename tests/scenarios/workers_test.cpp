@@ -1,0 +1,59 @@
+#include "shmsim/scenarios/workers.hpp"
+
+#include <csignal>
+#include <map>
+#include <set>
+#include <stdexcept>
+#include <vector>
+
+#include <catch2/catch.hpp>
+#include <sys/wait.h>
+#include <unistd.h>
+
+using namespace shmsim;
+
+namespace {
+
+const std::vector<std::size_t> six_tasks{5, 4, 3, 2, 1, 0};
+
+std::map<std::size_t, Reply> replies_of(int jobs,
+                                        const std::function<std::string(std::size_t)>& work) {
+  std::map<std::size_t, Reply> replies;
+  run_in_workers(six_tasks, jobs, work, [&](std::size_t task, Reply reply) {
+    REQUIRE(replies.emplace(task, std::move(reply)).second);
+  });
+  REQUIRE(replies.size() == six_tasks.size());
+  return replies;
+}
+
+}  // namespace
+
+TEST_CASE("each task gets its own reply, however long") {
+  const auto work = [](std::size_t task) { return std::string(task * 200'000, 'x'); };
+  for (const auto& [task, reply] : replies_of(GENERATE(1, 2, 50), work)) {
+    CHECK(reply.succeeded);
+    CHECK(reply.text.size() == task * 200'000);
+  }
+}
+
+TEST_CASE("there are as many workers as jobs, and none is left afterwards") {
+  std::set<std::string> processes;
+  for (const auto& [task, reply] : replies_of(3, [](auto) { return std::to_string(getpid()); })) {
+    processes.insert(reply.text);
+  }
+  CHECK(processes.size() == 3);
+  CHECK(waitpid(-1, nullptr, WNOHANG) == -1);
+}
+
+TEST_CASE("a task that throws, crashes or exits does not lose the others") {
+  auto replies = replies_of(GENERATE(1, 2), [](std::size_t task) -> std::string {
+    if (task == 4) throw std::runtime_error("no luck");
+    if (task == 3) raise(SIGKILL);
+    if (task == 2) _exit(7);
+    return "fine";
+  });
+  CHECK(replies[4].text == "no luck");
+  CHECK(replies[3].text == "its process died: Killed");
+  CHECK(replies[2].text == "its process exited with status 7");
+  for (const auto& [task, reply] : replies) CHECK(reply.succeeded == (task < 2 || task == 5));
+}
