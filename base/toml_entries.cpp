@@ -52,7 +52,7 @@ toml::table parse_table(std::string_view text, std::string_view source) {
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    throw InputError("{}:{}: not valid TOML, in which text such as \"4K\" needs quotes. {}", source,
+    throw InputError("{}:{}: not valid TOML. {} (text such as \"4K\" needs quotes)", source,
                      error.source().begin.line, error.description());
   }
 }

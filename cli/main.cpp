@@ -132,7 +132,11 @@ void add_command(CLI::App& program, const Command& command, Typing& typing) {
 void refuse_extras(const CLI::App& parser, std::string_view what,
                    const std::vector<std::string>& choices) {
   const std::vector<std::string> extras = parser.remaining();
-  if (!extras.empty()) refuse_unknown(what, extras.front(), {choices.begin(), choices.end()});
+  if (extras.empty()) return;
+  if (what == "option" && !extras.front().starts_with('-')) {
+    throw InputError("unexpected '{}'; a list takes commas and no spaces", extras.front());
+  }
+  refuse_unknown(what, extras.front(), {choices.begin(), choices.end()});
 }
 
 void say(std::string_view message) {

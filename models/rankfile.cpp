@@ -117,7 +117,8 @@ std::vector<Binding> parse_rankfile(std::string_view text, std::string_view sour
   std::vector<Binding> bindings(ranks);
   std::string host;
   int number = 0;
-  for (const std::string_view commented : split(text, '\n')) {
+  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
+  for (const std::string_view commented : split(text, line_end)) {
     ++number;
     const std::string_view content =
         trim(commented.substr(0, std::min(commented.find('#'), commented.find("//"))));

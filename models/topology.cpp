@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <unordered_map>
 
 #include <hwloc.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
@@ -71,6 +74,21 @@ void load_synthetic(const Tree& tree, const std::string& description) {
   }
 }
 
+/// Tries `action` where a crash does no harm, and leaves no core file.
+template <class Action>
+bool succeeds_in_child(Action action) {
+  const pid_t child = fork();
+  if (child == 0) {
+    for (const int crash : {SIGSEGV, SIGABRT}) std::signal(crash, [](int) { _exit(1); });
+    _exit(action() ? 0 : 1);
+  }
+  if (child < 0) throw RunError("cannot start a process: {}", std::strerror(errno));
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status == 0;
+}
+
 void load_xml(const Tree& tree, std::string_view xml) {
   // hwloc's built-in parser takes neither carriage returns nor anything before the root element.
   const std::size_t start = xml.find("<topology");
@@ -83,11 +101,14 @@ void load_xml(const Tree& tree, std::string_view xml) {
   std::string root(xml.substr(start));
   std::erase(root, '\r');
 
-  const int bytes_with_terminator = static_cast<int>(root.size() + 1);
-  if (hwloc_topology_set_xmlbuffer(tree.get(), root.c_str(), bytes_with_terminator) == 0 &&
-      hwloc_topology_load(tree.get()) == 0) {
-    return;
-  }
+  const auto load = [&] {
+    const int bytes_with_terminator = static_cast<int>(root.size() + 1);
+    return hwloc_topology_set_xmlbuffer(tree.get(), root.c_str(), bytes_with_terminator) == 0 &&
+           hwloc_topology_load(tree.get()) == 0;
+  };
+  // hwloc crashes on some damaged files, such as one with an object that lacks complete_cpuset.
+  if (succeeds_in_child(load) && load()) return;
+
   constexpr std::string_view versioned = "<topology version=\"";
   const long major = root.starts_with(versioned) ? std::atol(&root[versioned.size()]) : 1;
   if (major > HWLOC_VERSION_MAJOR) {

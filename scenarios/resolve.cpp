@@ -1,6 +1,7 @@
 #include "shmsim/scenarios/resolve.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include <fmt/format.h>
@@ -51,25 +52,31 @@ Machine with_parameters(Machine machine, const std::vector<Typed>& settings) {
   return machine;
 }
 
+/// The library would refuse it too, but could suggest only its own settings.
+void refuse_misspelt_parameter(const Typed& setting) {
+  const std::string key = setting_of(setting).key;
+  std::vector<std::string_view> known = tuning_keys();
+  std::ranges::copy(parameter_names(), std::back_inserter(known));
+  if (const ParameterField* meant = find_parameter(nearest(key, known))) {
+    throw InputError("{}: unknown setting '{}'; did you mean the model parameter '{}'?",
+                     setting.source->origin, key, meant->name);
+  }
+}
+
 Library with_settings(const Registry& registry, const Profile& profile,
                       const std::vector<Typed>& typed_settings) {
   std::vector<Setting> settings;
   std::set<std::string_view> origins;
-  std::string hint;
   for (const Typed& typed : typed_settings) {
     settings.push_back(setting_of(typed));
     origins.insert(typed.source->origin);
-    const std::string& key = settings.back().key;
-    const std::string_view guess = nearest(key, parameter_names());
-    if (!guess.empty() && nearest(key, tuning_keys()) != key) {
-      hint = fmt::format(". Or, for '{}', did you mean the model parameter '{}'?", key, guess);
-    }
   }
   try {
     return {registry, profile, settings};
   } catch (const InputError& error) {
     if (settings.empty()) throw;
-    throw InputError("{}: {}{}", fmt::join(origins, " or "), error.what(), hint);
+    std::ranges::for_each(typed_settings, refuse_misspelt_parameter);
+    throw InputError("{}: {}", fmt::join(origins, " or "), error.what());
   }
 }
 

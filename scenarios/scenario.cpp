@@ -39,8 +39,10 @@ Scenario::Scenario() {
 }
 
 void Scenario::read_file(const std::filesystem::path& path) {
-  const std::string text = read_text_file(path, max_file_bytes);
-  for (const TomlEntry& entry : parse_toml(text, path.string(), file_version)) {
+  const std::vector<TomlEntry> entries =
+      parse_toml(read_text_file(path, max_file_bytes), path.string(), file_version);
+  if (entries.empty()) throw InputError("{} is empty: it gives no key", path.string());
+  for (const TomlEntry& entry : entries) {
     const Key& key = blaming(entry.origin, [&]() -> const Key& {
       if (entry.table.empty()) return find_key(entry.key);
       if (entry.table != "set") {

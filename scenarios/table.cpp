@@ -16,6 +16,7 @@ using Columns = std::vector<const Column*>;
 using Align = Layout::Align;
 
 constexpr std::size_t page_width = 100;
+constexpr std::string_view no_latency = "failed ";
 
 // Cells.
 
@@ -30,6 +31,7 @@ std::string text_in(const Column& column, const Result& row) {
   const Benchmark& benchmark = row.resolved.asked.benchmark;
   if (column.name == "bytes") return format_size(benchmark.bytes);
   if (column.name == "iterations" && !benchmark.iterations) return {};
+  if (column.name == "latency_us" && !row.measurement) return std::string(no_latency);
   const Cell cell = column.of(row);
   const auto* number = std::get_if<double>(&cell);
   return number != nullptr ? short_number(*number) : text_of(cell);
@@ -200,7 +202,7 @@ std::vector<std::string> latencies_of(const std::string& algorithm, const std::v
       if (algorithm_of(*row) != algorithm) continue;
       std::vector<std::string> notes = notes_of(*row);
       if (substituted(*row)) notes.insert(notes.begin(), "ran " + row->measurement->ran);
-      number = row->measurement ? short_number(row->measurement->latency_us) : "failed";
+      number = row->measurement ? short_number(row->measurement->latency_us) : no_latency;
       marks = (row == fastest_of(rivals) ? "*" : "") + footnotes.marks(notes);
     }
     marks_width = std::max(marks_width, marks.size());

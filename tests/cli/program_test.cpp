@@ -61,6 +61,7 @@ TEST_CASE("bad usage and bad input end with status 2, a message and no results")
   const auto [arguments, message] = GENERATE(table<std::string, std::string>({
       {"simulat", "unknown command 'simulat'; did you mean 'simulate'?"},
       {"simulate --rank 4", "unknown option '--rank'; did you mean '--ranks'?"},
+      {"doctor --ranks 2 4", "unexpected '4'"},
       {"simulate --ranks", "--ranks"},
       {"simulate --ranks -1", "--ranks: '-1' is not a whole number"},
       {"simulate absent.toml", "cannot read absent.toml"},

@@ -84,6 +84,13 @@ TEST_CASE("XML survives Windows line ends, and is refused when cut short anywher
   }
 }
 
+TEST_CASE("XML on which hwloc would crash is refused") {
+  std::string xml = describe_host().text;
+  const std::size_t machine = xml.find("<object type=\"Machine\"");
+  xml.erase(machine, xml.find('\n', machine) - machine);
+  CHECK_THAT(refusal_of([&] { from_xml(xml); }), Contains("hwloc cannot read this XML"));
+}
+
 TEST_CASE("the lstopo files of real machines load") {
   const auto [file, expected] = GENERATE(table<std::string, std::string>({
       {"xeon-2s-16c-smt", "2 sockets, 2 NUMA nodes, 2 L3s, 16 cores, 32 threads"},

@@ -81,7 +81,7 @@ TEST_CASE("the table of several algorithms marks the fastest, fall-backs and fai
   CHECK_THAT(report_of(results, Format::table).output, Catch::EndsWith(R"(
 bytes   ring  recursive_doubling  rabenseifner  fastest
     8  1.00a               1.00*         2.00   recursive_doubling
-   4K  20.0*               30.0        failedb  ring
+   4K  20.0*               30.0       failed b  ring
 
 a  ran recursive_doubling
 b  failed: no luck

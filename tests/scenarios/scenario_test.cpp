@@ -154,6 +154,7 @@ TEST_CASE("a bad scenario file is refused at its line") {
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"\nrank = 2", "s.toml:2: unknown key 'rank'; did you mean 'ranks'?"},
       {"\n\nranks = 0", "s.toml:3: ranks: '0' is not a whole number"},
+      {"# nothing", "s.toml is empty"},
       {"ranks = []", "s.toml:1: ranks: the list is empty"},
       {"ranks = [[2]]", "s.toml:1: ranks: expected a string"},
       {"jobs = [1, 2]", "s.toml:1: jobs: takes one value"},
