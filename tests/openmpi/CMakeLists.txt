@@ -1,0 +1,21 @@
+# Compares our messages with those of a real Open MPI 4.1, where one is installed.
+pkg_check_modules(openmpi QUIET IMPORTED_TARGET ompi-c>=4.1 ompi-c<4.2)
+find_program(SHMSIM_MPIRUN_OPENMPI mpirun.openmpi)
+# Open MPI does not free its memory, which the sanitizers would report.
+if(NOT openmpi_FOUND OR NOT SHMSIM_MPIRUN_OPENMPI OR SHMSIM_SANITIZE)
+  add_test(NAME "openmpi: agreement" COMMAND echo "SKIPPED: needs Open MPI 4.1 and no sanitizers")
+  set_tests_properties("openmpi: agreement" PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
+  return()
+endif()
+
+add_executable(openmpi_probe probe.cpp)
+target_include_directories(openmpi_probe PRIVATE ..)
+target_compile_definitions(openmpi_probe PRIVATE OMPI_SKIP_MPICXX)
+target_link_libraries(openmpi_probe PRIVATE shmsim::algorithms PkgConfig::openmpi)
+
+add_executable(test_openmpi agreement_test.cpp)
+target_link_libraries(test_openmpi PRIVATE test_main shmsim::algorithms)
+target_compile_definitions(test_openmpi PRIVATE SHMSIM_MPIRUN="${SHMSIM_MPIRUN_OPENMPI}"
+                                                SHMSIM_PROBE="$<TARGET_FILE:openmpi_probe>")
+add_dependencies(test_openmpi openmpi_probe)
+catch_discover_tests(test_openmpi TEST_PREFIX "openmpi: ")
