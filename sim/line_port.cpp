@@ -97,7 +97,7 @@ void LinePort::store(const Place& word) {
 
 void LinePort::read_modify_write(const Place& word) {
   timeline_.spend_until(Activity::line, stores_.drained_at());
-  take_turn_for(word, sizeof(Word), /*writing=*/true);
+  timeline_.take_turn();
   Bill bill;
   await(own(word, word.offset, sizeof(Word), bill));
   finish(atomic_, bill);

@@ -149,13 +149,14 @@ std::uint64_t Poller::wait_once(const Word* word, std::uint64_t idle) {
 
 std::string Poller::describe() {
   if (watched_ == 0) return "nothing that can happen";
-  int key = 0;
-  while (!is_watched(key)) ++key;
+  // Queues give their last keys to what is particular about a wait.
+  int key = static_cast<int>(suspects_.size()) - 1;
+  while (!is_watched(key)) --key;
   const Watch* watch = &watches_[key];
   const Place place = transport_.find_word(watch->word);
   return fmt::format("the word at offset {} of {} to change from {}{}", place.offset,
                      place.allocation->label, watch->idle,
-                     watched_ > 1 ? fmt::format(", or one of {} others", watched_ - 1) : "");
+                     watched_ > 1 ? fmt::format(" ({} words watched)", watched_) : "");
 }
 
 }  // namespace shmsim::sim

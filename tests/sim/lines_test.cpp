@@ -1,0 +1,149 @@
+#include <algorithm>
+
+#include "paper_machine.hpp"
+
+namespace shmsim::test {
+
+using sim::Transport;
+
+TEST_CASE("a flag crosses in two transfers, whose cost is that of the distance") {
+  const auto [reader, line_ns] =
+      GENERATE(table<int, double>({{1, 40}, {4, 100}, {8, 150}, {16, 300}}));
+  const auto times = PaperMachine().run({0, reader}, [](Transport& transport) {
+    const auto block = share(transport, line_bytes);
+    if (transport.rank() == 0) {
+      idle_until_ms(transport, 1);
+      transport.store(word_at(block.data()), 1, release);
+    } else {
+      transport.wait_while(word_at(block.data()), 0);
+    }
+    return transport.now() - Instant(std::chrono::milliseconds(1));
+  });
+  CHECK(times[0] == ns(1));  // The store is posted.
+  CHECK(times[1] ==
+        ns(2 * line_ns + 1));  // It takes the line from the reader, who fetches it back.
+}
+
+TEST_CASE("a line that leaves its L3 goes by way of its home") {
+  // Cores 0 and 4 are 100 ns apart, but rank 2's memory is in the other socket.
+  const auto times = PaperMachine().run({0, 4, 16}, [](Transport& transport) {
+    const auto block = share(transport, line_bytes, Home::with(2));
+    if (transport.rank() == 0) transport.store(word_at(block.data()), 1, release);
+    idle_until_ms(transport, 1);
+    return timed(transport, [&] { transport.load(word_at(block.data()), acquire); });
+  });
+  CHECK(times[1] == ns(300 + 1));
+}
+
+TEST_CASE("false sharing costs more than padding") {
+  constexpr int rounds = 100;
+  const auto slowest = [](std::size_t spacing) {
+    return std::ranges::max(PaperMachine().run({0, 1}, [=](Transport& transport) {
+      const auto block = share(transport, 2 * line_bytes);
+      return timed(transport, [&] {
+        for (int round = 0; round < rounds; ++round) {
+          transport.fetch_add(word_at(block.data() + transport.rank() * spacing), 1, relaxed);
+        }
+      });
+    }));
+  };
+  // Padded, rank 1 fetches its line once.
+  CHECK(slowest(line_bytes) == ns(40 + rounds * 5));
+  // Otherwise each of the 200 additions moves the line, but for the first few of its home rank.
+  CHECK(slowest(sizeof(Word)) == Approx(2 * rounds * 40).epsilon(0.01));
+}
+
+TEST_CASE("writers to one line take turns") {
+  const auto times = PaperMachine().run({0, 4, 1, 5, 2, 6}, [](Transport& transport) {
+    const auto block = share(transport, line_bytes);
+    idle_until_ms(transport, 1);
+    if (transport.rank() == 0) return Duration{};
+    return timed(transport, [&] { transport.fetch_add(word_at(block.data()), 1, relaxed); });
+  });
+  // Each takes the line from the other L3, after all before it.
+  for (int writer = 1; writer <= 5; ++writer) CHECK(times[writer] == ns(writer * 100 + 5));
+}
+
+TEST_CASE("readers of one line overlap") {
+  const auto times = PaperMachine().run({0, 16, 20, 24, 17}, [](Transport& transport) {
+    const auto block = share(transport, line_bytes);
+    idle_until_ms(transport, 1);
+    return timed(transport, [&] { transport.load(word_at(block.data()), acquire); });
+  });
+  CHECK(times[0] == ns(1));
+  CHECK(times[1] == ns(300 + 1));
+  CHECK(times[2] == ns(8 + 300 + 1));
+  CHECK(times[3] == ns(16 + 300 + 1));
+  CHECK(times[4] == ns(300 + 1));  // It gets the copy that core 16 is bringing into their L3.
+}
+
+TEST_CASE("stores are posted until the buffer is full, and a fence waits for them") {
+  const auto time_of = [](int stores, bool fence) {
+    return PaperMachine().run({0, 4}, [=](Transport& transport) {
+      const auto block = share(transport, page_bytes);
+      return timed(transport, [&] {
+        for (int line = 0; line < stores && transport.rank() == 1; ++line) {
+          transport.store(word_at(block.data() + line * line_bytes), 1, release);
+        }
+        if (fence) transport.fence(seq_cst);
+      });
+    })[1];
+  };
+  CHECK(time_of(4, false) == ns(4));
+  CHECK(time_of(5, false) == ns(100 + 1));     // The fifth waits for the first.
+  CHECK(time_of(4, true) == ns(3 + 100 + 5));  // The fourth left at 3 ns.
+}
+
+TEST_CASE("prefetches overlap their misses") {
+  const auto times = PaperMachine().run({0, 4}, [](Transport& transport) {
+    const auto block = share(transport, page_bytes);
+    return timed(transport, [&] {
+      for (int line = 0; line < 4; ++line) transport.prefetch(block.data() + line * line_bytes);
+      for (int line = 0; line < 4; ++line) {
+        transport.load(word_at(block.data() + line * line_bytes), acquire);
+      }
+    });
+  });
+  CHECK(times[1] == ns(3 * 8 + 100 + 1));
+}
+
+TEST_CASE("a scan of more words finds a change later") {
+  const int words = GENERATE(1, 11, 51);
+  const auto times = PaperMachine().run({0, 1}, [=](Transport& transport) {
+    const auto block = share(transport, page_bytes, Home::with(1));
+    if (transport.rank() == 0) {
+      idle_until_ms(transport, 1);
+      transport.store(word_at(block.data()), 1, release);
+    } else {
+      Transport::Poller poller(transport, words);
+      for (int key = 0; key < words; ++key) {
+        poller.watch(key, word_at(block.data() + key * line_bytes), 0);
+      }
+      CHECK(poller.wait().key == 0);
+    }
+    return transport.now() - Instant(std::chrono::milliseconds(1));
+  });
+  CHECK(times[1] == ns(2 * 40 + 1 + 2.0 * (words - 1) / 2));  // Half a pass over the others.
+}
+
+TEST_CASE("small and large accesses see each other's effects") {
+  const auto times = PaperMachine().run({0, 4}, [](Transport& transport) {
+    const auto block = share(transport, page_bytes);
+    std::array<std::byte, page_bytes> page{};
+    if (transport.rank() == 1) {
+      for (std::size_t at = 0; at < page_bytes; at += line_bytes)
+        write(transport, block.data() + at, at);
+      idle_until_ms(transport, 2);
+      return timed(transport, [&] { read<int>(transport, block.data() + kib); });
+    }
+    idle_until_ms(transport, 1);
+    const Duration reading =
+        timed(transport, [&] { transport.copy(page.data(), {block.data(), page_bytes}); });
+    transport.copy(block.data(), page);
+    return reading;
+  });
+  CHECK(times[0] == ns(100 + 1 + 4096 * (0.020 + 0.050)));  // All of it is in the other L3.
+  CHECK(times[1] == ns(100 + 1 + 4 * 0.010));  // And then all of it is gone from there.
+}
+
+}  // namespace shmsim::test

@@ -1,0 +1,202 @@
+#include <algorithm>
+#include <random>
+
+#include "paper_machine.hpp"
+
+namespace shmsim::test {
+namespace {
+
+using sim::Transport;
+
+/// The picoseconds for each byte of a copy between two buffers that has been made before.
+double repeated_copy(Transport& transport, Bytes to, Bytes from, Stores stores = Stores::plain) {
+  for (int round = 0; round < 2; ++round) transport.copy(to.data(), from, stores);
+  idle_until_ms(transport, 1000);
+  const Duration time = timed(transport, [&] { transport.copy(to.data(), from, stores); });
+  return static_cast<double>(time.count()) / static_cast<double>(from.size());
+}
+
+/// The same between private buffers, for each rank.
+std::vector<double> private_copies(const PaperMachine& machine, const std::vector<int>& cores,
+                                   std::size_t bytes, Stores stores = Stores::plain) {
+  return machine.run(cores, [=](Transport& transport) {
+    return nanoseconds(repeated_copy(transport, transport.allocate(bytes, Content::timing_only),
+                                     transport.allocate(bytes, Content::timing_only), stores));
+  });
+}
+
+Approx about(double expected) {
+  return Approx(expected).epsilon(0.005);
+}
+
+/// Each of the other ranks reads all of rank 0's buffer at the same moment, for the second time.
+std::vector<double> kernel_copies(const std::vector<int>& cores, std::size_t bytes) {
+  RemoteAddress source;
+  return PaperMachine().run(cores, [&](Transport& transport) {
+    const Bytes buffer = transport.allocate(bytes, Content::timing_only);
+    transport.copy(buffer.data(), transport.allocate(bytes, Content::timing_only));
+    if (transport.rank() == 0) source = RemoteAddress::of(buffer.data());
+    Duration time{};
+    for (int round = 1; round <= 2 && transport.rank() > 0; ++round) {
+      idle_until_ms(transport, round);
+      time = timed(transport, [&] { transport.read_remote(buffer, 0, source); });
+    }
+    return time;
+  });
+}
+
+}  // namespace
+
+TEST_CASE("a copy slows past each cache's capacity") {
+  const auto ps_per_byte = [](std::size_t bytes) { return private_copies({}, {0}, bytes)[0]; };
+  CHECK(ps_per_byte(8 * kib) == about(10 + 1000.0 / 8192));
+  CHECK(ps_per_byte(128 * kib) == about(20));
+  CHECK(ps_per_byte(512 * kib) == about(20 + (10 + 10) / 2.0));  // Both just fill L2: half is lost.
+  CHECK(ps_per_byte(2 * mib) == about(20 + 10 + 10));
+  CHECK(ps_per_byte(64 * mib) == about(20 + 40 + 40));
+}
+
+TEST_CASE("cores compete for the room in their L3") {
+  // Each rank's buffers take half an L3. Two ranks fill one, and lose half.
+  CHECK(private_copies({}, {0, 4}, 4 * mib)[0] == about(20 + 10 + 10));
+  CHECK(private_copies({}, {0, 1}, 4 * mib)[0] == about(20 + (10 + 10 + 40 + 40) / 2.0));
+}
+
+TEST_CASE("streams share a memory controller") {
+  PaperMachine machine;
+  machine.parameters.memory_gbps = 50;
+  // A copy moves each byte three times: source, destination and write-back. That is 60 ps at the
+  // controller, against 100 ps in the core.
+  CHECK(private_copies(machine, {0}, 64 * mib)[0] == about(100));
+  for (const double time : private_copies(machine, {0, 1, 4, 5}, 64 * mib)) {
+    CHECK(time == about(4 * 60));
+  }
+  for (const double time : private_copies(machine, {0, 8, 16, 24}, 64 * mib)) {
+    CHECK(time == about(100));
+  }
+}
+
+TEST_CASE("a copy that starts later slows one that is under way") {
+  SharedResource link;
+  const auto at = [](double time) { return Instant(nanoseconds(time)); };
+  const auto first = link.join(at(0), nanoseconds(100), 1, 0);
+  CHECK(link.earliest_end(at(0), first) == at(100));
+  const auto second = link.join(at(60), nanoseconds(100), 1, 1);
+  CHECK(link.earliest_end(at(60), first) == at(60 + 2 * 40));
+  CHECK(link.earliest_end(at(150), second) == at(140 + 60));
+}
+
+TEST_CASE("streaming stores skip the fetch of the destination") {
+  CHECK(private_copies({}, {0}, 128 * mib, Stores::streaming)[0] == about(20 + 40 + 30));
+}
+
+TEST_CASE("remote pages cost more than local ones") {
+  const auto ps_per_byte = [](Home home, double socket_link_gbps = 1000) {
+    PaperMachine machine;
+    machine.parameters.socket_link_gbps = socket_link_gbps;
+    return machine.run({0, 8, 16}, [=](Transport& transport) {
+      const auto source = share(transport, 96 * mib, home);
+      const Bytes own = transport.allocate(96 * mib, Content::timing_only);
+      transport.copy(own.data(), transport.allocate(own.size(), Content::timing_only));
+      if (transport.rank() > 0) return Duration{};
+      return nanoseconds(repeated_copy(transport, own, {source.data(), own.size()}));
+    })[0];
+  };
+  CHECK(ps_per_byte(Home::with(0)) == about(20 + 40 + 40));
+  CHECK(ps_per_byte(Home::first_touch()) == about(20 + 40 + 40));
+  CHECK(ps_per_byte(Home::with(1)) == about(20 + 50 + 40));
+  CHECK(ps_per_byte(Home::with(2)) == about(20 + 80 + 40));
+  CHECK(ps_per_byte(Home::interleaved()) == about(20 + (40 + 50 + 80) / 3.0 + 40));
+  CHECK(ps_per_byte(Home::partitioned()) == about(20 + (40 + 50 + 80) / 3.0 + 40));
+  CHECK(ps_per_byte(Home::with(2), 5) == about(1000.0 / 5));
+}
+
+TEST_CASE("data that another core wrote costs by distance, and so does taking it back") {
+  const auto [core, line, read, write] = GENERATE(table<int, double, double, double>(
+      {{1, 40, 30, 35}, {4, 100, 50, 120}, {16, 300, 100, 250}}));
+  const auto times = PaperMachine().run({0, core}, [](Transport& transport) {
+    const auto block = share(transport, 8 * kib);
+    std::array<std::byte, 8 * kib> own{};
+    if (transport.rank() == 0) transport.copy(block.data(), own);
+    idle_until_ms(transport, 2 - transport.rank());
+    return timed(transport, [&] {
+      if (transport.rank() == 1) transport.copy(own.data(), {block.data(), own.size()});
+      if (transport.rank() == 0) transport.copy(block.data(), own);
+    });
+  });
+  CHECK(times[1] == ns(line + 1 + 8.192 * (20 + read)));
+  CHECK(times[0] == ns(1 + 8.192 * (20 + write)));
+}
+
+TEST_CASE("a first touch faults each page once") {
+  const auto times = PaperMachine().run({0}, [](Transport& transport) {
+    const std::array<std::byte, 8 * kib> data{};
+    const Bytes fresh = transport.allocate(data.size(), Content::real);
+    return timed(transport, [&] { transport.copy(fresh.data(), data); });
+  });
+  CHECK(times[0] == ns(2 * 500 + 1 + 8.192 * (20 + 40)));
+}
+
+TEST_CASE("a kernel copy pays for the call, each page and each byte") {
+  CHECK(kernel_copies({0, 1}, 64 * kib)[1] == ns(1000 + 16 * 100 + 1 + 65.536 * 25));
+}
+
+TEST_CASE("kernel copies from one process take turns at its lock") {
+  // A contended pin takes 110 ns and one line transfer, for each of the three readers.
+  for (const auto& [cores, line] : {std::pair{std::vector{0, 1, 2, 3}, 40},
+                                    {std::vector{0, 8, 16, 24}, (300 + 300 + 150) / 3}}) {
+    const auto times = kernel_copies(cores, 64 * kib);
+    for (int reader = 1; reader <= 3; ++reader) {
+      CHECK(times[reader] == ns(1000 + 16 * 3 * (110 + line) + 1 + 65.536 * 25));
+    }
+  }
+}
+
+TEST_CASE("a mapping pays for the call and for each page") {
+  const auto times = PaperMachine().run({0}, [](Transport& transport) {
+    const Bytes buffer = transport.allocate(16 * kib, Content::timing_only);
+    return timed(transport,
+                 [&] { transport.map_remote(0, RemoteAddress::of(buffer.data()), buffer.size()); });
+  });
+  CHECK(times[0] == ns(2000 + 4 * 500));
+}
+
+TEST_CASE("a cache judges by distinct bytes, however often they are used") {
+  Cache cache(mib);
+  const Cache::Stamp old = cache.admit(100 * kib);
+  Cache::Stamp busy = cache.admit(300 * kib);
+  for (int use = 0; use < 1000; ++use) {
+    cache.drop(busy, 300 * kib);
+    busy = cache.admit(300 * kib);
+  }
+  CHECK(cache.share_held(old) == 1);
+  cache.admit(624 * kib);
+  CHECK(cache.share_held(old) == 0.5);
+  cache.admit(3 * mib);
+  CHECK(cache.share_held(old) == 0);
+}
+
+TEST_CASE("an interval map agrees with an array") {
+  std::mt19937 random(7);
+  std::vector<int> expected(200);
+  IntervalMap<int> map(expected.size(), 0);
+  for (int change = 1; change < 500; ++change) {
+    const std::size_t begin = random() % expected.size();
+    const std::size_t end = begin + 1 + random() % (expected.size() - begin);
+    if (random() % 4 == 0) {
+      map.join(begin, end, [](int, auto, auto) {}) = change;
+      std::fill(expected.begin() + begin, expected.begin() + end, change);
+    } else {
+      map.update(begin, end, [](int& value, auto, auto) { ++value; });
+      for (std::size_t at = begin; at < end; ++at) ++expected[at];
+    }
+    std::vector<int> found;
+    map.all_of(0, expected.size(), [&](int value, std::size_t bytes) {
+      found.insert(found.end(), bytes, value);
+      return true;
+    });
+    REQUIRE(found == expected);
+  }
+}
+
+}  // namespace shmsim::test
