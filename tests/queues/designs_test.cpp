@@ -145,11 +145,16 @@ TEMPLATE_TEST_CASE("a ring of full queues does not deadlock", "", Simulated, Nat
 
 TEMPLATE_TEST_CASE("two million messages survive stress", "", Simulated, Native) {
   // A million each way, in bursts that fill the queues. Natively that takes a core for each rank.
+#ifdef NDEBUG
+  static constexpr int bursts = 10'000;
+#else
+  static constexpr int bursts = 200;  // The sanitizers are too slow for more.
+#endif
   const auto exchange = [](Comm& comm) {
     const int peer = 1 - comm.rank();
     Stream outgoing(comm.rank(), 300);
     Stream incoming(peer, 300);
-    for (int burst = 0; burst < 10'000; ++burst) {
+    for (int burst = 0; burst < bursts; ++burst) {
       for (int message = 0; message < 100; ++message) comm.send(outgoing.next(), peer, 0);
       for (int message = 0; message < 100; ++message) incoming.receive(comm, peer);
     }

@@ -94,13 +94,13 @@ TEST_CASE("a deadlock says who waits for what") {
     if (comm.rank() == 1) comm.ssend({}, 0, 8);
     if (comm.rank() == 2) comm.run(Call::barrier(), &flags);
   };
-  CHECK_THROWS_WITH(run_job(library, {0, 1, 2, 3}, stuck),
-                    "deadlock: 3 of 4 ranks can never finish\n"
-                    "  rank 0 waits for a message from rank 1 (tag 7)\n"
-                    "  rank 1 waits for rank 0 to receive 0 bytes (tag 8)\n"
-                    "  rank 2 waits for the word at offset 128 of the central barrier to change "
-                    "from 1, or one of "
-                    "1 others");
+  CHECK_THROWS_WITH(
+      run_job(library, {0, 1, 2, 3}, stuck),
+      "deadlock: 3 of 4 ranks can never finish\n"
+      "  rank 0 waits for a message from rank 1 (tag 7)\n"
+      "  rank 1 waits for rank 0 to receive 0 bytes (tag 8)\n"
+      "  rank 2 waits for the word at offset 128 of the central barrier to change from 1 "
+      "(2 words watched)");
 }
 
 TEST_CASE("a flag barrier keeps a pending send moving") {
