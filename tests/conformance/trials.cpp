@@ -66,6 +66,7 @@ class Drawing {
     const Geometry& geometry = messaging.geometry;
     for (const int elements : {0, 1, 2, ranks_ - 1, ranks_, ranks_ + 1, 7 * ranks_ + 3}) {
       add(choice, {0, elements});
+      add(choice, {0, elements});  // Once in place, once not.
     }
     std::set<std::size_t> thresholds{geometry.cell_bytes, messaging.eager_limit,
                                      messaging.blocking_eager_limit};
@@ -82,7 +83,7 @@ class Drawing {
 
     for (const Size size : {Size{0, 1}, Size{0, ranks_ + 2}, Size{messaging.eager_limit, 1}}) {
       add_special_forms(choice, size);
-      add_special_forms(choice, size);  // Once in place, once not.
+      add_special_forms(choice, size);
     }
   }
 
@@ -157,7 +158,7 @@ class Drawing {
   Collective collective_;
   int ranks_;
   std::mt19937_64 random_;
-  bool in_place_ = true;
+  bool in_place_ = random_() % 2 == 0;  // Alternates.
   std::vector<Trial> trials_;
 };
 
@@ -191,7 +192,7 @@ std::string describe(const Trial& trial, const Comm& comm) {
                      problem.reduction.commutative() ? "" : ", not commutative");
 }
 
-/// Ends the process, naming the trial, if none has started for a minute: native ranks in a deadlock
+/// Ends the process, naming the trial, if it takes 20 seconds: native ranks in a deadlock
 /// would spin for ever.
 class Watchdog {
  public:
@@ -201,7 +202,7 @@ class Watchdog {
     std::signal(SIGALRM, [](int) {
       _exit(write(STDERR_FILENO, message.data(), message_bytes) > 0 ? 1 : 2);
     });
-    alarm(60);
+    alarm(20);
   }
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
