@@ -10,8 +10,9 @@
 namespace shmsim {
 namespace {
 
+/// `barrier` names the algorithm that separates the calls of a benchmark.
 bool is_ours(std::string_view key) {
-  return std::ranges::count(tuning_keys(), key) > 0;
+  return key == "barrier" || std::ranges::count(tuning_keys(), key) > 0;
 }
 
 /// `OMPI_MCA_btl_vader_fbox_max` is `btl_sm_fbox_max` to Open MPI 5.
