@@ -3,6 +3,7 @@ project(shmsim VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Simulates MPI inside a node, or runs the same code for real")
 
 option(SHMSIM_TESTS "Build the tests" OFF)
+option(SHMSIM_BENCH "Build the comparison with SimGrid, Open MPI and MPICH" OFF)
 option(SHMSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -35,4 +36,7 @@ add_subdirectory(cli)
 if(SHMSIM_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(SHMSIM_BENCH)
+  add_subdirectory(bench)
 endif()

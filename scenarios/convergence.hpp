@@ -1,29 +1,38 @@
-// Decides, while a simulated benchmark runs, after how many calls its mean is known.
+// How many calls a simulated benchmark needs, before it is timed and while it is.
 #pragma once
 
-#include <span>
+#include <cstdint>
 #include <vector>
 
-#include "shmsim/base/units.hpp"
+#include "shmsim/algorithms/profiles/library.hpp"
+#include "shmsim/scenarios/benchmark.hpp"
 
 namespace shmsim {
 
-/// The run whose mean a shorter one stands for.
+/// The run whose mean a shorter one should match within 2%.
 inline constexpr int reference_calls = 1000;
 
-/// Whether the mean of these times is within 2% of what `reference_calls` of them would give.
-bool settled(std::span<const Duration> times);
+/// Takes the library past its thresholds, and its queues through their first lap, on which no line
+/// has to be taken back from a reader.
+int warm_up_calls(const Library& library);
 
 /// One for all ranks of a simulation, which thereby stop after the same call without a message.
+///
+/// They stop when the four quarters of the calls so far agree, which a periodic cost allows and a
+/// drift or noise does not. But times can also stay level and then step, so calls that are cheap to
+/// simulate go on for longer.
 class Convergence {
  public:
-  Convergence(int ranks, int least_calls);
+  Convergence(const Library& library, Method method, int ranks);
 
-  /// Each rank asks before each call, with the time that its `done` calls have taken in total.
-  bool go_on(int rank, int done, Duration total);
+  /// Each rank asks before each call, with the time that its `done` calls have taken in total, and
+  /// the messages that it sent in the last.
+  bool go_on(int rank, int done, Duration total, std::uint64_t messages);
 
  private:
-  int least_calls_;
+  bool settled(int calls) const;
+
+  std::int64_t messages_to_go_;
   std::vector<Duration> totals_;  // Of each rank, when it last asked.
   std::vector<Duration> times_;   // Of each call, summed over the ranks that have reported it.
   std::vector<int> reports_;      // Of each call.

@@ -138,17 +138,13 @@ int pilot(Comm& comm, Workload& work) {
 
 }  // namespace
 
-int warm_up_calls(const Library& library) {
-  return library.warm_up_calls() + 2;
-}
-
 Measurement measure_simulated(const Benchmark& benchmark, const Library& library,
                               const Topology& topology, const Parameters& parameters,
                               const Placement& placement) {
   const Experiment experiment(benchmark, topology, placement);
   if (benchmark.verify) experiment.check_payload_fits();
 
-  Convergence convergence(experiment.active(), 8);
+  Convergence convergence(library, benchmark.method, experiment.active());
   const Pace pace = [&](Comm& comm, Workload& work) {
     if (benchmark.iterations) {
       return Timing{*benchmark.iterations, time_calls(work, *benchmark.iterations)};
@@ -157,7 +153,8 @@ Measurement measure_simulated(const Benchmark& benchmark, const Library& library
     Timing timing;
     time_calls_while(work, [&](int done, Duration total) {
       timing = {done, total};
-      return convergence.go_on(comm.rank(), done, counts ? total : Duration{});
+      return convergence.go_on(comm.rank(), done, counts ? total : Duration{},
+                               work.traffic().messages);
     });
     return timing;
   };

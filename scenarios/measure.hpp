@@ -38,9 +38,6 @@ struct Measurement {
   std::string pin_failure;
 };
 
-/// The untimed calls before those of a simulation. A native run adds a pilot.
-int warm_up_calls(const Library& library);
-
 // Both run one rank for each entry of the placement, and throw InputError or RunError.
 
 Measurement measure_simulated(const Benchmark& benchmark, const Library& library,

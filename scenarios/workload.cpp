@@ -36,10 +36,14 @@ Payload payload_of(const Benchmark& benchmark, int rank, int ranks) {
   return {benchmark.bytes, 0, std::nullopt};
 }
 
-std::size_t memory_for(const Payload& payload, Buffers buffers, std::size_t cache_bytes) {
-  if (buffers != Buffers::cold) return payload.bytes();
-  // Replacement is not strictly by age, so twice the caches pass before a buffer's next turn.
-  return payload.bytes() + round_up(2 * cache_bytes, payload.bytes());
+/// How much other data it takes to push something out of the caches, which do not evict by age
+/// alone.
+std::size_t evicting_bytes(const Benchmark& benchmark, std::size_t cache_bytes) {
+  return benchmark.buffers == Buffers::cold ? 4 * cache_bytes : 0;
+}
+
+std::size_t pool_bytes(const Payload& payload, std::size_t evicting_bytes) {
+  return payload.bytes() + round_up(evicting_bytes, payload.bytes());
 }
 
 }  // namespace
@@ -62,8 +66,9 @@ int operations_per_call(const Benchmark& benchmark, int ranks) {
 std::size_t memory_needed(const Benchmark& benchmark, int rank, int ranks,
                           std::size_t cache_bytes) {
   const Payload payload = payload_of(benchmark, rank, ranks);
+  const std::size_t evicting = evicting_bytes(benchmark, cache_bytes);
   // A check holds what it found beside what it expected.
-  return memory_for(payload, benchmark.buffers, cache_bytes) + 2 * payload.bytes();
+  return pool_bytes(payload, evicting) + evicting + 2 * payload.bytes();
 }
 
 Workload::Workload(Comm& comm, const Benchmark& benchmark, Content content, std::size_t cache_bytes)
@@ -71,15 +76,19 @@ Workload::Workload(Comm& comm, const Benchmark& benchmark, Content content, std:
       endpoint_(comm.endpoint()),
       benchmark_(benchmark),
       payload_(payload_of(benchmark, comm.rank(), comm.size())),
-      memory_(endpoint_.allocate(memory_for(payload_, benchmark.buffers, cache_bytes), content)) {
-  payload_.fill(endpoint_, memory_, /*seed=*/0);
+      evictor_(endpoint_.allocate(evicting_bytes(benchmark, cache_bytes), Content::timing_only)),
+      pool_(endpoint_.allocate(pool_bytes(payload_, evictor_.size()), content)) {
+  payload_.fill(endpoint_, pool_, /*seed=*/0);
+  // Otherwise buffers that only other ranks read would stay in this rank's caches for good.
+  rewrite(evictor_);
   use_buffers(0);
   comm_.barrier();
   endpoint_.traffic = {};
 }
 
 Workload::~Workload() {
-  endpoint_.deallocate(memory_);
+  endpoint_.deallocate(pool_);
+  endpoint_.deallocate(evictor_);
 }
 
 void Workload::call() {
@@ -101,7 +110,7 @@ void Workload::between_calls() {
   traffic_ = endpoint_.traffic;
   previous_ = current_;
   if (benchmark_.buffers == Buffers::cold) {
-    use_buffers((current_.data() - memory_.data() + payload_.bytes()) % memory_.size());
+    use_buffers((current_.data() - pool_.data() + payload_.bytes()) % pool_.size());
   } else if (benchmark_.buffers == Buffers::rewritten) {
     if (benchmark_.op != Op::bcast) rewrite(payload_.in(current_));
     rewrite(call_.out);
@@ -123,7 +132,7 @@ void Workload::verify() {
 }
 
 void Workload::use_buffers(std::size_t offset) {
-  current_ = memory_.subspan(offset, payload_.bytes());
+  current_ = pool_.subspan(offset, payload_.bytes());
   call_ = collective_of(benchmark_.op)
               ? payload_.call(current_)
               : Call{.in = payload_.in(current_), .out = payload_.out(current_)};

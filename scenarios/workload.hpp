@@ -50,7 +50,8 @@ class Workload {
   Endpoint& endpoint_;
   const Benchmark& benchmark_;
   Payload payload_;
-  Bytes memory_;  // One set of buffers, or many if they are to be cold.
+  Bytes evictor_;
+  Bytes pool_;  // One set of buffers, or many if they are to be cold.
   Bytes current_;
   Bytes previous_;
   Call call_;

@@ -1,0 +1,180 @@
+#include "shmsim/scenarios/measure.hpp"
+
+#include <catch2/catch.hpp>
+
+#include "shmsim/algorithms/comm.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/models/machine.hpp"
+#include "shmsim/models/placement.hpp"
+#include "shmsim/native/doctor.hpp"
+#include "shmsim/scenarios/backends.hpp"
+#include "shmsim/scenarios/convergence.hpp"
+#include "support/child.hpp"
+#include "support/seccomp.hpp"
+
+namespace shmsim {
+namespace {
+
+using namespace std::chrono_literals;
+using Catch::Contains;
+
+const Registry& registry() {
+  static const Registry built_in = built_in_registry();
+  return built_in;
+}
+
+Measurement simulate(const Benchmark& benchmark, int ranks,
+                     const Library& library = Library(registry(), "shmsim")) {
+  static const Machine machine = load_machine("xeon-6126");
+  return measure_simulated(benchmark, library, machine.topology(), machine.parameters(),
+                           place(machine.topology(), "core", ranks));
+}
+
+Measurement run(const Benchmark& benchmark, int ranks, const std::vector<Setting>& settings = {}) {
+  static const Topology host = load_machine("host").topology();
+  return measure_native(benchmark, Library(registry(), "shmsim", settings), host,
+                        place(host, "core", ranks, Oversubscription::wrap));
+}
+
+Op any_op() {
+  return static_cast<Op>(GENERATE(range(std::size_t{0}, op_names.size())));
+}
+
+TEST_CASE("a measurement is of each rank's own time in the call, and of nothing else") {
+  static int calls = 0;
+  Registry own = built_in_registry();
+  own.add(
+      {Collective::scan, "idle", "Rank r takes r + 1 microseconds", +[](Comm& comm, const Call&) {
+         if (comm.rank() == 0) ++calls;
+         comm.endpoint().compute(1us * (comm.rank() + 1));
+       }});
+  const Library library(own, "shmsim", {{"collective_cycles", "0"}});
+  const Benchmark benchmark{.op = Op::scan,
+                            .algorithm = own.parse(Collective::scan, "idle"),
+                            .bytes = 4096,
+                            .buffers = GENERATE(Buffers::reused, Buffers::rewritten),
+                            .iterations = 7};
+  calls = 0;
+  const Measurement measurement = simulate(benchmark, 4, library);
+  CHECK(measurement.latency_us == Approx((1 + 2 + 3 + 4) / 4.0));
+  CHECK(measurement.min_us == Approx(1));
+  CHECK(measurement.max_us == Approx(4));
+  CHECK(measurement.iterations == 7);
+  CHECK(calls == warm_up_calls(library) + 7);
+  CHECK(measurement.ran == "idle");
+  CHECK(measurement.protocol == Protocol::shared);
+}
+
+TEST_CASE("real payload is checked, and takes the same time as timing-only payload") {
+  Benchmark benchmark{
+      .op = any_op(), .bytes = GENERATE(0U, 20U, 40'000U), .root = 1, .iterations = 3};
+  CAPTURE(name_of(benchmark.op, op_names), benchmark.bytes);
+  const Measurement timing_only = simulate(benchmark, 3);
+  benchmark.verify = true;
+  const Measurement real = simulate(benchmark, 3);
+  CHECK(real.verified);
+  CHECK_FALSE(timing_only.verified);
+  CHECK(real.latency_us == timing_only.latency_us);
+}
+
+TEST_CASE("every benchmark runs natively, with each method and kind of buffers") {
+  const Op op = any_op();
+  const auto [method, buffers] = GENERATE(std::pair(Method::osu, Buffers::reused),
+                                          std::pair(Method::back_to_back, Buffers::rewritten));
+  CAPTURE(name_of(op, op_names));
+  const Measurement measurement = run(
+      {.op = op, .bytes = 40'004, .root = 2, .method = method, .buffers = buffers, .iterations = 4},
+      3);
+  CHECK(measurement.verified);
+  CHECK(measurement.iterations == 4);
+  CHECK(measurement.min_us > 0);
+}
+
+TEST_CASE("a native run chooses its count, and may go round its cold buffers") {
+  const Measurement measurement =
+      run({.op = Op::allreduce, .bytes = mib, .buffers = Buffers::cold}, 2);
+  CHECK(measurement.verified);
+  CHECK(measurement.iterations >= 5);
+}
+
+TEST_CASE("buffers that were rewritten or are cold take longer than reused ones") {
+  const auto latency_us = [](Buffers buffers) {
+    return simulate({.op = Op::pingpong, .bytes = 128 * kib, .buffers = buffers}, 2).latency_us;
+  };
+  CHECK(latency_us(Buffers::rewritten) > 1.05 * latency_us(Buffers::reused));
+  CHECK(latency_us(Buffers::cold) > 1.05 * latency_us(Buffers::reused));
+}
+
+TEST_CASE("messages in a window overlap, and idle ranks change nothing") {
+  const Measurement pingpong = simulate({.op = Op::pingpong, .bytes = 8}, 2);
+  CHECK(pingpong.protocol == Protocol::inlined);
+  CHECK(simulate({.op = Op::pingpong, .bytes = 8}, 5).latency_us ==
+        Approx(pingpong.latency_us).epsilon(0.15));
+  CHECK(simulate({.op = Op::bandwidth, .bytes = 8}, 2).latency_us < pingpong.latency_us);
+}
+
+TEST_CASE("a benchmark that cannot be run names the option at fault") {
+  CHECK_THROWS_WITH(simulate({.op = Op::pingpong}, 1), Contains("--ranks"));
+  CHECK_THROWS_WITH(simulate({.op = Op::bcast, .root = 2}, 2), Contains("--root"));
+  CHECK_THROWS_WITH(simulate({.op = Op::reduce, .bytes = 6}, 2), Contains("multiple of 4, not 6"));
+  CHECK(simulate({.op = Op::bcast, .bytes = 6, .verify = true}, 2).verified);
+}
+
+TEST_CASE("a native run says what the host lacks") {
+  CHECK_THROWS_WITH(run({.op = Op::barrier}, 2, {{"xpmem", "on"}}), Contains("lacks XPMEM"));
+  CHECK_THROWS_WITH(run({.op = Op::alltoall, .bytes = 1024 * gib}, 16),
+                    Contains("MiB are available"));
+}
+
+TEST_CASE("when the kernel denies CMA, a run takes the two-copy path and says so") {
+  const std::string outcome = test::in_child([] {
+    test::deny_system_call(SYS_process_vm_readv);
+    const Measurement measurement = run({.op = Op::pingpong, .bytes = mib, .iterations = 2}, 2);
+    const native::Diagnosis diagnosis =
+        native::diagnose(Library(registry(), "shmsim").messaging(), 2);
+    test::expect(diagnosis.cma_refusal == measurement.cma_refusal);
+    return fmt::format("{}: {}", name_of(measurement.protocol, protocol_names),
+                       measurement.cma_refusal);
+  });
+  CHECK_THAT(outcome, Catch::StartsWith("copy: Operation not permitted"));
+}
+
+TEST_CASE("the diagnosis tells the usable cores, and the shared memory needed and available") {
+  const Messaging messaging = Library(registry(), "shmsim").messaging();
+  const native::Diagnosis small = native::diagnose(messaging, 2);
+  CHECK(small.shared_bytes_needed < native::diagnose(messaging, 16).shared_bytes_needed);
+  CHECK(small.shared_bytes_needed < small.shared_bytes_available);
+  CHECK(small.usable_cores == std::ssize(load_machine("host").topology().cores));
+}
+
+TEST_CASE("the count that a simulation chooses agrees with 1000 iterations within 2%") {
+  const Op op = any_op();
+  const Library library(registry(), GENERATE("shmsim", "openmpi-4.1"));
+  std::vector<std::optional<Choice>> choices{std::nullopt};
+  if (const std::optional<Collective> collective = collective_of(op)) {
+    for (const Algorithm* algorithm : registry().algorithms(*collective)) {
+      choices.emplace_back(registry().parse(*collective, algorithm->name));
+    }
+  }
+  // Each algorithm gets one point of the grid, so that a thousand calls of all stay quick.
+  std::size_t point = static_cast<std::size_t>(op) + library.name().size();
+  for (const std::optional<Choice>& choice : choices) {
+    ++point;
+    const bool needs_two = choice && choice->algorithm->name == "two_proc";
+    const int ranks = needs_two ? 2 : std::array{2, 5, 8}[point % 3];
+    Benchmark benchmark{.op = op,
+                        .algorithm = choice,
+                        .bytes = std::array<std::size_t, 4>{8, 512, 4 * kib, 64 * kib}[point % 4],
+                        .method = point % 5 == 0 ? Method::back_to_back : Method::osu};
+    CAPTURE(library.name(), name_of(op, op_names), choice ? choice->text() : "auto", ranks,
+            benchmark.bytes, name_of(benchmark.method, method_names));
+    const Measurement chosen = simulate(benchmark, ranks, library);
+    benchmark.iterations = reference_calls;
+    CAPTURE(chosen.iterations);
+    CHECK(chosen.latency_us ==
+          Approx(simulate(benchmark, ranks, library).latency_us).epsilon(0.02));
+  }
+}
+
+}  // namespace
+}  // namespace shmsim
