@@ -1,0 +1,31 @@
+pkg_check_modules(openmpi REQUIRED IMPORTED_TARGET ompi-c)
+pkg_check_modules(mpich REQUIRED IMPORTED_TARGET mpich)
+pkg_check_modules(simgrid REQUIRED IMPORTED_TARGET simgrid)
+find_program(OPENMPI_RUN mpirun.openmpi REQUIRED)
+find_program(MPICH_RUN mpirun.mpich REQUIRED)
+# What the script smpirun starts. Calling it directly keeps the script's time out of SMPI's.
+find_program(SMPI_MAIN smpimain HINTS ${simgrid_LIBDIR}/simgrid REQUIRED)
+find_package(CLI11 REQUIRED CONFIG)
+
+# Once the option is in the cache, a plain build should still leave all this alone.
+set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL TRUE)
+
+add_executable(peer_openmpi peer.cpp)
+add_executable(peer_mpich peer.cpp)
+add_library(peer_simgrid MODULE peer.cpp)
+target_include_directories(peer_simgrid SYSTEM PRIVATE ${simgrid_INCLUDEDIR}/smpi)
+foreach(peer openmpi mpich simgrid)
+  target_link_libraries(peer_${peer} PRIVATE PkgConfig::${peer})
+  target_compile_features(peer_${peer} PRIVATE cxx_std_20)
+  target_compile_definitions(peer_${peer} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+endforeach()
+
+add_executable(compare main.cpp command.cpp ratios.cpp against_mpi.cpp against_smpi.cpp)
+target_link_libraries(compare PRIVATE shmsim::scenarios CLI11::CLI11)
+target_compile_definitions(compare PRIVATE
+  SHMSIM="$<TARGET_FILE:shmsim>"
+  OPENMPI_RUN="${OPENMPI_RUN}" OPENMPI_PEER="$<TARGET_FILE:peer_openmpi>"
+  MPICH_RUN="${MPICH_RUN}" MPICH_PEER="$<TARGET_FILE:peer_mpich>"
+  SMPI_MAIN="${SMPI_MAIN}" SMPI_PEER="$<TARGET_FILE:peer_simgrid>"
+  SMPI_PLATFORM="${CMAKE_CURRENT_SOURCE_DIR}/platform.xml")
+add_dependencies(compare shmsim peer_openmpi peer_mpich peer_simgrid)

@@ -1,0 +1,69 @@
+#include "command.hpp"
+
+#include <chrono>
+
+#include <boost/tokenizer.hpp>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/files.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/base/units.hpp"
+#include "shmsim/native/system.hpp"
+
+namespace shmsim::bench {
+namespace {
+
+std::string contents(const native::Descriptor& file) {
+  return read_text_file(fmt::format("/proc/self/fd/{}", file.number()), 16 * mib);
+}
+
+std::vector<Row> parse_csv(const std::string& text) {
+  std::vector<std::string> header;
+  std::vector<Row> rows;
+  for (const std::string_view line : split(trim(text), '\n')) {
+    const boost::tokenizer<boost::escaped_list_separator<char>, const char*> tokens(line);
+    const std::vector<std::string> cells(tokens.begin(), tokens.end());
+    if (header.empty()) {
+      header = cells;
+      continue;
+    }
+    if (cells.size() != header.size()) throw RunError("this is not CSV:\n{}", text);
+    Row& row = rows.emplace_back();
+    for (std::size_t column = 0; column < cells.size(); ++column)
+      row[header[column]] = cells[column];
+  }
+  return rows;
+}
+
+}  // namespace
+
+Output run(const Command& command) {
+  std::vector<char*> words;
+  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+
+  const native::Descriptor out(memfd_create("out", MFD_CLOEXEC));
+  const native::Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
+  posix_spawn_file_actions_t redirections;
+  posix_spawn_file_actions_init(&redirections);
+  posix_spawn_file_actions_adddup2(&redirections, out.number(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&redirections, errors.number(), STDERR_FILENO);
+
+  const auto start = std::chrono::steady_clock::now();
+  pid_t child = 0;
+  errno = posix_spawnp(&child, words.front(), &redirections, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&redirections);
+  int status = 0;
+  if (errno != 0 || waitpid(child, &status, 0) < 0) native::fail("run " + command.front());
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+
+  if (status != 0) throw RunError("`{}` failed:\n{}", fmt::join(command, " "), contents(errors));
+  return {parse_csv(contents(out)), elapsed.count()};
+}
+
+}  // namespace shmsim::bench

@@ -1,0 +1,24 @@
+// Each comparison prints a row for each point as it goes, then its summary.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace shmsim::bench {
+
+struct Options {
+  bool full = false;
+  int rounds = 3;
+  std::vector<std::string> ops;  ///< All of them if empty.
+
+  bool includes(std::string_view op) const {
+    return ops.empty() || std::ranges::count(ops, op) > 0;
+  }
+};
+
+void compare_simulation_with_smpi(const Options& options);
+void compare_native_with_mpi(const Options& options);
+
+}  // namespace shmsim::bench

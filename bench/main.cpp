@@ -1,0 +1,32 @@
+#include <cstdio>
+
+#include <CLI/CLI.hpp>
+
+#include "comparisons.hpp"
+
+int main(int argc, char** argv) try {
+  using namespace shmsim::bench;
+  CLI::App app(
+      "Times shmsim and its peers side by side. A ratio above 1 means that we are faster.");
+  Options options;
+  std::string only;
+  app.add_option("--only", only, "One of the two comparisons")
+      ->check(CLI::IsMember({"simulation", "native"}));
+  app.add_option("--op", options.ops, "Only these operations")
+      ->delimiter(',')
+      ->check(CLI::IsMember(
+          {"pingpong", "barrier", "bcast", "reduce", "allreduce", "allgather", "alltoall"}));
+  app.add_option("--rounds", options.rounds, "How often each side runs each point")
+      ->check(CLI::Range(1, 1000))
+      ->capture_default_str();
+  app.add_flag("--full", options.full, "Simulate the whole grid, up to 512 ranks");
+  CLI11_PARSE(app, argc, argv);
+
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  if (only != "native") compare_simulation_with_smpi(options);
+  if (only != "simulation") compare_native_with_mpi(options);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "compare: %s\n", error.what());
+  return 1;
+}

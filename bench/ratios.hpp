@@ -1,0 +1,36 @@
+// How many times as fast we are, from rounds in which both sides ran one after the other.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace shmsim::bench {
+
+/// A time from each round.
+using Samples = std::vector<double>;
+
+double median(Samples samples);
+
+/// One quantity at many points.
+class Ratios {
+ public:
+  static std::string heading(std::string_view quantity);
+
+  /// Returns the cells of a row: both median times, and the median and range of the rounds' ratios.
+  std::string add(std::string point, const Samples& ours, const Samples& theirs);
+
+  /// The median and range of the rounds' geometric means, and the worst point.
+  void print_summary(std::string_view title) const;
+
+ private:
+  struct Point {
+    std::string name;
+    double ratio;
+    Samples round_ratios;
+  };
+
+  std::vector<Point> points_;
+};
+
+}  // namespace shmsim::bench
