@@ -19,8 +19,8 @@ const std::vector<std::size_t> six_tasks{5, 4, 3, 2, 1, 0};
 std::map<std::size_t, Reply> replies_of(int jobs,
                                         const std::function<std::string(std::size_t)>& work) {
   std::map<std::size_t, Reply> replies;
-  run_in_workers(six_tasks, jobs, work, [&](std::size_t task, Reply reply) {
-    REQUIRE(replies.emplace(task, std::move(reply)).second);
+  run_in_workers(six_tasks, jobs, work, [&](std::size_t task, const Reply& reply) {
+    REQUIRE(replies.emplace(task, reply).second);
   });
   REQUIRE(replies.size() == six_tasks.size());
   return replies;

@@ -39,7 +39,7 @@ class TemporaryDirectory {
 
 /// A path under the reference data beside the checkout. Without it, the test counts as skipped.
 inline std::optional<std::string> shared_file(const std::string& name) {
-  const std::string path = SHMSIM_SOURCE_DIR "/../shared/" + name;
+  std::string path = SHMSIM_SOURCE_DIR "/../shared/" + name;
   if (std::filesystem::exists(path)) return path;
   std::cout << "SKIPPED: ../shared/" << name << " is absent\n";
   return std::nullopt;
