@@ -103,7 +103,7 @@ class Comm {
 
   /// Copies to the start of `to`; does nothing if the data is already there.
   void copy(Bytes to, ConstBytes from) {
-    if (to.data() != from.data()) endpoint_.copy(to.data(), from);
+    if (to.data() != from.data() && !from.empty()) endpoint_.copy(to.data(), from);
   }
   /// to = left op right, where `left` comes from the lower ranks and `to` may be either operand.
   void combine(Bytes to, ConstBytes left, ConstBytes right, const Call& call) {

@@ -35,9 +35,13 @@ class EndpointOn : public Endpoint {
   }
   void deallocate(Bytes block) final { transport_.deallocate(block); }
   Content content(const std::byte* address) const final { return transport_.content(address); }
-  void copy(std::byte* to, ConstBytes from) final { transport_.copy(to, from); }
+  void copy(std::byte* to, ConstBytes from) final {
+    transport_.charge(messaging_.overheads.local);
+    transport_.copy(to, from);
+  }
   void combine(std::byte* to, ConstBytes left, ConstBytes right, Type type,
                const Reduction& reduction) final {
+    transport_.charge(messaging_.overheads.local);
     transport_.combine(to, left, right, type, reduction);
   }
   void compute(Duration duration) final { transport_.compute(duration); }
@@ -46,6 +50,7 @@ class EndpointOn : public Endpoint {
 
   Bytes borrow(std::size_t bytes, Content content) final {
     if (bytes == 0) return {};
+    transport_.charge(messaging_.overheads.local);
     if (bytes >= messaging_.mmap_threshold) return transport_.allocate(bytes, content);
     auto& spare = spare_blocks(bytes, content);
     if (spare.empty()) {

@@ -23,6 +23,10 @@ constexpr Duration nanoseconds(double count) {
   return picoseconds(count * 1e3);
 }
 
+constexpr Duration scaled(Duration duration, double factor) {
+  return picoseconds(static_cast<double>(duration.count()) * factor);
+}
+
 constexpr double in_nanoseconds(Duration duration) {
   return static_cast<double>(duration.count()) / 1e3;
 }

@@ -3,7 +3,9 @@
 namespace shmsim {
 
 Coherence::Coherence(const Geography& geography, const Parameters& parameters)
-    : geography_(geography), service_(nanoseconds(parameters.line_service_ns)) {
+    : geography_(geography),
+      service_(nanoseconds(parameters.line_service_ns)),
+      upgrade_share_(parameters.line_upgrade_share) {
   for (std::size_t level = 0; level < level_names.size(); ++level) {
     line_latency_[level] = nanoseconds(parameters.line_ns[static_cast<Level>(level)]);
     memory_latency_[level] = nanoseconds(parameters.memory_ns[static_cast<Level>(level)]);
@@ -39,21 +41,30 @@ LineTransfer Coherence::fetch(Line& line, int thread, Instant now) const {
   return {start, done, true};
 }
 
-LineTransfer Coherence::own(Line& line, int thread, Instant now, Instant earlier_stores) const {
+Duration Coherence::time_to_own(const Line& line, int thread) const {
+  if (line.sharers.empty()) {
+    return memory_latency(geography_.to_memory(geography_.thread(thread), line.home));
+  }
+  const int first = line.sharers.front().thread;
+  const int last = line.sharers.back().thread;
+  const Duration farthest =
+      std::max(latency_between(line, thread, first), latency_between(line, thread, last));
+  // Processors expect the one reader of a dirty line to write it next, and hand it over early.
+  const bool migrates =
+      line.sharers.size() == 2 && line.writer != thread && (first == thread || last == thread);
+  return migrates ? scaled(farthest, upgrade_share_) : farthest;
+}
+
+LineTransfer Coherence::own(Line& line, int thread, Instant now, const StoreBuffer& earlier) const {
   LineTransfer transfer{now, now, !line.owned_by(thread)};
   if (transfer.missed) {
     transfer.start = std::max(now, line.writable_at);
-    transfer.done =
-        transfer.start +
-        (line.sharers.empty()
-             ? memory_latency(geography_.to_memory(geography_.thread(thread), line.home))
-             : std::max(latency_between(line, thread, line.sharers.front().thread),
-                        latency_between(line, thread, line.sharers.back().thread)));
+    transfer.done = earlier.completion(transfer.start, time_to_own(line, thread));
     line.sharers.clear();
     line.sharers.push_back({now, thread});  // A core reads its own stores at once.
     line.writer = static_cast<std::int16_t>(thread);
   }
-  transfer.done = std::max({transfer.done, earlier_stores, line.writable_at});
+  transfer.done = std::max({transfer.done, earlier.drained_at(), line.writable_at});
   line.readable_at = line.writable_at = transfer.done;
   return transfer;
 }

@@ -9,7 +9,6 @@
 #include <array>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 #include <boost/container/small_vector.hpp>
 
@@ -51,6 +50,32 @@ struct LineTransfer {
   bool missed = false;
 };
 
+/// The stores of one core that have left it but are not visible yet. They complete in order.
+class StoreBuffer {
+ public:
+  explicit StoreBuffer(const Parameters& parameters)
+      : serial_share_(parameters.store_serial_share) {}
+
+  Instant drained_at() const { return drained_at_; }
+
+  /// When a miss that starts at `start` would be done, behind those that are posted.
+  Instant completion(Instant start, Duration latency) const {
+    return std::max(start + latency, drained_at_ + scaled(latency, serial_share_));
+  }
+
+  /// Returns when there was room for the store.
+  Instant post_miss(Instant done) {
+    drained_at_ = std::max(drained_at_, done);
+    return std::exchange(misses_[posted_++ % misses_.size()], drained_at_);
+  }
+
+ private:
+  double serial_share_;
+  std::array<Instant, 8> misses_{};  // Some fifty entries of a real buffer fill about eight lines.
+  std::size_t posted_ = 0;
+  Instant drained_at_;
+};
+
 class Coherence {
  public:
   Coherence(const Geography& geography, const Parameters& parameters);
@@ -61,8 +86,8 @@ class Coherence {
     return {now, std::max(now, place->since)};
   }
 
-  /// Takes the line for a store, which stays invisible until `earlier_stores` are done.
-  LineTransfer own(Line& line, int thread, Instant now, Instant earlier_stores) const;
+  /// Takes the line for a store, which stays invisible until those in `earlier` are done.
+  LineTransfer own(Line& line, int thread, Instant now, const StoreBuffer& earlier) const;
 
   Duration latency(Level level) const { return line_latency_[static_cast<std::size_t>(level)]; }
   Duration memory_latency(Level level) const {
@@ -70,6 +95,7 @@ class Coherence {
   }
 
  private:
+  Duration time_to_own(const Line& line, int thread) const;
   LineTransfer fetch(Line& line, int thread, Instant now) const;
   Duration latency_between(const Line& line, int thread, int other) const;
 
@@ -77,27 +103,7 @@ class Coherence {
   std::array<Duration, level_names.size()> line_latency_;
   std::array<Duration, level_names.size()> memory_latency_;
   Duration service_;
-};
-
-/// The stores of one core that have left it but are not visible yet. They complete in order.
-class StoreBuffer {
- public:
-  explicit StoreBuffer(const Parameters& parameters)
-      : misses_(static_cast<std::size_t>(parameters.posted_stores)) {}
-
-  Instant drained_at() const { return drained_at_; }
-
-  /// Returns when there was room for the store.
-  Instant post_miss(Instant done) {
-    drained_at_ = std::max(drained_at_, done);
-    oldest_ = oldest_ + 1 == misses_.size() ? 0 : oldest_ + 1;
-    return std::exchange(misses_[oldest_], drained_at_);
-  }
-
- private:
-  std::vector<Instant> misses_;
-  std::size_t oldest_ = 0;
-  Instant drained_at_;
+  double upgrade_share_;
 };
 
 }  // namespace shmsim

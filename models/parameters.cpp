@@ -27,7 +27,7 @@ std::span<const ParameterField> parameter_fields() {
     plain<&P::hit_ns>("hit_ns", "A small access to the core's own cache", 0.01),
     plain<&P::poll_ns>("poll_ns", "A look at one idle word in a scan of several"),
     plain<&P::atomic_ns>("atomic_ns", "An atomic or a full fence, once the line is owned", 0.01),
-    plain<&P::posted_stores>("posted_stores", "Store misses that a core overlaps before it stalls", 1, 64),
+    plain<&P::store_serial_share>("store_serial_share", "Share of a store miss that cannot overlap the one before", 0, 1),
 
     graded<&P::line_ns, &D::core>("line_core_ns", "Line transfer between threads of one core", 1),
     graded<&P::line_ns, &D::l3>("line_l3_ns", "Line transfer between cores of one L3", 1),
@@ -35,6 +35,7 @@ std::span<const ParameterField> parameter_fields() {
     graded<&P::line_ns, &D::socket>("line_socket_ns", "Line transfer between NUMA nodes of one socket", 1),
     graded<&P::line_ns, &D::node>("line_node_ns", "Line transfer between sockets", 1),
     plain<&P::line_service_ns>("line_service_ns", "Interval between two readers of one line"),
+    plain<&P::line_upgrade_share>("line_upgrade_share", "Share of a transfer that it takes to own a line just read from its writer", 0, 1),
     graded<&P::memory_ns, &D::numa>("memory_numa_ns", "Latency of local memory", 1),
     graded<&P::memory_ns, &D::socket>("memory_socket_ns", "Latency of another NUMA node of the socket", 1),
     graded<&P::memory_ns, &D::node>("memory_node_ns", "Latency of another socket's memory", 1),
@@ -60,6 +61,7 @@ std::span<const ParameterField> parameter_fields() {
     graded<&P::write_memory_ps_per_byte, &D::node>("write_memory_node_ps_per_byte", "Added when the destination is in another socket's memory"),
     plain<&P::streaming_ps_per_byte>("streaming_ps_per_byte", "Added by streaming stores, wherever the destination is"),
     plain<&P::l3_usable_share>("l3_usable_share", "Share of an L3's nominal size that holds data", 0.01, 4),
+    plain<&P::l3_remote_share>("l3_remote_share", "Share that an L3 keeps of what it has read from another L3", 0, 1),
 
     plain<&P::l3_gbps>("l3_gbps", "Bandwidth of one L3, shared by its cores", 0.01),
     plain<&P::die_link_gbps>("die_link_gbps", "Each way between an L3 and the rest, where a socket has several L3s", 0.01),
@@ -68,6 +70,7 @@ std::span<const ParameterField> parameter_fields() {
 
     plain<&P::cma_call_ns>("cma_call_ns", "Fixed cost of process_vm_readv or process_vm_writev"),
     plain<&P::cma_copy_ps_per_byte>("cma_copy_ps_per_byte", "The kernel's copy within L2", 0.01),
+    plain<&P::cma_miss_factor>("cma_miss_factor", "What misses add to the kernel's copy, relative to a user's", 0.05, 4),
     plain<&P::pin_page_ns>("pin_page_ns", "To pin and release one page of the target", 0.01),
     plain<&P::pin_lock_ns>("pin_lock_ns", "How long each pin holds the target's page-table lock when it is contended"),
     plain<&P::page_fault_ns>("page_fault_ns", "First touch of a page"),

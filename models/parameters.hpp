@@ -29,11 +29,12 @@ struct Parameters {
   double hit_ns = 1.0;
   double poll_ns = 1.0;
   double atomic_ns = 6.0;
-  double posted_stores = 4;
+  double store_serial_share = 0.25;
 
   // Single lines.
   ByDistance line_ns{.core = 8, .l3 = 45, .numa = 110, .socket = 130, .node = 200};
   double line_service_ns = 8;
+  double line_upgrade_share = 0.4;
   ByDistance memory_ns{.numa = 95, .socket = 115, .node = 180};
 
   // One core's copy: a base cost, and what each side adds when it is not in the core's L2.
@@ -48,6 +49,7 @@ struct Parameters {
   ByDistance write_memory_ps_per_byte{.numa = 25, .socket = 30, .node = 45};
   double streaming_ps_per_byte = 35;
   double l3_usable_share = 1.0;
+  double l3_remote_share = 1.0;
 
   // What copies share.
   double l3_gbps = 250;
@@ -58,6 +60,7 @@ struct Parameters {
   // The kernel.
   double cma_call_ns = 1200;
   double cma_copy_ps_per_byte = 22;
+  double cma_miss_factor = 0.8;
   double pin_page_ns = 100;
   double pin_lock_ns = 80;
   double page_fault_ns = 1000;

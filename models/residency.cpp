@@ -101,8 +101,11 @@ void Residency::bill_read(const Copies& copies, Piece piece) const {
     piece.settle(share_in(l2s_, copies.cores, writer->core), parameters_.read_peer_ps_per_byte.l3,
                  l3_latency);
   }
-  piece.settle(share_in(l3s_, copies.l3s, reader.l3), parameters_.read_l3_ps_per_byte, l3_latency);
-  if (writer != nullptr && writer->l3 != reader.l3 && piece.unsettled > 0) {
+  const bool from_other_l3 = writer != nullptr && writer->l3 != reader.l3;
+  piece.settle(
+      share_in(l3s_, copies.l3s, reader.l3) * (from_other_l3 ? parameters_.l3_remote_share : 1),
+      parameters_.read_l3_ps_per_byte, l3_latency);
+  if (from_other_l3 && piece.unsettled > 0) {
     const Level apart = distance(reader, *writer);
     const double held = std::max(share_in(l3s_, copies.l3s, writer->l3),
                                  share_in(l2s_, copies.cores, writer->core));

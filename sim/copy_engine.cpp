@@ -133,6 +133,7 @@ void CopyEngine::start(const Pass& pass) {
   lines_.await(lines);
   timeline_.spend_until(Activity::line, began + bill_.read_latency);
   lines_.pay_faults(bill_);
+  if (pass.activity == Activity::kernel_copy) bill_.stream_ps *= node_.parameters.cma_miss_factor;
   ends_alone_ = timeline_.now() + time_in_cache(pass, small) + picoseconds(bill_.stream_ps);
   if (!small) claim_links(began);
 }
@@ -141,7 +142,7 @@ void CopyEngine::complete() {
   if (unseen_) return timeline_.work_alone(activity_, ends_alone_ - timeline_.now());
   timeline_.spend_until(activity_, ends_alone_);
   wait_for_claims();
-  if (bill_.write_latency > Duration{}) lines_.post_until(timeline_.now() + bill_.write_latency);
+  if (bill_.write_latency > Duration{}) lines_.post_range(bill_.write_latency);
 }
 
 void CopyEngine::claim_links(Instant now) {

@@ -64,8 +64,7 @@ void LinePort::await(const LineTransfer& transfer) {
 
 LineTransfer LinePort::own(const Place& place, std::size_t offset, std::size_t bytes, Bill& bill) {
   Line& line = line_at(place, offset, bill);
-  const LineTransfer transfer =
-      node_.coherence.own(line, here_.thread, timeline_.now(), stores_.drained_at());
+  const LineTransfer transfer = node_.coherence.own(line, here_.thread, timeline_.now(), stores_);
   report(place, offset, bytes, true, transfer);
   if (line.watches != nullptr) {
     Poller::notify(line, transfer.done, {timeline_.rank(), timeline_.now(), transfer.start});
@@ -77,7 +76,7 @@ void LinePort::post(const Place& place, std::size_t begin, std::size_t end, Bill
   for (std::size_t offset = begin; offset < end; offset = end_of_line(offset)) {
     const LineTransfer transfer =
         own(place, offset, std::min(end, end_of_line(offset)) - offset, bill);
-    if (transfer.missed) post_until(transfer.done);
+    if (transfer.missed) post_miss(transfer.done);
   }
 }
 
@@ -97,7 +96,8 @@ void LinePort::store(const Place& word) {
 
 void LinePort::read_modify_write(const Place& word) {
   timeline_.spend_until(Activity::line, stores_.drained_at());
-  timeline_.take_turn();
+  repeats_ += accesses_in_turn / 2;  // The line stays for one retry.
+  take_turn_for(word, sizeof(Word), /*writing=*/true);
   Bill bill;
   await(own(word, word.offset, sizeof(Word), bill));
   finish(atomic_, bill);

@@ -25,8 +25,8 @@ class LinePort {
   LineTransfer request(const Place& place, std::size_t begin, std::size_t end, Bill& bill);
   void await(const LineTransfer& transfer);
   void post(const Place& place, std::size_t begin, std::size_t end, Bill& bill);
-  /// Stores that went around the directory, and hold up later ones until `done`.
-  void post_until(Instant done) { timeline_.spend_until(Activity::line, stores_.post_miss(done)); }
+  /// The last stores of a range, which went around the directory and hold up later ones.
+  void post_range(Duration latency) { post_miss(stores_.completion(timeline_.now(), latency)); }
   void pay_faults(const Bill& bill);
 
   /// The line of a word, if this rank has a copy of it.
@@ -34,9 +34,10 @@ class LinePort {
   Duration hit() const { return hit_; }
 
  private:
-  /// A loop of loads must not keep its turn for ever.
+  /// A line that has just arrived is used this often before another core's request can take it.
   static constexpr int accesses_in_turn = 16;
 
+  void post_miss(Instant done) { timeline_.spend_until(Activity::line, stores_.post_miss(done)); }
   LineTransfer own(const Place& place, std::size_t offset, std::size_t bytes, Bill& bill);
   Line& line_at(const Place& place, std::size_t offset, Bill& bill);
   void finish(Duration instruction, const Bill& bill);

@@ -29,6 +29,8 @@ struct Overheads {
   Cycles post;        ///< To post a receive.
   Cycles receive;     ///< To match an arrival and complete its receive.
   Cycles packet;      ///< On each side, for each further fragment and each control packet.
+  Cycles rendezvous;  ///< For the receiver to set up a single copy.
+  Cycles local;       ///< For a collective to start a local copy or reduction, or to allocate.
   Cycles unexpected;  ///< To keep a message whose receive is not posted yet.
 };
 

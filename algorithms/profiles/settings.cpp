@@ -68,6 +68,8 @@ std::vector<Field> fields_of(Tuning& tuning) {
     {"post_cycles", &overheads.post, "To post a receive"},
     {"receive_cycles", &overheads.receive, "To match an arrival and complete its receive"},
     {"packet_cycles", &overheads.packet, "On each side, for each further fragment or control packet"},
+    {"rendezvous_cycles", &overheads.rendezvous, "For the receiver to set up a single copy"},
+    {"local_cycles", &overheads.local, "For a collective to start a local copy or reduction, or to allocate"},
     {"unexpected_cycles", &overheads.unexpected, "To keep a message whose receive is not posted yet"},
 
     {"calls_until_established", Size{&tuning.calls_until_established, 1000}, "Collective calls on a communicator before it may use shared memory"},

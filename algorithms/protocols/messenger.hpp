@@ -404,8 +404,8 @@ class Messenger final : public EndpointOn<T> {
   }
 
   void read_directly(Transfer& receive, std::size_t bytes) {
+    transport_.charge(cost_.rendezvous);
     single_copy_.read(receive.buffer.first(bytes), receive.match.peer, receive.source);
-    transport_.charge(cost_.packet);
     dispatch(receive, PacketKind::finished);
   }
 

@@ -49,8 +49,8 @@ TEST_CASE("false sharing costs more than padding") {
   };
   // Padded, rank 1 fetches its line once.
   CHECK(slowest(line_bytes) == ns(40 + rounds * 5));
-  // Otherwise each of the 200 additions moves the line, but for the first few of its home rank.
-  CHECK(slowest(sizeof(Word)) == Approx(2 * rounds * 40).epsilon(0.01));
+  // Otherwise the line moves after every second one of the 200 additions.
+  CHECK(slowest(sizeof(Word)) == Approx(rounds * 40).epsilon(0.03));
 }
 
 TEST_CASE("writers to one line take turns") {
@@ -89,9 +89,36 @@ TEST_CASE("stores are posted until the buffer is full, and a fence waits for the
       });
     })[1];
   };
-  CHECK(time_of(4, false) == ns(4));
-  CHECK(time_of(5, false) == ns(100 + 1));     // The fifth waits for the first.
-  CHECK(time_of(4, true) == ns(3 + 100 + 5));  // The fourth left at 3 ns.
+  CHECK(time_of(8, false) == ns(8));
+  CHECK(time_of(9, false) == ns(100 + 1));          // The ninth waits for the first.
+  CHECK(time_of(4, true) == ns(100 + 3 * 25 + 5));  // Each ends a quarter after the one before.
+}
+
+TEST_CASE("the one reader of a dirty line owns it sooner") {
+  const auto times = PaperMachine().run({0, 4}, [](Transport& transport) {
+    const auto block = share(transport, line_bytes);
+    return timed(transport, [&] {
+      if (transport.rank() == 0) return;
+      transport.fetch_add(word_at(block.data()), transport.load(word_at(block.data()), relaxed),
+                          relaxed);
+    });
+  });
+  CHECK(times[1] == ns(100 + 1 + 100 / 2.0 + 5));
+}
+
+TEST_CASE("a compare-exchange that fails is retried before the line leaves") {
+  const auto times = PaperMachine().run({0, 4, 1, 5, 2, 6}, [](Transport& transport) {
+    const auto block = share(transport, line_bytes);
+    idle_until_ms(transport, 1);
+    return timed(transport, [&] {
+      for (std::uint64_t seen = 0; transport.rank() > 0;) {
+        const std::uint64_t found =
+            transport.compare_exchange(word_at(block.data()), seen, seen + 1, relaxed);
+        if (found == std::exchange(seen, found)) return;
+      }
+    });
+  });
+  CHECK(times[5] == ns(5 * 100 + 2 * 5));
 }
 
 TEST_CASE("prefetches overlap their misses") {
