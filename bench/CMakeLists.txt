@@ -16,6 +16,7 @@ add_library(peer_simgrid MODULE peer.cpp)
 target_include_directories(peer_simgrid SYSTEM PRIVATE ${simgrid_INCLUDEDIR}/smpi)
 foreach(peer openmpi mpich simgrid)
   target_link_libraries(peer_${peer} PRIVATE PkgConfig::${peer})
+  target_compile_options(peer_${peer} PRIVATE -O3) # Rewrites buffers with vectors, as we do.
   target_compile_features(peer_${peer} PRIVATE cxx_std_20)
   target_compile_definitions(peer_${peer} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endforeach()

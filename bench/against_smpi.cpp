@@ -1,6 +1,6 @@
 // Simulation speed: whole-process time on one core, for the same messages in the same order.
 #include <array>
-#include <bit>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -40,8 +40,8 @@ struct Point {
 
   /// Enough that neither side's start-up decides the ratio, and few enough to wait for.
   int iterations() const {
-    const int messages = ranks * (twin.all_pairs ? ranks : std::bit_width<unsigned>(ranks));
-    return std::clamp(50'000 / messages, 5, 1000);
+    const double messages = ranks * (twin.all_pairs ? ranks : std::log2(ranks));
+    return std::clamp(static_cast<int>(50'000 / messages), 5, 1000);
   }
 };
 
