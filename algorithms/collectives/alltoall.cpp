@@ -64,13 +64,19 @@ void linear_sync(Comm& comm, const Call& call, const Arguments& arguments) {
   Requests open = start_turns(comm, call, 1, 1 + window);
   int next_receive = 1 + window;
   int next_send = 1 + window;
-  for (int completed = 0; completed < 2 * (comm.size() - 1); ++completed) {
-    const std::size_t place = comm.wait_any({open.data(), open.size()});
-    if (std::cmp_less(place, window)) {
-      if (next_receive < comm.size()) open[place] = start_receive(comm, call, next_receive++);
-    } else if (next_send < comm.size()) {
-      open[place] = start_send(comm, call, next_send++);
+  // A small send may be complete as soon as it starts, and `wait_any` never reports that one.
+  const auto refill = [&](std::size_t place) {
+    const bool receives = std::cmp_less(place, window);
+    int& next = receives ? next_receive : next_send;
+    while (open[place].transfer == nullptr && next < comm.size()) {
+      open[place] = (receives ? start_receive : start_send)(comm, call, next++);
     }
+  };
+  for (std::size_t place = 0; place < open.size(); ++place) refill(place);
+  while (true) {
+    const std::size_t place = comm.wait_any({open.data(), open.size()});
+    if (place == open.size()) return;
+    refill(place);
   }
 }
 
