@@ -66,6 +66,27 @@ std::string_view Machine::calibration() const {
   return has(Origin::estimated) ? "estimated" : "uncalibrated";
 }
 
+std::string Machine::origins_summary() const {
+  std::string text;
+  for (const std::string_view name : origin_names) {
+    const auto count = std::ranges::count(parameter_fields(), name, [&](const auto& field) {
+      return name_of(origin(field), origin_names);
+    });
+    if (count > 0) text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, name);
+  }
+  return text;
+}
+
+FittedOverheads Machine::overheads(const std::string& library) const {
+  const auto found = overheads_.find(library);
+  return found == overheads_.end() ? FittedOverheads() : found->second;
+}
+
+void Machine::set_overhead(const std::string& library, const std::string& key, double cycles) {
+  if (cycles < 0) throw InputError("{} cannot be negative", key);
+  overheads_[library][key] = cycles;
+}
+
 Machine load_machine(std::string_view name, const std::filesystem::path& directory) {
   constexpr std::string_view synthetic = "synthetic:";
   const std::string lowered = lower_case(name);

@@ -24,6 +24,24 @@ enum class Origin : std::uint8_t {
 inline constexpr std::array<std::string_view, 5> origin_names{"measured", "fitted", "estimated",
                                                               "user", "default"};
 
+/// Of |predicted / measured - 1|.
+struct ErrorSummary {
+  double median_pct = 0;
+  double p90_pct = 0;
+  int rows = 0;
+};
+
+/// How well a machine has predicted one operation of one library.
+struct ErrorSeen {
+  std::string library;
+  std::string op;
+  bool held_back = false;  ///< The rows had no part in finding the parameters.
+  ErrorSummary error;
+};
+
+/// What a library's own instructions cost on a machine: cycles, by the name of the setting.
+using FittedOverheads = std::map<std::string, double>;
+
 class Machine {
  public:
   /// With default parameters. Throws InputError.
@@ -34,6 +52,8 @@ class Machine {
   const Topology& topology() const { return topology_; }
   const TopologyText& topology_text() const { return topology_text_; }
   const Parameters& parameters() const { return parameters_; }
+
+  void rename(std::string name) { name_ = std::move(name); }
 
   double value(const ParameterField& field) const;
   Origin origin(const ParameterField& field) const;
@@ -46,6 +66,17 @@ class Machine {
   bool calibrated() const;
   /// `calibrated`, `estimated` if its best parameters are estimates, or else `uncalibrated`.
   std::string_view calibration() const;
+  /// As in "12 measured, 20 fitted, 9 default".
+  std::string origins_summary() const;
+
+  /// By library.
+  const std::map<std::string, FittedOverheads>& overheads() const { return overheads_; }
+  FittedOverheads overheads(const std::string& library) const;
+  /// Throws InputError if the cycles are negative.
+  void set_overhead(const std::string& library, const std::string& key, double cycles);
+
+  const std::vector<ErrorSeen>& errors_seen() const { return errors_seen_; }
+  void set_errors_seen(std::vector<ErrorSeen> errors) { errors_seen_ = std::move(errors); }
 
  private:
   std::string name_;
@@ -54,6 +85,8 @@ class Machine {
   Topology topology_;
   Parameters parameters_;
   std::map<std::string_view, Origin> origins_;  // By name, for those that were set.
+  std::map<std::string, FittedOverheads> overheads_;
+  std::vector<ErrorSeen> errors_seen_;
 };
 
 /// Reads a preset, a machine `.toml`, an lstopo `.xml`, `synthetic:DESCRIPTION` or `host`. A path

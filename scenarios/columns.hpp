@@ -21,6 +21,8 @@ struct Column {
   std::string_view name;
   Role role;
   Cell (*of)(const Result&);
+
+  bool identifies() const { return role == Role::identity || role == Role::detail; }
 };
 
 /// Scripts rely on these names and their order.
@@ -29,8 +31,12 @@ std::span<const Column> columns();
 /// What qualifies a result, a phrase each.
 std::vector<std::string> notes_of(const Result& result);
 
-/// Empty unless the case is simulated on an uncalibrated machine.
+// These two are empty for a native case.
+
+/// How the machine's parameters were obtained.
 std::string calibration_note(const ResolvedCase& resolved);
+/// What error has been seen for the operation and the library on that machine.
+std::string validation_note(const ResolvedCase& resolved);
 
 /// The columns that tell the case from others, as in "op=bcast ranks=16".
 std::string identify(const Result& result);

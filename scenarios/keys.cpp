@@ -219,10 +219,14 @@ std::span<const Key> keys() {
   return table;
 }
 
+std::vector<std::string_view> key_names() {
+  std::vector<std::string_view> all(keys().size());
+  std::ranges::transform(keys(), all.begin(), &Key::name);
+  return all;
+}
+
 const Key& find_key(std::string_view name) {
-  std::vector<std::string_view> key_names(keys().size());
-  std::ranges::transform(keys(), key_names.begin(), &Key::name);
-  return keys()[parse_choice("key", name, key_names)];
+  return keys()[parse_choice("key", name, key_names())];
 }
 
 }  // namespace shmsim

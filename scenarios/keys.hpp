@@ -39,6 +39,8 @@ struct Key {
 /// In the order in which they nest in a sweep: the last varies fastest.
 std::span<const Key> keys();
 
+std::vector<std::string_view> key_names();
+
 /// Throws InputError with a suggestion.
 const Key& find_key(std::string_view name);
 

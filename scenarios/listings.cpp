@@ -151,7 +151,7 @@ const std::vector<Listing>& listings() {
       {"algorithms", algorithms, {"op"}},
       {"queues", queues},
       {"placements", placements},
-      {"settings", settings, {"library", "set"}},
+      {"settings", settings, {"machine", "library", "set"}},
       {"parameters", parameters, {"machine", "set"}},
   };
   return table;

@@ -15,7 +15,7 @@ constexpr std::size_t failures_shown = 10;
 std::vector<std::string> distinct_notes(const std::vector<Result>& results) {
   std::set<std::string> notes;
   for (const Result& result : results) {
-    notes.insert(calibration_note(result.resolved));
+    notes.insert({calibration_note(result.resolved), validation_note(result.resolved)});
     if (result.measurement) {
       for (std::string& note : notes_of(result)) notes.insert(std::move(note));
     }
@@ -23,6 +23,8 @@ std::vector<std::string> distinct_notes(const std::vector<Result>& results) {
   notes.erase("");
   return {notes.begin(), notes.end()};
 }
+
+}  // namespace
 
 std::vector<std::string> failures_of(const std::vector<Result>& results) {
   std::vector<std::string> failures;
@@ -34,8 +36,6 @@ std::vector<std::string> failures_of(const std::vector<Result>& results) {
   if (failed > 0) failures.push_back(fmt::format("{} of {} cases failed", failed, results.size()));
   return failures;
 }
-
-}  // namespace
 
 Report report_of(const std::vector<Result>& results, Format format) {
   if (format == Format::table) return {format_table(results), {}, failures_of(results)};

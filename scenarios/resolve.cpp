@@ -41,6 +41,23 @@ struct Settings {
   std::string text;
 };
 
+/// A machine knows libraries, their overheads and operations by name only.
+Machine checked(Machine machine) {
+  const auto check = [](std::string_view what, std::string_view name,
+                        const std::vector<std::string_view>& choices) {
+    if (std::ranges::count(choices, name) == 0) refuse_unknown(what, name, choices);
+  };
+  for (const auto& [library, overheads] : machine.overheads()) {
+    check("library", library, profile_names());
+    for (const auto& [key, cycles] : overheads) check("overhead", key, overhead_keys());
+  }
+  for (const ErrorSeen& seen : machine.errors_seen()) {
+    check("library", seen.library, profile_names());
+    check("operation", seen.op, {op_names.begin(), op_names.end()});
+  }
+  return machine;
+}
+
 Machine with_parameters(Machine machine, const std::vector<Typed>& settings) {
   for (const Typed& typed : settings) {
     const Setting setting = setting_of(typed);
@@ -134,6 +151,17 @@ std::vector<ResolvedCase> Resolver::resolve(Scenario scenario) {
   return cases;
 }
 
+ResolvedCase Resolver::resolve_one(Case asked) {
+  asked.one_of_all = false;
+  ResolvedCase resolved = resolve(std::move(asked));
+  applies(resolved);
+  return resolved;
+}
+
+void Resolver::define(const std::string& name, Machine machine) {
+  machines_[{name, ""}] = std::make_shared<const Machine>(std::move(machine));
+}
+
 ResolvedCase Resolver::resolve(Case asked) {
   ResolvedCase resolved{
       .backend = backend_, .machine = machine_of(asked), .library = library_of(asked)};
@@ -150,7 +178,7 @@ std::shared_ptr<const Machine> Resolver::machine_of(const Case& asked) {
   const Typed& name = asked.machine;
   const auto plain = cached(machines_, {name.text, ""}, [&] {
     return blaming(name.source->origin,
-                   [&] { return load_machine(name.text, name.source->directory); });
+                   [&] { return checked(load_machine(name.text, name.source->directory)); });
   });
   const Settings parameters(asked, true);
   if (backend_ == Backend::native && !parameters.typed.empty()) {
@@ -163,9 +191,11 @@ std::shared_ptr<const Machine> Resolver::machine_of(const Case& asked) {
 std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
   const Typed& name = asked.library;
   const Settings settings(asked, false);
-  return cached(libraries_, {name.text, settings.text}, [&] {
-    const Profile profile =
-        blaming(name.source->origin, [&] { return built_in_profile(name.text); });
+  return cached(libraries_, {asked.machine.text, {name.text, settings.text}}, [&] {
+    Profile profile = blaming(name.source->origin, [&] { return built_in_profile(name.text); });
+    for (const auto& [key, cycles] : machine_of(asked)->overheads(profile.name)) {
+      profile.settings[key] = fmt::format("{}", cycles);
+    }
     Library library = with_settings(registry_, profile, settings.typed);
     for (const std::string& text : library.notes()) note(text);
     return library;

@@ -36,7 +36,14 @@ class Resolver {
   /// machine the scenario names.
   std::vector<ResolvedCase> resolve(Scenario scenario);
 
+  /// A case that its algorithm cannot take is an error.
+  ResolvedCase resolve_one(Case asked);
+
+  /// From now on, `name` stands for this machine.
+  void define(const std::string& name, Machine machine);
+
   std::shared_ptr<const Machine> machine_of(const Case& asked);
+  /// With the overheads that were fitted to it on the machine, unless settings say otherwise.
   std::shared_ptr<const Library> library_of(const Case& asked);
 
   /// What the user should know about the input as a whole, a sentence each.
@@ -52,7 +59,8 @@ class Resolver {
   const Registry& registry_;
   Backend backend_;
   std::map<Names, std::shared_ptr<const Machine>> machines_;
-  std::map<Names, std::shared_ptr<const Library>> libraries_;
+  std::map<std::pair<std::string, Names>, std::shared_ptr<const Library>>
+      libraries_;  // By machine.
   std::map<std::tuple<std::string, std::string, int>, std::shared_ptr<const Placement>> placements_;
   std::vector<std::string> notes_;
 };

@@ -20,23 +20,6 @@ constexpr std::string_view no_latency = "failed ";
 
 // Cells.
 
-/// Three significant digits, and all that come before the point.
-std::string short_number(double value) {
-  int decimals = 0;
-  for (double limit = 99.95; decimals < 3 && value < limit; limit /= 10) ++decimals;
-  return fmt::format("{:.{}f}", value, decimals);
-}
-
-std::string text_in(const Column& column, const Result& row) {
-  const Benchmark& benchmark = row.resolved.asked.benchmark;
-  if (column.name == "bytes") return format_size(benchmark.bytes);
-  if (column.name == "iterations" && !benchmark.iterations) return {};
-  if (column.name == "latency_us" && !row.measurement) return std::string(no_latency);
-  const Cell cell = column.of(row);
-  const auto* number = std::get_if<double>(&cell);
-  return number != nullptr ? short_number(*number) : text_of(cell);
-}
-
 /// As in "op bcast, ranks 16".
 std::string caption(const Columns& shown, const Result& row) {
   std::vector<std::string> parts;
@@ -88,20 +71,10 @@ Columns all_columns() {
   return all;
 }
 
-bool identifies(const Column& column) {
-  return column.role == Column::Role::identity || column.role == Column::Role::detail;
-}
-
 bool varies(const Column& column, const Rows& rows) {
   const std::string first = text_in(column, *rows.front());
   return std::ranges::any_of(rows,
                              [&](const Result* row) { return text_in(column, *row) != first; });
-}
-
-bool goes_without_saying(const Column& column, const Result& row) {
-  const std::string text = text_in(column, row);
-  return text.empty() || (column.role == Column::Role::detail && column.name != "settings" &&
-                          text == find_key(column.name).preset);
 }
 
 void add_column(Layout& layout, const Column& column, const Rows& rows) {
@@ -123,6 +96,16 @@ std::string provenance(const Result& row) {
   return fmt::format("{} on {}: {}\n{}", resolved.backend == Backend::native ? "Run" : "Simulated",
                      resolved.asked.machine.text, summary(resolved.machine->topology()),
                      note.empty() ? "" : note + '\n');
+}
+
+std::string validation_notes(const Rows& rows) {
+  const auto line = [](const Result& row) {
+    const std::string note = validation_note(row.resolved);
+    return note.empty() ? "" : note + '\n';
+  };
+  std::string text;
+  for (const Rows& group : group_by(rows, line)) text += line(*group.front());
+  return text;
 }
 
 class Footnotes {
@@ -286,10 +269,32 @@ std::string sections(const Rows& rows, const Columns& varying, Footnotes& footno
 
 }  // namespace
 
+std::string short_number(double value) {
+  int decimals = 0;
+  for (double limit = 99.95; decimals < 3 && value < limit; limit /= 10) ++decimals;
+  return fmt::format("{:.{}f}", value, decimals);
+}
+
+std::string text_in(const Column& column, const Result& row) {
+  const Benchmark& benchmark = row.resolved.asked.benchmark;
+  if (column.name == "bytes") return format_size(benchmark.bytes);
+  if (column.name == "iterations" && !benchmark.iterations) return {};
+  if (column.name == "latency_us" && !row.measurement) return std::string(no_latency);
+  const Cell cell = column.of(row);
+  const auto* number = std::get_if<double>(&cell);
+  return number != nullptr ? short_number(*number) : text_of(cell);
+}
+
+bool goes_without_saying(const Column& column, const Result& row) {
+  const std::string text = text_in(column, row);
+  return text.empty() || (column.role == Column::Role::detail && column.name != "settings" &&
+                          text == find_key(column.name).preset);
+}
+
 std::string format_table(const std::vector<Result>& results) {
   Rows rows;
   for (const Result& result : results) rows.push_back(&result);
-  const Columns identity = those(all_columns(), identifies);
+  const Columns identity = those(all_columns(), std::mem_fn(&Column::identifies));
   const Columns varying =
       those(identity, [&](const Column& column) { return varies(column, rows); });
   const Columns constant = those(identity, [&](const Column& column) {
@@ -308,7 +313,7 @@ std::string format_table(const std::vector<Result>& results) {
   } else {
     text += '\n' + list_cases(rows, varying, footnotes);
   }
-  const std::string notes = footnotes.text();
+  const std::string notes = footnotes.text() + validation_notes(rows);
   return notes.empty() ? text : text + '\n' + notes;
 }
 

@@ -4,9 +4,18 @@
 #include <string>
 #include <vector>
 
-#include "shmsim/scenarios/sweep.hpp"
+#include "shmsim/scenarios/columns.hpp"
 
 namespace shmsim {
+
+/// Three significant digits, and all that come before the point.
+std::string short_number(double value);
+
+/// A cell as a table shows it.
+std::string text_in(const Column& column, const Result& row);
+
+/// Whether the cell is empty, or a detail at its default.
+bool goes_without_saying(const Column& column, const Result& row);
 
 /// What all rows share goes in a heading. Several algorithms stand side by side, with a star on the
 /// fastest; fall-backs and notes become footnotes. There is at least one result.

@@ -41,6 +41,9 @@ class Library {
   const Registry& registry() const { return *registry_; }
   const Messaging& messaging() const { return tuning_.messaging; }
 
+  /// Changes one of our own settings, such as an overhead. Throws InputError.
+  void change(const Setting& setting) { apply(setting, tuning_); }
+
   /// Every key that `settings` may hold: ours with their present values, then the library's own.
   std::vector<SettingInfo> settings() const;
   /// What the user should know about the settings given, a sentence each.

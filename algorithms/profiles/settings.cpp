@@ -127,6 +127,15 @@ std::vector<std::string_view> tuning_keys() {
   return keys;
 }
 
+std::vector<std::string_view> overhead_keys() {
+  Tuning any;
+  std::vector<std::string_view> keys;
+  for (const Field& field : fields_of(any)) {
+    if (std::holds_alternative<Cycles*>(field.place)) keys.push_back(field.key);
+  }
+  return keys;
+}
+
 void apply(const Setting& setting, Tuning& tuning) {
   Messaging& messaging = tuning.messaging;
   for (const Field& field : fields_of(tuning)) {

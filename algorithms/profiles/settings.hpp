@@ -35,6 +35,9 @@ struct SettingInfo {
 /// Our own keys, in the order in which they apply: a general one comes before those it presets.
 std::vector<std::string_view> tuning_keys();
 
+/// Those of the keys that count the library's own instructions, in cycles.
+std::vector<std::string_view> overhead_keys();
+
 /// Throws InputError if the key is not one of ours, or the value is out of its range.
 void apply(const Setting& setting, Tuning& tuning);
 

@@ -53,8 +53,9 @@ TEST_CASE("CSV starts with the agreed columns, and says that a machine is uncali
              Contains("\nsynthetic:core:4 pu:1,shmsim,allreduce,ring,float,1,2,core,4096,12.345679,"
                       "6.172839,24.691358,ring,eager,ib-100g,osu,reused,,sum,0,3,,,simulated,"
                       "uncalibrated,no,"));
-  REQUIRE(report.notes.size() == 1);
-  CHECK_THAT(report.notes[0], Contains("uncalibrated"));
+  REQUIRE(report.notes.size() == 2);
+  CHECK_THAT(report.notes[0], Contains("not validated"));
+  CHECK_THAT(report.notes[1], Contains("uncalibrated"));
 }
 
 TEST_CASE("the table of one algorithm lists its results under what they share") {
@@ -70,6 +71,7 @@ bytes  latency_us  min_us  max_us  ran   protocol
    4K         100    50.0     200  ring  eager
 
 Note: oversubscribed: ranks shared hardware threads, so times are not comparable
+allreduce with shmsim on synthetic:core:4 pu:1: not validated
 )");
 }
 
@@ -85,5 +87,6 @@ bytes   ring  recursive_doubling  rabenseifner  fastest
 
 a  ran recursive_doubling
 b  failed: no luck
+allreduce with shmsim on synthetic:core:4 pu:1: not validated
 )"));
 }
