@@ -8,6 +8,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "command.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
@@ -25,45 +26,32 @@ enum ExitStatus : std::uint8_t { success = 0, run_failed = 1, bad_input = 2 };
 struct Typing {
   std::string argument;
   std::vector<std::pair<std::string_view, CLI::Option*>> options;
+  std::vector<std::pair<std::string_view, CLI::Option*>> own_options;
   std::string output;
 };
 
-struct Command {
-  std::string_view name;
-  std::string_view summary;
-  std::string_view argument;  ///< SCENARIO, WHAT, or none.
-  std::string argument_help;
-  std::vector<std::string_view> keys;
-  std::string_view examples;
-  Report (*perform)(const std::string& argument, const Scenario&, const Registry&);
-};
-
 template <Backend backend>
-Report measure_cases(const std::string& /*file*/, const Scenario& scenario,
-                     const Registry& registry) {
-  ProgressBar bar;
-  return measure_scenario(scenario, registry, backend, std::bind_front(&ProgressBar::show, &bar));
+Report measure_cases(const Invocation& invocation) {
+  return measure_scenario(invocation.scenario, invocation.registry, backend,
+                          invocation.on_progress);
 }
 
-Report list(const std::string& what, const Scenario& scenario, const Registry& registry) {
+Report list(const Invocation& invocation) {
+  const std::string& what = invocation.argument;
   if (what.empty()) throw InputError("list what? Choices: {}", fmt::join(listing_names(), ", "));
-  return {format_grid(listing(what, scenario, registry), scenario.controls().format)};
+  const Scenario& scenario = invocation.scenario;
+  return {format_grid(listing(what, scenario, invocation.registry), scenario.controls().format)};
 }
 
-Report doctor(const std::string& /*nothing*/, const Scenario& scenario, const Registry& registry) {
-  return {format_grid(diagnose_host(scenario, registry), scenario.controls().format)};
+Report doctor(const Invocation& invocation) {
+  const Scenario& scenario = invocation.scenario;
+  return {format_grid(diagnose_host(scenario, invocation.registry), scenario.controls().format)};
 }
-
-constexpr std::string_view scenario_argument = "SCENARIO";
 
 std::vector<Command> commands() {
-  std::vector<std::string_view> all_keys;
-  for (const Key& key : keys()) all_keys.push_back(key.name);
-  const std::string scenario_help =
-      "A TOML file with the options' names as keys; options override it";
   return {
-      {"simulate", "How long will it take on that machine?", scenario_argument, scenario_help,
-       all_keys,
+      {"simulate", "How long will it take on that machine?", scenario_argument,
+       std::string(scenario_help), key_names(),
        R"(An option takes a list with commas, and lists multiply.
 
 Examples:
@@ -72,7 +60,8 @@ Examples:
   shmsim simulate --machine epyc-7h12 --op bcast --ranks 2..128 --bytes 64K --format csv
   shmsim simulate --machine synthetic:"pack:2 l3:1 core:8 pu:1" --ranks 16 --set cma=on,off)",
        measure_cases<Backend::simulated>},
-      {"run", "How long does it take here, for real?", scenario_argument, scenario_help, all_keys,
+      {"run", "How long does it take here, for real?", scenario_argument,
+       std::string(scenario_help), key_names(),
        R"(Cases run on this host, one at a time, and their results are checked.
 
 Examples:
@@ -80,6 +69,7 @@ Examples:
   shmsim run --op allreduce --algorithm all --ranks 2 --bytes 8,4K,1M
   shmsim run --op bcast --set cma=on,off --format json -o bcast.json)",
        measure_cases<Backend::native>},
+      validate_command(),
       {"list",
        "What is on offer?",
        "WHAT",
@@ -113,6 +103,13 @@ CLI::Option* add_key(CLI::App& parser, const Key& key) {
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
+CLI::Option* add_own_option(CLI::App& parser, const OwnOption& own) {
+  CLI::Option* option = parser.add_option(fmt::format("--{}", own.name))->description(own.help);
+  const std::string_view value_name = own.value_name.substr(0, own.value_name.find("..."));
+  if (value_name != own.value_name) option->expected(1, -1)->allow_extra_args()->take_all();
+  return option->type_name(std::string(value_name));
+}
+
 void add_command(CLI::App& program, const Command& command, Typing& typing) {
   CLI::App& parser =
       *program.add_subcommand(std::string(command.name), std::string(command.summary));
@@ -120,6 +117,9 @@ void add_command(CLI::App& program, const Command& command, Typing& typing) {
   if (!command.argument.empty()) {
     parser.add_option(std::string(command.argument), typing.argument, command.argument_help)
         ->type_name("");
+  }
+  for (const OwnOption& own : command.own_options) {
+    typing.own_options.emplace_back(own.name, add_own_option(parser, own));
   }
   for (const std::string_view key : command.keys) {
     typing.options.emplace_back(key, add_key(parser, find_key(key)));
@@ -143,6 +143,12 @@ void say(std::string_view message) {
   std::fputs(fmt::format("shmsim: {}\n", message).c_str(), stderr);
 }
 
+Report perform_with_progress(const Command& command, Invocation invocation) {
+  ProgressBar bar;
+  invocation.on_progress = std::bind_front(&ProgressBar::show, &bar);
+  return command.perform(invocation);
+}
+
 ExitStatus perform(const Command& command, const CLI::App& parser, const Typing& typing) {
   std::vector<std::string> option_names;
   for (const CLI::Option* option : parser.get_options(std::mem_fn(&CLI::Option::nonpositional))) {
@@ -159,13 +165,19 @@ ExitStatus perform(const Command& command, const CLI::App& parser, const Typing&
   }
   if (!typing.output.empty()) blaming("--output", [&] { check_writable(typing.output); });
 
-  const Report report = command.perform(typing.argument, scenario, built_in_registry());
+  const Registry registry = built_in_registry();
+  Invocation invocation{typing.argument, std::move(scenario), registry};
+  for (const auto& [name, option] : typing.own_options) {
+    if (!option->empty()) invocation.own_options[name] = option->results();
+  }
+  const Report report = perform_with_progress(command, std::move(invocation));
   for (const std::string& note : report.notes) say("note: " + note);
   if (!typing.output.empty()) {
     write_file(typing.output, report.output);
   } else if (std::fputs(report.output.c_str(), stdout) == EOF || std::fflush(stdout) == EOF) {
     throw RunError("cannot write the results: {}", std::strerror(errno));
   }
+  std::fputs(report.summary.c_str(), stderr);
   for (const std::string& failure : report.failures) say(failure);
   return report.failures.empty() ? success : run_failed;
 }

@@ -1,0 +1,59 @@
+// What the command line needs to know of a command.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/scenarios/report.hpp"
+
+namespace shmsim {
+
+/// An option of one command, which is not a key of a scenario.
+struct OwnOption {
+  std::string_view name;
+  std::string_view value_name;  ///< Ends in "..." if the option takes several values.
+  std::string help;
+};
+
+struct Invocation {
+  std::string argument;
+  Scenario scenario;
+  const Registry& registry;
+  std::map<std::string_view, std::vector<std::string>> own_options;  ///< Those that were given.
+  OnProgress on_progress;
+
+  std::vector<std::string> values(std::string_view option) const {
+    const auto found = own_options.find(option);
+    return found == own_options.end() ? std::vector<std::string>() : found->second;
+  }
+
+  /// Calls `read` with each value, and names the option in any complaint.
+  template <class Read>
+  void read_each(std::string_view option, Read read) const {
+    for (const std::string& value : values(option)) {
+      blaming(fmt::format("--{}", option), [&] { read(value); });
+    }
+  }
+};
+
+inline constexpr std::string_view scenario_argument = "SCENARIO";
+inline constexpr std::string_view scenario_help =
+    "A TOML file with the options' names as keys; options override it";
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view argument;  ///< SCENARIO, WHAT, or none.
+  std::string argument_help;
+  std::vector<std::string_view> keys;
+  std::string_view examples;
+  Report (*perform)(const Invocation&);
+  std::vector<OwnOption> own_options;
+};
+
+Command validate_command();
+
+}  // namespace shmsim

@@ -1,0 +1,236 @@
+#include "shmsim/scenarios/validation/observations.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+
+namespace shmsim {
+namespace {
+
+using Rows = std::vector<Record>;
+using Items = std::vector<std::string>;
+
+/// The keys whose value may differ from one record to the next.
+std::vector<const Key*> case_keys() {
+  std::vector<const Key*> found;
+  for (const Key& key : keys()) {
+    if (key.assign != nullptr && key.name != "set") found.push_back(&key);
+  }
+  return found;
+}
+
+/// Checked, and spelt as the items of an option are.
+Typed item_of(const Key& key, const std::string& value) {
+  const auto source = std::make_shared<const Source>(Source{std::string(key.name), {}});
+  const Items items = key.items(value, *source);
+  if (items.size() != 1) throw InputError("'{}' is not one value", value);
+  return {items.front(), source};
+}
+
+std::string stated(const Record& row, std::string_view key) {
+  const auto found = row.values.find(key);
+  return found == row.values.end() ? "" : found->second;
+}
+
+bool is_between_two(const Record& row) {
+  const std::string op = lower_case(stated(row, "op"));
+  return op == "pingpong" || op == "bandwidth";
+}
+
+void leave_out_unusable(Records& records) {
+  std::erase_if(records.rows, [&](const Record& row) {
+    return blaming(row.origin, [&] {
+      if (row.latency_us < 0) throw InputError("the time is negative");
+      const std::string nodes = stated(row, "nodes");
+      const bool one_node = nodes.empty() || blaming("nodes", [&] {
+                              return parse_integer(nodes, 1, max_ranks) == 1;
+                            });
+      if (!one_node) ++records.left_out["of several nodes"];
+      if (one_node && row.latency_us == 0) ++records.left_out["with a time of zero"];
+      return !one_node || row.latency_us == 0;
+    });
+  });
+}
+
+std::set<std::string> all_stated(const Rows& rows, std::string_view key) {
+  std::set<std::string> values;
+  for (const Record& row : rows) values.insert(stated(row, key));
+  values.erase("");
+  return values;
+}
+
+/// Keeps the rows that do not state the key, and those for which `wanted(value)` holds.
+template <class Wanted>
+void select(Rows& rows, const Key& key, Wanted wanted) {
+  const std::set<std::string> on_offer = all_stated(rows, key.name);
+  Rows kept;
+  for (Record& row : rows) {
+    const auto value = row.values.find(key.name);
+    if (value == row.values.end() || blaming(row.origin, [&] { return wanted(value->second); })) {
+      kept.push_back(std::move(row));
+    }
+  }
+  if (kept.empty()) {
+    throw InputError("--{} selects no row. Choices: {}", key.name, fmt::join(on_offer, ", "));
+  }
+  rows = std::move(kept);
+}
+
+void select_by_value(Rows& rows, const Key& key, Items items) {
+  std::ranges::transform(items, items.begin(), lower_case);
+  select(rows, key, [&](const std::string& value) {
+    const std::string text = lower_case(item_of(key, value).text);
+    const bool by_name =
+        key.name == "algorithm" && std::ranges::count(items, text.substr(0, text.find(':'))) > 0;
+    return by_name || std::ranges::count(items, text) > 0;
+  });
+}
+
+void select_machines(Rows& rows, const Items& items, std::vector<std::string>& notes) {
+  // Every host calls itself that, so the name says nothing.
+  for (Record& row : rows) {
+    if (lower_case(stated(row, "machine")) == "host") row.values.erase("machine");
+  }
+  std::map<std::string, std::string> stand_ins;
+  for (const std::string& item : items) {
+    stand_ins[lower_case(item)] = item;
+    stand_ins[lower_case(blaming("--machine", [&] { return load_machine(item); }).name())] = item;
+  }
+  const std::set<std::string> named = all_stated(rows, "machine");
+  const bool is_preset = std::ranges::count(preset_names(), lower_case(items.front())) > 0;
+  if (items.size() == 1 && !is_preset && named.size() == 1 &&
+      stand_ins.try_emplace(lower_case(*named.begin()), items.front()).second) {
+    notes.push_back(fmt::format("{} stands in for {}", items.front(), *named.begin()));
+  }
+  select(rows, find_key("machine"), [&](std::string& value) {
+    const auto found = stand_ins.find(lower_case(value));
+    if (found != stand_ins.end()) value = found->second;
+    return found != stand_ins.end();
+  });
+}
+
+/// What a benchmark between two ranks, or a barrier, need not say.
+void add_the_obvious(Record& row) {
+  if (is_between_two(row)) {
+    row.values.try_emplace("ranks", "2");
+    row.values.try_emplace("algorithm", "auto");
+  }
+  if (lower_case(stated(row, "op")) == "barrier") row.values.try_emplace("bytes", "0");
+}
+
+void supply(Rows& rows, const Key& key, const Items& items) {
+  std::map<std::string, std::size_t> turns;
+  for (const Record& row : rows) {
+    if (!row.values.contains(key.name)) turns.try_emplace(row.table, turns.size());
+  }
+  if (!turns.empty() && items.size() > 1 && items.size() != turns.size()) {
+    throw InputError(
+        "--{0} has {1} different values for the {2} table(s) that do not state it, such as {3}; "
+        "give one, or one for each, or put a line '# shmsim: {0}=VALUE' before each table of a log",
+        key.name, items.size(), turns.size(), turns.begin()->first);
+  }
+  for (Record& row : rows) {
+    if (row.values.contains(key.name)) continue;
+    row.values.emplace(key.name, items[turns.at(row.table) % items.size()]);
+  }
+}
+
+/// `KEY=VALUE;...` from a record, except for the keys that `--set` has given to the case already.
+void add_settings(Case& asked, const std::string& settings) {
+  const auto key_of = [](const Typed& setting) { return split(setting.text, '=').front(); };
+  const std::vector<Typed> given = std::exchange(asked.settings, {});
+  for (const std::string_view text : split(settings, ';')) {
+    if (text.empty()) continue;
+    const Typed setting = item_of(find_key("set"), std::string(text));
+    if (std::ranges::count(given, key_of(setting), key_of) == 0) asked.settings.push_back(setting);
+  }
+  asked.settings.insert(asked.settings.end(), given.begin(), given.end());
+}
+
+Case case_of(const Record& row, Case asked) {
+  if (!row.values.contains("bytes")) throw InputError("the size is missing; give --bytes");
+  if (row.from_log && !row.values.contains("ranks")) {
+    throw InputError("the output does not say how many ranks ran; give --ranks");
+  }
+  for (const auto& [name, value] : row.values) {
+    blaming(name, [&, name = name, value = value] {
+      if (name == "settings") return add_settings(asked, value);
+      const Key& key = find_key(name);
+      key.assign(asked, item_of(key, value));
+    });
+  }
+  return asked;
+}
+
+/// Every key at its default, once for each combination of the settings.
+std::vector<Case> blank_cases(Scenario options, const Registry& registry) {
+  for (const Key* key : case_keys()) {
+    if (!key->preset.empty()) options.set_option(key->name, {std::string(key->preset)});
+  }
+  if (options.items("iterations").size() > 1) throw InputError("--iterations takes one value here");
+  options.set_option("bytes", {"0"});
+  return options.cases(registry);
+}
+
+}  // namespace
+
+ResolvedCase Observation::resolve(Resolver& resolver) const {
+  return blaming(origin, [&] { return resolver.resolve_one(asked); });
+}
+
+Observations observations_of(Records records, const Scenario& options, const Registry& registry) {
+  Observations observations;
+  std::vector<std::string>& notes = observations.notes;
+  leave_out_unusable(records);
+  for (const auto& [reason, count] : records.left_out) {
+    notes.push_back(fmt::format("left out {} row{} {}", count, count == 1 ? "" : "s", reason));
+  }
+  Rows& rows = records.rows;
+  if (rows.empty()) {
+    if (!records.matrices.empty()) return observations;
+    throw InputError("the files hold no row to use{}{}", notes.empty() ? "" : ": ",
+                     fmt::join(notes, "; "));
+  }
+
+  std::vector<const Key*> given = case_keys();
+  std::erase_if(given, [&](const Key* key) {
+    const bool any = key->name == "algorithm" && options.items(key->name) == Items{"all"};
+    return any || !options.given(key->name);
+  });
+  for (const Key* key : given) {
+    if (key->name == "machine") {
+      select_machines(rows, options.items(key->name), notes);
+    } else {
+      select_by_value(rows, *key, options.items(key->name));
+    }
+  }
+  if (options.items("op").size() == 1 && options.given("op")) {
+    supply(rows, find_key("op"), options.items("op"));
+  }
+  std::ranges::for_each(rows, add_the_obvious);
+  for (const Key* key : given) supply(rows, *key, options.items(key->name));
+
+  const auto lacks_library = [](const Record& row) {
+    return row.from_log && !row.values.contains("library");
+  };
+  if (std::ranges::any_of(rows, lacks_library)) {
+    notes.emplace_back(
+        "OSU and IMB do not say which MPI library ran; without --library, it is shmsim");
+  }
+  for (const Case& blank : blank_cases(options, registry)) {
+    if (observations.rows.size() + rows.size() > max_cases) {
+      throw InputError("--set multiplies the rows past the limit of {}", max_cases);
+    }
+    for (const Record& row : rows) {
+      observations.rows.push_back(
+          {blaming(row.origin, [&] { return case_of(row, blank); }), row.latency_us, row.origin});
+    }
+  }
+  return observations;
+}
+
+}  // namespace shmsim

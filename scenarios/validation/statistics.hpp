@@ -1,0 +1,23 @@
+// Summaries that an outlier does not move.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace shmsim {
+
+/// Interpolates between the two nearest values, as spreadsheets do. There is at least one value.
+inline double quantile(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  const double position = share * static_cast<double>(values.size() - 1);
+  const auto below = static_cast<std::size_t>(position);
+  const std::size_t above = std::min(below + 1, values.size() - 1);
+  return std::lerp(values[below], values[above], position - std::floor(position));
+}
+
+inline double median(std::vector<double> values) {
+  return quantile(std::move(values), 0.5);
+}
+
+}  // namespace shmsim
