@@ -54,6 +54,7 @@ struct Command {
   std::vector<OwnOption> own_options;
 };
 
+Command calibrate_command();
 Command validate_command();
 
 }  // namespace shmsim

@@ -69,6 +69,7 @@ Examples:
   shmsim run --op allreduce --algorithm all --ranks 2 --bytes 8,4K,1M
   shmsim run --op bcast --set cma=on,off --format json -o bcast.json)",
        measure_cases<Backend::native>},
+      calibrate_command(),
       validate_command(),
       {"list",
        "What is on offer?",

@@ -1,2 +1,7 @@
+# Of Ceres, only the solver that is all in one header: nothing more is loaded when the program starts.
+find_package(Eigen3 3.3 REQUIRED CONFIG)
+find_path(CERES_INCLUDE_DIR ceres/tiny_solver.h REQUIRED)
+
 shmsim_folder(USES shmsim::algorithms shmsim::models shmsim::native shmsim::sim
-              USES_PRIVATELY nlohmann_json::nlohmann_json)
+              USES_PRIVATELY nlohmann_json::nlohmann_json Eigen3::Eigen)
+target_include_directories(shmsim_scenarios SYSTEM PRIVATE ${CERES_INCLUDE_DIR})

@@ -34,7 +34,6 @@ void simulate_all(std::vector<Result>& results, int jobs, const std::function<vo
     return std::pair(asked.ranks, asked.benchmark.bytes);
   });
   if (order.size() <= 1) jobs = 1;
-  if (jobs == 0) jobs = static_cast<int>(parse_topology(describe_host()).threads.size());
 
   const auto work = [&](std::size_t index) {
     return nlohmann::json(measure(results[index].resolved)).dump();

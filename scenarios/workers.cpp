@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/native/cpus.hpp"
 #include "shmsim/native/system.hpp"
 
 namespace shmsim {
@@ -153,6 +154,7 @@ std::unique_ptr<Worker> take_ready(Workers& busy) {
 
 void run_in_workers(std::span<const std::size_t> tasks, int jobs, const Work& work,
                     const std::function<void(std::size_t, Reply)>& done) {
+  if (jobs == 0) jobs = static_cast<int>(native::Cpus::of_host().threads().size());
   Workers busy;
   while (!tasks.empty() || !busy.empty()) {
     std::unique_ptr<Worker> worker;

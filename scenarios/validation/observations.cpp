@@ -166,7 +166,8 @@ Case case_of(const Record& row, Case asked) {
   return asked;
 }
 
-/// Every key at its default, once for each combination of the settings.
+}  // namespace
+
 std::vector<Case> blank_cases(Scenario options, const Registry& registry) {
   for (const Key* key : case_keys()) {
     if (!key->preset.empty()) options.set_option(key->name, {std::string(key->preset)});
@@ -175,8 +176,6 @@ std::vector<Case> blank_cases(Scenario options, const Registry& registry) {
   options.set_option("bytes", {"0"});
   return options.cases(registry);
 }
-
-}  // namespace
 
 ResolvedCase Observation::resolve(Resolver& resolver) const {
   return blaming(origin, [&] { return resolver.resolve_one(asked); });

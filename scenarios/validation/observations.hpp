@@ -24,6 +24,9 @@ struct Observations {
   std::vector<std::string> notes;  ///< What was left out or assumed, a sentence each.
 };
 
+/// Every key at its default, once for each combination of the values of `--set`.
+std::vector<Case> blank_cases(Scenario options, const Registry& registry);
+
 /// Where a record states a key, the option selects records. Where it does not, the option supplies
 /// the value, and a list supplies one to each such table in turn. A machine file stands in for the
 /// machine of its name, and settings apply to all. Throws InputError, also if there were rows and

@@ -103,12 +103,16 @@ std::vector<Score> scores_of(std::span<const Comparison> comparisons) {
   return scores;
 }
 
-std::vector<ErrorSeen> errors_seen(std::span<const Comparison> comparisons, bool held_back) {
-  std::vector<ErrorSeen> seen;
+void record_errors(Machine& machine, std::span<const Comparison> comparisons, bool held_back) {
+  std::vector<ErrorSeen> seen = machine.errors_seen();
   for (const Score& score : scores_of(comparisons)) {
-    if (!score.op.empty()) seen.push_back({score.library, score.op, held_back, score.error});
+    if (score.op.empty()) continue;
+    std::erase_if(seen, [&](const ErrorSeen& old) {
+      return old.library == score.library && old.op == score.op && old.held_back == held_back;
+    });
+    seen.push_back({score.library, score.op, held_back, score.error});
   }
-  return seen;
+  machine.set_errors_seen(std::move(seen));
 }
 
 }  // namespace shmsim

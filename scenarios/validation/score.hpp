@@ -43,7 +43,7 @@ inline constexpr double good_choice_pct = 10;
 /// are several machines. Failed simulations are not counted.
 std::vector<Score> scores_of(std::span<const Comparison> comparisons);
 
-/// What a machine file records of the comparisons, which are all on that machine.
-std::vector<ErrorSeen> errors_seen(std::span<const Comparison> comparisons, bool held_back);
+/// The comparisons are all on that machine. Their errors replace those of the same kind.
+void record_errors(Machine& machine, std::span<const Comparison> comparisons, bool held_back);
 
 }  // namespace shmsim

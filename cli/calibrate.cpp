@@ -1,0 +1,78 @@
+// `shmsim calibrate`
+#include "command.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/models/machine_file.hpp"
+#include "shmsim/scenarios/calibration/from_results.hpp"
+
+namespace shmsim {
+namespace {
+
+constexpr int max_rounds = 1000;
+
+FitOptions fit_options(const Invocation& invocation) {
+  FitOptions options{.hold_back = invocation.values("hold-back")};
+  const auto read_count = [&](std::string_view option, int& count, std::int64_t max) {
+    invocation.read_each(
+        option, [&](const auto& text) { count = static_cast<int>(parse_integer(text, 1, max)); });
+  };
+  const auto read_names = [&](std::string_view option, std::vector<std::string>& names) {
+    invocation.read_each(option, [&](const auto& list) {
+      for (const std::string_view name : split(list, ',')) names.emplace_back(name);
+    });
+  };
+  read_count("sample", options.sample, max_cases);
+  read_count("rounds", options.rounds, max_rounds);
+  read_names("fit", options.fit);
+  read_names("pin", options.pin);
+  invocation.read_each("advise", [&](const auto& text) { options.advise = parse_switch(text); });
+  return options;
+}
+
+Calibration calibration_of(const Invocation& invocation) {
+  const FitOptions options = fit_options(invocation);
+  return calibrate_from(read_records(invocation.values("from")), invocation.scenario, options,
+                        invocation.registry, invocation.on_progress);
+}
+
+Report calibrate(const Invocation& invocation) {
+  Calibration calibration = calibration_of(invocation);
+  invocation.read_each("name", [&](const std::string& name) { calibration.machine.rename(name); });
+  return {format_machine_file(calibration.machine), calibration.notes, calibration.failures,
+          calibration.summary};
+}
+
+}  // namespace
+
+Command calibrate_command() {
+  std::vector<std::string_view> taken = key_names();
+  std::erase_if(taken, [](std::string_view key) { return key == "format" || key == "verify"; });
+  const FitOptions usual;
+  return {
+      "calibrate",
+      "What are this machine's parameters, or those of the machine these results came from?",
+      "",
+      "",
+      taken,
+      R"(Without --from, this host is probed. With it, --machine is the base of the fit, and the other
+options select rows or supply what the files lack. The result is a machine file.
+
+Examples:
+  shmsim calibrate -o here.toml
+  shmsim calibrate --machine node.xml --library openmpi-5.0 --ranks 32 --from osu_*.out -o node.toml
+  shmsim calibrate --machine epyc-7h12 --from results.csv --hold-back ranks=30,94 -o mine.toml
+  shmsim calibrate --machine here.toml --library mpich-4 --from osu.out --fit '*_cycles' -o here.toml)",
+      calibrate,
+      {{"from", "FILE...", "Fit to these: CSV, the output of OSU or IMB, or core-to-core matrices"},
+       {"hold-back", "KEY=A,B...",
+        "Score, but do not fit, the rows of such an algorithm, ranks or op"},
+       {"fit", "NAME...", "Fit only these parameters and overheads; * stands for any text"},
+       {"pin", "NAME...", "Keep these at the base's values"},
+       {"sample", "N", fmt::format("Fit at most this many rows (default {})", usual.sample)},
+       {"rounds", "N",
+        fmt::format("Steps of the fit, among which the sample is divided (default {})",
+                    usual.rounds)},
+       {"advise", "SWITCH", "Print benchmarks that would determine more parameters (default on)"},
+       {"name", "NAME", "Of the machine, in the file"}}};
+}
+
+}  // namespace shmsim

@@ -1,0 +1,37 @@
+#!/bin/sh
+# Fits the presets again, each from its file in estimates/, to the published measurements that
+# docs/calibration.md names. Build again afterwards, since the program embeds the presets.
+#
+# Usage: [SHMSIM=program] [MEASUREMENTS=directory] refit.sh [PRESET...] [-- OPTION...]
+set -eu
+
+presets=$(cd "$(dirname "$0")" && pwd)
+shmsim=${SHMSIM:-$presets/../../build/shmsim}
+data=${MEASUREMENTS:-$presets/../../../shared/measurements}
+
+names=
+while [ $# -gt 0 ]; do
+  [ "$1" != -- ] || { shift; break; }
+  names="$names $1"
+  shift
+done
+
+fit() {
+  "$shmsim" calibrate --machine "$presets/estimates/$name.toml" -o "$presets/$name.toml" \
+            --advise off "$@"
+}
+
+for name in ${names:-xeon-6126 epyc-7h12 epyc-9374f xeon-e5-2690}; do
+  echo "== $name" >&2
+  case $name in
+    xeon-6126)
+      fit --from "$data/pingpong.csv" "$data/collectives.csv" \
+          --hold-back algorithm=binary_tree,bruck ranks=16 "$@" ;;
+    epyc-7h12)
+      fit --from "$data/pingpong.csv" "$data/collectives.csv" \
+          --hold-back algorithm=chain,bruck,linear_sync ranks=14,64,94 "$@" ;;
+    epyc-9374f) fit --from "$data/pingpong.csv" "$@" ;;
+    xeon-e5-2690) fit --from "$data/core-to-core/dual-e5-2690.csv" "$@" ;;
+    *) echo "$0: there are no measurements of '$name'" >&2; exit 2 ;;
+  esac
+done
