@@ -12,15 +12,15 @@ class PerPeer {
   explicit PerPeer(int peers) : states_(peers) {}
 
   State& operator[](int peer) {
-    if (!states_[peer]) [[unlikely]] {
-      states_[peer] = std::make_unique<State>();
-    }
-    return *states_[peer];
+    State* state = find(peer);
+    return state != nullptr ? *state : create(peer);
   }
 
   State* find(int peer) const { return states_[peer].get(); }
 
  private:
+  [[gnu::noinline]] State& create(int peer) { return *(states_[peer] = std::make_unique<State>()); }
+
   std::vector<std::unique_ptr<State>> states_;
 };
 

@@ -5,7 +5,8 @@ namespace shmsim {
 Coherence::Coherence(const Geography& geography, const Parameters& parameters)
     : geography_(geography),
       service_(nanoseconds(parameters.line_service_ns)),
-      upgrade_share_(parameters.line_upgrade_share) {
+      upgrade_share_(parameters.line_upgrade_share),
+      requests_(geography.l3s()) {
   for (std::size_t level = 0; level < level_names.size(); ++level) {
     line_latency_[level] = nanoseconds(parameters.line_ns[static_cast<Level>(level)]);
     memory_latency_[level] = nanoseconds(parameters.memory_ns[static_cast<Level>(level)]);
@@ -13,7 +14,7 @@ Coherence::Coherence(const Geography& geography, const Parameters& parameters)
 }
 
 // Between L3s the request goes by way of the home, whose directory knows the holder.
-Duration Coherence::latency_between(const Line& line, int thread, int other) const {
+inline Duration Coherence::latency_between(const Line& line, int thread, int other) const {
   const Location& here = geography_.thread(thread);
   const Level apart = distance(here, geography_.thread(other));
   if (apart <= Level::l3) return latency(apart);
@@ -41,32 +42,36 @@ LineTransfer Coherence::fetch(Line& line, int thread, Instant now) const {
   return {start, done, true};
 }
 
-Duration Coherence::time_to_own(const Line& line, int thread) const {
+inline Duration Coherence::time_to_own(const Line& line, int thread) const {
   if (line.sharers.empty()) {
     return memory_latency(geography_.to_memory(geography_.thread(thread), line.home));
   }
   const int first = line.sharers.front().thread;
   const int last = line.sharers.back().thread;
-  const Duration farthest =
-      std::max(latency_between(line, thread, first), latency_between(line, thread, last));
+  Duration farthest{};
+  for (const int other : {first, last}) {
+    if (other != thread) farthest = std::max(farthest, latency_between(line, thread, other));
+  }
   // Processors expect the one reader of a dirty line to write it next, and hand it over early.
   const bool migrates =
       line.sharers.size() == 2 && line.writer != thread && (first == thread || last == thread);
   return migrates ? scaled(farthest, upgrade_share_) : farthest;
 }
 
-LineTransfer Coherence::own(Line& line, int thread, Instant now, const StoreBuffer& earlier) const {
-  LineTransfer transfer{now, now, !line.owned_by(thread)};
-  if (transfer.missed) {
-    transfer.start = std::max(now, line.writable_at);
-    transfer.done = earlier.completion(transfer.start, time_to_own(line, thread));
-    line.sharers.clear();
-    line.sharers.push_back({now, thread});  // A core reads its own stores at once.
-    line.writer = static_cast<std::int16_t>(thread);
-  }
-  transfer.done = std::max({transfer.done, earlier.drained_at(), line.writable_at});
-  line.readable_at = line.writable_at = transfer.done;
-  return transfer;
+LineTransfer Coherence::take(Line& line, int thread, Instant now, const StoreBuffer& earlier) {
+  // Requests from one L3 merge, so a line that is on its way there serves them all.
+  Request& pending = requests_[geography_.thread(thread).l3];
+  const bool merges = pending.line == &line && pending.done > now;
+  const Instant start = std::max(now, line.writable_at);
+  const Instant done =
+      earlier.completion(start, merges ? latency(Level::l3) : time_to_own(line, thread));
+  if (!merges) pending = {&line, done};
+
+  line.sharers.clear();
+  line.sharers.push_back({now, thread});  // A core reads its own stores at once.
+  line.writer = static_cast<std::int16_t>(thread);
+  line.readable_at = line.writable_at = line.taken_at = done;
+  return {start, done, true};
 }
 
 }  // namespace shmsim

@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include <boost/container/small_vector.hpp>
 
@@ -26,19 +27,32 @@ struct Line {
     Instant since;
     int thread;
   };
+  using Sharers = boost::container::small_vector<Sharer, 2>;
   static constexpr int nobody = -1;
 
   /// In thread order, in which the nearest to any thread is a neighbour and the farthest an end.
-  boost::container::small_vector<Sharer, 2> sharers;
+  Sharers sharers;
   Instant readable_at;
   Instant writable_at;
+  Instant taken_at;  ///< When the last store miss was done.
   Watch* watches = nullptr;
   std::int16_t writer = nobody;  ///< Supplies other L3s. Without one, memory does.
   std::int16_t home = 0;
 
   bool owned_by(int thread) const { return writer == thread && sharers.size() == 1; }
 
-  auto place_of(int thread) const {
+  const Sharer* copy_of(int thread) const {
+    if (sharers.size() <= 2) {
+      for (const Sharer& sharer : sharers) {
+        if (sharer.thread == thread) return &sharer;
+      }
+      return nullptr;
+    }
+    const auto place = place_of(thread);
+    return place != sharers.end() && place->thread == thread ? &*place : nullptr;
+  }
+
+  Sharers::const_iterator place_of(int thread) const {
     return std::ranges::lower_bound(sharers, thread, {}, &Sharer::thread);
   }
 };
@@ -81,13 +95,20 @@ class Coherence {
   Coherence(const Geography& geography, const Parameters& parameters);
 
   LineTransfer read(Line& line, int thread, Instant now) const {
-    const auto place = line.place_of(thread);
-    if (place == line.sharers.end() || place->thread != thread) return fetch(line, thread, now);
-    return {now, std::max(now, place->since)};
+    const Line::Sharer* copy = line.copy_of(thread);
+    return copy != nullptr ? LineTransfer{now, std::max(now, copy->since)}
+                           : fetch(line, thread, now);
   }
 
   /// Takes the line for a store, which stays invisible until those in `earlier` are done.
-  LineTransfer own(Line& line, int thread, Instant now, const StoreBuffer& earlier) const;
+  LineTransfer own(Line& line, int thread, Instant now, const StoreBuffer& earlier) {
+    return line.owned_by(thread) ? keep(line, now, earlier) : take(line, thread, now, earlier);
+  }
+  /// The same for a line that the thread owns already.
+  static LineTransfer keep(Line& line, Instant now, const StoreBuffer& earlier) {
+    line.readable_at = line.writable_at = std::max({now, earlier.drained_at(), line.writable_at});
+    return {now, line.writable_at};
+  }
 
   Duration latency(Level level) const { return line_latency_[static_cast<std::size_t>(level)]; }
   Duration memory_latency(Level level) const {
@@ -95,6 +116,13 @@ class Coherence {
   }
 
  private:
+  /// The last request for ownership that left an L3.
+  struct Request {
+    const Line* line = nullptr;
+    Instant done;
+  };
+
+  LineTransfer take(Line& line, int thread, Instant now, const StoreBuffer& earlier);
   Duration time_to_own(const Line& line, int thread) const;
   LineTransfer fetch(Line& line, int thread, Instant now) const;
   Duration latency_between(const Line& line, int thread, int other) const;
@@ -104,6 +132,7 @@ class Coherence {
   std::array<Duration, level_names.size()> memory_latency_;
   Duration service_;
   double upgrade_share_;
+  std::vector<Request> requests_;
 };
 
 }  // namespace shmsim

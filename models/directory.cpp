@@ -18,7 +18,7 @@ std::size_t Directory::next_line(std::size_t from, std::size_t end) const {
   return end;
 }
 
-Line& Directory::enter(std::size_t offset, const Location& by, Bill& bill) {
+Line& Directory::enter(std::size_t offset, const Location& by) {
   if (unused_.empty()) unused_.push_back(&lines_.emplace_back());
   Line& line = *unused_.back();
   unused_.pop_back();
@@ -29,7 +29,6 @@ Line& Directory::enter(std::size_t offset, const Location& by, Bill& bill) {
   page->lines[index] = &line;
   page->present |= std::uint64_t{1} << index;
 
-  Residency::touch_pages({region_, offset, offset + 1}, by, bill);
   line.home = static_cast<std::int16_t>(region_.home_of(offset));
   // The range model knows cores, not threads.
   const auto thread_of = [&](int core) {

@@ -19,12 +19,10 @@ class Directory {
  public:
   Directory(Region& region, Residency& residency, const Geography& geography);
 
-  /// The line that holds a byte. `bill` gets the page fault, if there is one.
-  Line& line_at(std::size_t offset, const Location& by, Bill& bill) {
-    Line* line = find(offset);
-    return line != nullptr ? *line : enter(offset, by, bill);
-  }
+  /// Starts to follow the line of a byte, whose page exists.
+  Line& enter(std::size_t offset, const Location& by);
 
+  /// Null unless that line is followed.
   Line* find(std::size_t offset) const {
     const Page* page = pages_[offset / page_bytes].get();
     return page != nullptr ? page->lines[offset % page_bytes / line_bytes] : nullptr;
@@ -53,7 +51,6 @@ class Directory {
   };
 
   std::size_t next_line(std::size_t from, std::size_t end) const;
-  Line& enter(std::size_t offset, const Location& by, Bill& bill);
   void leave(std::size_t offset);
 
   Region& region_;

@@ -10,7 +10,9 @@ namespace shmsim {
 class Geography {
  public:
   explicit Geography(const Topology& topology)
-      : cores_(topology.cores.size()), socket_of_numa_(topology.numa_nodes) {
+      : l3s_(topology.l3_bytes.size()),
+        cores_(topology.cores.size()),
+        socket_of_numa_(topology.numa_nodes) {
     for (const auto& thread : topology.threads) threads_.push_back(thread.location);
     for (auto at = threads_.rbegin(); at != threads_.rend(); ++at) {
       cores_[at->core] = *at;
@@ -18,6 +20,7 @@ class Geography {
     }
   }
 
+  std::size_t l3s() const { return l3s_; }
   const Location& thread(int index) const { return threads_[index]; }
   /// The first thread of a core.
   const Location& core(int index) const { return cores_[index]; }
@@ -28,6 +31,7 @@ class Geography {
   }
 
  private:
+  std::size_t l3s_;
   std::vector<Location> threads_;
   std::vector<Location> cores_;
   std::vector<int> socket_of_numa_;

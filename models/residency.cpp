@@ -148,7 +148,7 @@ void Residency::bill_write(const Copies& copies, Piece piece) const {
 
 void Residency::bill_memory(Piece& piece, bool writing) const {
   if (piece.unsettled == 0) return;
-  touch_pages(piece.range, piece.by, piece.bill);
+  piece.bill.page_faults += touch_pages(piece.range, piece.by);
   const ByDistance& ps_per_byte =
       writing ? parameters_.write_memory_ps_per_byte : parameters_.read_memory_ps_per_byte;
   const double from_memory = piece.unsettled;
@@ -164,17 +164,19 @@ void Residency::bill_memory(Piece& piece, bool writing) const {
   });
 }
 
-void Residency::touch_pages(const Range& range, const Location& toucher, Bill& bill) {
+std::size_t Residency::touch_pages(const Range& range, const Location& toucher) {
   auto& homes = range.region.homes;
   const auto exists = [](int home, std::size_t) { return home != Region::untouched; };
-  if (homes.all_of(range.begin, range.end, exists)) return;
+  if (homes.all_of(range.begin, range.end, exists)) return 0;
+  std::size_t faults = 0;
   homes.update(range.begin / page_bytes * page_bytes,
                std::min(round_up(range.end, page_bytes), range.region.bytes),
                [&](int& home, std::size_t begin, std::size_t end) {
                  if (home != Region::untouched) return;
                  home = toucher.numa;
-                 bill.page_faults += divide_up(end - begin, page_bytes);
+                 faults += divide_up(end - begin, page_bytes);
                });
+  return faults;
 }
 
 double Residency::share_of_other_nodes(const Range& range, int numa) {
@@ -186,8 +188,7 @@ double Residency::share_of_other_nodes(const Range& range, int numa) {
 }
 
 void Residency::populate(const Range& range, const Location& home) {
-  Bill untimed;
-  touch_pages(range, home, untimed);
+  touch_pages(range, home);
   range.region.copies.update(range.begin, range.end, [&](Copies& copies, auto, auto) {
     copies = {{{home.core, Cache::at_setup}}, {{home.l3, Cache::at_setup}}, home.core};
   });
@@ -238,7 +239,7 @@ void Residency::stream(const Range& range, const Location& writer, Bill& bill) {
   range.region.copies.join(
       range.begin, range.end,
       [&](Copies& copies, std::size_t begin, std::size_t end) { invalidate(copies, end - begin); });
-  touch_pages(range, writer, bill);
+  bill.page_faults += touch_pages(range, writer);
   const auto bytes = static_cast<double>(range.end - range.begin);
   bill.stream_ps += bytes * parameters_.streaming_ps_per_byte;
   for_each_home(range, [&](int numa, double share) {

@@ -62,8 +62,8 @@ class Residency {
   /// room in its caches until they are used.
   static void populate(const Range& range, const Location& home);
 
-  /// Gives the range's new pages to the NUMA node of `toucher`.
-  static void touch_pages(const Range& range, const Location& toucher, Bill& bill);
+  /// Gives the range's new pages to the NUMA node of `toucher`, and counts them.
+  static std::size_t touch_pages(const Range& range, const Location& toucher);
 
   /// The share of a range whose pages are not on that NUMA node.
   static double share_of_other_nodes(const Range& range, int numa);

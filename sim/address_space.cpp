@@ -19,6 +19,10 @@ void AddressSpace::refuse(const Allocation* allocation, std::size_t offset, std:
                  allocation->label, allocation->region.bytes);
 }
 
+void AddressSpace::refuse_word() {
+  throw RunError("a control word is misaligned, or not in shared memory");
+}
+
 Bytes AddressSpace::add(std::size_t bytes, Content content, std::string label) {
   if (bytes >= max_bytes) {
     throw RunError("a simulated allocation of {} bytes; the limit is {}", bytes, max_bytes - 1);

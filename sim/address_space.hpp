@@ -33,6 +33,15 @@ struct Place {
   std::byte* data;  ///< Null if timing-only.
 
   bool is_shared() const { return allocation != nullptr && allocation->directory; }
+  std::uintptr_t address() const { return allocation->address + offset; }
+  /// For shared memory. Null unless the line is followed singly.
+  Line* line() const { return allocation->directory->find(offset); }
+  bool fits_one_line(std::size_t bytes) const { return offset % line_bytes + bytes <= line_bytes; }
+
+  // For a control word.
+  std::uint64_t value() const { return reinterpret_cast<const Word*>(data)->bits; }
+  void set_value(std::uint64_t value) const { word_at(data)->bits = value; }
+
   Range range(std::size_t bytes) const { return {allocation->region, offset, offset + bytes}; }
 };
 
@@ -47,7 +56,7 @@ class AddressSpace {
   void let_go(Bytes block);
 
   /// Throws RunError if the bytes are not all inside one live allocation.
-  Place find(const void* address, std::size_t bytes) const {
+  [[gnu::always_inline]] Place find(const void* address, std::size_t bytes) const {
     const auto bits = reinterpret_cast<std::uintptr_t>(address);
     if (bits < first_address) {
       return {nullptr, 0, static_cast<std::byte*>(const_cast<void*>(address))};
@@ -59,6 +68,13 @@ class AddressSpace {
       refuse(allocation, offset, bytes);
     }
     return {allocation, offset, allocation->data ? allocation->data.get() + offset : nullptr};
+  }
+
+  /// The same for a control word, which must be aligned and in shared memory.
+  [[gnu::always_inline]] Place find_word(const Word* word) const {
+    const Place place = find(word, sizeof(Word));
+    if (!place.is_shared() || place.offset % alignof(Word) != 0) refuse_word();
+    return place;
   }
 
  private:
@@ -73,6 +89,7 @@ class AddressSpace {
   static std::size_t number_of(std::uintptr_t bits) { return (bits - first_address) / max_bytes; }
   [[noreturn]] static void refuse(const Allocation* allocation, std::size_t offset,
                                   std::size_t bytes);
+  [[noreturn]] static void refuse_word();
   Bytes add(std::size_t bytes, Content content, std::string label);
   void place_pages(Region& region, const Group& group, Home home) const;
 

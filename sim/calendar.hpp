@@ -1,6 +1,7 @@
 // Which fiber is due first.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <vector>
 
@@ -8,34 +9,41 @@
 
 namespace shmsim::sim {
 
-inline constexpr Instant never = Instant::max();
-
-/// A tournament tree: any fiber's time can change in log n steps, and ties go to the lower index.
+/// A tournament tree: any fiber's time can change in log n steps. An entry is one integer, the time
+/// above the fiber's index, so that ties go to the lower index.
 class Calendar {
  public:
-  struct Entry {
-    Instant due = never;
-    int fiber = 0;
-  };
-
   explicit Calendar(int fibers)
-      : leaves_(std::bit_ceil(static_cast<std::size_t>(fibers))), tree_(2 * leaves_) {}
+      : leaves_(std::bit_ceil(static_cast<std::size_t>(fibers))),
+        index_bits_(std::countr_zero(leaves_)),
+        tree_(2 * leaves_, entry(0, never())) {}
 
-  const Entry& first() const { return tree_[1]; }
-  Instant due(int fiber) const { return tree_[leaves_ + fiber].due; }
+  /// The latest time that an entry holds: 5 hours for 512 fibers.
+  Instant never() const { return Instant(Duration::max() / static_cast<std::int64_t>(leaves_)); }
+
+  int first() const { return static_cast<int>(tree_[1] & (leaves_ - 1)); }
+  Instant first_due() const { return time_of(tree_[1]); }
+  Instant due(int fiber) const { return time_of(tree_[leaves_ + fiber]); }
 
   void set(int fiber, Instant due) {
-    std::size_t node = leaves_ + fiber;
-    tree_[node] = {due, fiber};
-    for (; node > 1; node /= 2) {
-      const std::size_t left = node & ~std::size_t{1};
-      tree_[node / 2] = tree_[left + (tree_[left + 1].due < tree_[left].due ? 1 : 0)];
+    std::uint64_t winner = entry(fiber, due);
+    std::uint64_t* tree = tree_.data();
+    for (std::size_t node = leaves_ + fiber; node > 1; node /= 2) {
+      tree[node] = winner;
+      winner = std::min(winner, tree[node ^ 1]);
     }
+    tree[1] = winner;
   }
 
  private:
+  std::uint64_t entry(int fiber, Instant due) const {
+    return static_cast<std::uint64_t>(due.time_since_epoch().count()) << index_bits_ | fiber;
+  }
+  Instant time_of(std::uint64_t entry) const { return Instant(Duration(entry >> index_bits_)); }
+
   std::size_t leaves_;
-  std::vector<Entry> tree_;
+  int index_bits_;
+  std::vector<std::uint64_t> tree_;
 };
 
 }  // namespace shmsim::sim

@@ -5,8 +5,10 @@
 namespace shmsim::sim {
 namespace {
 
-/// Up to this size an access to shared memory is followed line by line, and loads no link.
+/// Up to this size an access to shared memory is followed line by line.
 constexpr std::size_t small_bytes = 4 * line_bytes;
+/// What a core has in flight at once. A copy of no more is bound by latency, and loads no link.
+constexpr std::size_t unloading_bytes = 16 * line_bytes;
 
 /// The whole lines of a large access, which the range model takes.
 struct Interior {
@@ -28,12 +30,6 @@ CopyEngine::CopyEngine(Node& node, Timeline& timeline, LinePort& lines)
       l1_bytes_(static_cast<double>(node.topology.cores[here_.core].l1_bytes)),
       has_core_alone_(node.ranks_on_core[here_.core] == 1) {}
 
-bool CopyEngine::is_hot(const Place& place, std::size_t bytes, bool writing) const {
-  if (place.allocation == nullptr) return true;
-  return !place.is_shared() && has_core_alone_ &&
-         node_.residency.is_hot(place.range(bytes), here_.core, writing);
-}
-
 Duration CopyEngine::time_in_cache(const Pass& pass, bool hot) const {
   const Parameters& machine = node_.parameters;
   const auto bytes = static_cast<double>(pass.bytes);
@@ -52,7 +48,8 @@ Duration CopyEngine::time_in_cache(const Pass& pass, bool hot) const {
 LineTransfer CopyEngine::read(const Place& place, std::size_t bytes) {
   LineTransfer last{};
   const auto request = [&](std::size_t begin, std::size_t end) {
-    const LineTransfer transfer = lines_.request(place, begin, end, bill_);
+    if (begin == end) return;
+    const LineTransfer transfer = lines_.request_lines(place, begin, end);
     if (transfer.done > last.done) last = transfer;
   };
   if (!place.is_shared()) {
@@ -71,7 +68,7 @@ LineTransfer CopyEngine::read(const Place& place, std::size_t bytes) {
 
 void CopyEngine::write(const Place& place, std::size_t bytes, Stores stores) {
   const auto post = [&](std::size_t begin, std::size_t end) {
-    lines_.post(place, begin, end, bill_);
+    if (begin < end) lines_.post_lines(place, begin, end);
   };
   const auto write_range = [&](const Range& range) {
     if (stores == Stores::streaming) return node_.residency.stream(range, here_, bill_);
@@ -108,13 +105,10 @@ void CopyEngine::start(const Pass& pass) {
     return;
   }
 
-  const Place& only = writes ? destination : *sources.front();
-  if (!small) {
-    timeline_.sleep_until(timeline_.now());
-  } else if (sources.size() + (writes ? 1 : 0) == 1 && only.is_shared()) {
-    lines_.take_turn_for(only, pass.bytes, writes);
-  } else {
+  if (small) {
     timeline_.take_turn();
+  } else {
+    timeline_.sleep_until(timeline_.now());
   }
 
   const Instant began = timeline_.now();
@@ -132,10 +126,10 @@ void CopyEngine::start(const Pass& pass) {
 
   lines_.await(lines);
   timeline_.spend_until(Activity::line, began + bill_.read_latency);
-  lines_.pay_faults(bill_);
+  if (bill_.page_faults > 0) lines_.pay_faults(bill_.page_faults);
   if (pass.activity == Activity::kernel_copy) bill_.stream_ps *= node_.parameters.cma_miss_factor;
   ends_alone_ = timeline_.now() + time_in_cache(pass, small) + picoseconds(bill_.stream_ps);
-  if (!small) claim_links(began);
+  if (pass.bytes > unloading_bytes) claim_links(began);
 }
 
 void CopyEngine::complete() {

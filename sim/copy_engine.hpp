@@ -24,6 +24,18 @@ class CopyEngine {
   void start(const Pass& pass);
   void complete();
 
+  /// Whether an access is sure to hit, and is none of another rank's business.
+  bool is_hot(const Place& place, std::size_t bytes, bool writing) const {
+    if (place.allocation == nullptr) return true;
+    return !place.is_shared() && has_core_alone_ &&
+           node_.residency.is_hot(place.range(bytes), here_.core, writing);
+  }
+
+  Duration time_in_l1(std::size_t bytes) const {
+    return lines_.hit() +
+           picoseconds(static_cast<double>(bytes) * node_.parameters.copy_l1_ps_per_byte);
+  }
+
   /// The system call and the pinning that come before the kernel copies to or from `target`.
   void pin_pages(int target, const Place& place, std::size_t bytes);
 
@@ -33,7 +45,6 @@ class CopyEngine {
     SharedResource::Ticket ticket;
   };
 
-  bool is_hot(const Place& place, std::size_t bytes, bool writing) const;
   Duration time_in_cache(const Pass& pass, bool hot) const;
   LineTransfer read(const Place& place, std::size_t bytes);
   void write(const Place& place, std::size_t bytes, Stores stores);

@@ -51,7 +51,7 @@ Fibers::Context& Fibers::context(int fiber) {
   return contexts_[fiber + 1];
 }
 
-void Fibers::create(int fiber) {
+[[gnu::noinline]] void Fibers::create(int fiber) {
   std::byte* bottom = stacks_.get() + fiber * stack_bytes;
   if (fiber < guarded_stacks) mprotect(bottom, page_bytes, PROT_NONE);
   // Staggered, or the tops of all stacks would compete for the same cache sets.
@@ -69,7 +69,7 @@ void Fibers::create(int fiber) {
                     bottom, size};
 }
 
-void Fibers::depart(int to, void** fake_stack) {
+inline void Fibers::depart(int to, void** fake_stack) {
   if (to != outside && context(to).stack_bottom == nullptr) create(to);
   previous_ = std::exchange(current_, to);
   if (__sanitizer_start_switch_fiber != nullptr) {
@@ -77,7 +77,7 @@ void Fibers::depart(int to, void** fake_stack) {
   }
 }
 
-void Fibers::arrive(void* fake_stack) {
+inline void Fibers::arrive(void* fake_stack) {
   if (__sanitizer_finish_switch_fiber != nullptr) {
     Context& left = context(previous_);
     __sanitizer_finish_switch_fiber(fake_stack, &left.stack_bottom, &left.stack_size);

@@ -10,6 +10,7 @@ namespace shmsim::sim {
 Kernel::Kernel(int ranks, std::function<void(int)> body)
     : body_(std::move(body)),
       calendar_(ranks),
+      never_(calendar_.never()),
       fibers_(ranks, [this](int rank) { return live(rank); }),
       alive_(ranks) {
   for (int rank = 0; rank < ranks; ++rank) calendar_.set(rank, Instant{});
@@ -26,12 +27,25 @@ int Kernel::live(int rank) {
     unwinding_ = true;
   }
   alive_[rank] = false;
-  calendar_.set(rank, never);
+  calendar_.set(rank, never_);
   return next_fiber();
+}
+
+Instant Kernel::sleep_until(int rank, Instant due) {
+  if (due > never_) refuse_time();
+  calendar_.set(rank, due);
+  if (const int next = next_fiber(); next != rank) fibers_.switch_to(next);
+  if (unwinding_) unwind();
+  return calendar_.due(rank);
 }
 
 void Kernel::unwind() {
   throw Stalled{"another rank"};
+}
+
+void Kernel::refuse_time() const {
+  throw RunError("a simulation of {} ranks can last {:.0f} s of simulated time", alive_.size(),
+                 in_microseconds(never_.time_since_epoch()) / 1e6);
 }
 
 void Kernel::run() {

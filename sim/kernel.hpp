@@ -19,14 +19,12 @@ class Kernel {
   /// RunError that says who waits for what.
   void run();
 
+  /// For a sleep that only `hasten` ends.
+  Instant never() const { return never_; }
+
   /// Suspends the running rank until `due`, or an earlier time that `hasten` names, and until
   /// every rank that is due before has had its turn. Returns that time.
-  Instant sleep_until(int rank, Instant due) {
-    calendar_.set(rank, due);
-    if (const int next = next_fiber(); next != rank) fibers_.switch_to(next);
-    if (unwinding_) unwind();
-    return calendar_.due(rank);
-  }
+  Instant sleep_until(int rank, Instant due);
 
   /// Returns whether that is earlier than the rank was due.
   bool hasten(int rank, Instant due) {
@@ -37,14 +35,15 @@ class Kernel {
 
  private:
   int next_fiber() const {
-    const auto& first = calendar_.first();
-    return first.due == never || unwinding_ ? Fibers::outside : first.fiber;
+    return calendar_.first_due() == never_ || unwinding_ ? Fibers::outside : calendar_.first();
   }
   int live(int rank);
   [[noreturn]] static void unwind();
+  [[noreturn]] void refuse_time() const;
 
   std::function<void(int)> body_;
   Calendar calendar_;
+  Instant never_;
   Fibers fibers_;
   std::vector<bool> alive_;
   bool unwinding_ = false;

@@ -1,4 +1,7 @@
 // One rank's small accesses to shared memory: times them, and wakes whoever spins on their lines.
+//
+// A line that has just arrived serves a few more accesses before another core's request can take
+// it, and those need no turn of their own. Nor do the stores to an owned line that follow them.
 #pragma once
 
 #include "shmsim/sim/timeline.hpp"
@@ -9,40 +12,72 @@ class LinePort {
  public:
   LinePort(Node& node, Timeline& timeline);
 
-  // Complete accesses to a word. Each returns with the rank's turn still held, so that the caller
-  // can read or change the word itself.
-  void load(const Place& word);
-  void store(const Place& word);
+  // Accesses within one line, without the time of their instruction. No other rank runs between
+  // their return and the caller's next call, so that it can read or change the bytes themselves.
+
+  void read(const Place& place, std::size_t bytes) {
+    if (!holds(place) || !goes_on(1)) return load(place, bytes);
+    report(place, bytes, /*writing=*/false, {timeline_.now(), timeline_.now()});
+  }
+
+  void write(const Place& place, std::size_t bytes) {
+    if (!holds(place) || !may_write(held_) || held_->watches != nullptr || !goes_on(1)) {
+      return store(place, bytes);
+    }
+    report(place, bytes, /*writing=*/true, Coherence::keep(*held_, timeline_.now(), stores_));
+  }
+
   void read_modify_write(const Place& word);
   void fence();
   void prefetch(const Place& place);
 
-  // The steps of a copy.
+  // The lines of a longer copy, for a caller that has its turn.
 
-  /// Takes a turn, unless the bytes lie in the line that the rank has only just obtained.
-  void take_turn_for(const Place& place, std::size_t bytes, bool writing);
-  /// Requests the lines of some bytes together, and returns the transfer that ends last.
-  LineTransfer request(const Place& place, std::size_t begin, std::size_t end, Bill& bill);
-  void await(const LineTransfer& transfer);
-  void post(const Place& place, std::size_t begin, std::size_t end, Bill& bill);
+  /// Requests them together, and returns the transfer that ends last.
+  LineTransfer request_lines(const Place& place, std::size_t begin, std::size_t end);
+  void await(const LineTransfer& transfer) {
+    timeline_.spend_until(Activity::queueing, transfer.start);
+    timeline_.spend_until(Activity::line, transfer.done);
+  }
+  void post_lines(const Place& place, std::size_t begin, std::size_t end);
   /// The last stores of a range, which went around the directory and hold up later ones.
-  void post_range(Duration latency) { post_miss(stores_.completion(timeline_.now(), latency)); }
-  void pay_faults(const Bill& bill);
+  void post_range(Duration latency) {
+    post({timeline_.now(), stores_.completion(timeline_.now(), latency), true});
+  }
+  void pay_faults(std::size_t pages);
 
-  /// The line of a word, if this rank has a copy of it.
-  Line* cached(const Place& word) const;
+  bool has_copy(const Line& line) const { return line.copy_of(here_.thread) != nullptr; }
   Duration hit() const { return hit_; }
 
  private:
-  /// A line that has just arrived is used this often before another core's request can take it.
   static constexpr int accesses_in_turn = 16;
 
-  void post_miss(Instant done) { timeline_.spend_until(Activity::line, stores_.post_miss(done)); }
-  LineTransfer own(const Place& place, std::size_t offset, std::size_t bytes, Bill& bill);
-  Line& line_at(const Place& place, std::size_t offset, Bill& bill);
-  void finish(Duration instruction, const Bill& bill);
-  void report(const Place& place, std::size_t offset, std::size_t bytes, bool writing,
-              const LineTransfer& transfer) const;
+  bool holds(const Place& place) const {
+    return place.address() / line_bytes == held_number_ && held_turn_ == timeline_.turn();
+  }
+  bool may_write(const Line* line) const { return line != nullptr && line->owned_by(here_.thread); }
+  bool goes_on(int accesses) { return (accesses_ += accesses) < accesses_in_turn; }
+  void begin_turn() {
+    accesses_ = 0;
+    timeline_.take_turn();
+  }
+
+  Line& hold(const Place& place);
+  void load(const Place& place, std::size_t bytes);
+  void store(const Place& place, std::size_t bytes);
+  LineTransfer request(const Place& place, std::size_t bytes, Instant issued);
+  LineTransfer own(const Place& place, std::size_t bytes);
+  void post(const LineTransfer& store) {
+    if (store.missed) timeline_.spend_until(Activity::line, stores_.post_miss(store.done));
+  }
+
+  void report(const Place& place, std::size_t bytes, bool writing, const LineTransfer& transfer) {
+    if (timeline_.observer() != nullptr) [[unlikely]] {
+      tell_observer(place, bytes, writing, transfer);
+    }
+  }
+  [[gnu::cold]] void tell_observer(const Place& place, std::size_t bytes, bool writing,
+                                   const LineTransfer& transfer) const;
 
   Node& node_;
   Timeline& timeline_;
@@ -51,10 +86,12 @@ class LinePort {
   Duration hit_;
   Duration atomic_;
   Duration service_;
-  Line* last_line_ = nullptr;
-  std::uintptr_t last_line_number_ = 0;
-  std::uint64_t last_line_turn_ = 0;
-  int repeats_ = 0;
+
+  // The line of the last access, for as long as that turn lasts.
+  Line* held_ = nullptr;
+  std::uintptr_t held_number_ = 0;
+  std::uint64_t held_turn_ = 0;
+  int accesses_ = 0;
 };
 
 }  // namespace shmsim::sim

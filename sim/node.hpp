@@ -1,6 +1,7 @@
 // The models of one node, which all its simulated ranks share.
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
 #include "shmsim/models/page_pinning.hpp"
@@ -47,6 +48,7 @@ struct Node {
   AddressSpace memory;
   std::vector<PagePinning> pinning;  ///< For each rank.
   std::vector<int> ranks_on_core;
+  std::unordered_map<const Line*, Cause> last_takers;  ///< Kept for an observer only.
 };
 
 }  // namespace shmsim::sim

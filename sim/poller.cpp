@@ -7,121 +7,128 @@
 namespace shmsim::sim {
 namespace {
 
-constexpr std::size_t none = boost::dynamic_bitset<>::npos;
+void rest_on(Line& line, Watch& watch) {
+  watch.line = &line;
+  watch.next = std::exchange(line.watches, &watch);
+}
+
+auto place_among(std::vector<Watch*>& watches, int key) {
+  return std::ranges::lower_bound(watches, key, {}, &Watch::key);
+}
 
 }  // namespace
 
 Poller::Poller(Transport& transport, int keys)
-    : transport_(transport), timeline_(transport.timeline_), watches_(keys), suspects_(keys) {}
+    : node_(transport.node_),
+      timeline_(transport.timeline_),
+      lines_(transport.lines_),
+      keys_(keys),
+      watches_(keys) {}
 
-Poller::~Poller() {
-  forget_all();
+// Needs no turn: a store that comes before it in time but after it in the simulation leaves the
+// word a suspect all the same.
+void Poller::watch(int key, const Word* word, std::uint64_t idle) {
+  forget(key);
+  const Place place = node_.memory.find_word(word);
+  Watch& watch = watches_[key] = {this, key, place, idle};
+  ++watched_;
+  Line* line = place.line();
+  if (line != nullptr && lines_.has_copy(*line) && place.value() == idle) {
+    rest_on(*line, watch);
+  } else {
+    suspect(watch);
+  }
 }
 
-bool Poller::is_watched(int key) const {
-  const Watch* watch = watches_.find(key);
-  return watch != nullptr && watch->word != nullptr;
+void Poller::suspect(Watch& watch) {
+  watch.line = nullptr;
+  if (suspects_.empty()) return suspects_.push_back(&watch);
+  suspects_.insert(place_among(suspects_, watch.key), &watch);
+}
+
+void Poller::unlink(Watch& watch) {
+  if (watch.line != nullptr) {
+    Watch** link = &watch.line->watches;
+    while (*link != &watch) link = &(*link)->next;
+    *link = watch.next;
+  } else if (suspects_.back() == &watch) {
+    suspects_.pop_back();
+  } else {
+    suspects_.erase(place_among(suspects_, watch.key));
+  }
+  watch.word.allocation = nullptr;
+  --watched_;
 }
 
 void Poller::forget_all() {
   for (int key = 0; watched_ > 0; ++key) forget(key);
 }
 
-void Poller::watch(int key, const Word* word, std::uint64_t idle) {
-  forget(key);
-  const Place place = transport_.find_word(word);
-  Watch& watch = watches_[key] = {this, key, word, idle};
-  ++watched_;
-  suspects_.set(key);
-  // A look that is sure to hit and find nothing need not wait for a turn of its own.
-  if (timeline_.has_turn() && Transport::value_at(place) == idle) {
-    if (Line* line = transport_.lines_.cached(place)) rest_on(*line, watch);
-  }
-}
-
-void Poller::rest_on(Line& line, Watch& watch) {
-  watch.line = &line;
-  watch.next = std::exchange(line.watches, &watch);
-  suspects_.reset(watch.key);
-}
-
-void Poller::forget(int key) {
-  if (!is_watched(key)) return;
-  Watch& watch = watches_[key];
-  if (watch.line != nullptr) {
-    Watch** link = &watch.line->watches;
-    while (*link != &watch) link = &(*link)->next;
-    *link = watch.next;
-  }
-  watch.word = nullptr;
-  suspects_.reset(key);
-  --watched_;
-}
-
-void Poller::notify(Line& line, Instant visible, const Cause& cause) {
+void Poller::notify(Line& line) {
   for (Watch* watch = std::exchange(line.watches, nullptr); watch != nullptr; watch = watch->next) {
     Poller& poller = *watch->poller;
-    watch->line = nullptr;
-    watch->lost_at = cause.rank == poller.timeline_.rank() ? cause.issued : visible;
-    watch->cause = cause;
-    poller.suspects_.set(watch->key);
-    if (poller.asleep_ && poller.timeline_.wake_by(visible)) poller.waking_cause_ = cause;
+    poller.suspect(*watch);
+    if (poller.asleep_ && poller.timeline_.wake_by(line.taken_at)) poller.will_wake_for(line);
   }
 }
 
-void Poller::pay_for_looks(double count) {
-  timeline_.spend(Activity::software, nanoseconds(count * transport_.node_.parameters.poll_ns));
+// Until the store that takes a line is done, the spinning rank still sees the old value.
+Instant Poller::lost_at(const Watch& watch) const {
+  const Line* line = watch.word.line();
+  return line == nullptr || lines_.has_copy(*line) ? Instant{} : line->taken_at;
 }
 
-std::optional<Change> Poller::scan(bool slept) {
-  const std::size_t keys = suspects_.size();
-  const auto next_suspect = [&](std::size_t from) {
-    return from == 0 ? suspects_.find_first() : suspects_.find_next(from - 1);
-  };
-  for (const auto& [from, until] : {std::pair{cursor_, keys}, {0, cursor_}}) {
-    for (std::size_t key = next_suspect(from); key < until; key = suspects_.find_next(key)) {
-      Watch& watch = watches_[static_cast<int>(key)];
-      if (watch.lost_at > timeline_.now()) continue;
-      const std::uint64_t value = transport_.load(watch.word, acquire);
-      if (value == watch.idle) {
-        rest_on(*transport_.lines_.cached(transport_.find_word(watch.word)), watch);
-        continue;
-      }
-      // A change that comes while the rank spins finds it, on average, half a pass away.
-      const std::size_t passed = key >= cursor_ ? key - cursor_ : key + keys - cursor_;
-      const double pass = slept ? 0.5 : static_cast<double>(passed) / static_cast<double>(keys);
-      pay_for_looks(pass * (watched_ - 1));
-      cursor_ = key + 1;
-      return Change{watch.key, value};
-    }
-  }
-  return std::nullopt;
+void Poller::will_wake_for(const Line& line) {
+  if (timeline_.observer() != nullptr) timeline_.will_wake_for(node_.last_takers[&line]);
 }
 
 void Poller::sleep() {
-  Instant due = never;
-  for (std::size_t key = suspects_.find_first(); key != none; key = suspects_.find_next(key)) {
-    const Watch& watch = watches_[static_cast<int>(key)];
-    if (watch.lost_at <= timeline_.now()) {
-      timeline_.take_turn();
-      return;
-    }
-    if (watch.lost_at >= due) continue;
-    due = watch.lost_at;
-    waking_cause_ = watch.cause;
+  Instant due = timeline_.never();
+  for (const Watch* watch : suspects_) {
+    const Instant lost = lost_at(*watch);
+    if (lost <= timeline_.now()) return timeline_.take_turn();
+    if (lost >= due) continue;
+    due = lost;
+    will_wake_for(*watch->word.line());
   }
   asleep_ = true;
   const Instant woken = timeline_.sleep_until(due);
   asleep_ = false;
-  timeline_.spend_until(Activity::idle, woken, waking_cause_);
+  timeline_.spend_until(Activity::idle, woken);
+}
+
+std::optional<Change> Poller::scan(bool slept) {
+  // Others may add suspects during a look, so each next one is sought anew.
+  for (int passed = 0; passed < keys_ && !suspects_.empty();) {
+    const int from = cursor_ + passed - (cursor_ + passed < keys_ ? 0 : keys_);
+    const auto next = place_among(suspects_, from);
+    Watch& watch = next != suspects_.end() ? **next : *suspects_.front();
+    passed += watch.key - from + (watch.key < from ? keys_ : 0) + 1;
+    if (passed > keys_ || lost_at(watch) > timeline_.now()) continue;
+
+    lines_.read(watch.word, sizeof(Word));
+    timeline_.spend(Activity::software, lines_.hit());
+    if (watch.word.value() == watch.idle) {
+      suspects_.erase(place_among(suspects_, watch.key));
+      rest_on(*watch.word.line(), watch);
+      continue;
+    }
+    // A change that comes while the rank spins finds it, on average, half a pass away.
+    const double pass = slept ? 0.5 : (passed - 1.0) / keys_;
+    timeline_.spend(Activity::software,
+                    nanoseconds(pass * (watched_ - 1) * node_.parameters.poll_ns));
+    cursor_ = watch.key + 1 < keys_ ? watch.key + 1 : 0;
+    return Change{watch.key, watch.word.value()};
+  }
+  return std::nullopt;
 }
 
 std::optional<Change> Poller::poll() {
   timeline_.take_turn();
   const std::optional<Change> change = scan(/*slept=*/false);
   if (!change) {
-    pay_for_looks(watched_);
-    timeline_.spend(Activity::software, transport_.lines_.hit());
+    timeline_.spend(Activity::software,
+                    lines_.hit() + nanoseconds(watched_ * node_.parameters.poll_ns));
   }
   return change;
 }
@@ -150,12 +157,11 @@ std::uint64_t Poller::wait_once(const Word* word, std::uint64_t idle) {
 std::string Poller::describe() {
   if (watched_ == 0) return "nothing that can happen";
   // Queues give their last keys to what is particular about a wait.
-  int key = static_cast<int>(suspects_.size()) - 1;
+  int key = keys_ - 1;
   while (!is_watched(key)) --key;
-  const Watch* watch = &watches_[key];
-  const Place place = transport_.find_word(watch->word);
-  return fmt::format("the word at offset {} of {} to change from {}{}", place.offset,
-                     place.allocation->label, watch->idle,
+  const Watch& watch = watches_[key];
+  return fmt::format("the word at offset {} of {} to change from {}{}", watch.word.offset,
+                     watch.word.allocation->label, watch.idle,
                      watched_ > 1 ? fmt::format(" ({} words watched)", watched_) : "");
 }
 

@@ -5,15 +5,13 @@
 #pragma once
 
 #include <optional>
-
-#include <boost/dynamic_bitset.hpp>
+#include <vector>
 
 #include "shmsim/algorithms/per_peer.hpp"
 #include "shmsim/algorithms/transport.hpp"
 #include "shmsim/sim/line_port.hpp"
 
 namespace shmsim {
-
 namespace sim {
 class Poller;
 class Transport;
@@ -22,12 +20,10 @@ class Transport;
 struct Watch {
   sim::Poller* poller = nullptr;
   int key = 0;
-  const Word* word = nullptr;  ///< Null while the key is not watched.
+  sim::Place word{};  ///< Without an allocation while the key is not watched.
   std::uint64_t idle = 0;
   Line* line = nullptr;   ///< While the rank holds it, and has seen the idle value.
   Watch* next = nullptr;  ///< On that line.
-  Instant lost_at;        ///< Otherwise: when the store that took the line becomes visible.
-  sim::Cause cause;
 };
 
 namespace sim {
@@ -37,35 +33,43 @@ class Poller {
   Poller(Transport& transport, int keys);
   Poller(const Poller&) = delete;
   Poller& operator=(const Poller&) = delete;
-  ~Poller();
+  ~Poller() { forget_all(); }
 
   void watch(int key, const Word* word, std::uint64_t idle);
-  void forget(int key);
+  void forget(int key) {
+    if (is_watched(key)) unlink(watches_[key]);
+  }
   std::optional<Change> poll();
   Change wait();
   /// Waits for one word alone, on a poller that watches nothing else.
   std::uint64_t wait_once(const Word* word, std::uint64_t idle);
 
   /// A store takes `line` from all who spin on it.
-  static void notify(Line& line, Instant visible, const Cause& cause);
+  static void notify(Line& line);
 
  private:
-  std::optional<Change> scan(bool slept);
-  void sleep();
-  bool is_watched(int key) const;
+  bool is_watched(int key) const {
+    const Watch* watch = watches_.find(key);
+    return watch != nullptr && watch->word.allocation != nullptr;
+  }
+  void unlink(Watch& watch);
   void forget_all();
-  void rest_on(Line& line, Watch& watch);
-  void pay_for_looks(double count);
+  void suspect(Watch& watch);
+  Instant lost_at(const Watch& watch) const;
+  void will_wake_for(const Line& line);
+  void sleep();
+  std::optional<Change> scan(bool slept);
   std::string describe();
 
-  Transport& transport_;
+  Node& node_;
   Timeline& timeline_;
+  LinePort& lines_;
+  int keys_;
   PerPeer<Watch> watches_;
-  boost::dynamic_bitset<> suspects_;  // Watched, but not resting on a line.
+  std::vector<Watch*> suspects_;  // Watched but not resting on a line, in the order of their keys.
   int watched_ = 0;
-  std::size_t cursor_ = 0;
+  int cursor_ = 0;
   bool asleep_ = false;
-  Cause waking_cause_;
 };
 
 }  // namespace sim

@@ -12,8 +12,8 @@ std::byte* local(RemoteAddress address) {
   return reinterpret_cast<std::byte*>(address.bits);  // NOLINT(performance-no-int-to-ptr)
 }
 
-void set_value(const Place& word, std::uint64_t value) {
-  std::memcpy(word.data, &value, sizeof(value));
+void move_data(const Place& to, const Place& from, std::size_t bytes) {
+  if (to.data != nullptr && from.data != nullptr) std::memcpy(to.data, from.data, bytes);
 }
 
 }  // namespace
@@ -41,33 +41,18 @@ Bytes Transport::allocate_shared(const Group& group, std::size_t bytes, Home hom
   return node_.memory.allocate_shared(rank(), group, bytes, home, label);
 }
 
-Place Transport::find_word(const Word* word) const {
-  const Place place = node_.memory.find(word, sizeof(Word));
-  if (!place.is_shared() || place.offset % alignof(Word) != 0) {
-    throw RunError("rank {} uses a control word that is misaligned or not in shared memory",
-                   rank());
-  }
-  return place;
-}
-
-std::uint64_t Transport::value_at(const Place& word) {
-  std::uint64_t value = 0;
-  std::memcpy(&value, word.data, sizeof(value));
-  return value;
-}
-
-// As on x86, only a sequentially consistent store or fence costs more than a relaxed one.
-
 std::uint64_t Transport::load(const Word* word, std::memory_order /*order*/) {
-  const Place place = find_word(word);
-  lines_.load(place);
-  return value_at(place);
+  const Place place = node_.memory.find_word(word);
+  lines_.read(place, sizeof(Word));
+  timeline_.spend(Activity::software, lines_.hit());
+  return place.value();
 }
 
 void Transport::store(Word* word, std::uint64_t value, std::memory_order order) {
-  const Place place = find_word(word);
-  lines_.store(place);
-  set_value(place, value);
+  const Place place = node_.memory.find_word(word);
+  lines_.write(place, sizeof(Word));
+  timeline_.spend(Activity::software, lines_.hit());
+  place.set_value(value);
   fence(order);
 }
 
@@ -77,10 +62,10 @@ void Transport::fence(std::memory_order order) {
 
 template <class Update>
 std::uint64_t Transport::atomically(Word* word, Update update) {
-  const Place place = find_word(word);
+  const Place place = node_.memory.find_word(word);
   lines_.read_modify_write(place);
-  const std::uint64_t previous = value_at(place);
-  set_value(place, update(previous));
+  const std::uint64_t previous = place.value();
+  place.set_value(update(previous));
   return previous;
 }
 
@@ -107,18 +92,30 @@ std::uint64_t Transport::wait_while(const Word* word, std::uint64_t value) {
   return single_word_.wait_once(word, value);
 }
 
-void Transport::move(std::byte* to, ConstBytes from, Activity activity, Stores stores) {
-  const Place source = node_.memory.find(from.data(), from.size());
-  const Place destination = node_.memory.find(to, from.size());
-  copies_.start({{&source, 1}, destination, from.size(), activity, stores});
-  if (source.data != nullptr && destination.data != nullptr) {
-    std::memcpy(destination.data, source.data, from.size());
-  }
+void Transport::move(const Place& to, const Place& from, std::size_t bytes, Activity activity,
+                     Stores stores) {
+  copies_.start({{&from, 1}, to, bytes, activity, stores});
+  move_data(to, from, bytes);
   copies_.complete();
 }
 
 void Transport::copy(std::byte* to, ConstBytes from, Stores stores) {
-  if (!from.empty()) move(to, from, Activity::copy, stores);
+  const std::size_t bytes = from.size();
+  if (bytes == 0) return;
+  const Place source = node_.memory.find(from.data(), bytes);
+  const Place destination = node_.memory.find(to, bytes);
+  // Most copies are of a header or a short payload, into or out of one line.
+  if (destination.is_shared() && destination.fits_one_line(bytes) &&
+      copies_.is_hot(source, bytes, /*writing=*/false)) {
+    lines_.write(destination, bytes);
+  } else if (source.is_shared() && source.fits_one_line(bytes) &&
+             copies_.is_hot(destination, bytes, /*writing=*/true)) {
+    lines_.read(source, bytes);
+  } else {
+    return move(destination, source, bytes, Activity::copy, stores);
+  }
+  move_data(destination, source, bytes);
+  timeline_.spend(Activity::software, copies_.time_in_l1(bytes));
 }
 
 void Transport::combine(std::byte* to, ConstBytes left, ConstBytes right, Type type,
@@ -139,7 +136,8 @@ void Transport::copy_by_kernel(int target, RemoteAddress remote, std::byte* to, 
   if (!has_cma()) throw RunError("rank {} uses cross-memory attach, which is not allowed", rank());
   if (from.empty()) return;
   copies_.pin_pages(target, node_.memory.find(local(remote), from.size()), from.size());
-  move(to, from, Activity::kernel_copy, Stores::plain);
+  move(node_.memory.find(to, from.size()), node_.memory.find(from.data(), from.size()), from.size(),
+       Activity::kernel_copy, Stores::plain);
 }
 
 void Transport::read_remote(Bytes to, int rank, RemoteAddress from) {

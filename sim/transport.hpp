@@ -26,6 +26,7 @@ class Transport {
   Bytes allocate_shared(const Group& group, std::size_t bytes, Home home, std::string_view label);
   void deallocate_shared(Bytes block) { node_.memory.let_go(block); }
 
+  // As on x86, only a sequentially consistent store or fence costs more than a relaxed one.
   std::uint64_t load(const Word* word, std::memory_order order);
   void store(Word* word, std::uint64_t value, std::memory_order order);
   std::uint64_t exchange(Word* word, std::uint64_t value, std::memory_order order);
@@ -48,17 +49,17 @@ class Transport {
 
   void compute(Duration duration) { timeline_.work_alone(Activity::compute, duration); }
   void charge(Cycles cycles) {
+    if (cycles.count == 0) return;
     timeline_.work_alone(Activity::software, picoseconds(cycles.count * cycle_ps_));
   }
 
  private:
   friend Poller;
 
-  Place find_word(const Word* word) const;
-  static std::uint64_t value_at(const Place& word);
   template <class Update>
   std::uint64_t atomically(Word* word, Update update);
-  void move(std::byte* to, ConstBytes from, Activity activity, Stores stores);
+  void move(const Place& to, const Place& from, std::size_t bytes, Activity activity,
+            Stores stores);
   void copy_by_kernel(int target, RemoteAddress remote, std::byte* to, ConstBytes from);
 
   Node& node_;
