@@ -50,18 +50,23 @@ TEST_CASE("false sharing costs more than padding") {
   // Padded, rank 1 fetches its line once.
   CHECK(slowest(line_bytes) == ns(40 + rounds * 5));
   // Otherwise the line moves after every second one of the 200 additions.
-  CHECK(slowest(sizeof(Word)) == Approx(rounds * 40).epsilon(0.03));
+  CHECK(slowest(sizeof(Word)) == Approx(rounds * (40 + 5)).epsilon(0.01));
 }
 
 TEST_CASE("writers to one line take turns") {
-  const auto times = PaperMachine().run({0, 4, 1, 5, 2, 6}, [](Transport& transport) {
-    const auto block = share(transport, line_bytes);
-    idle_until_ms(transport, 1);
-    if (transport.rank() == 0) return Duration{};
-    return timed(transport, [&] { transport.fetch_add(word_at(block.data()), 1, relaxed); });
-  });
-  // Each takes the line from the other L3, after all before it.
-  for (int writer = 1; writer <= 5; ++writer) CHECK(times[writer] == ns(writer * 100 + 5));
+  const auto times_on = [](const std::vector<int>& cores) {
+    return PaperMachine().run(cores, [](Transport& transport) {
+      const auto block = share(transport, line_bytes);
+      idle_until_ms(transport, 1);
+      if (transport.rank() == 0) return Duration{};
+      return timed(transport, [&] { transport.fetch_add(word_at(block.data()), 1, relaxed); });
+    });
+  };
+  // Each takes the line from the other socket, after all before it.
+  const auto apart = times_on({0, 16, 4, 20, 8, 24});
+  for (int writer = 1; writer <= 5; ++writer) CHECK(apart[writer] == ns(writer * 300 + 5));
+  // It crosses to an L3 once for all who ask from there.
+  CHECK(times_on({0, 16, 4, 17, 5, 18})[5] == ns(2 * 300 + 3 * 40 + 5));
 }
 
 TEST_CASE("readers of one line overlap") {
@@ -107,7 +112,7 @@ TEST_CASE("the one reader of a dirty line owns it sooner") {
 }
 
 TEST_CASE("a compare-exchange that fails is retried before the line leaves") {
-  const auto times = PaperMachine().run({0, 4, 1, 5, 2, 6}, [](Transport& transport) {
+  const auto times = PaperMachine().run({0, 16, 4, 20, 8, 24}, [](Transport& transport) {
     const auto block = share(transport, line_bytes);
     idle_until_ms(transport, 1);
     return timed(transport, [&] {
@@ -118,7 +123,7 @@ TEST_CASE("a compare-exchange that fails is retried before the line leaves") {
       }
     });
   });
-  CHECK(times[5] == ns(5 * 100 + 2 * 5));
+  CHECK(times[5] == ns(5 * 300 + 2 * 5));
 }
 
 TEST_CASE("prefetches overlap their misses") {
