@@ -97,11 +97,12 @@ double time_smpi(const Point& point, int warm_up) {
 void compare_simulation_with_smpi(const Options& options) {
   const Registry registry = built_in_registry();
   for (const std::string library : {"shmsim", "openmpi-4.1"}) {
-    const int warm_up = warm_up_calls(Library(registry, library));
+    const Library profile(registry, library);
     fmt::print("\nSimulation of --library {}, against SimGrid SMPI\n{:10} {:>5} {:>6} {:>6} {}\n",
                library, "op", "ranks", "bytes", "calls", Ratios::heading("our seconds"));
     Ratios ratios;
     for (const Point& point : grid(options)) {
+      const int warm_up = warm_up_calls(profile, point.bytes, point.ranks);
       Samples ours;
       Samples theirs;
       for (int round = 0; round < options.rounds; ++round) {

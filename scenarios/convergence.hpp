@@ -13,8 +13,8 @@ namespace shmsim {
 inline constexpr int reference_calls = 1000;
 
 /// Takes the library past its thresholds, and its queues through their first lap, on which no line
-/// has to be taken back from a reader.
-int warm_up_calls(const Library& library);
+/// has to be taken back from a reader. Large calls get round sooner.
+int warm_up_calls(const Library& library, std::size_t bytes, int ranks);
 
 /// One for all ranks of a simulation, which thereby stop after the same call without a message.
 ///
@@ -23,7 +23,7 @@ int warm_up_calls(const Library& library);
 /// simulate go on for longer.
 class Convergence {
  public:
-  Convergence(const Library& library, Method method, int ranks);
+  Convergence(const Benchmark& benchmark, int ranks);
 
   /// Each rank asks before each call, with the time that its `done` calls have taken in total, and
   /// the messages that it sent in the last.
@@ -33,6 +33,7 @@ class Convergence {
   bool settled(int calls) const;
 
   std::int64_t messages_to_go_;
+  std::size_t least_messages_in_call_;
   std::vector<Duration> totals_;  // Of each rank, when it last asked.
   std::vector<Duration> times_;   // Of each call, summed over the ranks that have reported it.
   std::vector<int> reports_;      // Of each call.

@@ -105,7 +105,7 @@ class Experiment {
  private:
   std::string run(Comm& comm, Content content, const Pace& pace) const {
     Workload work(comm, benchmark_, content, cache_bytes_[comm.rank()]);
-    time_calls(work, warm_up_calls(comm.library()));
+    time_calls(work, warm_up_calls(comm.library(), benchmark_.bytes, comm.size()));
     const Timing timing = pace(comm, work);
     const RankReport report{timing, work.traffic(), work.shape()};
     if (content == Content::real) work.verify();
@@ -144,7 +144,7 @@ Measurement measure_simulated(const Benchmark& benchmark, const Library& library
   const Experiment experiment(benchmark, topology, placement);
   if (benchmark.verify) experiment.check_payload_fits();
 
-  Convergence convergence(library, benchmark.method, experiment.active());
+  Convergence convergence(benchmark, experiment.active());
   const Pace pace = [&](Comm& comm, Workload& work) {
     if (benchmark.iterations) {
       return Timing{*benchmark.iterations, time_calls(work, *benchmark.iterations)};

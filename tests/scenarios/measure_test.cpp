@@ -60,7 +60,7 @@ TEST_CASE("a measurement is of each rank's own time in the call, and of nothing 
   CHECK(measurement.min_us == Approx(1));
   CHECK(measurement.max_us == Approx(4));
   CHECK(measurement.iterations == 7);
-  CHECK(calls == warm_up_calls(library) + 7);
+  CHECK(calls == warm_up_calls(library, benchmark.bytes, 4) + 7);
   CHECK(measurement.ran == "idle");
   CHECK(measurement.protocol == Protocol::shared);
 }
@@ -162,10 +162,13 @@ TEST_CASE("the count that a simulation chooses agrees with 1000 iterations withi
     ++point;
     const bool needs_two = choice && choice->algorithm->name == "two_proc";
     const int ranks = needs_two ? 2 : std::array{2, 5, 8}[point % 3];
-    Benchmark benchmark{.op = op,
-                        .algorithm = choice,
-                        .bytes = std::array<std::size_t, 4>{8, 512, 4 * kib, 64 * kib}[point % 4],
-                        .method = point % 5 == 0 ? Method::back_to_back : Method::osu};
+    Benchmark benchmark{
+        .op = op,
+        .algorithm = choice,
+        .bytes = op == Op::barrier
+                     ? 0
+                     : std::array<std::size_t, 4>{8, 512, 4 * kib, 64 * kib}[point % 4],
+        .method = point % 5 == 0 ? Method::back_to_back : Method::osu};
     CAPTURE(library.name(), name_of(op, op_names), choice ? choice->text() : "auto", ranks,
             benchmark.bytes, name_of(benchmark.method, method_names));
     const Measurement chosen = simulate(benchmark, ranks, library);

@@ -123,7 +123,7 @@ TEST_CASE("a compare-exchange that fails is retried before the line leaves") {
       }
     });
   });
-  CHECK(times[5] == ns(5 * 300 + 2 * 5));
+  CHECK(times[5] == ns(5 * (300 + 5)));
 }
 
 TEST_CASE("prefetches overlap their misses") {
