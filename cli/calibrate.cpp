@@ -3,6 +3,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine_file.hpp"
 #include "shmsim/scenarios/calibration/from_results.hpp"
+#include "shmsim/scenarios/calibration/survey.hpp"
 
 namespace shmsim {
 namespace {
@@ -11,31 +12,39 @@ constexpr int max_rounds = 1000;
 
 FitOptions fit_options(const Invocation& invocation) {
   FitOptions options{.hold_back = invocation.values("hold-back")};
-  const auto read_count = [&](std::string_view option, int& count, std::int64_t max) {
-    invocation.read_each(
-        option, [&](const auto& text) { count = static_cast<int>(parse_integer(text, 1, max)); });
-  };
   const auto read_names = [&](std::string_view option, std::vector<std::string>& names) {
     invocation.read_each(option, [&](const auto& list) {
       for (const std::string_view name : split(list, ',')) names.emplace_back(name);
     });
   };
-  read_count("sample", options.sample, max_cases);
-  read_count("rounds", options.rounds, max_rounds);
+  options.sample = invocation.count("sample", options.sample, max_cases);
+  options.rounds = invocation.count("rounds", options.rounds, max_rounds);
   read_names("fit", options.fit);
   read_names("pin", options.pin);
   invocation.read_each("advise", [&](const auto& text) { options.advise = parse_switch(text); });
   return options;
 }
 
-Calibration calibration_of(const Invocation& invocation) {
+Calibration probe_host(const Invocation& invocation) {
+  constexpr std::string_view reason = "needs --from; without it, this host is probed";
+  invocation.refuse({"hold-back", "fit", "pin", "sample", "rounds", "advise"}, reason);
+  const Scenario& options = invocation.scenario;
+  for (const std::string_view key : key_names()) {
+    if (!options.given(key) || options.items(key) == std::vector<std::string>{"host"}) continue;
+    throw InputError("--{} {}", key, reason);
+  }
+  return calibrate_host(invocation.registry, options.controls(), invocation.on_progress);
+}
+
+Calibration fit_to_files(const Invocation& invocation) {
   const FitOptions options = fit_options(invocation);
   return calibrate_from(read_records(invocation.values("from")), invocation.scenario, options,
                         invocation.registry, invocation.on_progress);
 }
 
 Report calibrate(const Invocation& invocation) {
-  Calibration calibration = calibration_of(invocation);
+  Calibration calibration =
+      invocation.values("from").empty() ? probe_host(invocation) : fit_to_files(invocation);
   invocation.read_each("name", [&](const std::string& name) { calibration.machine.rename(name); });
   return {format_machine_file(calibration.machine), calibration.notes, calibration.failures,
           calibration.summary};

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/report.hpp"
 
 namespace shmsim {
@@ -35,6 +36,19 @@ struct Invocation {
   void read_each(std::string_view option, Read read) const {
     for (const std::string& value : values(option)) {
       blaming(fmt::format("--{}", option), [&] { read(value); });
+    }
+  }
+
+  int count(std::string_view option, int usual, std::int64_t max) const {
+    read_each(option,
+              [&](const auto& text) { usual = static_cast<int>(parse_integer(text, 1, max)); });
+    return usual;
+  }
+
+  /// Throws InputError if one of the options was given.
+  void refuse(const std::vector<std::string_view>& options, std::string_view reason) const {
+    for (const std::string_view option : options) {
+      if (own_options.contains(option)) throw InputError("--{} {}", option, reason);
     }
   }
 };

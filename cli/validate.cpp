@@ -1,22 +1,61 @@
 // `shmsim validate`
 #include "command.hpp"
+#include "shmsim/base/files.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/models/machine_file.hpp"
+#include "shmsim/scenarios/validation/on_host.hpp"
 #include "shmsim/scenarios/validation/score_report.hpp"
 
 namespace shmsim {
 namespace {
 
+constexpr int usual_runs = 5;
+constexpr int max_runs = 1000;
+
+void append(std::vector<std::string>& to, const std::vector<std::string>& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+Report against_files(const Invocation& invocation, const ErrorLimits& limits) {
+  invocation.refuse({"runs", "save"}, "is for native runs, not for --against");
+  if (!invocation.argument.empty()) {
+    throw InputError("--against takes its cases from the results, not from {}",
+                     invocation.argument);
+  }
+  const Records records = read_records(invocation.values("against"));
+  if (!records.matrices.empty()) {
+    throw InputError("{} is a core-to-core matrix, which has no cases; `calibrate --from` takes it",
+                     records.matrices.front().source);
+  }
+  const Controls& controls = invocation.scenario.controls();
+  const auto [rows, notes] = observations_of(records, invocation.scenario, invocation.registry);
+  Resolver resolver(invocation.registry, Backend::simulated);
+  Report report =
+      report_of(compare(rows, resolver, controls, invocation.on_progress), controls.format, limits);
+  append(report.notes, resolver.notes());
+  append(report.notes, notes);
+  return report;
+}
+
+Report on_host(const Invocation& invocation, const ErrorLimits& limits) {
+  const int runs = invocation.count("runs", usual_runs, max_runs);
+  invocation.read_each("save", check_writable);
+  const auto [comparisons, calibration] =
+      validate_on_host(invocation.scenario, runs, invocation.registry, invocation.on_progress);
+  for (const std::string& path : invocation.values("save")) {
+    write_file(path, format_machine_file(calibration.machine));
+  }
+  Report report = report_of(comparisons, invocation.scenario.controls().format, limits);
+  append(report.notes, calibration.notes);
+  append(report.failures, calibration.failures);
+  return report;
+}
+
 Report validate(const Invocation& invocation) {
   ErrorLimits limits;
   invocation.read_each("max-error", [&](const auto& text) { limits = parse_error_limits(text); });
-  const Scenario& options = invocation.scenario;
-  const Observations observations =
-      observations_of(read_records(invocation.values("against")), options, invocation.registry);
-  Resolver resolver(invocation.registry, Backend::simulated);
-  Report report =
-      report_of(compare(observations.rows, resolver, options.controls(), invocation.on_progress),
-                options.controls().format, limits);
-  report.notes.insert(report.notes.end(), observations.notes.begin(), observations.notes.end());
-  return report;
+  return invocation.values("against").empty() ? on_host(invocation, limits)
+                                              : against_files(invocation, limits);
 }
 
 }  // namespace
@@ -28,11 +67,20 @@ Command validate_command() {
       scenario_argument,
       std::string(scenario_help),
       key_names(),
-      "",
+      R"(Without --against, cases run on this host and are simulated on its calibration; without --op,
+they are a standard set. With --against, options select rows or supply what the files lack.
+
+Examples:
+  shmsim validate --save here.toml
+  shmsim validate --machine here.toml --op allreduce --algorithm all --bytes 8,64K
+  shmsim validate --against results.csv --machine epyc-7h12 --op bcast --max-error 10
+  shmsim validate --against osu_bcast.out --machine node.toml --library mpich-4 --ranks 32)",
       validate,
       {{"against", "FILE...", "Score these results: CSV, or the output of OSU or IMB"},
        {"max-error", "PCT",
-        "Fail if an operation's median error is higher; 6/20 also limits the 90th percentile"}}};
+        "Fail if an operation's median error is higher; 6/20 also limits the 90th percentile"},
+       {"runs", "N", fmt::format("Native runs of each case (default {})", usual_runs)},
+       {"save", "FILE", "Write the host's machine file, with the errors that were seen"}}};
 }
 
 }  // namespace shmsim

@@ -25,6 +25,14 @@ std::vector<std::string> run_simulated(const Library& library, const Topology& t
   return reports;
 }
 
+std::vector<native::Seat> seats_of(const Topology& host, const Placement& placement) {
+  std::vector<native::Seat> seats;
+  for (const Location& location : placement) {
+    seats.push_back({location, host.threads[location.thread].os_index});
+  }
+  return seats;
+}
+
 native::Outcome run_native(const Library& library, std::span<const native::Seat> seats,
                            const RankBody& body) {
   if (library.messaging().xpmem) {

@@ -23,6 +23,8 @@ std::vector<std::string> run_simulated(const Library& library, const Topology& t
                                        const Parameters& parameters, const Placement& placement,
                                        const RankBody& body);
 
+std::vector<native::Seat> seats_of(const Topology& host, const Placement& placement);
+
 native::Outcome run_native(const Library& library, std::span<const native::Seat> seats,
                            const RankBody& body);
 

@@ -171,16 +171,13 @@ Measurement measure_native(const Benchmark& benchmark, const Library& library, c
   const Experiment experiment(benchmark, host, placement);
   experiment.check_payload_fits();
 
-  std::vector<native::Seat> seats;
-  for (const Location& location : placement) {
-    seats.push_back({location, host.threads[location.thread].os_index});
-  }
   const Pace pace = [&](Comm& comm, Workload& work) {
     const int suggested = pilot(comm, work);
     const int calls = benchmark.iterations.value_or(suggested);
     return Timing{calls, time_calls(work, calls)};
   };
-  const native::Outcome outcome = run_native(library, seats, experiment.body(Content::real, pace));
+  const native::Outcome outcome =
+      run_native(library, seats_of(host, placement), experiment.body(Content::real, pace));
 
   Measurement measurement = experiment.summarise(outcome.reports, library);
   measurement.verified = true;

@@ -18,7 +18,7 @@ using Names = std::vector<std::string>;
 /// More would cost more to simulate than the advice is worth.
 constexpr int max_advised_ranks = 16;
 constexpr std::size_t page_width = 100;
-constexpr std::array sizes{std::size_t{8}, 4 * kib, 256 * kib, 4 * mib};
+constexpr std::array sizes{std::size_t{8}, 4 * kib, 64 * kib, 4 * mib};
 
 /// One run of a benchmark over its range of sizes.
 struct Experiment {
@@ -165,7 +165,7 @@ std::string name_undetermined(const Unknowns& unknowns, const Fit& fit) {
   const Knowledge known(fit.equations, unknowns.size());
   const auto open_and = [&](bool felt) {
     return names_where(unknowns, [&](std::size_t unknown) {
-      return !known.determines(unknown) && bear_on(fit.equations, unknown) == felt;
+      return !known.determines(unknown) && fit.felt[unknown] == felt;
     });
   };
   const std::string text =

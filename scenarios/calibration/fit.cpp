@@ -32,7 +32,8 @@ class Fitter {
         on_slopes_(std::move(on_slopes)),
         values_(std::move(start)),
         states_(data.size()),
-        is_rate_(unknowns.size()) {}
+        is_rate_(unknowns.size()),
+        felt_(unknowns.size()) {}
 
   /// In growing waves, so that most data have a similar one before them.
   void take_slopes(const Indices& batch) {
@@ -53,8 +54,9 @@ class Fitter {
     const Values goal = goal_of(before);
     for (int halvings = 0; halvings <= max_halvings; ++halvings, length /= 2) {
       for (std::size_t index = 0; index < values_.size(); ++index) {
-        const double value = start[index] * std::pow(goal[index] / start[index], length);
-        values_[index] = bear_on(before, index) ? value : unknowns_[index].base;
+        if (!bear_on(before, index)) continue;
+        values_[index] = start[index] * std::pow(goal[index] / start[index], length);
+        felt_[index] = true;
       }
       predict(in_use());
       if (misfit(equations()) <= tolerated_misfit_ratio * misfit(before)) break;
@@ -77,7 +79,7 @@ class Fitter {
   }
 
   Fit result() const {
-    Fit found{values_, equations()};
+    Fit found{values_, felt_, equations()};
     for (std::size_t index = 0; index < states_.size(); ++index) {
       const std::string& failure = states_[index].failure;
       if (!failure.empty()) found.failures.push_back(data_[index].name + ": " + failure);
@@ -202,6 +204,7 @@ class Fitter {
   Values values_;
   std::vector<State> states_;
   std::vector<bool> is_rate_;
+  std::vector<bool> felt_;
   std::size_t slopes_taken_ = 0;
 };
 

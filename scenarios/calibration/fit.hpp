@@ -20,8 +20,9 @@ struct Effort {
 };
 
 struct Fit {
-  /// An unknown on which the equations have no bearing keeps its base value.
   Values values;
+  /// Whether the data had a bearing on the unknown at some step. If not, it has its base value.
+  std::vector<bool> felt;
   /// At those values, for the data that were reached and could be simulated.
   std::vector<Equation> equations;
   std::vector<std::string> failures;  ///< Of the data that could not be simulated.

@@ -134,7 +134,7 @@ std::string format_changes(const Unknowns& unknowns, const Fit& found) {
   Grid grid{{"parameter", "base", "fitted", "uncertainty_pct"}};
   const auto rounded = [](double value) { return parse_number(fmt::format("{:.4g}", value)); };
   for (std::size_t index = 0; index < unknowns.size(); ++index) {
-    if (!bear_on(found.equations, index)) continue;
+    if (!found.felt[index]) continue;
     grid.rows.push_back({unknowns[index].name(), rounded(unknowns[index].base),
                          rounded(found.values[index]), std::round(100 * left[index])});
   }
@@ -198,7 +198,7 @@ Calibration calibrate_from(const Records& records, const Scenario& options, cons
   const Fit found = shmsim::fit(unknowns, data, {fit.rounds, batch}, controls, on_progress);
   std::vector<std::optional<Origin>> origins(unknowns.size());
   for (std::size_t index = 0; index < origins.size(); ++index) {
-    if (bear_on(found.equations, index)) origins[index] = Origin::fitted;
+    if (found.felt[index]) origins[index] = Origin::fitted;
   }
   Calibration calibration{unknowns.machine(found.values, origins), format_changes(unknowns, found),
                           notes, found.failures};

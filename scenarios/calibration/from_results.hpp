@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "shmsim/scenarios/calibration/calibration.hpp"
 #include "shmsim/scenarios/sweep.hpp"
 #include "shmsim/scenarios/validation/records.hpp"
 
@@ -24,13 +25,6 @@ struct FitOptions {
 
 /// The timed calls of a simulation in a fit, unless the options ask for another number.
 inline constexpr int fitting_calls = 16;
-
-struct Calibration {
-  Machine machine;
-  std::string summary;  ///< For people.
-  std::vector<std::string> notes;
-  std::vector<std::string> failures;
-};
 
 /// `options` select and complete the records, as for `observations_of`. The rows' one machine is
 /// the base, and what `--set` gives is pinned. Throws InputError before any work starts.

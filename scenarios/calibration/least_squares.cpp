@@ -19,6 +19,9 @@ constexpr double step_deviation = 0.7;
 /// Terms with opposite signs could otherwise make a time negative.
 constexpr double least_ratio = 0.01;
 
+/// As a share of the prior's. It is small, since a term that is minor now may need to grow.
+constexpr double least_information = 0.1;
+
 /// A residual whose square is the soft L1 loss, and its derivative by the error.
 struct Softened {
   double residual;
@@ -104,7 +107,7 @@ bool bear_on(std::span<const Equation> equations, std::size_t unknown) {
   for (const Equation& equation : equations) {
     information += equation.weight * std::pow(equation.shares[unknown] / noise, 2);
   }
-  return information > 1 / (prior_deviation * prior_deviation);
+  return information > least_information / (prior_deviation * prior_deviation);
 }
 
 std::vector<double> deviations(std::span<const Equation> equations, std::size_t unknowns) {

@@ -34,7 +34,7 @@ double misfit(std::span<const Equation> equations);
 std::vector<double> best_step(std::span<const Equation> equations,
                               std::span<const Freedom> freedoms);
 
-/// Whether the equations say more of an unknown than the prior does, if all others were known.
+/// Whether the equations say anything of an unknown that counts beside the prior.
 bool bear_on(std::span<const Equation> equations, std::size_t unknown);
 
 /// The standard deviation that is left to the logarithm of each unknown, when all are free.

@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include "shmsim/base/text.hpp"
+
 namespace shmsim {
 namespace {
 
@@ -14,10 +16,12 @@ using Series = std::vector<const Observation*>;
 
 constexpr double rows_of_a_full_series = 48;
 constexpr double rows_per_independent_measurement = 4;
+/// So that the prior does not outweigh a few rows, which are all that the user has.
+constexpr double least_total_weight = 24;
 
 std::string series_name(const Case& asked) {
   return fmt::format("{} {} {} {} {} {}", asked.machine.text, asked.library.text,
-                     static_cast<int>(asked.benchmark.op), asked.algorithm.text,
+                     static_cast<int>(asked.benchmark.op), lower_case(asked.algorithm.text),
                      asked.placement.text, asked.settings_text());
 }
 
@@ -76,10 +80,13 @@ std::vector<Drawn> draw_sample(std::span<const Observation> rows, std::size_t co
 
   std::map<const Series*, double> drawn;
   for (const Ticket& ticket : tickets) ++drawn[ticket.series];
+  double total = 0;
+  for (const auto& [series, rows_drawn] : drawn) total += weight_of(*series);
+  const double scale = std::max(1.0, least_total_weight / total);
   std::vector<Drawn> sample;
   sample.reserve(tickets.size());
   for (const auto& [turn, row, series] : tickets) {
-    sample.push_back({*row, std::min(1.0, weight_of(*series) / drawn[series])});
+    sample.push_back({*row, std::min(1.0, scale * weight_of(*series) / drawn[series])});
   }
   return sample;
 }

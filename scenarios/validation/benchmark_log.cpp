@@ -183,16 +183,17 @@ bool read_benchmark_log(std::string_view text, std::string_view source, Records&
   Record::Values label;
   std::string tag;  // What a launcher puts before each line, as `srun --label` does.
   int number = 0;
-  for (const std::string_view typed : lines_of(text)) {
+  for (const std::string_view raw : lines_of(text)) {
+    const std::string typed = tidy(std::string(raw));
     const std::string origin = fmt::format("{}:{}", source, ++number);
-    const std::string lowered = lower_case(trim(typed));
+    const std::string lowered = lower_case(typed);
     std::string_view line = lowered;
     const std::size_t hash = std::min(line.find("# "), line.size());
     const std::string_view comment = line.substr(hash);
     const bool of_imb = comment.starts_with(imb_title) && words_of(comment).size() == 3;
     blaming(origin, [&] {
       if (line.starts_with(our_label)) {
-        label = read_label(trim(typed).substr(our_label.size()));
+        label = read_label(typed.substr(our_label.size()));
       } else if (of_imb || comment.starts_with(osu_title)) {
         tag = trim(line.substr(0, hash));
         table.emplace(

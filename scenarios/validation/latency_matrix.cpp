@@ -12,10 +12,14 @@ bool is_numeric(std::string_view cell) {
   return cell.find_first_not_of("0123456789.,+-eE") == std::string_view::npos;
 }
 
-/// The longest line tells: a semicolon there is never part of a number, and a comma may be.
+/// A semicolon is never part of a number, and a comma may be.
 char delimiter_of(std::string_view line) {
   const std::size_t found = line.find_first_of(sheet_delimiters.substr(1));
   return found == std::string_view::npos ? ',' : line[found];
+}
+
+std::ptrdiff_t digits_in(std::string_view line) {
+  return std::ranges::count_if(line, [](char letter) { return letter >= '0' && letter <= '9'; });
 }
 
 }  // namespace
@@ -23,7 +27,7 @@ char delimiter_of(std::string_view line) {
 bool read_latency_matrix(std::string_view text, std::string_view source, Records& records) {
   const std::vector<std::string_view> lines = lines_of(text);
   if (lines.empty()) return false;
-  const char delimiter = delimiter_of(std::ranges::max(lines, {}, &std::string_view::size));
+  const char delimiter = delimiter_of(std::ranges::max(lines, {}, digits_in));
   std::vector<SheetRow> rows = rows_of(lines, 0, delimiter, source);
 
   // The program prints other things first, and the row of the first thread is empty.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -160,7 +161,7 @@ Case case_of(const Record& row, Case asked) {
     blaming(name, [&, name = name, value = value] {
       if (name == "settings") return add_settings(asked, value);
       const Key& key = find_key(name);
-      key.assign(asked, item_of(key, value));
+      key.assign(asked, item_of(key, name == "library" ? lower_case(value) : value));
     });
   }
   return asked;

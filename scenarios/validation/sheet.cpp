@@ -13,12 +13,6 @@ namespace {
 
 constexpr std::size_t max_lines_in_row = 100;
 
-/// No-break spaces come with text that was pasted from a page.
-std::string tidy(std::string cell) {
-  for (const char* space : {"\u00a0", "\u202f"}) boost::replace_all(cell, space, " ");
-  return std::string(trim(cell));
-}
-
 char other_mark(char mark) {
   return mark == '.' ? ',' : '.';
 }
@@ -34,6 +28,11 @@ bool is_grouped(std::string_view whole, char separator) {
 }
 
 }  // namespace
+
+std::string tidy(std::string text) {
+  for (const char* space : {"\u00a0", "\u202f"}) boost::replace_all(text, space, " ");
+  return std::string(trim(text));
+}
 
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;

@@ -19,6 +19,9 @@ struct SheetRow {
   }
 };
 
+/// Trimmed, and with plain spaces for the no-break ones of text that was pasted from a page.
+std::string tidy(std::string text);
+
 /// Whichever way the lines end.
 std::vector<std::string_view> lines_of(std::string_view text);
 

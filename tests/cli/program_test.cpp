@@ -73,6 +73,12 @@ TEST_CASE("bad usage and bad input end with status 2, a message and no results")
       {"list algoritms", "did you mean 'algorithms'?"},
       {"list queues --op bcast", "--op has no bearing"},
       {"doctor --ranks 2,4", "one value"},
+      {"validate --ranks 4096", "cannot be scored"},
+      {"validate --machine epyc-7h12", "is not this host"},
+      {"validate --against absent.csv --runs 3", "--runs is for native runs"},
+      {"validate --max-error low", "--max-error: 'low' is not a finite number"},
+      {"calibrate --machine xeon-6126", "--machine needs --from"},
+      {"calibrate --from absent.csv --rounds 0", "--rounds: '0' is not a whole number"},
   }));
   const Ending ending = program(arguments);
   CHECK(ending.status == 2);
@@ -185,4 +191,33 @@ TEST_CASE("doctor reports on cores, CMA and shared memory") {
   CHECK_THAT(program("doctor").out,
              Contains("usable cores") && Contains("CMA") && Contains("MiB needed"));
   CHECK(rows_of("doctor --ranks 4096")[1]["status"] == "limited");
+}
+
+TEST_CASE("simulated results validate without error, gate a wrong machine, and fit it again") {
+  const Ending ending = shell(R"(set -e
+"$shmsim" simulate --machine synthetic:"core:2 pu:1" --op pingpong --bytes 0,8 --format csv -o a.csv
+"$shmsim" validate --against a.csv --max-error 0.01 -o /dev/null
+"$shmsim" validate --against a.csv --set line_l3_ns=200 --max-error 20 -o /dev/null || echo gate $?
+printf '[topology]\nsynthetic = "core:2 pu:1"\n[estimated]\nline_l3_ns = 90\n' >base.toml
+"$shmsim" calibrate --machine base.toml --from a.csv --fit line_l3_ns -o fitted.toml
+"$shmsim" validate --against a.csv --machine fitted.toml --max-error 2 -o /dev/null
+"$shmsim" simulate --machine fitted.toml --op pingpong,barrier --bytes 8)");
+  INFO(ending.err);
+  CHECK(ending.status == 0);
+  CHECK_THAT(ending.out, Contains("gate 1\n") && Contains("on 2 fitted rows") &&
+                             Contains("barrier with shmsim on fitted.toml: not validated"));
+}
+
+TEST_CASE("validate sets native runs and their spread beside the simulation, and saves the error") {
+  const Ending ending = shell(R"(set -e
+"$shmsim" validate --op allreduce --ranks 1 --bytes 64K --runs 2 --format json --save here.toml
+grep -q '^allreduce.held_back = .*rows = 1 ' here.toml)");
+  INFO(ending.err);
+  REQUIRE(ending.status == 0);
+  const json row = json::parse(ending.out).at(0);
+  CHECK(row["calibration"] == "calibrated");
+  CHECK(row["spread_pct"] >= 0);
+  CHECK(row["error_pct"].get<double>() ==
+        Approx(100 * (row["latency_us"].get<double>() / row["measured_us"].get<double>() - 1))
+            .margin(0.1));
 }

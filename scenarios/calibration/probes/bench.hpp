@@ -1,0 +1,83 @@
+// What the ranks of a probe have in common: a meeting point and a stopwatch.
+#pragma once
+
+#include <vector>
+
+#include "shmsim/algorithms/access.hpp"
+#include "shmsim/scenarios/validation/statistics.hpp"
+
+namespace shmsim {
+
+/// For anything with a clock. It takes off the time that reading the clock adds.
+template <class Clock>
+class Stopwatch {
+ public:
+  explicit Stopwatch(Clock& clock) : clock_(clock) {
+    std::vector<double> readings(15);
+    for (double& reading : readings) reading = ns_of([] {});
+    reading_ns_ = median(readings);
+  }
+
+  template <class Work>
+  double ns_of(Work work) {
+    const Instant start = clock_.now();
+    work();
+    return in_nanoseconds(clock_.now() - start) - reading_ns_;
+  }
+
+ private:
+  Clock& clock_;
+  double reading_ns_ = 0;
+};
+
+/// The median of what `trial(number)` returns, after one trial that warms up.
+template <class Trial>
+double median_of(int trials, Trial trial) {
+  trial(0);
+  std::vector<double> times;
+  for (int number = 1; number <= trials; ++number) times.push_back(trial(number));
+  return median(times);
+}
+
+template <Transport T>
+class Bench {
+ public:
+  explicit Bench(T& own_transport)
+      : transport(own_transport),
+        all(Group::whole_job(transport.size())),
+        stopwatch(transport),
+        meeting_(transport, all, page_bytes, Home::with(0), "meeting point") {}
+
+  /// Returns once every rank has come.
+  void meet() {
+    Word* arrivals = word_at(meeting_.data());
+    Word* departures = word_at(meeting_.data() + padded_word_bytes);
+    ++meetings_;
+    if (transport.fetch_add(arrivals, 1, acq_rel) + 1 == meetings_ * transport.size()) {
+      transport.store(departures, meetings_, release);
+    }
+    wait_for_count(transport, departures, meetings_);
+  }
+
+  /// Every rank prepares, and then those for which `works` holds are timed. The others return 0.
+  template <class Prepare, class Work>
+  double time(int trials, bool works, Prepare prepare, Work work) {
+    return median_of(trials, [&](int /*number*/) {
+      prepare();
+      meet();
+      const double ns = works ? stopwatch.ns_of(work) : 0;
+      meet();
+      return ns;
+    });
+  }
+
+  T& transport;
+  Group all;
+  Stopwatch<T> stopwatch;
+
+ private:
+  SharedBlock<T> meeting_;
+  std::uint64_t meetings_ = 0;
+};
+
+}  // namespace shmsim

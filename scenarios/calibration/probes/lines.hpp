@@ -1,0 +1,198 @@
+// The probes of single cache lines.
+#pragma once
+
+#include <array>
+
+#include "shmsim/scenarios/calibration/probes/bench.hpp"
+#include "shmsim/scenarios/calibration/probes/probe.hpp"
+
+namespace shmsim {
+
+template <Transport T>
+class LineProber {
+ public:
+  LineProber(Bench<T>& bench, int trials)
+      : bench_(bench),
+        transport_(bench.transport),
+        rank_(transport_.rank()),
+        trials_(trials),
+        block_(transport_, bench.all, block_bytes, Home::with(transport_.size() - 1),
+               "probed lines") {}
+
+  /// Nanoseconds for one operation, on rank 0.
+  double run(const LineProbe& probe) {
+    using enum LineProbe::Kind;
+    switch (probe.kind) {
+      case hit:
+        return alone([&](Word* word) {
+                 transport_.store(word + 1, transport_.load(word, relaxed), relaxed);
+               }) /
+               2;
+      case atomic: return alone([&](Word* word) { transport_.fetch_add(word, 1, acq_rel); });
+      case poll: return scan();
+      case load_from_peer: return chase<1>([&] { dirty_on_rank_1(1); });
+      case load_burst: return chase<burst_lines>([&] { dirty_on_rank_1(burst_lines); });
+      case load_from_memory: return chase<1>([&] { evict(); });
+      case store_burst: return overwrite();
+      case relay: return pass_token(probe.players, probe.players);
+      case bounce: return pass_token(probe.players, 1);
+      case fan_out: return call_and_answer(/*by_counter=*/false);
+      case fan_in: break;
+    }
+    return call_and_answer(/*by_counter=*/true);
+  }
+
+ private:
+  static constexpr int pages = 32;
+  static constexpr std::size_t block_bytes = pages * page_bytes;
+  static constexpr std::size_t burst_lines = 4;
+  static constexpr int spots_in_page = page_bytes / (burst_lines * line_bytes);
+  static constexpr int laps = 16;
+
+  /// A line's latency depends on its address, so probes use many. Neighbours are on different pages
+  /// and at different offsets, out of the prefetchers' sight.
+  std::byte* spot(int index) const {
+    const int within = (index * 5 + index / pages) % spots_in_page;
+    return block_.data() + (index * 13 % pages) * page_bytes + within * burst_lines * line_bytes;
+  }
+  Word* word(int index) const { return word_at(spot(index)); }
+
+  template <class Prepare, class Work>
+  double on_rank_0(Prepare prepare, Work work) {
+    return bench_.time(trials_, rank_ == 0, prepare, work);
+  }
+
+  template <class Access>
+  double alone(Access access) {
+    constexpr int rounds = 256;
+    constexpr int words = 8;
+    Word* const first = word(0);
+    return on_rank_0([] {},
+                     [&] {
+                       for (int round = 0; round < rounds; ++round) {
+#pragma GCC unroll 8
+                         for (int at = 0; at < words; ++at) access(first + 2 * at);
+                       }
+                     }) /
+           (rounds * words);
+  }
+
+  double scan() {
+    constexpr int scans = 32;
+    typename T::Poller poller(transport_, pages);
+    for (int key = 0; key < pages; ++key) poller.watch(key, word(key), 0);
+    return on_rank_0([] {},
+                     [&] {
+                       for (int left = scans; left > 0; --left) poller.poll();
+                     }) /
+           (scans * pages);
+  }
+
+  void dirty_on_rank_1(std::size_t lines) {
+    for (int index = 0; rank_ == 1 && index < pages; ++index) {
+      for (std::size_t line = 0; line < lines; ++line) {
+        transport_.store(word_at(spot(index) + line * line_bytes), 0, relaxed);
+      }
+    }
+  }
+
+  void evict() {
+    if (rank_ != 0) return;
+    const std::vector<std::byte> zeros(block_bytes);
+    transport_.copy(block_.data(), zeros, Stores::streaming);
+  }
+
+  /// Each address depends on what was read last, which is zero, so that no two reads overlap.
+  template <std::size_t lines, class Prepare>
+  double chase(Prepare prepare) {
+    constexpr std::size_t words_in_line = line_bytes / sizeof(Word);
+    using Burst = std::array<std::uint64_t, (lines - 1) * words_in_line + 1>;
+    return on_rank_0(prepare,
+                     [&] {
+                       std::uint64_t zero = 0;
+                       for (int index = 0; index < pages; ++index) {
+                         const auto burst = read<Burst>(transport_, spot(index) + zero);
+                         for (std::size_t line = 0; line < lines; ++line) {
+                           zero += burst[line * words_in_line];
+                         }
+                       }
+                       last_read_ = zero;
+                     }) /
+           pages;
+  }
+
+  double overwrite() {
+    const auto share = [&] {
+      for (int index = 0; rank_ == 1 && index < pages; ++index)
+        transport_.load(word(index), acquire);
+    };
+    return on_rank_0(share,
+                     [&] {
+                       for (int index = 0; index < pages; ++index) {
+                         transport_.store(word(index), 0, relaxed);
+                       }
+                       transport_.fence(seq_cst);
+                     }) /
+           pages;
+  }
+
+  /// Each trial takes other lines. `lap(first line, count)` runs once to warm them, then is timed.
+  template <class Lap>
+  double time_laps(int lines, bool takes_part, Lap lap) {
+    std::uint64_t count = 0;
+    return median_of(trials_, [&](int trial) {
+      bench_.meet();
+      if (!takes_part) return 0.0;
+      lap(trial * lines, ++count);
+      const double ns = bench_.stopwatch.ns_of([&] {
+        for (int left = laps; left > 0; --left) lap(trial * lines, ++count);
+      });
+      return rank_ == 0 ? ns / laps : 0;
+    });
+  }
+
+  double pass_token(int players, int lines) {
+    const auto lap = [&](int first, std::uint64_t count) {
+      const std::uint64_t hop = count * players + rank_;
+      Word* const own = word(first + rank_ % lines);
+      if (rank_ != 0) wait_for_count(transport_, own, hop);
+      transport_.store(word(first + (rank_ + 1) % lines), hop + 1, release);
+      if (rank_ == 0) wait_for_count(transport_, own, hop + players);
+    };
+    // Hops are numbered so that a lap's last is before the next lap's first.
+    return time_laps(lines, rank_ < players,
+                     [&](int first, std::uint64_t count) { lap(first, 2 * count); }) /
+           players;
+  }
+
+  double call_and_answer(bool by_counter) {
+    const int others = transport_.size() - 1;
+    Word* const counter = word(pages * spots_in_page - 1);
+    return time_laps(transport_.size(), true, [&](int first, std::uint64_t count) {
+      const auto own = [&](int rank) { return word((first + rank) % (pages * spots_in_page - 1)); };
+      if (rank_ == 0) {
+        transport_.store(own(0), count, release);
+        if (by_counter) wait_for_count(transport_, counter, count * others);
+        for (int rank = 1; !by_counter && rank <= others; ++rank) {
+          wait_for_count(transport_, own(rank), count);
+        }
+        return;
+      }
+      wait_for_count(transport_, own(0), count);
+      if (by_counter) {
+        transport_.fetch_add(counter, 1, acq_rel);
+      } else {
+        transport_.store(own(rank_), count, release);
+      }
+    });
+  }
+
+  Bench<T>& bench_;
+  T& transport_;
+  int rank_;
+  int trials_;
+  SharedBlock<T> block_;
+  volatile std::uint64_t last_read_ = 0;  // Keeps the compiler from dropping the reads.
+};
+
+}  // namespace shmsim

@@ -1,0 +1,51 @@
+// Guards the presets' accuracy on a fixed sample of the published measurements.
+#include <catch2/catch.hpp>
+
+#include "options.hpp"
+#include "shmsim/scenarios/calibration/from_results.hpp"
+#include "shmsim/scenarios/calibration/sample.hpp"
+#include "shmsim/scenarios/validation/score_report.hpp"
+
+using namespace shmsim;
+using namespace shmsim::test;
+
+namespace {
+
+struct Bound {
+  std::string machine;
+  std::string file;
+  double median_pct;
+  double p90_pct;
+};
+
+constexpr std::size_t sampled_rows = 120;
+/// Not that of the fit, so that most of the collectives' rows are new to it.
+constexpr std::uint64_t seed = 2;
+
+}  // namespace
+
+TEST_CASE("the presets predict the published measurements no worse than they did") {
+  const Bound bound = GENERATE(values<Bound>({
+      {"xeon-6126", "pingpong.csv", 13, 32},
+      {"xeon-6126", "collectives.csv", 13, 30},
+      {"epyc-7h12", "pingpong.csv", 13, 41},
+      {"epyc-7h12", "collectives.csv", 23, 56},
+      {"epyc-9374f", "pingpong.csv", 7, 24},
+  }));
+  const std::optional<std::string> path = shared_file("measurements/" + bound.file);
+  if (!path) return;
+
+  const Scenario options =
+      scenario_of({{"machine", bound.machine}, {"iterations", std::to_string(fitting_calls)}});
+  const Observations all = observations_of(read_records({*path}), options, registry());
+  std::vector<Observation> rows;
+  for (const Drawn& drawn : draw_sample(all.rows, sampled_rows, seed)) rows.push_back(drawn.row);
+  Resolver resolver(registry(), Backend::simulated);
+  const std::vector<Score> scores = scores_of(compare(rows, resolver, {}));
+
+  INFO(format_scores(scores));
+  REQUIRE_FALSE(scores.empty());
+  CHECK(scores.back().error.rows == std::ssize(rows));
+  CHECK(scores.back().error.median_pct <= bound.median_pct);
+  CHECK(scores.back().error.p90_pct <= bound.p90_pct);
+}
