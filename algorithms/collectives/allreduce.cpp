@@ -101,7 +101,7 @@ void ring(Comm& comm, const Call& call) {
 /// What one lap of `segmented_ring` should reduce: a segment for each rank.
 std::size_t lap_bytes(std::size_t bytes, Type type, int ranks, const Arguments& arguments) {
   const Pieces segments = Pieces::segments(bytes, size_of(type), arguments[segsize]);
-  return ranks * std::max(segments[0].bytes, size_of(type));
+  return std::max<std::size_t>(ranks * segments[0].bytes, 1);
 }
 
 /// What is left over gets a lap of its own only if it fills more than half of one.

@@ -10,7 +10,8 @@ namespace shmsim::collectives {
 
 /// `index` among `size` places in a circle, at most one lap from the first.
 constexpr int wrapped(int index, int size) {
-  return (index + size) % size;
+  if (index < 0) return index + size;
+  return index < size ? index : index - size;
 }
 
 inline int ahead(const Comm& comm, int distance) {

@@ -1,6 +1,7 @@
 #include "shmsim/algorithms/profiles/library.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/base/errors.hpp"
@@ -58,11 +59,12 @@ void Library::tune(const std::vector<Effect>& effects) {
   const std::vector<std::string_view> keys = tuning_keys();
   const auto turn = [&](const Effect* effect) {
     const std::string& key = effect->setting.key;
-    return std::pair(std::ranges::find(keys, key) - keys.begin(), key.find('.') != key.npos);
+    const bool is_parameter = key.find('.') != std::string::npos;
+    return std::tuple(std::ranges::find(keys, key) - keys.begin(), is_parameter, effect);
   };
   std::vector<const Effect*> ordered(effects.size());
   std::ranges::transform(effects, ordered.begin(), [](const Effect& effect) { return &effect; });
-  std::ranges::stable_sort(ordered, {}, turn);
+  std::ranges::sort(ordered, {}, turn);
   for (const Effect* effect : ordered) {
     const std::string_view subject = split(effect->setting.key, '.').front();
     blaming(effect->origin, [&] {

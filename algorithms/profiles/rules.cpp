@@ -80,10 +80,11 @@ std::string range_phrase(const Fact& fact, std::size_t low, std::size_t high) {
   const auto text = [&](std::size_t value) {
     return fact.names.empty() ? std::to_string(value) : std::string(fact.names[value]);
   };
-  const std::string range = low == high         ? text(low)
-                            : high == unbounded ? text(low) + " or more"
-                            : low == 0          ? "up to " + text(high)
-                                                : text(low) + " to " + text(high);
+  const std::string range = [&] {
+    if (low == high) return text(low);
+    if (high == unbounded) return text(low) + " or more";
+    return (low == 0 ? "up" : text(low)) + " to " + text(high);
+  }();
   return fact.names.empty() ? fmt::format("{} {}", range, fact.phrase)
                             : fmt::format("{} {}", fact.phrase, range);
 }
