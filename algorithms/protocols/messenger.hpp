@@ -235,7 +235,11 @@ class Messenger final : public EndpointOn<T> {
   }
 
   void retry_sends() {
-    if (unsettled_.empty() && blocked_.empty()) return;
+    if (unsettled_.empty() && blocked_.empty()) {
+      // A send that found room in the end may have left a watch, which would fire for ever.
+      queue_.stop_waiting_for_room();
+      return;
+    }
     unsettled_.remove_and_dispose_if(
         [&](const Transfer& send) { return queue_.is_settled(send.match.peer, send.order); },
         [&](Transfer* send) { finish_step(*send); });
