@@ -162,8 +162,24 @@ class Drawing {
   std::vector<Trial> trials_;
 };
 
+/// Null if the choice cannot take the call, and has nothing to fall back to.
+const Algorithm* what_runs(const Library& library, const Shape& shape, const Choice* choice) {
+  try {
+    return library.select(shape, choice).ran().algorithm;
+  } catch (const InputError&) {
+    if (choice == nullptr) throw;
+    return nullptr;
+  }
+}
+
+/// A composition gives its steps groups of any size, which `two_proc` rightly refuses.
+bool takes_any_group(const Library& library, const Algorithm& step) {
+  const Choice choice = library.registry().parse(step.collective, step.name);
+  return what_runs(library, {.collective = step.collective, .ranks = 3}, &choice) != nullptr;
+}
+
 /// As a user would type them.
-std::set<std::string> other_values(const Registry& registry, const Algorithm& algorithm,
+std::set<std::string> other_values(const Library& library, const Algorithm& algorithm,
                                    const Parameter& parameter) {
   std::set<std::string> values;
   if (parameter.kind == Parameter::Kind::number) {
@@ -173,8 +189,8 @@ std::set<std::string> other_values(const Registry& registry, const Algorithm& al
   } else if (parameter.kind == Parameter::Kind::word) {
     for (const std::string_view word : split(parameter.words, '|')) values.emplace(word);
   } else {
-    for (const Algorithm* step : registry.algorithms(algorithm.collective)) {
-      if (step != &algorithm) values.emplace(step->name);
+    for (const Algorithm* step : library.registry().algorithms(algorithm.collective)) {
+      if (step != &algorithm && takes_any_group(library, *step)) values.emplace(step->name);
     }
   }
   values.erase(std::string(parameter.preset));
@@ -245,13 +261,8 @@ const Algorithm* run_trial(Comm& comm, const Trial& trial, Bytes memory, std::ui
   const Payload payload(trial.problem, comm.rank(), comm.size());
   memory = memory.first(payload.bytes());
   const Call call = payload.call(memory);
-  const Algorithm* ran = nullptr;
-  try {
-    ran = comm.library().select(comm.shape_of(call), choice).ran().algorithm;
-  } catch (const InputError&) {
-    if (choice == nullptr) throw;
-    return nullptr;
-  }
+  const Algorithm* ran = what_runs(comm.library(), comm.shape_of(call), choice);
+  if (ran == nullptr) return nullptr;
   if (call.collective == Collective::barrier) {
     check_barriers(comm, choice, trial.problem.root);
     return ran;
@@ -278,7 +289,7 @@ std::vector<Trial> trials_of(const Library& library, Collective collective,
   const Registry& registry = library.registry();
   drawing.add_thorough(registry.parse(collective, algorithm->name));
   for (const Parameter& parameter : algorithm->parameters) {
-    for (const std::string& value : other_values(registry, *algorithm, parameter)) {
+    for (const std::string& value : other_values(library, *algorithm, parameter)) {
       const Choice choice = registry.parse(
           collective, fmt::format("{}:{}={}", algorithm->name, parameter.name, value));
       drawing.add_variant(choice, choice.arguments[parameter]);
