@@ -17,11 +17,12 @@ std::string run_rank(T& transport, const Library& library, const RankBody& body)
 
 std::vector<std::string> run_simulated(const Library& library, const Topology& topology,
                                        const Parameters& parameters, const Placement& placement,
-                                       const RankBody& body) {
+                                       const RankBody& body, sim::Observer* observer) {
   std::vector<std::string> reports(placement.size());
-  sim::run(topology, parameters, placement, [&](sim::Transport& transport) {
+  const auto run = [&](sim::Transport& transport) {
     reports[transport.rank()] = run_rank(transport, library, body);
-  });
+  };
+  sim::run(topology, parameters, placement, run, {.observer = observer});
   return reports;
 }
 

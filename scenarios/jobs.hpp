@@ -14,6 +14,10 @@
 
 namespace shmsim {
 
+namespace sim {
+class Observer;
+}  // namespace sim
+
 /// Gets the communicator of the whole job. A native rank is another process, so what it returns is
 /// all that its caller learns from it.
 using RankBody = std::function<std::string(Comm&)>;
@@ -21,7 +25,7 @@ using RankBody = std::function<std::string(Comm&)>;
 /// Returns what each rank returned.
 std::vector<std::string> run_simulated(const Library& library, const Topology& topology,
                                        const Parameters& parameters, const Placement& placement,
-                                       const RankBody& body);
+                                       const RankBody& body, sim::Observer* observer = nullptr);
 
 std::vector<native::Seat> seats_of(const Topology& host, const Placement& placement);
 

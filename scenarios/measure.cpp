@@ -117,6 +117,22 @@ class Experiment {
   std::vector<std::size_t> cache_bytes_;
 };
 
+/// A workload whose calls are announced to a spectator, if there is one.
+struct Watched {
+  Workload& work;
+  Comm& comm;
+  Spectator* spectator;
+  int calls = 0;
+
+  Instant now() const { return work.now(); }
+  void between_calls() const { work.between_calls(); }
+  void call() {
+    if (spectator != nullptr) spectator->entering(comm, calls);
+    work.call();
+    if (spectator != nullptr) spectator->leaving(comm, calls++);
+  }
+};
+
 /// Rank 0's value. It goes by plain messages, since a collective may be the very thing on trial.
 Duration as_rank_0_has_it(Comm& comm, Duration value) {
   if (comm.rank() != 0) comm.recv(writable_bytes_of(value), 0);
@@ -140,18 +156,19 @@ int pilot(Comm& comm, Workload& work) {
 
 Measurement measure_simulated(const Benchmark& benchmark, const Library& library,
                               const Topology& topology, const Parameters& parameters,
-                              const Placement& placement) {
+                              const Placement& placement, Spectator* spectator) {
   const Experiment experiment(benchmark, topology, placement);
   if (benchmark.verify) experiment.check_payload_fits();
 
   Convergence convergence(benchmark, experiment.active());
   const Pace pace = [&](Comm& comm, Workload& work) {
+    Watched watched{work, comm, spectator};
     if (benchmark.iterations) {
-      return Timing{*benchmark.iterations, time_calls(work, *benchmark.iterations)};
+      return Timing{*benchmark.iterations, time_calls(watched, *benchmark.iterations)};
     }
     const bool counts = keeps_time(benchmark, comm.rank());
     Timing timing;
-    time_calls_while(work, [&](int done, Duration total) {
+    time_calls_while(watched, [&](int done, Duration total) {
       timing = {done, total};
       return convergence.go_on(comm.rank(), done, counts ? total : Duration{},
                                work.traffic().messages);
@@ -160,8 +177,9 @@ Measurement measure_simulated(const Benchmark& benchmark, const Library& library
   };
   const RankBody body =
       experiment.body(benchmark.verify ? Content::real : Content::timing_only, pace);
-  Measurement measurement =
-      experiment.summarise(run_simulated(library, topology, parameters, placement, body), library);
+  sim::Observer* observer = spectator != nullptr ? spectator->observer() : nullptr;
+  Measurement measurement = experiment.summarise(
+      run_simulated(library, topology, parameters, placement, body, observer), library);
   measurement.verified = benchmark.verify;
   return measurement;
 }

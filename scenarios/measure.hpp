@@ -8,6 +8,7 @@
 #include "shmsim/models/parameters.hpp"
 #include "shmsim/models/topology.hpp"
 #include "shmsim/scenarios/benchmark.hpp"
+#include "shmsim/sim/observer.hpp"
 
 namespace shmsim {
 
@@ -38,11 +39,23 @@ struct Measurement {
   std::string pin_failure;
 };
 
+/// Watches a simulated benchmark, and changes none of its times.
+class Spectator {
+ public:
+  virtual ~Spectator() = default;
+
+  /// Of the whole job, if any.
+  virtual sim::Observer* observer() { return nullptr; }
+  // Around each timed call of each rank. The calls count from 0.
+  virtual void entering(Comm& comm, int call) = 0;
+  virtual void leaving(Comm& comm, int call) = 0;
+};
+
 // Both run one rank for each entry of the placement, and throw InputError or RunError.
 
 Measurement measure_simulated(const Benchmark& benchmark, const Library& library,
                               const Topology& topology, const Parameters& parameters,
-                              const Placement& placement);
+                              const Placement& placement, Spectator* spectator = nullptr);
 
 /// `host` is this machine. A placement may name a hardware thread more than once.
 Measurement measure_native(const Benchmark& benchmark, const Library& library, const Topology& host,
