@@ -102,7 +102,9 @@ void Comm::run(const Call& call, const Choice* choice) {
   }
   // As in the MPI libraries, a call that all ranks know to be empty sends nothing.
   const bool empty = shape.bytes == 0 && !shape.blocks_vary;
+  if (endpoint_.listener != nullptr) endpoint_.listener->began(shape, choice);
   if (!empty || call.collective == Collective::barrier) last.plan->run(call);
+  if (endpoint_.listener != nullptr) endpoint_.listener->ended();
 }
 
 Plan& Comm::plan_for(const Choice& choice) {

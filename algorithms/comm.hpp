@@ -32,6 +32,16 @@ class Scratch : public Bytes {
   Endpoint& endpoint_;
 };
 
+/// Is told of the collective calls on an endpoint, including those that others are composed of.
+class CallListener {
+ public:
+  virtual ~CallListener() = default;
+
+  /// `Library::select` takes the same arguments.
+  virtual void began(const Shape& shape, const Choice* asked) = 0;
+  virtual void ended() = 0;
+};
+
 class Comm {
  public:
   /// The default tag. It is the collectives' own, and `any_tag` does not match it.

@@ -57,6 +57,8 @@ struct Traffic {
   }
 };
 
+class CallListener;
+
 class Endpoint {
  public:
   virtual ~Endpoint() = default;
@@ -93,6 +95,7 @@ class Endpoint {
   virtual void give_back(Bytes block) = 0;
 
   Traffic traffic;
+  CallListener* listener = nullptr;
 };
 
 }  // namespace shmsim
