@@ -2,7 +2,7 @@
 
 JOBS ?= $(shell nproc)
 
-.PHONY: all demo test bench clean
+.PHONY: all demo test docs bench clean
 
 all:
 	cmake --preset release
@@ -18,6 +18,12 @@ test:
 	cmake --preset test
 	cmake --build --preset test --parallel $(JOBS)
 	ctest --preset test
+
+# Rewrites the output of the commands that the manual shows.
+docs:
+	cmake --preset test
+	cmake --build --preset test --parallel $(JOBS) --target test_cli
+	SHMSIM_UPDATE_DOCS=1 ctest --preset test -R 'the manual shows'
 
 bench:
 	@cmake/install-packages build bench

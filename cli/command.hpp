@@ -25,6 +25,7 @@ struct Invocation {
   const Registry& registry;
   std::map<std::string_view, std::vector<std::string>> own_options;  ///< Those that were given.
   OnProgress on_progress;
+  std::string output;  ///< The file that the report will go to, if any.
 
   std::vector<std::string> values(std::string_view option) const {
     const auto found = own_options.find(option);
@@ -69,6 +70,7 @@ struct Command {
 };
 
 Command calibrate_command();
+Command explain_command();
 Command validate_command();
 
 }  // namespace shmsim

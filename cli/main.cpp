@@ -69,6 +69,7 @@ Examples:
   shmsim run --op allreduce --algorithm all --ranks 2 --bytes 8,4K,1M
   shmsim run --op bcast --set cma=on,off --format json -o bcast.json)",
        measure_cases<Backend::native>},
+      explain_command(),
       calibrate_command(),
       validate_command(),
       {"list",
@@ -168,6 +169,7 @@ ExitStatus perform(const Command& command, const CLI::App& parser, const Typing&
 
   const Registry registry = built_in_registry();
   Invocation invocation{typing.argument, std::move(scenario), registry};
+  invocation.output = typing.output;
   for (const auto& [name, option] : typing.own_options) {
     if (!option->empty()) invocation.own_options[name] = option->results();
   }
@@ -190,6 +192,7 @@ ExitStatus parse_and_perform(int argc, const char* const* argv) {
   program.footer(R"(Examples:
   shmsim simulate --machine xeon-6126 --op allreduce --algorithm all --ranks 16
   shmsim run --op pingpong
+  shmsim explain --machine xeon-6126 --library openmpi-4.1 --ranks 16 --bytes 8
   shmsim list machines
   shmsim simulate --help
 

@@ -267,6 +267,25 @@ std::string sections(const Rows& rows, const Columns& varying, Footnotes& footno
   return text;
 }
 
+/// Some results, and what they have in common.
+struct Overview {
+  explicit Overview(const std::vector<Result>& results) {
+    for (const Result& result : results) rows.push_back(&result);
+    const Columns identity = those(all_columns(), std::mem_fn(&Column::identifies));
+    varying = those(identity, [&](const Column& column) { return varies(column, rows); });
+    const Columns constant = those(identity, [&](const Column& column) {
+      return std::ranges::count(varying, &column) == 0 && column.name != "machine" &&
+             !goes_without_saying(column, results.front());
+    });
+    for (const Rows& machine : group_by(rows, provenance)) heading += provenance(*machine.front());
+    heading += caption(constant, results.front()) + '\n';
+  }
+
+  Rows rows;
+  Columns varying;
+  std::string heading;
+};
+
 }  // namespace
 
 std::string short_number(double value) {
@@ -291,21 +310,19 @@ bool goes_without_saying(const Column& column, const Result& row) {
                           text == find_key(column.name).preset);
 }
 
+Captions captions_of(const std::vector<Result>& results) {
+  const auto [rows, varying, heading] = Overview(results);
+  Captions captions{.heading = heading, .footer = validation_notes(rows)};
+  for (const Result* row : rows) {
+    captions.labels.push_back(varying.size() == 1 && varying[0]->name == "settings"
+                                  ? text_in(*varying[0], *row)
+                                  : caption(varying, *row));
+  }
+  return captions;
+}
+
 std::string format_table(const std::vector<Result>& results) {
-  Rows rows;
-  for (const Result& result : results) rows.push_back(&result);
-  const Columns identity = those(all_columns(), std::mem_fn(&Column::identifies));
-  const Columns varying =
-      those(identity, [&](const Column& column) { return varies(column, rows); });
-  const Columns constant = those(identity, [&](const Column& column) {
-    return std::ranges::count(varying, &column) == 0 && column.name != "machine" &&
-           !goes_without_saying(column, results.front());
-  });
-
-  std::string text;
-  for (const Rows& machine : group_by(rows, provenance)) text += provenance(*machine.front());
-  text += caption(constant, results.front()) + '\n';
-
+  auto [rows, varying, text] = Overview(results);
   Footnotes footnotes;
   footnotes.find_common(rows);
   if (std::ranges::count(varying, "algorithm", &Column::name) > 0) {

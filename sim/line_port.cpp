@@ -39,8 +39,9 @@ inline Line& LinePort::hold(const Place& place) {
 
 inline LineTransfer LinePort::request(const Place& place, std::size_t bytes, Instant issued) {
   Line& line = hold(place);
-  const LineTransfer transfer =
-      node_.coherence.read(line, here_.thread, std::max(issued, timeline_.now()));
+  issued = std::max(issued, timeline_.now());
+  LineTransfer transfer = node_.coherence.read(line, here_.thread, issued);
+  transfer.start -= issued - timeline_.now();  // To follow one's own requests is not to queue.
   report(place, bytes, /*writing=*/false, transfer);
   return transfer;
 }
@@ -111,7 +112,7 @@ void LinePort::tell_observer(const Place& place, std::size_t bytes, bool writing
   }
   timeline_.observer()->accessed({timeline_.rank(), timeline_.now(), place.allocation->label,
                                   place.address(), place.offset, bytes, writing, transfer.missed,
-                                  transfer.start - timeline_.now()});
+                                  transfer.start - timeline_.now(), transfer.done});
 }
 
 }  // namespace shmsim::sim

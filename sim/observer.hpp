@@ -42,6 +42,7 @@ struct LineEvent {
   bool writing;
   bool missed;
   Duration queued;
+  Instant done;  ///< When the rank has the line, or others can see its store.
 };
 
 class Observer {
@@ -51,6 +52,8 @@ class Observer {
   /// A rank's intervals come in order and without gaps. Only an idle one has a cause.
   virtual void spent(int rank, Activity activity, Instant from, Instant until, Cause cause) = 0;
   virtual void accessed(const LineEvent& event) = 0;
+  /// A rank copies or reduces payload, as opposed to a header. The activity is that of a long pass.
+  virtual void moved(int /*rank*/, Activity /*activity*/, std::size_t /*bytes*/) {}
   /// A link or a lock is given work for `busy`.
   virtual void loaded(int rank, Instant at, std::string_view resource, Duration busy) = 0;
   /// A rank copies `bytes`, of which `from_memory` miss all caches, to or from pages of another

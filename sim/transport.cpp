@@ -114,6 +114,7 @@ void Transport::copy(std::byte* to, ConstBytes from, Stores stores) {
   } else {
     return move(destination, source, bytes, Activity::copy, stores);
   }
+  copies_.report_payload(destination, source, bytes, Activity::copy);
   move_data(destination, source, bytes);
   timeline_.spend(Activity::software, copies_.time_in_l1(bytes));
 }

@@ -1,51 +1,23 @@
 // Runs the real program, as a script would.
 
+#include "support/program.hpp"
+
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
-#include <sys/wait.h>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
-#include "support/files.hpp"
 
 using namespace shmsim;
+using namespace shmsim::test;
 using Catch::Contains;
 using nlohmann::json;
 
 namespace {
 
 const std::string demo = "\"$examples/allreduce-16.toml\"";
-
-struct Ending {
-  int status;
-  std::string out;
-  std::string err;
-};
-
-/// In an empty directory, with the program as `$shmsim`.
-Ending shell(const std::string& commands) {
-  const test::TemporaryDirectory directory;
-  const std::string script =
-      directory.write(".script", fmt::format("shmsim='{}' examples='{}/scenarios/examples'\n{}\n",
-                                             SHMSIM_PROGRAM, SHMSIM_SOURCE_DIR, commands));
-  const int status = std::system(
-      fmt::format("cd '{}' && sh '{}' >.out 2>.err", directory.path().string(), script).c_str());
-  return {WEXITSTATUS(status), read_text_file(directory.path() / ".out", 16 * mib),
-          read_text_file(directory.path() / ".err", mib)};
-}
-
-Ending program(const std::string& arguments) {
-  return shell("\"$shmsim\" " + arguments);
-}
-
-json rows_of(const std::string& arguments) {
-  const Ending ending = program(arguments + " --format json");
-  INFO(ending.err);
-  REQUIRE(ending.status == 0);
-  return json::parse(ending.out);
-}
 
 }  // namespace
 

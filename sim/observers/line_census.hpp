@@ -1,0 +1,67 @@
+// Who used which bytes of which line, and who missed on it.
+#pragma once
+
+#include <bitset>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <boost/container/small_vector.hpp>
+
+#include "shmsim/sim/observer.hpp"
+
+namespace shmsim::sim {
+
+using LineBytes = std::bitset<line_bytes>;
+
+std::vector<int> positions_in(const LineBytes& bytes);
+
+struct LineUser {
+  int rank;
+  int misses = 0;
+  bool wrote = false;
+  LineBytes bytes;
+};
+
+struct LineReport {
+  std::string region;
+  std::size_t offset;
+  int misses;
+  Duration queued;  ///< Summed over all requests.
+  /// In rank order. Of a falsely shared line, only those who are apart from another.
+  std::vector<LineUser> users;
+};
+
+/// The worst of `count` lines, worst first.
+struct LineRanking {
+  std::size_t count = 0;
+  std::vector<LineReport> worst;
+};
+
+class LineCensus {
+ public:
+  void add(const LineEvent& event);
+
+  /// Lines for which a request queued behind another rank's, by the time spent so.
+  LineRanking contended(std::size_t most) const;
+  /// Lines on which two ranks missed that used no byte in common, one of them writing. By misses.
+  LineRanking falsely_shared(std::size_t most) const;
+
+ private:
+  struct Use {
+    const std::string* region;
+    std::size_t offset;
+    int misses = 0;
+    Duration queued{};
+    boost::container::small_vector<LineUser, 2> users;
+  };
+  using Lines = std::unordered_map<std::uintptr_t, Use>;
+
+  template <class Keep, class Badness>
+  LineRanking rank_lines(std::size_t most, Keep keep, Badness badness) const;
+
+  Lines lines_;                                             // By address, in lines.
+  std::unordered_map<std::uintptr_t, std::string> labels_;  // By the allocation's address.
+};
+
+}  // namespace shmsim::sim

@@ -1,0 +1,102 @@
+#include "shmsim/sim/observers/recorder.hpp"
+
+#include "shmsim/base/errors.hpp"
+
+namespace shmsim::sim {
+namespace {
+
+template <class Value>
+Value& entry_for(Recording::ByName<Value>& entries, std::string_view name) {
+  const auto known = entries.find(name);
+  return known != entries.end() ? known->second : entries[std::string(name)];
+}
+
+}  // namespace
+
+Instant Recording::first_entry() const {
+  return std::ranges::min_element(histories, {}, &History::entry)->entry();
+}
+
+Instant Recording::last_exit() const {
+  return std::ranges::max_element(histories, {}, &History::exit)->exit();
+}
+
+Recorder::Recorder(int ranks) : ranks_(ranks) {
+  recording_.histories.resize(ranks);
+}
+
+void Recorder::enter(int rank, Instant now) {
+  ranks_[rank].stage = Stage::inside;
+  recording_.histories[rank].enter(now);
+  ++entered_;
+}
+
+void Recorder::leave(int rank, Instant now) {
+  ranks_[rank].stage = Stage::after;
+  recording_.histories[rank].leave(now);
+  ++left_;
+}
+
+Recorder::Stage Recorder::stage_of(int rank) const {
+  return rank < std::ssize(ranks_) ? ranks_[rank].stage : Stage::before;
+}
+
+void Recorder::spent(int rank, Activity activity, Instant from, Instant until, Cause cause) {
+  if (!is_under_way() || stage_of(rank) == Stage::before) return;
+  History& history = recording_.histories[rank];
+  const std::size_t before = history.intervals();
+  const Store awaited = std::exchange(ranks_[rank].awaited, {});
+  if (activity == Activity::idle) {
+    history.add_wait(until, cause);
+  } else if (activity == Activity::queueing && awaited.visible > from &&
+             awaited.cause.issued < until) {
+    history.add_wait(std::min(awaited.visible, until), awaited.cause);
+  }
+  history.add(activity, until);
+  intervals_ += history.intervals() - before;
+  if (intervals_ > max_intervals) {
+    throw RunError("the call is too long to record: over {} changes of activity", max_intervals);
+  }
+}
+
+// A load that finds a store under way waits for it just as a spinning rank does, although the model
+// has it queue for the line. Returns how long that is.
+Duration Recorder::follow_stores(const LineEvent& event) {
+  const std::uintptr_t line = event.address / line_bytes;
+  if (event.writing) {
+    last_stores_[line] = {{event.rank, event.at, event.at + event.queued}, event.done};
+    return {};
+  }
+  const auto last = last_stores_.find(line);
+  if (!event.missed || last == last_stores_.end()) return {};
+  const Store& store = last->second;
+  if (store.visible <= event.at || store.cause.rank == event.rank) return {};
+  Store& awaited = ranks_[event.rank].awaited;
+  if (store.visible > awaited.visible) awaited = store;
+  return std::min(event.queued, store.visible - event.at);
+}
+
+void Recorder::accessed(const LineEvent& event) {
+  if (!is_under_way() || event.rank >= std::ssize(ranks_)) return;
+  LineEvent counted = event;
+  counted.queued -= follow_stores(event);
+  if (stage_of(event.rank) == Stage::inside) recording_.lines.add(counted);
+}
+
+void Recorder::moved(int rank, Activity activity, std::size_t bytes) {
+  if (stage_of(rank) == Stage::inside) recording_.moved_bytes[activity] += bytes;
+}
+
+void Recorder::loaded(int rank, Instant /*at*/, std::string_view resource, Duration busy) {
+  if (stage_of(rank) == Stage::inside) entry_for(recording_.busy, resource) += busy;
+}
+
+void Recorder::used_remote_pages(int rank, Instant /*at*/, std::string_view region, double bytes,
+                                 double from_memory) {
+  if (stage_of(rank) != Stage::inside) return;
+  RemoteUse& use = entry_for(recording_.remote, region);
+  use.bytes += bytes;
+  use.from_memory += from_memory;
+}
+
+}  // namespace shmsim::sim

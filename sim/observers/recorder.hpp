@@ -1,0 +1,79 @@
+// Records one call of a simulated job. Each rank says when it enters the call and when it leaves.
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "shmsim/sim/observers/history.hpp"
+#include "shmsim/sim/observers/line_census.hpp"
+
+namespace shmsim::sim {
+
+struct RemoteUse {
+  double bytes = 0;
+  double from_memory = 0;
+};
+
+/// All but the histories covers each rank from its entry to its exit.
+struct Recording {
+  template <class Value>
+  using ByName = std::map<std::string, Value, std::less<>>;
+
+  Instant first_entry() const;
+  Instant last_exit() const;
+
+  std::vector<History> histories;  ///< For each rank.
+  LineCensus lines;
+  ByName<Duration> busy;     ///< By link or lock.
+  ByName<RemoteUse> remote;  ///< By allocation.
+  std::map<Activity, std::size_t> moved_bytes;
+};
+
+class Recorder final : public Observer {
+ public:
+  /// Half a gigabyte of history. A longer call ends the simulation with a RunError.
+  static constexpr std::size_t max_intervals = 64 * mib;
+
+  /// The ranks from 0 to `ranks` make the call, and are all that communicate meanwhile.
+  explicit Recorder(int ranks);
+
+  void enter(int rank, Instant now);
+  void leave(int rank, Instant now);
+
+  /// Complete once all ranks have left.
+  Recording& recording() { return recording_; }
+
+  void spent(int rank, Activity activity, Instant from, Instant until, Cause cause) override;
+  void accessed(const LineEvent& event) override;
+  void moved(int rank, Activity activity, std::size_t bytes) override;
+  void loaded(int rank, Instant at, std::string_view resource, Duration busy) override;
+  void used_remote_pages(int rank, Instant at, std::string_view region, double bytes,
+                         double from_memory) override;
+
+ private:
+  enum class Stage : std::uint8_t { before, inside, after };
+
+  struct Store {
+    Cause cause;
+    Instant visible;
+  };
+  struct Rank {
+    Stage stage = Stage::before;
+    Store awaited;  ///< What its latest loads found under way.
+  };
+
+  bool is_under_way() const { return entered_ > 0 && left_ < ranks_.size(); }
+  Stage stage_of(int rank) const;
+  Duration follow_stores(const LineEvent& event);
+
+  Recording recording_;
+  std::vector<Rank> ranks_;
+  std::size_t entered_ = 0;
+  std::size_t left_ = 0;
+  std::size_t intervals_ = 0;
+  std::unordered_map<std::uintptr_t, Store> last_stores_;  // By address, in lines.
+};
+
+}  // namespace shmsim::sim

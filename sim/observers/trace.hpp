@@ -1,0 +1,45 @@
+// Recorded calls as a timeline, in the trace-event JSON that Perfetto and Chrome open.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "shmsim/sim/observers/critical_path.hpp"
+#include "shmsim/sim/observers/recorder.hpp"
+
+namespace shmsim::sim {
+
+/// A named part of a rank's time.
+struct Span {
+  std::string name;
+  Instant from;
+  Instant until;
+};
+
+struct Track {
+  std::string name;
+  std::vector<Span> spans;  ///< They nest, and each comes before those inside it.
+};
+
+class Trace {
+ public:
+  /// A call with more than `max_slices` intervals is drawn coarser.
+  explicit Trace(std::size_t max_slices) : max_slices_(max_slices) {}
+
+  /// Adds a process whose time begins at the call's first entry, with a track for each rank and
+  /// one for the path. Returns the time to which activities were merged, or 0 if all are drawn.
+  Duration add(const std::string& name, const Recording& recording, const CriticalPath& path,
+               const std::vector<Track>& tracks);
+
+  std::string text() const;
+
+ private:
+  class Process;
+
+  std::size_t max_slices_;
+  int processes_ = 0;
+  std::int64_t flows_ = 0;
+  std::string events_;
+};
+
+}  // namespace shmsim::sim

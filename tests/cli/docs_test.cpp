@@ -1,0 +1,83 @@
+// In the manual, a fenced block that begins with `$ shmsim` holds commands and all that they print.
+// With SHMSIM_UPDATE_DOCS=1 in the environment, this test writes that output instead of checking
+// it.
+
+#include <sstream>
+
+#include "support/program.hpp"
+
+using namespace shmsim;
+namespace fs = std::filesystem;
+
+namespace {
+
+std::vector<fs::path> pages() {
+  const fs::path root = SHMSIM_SOURCE_DIR;
+  std::vector<fs::path> found;
+  for (const fs::path& folder : {root, root / "docs"}) {
+    for (const fs::path& file : fs::directory_iterator(folder)) {
+      if (file.extension() == ".md") found.push_back(file);
+    }
+  }
+  return found;
+}
+
+/// As from the top of a checkout, but where the files that it writes do no harm.
+std::string output_of(const std::string& command) {
+  const test::Ending ending = test::shell(
+      "exec 2>&1; PATH=\"${shmsim%/*}:$PATH\"; ln -s \"$examples/..\" scenarios\n" + command);
+  return ending.out;
+}
+
+/// The page with today's output after each of its commands.
+std::string refreshed(const std::string& page, int& commands) {
+  enum class Inside : std::uint8_t { prose, new_block, other_block, session };
+  Inside inside = Inside::prose;
+  std::string text;
+  std::istringstream lines(page);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("```")) {
+      inside = inside == Inside::prose ? Inside::new_block : Inside::prose;
+    } else if (inside == Inside::new_block) {
+      inside = line.starts_with("$ shmsim") ? Inside::session : Inside::other_block;
+    }
+    if (inside != Inside::session) {
+      text += line + '\n';
+    } else if (line.starts_with("$ ")) {
+      for (std::string more; line.ends_with('\\') && std::getline(lines, more);)
+        line += '\n' + more;
+      text += line + '\n' + output_of(line.substr(2));
+      ++commands;
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+TEST_CASE("a command's stale output is replaced, and other blocks are left alone") {
+  const std::string other = "```sh\nshmsim --version\n$ shmsim --version\n```\n$ shmsim prose\n";
+  const std::string command = "```console\n$ shmsim list \\\n  ops | wc -l | tr -d 0-9\n";
+  int commands = 0;
+  CHECK(refreshed(other + command + "stale\n```\n", commands) == other + command + "\n```\n");
+  CHECK(commands == 1);
+}
+
+TEST_CASE("the manual shows what its commands print") {
+  const char* update = std::getenv("SHMSIM_UPDATE_DOCS");
+  int commands = 0;
+  for (const fs::path& path : pages()) {
+    const std::string page = read_text_file(path, mib);
+    const std::string fresh = refreshed(page, commands);
+    if (fresh == page) continue;
+    if (update != nullptr && update == std::string_view("1")) {
+      write_file(path, fresh);
+      continue;
+    }
+    const test::TemporaryDirectory directory;
+    const std::string compare =
+        fmt::format("diff -u '{}' '{}'", path.string(), directory.write("fresh", fresh));
+    FAIL_CHECK("out of date; `make docs` rewrites it\n" << test::shell(compare).out);
+  }
+  CHECK(commands > 0);
+}
