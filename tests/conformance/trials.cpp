@@ -189,7 +189,7 @@ std::set<std::string> other_values(const Library& library, const Algorithm& algo
   } else if (parameter.kind == Parameter::Kind::word) {
     for (const std::string_view word : split(parameter.words, '|')) values.emplace(word);
   } else {
-    for (const Algorithm* step : library.registry().algorithms(algorithm.collective)) {
+    for (const Algorithm* step : library.registry().algorithms(parameter.step)) {
       if (step != &algorithm && takes_any_group(library, *step)) values.emplace(step->name);
     }
   }
