@@ -6,6 +6,7 @@ Coherence::Coherence(const Geography& geography, const Parameters& parameters)
     : geography_(geography),
       service_(nanoseconds(parameters.line_service_ns)),
       upgrade_share_(parameters.line_upgrade_share),
+      queue_share_(parameters.line_queue_share),
       requests_(geography.l3s()) {
   for (std::size_t level = 0; level < level_names.size(); ++level) {
     line_latency_[level] = nanoseconds(parameters.line_ns[static_cast<Level>(level)]);
@@ -58,13 +59,16 @@ inline Duration Coherence::time_to_own(const Line& line, int thread) const {
   return migrates ? scaled(farthest, upgrade_share_) : farthest;
 }
 
-LineTransfer Coherence::take(Line& line, int thread, Instant now, const StoreBuffer& earlier) {
+LineTransfer Coherence::take(Line& line, int thread, Instant now, const StoreBuffer& earlier,
+                             bool paired) {
   // Requests from one L3 merge, so a line that is on its way there serves them all.
   Request& pending = requests_[geography_.thread(thread).l3];
   const bool merges = pending.line == &line && pending.done > now;
+  const Duration transfer = merges ? latency(Level::l3) : time_to_own(line, thread);
+  // A request that has to wait has come part of the way by its turn.
   const Instant start = std::max(now, line.writable_at);
   const Instant done =
-      earlier.completion(start, merges ? latency(Level::l3) : time_to_own(line, thread));
+      std::max(start + scaled(transfer, queue_share_), earlier.completion(now, transfer, paired));
   if (!merges) pending = {&line, done};
 
   line.sharers.clear();

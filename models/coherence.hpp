@@ -2,7 +2,7 @@
 //
 // A transfer costs a latency that depends on the distance, and on the line's home once it leaves an
 // L3. Readers of one line follow each other closely; a writer waits for everyone before it.
-// Not modelled: eviction of these lines, and prefetchers.
+// Not modelled: eviction of these lines.
 #pragma once
 
 #include <algorithm>
@@ -72,9 +72,10 @@ class StoreBuffer {
 
   Instant drained_at() const { return drained_at_; }
 
-  /// When a miss that starts at `start` would be done, behind those that are posted.
-  Instant completion(Instant start, Duration latency) const {
-    return std::max(start + latency, drained_at_ + scaled(latency, serial_share_));
+  /// When a miss that starts at `start` would be done, behind those that are posted. One whose line
+  /// is `paired` with that of the last overlaps it fully.
+  Instant completion(Instant start, Duration latency, bool paired = false) const {
+    return std::max(start + latency, drained_at_ + scaled(latency, paired ? 0 : serial_share_));
   }
 
   /// Returns when there was room for the store.
@@ -101,8 +102,9 @@ class Coherence {
   }
 
   /// Takes the line for a store, which stays invisible until those in `earlier` are done.
-  LineTransfer own(Line& line, int thread, Instant now, const StoreBuffer& earlier) {
-    return line.owned_by(thread) ? keep(line, now, earlier) : take(line, thread, now, earlier);
+  LineTransfer own(Line& line, int thread, Instant now, const StoreBuffer& earlier, bool paired) {
+    return line.owned_by(thread) ? keep(line, now, earlier)
+                                 : take(line, thread, now, earlier, paired);
   }
   /// The same for a line that the thread owns already.
   static LineTransfer keep(Line& line, Instant now, const StoreBuffer& earlier) {
@@ -122,7 +124,7 @@ class Coherence {
     Instant done;
   };
 
-  LineTransfer take(Line& line, int thread, Instant now, const StoreBuffer& earlier);
+  LineTransfer take(Line& line, int thread, Instant now, const StoreBuffer& earlier, bool paired);
   Duration time_to_own(const Line& line, int thread) const;
   LineTransfer fetch(Line& line, int thread, Instant now) const;
   Duration latency_between(const Line& line, int thread, int other) const;
@@ -132,6 +134,7 @@ class Coherence {
   std::array<Duration, level_names.size()> memory_latency_;
   Duration service_;
   double upgrade_share_;
+  double queue_share_;
   std::vector<Request> requests_;
 };
 

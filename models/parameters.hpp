@@ -35,6 +35,8 @@ struct Parameters {
   ByDistance line_ns{.core = 8, .l3 = 45, .numa = 110, .socket = 130, .node = 200};
   double line_service_ns = 8;
   double line_upgrade_share = 0.4;
+  double line_queue_share = 0.7;
+  double line_pair_share = 0.7;
   ByDistance memory_ns{.numa = 95, .socket = 115, .node = 180};
 
   // One core's copy: a base cost, and what each side adds when it is not in the core's L2.
@@ -47,6 +49,7 @@ struct Parameters {
   ByDistance write_peer_ps_per_byte{.l3 = 35, .numa = 120, .socket = 140, .node = 250};
   ByDistance read_memory_ps_per_byte{.numa = 30, .socket = 36, .node = 55};
   ByDistance write_memory_ps_per_byte{.numa = 25, .socket = 30, .node = 45};
+  double ramp_latencies = 0.5;
   double streaming_ps_per_byte = 35;
   double l3_usable_share = 1.0;
   double l3_remote_share = 1.0;

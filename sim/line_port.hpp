@@ -62,6 +62,9 @@ class LinePort {
     timeline_.take_turn();
   }
 
+  /// Processors fetch lines in aligned pairs, so the second of two misses is under way already.
+  bool pairs_with_last_miss() const { return (held_number_ ^ 1) == last_miss_number_; }
+
   Line& hold(const Place& place);
   void load(const Place& place, std::size_t bytes);
   void store(const Place& place, std::size_t bytes);
@@ -92,6 +95,7 @@ class LinePort {
   std::uintptr_t held_number_ = 0;
   std::uint64_t held_turn_ = 0;
   int accesses_ = 0;
+  std::uintptr_t last_miss_number_ = 0;
 };
 
 }  // namespace shmsim::sim
