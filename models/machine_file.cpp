@@ -122,16 +122,18 @@ Machine parse_machine_file(std::string_view text, std::string_view source) {
   for (const TomlEntry& entry : entries) {
     if (is_outline(entry)) continue;
     blaming(entry.origin, [&] {
-      if (entry.table.starts_with(errors_prefix)) return errors.read(entry);
-      if (entry.table.starts_with(overheads_prefix)) {
-        return machine.set_overhead(entry.table.substr(overheads_prefix.size()), entry.key,
-                                    parse_number(entry.value()));
+      if (entry.table.starts_with(errors_prefix)) {
+        errors.read(entry);
+      } else if (entry.table.starts_with(overheads_prefix)) {
+        machine.set_overhead(entry.table.substr(overheads_prefix.size()), entry.key,
+                             parse_number(entry.value()));
+      } else {
+        const auto origin = parse_enum<Origin>("table", entry.table, origin_names);
+        const ParameterField& field =
+            parameter_fields()[parse_choice("parameter", entry.key, parameter_names())];
+        if (!seen.insert(field.name).second) throw InputError("{} is given twice", field.name);
+        machine.set(field, parse_number(entry.value()), origin);
       }
-      const auto origin = parse_enum<Origin>("table", entry.table, origin_names);
-      const ParameterField& field =
-          parameter_fields()[parse_choice("parameter", entry.key, parameter_names())];
-      if (!seen.insert(field.name).second) throw InputError("{} is given twice", field.name);
-      machine.set(field, parse_number(entry.value()), origin);
     });
   }
   machine.set_errors_seen(errors.finish(source));

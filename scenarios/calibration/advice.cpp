@@ -75,11 +75,11 @@ void find_equations(std::vector<Experiment>& experiments, const Unknowns& unknow
 
 std::string command_of(const Experiment& experiment, const std::string& library) {
   const std::string_view op = name_of(experiment.op, op_names);
-  const std::string program = fmt::format("osu_{} -m {}:{}",
-                                          experiment.op == Op::pingpong    ? "latency"
-                                          : experiment.op == Op::bandwidth ? "bw"
-                                                                           : op,
-                                          sizes.front(), sizes.back());
+  static const std::map<Op, std::string_view> osu_names{{Op::pingpong, "latency"},
+                                                        {Op::bandwidth, "bw"}};
+  const std::string program = fmt::format(
+      "osu_{} -m {}:{}", osu_names.contains(experiment.op) ? osu_names.at(experiment.op) : op,
+      sizes.front(), sizes.back());
   if (library == profile_names().front()) {
     return fmt::format("shmsim run --op {} --ranks {} --placement {} --bytes {}..{} --format csv\n",
                        op, experiment.ranks, experiment.placement, sizes.front(),

@@ -67,27 +67,25 @@ Machine base_machine(const Case& model, const Rows& rows, const Registry& regist
 }
 
 /// Moves the rows that `KEY=A,B` names to `held`.
-void hold_back(const std::string& rule, Rows& rows, Rows& held, Resolver& resolver) {
+void hold_back(std::string_view rule, Rows& rows, Rows& held, Resolver& resolver) {
   const std::size_t equals = rule.find('=');
   if (equals == std::string::npos) {
     throw InputError("'{}' is not KEY=A,B, such as algorithm=chain or ranks=30,94", rule);
   }
-  const std::string_view name = rule.c_str();
   const std::vector<std::string_view> choices{"library", "op",        "algorithm",
                                               "ranks",   "placement", "bytes"};
-  const Key& key = find_key(choices[parse_choice("key", name.substr(0, equals), choices)]);
+  const Key& key = find_key(choices[parse_choice("key", rule.substr(0, equals), choices)]);
   const Column& column = *std::ranges::find(columns(), key.name, &Column::name);
-  Texts values = key.items(name.substr(equals + 1), {});
+  Texts values = key.items(rule.substr(equals + 1), {});
   std::ranges::transform(values, values.begin(), lower_case);
 
   const auto is_kept = [&](const Observation& row) {
     const std::string text = lower_case(text_of(column.of({row.resolve(resolver)})));
     return std::ranges::count(values, text) == 0;
   };
-  const auto named = std::ranges::stable_partition(rows, is_kept);
-  if (named.empty() && std::ranges::all_of(held, is_kept)) throw InputError("no row has {}", rule);
-  held.insert(held.end(), named.begin(), named.end());
-  rows.erase(named.begin(), named.end());
+  std::ranges::remove_copy_if(rows, std::back_inserter(held), is_kept);
+  std::erase_if(rows, std::not_fn(is_kept));
+  if (std::ranges::all_of(held, is_kept)) throw InputError("no row has {}", rule);
 }
 
 bool matches(const Unknown& unknown, const Texts& patterns) {

@@ -44,8 +44,8 @@ std::vector<Datum> data_of(const LatencyMatrix& matrix, const Topology& topology
                     median(ns),
                     weight_of_a_median,
                     {},
-                    [level = level](const Candidate& candidate, Precision /*precision*/) {
-                      return candidate.parameters.line_ns[level];
+                    [apart = level](const Candidate& candidate, Precision /*precision*/) {
+                      return candidate.parameters.line_ns[apart];
                     }});
   }
   return data;

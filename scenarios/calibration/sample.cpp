@@ -47,9 +47,9 @@ void spread_out(Series& series, double offset) {
   const auto bytes = [](const Observation* row) { return row->asked.benchmark.bytes; };
   const auto columns = ordinals(series, ranks);
   const auto lines = ordinals(series, bytes);
-  std::ranges::stable_sort(series, {}, [&](const Observation* row) {
+  std::ranges::sort(series, {}, [&](const Observation* row) {
     const double turns = (columns.at(ranks(row)) + lines.at(bytes(row)) / plastic_number);
-    return std::fmod(offset + turns / plastic_number, 1);
+    return std::pair(std::fmod(offset + turns / plastic_number, 1), row);
   });
 }
 
@@ -75,7 +75,7 @@ std::vector<Drawn> draw_sample(std::span<const Observation> rows, std::size_t co
       tickets.push_back({place++ / weight_of(series), row, &series});
     }
   }
-  std::ranges::stable_sort(tickets, {}, &Ticket::turn);
+  std::ranges::sort(tickets, {}, &Ticket::turn);
   tickets.resize(std::min(count, tickets.size()));
 
   std::map<const Series*, double> drawn;

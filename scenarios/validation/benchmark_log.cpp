@@ -3,6 +3,7 @@
 #include <optional>
 
 #include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/split.hpp>
 
 #include "shmsim/base/errors.hpp"
@@ -70,13 +71,13 @@ class Table {
 
   void read(std::string_view line, const std::string& origin, Records& records) {
     const Words words = words_of(line);
-    if (line.starts_with('#')) return read_heading(line, words);
-    if (!time_column_ || !is_next_row(words)) return;
+    if (line.starts_with('#')) read_heading(line, words);
+    if (line.starts_with('#') || !time_column_ || !is_next_row(words)) return;
 
     const bool timed = words.size() > *time_column_ && is_decimal(words[*time_column_]) &&
                        std::ranges::all_of(words, is_entry);
     if (!timed) {
-      if (of_imb_ && (line.find("time-out") != line.npos || line.find("out-of-mem") != line.npos)) {
+      if (of_imb_ && (boost::contains(line, "time-out") || boost::contains(line, "out-of-mem"))) {
         ++records.left_out["without a time"];
       }
       return;

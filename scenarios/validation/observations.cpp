@@ -152,17 +152,22 @@ void add_settings(Case& asked, const std::string& settings) {
   asked.settings.insert(asked.settings.end(), given.begin(), given.end());
 }
 
+void assign(Case& asked, std::string_view name, const std::string& value) {
+  if (name == "settings") {
+    add_settings(asked, value);
+  } else {
+    const Key& key = find_key(name);
+    key.assign(asked, item_of(key, name == "library" ? lower_case(value) : value));
+  }
+}
+
 Case case_of(const Record& row, Case asked) {
   if (!row.values.contains("bytes")) throw InputError("the size is missing; give --bytes");
   if (row.from_log && !row.values.contains("ranks")) {
     throw InputError("the output does not say how many ranks ran; give --ranks");
   }
-  for (const auto& [name, value] : row.values) {
-    blaming(name, [&, name = name, value = value] {
-      if (name == "settings") return add_settings(asked, value);
-      const Key& key = find_key(name);
-      key.assign(asked, item_of(key, name == "library" ? lower_case(value) : value));
-    });
+  for (const auto& entry : row.values) {
+    blaming(entry.first, [&] { assign(asked, entry.first, entry.second); });
   }
   return asked;
 }

@@ -1,3 +1,4 @@
+#include <numbers>
 #include <set>
 
 #include <catch2/catch.hpp>
@@ -43,9 +44,9 @@ const Records& slow_barriers() {
 
 TEST_CASE("a step solves for a cost and a rate, and an outlier hardly moves it") {
   // The cost is 2 and the rate is 0.5 times the present; each makes up all or half of a time.
-  std::vector<Equation> equations{{-std::log(2), 100, {1, 0}},
-                                  {-std::log(2), 100, {0, 1}},
-                                  {-std::log(2), 100, {0.5, 0.5}},
+  std::vector<Equation> equations{{-std::numbers::ln2, 100, {1, 0}},
+                                  {-std::numbers::ln2, 100, {0, 1}},
+                                  {-std::numbers::ln2, 100, {0.5, 0.5}},
                                   {std::log(30), 5, {1, 0}}};
   const std::vector<double> step = best_step(equations, std::vector<Freedom>{{false}, {true}});
   CHECK(std::exp(step[0]) == Approx(2).epsilon(0.01));

@@ -9,7 +9,7 @@ namespace shmsim::test {
 
 /// The message of the InputError that `action` throws. Any other exception fails the test.
 template <class Action>
-std::string refusal_of(Action action) {
+std::string refusal_of(const Action& action) {
   try {
     action();
   } catch (const InputError& error) {
