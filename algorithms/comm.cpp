@@ -157,7 +157,7 @@ std::unique_ptr<Comm> Comm::split(int colour, int key) {
   for (int rank = 0; rank < size() && colour >= 0; ++rank) {
     if (wishes[rank].colour == colour) ranks.push_back(rank);
   }
-  std::ranges::stable_sort(ranks, {}, [&](int rank) { return wishes[rank].key; });
+  std::ranges::sort(ranks, {}, [&](int rank) { return std::pair(wishes[rank].key, rank); });
   return create(ranks);
 }
 

@@ -52,6 +52,8 @@ struct Line {
     return place != sharers.end() && place->thread == thread ? &*place : nullptr;
   }
 
+  void arrives(int thread, Instant at) { sharers[place_of(thread) - sharers.cbegin()].since = at; }
+
   Sharers::const_iterator place_of(int thread) const {
     return std::ranges::lower_bound(sharers, thread, {}, &Sharer::thread);
   }

@@ -14,9 +14,10 @@ class Geography {
         cores_(topology.cores.size()),
         socket_of_numa_(topology.numa_nodes) {
     for (const auto& thread : topology.threads) threads_.push_back(thread.location);
-    for (auto at = threads_.rbegin(); at != threads_.rend(); ++at) {
-      cores_[at->core] = *at;
-      socket_of_numa_[at->numa] = at->socket;
+    for (std::size_t thread = threads_.size(); thread-- > 0;) {
+      const Location& at = threads_[thread];
+      cores_[at.core] = at;
+      socket_of_numa_[at.numa] = at.socket;
     }
   }
 

@@ -1,6 +1,7 @@
 #include "shmsim/scenarios/jobs.hpp"
 
-#include "shmsim/algorithms/protocols/make_endpoint.hpp"
+#include "shmsim/native/endpoint.hpp"
+#include "shmsim/sim/endpoint.hpp"
 #include "shmsim/sim/simulation.hpp"
 
 namespace shmsim {
@@ -8,7 +9,7 @@ namespace {
 
 template <Transport T>
 std::string run_rank(T& transport, const Library& library, const RankBody& body) {
-  const std::unique_ptr<Endpoint> endpoint = make_endpoint_on(transport, library.messaging());
+  const std::unique_ptr<Endpoint> endpoint = make_endpoint(transport, library.messaging());
   Comm world(*endpoint, library);
   return body(world);
 }

@@ -9,6 +9,8 @@ namespace {
 constexpr std::size_t small_bytes = 4 * line_bytes;
 /// What a core has in flight at once. A copy of no more is bound by latency, and loads no link.
 constexpr std::size_t unloading_bytes = 16 * line_bytes;
+/// The length of a copy that loses half of `ramp_latencies`.
+constexpr std::size_t ramp_bytes = 4 * line_bytes;
 
 /// The whole lines of a large access, which the range model takes.
 struct Interior {
@@ -43,6 +45,13 @@ Duration CopyEngine::time_in_cache(const Pass& pass, bool hot) const {
   }
   if (pass.activity == Activity::reduction) ps_per_byte += machine.combine_ps_per_byte;
   return lines_.hit() + picoseconds(bytes * ps_per_byte);
+}
+
+// Prefetchers need a few misses to see a stream, and until then fewer are in flight.
+Duration CopyEngine::ramp_time(std::size_t bytes) const {
+  const double climbed = static_cast<double>(bytes) / static_cast<double>(bytes + ramp_bytes);
+  return scaled(bill_.read_latency + bill_.write_latency,
+                node_.parameters.ramp_latencies * climbed);
 }
 
 LineTransfer CopyEngine::read(const Place& place, std::size_t bytes) {
@@ -129,7 +138,8 @@ void CopyEngine::start(const Pass& pass) {
   timeline_.spend_until(Activity::line, began + bill_.read_latency);
   if (bill_.page_faults > 0) lines_.pay_faults(bill_.page_faults);
   if (pass.activity == Activity::kernel_copy) bill_.stream_ps *= node_.parameters.cma_miss_factor;
-  ends_alone_ = timeline_.now() + time_in_cache(pass, small) + picoseconds(bill_.stream_ps);
+  ends_alone_ = timeline_.now() + time_in_cache(pass, small) + picoseconds(bill_.stream_ps) +
+                ramp_time(pass.bytes);
   if (pass.bytes > unloading_bytes) claim_links(began);
 }
 

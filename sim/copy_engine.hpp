@@ -57,6 +57,7 @@ class CopyEngine {
   };
 
   Duration time_in_cache(const Pass& pass, bool hot) const;
+  Duration ramp_time(std::size_t bytes) const;
   LineTransfer read(const Place& place, std::size_t bytes);
   void write(const Place& place, std::size_t bytes, Stores stores);
   void report_remote_pages(const Place& place, std::size_t bytes);

@@ -37,10 +37,22 @@ inline Line& LinePort::hold(const Place& place) {
   return *held_;
 }
 
+// It helps a read that follows the other's miss, unless the line has been written since.
+inline void LinePort::shorten_if_paired(Line& line, LineTransfer& miss) {
+  if (pairs_with_last_miss() && last_read_miss_.done <= timeline_.now() &&
+      line.taken_at <= last_read_miss_.start) {
+    miss.done = miss.start + scaled(miss.done - miss.start, node_.parameters.line_pair_share);
+    line.arrives(here_.thread, miss.done);
+  }
+  last_miss_number_ = held_number_;
+  last_read_miss_ = miss;
+}
+
 inline LineTransfer LinePort::request(const Place& place, std::size_t bytes, Instant issued) {
   Line& line = hold(place);
   issued = std::max(issued, timeline_.now());
   LineTransfer transfer = node_.coherence.read(line, here_.thread, issued);
+  if (transfer.missed) shorten_if_paired(line, transfer);
   transfer.start -= issued - timeline_.now();  // To follow one's own requests is not to queue.
   report(place, bytes, /*writing=*/false, transfer);
   return transfer;
@@ -53,7 +65,9 @@ void LinePort::load(const Place& place, std::size_t bytes) {
 
 inline LineTransfer LinePort::own(const Place& place, std::size_t bytes) {
   Line& line = hold(place);
-  const LineTransfer transfer = node_.coherence.own(line, here_.thread, timeline_.now(), stores_);
+  const LineTransfer transfer =
+      node_.coherence.own(line, here_.thread, timeline_.now(), stores_, pairs_with_last_miss());
+  if (transfer.missed) last_miss_number_ = held_number_;
   report(place, bytes, /*writing=*/true, transfer);
   if (line.watches != nullptr) Poller::notify(line);
   return transfer;

@@ -65,6 +65,7 @@ class LinePort {
   /// Processors fetch lines in aligned pairs, so the second of two misses is under way already.
   bool pairs_with_last_miss() const { return (held_number_ ^ 1) == last_miss_number_; }
 
+  void shorten_if_paired(Line& line, LineTransfer& miss);
   Line& hold(const Place& place);
   void load(const Place& place, std::size_t bytes);
   void store(const Place& place, std::size_t bytes);
@@ -96,6 +97,7 @@ class LinePort {
   std::uint64_t held_turn_ = 0;
   int accesses_ = 0;
   std::uintptr_t last_miss_number_ = 0;
+  LineTransfer last_read_miss_;
 };
 
 }  // namespace shmsim::sim

@@ -27,8 +27,8 @@ class Matcher {
   Transfer* take_receive(const Match& message) {
     const auto accepts = [&](const Transfer& receive) { return fits(message, receive.match); };
     TransferList<>& posted = peers_[message.peer].posted;
-    const auto named = std::find_if(posted.begin(), posted.end(), accepts);
-    const auto wild = std::find_if(wildcards_.begin(), wildcards_.end(), accepts);
+    const auto named = std::ranges::find_if(posted, accepts);
+    const auto wild = std::ranges::find_if(wildcards_, accepts);
     const bool wild_first =
         wild != wildcards_.end() && (named == posted.end() || wild->order < named->order);
     if (!wild_first && named == posted.end()) return nullptr;

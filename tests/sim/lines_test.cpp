@@ -88,7 +88,7 @@ TEST_CASE("stores are posted until the buffer is full, and a fence waits for the
       const auto block = share(transport, page_bytes);
       return timed(transport, [&] {
         for (int line = 0; line < stores && transport.rank() == 1; ++line) {
-          transport.store(word_at(block.data() + line * line_bytes), 1, release);
+          transport.store(word_at(block.data() + line * padded_word_bytes), 1, release);
         }
         if (fence) transport.fence(seq_cst);
       });
@@ -124,6 +124,34 @@ TEST_CASE("a compare-exchange that fails is retried before the line leaves") {
     });
   });
   CHECK(times[5] == ns(5 * (300 + 5)));
+}
+
+TEST_CASE("a writer that has waited has come part of the way") {
+  PaperMachine machine;
+  machine.parameters.line_queue_share = 0.5;
+  const auto times = machine.run({0, 16, 4, 20}, [](Transport& transport) {
+    const auto block = share(transport, line_bytes);
+    idle_until_ms(transport, 1);
+    if (transport.rank() == 0) return Duration{};
+    return timed(transport, [&] { transport.fetch_add(word_at(block.data()), 1, relaxed); });
+  });
+  CHECK(times[3] == ns(300 + 2 * 150 + 5));
+}
+
+TEST_CASE("the second line of an aligned pair comes sooner") {
+  PaperMachine machine;
+  machine.parameters.line_pair_share = 0.5;
+  const auto two_loads = [&](std::size_t first) {
+    return machine.run({0, 4}, [=](Transport& transport) {
+      const auto block = share(transport, page_bytes);
+      return timed(transport, [&] {
+        transport.load(word_at(block.data() + first), acquire);
+        transport.load(word_at(block.data() + first + line_bytes), acquire);
+      });
+    })[1];
+  };
+  CHECK(two_loads(0) == ns(100 + 1 + 50 + 1));
+  CHECK(two_loads(line_bytes) == ns(2 * (100 + 1)));
 }
 
 TEST_CASE("prefetches overlap their misses") {

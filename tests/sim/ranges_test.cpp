@@ -128,6 +128,17 @@ TEST_CASE("data that another core wrote costs by distance, and so does taking it
   CHECK(times[0] == ns(1 + 8.192 * (20 + write)));
 }
 
+TEST_CASE("a copy loses some latencies before it streams") {
+  PaperMachine machine;
+  machine.parameters.ramp_latencies = 2;
+  const auto times = machine.run({0, 4}, [](Transport& transport) {
+    const auto block = share(transport, 768);
+    std::array<std::byte, 768> own{};
+    return timed(transport, [&] { transport.copy(own.data(), {block.data(), own.size()}); });
+  });
+  CHECK(times[1] == ns(100 + 2 * 100 * 768.0 / (768 + 256) + 1 + 0.768 * (20 + 50)));
+}
+
 TEST_CASE("a first touch faults each page once") {
   const auto times = PaperMachine().run({0}, [](Transport& transport) {
     const std::array<std::byte, 8 * kib> data{};
