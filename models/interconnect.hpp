@@ -32,7 +32,7 @@ class Interconnect {
   const Route& route(Place from, Place to) const {
     return routes_[static_cast<int>(from) * place_count_ + static_cast<int>(to)];
   }
-  /// The link between an L3 and its cores.
+  /// What an L3 supplies to its own cores crosses this link.
   static int l3_port(int l3) { return l3; }
 
   Link& link(int index) { return links_[index]; }

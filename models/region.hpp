@@ -30,8 +30,17 @@ struct Region {
   /// In place of a NUMA node: pages that do not exist yet, and pages dealt out in turn.
   static constexpr int untouched = -1;
   static constexpr int interleaved = -2;
+  static constexpr int several = -3;
 
-  explicit Region(std::size_t size) : bytes(size), copies(size, {}), homes(size, untouched) {}
+  explicit Region(std::size_t size)
+      : bytes(size), copies(size, {}), homes(size, untouched), untouched_bytes(size) {}
+
+  void interleave(std::vector<int> numa_nodes) {
+    homes = {bytes, interleaved};
+    interleaved_homes = std::move(numa_nodes);
+    untouched_bytes = 0;
+    only_home = several;
+  }
 
   int home_of(std::size_t offset) const {
     const int home = homes.at(offset);
@@ -43,6 +52,9 @@ struct Region {
   IntervalMap<Copies> copies;
   IntervalMap<int> homes;
   std::vector<int> interleaved_homes;
+  // These two spare most copies a look at `homes`.
+  std::size_t untouched_bytes;
+  int only_home = untouched;  ///< Of all pages that exist, or `several`.
 };
 
 }  // namespace shmsim

@@ -15,12 +15,17 @@ void load(Bill& bill, int link, double bytes) {
 }
 
 void load(Bill& bill, const Interconnect::Route& route, double bytes) {
+  if (bytes == 0) return;
   for (const int link : route) load(bill, link, bytes);
 }
 
 /// Calls `visit(numa, share)` for the NUMA nodes that hold a range.
 template <class Visit>
 void for_each_home(const Range& range, Visit visit) {
+  if (range.region.only_home >= 0) {
+    visit(range.region.only_home, 1.0);
+    return;
+  }
   const auto& spread = range.region.interleaved_homes;
   range.region.homes.all_of(range.begin, range.end, [&](int home, std::size_t bytes) {
     const double share = static_cast<double>(bytes) / static_cast<double>(range.end - range.begin);
@@ -59,13 +64,10 @@ struct Residency::Piece {
     return bytes;
   }
 
-  /// The own L2 supplies `share`; the rest passes through the L3.
-  void settle_in_l2(double share) {
-    unsettled -= share;
-    if (unsettled > 0) {
-      load(bill, Interconnect::l3_port(by.l3),
-           unsettled * static_cast<double>(range.end - range.begin));
-    }
+  void settle_in_l2(double share) { unsettled -= share; }
+
+  void settle_in_l3(double share, double ps_per_byte, Duration l3_latency) {
+    if (share > 0) load(bill, Interconnect::l3_port(by.l3), settle(share, ps_per_byte, l3_latency));
   }
 };
 
@@ -102,7 +104,7 @@ void Residency::bill_read(const Copies& copies, Piece piece) const {
                  l3_latency);
   }
   const bool from_other_l3 = writer != nullptr && writer->l3 != reader.l3;
-  piece.settle(
+  piece.settle_in_l3(
       share_in(l3s_, copies.l3s, reader.l3) * (from_other_l3 ? parameters_.l3_remote_share : 1),
       parameters_.read_l3_ps_per_byte, l3_latency);
   if (from_other_l3 && piece.unsettled > 0) {
@@ -141,8 +143,8 @@ void Residency::bill_write(const Copies& copies, Piece piece) const {
     }
   }
   if (piece.unsettled == 0) return;
-  piece.settle(share_in(l3s_, copies.l3s, writer.l3), parameters_.write_l3_ps_per_byte,
-               coherence_.latency(Level::l3));
+  piece.settle_in_l3(share_in(l3s_, copies.l3s, writer.l3), parameters_.write_l3_ps_per_byte,
+                     coherence_.latency(Level::l3));
   bill_memory(piece, /*writing=*/true);
 }
 
@@ -165,15 +167,19 @@ void Residency::bill_memory(Piece& piece, bool writing) const {
 }
 
 std::size_t Residency::touch_pages(const Range& range, const Location& toucher) {
-  auto& homes = range.region.homes;
+  Region& region = range.region;
+  auto& homes = region.homes;
   const auto exists = [](int home, std::size_t) { return home != Region::untouched; };
-  if (homes.all_of(range.begin, range.end, exists)) return 0;
+  if (region.untouched_bytes == 0 || homes.all_of(range.begin, range.end, exists)) return 0;
+  const bool first = region.only_home == Region::untouched;
+  region.only_home = first || region.only_home == toucher.numa ? toucher.numa : Region::several;
   std::size_t faults = 0;
   homes.update(range.begin / page_bytes * page_bytes,
                std::min(round_up(range.end, page_bytes), range.region.bytes),
                [&](int& home, std::size_t begin, std::size_t end) {
                  if (home != Region::untouched) return;
                  home = toucher.numa;
+                 region.untouched_bytes -= end - begin;
                  faults += divide_up(end - begin, page_bytes);
                });
   return faults;

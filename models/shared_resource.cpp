@@ -11,11 +11,13 @@ double SharedResource::stretch(double load, std::size_t jobs) const {
 void SharedResource::advance(Instant now) {
   auto elapsed = static_cast<double>((now - updated_).count());
   updated_ = now;
+  if (overloaded_) overloaded_until_ = now;
   while (!jobs_.empty()) {
     const double factor = stretch(load_, jobs_.size());
     const double needed = (jobs_.back().ticket - progress_) * factor;
     if (needed > elapsed) {
       progress_ += elapsed / factor;
+      overloaded_ = factor > 1;
       return;
     }
     elapsed -= needed;
@@ -24,15 +26,16 @@ void SharedResource::advance(Instant now) {
     jobs_.pop_back();
   }
   load_ = 0;
+  overloaded_ = false;
 }
 
 SharedResource::Ticket SharedResource::join(Instant now, Duration alone, double share, int thread) {
   advance(now);
   const Ticket ticket = progress_ + static_cast<double>(alone.count());
-  const auto place =
-      std::ranges::find_if(jobs_, [&](const Job& job) { return job.ticket < ticket; });
+  const auto place = std::ranges::upper_bound(jobs_, ticket, std::greater{}, &Job::ticket);
   jobs_.insert(place, {ticket, share, thread});
   load_ += share;
+  overloaded_ = stretch(load_, jobs_.size()) > 1;
   return ticket;
 }
 

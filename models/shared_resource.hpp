@@ -29,6 +29,9 @@ class SharedResource {
   /// When a job ends if no other joins. Later arrivals can only delay it.
   Instant earliest_end(Instant now, Ticket ticket);
 
+  /// If not, no job that joined at `since` or later has been delayed yet.
+  bool was_overloaded(Instant since) const { return overloaded_ || overloaded_until_ > since; }
+
   std::span<const Job> jobs(Instant now) {
     advance(now);
     return jobs_;
@@ -46,6 +49,8 @@ class SharedResource {
   double load_ = 0;
   double handover_factor_ = 1;
   Instant updated_;
+  bool overloaded_ = false;  // When it was last updated.
+  Instant overloaded_until_;
 };
 
 }  // namespace shmsim

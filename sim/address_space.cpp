@@ -86,12 +86,13 @@ void AddressSpace::place_pages(Region& region, const Group& group, Home home) co
       }
       break;
     }
-    case Home::Policy::interleaved:
-      region.homes = {region.bytes, Region::interleaved};
-      for (int member = 0; member < group.size(); ++member) {
-        region.interleaved_homes.push_back(location(member).numa);
-      }
+    case Home::Policy::interleaved: {
+      std::vector<int> numa_nodes(group.size());
+      for (int member = 0; member < group.size(); ++member)
+        numa_nodes[member] = location(member).numa;
+      region.interleave(std::move(numa_nodes));
       break;
+    }
   }
 }
 

@@ -159,7 +159,7 @@ void CopyEngine::claim_links(Instant now) {
   for (const Bill::Load& load : bill_.loads) {
     Interconnect::Link& link = node_.interconnect.link(load.link);
     const double share = in_nanoseconds(busy(load)) / in_nanoseconds(alone);
-    claims_.push_back({&link.sharing, link.sharing.join(now, alone, share, here_.thread)});
+    claims_.push_back({&link.sharing, link.sharing.join(now, alone, share, here_.thread), now});
     if (Observer* observer = timeline_.observer()) {
       observer->loaded(timeline_.rank(), now, link.name, busy(load));
     }
@@ -174,11 +174,11 @@ void CopyEngine::wait_for_claims() {
   while (true) {
     const Instant now = timeline_.sleep_until(timeline_.now());
     Instant end = now;
-    for (const auto& [resource, ticket] : claims_) {
-      end = std::max(end, resource->earliest_end(now, ticket));
+    for (const auto& [resource, ticket, since] : claims_) {
+      if (resource->was_overloaded(since)) end = std::max(end, resource->earliest_end(now, ticket));
     }
     timeline_.spend_until(Activity::queueing, end);
-    if ((end - now) * 32 <= end - ended_alone) break;
+    if ((end - now) * 16 <= end - ended_alone) break;
   }
   claims_.clear();
 }
@@ -188,7 +188,7 @@ void CopyEngine::pin_pages(int target, const Place& place, std::size_t bytes) {
   const Instant now = timeline_.sleep_until(timeline_.now());
   const std::size_t pages = divide_up(place.offset % page_bytes + bytes, page_bytes);
   PagePinning& pinning = node_.pinning[target];
-  claims_.push_back({&pinning.lock(), pinning.join(now, pages, here_)});
+  claims_.push_back({&pinning.lock(), pinning.join(now, pages, here_), now});
   if (Observer* observer = timeline_.observer()) {
     observer->loaded(timeline_.rank(), now, fmt::format("page tables of rank {}", target),
                      pinning.alone(pages));

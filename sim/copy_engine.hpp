@@ -54,6 +54,7 @@ class CopyEngine {
   struct Claim {
     SharedResource* resource;
     SharedResource::Ticket ticket;
+    Instant since;
   };
 
   Duration time_in_cache(const Pass& pass, bool hot) const;

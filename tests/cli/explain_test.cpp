@@ -118,7 +118,8 @@ TEST_CASE("in the example of queues, senders contend for a shared tail and not f
   CHECK(contenders("slot_ring") >= 7);
   CHECK(contenders("nemesis") >= 7);
   CHECK(contenders("fastforward") <= 2);
-  CHECK(designs["slot_ring"]["queueing_us"] > designs["pair_ring"]["queueing_us"]);
+  CHECK(designs["fastbox"]["line_transfers_us"] < designs["slot_ring"]["line_transfers_us"]);
+  CHECK(designs["nemesis"]["line_transfers_us"] > designs["slot_ring"]["line_transfers_us"]);
   CHECK(designs["lamport"]["line_transfers_us"] > designs["fastforward"]["line_transfers_us"]);
 }
 

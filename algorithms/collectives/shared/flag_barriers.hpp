@@ -6,7 +6,8 @@
 
 namespace shmsim::collectives {
 
-/// All add to one counter, one after the other. The last to do so raises a flag that all watch.
+/// All add to one counter, one after the other. The last to do so raises a flag that all watch,
+/// unless there is only one other rank, which disturbs nobody by watching the counter itself.
 template <Transport T>
 class CentralBarrier final : public Plan {
  public:
@@ -18,7 +19,11 @@ class CentralBarrier final : public Plan {
     Word* arrivals = word_at(words_.data());
     Word* episodes = word_at(words_.data() + padded_word_bytes);
     ++episode_;
-    if (team_.transport.fetch_add(arrivals, 1, acq_rel) + 1 == episode_ * team_.size) {
+    const std::uint64_t all = episode_ * team_.size;
+    const bool last = team_.transport.fetch_add(arrivals, 1, acq_rel) + 1 == all;
+    if (team_.size <= 2) {
+      if (!last) team_.wait_for(arrivals, all);
+    } else if (last) {
       team_.transport.store(episodes, episode_, release);
     } else {
       team_.wait_for(episodes, episode_);
