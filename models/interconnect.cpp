@@ -54,12 +54,12 @@ Interconnect::Interconnect(const Topology& topology, const Parameters& parameter
   const auto hub = [&](int socket) { return place_count_ + socket; };
   for (int l3 = 0; l3 < l3_count_; ++l3) {
     const int socket = socket_of_l3[l3];
-    const auto die_link = [&](std::string_view direction) -> Edge {
+    const auto die_link = [&](std::string_view direction, double gbps) -> Edge {
       if (std::ranges::count(socket_of_l3, socket) == 1) return {unlimited};
-      return {add_link(fmt::format("die link {} L3 {}", direction, l3), parameters.die_link_gbps)};
+      return {add_link(fmt::format("die link {} L3 {}", direction, l3), gbps)};
     };
-    add_edge(l3, hub(socket), die_link("from"), graph);
-    add_edge(hub(socket), l3, die_link("to"), graph);
+    add_edge(l3, hub(socket), die_link("from", parameters.die_out_gbps), graph);
+    add_edge(hub(socket), l3, die_link("to", parameters.die_in_gbps), graph);
   }
   for (int numa = 0; numa < topology.numa_nodes; ++numa) {
     const Edge controller{add_link(fmt::format("memory {}", numa), parameters.memory_gbps)};

@@ -28,6 +28,7 @@ std::span<const ParameterField> parameter_fields() {
     plain<&P::poll_ns>("poll_ns", "A look at one idle word in a scan of several"),
     plain<&P::atomic_ns>("atomic_ns", "An atomic or a full fence, once the line is owned", 0.01),
     plain<&P::store_serial_share>("store_serial_share", "Share of a store miss that cannot overlap the one before", 0, 1),
+    plain<&P::store_drain_share>("store_drain_share", "Share of the wait for posted stores that an atomic cannot overlap", 0, 1),
 
     graded<&P::line_ns, &D::core>("line_core_ns", "Line transfer between threads of one core", 1),
     graded<&P::line_ns, &D::l3>("line_l3_ns", "Line transfer between cores of one L3", 1),
@@ -38,6 +39,7 @@ std::span<const ParameterField> parameter_fields() {
     plain<&P::line_upgrade_share>("line_upgrade_share", "Share of a transfer that it takes to own a line just read from its writer", 0, 1),
     plain<&P::line_queue_share>("line_queue_share", "Share of a transfer that cannot overlap the wait for the writer before", 0, 1),
     plain<&P::line_pair_share>("line_pair_share", "Share of a transfer left for the second line of an aligned pair", 0, 1),
+    plain<&P::line_ahead_share>("line_ahead_share", "Share of a transfer left for a line just ahead of the last one read", 0, 1),
     graded<&P::memory_ns, &D::numa>("memory_numa_ns", "Latency of local memory", 1),
     graded<&P::memory_ns, &D::socket>("memory_socket_ns", "Latency of another NUMA node of the socket", 1),
     graded<&P::memory_ns, &D::node>("memory_node_ns", "Latency of another socket's memory", 1),
@@ -67,7 +69,8 @@ std::span<const ParameterField> parameter_fields() {
     plain<&P::l3_remote_share>("l3_remote_share", "Share that an L3 keeps of what it has read from another L3", 0, 1),
 
     plain<&P::l3_gbps>("l3_gbps", "Bandwidth of one L3, shared by its cores", 0.01),
-    plain<&P::die_link_gbps>("die_link_gbps", "Each way between an L3 and the rest, where a socket has several L3s", 0.01),
+    plain<&P::die_in_gbps>("die_in_gbps", "Into an L3, where a socket has several", 0.01),
+    plain<&P::die_out_gbps>("die_out_gbps", "Out of an L3, where a socket has several", 0.01),
     plain<&P::memory_gbps>("memory_gbps", "Bandwidth of one NUMA node's memory", 0.01),
     plain<&P::socket_link_gbps>("socket_link_gbps", "Each way between two sockets", 0.01),
 

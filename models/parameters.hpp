@@ -29,7 +29,8 @@ struct Parameters {
   double hit_ns = 1.0;
   double poll_ns = 1.0;
   double atomic_ns = 6.0;
-  double store_serial_share = 0.25;
+  double store_serial_share = 0.5;
+  double store_drain_share = 0.7;
 
   // Single lines.
   ByDistance line_ns{.core = 8, .l3 = 45, .numa = 110, .socket = 130, .node = 200};
@@ -37,6 +38,7 @@ struct Parameters {
   double line_upgrade_share = 0.4;
   double line_queue_share = 0.7;
   double line_pair_share = 0.7;
+  double line_ahead_share = 0.6;
   ByDistance memory_ns{.numa = 95, .socket = 115, .node = 180};
 
   // One core's copy: a base cost, and what each side adds when it is not in the core's L2.
@@ -56,7 +58,8 @@ struct Parameters {
 
   // What copies share.
   double l3_gbps = 250;
-  double die_link_gbps = 40;
+  double die_in_gbps = 40;
+  double die_out_gbps = 20;
   double memory_gbps = 80;
   double socket_link_gbps = 40;
 

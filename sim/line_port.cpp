@@ -37,14 +37,19 @@ inline Line& LinePort::hold(const Place& place) {
   return *held_;
 }
 
-// It helps a read that follows the other's miss, unless the line has been written since.
-inline void LinePort::shorten_if_paired(Line& line, LineTransfer& miss) {
-  if (pairs_with_last_miss() && last_read_miss_.done <= timeline_.now() &&
+// A miss makes the processor fetch its line's twin and the lines just ahead. That helps a later
+// read, unless the line has been written since.
+inline void LinePort::shorten_if_prefetched(Line& line, LineTransfer& miss) {
+  const std::uintptr_t ahead = held_number_ - last_read_miss_number_;
+  const bool twin = (held_number_ ^ 1) == last_read_miss_number_;
+  if ((twin || ahead == 1 || ahead == 2) && last_read_miss_.done <= timeline_.now() &&
       line.taken_at <= last_read_miss_.start) {
-    miss.done = miss.start + scaled(miss.done - miss.start, node_.parameters.line_pair_share);
+    const Parameters& machine = node_.parameters;
+    miss.done = miss.start + scaled(miss.done - miss.start,
+                                    twin ? machine.line_pair_share : machine.line_ahead_share);
     line.arrives(here_.thread, miss.done);
   }
-  last_miss_number_ = held_number_;
+  last_read_miss_number_ = held_number_;
   last_read_miss_ = miss;
 }
 
@@ -52,7 +57,7 @@ inline LineTransfer LinePort::request(const Place& place, std::size_t bytes, Ins
   Line& line = hold(place);
   issued = std::max(issued, timeline_.now());
   LineTransfer transfer = node_.coherence.read(line, here_.thread, issued);
-  if (transfer.missed) shorten_if_paired(line, transfer);
+  if (transfer.missed) shorten_if_prefetched(line, transfer);
   transfer.start -= issued - timeline_.now();  // To follow one's own requests is not to queue.
   report(place, bytes, /*writing=*/false, transfer);
   return transfer;
@@ -63,11 +68,12 @@ void LinePort::load(const Place& place, std::size_t bytes) {
   await(request(place, bytes, timeline_.now()));
 }
 
-inline LineTransfer LinePort::own(const Place& place, std::size_t bytes) {
+inline LineTransfer LinePort::own(const Place& place, std::size_t bytes,
+                                  const StoreBuffer& earlier) {
   Line& line = hold(place);
-  const LineTransfer transfer =
-      node_.coherence.own(line, here_.thread, timeline_.now(), stores_, pairs_with_last_miss());
-  if (transfer.missed) last_miss_number_ = held_number_;
+  const LineTransfer transfer = node_.coherence.own(line, here_.thread, timeline_.now(), earlier,
+                                                    (held_number_ ^ 1) == last_store_miss_number_);
+  if (transfer.missed) last_store_miss_number_ = held_number_;
   report(place, bytes, /*writing=*/true, transfer);
   if (line.watches != nullptr) Poller::notify(line);
   return transfer;
@@ -75,7 +81,7 @@ inline LineTransfer LinePort::own(const Place& place, std::size_t bytes) {
 
 void LinePort::store(const Place& place, std::size_t bytes) {
   if (!timeline_.has_turn() || !may_write(place.line()) || !goes_on(1)) begin_turn();
-  post(own(place, bytes));
+  post(own(place, bytes, stores_));
 }
 
 LineTransfer LinePort::request_lines(const Place& place, std::size_t begin, std::size_t end) {
@@ -92,19 +98,26 @@ LineTransfer LinePort::request_lines(const Place& place, std::size_t begin, std:
 
 void LinePort::post_lines(const Place& place, std::size_t begin, std::size_t end) {
   for_each_line(place, begin, end,
-                [&](const Place& part, std::size_t bytes) { post(own(part, bytes)); });
+                [&](const Place& part, std::size_t bytes) { post(own(part, bytes, stores_)); });
+}
+
+// A core asks for a store's line before the store's turn comes, so part of the wait is over.
+void LinePort::drain() {
+  const Duration left = stores_.drained_at() - timeline_.now();
+  if (left > Duration{})
+    timeline_.spend(Activity::line, scaled(left, node_.parameters.store_drain_share));
 }
 
 void LinePort::read_modify_write(const Place& word) {
-  timeline_.spend_until(Activity::line, stores_.drained_at());
+  drain();
   // The line stays for one retry.
   if (!holds(word) || !may_write(held_) || !goes_on(accesses_in_turn / 2)) begin_turn();
-  await(own(word, sizeof(Word)));
+  await(own(word, sizeof(Word), StoreBuffer(node_.parameters)));
   timeline_.spend(Activity::software, atomic_);
 }
 
 void LinePort::fence() {
-  timeline_.spend_until(Activity::line, stores_.drained_at());
+  drain();
   timeline_.work_alone(Activity::software, atomic_);
 }
 

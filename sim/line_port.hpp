@@ -62,15 +62,13 @@ class LinePort {
     timeline_.take_turn();
   }
 
-  /// Processors fetch lines in aligned pairs, so the second of two misses is under way already.
-  bool pairs_with_last_miss() const { return (held_number_ ^ 1) == last_miss_number_; }
-
-  void shorten_if_paired(Line& line, LineTransfer& miss);
+  void drain();
+  void shorten_if_prefetched(Line& line, LineTransfer& miss);
   Line& hold(const Place& place);
   void load(const Place& place, std::size_t bytes);
   void store(const Place& place, std::size_t bytes);
   LineTransfer request(const Place& place, std::size_t bytes, Instant issued);
-  LineTransfer own(const Place& place, std::size_t bytes);
+  LineTransfer own(const Place& place, std::size_t bytes, const StoreBuffer& earlier);
   void post(const LineTransfer& store) {
     if (store.missed) timeline_.spend_until(Activity::line, stores_.post_miss(store.done));
   }
@@ -96,7 +94,9 @@ class LinePort {
   std::uintptr_t held_number_ = 0;
   std::uint64_t held_turn_ = 0;
   int accesses_ = 0;
-  std::uintptr_t last_miss_number_ = 0;
+
+  std::uintptr_t last_store_miss_number_ = 0;
+  std::uintptr_t last_read_miss_number_ = 0;
   LineTransfer last_read_miss_;
 };
 

@@ -49,6 +49,8 @@ class SlotRingQueue : public QueueBase<T>, SlotRingDesign {
       claimed = found;
     }
     std::byte* slot = slot_of(peer, claimed);
+    // UCX has to read the slot to learn where its cell is.
+    if (payload.size() > max_inline()) transport_.load(word_at(slot), relaxed);
     this->write_frame(slot, header_of(envelope, payload, 0, rank_),
                       payload_of(peer, claimed, payload.size()), payload);
     transport_.store(word_at(slot), slots_.lap(claimed) + 1, release);

@@ -16,11 +16,11 @@ while [ $# -gt 0 ]; do
   shift
 done
 
-# The memories' figures come from STREAM and data sheets. These benchmarks stay in the caches, so a
-# fit would only bend them.
+# Sizes and the memories' figures come from data sheets and STREAM. These benchmarks mostly stay in
+# the caches, so a fit would only bend them.
 fit() {
   "$shmsim" calibrate --machine "$presets/estimates/$name.toml" -o "$presets/$name.toml" \
-            --advise off --pin '*memory*' hit_ns copy_l1_ps_per_byte "$@"
+            --advise off --pin '*memory*' l3_usable_share hit_ns copy_l1_ps_per_byte "$@"
 }
 
 for name in ${names:-xeon-6126 epyc-7h12 epyc-9374f xeon-e5-2690}; do
@@ -28,10 +28,10 @@ for name in ${names:-xeon-6126 epyc-7h12 epyc-9374f xeon-e5-2690}; do
   case $name in
     xeon-6126)
       fit --from "$data/pingpong.csv" "$data/collectives.csv" \
-          --hold-back algorithm=binary_tree,bruck ranks=16 --sample 700 --rounds 7 "$@" ;;
+          --pin socket_link_gbps --hold-back algorithm=binary_tree,bruck ranks=16 --sample 700 --rounds 7 "$@" ;;
     epyc-7h12)
       fit --from "$data/pingpong.csv" "$data/collectives.csv" \
-          --hold-back algorithm=chain,bruck,linear_sync ranks=14,64,94 --sample 480 --rounds 6 "$@" ;;
+          --hold-back algorithm=chain,bruck,linear_sync ranks=14,64,94 --sample 720 --rounds 8 "$@" ;;
     epyc-9374f) fit --from "$data/pingpong.csv" "$@" ;;
     xeon-e5-2690) fit --from "$data/core-to-core/dual-e5-2690.csv" "$@" ;;
     *) echo "$0: there are no measurements of '$name'" >&2; exit 2 ;;

@@ -99,6 +99,20 @@ TEST_CASE("stores are posted until the buffer is full, and a fence waits for the
   CHECK(time_of(4, true) == ns(100 + 3 * 25 + 5));  // Each ends a quarter after the one before.
 }
 
+TEST_CASE("an atomic waits for a share of the posted stores") {
+  PaperMachine machine;
+  machine.parameters.store_drain_share = 0.5;
+  const auto times = machine.run({0, 4}, [](Transport& transport) {
+    const auto parts = share(transport, 2 * page_bytes, Home::partitioned());
+    return timed(transport, [&] {
+      if (transport.rank() == 1) return;
+      transport.store(word_at(parts.data() + page_bytes), 1, release);
+      transport.fetch_add(word_at(parts.data()), 1, relaxed);
+    });
+  });
+  CHECK(times[0] == ns(1 + 99 / 2.0 + 5));
+}
+
 TEST_CASE("the one reader of a dirty line owns it sooner") {
   const auto times = PaperMachine().run({0, 4}, [](Transport& transport) {
     const auto block = share(transport, line_bytes);
@@ -138,20 +152,22 @@ TEST_CASE("a writer that has waited has come part of the way") {
   CHECK(times[3] == ns(300 + 2 * 150 + 5));
 }
 
-TEST_CASE("the second line of an aligned pair comes sooner") {
+TEST_CASE("the twin of a line that missed comes sooner, and so do those just ahead") {
   PaperMachine machine;
   machine.parameters.line_pair_share = 0.5;
-  const auto two_loads = [&](std::size_t first) {
+  machine.parameters.line_ahead_share = 0.75;
+  const auto two_loads = [&](std::size_t first, std::size_t second) {
     return machine.run({0, 4}, [=](Transport& transport) {
       const auto block = share(transport, page_bytes);
       return timed(transport, [&] {
-        transport.load(word_at(block.data() + first), acquire);
-        transport.load(word_at(block.data() + first + line_bytes), acquire);
+        transport.load(word_at(block.data() + first * line_bytes), acquire);
+        transport.load(word_at(block.data() + second * line_bytes), acquire);
       });
     })[1];
   };
-  CHECK(two_loads(0) == ns(100 + 1 + 50 + 1));
-  CHECK(two_loads(line_bytes) == ns(2 * (100 + 1)));
+  CHECK(two_loads(1, 0) == ns(100 + 1 + 50 + 1));
+  CHECK(two_loads(0, 2) == ns(100 + 1 + 75 + 1));
+  CHECK(two_loads(0, 3) == ns(2 * (100 + 1)));
 }
 
 TEST_CASE("prefetches overlap their misses") {

@@ -76,6 +76,17 @@ TEST_CASE("streams share a memory controller") {
   }
 }
 
+TEST_CASE("readers of one L3 share its way out") {
+  PaperMachine machine;
+  machine.parameters.die_out_gbps = 10;
+  const auto times = machine.run({0, 4, 8, 12}, [](Transport& transport) {
+    const auto block = share(transport, 64 * kib);
+    std::vector<std::byte> own(64 * kib);
+    return timed(transport, [&] { transport.copy(own.data(), {block.data(), own.size()}); });
+  });
+  for (int reader = 1; reader <= 3; ++reader) CHECK(times[reader] == ns(3 * 65536 / 10.0));
+}
+
 TEST_CASE("a copy that starts later slows one that is under way") {
   SharedResource link;
   const auto at = [](double time) { return Instant(nanoseconds(time)); };
