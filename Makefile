@@ -2,7 +2,7 @@
 
 JOBS ?= $(shell nproc)
 
-.PHONY: all demo test docs bench clean
+.PHONY: all demo test docs bench accuracy clean
 
 all:
 	cmake --preset release
@@ -30,6 +30,12 @@ bench:
 	cmake --preset bench
 	cmake --build --preset bench --parallel $(JOBS)
 	build/bench/compare $(ARGS)
+
+accuracy:
+	@cmake/install-packages build bench accuracy
+	cmake --preset bench
+	cmake --build --preset bench --parallel $(JOBS)
+	bench/accuracy $(ARGS)
 
 clean:
 	rm -rf build build-sanitize

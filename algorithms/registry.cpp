@@ -123,6 +123,7 @@ Choice Registry::parse(Collective collective, std::string_view text) const {
   }
 
   std::vector<Arguments::Value> values;
+  values.reserve(typed.size());
   for (const Parameter& parameter : algorithm.parameters) {
     values.push_back(blaming(fmt::format("{}:{}", algorithm.name, parameter.name),
                              [&] { return parse_value(*this, parameter, typed[values.size()]); }));

@@ -1,6 +1,7 @@
 #include "shmsim/models/cache.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace shmsim {
 namespace {
@@ -18,9 +19,9 @@ double Cache::survival(double reuse_distance, double capacity) {
 
 double Cache::share_held(Stamp stamp) const {
   std::size_t reuse_distance = 0;
-  for (auto generation = generations_.rbegin(); generation != generations_.rend(); ++generation) {
-    reuse_distance += generation->bytes;
-    if (generation->first <= stamp) break;
+  for (const auto& generation : std::views::reverse(generations_)) {
+    reuse_distance += generation.bytes;
+    if (generation.first <= stamp) break;
   }
   return survival(static_cast<double>(reuse_distance), capacity_);
 }
@@ -39,9 +40,9 @@ Cache::Stamp Cache::admit(std::size_t bytes) {
 }
 
 void Cache::drop(Stamp stamp, std::size_t bytes) {
-  for (auto generation = generations_.rbegin(); generation != generations_.rend(); ++generation) {
-    if (generation->first <= stamp) {
-      generation->bytes -= std::min(bytes, generation->bytes);
+  for (auto& generation : std::views::reverse(generations_)) {
+    if (generation.first <= stamp) {
+      generation.bytes -= std::min(bytes, generation.bytes);
       return;
     }
   }

@@ -9,20 +9,15 @@
 
 namespace shmsim {
 
-struct ByteRingDesign {
-  static PairLayout layout(const Geometry& geometry) {
-    return {geometry.ring_bytes, geometry.cells, geometry.cell_bytes};
-  }
-  static std::size_t part_bytes(const Geometry& geometry, int ranks) {
-    return layout(geometry).part_bytes(ranks);
-  }
-};
+inline PairLayout byte_ring_layout(const Geometry& geometry) {
+  return {geometry.ring_bytes, geometry.cells, geometry.cell_bytes};
+}
 
 template <Transport T>
 class ByteRingQueue : public PairQueue<T> {
  public:
   ByteRingQueue(T& transport, const Messaging& messaging)
-      : PairQueue<T>(transport, messaging, ByteRingDesign::layout(messaging.geometry)),
+      : PairQueue<T>(transport, messaging, byte_ring_layout(messaging.geometry)),
         records_(geometry_.ring_bytes, geometry_.header_bytes, alignof(Word)) {
     for (int peer = 0; peer < transport.size(); ++peer) watch(peer, 0);
   }

@@ -15,23 +15,28 @@
 namespace shmsim {
 namespace {
 
+template <PairLayout (*layout)(const Geometry&)>
+std::size_t pair_part_bytes(const Geometry& geometry, int ranks) {
+  return layout(geometry).part_bytes(ranks);
+}
+
 constexpr std::array designs{
     QueueDesign{
         QueueKind::pair_ring,
         "pair_ring",
         "Ours: one-line slots for each pair; only awaited peers are scanned",
         {.slots = 16, .slot_bytes = 64, .cells = 32, .cell_bytes = 8 * kib, .header_bytes = 24},
-        PairRingDesign::part_bytes},
+        pair_part_bytes<pair_ring_layout>},
     QueueDesign{QueueKind::lamport,
                 "lamport",
                 "A ring for each pair, with an index for each side",
                 {.slots = 16, .slot_bytes = 2 * kib, .header_bytes = 24},
-                LamportDesign::part_bytes},
+                pair_part_bytes<lamport_layout>},
     QueueDesign{QueueKind::fastforward,
                 "fastforward",
                 "A ring for each pair, with a flag in each slot that the receiver clears",
                 {.slots = 16, .slot_bytes = 2 * kib, .header_bytes = 24},
-                FastForwardDesign::part_bytes},
+                pair_part_bytes<fastforward_layout>},
     QueueDesign{QueueKind::fastbox,
                 "fastbox",
                 "Open MPI's: a box for each busy pair, and a linked queue for the rest",
@@ -54,7 +59,7 @@ constexpr std::array designs{
                 "byte_ring",
                 "MVAPICH2's: a large ring of packed records for each pair",
                 {.ring_bytes = 64 * kib, .cells = 128, .cell_bytes = 8 * kib, .header_bytes = 40},
-                ByteRingDesign::part_bytes},
+                pair_part_bytes<byte_ring_layout>},
     QueueDesign{QueueKind::slot_ring,
                 "slot_ring",
                 "UCX's: a ring for each receiver, whose slots are claimed by compare-exchange",

@@ -8,20 +8,15 @@
 
 namespace shmsim {
 
-struct FastForwardDesign {
-  static PairLayout layout(const Geometry& geometry) {
-    return {geometry.slots * geometry.slot_bytes};
-  }
-  static std::size_t part_bytes(const Geometry& geometry, int ranks) {
-    return layout(geometry).part_bytes(ranks);
-  }
-};
+inline PairLayout fastforward_layout(const Geometry& geometry) {
+  return {geometry.slots * geometry.slot_bytes};
+}
 
 template <Transport T>
 class FastForwardQueue : public PairQueue<T> {
  public:
   FastForwardQueue(T& transport, const Messaging& messaging)
-      : PairQueue<T>(transport, messaging, FastForwardDesign::layout(messaging.geometry)),
+      : PairQueue<T>(transport, messaging, fastforward_layout(messaging.geometry)),
         slots_(messaging.geometry) {
     for (int peer = 0; peer < transport.size(); ++peer) {
       this->poller_.watch(peer, word_at(this->ring_from(peer)), empty);

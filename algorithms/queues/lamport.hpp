@@ -8,20 +8,15 @@
 
 namespace shmsim {
 
-struct LamportDesign {
-  static PairLayout layout(const Geometry& geometry) {
-    return {padded_word_bytes + geometry.slots * geometry.slot_bytes};
-  }
-  static std::size_t part_bytes(const Geometry& geometry, int ranks) {
-    return layout(geometry).part_bytes(ranks);
-  }
-};
+inline PairLayout lamport_layout(const Geometry& geometry) {
+  return {padded_word_bytes + geometry.slots * geometry.slot_bytes};
+}
 
 template <Transport T>
 class LamportQueue : public PairQueue<T> {
  public:
   LamportQueue(T& transport, const Messaging& messaging)
-      : PairQueue<T>(transport, messaging, LamportDesign::layout(messaging.geometry)),
+      : PairQueue<T>(transport, messaging, lamport_layout(messaging.geometry)),
         slots_(messaging.geometry) {
     for (int peer = 0; peer < transport.size(); ++peer) watch(peer, 0);
   }

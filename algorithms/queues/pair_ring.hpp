@@ -12,14 +12,9 @@
 
 namespace shmsim {
 
-struct PairRingDesign {
-  static PairLayout layout(const Geometry& geometry) {
-    return {geometry.slots * geometry.slot_bytes, geometry.cells, geometry.cell_bytes};
-  }
-  static std::size_t part_bytes(const Geometry& geometry, int ranks) {
-    return layout(geometry).part_bytes(ranks);
-  }
-};
+inline PairLayout pair_ring_layout(const Geometry& geometry) {
+  return {geometry.slots * geometry.slot_bytes, geometry.cells, geometry.cell_bytes};
+}
 
 struct PairRingCounts : PairCounts {
   std::uint64_t told = 0;     ///< Acknowledged in this rank's headers.
@@ -32,7 +27,7 @@ template <Transport T>
 class PairRingQueue : public PairQueue<T, PairRingCounts> {
  public:
   PairRingQueue(T& transport, const Messaging& messaging)
-      : Base(transport, messaging, PairRingDesign::layout(messaging.geometry)),
+      : Base(transport, messaging, pair_ring_layout(messaging.geometry)),
         slots_(messaging.geometry),
         ranks_(transport.size()) {
     poller_.watch(bell_key(), this->spare_word(rank_), 0);
