@@ -207,7 +207,7 @@ TEST_CASE("an interval map agrees with an array") {
     const std::size_t end = begin + 1 + random() % (expected.size() - begin);
     if (random() % 4 == 0) {
       map.join(begin, end, [](int, auto, auto) {}) = change;
-      std::fill(expected.begin() + begin, expected.begin() + end, change);
+      for (std::size_t at = begin; at < end; ++at) expected[at] = change;
     } else {
       map.update(begin, end, [](int& value, auto, auto) { ++value; });
       for (std::size_t at = begin; at < end; ++at) ++expected[at];
