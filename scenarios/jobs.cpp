@@ -35,11 +35,15 @@ std::vector<native::Seat> seats_of(const Topology& host, const Placement& placem
   return seats;
 }
 
+void check_runs_natively(const Library& library) {
+  if (library.messaging().xpmem) {
+    throw InputError("this host lacks XPMEM: use `shmsim simulate`, or `--set xpmem=off`");
+  }
+}
+
 native::Outcome run_native(const Library& library, std::span<const native::Seat> seats,
                            const RankBody& body) {
-  if (library.messaging().xpmem) {
-    throw RunError("this host lacks XPMEM: use `shmsim simulate`, or `--set xpmem=off`");
-  }
+  check_runs_natively(library);
   return native::launch(
       seats, [&](native::Transport& transport) { return run_rank(transport, library, body); });
 }

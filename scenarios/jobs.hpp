@@ -29,6 +29,9 @@ std::vector<std::string> run_simulated(const Library& library, const Topology& t
 
 std::vector<native::Seat> seats_of(const Topology& host, const Placement& placement);
 
+/// Throws InputError if the library needs what only the simulator has.
+void check_runs_natively(const Library& library);
+
 native::Outcome run_native(const Library& library, std::span<const native::Seat> seats,
                            const RankBody& body);
 

@@ -6,10 +6,12 @@
 
 #include <fmt/format.h>
 
+#include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/placement.hpp"
 #include "shmsim/native/system.hpp"
+#include "shmsim/scenarios/jobs.hpp"
 #include "shmsim/scenarios/workload.hpp"
 
 namespace shmsim {
@@ -107,6 +109,14 @@ std::optional<Choice> choice_of(const Case& asked, const Registry& registry) {
   return registry.parse(*collective, asked.algorithm.text);
 }
 
+void check_queues(const Library& library, int ranks) {
+  constexpr std::size_t max_footprint = 512 * gib;
+  const std::size_t footprint = queue_footprint(library.messaging(), ranks);
+  if (footprint <= max_footprint) return;
+  throw InputError("--set: the {} queues of {} ranks would take {} GiB; the limit is {}",
+                   library.messaging().queue, ranks, footprint / gib, max_footprint / gib);
+}
+
 void check_memory(const Case& asked) {
   static const std::size_t available = native::available_memory();
   const int ranks = active_ranks(asked.benchmark, asked.ranks);
@@ -167,6 +177,8 @@ ResolvedCase Resolver::resolve(Case asked) {
       .backend = backend_, .machine = machine_of(asked), .library = library_of(asked)};
   resolved.placement = placement_of(asked, resolved.machine->topology());
   validate(asked.benchmark, asked.ranks);
+  check_queues(*resolved.library, asked.ranks);
+  if (backend_ == Backend::native) check_runs_natively(*resolved.library);
   if (backend_ == Backend::native || asked.benchmark.verify) check_memory(asked);
   asked.benchmark.algorithm =
       blaming(asked.algorithm.source->origin, [&] { return choice_of(asked, registry_); });

@@ -42,7 +42,8 @@ Library::Library(const Registry& registry, Profile profile, const std::vector<Se
   notes_ = std::move(translation.notes);
   tune(presets);
   tune(translation.effects);
-  check_geometry(messaging());
+  refuse_contradictions(translation.effects);
+  check_geometry(translation.effects);
 
   blaming("profile " + name(), [&] {
     for (std::size_t collective = 0; collective < policies_.size(); ++collective) {
@@ -54,7 +55,42 @@ Library::Library(const Registry& registry, Profile profile, const std::vector<Se
   });
 }
 
-// The order in which settings were given does not matter, except between two for the same key.
+// Two names can lead to one setting, and their values can be two spellings of one value.
+void Library::refuse_contradictions(const std::vector<Effect>& effects) const {
+  const auto outcome = [&](const Effect& effect) {
+    const auto& [key, value] = effect.setting;
+    if (std::ranges::count(tuning_keys(), key) == 0) return lower_case(value);
+    Tuning tuning = tuning_;
+    apply(effect.setting, tuning);
+    const std::vector<SettingInfo> lines = describe(tuning);
+    return std::ranges::find(lines, key, &SettingInfo::key)->value;
+  };
+  for (auto first = effects.begin(); first != effects.end(); ++first) {
+    for (const Effect& second : std::span(first + 1, effects.end())) {
+      if (first->setting.key != second.setting.key || outcome(*first) == outcome(second)) continue;
+      throw InputError("{} and {} disagree about {}; give only one", first->origin, second.origin,
+                       second.setting.key);
+    }
+  }
+}
+
+// A complaint starts with our name for a size, which the user may know by another.
+void Library::check_geometry(const std::vector<Effect>& effects) const {
+  try {
+    shmsim::check_geometry(messaging());
+  } catch (const InputError& error) {
+    for (const Effect& effect : effects) {
+      const std::string& key = effect.setting.key;
+      if (std::string_view(error.what()).starts_with(key + " ") &&
+          !effect.origin.starts_with(key)) {
+        throw InputError("{}: {}", effect.origin, error.what());
+      }
+    }
+    throw;
+  }
+}
+
+// The order in which settings were given does not matter.
 void Library::tune(const std::vector<Effect>& effects) {
   const std::vector<std::string_view> keys = tuning_keys();
   const auto turn = [&](const Effect* effect) {

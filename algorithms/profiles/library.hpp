@@ -73,6 +73,8 @@ class Library {
   };
 
   void tune(const std::vector<Translation::Effect>& effects);
+  void refuse_contradictions(const std::vector<Translation::Effect>& effects) const;
+  void check_geometry(const std::vector<Translation::Effect>& effects) const;
   void steer(const Translation::Effect& effect);
   const Policy& policy(Collective collective) const;
   const Choice& choice(Collective collective, std::string_view text) const;

@@ -276,16 +276,21 @@ class Messenger final : public EndpointOn<T> {
     receive.length += fragment.size();
   }
 
-  Transfer& keep_unexpected(const Packet& packet) {
-    const Envelope envelope = packet.header.envelope;
-    Transfer& message = transfers_.take(match_of(packet), {});
-    const std::size_t room = envelope.more()
-                                 ? std::max(messaging_.eager_limit, messaging_.blocking_eager_limit)
-                                 : packet.payload.size();
-    message.buffer = room <= message.small_copy.size() ? Bytes(message.small_copy)
-                                                       : this->borrow(room, envelope.content());
+  Transfer& new_unexpected(const Match& match) {
+    Transfer& message = transfers_.take(match, {});
+    message.unexpected = true;
     matcher_.keep(message);
     return message;
+  }
+
+  /// Only the last fragment tells how long a message is, so each is kept on its own.
+  void keep_fragment(Transfer& message, const Packet& packet) {
+    const std::size_t bytes = packet.payload.size();
+    const Bytes copy = message.fragments.empty() && bytes <= message.small_copy.size()
+                           ? Bytes(message.small_copy).first(bytes)
+                           : this->borrow(bytes, packet.header.envelope.content());
+    transport_.copy(copy.data(), packet.payload);
+    message.fragments.push_back(copy);
   }
 
   void on_eager(const Packet& packet) {
@@ -299,10 +304,14 @@ class Messenger final : public EndpointOn<T> {
         bind(*target, match_of(packet));
       } else {
         cost.count += cost_.unexpected.count;
-        target = &keep_unexpected(packet);
+        target = &new_unexpected(match_of(packet));
       }
     }
-    append(*target, packet.payload);
+    if (target->unexpected) {
+      keep_fragment(*target, packet);
+    } else {
+      append(*target, packet.payload);
+    }
     peer.fragmented = packet.header.envelope.more() ? target : nullptr;
     if (peer.fragmented == nullptr) {
       finish_step(*target);
@@ -353,11 +362,10 @@ class Messenger final : public EndpointOn<T> {
       return;
     }
     transport_.charge(cost_.unexpected);
-    Transfer& waiting = transfers_.take(message, {});
+    Transfer& waiting = new_unexpected(message);
     waiting.kind = PacketKind::request_to_send;
     waiting.handshake = request;
     waiting.sender_helps = sender_helps;
-    matcher_.keep(waiting);
   }
 
   /// A new receive has matched a message that was waiting for it.
@@ -366,7 +374,11 @@ class Messenger final : public EndpointOn<T> {
     if (message.kind == PacketKind::request_to_send) {
       answer(receive, message.handshake, message.sender_helps);
     } else {
-      append(receive, message.buffer.first(message.length));
+      for (const Bytes fragment : message.fragments) {
+        append(receive, fragment);
+        if (fragment.data() != message.small_copy.data()) this->give_back(fragment);
+      }
+      message.fragments.clear();
       if (message.steps_left == 0) {
         finish_step(receive);
       } else {
@@ -374,7 +386,6 @@ class Messenger final : public EndpointOn<T> {
         expect_peer(receive);
         stop_expecting(message);
       }
-      if (message.buffer.data() != message.small_copy.data()) this->give_back(message.buffer);
     }
     transfers_.give_back(message);
   }

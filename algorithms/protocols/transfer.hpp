@@ -36,6 +36,7 @@ struct Transfer {
 
   Match match{};
   bool sending = false;
+  bool unexpected = false;
   bool expects_peer = false;
   bool sender_helps = false;
   PacketKind kind = PacketKind::eager;  ///< What it has to send next, or what arrived.
@@ -45,7 +46,8 @@ struct Transfer {
   std::uint64_t order = 0;  ///< Of posting; for a send, its receipt.
   Handshake handshake{};
   RemoteAddress source;                          ///< For a receive that reads directly.
-  std::array<std::byte, line_bytes> small_copy;  ///< Holds a short unexpected message.
+  std::vector<Bytes> fragments;                  ///< The copies of an unexpected message.
+  std::array<std::byte, line_bytes> small_copy;  ///< Holds the first, if that is short.
 
   Ticket ticket() const { return reinterpret_cast<Ticket>(this); }
   static Transfer& of(Ticket ticket) {
@@ -72,7 +74,7 @@ class TransferPool {
     spare_.pop_back();
     transfer.match = match;
     transfer.buffer = buffer;
-    transfer.sending = transfer.expects_peer = transfer.sender_helps = false;
+    transfer.sending = transfer.unexpected = transfer.expects_peer = transfer.sender_helps = false;
     transfer.kind = PacketKind::eager;
     transfer.steps_left = 1;
     transfer.length = 0;

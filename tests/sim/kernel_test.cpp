@@ -117,6 +117,20 @@ TEST_CASE("a flag barrier keeps a pending send moving") {
   }));
 }
 
+TEST_CASE("an unexpected message costs the same under any eager limit above it") {
+  const auto times_under = [](const char* limit) {
+    return run_job(Library(registry(), "shmsim", {{"eager_limit", limit}}), {0, 1}, [](Comm& comm) {
+      const Bytes data = comm.endpoint().allocate(64 * kib, Content::timing_only);
+      for (int round = 0; round < 3; ++round) {
+        if (comm.rank() == 0) comm.send(data, 1, 0);
+        comm.assemble();
+        if (comm.rank() == 1) comm.recv(data, 0, 0);
+      }
+    });
+  };
+  CHECK(times_under("1024G") == times_under("64K"));
+}
+
 TEST_CASE("a rank's exception ends the simulation, and unwinds the others") {
   const auto alive = std::make_shared<int>();
   const auto body = [&](Transport& transport) {

@@ -227,7 +227,18 @@ TEST_CASE("a wrong value is refused with the setting that gave it") {
   CHECK_THAT(refusal("openmpi-4.1", "btl_vader_eager_limit", "8"), Contains("least value, 56"));
   CHECK_THAT(refusal("shmsim", "queue", "lamprot"), Contains("did you mean 'lamport'?"));
   CHECK_THAT(refusal("shmsim", "send_cycles", "-1"), Contains("send_cycles=-1: -1 is not from 0"));
-  CHECK_THAT(refusal("openmpi-4.1-ucx", "UCX_MM_FIFO_SIZE", "3"), Contains("power of two"));
+  CHECK_THAT(refusal("openmpi-4.1-ucx", "UCX_MM_FIFO_SIZE", "3"),
+             Contains("UCX_MM_FIFO_SIZE=3: slots is 3, but must be a power of two"));
+}
+
+TEST_CASE("two names for one setting must agree") {
+  CHECK_FALSE(library("mvapich2-2.3", {{"MV2_SMP_USE_CMA", "0"}, {"cma", "off"}}).messaging().cma);
+  CHECK_THROWS_WITH(library("mvapich2-2.3", {{"MV2_SMP_USE_CMA", "0"}, {"cma", "on"}}),
+                    "MV2_SMP_USE_CMA=0 and cma=on disagree about cma; give only one");
+  const Setting ring{"coll_tuned_allreduce_algorithm", "ring"};
+  CHECK_NOTHROW(library("openmpi-4.1", {ring, {"OMPI_MCA_" + ring.key, "4"}}));
+  CHECK_THROWS_WITH(library("openmpi-4.1", {ring, {"OMPI_MCA_" + ring.key, "1"}}),
+                    Contains("disagree about allreduce"));
 }
 
 }  // namespace shmsim::test

@@ -1,0 +1,71 @@
+#include <algorithm>
+
+#include <catch2/catch.hpp>
+
+#include "shmsim/scenarios/backends.hpp"
+#include "support/back_ends.hpp"
+
+namespace shmsim::test {
+namespace {
+
+/// Rank 0 sends one buffer several times. Returns the nanoseconds that each receive took.
+template <class BackEnd>
+std::vector<double> receive_times(const std::vector<Setting>& settings, std::size_t bytes,
+                                  Protocol protocol) {
+  static const Registry registry = built_in_registry();
+  std::vector<double> times;
+  BackEnd::run(Library(registry, "shmsim", settings), 2, [&](Comm& comm) {
+    Endpoint& endpoint = comm.endpoint();
+    const Scratch buffer(endpoint, bytes, Content::real);
+    for (std::uint8_t round = 0; round < 3; ++round) {
+      std::vector<std::uint8_t> sent(bytes);
+      std::ranges::generate(
+          sent, [next = int{round}]() mutable { return static_cast<std::uint8_t>(next++ % 251); });
+      if (comm.rank() == 0) comm.copy(buffer, std::as_bytes(std::span(sent)));
+      comm.assemble();
+      const Instant start = endpoint.now();
+      if (comm.rank() == 0) {
+        comm.send(buffer, 1);
+        if (endpoint.traffic.largest_protocol != protocol) throw RunError("another protocol ran");
+        continue;
+      }
+      comm.recv(buffer, 0);
+      times.push_back(in_nanoseconds(endpoint.now() - start));
+      std::vector<std::uint8_t> arrived(bytes);
+      comm.copy(std::as_writable_bytes(std::span(arrived)), buffer);
+      if (arrived != sent) throw RunError("the message is wrong");
+    }
+    return std::string();
+  });
+  return times;
+}
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("split, chunked and streamed copies deliver every byte", "", Simulated, Native) {
+  const std::size_t bytes = GENERATE(101UL, 4096UL, 4097UL, 100'003UL);
+  const Setting early{"eager_limit", "100"};
+  CHECK_NOTHROW(receive_times<TestType>({early, {"cma_split", "1"}}, bytes, Protocol::cma));
+  CHECK_NOTHROW(receive_times<TestType>({early, {"cma_chunk", "4K"}}, bytes, Protocol::cma));
+  CHECK_NOTHROW(receive_times<TestType>({early, {"cma", "off"}, {"streaming_stores", "on"}}, bytes,
+                                        Protocol::copy));
+}
+
+TEST_CASE("a sender that copies half shortens the message") {
+  const auto time_with = [](const char* split) {
+    return receive_times<Simulated>({{"cma_split", split}}, 256 * kib, Protocol::cma).back();
+  };
+  CHECK(time_with("1") < 0.7 * time_with("0"));
+}
+
+TEST_CASE("an XPMEM mapping is made once") {
+  const Parameters& machine = deep_machine().parameters();
+  const auto times =
+      receive_times<Simulated>({{"xpmem", "on"}, {"cma_split", "0"}}, 64 * kib, Protocol::xpmem);
+  // The first message also faults in the 16 pages of the mapping, and the 16 that it lands in.
+  CHECK(times[0] - times[2] ==
+        Approx(machine.xpmem_attach_ns + 32 * machine.page_fault_ns).epsilon(0.1));
+  CHECK(times[1] == Approx(times[2]).epsilon(0.01));
+}
+
+}  // namespace shmsim::test
