@@ -1,6 +1,7 @@
 // What the ranks of a benchmark run, whichever back end runs them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string_view>
@@ -25,9 +26,15 @@ enum class Op : std::uint8_t {
   reduce_scatter,
   scan,
 };
-inline constexpr std::array<std::string_view, 13> op_names{
-    "pingpong", "bandwidth", "message_rate", "barrier",  "bcast",          "reduce", "allreduce",
-    "gather",   "scatter",   "allgather",    "alltoall", "reduce_scatter", "scan"};
+inline constexpr auto op_names = [] {
+  constexpr auto first = static_cast<std::size_t>(Op::barrier);
+  std::array<std::string_view, first + collective_names.size()> names{"pingpong", "bandwidth",
+                                                                      "message_rate"};
+  std::ranges::copy(collective_names, names.begin() + first);
+  return names;
+}();
+static_assert(op_names.size() == static_cast<std::size_t>(Op::scan) + 1,
+              "a new collective needs its value in Op");
 
 /// Nothing for a point-to-point benchmark.
 constexpr std::optional<Collective> collective_of(Op op) {

@@ -49,7 +49,7 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
   std::size_t max_payload(PacketKind /*kind*/) const {
     return geometry_.cell_bytes - geometry_.cell_header_bytes;
   }
-  std::size_t max_inline() const { return geometry_.slot_bytes - geometry_.header_bytes; }
+  std::size_t max_inline() const { return this->slot_payload_bytes(); }
 
   bool try_send(int peer, Envelope envelope, ConstBytes payload) {
     Peer& to = peers_[peer];

@@ -23,9 +23,7 @@ class FastForwardQueue : public PairQueue<T> {
     }
   }
 
-  std::size_t max_payload(PacketKind /*kind*/) const {
-    return geometry_.slot_bytes - geometry_.header_bytes;
-  }
+  std::size_t max_payload(PacketKind /*kind*/) const { return this->slot_payload_bytes(); }
   std::size_t max_inline() const { return max_payload({}); }
 
   bool try_send(int peer, Envelope envelope, ConstBytes payload) {

@@ -21,9 +21,7 @@ class LamportQueue : public PairQueue<T> {
     for (int peer = 0; peer < transport.size(); ++peer) watch(peer, 0);
   }
 
-  std::size_t max_payload(PacketKind /*kind*/) const {
-    return geometry_.slot_bytes - geometry_.header_bytes;
-  }
+  std::size_t max_payload(PacketKind /*kind*/) const { return this->slot_payload_bytes(); }
   std::size_t max_inline() const { return max_payload({}); }
 
   bool try_send(int peer, Envelope envelope, ConstBytes payload) {

@@ -34,7 +34,7 @@ class PairRingQueue : public PairQueue<T, PairRingCounts> {
   }
 
   std::size_t max_payload(PacketKind /*kind*/) const { return geometry_.cell_bytes; }
-  std::size_t max_inline() const { return geometry_.slot_bytes - geometry_.header_bytes; }
+  std::size_t max_inline() const { return this->slot_payload_bytes(); }
 
   bool try_send(int peer, Envelope envelope, ConstBytes payload) {
     auto& counts = counts_[peer];

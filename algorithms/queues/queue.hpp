@@ -90,6 +90,8 @@ class QueueBase {
     return known >= needed;
   }
 
+  std::size_t slot_payload_bytes() const { return geometry_.slot_bytes - geometry_.header_bytes; }
+
   /// The header comes last, so that its line changes hands once, together with the flag.
   void write_frame(std::byte* frame, const Header& header, std::byte* payload_at,
                    ConstBytes payload) {

@@ -35,7 +35,7 @@ class SlotRingQueue : public QueueBase<T>, SlotRingDesign {
   }
 
   std::size_t max_payload(PacketKind /*kind*/) const { return geometry_.cell_bytes; }
-  std::size_t max_inline() const { return geometry_.slot_bytes - geometry_.header_bytes; }
+  std::size_t max_inline() const { return this->slot_payload_bytes(); }
 
   bool try_send(int peer, Envelope envelope, ConstBytes payload) {
     Word* head = word_at(parts_[peer] + head_at);
