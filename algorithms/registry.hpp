@@ -85,6 +85,9 @@ class Implementation {
     return factory_(comm, arguments);
   }
 
+  /// Such an algorithm takes no communicator that spans nodes.
+  bool needs_shared_memory = false;
+
  private:
   Factory factory_;
 };
