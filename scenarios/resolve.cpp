@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "shmsim/algorithms/profiles/profile_file.hpp"
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
@@ -204,7 +205,8 @@ std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
   const Typed& name = asked.library;
   const Settings settings(asked, false);
   return cached(libraries_, {asked.machine.text, {name.text, settings.text}}, [&] {
-    Profile profile = blaming(name.source->origin, [&] { return built_in_profile(name.text); });
+    Profile profile = blaming(name.source->origin,
+                              [&] { return load_profile(name.text, name.source->directory); });
     for (const auto& [key, cycles] : machine_of(asked)->overheads(profile.name)) {
       profile.settings[key] = fmt::format("{}", cycles);
     }

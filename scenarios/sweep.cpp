@@ -3,17 +3,11 @@
 #include <algorithm>
 #include <random>
 
-#include <nlohmann/json.hpp>
-
 #include "shmsim/native/processes.hpp"
+#include "shmsim/scenarios/measurement_json.hpp"
 #include "shmsim/scenarios/workers.hpp"
 
 namespace shmsim {
-
-// What a simulation can report, on its way back from a worker.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, latency_us, min_us, max_us, iterations, ran,
-                                   extrapolated, protocol, verified)
-
 namespace {
 
 using Indices = std::vector<std::size_t>;

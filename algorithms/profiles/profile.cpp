@@ -147,7 +147,10 @@ void read_file(Profile& profile, const File& file) {
       throw InputError("it must say version = {}", format_version);
     }
     if (const toml::node* includes = document.get("include")) {
-      for (const std::string& name : texts_of(*includes)) read_file(profile, find_file(name));
+      for (const std::string& name : texts_of(*includes)) {
+        read_file(profile, find_file(name));
+        if (std::ranges::count(profile_files, name, &File::name) > 0) profile.base = name;
+      }
     }
     for_each_entry(document, [&](std::string_view section, const toml::node& node) {
       read_section(profile, section, node);

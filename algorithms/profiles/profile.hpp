@@ -39,6 +39,7 @@ struct Profile {
   using Dictionary = std::map<std::string, std::string, std::less<>>;
 
   std::string name;
+  std::string base;  ///< The built-in profile that it includes, if any.
   std::string summary;
   Dictionary settings;
   std::array<std::string, collective_names.size()> tables;
