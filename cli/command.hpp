@@ -67,10 +67,12 @@ struct Command {
   std::string_view examples;
   Report (*perform)(const Invocation&);
   std::vector<OwnOption> own_options;
+  std::string_view output_help = "Write here instead of to standard output";
 };
 
 Command calibrate_command();
 Command explain_command();
+Command tune_command();
 Command validate_command();
 
 }  // namespace shmsim

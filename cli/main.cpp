@@ -72,6 +72,7 @@ Examples:
       explain_command(),
       calibrate_command(),
       validate_command(),
+      tune_command(),
       {"list",
        "What is on offer?",
        "WHAT",
@@ -126,7 +127,7 @@ void add_command(CLI::App& program, const Command& command, Typing& typing) {
   for (const std::string_view key : command.keys) {
     typing.options.emplace_back(key, add_key(parser, find_key(key)));
   }
-  parser.add_option("-o,--output", typing.output, "Write here instead of to standard output")
+  parser.add_option("-o,--output", typing.output, std::string(command.output_help))
       ->type_name("FILE");
 }
 
@@ -143,6 +144,12 @@ void refuse_extras(const CLI::App& parser, std::string_view what,
 
 void say(std::string_view message) {
   std::fputs(fmt::format("shmsim: {}\n", message).c_str(), stderr);
+}
+
+void print(const std::string& results) {
+  if (std::fputs(results.c_str(), stdout) == EOF || std::fflush(stdout) == EOF) {
+    throw RunError("cannot write the results: {}", std::strerror(errno));
+  }
 }
 
 Report perform_with_progress(const Command& command, Invocation invocation) {
@@ -175,11 +182,8 @@ ExitStatus perform(const Command& command, const CLI::App& parser, const Typing&
   }
   const Report report = perform_with_progress(command, std::move(invocation));
   for (const std::string& note : report.notes) say("note: " + note);
-  if (!typing.output.empty()) {
-    write_file(typing.output, report.output);
-  } else if (std::fputs(report.output.c_str(), stdout) == EOF || std::fflush(stdout) == EOF) {
-    throw RunError("cannot write the results: {}", std::strerror(errno));
-  }
+  if (!typing.output.empty()) write_file(typing.output, report.product.value_or(report.output));
+  if (typing.output.empty() || report.product) print(report.output);
   std::fputs(report.summary.c_str(), stderr);
   for (const std::string& failure : report.failures) say(failure);
   return report.failures.empty() ? success : run_failed;

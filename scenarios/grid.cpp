@@ -1,6 +1,7 @@
 #include "shmsim/scenarios/grid.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -40,6 +41,8 @@ std::string format_json(const Grid& grid) {
   const auto to_json = []<class Value>(const Value& value) -> Json {
     if constexpr (std::is_same_v<Value, std::monostate>) {
       return nullptr;
+    } else if constexpr (std::is_same_v<Value, Figure>) {
+      return value.text;
     } else {
       return value;
     }
@@ -76,7 +79,21 @@ std::string text_of(const Cell& cell) {
   if (const auto* text = std::get_if<std::string>(&cell)) return *text;
   if (const auto* integer = std::get_if<std::int64_t>(&cell)) return std::to_string(*integer);
   if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{}", *number);
+  if (const auto* figure = std::get_if<Figure>(&cell)) return figure->text;
   return {};
+}
+
+Cell with_decimals(double value, int decimals) {
+  const double steps = std::pow(10, decimals);
+  return std::round(value * steps) / steps + 0.0;  // Adding zero turns -0 into 0.
+}
+
+Grid side_by_side(Grid left, const Grid& right) {
+  left.header.insert(left.header.end(), right.header.begin(), right.header.end());
+  for (std::size_t row = 0; row < right.rows.size(); ++row) {
+    left.rows[row].insert(left.rows[row].end(), right.rows[row].begin(), right.rows[row].end());
+  }
+  return left;
 }
 
 std::string format_grid(const Grid& grid, Format format) {

@@ -13,8 +13,15 @@ namespace shmsim {
 enum class Format : std::uint8_t { table, csv, json };
 inline constexpr std::array<std::string_view, 3> format_names{"table", "csv", "json"};
 
+/// A number as a table for people shows it.
+struct Figure {
+  std::string text;
+};
+
 /// Nothing, text, or a number.
-using Cell = std::variant<std::monostate, std::string, std::int64_t, double>;
+using Cell = std::variant<std::monostate, std::string, std::int64_t, double, Figure>;
+
+Cell with_decimals(double value, int decimals);
 
 std::string text_of(const Cell& cell);
 
@@ -22,6 +29,9 @@ struct Grid {
   std::vector<std::string> header;
   std::vector<std::vector<Cell>> rows;
 };
+
+/// The columns of both. `right` has as many rows as `left`, or none.
+Grid side_by_side(Grid left, const Grid& right);
 
 std::string format_grid(const Grid& grid, Format format);
 

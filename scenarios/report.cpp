@@ -38,8 +38,17 @@ std::vector<std::string> failures_of(const std::vector<Result>& results) {
 }
 
 Report report_of(const std::vector<Result>& results, Format format) {
-  if (format == Format::table) return {format_table(results), {}, failures_of(results)};
-  return {format_grid(grid_of(results), format), distinct_notes(results), failures_of(results)};
+  Report report = report_of(results, Grid{}, format);
+  if (format == Format::table) report.output = format_table(results);
+  return report;
+}
+
+Report report_of(const std::vector<Result>& results, const Grid& added, Format format) {
+  Report report{.failures = failures_of(results)};
+  if (format == Format::table) return report;
+  report.output = format_grid(side_by_side(grid_of(results), added), format);
+  report.notes = distinct_notes(results);
+  return report;
 }
 
 Report measure_scenario(const Scenario& scenario, const Registry& registry, Backend backend,

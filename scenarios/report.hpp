@@ -1,9 +1,12 @@
 // What a command has to say, and where each part of it goes.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "shmsim/scenarios/page/page.hpp"
 #include "shmsim/scenarios/sweep.hpp"
 
 namespace shmsim {
@@ -13,6 +16,10 @@ struct Report {
   std::vector<std::string> notes;     ///< For standard error.
   std::vector<std::string> failures;  ///< For standard error, and exit status 1.
   std::string summary;  ///< For standard error: what people want to know of output for programs.
+  /// A file for another program. The output file gets it, and `output` then goes to standard
+  /// output.
+  std::optional<std::string> product;
+  std::function<Page()> page;  ///< For `--report`, if there are results.
 };
 
 /// The first few cases that failed, and how many did.
@@ -20,6 +27,10 @@ std::vector<std::string> failures_of(const std::vector<Result>& results);
 
 /// A table holds its own notes, so only CSV and JSON come with any.
 Report report_of(const std::vector<Result>& results, Format format);
+
+/// For a command that adds columns, which have a row for each result. It writes its own table, so
+/// only CSV and JSON come with any output.
+Report report_of(const std::vector<Result>& results, const Grid& added, Format format);
 
 /// `simulate` and `run`. Throws InputError before any work starts, or RunError on an interrupt.
 Report measure_scenario(const Scenario& scenario, const Registry& registry, Backend backend,

@@ -1,0 +1,42 @@
+// `shmsim tune`
+#include "shmsim/scenarios/tune/tune.hpp"
+
+#include "command.hpp"
+
+namespace shmsim {
+namespace {
+
+Report tune(const Invocation& invocation) {
+  TuneOptions options{.file = invocation.output};
+  invocation.read_each("objective", [&](const auto& text) {
+    options.objective = parse_enum<Objective>("objective", text, objective_names);
+  });
+  invocation.read_each("effort", [&](const auto& text) {
+    options.effort = parse_enum<Effort>("effort", text, effort_names);
+  });
+  return tune_scenario(invocation.scenario, invocation.registry, options, invocation.on_progress);
+}
+
+}  // namespace
+
+Command tune_command() {
+  return {
+      "tune",
+      "Which algorithm at which size?",
+      scenario_argument,
+      std::string(scenario_help),
+      key_names(),
+      R"(Without --op and --ranks, all collectives are tuned for 2 to 16 ranks. Several machines or
+placements get one table, which is safest on all; of several values of a setting, the best is kept.
+
+Examples:
+  shmsim tune --machine xeon-6126 --library openmpi-4.1 -o rules.conf
+  shmsim tune --machine xeon-6126,epyc-7h12 --library mpich-4 --op alltoall -o selection.json
+  shmsim tune --machine node.toml --op bcast --ranks 32 --set eager_limit=4K,64K -o mine.toml)",
+      tune,
+      {{"objective", "NAME", "The time to make least: mean (default), or max over the ranks"},
+       {"effort", "NAME", "quick (default), or full: prune nothing, and time as simulate does"}},
+      "Write the library's tuning file here"};
+}
+
+}  // namespace shmsim

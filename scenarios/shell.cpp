@@ -1,0 +1,19 @@
+#include "shmsim/scenarios/shell.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+namespace shmsim {
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("+,-./:=@_").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string quoted = "'";
+  for (const char letter : text) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return quoted + '\'';
+}
+
+}  // namespace shmsim

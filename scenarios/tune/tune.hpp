@@ -1,0 +1,22 @@
+// The command `tune`, from a scenario to its report.
+#pragma once
+
+#include <string>
+
+#include "shmsim/scenarios/report.hpp"
+#include "shmsim/scenarios/tune/series.hpp"
+
+namespace shmsim {
+
+struct TuneOptions {
+  Objective objective = Objective::mean;
+  Effort effort = Effort::quick;
+  std::string file;  ///< Where the report's product will be written, if anywhere.
+};
+
+/// Without an operation it tunes all collectives, and without ranks every count from 2 to 16 that
+/// the machines have cores for. Throws InputError before any work starts.
+Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOptions& options,
+                     const OnProgress& on_progress = {});
+
+}  // namespace shmsim
