@@ -35,6 +35,7 @@ add_subdirectory(sim)
 add_subdirectory(native)
 add_subdirectory(scenarios)
 add_subdirectory(cli)
+include(cmake/Plugins.cmake)
 
 if(SHMSIM_TESTS)
   enable_testing()

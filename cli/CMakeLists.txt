@@ -1,6 +1,8 @@
 find_package(CLI11 REQUIRED CONFIG)
 
-add_executable(shmsim main.cpp calibrate.cpp explain.cpp tune.cpp validate.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(shmsim ${sources})
 target_link_libraries(shmsim PRIVATE shmsim::scenarios CLI11::CLI11)
 target_compile_definitions(shmsim PRIVATE SHMSIM_VERSION="${PROJECT_VERSION}")
-set_target_properties(shmsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# A plugin calls into the program.
+set_target_properties(shmsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} ENABLE_EXPORTS TRUE)

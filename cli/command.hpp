@@ -8,6 +8,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/objective.hpp"
 #include "shmsim/scenarios/report.hpp"
 
 namespace shmsim {
@@ -19,6 +20,10 @@ struct OwnOption {
   std::string help;
 };
 
+inline const OwnOption objective_option{
+    "objective", "NAME", "The time to make least: mean (default), or max over the ranks"};
+inline const OwnOption report_option{"report", "FILE", "Also write one HTML page with charts"};
+
 struct Invocation {
   std::string argument;
   Scenario scenario;
@@ -26,6 +31,7 @@ struct Invocation {
   std::map<std::string_view, std::vector<std::string>> own_options;  ///< Those that were given.
   OnProgress on_progress;
   std::string output;  ///< The file that the report will go to, if any.
+  std::vector<const Algorithm*> plugged_in;
 
   std::vector<std::string> values(std::string_view option) const {
     const auto found = own_options.find(option);
@@ -45,6 +51,18 @@ struct Invocation {
               [&](const auto& text) { usual = static_cast<int>(parse_integer(text, 1, max)); });
     return usual;
   }
+
+  Objective objective() const {
+    Objective chosen = Objective::mean;
+    read_each("objective", [&](const auto& text) {
+      chosen = parse_enum<Objective>("objective", text, objective_names);
+    });
+    return chosen;
+  }
+
+  /// The file that an option names for writing, or nothing. Throws InputError if that would fail,
+  /// or overwrite another of the command's files.
+  std::string file_to_write(std::string_view option) const;
 
   /// Throws InputError if one of the options was given.
   void refuse(const std::vector<std::string_view>& options, std::string_view reason) const {
@@ -72,6 +90,7 @@ struct Command {
 
 Command calibrate_command();
 Command explain_command();
+Command place_command();
 Command tune_command();
 Command validate_command();
 

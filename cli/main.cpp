@@ -14,6 +14,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/scenarios/listings.hpp"
+#include "shmsim/scenarios/plugins/loader.hpp"
 #include "shmsim/scenarios/progress.hpp"
 #include "shmsim/scenarios/report.hpp"
 
@@ -28,6 +29,7 @@ struct Typing {
   std::vector<std::pair<std::string_view, CLI::Option*>> options;
   std::vector<std::pair<std::string_view, CLI::Option*>> own_options;
   std::string output;
+  std::vector<std::string> plugins;
 };
 
 template <Backend backend>
@@ -50,8 +52,11 @@ Report doctor(const Invocation& invocation) {
 
 std::vector<Command> commands() {
   return {
-      {"simulate", "How long will it take on that machine?", scenario_argument,
-       std::string(scenario_help), key_names(),
+      {"simulate",
+       "How long will it take on that machine?",
+       scenario_argument,
+       std::string(scenario_help),
+       key_names(),
        R"(An option takes a list with commas, and lists multiply.
 
 Examples:
@@ -59,19 +64,25 @@ Examples:
   shmsim simulate --machine epyc-7h12 --op pingpong --placement cores:0+1,cores:0+64
   shmsim simulate --machine epyc-7h12 --op bcast --ranks 2..128 --bytes 64K --format csv
   shmsim simulate --machine synthetic:"pack:2 l3:1 core:8 pu:1" --ranks 16 --set cma=on,off)",
-       measure_cases<Backend::simulated>},
-      {"run", "How long does it take here, for real?", scenario_argument,
-       std::string(scenario_help), key_names(),
+       measure_cases<Backend::simulated>,
+       {report_option}},
+      {"run",
+       "How long does it take here, for real?",
+       scenario_argument,
+       std::string(scenario_help),
+       key_names(),
        R"(Cases run on this host, one at a time, and their results are checked.
 
 Examples:
   shmsim run --op pingpong --bytes 8..1M
   shmsim run --op allreduce --algorithm all --ranks 2 --bytes 8,4K,1M
   shmsim run --op bcast --set cma=on,off --format json -o bcast.json)",
-       measure_cases<Backend::native>},
+       measure_cases<Backend::native>,
+       {report_option}},
       explain_command(),
       calibrate_command(),
       validate_command(),
+      place_command(),
       tune_command(),
       {"list",
        "What is on offer?",
@@ -127,6 +138,11 @@ void add_command(CLI::App& program, const Command& command, Typing& typing) {
   for (const std::string_view key : command.keys) {
     typing.options.emplace_back(key, add_key(parser, find_key(key)));
   }
+  parser
+      .add_option("--plugin", typing.plugins,
+                  "Compile this C++ file, and add its algorithms; repeatable")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
   parser.add_option("-o,--output", typing.output, std::string(command.output_help))
       ->type_name("FILE");
 }
@@ -174,18 +190,26 @@ ExitStatus perform(const Command& command, const CLI::App& parser, const Typing&
   }
   if (!typing.output.empty()) blaming("--output", [&] { check_writable(typing.output); });
 
-  const Registry registry = built_in_registry();
+  Registry registry = built_in_registry();
   Invocation invocation{typing.argument, std::move(scenario), registry};
   invocation.output = typing.output;
   for (const auto& [name, option] : typing.own_options) {
     if (!option->empty()) invocation.own_options[name] = option->results();
   }
+  const std::string page_file = invocation.file_to_write("report");
+  for (const std::string& source : typing.plugins) {
+    std::ranges::copy(blaming("--plugin", [&] { return load_plugin(source, registry); }),
+                      std::back_inserter(invocation.plugged_in));
+  }
+
   const Report report = perform_with_progress(command, std::move(invocation));
   for (const std::string& note : report.notes) say("note: " + note);
   if (!typing.output.empty()) write_file(typing.output, report.product.value_or(report.output));
   if (typing.output.empty() || report.product) print(report.output);
   std::fputs(report.summary.c_str(), stderr);
   for (const std::string& failure : report.failures) say(failure);
+  if (!typing.plugins.empty()) std::ranges::for_each(advice_on_crashes(report.failures), say);
+  if (!page_file.empty() && report.page) write_file(page_file, format_page(report, command.name));
   return report.failures.empty() ? success : run_failed;
 }
 

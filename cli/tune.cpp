@@ -7,10 +7,7 @@ namespace shmsim {
 namespace {
 
 Report tune(const Invocation& invocation) {
-  TuneOptions options{.file = invocation.output};
-  invocation.read_each("objective", [&](const auto& text) {
-    options.objective = parse_enum<Objective>("objective", text, objective_names);
-  });
+  TuneOptions options{.objective = invocation.objective(), .file = invocation.output};
   invocation.read_each("effort", [&](const auto& text) {
     options.effort = parse_enum<Effort>("effort", text, effort_names);
   });
@@ -34,8 +31,9 @@ Examples:
   shmsim tune --machine xeon-6126,epyc-7h12 --library mpich-4 --op alltoall -o selection.json
   shmsim tune --machine node.toml --op bcast --ranks 32 --set eager_limit=4K,64K -o mine.toml)",
       tune,
-      {{"objective", "NAME", "The time to make least: mean (default), or max over the ranks"},
-       {"effort", "NAME", "quick (default), or full: prune nothing, and time as simulate does"}},
+      {objective_option,
+       {"effort", "NAME", "quick (default), or full: prune nothing, and time as simulate does"},
+       report_option},
       "Write the library's tuning file here"};
 }
 

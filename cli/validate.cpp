@@ -39,12 +39,10 @@ Report against_files(const Invocation& invocation, const ErrorLimits& limits) {
 
 Report on_host(const Invocation& invocation, const ErrorLimits& limits) {
   const int runs = invocation.count("runs", usual_runs, max_runs);
-  invocation.read_each("save", check_writable);
+  const std::string saved = invocation.file_to_write("save");
   const auto [comparisons, calibration] =
       validate_on_host(invocation.scenario, runs, invocation.registry, invocation.on_progress);
-  for (const std::string& path : invocation.values("save")) {
-    write_file(path, format_machine_file(calibration.machine));
-  }
+  if (!saved.empty()) write_file(saved, format_machine_file(calibration.machine));
   Report report = report_of(comparisons, invocation.scenario.controls().format, limits);
   append(report.notes, calibration.notes);
   append(report.failures, calibration.failures);
@@ -80,7 +78,8 @@ Examples:
        {"max-error", "PCT",
         "Fail if an operation's median error is higher; 6/20 also limits the 90th percentile"},
        {"runs", "N", fmt::format("Native runs of each case (default {})", usual_runs)},
-       {"save", "FILE", "Write the host's machine file, with the errors that were seen"}}};
+       {"save", "FILE", "Write the host's machine file, with the errors that were seen"},
+       report_option}};
 }
 
 }  // namespace shmsim

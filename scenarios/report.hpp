@@ -32,6 +32,9 @@ Report report_of(const std::vector<Result>& results, Format format);
 /// only CSV and JSON come with any output.
 Report report_of(const std::vector<Result>& results, const Grid& added, Format format);
 
+/// The report has a page.
+std::string format_page(const Report& report, std::string_view command);
+
 /// `simulate` and `run`. Throws InputError before any work starts, or RunError on an interrupt.
 Report measure_scenario(const Scenario& scenario, const Registry& registry, Backend backend,
                         const OnProgress& on_progress = {});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <string_view>
 
@@ -45,21 +46,50 @@ struct LineEvent {
   Instant done;  ///< When the rank has the line, or others can see its store.
 };
 
+/// Something that a rank has asked of its transport, as the language's memory model sees it.
+struct Operation {
+  enum class Kind : std::uint8_t {
+    load,  ///< Of a control word; also the end of a wait, and a compare-exchange that fails.
+    store,
+    update,  ///< Reads and writes a control word at once.
+    fence,
+    poll,  ///< The rank begins to look for a change, which it may never find.
+    read,  ///< Of payload.
+    write,
+    free,  ///< The allocation ends, and its address may be used again.
+  };
+
+  bool is_on_word() const { return kind <= Kind::update; }
+
+  int rank;
+  Kind kind;
+  std::memory_order order = std::memory_order_relaxed;
+  std::uintptr_t allocation = 0;  ///< Its address.
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+  std::string_view label;  ///< The allocation's.
+};
+
 class Observer {
  public:
   virtual ~Observer() = default;
 
   /// A rank's intervals come in order and without gaps. Only an idle one has a cause.
-  virtual void spent(int rank, Activity activity, Instant from, Instant until, Cause cause) = 0;
-  virtual void accessed(const LineEvent& event) = 0;
+  virtual void spent(int /*rank*/, Activity /*activity*/, Instant /*from*/, Instant /*until*/,
+                     Cause /*cause*/) {}
+  virtual void accessed(const LineEvent& /*event*/) {}
   /// A rank copies or reduces payload, as opposed to a header. The activity is that of a long pass.
   virtual void moved(int /*rank*/, Activity /*activity*/, std::size_t /*bytes*/) {}
   /// A link or a lock is given work for `busy`.
-  virtual void loaded(int rank, Instant at, std::string_view resource, Duration busy) = 0;
+  virtual void loaded(int /*rank*/, Instant /*at*/, std::string_view /*resource*/,
+                      Duration /*busy*/) {}
   /// A rank copies `bytes`, of which `from_memory` miss all caches, to or from pages of another
   /// NUMA node.
-  virtual void used_remote_pages(int rank, Instant at, std::string_view region, double bytes,
-                                 double from_memory) = 0;
+  virtual void used_remote_pages(int /*rank*/, Instant /*at*/, std::string_view /*region*/,
+                                 double /*bytes*/, double /*from_memory*/) {}
+  /// Operations on one word come in the order in which they take effect. Returns a time for which
+  /// the rank then pauses, as if it had been interrupted.
+  virtual Duration performed(const Operation& /*operation*/) { return {}; }
 };
 
 }  // namespace shmsim::sim

@@ -136,6 +136,12 @@ Report report_of(const Search& found, Format format) {
   }
 
   Report report = report_of(rows.results, rows.added(), format);
+  report.page = [page = report.page,
+                 heading = rows.captions.heading + findings + rows.captions.footer] {
+    Page whole = page();
+    whole.heading = heading;
+    return whole;
+  };
   if (format == Format::table) {
     const bool few = rows.results.size() <= most_rows_listed;
     report.output =

@@ -6,24 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "shmsim/scenarios/objective.hpp"
 #include "shmsim/scenarios/sweep.hpp"
 
 namespace shmsim {
 
-/// Which of a measurement's times is to be least.
-enum class Objective : std::uint8_t { mean, max };
-inline constexpr std::array<std::string_view, 2> objective_names{"mean", "max"};
-
-inline double time_of(const Measurement& measurement, Objective objective) {
-  return objective == Objective::max ? measurement.max_us : measurement.latency_us;
-}
-
 /// A quick search times few calls, and lets hopeless choices sit out. A full one does neither.
 enum class Effort : std::uint8_t { quick, full };
 inline constexpr std::array<std::string_view, 2> effort_names{"quick", "full"};
-
-/// There is at least one value.
-double geometric_mean(const std::vector<double>& values);
 
 /// The library's own choice, where an algorithm is named as a user would type it.
 inline const std::string usual_choice = "auto";
@@ -46,7 +36,8 @@ struct Series {
 /// Simulates the cases of a series, and none twice, whichever names lead to one algorithm.
 class Stopwatch {
  public:
-  Stopwatch(const Series& series, Objective objective, Effort effort);
+  Stopwatch(const Series& series, Objective objective, Effort effort)
+      : series_(series), objective_(objective), effort_(effort) {}
 
   const Series& series() const { return series_; }
   Effort effort() const { return effort_; }
@@ -63,7 +54,6 @@ class Stopwatch {
   const Series& series_;
   Objective objective_;
   Effort effort_;
-  std::vector<std::shared_ptr<const Library>> warm_libraries_;  // For each site.
   std::map<std::tuple<std::size_t, std::string, std::size_t>, Measurement> known_;
 };
 

@@ -1,0 +1,32 @@
+#include "command.hpp"
+
+#include "shmsim/base/files.hpp"
+
+namespace shmsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_same_file(const fs::path& a, const fs::path& b) {
+  return fs::weakly_canonical(fs::absolute(a)) == fs::weakly_canonical(fs::absolute(b));
+}
+
+}  // namespace
+
+std::string Invocation::file_to_write(std::string_view option) const {
+  std::string name;
+  read_each(option, [&](const std::string& file) {
+    if (file.empty()) throw InputError("the name of a file is missing");
+    check_writable(file);
+    const auto refuse_if_same = [&](const std::string& other, std::string_view its_option) {
+      if (its_option == option || other.empty() || !is_same_file(file, other)) return;
+      throw InputError("{} is also the file of --{}", file, its_option);
+    };
+    refuse_if_same(output, "output");
+    for (const std::string& other : values("report")) refuse_if_same(other, "report");
+    name = file;
+  });
+  return name;
+}
+
+}  // namespace shmsim

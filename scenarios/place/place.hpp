@@ -1,0 +1,24 @@
+// The command `place`, from a scenario or a communication matrix to its report.
+#pragma once
+
+#include "shmsim/scenarios/place/search.hpp"
+#include "shmsim/scenarios/report.hpp"
+
+namespace shmsim {
+
+inline constexpr std::size_t max_placed_cases = 100;
+
+using Applications = std::vector<std::shared_ptr<const Application>>;
+
+/// Searches for each. The product is a rankfile, which will be written to `rankfile` unless that is
+/// empty: of the winners, the one that serves all best. Throws InputError before any work starts.
+Report place_applications(const Applications& applications, const PlaceOptions& options,
+                          const Controls& controls, const std::string& rankfile,
+                          const OnProgress& on_progress = {});
+
+/// The scenario's placements are further starts. If there is a matrix, it stands for the operation.
+Report place_scenario(Scenario scenario, const Registry& registry,
+                      const std::optional<TrafficMatrix>& matrix, PlaceOptions options,
+                      const std::string& rankfile, const OnProgress& on_progress = {});
+
+}  // namespace shmsim

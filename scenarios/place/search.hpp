@@ -1,0 +1,41 @@
+// Finds a good placement for an application.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "shmsim/scenarios/objective.hpp"
+#include "shmsim/scenarios/place/application.hpp"
+
+namespace shmsim {
+
+struct PlaceOptions {
+  Objective objective = Objective::mean;
+  int tries = 0;                    ///< Moves to simulate; 0 for a number that suits the ranks.
+  std::vector<std::string> starts;  ///< Placements to begin from, besides the standard policies.
+};
+
+struct Contender {
+  std::string origin;     ///< `policy`, `given`, `partition` or `search`.
+  std::string placement;  ///< As a user would type it.
+  Measurement measurement;
+};
+
+struct Standings {
+  const Contender& best() const { return contenders[winner]; }
+
+  std::vector<Contender> contenders;  ///< The first is `core`. All were measured exactly.
+  std::size_t winner = 0;
+};
+
+/// Measures the standard policies and a partition of the communication graph, and then climbs from
+/// the best. The result depends on the seed, and not on the jobs. Throws RunError.
+Standings search_placements(const Application& application, const PlaceOptions& options,
+                            const Controls& controls);
+
+/// The application under each placement, side by side. Throws RunError.
+std::vector<Measurement> measure_all(const Application& application,
+                                     const std::vector<std::string>& placements,
+                                     Application::Precision precision, int jobs);
+
+}  // namespace shmsim
