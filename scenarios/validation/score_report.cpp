@@ -1,7 +1,6 @@
 #include "shmsim/scenarios/validation/score_report.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/format.h>
 
@@ -17,8 +16,7 @@ using Align = Layout::Align;
 using Cells = std::vector<std::string>;
 
 Cell hundredths(std::optional<double> value) {
-  // Adding zero turns -0 into 0.
-  return value ? std::round(*value * 100) / 100 + 0.0 : Cell{};
+  return value ? with_decimals(*value, 2) : Cell{};
 }
 
 std::string tenths(std::optional<double> value) {
@@ -65,12 +63,10 @@ std::string format_comparisons(std::span<const Comparison> rows) {
   return fmt::format("{}\n\n{}", fmt::join(shared, ", "), layout.text());
 }
 
-Grid with_errors(Grid grid, std::span<const Comparison> rows) {
-  grid.header.insert(grid.header.end(), {"measured_us", "error_pct", "spread_pct"});
-  for (std::size_t index = 0; index < rows.size(); ++index) {
-    const Comparison& row = rows[index];
-    grid.rows[index].insert(grid.rows[index].end(), {row.measured_us, hundredths(row.error_pct()),
-                                                     hundredths(row.spread_pct)});
+Grid errors_of(std::span<const Comparison> rows) {
+  Grid grid{{"measured_us", "error_pct", "spread_pct"}};
+  for (const Comparison& row : rows) {
+    grid.rows.push_back({row.measured_us, hundredths(row.error_pct()), hundredths(row.spread_pct)});
   }
   return grid;
 }
@@ -133,11 +129,11 @@ Report report_of(std::span<const Comparison> comparisons, Format format,
         good_choice_pct);
   }
 
-  Report report{.failures = failures_of(results)};
+  Report report = report_of(results, errors_of(comparisons), format);
+  report.notes.clear();
   if (format == Format::table) {
     report.output = fmt::format("{}\n{}", format_comparisons(comparisons), summary);
   } else {
-    report.output = format_grid(with_errors(grid_of(results), comparisons), format);
     report.summary = summary;
   }
   for (const Result& result : results) {
