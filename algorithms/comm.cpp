@@ -1,20 +1,25 @@
 #include "shmsim/algorithms/comm.hpp"
 
 #include <algorithm>
+#include <map>
 
+#include "shmsim/algorithms/collectives/tree.hpp"
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/base/errors.hpp"
 
 namespace shmsim {
 namespace {
 
-Level span_of(const Endpoint& endpoint, const Group& group) {
-  const Location first = endpoint.location(group.job_rank(0));
-  Level span = Level::core;
-  for (int member = 1; member < group.size(); ++member) {
-    span = std::max(span, distance(first, endpoint.location(group.job_rank(member))));
-  }
-  return span;
+Membership membership_of(const Endpoint& endpoint, const Group& group) {
+  const auto location_of = [&](int member) { return endpoint.location(group.job_rank(member)); };
+  return {group, Spread::of(group.size(), location_of),
+          Commons(endpoint.commons != nullptr ? group.size() : 1)};
+}
+
+std::shared_ptr<Membership> whole_job(Endpoint& endpoint) {
+  const auto make = [&] { return membership_of(endpoint, Group::whole_job(endpoint.size())); };
+  return endpoint.commons != nullptr ? endpoint.commons->once(endpoint.rank(), make)
+                                     : std::make_shared<Membership>(make());
 }
 
 std::size_t mean_bytes(const Blocks& blocks, int ranks) {
@@ -35,25 +40,58 @@ std::size_t agreed_bytes(const Call& call, int ranks) {
   }
 }
 
+std::uint32_t highest_by_dissemination(Comm& comm, std::uint32_t highest) {
+  for (int hop = 1; hop < comm.size(); hop *= 2) {
+    std::uint32_t heard = 0;
+    comm.sendrecv(bytes_of(highest), (comm.rank() + hop) % comm.size(), writable_bytes_of(heard),
+                  (comm.rank() - hop + comm.size()) % comm.size());
+    highest = std::max(highest, heard);
+  }
+  return highest;
+}
+
+/// Twice the steps, but 2 P messages in place of P log P, and most of them within a node.
+std::uint32_t highest_by_tree(Comm& comm, std::uint32_t highest) {
+  const Tree tree = Tree::in_order_binomial({comm.rank(), comm.size()});
+  for (const int child : tree.children) {
+    std::uint32_t heard = 0;
+    comm.recv(writable_bytes_of(heard), child);
+    highest = std::max(highest, heard);
+  }
+  if (!tree.is_root()) {
+    comm.send(bytes_of(highest), tree.parent);
+    comm.recv(writable_bytes_of(highest), tree.parent);
+  }
+  for (const int child : tree.children) comm.send(bytes_of(highest), child);
+  return highest;
+}
+
 }  // namespace
 
 Comm::Comm(Endpoint& endpoint, const Library& library)
-    : Comm(endpoint, library, Group::whole_job(endpoint.size()),
-           std::make_shared<std::uint32_t>(0)) {}
+    : Comm(endpoint, library, whole_job(endpoint), 0, std::make_shared<ContextIds>()) {}
 
-Comm::Comm(Endpoint& endpoint, const Library& library, Group group,
-           std::shared_ptr<std::uint32_t> last_context)
+Comm::Comm(const Comm& parent, std::shared_ptr<Membership> membership, std::uint32_t context)
+    : Comm(parent.endpoint_, parent.library_, std::move(membership), context, parent.context_ids_) {
+  if (context < ContextIds::first_internal) context_ids_->take(context);
+}
+
+Comm::Comm(Endpoint& endpoint, const Library& library, std::shared_ptr<Membership> membership,
+           std::uint32_t context, std::shared_ptr<ContextIds> context_ids)
     : endpoint_(endpoint),
       library_(library),
-      group_(std::move(group)),
+      membership_(std::move(membership)),
+      group_(membership_->group.with_context(context)),
       rank_(group_.member(endpoint.rank())),
-      span_(span_of(endpoint, group_)),
+      spread_(membership_->spread),
       cma_(endpoint.uses_cma()),
       entry_cost_(library.messaging().overheads.collective),
-      last_context_(std::move(last_context)),
+      context_ids_(std::move(context_ids)),
       calls_until_established_(library.calls_until_established()) {}
 
-Comm::~Comm() = default;
+Comm::~Comm() {
+  if (group_.context() != 0) context_ids_->give_back(group_.context());
+}
 
 void Comm::refuse_rank(int rank) const {
   throw RunError("rank {} named rank {} in a communicator of {}", rank_, rank, size());
@@ -84,8 +122,9 @@ Shape Comm::shape_of(const Call& call) const {
           .blocks_vary = call.in_blocks.vary() || call.out_blocks.vary(),
           .swap_in_place = call.swap_in_place,
           .cma = cma_,
-          .span = span_,
-          .established = calls_until_established_ == 0};
+          .span = spread_.span,
+          .established = calls_until_established_ == 0,
+          .nodes = spread_.nodes};
 }
 
 void Comm::run(const Call& call, const Choice* choice) {
@@ -115,50 +154,30 @@ Plan& Comm::plan_for(const Choice& choice) {
   return *plans_.emplace_back(choice, std::move(plan)).second;
 }
 
-// By dissemination, and not by `run`: preparing an algorithm may itself create communicators.
+// Not by `run`: preparing an algorithm may itself create communicators.
 std::uint32_t Comm::highest_of(std::uint32_t own) {
-  std::uint32_t highest = own;
-  for (int hop = 1; hop < size(); hop *= 2) {
-    std::uint32_t heard = 0;
-    sendrecv(bytes_of(highest), (rank_ + hop) % size(), writable_bytes_of(heard),
-             (rank_ - hop + size()) % size());
-    highest = std::max(highest, heard);
-  }
-  return highest;
+  return spread_.nodes > 1 ? highest_by_tree(*this, own) : highest_by_dissemination(*this, own);
 }
 
 std::unique_ptr<Comm> Comm::create(std::span<const int> ranks) {
-  const std::uint32_t context = highest_of(*last_context_) + 1;
-  if (context > max_context) throw RunError("a job can create {} communicators", max_context);
-  *last_context_ = context;
-  if (ranks.empty()) return nullptr;
-  std::vector<int> job_ranks;
-  job_ranks.reserve(ranks.size());
-  for (const int rank : ranks) job_ranks.push_back(group_.job_rank(rank));
-  return std::unique_ptr<Comm>(
-      new Comm(endpoint_, library_, Group(std::move(job_ranks), context), last_context_));
+  const std::uint32_t context = highest_of(context_ids_->last_internal) + 1;
+  if (context > max_context) throw RunError("the algorithms have run out of context ids");
+  context_ids_->last_internal = context;
+  return offspring(ranks, context);
 }
 
-std::unique_ptr<Comm> Comm::split(int colour, int key) {
-  struct Wish {
-    int colour;
-    int key;
-  };
-  const Wish mine{colour, key};
-  const Blocks blocks = Blocks::equal(sizeof(Wish));
-  const Scratch own(endpoint_, sizeof(Wish), Content::real);
-  const Scratch gathered(endpoint_, sizeof(Wish) * size(), Content::real);
-  copy(own, bytes_of(mine));
-  run(Call::allgather(own, gathered, blocks));
-  std::vector<Wish> wishes(size());
-  copy(std::as_writable_bytes(std::span(wishes)), gathered);
-
-  std::vector<int> ranks;
-  for (int rank = 0; rank < size() && colour >= 0; ++rank) {
-    if (wishes[rank].colour == colour) ranks.push_back(rank);
+std::unique_ptr<Comm> Comm::offspring(std::span<const int> ranks, std::uint32_t context) {
+  const auto by_first_rank = once([] { return std::map<int, std::shared_ptr<Membership>>(); });
+  if (ranks.empty()) return nullptr;
+  std::shared_ptr<Membership>& membership = (*by_first_rank)[ranks.front()];
+  if (!membership) {
+    std::vector<int> job_ranks(ranks.size());
+    std::ranges::transform(ranks, job_ranks.begin(),
+                           [&](int rank) { return group_.job_rank(rank); });
+    membership =
+        std::make_shared<Membership>(membership_of(endpoint_, {std::move(job_ranks), context}));
   }
-  std::ranges::sort(ranks, {}, [&](int rank) { return std::pair(wishes[rank].key, rank); });
-  return create(ranks);
+  return std::unique_ptr<Comm>(new Comm(*this, membership, context));
 }
 
 }  // namespace shmsim

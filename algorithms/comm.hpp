@@ -10,6 +10,8 @@
 #include <boost/container/small_vector.hpp>
 
 #include "shmsim/algorithms/call.hpp"
+#include "shmsim/algorithms/communicators/context_ids.hpp"
+#include "shmsim/algorithms/communicators/membership.hpp"
 #include "shmsim/algorithms/endpoint.hpp"
 #include "shmsim/algorithms/registry.hpp"
 
@@ -134,12 +136,24 @@ class Comm {
   /// Collective. Returns once all ranks have called it, using nothing but messages.
   void assemble() { highest_of(0); }
 
-  /// Collective. Each rank names the ranks of its new communicator, in their new order, and the
-  /// lists of two ranks are equal or disjoint. A rank that names none gets null.
-  std::unique_ptr<Comm> create(std::span<const int> ranks);
-  /// Collective. Ranks of one colour come together, ordered by key and then by rank. A rank with a
+  /// Collective, but sends nothing: what `make` returns, which is the same on all ranks. Those that
+  /// share a process share the object.
+  template <class Make>
+  auto once(Make make) {
+    return membership_->commons.once(rank_, make);
+  }
+
+  // Communicators. Making one is collective; each rank may destroy its own at any time.
+
+  /// MPI's: ranks of one colour come together, ordered by key and then by rank. A rank with a
   /// negative colour gets null.
   std::unique_ptr<Comm> split(int colour, int key);
+  std::unique_ptr<Comm> dup();
+  /// For an algorithm's own use. Each rank names the ranks of its new communicator, in their new
+  /// order, and the lists of two ranks are equal or disjoint. A rank that names none gets null.
+  std::unique_ptr<Comm> create(std::span<const int> ranks);
+  /// This rank's, over all its communicators.
+  ContextIds& context_ids() const { return *context_ids_; }
 
  private:
   /// The last decision for a collective, since the next call is most likely the same.
@@ -149,8 +163,9 @@ class Comm {
     Plan* plan = nullptr;
   };
 
-  Comm(Endpoint& endpoint, const Library& library, Group group,
-       std::shared_ptr<std::uint32_t> last_context);
+  Comm(const Comm& parent, std::shared_ptr<Membership> membership, std::uint32_t context);
+  Comm(Endpoint& endpoint, const Library& library, std::shared_ptr<Membership> membership,
+       std::uint32_t context, std::shared_ptr<ContextIds> context_ids);
 
   Match match(int peer, int tag) const {
     if (peer < 0 || peer >= size()) refuse_rank(peer);
@@ -159,15 +174,17 @@ class Comm {
   [[noreturn]] void refuse_rank(int rank) const;
   std::uint32_t highest_of(std::uint32_t own);
   Plan& plan_for(const Choice& choice);
+  std::unique_ptr<Comm> offspring(std::span<const int> ranks, std::uint32_t context);
 
   Endpoint& endpoint_;
   const Library& library_;
+  std::shared_ptr<Membership> membership_;
   Group group_;
   int rank_;
-  Level span_;
+  Spread spread_;
   bool cma_;
   Cycles entry_cost_;
-  std::shared_ptr<std::uint32_t> last_context_;  // The highest that this rank has used.
+  std::shared_ptr<ContextIds> context_ids_;
   int calls_until_established_;
   std::vector<std::pair<Choice, std::unique_ptr<Plan>>> plans_;
   std::array<Decision, collective_names.size()> decisions_;

@@ -14,9 +14,9 @@ inline constexpr int any_tag = -1;  ///< Matches users' tags, which are never ne
 inline constexpr std::uint32_t max_context = (1U << 24) - 1;
 
 /// How a message travelled. `shared` stands for no message at all.
-enum class Protocol : std::uint8_t { shared, inlined, eager, copy, cma, xpmem };
-inline constexpr std::array<std::string_view, 6> protocol_names{"shared", "inline", "eager",
-                                                                "copy",   "cma",    "xpmem"};
+enum class Protocol : std::uint8_t { shared, inlined, eager, copy, cma, xpmem, rdma };
+inline constexpr std::array<std::string_view, 7> protocol_names{"shared", "inline", "eager", "copy",
+                                                                "cma",    "xpmem",  "rdma"};
 
 /// What a message is matched on. `peer` is a rank of the job.
 struct Match {
@@ -58,6 +58,7 @@ struct Traffic {
 };
 
 class CallListener;
+class Commons;
 
 class Endpoint {
  public:
@@ -96,6 +97,8 @@ class Endpoint {
 
   Traffic traffic;
   CallListener* listener = nullptr;
+  /// That of the whole job, if its ranks share a process.
+  Commons* commons = nullptr;
 };
 
 }  // namespace shmsim

@@ -1,40 +1,55 @@
-// An ordered set of a job's ranks.
+// An ordered set of a job's ranks. Copies share one list.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <numeric>
 #include <vector>
 
 namespace shmsim {
 
 class Group {
  public:
-  /// Two groups that have a rank in common never have the same `context`.
+  /// Two groups that have a rank in common never have the same `context` at the same time.
   Group(std::vector<int> job_ranks, std::uint32_t context)
-      : job_ranks_(std::make_shared<const std::vector<int>>(std::move(job_ranks))),
-        size_(static_cast<int>(job_ranks_->size())),
-        context_(context) {}
+      : size_(static_cast<int>(job_ranks.size())), context_(context) {
+    std::vector<int> members(size_);
+    std::iota(members.begin(), members.end(), 0);
+    std::ranges::sort(members, {}, [&](int member) { return job_ranks[member]; });
+    lists_ = std::make_shared<const Lists>(Lists{std::move(job_ranks), std::move(members)});
+  }
 
   static Group whole_job(int size) { return Group(size); }
+
+  Group with_context(std::uint32_t context) const {
+    Group twin = *this;
+    twin.context_ = context;
+    return twin;
+  }
 
   int size() const { return size_; }
   std::uint32_t context() const { return context_; }
 
-  int job_rank(int member) const { return job_ranks_ ? (*job_ranks_)[member] : member; }
+  int job_rank(int member) const { return lists_ ? lists_->job_ranks[member] : member; }
 
   /// The position of a rank in the group, or -1.
-  int member(int job_rank) const {
-    if (!job_ranks_) return job_rank;
-    for (int position = 0; position < size_; ++position) {
-      if ((*job_ranks_)[position] == job_rank) return position;
-    }
-    return -1;
+  int member(int rank) const {
+    if (!lists_) return rank;
+    const auto found = std::ranges::lower_bound(lists_->members_by_job_rank, rank, {},
+                                                [this](int member) { return job_rank(member); });
+    return found != lists_->members_by_job_rank.end() && job_rank(*found) == rank ? *found : -1;
   }
 
  private:
+  struct Lists {
+    std::vector<int> job_ranks;
+    std::vector<int> members_by_job_rank;
+  };
+
   explicit Group(int size) : size_(size) {}
 
-  std::shared_ptr<const std::vector<int>> job_ranks_;  // The whole job needs no list.
+  std::shared_ptr<const Lists> lists_;  // The whole job needs none.
   int size_;
   std::uint32_t context_ = 0;
 };

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <memory>
+#include <unordered_map>
 #include <vector>
 
 namespace shmsim {
 
+/// For the ranks of one node.
 template <class State>
 class PerPeer {
  public:
@@ -22,6 +24,18 @@ class PerPeer {
   [[gnu::noinline]] State& create(int peer) { return *(states_[peer] = std::make_unique<State>()); }
 
   std::vector<std::unique_ptr<State>> states_;
+};
+
+/// For the ranks of many nodes: slower, but of no size until it is used.
+template <class State>
+class PerPeerSparse {
+ public:
+  explicit PerPeerSparse(int /*peers*/) {}
+
+  State& operator[](int peer) { return states_[peer]; }
+
+ private:
+  std::unordered_map<int, State> states_;
 };
 
 }  // namespace shmsim

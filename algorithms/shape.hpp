@@ -19,10 +19,11 @@ struct Shape {
   bool blocks_vary = false;
   bool swap_in_place = false;
   bool cma = true;
-  /// The smallest part of the node that holds all the ranks.
+  /// The smallest part of a node that holds all the ranks, or `node` if they are on several.
   Level span = Level::core;
   /// The communicator has seen the calls that its library waits for before it uses shared memory.
   bool established = true;
+  int nodes = 1;
 
   std::size_t elements() const { return bytes / size_of(type); }
 

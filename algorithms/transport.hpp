@@ -6,6 +6,8 @@
 // Memory from a transport is reached through the transport only. Pointers into it can be offset
 // and compared, but not dereferenced: the simulator has to see every access. A rank's ordinary
 // variables may be one side of a copy, and count as always in its cache.
+//
+// All this is within one node. card.hpp has what lies between nodes.
 #pragma once
 
 #include <atomic>

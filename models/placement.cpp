@@ -15,7 +15,7 @@
 namespace shmsim {
 namespace {
 
-constexpr std::size_t max_rankfile_bytes = 1 * mib;
+constexpr std::size_t max_rankfile_bytes = 16 * mib;
 
 std::vector<int> first_integers(std::size_t count) {
   std::vector<int> integers(count);
@@ -53,7 +53,8 @@ std::vector<int> threads_in_order(const Topology& topology, std::string_view pol
   refuse_unknown("placement", policy, forms);
 }
 
-std::vector<Binding> parse_core_list(std::string_view list, const Topology& topology, int ranks) {
+std::vector<Binding> parse_core_list(std::string_view list, const Topology& topology, int ranks,
+                                     int nodes) {
   const std::vector<Binding> cores = core_bindings(topology);
   std::vector<Binding> bindings;
   for (const std::string_view range : split(list, '+')) {
@@ -61,9 +62,9 @@ std::vector<Binding> parse_core_list(std::string_view list, const Topology& topo
       if (std::ssize(bindings) < ranks) bindings.push_back(cores[core]);
     }
   }
-  if (std::ssize(bindings) < ranks) {
+  if (std::ssize(bindings) * nodes < ranks) {
     throw InputError("cores:{} places {} of {} ranks; join cores with +, as in cores:0+12", list,
-                     bindings.size(), ranks);
+                     bindings.size() * nodes, ranks);
   }
   return bindings;
 }
@@ -92,39 +93,94 @@ Placement pin(const Topology& topology, const std::vector<Binding>& bindings,
   return placement;
 }
 
-}  // namespace
-
-Placement place(const Topology& topology, std::string_view policy, int ranks,
-                Oversubscription oversubscription, const std::filesystem::path& directory) {
-  if (ranks > std::ssize(topology.threads) && oversubscription == Oversubscription::refuse) {
-    throw InputError(
-        "{} ranks are more than the machine's {} hardware threads, and time-sharing is not "
-        "simulated",
-        ranks, topology.threads.size());
-  }
-  const std::size_t colon = policy.find(':');
-  const std::string prefix = lower_case(policy.substr(0, colon + 1));
-  const std::string_view argument = trim(policy.substr(prefix.size()));
-  if (prefix == "cores:") {
-    return pin(topology, parse_core_list(argument, topology, ranks), oversubscription);
-  }
-  if (prefix == "file:") {
-    const std::filesystem::path path = directory / argument;
-    const std::string text = read_text_file(path, max_rankfile_bytes);
-    return pin(topology, parse_rankfile(text, path.string(), topology, ranks), oversubscription);
-  }
-
-  const std::vector<int> order = threads_in_order(topology, policy);
+Placement place_by_rankfile(const Topology& topology, const std::filesystem::path& path, int ranks,
+                            int nodes, Oversubscription oversubscription) {
+  const std::string text = read_text_file(path, max_rankfile_bytes);
   Placement placement(ranks);
-  for (int rank = 0; rank < ranks; ++rank) {
-    placement[rank] = topology.threads[order[rank % order.size()]].location;
+  int node = 0;
+  for (const Host& host : parse_rankfile(text, path.string(), topology, ranks, nodes)) {
+    const Placement pinned = pin(topology, host.bindings, oversubscription);
+    for (std::size_t member = 0; member < pinned.size(); ++member) {
+      placement[host.ranks[member]] = pinned[member];
+      placement[host.ranks[member]].node = node;
+    }
+    ++node;
   }
   return placement;
 }
 
+/// How many ranks a node takes before the next is begun.
+int slots_of(const Topology& topology, std::string_view policy, int ranks, Allotment allotment) {
+  if (allotment.ranks_per_node > 0) return allotment.ranks_per_node;
+  const std::size_t usual = policy == "hwthread" ? topology.threads.size() : topology.cores.size();
+  return std::min(ranks, static_cast<int>(std::max(usual, divide_up(ranks, allotment.nodes))));
+}
+
+Placement place(const Topology& topology, std::string_view policy, int ranks, Allotment allotment,
+                Oversubscription oversubscription, const std::filesystem::path& directory) {
+  const int nodes = allotment.nodes;
+  if (ranks > std::ssize(topology.threads) * nodes &&
+      oversubscription == Oversubscription::refuse) {
+    throw InputError(
+        "{} ranks are more than {} {} hardware threads, and time-sharing is not simulated", ranks,
+        nodes == 1 ? "the machine's" : fmt::format("the {} nodes'", nodes),
+        topology.threads.size() * nodes);
+  }
+  const std::size_t colon = policy.find(':');
+  const std::string prefix = lower_case(policy.substr(0, colon + 1));
+  const std::string_view argument = trim(policy.substr(prefix.size()));
+  if (prefix == "file:") {
+    return place_by_rankfile(topology, directory / argument, ranks, nodes, oversubscription);
+  }
+
+  const std::string name = lower_case(policy);
+  Placement slots;  // Of one node.
+  if (prefix == "cores:") {
+    const int most = allotment.ranks_per_node > 0 ? allotment.ranks_per_node : ranks;
+    slots = pin(topology, parse_core_list(argument, topology, most, most < ranks ? 1 : nodes),
+                oversubscription);
+  } else {
+    const std::vector<int> order = threads_in_order(topology, policy);
+    slots.resize(slots_of(topology, name, ranks, allotment));
+    for (std::size_t slot = 0; slot < slots.size(); ++slot) {
+      slots[slot] = topology.threads[order[slot % order.size()]].location;
+    }
+  }
+
+  const auto per_node = static_cast<int>(slots.size());
+  Placement placement(ranks);
+  for (int rank = 0; rank < ranks; ++rank) {
+    placement[rank] = slots[name == "node" ? rank / nodes : rank % per_node];
+    placement[rank].node = name == "node" ? rank % nodes : rank / per_node;
+  }
+  return placement;
+}
+
+}  // namespace
+
+Placement place(const Topology& topology, std::string_view policy, int ranks,
+                Oversubscription oversubscription, const std::filesystem::path& directory) {
+  return place(topology, policy, ranks, {}, oversubscription, directory);
+}
+
+Placement place(const Topology& topology, std::string_view policy, int ranks, Allotment allotment,
+                const std::filesystem::path& directory) {
+  return place(topology, policy, ranks, allotment, Oversubscription::refuse, directory);
+}
+
+std::vector<std::vector<int>> ranks_by_node(const Placement& placement) {
+  std::vector<std::vector<int>> ranks;
+  for (int rank = 0; rank < std::ssize(placement); ++rank) {
+    const std::size_t node = placement[rank].node;
+    ranks.resize(std::max(ranks.size(), node + 1));
+    ranks[node].push_back(rank);
+  }
+  return ranks;
+}
+
 bool oversubscribed(const Placement& placement) {
-  std::set<int> threads;
-  for (const Location& location : placement) threads.insert(location.thread);
+  std::set<std::pair<int, int>> threads;
+  for (const Location& location : placement) threads.emplace(location.node, location.thread);
   return threads.size() < placement.size();
 }
 

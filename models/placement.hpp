@@ -35,6 +35,21 @@ Placement place(const Topology& topology, std::string_view policy, int ranks,
                 Oversubscription oversubscription = Oversubscription::refuse,
                 const std::filesystem::path& directory = {});
 
+/// The nodes that a job may use.
+struct Allotment {
+  int nodes = 1;
+  /// 0 for one on each core, or on each thread with `hwthread`; more only if the ranks need it.
+  int ranks_per_node = 0;
+};
+
+/// As `mpirun` does, every policy but `node` fills one node before it begins the next. A list of
+/// cores holds for each node, and a rankfile's hosts are the nodes, in the order of their ranks.
+Placement place(const Topology& topology, std::string_view policy, int ranks, Allotment allotment,
+                const std::filesystem::path& directory = {});
+
+/// Up to the last node that has any.
+std::vector<std::vector<int>> ranks_by_node(const Placement& placement);
+
 /// Whether two ranks share a hardware thread.
 bool oversubscribed(const Placement& placement);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <set>
 #include <sstream>
@@ -111,11 +112,12 @@ std::vector<Binding> core_bindings(const Topology& topology) {
   return cores;
 }
 
-std::vector<Binding> parse_rankfile(std::string_view text, std::string_view source,
-                                    const Topology& topology, int ranks) {
+std::vector<Host> parse_rankfile(std::string_view text, std::string_view source,
+                                 const Topology& topology, int ranks, int nodes) {
   const SlotParser slots(topology);
   std::vector<Binding> bindings(ranks);
-  std::string host;
+  std::set<std::string> names;
+  std::vector<std::string> host_of(ranks);
   int number = 0;
   const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   for (const std::string_view commented : split(text, line_end)) {
@@ -126,11 +128,12 @@ std::vector<Binding> parse_rankfile(std::string_view text, std::string_view sour
     blaming(fmt::format("{}:{}", source, number), [&] {
       const Line line = parse_line(content);
       if (line.rank >= ranks) return;
-      if (host.empty()) host = line.host;
-      if (line.host != host) {
-        throw InputError("the hosts '{}' and '{}' differ, but a case runs on one node", host,
-                         line.host);
+      if (!names.contains(line.host) && std::ssize(names) == nodes) {
+        throw InputError("the hosts '{}' and '{}' differ, but the case has {} (see --nodes)",
+                         *names.begin(), line.host,
+                         nodes == 1 ? "one node" : fmt::format("only {} nodes", nodes));
       }
+      host_of[line.rank] = *names.insert(line.host).first;
       if (!bindings[line.rank].empty()) throw InputError("rank {} is given twice", line.rank);
       bindings[line.rank] = slots.parse(line.slots);
     });
@@ -140,7 +143,16 @@ std::vector<Binding> parse_rankfile(std::string_view text, std::string_view sour
     throw InputError("{} has no line for rank {}, and the case has {} ranks", source,
                      missing - bindings.begin(), ranks);
   }
-  return bindings;
+
+  std::vector<Host> hosts;
+  std::map<std::string_view, std::size_t> positions;
+  for (int rank = 0; rank < ranks; ++rank) {
+    const auto [position, is_new] = positions.try_emplace(host_of[rank], hosts.size());
+    if (is_new) hosts.emplace_back();
+    hosts[position->second].ranks.push_back(rank);
+    hosts[position->second].bindings.push_back(std::move(bindings[rank]));
+  }
+  return hosts;
 }
 
 }  // namespace shmsim

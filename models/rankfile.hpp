@@ -17,8 +17,15 @@ std::vector<int> parse_index_range(std::string_view what, std::string_view text,
 /// The threads of each core.
 std::vector<Binding> core_bindings(const Topology& topology);
 
-/// The bindings of the first `ranks` ranks. `source` names the file in messages. Throws InputError.
-std::vector<Binding> parse_rankfile(std::string_view text, std::string_view source,
-                                    const Topology& topology, int ranks);
+/// The ranks of one host, in order, and the binding of each.
+struct Host {
+  std::vector<int> ranks;
+  std::vector<Binding> bindings;
+};
+
+/// The hosts of the first `ranks` ranks, in the order of their first: at most `nodes`. `source`
+/// names the file in messages. Throws InputError.
+std::vector<Host> parse_rankfile(std::string_view text, std::string_view source,
+                                 const Topology& topology, int ranks, int nodes = 1);
 
 }  // namespace shmsim

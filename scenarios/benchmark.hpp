@@ -3,14 +3,16 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "shmsim/algorithms/registry.hpp"
 
 namespace shmsim {
 
-/// The point-to-point benchmarks, then the collectives in the order of `Collective`.
+/// Family by family: point to point, the collectives in the order of `Collective`, communicators.
 enum class Op : std::uint8_t {
   pingpong,      ///< Between ranks 0 and 1.
   bandwidth,     ///< Windows of messages from rank 0 to rank 1.
@@ -25,20 +27,49 @@ enum class Op : std::uint8_t {
   alltoall,
   reduce_scatter,
   scan,
+  comm_split,
+  comm_dup,
+  comm_nest,
 };
+
+struct OpInfo {
+  std::string_view name;
+  std::string_view bytes;  ///< What `--bytes` is to it.
+};
+
+inline constexpr std::array op_infos{
+    OpInfo{"pingpong", "a message; the time is half a round trip between ranks 0 and 1"},
+    OpInfo{"bandwidth", "a message; the time is for one of a stream from rank 0 to rank 1"},
+    OpInfo{"message_rate",
+           "a message; the time is for one of those that all others stream to the root"},
+    OpInfo{"barrier", "unused"},
+    OpInfo{"bcast", "the whole vector"},
+    OpInfo{"reduce", "the whole vector"},
+    OpInfo{"allreduce", "the whole vector"},
+    OpInfo{"gather", "the block of one rank"},
+    OpInfo{"scatter", "the block of one rank"},
+    OpInfo{"allgather", "the block of one rank"},
+    OpInfo{"alltoall", "the block from one rank to another"},
+    OpInfo{"reduce_scatter", "the whole vector"},
+    OpInfo{"scan", "the whole vector"},
+    OpInfo{"comm_split", "unused"},
+    OpInfo{"comm_dup", "unused"},
+    OpInfo{"comm_nest", "unused; the time is for log P splits, each of half of the one before"},
+};
+static_assert(op_infos.size() == static_cast<std::size_t>(Op::comm_nest) + 1);
+
 inline constexpr auto op_names = [] {
-  constexpr auto first = static_cast<std::size_t>(Op::barrier);
-  std::array<std::string_view, first + collective_names.size()> names{"pingpong", "bandwidth",
-                                                                      "message_rate"};
-  std::ranges::copy(collective_names, names.begin() + first);
+  std::array<std::string_view, op_infos.size()> names;
+  std::ranges::transform(op_infos, names.begin(), &OpInfo::name);
   return names;
 }();
-static_assert(op_names.size() == static_cast<std::size_t>(Op::scan) + 1,
-              "a new collective needs its value in Op");
+static_assert(std::ranges::equal(collective_names,
+                                 std::span(op_names).subspan(static_cast<std::size_t>(Op::barrier),
+                                                             collective_names.size())));
 
-/// Nothing for a point-to-point benchmark.
+/// Nothing for an operation of another family.
 constexpr std::optional<Collective> collective_of(Op op) {
-  if (op < Op::barrier) return std::nullopt;
+  if (op < Op::barrier || op > Op::scan) return std::nullopt;
   return static_cast<Collective>(static_cast<int>(op) - static_cast<int>(Op::barrier));
 }
 
@@ -64,7 +95,7 @@ inline constexpr int max_iterations = 100'000'000;
 
 struct Benchmark {
   Op op = Op::allreduce;
-  /// Absent for the library's own choice, and for point to point.
+  /// Absent for the library's own choice, and for what is no collective.
   std::optional<Choice> algorithm;
   /// As OSU counts them: a message, a whole vector, or the block of one rank.
   std::size_t bytes = 0;
@@ -77,18 +108,19 @@ struct Benchmark {
   std::optional<int> iterations;
   /// Whether a simulation moves real payload and checks it. A native run always does.
   bool verify = false;
+  /// For the parameters of the operation's family, by their names.
+  std::map<std::string_view, std::size_t> settings;
 
   /// As `Comm::run` and `Library::select` take it.
   const Choice* choice() const { return algorithm ? &*algorithm : nullptr; }
 };
 
-/// Throws InputError if that many ranks cannot run the benchmark: they are too few, the root is not
-/// among them, or the size of a reduction is not a whole number of elements. An operation that only
-/// moves data takes any size, and counts it in bytes if the type does not divide it.
+/// Throws InputError if that many ranks cannot run the benchmark: the root is not among them, or
+/// its family objects.
 void validate(const Benchmark& benchmark, int ranks);
 
 /// The shape of a collective benchmark's call, with which to ask whether an algorithm applies. What
-/// depends on the placement and the host, `span` and `cma`, is left at its default.
+/// depends on the placement and the host, `span`, `nodes` and `cma`, is left at its default.
 Shape shape_of(const Benchmark& benchmark, int ranks);
 
 }  // namespace shmsim

@@ -30,8 +30,9 @@ struct Case {
   /// The algorithm stands for `all`, so the case is dropped if the algorithm cannot take it.
   bool one_of_all = false;
   int nodes = 1;
-  std::string network;
+  Typed network;
   int ranks = 0;
+  int ranks_per_node = 0;  ///< 0 unless it is what gave `ranks`.
   Typed placement;
   /// Without its algorithm, until the case is resolved.
   Benchmark benchmark;

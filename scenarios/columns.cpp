@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/base/text.hpp"
 
 namespace shmsim {
@@ -58,6 +57,11 @@ Cell calibration(Row row) {
 
 std::string validation(const ResolvedCase& resolved) {
   if (resolved.backend == Backend::native) return {};
+  if (const Network* network = resolved.network.get()) {
+    if (network->validation.empty()) return "not validated across nodes";
+    return fmt::format("across nodes, {} was checked only for {}", network->name,
+                       network->validation);
+  }
   std::vector<std::string> parts;
   for (const auto& [library, op, held_back, error] : resolved.machine->errors_seen()) {
     if (library != resolved.library->name()) continue;
@@ -90,7 +94,7 @@ std::span<const Column> columns() {
     {"max_us", result, microseconds<&Measurement::max_us>},
     {"ran", result, [](Row row) { return row.measurement ? row.measurement->ran : Cell{}; }},
     {"protocol", result, [](Row row) { return row.measurement ? word(row.measurement->protocol, protocol_names) : Cell{}; }},
-    {"network", detail, [](Row row) -> Cell { return asked(row).network; }},
+    {"network", detail, [](Row row) -> Cell { return asked(row).network.text; }},
     {"method", detail, [](Row row) { return word(benchmark(row).method, method_names); }},
     {"buffers", detail, [](Row row) { return word(benchmark(row).buffers, buffers_names); }},
     {"settings", detail, [](Row row) -> Cell { return asked(row).settings_text(); }},
@@ -104,7 +108,7 @@ std::span<const Column> columns() {
     {"calibration", record, calibration},
     {"verified", record, [](Row row) -> Cell { return row.measurement && row.measurement->verified ? "yes" : "no"; }},
     {"queue", record, [](Row row) -> Cell { return row.resolved.library->messaging().queue; }},
-    {"queue_bytes", record, [](Row row) { return integer(queue_footprint(row.resolved.library->messaging(), asked(row).ranks)); }},
+    {"queue_bytes", record, [](Row row) { return integer(row.resolved.queue_bytes()); }},
     {"notes", record, [](Row row) -> Cell { return fmt::to_string(fmt::join(notes_of(row), "; ")); }},
     {"validation", record, [](Row row) -> Cell { return validation(row.resolved); }},
   };
@@ -151,7 +155,9 @@ std::string identify(const Result& result) {
   std::vector<std::string> pairs;
   for (const Column& column : columns()) {
     const std::string text = text_of(column.of(result));
-    if ((column.role == Column::Role::identity || column.name == "settings") && !text.empty()) {
+    if ((column.role == Column::Role::identity || column.name == "settings" ||
+         (result.resolved.network && (column.name == "nodes" || column.name == "network"))) &&
+        !text.empty()) {
       pairs.push_back(fmt::format("{}={}", column.name, text));
     }
   }

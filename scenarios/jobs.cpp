@@ -18,12 +18,13 @@ std::string run_rank(T& transport, const Library& library, const RankBody& body)
 
 std::vector<std::string> run_simulated(const Library& library, const Topology& topology,
                                        const Parameters& parameters, const Placement& placement,
-                                       const RankBody& body, sim::Observer* observer) {
+                                       const RankBody& body, sim::Observer* observer,
+                                       const Network* network) {
   std::vector<std::string> reports(placement.size());
   const auto run = [&](sim::Transport& transport) {
     reports[transport.rank()] = run_rank(transport, library, body);
   };
-  sim::run(topology, parameters, placement, run, {.observer = observer});
+  sim::run(topology, parameters, placement, run, {.observer = observer, .network = network});
   return reports;
 }
 

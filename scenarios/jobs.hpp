@@ -14,6 +14,7 @@
 
 namespace shmsim {
 
+struct Network;
 namespace sim {
 class Observer;
 }  // namespace sim
@@ -22,10 +23,11 @@ class Observer;
 /// all that its caller learns from it.
 using RankBody = std::function<std::string(Comm&)>;
 
-/// Returns what each rank returned.
+/// Returns what each rank returned. A placement on several nodes needs the network.
 std::vector<std::string> run_simulated(const Library& library, const Topology& topology,
                                        const Parameters& parameters, const Placement& placement,
-                                       const RankBody& body, sim::Observer* observer = nullptr);
+                                       const RankBody& body, sim::Observer* observer = nullptr,
+                                       const Network* network = nullptr);
 
 std::vector<native::Seat> seats_of(const Topology& host, const Placement& placement);
 

@@ -8,15 +8,15 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/models/network.hpp"
 
 namespace shmsim {
 namespace {
 
 using Items = std::vector<std::string>;
 
-constexpr std::array<std::string_view, 3> network_names{"ib-100g", "ib-ddr", "tcp-1g"};
-constexpr std::array<std::string_view, 8> future_ops{
-    "put", "get", "accumulate", "fetch_and_op", "gups", "strided", "comm_split", "comm_dup"};
+constexpr std::array<std::string_view, 6> future_ops{"put",          "get",  "accumulate",
+                                                     "fetch_and_op", "gups", "strided"};
 
 int parse_int(std::string_view text, int min, int max) {
   return static_cast<int>(parse_integer(text, min, max));
@@ -131,13 +131,6 @@ Op parse_op(std::string_view text) {
   return parse_enum<Op>("operation", text, op_names);
 }
 
-int parse_nodes(std::string_view text) {
-  if (parse_int(text, 1, max_ranks) > 1) {
-    throw InputError("{} nodes were asked for, but only one node is implemented yet", text);
-  }
-  return 1;
-}
-
 template <class Names>
 std::string among(std::string_view help, const Names& choices) {
   return fmt::format("{}: {}", help, fmt::join(choices, ", "));
@@ -168,14 +161,18 @@ std::vector<Key> make_keys() {
        }},
       {"root", "RANK", "0", "Of a rooted operation", counts<0, max_ranks - 1>,
        [](Case& asked, Item item) { asked.benchmark.root = std::stoi(item.text); }},
-      {"nodes", "N", "1", "Only one node is implemented yet", counts<1, max_ranks>,
-       [](Case& asked, Item item) { asked.nodes = parse_nodes(item.text); }},
-      {"network", "NAME", "ib-100g", among("Unused on one node", network_names), words,
-       [](Case& asked, Item item) {
-         asked.network = network_names[parse_enum<int>("network", item.text, network_names)];
-       }},
+      {"nodes", "N", "1", "Machines, all alike, with a network between them", counts<1, max_nodes>,
+       [](Case& asked, Item item) { asked.nodes = std::stoi(item.text); }},
+      {"network", "NAME", default_network,
+       among("Between nodes", network_names()) + ", a SimGrid platform .xml, or a network .toml",
+       names, keep<&Case::network>},
       {"ranks", "N", "2", "In total: 16, or 2..128 for every count", counts<1, max_ranks>,
        [](Case& asked, Item item) { asked.ranks = std::stoi(item.text); }},
+      {"ppn", "N", "", "Ranks on each node, in place of their total", counts<1, max_threads>,
+       [](Case& asked, Item item) {
+         asked.ranks_per_node = std::stoi(item.text);
+         asked.ranks = asked.nodes * asked.ranks_per_node;
+       }},
       {"placement", "POLICY", "core",
        "core, hwthread, l3cache, numa, socket, node, cores:0+12, or file:RANKFILE", names,
        keep<&Case::placement>},

@@ -12,7 +12,8 @@
 
 namespace shmsim {
 
-inline constexpr int max_ranks = 4096;
+inline constexpr int max_ranks = 131'072;
+inline constexpr int max_nodes = 16'384;
 inline constexpr std::size_t max_message_bytes = 1 * gib;
 inline constexpr std::size_t max_cases = 250'000;
 inline constexpr int max_jobs = 1024;

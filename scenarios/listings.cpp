@@ -9,6 +9,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/placement.hpp"
 #include "shmsim/native/doctor.hpp"
+#include "shmsim/scenarios/families/family.hpp"
 #include "shmsim/scenarios/resolve.hpp"
 
 namespace shmsim {
@@ -56,22 +57,8 @@ Grid libraries(const Scenario& /*scenario*/, const Registry& registry) {
 }
 
 Grid ops(const Scenario& /*scenario*/, const Registry& /*registry*/) {
-  constexpr std::array<std::string_view, op_names.size()> meanings{
-      "a message; the time is half a round trip between ranks 0 and 1",
-      "a message; the time is for one of a stream from rank 0 to rank 1",
-      "a message; the time is for one of those that all others stream to the root",
-      "unused",
-      "the whole vector",
-      "the whole vector",
-      "the whole vector",
-      "the block of one rank",
-      "the block of one rank",
-      "the block of one rank",
-      "the block from one rank to another",
-      "the whole vector",
-      "the whole vector"};
   Grid grid{{"op", "bytes"}};
-  for (std::size_t op = 0; op < op_names.size(); ++op) add_row(grid, op_names[op], meanings[op]);
+  for (const auto& [name, bytes] : op_infos) add_row(grid, name, bytes);
   return grid;
 }
 
@@ -123,6 +110,9 @@ Grid settings(const Scenario& scenario, const Registry& registry) {
       Resolver(registry, Backend::simulated).library_of(only_case(scenario, registry));
   Grid grid{{"setting", "value", "summary"}};
   for (const auto& [key, value, help] : library->settings()) add_row(grid, key, value, help);
+  for (const Parameter* parameter : workload_parameters()) {
+    add_row(grid, parameter->name, parameter->preset, describe(*parameter));
+  }
   return grid;
 }
 
@@ -133,6 +123,29 @@ Grid parameters(const Scenario& scenario, const Registry& registry) {
   for (const ParameterField& field : parameter_fields()) {
     add_row(grid, field.name, "", name_of(machine->origin(field), origin_names), field.help);
     grid.rows.back()[1] = machine->value(field);
+  }
+  return grid;
+}
+
+Grid networks(const Scenario& /*scenario*/, const Registry& /*registry*/) {
+  Grid grid{{"network", "description", "validation"}};
+  for (const std::string_view name : network_names()) {
+    const Network network = load_network(name);
+    add_row(grid, name, network.description,
+            network.validation.empty() ? "none: its parameters are estimates" : network.validation);
+  }
+  return grid;
+}
+
+Grid network_parameters(const Scenario& scenario, const Registry& registry) {
+  const auto network =
+      Resolver(registry, Backend::simulated).network_of(only_case(scenario, registry));
+  Grid grid{{"parameter", "value", "origin", "summary"}};
+  for (const NetworkField& field : network_fields()) {
+    if (!network->has_use_for(field)) continue;
+    add_row(grid, field.name, "", name_of(network->origins.at(field.name), origin_names),
+            field.help);
+    grid.rows.back()[1] = network->parameters.*field.in;
   }
   return grid;
 }
@@ -153,6 +166,8 @@ const std::vector<Listing>& listings() {
       {"placements", placements},
       {"settings", settings, {"machine", "library", "set"}},
       {"parameters", parameters, {"machine", "set"}},
+      {"networks", networks},
+      {"network-parameters", network_parameters, {"network", "set"}},
   };
   return table;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <numeric>
 
 #include "shmsim/base/errors.hpp"
@@ -31,12 +32,12 @@ using Pace = std::function<Timing(Comm&, Workload&)>;
 
 /// Each rank's part of the caches: its L2, and its share of an L3.
 std::vector<std::size_t> cache_shares(const Topology& topology, const Placement& placement) {
-  std::vector<int> sharers(topology.l3_bytes.size());
-  for (const Location& location : placement) ++sharers[location.l3];
+  std::map<std::pair<int, int>, int> sharers;
+  for (const Location& location : placement) ++sharers[{location.node, location.l3}];
   std::vector<std::size_t> shares;
   for (const Location& location : placement) {
     shares.push_back(topology.cores[location.core].l2_bytes +
-                     topology.l3_bytes[location.l3] / sharers[location.l3]);
+                     topology.l3_bytes[location.l3] / sharers[{location.node, location.l3}]);
   }
   return shares;
 }
@@ -45,12 +46,15 @@ std::vector<std::size_t> cache_shares(const Topology& topology, const Placement&
 class Experiment {
  public:
   Experiment(const Benchmark& benchmark, const Topology& topology, const Placement& placement)
-      : benchmark_(benchmark), ranks_(static_cast<int>(placement.size())) {
+      : benchmark_(benchmark),
+        family_(family_of(benchmark.op)),
+        ranks_(static_cast<int>(placement.size())) {
     validate(benchmark, ranks_);
     cache_bytes_ = cache_shares(topology, {placement.begin(), placement.begin() + active()});
   }
 
   int active() const { return active_ranks(benchmark_, ranks_); }
+  int affordable_calls() const { return family_.affordable_calls(active()); }
 
   /// Otherwise the kernel would kill a rank, or some other process.
   void check_payload_fits() const {
@@ -94,18 +98,17 @@ class Experiment {
     measurement.max_us = std::ranges::max(means_us);
     measurement.iterations = report.timing.calls;
     measurement.protocol = traffic.largest_protocol;
-    if (collective_of(benchmark_.op)) {
-      const Selection selection = library.select(report.shape, benchmark_.choice());
-      measurement.ran = selection.ran().algorithm->name;
-      measurement.extrapolated = selection.extrapolated;
-    }
+    const Ran ran = family_.ran(benchmark_, library, report.shape);
+    measurement.ran = ran.name;
+    measurement.extrapolated = ran.extrapolated;
     return measurement;
   }
 
  private:
   std::string run(Comm& comm, Content content, const Pace& pace) const {
     Workload work(comm, benchmark_, content, cache_bytes_[comm.rank()]);
-    time_calls(work, warm_up_calls(comm.library(), benchmark_.bytes, comm.size()));
+    const int warm_up = warm_up_calls(comm.library(), benchmark_.bytes, comm.size());
+    time_calls(work, std::min(warm_up, affordable_calls()));
     const Timing timing = pace(comm, work);
     const RankReport report{timing, work.traffic(), work.shape()};
     if (content == Content::real) work.verify();
@@ -113,6 +116,7 @@ class Experiment {
   }
 
   const Benchmark& benchmark_;
+  const Family& family_;
   int ranks_;
   std::vector<std::size_t> cache_bytes_;
 };
@@ -156,7 +160,8 @@ int pilot(Comm& comm, Workload& work) {
 
 Measurement measure_simulated(const Benchmark& benchmark, const Library& library,
                               const Topology& topology, const Parameters& parameters,
-                              const Placement& placement, Spectator* spectator) {
+                              const Placement& placement, Spectator* spectator,
+                              const Network* network) {
   const Experiment experiment(benchmark, topology, placement);
   if (benchmark.verify) experiment.check_payload_fits();
 
@@ -167,11 +172,12 @@ Measurement measure_simulated(const Benchmark& benchmark, const Library& library
       return Timing{*benchmark.iterations, time_calls(watched, *benchmark.iterations)};
     }
     const bool counts = keeps_time(benchmark, comm.rank());
+    const int most_calls = std::max(1, experiment.affordable_calls());
     Timing timing;
     time_calls_while(watched, [&](int done, Duration total) {
       timing = {done, total};
-      return convergence.go_on(comm.rank(), done, counts ? total : Duration{},
-                               work.traffic().messages);
+      return done < most_calls && convergence.go_on(comm.rank(), done, counts ? total : Duration{},
+                                                    work.traffic().messages);
     });
     return timing;
   };
@@ -179,7 +185,7 @@ Measurement measure_simulated(const Benchmark& benchmark, const Library& library
       experiment.body(benchmark.verify ? Content::real : Content::timing_only, pace);
   sim::Observer* observer = spectator != nullptr ? spectator->observer() : nullptr;
   Measurement measurement = experiment.summarise(
-      run_simulated(library, topology, parameters, placement, body, observer), library);
+      run_simulated(library, topology, parameters, placement, body, observer, network), library);
   measurement.verified = benchmark.verify;
   return measurement;
 }

@@ -12,6 +12,8 @@
 
 namespace shmsim {
 
+struct Network;
+
 struct Measurement {
   /// Of each timing rank's mean: the mean, the least and the greatest. They are times for one call,
   /// for half a round trip, or for one message of `bandwidth` and `message_rate`.
@@ -55,7 +57,8 @@ class Spectator {
 
 Measurement measure_simulated(const Benchmark& benchmark, const Library& library,
                               const Topology& topology, const Parameters& parameters,
-                              const Placement& placement, Spectator* spectator = nullptr);
+                              const Placement& placement, Spectator* spectator = nullptr,
+                              const Network* network = nullptr);
 
 /// `host` is this machine. A placement may name a hardware thread more than once.
 Measurement measure_native(const Benchmark& benchmark, const Library& library, const Topology& host,

@@ -14,6 +14,7 @@
 #include "shmsim/native/system.hpp"
 #include "shmsim/scenarios/jobs.hpp"
 #include "shmsim/scenarios/workload.hpp"
+#include "shmsim/sim/network/simgrid_process.hpp"
 
 namespace shmsim {
 namespace {
@@ -30,11 +31,20 @@ Setting setting_of(const Typed& typed) {
   return {std::string(sides.front()), std::string(sides.back())};
 }
 
-/// Those that are model parameters, or those that are not.
+/// What a setting changes.
+enum class Subject : std::uint8_t { machine, network, workload, library };
+
+Subject subject_of(std::string_view key) {
+  if (find_parameter(key) != nullptr) return Subject::machine;
+  if (find_network_field(key) != nullptr) return Subject::network;
+  return find_workload_parameter(key) != nullptr ? Subject::workload : Subject::library;
+}
+
+/// Those of a case that have one subject.
 struct Settings {
-  Settings(const Case& asked, bool of_the_model) {
+  Settings(const Case& asked, Subject subject) {
     for (const Typed& setting : asked.settings) {
-      if ((find_parameter(setting_of(setting).key) != nullptr) != of_the_model) continue;
+      if (subject_of(setting_of(setting).key) != subject) continue;
       typed.push_back(setting);
       text += setting.text + ';';
     }
@@ -61,15 +71,17 @@ Machine checked(Machine machine) {
   return machine;
 }
 
-Machine with_parameters(Machine machine, const std::vector<Typed>& settings) {
+/// For a machine or a network, and the function that finds its parameters.
+template <class Model, class Find>
+Model with_parameters(Model model, Find find, const std::vector<Typed>& settings) {
   for (const Typed& typed : settings) {
     const Setting setting = setting_of(typed);
     blaming(typed.source->origin, [&] {
       const double value = blaming(setting.key, [&] { return parse_number(setting.value); });
-      machine.set(*find_parameter(setting.key), value, Origin::user);
+      model.set(*find(setting.key), value, Origin::user);
     });
   }
-  return machine;
+  return model;
 }
 
 /// The library would refuse it too, but could suggest only its own settings.
@@ -77,10 +89,13 @@ void refuse_misspelt_parameter(const Typed& setting) {
   const std::string key = setting_of(setting).key;
   std::vector<std::string_view> known = tuning_keys();
   std::ranges::copy(parameter_names(), std::back_inserter(known));
-  if (const ParameterField* meant = find_parameter(nearest(key, known))) {
-    throw InputError("{}: unknown setting '{}'; did you mean the model parameter '{}'?",
-                     setting.source->origin, key, meant->name);
-  }
+  for (const NetworkField& field : network_fields()) known.push_back(field.name);
+  for (const Parameter* parameter : workload_parameters()) known.push_back(parameter->name);
+  const std::string_view meant = nearest(key, known);
+  if (meant.empty() || subject_of(meant) == Subject::library) return;
+  throw InputError("{}: unknown setting '{}'; did you mean the {} parameter '{}'?",
+                   setting.source->origin, key,
+                   subject_of(meant) == Subject::workload ? "workload" : "model", meant);
 }
 
 Library with_settings(const Registry& registry, const Profile& profile,
@@ -108,6 +123,25 @@ std::optional<Choice> choice_of(const Case& asked, const Registry& registry) {
                      name_of(asked.benchmark.op, op_names), asked.algorithm.text);
   }
   return registry.parse(*collective, asked.algorithm.text);
+}
+
+int ranks_on_fullest_node(const Placement& placement) {
+  return static_cast<int>(
+      std::ranges::max(ranks_by_node(placement), {}, &std::vector<int>::size).size());
+}
+
+void check_size(const Case& asked, Backend backend) {
+  if (backend == Backend::native && asked.nodes > 1) {
+    throw InputError(
+        "--nodes: a native run has only one node, this host, and not {}; "
+        "`shmsim simulate` predicts several",
+        asked.nodes);
+  }
+  const int most = backend == Backend::native ? max_threads : max_ranks;
+  if (asked.ranks > most) {
+    throw InputError("--ranks: {} are more than the {} that a {} run can have", asked.ranks, most,
+                     name_of(backend, backend_names));
+  }
 }
 
 void check_queues(const Library& library, int ranks) {
@@ -174,11 +208,14 @@ void Resolver::define(const std::string& name, Machine machine) {
 }
 
 ResolvedCase Resolver::resolve(Case asked) {
+  check_size(asked, backend_);
   ResolvedCase resolved{
       .backend = backend_, .machine = machine_of(asked), .library = library_of(asked)};
   resolved.placement = placement_of(asked, resolved.machine->topology());
+  connect(resolved, asked);
+  set_workload(asked);
   validate(asked.benchmark, asked.ranks);
-  check_queues(*resolved.library, asked.ranks);
+  check_queues(*resolved.library, ranks_on_fullest_node(*resolved.placement));
   if (backend_ == Backend::native) check_runs_natively(*resolved.library);
   if (backend_ == Backend::native || asked.benchmark.verify) check_memory(asked);
   asked.benchmark.algorithm =
@@ -187,23 +224,71 @@ ResolvedCase Resolver::resolve(Case asked) {
   return resolved;
 }
 
+void Resolver::connect(ResolvedCase& resolved, const Case& asked) {
+  const std::shared_ptr<const Network> network = network_of(asked);
+  const int nodes = std::ranges::max(*resolved.placement, {}, &Location::node).node + 1;
+  if (nodes < asked.nodes) {
+    note(fmt::format(
+        "{} ranks placed by {} fill only {} of {} nodes; see --placement node and --ppn",
+        asked.ranks, asked.placement.text, nodes, asked.nodes));
+  }
+  if (int& checked = nodes_checked_[network->name];
+      checked < asked.nodes && !network->platform_file.empty()) {
+    blaming(asked.network.source->origin, [&] { sim::check_platform(*network, asked.nodes); });
+    checked = asked.nodes;
+  }
+  if (nodes == 1) return;
+  const int numa_nodes = resolved.machine->topology().numa_nodes;
+  if (network->parameters.card_numa >= numa_nodes) {
+    throw InputError("card_numa is {}, but the NUMA nodes of {} are 0 to {}",
+                     network->parameters.card_numa, asked.machine.text, numa_nodes - 1);
+  }
+  resolved.network = network;
+}
+
+void Resolver::set_workload(Case& asked) {
+  const auto own = family_of(asked.benchmark.op).parameters();
+  for (const Typed& typed : Settings(asked, Subject::workload).typed) {
+    const Setting setting = setting_of(typed);
+    const Parameter& parameter = *find_workload_parameter(setting.key);
+    asked.benchmark.settings[parameter.name] =
+        blaming(fmt::format("{}: {}", typed.source->origin, setting.key),
+                [&] { return parse_workload_value(parameter, setting.value); });
+    if (std::ranges::count(own, parameter.name, &Parameter::name) == 0) {
+      note(fmt::format("{} has no effect on {}", setting.key,
+                       name_of(asked.benchmark.op, op_names)));
+    }
+  }
+}
+
+std::shared_ptr<const Network> Resolver::network_of(const Case& asked) {
+  const Typed& name = asked.network;
+  const auto plain = cached(networks_, {name.text, ""}, [&] {
+    return blaming(name.source->origin,
+                   [&] { return load_network(name.text, name.source->directory); });
+  });
+  const Settings parameters(asked, Subject::network);
+  return cached(networks_, {name.text, parameters.text},
+                [&] { return with_parameters(*plain, find_network_field, parameters.typed); });
+}
+
 std::shared_ptr<const Machine> Resolver::machine_of(const Case& asked) {
   const Typed& name = asked.machine;
   const auto plain = cached(machines_, {name.text, ""}, [&] {
     return blaming(name.source->origin,
                    [&] { return checked(load_machine(name.text, name.source->directory)); });
   });
-  const Settings parameters(asked, true);
+  const Settings parameters(asked, Subject::machine);
   if (backend_ == Backend::native && !parameters.typed.empty()) {
     note("model parameters have no effect on a native run");
   }
   return cached(machines_, {name.text, parameters.text},
-                [&] { return with_parameters(*plain, parameters.typed); });
+                [&] { return with_parameters(*plain, find_parameter, parameters.typed); });
 }
 
 std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
   const Typed& name = asked.library;
-  const Settings settings(asked, false);
+  const Settings settings(asked, Subject::library);
   return cached(libraries_, {asked.machine.text, {name.text, settings.text}}, [&] {
     Profile profile = blaming(name.source->origin,
                               [&] { return load_profile(name.text, name.source->directory); });
@@ -219,17 +304,28 @@ std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
 std::shared_ptr<const Placement> Resolver::placement_of(const Case& asked,
                                                         const Topology& topology) {
   const Typed& policy = asked.placement;
-  return cached(placements_, {asked.machine.text, policy.text, asked.ranks}, [&] {
+  const std::array counts{asked.ranks, asked.nodes, asked.ranks_per_node};
+  return cached(placements_, {{asked.machine.text, policy.text}, counts}, [&] {
+    constexpr std::size_t max_placed = 20'000'000;
+    if ((ranks_placed_ += asked.ranks) > max_placed) {
+      throw InputError("the sweep's placements have over {} ranks in all; split it", max_placed);
+    }
     const bool native = backend_ == Backend::native;
-    const bool too_many = !native && asked.ranks > std::ssize(topology.threads);
+    const bool too_many = !native && asked.ranks > std::ssize(topology.threads) * asked.nodes;
     const std::string origin =
         fmt::format("{} on {}", too_many ? "--ranks" : policy.source->origin, asked.machine.text);
+    const std::filesystem::path& directory = policy.source->directory;
     return blaming(origin, [&] {
-      return place(topology, policy.text, asked.ranks,
-                   native ? Oversubscription::wrap : Oversubscription::refuse,
-                   policy.source->directory);
+      if (native)
+        return place(topology, policy.text, asked.ranks, Oversubscription::wrap, directory);
+      return place(topology, policy.text, asked.ranks, {asked.nodes, asked.ranks_per_node},
+                   directory);
     });
   });
+}
+
+std::size_t ResolvedCase::queue_bytes() const {
+  return queue_footprint(library->messaging(), ranks_on_fullest_node(*placement));
 }
 
 void Resolver::note(const std::string& text) {
@@ -240,9 +336,10 @@ Selection selection_of(const ResolvedCase& resolved) {
   const Benchmark& benchmark = resolved.asked.benchmark;
   Shape shape = shape_of(benchmark, resolved.asked.ranks);
   shape.cma = resolved.library->messaging().cma;
-  for (const Location& location : *resolved.placement) {
-    shape.span = std::max(shape.span, distance(resolved.placement->front(), location));
-  }
+  const Spread spread =
+      Spread::of(shape.ranks, [&](int rank) { return (*resolved.placement)[rank]; });
+  shape.span = spread.span;
+  shape.nodes = spread.nodes;
   return resolved.library->select(shape, benchmark.algorithm ? &*benchmark.algorithm : nullptr);
 }
 

@@ -5,11 +5,11 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/models/machine.hpp"
+#include "shmsim/models/network.hpp"
 #include "shmsim/scenarios/scenario.hpp"
 
 namespace shmsim {
@@ -23,6 +23,11 @@ struct ResolvedCase {
   std::shared_ptr<const Machine> machine;  ///< With the model parameters among the settings.
   std::shared_ptr<const Library> library;  ///< With the other settings.
   std::shared_ptr<const Placement> placement;
+  /// With its parameters among the settings. Null if the ranks are all on one node.
+  std::shared_ptr<const Network> network;
+
+  /// The shared memory of the queues on the fullest node.
+  std::size_t queue_bytes() const;
 };
 
 /// Cases that agree on a machine, a library or a placement share one, which is loaded once.
@@ -45,6 +50,7 @@ class Resolver {
   std::shared_ptr<const Machine> machine_of(const Case& asked);
   /// With the overheads that were fitted to it on the machine, unless settings say otherwise.
   std::shared_ptr<const Library> library_of(const Case& asked);
+  std::shared_ptr<const Network> network_of(const Case& asked);
 
   /// What the user should know about the input as a whole, a sentence each.
   const std::vector<std::string>& notes() const { return notes_; }
@@ -52,6 +58,8 @@ class Resolver {
  private:
   std::shared_ptr<const Placement> placement_of(const Case& asked, const Topology& topology);
   ResolvedCase resolve(Case asked);
+  void connect(ResolvedCase& resolved, const Case& asked);
+  void set_workload(Case& asked);
   void note(const std::string& text);
 
   using Names = std::pair<std::string, std::string>;  // Of the thing, and of its settings.
@@ -61,7 +69,10 @@ class Resolver {
   std::map<Names, std::shared_ptr<const Machine>> machines_;
   std::map<std::pair<std::string, Names>, std::shared_ptr<const Library>>
       libraries_;  // By machine.
-  std::map<std::tuple<std::string, std::string, int>, std::shared_ptr<const Placement>> placements_;
+  std::map<Names, std::shared_ptr<const Network>> networks_;
+  std::map<std::string, int> nodes_checked_;  // Of each platform.
+  std::map<std::pair<Names, std::array<int, 3>>, std::shared_ptr<const Placement>> placements_;
+  std::size_t ranks_placed_ = 0;
   std::vector<std::string> notes_;
 };
 

@@ -7,6 +7,7 @@
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/toml_entries.hpp"
+#include "shmsim/scenarios/families/family.hpp"
 
 namespace shmsim {
 namespace {
@@ -119,7 +120,7 @@ bool Scenario::given(std::string_view key) const {
 }
 
 std::vector<Typed> Scenario::items_for(const Axis& axis, Op op, const Registry& registry) {
-  if (axis.key->name == "bytes" && op == Op::barrier && !axis.given) {
+  if (axis.key->name == "bytes" && !family_of(op).has_size(op) && !axis.given) {
     return {{"0", axis.items.front().source}};
   }
   if (axis.key->name != "algorithm") return axis.items;
@@ -173,6 +174,11 @@ void Scenario::expand(std::size_t depth, const Case& outer, const Registry& regi
 }
 
 std::vector<Case> Scenario::cases(const Registry& registry) const {
+  if (given("ranks") && given("ppn")) {
+    throw InputError("{} and {} both say how many ranks there are; give only one",
+                     axis_of("ranks").items.front().source->origin,
+                     axis_of("ppn").items.front().source->origin);
+  }
   const double count = count_cases(registry);
   if (count > max_cases) {
     throw InputError("the lists multiply to {:.0f} cases, past the limit of {}; split the sweep",

@@ -60,14 +60,14 @@ void run_all(std::vector<Result>& results, std::uint64_t seed, const std::functi
 
 }  // namespace
 
-Measurement measure(const ResolvedCase& resolved) {
+Measurement measure(const ResolvedCase& resolved, Spectator* spectator) {
   const Benchmark& benchmark = resolved.asked.benchmark;
   const Machine& machine = *resolved.machine;
   if (resolved.backend == Backend::native) {
     return measure_native(benchmark, *resolved.library, machine.topology(), *resolved.placement);
   }
   return measure_simulated(benchmark, *resolved.library, machine.topology(), machine.parameters(),
-                           *resolved.placement);
+                           *resolved.placement, spectator, resolved.network.get());
 }
 
 std::vector<Result> sweep(std::vector<ResolvedCase> cases, const Controls& controls,

@@ -17,8 +17,8 @@ struct Result {
   std::string failure;  ///< Why there is no measurement.
 };
 
-/// On the case's own back end, in this process.
-Measurement measure(const ResolvedCase& resolved);
+/// On the case's own back end, in this process. Only a simulation can be watched.
+Measurement measure(const ResolvedCase& resolved, Spectator* spectator = nullptr);
 
 using OnProgress = std::function<void(std::size_t done, std::size_t total)>;
 

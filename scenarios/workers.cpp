@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/sockets.hpp"
 #include "shmsim/native/cpus.hpp"
 #include "shmsim/native/system.hpp"
 
@@ -24,31 +25,6 @@ namespace {
 
 using native::Descriptor;
 using Work = std::function<std::string(std::size_t)>;
-
-/// Repeats a `send` or a `recv` until all has moved. False if the other end is gone.
-template <class Byte, class Move>
-bool move_all(std::span<Byte> bytes, Move move) {
-  while (!bytes.empty()) {
-    const ssize_t moved = move(bytes);
-    if (moved < 0 && errno == EINTR) continue;
-    if (moved <= 0) return false;
-    bytes = bytes.subspan(moved);
-  }
-  return true;
-}
-
-template <class Item>
-bool send_all(const Descriptor& socket, const Item* items, std::size_t count = 1) {
-  return move_all(std::as_bytes(std::span(items, count)), [&](auto rest) {
-    return send(socket.number(), rest.data(), rest.size(), MSG_NOSIGNAL);
-  });
-}
-
-template <class Item>
-bool receive_all(const Descriptor& socket, Item* items, std::size_t count = 1) {
-  return move_all(std::as_writable_bytes(std::span(items, count)),
-                  [&](auto rest) { return recv(socket.number(), rest.data(), rest.size(), 0); });
-}
 
 struct ReplyHeader {
   std::size_t succeeded;
@@ -69,10 +45,12 @@ Reply attempt(const Work& work, std::size_t task) {
 [[noreturn]] void serve(const Descriptor& socket, const Work& work, pid_t parent) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::size_t task = 0;
-  while (getppid() == parent && receive_all(socket, &task)) {
+  while (getppid() == parent && receive_all(socket.number(), &task)) {
     const Reply reply = attempt(work, task);
     const ReplyHeader header{reply.succeeded ? 1U : 0U, reply.text.size()};
-    if (!send_all(socket, &header) || !send_all(socket, reply.text.data(), header.bytes)) break;
+    if (!send_all(socket.number(), &header) ||
+        !send_all(socket.number(), reply.text.data(), header.bytes))
+      break;
   }
   _exit(0);
 }
@@ -107,13 +85,13 @@ class Worker {
   /// If the process has died, `finish` says so.
   void start(std::size_t task) {
     task_ = task;
-    send_all(socket_, &task_);
+    send_all(socket_.number(), &task_);
   }
 
   Reply finish() {
-    if (ReplyHeader header{}; receive_all(socket_, &header)) {
+    if (ReplyHeader header{}; receive_all(socket_.number(), &header)) {
       Reply reply{header.succeeded != 0, std::string(header.bytes, '\0')};
-      if (receive_all(socket_, reply.text.data(), header.bytes)) return reply;
+      if (receive_all(socket_.number(), reply.text.data(), header.bytes)) return reply;
     }
     const int status = reap();
     return {false, WIFSIGNALED(status)

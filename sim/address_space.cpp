@@ -6,12 +6,8 @@
 
 namespace shmsim::sim {
 
-AddressSpace::AddressSpace(const Placement& placement, const Geography& geography,
-                           Residency& residency)
-    : placement_(placement),
-      geography_(geography),
-      residency_(residency),
-      offers_(placement.size()) {}
+AddressSpace::AddressSpace(const Placement& placement, const Geography& geography)
+    : placement_(placement), geography_(geography), offers_(placement.size()) {}
 
 void AddressSpace::refuse(const Allocation* allocation, std::size_t offset, std::size_t bytes) {
   if (allocation == nullptr) throw RunError("an access to memory that is not allocated");
@@ -27,8 +23,11 @@ Bytes AddressSpace::add(std::size_t bytes, Content content, std::string label) {
   if (bytes >= max_bytes) {
     throw RunError("a simulated allocation of {} bytes; the limit is {}", bytes, max_bytes - 1);
   }
-  Mapping data = content == Content::real ? map_zeroed(std::max(bytes, page_bytes)) : Mapping{};
+  Mapping data = content == Content::real ? allocate_zeroed(bytes) : Mapping{};
   if (unused_numbers_.empty()) {
+    if (allocations_.size() == max_allocations) {
+      throw RunError("a simulation can hold {} allocations at a time", max_allocations);
+    }
     unused_numbers_.push_back(allocations_.size());
     allocations_.emplace_back();
   }
@@ -37,16 +36,28 @@ Bytes AddressSpace::add(std::size_t bytes, Content content, std::string label) {
   const std::uintptr_t address = first_address + number * max_bytes;
   allocations_[number] = std::make_unique<Allocation>(
       Allocation{Region(bytes), address, std::move(data), std::nullopt, std::move(label)});
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): these addresses are names, never dereferenced
-  return {reinterpret_cast<std::byte*>(address), bytes};
+  return {pointer_to({address}), bytes};
 }
 
 Bytes AddressSpace::allocate(int rank, std::size_t bytes, Content content) {
   return add(bytes, content, fmt::format("a buffer of rank {}", rank));
 }
 
-Bytes AddressSpace::allocate_shared(int rank, const Group& group, std::size_t bytes, Home home,
-                                    std::string_view label) {
+Allocation& AddressSpace::add_shared(Residency& node, std::size_t bytes, std::string_view label) {
+  const Bytes pages = add(round_up(bytes, page_bytes), Content::real, std::string(label));
+  Allocation& allocation = *find(pages.data(), 0).allocation;
+  allocation.directory.emplace(allocation.region, node, geography_);
+  return allocation;
+}
+
+Bytes AddressSpace::allocate_for_card(Residency& node, std::size_t bytes, int numa) {
+  Allocation& allocation = add_shared(node, bytes, "the card's completion counts");
+  Residency::touch_pages({allocation.region, 0, allocation.region.bytes}, {.numa = numa});
+  return {pointer_to({allocation.address}), bytes};
+}
+
+Bytes AddressSpace::allocate_shared(Residency& node, int rank, const Group& group,
+                                    std::size_t bytes, Home home, std::string_view label) {
   auto& offers = offers_[rank];
   const auto offer = std::ranges::find(offers, group.context(), &Offer::context);
   if (offer != offers.end()) {
@@ -59,16 +70,19 @@ Bytes AddressSpace::allocate_shared(int rank, const Group& group, std::size_t by
     return block;
   }
 
-  const Bytes pages = add(round_up(bytes, page_bytes), Content::real, std::string(label));
-  Allocation& allocation = *find(pages.data(), 0).allocation;
+  Allocation& allocation = add_shared(node, bytes, label);
+  const Bytes block{pointer_to({allocation.address}), bytes};
   allocation.holders = group.size();
-  allocation.directory.emplace(allocation.region, residency_, geography_);
   if (bytes > 0) place_pages(allocation.region, group, home);
   for (int member = 0; member < group.size(); ++member) {
     const int other = group.job_rank(member);
-    if (other != rank) offers_[other].push_back({group.context(), pages.first(bytes)});
+    if (placement_[other].node != placement_[rank].node) {
+      throw RunError("ranks {} and {} are on different nodes, and cannot share {}", rank, other,
+                     label);
+    }
+    if (other != rank) offers_[other].push_back({group.context(), block});
   }
-  return pages.first(bytes);
+  return block;
 }
 
 void AddressSpace::place_pages(Region& region, const Group& group, Home home) const {

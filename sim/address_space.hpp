@@ -5,6 +5,7 @@
 // around the transport faults at once instead of running for free.
 #pragma once
 
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <string>
@@ -45,15 +46,26 @@ struct Place {
   Range range(std::size_t bytes) const { return {allocation->region, offset, offset + bytes}; }
 };
 
+inline void move_data(const Place& to, const Place& from, std::size_t bytes) {
+  if (to.data != nullptr && from.data != nullptr) std::memcpy(to.data, from.data, bytes);
+}
+
 class AddressSpace {
  public:
-  AddressSpace(const Placement& placement, const Geography& geography, Residency& residency);
+  AddressSpace(const Placement& placement, const Geography& geography);
 
   Bytes allocate(int rank, std::size_t bytes, Content content);
   /// Returns at once: the first member to ask makes the allocation, and the others find it.
-  Bytes allocate_shared(int rank, const Group& group, std::size_t bytes, Home home,
+  Bytes allocate_shared(Residency& node, int rank, const Group& group, std::size_t bytes, Home home,
                         std::string_view label);
+  /// Shared between a network card and the ranks of its node, until the simulation ends.
+  Bytes allocate_for_card(Residency& node, std::size_t bytes, int numa);
   void let_go(Bytes block);
+
+  /// All ranks share one address space, so a remote address is a local one.
+  static std::byte* pointer_to(RemoteAddress address) {
+    return reinterpret_cast<std::byte*>(address.bits);  // NOLINT(performance-no-int-to-ptr)
+  }
 
   /// Throws RunError if the bytes are not all inside one live allocation.
   [[gnu::always_inline]] Place find(const void* address, std::size_t bytes) const {
@@ -80,6 +92,7 @@ class AddressSpace {
  private:
   static constexpr std::size_t max_bytes = std::size_t{1} << 40;
   static constexpr std::uintptr_t first_address = std::uintptr_t{1} << 62;
+  static constexpr std::size_t max_allocations = first_address / max_bytes;
 
   struct Offer {
     std::uint32_t context;
@@ -91,11 +104,11 @@ class AddressSpace {
                                   std::size_t bytes);
   [[noreturn]] static void refuse_word();
   Bytes add(std::size_t bytes, Content content, std::string label);
+  Allocation& add_shared(Residency& node, std::size_t bytes, std::string_view label);
   void place_pages(Region& region, const Group& group, Home home) const;
 
   const Placement& placement_;
   const Geography& geography_;
-  Residency& residency_;
   std::vector<std::unique_ptr<Allocation>> allocations_;
   std::vector<std::size_t> unused_numbers_;
   std::vector<std::vector<Offer>> offers_;  // For each rank: what other members have made.

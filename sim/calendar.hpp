@@ -18,7 +18,7 @@ class Calendar {
         index_bits_(std::countr_zero(leaves_)),
         tree_(2 * leaves_, entry(0, never())) {}
 
-  /// The latest time that an entry holds: 5 hours for 512 fibers.
+  /// The latest time that an entry holds: 5 hours for 512 fibers, 70 s for 131,072.
   Instant never() const { return Instant(Duration::max() / static_cast<std::int64_t>(leaves_)); }
 
   int first() const { return static_cast<int>(tree_[1] & (leaves_ - 1)); }

@@ -1,5 +1,7 @@
 #include "shmsim/sim/kernel.hpp"
 
+#include <span>
+
 #include <fmt/format.h>
 
 #include "shmsim/algorithms/transport.hpp"
@@ -7,21 +9,25 @@
 
 namespace shmsim::sim {
 
-Kernel::Kernel(int ranks, std::function<void(int)> body)
-    : body_(std::move(body)),
-      calendar_(ranks),
+Kernel::Kernel(int ranks, std::function<void(int)> body, std::function<void()> service)
+    : ranks_(ranks),
+      body_(std::move(body)),
+      service_(std::move(service)),
+      alive_(ranks + (service_ ? 1 : 0)),
+      calendar_(fiber_count()),
       never_(calendar_.never()),
-      fibers_(ranks, [this](int rank) { return live(rank); }),
-      alive_(ranks) {
-  for (int rank = 0; rank < ranks; ++rank) calendar_.set(rank, Instant{});
+      fibers_(fiber_count(), [this](int rank) { return live(rank); }) {
+  for (int fiber = 0; fiber < fiber_count(); ++fiber) calendar_.set(fiber, Instant{});
 }
 
 int Kernel::live(int rank) {
   alive_[rank] = true;
   try {
-    body_(rank);
+    rank < ranks_ ? body_(rank) : service_();
   } catch (const Stalled& stalled) {
-    stalls_.push_back(fmt::format("  rank {} waits for {}", rank, stalled.waiting_for));
+    if (rank < ranks_) {
+      stalls_.push_back(fmt::format("  rank {} waits for {}", rank, stalled.waiting_for));
+    }
   } catch (...) {
     if (!failure_) failure_ = std::current_exception();
     unwinding_ = true;
@@ -44,7 +50,7 @@ void Kernel::unwind() {
 }
 
 void Kernel::refuse_time() const {
-  throw RunError("a simulation of {} ranks can last {:.0f} s of simulated time", alive_.size(),
+  throw RunError("a simulation of {} ranks can last {:.0f} s of simulated time", ranks_,
                  in_microseconds(never_.time_since_epoch()) / 1e6);
 }
 
@@ -53,14 +59,15 @@ void Kernel::run() {
 
   // Whoever is left can never go on. Unwinding frees what they hold, and tells what they wait for.
   unwinding_ = true;
-  const int ranks = static_cast<int>(alive_.size());
-  for (int rank = 0; rank < ranks; ++rank) {
-    while (alive_[rank]) fibers_.switch_to(rank);
+  for (int fiber = 0; fiber < fiber_count(); ++fiber) {
+    while (alive_[fiber]) fibers_.switch_to(fiber);
   }
   if (failure_) std::rethrow_exception(failure_);
   if (!stalls_.empty()) {
-    throw RunError("deadlock: {} of {} ranks can never finish\n{}", stalls_.size(), ranks,
-                   fmt::join(stalls_, "\n"));
+    constexpr std::size_t most_listed = 128;
+    const auto listed = std::span(stalls_).first(std::min(stalls_.size(), most_listed));
+    throw RunError("deadlock: {} of {} ranks can never finish\n{}{}", stalls_.size(), ranks_,
+                   fmt::join(listed, "\n"), listed.size() < stalls_.size() ? "\n  ..." : "");
   }
 }
 

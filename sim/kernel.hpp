@@ -13,7 +13,10 @@ namespace shmsim::sim {
 
 class Kernel {
  public:
-  Kernel(int ranks, std::function<void(int rank)> body);
+  /// A `service`, such as the network, gets a fiber after those of the ranks, and need not end.
+  Kernel(int ranks, std::function<void(int rank)> body, std::function<void()> service = {});
+
+  int service_fiber() const { return ranks_; }
 
   /// Runs all ranks to their end. Passes on the first exception of any, and reports a deadlock as a
   /// RunError that says who waits for what.
@@ -33,19 +36,24 @@ class Kernel {
     return true;
   }
 
+  /// For an event that would come after `never`.
+  [[noreturn]] void refuse_time() const;
+
  private:
   int next_fiber() const {
     return calendar_.first_due() == never_ || unwinding_ ? Fibers::outside : calendar_.first();
   }
+  int fiber_count() const { return static_cast<int>(alive_.size()); }
   int live(int rank);
   [[noreturn]] static void unwind();
-  [[noreturn]] void refuse_time() const;
 
+  int ranks_;
   std::function<void(int)> body_;
+  std::function<void()> service_;
+  std::vector<bool> alive_;  // Of each fiber.
   Calendar calendar_;
   Instant never_;
   Fibers fibers_;
-  std::vector<bool> alive_;
   bool unwinding_ = false;
   std::exception_ptr failure_;
   std::vector<std::string> stalls_;

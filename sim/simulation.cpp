@@ -1,27 +1,57 @@
 #include "shmsim/sim/simulation.hpp"
 
+#include <deque>
+#include <optional>
 #include <set>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/models/placement.hpp"
+#include "shmsim/sim/network/wires.hpp"
 
 namespace shmsim::sim {
+namespace {
+
+void refuse_time_sharing(const Placement& placement, const std::vector<int>& ranks) {
+  std::set<int> threads;
+  for (const int rank : ranks) {
+    if (threads.insert(placement[rank].thread).second) continue;
+    throw InputError("two ranks share hardware thread {}, and time-sharing is not simulated",
+                     placement[rank].thread);
+  }
+}
+
+std::deque<Node> nodes_of(Job& job) {
+  const std::vector<std::vector<int>> ranks_of_node = ranks_by_node(job.placement);
+  std::deque<Node> nodes;
+  for (const std::vector<int>& ranks : ranks_of_node) {
+    refuse_time_sharing(job.placement, ranks);
+    const bool has_all = ranks.size() == job.placement.size();
+    nodes.emplace_back(
+        job, has_all ? Group::whole_job(static_cast<int>(ranks.size())) : Group(ranks, 0));
+  }
+  return nodes;
+}
+
+}  // namespace
 
 void run(const Topology& topology, const Parameters& parameters, const Placement& placement,
          const std::function<void(Transport&)>& body, const Options& options) {
-  std::set<int> threads;
-  for (const Location& location : placement) {
-    if (!threads.insert(location.thread).second) {
-      throw InputError("two ranks share hardware thread {}, and time-sharing is not simulated",
-                       location.thread);
-    }
-  }
   if (placement.empty()) return;
+  Job job(topology, parameters, placement, options);
+  std::deque<Node> nodes = nodes_of(job);
+  const bool networked = nodes.size() > 1;
+  if (networked && options.network == nullptr) throw RunError("several nodes need a network");
 
-  Node node(topology, parameters, placement, options);
-  Kernel kernel(static_cast<int>(placement.size()), [&](int rank) {
-    Transport transport(node, kernel, rank);
-    body(transport);
-  });
+  const int ranks = static_cast<int>(placement.size());
+  std::optional<Wires> wires;
+  Kernel kernel(
+      ranks,
+      [&](int rank) {
+        Transport transport(nodes[placement[rank].node], kernel, rank, wires ? &*wires : nullptr);
+        body(transport);
+      },
+      networked ? [&] { wires->run(); } : std::function<void()>());
+  if (networked) wires.emplace(*options.network, nodes, kernel);
   kernel.run();
 }
 

@@ -1,4 +1,4 @@
-// Runs one job on a model of a node.
+// Runs one job on a model of its nodes.
 #pragma once
 
 #include <functional>

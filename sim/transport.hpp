@@ -3,6 +3,7 @@
 
 #include "shmsim/algorithms/transport.hpp"
 #include "shmsim/sim/copy_engine.hpp"
+#include "shmsim/sim/network/card_port.hpp"
 #include "shmsim/sim/poller.hpp"
 
 namespace shmsim::sim {
@@ -11,7 +12,8 @@ class Transport {
  public:
   using Poller = sim::Poller;
 
-  Transport(Node& node, Kernel& kernel, int rank);
+  /// `wires` is null for a job on one node.
+  Transport(Node& node, Kernel& kernel, int rank, Wires* wires);
   Transport(const Transport&) = delete;
   Transport& operator=(const Transport&) = delete;
 
@@ -19,12 +21,15 @@ class Transport {
   int size() const { return static_cast<int>(node_.placement.size()); }
   const Location& location(int rank) const { return node_.placement[rank]; }
   Instant now() const { return timeline_.now(); }
+  const Group& neighbours() const { return node_.ranks; }
+  CardPort& card() { return *card_; }
+  Commons& commons() const { return node_.commons; }
 
   Bytes allocate(std::size_t bytes, Content content);
-  void deallocate(Bytes block) { node_.memory.let_go(block); }
+  void deallocate(Bytes block) { memory_.let_go(block); }
   Content content(const std::byte* address) const;
   Bytes allocate_shared(const Group& group, std::size_t bytes, Home home, std::string_view label);
-  void deallocate_shared(Bytes block) { node_.memory.let_go(block); }
+  void deallocate_shared(Bytes block) { memory_.let_go(block); }
 
   // As on x86, only a sequentially consistent store or fence costs more than a relaxed one.
   std::uint64_t load(const Word* word, std::memory_order order);
@@ -63,13 +68,15 @@ class Transport {
   void copy_by_kernel(int target, RemoteAddress remote, std::byte* to, ConstBytes from);
 
   Node& node_;
+  AddressSpace& memory_;
   Timeline timeline_;
   LinePort lines_;
   CopyEngine copies_;
   Poller single_word_;
   double cycle_ps_;
+  std::optional<CardPort> card_;
 };
 
-static_assert(shmsim::Transport<Transport>);
+static_assert(shmsim::Transport<Transport> && SpansNodes<Transport>);
 
 }  // namespace shmsim::sim

@@ -1,6 +1,7 @@
 #include "shmsim/algorithms/profiles/library.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <tuple>
 
 #include "shmsim/algorithms/queues/catalogue.hpp"
@@ -26,6 +27,15 @@ std::string with_inherited(std::string_view fallback, const Arguments& had) {
   return text;
 }
 
+/// One that was not asked for by name gives way to the table's next rule.
+std::optional<Refusal> refusal_of(const Choice& choice, const Shape& shape, bool was_asked) {
+  const Algorithm& algorithm = *choice.algorithm;
+  if (shape.nodes > 1 && algorithm.implementation.needs_shared_memory) {
+    return Refusal{"needs all its ranks on one node", was_asked ? "" : "auto"};
+  }
+  return algorithm.refuses ? algorithm.refuses(shape, choice.arguments) : std::nullopt;
+}
+
 }  // namespace
 
 Library::Library(const Registry& registry, std::string_view name,
@@ -47,7 +57,11 @@ Library::Library(const Registry& registry, Profile profile, const std::vector<Se
 
   blaming("profile " + name(), [&] {
     for (std::size_t collective = 0; collective < policies_.size(); ++collective) {
-      policies_[collective].rules = parse_rules(profile_.tables[collective], translation.values);
+      Policy& policy = policies_[collective];
+      policy.rules = parse_rules(profile_.between_nodes[collective], translation.values);
+      policy.rules_between_nodes = policy.rules.size();
+      std::ranges::move(parse_rules(profile_.tables[collective], translation.values),
+                        std::back_inserter(policy.rules));
     }
     for (const std::string& condition : profile_.extrapolated) {
       extrapolated_.emplace_back(condition, translation.values);
@@ -179,7 +193,9 @@ const Choice& Library::choice(Collective collective, std::string_view text) cons
 }
 
 Selection::Step Library::follow_table(const Shape& shape, std::size_t& next_rule) const {
-  const std::vector<Rule>& rules = policy(shape.collective).rules;
+  const Policy& decided = policy(shape.collective);
+  const auto rules =
+      std::span(decided.rules).subspan(shape.nodes > 1 ? 0 : decided.rules_between_nodes);
   const std::string_view collective = name_of(shape.collective, collective_names);
   while (next_rule < rules.size()) {
     const Rule& rule = rules[next_rule++];
@@ -187,6 +203,7 @@ Selection::Step Library::follow_table(const Shape& shape, std::size_t& next_rule
     const std::size_t band = rule.band_of(shape.bytes);
     std::string calls = rule.phrase(band);
     if (calls.empty()) calls = rules.size() == 1 ? "every call" : "every other call";
+    if (shape.nodes > 1) calls += " across nodes";
     return {choice(shape.collective, rule.bands[band].algorithm),
             fmt::format("{}'s {} table picks it for {}", name(), collective, calls)};
   }
@@ -211,9 +228,10 @@ Selection Library::select(const Shape& shape, const Choice* asked) const {
     selection.steps.push_back(follow_table(shape, next_rule));
   }
 
-  while (selection.ran().algorithm->refuses) {
+  while (true) {
     const Choice& tried = selection.ran();
-    const std::optional<Refusal> refusal = tried.algorithm->refuses(shape, tried.arguments);
+    const std::optional<Refusal> refusal =
+        refusal_of(tried, shape, asked != nullptr && selection.steps.size() == 1);
     if (!refusal) break;
     std::string reason = fmt::format("{} {}", tried.algorithm->name, refusal->reason);
     if (refusal->fallback.empty()) throw InputError("{}", reason);

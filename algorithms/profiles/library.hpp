@@ -40,6 +40,7 @@ class Library {
   const std::string& summary() const { return profile_.summary; }
   const Registry& registry() const { return *registry_; }
   const Messaging& messaging() const { return tuning_.messaging; }
+  const Creation& creation() const { return tuning_.creation; }
 
   /// Changes one of our own settings, such as an overhead. Throws InputError.
   void change(const Setting& setting) { apply(setting, tuning_); }
@@ -62,7 +63,8 @@ class Library {
  private:
   /// How one collective is decided.
   struct Policy {
-    std::vector<Rule> rules;
+    std::vector<Rule> rules;  ///< Those between nodes come first.
+    std::size_t rules_between_nodes = 0;
     /// As a user would type it, and the setting that forced it. Empty if none did.
     std::string forced;
     std::string forced_by;

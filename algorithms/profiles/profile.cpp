@@ -115,10 +115,10 @@ void read_section(Profile& profile, std::string_view section, const toml::node& 
     read_into(profile.prefixes, node);
   } else if (section == "mistakes") {
     read_into(profile.mistakes, node);
-  } else if (section == "tables") {
+  } else if (section == "tables" || section == "between_nodes") {
+    Profile::Tables& tables = section == "tables" ? profile.tables : profile.between_nodes;
     for_each_entry(node, [&](std::string_view collective, const toml::node& rules) {
-      profile.tables[parse_enum<std::size_t>("collective", collective, collective_names)] =
-          text_of(rules);
+      tables[parse_enum<std::size_t>("collective", collective, collective_names)] = text_of(rules);
     });
   } else if (section == "variables") {
     for_each_entry(node, [&](std::string_view name, const toml::node& variable) {
@@ -127,7 +127,7 @@ void read_section(Profile& profile, std::string_view section, const toml::node& 
   } else if (section != "version" && section != "include") {
     refuse_unknown("key", section,
                    {"version", "include", "summary", "extrapolated", "settings", "tables",
-                    "variables", "prefixes", "mistakes"});
+                    "between_nodes", "variables", "prefixes", "mistakes"});
   }
 }
 

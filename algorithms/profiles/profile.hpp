@@ -42,7 +42,10 @@ struct Profile {
   std::string base;  ///< The built-in profile that it includes, if any.
   std::string summary;
   Dictionary settings;
-  std::array<std::string, collective_names.size()> tables;
+  using Tables = std::array<std::string, collective_names.size()>;
+  Tables tables;
+  /// For a communicator on several nodes, these rules come before those of `tables`.
+  Tables between_nodes;
   /// Conditions under which the tables go beyond what is known of the real library.
   std::vector<std::string> extrapolated;
   std::map<std::string, Variable, std::less<>> variables;

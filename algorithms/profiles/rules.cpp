@@ -37,9 +37,15 @@ std::size_t power_of_two(const Shape& shape) {
   return std::has_single_bit(static_cast<unsigned>(shape.ranks)) ? 1 : 0;
 }
 
+std::size_t shares_nodes(const Shape& shape) {
+  return shape.ranks > shape.nodes ? 1 : 0;
+}
+
 // clang-format off
-constexpr std::array<Fact, 12> facts{{
+constexpr std::array<Fact, 14> facts{{
   {"ranks", read<&Shape::ranks>, "ranks"},
+  {"nodes", read<&Shape::nodes>, "nodes"},
+  {"shares_nodes", shares_nodes, "several ranks on a node", "one rank on each node"},
   {"bytes", read<&Shape::bytes>, "bytes"},
   {"total_bytes", total_bytes, "bytes over all ranks"},
   {"collective", read<&Shape::collective>, "the collective", {}, collective_names},

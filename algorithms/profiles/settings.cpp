@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <span>
 #include <variant>
 
 #include "shmsim/algorithms/queues/catalogue.hpp"
@@ -21,9 +22,20 @@ struct Queue {
   Messaging* messaging;
 };
 
+template <class Enum>
+struct OneOf {
+  Enum* value;
+  std::span<const std::string_view> names;
+};
+
+/// Cycles that are no overhead of messaging, and so are not fitted to its timings.
+struct Work {
+  Cycles* cycles;
+};
+
 struct Field {
   std::string_view key;
-  std::variant<Queue, bool*, Size, Cycles*> place;
+  std::variant<Queue, bool*, Size, Cycles*, Work, OneOf<Sort>, OneOf<Agreement>> place;
   std::string_view help;
 };
 
@@ -73,6 +85,10 @@ std::vector<Field> fields_of(Tuning& tuning) {
     {"unexpected_cycles", &overheads.unexpected, "To keep a message whose receive is not posted yet"},
 
     {"calls_until_established", Size{&tuning.calls_until_established, 1000}, "Collective calls on a communicator before it may use shared memory"},
+
+    {"sort", OneOf<Sort>{&tuning.creation.sort, sort_names}, "How a split orders its ranks: radix, mergesort or quicksort"},
+    {"context_id", OneOf<Agreement>{&tuning.creation.agreement, agreement_names}, "How ranks agree on a communicator's id: highest, iterated or bitmask"},
+    {"compare_cycles", Work{&tuning.creation.compare}, "For a split to compare two colours or two keys"},
   };
   // clang-format on
   std::ranges::copy(fields_of(messaging.geometry), std::inserter(fields, fields.begin() + 1));
@@ -102,6 +118,15 @@ void read(std::string_view text, Cycles* cycles) {
   }
 }
 
+void read(std::string_view text, Work work) {
+  read(text, work.cycles);
+}
+
+template <class Enum>
+void read(std::string_view text, OneOf<Enum> word) {
+  *word.value = parse_enum<Enum>("value", text, word.names);
+}
+
 std::string text_of(Queue queue) {
   return queue.messaging->queue;
 }
@@ -116,6 +141,15 @@ std::string text_of(Size size) {
 
 std::string text_of(const Cycles* cycles) {
   return fmt::format("{}", cycles->count);
+}
+
+std::string text_of(Work work) {
+  return text_of(work.cycles);
+}
+
+template <class Enum>
+std::string text_of(OneOf<Enum> word) {
+  return std::string(name_of(*word.value, word.names));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "shmsim/algorithms/communicators/creation.hpp"
 #include "shmsim/algorithms/profiles/messaging.hpp"
 
 namespace shmsim {
@@ -21,6 +22,7 @@ struct Setting {
 struct Tuning {
   Messaging messaging;
   std::size_t calls_until_established = 0;
+  Creation creation;
 };
 
 /// A line of a listing.

@@ -10,6 +10,7 @@
 #include "shmsim/algorithms/queues/fastforward.hpp"
 #include "shmsim/algorithms/queues/lamport.hpp"
 #include "shmsim/algorithms/queues/nemesis.hpp"
+#include "shmsim/algorithms/queues/networked.hpp"
 #include "shmsim/algorithms/queues/pair_ring.hpp"
 #include "shmsim/algorithms/queues/slot_ring.hpp"
 
@@ -37,6 +38,19 @@ std::unique_ptr<Endpoint> make_endpoint_on(T& transport, const Messaging& messag
   return visit_queue(queue_design(messaging.queue).kind,
                      [&]<template <class> class Q>() -> std::unique_ptr<Endpoint> {
                        return std::make_unique<Messenger<T, Q<T>>>(transport, messaging);
+                     });
+}
+
+/// The same for a job on several nodes.
+template <Transport T>
+  requires SpansNodes<T>
+std::unique_ptr<Endpoint> make_networked_endpoint_on(T& transport, const Messaging& messaging) {
+  check_geometry(messaging);
+  return visit_queue(queue_design(messaging.queue).kind,
+                     [&]<template <class> class Q>() -> std::unique_ptr<Endpoint> {
+                       return std::make_unique<Messenger<T, NetworkedQueue<T>>>(
+                           transport, messaging,
+                           std::make_unique<ErasedQueue<T, Q>>(transport, messaging));
                      });
 }
 

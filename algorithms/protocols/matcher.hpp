@@ -10,6 +10,7 @@
 
 namespace shmsim {
 
+template <template <class> class Table = PerPeer>
 class Matcher {
  public:
   explicit Matcher(int ranks) : peers_(ranks) {}
@@ -73,7 +74,7 @@ class Matcher {
     return &transfer;
   }
 
-  PerPeer<Lists> peers_;
+  Table<Lists> peers_;
   TransferList<> wildcards_;
   TransferList<&Transfer::arrival> all_unexpected_;
   std::uint64_t posts_ = 0;

@@ -4,6 +4,7 @@
 //   two copies      S: request_to_send   R: clear_to_send   S: data, in fragments
 //   single copy     S: request_to_send   R reads the buffer   R: finished
 //   split copy      S: request_to_send   R: share   each copies half   each: finished
+//   between nodes   S: request_to_send   R's card reads the buffer   R: finished
 //
 // What finds no room waits in its peer's outbox, in order. Nothing moves unless the rank is in a
 // call, as in a library without a progress thread.
@@ -19,25 +20,24 @@ namespace shmsim {
 template <Transport T, Queue Q>
 class Messenger final : public EndpointOn<T> {
  public:
-  Messenger(T& transport, const Messaging& messaging)
+  /// `more` goes to the queue.
+  Messenger(T& transport, const Messaging& messaging, auto&&... more)
       : EndpointOn<T>(transport, messaging),
         cost_(messaging.overheads),
-        queue_(transport, messaging),
+        queue_(transport, messaging, std::forward<decltype(more)>(more)...),
         single_copy_(transport, messaging),
         matcher_(transport.size()),
         peers_(transport.size()) {}
 
   Request start_send(ConstBytes data, Match to, SendMode mode) override {
     transport_.charge(cost_.send);
-    const std::size_t limit =
-        mode == SendMode::nonblocking ? messaging_.eager_limit : messaging_.blocking_eager_limit;
-    if (data.size() > limit || mode == SendMode::synchronous) {
+    if (data.size() > eager_limit(to.peer, mode) || mode == SendMode::synchronous) {
       return {&start_rendezvous(data, to, mode)};
     }
     this->traffic.add(data.size(),
                       data.size() <= queue_.max_inline() ? Protocol::inlined : Protocol::eager);
     // The common case leaves no trace.
-    if (data.size() <= queue_.max_payload(PacketKind::eager) && peers_[to.peer].outbox.empty() &&
+    if (data.size() <= max_payload(to.peer, PacketKind::eager) && peers_[to.peer].outbox.empty() &&
         queue_.try_send(to.peer, envelope(to, PacketKind::eager, data), data)) {
       if (queue_.receipt(to.peer, data.size()) == 0) return {};
       Transfer& send = new_send(data, to);
@@ -109,6 +109,30 @@ class Messenger final : public EndpointOn<T> {
     int expecting = 0;
   };
 
+  // What differs for a peer on another node. A job on one node pays for none of it.
+
+  static constexpr bool networked = requires(Q queue) { queue.is_remote(0); };
+
+  template <class State>
+  using Table = std::conditional_t<networked, PerPeerSparse<State>, PerPeer<State>>;
+
+  bool is_remote(int peer) const {
+    if constexpr (networked) return queue_.is_remote(peer);
+    return false;
+  }
+
+  std::size_t max_payload(int peer, PacketKind kind) const {
+    if constexpr (networked) {
+      if (is_remote(peer)) return queue_.max_remote_payload();
+    }
+    return queue_.max_payload(kind);
+  }
+
+  std::size_t eager_limit(int peer, SendMode mode) const {
+    if (is_remote(peer)) return max_payload(peer, PacketKind::eager);
+    return mode == SendMode::nonblocking ? messaging_.eager_limit : messaging_.blocking_eager_limit;
+  }
+
   // Progress.
 
   template <class Done>
@@ -164,15 +188,16 @@ class Messenger final : public EndpointOn<T> {
   }
 
   Transfer& start_rendezvous(ConstBytes data, const Match& to, SendMode mode) {
-    const bool direct =
-        single_copy_.protocol() != Protocol::copy && data.size() > messaging_.eager_limit;
-    this->traffic.add(data.size(), direct ? single_copy_.protocol() : Protocol::copy);
+    Protocol protocol = is_remote(to.peer) ? Protocol::rdma : single_copy_.protocol();
+    if (data.size() <= eager_limit(to.peer, SendMode::nonblocking)) protocol = Protocol::copy;
+    this->traffic.add(data.size(), protocol);
+    const bool direct = protocol != Protocol::copy;
     Transfer& send = new_send(data, to);
     send.handshake = {send.ticket(), direct ? RemoteAddress::of(data.data()) : RemoteAddress{},
                       data.size()};
     // In an exchange both sides are busy copying already.
     send.sender_helps = direct && messaging_.cma_split > 0 && data.size() >= messaging_.cma_split &&
-                        mode == SendMode::blocking && !matcher_.has_posted();
+                        mode == SendMode::blocking && !matcher_.has_posted() && !is_remote(to.peer);
     expect_peer(send);
     dispatch(send, PacketKind::request_to_send);
     return send;
@@ -203,7 +228,7 @@ class Messenger final : public EndpointOn<T> {
     }
     while (true) {
       const ConstBytes rest = transfer.buffer.subspan(transfer.length);
-      const ConstBytes fragment = rest.first(std::min(rest.size(), queue_.max_payload(kind)));
+      const ConstBytes fragment = rest.first(std::min(rest.size(), max_payload(to.peer, kind)));
       const bool more = fragment.size() < rest.size();
       if (!queue_.try_send(to.peer, envelope(to, kind, fragment, more), fragment)) return false;
       transfer.length += fragment.size();
@@ -216,7 +241,8 @@ class Messenger final : public EndpointOn<T> {
     switch (transfer.kind) {
       case PacketKind::eager:
       case PacketKind::data: await_receipt(transfer); break;
-      case PacketKind::request_to_send: break;
+      case PacketKind::request_to_send:
+      case PacketKind::fetched: break;
       case PacketKind::clear_to_send:
         peers_[transfer.match.peer].awaiting_data.push_back(transfer);
         break;
@@ -349,6 +375,8 @@ class Messenger final : public EndpointOn<T> {
       dispatch(transfer, PacketKind::data);
     } else if (kind == PacketKind::share) {
       write_second_half(transfer, handshake);
+    } else if (networked && kind == PacketKind::fetched) {
+      dispatch(transfer, PacketKind::finished);
     } else {
       finish_step(transfer);
     }
@@ -419,6 +447,11 @@ class Messenger final : public EndpointOn<T> {
   }
 
   void read_directly(Transfer& receive, std::size_t bytes) {
+    if constexpr (networked) {
+      if (const int peer = receive.match.peer; is_remote(peer)) {
+        return queue_.fetch(receive.buffer.first(bytes), peer, receive.source, receive.ticket());
+      }
+    }
     transport_.charge(cost_.rendezvous);
     single_copy_.read(receive.buffer.first(bytes), receive.match.peer, receive.source);
     dispatch(receive, PacketKind::finished);
@@ -436,8 +469,8 @@ class Messenger final : public EndpointOn<T> {
   Q queue_;
   SingleCopy<T> single_copy_;
   TransferPool transfers_;
-  Matcher matcher_;
-  PerPeer<Peer> peers_;
+  Matcher<Table> matcher_;
+  Table<Peer> peers_;
   int wildcards_ = 0;
   std::vector<int> blocked_;  // Peers whose outbox is not empty.
   TransferList<> unsettled_;

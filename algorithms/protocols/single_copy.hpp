@@ -5,7 +5,6 @@
 #include <map>
 
 #include "shmsim/algorithms/endpoint.hpp"
-#include "shmsim/algorithms/per_peer.hpp"
 #include "shmsim/algorithms/profiles/messaging.hpp"
 
 namespace shmsim {
@@ -14,9 +13,7 @@ template <Transport T>
 class SingleCopy {
  public:
   SingleCopy(T& transport, const Messaging& messaging)
-      : transport_(transport),
-        chunk_(messaging.cma_chunk > 0 ? messaging.cma_chunk : SIZE_MAX),
-        mappings_(messaging.xpmem ? transport.size() : 0) {
+      : transport_(transport), chunk_(messaging.cma_chunk > 0 ? messaging.cma_chunk : SIZE_MAX) {
     if (messaging.cma && transport.has_cma()) protocol_ = Protocol::cma;
     if (messaging.xpmem && transport.has_xpmem()) protocol_ = Protocol::xpmem;
   }
@@ -66,7 +63,7 @@ class SingleCopy {
   T& transport_;
   Protocol protocol_ = Protocol::copy;
   std::size_t chunk_;
-  PerPeer<std::map<std::uintptr_t, Bytes>> mappings_;
+  std::map<int, std::map<std::uintptr_t, Bytes>> mappings_;  // By peer, then by address.
 };
 
 }  // namespace shmsim

@@ -19,7 +19,7 @@ class ByteRingQueue : public PairQueue<T> {
   ByteRingQueue(T& transport, const Messaging& messaging)
       : PairQueue<T>(transport, messaging, byte_ring_layout(messaging.geometry)),
         records_(geometry_.ring_bytes, geometry_.header_bytes, alignof(Word)) {
-    for (int peer = 0; peer < transport.size(); ++peer) watch(peer, 0);
+    for (int peer = 0; peer < this->ranks_; ++peer) watch(peer, 0);
   }
 
   std::size_t max_payload(PacketKind kind) const {

@@ -37,7 +37,7 @@ const QueueDesign& queue_design(std::string_view name);
 /// Throws InputError if the queue cannot be built with that geometry.
 void check_geometry(const Messaging& messaging);
 
-/// The shared memory of a whole job's queues, in bytes.
+/// The shared memory of one node's queues, in bytes.
 std::size_t queue_footprint(const Messaging& messaging, int ranks);
 
 }  // namespace shmsim

@@ -18,7 +18,7 @@ class FastForwardQueue : public PairQueue<T> {
   FastForwardQueue(T& transport, const Messaging& messaging)
       : PairQueue<T>(transport, messaging, fastforward_layout(messaging.geometry)),
         slots_(messaging.geometry) {
-    for (int peer = 0; peer < transport.size(); ++peer) {
+    for (int peer = 0; peer < this->ranks_; ++peer) {
       this->poller_.watch(peer, word_at(this->ring_from(peer)), empty);
     }
   }

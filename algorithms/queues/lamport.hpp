@@ -18,7 +18,7 @@ class LamportQueue : public PairQueue<T> {
   LamportQueue(T& transport, const Messaging& messaging)
       : PairQueue<T>(transport, messaging, lamport_layout(messaging.geometry)),
         slots_(messaging.geometry) {
-    for (int peer = 0; peer < transport.size(); ++peer) watch(peer, 0);
+    for (int peer = 0; peer < this->ranks_; ++peer) watch(peer, 0);
   }
 
   std::size_t max_payload(PacketKind /*kind*/) const { return this->slot_payload_bytes(); }

@@ -22,7 +22,8 @@ template <Transport T>
 class NemesisQueue : public QueueBase<T>, NemesisDesign {
  public:
   NemesisQueue(T& transport, const Messaging& messaging)
-      : QueueBase<T>(transport, messaging, part_bytes(messaging.geometry, transport.size()), 1),
+      : QueueBase<T>(transport, messaging, part_bytes(messaging.geometry, ranks_on_node(transport)),
+                     1),
         cells_(transport, this->parts_, cells_at, geometry_) {
     for (std::size_t cell = 1; cell <= geometry_.cells; ++cell) {
       cells_.enqueue(queue(rank_, free_at), CellId::of(rank_, cell));

@@ -15,6 +15,7 @@ enum class PacketKind : std::uint8_t {
   data,             ///< A fragment of that data.
   share,            ///< Asks the sender to write the second half itself.
   finished,         ///< The peer's part of a single copy is done.
+  fetched,          ///< From the rank's own card: it has read a buffer on another node.
 };
 
 // Packed into the 14 bytes that the leanest real library spends, so that payload can lie where it

@@ -45,11 +45,11 @@ class PairQueue : public QueueBase<T> {
 
   /// The key of a channel is its sender's rank. One more key is spare.
   PairQueue(T& transport, const Messaging& messaging, const PairLayout& layout)
-      : QueueBase<T>(transport, messaging, layout.part_bytes(transport.size()),
-                     transport.size() + 1),
-        counts_(transport.size()),
+      : QueueBase<T>(transport, messaging, layout.part_bytes(ranks_on_node(transport)),
+                     ranks_on_node(transport) + 1),
+        counts_(ranks_on_node(transport)),
         layout_(layout),
-        cells_at_(layout.channel_at(transport.size())) {
+        cells_at_(layout.channel_at(ranks_on_node(transport))) {
     for (std::size_t cell = layout.cells; cell > 0; --cell) free_cells_.push_back(cell);
   }
 

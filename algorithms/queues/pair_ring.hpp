@@ -28,8 +28,7 @@ class PairRingQueue : public PairQueue<T, PairRingCounts> {
  public:
   PairRingQueue(T& transport, const Messaging& messaging)
       : Base(transport, messaging, pair_ring_layout(messaging.geometry)),
-        slots_(messaging.geometry),
-        ranks_(transport.size()) {
+        slots_(messaging.geometry) {
     poller_.watch(bell_key(), this->spare_word(rank_), 0);
   }
 
@@ -96,6 +95,7 @@ class PairRingQueue : public PairQueue<T, PairRingCounts> {
   using Base::geometry_;
   using Base::poller_;
   using Base::rank_;
+  using Base::ranks_;
   using Base::transport_;
 
   /// Ranks that are this far apart share a bit of the bell.
@@ -150,7 +150,6 @@ class PairRingQueue : public PairQueue<T, PairRingCounts> {
   }
 
   Slots slots_;
-  int ranks_;
   bool expects_anyone_ = false;
   std::vector<int> ringing_;
 };

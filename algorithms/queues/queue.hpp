@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "shmsim/algorithms/access.hpp"
+#include "shmsim/algorithms/card.hpp"
 #include "shmsim/algorithms/profiles/messaging.hpp"
 #include "shmsim/algorithms/queues/packet.hpp"
 
@@ -14,7 +15,8 @@ namespace shmsim {
 
 enum class Patience : std::uint8_t { poll, wait };
 
-/// One rank's end of the queues of a whole job. Packets from one sender arrive in order.
+/// One rank's end of the queues of its node, whose ranks it numbers from 0. Packets from one sender
+/// arrive in order.
 template <class Q>
 concept Queue = requires(Q queue, int peer, Envelope envelope, ConstBytes payload, PacketKind kind,
                          Patience patience, const Packet& packet) {
@@ -27,6 +29,11 @@ concept Queue = requires(Q queue, int peer, Envelope envelope, ConstBytes payloa
   // Frees the room of the packet that `next` returned. Comes before the next `next`.
   queue.consume(packet);
 };
+
+template <Transport T>
+int ranks_on_node(const T& transport) {
+  return neighbours_of(transport).size();
+}
 
 template <Transport T>
 class QueueBase {
@@ -51,15 +58,20 @@ class QueueBase {
   }
   std::optional<std::uint64_t> outside_value() const { return outside_value_; }
 
+  /// The same for the bell of the network card, in a job that has one.
+  void watch_bell(const Word* bell, std::uint64_t idle) { poller_.watch(card_key(), bell, idle); }
+  std::uint64_t bell_value() const { return bell_value_; }
+
  protected:
   /// Poller keys below `inboxes` are the design's own, for the words that announce arrivals.
   QueueBase(T& transport, const Messaging& messaging, std::size_t part_bytes, int inboxes)
       : transport_(transport),
         geometry_(messaging.geometry),
-        rank_(transport.rank()),
-        parts_(transport, Group::whole_job(transport.size()), part_bytes,
+        rank_(neighbours_of(transport).member(transport.rank())),
+        ranks_(ranks_on_node(transport)),
+        parts_(transport, neighbours_of(transport), part_bytes,
                "the " + messaging.queue + " queues"),
-        poller_(transport, inboxes + transport.size() + 1),
+        poller_(transport, inboxes + ranks_ + (ranks_ < transport.size() ? 2 : 1)),
         inboxes_(inboxes),
         stores_(messaging.streaming_stores ? Stores::streaming : Stores::plain) {}
 
@@ -70,6 +82,8 @@ class QueueBase {
     if (change->key == outside_key()) {
       outside_value_ = change->value;
       poller_.forget(change->key);
+    } else if (change->key == card_key()) {
+      bell_value_ = change->value;
     }
     return std::nullopt;
   }
@@ -106,16 +120,19 @@ class QueueBase {
   T& transport_;
   Geometry geometry_;
   int rank_;
+  int ranks_;
   SharedParts<T> parts_;
   typename T::Poller poller_;
 
  private:
-  int outside_key() const { return inboxes_ + transport_.size(); }
+  int outside_key() const { return inboxes_ + ranks_; }
+  int card_key() const { return outside_key() + 1; }
 
   int inboxes_;
   Stores stores_;
   std::vector<int> crowded_;
   std::optional<std::uint64_t> outside_value_;
+  std::uint64_t bell_value_ = 0;
 };
 
 /// A ring of equal slots, whose number is a power of two.

@@ -28,9 +28,10 @@ template <Transport T>
 class SlotRingQueue : public QueueBase<T>, SlotRingDesign {
  public:
   SlotRingQueue(T& transport, const Messaging& messaging)
-      : QueueBase<T>(transport, messaging, part_bytes(messaging.geometry, transport.size()), 1),
+      : QueueBase<T>(transport, messaging, part_bytes(messaging.geometry, ranks_on_node(transport)),
+                     1),
         slots_(messaging.geometry),
-        known_tails_(transport.size()) {
+        known_tails_(ranks_on_node(transport)) {
     watch();
   }
 

@@ -59,23 +59,23 @@ constexpr std::array brief_facts{
            return std::string(name_of(one.traffic.largest_protocol, protocol_names));
          }},
     Fact{"footprint", [](const Explanation& one) {
-           const ResolvedCase& resolved = one.result.resolved;
-           return wording::amount(static_cast<double>(
-               queue_footprint(resolved.library->messaging(), resolved.asked.ranks)));
+           return wording::amount(static_cast<double>(one.result.resolved.queue_bytes()));
          }}};
 
 constexpr std::array<std::string_view, std::tuple_size_v<Terms> + 1> short_names{
-    "software", "lines", "copying", "reduction", "kernel", "queueing", "skew", "other", "latency"};
+    "software", "lines",   "copying", "reduction", "kernel", "queueing",
+    "cards",    "network", "skew",    "other",     "latency"};
 
 std::string terms_side_by_side(const Explanation& a, const Explanation& b) {
   const Scale scale = scale_for(a, b);
   Cells names{"  us"};
-  for (const Term& term : blank_terms) names.push_back(fmt::format("  {}", term.name));
-  names.emplace_back("  = latency");
   const std::vector<double> of_a = figures_of(a, scale);
   const std::vector<double> of_b = figures_of(b, scale);
   std::array<Cells, 3> columns{{{"A"}, {"B"}, {"B - A"}}};
   for (std::size_t row = 0; row < of_a.size(); ++row) {
+    if (!a.shows(row) && !b.shows(row)) continue;
+    names.push_back(
+        fmt::format("  {}", row < blank_terms.size() ? blank_terms[row].name : "= latency"));
     columns[0].push_back(scale.plain(of_a[row]));
     columns[1].push_back(scale.plain(of_b[row]));
     columns[2].push_back(scale.with_sign(of_b[row] - of_a[row]));

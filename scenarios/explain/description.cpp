@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "shmsim/base/text.hpp"
+#include "shmsim/models/placement.hpp"
 #include "shmsim/scenarios/explain/wording.hpp"
 
 namespace shmsim {
@@ -18,6 +19,7 @@ using Align = Layout::Align;
 using Lines = std::vector<std::string>;
 
 constexpr std::size_t most_shown = 3;
+constexpr std::size_t steps_shown = 24;
 constexpr std::size_t legs_shown = 14;
 constexpr double bar_length = 25;
 
@@ -41,15 +43,19 @@ Lines choices(const Selection& selection) {
   return lines;
 }
 
-Lines inner_steps(const Explanation& explanation, const Scale& scale) {
+Lines inner_steps(const Explanation& explanation, int first_depth, const Scale& scale) {
   Lines lines;
   for (const Step& step : explanation.steps) {
-    if (step.depth == 0) continue;
+    if (step.depth < first_depth) continue;
+    if (lines.size() == steps_shown) {
+      lines.emplace_back("...");
+      break;
+    }
     Lines tried;
     for (const auto& [choice, reason] : step.selection.steps) tried.push_back(choice.text());
     const bool sized = step.shape.bytes > 0;
     lines.push_back(
-        fmt::format("{:{}}{}{} on {} by {}{}, {} us on rank {}", "", 2 * (step.depth - 1),
+        fmt::format("{:{}}{}{} on {} by {}{}, {} us on rank {}", "", 2 * (step.depth - first_depth),
                     name_of(step.shape.collective, collective_names),
                     sized ? " of " + amount(static_cast<double>(step.shape.bytes)) : "",
                     counted(step.shape.ranks, "rank"), fmt::join(tried, ", falling back to "),
@@ -69,6 +75,7 @@ Lines cores(const Explanation& explanation) {
   std::map<int, Socket> sockets;
   for (int rank = 0; rank < std::ssize(explanation.ranks); ++rank) {
     const Location& at = (*explanation.result.resolved.placement)[rank];
+    if (at.node != 0) continue;
     Socket& socket = sockets[at.socket];
     socket.ranks.push_back(rank);
     socket.cores.push_back(at.core);
@@ -84,6 +91,14 @@ Lines cores(const Explanation& explanation) {
         numbered("L3", std::vector(socket.l3s.begin(), socket.l3s.end()))));
   }
   return lines;
+}
+
+std::string nodes(const Explanation& explanation) {
+  const ResolvedCase& resolved = explanation.result.resolved;
+  const Network& network = *resolved.network;
+  return fmt::format("{} on {}; a card is on NUMA node {}, and takes {} ns a message. On node 0:",
+                     counted(ranks_by_node(*resolved.placement).size(), "node"), network.name,
+                     network.parameters.card_numa, network.parameters.card_message_ns);
 }
 
 // Where the time goes.
@@ -126,8 +141,9 @@ std::string ledger(const Explanation& explanation, const Scale& scale) {
     columns[3].push_back(std::move(note));
   };
   for (std::size_t part = 0; part < path_terms; ++part) {
+    if (!explanation.shows(part)) continue;
     const double share = completion_us > 0 ? exact[part] / completion_us : 0;
-    add(sim::activity_names[part], scale.plain(shown[part]), fmt::format("{:.0f}%", 100 * share),
+    add(blank_terms[part].name, scale.plain(shown[part]), fmt::format("{:.0f}%", 100 * share),
         std::string(std::lround(share * bar_length), '#'));
   }
   add("= completion", scale.plain(completion_us), "", "");
@@ -145,6 +161,21 @@ std::string ledger(const Explanation& explanation, const Scale& scale) {
     layout.add_column(column == 1 || column == 2 ? Align::right : Align::left, columns[column]);
   }
   return layout.text();
+}
+
+/// The largest part of the path.
+std::string bottleneck(const Explanation& explanation) {
+  const Terms terms = explanation.terms();
+  const Term& largest =
+      *std::ranges::max_element(std::span(terms).first(path_terms), {}, &Term::us);
+  const double completion_us = in_microseconds(explanation.path.length());
+  std::string_view meaning;
+  if (&largest == &terms[cards_term])
+    meaning = ": messages queue at the card that a node's ranks share";
+  if (&largest == &terms[network_term]) meaning = ": its latency and bandwidth";
+  return fmt::format(
+      "the {}, with {:.0f}% of the path{}", largest.name,
+      completion_us > 0 ? 100 * largest.us * explanation.operations / completion_us : 0, meaning);
 }
 
 // What is fought over.
@@ -209,21 +240,29 @@ std::string hot_spots(const Explanation& explanation, const Scale& scale) {
 std::string describe(const Explanation& explanation) {
   const Scale scale(in_microseconds(explanation.path.length()));
   std::string text;
-  if (!explanation.steps.empty()) {
+  const bool is_collective =
+      collective_of(explanation.result.resolved.asked.benchmark.op).has_value();
+  if (is_collective) {
     text += section("Algorithm", choices(explanation.steps.front().selection));
-    text += section("Steps", inner_steps(explanation, scale));
+  } else if (const std::string& ran = explanation.result.measurement->ran; !ran.empty()) {
+    text += labelled("Algorithm", ran);
   }
+  text += section("Steps", inner_steps(explanation, is_collective ? 1 : 0, scale));
   text += labelled("Queue", queue(explanation));
   text += labelled("Protocol", protocol(explanation));
   if (explanation.traffic.messages > 0) text += labelled("Messages", messages(explanation));
   text += labelled("Payload", payload(explanation));
+  const bool networked = explanation.result.resolved.network != nullptr;
+  if (networked) text += labelled("Nodes", nodes(explanation));
   text += section("Cores", cores(explanation));
   text += '\n';
   text += labelled("Critical path", fmt::format("of call {} of {}: {}", explanation.call + 1,
                                                 explanation.result.measurement->iterations,
                                                 route(explanation.path)));
   text += labelled("Hand-overs", hand_overs(explanation));
-  return text + ledger(explanation, scale) + '\n' + hot_spots(explanation, scale);
+  text += ledger(explanation, scale) + '\n';
+  if (networked) text += labelled("Bottleneck", bottleneck(explanation));
+  return text + hot_spots(explanation, scale);
 }
 
 }  // namespace shmsim

@@ -105,12 +105,6 @@ class CallRecorder final : public Spectator {
   int call_;
 };
 
-Measurement watch(const ResolvedCase& resolved, Spectator& spectator) {
-  return measure_simulated(resolved.asked.benchmark, *resolved.library,
-                           resolved.machine->topology(), resolved.machine->parameters(),
-                           *resolved.placement, &spectator);
-}
-
 void account_for_time(Explanation& explanation, const sim::Recording& recording) {
   const std::vector<sim::History>& histories = recording.histories;
   std::vector<int> keepers;
@@ -171,8 +165,10 @@ std::vector<sim::Track> tracks_of(const ResolvedCase& resolved, const sim::Recor
                                    step.selection.ran().text()),
                        step.from, step.until});
     }
-    tracks.push_back({fmt::format("rank {} on core {}", rank, (*resolved.placement)[rank].core),
-                      std::move(spans)});
+    const Location& at = (*resolved.placement)[rank];
+    const std::string of_node = resolved.network ? fmt::format(" of node {}", at.node) : "";
+    tracks.push_back(
+        {fmt::format("rank {} on core {}{}", rank, at.core, of_node), std::move(spans)});
   }
   return tracks;
 }
@@ -181,22 +177,39 @@ std::vector<sim::Track> tracks_of(const ResolvedCase& resolved, const sim::Recor
 
 Terms Explanation::terms() const {
   Terms terms = blank_terms;
-  for (std::size_t activity = 0; activity < path_terms; ++activity) {
-    terms[activity].us = in_microseconds(path.parts.parts[activity]) / operations;
+  // The path takes a message for a store, which queues and then travels. A rank is idle on it only
+  // while its own card fetches data.
+  sim::Breakdown parts = path.parts;
+  Duration in_cards{};
+  Duration on_wires = parts[Activity::idle];
+  const Placement& placement = *result.resolved.placement;
+  for (std::size_t leg = 1; leg < path.legs.size(); ++leg) {
+    const sim::Leg& sender = path.legs[leg - 1];
+    if (placement[sender.rank].node == placement[path.legs[leg].rank].node) continue;
+    in_cards += sender.served - sender.until;
+    on_wires += path.legs[leg].from - sender.served;
   }
+  parts[Activity::queueing] -= in_cards;
+  parts[Activity::line] -= on_wires - parts[Activity::idle];
+
+  for (std::size_t activity = 0; activity < activity_terms; ++activity) {
+    terms[activity].us = in_microseconds(parts.parts[activity]) / operations;
+  }
+  terms[cards_term].us = in_microseconds(in_cards) / operations;
+  terms[network_term].us = in_microseconds(on_wires) / operations;
   terms[path_terms].us = (early_entry_us - early_exit_us) / operations;
   const double this_call_us = in_microseconds(path.length()) + early_entry_us - early_exit_us;
   terms.back().us = result.measurement->latency_us - this_call_us / operations;
   return terms;
 }
 
-std::array<int, level_names.size()> Explanation::hand_overs() const {
+std::array<int, level_names.size() + 1> Explanation::hand_overs() const {
   const Placement& placement = *result.resolved.placement;
-  std::array<int, level_names.size()> counts{};
+  std::array<int, level_names.size() + 1> counts{};
   for (std::size_t leg = 1; leg < path.legs.size(); ++leg) {
-    const Level apart =
-        distance(placement[path.legs[leg - 1].rank], placement[path.legs[leg].rank]);
-    ++counts[static_cast<std::size_t>(apart)];
+    const Location& from = placement[path.legs[leg - 1].rank];
+    const Location& to = placement[path.legs[leg].rank];
+    ++(from.node != to.node ? counts.back() : counts[static_cast<std::size_t>(distance(from, to))]);
   }
   return counts;
 }
@@ -215,6 +228,7 @@ double Explanation::utilisation(const Resource& resource) const {
 
 std::optional<int> copies_of(Protocol protocol) {
   if (protocol == Protocol::shared) return std::nullopt;
+  if (protocol == Protocol::rdma) return 0;
   return protocol == Protocol::cma || protocol == Protocol::xpmem ? 1 : 2;
 }
 
@@ -222,12 +236,12 @@ Explanation explain(const ResolvedCase& resolved, sim::Trace* trace, const std::
   const Benchmark& benchmark = resolved.asked.benchmark;
   const int ranks = active_ranks(benchmark, resolved.asked.ranks);
   TypicalCall typical(benchmark, ranks);
-  Explanation explanation{{resolved, watch(resolved, typical)}};
+  Explanation explanation{{resolved, measure(resolved, &typical)}};
   explanation.call = typical.find(explanation.result.measurement->iterations);
   explanation.operations = operations_per_call(benchmark, resolved.asked.ranks);
 
   CallRecorder call(explanation.call, ranks);
-  watch(resolved, call);
+  measure(resolved, &call);
   const sim::Recording& recording = call.recorder.recording();
   const auto guide =
       std::ranges::max_element(call.logs, {}, [](const StepLog& log) { return log.steps.size(); });

@@ -44,8 +44,11 @@ struct Term {
   double us = 0;
 };
 
-/// The activities of the critical path, then skew and the other calls.
-inline constexpr std::size_t path_terms = 6;
+/// The activities of the critical path, its two parts between nodes, then skew and the other calls.
+inline constexpr std::size_t activity_terms = 6;
+inline constexpr std::size_t cards_term = activity_terms;
+inline constexpr std::size_t network_term = activity_terms + 1;
+inline constexpr std::size_t path_terms = activity_terms + 2;
 using Terms = std::array<Term, path_terms + 2>;
 inline constexpr Terms blank_terms{{{sim::activity_names[0], "software_us"},
                                     {sim::activity_names[1], "line_transfers_us"},
@@ -53,6 +56,8 @@ inline constexpr Terms blank_terms{{{sim::activity_names[0], "software_us"},
                                     {sim::activity_names[3], "reduction_us"},
                                     {sim::activity_names[4], "kernel_copy_us"},
                                     {sim::activity_names[5], "queueing_us"},
+                                    {"network cards", "network_cards_us"},
+                                    {"network", "network_us"},
                                     {"skew", "skew_us"},
                                     {"other calls", "other_calls_us"}}};
 
@@ -62,8 +67,12 @@ struct Explanation {
 
   /// They add up to `latency_us`.
   Terms terms() const;
-  /// The times that the path goes from one rank to another, by their distance.
-  std::array<int, level_names.size()> hand_overs() const;
+  /// On one node, those between nodes are left out of any text.
+  bool shows(std::size_t term) const {
+    return result.resolved.network || (term != cards_term && term != network_term);
+  }
+  /// The times that the path goes from one rank to another: by their distance, then between nodes.
+  std::array<int, level_names.size() + 1> hand_overs() const;
   /// Whether the algorithm of any step is an extrapolated choice.
   bool extrapolated() const;
   std::size_t moved(sim::Activity activity) const;

@@ -44,7 +44,7 @@ Json step_record(const Step& step) {
 
 Json parts_record(const sim::Breakdown& breakdown) {
   Json record;
-  for (std::size_t part = 0; part < path_terms; ++part) {
+  for (std::size_t part = 0; part < activity_terms; ++part) {
     record[blank_terms[part].key] = in_microseconds(breakdown.parts[part]);
   }
   return record;
@@ -58,9 +58,10 @@ Json path_record(const Explanation& explanation) {
   };
   Json hand_overs;
   const auto counts = explanation.hand_overs();
-  for (std::size_t level = 0; level < counts.size(); ++level) {
+  for (std::size_t level = 0; level < level_names.size(); ++level) {
     hand_overs[level_names[level]] = counts[level];
   }
+  hand_overs["network"] = counts.back();
   const std::span legs(explanation.path.legs);
   return {{"parts", parts_record(explanation.path.parts)},
           {"early_entry_us", to_picoseconds(explanation.early_entry_us)},

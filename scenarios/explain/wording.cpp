@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/base/text.hpp"
 
 namespace shmsim::wording {
@@ -106,8 +105,9 @@ std::string labelled(std::string_view label, std::string_view text) {
 std::string queue(const Explanation& explanation) {
   const ResolvedCase& resolved = explanation.result.resolved;
   const Messaging& messaging = resolved.library->messaging();
-  return fmt::format("{}, in {} of shared memory", messaging.queue,
-                     amount(static_cast<double>(queue_footprint(messaging, resolved.asked.ranks))));
+  return fmt::format("{}, in {} of shared memory{}", messaging.queue,
+                     amount(static_cast<double>(resolved.queue_bytes())),
+                     resolved.network ? " on a node" : "");
 }
 
 std::string protocol(const Explanation& explanation) {
@@ -117,7 +117,8 @@ std::string protocol(const Explanation& explanation) {
       "2 copies, into the queue's buffers and out again, with no handshake",
       "a handshake, then 2 copies, into the queue's buffers and out again",
       "a handshake, then 1 copy, by the kernel",
-      "a handshake, then 1 copy, from the sender's mapped buffer"};
+      "a handshake, then 1 copy, from the sender's mapped buffer",
+      "a handshake, then no copy: the receiver's card reads the buffer from the other node"};
   const Protocol used = explanation.traffic.largest_protocol;
   return fmt::format("{}: {}", name_of(used, protocol_names), name_of(used, meanings));
 }
@@ -142,8 +143,9 @@ std::string payload(const Explanation& explanation) {
 }
 
 std::string hand_overs(const Explanation& explanation) {
-  constexpr std::array<std::string_view, level_names.size()> distances{
-      "within a core", "within an L3", "between L3s", "between NUMA nodes", "between sockets"};
+  constexpr std::array<std::string_view, level_names.size() + 1> distances{
+      "within a core",      "within an L3",    "between L3s",
+      "between NUMA nodes", "between sockets", "between nodes"};
   const auto counts = explanation.hand_overs();
   std::vector<std::string> parts;
   for (std::size_t level = 0; level < counts.size(); ++level) {

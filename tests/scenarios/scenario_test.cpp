@@ -57,8 +57,8 @@ TEST_CASE("commas in a synthetic description or in a file's name do not make a l
 
 TEST_CASE("a bad option is refused by name") {
   const auto [key, list, message] = GENERATE(table<std::string, std::string, std::string>({
-      {"ranks", "0", "--ranks: '0' is not a whole number from 1 to 4096"},
-      {"ranks", "2..5000", "--ranks: '5000' is not a whole number from 1 to 4096"},
+      {"ranks", "0", "--ranks: '0' is not a whole number from 1 to 131072"},
+      {"ranks", "2..200000", "--ranks: '200000' is not a whole number from 1 to 131072"},
       {"ranks", "8..2", "--ranks: the range '8..2' runs backwards"},
       {"bytes", "2G", "--bytes: 2G is past the limit of 1GiB"},
       {"bytes", "-8", "--bytes: '-8' is not a size"},
@@ -67,7 +67,7 @@ TEST_CASE("a bad option is refused by name") {
       {"op", "alreduce", "--op: unknown operation 'alreduce'; did you mean 'allreduce'?"},
       {"op", "put", "--op: 'put' is not implemented yet"},
       {"op", "bcast,", "--op: a value is missing"},
-      {"nodes", "2", "--nodes: 2 nodes were asked for, but only one node is implemented"},
+      {"nodes", "0", "--nodes: '0' is not a whole number from 1 to 16384"},
       {"set", "cma", "--set: 'cma' is not KEY=VALUE"},
       {"set", "cma=on,cells=4", "--set: 'cma=on,cells=4' is not KEY=VALUE"},
       {"format", "csv,json", "--format: unknown format 'csv,json'"},

@@ -49,7 +49,7 @@ struct Backends {
   /// `Direct<T>` is a Plan, constructed from a `Team<T>` and the arguments.
   template <template <class> class Direct>
   static Implementation direct() {
-    return Implementation([](Comm& comm, const Arguments& arguments) {
+    Implementation implementation([](Comm& comm, const Arguments& arguments) {
       // Allocation blocks without moving messages, so nobody may still be waiting for one.
       comm.assemble();
       std::unique_ptr<Plan> plan;
@@ -57,6 +57,8 @@ struct Backends {
       if (!plan) throw RunError("an algorithm was not built for this back end");
       return plan;
     });
+    implementation.needs_shared_memory = true;
+    return implementation;
   }
 
  private:

@@ -1,15 +1,15 @@
 #include "shmsim/algorithms/collectives/shared/nesting.hpp"
 
 #include <algorithm>
-
-#include <boost/container/flat_map.hpp>
+#include <array>
+#include <map>
 
 namespace shmsim::collectives {
 
 std::vector<Level> levels_of(const Arguments& arguments) {
   std::vector<Level> levels;
   const std::string& by = arguments.text(nest_by);
-  for (const Level level : {Level::l3, Level::numa, Level::socket}) {
+  for (const Level level : {Level::l3, Level::numa, Level::socket, Level::node}) {
     if (by == "all" || by == level_names[static_cast<std::size_t>(level)]) levels.push_back(level);
   }
   return levels;
@@ -18,11 +18,12 @@ std::vector<Level> levels_of(const Arguments& arguments) {
 std::vector<std::vector<int>> group_by(const Comm& comm, std::span<const int> ranks, Level level) {
   std::vector<std::vector<int>> groups;
   // With the socket in the key, a NUMA node that firmware spreads over two is split.
-  boost::container::flat_map<std::pair<int, int>, std::size_t> group_of_part;
+  std::map<std::array<int, 3>, std::size_t> group_of_part;
   for (const int rank : ranks) {
     const Location at = comm.location(rank);
+    const int socket = level == Level::node ? 0 : at.socket;
     const auto [part, is_new] =
-        group_of_part.try_emplace({at.socket, at.part(level)}, groups.size());
+        group_of_part.try_emplace({at.node, socket, at.part(level)}, groups.size());
     if (is_new) groups.emplace_back();
     groups[part->second].push_back(rank);
   }

@@ -1,4 +1,4 @@
-// A communicator's ranks, grouped by the parts of the node that they run in.
+// A communicator's ranks, grouped by the nodes, and the parts of them, that they run in.
 #pragma once
 
 #include <functional>
@@ -11,10 +11,10 @@
 namespace shmsim::collectives {
 
 inline constexpr Parameter nest_by{.name = "by",
-                                   .help = "The parts of the node that form groups",
+                                   .help = "The parts that form groups",
                                    .preset = "all",
                                    .kind = Parameter::Kind::word,
-                                   .words = "all|l3|numa|socket|none"};
+                                   .words = "all|l3|numa|socket|node|none"};
 
 /// The levels that `nest_by` names, smallest first.
 std::vector<Level> levels_of(const Arguments& arguments);

@@ -1,0 +1,102 @@
+#include "shmsim/algorithms/communicators/agreement.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <functional>
+
+#include "shmsim/algorithms/comm.hpp"
+#include "shmsim/algorithms/profiles/library.hpp"
+#include "shmsim/base/errors.hpp"
+
+namespace shmsim {
+namespace {
+
+[[noreturn]] void refuse(std::string_view agreement, std::size_t ids) {
+  throw RunError("too many communicators: context_id={} has {} ids, and none is free on all ranks",
+                 agreement, ids);
+}
+
+/// A non-blocking allreduce as Open MPI's libnbc runs a short one: up a binomial tree and down.
+class TreeAllreduce {
+ public:
+  explicit TreeAllreduce(Comm& comm)
+      : comm_(comm),
+        up_(comm.library().registry().parse(Collective::reduce, "binomial")),
+        down_(comm.library().registry().parse(Collective::bcast, "binomial")) {}
+
+  std::uint32_t operator()(std::uint32_t own, Operator reduction) const {
+    std::uint32_t result = 0;
+    const Bytes room = writable_bytes_of(result);
+    comm_.run(Call::reduce(bytes_of(own), room, Type::int32, reduction, 0), &up_);
+    comm_.run(Call::bcast(room, Type::int32, 0), &down_);
+    return result;
+  }
+
+ private:
+  Comm& comm_;
+  Choice up_;
+  Choice down_;
+};
+
+/// Open MPI's ompi_comm_nextcid: all try the highest of their lowest free ids, until one suits all.
+/// 3 allreduces, and 2 more for each id that some rank turns down.
+std::uint32_t iterated(Comm& comm) {
+  constexpr std::uint32_t ids_in_header = 1U << 16;
+  const ContextIds& ids = comm.context_ids();
+  const TreeAllreduce allreduce(comm);
+  for (std::uint32_t from = 0;;) {
+    const std::uint32_t id = allreduce(ids.lowest_free(from), Operator::max);
+    if (id >= ids_in_header) refuse("iterated", ids_in_header);
+    if (allreduce(ids.is_free(id) ? 1 : 0, Operator::min) == 1) {
+      allreduce(1, Operator::min);  // Activation: nobody sends before all can receive.
+      return id;
+    }
+    from = id + 1;
+  }
+}
+
+void bitwise_and(std::byte* out, const std::byte* left, const std::byte* right, std::size_t bytes) {
+  std::transform(left, left + bytes, right, out, std::bit_and{});
+}
+
+/// MPICH's MPIR_Get_contextid_sparse: the lowest bit that is set in every rank's mask of free ids.
+/// 1 allreduce of 260 bytes, and another once the 64 ids that the first offers are taken.
+std::uint32_t bitmask(Comm& comm) {
+  constexpr std::uint32_t word_bits = 32;
+  constexpr std::uint32_t eager_ids = 64;
+  constexpr std::uint32_t all_ids = 2048;
+  for (const std::uint32_t offered : {eager_ids, all_ids}) {
+    std::array<std::uint32_t, all_ids / word_bits + 1> mask{};  // The last word is for threads.
+    for (std::uint32_t id = 0; id < offered; ++id) {
+      if (comm.context_ids().is_free(id)) mask[id / word_bits] |= 1U << id % word_bits;
+    }
+    const Bytes bytes = writable_bytes_of(mask);
+    comm.run(Call::allreduce(bytes, bytes, Type::int32, {bitwise_and, /*commutative=*/true}));
+    for (std::uint32_t word = 0; word < mask.size(); ++word) {
+      if (mask[word] != 0) return word * word_bits + std::countr_zero(mask[word]);
+    }
+  }
+  refuse("bitmask", all_ids);
+}
+
+/// Our own: whatever the holes, the id above the highest in use is free on all ranks. 1 allreduce
+/// of 4 bytes. Holes are searched only if lifetimes overlap until the ids have reached their end.
+std::uint32_t highest(Comm& comm) {
+  std::uint32_t id = comm.context_ids().highest_taken() + 1;
+  comm.run(Call::allreduce(bytes_of(id), writable_bytes_of(id), Type::int32, Operator::max));
+  return id < ContextIds::first_internal ? id : iterated(comm);
+}
+
+}  // namespace
+
+std::uint32_t agree_on_context_id(Comm& parent) {
+  switch (parent.library().creation().agreement) {
+    case Agreement::iterated: return iterated(parent);
+    case Agreement::bitmask: return bitmask(parent);
+    case Agreement::highest: break;
+  }
+  return highest(parent);
+}
+
+}  // namespace shmsim

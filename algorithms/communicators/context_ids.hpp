@@ -1,0 +1,35 @@
+// The context ids that one rank is using. A message matches only within its context.
+#pragma once
+
+#include <cstdint>
+
+#include <boost/container/flat_set.hpp>
+
+#include "shmsim/algorithms/endpoint.hpp"
+
+namespace shmsim {
+
+class ContextIds {
+ public:
+  /// From here on, ids belong to the communicators that algorithms make for themselves. That can
+  /// happen in the middle of an agreement on an id for the application.
+  static constexpr std::uint32_t first_internal = max_context / 2 + 1;
+
+  bool is_free(std::uint32_t id) const { return !taken_.contains(id); }
+  std::uint32_t lowest_free(std::uint32_t from) const {
+    while (!is_free(from)) ++from;
+    return from;
+  }
+  std::uint32_t highest_taken() const { return *taken_.rbegin(); }
+
+  void take(std::uint32_t id) { taken_.insert(id); }
+  void give_back(std::uint32_t id) { taken_.erase(id); }
+
+  /// Internal ids are never used again.
+  std::uint32_t last_internal = first_internal - 1;
+
+ private:
+  boost::container::flat_set<std::uint32_t> taken_{0};  // That of the whole job.
+};
+
+}  // namespace shmsim

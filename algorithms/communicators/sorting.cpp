@@ -1,0 +1,87 @@
+#include "shmsim/algorithms/communicators/sorting.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace shmsim {
+namespace {
+
+using Applicants = std::span<Applicant>;
+
+bool precedes(Applicant a, Applicant b) {
+  return a.key != b.key ? a.key < b.key : a.rank < b.rank;
+}
+
+/// At most n log n comparisons, and half of that on keys that are in order.
+std::uint64_t mergesort(Applicants all) {
+  if (all.size() < 2) return 0;
+  const std::size_t half = all.size() / 2;
+  std::uint64_t comparisons = mergesort(all.first(half)) + mergesort(all.subspan(half));
+  std::inplace_merge(all.begin(), all.begin() + half, all.end(), [&](Applicant a, Applicant b) {
+    ++comparisons;
+    return precedes(a, b);
+  });
+  return comparisons;
+}
+
+/// The textbook's, with the last element as its pivot: 1.39 n log n comparisons on random keys, but
+/// n (n - 1) / 2 on keys that are in order or reversed, and on equal ones, which ranks put in
+/// order.
+std::uint64_t quicksort(Applicants all) {
+  std::uint64_t comparisons = 0;
+  while (all.size() > 1) {
+    const auto precedes_pivot = [pivot = all.back()](Applicant a) { return precedes(a, pivot); };
+    const auto place = std::partition(all.begin(), all.end() - 1, precedes_pivot);
+    comparisons += all.size() - 1;
+    std::swap(*place, all.back());
+    Applicants shorter(all.begin(), place);
+    Applicants longer(place + 1, all.end());
+    if (shorter.size() > longer.size()) std::swap(shorter, longer);
+    comparisons += quicksort(shorter);
+    all = longer;  // In place of a recursion that would be n deep.
+  }
+  return comparisons;
+}
+
+/// Our own: one pass finds the bytes in which keys differ, and each takes a counting sort, the
+/// lowest first. Those are stable, so ties stay in rank order. Keys in order need only that pass.
+std::uint64_t radix_sort(Applicants all) {
+  const auto bits_of = [](Applicant a) { return static_cast<std::uint32_t>(a.key) ^ 1U << 31; };
+  std::uint64_t looks = all.size();
+  std::uint32_t differing = 0;
+  bool in_order = true;
+  for (std::size_t next = 1; next < all.size(); ++next) {
+    differing |= bits_of(all[next - 1]) ^ bits_of(all[next]);
+    in_order = in_order && all[next - 1].key <= all[next].key;
+  }
+  if (in_order) return looks;
+
+  std::vector<Applicant> unsorted;
+  for (int shift = 0; shift < 32; shift += 8) {
+    if ((differing >> shift & 0xff) == 0) continue;
+    const auto digit = [&](Applicant a) { return bits_of(a) >> shift & 0xff; };
+    unsorted.assign(all.begin(), all.end());
+    std::array<std::size_t, 256> places{};
+    for (const Applicant a : unsorted) ++places[digit(a)];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), std::size_t{0});
+    for (const Applicant a : unsorted) all[places[digit(a)]++] = a;
+    looks += 2 * all.size() + places.size();
+  }
+  return looks;
+}
+
+}  // namespace
+
+std::uint64_t sort_applicants(std::span<Applicant> applicants, Sort sort) {
+  switch (sort) {
+    case Sort::mergesort: return mergesort(applicants);
+    case Sort::quicksort: return quicksort(applicants);
+    case Sort::radix: break;
+  }
+  return radix_sort(applicants);
+}
+
+}  // namespace shmsim

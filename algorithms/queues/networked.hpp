@@ -1,0 +1,137 @@
+// The queue of a job on several nodes: any design within the node, and the card to the others.
+#pragma once
+
+#include <bit>
+#include <memory>
+
+#include "shmsim/algorithms/endpoint.hpp"
+#include "shmsim/algorithms/queues/queue.hpp"
+
+namespace shmsim {
+
+/// A design with its type erased, so that the protocols are compiled for many nodes only once.
+class AnyQueue {
+ public:
+  virtual ~AnyQueue() = default;
+
+  virtual std::size_t max_payload(PacketKind kind) const = 0;
+  virtual std::size_t max_inline() const = 0;
+  virtual bool try_send(int peer, Envelope envelope, ConstBytes payload) = 0;
+  virtual std::optional<Packet> next(Patience patience) = 0;
+  virtual void consume(const Packet& packet) = 0;
+  virtual void expect(int peer, bool expected) = 0;
+  virtual std::uint64_t receipt(int peer, std::size_t bytes) = 0;
+  virtual bool is_settled(int peer, std::uint64_t receipt) = 0;
+};
+
+template <Transport T, template <class> class Design>
+class ErasedQueue final : public AnyQueue {
+ public:
+  ErasedQueue(T& transport, const Messaging& messaging) : queue(transport, messaging) {}
+
+  std::size_t max_payload(PacketKind kind) const override { return queue.max_payload(kind); }
+  std::size_t max_inline() const override { return queue.max_inline(); }
+  bool try_send(int peer, Envelope envelope, ConstBytes payload) override {
+    return queue.try_send(peer, envelope, payload);
+  }
+  std::optional<Packet> next(Patience patience) override { return queue.next(patience); }
+  void consume(const Packet& packet) override { queue.consume(packet); }
+  void expect(int peer, bool expected) override { queue.expect(peer, expected); }
+  std::uint64_t receipt(int peer, std::size_t bytes) override { return queue.receipt(peer, bytes); }
+  bool is_settled(int peer, std::uint64_t receipt) override {
+    return queue.is_settled(peer, receipt);
+  }
+
+  Design<T> queue;
+};
+
+/// Its peers are ranks of the job, and those of the design within are positions on the node.
+template <Transport T>
+  requires SpansNodes<T>
+class NetworkedQueue {
+ public:
+  template <template <class> class Design>
+  NetworkedQueue(T& transport, const Messaging& /*messaging*/,
+                 std::unique_ptr<ErasedQueue<T, Design>> local)
+      : transport_(transport),
+        neighbours_(transport.neighbours()),
+        node_(transport.location(transport.rank()).node),
+        watches_(local->queue),
+        local_(std::move(local)) {
+    watches_.watch_bell(transport.card().bell(), 0);
+  }
+
+  bool is_remote(int peer) const {
+    return peer != any_source && transport_.location(peer).node != node_;
+  }
+
+  std::size_t max_payload(PacketKind kind) const { return local_->max_payload(kind); }
+  std::size_t max_inline() const { return local_->max_inline(); }
+  std::size_t max_remote_payload() const { return transport_.card().max_packet(); }
+
+  bool try_send(int peer, Envelope envelope, ConstBytes payload) {
+    if (!is_remote(peer)) return local_->try_send(neighbours_.member(peer), envelope, payload);
+    transport_.card().send(peer, {std::bit_cast<std::uint64_t>(envelope)}, payload);
+    return true;
+  }
+
+  /// Has the card read a remote buffer. A packet of the kind `fetched` brings the ticket back.
+  void fetch(Bytes to, int peer, RemoteAddress from, std::uint64_t ticket) {
+    transport_.card().get(to, peer, from, {ticket});
+  }
+
+  std::optional<Packet> next(Patience patience) {
+    if (taken_ == rung_) {
+      if (std::optional<Packet> packet = local_->next(patience)) {
+        packet->source = neighbours_.job_rank(packet->source);
+        return packet;
+      }
+      if (watches_.bell_value() == rung_) return std::nullopt;
+      rung_ = watches_.bell_value();
+      watches_.watch_bell(transport_.card().bell(), rung_);
+    }
+    ++taken_;
+    return packet_of(transport_.card().take());
+  }
+
+  void consume(Packet packet) {
+    if (is_remote(packet.source)) return;
+    packet.source = neighbours_.member(packet.source);
+    local_->consume(packet);
+  }
+
+  void expect(int peer, bool expected) {
+    if (is_remote(peer)) return;
+    local_->expect(peer == any_source ? peer : neighbours_.member(peer), expected);
+  }
+  std::uint64_t receipt(int peer, std::size_t bytes) {
+    return is_remote(peer) ? 0 : local_->receipt(neighbours_.member(peer), bytes);
+  }
+  bool is_settled(int peer, std::uint64_t receipt) {
+    return is_remote(peer) || local_->is_settled(neighbours_.member(peer), receipt);
+  }
+
+  void stop_waiting_for_room() { watches_.stop_waiting_for_room(); }
+  void watch_outside(const Word* word, std::uint64_t idle) { watches_.watch_outside(word, idle); }
+  std::optional<std::uint64_t> outside_value() const { return watches_.outside_value(); }
+
+ private:
+  Packet packet_of(const Completion& completion) {
+    word_ = completion.note[0];
+    if (completion.kind == Completion::Kind::fetched) {
+      return {completion.peer, {Envelope(PacketKind::fetched, 0, 0)}, bytes_of(word_)};
+    }
+    return {completion.peer, {std::bit_cast<Envelope>(word_)}, completion.payload};
+  }
+
+  T& transport_;
+  Group neighbours_;
+  int node_;
+  QueueBase<T>& watches_;
+  std::unique_ptr<AnyQueue> local_;
+  std::uint64_t rung_ = 0;  // The completions that the bell has shown.
+  std::uint64_t taken_ = 0;
+  std::uint64_t word_ = 0;  // Of the last completion's note.
+};
+
+}  // namespace shmsim

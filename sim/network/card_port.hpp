@@ -1,0 +1,41 @@
+// One rank's use of its node's card: what the core pays. algorithms/card.hpp has the operations.
+#pragma once
+
+#include "shmsim/algorithms/card.hpp"
+#include "shmsim/base/units.hpp"
+
+namespace shmsim::sim {
+
+class Timeline;
+class Transport;
+class Wires;
+struct Node;
+struct Operation;
+
+class CardPort {
+ public:
+  CardPort(Transport& transport, Node& node, Timeline& timeline, Wires& wires);
+
+  std::size_t max_packet() const { return max_packet_; }
+  void send(int rank, Note note, ConstBytes payload);
+  void get(Bytes to, int rank, RemoteAddress from, Note note);
+  const Word* bell() const;
+  Completion take();
+
+ private:
+  Operation& prepare(Completion::Kind kind, int rank, Note note, std::size_t bytes);
+  void post(Operation& operation, double core_ns, double card_ns);
+
+  Transport& transport_;
+  Node& node_;
+  Timeline& timeline_;
+  Wires& wires_;
+  std::size_t max_packet_;
+  Duration detour_;          // What the way to the card adds, if it is on another NUMA node.
+  double read_ps_per_byte_;  // Of what the card has written.
+  Operation* taken_ = nullptr;
+};
+
+static_assert(Card<CardPort>);
+
+}  // namespace shmsim::sim

@@ -1,0 +1,53 @@
+// The switches and cables between the cards, as SimGrid has them.
+//
+// SimGrid runs behind the simulation. No flow can arrive sooner than a route's latency after it has
+// drained, so SimGrid need only catch up by then, and hears of many flows at once.
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "shmsim/sim/network/simgrid_process.hpp"
+
+namespace shmsim::sim {
+
+class Fabric {
+ public:
+  Fabric(const Network& network, int nodes) : simgrid_(network, nodes), nodes_(nodes) {}
+
+  const protocol::Route& route(protocol::Ends ends) {
+    const auto [entry, is_new] = routes_.try_emplace(std::int64_t{ends.from} * nodes_ + ends.to);
+    if (is_new) entry->second = simgrid_.route(ends);
+    return entry->second;
+  }
+
+  /// Flows come in the order of their starts.
+  void start(const protocol::Flow& flow) {
+    lookahead_ = std::min(lookahead_, route(flow.ends).latency);
+    quiet_until_ = std::min(quiet_until_, flow.start);
+    untold_.push_back(flow);
+  }
+
+  /// When `catch_up` has to be called next.
+  Instant deadline() const {
+    return quiet_until_ == Instant::max() ? quiet_until_ : quiet_until_ + lookahead_;
+  }
+
+  /// Returns the flows that have drained since the last call.
+  std::vector<protocol::Drained> catch_up(Instant now) {
+    std::vector<protocol::Drained> drained;
+    quiet_until_ = simgrid_.advance(untold_, now, drained);
+    untold_.clear();
+    return drained;
+  }
+
+ private:
+  SimGridProcess simgrid_;
+  int nodes_;
+  std::unordered_map<std::int64_t, protocol::Route> routes_;
+  std::vector<protocol::Flow> untold_;
+  Instant quiet_until_ = Instant::max();
+  Duration lookahead_ = Duration::max();  // The least latency of any flow so far.
+};
+
+}  // namespace shmsim::sim

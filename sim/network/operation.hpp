@@ -1,0 +1,51 @@
+// A rank's request to its card, on its way through the network, and where it ends up.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <boost/intrusive/slist.hpp>
+
+#include "shmsim/algorithms/card.hpp"
+#include "shmsim/sim/node.hpp"
+
+namespace shmsim::sim {
+
+struct Operation : boost::intrusive::slist_base_hook<
+                       boost::intrusive::link_mode<boost::intrusive::normal_link>> {
+  Completion::Kind kind{};
+  int origin = 0;  ///< The rank that posted it.
+  int target = 0;
+  Note note{};
+  std::size_t bytes = 0;
+  /// A packet's payload. Empty if that is timing-only.
+  boost::container::small_vector<std::byte, 24> data;
+  /// The two buffers of a remote access.
+  Place local{};
+  Place remote{};
+
+  Instant issued;
+  Duration in_cards{};  ///< Waiting for them, and passing through.
+};
+
+/// One rank's completions, in order, and the word that counts them.
+class CompletionQueue {
+ public:
+  CompletionQueue(Node& node, const Word* bell) : node_(&node), bell_(bell) {}
+
+  const Word* bell() const { return bell_; }
+
+  /// The card writes the count to memory, which takes the line from a rank that spins on it.
+  void push(Operation& operation, Instant now);
+
+  Operation& pop() {
+    Operation& oldest = operations_.front();
+    operations_.pop_front();
+    return oldest;
+  }
+
+ private:
+  Node* node_;
+  const Word* bell_;
+  boost::intrusive::slist<Operation, boost::intrusive::cache_last<true>> operations_;
+};
+
+}  // namespace shmsim::sim

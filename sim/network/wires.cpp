@@ -1,0 +1,133 @@
+#include "shmsim/sim/network/wires.hpp"
+
+#include <bit>
+
+#include <fmt/core.h>
+
+#include "shmsim/algorithms/access.hpp"
+
+namespace shmsim::sim {
+
+Wires::Wires(const Network& network, std::deque<Node>& nodes, Kernel& kernel)
+    : parameters_(network.parameters),
+      nodes_(nodes),
+      placement_(nodes.front().placement),
+      observer_(nodes.front().options.observer),
+      kernel_(kernel),
+      fiber_(kernel.service_fiber()),
+      fabric_(network, static_cast<int>(nodes.size())),
+      card_free_at_(nodes.size()) {
+  std::vector<std::byte*> next_bell;
+  for (Node& node : nodes) {
+    const Bytes bells =
+        node.memory.allocate_for_card(node.residency, node.ranks.size() * padded_word_bytes,
+                                      static_cast<int>(parameters_.card_numa));
+    next_bell.push_back(bells.data());
+  }
+  completions_.reserve(placement_.size());
+  for (const Location& at : placement_) {
+    completions_.emplace_back(nodes[at.node], word_at(next_bell[at.node]));
+    next_bell[at.node] += padded_word_bytes;
+  }
+}
+
+Operation& Wires::new_operation() {
+  if (spare_.empty()) return operations_.emplace_back();
+  Operation& operation = *spare_.back();
+  spare_.pop_back();
+  return operation = {};
+}
+
+void Wires::run() {
+  while (true) {
+    Instant due = fabric_.deadline();
+    if (!events_.empty()) due = std::min(due, events_.top().at);
+    now_ = kernel_.sleep_until(fiber_, due == Instant::max() ? kernel_.never() : due);
+
+    if (now_ >= fabric_.deadline()) {
+      for (const auto& [name, at] : fabric_.catch_up(now_)) {
+        Operation& get = *std::bit_cast<Operation*>(name);
+        schedule(at + route(get.target, get.origin).latency, &Wires::land, get);
+      }
+    }
+    while (!events_.empty() && events_.top().at <= now_) {
+      const Event event = events_.top();
+      events_.pop();
+      (this->*event.step)(*event.operation);
+    }
+  }
+}
+
+void Wires::schedule(Instant at, Step step, Operation& operation) {
+  events_.push({at, scheduled_++, step, &operation});
+}
+
+const protocol::Route& Wires::route(int from_rank, int to_rank) {
+  return fabric_.route({node_of(from_rank), node_of(to_rank)});
+}
+
+Duration Wires::time_on_wire(const Operation& operation) {
+  if (operation.kind != Completion::Kind::received || operation.bytes == 0) return {};
+  return picoseconds(static_cast<double>(operation.bytes) *
+                     route(operation.origin, operation.target).ps_per_byte);
+}
+
+// Returns when the head of the message is through. Its bytes stream behind it, and while they do
+// the card can start on the next header.
+Instant Wires::pass_card(Operation& operation, Direction direction, Instant ready) {
+  const int rank = direction == Direction::out ? operation.origin : operation.target;
+  const Duration handling = nanoseconds(parameters_.card_message_ns);
+  const Duration busy = std::max(handling, time_on_wire(operation));
+  Instant& free_at = card_free_at_[node_of(rank)][static_cast<std::size_t>(direction)];
+  const Instant start = std::max(ready, free_at);
+  free_at = start + busy;
+  operation.in_cards += start + handling - ready;
+  if (observer_ != nullptr) {
+    const std::string_view way = direction == Direction::out ? "out of" : "into";
+    observer_->loaded(rank, ready, fmt::format("network card {} node {}", way, node_of(rank)),
+                      busy);
+  }
+  return start + handling;
+}
+
+void Wires::post(Operation& operation, Instant ready) {
+  const Instant arrival = pass_card(operation, Direction::out, ready) +
+                          route(operation.origin, operation.target).latency;
+  schedule(arrival, &Wires::arrive, operation);
+  kernel_.hasten(fiber_, arrival);
+  if (arrival >= kernel_.never()) kernel_.refuse_time();
+}
+
+void Wires::arrive(Operation& operation) {
+  const Instant through = pass_card(operation, Direction::in, now_);
+  if (operation.kind == Completion::Kind::received) {
+    schedule(through + time_on_wire(operation), &Wires::deliver, operation);
+  } else {
+    schedule(through + nanoseconds(parameters_.card_dma_ns), &Wires::read_out, operation);
+  }
+}
+
+void Wires::deliver(Operation& operation) {
+  completions_[operation.target].push(operation, now_);
+}
+
+void Wires::read_out(Operation& operation) {
+  fabric_.start({std::bit_cast<std::uint64_t>(&operation),
+                 {node_of(operation.target), node_of(operation.origin)},
+                 operation.bytes,
+                 now_});
+}
+
+// The card writes to memory, so the data is in no cache afterwards.
+void Wires::land(Operation& operation) {
+  move_data(operation.local, operation.remote, operation.bytes);
+  if (operation.local.allocation != nullptr) {
+    const Location& receiver = placement_[operation.origin];
+    Bill paid_by_the_card;
+    nodes_[receiver.node].residency.stream(operation.local.range(operation.bytes), receiver,
+                                           paid_by_the_card);
+  }
+  completions_[operation.origin].push(operation, now_);
+}
+
+}  // namespace shmsim::sim

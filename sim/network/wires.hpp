@@ -1,0 +1,81 @@
+// All cards and the fabric between them: takes each operation from its origin to a completion.
+//
+//   send   card out, route, card in, the target's queue
+//   get    card out, route, card in, a flow back, the origin's queue
+//
+// A card serves one message at a time in each direction, first come first served. Packets pay for
+// their route's latency and slowest link, but only flows compete for links within the fabric.
+// Not modelled: a limit on what is queued at a card, and the load of its copies on memory.
+#pragma once
+
+#include <deque>
+#include <queue>
+#include <vector>
+
+#include "shmsim/sim/kernel.hpp"
+#include "shmsim/sim/network/fabric.hpp"
+#include "shmsim/sim/network/operation.hpp"
+
+namespace shmsim::sim {
+
+class Wires {
+ public:
+  Wires(const Network& network, std::deque<Node>& nodes, Kernel& kernel);
+
+  const NetworkParameters& parameters() const { return parameters_; }
+  CompletionQueue& completions(int rank) { return completions_[rank]; }
+
+  Operation& new_operation();
+  void retire(Operation& operation) { spare_.push_back(&operation); }
+
+  /// For a rank that has its turn. The card learns of the operation at `ready`.
+  void post(Operation& operation, Instant ready);
+
+  /// The kernel's service.
+  void run();
+
+ private:
+  using Step = void (Wires::*)(Operation&);
+
+  struct Event {
+    Instant at;
+    std::uint64_t order;
+    Step step;
+    Operation* operation;
+
+    bool operator<(const Event& other) const {
+      return std::pair(at, order) > std::pair(other.at, other.order);
+    }
+  };
+
+  enum class Direction : std::uint8_t { out, in };
+
+  // The steps.
+  void arrive(Operation& operation);
+  void read_out(Operation& operation);
+  void land(Operation& operation);
+  void deliver(Operation& operation);
+
+  void schedule(Instant at, Step step, Operation& operation);
+  int node_of(int rank) const { return placement_[rank].node; }
+  const protocol::Route& route(int from_rank, int to_rank);
+  Duration time_on_wire(const Operation& operation);
+  Instant pass_card(Operation& operation, Direction direction, Instant ready);
+
+  NetworkParameters parameters_;
+  std::deque<Node>& nodes_;
+  const Placement& placement_;
+  Observer* observer_;
+  Kernel& kernel_;
+  int fiber_;
+  Fabric fabric_;
+  std::vector<std::array<Instant, 2>> card_free_at_;  // By node and direction.
+  std::deque<Operation> operations_;
+  std::vector<Operation*> spare_;
+  std::vector<CompletionQueue> completions_;
+  std::priority_queue<Event> events_;
+  std::uint64_t scheduled_ = 0;
+  Instant now_;
+};
+
+}  // namespace shmsim::sim

@@ -1,0 +1,77 @@
+// shmsim-simgrid: SimGrid, in a process of its own for each simulation across nodes.
+//
+// SimGrid allows one engine a process, aborts on some bad platforms, and takes longer to load than
+// a small case takes to simulate. None of that reaches the simulator this way.
+#include <cstdio>
+#include <cstdlib>
+#include <set>
+
+#include <simgrid/s4u/Engine.hpp>
+#include <simgrid/s4u/Host.hpp>
+#include <sys/resource.h>
+#include <xbt/log.h>
+
+#include "flows.hpp"
+#include "shmsim/base/sockets.hpp"
+
+namespace shmsim::sim {
+namespace {
+
+namespace s4u = simgrid::s4u;
+using protocol::socket_descriptor;
+
+bool advance(Flows& flows, const protocol::Question& question) {
+  std::vector<protocol::Flow> starting(question.flows);
+  if (!receive_all(socket_descriptor, starting.data(), starting.size())) return false;
+  for (const protocol::Flow& flow : starting) flows.start(flow);
+  flows.advance(question.until);
+  const std::vector<protocol::Drained> drained = flows.take_drained();
+  const protocol::Progress progress{drained.size(), flows.next_event()};
+  return send_all(socket_descriptor, &progress) &&
+         send_all(socket_descriptor, drained.data(), drained.size());
+}
+
+bool answer(Flows& flows) {
+  protocol::Question question{};
+  if (!receive_all(socket_descriptor, &question)) return false;
+  if (question.kind == protocol::Question::Kind::advance) return advance(flows, question);
+  const protocol::Route route = flows.route(question.ends);
+  return send_all(socket_descriptor, &route);
+}
+
+[[noreturn]] void serve() {
+  xbt_log_control_set("root.threshold:error root.fmt:%m%n");
+  s4u::Engine engine("shmsim-simgrid");
+  // Plain max-min sharing of the stated bandwidths. The simulator adds each route's latency itself.
+  for (const char* setting :
+       {"network/model:CM02", "network/latency-factor:0", "network/bandwidth-factor:1",
+        "network/TCP-gamma:0", "network/crosstraffic:0", "surf/precision:1e-13"}) {
+    s4u::Engine::set_config(setting);
+  }
+  std::vector<s4u::Host*> hosts;
+  std::set<s4u::Host*> seen;  // Each is announced again when its zone is sealed.
+  s4u::Host::on_creation_cb([&](s4u::Host& host) {
+    if (seen.insert(&host).second) hosts.push_back(&host);
+  });
+  engine.load_platform("/dev/stdin");
+  engine.seal_platform();
+
+  Flows flows(engine, hosts);
+  const protocol::Greeting greeting{protocol::version, static_cast<int>(hosts.size())};
+  send_all(socket_descriptor, &greeting);
+  while (answer(flows)) {
+  }
+  std::_Exit(0);  // Taking a large platform apart is slow.
+}
+
+}  // namespace
+}  // namespace shmsim::sim
+
+int main() try {
+  const rlimit no_core_dump{};
+  setrlimit(RLIMIT_CORE, &no_core_dump);
+  shmsim::sim::serve();
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,60 @@
+// What the simulator and shmsim-simgrid say to each other.
+//
+// That program reads a platform from its standard input, and sends a `Greeting`. Then it answers
+// each `Question`, until the socket closes. Nodes are the platform's hosts, in the file's order.
+#pragma once
+
+#include <cstdint>
+
+#include "shmsim/base/units.hpp"
+
+namespace shmsim::sim::protocol {
+
+inline constexpr int version = 1;
+inline constexpr int socket_descriptor = 3;
+
+struct Greeting {
+  int version;
+  int hosts;
+};
+
+struct Ends {
+  int from;
+  int to;
+};
+
+struct Route {
+  Duration latency;
+  double ps_per_byte;  ///< Of its slowest link.
+};
+
+struct Flow {
+  std::uint64_t name;
+  Ends ends;
+  std::size_t bytes;
+  Instant start;
+};
+
+/// The last byte of a flow has left its source.
+struct Drained {
+  std::uint64_t name;
+  Instant at;
+};
+
+struct Question {
+  enum class Kind : std::uint64_t {
+    route,    ///< Between `ends`. The answer is a `Route`.
+    advance,  ///< To `until`, starting the `flows` that follow. The answer is `Progress`.
+  };
+  Kind kind;
+  Ends ends{};
+  Instant until{};
+  std::size_t flows = 0;
+};
+
+struct Progress {
+  std::size_t drained;  ///< So many `Drained` follow.
+  Instant quiet_until;  ///< No other flow drains before, unless more start.
+};
+
+}  // namespace shmsim::sim::protocol
