@@ -22,25 +22,25 @@ const Word* CardPort::bell() const {
   return wires_.completions(timeline_.rank()).bell();
 }
 
-Operation& CardPort::prepare(Completion::Kind kind, int rank, Note note, std::size_t bytes) {
-  Operation& operation = wires_.new_operation();
-  operation.kind = kind;
-  operation.origin = timeline_.rank();
-  operation.target = rank;
-  operation.note = note;
-  operation.bytes = bytes;
-  return operation;
+WorkRequest& CardPort::prepare(Completion::Kind kind, int rank, Note note, std::size_t bytes) {
+  WorkRequest& request = wires_.new_request();
+  request.kind = kind;
+  request.origin = timeline_.rank();
+  request.target = rank;
+  request.note = note;
+  request.bytes = bytes;
+  return request;
 }
 
-void CardPort::post(Operation& operation, double core_ns, double card_ns) {
+void CardPort::post(WorkRequest& request, double core_ns, double card_ns) {
   timeline_.work_alone(Activity::software, nanoseconds(core_ns));
   timeline_.take_turn();
-  operation.issued = timeline_.now();
-  wires_.post(operation, operation.issued + detour_ + nanoseconds(card_ns));
+  request.issued = timeline_.now();
+  wires_.post(request, request.issued + detour_ + nanoseconds(card_ns));
 }
 
 void CardPort::send(int rank, Note note, ConstBytes payload) {
-  Operation& packet = prepare(Completion::Kind::received, rank, note, payload.size());
+  WorkRequest& packet = prepare(Completion::Kind::received, rank, note, payload.size());
   const bool real = transport_.content(payload.data()) == Content::real;
   packet.data.resize(real ? payload.size() : 0);
   transport_.copy(real ? packet.data.data() : nullptr, payload);
@@ -50,7 +50,7 @@ void CardPort::send(int rank, Note note, ConstBytes payload) {
 }
 
 void CardPort::get(Bytes to, int rank, RemoteAddress from, Note note) {
-  Operation& get = prepare(Completion::Kind::fetched, rank, note, to.size());
+  WorkRequest& get = prepare(Completion::Kind::fetched, rank, note, to.size());
   get.local = node_.memory.find(to.data(), to.size());
   get.remote = node_.memory.find(AddressSpace::pointer_to(from), to.size());
   post(get, wires_.parameters().card_rdma_ns, 0);
@@ -61,15 +61,15 @@ void CardPort::get(Bytes to, int rank, RemoteAddress from, Note note) {
 Completion CardPort::take() {
   if (taken_ != nullptr) wires_.retire(*taken_);
   taken_ = &wires_.completions(timeline_.rank()).pop();
-  const Operation& operation = *taken_;
+  const WorkRequest& request = *taken_;
   timeline_.work_alone(Activity::software, nanoseconds(wires_.parameters().card_receive_ns));
-  if (operation.kind != Completion::Kind::received) {
-    return {operation.kind, operation.target, operation.note, {}};
+  if (request.kind != Completion::Kind::received) {
+    return {request.kind, request.target, request.note, {}};
   }
   timeline_.work_alone(Activity::copy,
-                       picoseconds(static_cast<double>(operation.bytes) * read_ps_per_byte_));
-  const std::byte* data = operation.data.empty() ? nullptr : operation.data.data();
-  return {operation.kind, operation.origin, operation.note, {data, operation.bytes}};
+                       picoseconds(static_cast<double>(request.bytes) * read_ps_per_byte_));
+  const std::byte* data = request.data.empty() ? nullptr : request.data.data();
+  return {request.kind, request.origin, request.note, {data, request.bytes}};
 }
 
 }  // namespace shmsim::sim

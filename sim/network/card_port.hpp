@@ -10,7 +10,7 @@ class Timeline;
 class Transport;
 class Wires;
 struct Node;
-struct Operation;
+struct WorkRequest;
 
 class CardPort {
  public:
@@ -23,8 +23,8 @@ class CardPort {
   Completion take();
 
  private:
-  Operation& prepare(Completion::Kind kind, int rank, Note note, std::size_t bytes);
-  void post(Operation& operation, double core_ns, double card_ns);
+  WorkRequest& prepare(Completion::Kind kind, int rank, Note note, std::size_t bytes);
+  void post(WorkRequest& request, double core_ns, double card_ns);
 
   Transport& transport_;
   Node& node_;
@@ -33,7 +33,7 @@ class CardPort {
   std::size_t max_packet_;
   Duration detour_;          // What the way to the card adds, if it is on another NUMA node.
   double read_ps_per_byte_;  // Of what the card has written.
-  Operation* taken_ = nullptr;
+  WorkRequest* taken_ = nullptr;
 };
 
 static_assert(Card<CardPort>);

@@ -31,11 +31,11 @@ Wires::Wires(const Network& network, std::deque<Node>& nodes, Kernel& kernel)
   }
 }
 
-Operation& Wires::new_operation() {
-  if (spare_.empty()) return operations_.emplace_back();
-  Operation& operation = *spare_.back();
+WorkRequest& Wires::new_request() {
+  if (spare_.empty()) return requests_.emplace_back();
+  WorkRequest& request = *spare_.back();
   spare_.pop_back();
-  return operation = {};
+  return request = {};
 }
 
 void Wires::run() {
@@ -46,42 +46,42 @@ void Wires::run() {
 
     if (now_ >= fabric_.deadline()) {
       for (const auto& [name, at] : fabric_.catch_up(now_)) {
-        Operation& get = *std::bit_cast<Operation*>(name);
+        WorkRequest& get = *std::bit_cast<WorkRequest*>(name);
         schedule(at + route(get.target, get.origin).latency, &Wires::land, get);
       }
     }
     while (!events_.empty() && events_.top().at <= now_) {
       const Event event = events_.top();
       events_.pop();
-      (this->*event.step)(*event.operation);
+      (this->*event.step)(*event.request);
     }
   }
 }
 
-void Wires::schedule(Instant at, Step step, Operation& operation) {
-  events_.push({at, scheduled_++, step, &operation});
+void Wires::schedule(Instant at, Step step, WorkRequest& request) {
+  events_.push({at, scheduled_++, step, &request});
 }
 
 const protocol::Route& Wires::route(int from_rank, int to_rank) {
   return fabric_.route({node_of(from_rank), node_of(to_rank)});
 }
 
-Duration Wires::time_on_wire(const Operation& operation) {
-  if (operation.kind != Completion::Kind::received || operation.bytes == 0) return {};
-  return picoseconds(static_cast<double>(operation.bytes) *
-                     route(operation.origin, operation.target).ps_per_byte);
+Duration Wires::time_on_wire(const WorkRequest& request) {
+  if (request.kind != Completion::Kind::received || request.bytes == 0) return {};
+  return picoseconds(static_cast<double>(request.bytes) *
+                     route(request.origin, request.target).ps_per_byte);
 }
 
 // Returns when the head of the message is through. Its bytes stream behind it, and while they do
 // the card can start on the next header.
-Instant Wires::pass_card(Operation& operation, Direction direction, Instant ready) {
-  const int rank = direction == Direction::out ? operation.origin : operation.target;
+Instant Wires::pass_card(WorkRequest& request, Direction direction, Instant ready) {
+  const int rank = direction == Direction::out ? request.origin : request.target;
   const Duration handling = nanoseconds(parameters_.card_message_ns);
-  const Duration busy = std::max(handling, time_on_wire(operation));
+  const Duration busy = std::max(handling, time_on_wire(request));
   Instant& free_at = card_free_at_[node_of(rank)][static_cast<std::size_t>(direction)];
   const Instant start = std::max(ready, free_at);
   free_at = start + busy;
-  operation.in_cards += start + handling - ready;
+  request.in_cards += start + handling - ready;
   if (observer_ != nullptr) {
     const std::string_view way = direction == Direction::out ? "out of" : "into";
     observer_->loaded(rank, ready, fmt::format("network card {} node {}", way, node_of(rank)),
@@ -90,44 +90,44 @@ Instant Wires::pass_card(Operation& operation, Direction direction, Instant read
   return start + handling;
 }
 
-void Wires::post(Operation& operation, Instant ready) {
-  const Instant arrival = pass_card(operation, Direction::out, ready) +
-                          route(operation.origin, operation.target).latency;
-  schedule(arrival, &Wires::arrive, operation);
+void Wires::post(WorkRequest& request, Instant ready) {
+  const Instant arrival =
+      pass_card(request, Direction::out, ready) + route(request.origin, request.target).latency;
+  schedule(arrival, &Wires::arrive, request);
   kernel_.hasten(fiber_, arrival);
   if (arrival >= kernel_.never()) kernel_.refuse_time();
 }
 
-void Wires::arrive(Operation& operation) {
-  const Instant through = pass_card(operation, Direction::in, now_);
-  if (operation.kind == Completion::Kind::received) {
-    schedule(through + time_on_wire(operation), &Wires::deliver, operation);
+void Wires::arrive(WorkRequest& request) {
+  const Instant through = pass_card(request, Direction::in, now_);
+  if (request.kind == Completion::Kind::received) {
+    schedule(through + time_on_wire(request), &Wires::deliver, request);
   } else {
-    schedule(through + nanoseconds(parameters_.card_dma_ns), &Wires::read_out, operation);
+    schedule(through + nanoseconds(parameters_.card_dma_ns), &Wires::read_out, request);
   }
 }
 
-void Wires::deliver(Operation& operation) {
-  completions_[operation.target].push(operation, now_);
+void Wires::deliver(WorkRequest& request) {
+  completions_[request.target].push(request, now_);
 }
 
-void Wires::read_out(Operation& operation) {
-  fabric_.start({std::bit_cast<std::uint64_t>(&operation),
-                 {node_of(operation.target), node_of(operation.origin)},
-                 operation.bytes,
+void Wires::read_out(WorkRequest& request) {
+  fabric_.start({std::bit_cast<std::uint64_t>(&request),
+                 {node_of(request.target), node_of(request.origin)},
+                 request.bytes,
                  now_});
 }
 
 // The card writes to memory, so the data is in no cache afterwards.
-void Wires::land(Operation& operation) {
-  move_data(operation.local, operation.remote, operation.bytes);
-  if (operation.local.allocation != nullptr) {
-    const Location& receiver = placement_[operation.origin];
+void Wires::land(WorkRequest& request) {
+  move_data(request.local, request.remote, request.bytes);
+  if (request.local.allocation != nullptr) {
+    const Location& receiver = placement_[request.origin];
     Bill paid_by_the_card;
-    nodes_[receiver.node].residency.stream(operation.local.range(operation.bytes), receiver,
+    nodes_[receiver.node].residency.stream(request.local.range(request.bytes), receiver,
                                            paid_by_the_card);
   }
-  completions_[operation.origin].push(operation, now_);
+  completions_[request.origin].push(request, now_);
 }
 
 }  // namespace shmsim::sim

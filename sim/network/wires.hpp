@@ -1,4 +1,4 @@
-// All cards and the fabric between them: takes each operation from its origin to a completion.
+// All cards and the fabric between them: takes each request from its origin to a completion.
 //
 //   send   card out, route, card in, the target's queue
 //   get    card out, route, card in, a flow back, the origin's queue
@@ -14,7 +14,7 @@
 
 #include "shmsim/sim/kernel.hpp"
 #include "shmsim/sim/network/fabric.hpp"
-#include "shmsim/sim/network/operation.hpp"
+#include "shmsim/sim/network/work_request.hpp"
 
 namespace shmsim::sim {
 
@@ -25,23 +25,23 @@ class Wires {
   const NetworkParameters& parameters() const { return parameters_; }
   CompletionQueue& completions(int rank) { return completions_[rank]; }
 
-  Operation& new_operation();
-  void retire(Operation& operation) { spare_.push_back(&operation); }
+  WorkRequest& new_request();
+  void retire(WorkRequest& request) { spare_.push_back(&request); }
 
-  /// For a rank that has its turn. The card learns of the operation at `ready`.
-  void post(Operation& operation, Instant ready);
+  /// For a rank that has its turn. The card learns of the request at `ready`.
+  void post(WorkRequest& request, Instant ready);
 
   /// The kernel's service.
   void run();
 
  private:
-  using Step = void (Wires::*)(Operation&);
+  using Step = void (Wires::*)(WorkRequest&);
 
   struct Event {
     Instant at;
     std::uint64_t order;
     Step step;
-    Operation* operation;
+    WorkRequest* request;
 
     bool operator<(const Event& other) const {
       return std::pair(at, order) > std::pair(other.at, other.order);
@@ -51,16 +51,16 @@ class Wires {
   enum class Direction : std::uint8_t { out, in };
 
   // The steps.
-  void arrive(Operation& operation);
-  void read_out(Operation& operation);
-  void land(Operation& operation);
-  void deliver(Operation& operation);
+  void arrive(WorkRequest& request);
+  void read_out(WorkRequest& request);
+  void land(WorkRequest& request);
+  void deliver(WorkRequest& request);
 
-  void schedule(Instant at, Step step, Operation& operation);
+  void schedule(Instant at, Step step, WorkRequest& request);
   int node_of(int rank) const { return placement_[rank].node; }
   const protocol::Route& route(int from_rank, int to_rank);
-  Duration time_on_wire(const Operation& operation);
-  Instant pass_card(Operation& operation, Direction direction, Instant ready);
+  Duration time_on_wire(const WorkRequest& request);
+  Instant pass_card(WorkRequest& request, Direction direction, Instant ready);
 
   NetworkParameters parameters_;
   std::deque<Node>& nodes_;
@@ -70,8 +70,8 @@ class Wires {
   int fiber_;
   Fabric fabric_;
   std::vector<std::array<Instant, 2>> card_free_at_;  // By node and direction.
-  std::deque<Operation> operations_;
-  std::vector<Operation*> spare_;
+  std::deque<WorkRequest> requests_;
+  std::vector<WorkRequest*> spare_;
   std::vector<CompletionQueue> completions_;
   std::priority_queue<Event> events_;
   std::uint64_t scheduled_ = 0;

@@ -1,11 +1,11 @@
-#include "shmsim/sim/network/operation.hpp"
+#include "shmsim/sim/network/work_request.hpp"
 
 #include "shmsim/sim/poller.hpp"
 
 namespace shmsim::sim {
 
-void CompletionQueue::push(Operation& operation, Instant now) {
-  operations_.push_back(operation);
+void CompletionQueue::push(WorkRequest& request, Instant now) {
+  requests_.push_back(request);
   const Place count = node_->memory.find_word(bell_);
   count.set_value(count.value() + 1);
 
@@ -15,8 +15,7 @@ void CompletionQueue::push(Operation& operation, Instant now) {
   line->writer = Line::nobody;
   line->readable_at = line->writable_at = line->taken_at = now;
   if (node_->options.observer != nullptr) {
-    node_->last_takers[line] = {operation.origin, operation.issued,
-                                operation.issued + operation.in_cards};
+    node_->last_takers[line] = {request.origin, request.issued, request.issued + request.in_cards};
   }
   Poller::notify(*line);
 }

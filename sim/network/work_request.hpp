@@ -9,8 +9,8 @@
 
 namespace shmsim::sim {
 
-struct Operation : boost::intrusive::slist_base_hook<
-                       boost::intrusive::link_mode<boost::intrusive::normal_link>> {
+struct WorkRequest : boost::intrusive::slist_base_hook<
+                         boost::intrusive::link_mode<boost::intrusive::normal_link>> {
   Completion::Kind kind{};
   int origin = 0;  ///< The rank that posted it.
   int target = 0;
@@ -34,18 +34,18 @@ class CompletionQueue {
   const Word* bell() const { return bell_; }
 
   /// The card writes the count to memory, which takes the line from a rank that spins on it.
-  void push(Operation& operation, Instant now);
+  void push(WorkRequest& request, Instant now);
 
-  Operation& pop() {
-    Operation& oldest = operations_.front();
-    operations_.pop_front();
+  WorkRequest& pop() {
+    WorkRequest& oldest = requests_.front();
+    requests_.pop_front();
     return oldest;
   }
 
  private:
   Node* node_;
   const Word* bell_;
-  boost::intrusive::slist<Operation, boost::intrusive::cache_last<true>> operations_;
+  boost::intrusive::slist<WorkRequest, boost::intrusive::cache_last<true>> requests_;
 };
 
 }  // namespace shmsim::sim
