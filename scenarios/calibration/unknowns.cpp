@@ -28,7 +28,7 @@ double Candidate::simulate(const ResolvedCase& resolved, Precision precision) co
     benchmark.iterations = std::min(rough_calls, benchmark.iterations.value_or(rough_calls));
   }
   return measure_simulated(benchmark, tuned(*resolved.library), resolved.machine->topology(),
-                           parameters, *resolved.placement)
+                           parameters, *resolved.placement, nullptr, resolved.network.get())
       .latency_us;
 }
 

@@ -46,13 +46,8 @@ void leave_out_unusable(Records& records) {
   std::erase_if(records.rows, [&](const Record& row) {
     return blaming(row.origin, [&] {
       if (row.latency_us < 0) throw InputError("the time is negative");
-      const std::string nodes = stated(row, "nodes");
-      const bool one_node = nodes.empty() || blaming("nodes", [&] {
-                              return parse_integer(nodes, 1, max_ranks) == 1;
-                            });
-      if (!one_node) ++records.left_out["of several nodes"];
-      if (one_node && row.latency_us == 0) ++records.left_out["with a time of zero"];
-      return !one_node || row.latency_us == 0;
+      if (row.latency_us == 0) ++records.left_out["with a time of zero"];
+      return row.latency_us == 0;
     });
   });
 }

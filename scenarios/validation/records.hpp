@@ -28,7 +28,7 @@ struct LatencyMatrix {
 struct Records {
   std::vector<Record> rows;
   std::vector<LatencyMatrix> matrices;
-  /// How many rows cannot be used, by a phrase such as "of several nodes".
+  /// How many rows cannot be used, by a phrase such as "without a time".
   std::map<std::string, int> left_out;
 };
 

@@ -72,12 +72,12 @@ TEST_CASE("a table that is wrong or ambiguous is refused with its line and the c
 
 TEST_CASE("rows that cannot be scored are counted") {
   const Observations seen = observe(
-      "op,nodes,bytes,latency_us,notes\nbcast,1,8,1\nbcast,2,8,1\nbcast,4,8,1\nbcast,1,8,\n"
+      "op,nodes,bytes,latency_us,notes\nbcast,1,8,1\nbcast,2,8,3\nbcast,1,8,\n"
       "bcast,1,8,7,oversubscribed: ranks shared hardware threads\n");
-  CHECK(rows_in(seen) == Lines{"bcast 2 8 1"});
-  CHECK(seen.notes == Lines{"left out 2 rows of several nodes",
-                            "left out 1 row with more ranks than cores",
-                            "left out 1 row without a time"});
+  CHECK(rows_in(seen) == Lines{"bcast 2 8 1", "bcast 2 8 3"});
+  CHECK(seen.rows.back().asked.nodes == 2);
+  CHECK(seen.notes ==
+        Lines{"left out 1 row with more ranks than cores", "left out 1 row without a time"});
 }
 
 TEST_CASE("options select among what rows state, and supply what they do not") {
