@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "shmsim/algorithms/collectives/tree.hpp"
+#include "shmsim/algorithms/communicators/tree_allreduce.hpp"
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/base/errors.hpp"
 
@@ -47,22 +47,6 @@ std::uint32_t highest_by_dissemination(Comm& comm, std::uint32_t highest) {
                   (comm.rank() - hop + comm.size()) % comm.size());
     highest = std::max(highest, heard);
   }
-  return highest;
-}
-
-/// Twice the steps, but 2 P messages in place of P log P, and most of them within a node.
-std::uint32_t highest_by_tree(Comm& comm, std::uint32_t highest) {
-  const Tree tree = Tree::in_order_binomial({comm.rank(), comm.size()});
-  for (const int child : tree.children) {
-    std::uint32_t heard = 0;
-    comm.recv(writable_bytes_of(heard), child);
-    highest = std::max(highest, heard);
-  }
-  if (!tree.is_root()) {
-    comm.send(bytes_of(highest), tree.parent);
-    comm.recv(writable_bytes_of(highest), tree.parent);
-  }
-  for (const int child : tree.children) comm.send(bytes_of(highest), child);
   return highest;
 }
 
@@ -154,9 +138,11 @@ Plan& Comm::plan_for(const Choice& choice) {
   return *plans_.emplace_back(choice, std::move(plan)).second;
 }
 
-// Not by `run`: preparing an algorithm may itself create communicators.
+// Not by `run`: preparing an algorithm may itself create communicators. Across nodes a tree
+// spares the cards the P log P messages of dissemination.
 std::uint32_t Comm::highest_of(std::uint32_t own) {
-  return spread_.nodes > 1 ? highest_by_tree(*this, own) : highest_by_dissemination(*this, own);
+  return spread_.nodes > 1 ? tree_allreduce(*this, own, std::ranges::max)
+                           : highest_by_dissemination(*this, own);
 }
 
 std::unique_ptr<Comm> Comm::create(std::span<const int> ranks) {

@@ -5,7 +5,7 @@
 #include <bit>
 #include <functional>
 
-#include "shmsim/algorithms/comm.hpp"
+#include "shmsim/algorithms/communicators/tree_allreduce.hpp"
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/base/errors.hpp"
 
@@ -17,39 +17,20 @@ namespace {
                  agreement, ids);
 }
 
-/// A non-blocking allreduce as Open MPI's libnbc runs a short one: up a binomial tree and down.
-class TreeAllreduce {
- public:
-  explicit TreeAllreduce(Comm& comm)
-      : comm_(comm),
-        up_(comm.library().registry().parse(Collective::reduce, "binomial")),
-        down_(comm.library().registry().parse(Collective::bcast, "binomial")) {}
-
-  std::uint32_t operator()(std::uint32_t own, Operator reduction) const {
-    std::uint32_t result = 0;
-    const Bytes room = writable_bytes_of(result);
-    comm_.run(Call::reduce(bytes_of(own), room, Type::int32, reduction, 0), &up_);
-    comm_.run(Call::bcast(room, Type::int32, 0), &down_);
-    return result;
-  }
-
- private:
-  Comm& comm_;
-  Choice up_;
-  Choice down_;
-};
-
 /// Open MPI's ompi_comm_nextcid: all try the highest of their lowest free ids, until one suits all.
 /// 3 allreduces, and 2 more for each id that some rank turns down.
 std::uint32_t iterated(Comm& comm) {
   constexpr std::uint32_t ids_in_header = 1U << 16;
   const ContextIds& ids = comm.context_ids();
-  const TreeAllreduce allreduce(comm);
+  const auto allreduce = [&](std::uint32_t own, auto combine) {
+    comm.endpoint().charge(comm.library().messaging().overheads.collective);
+    return tree_allreduce(comm, own, combine);
+  };
   for (std::uint32_t from = 0;;) {
-    const std::uint32_t id = allreduce(ids.lowest_free(from), Operator::max);
+    const std::uint32_t id = allreduce(ids.lowest_free(from), std::ranges::max);
     if (id >= ids_in_header) refuse("iterated", ids_in_header);
-    if (allreduce(ids.is_free(id) ? 1 : 0, Operator::min) == 1) {
-      allreduce(1, Operator::min);  // Activation: nobody sends before all can receive.
+    if (allreduce(ids.is_free(id) ? 1 : 0, std::ranges::min) == 1) {
+      allreduce(1, std::ranges::min);  // Activation: nobody sends before all can receive.
       return id;
     }
     from = id + 1;

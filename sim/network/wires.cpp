@@ -40,7 +40,7 @@ WorkRequest& Wires::new_request() {
 
 void Wires::run() {
   while (true) {
-    Instant due = fabric_.deadline();
+    Instant due = std::max(now_, fabric_.deadline());
     if (!events_.empty()) due = std::min(due, events_.top().at);
     now_ = kernel_.sleep_until(fiber_, due == Instant::max() ? kernel_.never() : due);
 

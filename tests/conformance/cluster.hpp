@@ -1,0 +1,25 @@
+// Simulated jobs on several nodes.
+#pragma once
+
+#include "shmsim/models/network.hpp"
+#include "support/back_ends.hpp"
+
+namespace shmsim::test {
+
+/// Has the face of a back end. Nodes take `per_node` ranks, and the last what is left.
+template <int per_node>
+struct Cluster {
+  static std::vector<std::string> run(const Library& library, int ranks, const RankBody& body,
+                                      std::string_view placement = "core") {
+    const Machine& machine = deep_machine();
+    // Short packets, so that small tests reach the rendezvous.
+    Network network = load_network(default_network);
+    network.parameters.card_packet_bytes = kib;
+    const Allotment allotment{static_cast<int>(divide_up(ranks, per_node)), per_node};
+    return run_simulated(library, machine.topology(), machine.parameters(),
+                         place(machine.topology(), placement, ranks, allotment), body, nullptr,
+                         &network);
+  }
+};
+
+}  // namespace shmsim::test
