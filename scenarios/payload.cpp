@@ -233,8 +233,10 @@ void Payload::check(Endpoint& endpoint, ConstBytes memory, std::uint32_t seed) c
   if (contains(in_, at)) place = fmt::format("byte {} of the input", at - in_.offset);
   if (contains(out_, at)) place = fmt::format("byte {} of the output", at - out_.offset);
   const int value = std::to_integer<int>(found[at]);
-  throw RunError("wrong result: {} is {:#04x}{}, and should be {:#04x}", place, value,
-                 value == garbage ? " (as before the call)" : "", std::to_integer<int>(right[at]));
+  throw WrongResult(
+      fmt::format("{} is {:#04x}{}, and should be {:#04x}", place, value,
+                  value == garbage ? " (as before the call)" : "", std::to_integer<int>(right[at])),
+      memory.data() + at);
 }
 
 }  // namespace shmsim

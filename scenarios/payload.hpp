@@ -7,6 +7,7 @@
 
 #include "shmsim/algorithms/call.hpp"
 #include "shmsim/algorithms/endpoint.hpp"
+#include "shmsim/base/errors.hpp"
 
 namespace shmsim {
 
@@ -19,6 +20,17 @@ constexpr bool rooted(Collective collective) {
   return collective == Collective::bcast || collective == Collective::reduce ||
          collective == Collective::gather || collective == Collective::scatter;
 }
+
+/// A call has not done what it should.
+struct WrongResult : RunError {
+  explicit WrongResult(std::string what_is_wrong, const std::byte* first_wrong = nullptr)
+      : RunError("wrong result: {}", what_is_wrong),
+        finding(std::move(what_is_wrong)),
+        byte(first_wrong) {}
+
+  std::string finding;
+  const std::byte* byte;  ///< Null if no byte is to blame.
+};
 
 /// A collective call, described alike on all its ranks.
 struct Problem {
@@ -58,7 +70,7 @@ class Payload {
 
   /// Writes the input, and garbage around it. `memory` may hold several copies, back to back.
   void fill(Endpoint& endpoint, Bytes memory, std::uint32_t seed) const;
-  /// Throws RunError unless the output is right and all the rest is as `fill` left it.
+  /// Throws WrongResult unless the output is right and all the rest is as `fill` left it.
   void check(Endpoint& endpoint, ConstBytes memory, std::uint32_t seed) const;
 
  private:

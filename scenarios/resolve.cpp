@@ -26,11 +26,6 @@ auto cached(Cache& cache, const typename Cache::key_type& key, Make make) {
   return known;
 }
 
-Setting setting_of(const Typed& typed) {
-  const std::vector<std::string_view> sides = split(typed.text, '=');
-  return {std::string(sides.front()), std::string(sides.back())};
-}
-
 /// What a setting changes.
 enum class Subject : std::uint8_t { machine, network, workload, library };
 
@@ -180,6 +175,15 @@ bool applies(const ResolvedCase& resolved) {
 }
 
 }  // namespace
+
+Setting setting_of(const Typed& typed) {
+  const std::vector<std::string_view> sides = split(typed.text, '=');
+  return {std::string(sides.front()), std::string(sides.back())};
+}
+
+bool is_for_library(const Typed& setting) {
+  return subject_of(setting_of(setting).key) == Subject::library;
+}
 
 std::vector<ResolvedCase> Resolver::resolve(Scenario scenario) {
   const std::vector<std::string> machines = scenario.items("machine");

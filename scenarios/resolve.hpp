@@ -76,6 +76,11 @@ class Resolver {
   std::vector<std::string> notes_;
 };
 
+/// Of `KEY=VALUE`.
+Setting setting_of(const Typed& typed);
+/// As opposed to the machine, the network or the operation.
+bool is_for_library(const Typed& setting);
+
 /// How a collective case comes to the algorithm that runs, if the host refuses nothing.
 Selection selection_of(const ResolvedCase& resolved);
 

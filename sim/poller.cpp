@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "shmsim/sim/operations.hpp"
 #include "shmsim/sim/transport.hpp"
 
 namespace shmsim::sim {
@@ -118,12 +119,15 @@ std::optional<Change> Poller::scan(bool slept) {
     timeline_.spend(Activity::software,
                     nanoseconds(pass * (watched_ - 1) * node_.parameters.poll_ns));
     cursor_ = watch.key + 1 < keys_ ? watch.key + 1 : 0;
-    return Change{watch.key, watch.word.value()};
+    const Change change{watch.key, watch.word.value()};
+    report(timeline_, Operation::Kind::load, acquire, watch.word);
+    return change;
   }
   return std::nullopt;
 }
 
 std::optional<Change> Poller::poll() {
+  report(timeline_, Operation::Kind::poll, relaxed);
   timeline_.take_turn();
   const std::optional<Change> change = scan(/*slept=*/false);
   if (!change) {
@@ -134,6 +138,7 @@ std::optional<Change> Poller::poll() {
 }
 
 Change Poller::wait() {
+  report(timeline_, Operation::Kind::poll, relaxed);
   try {
     while (true) {
       const Instant before = timeline_.now();

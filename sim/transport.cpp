@@ -1,8 +1,11 @@
 #include "shmsim/sim/transport.hpp"
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/sim/operations.hpp"
 
 namespace shmsim::sim {
+
+using Kind = Operation::Kind;
 
 Transport::Transport(Node& node, Kernel& kernel, int rank, Wires* wires)
     : node_(node),
@@ -19,6 +22,14 @@ Bytes Transport::allocate(std::size_t bytes, Content content) {
   return memory_.allocate(rank(), bytes, content);
 }
 
+void Transport::deallocate(Bytes block) {
+  if (timeline_.observer() != nullptr && block.data() != nullptr) {
+    const Place place = memory_.find(block.data(), 0);
+    if (place.allocation->holders == 1) tell_of(timeline_, Kind::free, relaxed, place, 0);
+  }
+  memory_.let_go(block);
+}
+
 Content Transport::content(const std::byte* address) const {
   const Place place = memory_.find(address, 0);
   return place.allocation != nullptr && place.data == nullptr ? Content::timing_only
@@ -30,11 +41,13 @@ Bytes Transport::allocate_shared(const Group& group, std::size_t bytes, Home hom
   return memory_.allocate_shared(node_.residency, rank(), group, bytes, home, label);
 }
 
-std::uint64_t Transport::load(const Word* word, std::memory_order /*order*/) {
+std::uint64_t Transport::load(const Word* word, std::memory_order order) {
   const Place place = memory_.find_word(word);
   lines_.read(place, sizeof(Word));
   timeline_.spend(Activity::software, lines_.hit());
-  return place.value();
+  const std::uint64_t value = place.value();
+  report(timeline_, Kind::load, order, place);
+  return value;
 }
 
 void Transport::store(Word* word, std::uint64_t value, std::memory_order order) {
@@ -42,34 +55,39 @@ void Transport::store(Word* word, std::uint64_t value, std::memory_order order) 
   lines_.write(place, sizeof(Word));
   timeline_.spend(Activity::software, lines_.hit());
   place.set_value(value);
-  fence(order);
+  report(timeline_, Kind::store, order, place);
+  if (order == seq_cst) lines_.fence();
 }
 
 void Transport::fence(std::memory_order order) {
   if (order == seq_cst) lines_.fence();
+  report(timeline_, Kind::fence, order);
 }
 
 template <class Update>
-std::uint64_t Transport::atomically(Word* word, Update update) {
+std::uint64_t Transport::atomically(Word* word, std::memory_order order, Update update) {
   const Place place = memory_.find_word(word);
   lines_.read_modify_write(place);
   const std::uint64_t previous = place.value();
-  place.set_value(update(previous));
+  const std::optional<std::uint64_t> next = update(previous);
+  if (next) place.set_value(*next);
+  report(timeline_, next ? Kind::update : Kind::load, order, place);
   return previous;
 }
 
-std::uint64_t Transport::exchange(Word* word, std::uint64_t value, std::memory_order /*order*/) {
-  return atomically(word, [=](std::uint64_t) { return value; });
+std::uint64_t Transport::exchange(Word* word, std::uint64_t value, std::memory_order order) {
+  return atomically(word, order, [=](std::uint64_t) { return value; });
 }
 
-std::uint64_t Transport::fetch_add(Word* word, std::uint64_t value, std::memory_order /*order*/) {
-  return atomically(word, [=](std::uint64_t previous) { return previous + value; });
+std::uint64_t Transport::fetch_add(Word* word, std::uint64_t value, std::memory_order order) {
+  return atomically(word, order, [=](std::uint64_t previous) { return previous + value; });
 }
 
 std::uint64_t Transport::compare_exchange(Word* word, std::uint64_t expected, std::uint64_t desired,
-                                          std::memory_order /*order*/) {
-  return atomically(
-      word, [=](std::uint64_t previous) { return previous == expected ? desired : previous; });
+                                          std::memory_order order) {
+  return atomically(word, order, [=](std::uint64_t previous) {
+    return previous == expected ? std::optional(desired) : std::nullopt;
+  });
 }
 
 void Transport::prefetch(const std::byte* address) {
@@ -93,6 +111,7 @@ void Transport::copy(std::byte* to, ConstBytes from, Stores stores) {
   if (bytes == 0) return;
   const Place source = memory_.find(from.data(), bytes);
   const Place destination = memory_.find(to, bytes);
+  report_pass(timeline_, {&source, 1}, destination, bytes);
   // Most copies are of a header or a short payload, into or out of one line.
   if (destination.is_shared() && destination.fits_one_line(bytes) &&
       copies_.is_hot(source, bytes, /*writing=*/false)) {
@@ -114,6 +133,7 @@ void Transport::combine(std::byte* to, ConstBytes left, ConstBytes right, Type t
   if (bytes == 0) return;
   const std::array sources{memory_.find(left.data(), bytes), memory_.find(right.data(), bytes)};
   const Place destination = memory_.find(to, bytes);
+  report_pass(timeline_, sources, destination, bytes);
   copies_.start({sources, destination, bytes, Activity::reduction});
   if (sources[0].data != nullptr && sources[1].data != nullptr && destination.data != nullptr) {
     reduction.apply(type, destination.data, sources[0].data, sources[1].data, bytes);
@@ -129,8 +149,10 @@ void Transport::copy_by_kernel(int target, RemoteAddress remote, std::byte* to, 
   if (from.empty()) return;
   copies_.pin_pages(target, memory_.find(AddressSpace::pointer_to(remote), from.size()),
                     from.size());
-  move(memory_.find(to, from.size()), memory_.find(from.data(), from.size()), from.size(),
-       Activity::kernel_copy, Stores::plain);
+  const Place source = memory_.find(from.data(), from.size());
+  const Place destination = memory_.find(to, from.size());
+  report_pass(timeline_, {&source, 1}, destination, from.size());
+  move(destination, source, from.size(), Activity::kernel_copy, Stores::plain);
 }
 
 void Transport::read_remote(Bytes to, int rank, RemoteAddress from) {

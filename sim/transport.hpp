@@ -26,10 +26,10 @@ class Transport {
   Commons& commons() const { return node_.commons; }
 
   Bytes allocate(std::size_t bytes, Content content);
-  void deallocate(Bytes block) { memory_.let_go(block); }
+  void deallocate(Bytes block);
   Content content(const std::byte* address) const;
   Bytes allocate_shared(const Group& group, std::size_t bytes, Home home, std::string_view label);
-  void deallocate_shared(Bytes block) { memory_.let_go(block); }
+  void deallocate_shared(Bytes block) { deallocate(block); }
 
   // As on x86, only a sequentially consistent store or fence costs more than a relaxed one.
   std::uint64_t load(const Word* word, std::memory_order order);
@@ -62,7 +62,7 @@ class Transport {
   friend Poller;
 
   template <class Update>
-  std::uint64_t atomically(Word* word, Update update);
+  std::uint64_t atomically(Word* word, std::memory_order order, Update update);
   void move(const Place& to, const Place& from, std::size_t bytes, Activity activity,
             Stores stores);
   void copy_by_kernel(int target, RemoteAddress remote, std::byte* to, ConstBytes from);

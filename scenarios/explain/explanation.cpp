@@ -141,7 +141,8 @@ void keep_largest(std::vector<Item>& items, Size size) {
 }
 
 void find_hot_spots(Explanation& explanation, const sim::Recording& recording) {
-  for (const auto& [name, busy] : recording.busy) explanation.busiest.push_back({name, busy});
+  for (const auto& [name, busy] : recording.busy) explanation.resources.push_back({name, busy});
+  explanation.busiest = explanation.resources;
   keep_largest(explanation.busiest, [](const Resource& resource) { return resource.busy; });
   for (const auto& [region, use] : recording.remote) {
     explanation.remote.push_back({region, use});

@@ -96,6 +96,7 @@ struct Explanation {
   double early_exit_us = 0;
   std::vector<RankTimes> ranks;
 
+  std::vector<Resource> resources;  ///< All that were used.
   std::vector<Resource> busiest;
   sim::LineRanking contended;
   sim::LineRanking falsely_shared;

@@ -23,7 +23,7 @@ bool cuts(std::string_view parameter) {
 
 bool spans_several_caches(const ResolvedCase& site) {
   return std::ranges::any_of(*site.placement, [&](const Location& location) {
-    return distance(location, site.placement->front()) > Level::l3;
+    return location.node > 0 || distance(location, site.placement->front()) > Level::l3;
   });
 }
 
@@ -55,7 +55,11 @@ bool Field::admits(const std::string& choice, std::size_t bytes) const {
     if (name == "segsize" && number > 0 && number >= bytes) return false;
   }
   try {
-    return selection_of(resolved).steps.size() == 1;
+    return std::ranges::all_of(series_.sites, [&](ResolvedCase site) {
+      site.asked.benchmark.algorithm = asked;
+      site.asked.benchmark.bytes = bytes;
+      return selection_of(site).steps.size() == 1;
+    });
   } catch (const InputError&) {
     return false;
   }
@@ -90,17 +94,28 @@ Choice Field::with_plain_steps(Choice choice) const {
     if (!is_step(parameter) || choice.arguments.text(parameter) != usual_choice) continue;
     const Shape small{.collective = parameter.step, .ranks = 3, .bytes = kib, .span = Level::l3};
     const Choice usual = series_.library().select(small).ran();
-    choice =
-        changed(choice, parameter.name,
-                has_steps(*usual.algorithm) ? plain_algorithms(registry(), parameter.step).front()
-                                            : as_step(usual.text()));
+    const std::vector<std::string> fit = steps_for(parameter);
+    const bool usual_fits = std::ranges::count(fit, usual.algorithm->name) > 0;
+    choice = changed(choice, parameter.name, usual_fits ? as_step(usual.text()) : fit.front());
   }
   return choice;
 }
 
+std::vector<std::string> Field::steps_for(const Parameter& step) const {
+  std::vector<std::string> names = plain_algorithms(registry(), step.step);
+  if (step.name == "across" && std::ranges::any_of(series_.sites, [](const ResolvedCase& site) {
+        return site.network != nullptr;
+      })) {
+    std::erase_if(names, [&](const std::string& name) {
+      return registry().parse(step.step, name).algorithm->implementation.needs_shared_memory;
+    });
+  }
+  return names;
+}
+
 std::vector<std::string> Field::notches(const Parameter& parameter, std::size_t now,
                                         std::size_t bytes) const {
-  if (is_step(parameter)) return plain_algorithms(registry(), parameter.step);
+  if (is_step(parameter)) return steps_for(parameter);
   std::vector<std::string> values;
   if (parameter.kind == Parameter::Kind::word) {
     // A variant is another library's code, not a knob.

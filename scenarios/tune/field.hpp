@@ -27,6 +27,7 @@ class Field {
   Choice parse(const std::string& choice) const;
   Choice changed(const Choice& choice, std::string_view parameter, std::string_view value) const;
   Choice with_plain_steps(Choice choice) const;
+  std::vector<std::string> steps_for(const Parameter& step) const;
   std::vector<std::string> notches(const Parameter& parameter, std::size_t now,
                                    std::size_t bytes) const;
 

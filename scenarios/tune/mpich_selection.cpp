@@ -107,9 +107,9 @@ class MpichSelection final : public Dialect {
     return !doubles_blocks || std::has_single_bit(static_cast<unsigned>(ranks));
   }
 
-  // The device runs it on shared memory, and never asks the tree.
+  // The device runs these on shared memory, and never asks the tree.
   bool can_keep(const Choice& usual) const override {
-    return usual.algorithm->name != "release_gather";
+    return usual.algorithm->name != "release_gather" && usual.algorithm->name != "hierarchical";
   }
 
   std::string write(const TuningTable& table) const override {

@@ -60,6 +60,21 @@ std::string rules_of(Collective collective, const std::map<int, Bands>& tuned) {
   return text;
 }
 
+/// The tuned rules before those that were there, for each collective that then differs from the
+/// base.
+std::string section(std::string_view name, const TuningTable& table, const Profile::Tables& before,
+                    const Profile::Tables& base) {
+  std::string text;
+  for (std::size_t index = 0; index < collective_names.size(); ++index) {
+    const auto tuned = table.bands.find(static_cast<Collective>(index));
+    std::string rules = before[index];
+    if (tuned != table.bands.end()) rules.insert(0, rules_of(tuned->first, tuned->second));
+    if (rules != base[index])
+      text += fmt::format("\n{} = {}\n", collective_names[index], toml_string(rules));
+  }
+  return text.empty() ? text : fmt::format("\n[{}]{}", name, text);
+}
+
 class OwnTable final : public Dialect {
  public:
   explicit OwnTable(Profile profile) : profile_(std::move(profile)) {}
@@ -79,15 +94,11 @@ class OwnTable final : public Dialect {
       text += fmt::format("{} = {}\n", toml_string(key), toml_string(value));
     }
 
-    text += "\n[tables]\n";
-    for (std::size_t index = 0; index < collective_names.size(); ++index) {
-      const auto tuned = table.bands.find(static_cast<Collective>(index));
-      std::string rules = profile_.tables[index];
-      if (tuned != table.bands.end()) rules.insert(0, rules_of(tuned->first, tuned->second));
-      if (rules == base.tables[index]) continue;
-      text += fmt::format("{} = {}\n\n", collective_names[index], toml_string(rules));
-    }
-    return text;
+    const TuningTable none;
+    return text +
+           section("tables", table.between_nodes ? none : table, profile_.tables, base.tables) +
+           section("between_nodes", table.between_nodes ? table : none, profile_.between_nodes,
+                   base.between_nodes);
   }
 
   std::string usage(const TuningTable& /*table*/, std::string_view path) const override {

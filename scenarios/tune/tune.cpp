@@ -15,17 +15,12 @@ namespace {
 
 constexpr std::size_t usual_most_ranks = 16;
 
-Setting setting_of(const Typed& typed) {
-  const std::vector<std::string_view> sides = split(typed.text, '=');
-  return {std::string(sides.front()), std::string(sides.back())};
-}
-
-bool is_of_the_model(const Typed& setting) {
-  return find_parameter(setting_of(setting).key) != nullptr;
-}
-
 void fill_in(Scenario& scenario, Resolver& resolver, const Registry& registry) {
   if (scenario.items("library").size() > 1) throw InputError("--library: tune takes one library");
+  const std::vector<std::string> nodes = scenario.items("nodes");
+  if (nodes.size() > 1 && std::ranges::count(nodes, "1") > 0) {
+    throw InputError("--nodes: one node and several have different algorithms; tune each apart");
+  }
   if (!scenario.given("op")) {
     scenario.set_option("op", {collective_names.begin(), collective_names.end()});
   }
@@ -66,7 +61,7 @@ struct Variant {
 std::vector<Setting> library_settings(const Case& asked) {
   std::vector<Setting> settings;
   for (const Typed& setting : asked.settings) {
-    if (!is_of_the_model(setting)) settings.push_back(setting_of(setting));
+    if (is_for_library(setting)) settings.push_back(setting_of(setting));
   }
   return settings;
 }
@@ -83,9 +78,9 @@ std::vector<Variant> variants_of(const std::vector<ResolvedCase>& cases, Resolve
   if (variants.size() == 1) return variants;
 
   const auto varies = [&](const Typed& setting) {
-    return !is_of_the_model(setting) && std::ranges::any_of(variants, [&](const Variant& other) {
-      return std::ranges::count(other.settings, setting_of(setting)) == 0;
-    });
+    return is_for_library(setting) && std::ranges::any_of(variants, [&](const Variant& other) {
+             return std::ranges::count(other.settings, setting_of(setting)) == 0;
+           });
   };
   Variant plain;
   for (const ResolvedCase& resolved : variants.front().cases) {
@@ -164,6 +159,7 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
 
   TuningTable table = found.table();
   table.origin = origin_of(scenario);
+  table.between_nodes = scenario.items("nodes").front() != "1";
   table.settings = variants[best].settings;
   report.product = dialect->write(table);
   if (!options.file.empty()) {
