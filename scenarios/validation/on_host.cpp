@@ -39,7 +39,8 @@ std::vector<ResolvedCase> native_cases(Scenario scenario, const Topology& host,
                                        const Registry& registry) {
   const bool standard = !scenario.given("op");
   const bool standard_sizes = standard && !scenario.given("bytes");
-  if (standard) scenario.set_option("op", {op_names.begin(), op_names.end()});
+  const auto messaging_ops = std::span(op_names).first(static_cast<std::size_t>(Op::comm_split));
+  if (standard) scenario.set_option("op", {messaging_ops.begin(), messaging_ops.end()});
   if (standard_sizes) scenario.set_option("bytes", {"8,512,4K,64K,1M,4M"});
   if (standard && !scenario.given("ranks") && host.cores.size() > 2) {
     scenario.set_option("ranks",
