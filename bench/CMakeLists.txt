@@ -21,12 +21,23 @@ foreach(peer openmpi mpich simgrid)
   target_compile_definitions(peer_${peer} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endforeach()
 
-add_executable(compare main.cpp command.cpp ratios.cpp against_mpi.cpp against_smpi.cpp)
+# SMPI takes the host of each rank from a line of this file.
+set(hosts "")
+foreach(node RANGE 63)
+  string(REPEAT "node${node}\n" 16 lines)
+  string(APPEND hosts "${lines}")
+endforeach()
+file(CONFIGURE OUTPUT hosts CONTENT "${hosts}")
+
+add_executable(compare main.cpp command.cpp ratios.cpp simulators.cpp against_mpi.cpp
+                       against_smpi.cpp across_nodes.cpp)
 target_link_libraries(compare PRIVATE shmsim::scenarios CLI11::CLI11)
 target_compile_definitions(compare PRIVATE
   SHMSIM="$<TARGET_FILE:shmsim>"
   OPENMPI_RUN="${OPENMPI_RUN}" OPENMPI_PEER="$<TARGET_FILE:peer_openmpi>"
   MPICH_RUN="${MPICH_RUN}" MPICH_PEER="$<TARGET_FILE:peer_mpich>"
   SMPI_MAIN="${SMPI_MAIN}" SMPI_PEER="$<TARGET_FILE:peer_simgrid>"
+  NODES_PLATFORM="${PROJECT_SOURCE_DIR}/scenarios/examples/fat-tree-64.xml"
+  NODES_HOSTFILE="${CMAKE_CURRENT_BINARY_DIR}/hosts"
   SMPI_PLATFORM="${CMAKE_CURRENT_SOURCE_DIR}/platform.xml")
 add_dependencies(compare shmsim peer_openmpi peer_mpich peer_simgrid)

@@ -10,8 +10,8 @@ int main(int argc, char** argv) try {
       "Times shmsim and its peers side by side. A ratio above 1 means that we are faster.");
   Options options;
   std::string only;
-  app.add_option("--only", only, "One of the two comparisons")
-      ->check(CLI::IsMember({"simulation", "native"}));
+  app.add_option("--only", only, "One of the comparisons")
+      ->check(CLI::IsMember({"simulation", "nodes", "native"}));
   app.add_option("--op", options.ops, "Only these operations")
       ->delimiter(',')
       ->check(CLI::IsMember(
@@ -23,8 +23,9 @@ int main(int argc, char** argv) try {
   CLI11_PARSE(app, argc, argv);
 
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  if (only != "native") compare_simulation_with_smpi(options);
-  if (only != "simulation") compare_native_with_mpi(options);
+  if (only.empty() || only == "simulation") compare_simulation_with_smpi(options);
+  if (only.empty() || only == "nodes") compare_nodes_with_smpi(options);
+  if (only.empty() || only == "native") compare_native_with_mpi(options);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "compare: %s\n", error.what());
