@@ -311,7 +311,8 @@ std::shared_ptr<const Placement> Resolver::placement_of(const Case& asked,
   const std::array counts{asked.ranks, asked.nodes, asked.ranks_per_node};
   return cached(placements_, {{asked.machine.text, policy.text}, counts}, [&] {
     constexpr std::size_t max_placed = 20'000'000;
-    if ((ranks_placed_ += asked.ranks) > max_placed) {
+    ranks_placed_ += asked.ranks;
+    if (ranks_placed_ > max_placed) {
       throw InputError("the sweep's placements have over {} ranks in all; split it", max_placed);
     }
     const bool native = backend_ == Backend::native;

@@ -16,14 +16,17 @@ bool precedes(Applicant a, Applicant b) {
 }
 
 /// At most n log n comparisons, and half of that on keys that are in order.
-std::uint64_t mergesort(Applicants all) {
+std::uint64_t mergesort(Applicants all, Applicants spare) {
   if (all.size() < 2) return 0;
   const std::size_t half = all.size() / 2;
-  std::uint64_t comparisons = mergesort(all.first(half)) + mergesort(all.subspan(half));
-  std::inplace_merge(all.begin(), all.begin() + half, all.end(), [&](Applicant a, Applicant b) {
-    ++comparisons;
-    return precedes(a, b);
-  });
+  std::uint64_t comparisons =
+      mergesort(all.first(half), spare) + mergesort(all.subspan(half), spare);
+  std::ranges::merge(all.first(half), all.subspan(half), spare.begin(),
+                     [&](Applicant a, Applicant b) {
+                       ++comparisons;
+                       return precedes(a, b);
+                     });
+  std::ranges::copy(spare.first(all.size()), all.begin());
   return comparisons;
 }
 
@@ -77,7 +80,10 @@ std::uint64_t radix_sort(Applicants all) {
 
 std::uint64_t sort_applicants(std::span<Applicant> applicants, Sort sort) {
   switch (sort) {
-    case Sort::mergesort: return mergesort(applicants);
+    case Sort::mergesort: {
+      std::vector<Applicant> spare(applicants.size());
+      return mergesort(applicants, spare);
+    }
     case Sort::quicksort: return quicksort(applicants);
     case Sort::radix: break;
   }

@@ -44,13 +44,14 @@ class Ballot {
   std::map<int, Outcome> outcomes_;
 };
 
-/// The allgather may be timing-only, because ranks for which that means anything share one ballot.
-/// When it ends on any rank, all have begun it, and so have put their wishes in.
+/// Ranks that share one ballot need only the time of the allgather: when it ends on any of them,
+/// all have begun it, and so have put their wishes in.
 std::shared_ptr<Ballot> gather_wishes(Comm& comm, Wish wish) {
   auto ballot = comm.once([&] { return Ballot(comm.size()); });
   ballot->wishes[comm.rank()] = wish;
-  const Scratch own(comm.endpoint(), sizeof(Wish), Content::timing_only);
-  const Scratch all(comm.endpoint(), sizeof(Wish) * comm.size(), Content::timing_only);
+  const Content content = comm.endpoint().commons != nullptr ? Content::timing_only : Content::real;
+  const Scratch own(comm.endpoint(), sizeof(Wish), content);
+  const Scratch all(comm.endpoint(), sizeof(Wish) * comm.size(), content);
   comm.copy(own, bytes_of(wish));
   comm.run(Call::allgather(own, all, Blocks::equal(sizeof(Wish))));
   comm.copy(std::as_writable_bytes(std::span(ballot->wishes)), all);

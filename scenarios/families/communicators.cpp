@@ -92,7 +92,7 @@ class Creating final : public Exercise {
     for (int rank = 0; rank < parent.size() && colour >= 0; ++rank) {
       if (colour_of(parent, rank) == colour) right.push_back(rank);
     }
-    std::ranges::stable_sort(right, {}, [&](int rank) { return key_of(rank); });
+    std::ranges::sort(right, {}, [&](int rank) { return std::pair(key_of(rank), rank); });
     std::vector<int> found(made != nullptr ? made->size() : 0);
     for (int rank = 0; rank < std::ssize(found); ++rank) {
       found[rank] = parent.group().member(made->group().job_rank(rank));

@@ -124,7 +124,7 @@ TEST_CASE("every sort orders by key and then by rank") {
   std::vector<Applicant> found = applicants_with(keys);
   std::vector<Applicant> right = found;
   sort_applicants(found, sort);
-  std::ranges::stable_sort(right, {}, &Applicant::key);
+  std::ranges::sort(right, {}, [](Applicant a) { return std::pair(a.key, a.rank); });
   CHECK(std::ranges::equal(found, right, {}, &Applicant::rank, &Applicant::rank));
 }
 

@@ -244,3 +244,12 @@ TEST_CASE("ib-100g predicts the published measurements on two nodes within 15%")
   CHECK(error.rows == std::ssize(rows));
   CHECK(error.median_pct <= 15);
 }
+
+TEST_CASE("a hierarchy that is forced on every barrier ends at its last level") {
+  CHECK(latencies({{"op", "barrier"},
+                   {"nodes", "2"},
+                   {"ppn", "14"},
+                   {"iterations", "2"},
+                   {"set", "barrier=hierarchical"}})
+            .front() > 0);
+}

@@ -42,8 +42,8 @@ struct Recipe {
 };
 
 constexpr std::array<Recipe, collective_names.size()> recipes{{
-    {barrier, barrier, {}, ""},
-    {bcast, bcast, {}, ""},
+    {barrier, barrier, {}, "bruck"},
+    {bcast, bcast, {}, "binomial"},
     {reduce, reduce, {}, "in-order_binary"},
     {allreduce, reduce, bcast, "recursive_doubling"},
     {gather, gather, {}, "basic_linear"},
@@ -65,10 +65,11 @@ class Hierarchy final : public Plan {
     within_ = choice(recipe.within_step());
     across_ = choice(recipe.across_step());
     if (recipe.back) back_ = choice(recipe.back_step());
-    if (groups_->count() == 0) return;
     // A group's prefix is that of the ranks before it, so groups must not interleave.
-    if (recipe.collective == Collective::scan && !groups_->in_rank_order()) {
-      if (!across_) across_ = registry.parse(recipe.collective, recipe.fallback);
+    const bool interleaved = recipe.collective == Collective::scan && !groups_->in_rank_order();
+    if (groups_->count() == 0 || interleaved) {
+      fallback_ = registry.parse(recipe.collective, recipe.fallback);
+      if (interleaved && !across_) across_ = fallback_;
       return;
     }
     own_group_ = groups_->group_of(comm.rank());
@@ -78,7 +79,7 @@ class Hierarchy final : public Plan {
   }
 
   void run(const Call& call) override {
-    if (!local_) return run_on(comm_, across_, call);
+    if (!local_) return run_whole(call);
     switch (call.collective) {
       case Collective::barrier: return barrier(call);
       case Collective::bcast: return bcast(call);
@@ -96,6 +97,13 @@ class Hierarchy final : public Plan {
  private:
   static void run_on(Comm& comm, const std::optional<Choice>& choice, const Call& call) {
     comm.run(call, choice ? &*choice : nullptr);
+  }
+  /// `auto` leads back here if the library is set to use this algorithm for every call.
+  void run_whole(const Call& call) {
+    if (running_) return run_on(comm_, fallback_, call);
+    running_ = true;
+    run_on(comm_, across_, call);
+    running_ = false;
   }
   void run_within(const Call& call) { run_on(*local_, within_, call); }
   void run_back(const Call& call) { run_on(*local_, back_, call); }
@@ -284,6 +292,8 @@ class Hierarchy final : public Plan {
   std::optional<Choice> within_;
   std::optional<Choice> across_;
   std::optional<Choice> back_;
+  std::optional<Choice> fallback_;
+  bool running_ = false;
 };
 
 }  // namespace
