@@ -31,7 +31,8 @@ struct Invocation {
   std::map<std::string_view, std::vector<std::string>> own_options;  ///< Those that were given.
   OnProgress on_progress;
   std::string output;  ///< The file that the report will go to, if any.
-  std::vector<const Algorithm*> plugged_in;
+  std::vector<std::string> plugins;
+  std::vector<const Algorithm*> plugged_in;  ///< What those added.
 
   std::vector<std::string> values(std::string_view option) const {
     const auto found = own_options.find(option);
@@ -76,6 +77,8 @@ inline constexpr std::string_view scenario_argument = "SCENARIO";
 inline constexpr std::string_view scenario_help =
     "A TOML file with the options' names as keys; options override it";
 
+inline constexpr std::string_view usual_output_help = "Write here instead of to standard output";
+
 struct Command {
   std::string_view name;
   std::string_view summary;
@@ -85,10 +88,12 @@ struct Command {
   std::string_view examples;
   Report (*perform)(const Invocation&);
   std::vector<OwnOption> own_options;
-  std::string_view output_help = "Write here instead of to standard output";
+  std::string_view output_help = usual_output_help;
+  std::vector<std::string_view> own_presets;  ///< Keys that it fills in itself, as `examples` says.
 };
 
 Command calibrate_command();
+Command check_command();
 Command explain_command();
 Command place_command();
 Command tune_command();

@@ -82,6 +82,7 @@ Examples:
       explain_command(),
       calibrate_command(),
       validate_command(),
+      check_command(),
       place_command(),
       tune_command(),
       {"list",
@@ -136,7 +137,9 @@ void add_command(CLI::App& program, const Command& command, Typing& typing) {
     typing.own_options.emplace_back(own.name, add_own_option(parser, own));
   }
   for (const std::string_view key : command.keys) {
-    typing.options.emplace_back(key, add_key(parser, find_key(key)));
+    CLI::Option* option = add_key(parser, find_key(key));
+    if (std::ranges::count(command.own_presets, key) > 0) option->default_str("");
+    typing.options.emplace_back(key, option);
   }
   parser
       .add_option("--plugin", typing.plugins,
@@ -193,6 +196,7 @@ ExitStatus perform(const Command& command, const CLI::App& parser, const Typing&
   Registry registry = built_in_registry();
   Invocation invocation{typing.argument, std::move(scenario), registry};
   invocation.output = typing.output;
+  invocation.plugins = typing.plugins;
   for (const auto& [name, option] : typing.own_options) {
     if (!option->empty()) invocation.own_options[name] = option->results();
   }

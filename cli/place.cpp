@@ -34,7 +34,7 @@ Examples:
       place_ranks,
       {{"matrix", "FILE", "Place this instead of an operation: bytes, with a row for each sender"},
        objective_option,
-       {"tries", "N", "Moves to simulate (default 256, and fewer above 16 ranks)"},
+       {"tries", "N", "Moves to simulate (default 256, and fewer for large cases)"},
        report_option},
       "Write an Open MPI rankfile here"};
 }

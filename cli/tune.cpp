@@ -34,7 +34,8 @@ Examples:
       {objective_option,
        {"effort", "NAME", "quick (default), or full: prune nothing, and time as simulate does"},
        report_option},
-      "Write the library's tuning file here"};
+      "Write the library's tuning file here",
+      {"op", "ranks"}};
 }
 
 }  // namespace shmsim

@@ -24,3 +24,10 @@ set_property(SOURCE scenarios/plugins/cache.cpp TARGET_DIRECTORY shmsim_scenario
                                           SHMSIM_PLUGIN_OPTIONS="${options}"
                                           SHMSIM_HEADERS_FROM_PROGRAM="${headers_from_program}")
 target_link_libraries(shmsim_scenarios PRIVATE ${CMAKE_DL_LIBS})
+
+# `check` names source lines, also those of the built-in algorithms and queues.
+target_compile_options(shmsim_algorithms PRIVATE -g1)
+set_property(SOURCE scenarios/backends.cpp TARGET_DIRECTORY shmsim_scenarios PROPERTY COMPILE_OPTIONS -g1)
+set_property(SOURCE sim/endpoint.cpp TARGET_DIRECTORY shmsim_sim PROPERTY COMPILE_OPTIONS -g1)
+set_property(SOURCE scenarios/check/source_lines.cpp TARGET_DIRECTORY shmsim_scenarios
+             PROPERTY COMPILE_DEFINITIONS SHMSIM_ROOT="${PROJECT_SOURCE_DIR}")

@@ -25,7 +25,14 @@ shmsim_tests(conformance shmsim::scenarios)
 shmsim_tests(scenarios shmsim::scenarios)
 shmsim_tests(calibration shmsim::scenarios)
 shmsim_tests(cli shmsim::base nlohmann_json::nlohmann_json)
-target_compile_definitions(test_cli PRIVATE SHMSIM_PROGRAM="$<TARGET_FILE:shmsim>")
+target_compile_definitions(test_cli PRIVATE SHMSIM_PROGRAM="$<TARGET_FILE:shmsim>"
+                                            SHMSIM_CMAKE="${CMAKE_COMMAND}")
 add_dependencies(test_cli shmsim)
 shmsim_tests(algorithms shmsim::scenarios)
+shmsim_tests(workbench shmsim::scenarios)
+add_subdirectory(mpich)
 add_subdirectory(openmpi)
+
+# The program compiles these itself. The target tells the linter how.
+add_library(test_plugins OBJECT EXCLUDE_FROM_ALL plugins/broken.cpp)
+target_link_libraries(test_plugins PRIVATE shmsim::scenarios)

@@ -29,7 +29,7 @@ std::string_view embedded(std::string_view name) {
 }
 
 json describe(const Location& location) {
-  return {{"node", location.part(Level::node)},
+  return {{"node", location.node},
           {"socket", location.socket},
           {"numa", location.numa},
           {"l3", location.l3},

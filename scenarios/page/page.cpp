@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "shmsim/base/errors.hpp"
 #include "shmsim/scenarios/explain/explanation.hpp"
 #include "shmsim/scenarios/table.hpp"
 
@@ -36,11 +37,15 @@ Portrait portrait_of(const ResolvedCase& resolved, std::string title) {
   Portrait portrait{std::move(title), resolved.machine, *resolved.placement};
   if (resolved.backend == Backend::native) return portrait;
   sim::Trace trace(slices_in_a_timeline);
-  const Explanation explanation = explain(resolved, &trace);
-  for (const Resource& resource : explanation.busiest) {
-    portrait.loads[resource.name] = explanation.utilisation(resource);
+  try {
+    const Explanation explanation = explain(resolved, &trace);
+    for (const Resource& resource : explanation.resources) {
+      portrait.loads[resource.name] = explanation.utilisation(resource);
+    }
+    portrait.trace = trace.text();
+  } catch (const RunError& too_long) {
+    portrait.title += fmt::format(" (no timeline: {})", too_long.what());
   }
-  portrait.trace = trace.text();
   return portrait;
 }
 

@@ -10,7 +10,7 @@ namespace shmsim {
 std::string format_rankfile(const Placement& placement) {
   std::string text;
   for (std::size_t rank = 0; rank < placement.size(); ++rank) {
-    text += fmt::format("rank {}=+n0 slot={}\n", rank, placement[rank].core);
+    text += fmt::format("rank {}=localhost slot={}\n", rank, placement[rank].core);
   }
   return text;
 }

@@ -7,7 +7,7 @@
 
 namespace shmsim {
 
-/// For the first node of a job, whatever its name.
+/// For the node on which `mpirun` is started.
 std::string format_rankfile(const Placement& placement);
 
 /// A line each for Open MPI, MPICH and Slurm. `rankfile` is empty if none was written.

@@ -8,7 +8,7 @@
 #include "shmsim/scenarios/measurement_json.hpp"
 #include "shmsim/scenarios/place/moves.hpp"
 #include "shmsim/scenarios/place/partition.hpp"
-#include "shmsim/scenarios/workers.hpp"
+#include "shmsim/scenarios/tasks.hpp"
 
 namespace shmsim {
 namespace {
@@ -24,6 +24,21 @@ constexpr int patience = 200;
 /// A policy needs no file, so it is preferred to what gains less than this.
 constexpr double worthwhile = 1.01;
 
+struct Estimate {
+  std::string placement;
+  double time;
+};
+
+/// Fewer where each simulation takes long: with many ranks, or many bytes to copy.
+std::size_t usual_tries(const TrafficMatrix& traffic) {
+  double bytes = 0;
+  for (const std::vector<double>& sent : traffic)
+    bytes = std::accumulate(sent.begin(), sent.end(), bytes);
+  const double weight =
+      std::max({1.0, static_cast<double>(traffic.size()) / 16, bytes / (16 * mib)});
+  return std::max<std::size_t>(16, static_cast<std::size_t>(256 / weight));
+}
+
 class PlacementSearch {
  public:
   PlacementSearch(const Application& application, const PlaceOptions& options,
@@ -35,13 +50,21 @@ class PlacementSearch {
         usual_(application.placed(policies.front())) {}
 
   Standings run() && {
-    enter("policy", policies);
-    enter("given", options_.starts);
-    const std::size_t standard = fastest();
-    enter("partition", {best_partition()});
-    if (const auto found = climb(standings_.contenders[fastest()].placement))
-      enter("search", {*found});
-    standings_.winner = time(fastest()) * worthwhile < time(standard) ? fastest() : standard;
+    for (const std::string& policy : policies) enter("policy", policy);
+    for (const std::string& start : options_.starts) enter("given", start);
+    const std::size_t standard = standings_.contenders.size();
+    const TrafficMatrix traffic = application_.traffic();
+    enter("partition", best_partition(traffic));
+    enter("search", climb(estimate_best(entered()),
+                          options_.tries > 0 ? options_.tries : usual_tries(traffic)));
+
+    const std::vector<Measurement> measured =
+        measure_all(application_, entered(), Precision::exact, jobs_);
+    for (std::size_t index = 0; index < measured.size(); ++index)
+      standings_.contenders[index].measurement = measured[index];
+    const std::size_t best = fastest_of(measured.size());
+    standings_.winner =
+        time(best) * worthwhile < time(fastest_of(standard)) ? best : fastest_of(standard);
     return std::move(standings_);
   }
 
@@ -53,30 +76,30 @@ class PlacementSearch {
     return time_of(standings_.contenders[contender].measurement, options_.objective);
   }
 
-  std::size_t fastest() const {
+  /// Among so many of the first.
+  std::size_t fastest_of(std::size_t contenders) const {
     std::size_t best = 0;
-    for (std::size_t other = 1; other < standings_.contenders.size(); ++other) {
+    for (std::size_t other = 1; other < contenders; ++other) {
       if (time(other) < time(best)) best = other;
     }
     return best;
   }
 
-  /// Leaves out a policy that seats all ranks as an earlier one does.
-  void enter(const std::string& origin, std::vector<std::string> placements) {
-    std::erase_if(placements, [&](const std::string& placement) {
-      const Placement seats = seats_of(placement);
-      seen_.insert(pattern_of(seats));
-      return !entered_.insert(text_of(seats)).second;
-    });
-    const std::vector<Measurement> measured =
-        measure_all(application_, placements, Precision::exact, jobs_);
-    for (std::size_t index = 0; index < placements.size(); ++index) {
-      standings_.contenders.push_back({origin, placements[index], measured[index]});
-    }
+  /// Unless it seats all ranks as an earlier one does.
+  void enter(const std::string& origin, const std::string& placement) {
+    const Placement seats = seats_of(placement);
+    seen_.insert(pattern_of(seats));
+    if (seatings_.insert(text_of(seats)).second)
+      standings_.contenders.push_back({origin, placement});
   }
 
-  /// The placement that seems fastest, and its time.
-  std::pair<std::string, double> estimate_best(const std::vector<std::string>& placements) const {
+  std::vector<std::string> entered() const {
+    std::vector<std::string> placements(standings_.contenders.size());
+    std::ranges::transform(standings_.contenders, placements.begin(), &Contender::placement);
+    return placements;
+  }
+
+  Estimate estimate_best(const std::vector<std::string>& placements) const {
     const std::vector<Measurement> measured =
         measure_all(application_, placements, Precision::estimate, jobs_);
     const auto best = std::ranges::min_element(
@@ -85,13 +108,12 @@ class PlacementSearch {
   }
 
   /// The policies differ in which cores they use, so each lends its own.
-  std::string best_partition() const {
-    const TrafficMatrix traffic = application_.traffic();
+  std::string best_partition(const TrafficMatrix& traffic) const {
     std::set<std::string> partitions;
     for (const Contender& contender : standings_.contenders) {
       partitions.insert(text_of(partitioned(traffic, seats_of(contender.placement))));
     }
-    return estimate_best({partitions.begin(), partitions.end()}).first;
+    return estimate_best({partitions.begin(), partitions.end()}).placement;
   }
 
   std::vector<std::string> new_moves(const std::string& from, std::size_t most) {
@@ -106,18 +128,15 @@ class PlacementSearch {
     return moves;
   }
 
-  /// Nothing if no move was better.
-  std::optional<std::string> climb(const std::string& start) {
-    std::size_t left =
-        options_.tries > 0 ? options_.tries : std::clamp(4096 / usual_.asked.ranks, 16, 256);
-    auto best = estimate_best({start});
-    while (left > 0) {
-      const std::vector<std::string> moves = new_moves(best.first, std::min(left, batch_moves));
+  std::string climb(Estimate best, std::size_t tries) {
+    while (tries > 0) {
+      const std::vector<std::string> moves =
+          new_moves(best.placement, std::min(tries, batch_moves));
       if (moves.empty()) break;
-      left -= moves.size();
-      if (auto next = estimate_best(moves); next.second < best.second) best = std::move(next);
+      tries -= moves.size();
+      if (Estimate next = estimate_best(moves); next.time < best.time) best = std::move(next);
     }
-    return best.first != start ? std::optional(best.first) : std::nullopt;
+    return best.placement;
   }
 
   const Application& application_;
@@ -126,7 +145,7 @@ class PlacementSearch {
   std::mt19937_64 random_;
   ResolvedCase usual_;
   Standings standings_;
-  std::set<std::string> entered_;
+  std::set<std::string> seatings_;
   std::set<std::vector<int>> seen_;
 };
 
@@ -135,18 +154,15 @@ class PlacementSearch {
 std::vector<Measurement> measure_all(const Application& application,
                                      const std::vector<std::string>& placements,
                                      Precision precision, int jobs) {
-  std::vector<std::size_t> tasks(placements.size());
-  std::iota(tasks.begin(), tasks.end(), 0);
-  std::vector<Measurement> measured(placements.size());
-  run_in_workers(
-      tasks, jobs,
-      [&](std::size_t task) {
-        return nlohmann::json(application.measure(placements[task], precision)).dump();
-      },
-      [&](std::size_t task, const Reply& reply) {
-        if (!reply.succeeded) throw RunError("placement {}: {}", placements[task], reply.text);
-        measured[task] = nlohmann::json::parse(reply.text).get<Measurement>();
-      });
+  const auto work = [&](std::size_t task) {
+    return nlohmann::json(application.measure(placements[task], precision)).dump();
+  };
+  std::vector<Measurement> measured;
+  for (const Reply& reply : replies_to(placements.size(), jobs, work)) {
+    if (!reply.succeeded)
+      throw RunError("placement {}: {}", placements[measured.size()], reply.text);
+    measured.push_back(nlohmann::json::parse(reply.text).get<Measurement>());
+  }
   return measured;
 }
 

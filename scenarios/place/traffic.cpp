@@ -5,7 +5,7 @@
 #include "shmsim/algorithms/comm.hpp"
 #include "shmsim/models/interval_map.hpp"
 #include "shmsim/scenarios/abridged.hpp"
-#include "shmsim/scenarios/measure.hpp"
+#include "shmsim/scenarios/sweep.hpp"
 
 namespace shmsim {
 namespace {
@@ -52,11 +52,9 @@ class TrafficMeter final : public Spectator, public sim::Observer {
 
 TrafficMatrix traffic_of(ResolvedCase resolved) {
   resolved = abridged(std::move(resolved));
-  Benchmark& benchmark = resolved.asked.benchmark;
-  benchmark.iterations = 1;
+  resolved.asked.benchmark.iterations = 1;
   TrafficMeter meter(resolved.asked.ranks);
-  measure_simulated(benchmark, *resolved.library, resolved.machine->topology(),
-                    resolved.machine->parameters(), *resolved.placement, &meter);
+  measure(resolved, &meter);
   return std::move(meter.traffic);
 }
 

@@ -1,5 +1,6 @@
 // Reads a communication matrix.
 #include <algorithm>
+#include <cstdlib>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
@@ -31,7 +32,9 @@ std::vector<SheetRow> rows_with_numbers(std::vector<SheetRow> rows, char delimit
     if (delimiter == ' ') std::erase(row.cells, "");
   }
   std::erase_if(rows, [](const SheetRow& row) {
-    return row.cell(0).starts_with('#') || row.cells.size() < 2 || !is_number(row.cells.back());
+    const auto numbers = std::ranges::count_if(row.cells, is_number);
+    const auto words = std::ssize(row.cells) - numbers - std::ranges::count(row.cells, "");
+    return row.cell(0).starts_with('#') || numbers == 0 || numbers < words;
   });
   while (!rows.empty() &&
          std::ranges::all_of(rows, [](const SheetRow& row) { return row.cell(0).empty(); })) {
@@ -43,22 +46,24 @@ std::vector<SheetRow> rows_with_numbers(std::vector<SheetRow> rows, char delimit
 /// Whether the cells from `first` on are 0, 1, 2 and so on.
 bool counts_ranks(const std::vector<std::string>& cells, std::size_t first) {
   for (std::size_t rank = 0; first + rank < cells.size(); ++rank) {
-    if (cells[first + rank] != std::to_string(rank)) return false;
+    const std::string& cell = cells[first + rank];
+    if (!is_number(cell) || std::strtod(cell.c_str(), nullptr) != static_cast<double>(rank))
+      return false;
   }
   return true;
 }
 
 void drop_labels(std::vector<SheetRow>& rows) {
   const std::vector<std::string>& top = rows.front().cells;
-  const std::size_t width = rows.back().cells.size();
-  const bool has_corner = !is_number(top.front()) && counts_ranks(top, 1) && rows.size() == width;
+  const bool has_corner = !is_number(top.front()) && counts_ranks(top, 1);
   if (has_corner || (rows.size() == top.size() + 1 && counts_ranks(top, 0)))
     rows.erase(rows.begin());
 
   std::vector<std::string> side(rows.size());
   std::ranges::transform(rows, side.begin(), [](const SheetRow& row) { return row.cells.front(); });
-  if (width == rows.size() + 1 &&
-      (counts_ranks(side, 0) || std::ranges::none_of(side, is_number))) {
+  const bool has_side = rows.front().cells.size() == rows.size() + 1 &&
+                        (counts_ranks(side, 0) || std::ranges::none_of(side, is_number));
+  if (has_corner || has_side) {
     for (SheetRow& row : rows) row.cells.erase(row.cells.begin());
   }
 }
@@ -68,6 +73,7 @@ void drop_labels(std::vector<SheetRow>& rows) {
 TrafficMatrix read_traffic(const std::filesystem::path& path) {
   const std::string text = read_text_file(path, max_file_bytes);
   const std::vector<std::string_view> lines = lines_of(text);
+  // The most numeric line is surely a row of the matrix.
   const auto digits = [](std::string_view line) {
     return std::ranges::count_if(line, [](char letter) { return letter >= '0' && letter <= '9'; }) -
            std::ranges::count_if(line, [](char letter) { return letter >= 'a'; });
@@ -82,6 +88,9 @@ TrafficMatrix read_traffic(const std::filesystem::path& path) {
     throw InputError("{} has {} ranks, past the limit of {}", path.string(), rows.size(),
                      max_placed_ranks);
   }
+
+  // The diagonal may be blank, and a row does not keep a blank at its end.
+  if (rows.back().cells.size() + 1 == rows.size()) rows.back().cells.emplace_back();
 
   Notation notation(delimiter);
   for (const SheetRow& row : rows) {

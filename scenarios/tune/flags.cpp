@@ -69,20 +69,20 @@ std::optional<Flag> rank_cliff(int ranks, double time, double time_without) {
               fmt::format("{} ranks take {:.1f} times as long as {}", ranks, growth, ranks - 1)};
 }
 
-std::optional<Flag> loses_to_parts(Stopwatch& stopwatch, std::size_t site, std::size_t bytes) {
+std::vector<Flag> losses_to_parts(Stopwatch& stopwatch, std::size_t site, std::size_t bytes) {
   const Series& series = stopwatch.series();
-  std::optional<Flag> worst;
+  std::vector<Flag> flags;
   for (const auto& [collective, algorithm, parts] : compositions) {
     if (collective != series.collective()) continue;
     const std::string composed(algorithm);
     if (selection_of(series.case_of(site, composed, bytes)).steps.size() > 1) continue;
     const double loss =
         stopwatch.time(site, usual_choice, bytes) / stopwatch.time(site, composed, bytes);
-    if (loss < (worst ? worst->factor : clear_loss)) continue;
-    worst = {Flag::Kind::loses_to_parts, loss,
-             fmt::format("takes {:.1f} times as long as {}", loss, parts)};
+    if (loss < clear_loss) continue;
+    flags.push_back({Flag::Kind::loses_to_parts, loss,
+                     fmt::format("takes {:.1f} times as long as {}", loss, parts)});
   }
-  return worst;
+  return flags;
 }
 
 }  // namespace shmsim

@@ -16,6 +16,6 @@ std::optional<Flag> rank_cliff(int ranks, double time, double time_without);
 
 /// Träff, Gropp and Thakur, "Self-Consistent MPI Performance Guidelines", 2010: a collective should
 /// not be slower than others that do its work together. Those are simulated as one call.
-std::optional<Flag> loses_to_parts(Stopwatch& stopwatch, std::size_t site, std::size_t bytes);
+std::vector<Flag> losses_to_parts(Stopwatch& stopwatch, std::size_t site, std::size_t bytes);
 
 }  // namespace shmsim

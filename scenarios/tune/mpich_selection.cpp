@@ -84,7 +84,7 @@ Tree usual_tree() {
   Tree tree;
   for (const std::string_view line : split(usual_paths[0].second, '\n')) {
     if (line.empty() || line.starts_with('#')) continue;
-    for (const bool non_blocking : {false}) {
+    for (const bool non_blocking : {false, true}) {
       add_path(tree, form_of(std::string(line), non_blocking));
     }
   }

@@ -1,15 +1,14 @@
 #include "shmsim/scenarios/tune/search.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include <fmt/core.h>
 
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/measurement_json.hpp"
+#include "shmsim/scenarios/tasks.hpp"
 #include "shmsim/scenarios/tune/flags.hpp"
 #include "shmsim/scenarios/tune/race.hpp"
-#include "shmsim/scenarios/workers.hpp"
 
 namespace shmsim {
 
@@ -47,9 +46,9 @@ void add(std::vector<Flag>& flags, std::optional<Flag> flag) {
 Outcome outcome_of(Stopwatch& stopwatch, std::size_t site, const std::string& winner,
                    std::size_t smaller, std::size_t bytes) {
   Outcome outcome{stopwatch.measurement(site, usual_choice, bytes),
-                  stopwatch.measurement(site, winner, bytes)};
+                  stopwatch.measurement(site, winner, bytes),
+                  losses_to_parts(stopwatch, site, bytes)};
   add(outcome.flags, byte_cliff(stopwatch, site, smaller, bytes));
-  add(outcome.flags, loses_to_parts(stopwatch, site, bytes));
   return outcome;
 }
 
@@ -174,22 +173,14 @@ TuningTable Search::table() const {
 Search search(const std::vector<ResolvedCase>& cases, const Dialect& dialect,
               const SearchOptions& options, int jobs, const OnProgress& on_progress) {
   const std::vector<Series> all = series_of(cases);
-  // The biggest start first, so that no worker is left alone with one at the end.
-  std::vector<std::size_t> order(all.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, std::greater{}, [&](std::size_t index) { return all[index].ranks(); });
-
-  std::map<std::size_t, Reply> replies;
-  run_in_workers(
-      order, jobs,
-      [&](std::size_t index) { return nlohmann::json(judge(all[index], dialect, options)).dump(); },
-      [&](std::size_t index, Reply reply) {
-        replies[index] = std::move(reply);
-        if (on_progress) on_progress(replies.size(), all.size());
-      });
+  const auto work = [&](std::size_t index) {
+    return nlohmann::json(judge(all[index], dialect, options)).dump();
+  };
+  const std::vector<Reply> replies = replies_to(all.size(), jobs, work, on_progress);
 
   Search found{options.objective};
-  for (const auto& [index, reply] : replies) {
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const Reply& reply = replies[index];
     const Series& series = all[index];
     if (reply.succeeded) {
       found.tuned.push_back({series, nlohmann::json::parse(reply.text).get<Verdict>()});

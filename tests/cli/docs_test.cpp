@@ -1,6 +1,6 @@
 // In the manual, a fenced block that begins with `$ shmsim` holds commands and all that they print.
 // With SHMSIM_UPDATE_DOCS=1 in the environment, this test writes that output instead of checking
-// it.
+// it. A `cpp` block whose first line is `// NAME.cpp` is a file that the commands after it can use.
 
 #include <sstream>
 
@@ -23,16 +23,32 @@ std::vector<fs::path> pages() {
 }
 
 /// As from the top of a checkout, but where the files that it writes do no harm.
-std::string output_of(const std::string& command) {
-  const test::Ending ending = test::shell(
-      "exec 2>&1; PATH=\"${shmsim%/*}:$PATH\"; ln -s \"$examples/..\" scenarios\n" + command);
-  return ending.out;
+std::string output_of(const std::string& command, const test::TemporaryDirectory& directory) {
+  return test::shell(
+             fmt::format(
+                 "exec 2>&1; PATH=\"${{shmsim%/*}}:$PATH\"; cd '{}'; XDG_CACHE_HOME=$PWD\n"
+                 "ln -sfn \"$examples/..\" scenarios\n({}) 2>&1 | sed \"s|$PWD|/home/me|g\"",
+                 directory.path().string(), command))
+      .out;
+}
+
+void write_sources(const std::string& page, const test::TemporaryDirectory& directory) {
+  constexpr std::string_view opening = "```cpp\n// ";
+  for (std::size_t at = page.find(opening); at != std::string::npos;
+       at = page.find(opening, at + 1)) {
+    const std::size_t name = at + opening.size();
+    const std::size_t text = page.find('\n', at) + 1;
+    directory.write(page.substr(name, page.find_first_of(" \n", name) - name),
+                    page.substr(text, page.find("```", text) - text));
+  }
 }
 
 /// The page with today's output after each of its commands.
 std::string refreshed(const std::string& page, int& commands) {
   enum class Inside : std::uint8_t { prose, new_block, other_block, session };
   Inside inside = Inside::prose;
+  const test::TemporaryDirectory directory;
+  write_sources(page, directory);
   std::string text;
   std::istringstream lines(page);
   for (std::string line; std::getline(lines, line);) {
@@ -46,7 +62,7 @@ std::string refreshed(const std::string& page, int& commands) {
     } else if (line.starts_with("$ ")) {
       for (std::string more; line.ends_with('\\') && std::getline(lines, more);)
         line += '\n' + more;
-      text += line + '\n' + output_of(line.substr(2));
+      text += line + '\n' + output_of(line.substr(2), directory);
       ++commands;
     }
   }

@@ -13,9 +13,10 @@ target_include_directories(openmpi_probe PRIVATE ..)
 target_compile_definitions(openmpi_probe PRIVATE OMPI_SKIP_MPICXX)
 target_link_libraries(openmpi_probe PRIVATE shmsim::algorithms PkgConfig::openmpi)
 
-add_executable(test_openmpi agreement_test.cpp)
-target_link_libraries(test_openmpi PRIVATE test_main shmsim::algorithms)
+add_executable(test_openmpi agreement_test.cpp deployment_test.cpp monitoring.cpp)
+target_link_libraries(test_openmpi PRIVATE test_main shmsim::scenarios)
 target_compile_definitions(test_openmpi PRIVATE SHMSIM_MPIRUN="${SHMSIM_MPIRUN_OPENMPI}"
                                                 SHMSIM_PROBE="$<TARGET_FILE:openmpi_probe>")
 add_dependencies(test_openmpi openmpi_probe)
-catch_discover_tests(test_openmpi TEST_PREFIX "openmpi: ")
+catch_discover_tests(test_openmpi TEST_PREFIX "openmpi: "
+                     PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")

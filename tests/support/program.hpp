@@ -22,7 +22,8 @@ struct Ending {
 inline Ending shell(const std::string& commands) {
   const TemporaryDirectory directory;
   const std::string script =
-      directory.write(".script", fmt::format("shmsim='{}' examples='{}/scenarios/examples'\n{}\n",
+      directory.write(".script", fmt::format("shmsim='{}' examples='{}/scenarios/examples'\n"
+                                             "export XDG_CACHE_HOME=\"$PWD/.cache\"\n{}\n",
                                              SHMSIM_PROGRAM, SHMSIM_SOURCE_DIR, commands));
   const int status = std::system(
       fmt::format("cd '{}' && sh '{}' >.out 2>.err", directory.path().string(), script).c_str());

@@ -1,0 +1,52 @@
+// Watches one simulated job: disturbs its schedule, and throws a Fault at a race or a livelock.
+#pragma once
+
+#include <map>
+#include <random>
+#include <vector>
+
+#include "shmsim/scenarios/check/fault.hpp"
+#include "shmsim/scenarios/check/source_lines.hpp"
+#include "shmsim/sim/observers/race_detector.hpp"
+
+namespace shmsim {
+
+class Inspector final : public sim::Observer {
+ public:
+  /// The same seed gives the same schedule. A livelock is `patience` events in which no rank
+  /// finishes a call.
+  Inspector(int ranks, std::uint64_t seed, Event patience);
+
+  /// Call stacks are slow to take, so a fault's are taken when its schedule is run again.
+  void want_stack(Event event) { stacks_[event]; }
+  const CallStack& stack(Event event) const { return stacks_.at(event); }
+
+  Duration performed(const sim::Operation& operation) override;
+
+  /// Numbers something that the rank does now.
+  Event note(int rank);
+  void finished_a_call() { last_progress_ = events_; }
+
+  Event last_event(int rank) const { return ranks_[rank].last_event; }
+  const sim::RaceDetector& memory() const { return races_; }
+
+ private:
+  struct Rank {
+    std::uint64_t pauses_one_in = 0;  ///< 0 for never.
+    Event last_event = 0;
+    int looks = 0;  ///< Since it last did anything else.
+  };
+
+  Duration pause(Rank& rank, sim::Operation::Kind kind);
+  Fault livelock(int rank) const;
+
+  std::mt19937_64 random_;
+  std::vector<Rank> ranks_;
+  sim::RaceDetector races_;
+  Event patience_;
+  Event events_ = 0;
+  Event last_progress_ = 0;
+  std::map<Event, CallStack> stacks_;
+};
+
+}  // namespace shmsim

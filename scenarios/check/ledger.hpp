@@ -1,0 +1,73 @@
+// Accounts for every message of a job: the call that sends it must also receive it.
+#pragma once
+
+#include <list>
+#include <map>
+#include <vector>
+
+#include "shmsim/algorithms/endpoint_on.hpp"
+#include "shmsim/scenarios/check/inspector.hpp"
+#include "shmsim/sim/transport.hpp"
+
+namespace shmsim {
+
+/// Its functions throw a Fault.
+class Ledger {
+ public:
+  explicit Ledger(int ranks) : ranks_(ranks) {}
+
+  void sent(int from, const Match& to, std::size_t bytes, Event event);
+  void received(int by, const Match& from);
+  /// All ranks make the same calls.
+  void finished_a_call(int rank);
+
+ private:
+  struct Message {
+    Match from;
+    std::size_t bytes;
+    int call;
+    Event event;
+  };
+  struct Rank {
+    int calls_finished = 0;
+    std::list<Message> due;
+  };
+
+  void check_overdue(int rank) const;
+
+  std::vector<Rank> ranks_;
+};
+
+/// A rank's endpoint, with an account of all that passes through it.
+class AuditedEndpoint final : public EndpointOn<sim::Transport> {
+ public:
+  AuditedEndpoint(Endpoint& real, const Messaging& messaging, Ledger& ledger, Inspector& inspector);
+
+  Request start_send(ConstBytes data, Match to, SendMode mode) override;
+  Request start_receive(Bytes room, Match from) override;
+  Status wait(Request& request) override;
+  std::size_t wait_any(std::span<const Request> requests) override {
+    return real_.wait_any(requests);
+  }
+  bool test(Request request) override;
+  std::uint64_t wait_while(const Word* word, std::uint64_t value) override {
+    return real_.wait_while(word, value);
+  }
+
+  /// Throws a Fault if the call has left a request open, or a message behind.
+  void finished_a_call();
+
+ private:
+  struct Open {
+    bool receives;
+    std::uint32_t context;
+    Event event;
+  };
+
+  EndpointOn& real_;
+  Ledger& ledger_;
+  Inspector& inspector_;
+  std::map<const Transfer*, Open> open_;
+};
+
+}  // namespace shmsim

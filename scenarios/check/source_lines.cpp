@@ -1,0 +1,97 @@
+#include "shmsim/scenarios/check/source_lines.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <fmt/format.h>
+#include <link.h>
+
+#include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/shell.hpp"
+
+namespace shmsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int deepest = 48;
+constexpr std::size_t most_lines = 2;
+
+/// `FILE:LINE` for each frame, those of inlined functions included. Nothing if the tool is missing.
+std::optional<std::vector<std::string>> lines_of(const CallStack& stack) {
+  std::vector<std::pair<std::string, std::string>> runs;  // Of frames in one object: its offsets.
+  for (void* frame : stack) {
+    Dl_info symbol{};
+    link_map* object = nullptr;
+    if (dladdr1(frame, &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0) continue;
+    const std::string path =
+        *object->l_name != '\0' ? object->l_name : fs::read_symlink("/proc/self/exe").string();
+    if (runs.empty() || runs.back().first != path) runs.emplace_back(path, "");
+    // The call is the instruction before the one that it returns to.
+    runs.back().second +=
+        fmt::format(" {:#x}", reinterpret_cast<std::uintptr_t>(frame) - object->l_addr - 1);
+  }
+  std::vector<std::string> lines;
+  for (const auto& [path, offsets] : runs) {
+    const auto output =
+        output_of(fmt::format("addr2line -i -e {}{} 2>/dev/null", shell_word(path), offsets));
+    if (!output) return std::nullopt;
+    for (const std::string_view line : split(*output, '\n')) {
+      if (line.starts_with('/') && !line.ends_with('?'))
+        lines.emplace_back(line.substr(0, line.find(" (discriminator")));
+    }
+  }
+  return lines;
+}
+
+/// The path from `folder` on, if the line is in that folder of ours, installed or not.
+std::optional<std::string> within(const std::string& line, std::string_view folder) {
+  for (const std::string_view root : {"/include/shmsim/", SHMSIM_ROOT "/"}) {
+    const std::size_t at = line.rfind(fmt::format("{}{}/", root, folder));
+    if (at != std::string::npos) return line.substr(at + root.size());
+  }
+  return std::nullopt;
+}
+
+bool is_users(const std::string& line) {
+  const auto holds = [&](std::string_view folder) { return within(line, folder).has_value(); };
+  return !line.starts_with("/usr/include/") && !line.starts_with("/usr/lib/") &&
+         std::ranges::none_of(std::array{"base", "algorithms", "models", "sim", "scenarios", "cli"},
+                              holds);
+}
+
+std::string shortened(const std::string& line) {
+  const std::string here = fs::current_path() / "";
+  return line.starts_with(here) ? fs::path(line.substr(here.size())).lexically_normal().string()
+                                : line;
+}
+
+}  // namespace
+
+CallStack call_stack() {
+  CallStack stack(deepest);
+  stack.resize(backtrace(stack.data(), deepest));
+  return stack;
+}
+
+std::string source_lines(const CallStack& stack) {
+  const auto all = lines_of(stack);
+  if (!all) return "at a line that only addr2line, of binutils, could name";
+  std::vector<std::string> users;
+  std::vector<std::string> ours;
+  for (const std::string& line : *all) {
+    if (is_users(line)) users.push_back(shortened(line));
+    for (const std::string_view folder :
+         {"algorithms/collectives", "algorithms/protocols", "algorithms/queues"}) {
+      if (const auto path = within(line, folder)) ours.push_back(*path);
+    }
+  }
+  std::vector<std::string>& shown = users.empty() ? ours : users;
+  if (shown.empty()) return "in the caller, outside the algorithm";
+  shown.resize(std::min(shown.size(), most_lines));
+  return fmt::format("at {}", fmt::join(shown, ", from "));
+}
+
+}  // namespace shmsim

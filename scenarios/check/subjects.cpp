@@ -1,0 +1,115 @@
+#include "shmsim/scenarios/check/subjects.hpp"
+
+#include <algorithm>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/workload.hpp"
+
+namespace shmsim {
+namespace {
+
+/// Has every level of the hierarchy, and groups of three, which divide few rank counts.
+constexpr std::string_view deep_machine = "synthetic:pack:2 numa:2 l3:2 core:3 pu:1";
+constexpr int most_ranks = 512;
+
+template <class Value, class Field>
+std::vector<Value> drawn(const Scenario& scenario, std::string_view key, Field field) {
+  std::vector<Value> values;
+  if (!scenario.given(key)) return values;
+  for (const std::string& item : scenario.items(key)) {
+    Case asked;
+    find_key(key).assign(asked, {item});
+    values.push_back(asked.benchmark.*field);
+  }
+  return values;
+}
+
+/// Those that have every algorithm that is named. If none does, the usual one will say so.
+std::vector<std::string> ops_of(const std::vector<std::string>& algorithms,
+                                const Registry& registry) {
+  std::vector<std::string> ops;
+  for (std::size_t index = 0; index < op_names.size(); ++index) {
+    const std::optional<Collective> collective = collective_of(static_cast<Op>(index));
+    const auto has = [&](const std::string& text) {
+      const std::string name = lower_case(split(text, ':').front());
+      return name == "all" || name == "auto" ||
+             (collective &&
+              std::ranges::count(registry.algorithms(*collective), name,
+                                 [](const Algorithm* one) { return lower_case(one->name); }) > 0);
+    };
+    if (std::ranges::all_of(algorithms, has)) ops.emplace_back(op_names[index]);
+  }
+  return ops;
+}
+
+void fill_in(Scenario& scenario, const Registry& registry) {
+  const auto preset = [&](std::string_view key, std::string_view value) {
+    if (!scenario.given(key)) scenario.set_option(key, {std::string(value)});
+  };
+  preset("machine", deep_machine);
+  preset("algorithm", "all");
+  preset("ranks", "1,2,3,4,5,8,13,16");
+  preset("placement", "core,socket");
+  const std::vector<std::string> ops = ops_of(scenario.items("algorithm"), registry);
+  if (!scenario.given("op") && !ops.empty()) scenario.set_option("op", ops);
+}
+
+}  // namespace
+
+Subjects subjects_of(Scenario scenario, const Registry& registry,
+                     const std::vector<const Algorithm*>& plugged_in, Resolver& resolver) {
+  Subjects subjects;
+  subjects.draws = {drawn<std::size_t>(scenario, "bytes", &Benchmark::bytes),
+                    drawn<int>(scenario, "root", &Benchmark::root),
+                    drawn<Type>(scenario, "type", &Benchmark::type),
+                    drawn<Operator>(scenario, "reduction", &Benchmark::reduction)};
+  const Draws& draws = subjects.draws;
+  const bool only_plugins = !scenario.given("algorithm") && !plugged_in.empty();
+  const bool ranks_given = scenario.given("ranks");
+  fill_in(scenario, registry);
+  // The case stands for the most that its calls will need.
+  scenario.set_option("bytes",
+                      {std::to_string(draws.sizes.empty() ? 0 : std::ranges::max(draws.sizes))});
+  scenario.set_option("root",
+                      {std::to_string(draws.roots.empty() ? 0 : std::ranges::max(draws.roots))});
+  scenario.set_option("type", {"int8"});
+  scenario.set_option("reduction", {"sum"});
+  scenario.set_option("verify", {"on"});
+
+  for (Case asked : scenario.cases(registry)) {
+    if (asked.nodes > 1) throw InputError("--nodes: check runs on one node");
+    if (asked.ranks > most_ranks) throw InputError("--ranks: check takes at most {}", most_ranks);
+    const std::optional<Collective> collective = collective_of(asked.benchmark.op);
+    const bool fits = (collective || asked.ranks >= 2) && asked.ranks > asked.benchmark.root &&
+                      asked.ranks <= std::ssize(resolver.machine_of(asked)->topology().threads);
+    if (!ranks_given && !fits) continue;
+    if (active_ranks(asked.benchmark, asked.ranks) < asked.ranks) {
+      if (!ranks_given) continue;
+      asked.ranks = active_ranks(asked.benchmark, asked.ranks);
+    }
+
+    // Whether an algorithm takes a call is found call by call.
+    const std::string algorithm =
+        collective ? std::exchange(asked.algorithm.text, "auto") : asked.algorithm.text;
+    ResolvedCase resolved = resolver.resolve_one(asked);
+    resolved.asked.one_of_all = asked.one_of_all;
+    resolved.asked.algorithm.text = algorithm;
+    std::optional<Choice>& choice = resolved.asked.benchmark.algorithm;
+    if (collective && lower_case(algorithm) != "auto") {
+      choice = blaming(asked.algorithm.source->origin,
+                       [&] { return registry.parse(*collective, algorithm); });
+    }
+    if (only_plugins && (!choice || std::ranges::count(plugged_in, choice->algorithm) == 0))
+      continue;
+    subjects.cases.push_back(std::move(resolved));
+  }
+  if (subjects.cases.empty()) {
+    throw InputError("there is nothing to check{}",
+                     only_plugins ? ": no plugin has an algorithm for that --op"
+                                  : " on so few ranks; give --ranks");
+  }
+  return subjects;
+}
+
+}  // namespace shmsim

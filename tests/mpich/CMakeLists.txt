@@ -1,0 +1,24 @@
+# Tries our files on a real MPICH, where one is installed whose messages go through UCX.
+pkg_check_modules(mpich QUIET IMPORTED_TARGET mpich>=4.0 mpich<5)
+find_program(SHMSIM_MPIRUN_MPICH mpirun.mpich)
+if(NOT mpich_FOUND OR NOT SHMSIM_MPIRUN_MPICH OR SHMSIM_SANITIZE)
+  add_test(NAME "mpich: deployment" COMMAND echo "SKIPPED: needs MPICH 4 and no sanitizers")
+  set_tests_properties("mpich: deployment" PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
+  return()
+endif()
+
+add_executable(mpich_probe ../openmpi/probe.cpp ucx_spy.cpp)
+add_executable(mpich_untuned untuned.cpp ucx_spy.cpp)
+foreach(program mpich_probe mpich_untuned)
+  target_include_directories(${program} PRIVATE ..)
+  target_compile_definitions(${program} PRIVATE MPICH_SKIP_MPICXX)
+  target_link_libraries(${program} PRIVATE shmsim::algorithms PkgConfig::mpich ${CMAKE_DL_LIBS})
+endforeach()
+
+add_executable(test_mpich deployment_test.cpp)
+target_link_libraries(test_mpich PRIVATE test_main shmsim::scenarios)
+target_compile_definitions(test_mpich PRIVATE SHMSIM_MPIRUN="${SHMSIM_MPIRUN_MPICH}"
+                                              SHMSIM_PROBE="$<TARGET_FILE:mpich_probe>"
+                                              SHMSIM_UNTUNED="$<TARGET_FILE:mpich_untuned>")
+add_dependencies(test_mpich mpich_probe mpich_untuned)
+catch_discover_tests(test_mpich TEST_PREFIX "mpich: " PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")

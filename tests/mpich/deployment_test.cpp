@@ -1,0 +1,106 @@
+// Does the real MPICH follow the file that `tune` writes, and the option that `place` prints? The
+// sizes and peers of each rank's messages, in their order, tell which algorithm ran.
+#include "support/deployment.hpp"
+
+#include <fstream>
+#include <iterator>
+
+#include "openmpi/samples.hpp"
+#include "shmsim/scenarios/place/launchers.hpp"
+#include "support/files.hpp"
+
+namespace shmsim::test {
+namespace {
+
+/// Of one rank, each as `BYTES>PEER`.
+using Messages = std::vector<std::string>;
+
+const std::string library = "mpich-4";
+const std::string mpirun =
+    "MPIEXEC_TIMEOUT=300 UCX_TLS=self,sm '" SHMSIM_MPIRUN "' -launcher fork -iface lo";
+constexpr std::size_t room = 512 * kib;
+
+std::vector<Messages> sent_by(const std::string& program, int ranks, const TuningTable& table) {
+  const TemporaryDirectory directory;
+  const std::string file =
+      directory.write("my tree.json", dialect_of(built_in_profile(library))->write(table));
+  const std::string prefix = directory.path() / "sent";
+  const std::string command = fmt::format(
+      "{}SENT='{}' {} -n {} {}", export_line(table, library, file), prefix, mpirun, ranks, program);
+  CAPTURE(command);
+  REQUIRE(std::system(command.c_str()) == 0);
+  std::vector<Messages> sent;
+  for (int rank = 0; rank < ranks; ++rank) {
+    std::ifstream lines(fmt::format("{}.{}", prefix, rank));
+    sent.emplace_back(std::istream_iterator<std::string>(lines),
+                      std::istream_iterator<std::string>());
+  }
+  return sent;
+}
+
+std::vector<Messages> predict(const TuningTable& table, Collective collective, int ranks) {
+  const Library model = library_under(table, library, {{"MPIR_CVAR_DEVICE_COLLECTIVES", "none"}});
+  std::vector<Messages> sent(ranks);
+  for (int rank = 0; rank < ranks; ++rank) {
+    for (const Sample& sample : samples(collective, ranks, room)) {
+      for (const auto [peer, bytes] : record(model, sample, rank).sent) {
+        if (bytes > 0) sent[rank].push_back(fmt::format("{}>{}", bytes, peer));
+      }
+    }
+  }
+  return sent;
+}
+
+/// A message of a derived type shows as one element, so only its peer counts.
+bool agree(const std::vector<Messages>& sent, const std::vector<Messages>& predicted) {
+  const auto same = [](const std::string& real, const std::string& ours) {
+    return real.starts_with("1>") ? ours.ends_with(real.substr(1)) : real == ours;
+  };
+  return std::ranges::equal(sent, predicted, [&](const Messages& real, const Messages& ours) {
+    return std::ranges::equal(real, ours, same);
+  });
+}
+
+/// Returns for how many collectives that is not what MPICH would have done anyway.
+int check_follows(const TuningTable& table, int ranks) {
+  int changed = 0;
+  for (const auto& [collective, bands] : table.bands) {
+    const std::string_view name = name_of(collective, collective_names);
+    CAPTURE(name, ranks);
+    const std::vector<Messages> sent =
+        sent_by(fmt::format("'{}' {} {}", SHMSIM_PROBE, room, name), ranks, table);
+    CHECK(agree(sent, predict(table, collective, ranks)));
+    if (!agree(sent, predict({}, collective, ranks))) ++changed;
+  }
+  return changed;
+}
+
+}  // namespace
+
+TEST_CASE("MPICH runs the algorithms that tune has chosen") {
+  CHECK(check_follows(tuned_table(library, 5), 5) > 0);
+}
+
+TEST_CASE("MPICH runs each algorithm that a file names, and only on the ranks that it names") {
+  const TuningTable table = table_of_everything(library, 4);
+  CHECK(check_follows(table, 4) == 6);
+  CHECK(check_follows(table, 3) == 0);
+}
+
+TEST_CASE("under a tuned file, MPICH still makes the calls that were not tuned") {
+  const int ranks = GENERATE(4, 5);
+  CHECK_FALSE(
+      sent_by("'" SHMSIM_UNTUNED "'", ranks, table_of_everything(library, 4)).front().empty());
+}
+
+TEST_CASE("MPICH binds ranks as the printed option says") {
+  const Machine host = load_machine("host");
+  const Placement placement = reversed_pair(host.topology());
+  if (placement.empty()) return;
+  const std::string options = launcher_options(host, placement, "");
+  const std::size_t start = options.find("mpiexec") + std::string_view("mpiexec").size();
+  check_binding(mpirun + options.substr(start, options.find('\n', start) - start), "PMI_RANK",
+                host.topology(), placement);
+}
+
+}  // namespace shmsim::test

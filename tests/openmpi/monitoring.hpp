@@ -1,0 +1,33 @@
+// What a real Open MPI sends, and what we would. Its pml/monitoring counts, for each pair of ranks,
+// the bytes and the messages of each size class. So do we.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "shmsim/algorithms/profiles/library.hpp"
+
+namespace shmsim::test {
+
+inline const std::string mpirun =
+    "'" SHMSIM_MPIRUN "' --allow-run-as-root --timeout 300 --mca oob_tcp_if_include lo";
+
+/// The calls of `samples`.
+struct Job {
+  int ranks;
+  std::size_t room;
+  std::vector<std::string_view> collectives;
+  std::vector<Setting> settings;
+};
+
+/// By peer and by class, which is the number of bits in a message's size.
+using Tally = std::map<std::string, std::size_t>;
+
+// Both give one for each rank.
+
+/// `before` are commands for the shell that runs the job.
+std::vector<Tally> monitor(const Job& job, const std::string& before = "");
+std::vector<Tally> predict(const Library& library, const Job& job);
+
+}  // namespace shmsim::test

@@ -1,0 +1,102 @@
+// Tuning tables and placements, to be tried on a real MPI library.
+#pragma once
+
+#include <iostream>
+
+#include <catch2/catch.hpp>
+#include <fmt/format.h>
+
+#include "shmsim/base/text.hpp"
+#include "shmsim/models/placement.hpp"
+#include "shmsim/scenarios/backends.hpp"
+#include "shmsim/scenarios/shell.hpp"
+#include "shmsim/scenarios/tune/search.hpp"
+
+namespace shmsim::test {
+
+inline const Registry& registry() {
+  static const Registry built_in = built_in_registry();
+  return built_in;
+}
+
+/// What `tune` finds for all collectives on that many ranks.
+inline TuningTable tuned_table(const std::string& library, int ranks) {
+  Scenario scenario;
+  scenario.set_option("machine", {"xeon-6126"});
+  scenario.set_option("library", {library});
+  scenario.set_option("op", {collective_names.begin(), collective_names.end()});
+  scenario.set_option("ranks", {std::to_string(ranks)});
+  scenario.set_option("bytes", {"8..128K"});
+  return search(Resolver(registry(), Backend::simulated).resolve(scenario),
+                *dialect_of(built_in_profile(library)), {}, 0)
+      .table();
+}
+
+/// Gives each doubling of the size the next algorithm that the library's file can name.
+inline TuningTable table_of_everything(const std::string& library, int ranks) {
+  const auto dialect = dialect_of(built_in_profile(library));
+  const Library usual(registry(), library);
+  TuningTable table;
+  for (std::size_t index = 0; index < collective_names.size(); ++index) {
+    const auto collective = static_cast<Collective>(index);
+    Bands bands(collective != Collective::barrier && dialect->tells_sizes_apart(collective) ? 1
+                                                                                            : 0);
+    for (const Algorithm* algorithm : registry().algorithms(collective)) {
+      std::string text(algorithm->name);
+      if (text == "chain" || text == "segmented_ring") text += ":segsize=64";
+      if (text.starts_with("chain")) text += ":fanout=2";
+      const Choice choice = registry().parse(collective, text);
+      if (text == "two_proc" || !dialect->can_name(choice, ranks)) continue;
+      if (!bands.empty() && bands.front().choice) bands.clear();
+      bands.push_back({bands.empty() ? 0 : std::size_t{32} << bands.size(), choice});
+    }
+    if (bands.empty() || !bands.back().choice) continue;
+    table.bands[collective][ranks] = bands;
+    if (!dialect->can_keep(usual.select({.collective = collective, .ranks = ranks}).ran())) {
+      table.displacing.insert(collective);
+    }
+  }
+  return table;
+}
+
+/// Our profile of the library, as it chooses under the table.
+inline Library library_under(const TuningTable& table, const std::string& library,
+                             const std::vector<Setting>& settings = {}) {
+  return {registry(), parse_profile(library, own_table(built_in_profile(library))->write(table)),
+          settings};
+}
+
+/// Of what a user is told to type, the first line.
+inline std::string export_line(const TuningTable& table, const std::string& library,
+                               const std::string& file) {
+  const std::string usage = dialect_of(built_in_profile(library))->usage(table, shell_word(file));
+  return usage.substr(0, usage.find('\n') + 1);
+}
+
+/// Two ranks against the order of the host's first two cores. Empty if it has only one.
+inline Placement reversed_pair(const Topology& host) {
+  if (host.cores.size() >= 2) return place(host, "cores:1+0", 2);
+  std::cout << "SKIPPED: needs two cores\n";
+  return {};
+}
+
+/// Starts the ranks by `launcher`, and checks that each may run on its own core and on no other.
+inline void check_binding(const std::string& launcher, std::string_view rank_variable,
+                          const Topology& host, const Placement& placement) {
+  const std::string command = fmt::format(
+      "{} sh -c 'echo ${} $(grep Cpus_allowed_list /proc/self/status | cut -f2)' | sort", launcher,
+      rank_variable);
+  CAPTURE(command);
+  const std::string output = output_of(command).value_or("");
+  const std::vector<std::string_view> lines = split(trim(output), '\n');
+  REQUIRE(lines.size() == placement.size());
+  const std::string_view other_threads =
+      host.threads.size() > host.cores.size() ? "([-,][0-9]+)*" : "";
+  for (std::size_t rank = 0; rank < placement.size(); ++rank) {
+    const unsigned cpu = host.threads[placement[rank].thread].os_index;
+    CHECK_THAT(std::string(lines[rank]),
+               Catch::Matches(fmt::format("{} {}{}", rank, cpu, other_threads)));
+  }
+}
+
+}  // namespace shmsim::test

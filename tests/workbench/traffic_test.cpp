@@ -1,0 +1,92 @@
+#include "shmsim/scenarios/place/traffic.hpp"
+
+#include <catch2/catch.hpp>
+
+#include "shmsim/models/placement.hpp"
+#include "shmsim/scenarios/backends.hpp"
+#include "shmsim/scenarios/place/moves.hpp"
+#include "shmsim/scenarios/place/partition.hpp"
+#include "support/files.hpp"
+#include "support/refusal.hpp"
+
+using namespace shmsim;
+
+namespace {
+
+TrafficMatrix read(const std::string& text) {
+  const test::TemporaryDirectory directory;
+  return read_traffic(directory.write("m.csv", text));
+}
+
+}  // namespace
+
+TEST_CASE("a matrix reads the same however it was saved") {
+  const std::string text = GENERATE(
+      "0,1500,2\n3,0,0\n4.5,6,0\n", ",1500,2\n3,,0\n4.5,6,\n", "0 1500 2\n3  0 0 \n4.5 6 0",
+      "0;1.500;2\r\n3;;0\r\n4,5;6;0\r\n",
+      "Bytes in run 7\n\n,0,1,2\n0,0,\"1,500\",2\n1,3,0,0\n\n2,4.5,6,0\n",
+      "from\\to\t0\t1\t2\n0\t0\t1.5e3\t2\n1\t3\t0\t0\n2\t4.5\t6\t0\n",
+      "# halo\nrank,a,b,c\na,0,1500,2\nb,3,0,0\nc,4.5,6,0\n", "0,1,2\n0,1500,2\n3,0,0\n4.5,6,0\n");
+  CAPTURE(text);
+  CHECK(read(text) == TrafficMatrix{{0, 1500, 2}, {3, 0, 0}, {4.5, 6, 0}});
+}
+
+TEST_CASE("what is no matrix is refused with its line") {
+  const auto [text, message] = GENERATE(table<std::string, std::string>({
+      {"", "has no matrix"},
+      {"0,1,2\n3,0\n4,5,0\n", "m.csv:2: the matrix has 3 rows"},
+      {"0,1\n-3,0\n", "m.csv:2: '-3' is not a number of bytes"},
+      {"0,1,2\n3,0,#N/A\n4,5,0\n", "m.csv:2: '#N/A'"},
+  }));
+  CHECK_THAT(test::refusal_of([&, text = text] { read(text); }), Catch::Contains(message));
+}
+
+TEST_CASE("traffic is seen whether it goes by messages, by the kernel or through shared memory") {
+  const auto [algorithm, cma] = GENERATE(table<std::string, std::string>(
+      {{"pipeline", "on"}, {"pipeline", "off"}, {"shm_tree:radix=1", "on"}}));
+  const Registry registry = built_in_registry();
+  Scenario scenario;
+  for (const auto& [key, value] : std::map<std::string, std::string>{{"machine", "xeon-6126"},
+                                                                     {"op", "bcast"},
+                                                                     {"ranks", "4"},
+                                                                     {"bytes", "1M"},
+                                                                     {"algorithm", algorithm},
+                                                                     {"set", "cma=" + cma}}) {
+    scenario.set_option(key, {value});
+  }
+  const TrafficMatrix traffic =
+      traffic_of(Resolver(registry, Backend::simulated).resolve(scenario).front());
+  for (int from = 0; from < 4; ++from) {
+    for (int to = from + 1; to < 4; ++to) {
+      CAPTURE(algorithm, cma, from, to, traffic);
+      const double bytes = traffic[from][to] + traffic[to][from];
+      CHECK((to == from + 1 ? bytes >= mib : bytes < mib / 10));
+    }
+  }
+}
+
+TEST_CASE("a partition puts each cluster on one cache, and clusters that talk on one socket") {
+  const Topology topology = load_machine("synthetic:pack:2 l3:2 core:4 pu:1").topology();
+  TrafficMatrix traffic(16, std::vector<double>(16));
+  for (int a = 0; a < 16; ++a) {
+    for (int b = 0; b < 16; ++b)
+      traffic[a][b] = (a % 4 == b % 4 ? 100 : 0) + (a % 2 == b % 2 ? 1 : 0);
+  }
+  const Placement placement = partitioned(traffic, place(topology, "core", 16));
+  CHECK_FALSE(oversubscribed(placement));
+  for (int rank = 0; rank < 16; ++rank) {
+    CHECK(placement[rank].l3 == placement[rank % 4].l3);
+    CHECK(placement[rank].socket == placement[rank % 2].socket);
+  }
+}
+
+TEST_CASE("moves keep each rank on a thread of its own, and their text reads back") {
+  const Topology topology = load_machine("synthetic:pack:2 l3:2 core:3 pu:2").topology();
+  std::mt19937_64 random(1);
+  Placement placement = place(topology, "core", 17);
+  for (int move = 0; move < 500; ++move) {
+    placement = moved(placement, topology, random);
+    REQUIRE_FALSE(oversubscribed(placement));
+    REQUIRE(pattern_of(place(topology, text_of(placement), 17)) == pattern_of(placement));
+  }
+}
