@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ranges>
 
 #include "shmsim/algorithms/collectives/tree.hpp"
 #include "shmsim/algorithms/comm.hpp"
@@ -21,9 +22,7 @@ std::uint32_t tree_allreduce(Comm& comm, std::uint32_t value, auto combine) {
     comm.send(bytes_of(value), tree.parent);
     comm.recv(writable_bytes_of(value), tree.parent);
   }
-  for (auto child = tree.children.rbegin(); child != tree.children.rend(); ++child) {
-    comm.send(bytes_of(value), *child);
-  }
+  for (const int child : std::views::reverse(tree.children)) comm.send(bytes_of(value), child);
   return value;
 }
 

@@ -69,7 +69,8 @@ TEMPLATE_TEST_CASE("live communicators never share an id", "", Simulated, Native
       live.push_back(std::move(made));
       std::set<std::uint32_t> ids{world.group().context()};
       for (const auto& comm : live) expect(ids.insert(comm->group().context()).second);
-      if (own_dice() % 4 == 0) live.erase(live.begin() + own_dice() % live.size());
+      if (own_dice() % 4 == 0)
+        live.erase(live.begin() + static_cast<int>(own_dice() % live.size()));
     }
     return std::to_string(live.size());
   });
