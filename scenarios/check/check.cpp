@@ -168,7 +168,7 @@ Report check_scenario(const Scenario& scenario, const Registry& registry,
             ? replay_command(asked, scenario, options, controls.seed + tally.schedules - 1, 1)
             : replay_command(asked, scenario, options, controls.seed, schedules);
   }
-  const bool every_algorithm = options.plugged_in.empty() && cases.front().asked.one_of_all;
+  const bool every_algorithm = options.plugged_in.empty() && !scenario.given("algorithm");
   Report report = report_of(std::move(rows), every_algorithm, controls.format);
   report.notes.insert(report.notes.begin(), resolver.notes().begin(), resolver.notes().end());
   return report;

@@ -1,6 +1,7 @@
 #include "shmsim/scenarios/check/source_lines.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include <dlfcn.h>
@@ -18,6 +19,7 @@ namespace fs = std::filesystem;
 
 constexpr int deepest = 48;
 constexpr std::size_t most_lines = 2;
+constexpr std::array our_folders{"base", "algorithms", "models", "sim", "scenarios", "cli"};
 
 /// `FILE:LINE` for each frame, those of inlined functions included. Nothing if the tool is missing.
 std::optional<std::vector<std::string>> lines_of(const CallStack& stack) {
@@ -58,8 +60,7 @@ std::optional<std::string> within(const std::string& line, std::string_view fold
 bool is_users(const std::string& line) {
   const auto holds = [&](std::string_view folder) { return within(line, folder).has_value(); };
   return !line.starts_with("/usr/include/") && !line.starts_with("/usr/lib/") &&
-         std::ranges::none_of(std::array{"base", "algorithms", "models", "sim", "scenarios", "cli"},
-                              holds);
+         std::ranges::none_of(our_folders, holds);
 }
 
 std::string shortened(const std::string& line) {

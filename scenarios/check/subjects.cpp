@@ -55,6 +55,26 @@ void fill_in(Scenario& scenario, const Registry& registry) {
   if (!scenario.given("op") && !ops.empty()) scenario.set_option("op", ops);
 }
 
+bool ranks_suit(const Case& asked, Resolver& resolver) {
+  const int least = std::max(asked.benchmark.root + 1, collective_of(asked.benchmark.op) ? 1 : 2);
+  return asked.ranks >= least && asked.ranks == active_ranks(asked.benchmark, asked.ranks) &&
+         asked.ranks <= std::ssize(resolver.machine_of(asked)->topology().threads);
+}
+
+/// Whether the algorithm of a collective takes a call is left to be found call by call.
+ResolvedCase resolve(Case asked, const Registry& registry, Resolver& resolver) {
+  asked.ranks = std::min(asked.ranks, active_ranks(asked.benchmark, asked.ranks));
+  const std::optional<Collective> collective = collective_of(asked.benchmark.op);
+  if (!collective || lower_case(asked.algorithm.text) == "auto") return resolver.resolve_one(asked);
+
+  const Typed algorithm = std::exchange(asked.algorithm, {"auto", asked.algorithm.source});
+  ResolvedCase resolved = resolver.resolve_one(asked);
+  resolved.asked.algorithm = algorithm;
+  resolved.asked.benchmark.algorithm = blaming(
+      algorithm.source->origin, [&] { return registry.parse(*collective, algorithm.text); });
+  return resolved;
+}
+
 }  // namespace
 
 Subjects subjects_of(Scenario scenario, const Registry& registry,
@@ -77,30 +97,14 @@ Subjects subjects_of(Scenario scenario, const Registry& registry,
   scenario.set_option("reduction", {"sum"});
   scenario.set_option("verify", {"on"});
 
-  for (Case asked : scenario.cases(registry)) {
+  for (Case& asked : scenario.cases(registry)) {
     if (asked.nodes > 1) throw InputError("--nodes: check runs on one node");
     if (asked.ranks > most_ranks) throw InputError("--ranks: check takes at most {}", most_ranks);
-    const std::optional<Collective> collective = collective_of(asked.benchmark.op);
-    const bool fits = (collective || asked.ranks >= 2) && asked.ranks > asked.benchmark.root &&
-                      asked.ranks <= std::ssize(resolver.machine_of(asked)->topology().threads);
-    if (!ranks_given && !fits) continue;
-    if (active_ranks(asked.benchmark, asked.ranks) < asked.ranks) {
-      if (!ranks_given) continue;
-      asked.ranks = active_ranks(asked.benchmark, asked.ranks);
-    }
-
-    // Whether an algorithm takes a call is found call by call.
-    const std::string algorithm =
-        collective ? std::exchange(asked.algorithm.text, "auto") : asked.algorithm.text;
-    ResolvedCase resolved = resolver.resolve_one(asked);
-    resolved.asked.one_of_all = asked.one_of_all;
-    resolved.asked.algorithm.text = algorithm;
-    std::optional<Choice>& choice = resolved.asked.benchmark.algorithm;
-    if (collective && lower_case(algorithm) != "auto") {
-      choice = blaming(asked.algorithm.source->origin,
-                       [&] { return registry.parse(*collective, algorithm); });
-    }
-    if (only_plugins && (!choice || std::ranges::count(plugged_in, choice->algorithm) == 0))
+    if (!ranks_given && !ranks_suit(asked, resolver)) continue;
+    ResolvedCase resolved = resolve(std::move(asked), registry, resolver);
+    const Choice* choice = resolved.asked.benchmark.choice();
+    if (only_plugins &&
+        (choice == nullptr || std::ranges::count(plugged_in, choice->algorithm) == 0))
       continue;
     subjects.cases.push_back(std::move(resolved));
   }

@@ -147,9 +147,9 @@ Report place_applications(const Applications& applications, const PlaceOptions& 
   }
 
   report.page = [contenders,
-                 heading = heading + footer + (controls.format == Format::table ? advice : ""),
+                 text = heading + footer + (controls.format == Format::table ? advice : ""),
                  first = applications.front(), best = all.front().best()] {
-    Page page{heading, side_by_side(grid_of(contenders.results), contenders.added)};
+    Page page{text, side_by_side(grid_of(contenders.results), contenders.added)};
     page.portraits.push_back(first->portray(best.placement, "the best placement"));
     if (best.placement != "core")
       page.portraits.push_back(first->portray("core", "the default, core"));

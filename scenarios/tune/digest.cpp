@@ -38,8 +38,8 @@ struct Rows {
   Grid added() const {
     Grid grid{{"default", "default_us", "speedup", "flags"}};
     for (const Outcome* outcome : outcomes) {
-      std::vector<std::string> flags;
-      for (const Flag& flag : outcome->flags) flags.push_back(flag.text);
+      std::vector<std::string> flags(outcome->flags.size());
+      std::ranges::transform(outcome->flags, flags.begin(), &Flag::text);
       grid.rows.push_back({outcome->usual.ran, with_decimals(time_of(outcome->usual, objective), 6),
                            with_decimals(outcome->speedup(objective), 3),
                            fmt::to_string(fmt::join(flags, "; "))});
@@ -89,6 +89,7 @@ std::string list_series(const Search& found) {
 
 std::string gains(const Rows& rows, const Search& found) {
   std::vector<double> speedups;
+  speedups.reserve(rows.outcomes.size());
   for (const Outcome* outcome : rows.outcomes) speedups.push_back(outcome->speedup(rows.objective));
   const auto [least, most] = std::ranges::minmax_element(speedups);
   std::size_t simulations = 0;

@@ -18,7 +18,7 @@ namespace {
 
 using Tree = nlohmann::ordered_json;
 
-constexpr std::pair<std::string_view, std::string_view> usual_paths[]{
+const std::initializer_list<std::pair<std::string_view, std::string_view>> usual_paths{
 // NOLINT(*-c-arrays)
 #include "mpich_tree.inc"
 };
@@ -82,7 +82,7 @@ void add_path(Tree& tree, std::string_view line) {
 
 Tree usual_tree() {
   Tree tree;
-  for (const std::string_view line : split(usual_paths[0].second, '\n')) {
+  for (const std::string_view line : split(usual_paths.begin()->second, '\n')) {
     if (line.empty() || line.starts_with('#')) continue;
     for (const bool non_blocking : {false, true}) {
       add_path(tree, form_of(std::string(line), non_blocking));

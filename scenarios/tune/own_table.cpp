@@ -50,7 +50,8 @@ std::string rules_of(Collective collective, const std::map<int, Bands>& tuned) {
     const int first = next->first;
     const std::vector<std::string> rules = rules_of(next->second);
     int last = first;
-    while (++next != tuned.end() && next->first == last + 1 && rules_of(next->second) == rules)
+    for (++next; next != tuned.end() && next->first == last + 1 && rules_of(next->second) == rules;
+         ++next)
       ++last;
     for (const std::string& rule : rules) {
       text += fmt::format("ranks={}{}{}{}\n", first, last > first ? fmt::format("..{}", last) : "",

@@ -97,8 +97,8 @@ std::string Race::winner_at(std::size_t bytes) {
   }
   if (times_.empty()) return usual_choice;
 
-  std::ranges::stable_sort(climbers_, {},
-                           [&](const std::string& choice) { return regret(choice); });
+  std::ranges::sort(climbers_, {},
+                    [&](const std::string& choice) { return std::pair(regret(choice), choice); });
   for (std::string& choice : climbers_) {
     const double behind = regret(choice) / least_regret();
     if (behind < (pruning_ ? within_reach : absent)) climb(choice);

@@ -69,8 +69,8 @@ TEST_CASE("place refuses what it cannot deliver") {
       {"--matrix m.csv --op bcast", "--op has no meaning beside --matrix"},
       {"--ranks 2..24", "takes at most 100"},
   }));
-  const test::Ending ending = test::shell(
-      "printf '0,8\\n8,0\\n' > m.csv; \"$shmsim\" place --machine xeon-6126 " + options);
+  const test::Ending ending =
+      test::shell(R"(printf '0,8\n8,0\n' > m.csv; "$shmsim" place --machine xeon-6126 )" + options);
   CHECK(ending.status == 2);
   CHECK_THAT(ending.err, Contains(message));
 }

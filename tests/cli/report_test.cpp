@@ -67,7 +67,7 @@ std::optional<json> page_of(const std::string& commands) {
   REQUIRE_THAT(ending.err, !Contains("CONSOLE"));
   const std::size_t start = ending.out.rfind("SEEN %");
   REQUIRE(start != std::string::npos);
-  const json seen =
+  json seen =
       json::parse(decoded(ending.out.substr(start + 5, ending.out.rfind(" END") - start - 5)));
   CHECK(seen["requests"] == 0);
   for (const json& chart : seen["charts"]) {

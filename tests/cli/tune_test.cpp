@@ -25,7 +25,7 @@ std::string case_of(const json& row) {
 
 TEST_CASE("a tuned choice is as fast as the best of all algorithms, and its gain is real") {
   const std::string effort = GENERATE("quick", "full");
-  for (const json& row : test::rows_of("tune --effort " + effort + series)) {
+  for (const json& row : test::rows_of(fmt::format("tune --effort {}{}", effort, series))) {
     CAPTURE(row);
     const double tuned = latency_of(case_of(row) + " --algorithm " + row["algorithm"].dump());
     const double tolerance = effort == "full" ? 1.035 : 1.1;
@@ -78,8 +78,8 @@ TEST_CASE("several machines get the choice that is least behind on any") {
   const std::vector<std::string> machines{"xeon-6126", "epyc-7h12"};
   std::map<std::string, double> regrets;
   for (const std::string& machine : machines) {
-    const json rows =
-        test::rows_of("simulate --algorithm auto,linear,bruck,ring,neighbor" + options + machine);
+    const json rows = test::rows_of(
+        fmt::format("simulate --algorithm auto,linear,bruck,ring,neighbor{}{}", options, machine));
     const double least = std::ranges::min(
         rows, {}, [](const json& row) { return row["latency_us"].get<double>(); })["latency_us"];
     for (const json& row : rows) {
@@ -113,7 +113,7 @@ shm_buffer, 100 ring
 END
 "$shmsim" tune --machine xeon-6126 --library odd.toml --op allreduce --ranks 8,9 --bytes 40,128 --format json)");
   const json rows = json::parse(ending.out);
-  CHECK(rows[0]["flags"] == "");
+  CHECK(rows[0]["flags"].get<std::string>().empty());
   CHECK_THAT(rows[1]["flags"], Contains("100 bytes take") &&
                                    Contains("as long as 96, as ring replaces shm_buffer") &&
                                    Contains("as long as reduce and bcast"));

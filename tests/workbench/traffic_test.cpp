@@ -32,13 +32,13 @@ TEST_CASE("a matrix reads the same however it was saved") {
 }
 
 TEST_CASE("what is no matrix is refused with its line") {
-  const auto [text, message] = GENERATE(table<std::string, std::string>({
+  const auto [file, message] = GENERATE(table<std::string, std::string>({
       {"", "has no matrix"},
       {"0,1,2\n3,0\n4,5,0\n", "m.csv:2: the matrix has 3 rows"},
       {"0,1\n-3,0\n", "m.csv:2: '-3' is not a number of bytes"},
       {"0,1,2\n3,0,#N/A\n4,5,0\n", "m.csv:2: '#N/A'"},
   }));
-  CHECK_THAT(test::refusal_of([&, text = text] { read(text); }), Catch::Contains(message));
+  CHECK_THAT(test::refusal_of([text = file] { read(text); }), Catch::Contains(message));
 }
 
 TEST_CASE("traffic is seen whether it goes by messages, by the kernel or through shared memory") {
@@ -60,7 +60,7 @@ TEST_CASE("traffic is seen whether it goes by messages, by the kernel or through
     for (int to = from + 1; to < 4; ++to) {
       CAPTURE(algorithm, cma, from, to, traffic);
       const double bytes = traffic[from][to] + traffic[to][from];
-      CHECK((to == from + 1 ? bytes >= mib : bytes < mib / 10));
+      CHECK((to == from + 1 ? bytes >= mib : 10 * bytes < mib));
     }
   }
 }
