@@ -105,6 +105,11 @@ std::string Race::winner_at(std::size_t bytes) {
   }
   best_times_[bytes] = best_time();
 
+  // What is safe on all sites is nowhere slower than what runs without tuning.
+  if (const auto usual = times_.find(usual_choice); usual != times_.end()) {
+    const std::vector<double> untuned = usual->second;
+    std::erase_if(times_, [&](const auto& entry) { return regret_of(entry.second, untuned) > 1; });
+  }
   // The fewer changes, the shorter the table, and the less rests on a close call.
   const double good_enough = least_regret() * worthwhile;
   if (regret(usual_choice) <= good_enough) {

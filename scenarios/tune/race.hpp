@@ -17,7 +17,8 @@ class Race {
  public:
   Race(Stopwatch& stopwatch, const Field& field);
 
-  /// For each size: the choice that is least behind the best at the site where it does worst.
+  /// For each size: the choice that is least behind the best at the site where it does worst, of
+  /// those that lose to the library's own nowhere.
   std::vector<std::string> winners();
 
   /// Where one choice has to serve all sizes: the best in the geometric mean.

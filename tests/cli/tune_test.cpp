@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "support/program.hpp"
 
@@ -72,7 +73,7 @@ TEST_CASE("our own table loads as a library, and runs what was chosen") {
   for (std::size_t row = 0; row < 4; ++row) CHECK(both[1][row]["ran"] == both[0][row]["ran"]);
 }
 
-TEST_CASE("several machines get the choice that is least behind on any") {
+TEST_CASE("several machines get the choice that is least behind, of those that lose on none") {
   const std::string options =
       " --library openmpi-4.1 --op allgather --ranks 12 --bytes 2K --machine ";
   const std::vector<std::string> machines{"xeon-6126", "epyc-7h12"};
@@ -85,6 +86,7 @@ TEST_CASE("several machines get the choice that is least behind on any") {
     for (const json& row : rows) {
       double& regret = regrets[row["algorithm"]];
       regret = std::max(regret, row["latency_us"].get<double>() / least);
+      if (row["latency_us"] > rows[0]["latency_us"]) regret = HUGE_VAL;
     }
   }
   const json rows = test::rows_of("tune --effort full" + options + machines[0] + ',' + machines[1]);
