@@ -56,7 +56,7 @@ fs::path private_folder() {
   if (!parent.is_absolute()) throw InputError("its cache needs HOME or XDG_CACHE_HOME to be set");
   std::error_code reported_below;
   fs::create_directories(parent, reported_below);
-  const fs::path folder = parent / fmt::format("shmsim-plugins-{}", cache_version);
+  fs::path folder = parent / fmt::format("shmsim-plugins-{}", cache_version);
   struct stat status{};
   if ((mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) ||
       lstat(folder.c_str(), &status) != 0) {
@@ -143,7 +143,7 @@ class Recipe {
   fs::path compile() const {
     sweep_out(folder_);
     // Hosts that share a home directory do not share their process numbers.
-    const fs::path draft = folder_ / fmt::format("draft-{:08x}", std::random_device()());
+    fs::path draft = folder_ / fmt::format("draft-{:08x}", std::random_device()());
     const fs::path list = fs::path(draft).concat(".d");
     std::ofstream(list).close();
     const auto began = fs::last_write_time(list);
@@ -153,7 +153,7 @@ class Recipe {
       throw InputError("{} does not compile", source_.string());
     }
     const std::vector<fs::path> inputs = inputs_in(list);
-    const fs::path object = object_of(inputs);
+    fs::path object = object_of(inputs);
     // The contents of a file that was saved meanwhile may not be what the compiler saw.
     const bool is_stale = std::ranges::any_of(inputs, [&](const fs::path& input) {
       const auto saved = fs::last_write_time(input);

@@ -32,25 +32,31 @@ inline TuningTable tuned_table(const std::string& library, int ranks) {
       .table();
 }
 
-/// Gives each doubling of the size the next algorithm that the library's file can name.
+/// Gives each doubling of the size the next algorithm that the library's file can name. Where sizes
+/// count for nothing, the last takes them all.
+inline Bands bands_of_everything(const Dialect& dialect, Collective collective, int ranks) {
+  const bool by_size = collective != Collective::barrier && dialect.tells_sizes_apart(collective);
+  Bands bands(1);
+  for (const Algorithm* algorithm : registry().algorithms(collective)) {
+    std::string text(algorithm->name);
+    if (text == "chain" || text == "segmented_ring") text += ":segsize=64";
+    if (text.starts_with("chain")) text += ":fanout=2";
+    const Choice choice = registry().parse(collective, text);
+    if (text == "two_proc" || !dialect.can_name(choice, ranks)) continue;
+    if (by_size) bands.push_back({std::size_t{32} << bands.size()});
+    bands.back().choice = choice;
+  }
+  return bands;
+}
+
 inline TuningTable table_of_everything(const std::string& library, int ranks) {
   const auto dialect = dialect_of(built_in_profile(library));
   const Library usual(registry(), library);
   TuningTable table;
   for (std::size_t index = 0; index < collective_names.size(); ++index) {
     const auto collective = static_cast<Collective>(index);
-    Bands bands(collective != Collective::barrier && dialect->tells_sizes_apart(collective) ? 1
-                                                                                            : 0);
-    for (const Algorithm* algorithm : registry().algorithms(collective)) {
-      std::string text(algorithm->name);
-      if (text == "chain" || text == "segmented_ring") text += ":segsize=64";
-      if (text.starts_with("chain")) text += ":fanout=2";
-      const Choice choice = registry().parse(collective, text);
-      if (text == "two_proc" || !dialect->can_name(choice, ranks)) continue;
-      if (!bands.empty() && bands.front().choice) bands.clear();
-      bands.push_back({bands.empty() ? 0 : std::size_t{32} << bands.size(), choice});
-    }
-    if (bands.empty() || !bands.back().choice) continue;
+    const Bands bands = bands_of_everything(*dialect, collective, ranks);
+    if (!bands.back().choice) continue;
     table.bands[collective][ranks] = bands;
     if (!dialect->can_keep(usual.select({.collective = collective, .ranks = ranks}).ran())) {
       table.displacing.insert(collective);
