@@ -202,8 +202,8 @@ std::vector<Key> make_keys() {
        [](Controls& controls, std::string_view text) {
          controls.jobs = parse_int(text, 1, max_jobs);
        }},
-      {"seed", "N", "1", "Of the order in which native cases run; a simulation has no chance in it",
-       one, nullptr,
+      {"seed", "N", "1",
+       "Of the order of native cases, the schedules of check and the moves of place", one, nullptr,
        [](Controls& controls, std::string_view text) {
          controls.seed = parse_integer(text, 0, std::numeric_limits<std::int64_t>::max());
        }},
