@@ -8,6 +8,7 @@ namespace {
 
 constexpr double generations_in_capacity = 8;
 constexpr double capacities_remembered = 4;
+constexpr Cache::Stamp generations_between_sweeps = 8;
 
 }  // namespace
 
@@ -18,6 +19,7 @@ double Cache::survival(double reuse_distance, double capacity) {
 }
 
 double Cache::share_held(Stamp stamp) const {
+  if (is_forgotten(stamp)) return survival(static_cast<double>(total_bytes_), capacity_);
   std::size_t reuse_distance = 0;
   for (const auto& generation : std::views::reverse(generations_)) {
     reuse_distance += generation.bytes;
@@ -35,21 +37,27 @@ Cache::Stamp Cache::admit(std::size_t bytes) {
   }
   const Stamp stamp = newest_;
   generations_.back().bytes += bytes;
+  total_bytes_ += bytes;
   if (overflows(bytes)) start_generation();  // Too large to count as hot.
   return stamp;
 }
 
 void Cache::drop(Stamp stamp, std::size_t bytes) {
-  for (auto& generation : std::views::reverse(generations_)) {
-    if (generation.first <= stamp) {
-      generation.bytes -= std::min(bytes, generation.bytes);
-      return;
-    }
-  }
+  if (is_forgotten(stamp)) return;
+  auto generation = generations_.rbegin();
+  while (generation->first > stamp) ++generation;
+  bytes = std::min(bytes, generation->bytes);
+  generation->bytes -= bytes;
+  total_bytes_ -= bytes;
 }
 
-// Also keeps the list short: thinned-out neighbours merge, and what is surely gone is forgotten.
 void Cache::start_generation() {
+  if (newest_ % generations_between_sweeps == 0) sweep();
+  generations_.push_back({++newest_, 0});
+}
+
+// Keeps the list short: thinned-out neighbours merge, and what is surely gone is forgotten.
+void Cache::sweep() {
   auto kept = generations_.rbegin();
   std::size_t newer_bytes = kept->bytes;
   for (auto older = kept + 1; older != generations_.rend(); ++older) {
@@ -63,7 +71,7 @@ void Cache::start_generation() {
     }
   }
   generations_.erase(generations_.begin(), kept.base() - 1);
-  generations_.push_back({++newest_, 0});
+  total_bytes_ = newer_bytes;
 }
 
 }  // namespace shmsim

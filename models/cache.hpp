@@ -39,9 +39,12 @@ class Cache {
     std::size_t bytes;
   };
 
+  bool is_forgotten(Stamp stamp) const { return stamp < generations_.front().first; }
   void start_generation();
+  void sweep();
 
   double capacity_;
+  std::size_t total_bytes_ = 0;
   Stamp newest_ = at_setup + 1;
   std::vector<Generation> generations_{{newest_, 0}};  // Oldest first.
 };

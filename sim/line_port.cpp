@@ -64,7 +64,7 @@ inline LineTransfer LinePort::request(const Place& place, std::size_t bytes, Ins
 }
 
 void LinePort::load(const Place& place, std::size_t bytes) {
-  begin_turn();
+  begin_turn(place);
   await(request(place, bytes, timeline_.now()));
 }
 
@@ -80,7 +80,7 @@ inline LineTransfer LinePort::own(const Place& place, std::size_t bytes,
 }
 
 void LinePort::store(const Place& place, std::size_t bytes) {
-  if (!timeline_.has_turn() || !may_write(place.line()) || !goes_on(1)) begin_turn();
+  if (!timeline_.has_turn() || !may_write(place.line()) || !goes_on(1)) begin_turn(place);
   post(own(place, bytes, stores_));
 }
 
@@ -111,7 +111,7 @@ void LinePort::drain() {
 void LinePort::read_modify_write(const Place& word) {
   drain();
   // The line stays for one retry.
-  if (!holds(word) || !may_write(held_) || !goes_on(accesses_in_turn / 2)) begin_turn();
+  if (!holds(word) || !may_write(held_) || !goes_on(accesses_in_turn / 2)) begin_turn(word);
   await(own(word, sizeof(Word), StoreBuffer(node_.parameters)));
   timeline_.spend(Activity::software, atomic_);
 }
@@ -122,7 +122,7 @@ void LinePort::fence() {
 }
 
 void LinePort::prefetch(const Place& place) {
-  begin_turn();
+  begin_turn(place);
   const bool missed = request_lines(place, place.offset, place.offset + 1).missed;
   timeline_.spend(Activity::software, missed ? service_ : hit_);
 }

@@ -57,7 +57,10 @@ class LinePort {
   }
   bool may_write(const Line* line) const { return line != nullptr && line->owned_by(here_.thread); }
   bool goes_on(int accesses) { return (accesses_ += accesses) < accesses_in_turn; }
-  void begin_turn() {
+  void begin_turn(const Place& place) {
+    // While other ranks have their turns, the host can fetch what this one is about to need.
+    __builtin_prefetch(place.line());
+    __builtin_prefetch(place.data);
     accesses_ = 0;
     timeline_.take_turn();
   }

@@ -26,15 +26,22 @@ Poller::Poller(Transport& transport, int keys)
       keys_(keys),
       watches_(keys) {}
 
-// Needs no turn: a store that comes before it in time but after it in the simulation leaves the
-// word a suspect all the same.
 void Poller::watch(int key, const Word* word, std::uint64_t idle) {
   forget(key);
-  const Place place = node_.memory.find_word(word);
-  Watch& watch = watches_[key] = {this, key, place, idle};
+  settle_newest();
+  newest_ = &(watches_[key] = {this, key, node_.memory.find_word(word), idle});
   ++watched_;
-  Line* line = place.line();
-  if (line != nullptr && lines_.has_copy(*line) && place.value() == idle) {
+  __builtin_prefetch(newest_->word.line());
+  __builtin_prefetch(newest_->word.data);
+}
+
+// Needs no turn: a store that comes before it in time but after it in the simulation leaves the
+// word a suspect all the same.
+void Poller::settle_newest() {
+  if (newest_ == nullptr) return;
+  Watch& watch = *std::exchange(newest_, nullptr);
+  Line* line = watch.word.line();
+  if (line != nullptr && lines_.has_copy(*line) && watch.word.value() == watch.idle) {
     rest_on(*line, watch);
   } else {
     suspect(watch);
@@ -48,7 +55,9 @@ void Poller::suspect(Watch& watch) {
 }
 
 void Poller::unlink(Watch& watch) {
-  if (watch.line != nullptr) {
+  if (&watch == newest_) {
+    newest_ = nullptr;
+  } else if (watch.line != nullptr) {
     Watch** link = &watch.line->watches;
     while (*link != &watch) link = &(*link)->next;
     *link = watch.next;
@@ -128,6 +137,7 @@ std::optional<Change> Poller::scan(bool slept) {
 
 std::optional<Change> Poller::poll() {
   report(timeline_, Operation::Kind::poll, relaxed);
+  settle_newest();
   timeline_.take_turn();
   const std::optional<Change> change = scan(/*slept=*/false);
   if (!change) {
@@ -139,6 +149,7 @@ std::optional<Change> Poller::poll() {
 
 Change Poller::wait() {
   report(timeline_, Operation::Kind::poll, relaxed);
+  settle_newest();
   try {
     while (true) {
       const Instant before = timeline_.now();

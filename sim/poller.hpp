@@ -52,6 +52,7 @@ class Poller {
     const Watch* watch = watches_.find(key);
     return watch != nullptr && watch->word.allocation != nullptr;
   }
+  void settle_newest();
   void unlink(Watch& watch);
   void forget_all();
   void suspect(Watch& watch);
@@ -67,6 +68,7 @@ class Poller {
   int keys_;
   PerPeer<Watch> watches_;
   std::vector<Watch*> suspects_;  // Watched but not resting on a line, in the order of their keys.
+  Watch* newest_ = nullptr;  // Neither yet: many a watch is forgotten before anyone looks.
   int watched_ = 0;
   int cursor_ = 0;
   bool asleep_ = false;
