@@ -30,7 +30,7 @@ endforeach()
 file(CONFIGURE OUTPUT hosts CONTENT "${hosts}")
 
 add_executable(compare main.cpp command.cpp ratios.cpp simulators.cpp against_mpi.cpp
-                       against_smpi.cpp across_nodes.cpp)
+                       against_smpi.cpp across_nodes.cpp commands.cpp predicted.cpp)
 target_link_libraries(compare PRIVATE shmsim::scenarios CLI11::CLI11)
 target_compile_definitions(compare PRIVATE
   SHMSIM="$<TARGET_FILE:shmsim>"

@@ -5,9 +5,9 @@
 
 #include "comparisons.hpp"
 #include "ratios.hpp"
+#include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/backends.hpp"
-#include "shmsim/scenarios/convergence.hpp"
 #include "simulators.hpp"
 
 namespace shmsim::bench {
@@ -32,7 +32,7 @@ void compare_nodes_with_smpi(const Options& options) {
     for (int round = 0; round < options.rounds; ++round) {
       ours.push_back(
           time_ours(point, {"--machine=xeon-e5-2690", "--nodes=64", "--network=" NODES_PLATFORM}));
-      theirs.push_back(time_smpi(point, warm_up_calls(library, point.bytes, ranks),
+      theirs.push_back(time_smpi(point, library.warm_up_calls(),
                                  {"--cfg=smpi/hostfile:" NODES_HOSTFILE, NODES_PLATFORM}));
     }
     fmt::print("{:10} {:>6} {}\n", point.twin.op, format_size(point.bytes),

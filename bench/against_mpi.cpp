@@ -1,5 +1,7 @@
 // Native speed: two pinned ranks, against whichever real MPI is faster at each point.
 #include <array>
+#include <chrono>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -7,118 +9,184 @@
 #include "comparisons.hpp"
 #include "ratios.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/base/units.hpp"
+#include "shmsim/models/machine.hpp"
+#include "shmsim/models/placement.hpp"
+#include "shmsim/native/bounce.hpp"
+#include "shmsim/native/copy.hpp"
+#include "shmsim/native/steady.hpp"
+#include "shmsim/scenarios/backends.hpp"
+#include "shmsim/scenarios/jobs.hpp"
+#include "shmsim/scenarios/measure.hpp"
 
 namespace shmsim::bench {
 namespace {
 
 using Sizes = std::vector<std::size_t>;
 
-constexpr std::array<std::string_view, 7> ops{"pingpong",  "barrier",   "bcast",   "reduce",
-                                              "allreduce", "allgather", "alltoall"};
+constexpr std::array ops{Op::pingpong,  Op::barrier,   Op::bcast,   Op::reduce,
+                         Op::allreduce, Op::allgather, Op::alltoall};
 constexpr std::array<std::string_view, 3> sides{"shmsim", "Open MPI", "MPICH"};
 constexpr std::array<std::string_view, 2> quantities{"latency_us", "max_us"};
 constexpr std::array<std::size_t, 6> round_sizes{8, 512, 4 * kib, 32 * kib, 256 * kib, mib};
 /// Reported apart: no threshold should be tuned on these.
 constexpr std::array<std::size_t, 4> odd_sizes{100, 3000, 50'000, 700'000};
+/// To find the cores as far apart as they usually are. After that, any time counts.
+constexpr int max_attempts = 8;
 
 /// One operation at several sizes, which a real MPI runs in one job since it is slow to start.
 struct Series {
-  std::string op;
-  std::string buffers;
+  Op op;
+  Buffers buffers;
   Sizes sizes;
 };
 
-int iterations_at(std::size_t bytes) {
-  return static_cast<int>(std::clamp<std::size_t>(128 * mib / (bytes + 1), 200, 20'000));
-}
-
-std::vector<Row> run_ours(const Series& series) {
-  std::vector<Row> rows;
-  for (const std::size_t bytes : series.sizes) {
-    rows.push_back(run({SHMSIM, "run", "--ranks=2", "--format=csv", "--op=" + series.op,
-                        "--buffers=" + series.buffers, fmt::format("--bytes={}", bytes),
-                        fmt::format("--iterations={}", iterations_at(bytes))})
-                       .rows.at(0));
-  }
-  return rows;
-}
-
-std::vector<Row> run_peer(Command command, const Series& series) {
-  command.insert(command.end(), {series.op, series.buffers});
-  for (const std::size_t bytes : series.sizes) {
-    const int iterations = iterations_at(bytes);
-    command.push_back(fmt::format("{}:{}:{}", bytes, iterations / 4, iterations));
-  }
-  return run(command).rows;
-}
-
-/// For each of `sides`, a row for each size.
-using Round = std::array<std::vector<Row>, sides.size()>;
-
-Round run_round(const Series& series) {
-  return {run_ours(series),
-          run_peer({OPENMPI_RUN, "--allow-run-as-root", "-np", "2", "--bind-to", "core", "--mca",
-                    "pml", "ob1", "--mca", "btl", "self,vader", OPENMPI_PEER},
-                   series),
-          run_peer({MPICH_RUN, "-np", "2", "-bind-to", "core", "-genv", "UCX_TLS", "self,sm",
-                    MPICH_PEER},
-                   series)};
-}
-
 /// For each of `quantities`.
+using Times = std::array<double, quantities.size()>;
 using Scores = std::array<Ratios, quantities.size()>;
+/// For each of `sides`, by size.
+using Round = std::array<std::map<std::size_t, Times>, sides.size()>;
 
-void report_point(const Series& series, const std::vector<Round>& rounds, std::size_t point,
-                  Scores& scores) {
-  const std::string size = format_size(series.sizes[point]);
-  fmt::print("{:10} {:>6}", series.op, size);
-  for (std::size_t quantity = 0; quantity < quantities.size(); ++quantity) {
-    std::array<Samples, sides.size()> times;
-    for (const Round& round : rounds) {
-      for (std::size_t side = 0; side < sides.size(); ++side) {
-        times[side].push_back(
-            parse_number(round[side].at(point).at(std::string(quantities[quantity]))));
+int iterations_at(std::size_t bytes) {
+  return static_cast<int>(std::clamp<std::size_t>(64 * mib / (bytes + 1), 200, 10'000));
+}
+
+/// By one core, between two buffers that it uses again and again.
+double time_one_copy_us(std::size_t bytes) {
+  using Clock = std::chrono::steady_clock;
+  const Bytes buffers = native::Transport::allocate(2 * bytes + 1, Content::real);
+  std::ranges::fill(buffers, std::byte{1});
+  const int copies = iterations_at(bytes);
+  const Clock::time_point start = Clock::now();
+  for (int left = copies; left > 0; --left) {
+    native::copy_plain(buffers.data() + bytes, buffers.first(bytes));
+    std::atomic_signal_fence(seq_cst);
+  }
+  const Duration elapsed = Clock::now() - start;
+  native::Transport::deallocate(buffers);
+  return in_microseconds(elapsed) / copies;
+}
+
+class Race {
+ public:
+  explicit Race(const Options& options) : options_(options) {}
+
+  void run(Buffers buffers) {
+    fmt::print("\nNative, 2 ranks, --buffers {}, against the better of Open MPI and MPICH\n",
+               name_of(buffers, buffers_names));
+    fmt::print("The limit is one line's {:.0f} ns between the cores, or one copy if longer.\n",
+               bounce_ns_);
+    fmt::print("{:10} {:>6}{} {:8}{} {:8} max_us / limit\n", "op", "bytes",
+               Ratios::heading("our latency_us"), "", Ratios::heading("our max_us"), "");
+    Sizes sizes(round_sizes.begin(), round_sizes.end());
+    sizes.insert(sizes.end(), odd_sizes.begin(), odd_sizes.end());
+    Scores round_scores;
+    Scores odd_scores;
+    strays_ = 0;
+    for (const Op op : ops) {
+      if (!options_.includes(name_of(op, op_names))) continue;
+      const Series series{op, buffers, op == Op::barrier ? Sizes{0} : sizes};
+      std::vector<Round> rounds(options_.rounds);
+      std::ranges::generate(rounds, [&] { return run_round(series); });
+      for (const std::size_t bytes : series.sizes) {
+        const bool is_odd = std::ranges::count(odd_sizes, bytes) > 0;
+        report(op, bytes, rounds, is_odd ? odd_scores : round_scores);
       }
     }
-    const std::size_t best = median(times[1]) <= median(times[2]) ? 1 : 2;
-    fmt::print(
-        "{} {:8}",
-        scores[quantity].add(fmt::format("{} of {}", series.op, size), times[0], times[best]),
-        sides[best]);
-  }
-  fmt::print("\n");
-}
-
-void compare(const Options& options, const std::string& buffers) {
-  fmt::print("\nNative, 2 ranks, --buffers {}, against the better of Open MPI and MPICH\n",
-             buffers);
-  fmt::print("{:10} {:>6}{} {:8}{}\n", "op", "bytes", Ratios::heading("our latency_us"), "",
-             Ratios::heading("our max_us"));
-  Sizes sizes(round_sizes.begin(), round_sizes.end());
-  sizes.insert(sizes.end(), odd_sizes.begin(), odd_sizes.end());
-  Scores round_scores;
-  Scores odd_scores;
-  for (const std::string_view op : ops) {
-    if (!options.includes(op)) continue;
-    const Series series{std::string(op), buffers, op == "barrier" ? Sizes{0} : sizes};
-    std::vector<Round> rounds(options.rounds);
-    std::ranges::generate(rounds, [&] { return run_round(series); });
-    for (std::size_t point = 0; point < series.sizes.size(); ++point) {
-      report_point(series, rounds, point, point < round_sizes.size() ? round_scores : odd_scores);
+    for (std::size_t quantity = 0; quantity < quantities.size(); ++quantity) {
+      round_scores[quantity].print_summary(fmt::format("{}, powers of two:", quantities[quantity]));
+      odd_scores[quantity].print_summary(fmt::format("{}, other sizes:", quantities[quantity]));
     }
+    if (strays_ > 0) fmt::print("The host had moved its cores during {} of the runs.\n", strays_);
   }
-  for (std::size_t quantity = 0; quantity < quantities.size(); ++quantity) {
-    round_scores[quantity].print_summary(fmt::format("{}, powers of two:", quantities[quantity]));
-    odd_scores[quantity].print_summary(fmt::format("{}, other sizes:", quantities[quantity]));
+
+ private:
+  Round run_round(const Series& series) {
+    return {run_ours(series),
+            run_peer({OPENMPI_RUN, "--allow-run-as-root", "-np", "2", "--bind-to", "core", "--mca",
+                      "pml", "ob1", "--mca", "btl", "self,vader", OPENMPI_PEER},
+                     series),
+            run_peer({MPICH_RUN, "-np", "2", "-bind-to", "core", "-genv", "UCX_TLS", "self,sm",
+                      MPICH_PEER},
+                     series)};
   }
-}
+
+  std::map<std::size_t, Times> run_ours(const Series& series) {
+    std::map<std::size_t, Times> times;
+    for (const std::size_t bytes : series.sizes) {
+      const Benchmark benchmark{.op = series.op,
+                                .bytes = bytes,
+                                .buffers = series.buffers,
+                                .iterations = iterations_at(bytes)};
+      Measurement found{.cores_moved = true};
+      for (int attempt = 0; attempt < max_attempts && found.cores_moved; ++attempt) {
+        found = measure_native(benchmark, library_, host_.topology(), placement_);
+      }
+      if (found.cores_moved) ++strays_;
+      times[bytes] = {found.latency_us, found.max_us};
+    }
+    return times;
+  }
+
+  std::map<std::size_t, Times> run_peer(const Command& launcher, const Series& series) {
+    std::map<std::size_t, Times> times;
+    Sizes left = series.sizes;
+    for (int attempt = 0; attempt < max_attempts && !left.empty(); ++attempt) {
+      Command command = launcher;
+      command.emplace_back(name_of(series.op, op_names));
+      command.emplace_back(name_of(series.buffers, buffers_names));
+      for (const std::size_t bytes : left) {
+        const int iterations = iterations_at(bytes);
+        command.push_back(fmt::format("{}:{}:{}", bytes, iterations / 4, iterations));
+      }
+      for (const Row& row : bench::run(command).rows) {
+        const auto number = [&](std::string_view column) {
+          return parse_number(row.at(std::string(column)));
+        };
+        const auto bytes = static_cast<std::size_t>(number("bytes"));
+        times[bytes] = {number(quantities[0]), number(quantities[1])};
+        if (native::Bounce::is_alike(number("bounce_before_ns"), bounce_ns_) &&
+            native::Bounce::is_alike(number("bounce_after_ns"), bounce_ns_)) {
+          std::erase(left, bytes);
+        }
+      }
+    }
+    strays_ += left.size();
+    return times;
+  }
+
+  void report(Op op, std::size_t bytes, const std::vector<Round>& rounds, Scores& scores) const {
+    const std::string name = fmt::format("{} of {}", name_of(op, op_names), format_size(bytes));
+    fmt::print("{:10} {:>6}", name_of(op, op_names), format_size(bytes));
+    std::array<Samples, sides.size()> times;
+    for (std::size_t quantity = 0; quantity < quantities.size(); ++quantity) {
+      times = {};
+      for (const Round& round : rounds) {
+        for (std::size_t side = 0; side < sides.size(); ++side) {
+          times[side].push_back(round[side].at(bytes)[quantity]);
+        }
+      }
+      const std::size_t best = median(times[1]) <= median(times[2]) ? 1 : 2;
+      fmt::print("{} {:8}", scores[quantity].add(name, times[0], times[best]), sides[best]);
+    }
+    fmt::print(" {:14.1f}\n",
+               median(times[0]) / std::max(bounce_ns_ / 1e3, time_one_copy_us(bytes)));
+  }
+
+  const Options& options_;
+  Registry registry_ = built_in_registry();
+  Library library_{registry_, "shmsim"};
+  Machine host_ = load_machine("host");
+  Placement placement_ = place(host_.topology(), "core", 2);
+  double bounce_ns_ = native::usual_bounce_ns(seats_of(host_.topology(), placement_));
+  std::size_t strays_ = 0;
+};
 
 }  // namespace
 
 void compare_native_with_mpi(const Options& options) {
-  compare(options, "reused");
-  compare(options, "rewritten");
+  Race race(options);
+  race.run(Buffers::reused);
+  race.run(Buffers::rewritten);
 }
 
 }  // namespace shmsim::bench

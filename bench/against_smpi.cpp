@@ -6,9 +6,9 @@
 
 #include "comparisons.hpp"
 #include "ratios.hpp"
+#include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/backends.hpp"
-#include "shmsim/scenarios/convergence.hpp"
 #include "simulators.hpp"
 
 namespace shmsim::bench {
@@ -22,21 +22,34 @@ constexpr std::array twins{
     Twin{"alltoall", "pairwise", "ring", true},
 };
 
+/// In one call and the barrier after it, if each is eager.
+double messages_in(const Twin& twin, int ranks) {
+  const double in_rounds = ranks * std::ceil(std::log2(ranks));
+  if (twin.op == barrier.op) return in_rounds;
+  if (twin.op == bcast.op) return in_rounds + ranks - 1;
+  return in_rounds + (twin.all_pairs ? ranks * (ranks - 1.0) : in_rounds);
+}
+
 /// Enough that neither side's start-up decides the ratio, and few enough to wait for.
 int iterations_for(const Twin& twin, int ranks) {
-  const double messages = ranks * (twin.all_pairs ? ranks : std::log2(ranks));
-  return std::clamp(static_cast<int>(50'000 / messages), 5, 1000);
+  return std::max(2, static_cast<int>(100'000 / messages_in(twin, ranks)));
+}
+
+/// SMPI maps each MiB of a buffer singly, and Linux allows a process 65,530 mappings.
+bool fits_smpi(const Twin& twin, int ranks, std::size_t bytes) {
+  return !twin.all_pairs || 2 * bytes * ranks * ranks / mib < 60'000;
 }
 
 std::vector<Point> grid(const Options& options) {
   using Sizes = std::vector<std::size_t>;
-  const Sizes sizes = options.full ? Sizes{8, 512, 3000, 32 * kib, mib} : Sizes{8, 32 * kib};
+  const Sizes sizes = options.full ? Sizes{8, 3000, 32 * kib, mib} : Sizes{8, 32 * kib};
   std::vector<Point> points;
   for (const Twin& twin : twins) {
     if (!options.includes(twin.op)) continue;
     for (const int ranks :
          options.full ? std::vector{16, 23, 64, 128, 512} : std::vector{16, 23, 64}) {
       for (const std::size_t bytes : twin.op == barrier.op ? Sizes{0} : sizes) {
+        if (!fits_smpi(twin, ranks, bytes)) continue;
         points.push_back({twin, ranks, bytes, iterations_for(twin, ranks)});
       }
     }
@@ -55,11 +68,12 @@ void compare_simulation_with_smpi(const Options& options) {
   const Registry registry = built_in_registry();
   for (const std::string library : {"shmsim", "openmpi-4.1"}) {
     const Library profile(registry, library);
-    fmt::print("\nSimulation of --library {}, against SimGrid SMPI\n{:10} {:>5} {:>6} {:>6} {}\n",
-               library, "op", "ranks", "bytes", "calls", Ratios::heading("our seconds"));
+    fmt::print("\nSimulation of --library {}, against SimGrid SMPI\n", library);
+    fmt::print("{:10} {:>5} {:>6} {:>6} {} our ns a message\n", "op", "ranks", "bytes", "calls",
+               Ratios::heading("our seconds"));
     Ratios ratios;
     for (const Point& point : grid(options)) {
-      const int warm_up = warm_up_calls(profile, point.bytes, point.ranks);
+      const int warm_up = profile.warm_up_calls();
       Samples ours;
       Samples theirs;
       for (int round = 0; round < options.rounds; ++round) {
@@ -69,8 +83,10 @@ void compare_simulation_with_smpi(const Options& options) {
       }
       const std::string name =
           fmt::format("{} of {} bytes on {} ranks", point.twin.op, point.bytes, point.ranks);
-      fmt::print("{:10} {:5} {:>6} {:6} {}\n", point.twin.op, point.ranks, format_size(point.bytes),
-                 point.iterations, ratios.add(name, ours, theirs));
+      const double messages = messages_in(point.twin, point.ranks) * (warm_up + point.iterations);
+      fmt::print("{:10} {:5} {:>6} {:6} {} {:16.0f}\n", point.twin.op, point.ranks,
+                 format_size(point.bytes), point.iterations, ratios.add(name, ours, theirs),
+                 median(ours) * 1e9 / messages);
     }
     ratios.print_summary("Simulation speed:");
   }

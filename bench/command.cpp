@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,11 +60,12 @@ Output run(const Command& command) {
   errno = posix_spawnp(&child, words.front(), &redirections, nullptr, words.data(), environ);
   posix_spawn_file_actions_destroy(&redirections);
   int status = 0;
-  if (errno != 0 || waitpid(child, &status, 0) < 0) native::fail("run " + command.front());
+  rusage usage{};
+  if (errno != 0 || wait4(child, &status, 0, &usage) < 0) native::fail("run " + command.front());
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
   if (status != 0) throw RunError("`{}` failed:\n{}", fmt::join(command, " "), contents(errors));
-  return {parse_csv(contents(out)), elapsed.count()};
+  return {parse_csv(contents(out)), elapsed.count(), usage.ru_maxrss * kib};
 }
 
 }  // namespace shmsim::bench

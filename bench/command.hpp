@@ -12,7 +12,8 @@ using Row = std::map<std::string, std::string, std::less<>>;
 
 struct Output {
   std::vector<Row> rows;
-  double seconds = 0;  ///< From the start of the process to its end.
+  double seconds = 0;          ///< From the start of the process to its end.
+  std::size_t peak_bytes = 0;  ///< Resident, in it or in its largest child.
 };
 
 /// The first word is found on the PATH. Throws RunError, with all that it said, if it fails.

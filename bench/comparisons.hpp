@@ -21,5 +21,7 @@ struct Options {
 void compare_simulation_with_smpi(const Options& options);
 void compare_nodes_with_smpi(const Options& options);
 void compare_native_with_mpi(const Options& options);
+void compare_predictions_with_open_mpi(const Options& options);
+void time_commands(const Options& options);
 
 }  // namespace shmsim::bench

@@ -11,7 +11,7 @@ int main(int argc, char** argv) try {
   Options options;
   std::string only;
   app.add_option("--only", only, "One of the comparisons")
-      ->check(CLI::IsMember({"simulation", "nodes", "native"}));
+      ->check(CLI::IsMember({"simulation", "nodes", "commands", "native", "prediction"}));
   app.add_option("--op", options.ops, "Only these operations")
       ->delimiter(',')
       ->check(CLI::IsMember(
@@ -25,7 +25,9 @@ int main(int argc, char** argv) try {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   if (only.empty() || only == "simulation") compare_simulation_with_smpi(options);
   if (only.empty() || only == "nodes") compare_nodes_with_smpi(options);
+  if (only.empty() || only == "commands") time_commands(options);
   if (only.empty() || only == "native") compare_native_with_mpi(options);
+  if (only.empty() || only == "prediction") compare_predictions_with_open_mpi(options);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "compare: %s\n", error.what());

@@ -2,17 +2,19 @@
 //
 //   peer OP reused|rewritten BYTES:WARM_UP:ITERATIONS...
 //
-// prints `latency_us,max_us`, and a row for each size.
+// prints CSV, with a row for each size.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string_view>
 
 #include <mpi.h>
 #include <sys/mman.h>
 
+#include "../native/bounce.hpp"
 #include "../scenarios/timing.hpp"
 
 namespace {
@@ -27,6 +29,9 @@ void deallocate(std::span<char> buffer) {
 }
 double now_us() {
   return MPI_Wtime() * 1e6;
+}
+double bounce_ns() {
+  return 0;
 }
 #else
 std::span<char> allocate(std::size_t bytes) {
@@ -43,6 +48,25 @@ double now_us() {
   static const auto start = std::chrono::steady_clock::now();
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
       .count();
+}
+double bounce_ns() {
+  using shmsim::native::Bounce;
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  std::size_t room = sizeof(Bounce) + alignof(Bounce);
+  void* memory = nullptr;
+  MPI_Win window = MPI_WIN_NULL;
+  MPI_Win_allocate_shared(static_cast<MPI_Aint>(room), 1, MPI_INFO_NULL, MPI_COMM_WORLD, &memory,
+                          &window);
+  MPI_Aint bytes = 0;
+  int unit = 0;
+  MPI_Win_shared_query(window, 0, &bytes, &unit, &memory);
+  std::align(alignof(Bounce), sizeof(Bounce), memory, room);
+  if (rank == 0) new (memory) Bounce;
+  MPI_Barrier(MPI_COMM_WORLD);
+  const double ns = static_cast<Bounce*>(memory)->one_way_ns(rank);
+  MPI_Win_free(&window);
+  return ns;
 }
 #endif
 
@@ -138,8 +162,10 @@ void measure(std::string_view op, bool rewritten, const char* counts) {
     MPI_Abort(MPI_COMM_WORLD, 2);
   }
   Workload work(op, bytes, rewritten);
+  const double before_ns = bounce_ns();
   shmsim::time_calls(work, warm_up);
   const double own_us = shmsim::time_calls(work, iterations) / iterations;
+  const double after_ns = bounce_ns();
 
   double mean_us = own_us / 2;  // Of a ping-pong, which rank 0 times.
   double max_us = mean_us;
@@ -148,7 +174,9 @@ void measure(std::string_view op, bool rewritten, const char* counts) {
     MPI_Reduce(&own_us, &max_us, 1, MPI_DOUBLE, MPI_MAX, 0, MPI_COMM_WORLD);
     mean_us /= world(MPI_Comm_size);
   }
-  if (world(MPI_Comm_rank) == 0) std::printf("%g,%g\n", mean_us, max_us);
+  if (world(MPI_Comm_rank) == 0) {
+    std::printf("%d,%g,%g,%g,%g\n", bytes, mean_us, max_us, before_ns, after_ns);
+  }
 }
 
 }  // namespace
@@ -156,7 +184,9 @@ void measure(std::string_view op, bool rewritten, const char* counts) {
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   if (argc < 4) MPI_Abort(MPI_COMM_WORLD, 2);
-  if (world(MPI_Comm_rank) == 0) std::puts("latency_us,max_us");
+  if (world(MPI_Comm_rank) == 0) {
+    std::puts("bytes,latency_us,max_us,bounce_before_ns,bounce_after_ns");
+  }
   for (const char* counts : std::span(argv, argc).subspan(3)) {
     measure(argv[1], std::string_view(argv[2]) == "rewritten", counts);
   }

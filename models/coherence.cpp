@@ -5,6 +5,7 @@ namespace shmsim {
 Coherence::Coherence(const Geography& geography, const Parameters& parameters)
     : geography_(geography),
       service_(nanoseconds(parameters.line_service_ns)),
+      handover_(nanoseconds(parameters.line_handover_ns)),
       upgrade_share_(parameters.line_upgrade_share),
       queue_share_(parameters.line_queue_share),
       requests_(geography.l3s()) {
@@ -60,15 +61,15 @@ inline Duration Coherence::time_to_own(const Line& line, int thread) const {
 }
 
 LineTransfer Coherence::take(Line& line, int thread, Instant now, const StoreBuffer& earlier,
-                             bool paired) {
+                             Nearness nearness) {
   // Requests from one L3 merge, so a line that is on its way there serves them all.
   Request& pending = requests_[geography_.thread(thread).l3];
   const bool merges = pending.line == &line && pending.done > now;
   const Duration transfer = merges ? latency(Level::l3) : time_to_own(line, thread);
   // A request that has to wait has come part of the way by its turn.
   const Instant start = std::max(now, line.writable_at);
-  const Instant done =
-      std::max(start + scaled(transfer, queue_share_), earlier.completion(now, transfer, paired));
+  const Duration rest = std::min(transfer, handover_ + scaled(transfer, queue_share_));
+  const Instant done = std::max(start + rest, earlier.completion(now, transfer, nearness));
   if (!merges) pending = {&line, done};
 
   line.sharers.clear();

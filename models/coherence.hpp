@@ -38,6 +38,7 @@ struct Line {
   Watch* watches = nullptr;
   std::int16_t writer = nobody;  ///< Supplies other L3s. Without one, memory does.
   std::int16_t home = 0;
+  bool used = false;  ///< Written since it was set up.
 
   bool owned_by(int thread) const { return writer == thread && sharers.size() == 1; }
 
@@ -66,18 +67,21 @@ struct LineTransfer {
   bool missed = false;
 };
 
+/// Where a line lies, as seen from that of the core's last miss.
+enum class Nearness : std::uint8_t { apart, ahead, twin };
+
 /// The stores of one core that have left it but are not visible yet. They complete in order.
 class StoreBuffer {
  public:
   explicit StoreBuffer(const Parameters& parameters)
-      : serial_share_(parameters.store_serial_share) {}
+      : serial_shares_{parameters.store_serial_share, parameters.store_ahead_share, 0} {}
 
   Instant drained_at() const { return drained_at_; }
 
-  /// When a miss that starts at `start` would be done, behind those that are posted. One whose line
-  /// is `paired` with that of the last overlaps it fully.
-  Instant completion(Instant start, Duration latency, bool paired = false) const {
-    return std::max(start + latency, drained_at_ + scaled(latency, paired ? 0 : serial_share_));
+  /// When a miss that starts at `start` would be done, behind those that are posted.
+  Instant completion(Instant start, Duration latency, Nearness nearness = Nearness::apart) const {
+    const double serial_share = serial_shares_[static_cast<std::size_t>(nearness)];
+    return std::max(start + latency, drained_at_ + scaled(latency, serial_share));
   }
 
   /// Returns when there was room for the store.
@@ -87,7 +91,7 @@ class StoreBuffer {
   }
 
  private:
-  double serial_share_;
+  std::array<double, 3> serial_shares_;
   std::array<Instant, 8> misses_{};  // Some fifty entries of a real buffer fill about eight lines.
   std::size_t posted_ = 0;
   Instant drained_at_;
@@ -104,9 +108,10 @@ class Coherence {
   }
 
   /// Takes the line for a store, which stays invisible until those in `earlier` are done.
-  LineTransfer own(Line& line, int thread, Instant now, const StoreBuffer& earlier, bool paired) {
+  LineTransfer own(Line& line, int thread, Instant now, const StoreBuffer& earlier,
+                   Nearness nearness) {
     return line.owned_by(thread) ? keep(line, now, earlier)
-                                 : take(line, thread, now, earlier, paired);
+                                 : take(line, thread, now, earlier, nearness);
   }
   /// The same for a line that the thread owns already.
   static LineTransfer keep(Line& line, Instant now, const StoreBuffer& earlier) {
@@ -126,7 +131,8 @@ class Coherence {
     Instant done;
   };
 
-  LineTransfer take(Line& line, int thread, Instant now, const StoreBuffer& earlier, bool paired);
+  LineTransfer take(Line& line, int thread, Instant now, const StoreBuffer& earlier,
+                    Nearness nearness);
   Duration time_to_own(const Line& line, int thread) const;
   LineTransfer fetch(Line& line, int thread, Instant now) const;
   Duration latency_between(const Line& line, int thread, int other) const;
@@ -135,6 +141,7 @@ class Coherence {
   std::array<Duration, level_names.size()> line_latency_;
   std::array<Duration, level_names.size()> memory_latency_;
   Duration service_;
+  Duration handover_;
   double upgrade_share_;
   double queue_share_;
   std::vector<Request> requests_;

@@ -35,6 +35,7 @@ Line& Directory::enter(std::size_t offset, const Location& by) {
     return core == by.core ? by.thread : geography_.core(core).thread;
   };
   const Copies& copies = region_.copies.at(offset);
+  line.used = copies.used;
   for (const auto& holder : copies.cores) line.sharers.push_back({{}, thread_of(holder.cache)});
   if (copies.writer != Copies::nobody) {
     line.writer = static_cast<std::int16_t>(thread_of(copies.writer));

@@ -43,14 +43,21 @@ Interconnect::Interconnect(const Topology& topology, const Parameters& parameter
     : l3_count_(static_cast<int>(topology.l3_bytes.size())),
       place_count_(l3_count_ + topology.numa_nodes) {
   std::vector<int> socket_of_l3(l3_count_);
+  std::vector<int> numa_of_l3(l3_count_);
   std::vector<int> socket_of_numa(topology.numa_nodes, topology.sockets);
   for (const auto& [at, os_index] : topology.threads) {
     socket_of_l3[at.l3] = at.socket;
+    numa_of_l3[at.l3] = at.numa;
     socket_of_numa[at.numa] = std::min(socket_of_numa[at.numa], at.socket);
   }
   for (int l3 = 0; l3 < l3_count_; ++l3) add_link(fmt::format("L3 {}", l3), parameters.l3_gbps);
+  for (int numa = 0; numa < topology.numa_nodes; ++numa) {
+    add_link(fmt::format("directory {}", numa), parameters.home_gbps);
+  }
 
-  Graph graph(place_count_ + topology.sockets);
+  // Data leaves through the port of its NUMA node, and arrives through the hub of a socket.
+  Graph graph(place_count_ + topology.sockets + topology.numa_nodes);
+  const auto port = [&](int numa) { return place_count_ + topology.sockets + numa; };
   const auto hub = [&](int socket) { return place_count_ + socket; };
   for (int l3 = 0; l3 < l3_count_; ++l3) {
     const int socket = socket_of_l3[l3];
@@ -58,20 +65,18 @@ Interconnect::Interconnect(const Topology& topology, const Parameters& parameter
       if (std::ranges::count(socket_of_l3, socket) == 1) return {unlimited};
       return {add_link(fmt::format("die link {} L3 {}", direction, l3), gbps)};
     };
-    add_edge(l3, hub(socket), die_link("from", parameters.die_out_gbps), graph);
+    add_edge(l3, port(numa_of_l3[l3]), die_link("from", parameters.die_out_gbps), graph);
     add_edge(hub(socket), l3, die_link("to", parameters.die_in_gbps), graph);
   }
   for (int numa = 0; numa < topology.numa_nodes; ++numa) {
     const Edge controller{add_link(fmt::format("memory {}", numa), parameters.memory_gbps)};
-    add_edge(l3_count_ + numa, hub(socket_of_numa[numa]), controller, graph);
-    add_edge(hub(socket_of_numa[numa]), l3_count_ + numa, controller, graph);
-  }
-  for (int from = 0; from < topology.sockets; ++from) {
-    for (int to = 0; to < topology.sockets; ++to) {
-      if (from == to) continue;
-      const Edge link{
-          add_link(fmt::format("socket link {} to {}", from, to), parameters.socket_link_gbps)};
-      add_edge(hub(from), hub(to), link, graph);
+    const int own = socket_of_numa[numa];
+    add_edge(l3_count_ + numa, port(numa), controller, graph);
+    add_edge(hub(own), l3_count_ + numa, controller, graph);
+    for (int socket = 0; socket < topology.sockets; ++socket) {
+      const std::string name = fmt::format("link from NUMA node {} to socket {}", numa, socket);
+      const Edge link{socket == own ? unlimited : add_link(name, parameters.socket_link_gbps)};
+      add_edge(port(numa), hub(socket), link, graph);
     }
   }
 

@@ -34,6 +34,8 @@ class Interconnect {
   }
   /// What an L3 supplies to its own cores crosses this link.
   static int l3_port(int l3) { return l3; }
+  /// What passes between two L3s also loads this link, of the NUMA node where its pages lie.
+  int home(int numa) const { return l3_count_ + numa; }
 
   Link& link(int index) { return links_[index]; }
   const std::vector<Link>& links() const { return links_; }

@@ -28,14 +28,18 @@ struct Parameters {
   double clock_ghz = 3.0;
   double hit_ns = 1.0;
   double poll_ns = 1.0;
+  double wake_ns = 15;
   double atomic_ns = 6.0;
   double store_serial_share = 0.5;
+  double store_ahead_share = 0.2;
   double store_drain_share = 0.7;
 
   // Single lines.
   ByDistance line_ns{.core = 8, .l3 = 45, .numa = 110, .socket = 130, .node = 200};
   double line_service_ns = 8;
+  double line_issue_ns = 4;
   double line_upgrade_share = 0.4;
+  double line_handover_ns = 10;
   double line_queue_share = 0.7;
   double line_pair_share = 0.7;
   double line_ahead_share = 0.6;
@@ -60,12 +64,14 @@ struct Parameters {
   double l3_gbps = 250;
   double die_in_gbps = 40;
   double die_out_gbps = 20;
+  double home_gbps = 100;
   double memory_gbps = 80;
   double socket_link_gbps = 40;
 
   // The kernel.
   double cma_call_ns = 1200;
   double cma_copy_ps_per_byte = 22;
+  double cma_miss_ps_per_byte = 10;
   double cma_miss_factor = 0.8;
   double pin_page_ns = 100;
   double pin_lock_ns = 80;

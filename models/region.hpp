@@ -24,6 +24,7 @@ struct Copies {
   Holders cores;
   Holders l3s;
   int writer = nobody;  ///< A core. Its L3 supplies other L3s; without one, memory does.
+  bool used = false;    ///< Since it was set up.
 };
 
 struct Region {

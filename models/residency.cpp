@@ -60,6 +60,7 @@ struct Residency::Piece {
     mean_latency_ps += supplied * static_cast<double>(source_latency.count());
     latency = std::max(latency, picoseconds(mean_latency_ps));
     const double bytes = supplied * static_cast<double>(range.end - range.begin);
+    bill.missed_bytes += bytes;
     bill.stream_ps += bytes * ps_per_byte;
     return bytes;
   }
@@ -67,7 +68,10 @@ struct Residency::Piece {
   void settle_in_l2(double share) { unsettled -= share; }
 
   void settle_in_l3(double share, double ps_per_byte, Duration l3_latency) {
-    if (share > 0) load(bill, Interconnect::l3_port(by.l3), settle(share, ps_per_byte, l3_latency));
+    if (share == 0) return;
+    const double bytes = settle(share, 0, l3_latency);
+    bill.l3_ps += bytes * ps_per_byte;
+    load(bill, Interconnect::l3_port(by.l3), bytes);
   }
 };
 
@@ -104,15 +108,20 @@ void Residency::bill_read(const Copies& copies, Piece piece) const {
                  l3_latency);
   }
   const bool from_other_l3 = writer != nullptr && writer->l3 != reader.l3;
-  piece.settle_in_l3(
-      share_in(l3s_, copies.l3s, reader.l3) * (from_other_l3 ? parameters_.l3_remote_share : 1),
-      parameters_.read_l3_ps_per_byte, l3_latency);
+  // An L3 is keener to keep what several of its cores use.
+  const double kept =
+      from_other_l3 && !has_sibling(copies, reader) ? parameters_.l3_remote_share : 1;
+  piece.settle_in_l3(share_in(l3s_, copies.l3s, reader.l3) * kept, parameters_.read_l3_ps_per_byte,
+                     l3_latency);
   if (from_other_l3 && piece.unsettled > 0) {
     const Level apart = distance(reader, *writer);
     const double held = std::max(share_in(l3s_, copies.l3s, writer->l3),
                                  share_in(l2s_, copies.cores, writer->core));
+    const double bytes =
+        piece.settle(held, parameters_.read_peer_ps_per_byte[apart], coherence_.latency(apart));
     load(piece.bill, interconnect_.route(Interconnect::l3(writer->l3), Interconnect::l3(reader.l3)),
-         piece.settle(held, parameters_.read_peer_ps_per_byte[apart], coherence_.latency(apart)));
+         bytes);
+    load_home(piece, bytes);
   }
   bill_memory(piece, /*writing=*/false);
 }
@@ -136,6 +145,7 @@ void Residency::bill_write(const Copies& copies, Piece piece) const {
                             : std::max(in_their_l2, share_in(l3s_, copies.l3s, farthest->l3));
     const double bytes =
         piece.settle(held, parameters_.write_peer_ps_per_byte[apart], coherence_.latency(apart));
+    if (apart > Level::l3) load_home(piece, bytes);
     // A writer that has a copy of its own only needs permission.
     if (find(copies.l3s, writer.l3) == nullptr) {
       load(piece.bill,
@@ -146,6 +156,22 @@ void Residency::bill_write(const Copies& copies, Piece piece) const {
   piece.settle_in_l3(share_in(l3s_, copies.l3s, writer.l3), parameters_.write_l3_ps_per_byte,
                      coherence_.latency(Level::l3));
   bill_memory(piece, /*writing=*/true);
+}
+
+// Between L3s, each line's request goes by way of its home.
+void Residency::load_home(const Piece& piece, double bytes) const {
+  if (bytes == 0) return;
+  for_each_home(piece.range, [&](int numa, double share) {
+    load(piece.bill, interconnect_.home(numa), share * bytes);
+  });
+}
+
+bool Residency::has_sibling(const Copies& copies, const Location& reader) const {
+  const auto& cores = copies.cores;
+  const auto place = std::ranges::lower_bound(cores, reader.core, {}, &Copies::Holder::cache);
+  const auto next = place != cores.end() && place->cache == reader.core ? place + 1 : place;
+  return (place != cores.begin() && geography_.core(place[-1].cache).l3 == reader.l3) ||
+         (next != cores.end() && geography_.core(next->cache).l3 == reader.l3);
 }
 
 void Residency::bill_memory(Piece& piece, bool writing) const {
@@ -220,6 +246,7 @@ void Residency::invalidate(Copies& copies, std::size_t bytes) {
   copies.cores.clear();
   copies.l3s.clear();
   copies.writer = Copies::nobody;
+  copies.used = true;
 }
 
 void Residency::read(const Range& range, const Location& reader, Bill& bill) {
@@ -235,6 +262,7 @@ void Residency::write(const Range& range, const Location& writer, Bill& bill) {
   Copies& joint = range.region.copies.join(
       range.begin, range.end, [&](Copies& copies, std::size_t begin, std::size_t end) {
         bill_write(copies, {{range.region, begin, end}, writer, bill, bill.write_latency});
+        if (!copies.used) bill.new_bytes += end - begin;
         invalidate(copies, end - begin);
       });
   joint.writer = writer.core;

@@ -22,15 +22,18 @@ struct Bill {
 
   Duration read_latency{};   ///< Until the first byte arrives.
   Duration write_latency{};  ///< From the last store until it is visible.
-  double stream_ps = 0;
+  double missed_bytes = 0;   ///< Not in the core's L2, on either side.
+  double l3_ps = 0;          ///< For those in its L3.
+  double stream_ps = 0;      ///< For those farther away.
   double remote_memory_bytes = 0;
   std::size_t page_faults = 0;
+  std::size_t new_bytes = 0;  ///< Written for the first time.
   boost::container::small_vector<Load, 8> loads;
 
   void clear() {
     read_latency = write_latency = {};
-    stream_ps = remote_memory_bytes = 0;
-    page_faults = 0;
+    missed_bytes = l3_ps = stream_ps = remote_memory_bytes = 0;
+    page_faults = new_bytes = 0;
     loads.clear();
   }
 };
@@ -39,6 +42,11 @@ struct Range {
   Region& region;
   std::size_t begin;
   std::size_t end;
+
+  Range in_whole_lines() const {
+    return {region, begin / line_bytes * line_bytes,
+            std::min(round_up(end, line_bytes), region.bytes)};
+  }
 };
 
 class Residency {
@@ -86,6 +94,8 @@ class Residency {
 
   void bill_read(const Copies& copies, Piece piece) const;
   void bill_write(const Copies& copies, Piece piece) const;
+  void load_home(const Piece& piece, double bytes) const;
+  bool has_sibling(const Copies& copies, const Location& reader) const;
   void bill_memory(Piece& piece, bool writing) const;
   void hold(Copies& copies, const Location& holder, std::size_t bytes);
   void invalidate(Copies& copies, std::size_t bytes);

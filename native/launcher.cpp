@@ -55,13 +55,13 @@ class Board {
   std::span<Entry> entries_;
 };
 
-bool oversubscribed(std::span<const Seat> seats) {
+}  // namespace
+
+bool is_oversubscribed(std::span<const Seat> seats) {
   std::set<unsigned> taken;
   for (const Seat& seat : seats) taken.insert(seat.os_index);
   return taken.size() < seats.size();
 }
-
-}  // namespace
 
 std::vector<Seat> any_seats(int ranks) {
   const Cpus& cpus = Cpus::of_host();
@@ -73,13 +73,13 @@ std::vector<Seat> any_seats(int ranks) {
   return seats;
 }
 
-Outcome launch(std::span<const Seat> seats, const std::function<std::string(Transport&)>& body) {
+Outcome launch(std::span<const Seat> seats, const Body& body) {
   const int ranks = static_cast<int>(seats.size());
   const Cpus& cpus = Cpus::of_host();
   const Board board(seats.size());
   const pid_t launcher = getpid();
 
-  Outcome outcome{.oversubscribed = oversubscribed(seats)};
+  Outcome outcome{.oversubscribed = is_oversubscribed(seats)};
   outcome.reports = run_processes(ranks, [&](int rank) {
     // First of all, so that whatever the rank touches lands on its own NUMA node.
     board[rank].pin_error = cpus.pin(seats[rank].os_index);

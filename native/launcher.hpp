@@ -20,14 +20,19 @@ struct Seat {
 /// Seats on the usable hardware threads in turn, for when the host's shape does not matter.
 std::vector<Seat> any_seats(int ranks);
 
+bool is_oversubscribed(std::span<const Seat> seats);
+
 struct Outcome {
   std::vector<std::string> reports;  ///< What each rank's body returned.
   bool oversubscribed = false;
-  std::string pin_failure;  ///< Empty if every rank was pinned.
-  std::string cma_refusal;  ///< Empty if the kernel allows CMA.
+  bool cores_moved = false;  ///< Only `launch_steadily` looks.
+  std::string pin_failure;   ///< Empty if every rank was pinned.
+  std::string cma_refusal;   ///< Empty if the kernel allows CMA.
 };
 
+using Body = std::function<std::string(Transport&)>;
+
 /// Runs `body` on one rank for each seat, and fails as `run_processes` does.
-Outcome launch(std::span<const Seat> seats, const std::function<std::string(Transport&)>& body);
+Outcome launch(std::span<const Seat> seats, const Body& body);
 
 }  // namespace shmsim::native

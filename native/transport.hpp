@@ -26,6 +26,8 @@ class Transport {
   int size() const { return static_cast<int>(locations_.size()); }
   Location location(int rank) const { return locations_[rank]; }
   Instant now() const { return Instant(Clock::now() - start_); }
+  /// Whether ranks may have to share a core.
+  bool is_crowded() const { return waiter_.crowded(); }
 
   static Bytes allocate(std::size_t bytes, Content content);
   static void deallocate(Bytes block);

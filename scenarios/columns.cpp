@@ -127,6 +127,9 @@ std::vector<std::string> notes_of(const Result& result) {
     notes.emplace_back(
         "oversubscribed: ranks shared hardware threads, so times are not comparable");
   }
+  if (measurement.cores_moved) {
+    notes.emplace_back("the host moved its virtual cores, so this time is not comparable");
+  }
   if (!measurement.cma_refusal.empty()) {
     notes.push_back("CMA refused, so large messages took two copies: " + measurement.cma_refusal);
   }

@@ -5,8 +5,6 @@
 #include <bit>
 #include <utility>
 
-#include "shmsim/algorithms/queues/catalogue.hpp"
-
 namespace shmsim {
 namespace {
 
@@ -17,24 +15,9 @@ constexpr double tolerance = 0.015;
 constexpr std::int64_t least_messages = 3'000;
 constexpr std::int64_t least_messages_back_to_back = 200'000;
 
-/// The cells, slots or chunks that a call fills, at a guess, and the messages of a barrier.
-std::size_t fragments(std::size_t bytes) {
-  return bytes / (8 * kib);
-}
-std::size_t barrier_messages(int ranks) {
-  return std::bit_width(static_cast<unsigned>(std::max(ranks - 1, 1)));
-}
-
-/// The calls that take a queue once round.
-std::size_t lap_of(const Messaging& messaging, std::size_t bytes, int ranks) {
-  const Geometry& geometry = messaging.geometry;
-  const QueueKind kind = queue_design(messaging.queue).kind;
-  const std::size_t places =
-      std::max({geometry.slots, std::min<std::size_t>(geometry.ring_bytes / line_bytes, 128),
-                kind == QueueKind::fastbox ? 0 : geometry.cells});
-  // Where all peers share a rank's places, the barrier's messages use them too.
-  const bool shared = kind == QueueKind::slot_ring || kind == QueueKind::nemesis;
-  return places / (fragments(bytes) + (shared ? barrier_messages(ranks) : 1));
+/// The cells, slots or chunks that a call fills, at a guess.
+std::int64_t fragments(std::size_t bytes) {
+  return static_cast<std::int64_t>(bytes / (8 * kib));
 }
 
 /// Rings have a power of two of slots, so whole periods tend to fit into these counts.
@@ -44,22 +27,22 @@ bool is_time_to_judge(int calls) {
 
 }  // namespace
 
-int warm_up_calls(const Library& library, std::size_t bytes, int ranks) {
-  const auto lap = static_cast<int>(lap_of(library.messaging(), bytes, ranks));
-  return library.warm_up_calls() + std::clamp(lap, 3, reference_calls);
+std::int64_t simulated_messages(std::uint64_t in_call, int ranks) {
+  const auto in_barrier = std::bit_width(static_cast<unsigned>(std::max(ranks - 1, 1)));
+  return static_cast<std::int64_t>(in_call + in_barrier);
 }
 
 Convergence::Convergence(const Benchmark& benchmark, int ranks)
     : messages_to_go_(benchmark.method == Method::back_to_back ? least_messages_back_to_back
                                                                : least_messages),
-      least_messages_in_call_(fragments(benchmark.bytes) + barrier_messages(ranks)),
+      fragments_(fragments(benchmark.bytes)),
       totals_(ranks),
       times_(reference_calls),
       reports_(reference_calls) {}
 
 bool Convergence::go_on(int rank, int done, Duration total, std::uint64_t messages) {
   if (done > 0) {
-    messages_to_go_ -= static_cast<std::int64_t>(messages + least_messages_in_call_);
+    messages_to_go_ -= simulated_messages(messages, static_cast<int>(totals_.size())) + fragments_;
     times_[done - 1] += total - std::exchange(totals_[rank], total);
     const bool all_reported = ++reports_[done - 1] == std::ssize(totals_);
     if (all_reported && is_time_to_judge(done) && messages_to_go_ <= 0 && settled(done)) {

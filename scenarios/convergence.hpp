@@ -1,10 +1,10 @@
-// How many calls a simulated benchmark needs, before it is timed and while it is.
+// How many calls a simulated benchmark times.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "shmsim/algorithms/profiles/library.hpp"
+#include "shmsim/base/units.hpp"
 #include "shmsim/scenarios/benchmark.hpp"
 
 namespace shmsim {
@@ -12,9 +12,8 @@ namespace shmsim {
 /// The run whose mean a shorter one should match within 2%.
 inline constexpr int reference_calls = 1000;
 
-/// Takes the library past its thresholds, and its queues through their first lap, on which no line
-/// has to be taken back from a reader. Large calls get round sooner.
-int warm_up_calls(const Library& library, std::size_t bytes, int ranks);
+/// A rank's own in one call, and those of the barrier after it.
+std::int64_t simulated_messages(std::uint64_t in_call, int ranks);
 
 /// One for all ranks of a simulation, which thereby stop after the same call without a message.
 ///
@@ -33,7 +32,7 @@ class Convergence {
   bool settled(int calls) const;
 
   std::int64_t messages_to_go_;
-  std::size_t least_messages_in_call_;
+  std::int64_t fragments_;
   std::vector<Duration> totals_;  // Of each rank, when it last asked.
   std::vector<Duration> times_;   // Of each call, summed over the ranks that have reported it.
   std::vector<int> reports_;      // Of each call.

@@ -43,10 +43,10 @@ void check_runs_natively(const Library& library) {
 }
 
 native::Outcome run_native(const Library& library, std::span<const native::Seat> seats,
-                           const RankBody& body) {
+                           const RankBody& body, Launch launch) {
   check_runs_natively(library);
-  return native::launch(
-      seats, [&](native::Transport& transport) { return run_rank(transport, library, body); });
+  return launch(seats,
+                [&](native::Transport& transport) { return run_rank(transport, library, body); });
 }
 
 }  // namespace shmsim

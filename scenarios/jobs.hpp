@@ -34,7 +34,9 @@ std::vector<native::Seat> seats_of(const Topology& host, const Placement& placem
 /// Throws InputError if the library needs what only the simulator has.
 void check_runs_natively(const Library& library);
 
+using Launch = native::Outcome (*)(std::span<const native::Seat>, const native::Body&);
+
 native::Outcome run_native(const Library& library, std::span<const native::Seat> seats,
-                           const RankBody& body);
+                           const RankBody& body, Launch launch = native::launch);
 
 }  // namespace shmsim

@@ -6,8 +6,10 @@
 #include <numeric>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/native/steady.hpp"
 #include "shmsim/native/system.hpp"
 #include "shmsim/scenarios/convergence.hpp"
+#include "shmsim/scenarios/first_lap.hpp"
 #include "shmsim/scenarios/jobs.hpp"
 #include "shmsim/scenarios/timing.hpp"
 #include "shmsim/scenarios/workload.hpp"
@@ -107,8 +109,7 @@ class Experiment {
  private:
   std::string run(Comm& comm, Content content, const Pace& pace) const {
     Workload work(comm, benchmark_, content, cache_bytes_[comm.rank()]);
-    const int warm_up = warm_up_calls(comm.library(), benchmark_.bytes, comm.size());
-    time_calls(work, std::min(warm_up, affordable_calls()));
+    time_calls(work, std::min(comm.library().warm_up_calls(), affordable_calls()));
     const Timing timing = pace(comm, work);
     const RankReport report{timing, work.traffic(), work.shape()};
     if (content == Content::real) work.verify();
@@ -152,7 +153,7 @@ int pilot(Comm& comm, Workload& work) {
     const Instant start = work.now();
     time_calls(work, batch);
     const Duration elapsed = as_rank_0_has_it(comm, work.now() - start);
-    if (elapsed >= 2ms) return std::max(5, static_cast<int>(50ms * batch / elapsed));
+    if (elapsed >= 2ms && batch > 1) return std::max(5, static_cast<int>(50ms * batch / elapsed));
   }
 }
 
@@ -165,8 +166,10 @@ Measurement measure_simulated(const Benchmark& benchmark, const Library& library
   const Experiment experiment(benchmark, topology, placement);
   if (benchmark.verify) experiment.check_payload_fits();
 
+  FirstLap first_lap(benchmark.iterations, experiment.affordable_calls());
   Convergence convergence(benchmark, experiment.active());
   const Pace pace = [&](Comm& comm, Workload& work) {
+    first_lap.run(comm, work);
     Watched watched{work, comm, spectator};
     if (benchmark.iterations) {
       return Timing{*benchmark.iterations, time_calls(watched, *benchmark.iterations)};
@@ -201,11 +204,13 @@ Measurement measure_native(const Benchmark& benchmark, const Library& library, c
     return Timing{calls, time_calls(work, calls)};
   };
   const native::Outcome outcome =
-      run_native(library, seats_of(host, placement), experiment.body(Content::real, pace));
+      run_native(library, seats_of(host, placement), experiment.body(Content::real, pace),
+                 native::launch_steadily);
 
   Measurement measurement = experiment.summarise(outcome.reports, library);
   measurement.verified = true;
   measurement.oversubscribed = outcome.oversubscribed;
+  measurement.cores_moved = outcome.cores_moved;
   measurement.pin_failure = outcome.pin_failure;
   if (library.messaging().cma) measurement.cma_refusal = outcome.cma_refusal;
   return measurement;

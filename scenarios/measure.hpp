@@ -35,6 +35,9 @@ struct Measurement {
 
   /// Ranks shared a hardware thread, so the times are not comparable with any other.
   bool oversubscribed = false;
+  /// The host had put the first two ranks nearer or farther apart than in this process's other
+  /// runs.
+  bool cores_moved = false;
   /// Why the kernel refused CMA, if the library would have used it.
   std::string cma_refusal;
   /// Which rank could not be pinned, and why.

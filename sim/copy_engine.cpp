@@ -47,11 +47,18 @@ Duration CopyEngine::time_in_cache(const Pass& pass, bool hot) const {
   return lines_.hit() + picoseconds(bytes * ps_per_byte);
 }
 
+// The kernel copies with one string instruction, which streams in a way of its own.
+Duration CopyEngine::time_of_misses(const Pass& pass) const {
+  if (pass.activity != Activity::kernel_copy) return picoseconds(bill_.l3_ps + bill_.stream_ps);
+  const Parameters& machine = node_.parameters;
+  return picoseconds(bill_.missed_bytes * machine.cma_miss_ps_per_byte +
+                     bill_.stream_ps * machine.cma_miss_factor);
+}
+
 // Prefetchers need a few misses to see a stream, and until then fewer are in flight.
-Duration CopyEngine::ramp_time(std::size_t bytes) const {
+Duration CopyEngine::ramp_time(Duration latencies, std::size_t bytes) const {
   const double climbed = static_cast<double>(bytes) / static_cast<double>(bytes + ramp_bytes);
-  return scaled(bill_.read_latency + bill_.write_latency,
-                node_.parameters.ramp_latencies * climbed);
+  return scaled(latencies, node_.parameters.ramp_latencies * climbed);
 }
 
 LineTransfer CopyEngine::read(const Place& place, std::size_t bytes) {
@@ -62,7 +69,7 @@ LineTransfer CopyEngine::read(const Place& place, std::size_t bytes) {
     if (transfer.done > last.done) last = transfer;
   };
   if (!place.is_shared()) {
-    node_.residency.read(place.range(bytes), here_, bill_);
+    node_.residency.read(place.range(bytes).in_whole_lines(), here_, bill_);
   } else if (bytes <= small_bytes) {
     request(place.offset, place.offset + bytes);
   } else {
@@ -84,7 +91,7 @@ void CopyEngine::write(const Place& place, std::size_t bytes, Stores stores) {
     node_.residency.write(range, here_, bill_);
   };
   if (!place.is_shared()) {
-    write_range(place.range(bytes));
+    write_range(place.range(bytes).in_whole_lines());
   } else if (bytes <= small_bytes) {
     post(place.offset, place.offset + bytes);
   } else {
@@ -93,6 +100,7 @@ void CopyEngine::write(const Place& place, std::size_t bytes, Stores stores) {
     post(end, place.offset + bytes);
     place.allocation->directory->yield(begin, end, [&](auto line) { post(line, line + 1); });
     write_range({place.allocation->region, begin, end});
+    lines_.count_new_lines(bill_.new_bytes / line_bytes);
   }
 }
 
@@ -134,12 +142,16 @@ void CopyEngine::start(const Pass& pass) {
     report_remote_pages(destination, pass.bytes);
   }
 
+  // A side that goes on where the last pass ended is streaming already.
+  const bool reads_on = !sources.empty() && reading_.goes_on(*sources.back(), pass.bytes);
+  const bool writes_on = writes && writing_.goes_on(destination, pass.bytes);
+  const Duration read_latency = reads_on ? Duration{} : bill_.read_latency;
+  const Duration write_latency = writes_on ? Duration{} : bill_.write_latency;
   lines_.await(lines);
-  timeline_.spend_until(Activity::line, began + bill_.read_latency);
+  timeline_.spend_until(Activity::line, began + read_latency);
   if (bill_.page_faults > 0) lines_.pay_faults(bill_.page_faults);
-  if (pass.activity == Activity::kernel_copy) bill_.stream_ps *= node_.parameters.cma_miss_factor;
-  ends_alone_ = timeline_.now() + time_in_cache(pass, small) + picoseconds(bill_.stream_ps) +
-                ramp_time(pass.bytes);
+  ends_alone_ = timeline_.now() + time_in_cache(pass, small) + time_of_misses(pass) +
+                ramp_time(read_latency + write_latency, pass.bytes);
   if (pass.bytes > unloading_bytes) claim_links(began);
 }
 

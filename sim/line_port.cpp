@@ -15,6 +15,13 @@ void for_each_line(const Place& place, std::size_t begin, std::size_t end, Visit
   }
 }
 
+constexpr std::uintptr_t prefetched_lines = 4;
+
+Nearness nearness(std::uintptr_t line, std::uintptr_t last) {
+  if ((line ^ 1) == last) return Nearness::twin;
+  return line - last <= prefetched_lines && line != last ? Nearness::ahead : Nearness::apart;
+}
+
 }  // namespace
 
 LinePort::LinePort(Node& node, Timeline& timeline)
@@ -24,7 +31,7 @@ LinePort::LinePort(Node& node, Timeline& timeline)
       stores_(node.parameters),
       hit_(nanoseconds(node.parameters.hit_ns)),
       atomic_(nanoseconds(node.parameters.atomic_ns)),
-      service_(nanoseconds(node.parameters.line_service_ns)) {}
+      issue_(nanoseconds(node.parameters.line_issue_ns)) {}
 
 inline Line& LinePort::hold(const Place& place) {
   held_ = place.line();
@@ -40,17 +47,16 @@ inline Line& LinePort::hold(const Place& place) {
 // A miss makes the processor fetch its line's twin and the lines just ahead. That helps a later
 // read, unless the line has been written since.
 inline void LinePort::shorten_if_prefetched(Line& line, LineTransfer& miss) {
-  const std::uintptr_t ahead = held_number_ - last_read_miss_number_;
-  const bool twin = (held_number_ ^ 1) == last_read_miss_number_;
-  if ((twin || ahead == 1 || ahead == 2) && last_read_miss_.done <= timeline_.now() &&
-      line.taken_at <= last_read_miss_.start) {
+  const Nearness near = nearness(held_number_, trigger_.line);
+  if (near != Nearness::apart && trigger_.transfer.done <= timeline_.now() &&
+      line.taken_at <= trigger_.transfer.start) {
     const Parameters& machine = node_.parameters;
-    miss.done = miss.start + scaled(miss.done - miss.start,
-                                    twin ? machine.line_pair_share : machine.line_ahead_share);
+    miss.done = miss.start + scaled(miss.done - miss.start, near == Nearness::twin
+                                                                ? machine.line_pair_share
+                                                                : machine.line_ahead_share);
     line.arrives(here_.thread, miss.done);
   }
-  last_read_miss_number_ = held_number_;
-  last_read_miss_ = miss;
+  last_read_miss_ = {held_number_, miss};
 }
 
 inline LineTransfer LinePort::request(const Place& place, std::size_t bytes, Instant issued) {
@@ -65,14 +71,17 @@ inline LineTransfer LinePort::request(const Place& place, std::size_t bytes, Ins
 
 void LinePort::load(const Place& place, std::size_t bytes) {
   begin_turn(place);
+  trigger_ = last_read_miss_;
   await(request(place, bytes, timeline_.now()));
 }
 
 inline LineTransfer LinePort::own(const Place& place, std::size_t bytes,
                                   const StoreBuffer& earlier) {
   Line& line = hold(place);
-  const LineTransfer transfer = node_.coherence.own(line, here_.thread, timeline_.now(), earlier,
-                                                    (held_number_ ^ 1) == last_store_miss_number_);
+  if (!std::exchange(line.used, true)) ++new_lines_;
+  const LineTransfer transfer =
+      node_.coherence.own(line, here_.thread, timeline_.now(), earlier,
+                          nearness(held_number_, last_store_miss_number_));
   if (transfer.missed) last_store_miss_number_ = held_number_;
   report(place, bytes, /*writing=*/true, transfer);
   if (line.watches != nullptr) Poller::notify(line);
@@ -85,12 +94,13 @@ void LinePort::store(const Place& place, std::size_t bytes) {
 }
 
 LineTransfer LinePort::request_lines(const Place& place, std::size_t begin, std::size_t end) {
+  trigger_ = last_read_miss_;
   Instant issued = timeline_.now();
   LineTransfer last{issued, issued};
   for_each_line(place, begin, end, [&](const Place& part, std::size_t bytes) {
     const LineTransfer transfer = request(part, bytes, issued);
     if (transfer.done > last.done) last = transfer;
-    if (transfer.missed) issued += service_;
+    if (transfer.missed) issued += issue_;
   });
   held_number_ = 0;  // It has not arrived yet.
   return last;
@@ -124,7 +134,7 @@ void LinePort::fence() {
 void LinePort::prefetch(const Place& place) {
   begin_turn(place);
   const bool missed = request_lines(place, place.offset, place.offset + 1).missed;
-  timeline_.spend(Activity::software, missed ? service_ : hit_);
+  timeline_.spend(Activity::software, missed ? issue_ : hit_);
 }
 
 void LinePort::pay_faults(std::size_t pages) {

@@ -47,6 +47,8 @@ class LinePort {
   void pay_faults(std::size_t pages);
 
   bool has_copy(const Line& line) const { return line.copy_of(here_.thread) != nullptr; }
+  std::int64_t new_lines() const { return new_lines_; }
+  void count_new_lines(std::size_t lines) { new_lines_ += static_cast<std::int64_t>(lines); }
   Duration hit() const { return hit_; }
 
  private:
@@ -90,7 +92,7 @@ class LinePort {
   StoreBuffer stores_;
   Duration hit_;
   Duration atomic_;
-  Duration service_;
+  Duration issue_;
 
   // The line of the last access, for as long as that turn lasts.
   Line* held_ = nullptr;
@@ -98,9 +100,14 @@ class LinePort {
   std::uint64_t held_turn_ = 0;
   int accesses_ = 0;
 
+  std::int64_t new_lines_ = 0;
   std::uintptr_t last_store_miss_number_ = 0;
-  std::uintptr_t last_read_miss_number_ = 0;
-  LineTransfer last_read_miss_;
+  struct Miss {
+    std::uintptr_t line = 0;
+    LineTransfer transfer;
+  };
+  Miss last_read_miss_;
+  Miss trigger_;  // The last before the present access.
 };
 
 }  // namespace shmsim::sim

@@ -125,8 +125,9 @@ std::optional<Change> Poller::scan(bool slept) {
     }
     // A change that comes while the rank spins finds it, on average, half a pass away.
     const double pass = slept ? 0.5 : (passed - 1.0) / keys_;
-    timeline_.spend(Activity::software,
-                    nanoseconds(pass * (watched_ - 1) * node_.parameters.poll_ns));
+    const Parameters& machine = node_.parameters;
+    timeline_.spend(Activity::software, nanoseconds(pass * (watched_ - 1) * machine.poll_ns +
+                                                    (slept ? machine.wake_ns : 0)));
     cursor_ = watch.key + 1 < keys_ ? watch.key + 1 : 0;
     const Change change{watch.key, watch.word.value()};
     report(timeline_, Operation::Kind::load, acquire, watch.word);

@@ -68,7 +68,7 @@ class Poller {
   int keys_;
   PerPeer<Watch> watches_;
   std::vector<Watch*> suspects_;  // Watched but not resting on a line, in the order of their keys.
-  Watch* newest_ = nullptr;  // Neither yet: many a watch is forgotten before anyone looks.
+  Watch* newest_ = nullptr;       // Neither yet: many a watch is forgotten before anyone looks.
   int watched_ = 0;
   int cursor_ = 0;
   bool asleep_ = false;

@@ -24,6 +24,8 @@ class Transport {
   const Group& neighbours() const { return node_.ranks; }
   CardPort& card() { return *card_; }
   Commons& commons() const { return node_.commons; }
+  /// The lines of shared memory that this rank was the first to write.
+  std::int64_t new_lines() const { return lines_.new_lines(); }
 
   Bytes allocate(std::size_t bytes, Content content);
   void deallocate(Bytes block);

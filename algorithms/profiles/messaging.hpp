@@ -26,6 +26,7 @@ struct Geometry {
 struct Overheads {
   Cycles collective;  ///< To enter a collective and choose its algorithm.
   Cycles send;        ///< To start a send.
+  Cycles request;     ///< More for a send that does not go inline, or is synchronous.
   Cycles post;        ///< To post a receive.
   Cycles receive;     ///< To match an arrival and complete its receive.
   Cycles packet;      ///< On each side, for each further fragment and each control packet.

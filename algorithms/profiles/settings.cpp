@@ -77,6 +77,7 @@ std::vector<Field> fields_of(Tuning& tuning) {
 
     {"collective_cycles", &overheads.collective, "To enter a collective and choose its algorithm"},
     {"send_cycles", &overheads.send, "To start a send"},
+    {"request_cycles", &overheads.request, "More for a send that does not go inline, or is synchronous"},
     {"post_cycles", &overheads.post, "To post a receive"},
     {"receive_cycles", &overheads.receive, "To match an arrival and complete its receive"},
     {"packet_cycles", &overheads.packet, "On each side, for each further fragment or control packet"},

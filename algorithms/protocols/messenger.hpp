@@ -30,12 +30,12 @@ class Messenger final : public EndpointOn<T> {
         peers_(transport.size()) {}
 
   Request start_send(ConstBytes data, Match to, SendMode mode) override {
-    transport_.charge(cost_.send);
+    const bool inlined = data.size() <= queue_.max_inline() && mode != SendMode::synchronous;
+    transport_.charge({cost_.send.count + (inlined ? 0 : cost_.request.count)});
     if (data.size() > eager_limit(to.peer, mode) || mode == SendMode::synchronous) {
       return {&start_rendezvous(data, to, mode)};
     }
-    this->traffic.add(data.size(),
-                      data.size() <= queue_.max_inline() ? Protocol::inlined : Protocol::eager);
+    this->traffic.add(data.size(), inlined ? Protocol::inlined : Protocol::eager);
     // The common case leaves no trace.
     if (data.size() <= max_payload(to.peer, PacketKind::eager) && peers_[to.peer].outbox.empty() &&
         queue_.try_send(to.peer, envelope(to, PacketKind::eager, data), data)) {
@@ -181,8 +181,12 @@ class Messenger final : public EndpointOn<T> {
     return {kind, to.tag, to.context, more, transport_.content(data.data())};
   }
 
+  static Bytes writable(ConstBytes data) {
+    return {const_cast<std::byte*>(data.data()), data.size()};
+  }
+
   Transfer& new_send(ConstBytes data, const Match& to) {
-    Transfer& send = transfers_.take(to, {const_cast<std::byte*>(data.data()), data.size()});
+    Transfer& send = transfers_.take(to, writable(data));
     send.sending = true;
     return send;
   }
@@ -311,12 +315,14 @@ class Messenger final : public EndpointOn<T> {
 
   /// Only the last fragment tells how long a message is, so each is kept on its own.
   void keep_fragment(Transfer& message, const Packet& packet) {
+    if (queue_.detach(packet))
+      return message.fragments.push_back({packet.payload, Fragment::In::queue});
     const std::size_t bytes = packet.payload.size();
-    const Bytes copy = message.fragments.empty() && bytes <= message.small_copy.size()
-                           ? Bytes(message.small_copy).first(bytes)
-                           : this->borrow(bytes, packet.header.envelope.content());
+    const bool small = message.fragments.empty() && bytes <= message.small_copy.size();
+    const Bytes copy = small ? Bytes(message.small_copy).first(bytes)
+                             : this->borrow(bytes, packet.header.envelope.content());
     transport_.copy(copy.data(), packet.payload);
-    message.fragments.push_back(copy);
+    message.fragments.push_back({copy, small ? Fragment::In::transfer : Fragment::In::heap});
   }
 
   void on_eager(const Packet& packet) {
@@ -402,9 +408,10 @@ class Messenger final : public EndpointOn<T> {
     if (message.kind == PacketKind::request_to_send) {
       answer(receive, message.handshake, message.sender_helps);
     } else {
-      for (const Bytes fragment : message.fragments) {
-        append(receive, fragment);
-        if (fragment.data() != message.small_copy.data()) this->give_back(fragment);
+      for (const auto& [data, place] : message.fragments) {
+        append(receive, data);
+        if (place == Fragment::In::queue) queue_.give_back(data);
+        if (place == Fragment::In::heap) this->give_back(writable(data));
       }
       message.fragments.clear();
       if (message.steps_left == 0) {

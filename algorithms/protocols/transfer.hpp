@@ -25,6 +25,13 @@ struct Handshake {
 };
 static_assert(sizeof(Handshake) == max_control_bytes);
 
+/// Part of an unexpected message, and who has to take its memory back.
+struct Fragment {
+  enum class In : std::uint8_t { transfer, heap, queue };
+  ConstBytes data;
+  In place;
+};
+
 struct Transfer {
   using Hook = boost::intrusive::list_member_hook<
       boost::intrusive::link_mode<boost::intrusive::normal_link>>;
@@ -46,7 +53,7 @@ struct Transfer {
   std::uint64_t order = 0;  ///< Of posting; for a send, its receipt.
   Handshake handshake{};
   RemoteAddress source;                          ///< For a receive that reads directly.
-  std::vector<Bytes> fragments;                  ///< The copies of an unexpected message.
+  std::vector<Fragment> fragments;               ///< Of an unexpected message.
   std::array<std::byte, line_bytes> small_copy;  ///< Holds the first, if that is short.
 
   Ticket ticket() const { return reinterpret_cast<Ticket>(this); }

@@ -60,11 +60,12 @@ constexpr std::array designs{
                 "MVAPICH2's: a large ring of packed records for each pair",
                 {.ring_bytes = 64 * kib, .cells = 128, .cell_bytes = 8 * kib, .header_bytes = 40},
                 pair_part_bytes<byte_ring_layout>},
-    QueueDesign{QueueKind::slot_ring,
-                "slot_ring",
-                "UCX's: a ring for each receiver, whose slots are claimed by compare-exchange",
-                {.slots = 64, .slot_bytes = 128, .cell_bytes = 8248, .header_bytes = 36},
-                SlotRingDesign::part_bytes},
+    QueueDesign{
+        QueueKind::slot_ring,
+        "slot_ring",
+        "UCX's: a ring for each receiver, whose slots are claimed by compare-exchange",
+        {.slots = 64, .slot_bytes = 128, .cells = 512, .cell_bytes = 8248, .header_bytes = 36},
+        SlotRingDesign::part_bytes},
 };
 
 constexpr std::size_t max_slots = 64 * kib;
@@ -90,7 +91,9 @@ void check_geometry(const Messaging& messaging) {
     throw InputError("{} is {}, but this {} queue needs from {} to {}", name, given.*field,
                      design.name, min, max);
   };
-  check("header_bytes", &Geometry::header_bytes, min_header_bytes, kib);
+  check("header_bytes", &Geometry::header_bytes,
+        design.kind == QueueKind::slot_ring ? SlotRingDesign::least_header_bytes : min_header_bytes,
+        kib);
   check("cell_header_bytes", &Geometry::cell_header_bytes, min_header_bytes, kib);
   check("slots", &Geometry::slots, 1, max_slots);
   check("cells", &Geometry::cells, 1, max_cells);

@@ -101,7 +101,7 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
     }
     if (cell == 0) return;
     const CellId id = CellId::of(packet.source, cell);
-    write(transport_, cells_.frame(id) + sizeof(Word), Header{});  // With no cell: a return.
+    this->write_header(cells_.frame(id), Header{});  // With no cell: a return.
     cells_.enqueue(queue_of(packet.source), id);
   }
 

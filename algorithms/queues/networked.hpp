@@ -19,6 +19,8 @@ class AnyQueue {
   virtual bool try_send(int peer, Envelope envelope, ConstBytes payload) = 0;
   virtual std::optional<Packet> next(Patience patience) = 0;
   virtual void consume(const Packet& packet) = 0;
+  virtual bool detach(const Packet& packet) = 0;
+  virtual void give_back(ConstBytes payload) = 0;
   virtual void expect(int peer, bool expected) = 0;
   virtual std::uint64_t receipt(int peer, std::size_t bytes) = 0;
   virtual bool is_settled(int peer, std::uint64_t receipt) = 0;
@@ -36,6 +38,8 @@ class ErasedQueue final : public AnyQueue {
   }
   std::optional<Packet> next(Patience patience) override { return queue.next(patience); }
   void consume(const Packet& packet) override { queue.consume(packet); }
+  bool detach(const Packet& packet) override { return queue.detach(packet); }
+  void give_back(ConstBytes payload) override { queue.give_back(payload); }
   void expect(int peer, bool expected) override { queue.expect(peer, expected); }
   std::uint64_t receipt(int peer, std::size_t bytes) override { return queue.receipt(peer, bytes); }
   bool is_settled(int peer, std::uint64_t receipt) override {
@@ -99,6 +103,9 @@ class NetworkedQueue {
     packet.source = neighbours_.member(packet.source);
     local_->consume(packet);
   }
+
+  bool detach(const Packet& packet) { return !is_remote(packet.source) && local_->detach(packet); }
+  void give_back(ConstBytes payload) { local_->give_back(payload); }
 
   void expect(int peer, bool expected) {
     if (is_remote(peer)) return;

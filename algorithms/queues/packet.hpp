@@ -1,6 +1,7 @@
 // What travels through a queue.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "shmsim/algorithms/memory.hpp"
@@ -17,10 +18,6 @@ enum class PacketKind : std::uint8_t {
   finished,         ///< The peer's part of a single copy is done.
   fetched,          ///< From the rank's own card: it has read a buffer on another node.
 };
-
-// Packed into the 14 bytes that the leanest real library spends, so that payload can lie where it
-// does there.
-#pragma pack(push, 2)
 
 /// The protocol's part of a header.
 class Envelope {
@@ -52,10 +49,12 @@ struct Header {
   std::uint16_t extra;      ///< For the queue design to use.
 };
 
-#pragma pack(pop)
+/// Without its padding: the 14 bytes that the leanest real library spends, so that payload can lie
+/// where it does there.
+inline constexpr std::size_t header_length = offsetof(Header, extra) + sizeof(Header::extra);
 
 /// A frame is a slot, record or cell: a word for the design's flag or link, a header, and payload.
-inline constexpr std::size_t min_header_bytes = sizeof(Word) + sizeof(Header);
+inline constexpr std::size_t min_header_bytes = sizeof(Word) + header_length;
 static_assert(min_header_bytes == 22);
 inline constexpr std::size_t max_frame_bytes = 2 * mib;
 inline constexpr std::size_t max_cells = 1023;

@@ -45,6 +45,10 @@ class QueueBase {
   std::uint64_t receipt(int /*peer*/, std::size_t /*bytes*/) { return 0; }
   bool is_settled(int /*peer*/, std::uint64_t /*receipt*/) { return true; }
 
+  /// Whether the packet's payload will stay where it is after `consume`, until it is given back.
+  bool detach(const Packet& /*packet*/) { return false; }
+  void give_back(ConstBytes /*payload*/) {}
+
   /// Comes before all failed sends are tried again.
   void stop_waiting_for_room() {
     for (const int peer : crowded_) poller_.forget(inboxes_ + peer);
@@ -110,9 +114,14 @@ class QueueBase {
   void write_frame(std::byte* frame, const Header& header, std::byte* payload_at,
                    ConstBytes payload) {
     transport_.copy(payload_at, payload, payload.size() < kib ? Stores::plain : stores_);
-    write(transport_, frame + sizeof(Word), header);
+    write_header(frame, header);
   }
 
+  void write_header(std::byte* frame, const Header& header) {
+    transport_.copy(frame + sizeof(Word), bytes_of(header).first(header_length));
+  }
+
+  /// With its padding, as two whole words reach the registers sooner than pieces of them.
   Header read_header(const std::byte* frame) {
     return read<Header>(transport_, frame + sizeof(Word));
   }

@@ -2,7 +2,7 @@
 //
 // A sender claims a slot by compare-exchange on the ring's head, whose line therefore moves from
 // sender to sender. Each slot has a cell for larger payload. The receiver polls a single flag, and
-// publishes its tail twice a lap.
+// publishes its tail twice a lap. It keeps an unexpected payload by giving the slot a spare cell.
 #pragma once
 
 #include "shmsim/algorithms/per_peer.hpp"
@@ -15,12 +15,16 @@ struct SlotRingDesign {
   static constexpr std::size_t tail_at = padded_word_bytes;
   static constexpr std::size_t slots_at = 2 * padded_word_bytes;
 
-  static std::size_t cell_at(const Geometry& geometry, std::size_t slot) {
+  /// In a slot: where its cell is in the receiver's part, or 0 for the cell that it began with.
+  static constexpr std::size_t cell_word_at = round_up(min_header_bytes, sizeof(Word));
+  static constexpr std::size_t least_header_bytes = cell_word_at + sizeof(Word);
+
+  static std::size_t cell_at(const Geometry& geometry, std::size_t cell) {
     return slots_at + round_up(geometry.slots * geometry.slot_bytes, line_bytes) +
-           slot * round_up(geometry.cell_bytes, line_bytes);
+           cell * round_up(sizeof(Envelope) + geometry.cell_bytes, line_bytes);
   }
   static std::size_t part_bytes(const Geometry& geometry, int /*ranks*/) {
-    return cell_at(geometry, geometry.slots);
+    return cell_at(geometry, geometry.slots + geometry.cells);
   }
 };
 
@@ -50,18 +54,44 @@ class SlotRingQueue : public QueueBase<T>, SlotRingDesign {
       claimed = found;
     }
     std::byte* slot = slot_of(peer, claimed);
-    // UCX has to read the slot to learn where its cell is.
-    if (payload.size() > max_inline()) transport_.load(word_at(slot), relaxed);
-    this->write_frame(slot, header_of(envelope, payload, 0, rank_),
-                      payload_of(peer, claimed, payload.size()), payload);
+    std::byte* payload_at = slot + geometry_.header_bytes;
+    if (payload.size() > max_inline()) {
+      std::byte* cell = cell_of(peer, claimed);
+      write(transport_, cell, envelope);
+      payload_at = cell + sizeof(Envelope);
+    }
+    this->write_frame(slot, header_of(envelope, payload, 0, rank_), payload_at, payload);
     transport_.store(word_at(slot), slots_.lap(claimed) + 1, release);
     return true;
   }
 
   std::optional<Packet> next(Patience patience) {
     if (!this->next_arrival(patience)) return std::nullopt;
-    const Header header = this->read_header(slot_of(rank_, received_));
-    return Packet{header.extra, header, {payload_of(rank_, received_, header.bytes), header.bytes}};
+    const std::byte* slot = slot_of(rank_, received_);
+    Header header = this->read_header(slot);
+    const std::byte* payload = slot + geometry_.header_bytes;
+    if (header.bytes > max_inline()) {
+      // The envelope travels with the payload, so its line is needed before the copy can start.
+      const std::byte* cell = cell_of(rank_, received_);
+      header.envelope = read<Envelope>(transport_, cell);
+      payload = cell + sizeof(Envelope);
+    }
+    return Packet{header.extra, header, {payload, header.bytes}};
+  }
+
+  bool detach(const Packet& packet) {
+    if (packet.payload.size() <= max_inline()) return false;
+    if (spares_.empty()) {
+      if (spares_used_ == geometry_.cells) return false;
+      spares_.push_back(cell_at(geometry_, geometry_.slots + spares_used_++));
+    }
+    transport_.store(word_at(slot_of(rank_, received_) + cell_word_at), spares_.back(), relaxed);
+    spares_.pop_back();
+    return true;
+  }
+
+  void give_back(ConstBytes payload) {
+    spares_.push_back(payload.data() - sizeof(Envelope) - parts_[rank_]);
   }
 
   void consume(const Packet& /*packet*/) {
@@ -81,9 +111,9 @@ class SlotRingQueue : public QueueBase<T>, SlotRingDesign {
     return slots_.at(parts_[rank] + slots_at, count);
   }
 
-  std::byte* payload_of(int rank, std::uint64_t count, std::size_t bytes) const {
-    return bytes <= max_inline() ? slot_of(rank, count) + geometry_.header_bytes
-                                 : parts_[rank] + cell_at(geometry_, count % geometry_.slots);
+  std::byte* cell_of(int rank, std::uint64_t count) const {
+    const std::size_t cell = transport_.load(word_at(slot_of(rank, count) + cell_word_at), relaxed);
+    return parts_[rank] + (cell != 0 ? cell : cell_at(geometry_, count % geometry_.slots));
   }
 
   void watch() {
@@ -92,6 +122,8 @@ class SlotRingQueue : public QueueBase<T>, SlotRingDesign {
 
   Slots slots_;
   PerPeer<std::uint64_t> known_tails_;
+  std::vector<std::size_t> spares_;  // Those given back.
+  std::size_t spares_used_ = 0;
   std::uint64_t received_ = 0;
 };
 

@@ -30,7 +30,7 @@ for name in ${names:-xeon-6126 epyc-7h12 epyc-9374f xeon-e5-2690}; do
       fit --from "$data/pingpong.csv" "$data/collectives.csv" \
           --pin socket_link_gbps --hold-back algorithm=binary_tree,bruck ranks=16 --sample 700 --rounds 7 "$@" ;;
     epyc-7h12)
-      fit --from "$data/pingpong.csv" "$data/collectives.csv" \
+      fit --from "$data/pingpong.csv" "$data/collectives.csv" --pin line_l3_ns \
           --hold-back algorithm=chain,bruck,linear_sync ranks=14,64,94 --sample 720 --rounds 8 "$@" ;;
     epyc-9374f) fit --from "$data/pingpong.csv" "$@" ;;
     xeon-e5-2690) fit --from "$data/core-to-core/dual-e5-2690.csv" "$@" ;;

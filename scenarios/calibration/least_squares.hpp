@@ -24,8 +24,8 @@ struct Freedom {
   double from_base = 0;  ///< ln(present value / base value)
 };
 
-/// How far, in logarithms, an unknown is expected to be from its base: a factor of two.
-inline constexpr double prior_deviation = 0.7;
+/// How far, in logarithms, an unknown is expected to be from its base: a factor of 1.6.
+inline constexpr double prior_deviation = 0.5;
 
 /// What a step lowers: the soft L1 norm of the errors, which an outlier sways little.
 double misfit(std::span<const Equation> equations);

@@ -14,8 +14,8 @@ namespace {
 
 using Series = std::vector<const Observation*>;
 
-constexpr double rows_of_a_full_series = 48;
-constexpr double rows_per_independent_measurement = 4;
+constexpr double rows_of_a_full_series = 160;
+constexpr double rows_per_independent_measurement = 6;
 /// So that the prior does not outweigh a few rows, which are all that the user has.
 constexpr double least_total_weight = 24;
 

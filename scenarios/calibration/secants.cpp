@@ -8,7 +8,7 @@
 namespace shmsim {
 namespace {
 
-constexpr double log_probe = 0.2;
+constexpr double log_probe = 0.35;
 constexpr double least_change = 0.002;
 
 using Group = std::span<const std::size_t>;

@@ -39,6 +39,16 @@ double measure_clock_ghz() {
   return std::round(fastest_ghz * 100) / 100;
 }
 
+/// Those from while the cores were in their usual places, if there are any.
+std::vector<double> comparable_ns(const std::vector<Timed>& passes) {
+  const bool always_moved = std::ranges::all_of(passes, &Timed::cores_moved);
+  std::vector<double> times;
+  for (const auto& [ns, cores_moved] : passes) {
+    if (cores_moved == always_moved) times.push_back(ns);
+  }
+  return times;
+}
+
 std::vector<double> traits_of(const Probe& probe) {
   const auto* copies = std::get_if<CopyProbe>(&probe.task);
   return {4.0 * static_cast<double>(probe.task.index()),
@@ -85,7 +95,7 @@ Survey::Survey(Machine base, Library library, Timer timer)
       library_(std::move(library)),
       timer_(std::move(timer)),
       probes_(probes_for(base_.topology(), library_.messaging().cma)),
-      times_ns_(probes_.size()) {}
+      times_(probes_.size()) {}
 
 Survey Survey::of_host(const Registry& registry) {
   Library library(registry, profile_names().front());
@@ -112,7 +122,7 @@ Survey Survey::of_host(const Registry& registry) {
 
 void Survey::take_pass() {
   for (std::size_t probe = 0; probe < probes_.size(); ++probe) {
-    times_ns_[probe].push_back(timer_(probes_[probe], library_));
+    times_[probe].push_back(timer_(probes_[probe], library_));
   }
 }
 
@@ -121,7 +131,7 @@ Calibration Survey::solve(const Controls& controls, const OnProgress& on_progres
   std::vector<double> spreads;
   for (std::size_t index = 0; index < probes_.size(); ++index) {
     const Probe& probe = probes_[index];
-    const std::vector<double>& times = times_ns_[index];
+    const std::vector<double> times = comparable_ns(times_[index]);
     const double measured = median(times);
     if (measured <= 0) throw RunError("the clock is too coarse for the probe '{}'", probe.name);
     spreads.push_back((quantile(times, 0.75) - quantile(times, 0.25)) / measured);

@@ -12,8 +12,8 @@ namespace shmsim {
 
 class Survey {
  public:
-  /// Nanoseconds, on the machine that is surveyed.
-  using Timer = std::function<double(const Probe&, const Library&)>;
+  /// On the machine that is surveyed.
+  using Timer = std::function<Timed(const Probe&, const Library&)>;
 
   /// `base` has the machine's topology and clock. `library` is our own.
   Survey(Machine base, Library library, Timer timer);
@@ -32,7 +32,7 @@ class Survey {
   Library library_;
   Timer timer_;
   std::vector<Probe> probes_;
-  std::vector<std::vector<double>> times_ns_;  // Of each probe.
+  std::vector<std::vector<Timed>> times_;  // Of each probe.
   std::vector<std::string> notes_;
 };
 

@@ -101,6 +101,14 @@ struct Runs {
   }
 };
 
+/// Returns how many cases have no run left.
+std::size_t drop_moved(std::vector<Runs>& all_runs) {
+  for (Runs& runs : all_runs) {
+    std::erase_if(runs.results, [](const Result& run) { return run.measurement->cores_moved; });
+  }
+  return std::erase_if(all_runs, [](const Runs& runs) { return runs.results.empty(); });
+}
+
 void drop_flawed(std::vector<Runs>& all_runs, std::vector<std::string>& failures) {
   std::erase_if(all_runs, [&](const Runs& runs) {
     for (const Result& run : runs.results) {
@@ -137,6 +145,11 @@ HostValidation validate_on_host(Scenario scenario, int runs, const Registry& reg
   }
   Calibration calibration = survey ? survey->solve(controls, on_progress) : Calibration{*given};
   drop_flawed(all_runs, calibration.failures);
+  if (const std::size_t lost = drop_moved(all_runs); lost > 0) {
+    if (all_runs.empty()) throw RunError("no run could be scored; the host kept moving its cores");
+    calibration.notes.push_back(
+        fmt::format("left out {} case(s) in which the host had moved its virtual cores", lost));
+  }
 
   std::vector<Observation> observations;
   observations.reserve(all_runs.size());

@@ -26,7 +26,7 @@ TEST_CASE("probing a simulated machine of 128 cores recovers its parameters") {
   }
   const Candidate real = unknowns.candidate(truth);
   Survey survey(blank, library, [&](const Probe& probe, const Library& ours) {
-    return time_simulated(probe, real.tuned(ours), blank.topology(), real.parameters);
+    return Timed{time_simulated(probe, real.tuned(ours), blank.topology(), real.parameters)};
   });
   survey.take_pass();
   const Calibration found = survey.solve({});

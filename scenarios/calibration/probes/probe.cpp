@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "shmsim/native/steady.hpp"
 #include "shmsim/scenarios/calibration/probes/copies.hpp"
 #include "shmsim/scenarios/calibration/probes/lines.hpp"
 #include "shmsim/scenarios/jobs.hpp"
@@ -154,15 +155,16 @@ double time_simulated(const Probe& probe, const Library& library, const Topology
   return mean_of(reports);
 }
 
-double time_native(const Probe& probe, const Library& library, const Topology& host) {
+Timed time_native(const Probe& probe, const Library& library, const Topology& host) {
   const std::vector<native::Seat> seats = seats_of(host, probe.placement);
-  if (!probe.is_primitive()) {
-    return mean_of(run_native(library, seats, body_of(probe, native_trials)).reports);
-  }
-  const auto body = [&](native::Transport& transport) {
+  const auto primitive = [&](native::Transport& transport) {
     return run_primitive(transport, probe, native_trials);
   };
-  return mean_of(native::launch(seats, body).reports);
+  const native::Outcome outcome =
+      probe.is_primitive()
+          ? native::launch_steadily(seats, primitive)
+          : run_native(library, seats, body_of(probe, native_trials), native::launch_steadily);
+  return {mean_of(outcome.reports), outcome.cores_moved};
 }
 
 }  // namespace shmsim

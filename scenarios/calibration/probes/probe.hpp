@@ -68,10 +68,16 @@ struct Probe {
 /// hardly more for 128 cores than for 8.
 std::vector<Probe> probes_for(const Topology& topology, bool cma);
 
-// Both return nanoseconds, and throw RunError.
+struct Timed {
+  double ns;
+  bool cores_moved = false;
+};
 
+// Both throw RunError.
+
+/// In nanoseconds.
 double time_simulated(const Probe& probe, const Library& library, const Topology& topology,
                       const Parameters& parameters);
-double time_native(const Probe& probe, const Library& library, const Topology& host);
+Timed time_native(const Probe& probe, const Library& library, const Topology& host);
 
 }  // namespace shmsim

@@ -1,0 +1,54 @@
+// How long users wait for whole commands, which have no peer.
+#include <fmt/core.h>
+
+#include "command.hpp"
+#include "comparisons.hpp"
+#include "ratios.hpp"
+#include "shmsim/base/units.hpp"
+
+namespace shmsim::bench {
+namespace {
+
+struct Wait {
+  std::string_view what;
+  Command arguments;
+  bool is_long = false;
+};
+
+std::vector<Wait> waits() {
+  const auto sweep = [](const char* machine, const char* ranks) -> Command {
+    return {"simulate", machine, ranks, "--algorithm=all", "--placement=core,socket"};
+  };
+  // clang-format off
+  return {
+    {"One case on 16 ranks", {"simulate", "--machine=xeon-6126", "--ranks=16", "--bytes=4K"}},
+    {"All allreduces, sizes and two placements on 16 ranks", sweep("--machine=xeon-6126", "--ranks=16")},
+    {"The same on 128 ranks", sweep("--machine=epyc-7h12", "--ranks=128"), true},
+    {"An alltoall of 1 MiB blocks on 128 ranks", {"simulate", "--machine=epyc-7h12", "--ranks=128", "--op=alltoall", "--bytes=1M"}},
+  };
+  // clang-format on
+}
+
+}  // namespace
+
+void time_commands(const Options& options) {
+  fmt::print("\nWhole commands, on all cores\n{:56} {:>8} {:17} {:>8}\n", "", "seconds", "(range)",
+             "peak MiB");
+  for (auto [what, command, is_long] : waits()) {
+    if (is_long && !options.full) continue;
+    command.insert(command.begin(), SHMSIM);
+    command.emplace_back("--format=csv");
+    Samples seconds;
+    std::size_t peak_bytes = 0;
+    for (int round = 0; round < options.rounds; ++round) {
+      const Output output = run(command);
+      seconds.push_back(output.seconds);
+      peak_bytes = std::max(peak_bytes, output.peak_bytes);
+    }
+    const auto [least, most] = std::ranges::minmax(seconds);
+    fmt::print("{:56} {:8.3f} {:17} {:8}\n", what, median(seconds),
+               fmt::format("({:.3f}-{:.3f})", least, most), peak_bytes / mib);
+  }
+}
+
+}  // namespace shmsim::bench
