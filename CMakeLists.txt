@@ -37,6 +37,12 @@ add_subdirectory(scenarios)
 add_subdirectory(cli)
 include(cmake/Plugins.cmake)
 
+# These also go into the libraries that an MPI job preloads.
+foreach(folder base algorithms native)
+  set_target_properties(shmsim_${folder} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(shmsim_${folder} PRIVATE -fno-semantic-interposition)
+endforeach()
+
 if(SHMSIM_TESTS)
   enable_testing()
   add_subdirectory(tests)
