@@ -19,10 +19,12 @@ constexpr std::size_t max_platform_bytes = 64 * mib;
 
 using P = NetworkParameters;
 // clang-format off
-constexpr std::array<NetworkField, 10> fields{{
+constexpr std::array<NetworkField, 12> fields{{
   {"card_send_ns", "For a core to hand a packet to the card", &P::card_send_ns},
   {"card_receive_ns", "For a core to take a completion from the card", &P::card_receive_ns},
   {"card_rdma_ns", "For a core to set up a remote read", &P::card_rdma_ns},
+  {"card_register_ns", "To register a buffer for one-sided access, and to release it later", &P::card_register_ns},
+  {"card_register_page_ns", "More for each of its pages", &P::card_register_page_ns},
   {"card_message_ns", "How long each message occupies a card, going out and coming in", &P::card_message_ns},
   {"card_dma_ns", "For the card to fetch payload from memory", &P::card_dma_ns},
   {"card_inline_bytes", "The most payload that a core writes to the card itself", &P::card_inline_bytes, 0, 4 * kib},

@@ -17,6 +17,8 @@ struct NetworkParameters {
   double card_send_ns = 0;
   double card_receive_ns = 0;
   double card_rdma_ns = 0;
+  double card_register_ns = 0;
+  double card_register_page_ns = 0;
 
   // The card's.
   double card_message_ns = 0;
