@@ -30,8 +30,8 @@ constexpr std::array<std::string_view, 2> quantities{"latency_us", "max_us"};
 constexpr std::array<std::size_t, 6> round_sizes{8, 512, 4 * kib, 32 * kib, 256 * kib, mib};
 /// Reported apart: no threshold should be tuned on these.
 constexpr std::array<std::size_t, 4> odd_sizes{100, 3000, 50'000, 700'000};
-/// To find the cores as far apart as they usually are. After that, any time counts.
-constexpr int max_attempts = 8;
+/// For each round that is wanted, to find one in which the host does not move its cores.
+constexpr int attempts_for_a_round = 4;
 
 /// One operation at several sizes, which a real MPI runs in one job since it is slow to start.
 struct Series {
@@ -40,14 +40,22 @@ struct Series {
   Sizes sizes;
 };
 
-/// For each of `quantities`.
-using Times = std::array<double, quantities.size()>;
+struct Run {
+  std::array<double, quantities.size()> times;
+  bool cores_moved;  ///< From where they usually are.
+};
+
+using Runs = std::map<std::size_t, Run>;  // By size.
+using Round = std::array<Run, sides.size()>;
 using Scores = std::array<Ratios, quantities.size()>;
-/// For each of `sides`, by size.
-using Round = std::array<std::map<std::size_t, Times>, sides.size()>;
+
+bool is_fair(const Round& round) {
+  return std::ranges::count(round, round.front().cores_moved, &Run::cores_moved) ==
+         std::ssize(round);
+}
 
 int iterations_at(std::size_t bytes) {
-  return static_cast<int>(std::clamp<std::size_t>(64 * mib / (bytes + 1), 200, 10'000));
+  return static_cast<int>(std::clamp<std::size_t>(32 * mib / (bytes + 1), 100, 10'000));
 }
 
 /// By one core, between two buffers that it uses again and again.
@@ -81,77 +89,86 @@ class Race {
     sizes.insert(sizes.end(), odd_sizes.begin(), odd_sizes.end());
     Scores round_scores;
     Scores odd_scores;
-    strays_ = 0;
+    moved_ = unfair_ = 0;
     for (const Op op : ops) {
       if (!options_.includes(name_of(op, op_names))) continue;
       const Series series{op, buffers, op == Op::barrier ? Sizes{0} : sizes};
-      std::vector<Round> rounds(options_.rounds);
-      std::ranges::generate(rounds, [&] { return run_round(series); });
+      const auto rounds = run_rounds(series);
       for (const std::size_t bytes : series.sizes) {
         const bool is_odd = std::ranges::count(odd_sizes, bytes) > 0;
-        report(op, bytes, rounds, is_odd ? odd_scores : round_scores);
+        report(op, bytes, rounds.at(bytes), is_odd ? odd_scores : round_scores);
       }
     }
     for (std::size_t quantity = 0; quantity < quantities.size(); ++quantity) {
       round_scores[quantity].print_summary(fmt::format("{}, powers of two:", quantities[quantity]));
       odd_scores[quantity].print_summary(fmt::format("{}, other sizes:", quantities[quantity]));
     }
-    if (strays_ > 0) fmt::print("The host had moved its cores during {} of the runs.\n", strays_);
+    fmt::print(
+        "The host had moved its cores for all sides in {} of the points' rounds, and for only some "
+        "in {}.\n",
+        moved_, unfair_);
   }
 
  private:
-  Round run_round(const Series& series) {
-    return {run_ours(series),
-            run_peer({OPENMPI_RUN, "--allow-run-as-root", "-np", "2", "--bind-to", "core", "--mca",
-                      "pml", "ob1", "--mca", "btl", "self,vader", OPENMPI_PEER},
-                     series),
-            run_peer({MPICH_RUN, "-np", "2", "-bind-to", "core", "-genv", "UCX_TLS", "self,sm",
-                      MPICH_PEER},
-                     series)};
+  /// Repeats the sizes whose sides did not all meet the same conditions.
+  std::map<std::size_t, std::vector<Round>> run_rounds(Series series) {
+    std::map<std::size_t, std::vector<Round>> rounds;
+    for (int spare = (attempts_for_a_round - 1) * options_.rounds; !series.sizes.empty(); --spare) {
+      const Runs open_mpi =
+          run_peer({OPENMPI_RUN, "--allow-run-as-root", "-np", "2", "--bind-to", "core", "--mca",
+                    "pml", "ob1", "--mca", "btl", "self,vader", OPENMPI_PEER},
+                   series);
+      const Runs ours = run_ours(series);
+      const Runs mpich = run_peer(
+          {MPICH_RUN, "-np", "2", "-bind-to", "core", "-genv", "UCX_TLS", "self,sm", MPICH_PEER},
+          series);
+      for (const std::size_t bytes : series.sizes) {
+        const Round round{ours.at(bytes), open_mpi.at(bytes), mpich.at(bytes)};
+        if (!is_fair(round) && spare > 0) continue;
+        rounds[bytes].push_back(round);
+        if (!is_fair(round)) {
+          ++unfair_;
+        } else if (round.front().cores_moved) {
+          ++moved_;
+        }
+      }
+      std::erase_if(series.sizes,
+                    [&](auto bytes) { return std::ssize(rounds[bytes]) == options_.rounds; });
+    }
+    return rounds;
   }
 
-  std::map<std::size_t, Times> run_ours(const Series& series) {
-    std::map<std::size_t, Times> times;
+  Runs run_ours(const Series& series) const {
+    Runs runs;
     for (const std::size_t bytes : series.sizes) {
       const Benchmark benchmark{.op = series.op,
                                 .bytes = bytes,
                                 .buffers = series.buffers,
                                 .iterations = iterations_at(bytes)};
-      Measurement found{.cores_moved = true};
-      for (int attempt = 0; attempt < max_attempts && found.cores_moved; ++attempt) {
-        found = measure_native(benchmark, library_, host_.topology(), placement_);
-      }
-      if (found.cores_moved) ++strays_;
-      times[bytes] = {found.latency_us, found.max_us};
+      const Measurement found = measure_native(benchmark, library_, host_.topology(), placement_);
+      runs[bytes] = {{found.latency_us, found.max_us}, found.cores_moved};
     }
-    return times;
+    return runs;
   }
 
-  std::map<std::size_t, Times> run_peer(const Command& launcher, const Series& series) {
-    std::map<std::size_t, Times> times;
-    Sizes left = series.sizes;
-    for (int attempt = 0; attempt < max_attempts && !left.empty(); ++attempt) {
-      Command command = launcher;
-      command.emplace_back(name_of(series.op, op_names));
-      command.emplace_back(name_of(series.buffers, buffers_names));
-      for (const std::size_t bytes : left) {
-        const int iterations = iterations_at(bytes);
-        command.push_back(fmt::format("{}:{}:{}", bytes, iterations / 4, iterations));
-      }
-      for (const Row& row : bench::run(command).rows) {
-        const auto number = [&](std::string_view column) {
-          return parse_number(row.at(std::string(column)));
-        };
-        const auto bytes = static_cast<std::size_t>(number("bytes"));
-        times[bytes] = {number(quantities[0]), number(quantities[1])};
-        if (native::Bounce::is_alike(number("bounce_before_ns"), bounce_ns_) &&
-            native::Bounce::is_alike(number("bounce_after_ns"), bounce_ns_)) {
-          std::erase(left, bytes);
-        }
-      }
+  Runs run_peer(Command command, const Series& series) const {
+    command.emplace_back(name_of(series.op, op_names));
+    command.emplace_back(name_of(series.buffers, buffers_names));
+    for (const std::size_t bytes : series.sizes) {
+      const int iterations = iterations_at(bytes);
+      command.push_back(fmt::format("{}:{}:{}", bytes, iterations / 4, iterations));
     }
-    strays_ += left.size();
-    return times;
+    Runs runs;
+    for (const Row& row : bench::run(command).rows) {
+      const auto number = [&](std::string_view column) {
+        return parse_number(row.at(std::string(column)));
+      };
+      const bool stayed = native::Bounce::is_alike(number("bounce_before_ns"), bounce_ns_) &&
+                          native::Bounce::is_alike(number("bounce_after_ns"), bounce_ns_);
+      runs[static_cast<std::size_t>(number("bytes"))] = {
+          {number(quantities[0]), number(quantities[1])}, !stayed};
+    }
+    return runs;
   }
 
   void report(Op op, std::size_t bytes, const std::vector<Round>& rounds, Scores& scores) const {
@@ -162,7 +179,7 @@ class Race {
       times = {};
       for (const Round& round : rounds) {
         for (std::size_t side = 0; side < sides.size(); ++side) {
-          times[side].push_back(round[side].at(bytes)[quantity]);
+          times[side].push_back(round[side].times[quantity]);
         }
       }
       const std::size_t best = median(times[1]) <= median(times[2]) ? 1 : 2;
@@ -178,7 +195,8 @@ class Race {
   Machine host_ = load_machine("host");
   Placement placement_ = place(host_.topology(), "core", 2);
   double bounce_ns_ = native::usual_bounce_ns(seats_of(host_.topology(), placement_));
-  std::size_t strays_ = 0;
+  int moved_ = 0;
+  int unfair_ = 0;
 };
 
 }  // namespace

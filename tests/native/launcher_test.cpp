@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "shmsim/native/steady.hpp"
 #include "shmsim/native/system.hpp"
 #include "support/child.hpp"
 #include "support/seccomp.hpp"
@@ -134,4 +135,14 @@ TEST_CASE("if either direction of CMA is denied, all ranks know, and the reason 
 }
 
 }  // namespace
+TEST_CASE("a steady job returns every rank's report, however often it had to start") {
+  const std::vector<Seat> seats = any_seats(GENERATE(1, 2, 5));
+  const Outcome outcome =
+      launch_steadily(seats, [](Transport& transport) { return std::to_string(transport.rank()); });
+  REQUIRE(outcome.reports.size() == seats.size());
+  for (std::size_t rank = 0; rank < seats.size(); ++rank) {
+    CHECK(outcome.reports[rank] == std::to_string(rank));
+  }
+}
+
 }  // namespace shmsim::native

@@ -65,6 +65,27 @@ TEST_CASE("a measurement is of each rank's own time in the call, and of nothing 
   CHECK(measurement.protocol == Protocol::shared);
 }
 
+TEST_CASE("a short run starts after the first lap of its queue") {
+  // On the first lap, a box's lines are still its sender's own.
+  const Library library(registry(), "openmpi-4.1");
+  const auto latency_us = [&](int calls) {
+    return simulate({.op = Op::pingpong, .bytes = 8, .iterations = calls}, 2, library).latency_us;
+  };
+  CHECK(latency_us(16) == Approx(latency_us(1000)).epsilon(0.02));
+}
+
+TEST_CASE("unexpected fragments that stay in their cells spare the senders a wait") {
+  const auto latency_us = [&](const char* spare_cells) {
+    const Library library(registry(), "openmpi-4.1-ucx", {{"cells", spare_cells}});
+    const Benchmark gather{.op = Op::gather,
+                           .algorithm = registry().parse(Collective::gather, "basic_linear"),
+                           .bytes = 128 * kib,
+                           .iterations = 4};
+    return simulate(gather, 16, library).latency_us;
+  };
+  CHECK(latency_us("512") < 0.75 * latency_us("1"));
+}
+
 TEST_CASE("real payload is checked, and takes the same time as timing-only payload") {
   Benchmark benchmark{
       .op = any_op(), .bytes = GENERATE(0U, 20U, 40'000U), .root = 1, .iterations = 3};

@@ -69,6 +69,47 @@ TEST_CASE("writers to one line take turns") {
   CHECK(times_on({0, 16, 4, 17, 5, 18})[5] == ns(2 * 300 + 3 * 40 + 5));
 }
 
+TEST_CASE("writers that queue for a line follow each other sooner than a whole transfer") {
+  PaperMachine machine;
+  machine.parameters.line_handover_ns = 20;
+  machine.parameters.line_queue_share = 0.1;
+  const auto times = machine.run({0, 16, 4, 20}, [](Transport& transport) {
+    const auto block = share(transport, line_bytes);
+    idle_until_ms(transport, 1);
+    if (transport.rank() == 0) return Duration{};
+    return timed(transport, [&] { transport.fetch_add(word_at(block.data()), 1, relaxed); });
+  });
+  for (int writer = 1; writer <= 3; ++writer)
+    CHECK(times[writer] == ns(300 + (writer - 1) * (20 + 30) + 5));
+}
+
+TEST_CASE("only a rank that has spun pays for leaving the spin") {
+  PaperMachine machine;
+  machine.parameters.wake_ns = 25;
+  const auto times = machine.run({0, 1, 2}, [](Transport& transport) {
+    const auto block = share(transport, line_bytes);
+    if (transport.rank() != 1) idle_until_ms(transport, 1 + transport.rank());
+    if (transport.rank() == 0) transport.store(word_at(block.data()), 1, release);
+    transport.wait_while(word_at(block.data()), 0);
+    return (transport.now() - Instant()) % std::chrono::milliseconds(1);
+  });
+  CHECK(times[1] == ns(2 * 40 + 1 + 25));
+  CHECK(times[2] == ns(40 + 1));
+}
+
+TEST_CASE("a rank counts the shared lines that it is the first to write") {
+  PaperMachine().run({0}, [](Transport& transport) {
+    const auto block = share(transport, 2 * page_bytes);
+    const std::array<std::byte, page_bytes> page{};
+    for (int lap = 0; lap < 2; ++lap) {
+      transport.store(word_at(block.data()), 1, release);
+      transport.copy(block.data() + page_bytes, page);
+      CHECK(transport.new_lines() == 1 + 64);
+    }
+    return Duration{};
+  });
+}
+
 TEST_CASE("readers of one line overlap") {
   const auto times = PaperMachine().run({0, 16, 20, 24, 17}, [](Transport& transport) {
     const auto block = share(transport, line_bytes);

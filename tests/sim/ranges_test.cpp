@@ -30,9 +30,10 @@ Approx about(double expected) {
 }
 
 /// Each of the other ranks reads all of rank 0's buffer at the same moment, for the second time.
-std::vector<double> kernel_copies(const std::vector<int>& cores, std::size_t bytes) {
+std::vector<double> kernel_copies(const std::vector<int>& cores, std::size_t bytes,
+                                  const PaperMachine& machine = {}) {
   RemoteAddress source;
-  return PaperMachine().run(cores, [&](Transport& transport) {
+  return machine.run(cores, [&](Transport& transport) {
     const Bytes buffer = transport.allocate(bytes, Content::timing_only);
     transport.copy(buffer.data(), transport.allocate(bytes, Content::timing_only));
     if (transport.rank() == 0) source = RemoteAddress::of(buffer.data());
@@ -150,6 +151,40 @@ TEST_CASE("a copy loses some latencies before it streams") {
   CHECK(times[1] == ns(100 + 2 * 100 * 768.0 / (768 + 256) + 1 + 0.768 * (20 + 50)));
 }
 
+TEST_CASE("a copy that goes on where the last one ended is streaming already") {
+  PaperMachine machine;
+  machine.parameters.ramp_latencies = 2;
+  const auto second_copy_at = [&](std::size_t offset) {
+    return machine.run({0, 4}, [=](Transport& transport) {
+      const auto block = share(transport, page_bytes);
+      std::array<std::byte, 768> own{};
+      transport.copy(own.data(), {block.data(), own.size()});
+      return timed(transport,
+                   [&] { transport.copy(own.data(), {block.data() + offset, own.size()}); });
+    })[1];
+  };
+  CHECK(second_copy_at(768) == ns(1 + 0.768 * (20 + 50)));
+  CHECK(second_copy_at(2048) - second_copy_at(768) == ns(100 + 2 * 100 * 768.0 / (768 + 256)));
+}
+
+TEST_CASE("transfers between L3s share the directory of their home") {
+  PaperMachine machine;
+  machine.parameters.home_gbps = 10;
+  // Ranks 1 and 3 each read what their neighbour wrote, so only the pages' home is common to both.
+  const auto time_with = [&](Home home) {
+    return machine.run({0, 4, 8, 12}, [=](Transport& transport) {
+      const auto block = share(transport, 256 * kib, home);
+      std::byte* part = block.data() + transport.rank() / 2 * 128 * kib;
+      std::vector<std::byte> own(64 * kib);
+      if (transport.rank() % 2 == 0) transport.copy(part, own);
+      idle_until_ms(transport, 1);
+      return timed(transport, [&] { transport.copy(own.data(), {part, own.size()}); });
+    })[1];
+  };
+  CHECK(time_with(Home::partitioned()) == ns(65536 / 10.0));
+  CHECK(time_with(Home::with(0)) == ns(2 * 65536 / 10.0));
+}
+
 TEST_CASE("a first touch faults each page once") {
   const auto times = PaperMachine().run({0}, [](Transport& transport) {
     const std::array<std::byte, 8 * kib> data{};
@@ -161,6 +196,14 @@ TEST_CASE("a first touch faults each page once") {
 
 TEST_CASE("a kernel copy pays for the call, each page and each byte") {
   CHECK(kernel_copies({0, 1}, 64 * kib)[1] == ns(1000 + 16 * 100 + 1 + 65.536 * 25));
+}
+
+TEST_CASE("the kernel's copy has its own cost for what is not in L2") {
+  PaperMachine machine;
+  machine.parameters.cma_miss_ps_per_byte = 7;
+  const double extra_ns =
+      kernel_copies({0, 1}, 2 * mib, machine)[1] - kernel_copies({0, 1}, 2 * mib)[1];
+  CHECK(extra_ns == ns(2 * 7 * 2.0 * mib / 1000));
 }
 
 TEST_CASE("kernel copies from one process take turns at its lock") {
