@@ -56,11 +56,11 @@ double bounce_ns() {
   std::size_t room = sizeof(Bounce) + alignof(Bounce);
   void* memory = nullptr;
   MPI_Win window = MPI_WIN_NULL;
-  MPI_Win_allocate_shared(static_cast<MPI_Aint>(room), 1, MPI_INFO_NULL, MPI_COMM_WORLD, &memory,
-                          &window);
+  MPI_Win_allocate_shared(static_cast<MPI_Aint>(room), 1, MPI_INFO_NULL, MPI_COMM_WORLD,
+                          static_cast<void*>(&memory), &window);
   MPI_Aint bytes = 0;
   int unit = 0;
-  MPI_Win_shared_query(window, 0, &bytes, &unit, &memory);
+  MPI_Win_shared_query(window, 0, &bytes, &unit, static_cast<void*>(&memory));
   std::align(alignof(Bounce), sizeof(Bounce), memory, room);
   if (rank == 0) new (memory) Bounce;
   MPI_Barrier(MPI_COMM_WORLD);

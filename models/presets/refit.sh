@@ -32,7 +32,10 @@ for name in ${names:-xeon-6126 epyc-7h12 epyc-9374f xeon-e5-2690}; do
     epyc-7h12)
       fit --from "$data/pingpong.csv" "$data/collectives.csv" --pin line_l3_ns \
           --hold-back algorithm=chain,bruck,linear_sync ranks=14,64,94 --sample 720 --rounds 8 "$@" ;;
-    epyc-9374f) fit --from "$data/pingpong.csv" "$@" ;;
+    epyc-9374f)
+      # Ping-pong barely feels these, so it would only spoil what the older EPYC has shown.
+      fit --from "$data/pingpong.csv" --pin '*_gbps' store_drain_share atomic_ns \
+          --rounds 8 "$@" ;;
     xeon-e5-2690) fit --from "$data/core-to-core/dual-e5-2690.csv" "$@" ;;
     *) echo "$0: there are no measurements of '$name'" >&2; exit 2 ;;
   esac
