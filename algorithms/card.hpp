@@ -7,6 +7,7 @@
 #include <array>
 #include <concepts>
 #include <cstdint>
+#include <optional>
 
 #include "shmsim/algorithms/group.hpp"
 #include "shmsim/algorithms/memory.hpp"
@@ -27,18 +28,39 @@ struct Completion {
   ConstBytes payload;  ///< Of a packet. Only to be copied, and only until the next `take`.
 };
 
+/// Fetch-and-add or, if a value is expected, compare-and-swap.
+struct Atomic {
+  std::uint64_t operand = 0;
+  std::optional<std::uint64_t> expected;
+};
+
+/// An access to a window on another node. It makes no completion: when it is over at both ends, the
+/// card adds one to `counter`, a word of the origin's in shared memory.
+struct RemoteAccess {
+  enum class Kind : std::uint8_t { read, write, atomic };
+  Kind kind;
+  int rank;
+  RemoteAddress remote;
+  ConstBytes local;  ///< A read fills it, and an atomic leaves the word's previous value there.
+  Word* counter;
+  Atomic atomic;
+};
+
 template <class C>
-concept Card =
-    requires(C card, int rank, Note note, ConstBytes from, Bytes to, RemoteAddress remote) {
-      // Packets from one rank to another arrive in order. The payload is free again on return.
-      { card.max_packet() } -> std::same_as<std::size_t>;
-      card.send(rank, note, from);
-      // Remote direct memory access: the other rank takes no part.
-      card.get(to, rank, remote, note);
-      // Counts the completions so far. `take` removes the oldest, which the count must have shown.
-      { card.bell() } -> std::same_as<const Word*>;
-      { card.take() } -> std::same_as<Completion>;
-    };
+concept Card = requires(C card, int rank, Note note, ConstBytes from, Bytes to,
+                        RemoteAddress remote, RemoteAccess access, std::size_t pages) {
+  // Packets from one rank to another arrive in order. The payload is free again on return.
+  { card.max_packet() } -> std::same_as<std::size_t>;
+  card.send(rank, note, from);
+  // Remote direct memory access: the other rank takes no part.
+  card.get(to, rank, remote, note);
+  card.post(access);
+  // Pins the pages of a buffer and tells the card of them, as `post` needs.
+  card.register_pages(pages);
+  // Counts the completions so far. `take` removes the oldest, which the count must have shown.
+  { card.bell() } -> std::same_as<const Word*>;
+  { card.take() } -> std::same_as<Completion>;
+};
 
 template <class T>
 concept SpansNodes = requires(T transport) {

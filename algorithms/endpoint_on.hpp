@@ -5,13 +5,13 @@
 #include <bit>
 #include <vector>
 
-#include "shmsim/algorithms/endpoint.hpp"
 #include "shmsim/algorithms/profiles/messaging.hpp"
+#include "shmsim/algorithms/serving_endpoint.hpp"
 
 namespace shmsim {
 
 template <Transport T>
-class EndpointOn : public Endpoint {
+class EndpointOn : public ServingEndpoint {
  public:
   EndpointOn(T& transport, const Messaging& messaging)
       : transport_(transport), messaging_(messaging), cma_(messaging.cma && transport.has_cma()) {}
@@ -52,11 +52,12 @@ class EndpointOn : public Endpoint {
     if (bytes == 0) return {};
     transport_.charge(messaging_.overheads.local);
     if (bytes >= messaging_.mmap_threshold) return transport_.allocate(bytes, content);
-    auto& spare = spare_blocks(bytes, content);
-    if (spare.empty()) {
+    if (spare_blocks(bytes, content).empty()) {
       kept_.push_back(transport_.allocate(std::size_t{1} << size_class(bytes), content));
-      spare.push_back(kept_.back().data());
+      if (transport_.content(kept_.back().data()) != content) all_is_real_ = true;
+      spare_blocks(bytes, content).push_back(kept_.back().data());
     }
+    auto& spare = spare_blocks(bytes, content);
     const Bytes block{spare.back(), bytes};
     spare.pop_back();
     return block;
@@ -81,10 +82,12 @@ class EndpointOn : public Endpoint {
   }
 
   std::vector<std::byte*>& spare_blocks(std::size_t bytes, Content content) {
-    return spare_[static_cast<std::size_t>(content)][size_class(bytes)];
+    return spare_[static_cast<std::size_t>(all_is_real_ ? Content::real : content)]
+                 [size_class(bytes)];
   }
 
   bool cma_;
+  bool all_is_real_ = false;  // The transport has answered a wish for timing-only memory so.
   std::vector<Bytes> kept_;
   std::array<std::array<std::vector<std::byte*>, 64>, 2> spare_;
 };

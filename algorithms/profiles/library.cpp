@@ -28,12 +28,30 @@ std::string with_inherited(std::string_view fallback, const Arguments& had) {
 }
 
 /// One that was not asked for by name gives way to the table's next rule.
-std::optional<Refusal> refusal_of(const Choice& choice, const Shape& shape, bool was_asked) {
+std::optional<Refusal> refusal_of(const Registry& registry, const Choice& choice,
+                                  const Shape& shape, bool was_asked) {
   const Algorithm& algorithm = *choice.algorithm;
   if (shape.nodes > 1 && algorithm.implementation.needs_shared_memory) {
     return Refusal{"needs all its ranks on one node", was_asked ? "" : "auto"};
   }
+  for (const Parameter& parameter : algorithm.parameters) {
+    if (shape.nodes == 1 || parameter.name != "across") continue;
+    const auto step = registry.parse_step(parameter, choice.arguments.text(parameter));
+    if (step && step->algorithm->implementation.needs_shared_memory) {
+      return Refusal{"cannot join nodes by an `across` that needs all its ranks on one",
+                     was_asked ? "" : "auto"};
+    }
+  }
   return algorithm.refuses ? algorithm.refuses(shape, choice.arguments) : std::nullopt;
+}
+
+/// What ARMCI-MPI prints as it starts, if it is asked to.
+std::string armci_summary(std::string_view library, const Tuning& tuning) {
+  std::string text = fmt::format("ARMCI-MPI over {} has", library);
+  for (const auto& [key, value, help] : describe(tuning)) {
+    if (key.starts_with("ARMCI_")) text += fmt::format(" {}={}", key, value);
+  }
+  return text;
 }
 
 }  // namespace
@@ -54,6 +72,7 @@ Library::Library(const Registry& registry, Profile profile, const std::vector<Se
   tune(translation.effects);
   refuse_contradictions(translation.effects);
   check_geometry(translation.effects);
+  if (armci().verbose) notes_.push_back(armci_summary(name(), tuning_));
 
   blaming("profile " + name(), [&] {
     for (std::size_t collective = 0; collective < policies_.size(); ++collective) {
@@ -231,7 +250,7 @@ Selection Library::select(const Shape& shape, const Choice* asked) const {
   while (true) {
     const Choice& tried = selection.ran();
     const std::optional<Refusal> refusal =
-        refusal_of(tried, shape, asked != nullptr && selection.steps.size() == 1);
+        refusal_of(*registry_, tried, shape, asked != nullptr && selection.steps.size() == 1);
     if (!refusal) break;
     std::string reason = fmt::format("{} {}", tried.algorithm->name, refusal->reason);
     if (refusal->fallback.empty()) throw InputError("{}", reason);

@@ -41,6 +41,8 @@ class Library {
   const Registry& registry() const { return *registry_; }
   const Messaging& messaging() const { return tuning_.messaging; }
   const Creation& creation() const { return tuning_.creation; }
+  const rma::Policy& one_sided() const { return tuning_.one_sided; }
+  const rma::ArmciPolicy& armci() const { return tuning_.armci; }
 
   /// Changes one of our own settings, such as an overhead. Throws InputError.
   void change(const Setting& setting) { apply(setting, tuning_); }

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/algorithms/rma/routing.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 
@@ -16,6 +17,7 @@ struct Size {
   std::size_t* value;
 
   std::size_t max = gib;
+  std::size_t min = 0;
 };
 
 struct Queue {
@@ -35,7 +37,10 @@ struct Work {
 
 struct Field {
   std::string_view key;
-  std::variant<Queue, bool*, Size, Cycles*, Work, OneOf<Sort>, OneOf<Agreement>> place;
+  std::variant<Queue, bool*, Size, Cycles*, Work, OneOf<Sort>, OneOf<Agreement>, rma::Facts*,
+               OneOf<rma::Guard>, OneOf<rma::Signals>, OneOf<rma::StridedMethod>,
+               OneOf<rma::IovMethod>>
+      place;
   std::string_view help;
 };
 
@@ -56,6 +61,40 @@ std::vector<Field> fields_of(Geometry& geometry) {
     {"box_threshold", Size{&geometry.box_threshold, 1000}, "The send to a peer at which the pair gets a box"},
     {"box_limit", Size{&geometry.box_limit}, "Boxes that a rank sends on, and boxes that it receives on"},
     {"pipeline_depth", Size{&geometry.pipeline_depth}, "Cells of a two-copy rendezvous in flight; 0 for any number"},
+  };
+  // clang-format on
+}
+
+std::vector<Field> fields_of(rma::Policy& policy, rma::ArmciPolicy& armci) {
+  // clang-format off
+  return {
+    {"rma_direct", &policy.conditions.at(0), "The conditions for one-sided access by loads and stores"},
+    {"rma_cma", &policy.conditions.at(1), "The conditions for one-sided access by CMA"},
+    {"rma_rdma", &policy.conditions.at(2), "The conditions for one-sided access by the network card"},
+    {"rma_fast_path", &policy.fast_path, "The value of the condition `enabled`"},
+    {"rma_fast_limit", Size{&policy.fast_limit, unlimited}, "An operation is `small` below this size"},
+    {"rma_fallback", &policy.fallback, "Windows have fallen back, which fails `no_fallback`"},
+    {"rma_post_flag", &policy.post_flag, "A target's post or fence is noted, as `target_ready` needs"},
+    {"rma_reads_alloc_shm", &policy.reads_alloc_shm, "The info key alloc_shm can keep an allocated window private"},
+    {"registration_cache", Size{&policy.registrations, 64 * kib}, "Buffers that stay registered for one-sided access; 0 for none"},
+    {"rma_guard", OneOf<rma::Guard>{&policy.guard, rma::guard_names}, "What makes accumulates atomic: atomics, target_lock, window_lock or striped_locks"},
+    {"rma_stripes", Size{&policy.stripes, 4 * kib, 1}, "Striped locks for each target"},
+    {"rma_stripe_bytes", Size{&policy.stripe_bytes, gib, 8}, "Bytes of a window from one striped lock to the next"},
+    {"rma_signals", OneOf<rma::Signals>{&policy.signals, rma::signals_names}, "How locks, posts and completions travel: words or messages"},
+    {"rma_cycles", Work{&policy.operation}, "To start a one-sided operation, or to serve a request for one"},
+    {"rma_sync_cycles", Work{&policy.synchronisation}, "To flush, or to open or close an epoch"},
+    {"datatype_cycles", Work{&policy.datatype}, "To make, commit and free a derived datatype"},
+    {"segment_cycles", Work{&policy.segment}, "To list a segment of a derived datatype, or to go through one"},
+
+    {"ARMCI_STRIDED_METHOD", OneOf<rma::StridedMethod>{&armci.strided_method, rma::strided_method_names}, "DIRECT for subarray datatypes, or IOV for the vector method"},
+    {"ARMCI_IOV_METHOD", OneOf<rma::IovMethod>{&armci.iov_method, rma::iov_method_names}, "How vectors travel: AUTO, CONSRV, BATCHED or DIRECT"},
+    {"ARMCI_IOV_BATCHED_LIMIT", Size{&armci.batched_limit}, "Operations between two flushes of BATCHED; 0 for no limit"},
+    {"ARMCI_IOV_CHECKS", &armci.iov_checks, "Look for overlap in vectors, which forces CONSRV"},
+    {"ARMCI_USE_WIN_ALLOCATE", &armci.use_win_allocate, "Allocate windows, rather than create them over private memory"},
+    {"ARMCI_USE_ALLOC_SHM", &armci.use_alloc_shm, "The info key alloc_shm"},
+    {"ARMCI_RMA_ATOMICITY", &armci.rma_atomicity, "Put and get by accumulates"},
+    {"ARMCI_DEBUG_ALLOC", &armci.debug_alloc, "Fill a new allocation with zeros"},
+    {"ARMCI_VERBOSE", &armci.verbose, "Print these settings"},
   };
   // clang-format on
 }
@@ -93,6 +132,7 @@ std::vector<Field> fields_of(Tuning& tuning) {
   };
   // clang-format on
   std::ranges::copy(fields_of(messaging.geometry), std::inserter(fields, fields.begin() + 1));
+  std::ranges::copy(fields_of(tuning.one_sided, tuning.armci), std::back_inserter(fields));
   return fields;
 }
 
@@ -110,6 +150,11 @@ void read(std::string_view text, bool* on) {
 void read(std::string_view text, Size size) {
   *size.value = parse_size(text);
   if (*size.value > size.max) throw InputError("{} is more than {}", text, format_size(size.max));
+  if (*size.value < size.min) throw InputError("{} is less than {}", text, size.min);
+}
+
+void read(std::string_view text, rma::Facts* facts) {
+  *facts = rma::parse_facts(text);
 }
 
 void read(std::string_view text, Cycles* cycles) {
@@ -138,6 +183,10 @@ std::string text_of(const bool* on) {
 
 std::string text_of(Size size) {
   return format_size(*size.value);
+}
+
+std::string text_of(const rma::Facts* facts) {
+  return rma::format_facts(*facts);
 }
 
 std::string text_of(const Cycles* cycles) {

@@ -7,6 +7,7 @@
 
 #include "shmsim/algorithms/communicators/creation.hpp"
 #include "shmsim/algorithms/profiles/messaging.hpp"
+#include "shmsim/algorithms/rma/policy.hpp"
 
 namespace shmsim {
 
@@ -23,6 +24,8 @@ struct Tuning {
   Messaging messaging;
   std::size_t calls_until_established = 0;
   Creation creation;
+  rma::Policy one_sided;
+  rma::ArmciPolicy armci;
 };
 
 /// A line of a listing.

@@ -37,6 +37,18 @@ class Matcher {
     return wild_first ? take(wildcards_, *wild) : take(posted, *named);
   }
 
+  /// Returns false if a message has matched the receive already.
+  bool withdraw(Transfer& receive) {
+    const int peer = receive.match.peer;
+    TransferList<>& posted = peer == any_source ? wildcards_ : peers_[peer].posted;
+    if (std::ranges::none_of(posted, [&](const Transfer& one) { return &one == &receive; })) {
+      return false;
+    }
+    --waiting_;
+    take(posted, receive);
+    return true;
+  }
+
   void keep(Transfer& message) {
     peers_[message.match.peer].unexpected.push_back(message);
     all_unexpected_.push_back(message);

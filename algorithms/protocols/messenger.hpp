@@ -14,6 +14,7 @@
 #include "shmsim/algorithms/protocols/matcher.hpp"
 #include "shmsim/algorithms/protocols/single_copy.hpp"
 #include "shmsim/algorithms/queues/queue.hpp"
+#include "shmsim/algorithms/rma/hardware_on.hpp"
 
 namespace shmsim {
 
@@ -87,9 +88,27 @@ class Messenger final : public EndpointOn<T> {
   }
 
   bool test(Request request) override {
-    if (request.transfer == nullptr) return true;
-    if (request.transfer->steps_left > 0) progress(Patience::poll);
-    return request.transfer->steps_left == 0;
+    if (!is_complete(request)) progress(Patience::poll);
+    return is_complete(request);
+  }
+
+  void add(Service& service) override { services_.push_front(service); }
+
+  bool is_complete(Request request) const override {
+    return request.transfer == nullptr || request.transfer->steps_left == 0;
+  }
+
+  void cancel(Request& request) override {
+    Transfer* receive = std::exchange(request, {}).transfer;
+    if (receive == nullptr) return;
+    receive->buffer = {};
+    if (!matcher_.withdraw(*receive)) return;
+    stop_expecting(*receive);
+    transfers_.give_back(*receive);
+  }
+
+  std::unique_ptr<rma::Hardware> hardware() override {
+    return std::make_unique<rma::HardwareOn<T>>(*this);
   }
 
   std::uint64_t wait_while(const Word* word, std::uint64_t value) override {
@@ -156,6 +175,7 @@ class Messenger final : public EndpointOn<T> {
     } else {
       on_control(*packet);
     }
+    for (Service& service : services_) service.serve();
   }
 
   void expect_peer(Transfer& transfer) {
@@ -481,6 +501,7 @@ class Messenger final : public EndpointOn<T> {
   int wildcards_ = 0;
   std::vector<int> blocked_;  // Peers whose outbox is not empty.
   TransferList<> unsettled_;
+  Services services_;
 };
 
 }  // namespace shmsim

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "shmsim/algorithms/rma/hardware.hpp"
+
 namespace shmsim {
 
 void Ledger::sent(int from, const Match& to, std::size_t bytes, Event event) {
@@ -78,6 +80,15 @@ Status AuditedEndpoint::wait(Request& request) {
 bool AuditedEndpoint::test(Request request) {
   inspector_.performed({rank(), sim::Operation::Kind::poll});
   return real_.test(request);
+}
+
+void AuditedEndpoint::cancel(Request& request) {
+  open_.erase(request.transfer);
+  real_.cancel(request);
+}
+
+std::unique_ptr<rma::Hardware> AuditedEndpoint::hardware() {
+  return real_.hardware();
 }
 
 void AuditedEndpoint::finished_a_call() {

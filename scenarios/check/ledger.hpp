@@ -53,6 +53,10 @@ class AuditedEndpoint final : public EndpointOn<sim::Transport> {
   std::uint64_t wait_while(const Word* word, std::uint64_t value) override {
     return real_.wait_while(word, value);
   }
+  void add(Service& service) override { real_.add(service); }
+  bool is_complete(Request request) const override { return real_.is_complete(request); }
+  void cancel(Request& request) override;
+  std::unique_ptr<rma::Hardware> hardware() override;
 
   /// Throws a Fault if the call has left a request open, or a message behind.
   void finished_a_call();

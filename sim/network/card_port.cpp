@@ -32,11 +32,17 @@ WorkRequest& CardPort::prepare(Completion::Kind kind, int rank, Note note, std::
   return request;
 }
 
-void CardPort::post(WorkRequest& request, double core_ns, double card_ns) {
+void CardPort::hand_over(WorkRequest& request, double core_ns, double card_ns) {
   timeline_.work_alone(Activity::software, nanoseconds(core_ns));
   timeline_.take_turn();
   request.issued = timeline_.now();
   wires_.post(request, request.issued + detour_ + nanoseconds(card_ns));
+}
+
+void CardPort::hand_over_packet(WorkRequest& packet) {
+  const NetworkParameters& card = wires_.parameters();
+  const bool is_inline = static_cast<double>(packet.bytes) <= card.card_inline_bytes;
+  hand_over(packet, card.card_send_ns, is_inline ? 0 : card.card_dma_ns);
 }
 
 void CardPort::send(int rank, Note note, ConstBytes payload) {
@@ -44,16 +50,32 @@ void CardPort::send(int rank, Note note, ConstBytes payload) {
   const bool real = transport_.content(payload.data()) == Content::real;
   packet.data.resize(real ? payload.size() : 0);
   transport_.copy(real ? packet.data.data() : nullptr, payload);
-  const NetworkParameters& card = wires_.parameters();
-  const bool is_inline = static_cast<double>(payload.size()) <= card.card_inline_bytes;
-  post(packet, card.card_send_ns, is_inline ? 0 : card.card_dma_ns);
+  hand_over_packet(packet);
 }
 
 void CardPort::get(Bytes to, int rank, RemoteAddress from, Note note) {
   WorkRequest& get = prepare(Completion::Kind::fetched, rank, note, to.size());
   get.local = node_.memory.find(to.data(), to.size());
   get.remote = node_.memory.find(AddressSpace::pointer_to(from), to.size());
-  post(get, wires_.parameters().card_rdma_ns, 0);
+  hand_over(get, wires_.parameters().card_rdma_ns, 0);
+}
+
+// The keys were exchanged when the window was made, so this costs a core what a packet does.
+void CardPort::post(const RemoteAccess& access) {
+  const std::size_t bytes = access.local.size();
+  WorkRequest& packet = prepare(Completion::Kind::received, access.rank, {},
+                                access.kind == RemoteAccess::Kind::read ? 0 : bytes);
+  packet.access = std::make_unique<RemoteAccess>(access);
+  packet.local = node_.memory.find(access.local.data(), bytes);
+  packet.remote = node_.memory.find(AddressSpace::pointer_to(access.remote), bytes);
+  hand_over_packet(packet);
+}
+
+void CardPort::register_pages(std::size_t pages) {
+  const NetworkParameters& card = wires_.parameters();
+  timeline_.work_alone(
+      Activity::software,
+      nanoseconds(card.card_register_ns + static_cast<double>(pages) * card.card_register_page_ns));
 }
 
 // A packet is paid for here as if it came from memory. To the transport it is then one of the

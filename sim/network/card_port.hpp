@@ -19,12 +19,15 @@ class CardPort {
   std::size_t max_packet() const { return max_packet_; }
   void send(int rank, Note note, ConstBytes payload);
   void get(Bytes to, int rank, RemoteAddress from, Note note);
+  void post(const RemoteAccess& access);
+  void register_pages(std::size_t pages);
   const Word* bell() const;
   Completion take();
 
  private:
   WorkRequest& prepare(Completion::Kind kind, int rank, Note note, std::size_t bytes);
-  void post(WorkRequest& request, double core_ns, double card_ns);
+  void hand_over(WorkRequest& request, double core_ns, double card_ns);
+  void hand_over_packet(WorkRequest& packet);
 
   Transport& transport_;
   Node& node_;

@@ -74,8 +74,7 @@ Duration Wires::time_on_wire(const WorkRequest& request) {
 
 // Returns when the head of the message is through. Its bytes stream behind it, and while they do
 // the card can start on the next header.
-Instant Wires::pass_card(WorkRequest& request, Direction direction, Instant ready) {
-  const int rank = direction == Direction::out ? request.origin : request.target;
+Instant Wires::pass_card(WorkRequest& request, int rank, Direction direction, Instant ready) {
   const Duration handling = nanoseconds(parameters_.card_message_ns);
   const Duration busy = std::max(handling, time_on_wire(request));
   Instant& free_at = card_free_at_[node_of(rank)][static_cast<std::size_t>(direction)];
@@ -91,16 +90,20 @@ Instant Wires::pass_card(WorkRequest& request, Direction direction, Instant read
 }
 
 void Wires::post(WorkRequest& request, Instant ready) {
-  const Instant arrival =
-      pass_card(request, Direction::out, ready) + route(request.origin, request.target).latency;
+  const Instant arrival = pass_card(request, request.origin, Direction::out, ready) +
+                          route(request.origin, request.target).latency;
   schedule(arrival, &Wires::arrive, request);
   kernel_.hasten(fiber_, arrival);
   if (arrival >= kernel_.never()) kernel_.refuse_time();
 }
 
 void Wires::arrive(WorkRequest& request) {
-  const Instant through = pass_card(request, Direction::in, now_);
-  if (request.kind == Completion::Kind::received) {
+  const Instant through = pass_card(request, request.target, Direction::in, now_);
+  if (request.access) {
+    const bool reads = request.access->kind != RemoteAccess::Kind::write;
+    schedule(through + time_on_wire(request) + nanoseconds(reads ? parameters_.card_dma_ns : 0),
+             &Wires::carry_out, request);
+  } else if (request.kind == Completion::Kind::received) {
     schedule(through + time_on_wire(request), &Wires::deliver, request);
   } else {
     schedule(through + nanoseconds(parameters_.card_dma_ns), &Wires::read_out, request);
@@ -118,16 +121,62 @@ void Wires::read_out(WorkRequest& request) {
                  now_});
 }
 
-// The card writes to memory, so the data is in no cache afterwards.
 void Wires::land(WorkRequest& request) {
   move_data(request.local, request.remote, request.bytes);
-  if (request.local.allocation != nullptr) {
-    const Location& receiver = placement_[request.origin];
-    Bill paid_by_the_card;
-    nodes_[receiver.node].residency.stream(request.local.range(request.bytes), receiver,
-                                           paid_by_the_card);
-  }
+  overwrite(request.local, request.bytes, request.origin, request);
   completions_[request.origin].push(request, now_);
+}
+
+void Wires::carry_out(WorkRequest& request) {
+  const RemoteAccess& access = *request.access;
+  const Duration way_back = route(request.target, request.origin).latency;
+  request.bytes = access.local.size();
+  if (access.kind == RemoteAccess::Kind::write) {
+    move_data(request.remote, request.local, request.bytes);
+    overwrite(request.remote, request.bytes, request.target, request);
+    return schedule(now_ + way_back, &Wires::count, request);
+  }
+  move_data(request.local, request.remote, request.bytes);
+  if (access.kind == RemoteAccess::Kind::atomic) {
+    const auto [operand, expected] = access.atomic;
+    const std::uint64_t previous = request.remote.value();
+    if (!expected || previous == *expected) {
+      request.remote.set_value(expected ? operand : previous + operand);
+    }
+    if (request.remote.value() != previous) {
+      overwrite(request.remote, request.bytes, request.target, request);
+    }
+  }
+  schedule(pass_card(request, request.target, Direction::out, now_) + way_back, &Wires::come_back,
+           request);
+}
+
+void Wires::come_back(WorkRequest& request) {
+  schedule(pass_card(request, request.origin, Direction::in, now_) + time_on_wire(request),
+           &Wires::count, request);
+}
+
+void Wires::count(WorkRequest& request) {
+  if (request.access->kind != RemoteAccess::Kind::write) {
+    overwrite(request.local, request.bytes, request.origin, request);
+  }
+  advance(nodes_[node_of(request.origin)], request.access->counter, request, now_);
+  retire(request);
+}
+
+// The card writes to memory, so the data is in no cache afterwards.
+void Wires::overwrite(const Place& place, std::size_t bytes, int owner, const WorkRequest& cause) {
+  if (place.allocation == nullptr) return;
+  Node& node = nodes_[node_of(owner)];
+  const Range lines = place.range(bytes).in_whole_lines();
+  if (place.is_shared()) {
+    for (std::size_t offset = lines.begin; offset < lines.end; offset += line_bytes) {
+      take_line(node, place.allocation->directory->find(offset), cause, now_);
+    }
+    if (place.fits_one_line(bytes) && place.line() != nullptr) return;
+  }
+  Bill paid_by_the_card;
+  node.residency.stream(lines, placement_[owner], paid_by_the_card);
 }
 
 }  // namespace shmsim::sim

@@ -2,6 +2,8 @@
 //
 //   send   card out, route, card in, the target's queue
 //   get    card out, route, card in, a flow back, the origin's queue
+//   write  card out, route, card in, memory, an acknowledgement back, the origin's counter
+//   read   card out, route, card in, memory, the same way back as a packet, the origin's counter
 //
 // A card serves one message at a time in each direction, first come first served. Packets pay for
 // their route's latency and slowest link, but only flows compete for links within the fabric.
@@ -55,12 +57,16 @@ class Wires {
   void read_out(WorkRequest& request);
   void land(WorkRequest& request);
   void deliver(WorkRequest& request);
+  void carry_out(WorkRequest& request);
+  void come_back(WorkRequest& request);
+  void count(WorkRequest& request);
 
   void schedule(Instant at, Step step, WorkRequest& request);
   int node_of(int rank) const { return placement_[rank].node; }
   const protocol::Route& route(int from_rank, int to_rank);
   Duration time_on_wire(const WorkRequest& request);
-  Instant pass_card(WorkRequest& request, Direction direction, Instant ready);
+  Instant pass_card(WorkRequest& request, int rank, Direction direction, Instant ready);
+  void overwrite(const Place& place, std::size_t bytes, int owner, const WorkRequest& cause);
 
   NetworkParameters parameters_;
   std::deque<Node>& nodes_;

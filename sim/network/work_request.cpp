@@ -4,20 +4,21 @@
 
 namespace shmsim::sim {
 
-void CompletionQueue::push(WorkRequest& request, Instant now) {
-  requests_.push_back(request);
-  const Place count = node_->memory.find_word(bell_);
-  count.set_value(count.value() + 1);
-
-  Line* line = count.line();
+void take_line(Node& node, Line* line, const WorkRequest& cause, Instant now) {
   if (line == nullptr) return;  // Nobody has read it yet.
   line->sharers.clear();
   line->writer = Line::nobody;
   line->readable_at = line->writable_at = line->taken_at = now;
-  if (node_->options.observer != nullptr) {
-    node_->last_takers[line] = {request.origin, request.issued, request.issued + request.in_cards};
+  if (node.options.observer != nullptr) {
+    node.last_takers[line] = {cause.origin, cause.issued, cause.issued + cause.in_cards};
   }
   Poller::notify(*line);
+}
+
+void advance(Node& node, const Word* counter, const WorkRequest& cause, Instant now) {
+  const Place count = node.memory.find_word(counter);
+  count.set_value(count.value() + 1);
+  take_line(node, count.line(), cause, now);
 }
 
 }  // namespace shmsim::sim

@@ -1,6 +1,8 @@
 // A rank's request to its card, on its way through the network, and where it ends up.
 #pragma once
 
+#include <memory>
+
 #include <boost/container/small_vector.hpp>
 #include <boost/intrusive/slist.hpp>
 
@@ -21,10 +23,17 @@ struct WorkRequest : boost::intrusive::slist_base_hook<
   /// The two buffers of a remote access.
   Place local{};
   Place remote{};
+  /// If present, the target's card carries this out, in place of delivering the packet.
+  std::unique_ptr<RemoteAccess> access;
 
   Instant issued;
   Duration in_cards{};  ///< Waiting for them, and passing through.
 };
+
+/// A card has written to memory, which takes the line from any rank that holds it or spins on it.
+void take_line(Node& node, Line* line, const WorkRequest& cause, Instant now);
+/// A card adds one to a word in shared memory.
+void advance(Node& node, const Word* counter, const WorkRequest& cause, Instant now);
 
 /// One rank's completions, in order, and the word that counts them.
 class CompletionQueue {
@@ -33,8 +42,10 @@ class CompletionQueue {
 
   const Word* bell() const { return bell_; }
 
-  /// The card writes the count to memory, which takes the line from a rank that spins on it.
-  void push(WorkRequest& request, Instant now);
+  void push(WorkRequest& request, Instant now) {
+    requests_.push_back(request);
+    advance(*node_, bell_, request, now);
+  }
 
   WorkRequest& pop() {
     WorkRequest& oldest = requests_.front();

@@ -1,0 +1,78 @@
+// The arguments of a one-sided operation.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "shmsim/algorithms/memory.hpp"
+#include "shmsim/algorithms/reduction.hpp"
+
+namespace shmsim::rma {
+
+/// A rank of the window's communicator, and a byte of its memory.
+struct Target {
+  int rank = 0;
+  std::size_t offset = 0;
+};
+
+/// What an accumulate makes of an element and its operand. The first three are `Operator`'s.
+enum class Update : std::uint8_t { sum, min, max, bit_xor, replace, no_op };
+
+constexpr Update update_of(Operator op) {
+  return static_cast<Update>(op);
+}
+
+/// For an update that combines: neither `replace` nor `no_op`.
+Reduction reduction_of(Update update);
+
+enum class Lock : std::uint8_t { shared, exclusive };
+
+/// A derived datatype at each end: where segments of one size lie, in the origin's buffers and from
+/// the target's offset on.
+struct Segments {
+  std::size_t bytes = 0;
+  std::vector<std::size_t> at_origin;
+  std::vector<std::size_t> at_target;
+
+  std::size_t count() const { return at_target.size(); }
+};
+
+struct Operation {
+  enum class Kind : std::uint8_t { put, get, accumulate };
+
+  Kind kind = Kind::put;
+  Update update = Update::replace;
+  Type type = Type::int8;
+  Target target;
+  ConstBytes data;  ///< Empty if nothing goes to the target.
+  Bytes result;     ///< Empty if nothing comes back.
+  /// Null if both ends are contiguous.
+  const Segments* segments = nullptr;
+  /// Makes an accumulate of one word happen only if the word has this value.
+  std::optional<std::uint64_t> expected;
+
+  std::size_t bytes() const {
+    if (segments != nullptr) return segments->count() * segments->bytes;
+    return data.empty() ? result.size() : data.size();
+  }
+
+  /// The contiguous operation on a part of this one's buffers.
+  Operation part(std::size_t at_origin, std::size_t at_target, std::size_t length) const {
+    Operation piece = *this;
+    piece.segments = nullptr;
+    piece.target.offset += at_target;
+    if (!data.empty()) piece.data = data.subspan(at_origin, length);
+    if (!result.empty()) piece.result = result.subspan(at_origin, length);
+    return piece;
+  }
+
+  template <class Visit>
+  void for_each_segment(Visit visit) const {
+    if (segments == nullptr) return visit(*this);
+    for (std::size_t index = 0; index < segments->count(); ++index) {
+      visit(part(segments->at_origin[index], segments->at_target[index], segments->bytes));
+    }
+  }
+};
+
+}  // namespace shmsim::rma

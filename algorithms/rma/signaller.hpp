@@ -1,0 +1,28 @@
+// How ranks open and close epochs with one another.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "shmsim/algorithms/rma/reach.hpp"
+
+namespace shmsim::rma {
+
+class Signaller {
+ public:
+  virtual ~Signaller() = default;
+
+  virtual void lock(int target, Lock lock) = 0;
+  virtual void unlock(int target, Lock lock) = 0;
+
+  virtual void post(int origin) = 0;
+  virtual void await_post(int target) = 0;
+  virtual void complete(int target) = 0;
+  virtual void await_completions(std::span<const int> origins) = 0;
+};
+
+/// Locks by messages need a `Server` on every rank.
+std::unique_ptr<Signaller> make_signaller(Signals signals, Comm& comm, const Territory& territory,
+                                          Reach& reach);
+
+}  // namespace shmsim::rma

@@ -1,0 +1,85 @@
+// Where the memory of a window is, on every rank, and the control words that go with it.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "shmsim/algorithms/access.hpp"
+#include "shmsim/algorithms/comm.hpp"
+#include "shmsim/algorithms/rma/hardware.hpp"
+#include "shmsim/algorithms/rma/operation.hpp"
+#include "shmsim/algorithms/rma/policy.hpp"
+
+namespace shmsim::rma {
+
+/// A byte of some rank's memory.
+struct Spot {
+  int job_rank = 0;
+  RemoteAddress address;
+  std::byte* mapped = nullptr;  ///< Null if this rank's loads cannot reach it.
+
+  Spot operator+(std::size_t offset) const {
+    return {job_rank, address + offset, mapped != nullptr ? mapped + offset : nullptr};
+  }
+};
+
+/// What a rank brings to a window.
+struct Contribution {
+  enum class Kind : std::uint8_t { given, allocated, shared };
+  Kind kind;
+  std::size_t bytes;
+  Content content = Content::real;  ///< Of allocated memory.
+  std::byte* given = nullptr;
+};
+
+/// Each rank's control words are in memory that its node shares, on lines of their own.
+enum class Control : std::uint8_t { epoch_lock, completions, card_counter, first_stripe };
+
+class Territory {
+ public:
+  /// Collective.
+  Territory(Comm& comm, Hardware& hardware, const Policy& policy, Contribution own);
+
+  Bytes own() const { return {peers_[rank_].memory.mapped, peers_[rank_].bytes}; }
+  bool is_shared() const { return shared_; }
+  bool spans_nodes() const { return spans_nodes_; }
+  bool is_near(int rank) const { return peers_[rank].leader == peers_[rank_].leader; }
+  std::size_t bytes(int rank) const { return peers_[rank].bytes; }
+  /// The lowest rank on the same node.
+  int leader(int rank) const { return peers_[rank].leader; }
+
+  bool is_mapped(int rank) const { return peers_[rank].memory.mapped != nullptr; }
+  Spot memory(Target target) const { return peers_[target.rank].memory + target.offset; }
+  Spot control(int rank, Control word) const {
+    return peers_[rank].control + static_cast<std::size_t>(word) * padded_word_bytes;
+  }
+  Spot stripe_lock(int rank, std::size_t stripe) const {
+    return control(rank, Control::first_stripe) + stripe * padded_word_bytes;
+  }
+  /// A bit for each rank that has posted to this one.
+  Spot posts(int rank) const { return stripe_lock(rank, stripes_); }
+
+ private:
+  struct Peer {
+    Spot memory;
+    Spot control;
+    std::size_t bytes = 0;
+    int leader = 0;
+  };
+  using Block = std::shared_ptr<std::byte>;
+
+  std::vector<int> find_neighbours(const Comm& comm);
+  Block share(Hardware& hardware, const Group& node, const std::vector<std::size_t>& sizes,
+              Spot Peer::* part, std::string_view label);
+
+  int rank_;
+  bool shared_;
+  bool spans_nodes_;
+  std::size_t stripes_;
+  std::vector<Peer> peers_;
+  std::vector<int> neighbours_;
+  Block memory_;
+  Block controls_;
+};
+
+}  // namespace shmsim::rma

@@ -1,0 +1,226 @@
+#include "shmsim/algorithms/rma/window.hpp"
+
+#include <algorithm>
+
+#include "shmsim/algorithms/profiles/library.hpp"
+#include "shmsim/algorithms/rma/courier.hpp"
+#include "shmsim/algorithms/rma/epochs.hpp"
+#include "shmsim/algorithms/rma/server.hpp"
+#include "shmsim/algorithms/rma/signaller.hpp"
+#include "shmsim/base/errors.hpp"
+
+namespace shmsim::rma {
+namespace {
+
+bool fits(std::size_t offset, std::size_t bytes, std::size_t room) {
+  return offset <= room && bytes <= room - offset;
+}
+
+class OpenWindow final : public Window {
+ public:
+  OpenWindow(Comm& parent, Contribution own, const Hints& hints)
+      : comm_(parent.dup()),
+        endpoint_(dynamic_cast<ServingEndpoint&>(parent.endpoint())),
+        policy_(parent.library().one_sided()),
+        asked_(hints.path),
+        cma_(endpoint_.uses_cma()),
+        hardware_(endpoint_.hardware()),
+        territory_(*comm_, *hardware_, policy_, own),
+        reach_(*hardware_, policy_, territory_.control(comm_->rank(), Control::card_counter)),
+        executor_(endpoint_, *hardware_, policy_, territory_, reach_),
+        courier_(*comm_, endpoint_, *hardware_, policy_),
+        signaller_(make_signaller(policy_.signals, *comm_, territory_, reach_)),
+        epochs_(comm_->rank(), comm_->size()) {
+    if (territory_.spans_nodes()) hardware_->register_pages(divide_up(own.bytes, page_bytes));
+    if (may_get_requests())
+      server_.emplace(*comm_, endpoint_, policy_, territory_.own(), executor_).serve();
+  }
+
+  void free() override {
+    finish({}, Finish::remotely);
+    comm_->barrier();
+    if (server_) server_->settle();
+  }
+
+  Bytes memory() const override { return territory_.own(); }
+  const LastOperations& last_operations() const override { return last_; }
+
+  void issue(const Operation& operation) override {
+    const int target = operation.target.rank;
+    const Epoch epoch = epochs_.of_operation(target);
+    check(operation);
+    endpoint_.charge(policy_.operation);
+    const std::size_t bytes = operation.bytes();
+    Path path = Path::direct;
+    if (target != comm_->rank()) {
+      const bool near = territory_.is_near(target);
+      path =
+          route(policy_, asked_,
+                last_[near ? 0 : 1].emplace(Circumstances{
+                    bytes, epoch, near, territory_.is_mapped(target), cma_,
+                    operation.kind != Operation::Kind::accumulate, operation.segments == nullptr}));
+    }
+    if (bytes == 0) return;
+    if (path == Path::message) return courier_.send(operation);
+    if (path != Path::direct) {
+      endpoint_.traffic.add(bytes, path == Path::cma ? Protocol::cma : Protocol::rdma);
+    }
+    executor_.execute(operation, path);
+  }
+
+  void fence(Then then) override {
+    epochs_.fence(then == Then::another_epoch);
+    finish({}, Finish::remotely);
+    comm_->barrier();
+  }
+
+  void post(std::span<const int> origins) override {
+    epochs_.post(origins);
+    endpoint_.charge(policy_.synchronisation);
+    for (const int origin : origins) signaller_->post(origin);
+  }
+
+  void start(std::span<const int> targets) override {
+    epochs_.start(targets);
+    endpoint_.charge(policy_.synchronisation);
+    for (const int target : targets) signaller_->await_post(target);
+  }
+
+  void complete() override {
+    const std::vector<int> targets = epochs_.complete();
+    finish({}, Finish::remotely);
+    for (const int target : targets) signaller_->complete(target);
+  }
+
+  void wait() override {
+    endpoint_.charge(policy_.synchronisation);
+    signaller_->await_completions(epochs_.wait());
+  }
+
+  void lock(int target, Lock lock, Claim claim) override {
+    endpoint_.charge(policy_.synchronisation);
+    acquire(target, lock, claim, claim == Claim::checked ? Epoch::lock_pending : Epoch::locked);
+  }
+
+  void unlock(int target) override {
+    const std::optional<Lock> taken = epochs_.unlock(target);
+    finish(target, Finish::remotely);
+    if (taken) signaller_->unlock(target, *taken);
+  }
+
+  void lock_all(Claim claim) override {
+    endpoint_.charge(policy_.synchronisation);
+    for (int target = 0; target < comm_->size(); ++target) {
+      acquire(target, Lock::shared, claim, Epoch::locked);
+    }
+  }
+
+  void unlock_all() override {
+    finish({}, Finish::remotely);
+    for (int target = 0; target < comm_->size(); ++target) {
+      if (const auto taken = epochs_.unlock(target)) signaller_->unlock(target, *taken);
+    }
+  }
+
+  void flush(std::optional<int> target) override {
+    epochs_.flush(target);
+    finish(target, Finish::remotely);
+  }
+
+  void flush_local(std::optional<int> target) override {
+    epochs_.flush(target);
+    finish(target, Finish::locally);
+  }
+
+  void progress() override {
+    if (server_) server_->poll();
+  }
+
+ private:
+  /// Whether another rank's least favourable operation on this one would go by message.
+  bool may_get_requests() const {
+    const bool mapped = territory_.is_shared() || comm_->library().messaging().xpmem;
+    const auto by_message = [&](bool near) {
+      const Circumstances worst{SIZE_MAX, Epoch::closed, near, near && mapped, cma_};
+      return route(policy_, asked_, worst) == Path::message;
+    };
+    return policy_.signals == Signals::messages || by_message(/*near=*/true) ||
+           (territory_.spans_nodes() && by_message(/*near=*/false));
+  }
+
+  void check(const Operation& operation) const {
+    const Target& target = operation.target;
+    const std::size_t room = territory_.bytes(target.rank);
+    const std::size_t element = size_of(operation.type);
+    const auto check_segment = [&](std::size_t at_origin, std::size_t at_target,
+                                   std::size_t bytes) {
+      const std::size_t offset = target.offset + at_target;
+      if (offset < at_target || !fits(offset, bytes, room)) {
+        refuse(target.rank, offset, bytes, fmt::format("outside its window of {} bytes", room));
+      }
+      if (((offset | bytes) & (element - 1)) != 0) {
+        refuse(target.rank, offset, bytes, "which are not whole, aligned elements");
+      }
+      for (const ConstBytes buffer : {operation.data, ConstBytes(operation.result)}) {
+        if (buffer.empty() || fits(at_origin, bytes, buffer.size())) continue;
+        refuse(target.rank, offset, bytes, "which go beyond its own buffer");
+      }
+    };
+    const Segments* segments = operation.segments;
+    if (segments == nullptr) return check_segment(0, 0, operation.bytes());
+    for (std::size_t index = 0; index < segments->count(); ++index) {
+      check_segment(segments->at_origin.at(index), segments->at_target[index], segments->bytes);
+    }
+  }
+
+  [[noreturn]] void refuse(int target, std::size_t offset, std::size_t bytes,
+                           std::string_view fault) const {
+    throw RunError("rank {} accesses {} bytes at offset {} of rank {}, {}", comm_->rank(), bytes,
+                   offset, target, fault);
+  }
+
+  void acquire(int target, Lock lock, Claim claim, Epoch epoch) {
+    epochs_.lock(target, claim == Claim::checked ? std::optional(lock) : std::nullopt, epoch);
+    if (claim == Claim::checked) signaller_->lock(target, lock);
+  }
+
+  // The card counts for all targets together, and tells of a write only once it has arrived.
+  void finish(std::optional<int> target, Finish where) {
+    endpoint_.charge(policy_.synchronisation);
+    reach_.drain(Waiting::with_progress);
+    courier_.finish(target, where);
+    hardware_->fence();
+    progress();
+  }
+
+  std::unique_ptr<Comm> comm_;
+  ServingEndpoint& endpoint_;
+  const Policy& policy_;
+  std::optional<Path> asked_;
+  bool cma_;
+  std::unique_ptr<Hardware> hardware_;
+  Territory territory_;
+  Reach reach_;
+  Executor executor_;
+  Courier courier_;
+  std::optional<Server> server_;
+  std::unique_ptr<Signaller> signaller_;
+  Epochs epochs_;
+  LastOperations last_;
+};
+
+}  // namespace
+
+std::unique_ptr<Window> Window::allocate(Comm& comm, std::size_t bytes, Content content,
+                                         const Hints& hints) {
+  const bool shared = hints.alloc_shm || !comm.library().one_sided().reads_alloc_shm;
+  const auto kind = shared ? Contribution::Kind::shared : Contribution::Kind::allocated;
+  return std::make_unique<OpenWindow>(comm, Contribution{kind, bytes, content}, hints);
+}
+
+std::unique_ptr<Window> Window::create(Comm& comm, Bytes memory, const Hints& hints) {
+  const Contribution own{Contribution::Kind::given, memory.size(), Content::real, memory.data()};
+  return std::make_unique<OpenWindow>(comm, own, hints);
+}
+
+}  // namespace shmsim::rma
