@@ -26,7 +26,7 @@ struct Timing {
 struct RankReport {
   Timing timing;
   Traffic traffic;
-  Shape shape;
+  Findings findings;
 };
 
 /// Makes the timed calls, on a workload that has passed the library's thresholds.
@@ -56,7 +56,7 @@ class Experiment {
   }
 
   int active() const { return active_ranks(benchmark_, ranks_); }
-  int affordable_calls() const { return family_.affordable_calls(active()); }
+  int affordable_calls() const { return family_.affordable_calls(benchmark_, active()); }
 
   /// Otherwise the kernel would kill a rank, or some other process.
   void check_payload_fits() const {
@@ -85,8 +85,12 @@ class Experiment {
     std::vector<double> means_us;
     Traffic traffic;
     RankReport report;
+    std::vector<Findings> findings;
     for (int rank = 0; rank < active(); ++rank) {
       std::memcpy(&report, reports[rank].data(), sizeof report);
+      findings.push_back(report.findings);
+      measurement.checked_updates += report.findings.losses.checked;
+      measurement.lost_updates += report.findings.losses.lost;
       if (report.traffic.messages > 0) {
         traffic.add(report.traffic.largest_bytes, report.traffic.largest_protocol);
       }
@@ -100,8 +104,9 @@ class Experiment {
     measurement.max_us = std::ranges::max(means_us);
     measurement.iterations = report.timing.calls;
     measurement.protocol = traffic.largest_protocol;
-    const Ran ran = family_.ran(benchmark_, library, report.shape);
+    const Ran ran = family_.ran(benchmark_, library, findings);
     measurement.ran = ran.name;
+    measurement.reasons = ran.reasons;
     measurement.extrapolated = ran.extrapolated;
     return measurement;
   }
@@ -111,8 +116,8 @@ class Experiment {
     Workload work(comm, benchmark_, content, cache_bytes_[comm.rank()]);
     time_calls(work, std::min(comm.library().warm_up_calls(), affordable_calls()));
     const Timing timing = pace(comm, work);
-    const RankReport report{timing, work.traffic(), work.shape()};
     if (content == Content::real) work.verify();
+    const RankReport report{timing, work.traffic(), work.findings()};
     return {reinterpret_cast<const char*>(&report), sizeof report};
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "shmsim/algorithms/endpoint.hpp"
 #include "shmsim/algorithms/profiles/library.hpp"
@@ -26,10 +27,15 @@ struct Measurement {
   std::string ran;
   /// The library's published behaviour does not cover the call.
   bool extrapolated = false;
+  /// Why that ran, a line each, if it is not a collective.
+  std::vector<std::string> reasons;
   /// That of the largest message.
   Protocol protocol = Protocol::shared;
   /// The results were compared with the right values. Wrong ones throw RunError.
   bool verified = false;
+  /// Of `gups`, if it was verified.
+  std::size_t checked_updates = 0;
+  std::size_t lost_updates = 0;
 
   // What only happens to a native run. Each deserves a note to the user.
 

@@ -8,6 +8,6 @@
 namespace shmsim {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, latency_us, min_us, max_us, iterations, ran,
-                                   extrapolated, protocol, verified)
+                                   extrapolated, protocol, verified, checked_updates, lost_updates)
 
 }  // namespace shmsim

@@ -34,7 +34,7 @@ class Workload {
 
   /// Of the last call that `between_calls` followed.
   const Traffic& traffic() const { return traffic_; }
-  Shape shape() const { return exercise_->shape(); }
+  Findings findings() const { return exercise_->findings(); }
 
  private:
   Comm& comm_;

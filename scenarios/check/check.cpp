@@ -24,12 +24,12 @@ constexpr int most_seconds = 60;
 /// What some schedules of one case came to.
 struct Tally {
   std::uint64_t schedules = 0;  ///< The last of them has the fault, if any has.
-  Findings findings;
+  ScheduleResult findings;
 };
 
 }  // namespace
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Findings, calls, fault, description)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScheduleResult, calls, fault, description)
 
 namespace {
 

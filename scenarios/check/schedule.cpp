@@ -136,7 +136,7 @@ class Job {
 
 }  // namespace
 
-Findings run_schedule(const ResolvedCase& resolved, const Draws& draws, std::uint64_t seed) {
+ScheduleResult run_schedule(const ResolvedCase& resolved, const Draws& draws, std::uint64_t seed) {
   const std::vector<CheckedCall> calls = draw_calls(resolved, draws, seed);
   Job job(resolved, calls, seed);
   std::optional<Fault> fault = job.run();

@@ -16,7 +16,7 @@ struct Draws {
   std::vector<Operator> reductions;
 };
 
-struct Findings {
+struct ScheduleResult {
   /// Those that the algorithm itself took, and not a fall-back.
   std::int64_t calls = 0;
   std::string fault;        ///< Its kind. Empty if there is none.
@@ -25,6 +25,6 @@ struct Findings {
 
 /// The case gives the machine, the library, the ranks, the operation and the algorithm. An
 /// algorithm whose text names no parameters also gets other values of each.
-Findings run_schedule(const ResolvedCase& resolved, const Draws& draws, std::uint64_t seed);
+ScheduleResult run_schedule(const ResolvedCase& resolved, const Draws& draws, std::uint64_t seed);
 
 }  // namespace shmsim

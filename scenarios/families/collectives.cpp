@@ -32,7 +32,7 @@ class Calling final : public BufferedExercise {
   using BufferedExercise::BufferedExercise;
 
   void call() override { comm_.run(call_, benchmark_.choice()); }
-  Shape shape() const override { return comm_.shape_of(call_); }
+  Findings findings() const override { return {comm_.shape_of(call_)}; }
 };
 
 class Collectives final : public BufferedFamily<Calling> {
@@ -58,8 +58,9 @@ class Collectives final : public BufferedFamily<Calling> {
     return benchmark.op == Op::barrier;
   }
 
-  Ran ran(const Benchmark& benchmark, const Library& library, const Shape& shape) const override {
-    const Selection selection = library.select(shape, benchmark.choice());
+  Ran ran(const Benchmark& benchmark, const Library& library,
+          std::span<const Findings> findings) const override {
+    const Selection selection = library.select(findings.back().shape, benchmark.choice());
     return {std::string(selection.ran().algorithm->name), selection.extrapolated};
   }
 

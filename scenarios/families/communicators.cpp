@@ -122,10 +122,12 @@ class Communicators final : public Family {
   bool has_size(Op /*op*/) const override { return false; }
 
   /// One call is many collectives, and on a large job so long that warming up changes little.
-  int affordable_calls(int ranks) const override { return (1 << 12) / ranks; }
+  int affordable_calls(const Benchmark& /*benchmark*/, int ranks) const override {
+    return (1 << 12) / ranks;
+  }
 
   Ran ran(const Benchmark& benchmark, const Library& library,
-          const Shape& /*shape*/) const override {
+          std::span<const Findings> /*findings*/) const override {
     const Creation& creation = library.creation();
     const std::string_view agreement = name_of(creation.agreement, agreement_names);
     if (benchmark.op == Op::comm_dup) return {std::string(agreement)};

@@ -6,11 +6,28 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "shmsim/algorithms/comm.hpp"
+#include "shmsim/algorithms/rma/routing.hpp"
 #include "shmsim/scenarios/benchmark.hpp"
 
 namespace shmsim {
+
+/// Of updates that are allowed to race.
+struct Losses {
+  std::size_t checked = 0;
+  std::size_t lost = 0;
+};
+
+/// What one rank knows after its calls and their check. It travels as its bytes.
+struct Findings {
+  Shape shape;  ///< Of a collective.
+  rma::LastOperations operations;
+  std::optional<rma::IovMethod> method;
+  bool found_overlap = false;
+  Losses losses;
+};
 
 /// One rank's part in the calls of an operation. Its functions are collective.
 class Exercise {
@@ -22,14 +39,14 @@ class Exercise {
   virtual void tidy() = 0;
   /// Throws RunError unless calls give the right result.
   virtual void verify() = 0;
-  /// What `Family::ran` gets.
-  virtual Shape shape() const { return {}; }
+  virtual Findings findings() const { return {}; }
 };
 
 /// What executed, after the library's choices and fall-backs.
 struct Ran {
   std::string name;
   bool extrapolated = false;
+  std::vector<std::string> reasons;  ///< For `explain`, a line each.
 };
 
 class Family {
@@ -61,10 +78,12 @@ class Family {
   /// Whether the calls keep the ranks in step, so that no barrier need separate them.
   virtual bool keeps_in_step(const Benchmark& /*benchmark*/) const { return false; }
   /// Of a large job: the most calls that are spent on warming up, and on a steady result.
-  virtual int affordable_calls(int ranks) const { return std::max(4, (1 << 19) / ranks); }
+  virtual int affordable_calls(const Benchmark& /*benchmark*/, int ranks) const {
+    return std::max(4, (1 << 19) / ranks);
+  }
 
   virtual Ran ran(const Benchmark& /*benchmark*/, const Library& /*library*/,
-                  const Shape& /*shape*/) const {
+                  std::span<const Findings> /*of_each_rank*/) const {
     return {};
   }
 };
