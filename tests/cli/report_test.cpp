@@ -96,7 +96,7 @@ TEST_CASE("a sweep's page has curves, the winners, the topology and a timeline")
   CHECK(page->at("charts")[1]["series"].back() == "critical path");
   CHECK(page->at("cells") == 2 * 3);
   CHECK(page->at("seats") == 2 * 16);
-  CHECK_THAT(page->at("text"), Contains("socket link 0 to 1"));
+  CHECK_THAT(page->at("text"), Contains("link from NUMA node 0 to socket 1"));
 }
 
 TEST_CASE("each command's page shows what it has found") {

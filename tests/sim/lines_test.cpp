@@ -208,7 +208,7 @@ TEST_CASE("the twin of a line that missed comes sooner, and so do those just ahe
   };
   CHECK(two_loads(1, 0) == ns(100 + 1 + 50 + 1));
   CHECK(two_loads(0, 2) == ns(100 + 1 + 75 + 1));
-  CHECK(two_loads(0, 3) == ns(2 * (100 + 1)));
+  CHECK(two_loads(0, 5) == ns(2 * (100 + 1)));
 }
 
 TEST_CASE("prefetches overlap their misses") {

@@ -208,7 +208,8 @@ TEST_CASE("a kernel copy from the other socket loads its link and its page table
 
   const sim::Recording& recording = recorder.recording();
   CHECK(in_nanoseconds(recording.busy.at("page tables of rank 0")) == ns(16 * 100));
-  CHECK(in_nanoseconds(recording.busy.at("socket link 0 to 1")) == ns(bytes / 1000.0));
+  CHECK(in_nanoseconds(recording.busy.at("link from NUMA node 0 to socket 1")) ==
+        ns(bytes / 1000.0));
   CHECK(recording.moved_bytes == std::map<Activity, std::size_t>{{Activity::kernel_copy, bytes}});
   REQUIRE(recording.remote.size() == 1);
   CHECK(recording.remote.at("a buffer of rank 0").bytes == bytes);
