@@ -22,6 +22,9 @@ constexpr std::array twins{
     Twin{"alltoall", "pairwise", "ring", true},
 };
 
+/// SMPI takes minutes for a point with more.
+constexpr double most_messages = 2e6;
+
 /// In one call and the barrier after it, if each is eager.
 double messages_in(const Twin& twin, int ranks) {
   const double in_rounds = ranks * std::ceil(std::log2(ranks));
@@ -32,7 +35,7 @@ double messages_in(const Twin& twin, int ranks) {
 
 /// Enough that neither side's start-up decides the ratio, and few enough to wait for.
 int iterations_for(const Twin& twin, int ranks) {
-  return std::max(2, static_cast<int>(100'000 / messages_in(twin, ranks)));
+  return std::max(2, static_cast<int>(60'000 / messages_in(twin, ranks)));
 }
 
 /// SMPI maps each MiB of a buffer singly, and Linux allows a process 65,530 mappings.
@@ -74,6 +77,8 @@ void compare_simulation_with_smpi(const Options& options) {
     Ratios ratios;
     for (const Point& point : grid(options)) {
       const int warm_up = profile.warm_up_calls();
+      const double messages = messages_in(point.twin, point.ranks) * (warm_up + point.iterations);
+      if (messages > most_messages) continue;
       Samples ours;
       Samples theirs;
       for (int round = 0; round < options.rounds; ++round) {
@@ -83,7 +88,6 @@ void compare_simulation_with_smpi(const Options& options) {
       }
       const std::string name =
           fmt::format("{} of {} bytes on {} ranks", point.twin.op, point.bytes, point.ranks);
-      const double messages = messages_in(point.twin, point.ranks) * (warm_up + point.iterations);
       fmt::print("{:10} {:5} {:>6} {:6} {} {:16.0f}\n", point.twin.op, point.ranks,
                  format_size(point.bytes), point.iterations, ratios.add(name, ours, theirs),
                  median(ours) * 1e9 / messages);
