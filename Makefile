@@ -2,7 +2,7 @@
 
 JOBS ?= $(shell nproc)
 
-.PHONY: all demo test docs bench accuracy clean
+.PHONY: all demo test docs bench accuracy applications clean
 
 all:
 	cmake --preset release
@@ -36,6 +36,12 @@ accuracy:
 	cmake --preset bench
 	cmake --build --preset bench --parallel $(JOBS)
 	bench/accuracy $(ARGS)
+
+applications:
+	@cmake/install-packages build bench applications
+	cmake --preset bench
+	cmake --build --preset bench --parallel $(JOBS)
+	bench/applications $(ARGS)
 
 clean:
 	rm -rf build build-sanitize

@@ -13,6 +13,28 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
 
 }  // namespace
 
+bool is_recording(const std::string& workload) {
+  std::error_code ignored;
+  return fs::is_directory(workload, ignored);
+}
+
+bool Invocation::has_recording() const {
+  if (is_recording(argument)) return true;
+  refuse({"speed"}, "has a meaning only beside a recording");
+  return false;
+}
+
+double Invocation::speed() const {
+  constexpr double most = 1000;
+  double factor = 1;
+  read_each("speed", [&](const std::string& text) {
+    factor = parse_number(text);
+    if (factor < 1 / most || factor > most)
+      throw InputError("{} is not between {} and {}", text, 1 / most, most);
+  });
+  return factor;
+}
+
 std::string Invocation::file_to_write(std::string_view option) const {
   std::string name;
   read_each(option, [&](const std::string& file) {

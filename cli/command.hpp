@@ -23,6 +23,10 @@ struct OwnOption {
 inline const OwnOption objective_option{
     "objective", "NAME", "The time to make least: mean (default), or max over the ranks"};
 inline const OwnOption report_option{"report", "FILE", "Also write one HTML page with charts"};
+inline const OwnOption speed_option{
+    "speed", "FACTOR", "For a recording: how many times as fast the machine computes (default 1)"};
+
+bool is_recording(const std::string& workload);
 
 struct Invocation {
   std::string argument;
@@ -33,6 +37,7 @@ struct Invocation {
   std::string output;  ///< The file that the report will go to, if any.
   std::vector<std::string> plugins;
   std::vector<const Algorithm*> plugged_in;  ///< What those added.
+  std::vector<std::string> words;            ///< Of a COMMAND.
 
   std::vector<std::string> values(std::string_view option) const {
     const auto found = own_options.find(option);
@@ -61,6 +66,10 @@ struct Invocation {
     return chosen;
   }
 
+  /// Whether the WORKLOAD is a recording. Throws InputError if it is not, but has a `--speed`.
+  bool has_recording() const;
+  double speed() const;
+
   /// The file that an option names for writing, or nothing. Throws InputError if that would fail,
   /// or overwrite another of the command's files.
   std::string file_to_write(std::string_view option) const;
@@ -76,13 +85,18 @@ struct Invocation {
 inline constexpr std::string_view scenario_argument = "SCENARIO";
 inline constexpr std::string_view scenario_help =
     "A TOML file with the options' names as keys; options override it";
+inline constexpr std::string_view workload_argument = "WORKLOAD";
+inline constexpr std::string_view workload_help =
+    "A scenario's TOML file, which options override, or the directory of a recording";
+/// Another program's command line. The output of such a command is a directory.
+inline constexpr std::string_view command_argument = "COMMAND";
 
 inline constexpr std::string_view usual_output_help = "Write here instead of to standard output";
 
 struct Command {
   std::string_view name;
   std::string_view summary;
-  std::string_view argument;  ///< SCENARIO, WHAT, or none.
+  std::string_view argument;  ///< Its name in the help, or none.
   std::string argument_help;
   std::vector<std::string_view> keys;
   std::string_view examples;
@@ -96,6 +110,8 @@ Command calibrate_command();
 Command check_command();
 Command explain_command();
 Command place_command();
+Command record_command();
+Command replay_command();
 Command tune_command();
 Command validate_command();
 

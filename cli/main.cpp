@@ -26,6 +26,7 @@ enum ExitStatus : std::uint8_t { success = 0, run_failed = 1, bad_input = 2 };
 /// What was typed after the command.
 struct Typing {
   std::string argument;
+  std::vector<std::string> words;
   std::vector<std::pair<std::string_view, CLI::Option*>> options;
   std::vector<std::pair<std::string_view, CLI::Option*>> own_options;
   std::string output;
@@ -85,6 +86,8 @@ Examples:
       check_command(),
       place_command(),
       tune_command(),
+      record_command(),
+      replay_command(),
       {"list",
        "What is on offer?",
        "WHAT",
@@ -129,7 +132,10 @@ void add_command(CLI::App& program, const Command& command, Typing& typing) {
   CLI::App& parser =
       *program.add_subcommand(std::string(command.name), std::string(command.summary));
   parser.footer(std::string(command.examples));
-  if (!command.argument.empty()) {
+  if (command.argument == command_argument) {
+    parser.add_option(std::string(command.argument), typing.words, command.argument_help)
+        ->type_name("");
+  } else if (!command.argument.empty()) {
     parser.add_option(std::string(command.argument), typing.argument, command.argument_help)
         ->type_name("");
   }
@@ -147,13 +153,14 @@ void add_command(CLI::App& program, const Command& command, Typing& typing) {
       ->type_name("FILE")
       ->allow_extra_args(false);
   parser.add_option("-o,--output", typing.output, std::string(command.output_help))
-      ->type_name("FILE");
+      ->type_name(command.argument == command_argument ? "DIR" : "FILE");
 }
 
 /// CLI11 would refuse these itself, but without a suggestion.
 void refuse_extras(const CLI::App& parser, std::string_view what,
                    const std::vector<std::string>& choices) {
-  const std::vector<std::string> extras = parser.remaining();
+  std::vector<std::string> extras = parser.remaining();
+  std::erase(extras, "--");
   if (extras.empty()) return;
   if (what == "option" && !extras.front().starts_with('-')) {
     throw InputError("unexpected '{}'; a list takes commas and no spaces", extras.front());
@@ -185,17 +192,22 @@ ExitStatus perform(const Command& command, const CLI::App& parser, const Typing&
   refuse_extras(parser, "option", option_names);
 
   Scenario scenario;
-  if (command.argument == scenario_argument && parser.count(std::string(scenario_argument)) > 0) {
+  const bool takes_scenario =
+      command.argument == scenario_argument ||
+      (command.argument == workload_argument && !is_recording(typing.argument));
+  if (takes_scenario && parser.count(std::string(command.argument)) > 0) {
     scenario.read_file(typing.argument);
   }
   for (const auto& [key, option] : typing.options) {
     if (!option->empty()) scenario.set_option(key, option->results());
   }
-  if (!typing.output.empty()) blaming("--output", [&] { check_writable(typing.output); });
+  const bool to_file = !typing.output.empty() && command.argument != command_argument;
+  if (to_file) blaming("--output", [&] { check_writable(typing.output); });
 
   Registry registry = built_in_registry();
   Invocation invocation{typing.argument, std::move(scenario), registry};
   invocation.output = typing.output;
+  invocation.words = typing.words;
   invocation.plugins = typing.plugins;
   for (const auto& [name, option] : typing.own_options) {
     if (!option->empty()) invocation.own_options[name] = option->results();
@@ -208,8 +220,8 @@ ExitStatus perform(const Command& command, const CLI::App& parser, const Typing&
 
   const Report report = perform_with_progress(command, std::move(invocation));
   for (const std::string& note : report.notes) say("note: " + note);
-  if (!typing.output.empty()) write_file(typing.output, report.product.value_or(report.output));
-  if (typing.output.empty() || report.product) print(report.output);
+  if (to_file) write_file(typing.output, report.product.value_or(report.output));
+  if (!to_file || report.product) print(report.output);
   std::fputs(report.summary.c_str(), stderr);
   for (const std::string& failure : report.failures) say(failure);
   if (!typing.plugins.empty()) std::ranges::for_each(advice_on_crashes(report.failures), say);

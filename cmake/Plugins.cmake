@@ -3,7 +3,7 @@ include(GNUInstallDirs)
 
 install(TARGETS shmsim)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/shmsim)
-foreach(folder base algorithms models sim native scenarios)
+foreach(folder base algorithms models sim native recording scenarios)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/include/shmsim/${folder}
        SYMBOLIC)
   install(DIRECTORY ${folder} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/shmsim

@@ -30,6 +30,8 @@ target_compile_definitions(test_cli PRIVATE SHMSIM_PROGRAM="$<TARGET_FILE:shmsim
 add_dependencies(test_cli shmsim)
 shmsim_tests(algorithms shmsim::scenarios)
 shmsim_tests(workbench shmsim::scenarios)
+shmsim_tests(replay shmsim::scenarios)
+add_subdirectory(pmpi)
 add_subdirectory(mpich)
 add_subdirectory(openmpi)
 

@@ -47,6 +47,8 @@ json describe(const Portrait& portrait) {
           {"threads", threads},
           {"ranks", ranks},
           {"loads", portrait.loads},
+          {"calls", json::parse(format_grid(portrait.calls, Format::json))},
+          {"traffic", portrait.traffic},
           {"trace", portrait.trace.empty() ? json() : json::parse(portrait.trace)}};
 }
 
@@ -68,8 +70,8 @@ std::string data_of(const Page& page, std::string_view command,
 std::string format_page(const Page& page, std::string_view command,
                         const std::vector<std::string>& remarks) {
   std::string scripts;
-  for (const std::string_view name :
-       {"chart.min", "common", "curves", "winners", "accuracy", "topology", "timeline", "main"}) {
+  for (const std::string_view name : {"chart.min", "common", "curves", "winners", "accuracy",
+                                      "topology", "timeline", "application", "main"}) {
     scripts += fmt::format("<script>\n{}</script>\n", embedded(name));
   }
   return fmt::format(fmt::runtime(embedded("frame")), fmt::arg("style", embedded("style")),

@@ -18,6 +18,9 @@ struct Portrait {
   /// By name: the share of the time for which a link is busy. Empty for a native run.
   std::map<std::string, double> loads;
   std::string trace;  ///< As `sim::Trace` writes it. Empty for a native run.
+  // Of a replay only.
+  Grid calls;
+  std::vector<std::vector<double>> traffic;
 };
 
 struct Page {

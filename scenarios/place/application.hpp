@@ -11,29 +11,30 @@ class Application {
   /// An estimate only has to put placements in the right order.
   enum class Precision : std::uint8_t { estimate, exact };
 
+  explicit Application(ResolvedCase resolved) : resolved_(std::move(resolved)) {}
   virtual ~Application() = default;
 
   /// Where it runs and with what, under a placement that is named as a user would type it.
-  virtual ResolvedCase placed(const std::string& placement) const = 0;
+  ResolvedCase placed(const std::string& placement) const;
   virtual Measurement measure(const std::string& placement, Precision precision) const = 0;
   virtual TrafficMatrix traffic() const = 0;
   virtual Portrait portray(const std::string& placement, std::string title) const = 0;
+  std::vector<Portrait> portray_against_default(const std::string& best) const;
+
+ protected:
+  ResolvedCase resolved_;
 };
 
 /// The calls of a benchmark.
 class BenchmarkApplication final : public Application {
  public:
-  explicit BenchmarkApplication(ResolvedCase resolved) : resolved_(std::move(resolved)) {}
+  using Application::Application;
 
-  ResolvedCase placed(const std::string& placement) const override;
   Measurement measure(const std::string& placement, Precision precision) const override;
   TrafficMatrix traffic() const override { return traffic_of(resolved_); }
   Portrait portray(const std::string& placement, std::string title) const override {
     return portrait_of(placed(placement), std::move(title));
   }
-
- private:
-  ResolvedCase resolved_;
 };
 
 }  // namespace shmsim

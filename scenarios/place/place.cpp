@@ -93,7 +93,12 @@ void aim_at(Scenario& scenario, const Exchange& exchange) {
   scenario.set_option("bytes", {std::to_string(exchange.largest_bytes())});
 }
 
-void check_placeable(const std::vector<ResolvedCase>& cases) {
+}  // namespace
+
+void narrow_to_searches(std::vector<ResolvedCase>& cases, const PlaceOptions& options) {
+  std::erase_if(cases, [&](const ResolvedCase& one) {
+    return one.asked.placement.text != options.starts.front();
+  });
   if (cases.size() > max_placed_cases) {
     throw InputError("the lists make {} cases, and place takes at most {}", cases.size(),
                      max_placed_cases);
@@ -105,8 +110,6 @@ void check_placeable(const std::vector<ResolvedCase>& cases) {
     }
   }
 }
-
-}  // namespace
 
 Report place_applications(const Applications& applications, const PlaceOptions& options,
                           const Controls& controls, const std::string& rankfile,
@@ -149,11 +152,8 @@ Report place_applications(const Applications& applications, const PlaceOptions& 
   report.page = [contenders,
                  text = heading + footer + (controls.format == Format::table ? advice : ""),
                  first = applications.front(), best = all.front().best()] {
-    Page page{text, side_by_side(grid_of(contenders.results), contenders.added)};
-    page.portraits.push_back(first->portray(best.placement, "the best placement"));
-    if (best.placement != "core")
-      page.portraits.push_back(first->portray("core", "the default, core"));
-    return page;
+    return Page{text, side_by_side(grid_of(contenders.results), contenders.added),
+                first->portray_against_default(best.placement)};
   };
   return report;
 }
@@ -169,10 +169,7 @@ Report place_scenario(Scenario scenario, const Registry& registry,
   Resolver resolver(registry, Backend::simulated);
   std::vector<ResolvedCase> cases = resolver.resolve(scenario);
   options.starts = scenario.items("placement");
-  std::erase_if(cases, [&](const ResolvedCase& one) {
-    return one.asked.placement.text != options.starts.front();
-  });
-  check_placeable(cases);
+  narrow_to_searches(cases, options);
 
   Applications applications;
   for (ResolvedCase& resolved : cases) {

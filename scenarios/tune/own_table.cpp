@@ -5,6 +5,8 @@
 
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/toml_entries.hpp"
+#include "shmsim/scenarios/replay/preload.hpp"
+#include "shmsim/scenarios/shell.hpp"
 #include "shmsim/scenarios/tune/dialect.hpp"
 
 namespace shmsim {
@@ -103,7 +105,14 @@ class OwnTable final : public Dialect {
   }
 
   std::string usage(const TuningTable& /*table*/, std::string_view path) const override {
-    return fmt::format("  shmsim run --library {}\n", path);
+    std::string text = fmt::format("  shmsim run --library {}\n", path);
+    for (const Mpi mpi : {Mpi::openmpi, Mpi::mpich}) {
+      if (const auto library = preload_library("collectives", mpi)) {
+        text += fmt::format("  {}: mpirun env SHMSIM_LIBRARY={} LD_PRELOAD={} PROGRAM\n",
+                            name_of(mpi, mpi_names), path, shell_word(library->string()));
+      }
+    }
+    return text;
   }
 
  private:

@@ -135,7 +135,9 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
   }
   const SearchOptions how{options.objective, options.effort, named_choices(asked, *dialect)};
   scenario.set_option("algorithm", {usual_choice});
-  const std::vector<Variant> variants = variants_of(resolver.resolve(scenario), resolver);
+  std::vector<ResolvedCase> cases = resolver.resolve(scenario);
+  std::erase_if(cases, [&](const ResolvedCase& one) { return !options.wanted(one.asked); });
+  const std::vector<Variant> variants = variants_of(cases, resolver);
 
   std::vector<Search> searches;
   std::vector<double> gains;

@@ -12,6 +12,8 @@ struct TuneOptions {
   Objective objective = Objective::mean;
   Effort effort = Effort::quick;
   std::string file;  ///< Where the report's product will be written, if anywhere.
+  /// Which of the scenario's cases to tune.
+  std::function<bool(const Case&)> wanted = [](const Case&) { return true; };
 };
 
 /// Without an operation it tunes all collectives, and without ranks every count from 2 to 16 that

@@ -64,10 +64,13 @@ function main() {
     if (view.validated) document.body.append(accuracy(rows, view));
     document.body.append(explorer(rows, view));
   }
+  if (report.header.includes('total_s')) document.body.append(totals(report.rows));
   for (const portrait of report.portraits) {
+    if (portrait.calls.length > 0) document.body.append(calls(portrait));
     document.body.append(topology(portrait));
     if (portrait.trace) document.body.append(timeline(portrait));
   }
+  if (report.portraits[0]?.traffic.length > 0) document.body.append(traffic(report.portraits[0].traffic));
   if (remarks.length > 0) document.body.append(section('Notes', remarks.join('\n')));
   document.body.append(listing());
 }

@@ -13,7 +13,7 @@ const leastLoad = 0.005;
 function loadBar(name, label, share) {
   const fill = element('span', {});
   fill.style.width = `${Math.min(100, 100 * share)}%`;
-  return element('div', {className: 'load', title: `${name}: busy ${(100 * share).toFixed(1)}% of the call`},
+  return element('div', {className: 'load', title: `${name}: busy ${(100 * share).toFixed(1)}% of the time`},
                  label, element('span', {className: 'bar'}, fill),
                  element('span', {className: 'share'}, `${Math.round(100 * share)}%`));
 }

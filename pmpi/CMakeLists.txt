@@ -1,0 +1,41 @@
+# The two libraries that an MPI job preloads, for each MPI that is installed.
+include(GNUInstallDirs)
+pkg_check_modules(openmpi QUIET IMPORTED_TARGET ompi-c)
+pkg_check_modules(mpich QUIET IMPORTED_TARGET mpich)
+
+# What is slow to compile knows no MPI, and is compiled once.
+add_library(pmpi_engine STATIC EXCLUDE_FROM_ALL collectives/engine.cpp)
+target_link_libraries(pmpi_engine PUBLIC shmsim::native PRIVATE PkgConfig::hwloc)
+set_target_properties(pmpi_engine PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# GCC 12 raises this warning falsely inside Boost.
+target_compile_options(pmpi_engine PRIVATE -fno-semantic-interposition
+                                           $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
+
+function(shmsim_pmpi name mpi uses)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "engine.cpp$")
+  set(target shmsim-${name}-${mpi})
+  add_library(${target} MODULE ${sources})
+  target_include_directories(${target} PRIVATE .)
+  target_compile_definitions(${target} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  # A preloaded library is there from the start, so its thread-local variables can be the quick kind.
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition -ftls-model=initial-exec)
+  target_link_libraries(${target} PRIVATE ${uses} PkgConfig::${mpi})
+  target_link_options(${target} PRIVATE LINKER:--no-undefined
+                      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR}/shmsim)
+  add_dependencies(shmsim ${target})
+endfunction()
+
+# A sanitizer's runtime has to be loaded first, which it is not in another's program.
+foreach(mpi openmpi mpich)
+  if(${mpi}_FOUND AND NOT SHMSIM_SANITIZE)
+    shmsim_pmpi(record ${mpi} shmsim::recording)
+    shmsim_pmpi(collectives ${mpi} pmpi_engine)
+  endif()
+endforeach()
+
+file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/shmsim)
+set_property(SOURCE ../scenarios/replay/preload.cpp TARGET_DIRECTORY shmsim_scenarios
+             PROPERTY COMPILE_DEFINITIONS SHMSIM_LIBRARIES_FROM_PROGRAM="${from_program}")

@@ -1,0 +1,52 @@
+#include "engine.hpp"
+
+#include <hwloc.h>
+#include <sched.h>
+
+#include "shmsim/algorithms/collectives/message_algorithms.hpp"
+#include "shmsim/algorithms/collectives/shared/shared_algorithms.hpp"
+#include "shmsim/algorithms/profiles/profile_file.hpp"
+#include "shmsim/native/endpoint.hpp"
+#include "shmsim/native/system.hpp"
+#include "shmsim/native/transport.hpp"
+
+namespace shmsim::pmpi {
+
+Library load_library(std::string_view name) {
+  // Never destroyed: a program may call MPI as it exits.
+  auto* registry = new Registry;
+  add_message_algorithms(*registry);
+  add_shared_algorithms<Backends<native::Transport>>(*registry);
+  Library library(*registry, load_profile(name));
+  if (library.messaging().xpmem) throw InputError("{} needs XPMEM, which is only simulated", name);
+  return library;
+}
+
+Location current_location() {
+  hwloc_topology_t tree = nullptr;
+  if (hwloc_topology_init(&tree) != 0) native::fail("start hwloc");
+  const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology*)> owner(tree,
+                                                                         hwloc_topology_destroy);
+  // This component would migrate to each thread in turn.
+  hwloc_topology_set_components(tree, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+  if (hwloc_topology_load(tree) != 0) native::fail("discover this host's cores");
+
+  const hwloc_obj* thread = hwloc_get_pu_obj_by_os_index(tree, sched_getcpu());
+  const auto part = [&](hwloc_obj_type_t type) {
+    if (thread == nullptr) return 0;
+    const hwloc_obj* holder =
+        hwloc_get_next_obj_covering_cpuset_by_type(tree, thread->cpuset, type, nullptr);
+    return holder != nullptr ? static_cast<int>(holder->logical_index) : 0;
+  };
+  return {part(HWLOC_OBJ_PU), part(HWLOC_OBJ_CORE), part(HWLOC_OBJ_L3CACHE),
+          part(HWLOC_OBJ_NUMANODE), part(HWLOC_OBJ_PACKAGE)};
+}
+
+Attachment::Attachment(const native::Job& job, const Library& library)
+    : transport_(std::make_unique<native::Transport>(job)),
+      endpoint_(native::make_endpoint(*transport_, library.messaging())),
+      comm_(*endpoint_, library) {}
+
+Attachment::~Attachment() = default;
+
+}  // namespace shmsim::pmpi

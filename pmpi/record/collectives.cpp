@@ -1,0 +1,286 @@
+// Collectives. A non-blocking one has the arguments of the blocking one, and a request.
+#include <numeric>
+
+#include "recorder.hpp"
+#include "shmsim/algorithms/call.hpp"
+
+namespace shmsim::pmpi {
+namespace {
+
+// A side's counts and types are each one for all ranks, or an array.
+
+int count_for(int /*rank*/, int count) {
+  return count;
+}
+int count_for(int rank, const int* counts) {
+  return counts[rank];
+}
+MPI_Datatype type_for(int /*rank*/, MPI_Datatype type) {
+  return type;
+}
+MPI_Datatype type_for(int rank, const MPI_Datatype* types) {
+  return types[rank];
+}
+
+template <class Counts, class Types = MPI_Datatype>
+struct Side {
+  static constexpr bool varies = std::is_pointer_v<Counts>;
+
+  std::size_t block(int rank) const {
+    return bytes_in(count_for(rank, counts), type_for(rank, types));
+  }
+
+  /// Also lists the blocks, if they vary.
+  std::size_t total(int ranks, std::vector<std::uint64_t>& blocks) const {
+    if (!varies) return ranks * block(0);
+    for (int rank = 0; rank < ranks; ++rank) blocks.push_back(block(rank));
+    return std::reduce(blocks.begin(), blocks.end());
+  }
+
+  const void* buffer;
+  Counts counts;
+  Types types;
+};
+
+/// Describes one call. Arguments that MPI ignores on this rank are never looked at.
+class Description {
+ public:
+  Description(Recorder& recorder, Collective collective, MPI_Comm comm, int root = -1)
+      : recorder_(recorder),
+        event_(recorder.event()),
+        rank_(ask(PMPI_Comm_rank, comm)),
+        size_(ask(PMPI_Comm_size, comm)),
+        is_root_(root < 0 || root == rank_),
+        act_{.kind = Kind::collective,
+             .comm = recorder.number(comm),
+             .peer = static_cast<std::uint32_t>(root),
+             .operation = static_cast<std::uint64_t>(collective)} {}
+
+  Description& flag(Act::Flag flag, bool applies = true) {
+    if (applies) act_.flags |= flag;
+    return *this;
+  }
+
+  Description& bcast(const Side<int>& data) {
+    act_.out_address = address_of(data.buffer);
+    (is_root_ ? act_.bytes : act_.out_bytes) = data.block(0);
+    return *this;
+  }
+
+  Description& reduce(const void* in, const Side<int>& out, MPI_Op op) {
+    reduction(in, out.buffer, out.types, op);
+    act_.bytes = out.block(0);
+    if (is_root_) act_.out_bytes = act_.bytes;
+    return *this;
+  }
+
+  Description& reduce_scatter(const void* in, const auto& out, MPI_Op op) {
+    reduction(in, out.buffer, out.types, op);
+    act_.bytes = out.total(size_, event_.in_blocks);
+    act_.out_bytes = out.block(rank_);
+    return flag(Act::blocks_vary, out.varies);
+  }
+
+  Description& gather(const Side<int>& in, const auto& out) {
+    buffers(in.buffer, out.buffer);
+    act_.bytes = act_.has(Act::in_place) ? out.block(rank_) : in.block(0);
+    if (is_root_) act_.out_bytes = out.total(size_, event_.out_blocks);
+    return flag(Act::blocks_vary, out.varies);
+  }
+
+  Description& scatter(const auto& in, const Side<int>& out) {
+    buffers(in.buffer, out.buffer);
+    if (is_root_) act_.bytes = in.total(size_, event_.in_blocks);
+    act_.out_bytes = act_.has(Act::in_place) ? in.block(rank_) : out.block(0);
+    return flag(Act::blocks_vary, in.varies);
+  }
+
+  Description& alltoall(const auto& in, const auto& out) {
+    buffers(in.buffer, out.buffer);
+    act_.bytes = (act_.has(Act::in_place) ? out : in).total(size_, event_.in_blocks);
+    act_.out_bytes = out.total(size_, event_.out_blocks);
+    return flag(Act::blocks_vary, out.varies);
+  }
+
+  void add() { recorder_.add(act_); }
+  void add(const MPI_Request* request) {
+    act_.kind = Kind::start_collective;
+    recorder_.start(act_, *request);
+  }
+
+ private:
+  void buffers(const void* in, const void* out) {
+    flag(Act::in_place, in == MPI_IN_PLACE || out == MPI_IN_PLACE);
+    act_.address = address_of(in == MPI_IN_PLACE ? out : in);
+    act_.out_address = address_of(out == MPI_IN_PLACE ? in : out);
+  }
+
+  void reduction(const void* in, const void* out, MPI_Datatype type, MPI_Op op) {
+    const std::array built_in{MPI_SUM, MPI_MAX, MPI_MIN,  MPI_PROD, MPI_LAND,   MPI_BAND,
+                              MPI_LOR, MPI_BOR, MPI_LXOR, MPI_BXOR, MPI_MAXLOC, MPI_MINLOC};
+    buffers(in, out);
+    act_.element_bytes = bytes_in(1, type);
+    flag(Act::user_reduction, std::ranges::count(built_in, op) == 0);
+    flag(Act::noncommutative, ask(PMPI_Op_commutative, op) == 0);
+  }
+
+  Recorder& recorder_;
+  recording::Event& event_;
+  int rank_;
+  int size_;
+  bool is_root_;
+  Act act_;
+};
+
+/// As `after`, but on an intercommunicator the arguments mean something else, and are left alone.
+template <std::size_t comm_at>
+constexpr auto collective(auto describe) {
+  return after([describe](Recorder& recorder, auto... arguments) {
+    if (recorder.number(std::get<comm_at>(std::tie(arguments...))) != none) {
+      describe(recorder, arguments...);
+    } else {
+      recorder.event().unrecorded = true;
+    }
+  });
+}
+
+using One = Side<int>;
+using Each = Side<const int*>;
+using EachTyped = Side<const int*, const MPI_Datatype*>;
+
+constexpr auto barrier = collective<0>([](Recorder& to, MPI_Comm comm, auto... request) {
+  Description(to, Collective::barrier, comm).add(request...);
+});
+
+constexpr auto bcast = collective<4>(
+    [](Recorder& to, void* data, int count, auto type, int root, MPI_Comm comm, auto... request) {
+      Description(to, Collective::bcast, comm, root).bcast({data, count, type}).add(request...);
+    });
+
+constexpr auto reduce = collective<6>([](Recorder& to, auto in, auto out, int count, auto type,
+                                         MPI_Op op, int root, MPI_Comm comm, auto... request) {
+  Description(to, Collective::reduce, comm, root)
+      .reduce(in, {out, count, type}, op)
+      .add(request...);
+});
+
+constexpr auto unrooted(Collective which, bool exclusive = false) {
+  return collective<5>([=](Recorder& to, auto in, auto out, int count, auto type, MPI_Op op,
+                           MPI_Comm comm, auto... request) {
+    Description(to, which, comm)
+        .flag(Act::exclusive, exclusive)
+        .reduce(in, {out, count, type}, op)
+        .add(request...);
+  });
+}
+
+constexpr auto reduce_scatter = collective<5>([](Recorder& to, auto in, auto out, auto counts,
+                                                 auto type, MPI_Op op, MPI_Comm comm,
+                                                 auto... request) {
+  const Side<decltype(counts)> blocks{out, counts, type};
+  Description(to, Collective::reduce_scatter, comm).reduce_scatter(in, blocks, op).add(request...);
+});
+
+constexpr auto gather =
+    collective<7>([](Recorder& to, auto in, int count, auto type, auto out, int out_count,
+                     auto out_type, int root, MPI_Comm comm, auto... request) {
+      Description(to, Collective::gather, comm, root)
+          .gather({in, count, type}, One{out, out_count, out_type})
+          .add(request...);
+    });
+
+constexpr auto gatherv =
+    collective<8>([](Recorder& to, auto in, int count, auto type, auto out, auto counts, auto,
+                     auto out_type, int root, MPI_Comm comm, auto... request) {
+      Description(to, Collective::gather, comm, root)
+          .gather({in, count, type}, Each{out, counts, out_type})
+          .add(request...);
+    });
+
+constexpr auto allgather =
+    collective<6>([](Recorder& to, auto in, int count, auto type, auto out, int out_count,
+                     auto out_type, MPI_Comm comm, auto... request) {
+      Description(to, Collective::allgather, comm)
+          .gather({in, count, type}, One{out, out_count, out_type})
+          .add(request...);
+    });
+
+constexpr auto allgatherv =
+    collective<7>([](Recorder& to, auto in, int count, auto type, auto out, auto counts, auto,
+                     auto out_type, MPI_Comm comm, auto... request) {
+      Description(to, Collective::allgather, comm)
+          .gather({in, count, type}, Each{out, counts, out_type})
+          .add(request...);
+    });
+
+constexpr auto scatter =
+    collective<7>([](Recorder& to, auto in, int count, auto type, auto out, int out_count,
+                     auto out_type, int root, MPI_Comm comm, auto... request) {
+      Description(to, Collective::scatter, comm, root)
+          .scatter(One{in, count, type}, {out, out_count, out_type})
+          .add(request...);
+    });
+
+constexpr auto scatterv =
+    collective<8>([](Recorder& to, auto in, auto counts, auto, auto type, auto out, int out_count,
+                     auto out_type, int root, MPI_Comm comm, auto... request) {
+      Description(to, Collective::scatter, comm, root)
+          .scatter(Each{in, counts, type}, {out, out_count, out_type})
+          .add(request...);
+    });
+
+constexpr auto alltoall =
+    collective<6>([](Recorder& to, auto in, int count, auto type, auto out, int out_count,
+                     auto out_type, MPI_Comm comm, auto... request) {
+      Description(to, Collective::alltoall, comm)
+          .alltoall(One{in, count, type}, One{out, out_count, out_type})
+          .add(request...);
+    });
+
+template <class Blocks>
+constexpr auto alltoallv =
+    collective<8>([](Recorder& to, auto in, auto counts, auto, auto types, auto out,
+                     auto out_counts, auto, auto out_types, MPI_Comm comm, auto... request) {
+      Description(to, Collective::alltoall, comm)
+          .alltoall(Blocks{in, counts, types}, Blocks{out, out_counts, out_types})
+          .add(request...);
+    });
+
+}  // namespace
+
+SHMSIM_RECORD(Barrier, 1, barrier)
+SHMSIM_RECORD(Ibarrier, 2, barrier)
+SHMSIM_RECORD(Bcast, 5, bcast)
+SHMSIM_RECORD(Ibcast, 6, bcast)
+SHMSIM_RECORD(Reduce, 7, reduce)
+SHMSIM_RECORD(Ireduce, 8, reduce)
+SHMSIM_RECORD(Allreduce, 6, unrooted(Collective::allreduce))
+SHMSIM_RECORD(Iallreduce, 7, unrooted(Collective::allreduce))
+SHMSIM_RECORD(Scan, 6, unrooted(Collective::scan))
+SHMSIM_RECORD(Iscan, 7, unrooted(Collective::scan))
+SHMSIM_RECORD(Exscan, 6, unrooted(Collective::scan, /*exclusive=*/true))
+SHMSIM_RECORD(Iexscan, 7, unrooted(Collective::scan, /*exclusive=*/true))
+SHMSIM_RECORD(Reduce_scatter, 6, reduce_scatter)
+SHMSIM_RECORD(Ireduce_scatter, 7, reduce_scatter)
+SHMSIM_RECORD(Reduce_scatter_block, 6, reduce_scatter)
+SHMSIM_RECORD(Ireduce_scatter_block, 7, reduce_scatter)
+SHMSIM_RECORD(Gather, 8, gather)
+SHMSIM_RECORD(Igather, 9, gather)
+SHMSIM_RECORD(Gatherv, 9, gatherv)
+SHMSIM_RECORD(Igatherv, 10, gatherv)
+SHMSIM_RECORD(Allgather, 7, allgather)
+SHMSIM_RECORD(Iallgather, 8, allgather)
+SHMSIM_RECORD(Allgatherv, 8, allgatherv)
+SHMSIM_RECORD(Iallgatherv, 9, allgatherv)
+SHMSIM_RECORD(Scatter, 8, scatter)
+SHMSIM_RECORD(Iscatter, 9, scatter)
+SHMSIM_RECORD(Scatterv, 9, scatterv)
+SHMSIM_RECORD(Iscatterv, 10, scatterv)
+SHMSIM_RECORD(Alltoall, 7, alltoall)
+SHMSIM_RECORD(Ialltoall, 8, alltoall)
+SHMSIM_RECORD(Alltoallv, 9, alltoallv<Each>)
+SHMSIM_RECORD(Ialltoallv, 10, alltoallv<Each>)
+SHMSIM_RECORD(Alltoallw, 9, alltoallv<EachTyped>)
+SHMSIM_RECORD(Ialltoallw, 10, alltoallv<EachTyped>)
+
+}  // namespace shmsim::pmpi

@@ -1,0 +1,154 @@
+// Sends, receives and probes.
+#include "recorder.hpp"
+
+namespace shmsim::pmpi {
+namespace {
+
+/// Nothing for MPI_PROC_NULL.
+using Message = std::optional<Act>;
+
+Message message(Kind kind, std::uint64_t flags, std::uint32_t comm, const void* buffer, int count,
+                MPI_Datatype type, int peer, int tag) {
+  if (peer == MPI_PROC_NULL) return std::nullopt;
+  Act act{.kind = kind, .comm = comm, .address = address_of(buffer), .flags = flags};
+  act.bytes = bytes_in(count, type);
+  if (peer == MPI_ANY_SOURCE || tag == MPI_ANY_TAG) {
+    act.flags |= Act::wildcard;
+  } else {
+    act.peer = peer;
+    act.tag = tag;
+  }
+  return act;
+}
+
+void add_send(Recorder& recorder, std::uint64_t flags, const void* buffer, int count,
+              MPI_Datatype type, int to, int tag, MPI_Comm comm) {
+  const Message act =
+      message(Kind::send, flags, recorder.number(comm), buffer, count, type, to, tag);
+  if (act) recorder.add(*act);
+}
+
+void add_receive(Recorder& recorder, const void* buffer, std::uint32_t comm,
+                 const MPI_Status& status) {
+  if (status.MPI_SOURCE == MPI_PROC_NULL) return;
+  recorder.add(
+      matched({.kind = Kind::receive, .comm = comm, .address = address_of(buffer)}, status));
+}
+
+constexpr auto send(std::uint64_t flags = 0) {
+  return after(
+      [=](Recorder& recorder, auto... arguments) { add_send(recorder, flags, arguments...); });
+}
+
+/// When the transfer of a call that returns a request begins.
+enum class Start : std::uint8_t { now, when_told };
+
+constexpr auto request(Kind kind, Start start, std::uint64_t flags = 0) {
+  return after([=](Recorder& recorder, const void* buffer, int count, MPI_Datatype type, int peer,
+                   int tag, MPI_Comm comm, MPI_Request* handle) {
+    const Message act = message(kind, flags, recorder.number(comm), buffer, count, type, peer, tag);
+    if (act && start == Start::now) recorder.start(*act, *handle);
+    if (act && start == Start::when_told) recorder.persistent[*handle] = *act;
+  });
+}
+
+int receive(Recorder& recorder, decltype(PMPI_Recv)* real, void* buffer, int count,
+            MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Status* status) {
+  status = recorder.statuses(status, 1);
+  const int result = real(buffer, count, type, from, tag, comm, status);
+  if (result == MPI_SUCCESS) add_receive(recorder, buffer, recorder.number(comm), *status);
+  return result;
+}
+
+int exchange(Recorder& recorder, decltype(PMPI_Sendrecv)* real, const void* data, int count,
+             MPI_Datatype type, int to, int tag, void* room, int room_count, MPI_Datatype room_type,
+             int from, int from_tag, MPI_Comm comm, MPI_Status* status) {
+  status = recorder.statuses(status, 1);
+  const int result =
+      real(data, count, type, to, tag, room, room_count, room_type, from, from_tag, comm, status);
+  if (result != MPI_SUCCESS) return result;
+  add_send(recorder, 0, data, count, type, to, tag, comm);
+  add_receive(recorder, room, recorder.number(comm), *status);
+  return result;
+}
+
+int replace(Recorder& recorder, decltype(PMPI_Sendrecv_replace)* real, void* buffer, int count,
+            MPI_Datatype type, int to, int tag, int from, int from_tag, MPI_Comm comm,
+            MPI_Status* status) {
+  status = recorder.statuses(status, 1);
+  const int result = real(buffer, count, type, to, tag, from, from_tag, comm, status);
+  if (result != MPI_SUCCESS) return result;
+  add_send(recorder, 0, buffer, count, type, to, tag, comm);
+  add_receive(recorder, buffer, recorder.number(comm), *status);
+  return result;
+}
+
+// A probe has no act: the receive that follows it does the waiting.
+
+constexpr auto probe = after([](Recorder&, auto...) {});
+
+constexpr auto try_probe = after([](Recorder& recorder, int, int, MPI_Comm, int* found, auto) {
+  if (*found == 0) recorder.journal().fail();
+});
+
+constexpr auto match = after([](Recorder& recorder, int, int, MPI_Comm comm, auto* handle, auto) {
+  recorder.probed[*handle] = recorder.number(comm);
+});
+
+constexpr auto try_match =
+    after([](Recorder& recorder, int, int, MPI_Comm comm, int* found, auto* handle, auto) {
+      if (*found == 0) return recorder.journal().fail();
+      recorder.probed[*handle] = recorder.number(comm);
+    });
+
+std::uint32_t take_probed(Recorder& recorder, MPI_Message handle) {
+  const auto probed = recorder.probed.extract(handle);
+  return probed ? probed.mapped() : none;
+}
+
+int receive_matched(Recorder& recorder, decltype(PMPI_Mrecv)* real, void* buffer, int count,
+                    MPI_Datatype type, MPI_Message* handle, MPI_Status* status) {
+  const std::uint32_t comm = take_probed(recorder, *handle);
+  status = recorder.statuses(status, 1);
+  const int result = real(buffer, count, type, handle, status);
+  if (result == MPI_SUCCESS) add_receive(recorder, buffer, comm, *status);
+  return result;
+}
+
+int start_matched(Recorder& recorder, decltype(PMPI_Imrecv)* real, void* buffer, int count,
+                  MPI_Datatype type, MPI_Message* handle, MPI_Request* started) {
+  const int from = *handle == MPI_MESSAGE_NO_PROC ? MPI_PROC_NULL : MPI_ANY_SOURCE;
+  const Message act = message(Kind::start_receive, 0, take_probed(recorder, *handle), buffer, count,
+                              type, from, MPI_ANY_TAG);
+  const int result = real(buffer, count, type, handle, started);
+  if (result == MPI_SUCCESS && act) recorder.start(*act, *started);
+  return result;
+}
+
+}  // namespace
+
+SHMSIM_RECORD(Send, 6, send())
+SHMSIM_RECORD(Rsend, 6, send())
+SHMSIM_RECORD(Ssend, 6, send(Act::synchronous))
+SHMSIM_RECORD(Bsend, 6, send(Act::detached))
+SHMSIM_RECORD(Isend, 7, request(Kind::start_send, Start::now))
+SHMSIM_RECORD(Irsend, 7, request(Kind::start_send, Start::now))
+SHMSIM_RECORD(Issend, 7, request(Kind::start_send, Start::now, Act::synchronous))
+SHMSIM_RECORD(Ibsend, 7, request(Kind::start_send, Start::now, Act::detached))
+SHMSIM_RECORD(Send_init, 7, request(Kind::start_send, Start::when_told))
+SHMSIM_RECORD(Rsend_init, 7, request(Kind::start_send, Start::when_told))
+SHMSIM_RECORD(Ssend_init, 7, request(Kind::start_send, Start::when_told, Act::synchronous))
+SHMSIM_RECORD(Bsend_init, 7, request(Kind::start_send, Start::when_told, Act::detached))
+SHMSIM_RECORD(Recv, 7, receive)
+SHMSIM_RECORD(Irecv, 7, request(Kind::start_receive, Start::now))
+SHMSIM_RECORD(Recv_init, 7, request(Kind::start_receive, Start::when_told))
+SHMSIM_RECORD(Sendrecv, 12, exchange)
+SHMSIM_RECORD(Sendrecv_replace, 9, replace)
+SHMSIM_RECORD(Probe, 4, probe)
+SHMSIM_RECORD(Iprobe, 5, try_probe)
+SHMSIM_RECORD(Mprobe, 5, match)
+SHMSIM_RECORD(Improbe, 6, try_match)
+SHMSIM_RECORD(Mrecv, 5, receive_matched)
+SHMSIM_RECORD(Imrecv, 5, start_matched)
+
+}  // namespace shmsim::pmpi

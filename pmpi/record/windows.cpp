@@ -1,0 +1,161 @@
+// One-sided calls.
+#include "recorder.hpp"
+
+namespace shmsim::pmpi {
+namespace {
+
+using Access = Act::Access;
+using Synchronisation = Act::Synchronisation;
+
+void add_window(Recorder& recorder, Act act, int unit, MPI_Comm comm, MPI_Win window) {
+  act.kind = Kind::make_window;
+  act.comm = recorder.number(comm);
+  if (act.comm != none) act.made = recorder.define(comm);
+  act.element_bytes = unit;
+  recorder.windows[window] = act.made;
+  recorder.add(act);
+}
+
+void create(Recorder& recorder, void* base, MPI_Aint bytes, int unit, MPI_Info /*info*/,
+            MPI_Comm comm, const MPI_Win* window) {
+  const Act memory{.bytes = static_cast<std::uint64_t>(bytes), .address = address_of(base)};
+  add_window(recorder, memory, unit, comm, *window);
+}
+
+void allocate(Recorder& recorder, MPI_Aint bytes, int unit, MPI_Info /*info*/, MPI_Comm comm,
+              void* /*base*/, const MPI_Win* window) {
+  const Act memory{.bytes = static_cast<std::uint64_t>(bytes), .flags = Act::library_memory};
+  add_window(recorder, memory, unit, comm, *window);
+}
+
+/// `none` for a dynamic window.
+std::uint32_t number(const Recorder& recorder, MPI_Win window) {
+  const auto found = recorder.windows.find(window);
+  return found != recorder.windows.end() ? found->second : none;
+}
+
+constexpr auto let_go = [](Recorder& recorder, auto real, MPI_Win* window) {
+  recorder.add({.kind = Kind::free_window, .comm = number(recorder, *window)});
+  recorder.windows.erase(*window);
+  return real(window);
+};
+
+void add_access(Recorder& recorder, Access access, const void* buffer, int target,
+                MPI_Aint displacement, int count, MPI_Datatype type, MPI_Win window) {
+  if (target == MPI_PROC_NULL) return;
+  recorder.add({.kind = Kind::access,
+                .comm = number(recorder, window),
+                .peer = static_cast<std::uint32_t>(target),
+                .bytes = bytes_in(count, type),
+                .address = address_of(buffer),
+                .out_address = static_cast<std::uint64_t>(displacement),
+                .operation = static_cast<std::uint64_t>(access)});
+}
+
+// The request of MPI_Rput and its kin is not followed: the access ends with its epoch.
+
+constexpr auto transfer(Access access) {
+  return after([=](Recorder& recorder, const void* buffer, int, MPI_Datatype, int target,
+                   MPI_Aint at, int count, MPI_Datatype type, MPI_Win window, auto...) {
+    add_access(recorder, access, buffer, target, at, count, type, window);
+  });
+}
+
+constexpr auto accumulate =
+    after([](Recorder& recorder, const void* buffer, int, MPI_Datatype, int target, MPI_Aint at,
+             int count, MPI_Datatype type, MPI_Op, MPI_Win window, auto...) {
+      add_access(recorder, Access::accumulate, buffer, target, at, count, type, window);
+    });
+
+constexpr auto get_accumulate = after(
+    [](Recorder& recorder, const void*, int, MPI_Datatype, void* result, int, MPI_Datatype,
+       int target, MPI_Aint at, int count, MPI_Datatype type, MPI_Op, MPI_Win window, auto...) {
+      add_access(recorder, Access::fetch_and_op, result, target, at, count, type, window);
+    });
+
+constexpr auto fetch_and_op =
+    after([](Recorder& recorder, const void*, void* result, MPI_Datatype type, int target,
+             MPI_Aint at, MPI_Op, MPI_Win window) {
+      add_access(recorder, Access::fetch_and_op, result, target, at, 1, type, window);
+    });
+
+constexpr auto compare_and_swap =
+    after([](Recorder& recorder, const void*, const void*, void* result, MPI_Datatype type,
+             int target, MPI_Aint at, MPI_Win window) {
+      add_access(recorder, Access::compare_and_swap, result, target, at, 1, type, window);
+    });
+
+void synchronise(Recorder& recorder, Synchronisation how, MPI_Win window,
+                 std::optional<int> target = {}, std::uint64_t flags = 0) {
+  if (target == MPI_PROC_NULL) return;
+  recorder.add({.kind = Kind::synchronise,
+                .comm = number(recorder, window),
+                .peer = target ? static_cast<std::uint32_t>(*target) : none,
+                .operation = static_cast<std::uint64_t>(how),
+                .flags = flags});
+}
+
+/// The window comes last, after any assertion.
+constexpr auto with_all(Synchronisation how) {
+  return after([=](Recorder& recorder, auto... all) {
+    synchronise(recorder, how, std::get<sizeof...(all) - 1>(std::tie(all...)));
+  });
+}
+
+constexpr auto with_one(Synchronisation how) {
+  return after([=](Recorder& recorder, int target, MPI_Win window) {
+    synchronise(recorder, how, window, target);
+  });
+}
+
+constexpr auto with_group(Synchronisation how) {
+  return after([=](Recorder& recorder, MPI_Group group, int, MPI_Win window) {
+    auto all = ask<MPI_Group>(PMPI_Win_get_group, window);
+    recorder.event().peers = ranks_in(all, group);
+    PMPI_Group_free(&all);
+    synchronise(recorder, how, window);
+  });
+}
+
+void lock(Recorder& recorder, int type, int target, int /*assertion*/, MPI_Win window) {
+  const std::uint64_t flags = type == MPI_LOCK_EXCLUSIVE ? Act::exclusive : 0;
+  synchronise(recorder, Synchronisation::lock, window, target, flags);
+}
+
+void test(Recorder& recorder, MPI_Win window, const int* done) {
+  if (*done == 0) return recorder.journal().fail();
+  synchronise(recorder, Synchronisation::wait, window);
+}
+
+}  // namespace
+
+SHMSIM_RECORD(Win_create, 6, after(create))
+SHMSIM_RECORD(Win_allocate, 6, after(allocate))
+SHMSIM_RECORD(Win_allocate_shared, 6, after(allocate))
+SHMSIM_RECORD(Win_free, 1, let_go)
+SHMSIM_RECORD(Put, 8, transfer(Access::put))
+SHMSIM_RECORD(Rput, 9, transfer(Access::put))
+SHMSIM_RECORD(Get, 8, transfer(Access::get))
+SHMSIM_RECORD(Rget, 9, transfer(Access::get))
+SHMSIM_RECORD(Accumulate, 9, accumulate)
+SHMSIM_RECORD(Raccumulate, 10, accumulate)
+SHMSIM_RECORD(Get_accumulate, 12, get_accumulate)
+SHMSIM_RECORD(Rget_accumulate, 13, get_accumulate)
+SHMSIM_RECORD(Fetch_and_op, 7, fetch_and_op)
+SHMSIM_RECORD(Compare_and_swap, 7, compare_and_swap)
+SHMSIM_RECORD(Win_fence, 2, with_all(Synchronisation::fence))
+SHMSIM_RECORD(Win_lock, 4, after(lock))
+SHMSIM_RECORD(Win_lock_all, 2, with_all(Synchronisation::lock))
+SHMSIM_RECORD(Win_unlock, 2, with_one(Synchronisation::unlock))
+SHMSIM_RECORD(Win_unlock_all, 1, with_all(Synchronisation::unlock))
+SHMSIM_RECORD(Win_flush, 2, with_one(Synchronisation::flush))
+SHMSIM_RECORD(Win_flush_all, 1, with_all(Synchronisation::flush))
+SHMSIM_RECORD(Win_flush_local, 2, with_one(Synchronisation::flush_local))
+SHMSIM_RECORD(Win_flush_local_all, 1, with_all(Synchronisation::flush_local))
+SHMSIM_RECORD(Win_post, 3, with_group(Synchronisation::post))
+SHMSIM_RECORD(Win_start, 3, with_group(Synchronisation::start))
+SHMSIM_RECORD(Win_complete, 1, with_all(Synchronisation::complete))
+SHMSIM_RECORD(Win_wait, 1, with_all(Synchronisation::wait))
+SHMSIM_RECORD(Win_test, 2, after(test))
+
+}  // namespace shmsim::pmpi

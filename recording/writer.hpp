@@ -1,0 +1,26 @@
+// Writes one rank's part of a recording. Everything here throws RunError.
+#pragma once
+
+#include <memory>
+
+#include "shmsim/recording/definitions.hpp"
+
+namespace shmsim::recording {
+
+class Writer {
+ public:
+  Writer(const std::filesystem::path& directory, int rank);
+  ~Writer();
+
+  /// Its communicators and windows have the rank's own numbers.
+  void write(Event& event);
+
+  /// Fills in the times, the windows and the rank, and closes the part.
+  void finish(Definitions definitions, std::uint64_t foreign_calls);
+
+ private:
+  class Records;
+  std::unique_ptr<Records> records_;
+};
+
+}  // namespace shmsim::recording

@@ -1,0 +1,29 @@
+// Where a recording is replayed: a scenario without an operation.
+#pragma once
+
+#include "shmsim/scenarios/replay/prediction.hpp"
+#include "shmsim/scenarios/report.hpp"
+
+namespace shmsim {
+
+inline constexpr std::size_t max_replayed_cases = 1000;
+
+/// The keys that mean something beside a recording.
+std::vector<std::string_view> replay_keys();
+
+/// Refuses other keys, and gives the scenario the recording's ranks. Its library, unless it has
+/// one, becomes that which was recorded. Throws InputError.
+void aim_at(Scenario& scenario, const Recording& recorded);
+
+/// The scenario has been aimed. Adds what the user should know to `notes`. Throws InputError.
+std::vector<ResolvedCase> replay_cases(Scenario scenario, const Registry& registry,
+                                       std::vector<std::string>& notes);
+
+/// What tells each case from the others, or with `all` whatever names it.
+Grid identities_of(const std::vector<ResolvedCase>& cases, bool all);
+
+/// The recording, the machines, and what all cases share.
+std::string heading_of(const Recording& recorded, const std::vector<ResolvedCase>& cases,
+                       const ReplayOptions& options);
+
+}  // namespace shmsim

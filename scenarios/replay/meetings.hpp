@@ -1,0 +1,49 @@
+// When each party to a message or a collective arrived. Whoever waits before the last has come is
+// waiting for the application's imbalance, which no library can shorten.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <map>
+#include <memory>
+#include <unordered_map>
+
+#include <boost/container/small_vector.hpp>
+
+#include "shmsim/algorithms/endpoint.hpp"
+
+namespace shmsim {
+
+struct Meeting {
+  /// A rank that is through before another comes has not waited for it.
+  Instant last_arrival(Instant until) const {
+    Instant last;
+    for (const Instant arrival : arrivals) last = arrival <= until ? std::max(last, arrival) : last;
+    return last;
+  }
+
+  boost::container::small_vector<Instant, 2> arrivals;
+};
+
+class Meetings {
+ public:
+  enum class Side : std::uint8_t { sender, receiver };
+
+  /// Ranks are those of the job.
+  std::shared_ptr<Meeting> of_message(Side side, std::uint64_t own, std::uint64_t peer,
+                                      std::uint32_t comm, std::uint32_t tag, Instant now);
+  /// `number` counts the collectives on that communicator.
+  std::shared_ptr<Meeting> of_collective(std::uint32_t comm, std::uint64_t number, int ranks,
+                                         Instant now);
+
+ private:
+  struct Unmatched {
+    std::pair<std::uint32_t, std::uint32_t> comm_and_tag;
+    std::shared_ptr<Meeting> meeting;
+  };
+
+  std::unordered_map<std::uint64_t, std::array<std::deque<Unmatched>, 2>> by_pair_;
+  std::map<std::pair<std::uint32_t, std::uint64_t>, std::shared_ptr<Meeting>> collectives_;
+};
+
+}  // namespace shmsim

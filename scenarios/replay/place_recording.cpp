@@ -1,0 +1,99 @@
+#include <fmt/core.h>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/scenarios/place/launchers.hpp"
+#include "shmsim/scenarios/place/place.hpp"
+#include "shmsim/scenarios/replay/replay.hpp"
+#include "shmsim/scenarios/replay/tables.hpp"
+
+namespace shmsim {
+namespace {
+
+constexpr double microseconds_per_second = 1e6;
+
+class RecordedApplication final : public Application {
+ public:
+  RecordedApplication(Recording recorded, ResolvedCase resolved, const ReplayOptions& options)
+      : Application(std::move(resolved)), recorded_(std::move(recorded)), options_(options) {}
+
+  const Recording& recorded() const { return recorded_; }
+
+  // A run is over when its last rank is, whatever the objective.
+  Measurement measure(const std::string& placement, Precision /*precision*/) const override {
+    const double total_us =
+        predict(recorded_, placed(placement), options_).total_s * microseconds_per_second;
+    return {total_us, total_us, total_us};
+  }
+
+  TrafficMatrix traffic() const override { return recorded_.traffic; }
+
+  Portrait portray(const std::string& placement, std::string title) const override {
+    const ResolvedCase resolved = placed(placement);
+    return portrait_of(recorded_, resolved, predict(recorded_, resolved, {options_.speed, true}),
+                       std::move(title));
+  }
+
+ private:
+  Recording recorded_;
+  ReplayOptions options_;
+};
+
+/// Each try is a whole replay. These many take about a minute of CPU time.
+int usual_tries(const Recording& recorded) {
+  constexpr std::uint64_t calls_in_all = 30'000'000;
+  return static_cast<int>(std::clamp<std::uint64_t>(calls_in_all / (recorded.calls + 1), 1, 256));
+}
+
+Grid standings_of(const Application& application, const Standings& standings, Format format) {
+  std::vector<ResolvedCase> cases;
+  Grid grid{{"total_s", "speedup", "found_by"}};
+  for (const auto& [origin, placement, measurement] : standings.contenders) {
+    cases.push_back(application.placed(placement));
+    grid.rows.push_back(
+        {seconds_cell(measurement.max_us / microseconds_per_second, format),
+         with_decimals(standings.contenders.front().measurement.max_us / measurement.max_us, 4),
+         origin});
+  }
+  return side_by_side(std::move(grid), identities_of(cases, format != Format::table));
+}
+
+}  // namespace
+
+Report place_recording(Recording recorded, Scenario scenario, const Registry& registry,
+                       const ReplayOptions& options, PlaceOptions search,
+                       const std::string& rankfile) {
+  Report report{.notes = recorded.notes()};
+  aim_at(scenario, recorded);
+  std::vector<ResolvedCase> cases = replay_cases(scenario, registry, report.notes);
+  search.starts = scenario.items("placement");
+  narrow_to_searches(cases, search);
+  if (cases.size() > 1)
+    throw InputError("a recording is placed for one machine, library and value of each setting");
+  if (search.tries == 0) search.tries = usual_tries(recorded);
+
+  const auto application =
+      std::make_shared<RecordedApplication>(std::move(recorded), cases.front(), options);
+  const Standings standings = search_placements(*application, search, scenario.controls());
+  const ResolvedCase best = application->placed(standings.best().placement);
+  const std::string heading = heading_of(application->recorded(), {best}, options);
+  const std::string advice =
+      fmt::format("Best: --placement {}\n{}", standings.best().placement,
+                  launcher_options(*best.machine, *best.placement, rankfile));
+
+  const Format format = scenario.controls().format;
+  Grid rows = standings_of(*application, standings, format);
+  if (format == Format::table) {
+    report.output = fmt::format("{}\n{}\n{}", heading, format_grid(rows, format), advice);
+  } else {
+    report.output = format_grid({rows.header, {rows.rows[standings.winner]}}, format);
+    report.summary = advice;
+  }
+  report.product = format_rankfile(*best.placement);
+  report.page = [application, standings, heading] {
+    return Page{heading, standings_of(*application, standings, Format::json),
+                application->portray_against_default(standings.best().placement)};
+  };
+  return report;
+}
+
+}  // namespace shmsim

@@ -1,0 +1,91 @@
+#include "shmsim/scenarios/replay/record.hpp"
+
+#include <cstdlib>
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/recording/parts.hpp"
+#include "shmsim/scenarios/replay/recording.hpp"
+#include "shmsim/scenarios/shell.hpp"
+#include "shmsim/scenarios/table.hpp"
+
+namespace shmsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string recorder_for(std::optional<Mpi> mpi) {
+  if (!mpi) {
+    throw InputError("--mpi: cannot tell which MPI the command uses. Choices: {}",
+                     fmt::join(mpi_names, ", "));
+  }
+  const std::optional<fs::path> library = preload_library("record", *mpi);
+  if (!library) {
+    throw InputError("this shmsim has no recorder for {}: install its headers, and build again",
+                     name_of(*mpi, mpi_names));
+  }
+  if (library->string().find_first_of(" :") != std::string::npos) {
+    throw RunError("LD_PRELOAD cannot name {}, whose path has a space or a colon",
+                   library->string());
+  }
+  return *library;
+}
+
+void make_empty(const fs::path& directory) {
+  std::error_code error;
+  if (exists(directory, error) && !(is_directory(directory) && is_empty(directory))) {
+    throw InputError("{} exists, and a recording needs a new or empty directory",
+                     directory.string());
+  }
+  create_directories(directory, error);
+  if (error) throw InputError("cannot create {}: {}", directory.string(), error.message());
+}
+
+/// By the shell, which leaves an interrupt to the command.
+void run_preloaded(const std::vector<std::string>& command, const std::string& library,
+                   const fs::path& directory) {
+  std::string line = fmt::format(
+      R"(export {}={} LD_PRELOAD={}"${{LD_PRELOAD:+:$LD_PRELOAD}}"; exec)",
+      recording::directory_variable, shell_word(absolute(directory).string()), shell_word(library));
+  for (const std::string& word : command) line += ' ' + shell_word(word);
+  const int status = std::system(line.c_str());
+  if (status == 0) return;
+  throw RunError("{} ended {} {}, so there is no recording", command.front(),
+                 WIFSIGNALED(status) ? "by signal" : "with status",
+                 WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+}  // namespace
+
+Report record_application(const std::vector<std::string>& command, const fs::path& directory,
+                          std::optional<Mpi> mpi) {
+  if (command.empty()) throw InputError("record what? For example: -o DIR -- mpirun -np 16 ./app");
+  if (directory.empty()) throw InputError("--output: name a directory for the recording");
+  if (!output_of("command -v -- " + shell_word(command.front()))) {
+    throw InputError("there is no program '{}'", command.front());
+  }
+  const std::string library = recorder_for(mpi ? mpi : mpi_of(command.front()));
+  blaming("--output", [&] { make_empty(directory); });
+  try {
+    run_preloaded(command, library, directory);
+    if (!exists(recording::part_of(directory, 0))) {
+      throw RunError("no rank called MPI_Init through the C interface of a shared MPI library");
+    }
+    recording::join_parts(directory);
+  } catch (const RunError&) {
+    recording::remove_parts(directory);
+    throw;
+  }
+
+  const Recording recorded(directory);
+  return {.notes = recorded.notes(),
+          .summary = fmt::format(
+              "Recorded {} calls of {} ranks over {} s. Next: shmsim replay {}\n", recorded.calls,
+              recorded.ranks(), short_number(in_seconds(recorded.elapsed)),
+              shell_word(directory.string()))};
+}
+
+}  // namespace shmsim

@@ -1,0 +1,21 @@
+# Real MPI programs under the two preloaded libraries, with each MPI for which those were built.
+add_executable(test_pmpi record_test.cpp collectives_test.cpp)
+target_link_libraries(test_pmpi PRIVATE test_main shmsim::base nlohmann_json::nlohmann_json)
+target_compile_definitions(test_pmpi PRIVATE SHMSIM_PROGRAM="$<TARGET_FILE:shmsim>"
+                                             SHMSIM_TEST_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(test_pmpi shmsim)
+catch_discover_tests(test_pmpi TEST_PREFIX "pmpi: " PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
+
+pkg_check_modules(openmpi QUIET IMPORTED_TARGET ompi-c)
+pkg_check_modules(mpich QUIET IMPORTED_TARGET mpich)
+foreach(mpi openmpi mpich)
+  foreach(program repertoire against_pmpi)
+    if(TARGET shmsim-record-${mpi})
+      add_executable(${program}_${mpi} ${program}.cpp)
+      target_link_libraries(${program}_${mpi} PRIVATE PkgConfig::${mpi})
+      target_compile_features(${program}_${mpi} PRIVATE cxx_std_20)
+      target_compile_definitions(${program}_${mpi} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+      add_dependencies(test_pmpi ${program}_${mpi})
+    endif()
+  endforeach()
+endforeach()

@@ -1,0 +1,25 @@
+// Scripts that start real MPI jobs.
+#pragma once
+
+#include "support/program.hpp"
+
+namespace shmsim::test {
+
+/// With `$mpirun`, the test programs `$repertoire` and `$against_pmpi`, and the library
+/// `$collectives`. Without that MPI, the test counts as skipped.
+inline std::optional<Ending> mpi_shell(const std::string& mpi, const std::string& commands) {
+  if (!std::filesystem::exists(SHMSIM_TEST_PROGRAMS "/repertoire_" + mpi) ||
+      shell("command -v mpirun." + mpi).status != 0) {
+    std::cout << "SKIPPED: needs " << mpi << " and no sanitizers\n";
+    return std::nullopt;
+  }
+  return shell(fmt::format(R"(set -e
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 MPIEXEC_TIMEOUT=60 UCX_TLS=self,sm
+export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+mpirun=mpirun.{0} repertoire='{1}/repertoire_{0}' against_pmpi='{1}/against_pmpi_{0}'
+collectives="${{shmsim%/*}}/libshmsim-collectives-{0}.so"
+{2})",
+                           mpi, SHMSIM_TEST_PROGRAMS, commands));
+}
+
+}  // namespace shmsim::test
