@@ -9,10 +9,12 @@
 #include <string_view>
 
 #include "shmsim/algorithms/registry.hpp"
+#include "shmsim/algorithms/rma/policy.hpp"
 
 namespace shmsim {
 
-/// Family by family: point to point, the collectives in the order of `Collective`, communicators.
+/// Family by family: point to point, the collectives in the order of `Collective`, communicators,
+/// and one-sided operations.
 enum class Op : std::uint8_t {
   pingpong,      ///< Between ranks 0 and 1.
   bandwidth,     ///< Windows of messages from rank 0 to rank 1.
@@ -30,6 +32,12 @@ enum class Op : std::uint8_t {
   comm_split,
   comm_dup,
   comm_nest,
+  put,
+  get,
+  accumulate,
+  fetch_and_op,
+  gups,
+  strided,
 };
 
 struct OpInfo {
@@ -55,8 +63,14 @@ inline constexpr std::array op_infos{
     OpInfo{"comm_split", "unused"},
     OpInfo{"comm_dup", "unused"},
     OpInfo{"comm_nest", "unused; the time is for log P splits, each of half of the one before"},
+    OpInfo{"put", "one operation; the time includes its synchronisation"},
+    OpInfo{"get", "one operation; the time includes its synchronisation"},
+    OpInfo{"accumulate", "one operation; the time includes its synchronisation"},
+    OpInfo{"fetch_and_op", "unused; it takes one element of --type"},
+    OpInfo{"gups", "unused; the time is for one random update on one rank"},
+    OpInfo{"strided", "all segments of one ARMCI transfer; the time includes its fence"},
 };
-static_assert(op_infos.size() == static_cast<std::size_t>(Op::comm_nest) + 1);
+static_assert(op_infos.size() == static_cast<std::size_t>(Op::strided) + 1);
 
 inline constexpr auto op_names = [] {
   std::array<std::string_view, op_infos.size()> names;
@@ -71,6 +85,10 @@ static_assert(std::ranges::equal(collective_names,
 constexpr std::optional<Collective> collective_of(Op op) {
   if (op < Op::barrier || op > Op::scan) return std::nullopt;
   return static_cast<Collective>(static_cast<int>(op) - static_cast<int>(Op::barrier));
+}
+
+constexpr bool is_one_sided(Op op) {
+  return op >= Op::put;
 }
 
 constexpr Op op_of(Collective collective) {
@@ -97,6 +115,8 @@ struct Benchmark {
   Op op = Op::allreduce;
   /// Absent for the library's own choice, and for what is no collective.
   std::optional<Choice> algorithm;
+  /// What `--algorithm` is to a one-sided operation.
+  std::optional<rma::Path> path;
   /// As OSU counts them: a message, a whole vector, or the block of one rank.
   std::size_t bytes = 0;
   Type type = Type::float32;

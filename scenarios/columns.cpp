@@ -45,6 +45,20 @@ Cell per_microsecond(Row row, double amount) {
   return rounded(amount / row.measurement->latency_us, 1e3);
 }
 
+/// Over all ranks.
+Cell updates_per_second(Row row) {
+  if (benchmark(row).op != Op::gups || !row.measurement || row.measurement->latency_us <= 0)
+    return {};
+  return integer(std::llround(asked(row).ranks * 1e6 / row.measurement->latency_us));
+}
+
+Cell lost_percent(Row row) {
+  if (!row.measurement || row.measurement->checked_updates == 0) return {};
+  return rounded(100 * static_cast<double>(row.measurement->lost_updates) /
+                     static_cast<double>(row.measurement->checked_updates),
+                 1e4);
+}
+
 Cell iterations(Row row) {
   if (row.measurement) return integer(row.measurement->iterations);
   return benchmark(row).iterations ? integer(*benchmark(row).iterations) : Cell{};
@@ -111,6 +125,8 @@ std::span<const Column> columns() {
     {"queue_bytes", record, [](Row row) { return integer(row.resolved.queue_bytes()); }},
     {"notes", record, [](Row row) -> Cell { return fmt::to_string(fmt::join(notes_of(row), "; ")); }},
     {"validation", record, [](Row row) -> Cell { return validation(row.resolved); }},
+    {"updates_per_s", result, updates_per_second},
+    {"lost_pct", result, lost_percent},
   };
   // clang-format on
   return table;

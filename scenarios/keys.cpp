@@ -15,9 +15,6 @@ namespace {
 
 using Items = std::vector<std::string>;
 
-constexpr std::array<std::string_view, 6> future_ops{"put",          "get",  "accumulate",
-                                                     "fetch_and_op", "gups", "strided"};
-
 int parse_int(std::string_view text, int min, int max) {
   return static_cast<int>(parse_integer(text, min, max));
 }
@@ -124,13 +121,6 @@ void keep(Case& asked, const Typed& item) {
   asked.*field = item;
 }
 
-Op parse_op(std::string_view text) {
-  if (std::ranges::count(future_ops, lower_case(text)) > 0) {
-    throw InputError("'{}' is not implemented yet. Choices: {}", text, fmt::join(op_names, ", "));
-  }
-  return parse_enum<Op>("operation", text, op_names);
-}
-
 template <class Names>
 std::string among(std::string_view help, const Names& choices) {
   return fmt::format("{}: {}", help, fmt::join(choices, ", "));
@@ -148,7 +138,9 @@ std::vector<Key> make_keys() {
       {"set", "KEY=VALUE", "", "A library setting or a model parameter; repeatable", assignments,
        [](Case& asked, Item item) { asked.settings.push_back(item); }},
       {"op", "NAME", "allreduce", among("What to time", op_names), words,
-       [](Case& asked, Item item) { asked.benchmark.op = parse_op(item.text); }},
+       [](Case& asked, Item item) {
+         asked.benchmark.op = parse_enum<Op>("operation", item.text, op_names);
+       }},
       {"algorithm", "NAME", "auto", "auto (the library's choice), all, or NAME[:KEY=VALUE...]",
        words, keep<&Case::algorithm>},
       {"type", "NAME", "float", among("Of the elements", type_names), words,

@@ -78,6 +78,12 @@ Grid algorithms(const Scenario& scenario, const Registry& registry) {
   if (!for_people) grid.header.emplace_back("parameters");
   for (const Case& asked : cases_of(listed, registry)) {
     const auto collective = collective_of(asked.benchmark.op);
+    for (std::size_t path = 0; is_one_sided(asked.benchmark.op) && path < rma::path_names.size();
+         ++path) {
+      add_row(grid, name_of(asked.benchmark.op, op_names), rma::path_names[path],
+              rma::path_summaries[path]);
+      if (!for_people) grid.rows.back().emplace_back(std::string());
+    }
     if (!collective) continue;
     for (const Algorithm* algorithm : registry.algorithms(*collective)) {
       add_row(grid, name_of(*collective, collective_names), algorithm->name, algorithm->summary);

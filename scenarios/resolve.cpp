@@ -110,14 +110,21 @@ Library with_settings(const Registry& registry, const Profile& profile,
   }
 }
 
-std::optional<Choice> choice_of(const Case& asked, const Registry& registry) {
-  if (lower_case(asked.algorithm.text) == "auto") return std::nullopt;
+void set_algorithm(Case& asked, const Registry& registry) {
+  Benchmark& benchmark = asked.benchmark;
+  benchmark.algorithm.reset();
+  benchmark.path.reset();
+  if (lower_case(asked.algorithm.text) == "auto") return;
+  if (is_one_sided(benchmark.op)) {
+    benchmark.path = parse_enum<rma::Path>("path", asked.algorithm.text, rma::path_names);
+    return;
+  }
   const auto collective = collective_of(asked.benchmark.op);
   if (!collective) {
     throw InputError("{} has no algorithms, so it takes only auto or all, not '{}'",
                      name_of(asked.benchmark.op, op_names), asked.algorithm.text);
   }
-  return registry.parse(*collective, asked.algorithm.text);
+  benchmark.algorithm = registry.parse(*collective, asked.algorithm.text);
 }
 
 int ranks_on_fullest_node(const Placement& placement) {
@@ -163,6 +170,11 @@ void check_memory(const Case& asked) {
 /// Throws if the algorithm cannot take the case and was asked for by name.
 bool applies(const ResolvedCase& resolved) {
   const Case& asked = resolved.asked;
+  if (asked.benchmark.path == rma::Path::rdma && resolved.backend == Backend::native) {
+    if (asked.one_of_all) return false;
+    throw InputError("{}: rdma needs a network card, which only `shmsim simulate --nodes 2` has",
+                     asked.algorithm.source->origin);
+  }
   if (!collective_of(asked.benchmark.op)) return true;
   try {
     selection_of(resolved);
@@ -222,8 +234,7 @@ ResolvedCase Resolver::resolve(Case asked) {
   check_queues(*resolved.library, ranks_on_fullest_node(*resolved.placement));
   if (backend_ == Backend::native) check_runs_natively(*resolved.library);
   if (backend_ == Backend::native || asked.benchmark.verify) check_memory(asked);
-  asked.benchmark.algorithm =
-      blaming(asked.algorithm.source->origin, [&] { return choice_of(asked, registry_); });
+  blaming(asked.algorithm.source->origin, [&] { set_algorithm(asked, registry_); });
   resolved.asked = std::move(asked);
   return resolved;
 }

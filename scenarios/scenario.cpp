@@ -133,6 +133,8 @@ std::vector<Typed> Scenario::items_for(const Axis& axis, Op op, const Registry& 
       for (const Algorithm* algorithm : registry.algorithms(*collective)) {
         items.push_back({std::string(algorithm->name), item.source});
       }
+    } else if (is_one_sided(op)) {
+      for (const auto path : rma::path_names) items.push_back({std::string(path), item.source});
     } else {
       items.push_back({"auto", item.source});
     }

@@ -35,8 +35,10 @@ const std::string& algorithm_of(const Result& row) {
 
 /// Whether what ran is not what was asked for: after a fall-back, or by the library's choice.
 bool substituted(const Result& row) {
-  const std::optional<Choice>& asked = row.resolved.asked.benchmark.algorithm;
+  const Benchmark& benchmark = row.resolved.asked.benchmark;
   if (!row.measurement || row.measurement->ran.empty()) return false;
+  if (benchmark.path) return name_of(*benchmark.path, rma::path_names) != row.measurement->ran;
+  const std::optional<Choice>& asked = benchmark.algorithm;
   return !asked || asked->algorithm->name != row.measurement->ran;
 }
 

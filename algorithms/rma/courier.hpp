@@ -19,6 +19,7 @@ class Courier {
       : comm_(comm), endpoint_(endpoint), hardware_(hardware), policy_(policy) {}
 
   void send(const Operation& operation);
+  bool is_idle() const { return errands_.empty(); }
   /// For one target, or for all.
   void finish(std::optional<int> target, Finish where);
 

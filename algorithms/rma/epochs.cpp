@@ -50,21 +50,11 @@ std::optional<Lock> Epochs::unlock(int target) {
   return ended.taken;
 }
 
-void Epochs::flush(std::optional<int> target) {
-  if (target) {
-    locked(*target, "flushes").epoch = Epoch::locked;
-    return;
-  }
+void Epochs::flush_all() {
   if (locks_ == 0) refuse("flush", "without holding a lock");
   for (Access& access : targets_) {
     if (access.epoch == Epoch::lock_pending) access.epoch = Epoch::locked;
   }
-}
-
-Epochs::Access& Epochs::locked(int target, std::string_view action) {
-  Access& access = targets_[checked(target)];
-  if (access.epoch < Epoch::lock_pending) refuse(action, target, "without holding its lock");
-  return access;
 }
 
 void Epochs::refuse(std::string_view action, int target, std::string_view when) const {

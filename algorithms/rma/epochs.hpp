@@ -35,7 +35,8 @@ class Epochs {
   /// `taken` is the lock that has to be released, if any.
   void lock(int target, std::optional<Lock> taken, Epoch epoch);
   std::optional<Lock> unlock(int target);
-  void flush(std::optional<int> target);
+  void flush(int target) { locked(target, "flushes").epoch = Epoch::locked; }
+  void flush_all();
 
  private:
   struct Access {
@@ -47,7 +48,11 @@ class Epochs {
     if (rank < 0 || rank >= std::ssize(targets_)) refuse("names", rank, "in a window without it");
     return rank;
   }
-  Access& locked(int target, std::string_view action);
+  Access& locked(int target, std::string_view action) {
+    Access& access = targets_[checked(target)];
+    if (access.epoch < Epoch::lock_pending) refuse(action, target, "without holding its lock");
+    return access;
+  }
   [[noreturn]] void refuse(std::string_view action, int target, std::string_view when) const;
   [[noreturn]] void refuse(std::string_view call, std::string_view when) const;
 

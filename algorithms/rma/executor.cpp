@@ -1,6 +1,7 @@
 #include "shmsim/algorithms/rma/executor.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 
 namespace shmsim::rma {
@@ -8,11 +9,22 @@ namespace {
 
 constexpr Waiting alone = Waiting::alone;
 
-/// Cuts a contiguous operation wherever the target's offset is a multiple of `unit`.
+/// As `for_each_segment`, without making an operation of each.
+template <class Visit>
+void for_each_extent(const Operation& operation, Visit visit) {
+  const Segments* segments = operation.segments;
+  if (segments == nullptr) return visit(0, 0, operation.bytes());
+  for (std::size_t index = 0; index < segments->count(); ++index) {
+    visit(segments->at_origin[index], segments->at_target[index], segments->bytes);
+  }
+}
+
+/// Cuts a contiguous operation wherever the target's offset is a multiple of `unit`, a power of
+/// two.
 template <class Visit>
 void for_each_unit(const Operation& segment, std::size_t unit, Visit visit) {
   const std::size_t bytes = segment.bytes();
-  std::size_t length = unit - segment.target.offset % unit;
+  std::size_t length = unit - (segment.target.offset & (unit - 1));
   if (length >= bytes) return visit(segment);
   for (std::size_t at = 0; at < bytes; at += std::exchange(length, unit)) {
     visit(segment.part(at, at, std::min(length, bytes - at)));
@@ -30,14 +42,15 @@ Executor::Executor(Endpoint& endpoint, Hardware& hardware, const Policy& policy,
       territory_(territory),
       reach_(reach),
       guard_(policy.guard == Guard::atomics && !territory.is_shared() ? Guard::target_lock
-                                                                      : policy.guard) {}
+                                                                      : policy.guard),
+      stripe_shift_(std::bit_width(policy.stripe_bytes - 1)) {}
 
-void Executor::execute(const Operation& operation, Path path) {
+[[gnu::flatten]] void Executor::execute(const Operation& operation, Path path) {
   if (const Segments* segments = operation.segments) {
     endpoint_.charge({policy_.segment.count * static_cast<double>(segments->count())});
   }
   if (operation.kind != Operation::Kind::accumulate) {
-    operation.for_each_segment([&](const Operation& segment) { move(segment, path); });
+    move(operation, path);
   } else if (guard_ == Guard::atomics) {
     operation.for_each_segment([&](const Operation& segment) { update_by_atomics(segment); });
   } else {
@@ -46,13 +59,15 @@ void Executor::execute(const Operation& operation, Path path) {
   }
 }
 
-void Executor::move(const Operation& segment, Path path) {
-  const Spot spot = territory_.memory(segment.target);
-  if (segment.kind == Operation::Kind::put) {
-    reach_.write(path, spot, segment.data);
-  } else {
-    reach_.read(path, segment.result, spot);
-  }
+void Executor::move(const Operation& operation, Path path) {
+  const Spot start = territory_.memory(operation.target);
+  for_each_extent(operation, [&](std::size_t at_origin, std::size_t at_target, std::size_t bytes) {
+    if (operation.kind == Operation::Kind::put) {
+      reach_.write(path, start + at_target, operation.data.subspan(at_origin, bytes));
+    } else {
+      reach_.read(path, operation.result.subspan(at_origin, bytes), start + at_target);
+    }
+  });
 }
 
 void Executor::update_by_atomics(const Operation& segment) {
@@ -91,9 +106,10 @@ void Executor::update_under_locks(const Operation& segment, Path path) {
     hold(territory_.stripe_lock(guard_ == Guard::window_lock ? territory_.leader(rank) : rank, 0));
     return update(segment, path);
   }
-  const std::size_t stripe_bytes = round_up(policy_.stripe_bytes, sizeof(Word));
-  for_each_unit(segment, stripe_bytes, [&](const Operation& part) {
-    hold(territory_.stripe_lock(rank, part.target.offset / stripe_bytes % policy_.stripes));
+  for_each_unit(segment, std::size_t{1} << stripe_shift_, [&](const Operation& part) {
+    const std::size_t stripe = part.target.offset >> stripe_shift_;
+    hold(
+        territory_.stripe_lock(rank, stripe < policy_.stripes ? stripe : stripe % policy_.stripes));
     update(part, path);
   });
 }

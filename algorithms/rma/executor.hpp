@@ -17,7 +17,7 @@ class Executor {
   void execute(const Operation& operation, Path path);
 
  private:
-  void move(const Operation& segment, Path path);
+  void move(const Operation& operation, Path path);
   void update_by_atomics(const Operation& segment);
   void update_word(const Operation& part);
   void update_under_locks(const Operation& segment, Path path);
@@ -32,6 +32,7 @@ class Executor {
   const Territory& territory_;
   Reach& reach_;
   Guard guard_;
+  std::size_t stripe_shift_;
   std::optional<Spot> held_;
 };
 

@@ -31,7 +31,8 @@ std::string value_of(Fact fact, const Policy& policy, const Circumstances& now) 
     case Fact::other_node:
       return now.same_node ? "the target is on this node" : "the target is on another node";
     case Fact::mapped:
-      return now.mapped ? "the origin has the window mapped" : "the window is private memory";
+      return now.mapped ? "the origin has the window mapped"
+                        : "the origin does not have the window mapped";
     case Fact::cma: return now.cma ? "CMA is on" : "CMA is off or refused";
     case Fact::put_or_get: return now.put_or_get ? "a put or a get" : "an accumulate";
     case Fact::predefined:

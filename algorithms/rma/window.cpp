@@ -51,15 +51,7 @@ class OpenWindow final : public Window {
     check(operation);
     endpoint_.charge(policy_.operation);
     const std::size_t bytes = operation.bytes();
-    Path path = Path::direct;
-    if (target != comm_->rank()) {
-      const bool near = territory_.is_near(target);
-      path =
-          route(policy_, asked_,
-                last_[near ? 0 : 1].emplace(Circumstances{
-                    bytes, epoch, near, territory_.is_mapped(target), cma_,
-                    operation.kind != Operation::Kind::accumulate, operation.segments == nullptr}));
-    }
+    const Path path = target == comm_->rank() ? Path::direct : path_of(operation, epoch);
     if (bytes == 0) return;
     if (path == Path::message) return courier_.send(operation);
     if (path != Path::direct) {
@@ -122,61 +114,75 @@ class OpenWindow final : public Window {
     }
   }
 
-  void flush(std::optional<int> target) override {
-    epochs_.flush(target);
-    finish(target, Finish::remotely);
-  }
+  void flush(std::optional<int> target) override { flush(target, Finish::remotely); }
 
-  void flush_local(std::optional<int> target) override {
-    epochs_.flush(target);
-    finish(target, Finish::locally);
-  }
+  void flush_local(std::optional<int> target) override { flush(target, Finish::locally); }
 
   void progress() override {
     if (server_) server_->poll();
   }
 
  private:
-  /// Whether another rank's least favourable operation on this one would go by message.
+  /// Whether any operation of another rank on this one can go by message.
   bool may_get_requests() const {
     const bool mapped = territory_.is_shared() || comm_->library().messaging().xpmem;
-    const auto by_message = [&](bool near) {
-      const Circumstances worst{SIZE_MAX, Epoch::closed, near, near && mapped, cma_};
-      return route(policy_, asked_, worst) == Path::message;
-    };
-    return policy_.signals == Signals::messages || by_message(/*near=*/true) ||
-           (territory_.spans_nodes() && by_message(/*near=*/false));
+    return policy_.signals == Signals::messages ||
+           worst_path(/*near=*/true, mapped) == Path::message ||
+           (territory_.spans_nodes() &&
+            worst_path(/*near=*/false, /*mapped=*/false) == Path::message);
+  }
+
+  // Field by field, since a processor is slow to reload as a whole what it has just stored in
+  // parts.
+  Path path_of(const Operation& operation, Epoch epoch) {
+    const int target = operation.target.rank;
+    const bool near = territory_.is_near(target);
+    Circumstances& now = last_[near ? 0 : 1].emplace();
+    now.bytes = operation.bytes();
+    now.epoch = epoch;
+    now.same_node = near;
+    now.mapped = territory_.is_mapped(target);
+    now.cma = cma_;
+    now.put_or_get = operation.kind != Operation::Kind::accumulate;
+    now.predefined = operation.segments == nullptr;
+    return now.mapped && direct_if_mapped_ ? Path::direct : route(policy_, asked_, now);
+  }
+
+  /// The path of the least favourable operation on a target of that kind.
+  Path worst_path(bool near, bool mapped) const {
+    return route(policy_, asked_, {SIZE_MAX, Epoch::closed, near, mapped, cma_});
   }
 
   void check(const Operation& operation) const {
-    const Target& target = operation.target;
-    const std::size_t room = territory_.bytes(target.rank);
-    const std::size_t element = size_of(operation.type);
-    const auto check_segment = [&](std::size_t at_origin, std::size_t at_target,
-                                   std::size_t bytes) {
-      const std::size_t offset = target.offset + at_target;
-      if (offset < at_target || !fits(offset, bytes, room)) {
-        refuse(target.rank, offset, bytes, fmt::format("outside its window of {} bytes", room));
-      }
-      if (((offset | bytes) & (element - 1)) != 0) {
-        refuse(target.rank, offset, bytes, "which are not whole, aligned elements");
-      }
-      for (const ConstBytes buffer : {operation.data, ConstBytes(operation.result)}) {
-        if (buffer.empty() || fits(at_origin, bytes, buffer.size())) continue;
-        refuse(target.rank, offset, bytes, "which go beyond its own buffer");
-      }
-    };
     const Segments* segments = operation.segments;
-    if (segments == nullptr) return check_segment(0, 0, operation.bytes());
+    if (segments == nullptr) return check(operation, 0, 0, operation.bytes());
     for (std::size_t index = 0; index < segments->count(); ++index) {
-      check_segment(segments->at_origin.at(index), segments->at_target[index], segments->bytes);
+      check(operation, segments->at_origin.at(index), segments->at_target[index], segments->bytes);
     }
   }
 
-  [[noreturn]] void refuse(int target, std::size_t offset, std::size_t bytes,
-                           std::string_view fault) const {
+  [[gnu::always_inline]] void check(const Operation& operation, std::size_t at_origin,
+                                    std::size_t at_target, std::size_t bytes) const {
+    const Target target{operation.target.rank, operation.target.offset + at_target};
+    if (target.offset < at_target || !fits(target.offset, bytes, territory_.bytes(target.rank))) {
+      refuse(target, bytes, "outside its window of {} bytes");
+    }
+    if (operation.type != Type::int8 &&
+        ((target.offset | bytes) & (size_of(operation.type) - 1)) != 0) {
+      refuse(target, bytes, "which are not whole, aligned elements");
+    }
+    const auto holds = [&](std::size_t room) { return room == 0 || fits(at_origin, bytes, room); };
+    if (!holds(operation.data.size()) || !holds(operation.result.size())) {
+      refuse(target, bytes, "which go beyond its own buffer");
+    }
+  }
+
+  /// `fault` may name the size of the target's window.
+  [[noreturn, gnu::cold]] void refuse(Target target, std::size_t bytes,
+                                      std::string_view fault) const {
     throw RunError("rank {} accesses {} bytes at offset {} of rank {}, {}", comm_->rank(), bytes,
-                   offset, target, fault);
+                   target.offset, target.rank,
+                   fmt::format(fmt::runtime(fault), territory_.bytes(target.rank)));
   }
 
   void acquire(int target, Lock lock, Claim claim, Epoch epoch) {
@@ -184,11 +190,16 @@ class OpenWindow final : public Window {
     if (claim == Claim::checked) signaller_->lock(target, lock);
   }
 
+  void flush(const std::optional<int>& target, Finish where) {
+    target ? epochs_.flush(*target) : epochs_.flush_all();
+    finish(target, where);
+  }
+
   // The card counts for all targets together, and tells of a write only once it has arrived.
-  void finish(std::optional<int> target, Finish where) {
+  void finish(const std::optional<int>& target, Finish where) {
     endpoint_.charge(policy_.synchronisation);
     reach_.drain(Waiting::with_progress);
-    courier_.finish(target, where);
+    if (!courier_.is_idle()) courier_.finish(target, where);
     hardware_->fence();
     progress();
   }
@@ -198,6 +209,7 @@ class OpenWindow final : public Window {
   const Policy& policy_;
   std::optional<Path> asked_;
   bool cma_;
+  bool direct_if_mapped_ = worst_path(/*near=*/true, /*mapped=*/true) == Path::direct;
   std::unique_ptr<Hardware> hardware_;
   Territory territory_;
   Reach reach_;

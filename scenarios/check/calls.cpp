@@ -77,6 +77,8 @@ std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const Draw
     benchmark.bytes = one_of(draws.sizes, one_of(sizes, sizes[0], random), random);
     benchmark.root = one_of(draws.roots, static_cast<int>(random() % ranks), random);
     benchmark.method = Method::back_to_back;
+    // Unless the user says otherwise, a few random updates, on so few words that they meet.
+    benchmark.settings.insert({{"table", 64}, {"updates", 96}});
     const auto make = [benchmark](Comm& comm) {
       Workload work(comm, benchmark, Content::real, 0);
       work.call();

@@ -30,10 +30,12 @@ std::vector<std::string> ops_of(const std::vector<std::string>& algorithms,
                                 const Registry& registry) {
   std::vector<std::string> ops;
   for (std::size_t index = 0; index < op_names.size(); ++index) {
-    const std::optional<Collective> collective = collective_of(static_cast<Op>(index));
+    const auto op = static_cast<Op>(index);
+    const std::optional<Collective> collective = collective_of(op);
     const auto has = [&](const std::string& text) {
       const std::string name = lower_case(split(text, ':').front());
       return name == "all" || name == "auto" ||
+             (is_one_sided(op) && std::ranges::count(rma::path_names, name) > 0) ||
              (collective &&
               std::ranges::count(registry.algorithms(*collective), name,
                                  [](const Algorithm* one) { return lower_case(one->name); }) > 0);
@@ -100,6 +102,8 @@ Subjects subjects_of(Scenario scenario, const Registry& registry,
   for (Case& asked : scenario.cases(registry)) {
     if (asked.nodes > 1) throw InputError("--nodes: check runs on one node");
     if (asked.ranks > most_ranks) throw InputError("--ranks: check takes at most {}", most_ranks);
+    if (asked.one_of_all && asked.algorithm.text == name_of(rma::Path::rdma, rma::path_names))
+      continue;
     if (!ranks_given && !ranks_suit(asked, resolver)) continue;
     ResolvedCase resolved = resolve(std::move(asked), registry, resolver);
     const Choice* choice = resolved.asked.benchmark.choice();

@@ -153,7 +153,8 @@ std::string ledger(const Explanation& explanation, const Scale& scale) {
   const int operations = explanation.operations;
   add(operations == 1 ? "= latency" : "= mean call", scale.plain(latency_us * operations), "",
       operations == 1 ? ""
-                      : fmt::format("{} messages, so a latency of {} us", operations,
+                      : fmt::format("{} {}, so a latency of {} us", operations,
+                                    explanation.is_one_sided() ? "operations" : "messages",
                                     Scale(latency_us).plain(latency_us)));
 
   Layout layout;
@@ -244,6 +245,8 @@ std::string describe(const Explanation& explanation) {
       collective_of(explanation.result.resolved.asked.benchmark.op).has_value();
   if (is_collective) {
     text += section("Algorithm", choices(explanation.steps.front().selection));
+  } else if (const Lines& reasons = explanation.result.measurement->reasons; !reasons.empty()) {
+    text += section("Path", reasons);
   } else if (const std::string& ran = explanation.result.measurement->ran; !ran.empty()) {
     text += labelled("Algorithm", ran);
   }

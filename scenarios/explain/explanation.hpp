@@ -73,6 +73,7 @@ struct Explanation {
   }
   /// The times that the path goes from one rank to another: by their distance, then between nodes.
   std::array<int, level_names.size() + 1> hand_overs() const;
+  bool is_one_sided() const { return shmsim::is_one_sided(result.resolved.asked.benchmark.op); }
   /// Whether the algorithm of any step is an extrapolated choice.
   bool extrapolated() const;
   std::size_t moved(sim::Activity activity) const;

@@ -127,6 +127,7 @@ Json details(const Explanation& explanation) {
           {"call", explanation.call + 1},
           {"operations_per_call", explanation.operations},
           {"extrapolated", explanation.extrapolated()},
+          {"reasons", explanation.result.measurement->reasons},
           {"steps_of_rank", explanation.guide},
           {"steps", array_of(explanation.steps, step_record)},
           {"messages", explanation.traffic.messages},

@@ -120,7 +120,11 @@ std::string protocol(const Explanation& explanation) {
       "a handshake, then 1 copy, from the sender's mapped buffer",
       "a handshake, then no copy: the receiver's card reads the buffer from the other node"};
   const Protocol used = explanation.traffic.largest_protocol;
-  return fmt::format("{}: {}", name_of(used, protocol_names), name_of(used, meanings));
+  const std::string_view name = name_of(used, protocol_names);
+  if (explanation.is_one_sided() && explanation.result.measurement->ran == name) {
+    return fmt::format("{}: no handshake, as the origin knows where the window is", name);
+  }
+  return fmt::format("{}: {}", name, name_of(used, meanings));
 }
 
 std::string messages(const Explanation& explanation) {

@@ -1,6 +1,7 @@
 #include "shmsim/scenarios/families/family.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "shmsim/base/text.hpp"
 
@@ -10,7 +11,7 @@ std::vector<const Parameter*> workload_parameters() {
   std::vector<const Parameter*> all;
   for (std::size_t op = 0; op < op_names.size(); ++op) {
     for (const Parameter& parameter : family_of(static_cast<Op>(op)).parameters()) {
-      if (std::ranges::count(all, &parameter) == 0) all.push_back(&parameter);
+      if (std::ranges::count(all, parameter.name, &Parameter::name) == 0) all.push_back(&parameter);
     }
   }
   return all;
@@ -26,7 +27,9 @@ std::size_t parse_workload_value(const Parameter& parameter, std::string_view te
   if (parameter.kind == Parameter::Kind::word) {
     return parse_choice("value", text, split(parameter.words, '|'));
   }
-  return parse_integer(text, static_cast<std::int64_t>(parameter.min),
+  const bool has_unit = !text.empty() && std::isalpha(static_cast<unsigned char>(text.back())) != 0;
+  return parse_integer(has_unit ? std::to_string(parse_size(text)) : text,
+                       static_cast<std::int64_t>(parameter.min),
                        static_cast<std::int64_t>(parameter.max));
 }
 

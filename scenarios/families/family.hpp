@@ -91,10 +91,16 @@ class Family {
 const Family& point_to_point_family();
 const Family& collective_family();
 const Family& communicator_family();
+const Family& contiguous_family();
+const Family& gups_family();
+const Family& strided_family();
 
 inline const Family& family_of(Op op) {
   if (op < Op::barrier) return point_to_point_family();
-  return op < Op::comm_split ? collective_family() : communicator_family();
+  if (op < Op::comm_split) return collective_family();
+  if (op < Op::put) return communicator_family();
+  if (op < Op::gups) return contiguous_family();
+  return op == Op::gups ? gups_family() : strided_family();
 }
 
 /// The parameter of any family that has this name, or null.

@@ -65,7 +65,6 @@ TEST_CASE("a bad option is refused by name") {
       {"bytes", "4,096", "--bytes: '4,096' seems to have a thousands separator"},
       {"iterations", "1..99999999", "--iterations: more than 250000 values"},
       {"op", "alreduce", "--op: unknown operation 'alreduce'; did you mean 'allreduce'?"},
-      {"op", "put", "--op: 'put' is not implemented yet"},
       {"op", "bcast,", "--op: a value is missing"},
       {"nodes", "0", "--nodes: '0' is not a whole number from 1 to 16384"},
       {"set", "cma", "--set: 'cma' is not KEY=VALUE"},

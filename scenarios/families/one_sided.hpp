@@ -1,0 +1,63 @@
+// What the one-sided families have in common. docs/one-sided.md describes their benchmarks.
+#pragma once
+
+#include <vector>
+
+#include "shmsim/algorithms/rma/window.hpp"
+#include "shmsim/scenarios/families/family.hpp"
+
+namespace shmsim::one_sided {
+
+enum class Sync : std::uint8_t { flush, lock, fence, pscw };
+
+// clang-format off
+inline constexpr Parameter flavour{"window", "Whether the library allocates a window, or makes it over private memory", "allocate", Parameter::Kind::word, 0, 0, "allocate|create"};
+inline constexpr Parameter sync{"sync", "What ends one-sided operations", "flush", Parameter::Kind::word, 0, 0, "flush|lock|fence|pscw"};
+inline constexpr Parameter compute_ns{"compute_ns", "How long a target computes at a time, outside the library", "0", Parameter::Kind::number, 0, 1'000'000'000};
+// clang-format on
+
+/// A rank's private memory.
+class Buffer : public Bytes {
+ public:
+  Buffer(Endpoint& endpoint, std::size_t bytes, Content content)
+      : Bytes(endpoint.allocate(bytes, content)), endpoint_(endpoint) {}
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { endpoint_.deallocate(*this); }
+
+ private:
+  Endpoint& endpoint_;
+};
+
+/// A window and its epochs, as the benchmark's `window` and `sync` have them.
+class Exposure {
+ public:
+  /// Collective. `targets` are the ranks that this one accesses, and `origins` those that access
+  /// it.
+  Exposure(Comm& comm, const Benchmark& benchmark, std::size_t bytes, Content content,
+           std::vector<int> targets, std::vector<int> origins);
+
+  rma::Window& window() const { return *window_; }
+
+  void open();
+  /// Ends the operations since `open`.
+  void close();
+
+ private:
+  Sync sync_;
+  std::vector<int> targets_;
+  std::vector<int> origins_;
+  std::optional<Buffer> private_memory_;
+  std::unique_ptr<rma::Window> window_;
+};
+
+class OneSidedFamily : public Family {
+ public:
+  void validate(const Benchmark& benchmark, int ranks) const override;
+  /// The exercises have barriers of their own, in which targets serve requests.
+  bool keeps_in_step(const Benchmark& /*benchmark*/) const final { return true; }
+  Ran ran(const Benchmark& benchmark, const Library& library,
+          std::span<const Findings> findings) const override;
+};
+
+}  // namespace shmsim::one_sided
