@@ -148,7 +148,8 @@ void Executor::modify(std::byte* elements, const Operation& part) {
 void Executor::hold(const Spot& lock) {
   if (held_ && held_->job_rank == lock.job_rank && held_->address.bits == lock.address.bits) return;
   release();
-  while (reach_.apply(lock, {.operand = 1, .expected = 0}, alone) != 0) {
+  static constexpr Atomic take{.operand = 1, .expected = 0};
+  while (reach_.apply(lock, take, alone) != 0) {
     reach_.wait_until(lock, alone, std::logical_not());
   }
   held_ = lock;

@@ -35,7 +35,7 @@ class Reach {
   // Words in shared memory: by the processor on this node, and by the card on another.
 
   /// Returns the word's previous value.
-  std::uint64_t apply(const Spot& word, Atomic atomic, Waiting waiting) {
+  std::uint64_t apply(const Spot& word, const Atomic& atomic, Waiting waiting) {
     if (word.mapped != nullptr) return hardware_.apply(word_at(word.mapped), atomic);
     ++posted_;
     hardware_.post({RemoteAccess::Kind::atomic, word.job_rank, word.address, bytes_of(previous_),

@@ -19,6 +19,7 @@ Exposure::Exposure(Comm& comm, const Benchmark& benchmark, std::size_t bytes, Co
     : sync_(static_cast<Sync>(value_in(benchmark, sync))),
       targets_(std::move(targets)),
       origins_(std::move(origins)) {
+  if (targets_.size() == 1) only_target_ = targets_.front();
   const rma::Hints hints{benchmark.path};
   if (value_in(benchmark, flavour) == 0) {
     window_ = rma::Window::allocate(comm, bytes, content, hints);
@@ -41,9 +42,7 @@ void Exposure::open() {
 
 void Exposure::close() {
   switch (sync_) {
-    case Sync::flush:
-      window_->flush(targets_.size() == 1 ? std::optional(targets_.front()) : std::nullopt);
-      break;
+    case Sync::flush: window_->flush(only_target_); break;
     case Sync::lock:
       for (const int target : targets_) window_->unlock(target);
       break;

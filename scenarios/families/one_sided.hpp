@@ -47,6 +47,7 @@ class Exposure {
   Sync sync_;
   std::vector<int> targets_;
   std::vector<int> origins_;
+  std::optional<int> only_target_;
   std::optional<Buffer> private_memory_;
   std::unique_ptr<rma::Window> window_;
 };
