@@ -14,11 +14,20 @@ add_executable(peer_openmpi peer.cpp)
 add_executable(peer_mpich peer.cpp)
 add_library(peer_simgrid MODULE peer.cpp)
 target_include_directories(peer_simgrid SYSTEM PRIVATE ${simgrid_INCLUDEDIR}/smpi)
-foreach(peer openmpi mpich simgrid)
-  target_link_libraries(peer_${peer} PRIVATE PkgConfig::${peer})
-  target_compile_options(peer_${peer} PRIVATE -O3) # Rewrites buffers with vectors, as we do.
-  target_compile_features(peer_${peer} PRIVATE cxx_std_20)
-  target_compile_definitions(peer_${peer} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+set(peers peer_openmpi peer_mpich peer_simgrid)
+foreach(mpi openmpi mpich)
+  add_executable(window_${mpi} peer_window.cpp)
+  add_executable(armci_${mpi} peer_armci.cpp)
+  find_library(ARMCI_${mpi} armci-${mpi} REQUIRED)
+  target_link_libraries(armci_${mpi} PRIVATE ${ARMCI_${mpi}})
+  list(APPEND peers window_${mpi} armci_${mpi})
+endforeach()
+foreach(peer IN LISTS peers)
+  string(REGEX REPLACE ".*_" "" mpi ${peer})
+  target_link_libraries(${peer} PRIVATE PkgConfig::${mpi})
+  target_compile_options(${peer} PRIVATE -O3) # Rewrites buffers with vectors, as we do.
+  target_compile_features(${peer} PRIVATE cxx_std_20)
+  target_compile_definitions(${peer} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endforeach()
 
 # SMPI takes the host of each rank from a line of this file.
@@ -30,14 +39,17 @@ endforeach()
 file(CONFIGURE OUTPUT hosts CONTENT "${hosts}")
 
 add_executable(compare main.cpp command.cpp ratios.cpp simulators.cpp against_mpi.cpp
-                       against_smpi.cpp across_nodes.cpp commands.cpp predicted.cpp)
+                       against_smpi.cpp across_nodes.cpp commands.cpp predicted.cpp track.cpp
+                       one_sided.cpp armci.cpp)
 target_link_libraries(compare PRIVATE shmsim::scenarios CLI11::CLI11)
 target_compile_definitions(compare PRIVATE
   SHMSIM="$<TARGET_FILE:shmsim>"
   OPENMPI_RUN="${OPENMPI_RUN}" OPENMPI_PEER="$<TARGET_FILE:peer_openmpi>"
   MPICH_RUN="${MPICH_RUN}" MPICH_PEER="$<TARGET_FILE:peer_mpich>"
+  OPENMPI_WINDOW="$<TARGET_FILE:window_openmpi>" MPICH_WINDOW="$<TARGET_FILE:window_mpich>"
+  OPENMPI_ARMCI="$<TARGET_FILE:armci_openmpi>" MPICH_ARMCI="$<TARGET_FILE:armci_mpich>"
   SMPI_MAIN="${SMPI_MAIN}" SMPI_PEER="$<TARGET_FILE:peer_simgrid>"
   NODES_PLATFORM="${PROJECT_SOURCE_DIR}/scenarios/examples/fat-tree-64.xml"
   NODES_HOSTFILE="${CMAKE_CURRENT_BINARY_DIR}/hosts"
   SMPI_PLATFORM="${CMAKE_CURRENT_SOURCE_DIR}/platform.xml")
-add_dependencies(compare shmsim peer_openmpi peer_mpich peer_simgrid)
+add_dependencies(compare shmsim ${peers})

@@ -22,6 +22,8 @@ void compare_simulation_with_smpi(const Options& options);
 void compare_nodes_with_smpi(const Options& options);
 void compare_native_with_mpi(const Options& options);
 void compare_predictions_with_open_mpi(const Options& options);
+void compare_one_sided_with_mpi(const Options& options);
+void compare_methods_with_armci(const Options& options);
 void time_commands(const Options& options);
 
 }  // namespace shmsim::bench

@@ -11,11 +11,12 @@ int main(int argc, char** argv) try {
   Options options;
   std::string only;
   app.add_option("--only", only, "One of the comparisons")
-      ->check(CLI::IsMember({"simulation", "nodes", "commands", "native", "prediction"}));
+      ->check(CLI::IsMember(
+          {"simulation", "nodes", "commands", "native", "one-sided", "armci", "prediction"}));
   app.add_option("--op", options.ops, "Only these operations")
       ->delimiter(',')
-      ->check(CLI::IsMember(
-          {"pingpong", "barrier", "bcast", "reduce", "allreduce", "allgather", "alltoall"}));
+      ->check(CLI::IsMember({"pingpong", "barrier", "bcast", "reduce", "allreduce", "allgather",
+                             "alltoall", "put", "get", "accumulate"}));
   app.add_option("--rounds", options.rounds, "How often each side runs each point")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
@@ -27,6 +28,8 @@ int main(int argc, char** argv) try {
   if (only.empty() || only == "nodes") compare_nodes_with_smpi(options);
   if (only.empty() || only == "commands") time_commands(options);
   if (only.empty() || only == "native") compare_native_with_mpi(options);
+  if (only.empty() || only == "one-sided") compare_one_sided_with_mpi(options);
+  if (only.empty() || only == "armci") compare_methods_with_armci(options);
   if (only.empty() || only == "prediction") compare_predictions_with_open_mpi(options);
   return 0;
 } catch (const std::exception& error) {

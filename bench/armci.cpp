@@ -1,0 +1,120 @@
+// The order of ARMCI's strided methods: as simulated for this host, and in the real ARMCI-MPI.
+#include <fmt/format.h>
+
+#include "comparisons.hpp"
+#include "ratios.hpp"
+#include "shmsim/base/text.hpp"
+#include "track.hpp"
+
+namespace shmsim::bench {
+namespace {
+
+constexpr std::array<std::string_view, 3> methods{"DIRECT", "BATCHED", "CONSRV"};
+/// For each of `methods`.
+using MethodTimes = std::array<double, methods.size()>;
+using MethodsBySize = std::map<std::size_t, MethodTimes>;
+/// Real times that are closer than this have no order.
+constexpr double tie = 1.15;
+
+struct Stack {
+  std::string_view library;
+  Command (*launch)(const Command&);
+  std::string program;
+};
+
+/// The release of ARMCI-MPI at hand has other defaults than ours, so none is relied on.
+Command variables_for(std::string_view method) {
+  return {fmt::format("ARMCI_STRIDED_METHOD={}", method == "DIRECT" ? "DIRECT" : "IOV"),
+          fmt::format("ARMCI_IOV_METHOD={}", method), "ARMCI_RMA_ATOMICITY=0"};
+}
+
+MethodsBySize measure(Track& track, const Stack& stack, std::size_t segment, const Sizes& sizes,
+                      int rounds) {
+  std::vector<Side> sides;
+  for (const std::string_view method : methods) {
+    Command command = variables_for(method);
+    command.insert(command.begin(), "env");
+    command.insert(command.end(),
+                   {stack.program, std::to_string(segment), std::to_string(2 * segment)});
+    sides.push_back(track.peer(stack.launch(command)));
+  }
+  MethodsBySize medians;
+  for (const auto& [bytes, runs] : track.run_rounds(sides, sizes, rounds)) {
+    for (std::size_t method = 0; method < methods.size(); ++method) {
+      medians[bytes][method] = median(samples_of(runs, method));
+    }
+  }
+  return medians;
+}
+
+MethodsBySize predict(const Stack& stack, std::size_t segment, const Sizes& sizes) {
+  MethodsBySize times;
+  for (std::size_t method = 0; method < methods.size(); ++method) {
+    Command command{SHMSIM,
+                    "simulate",
+                    "--format=csv",
+                    "--op=strided",
+                    "--iterations=8",
+                    fmt::format("--library={}", stack.library),
+                    fmt::format("--bytes={}", fmt::join(sizes, ",")),
+                    fmt::format("--set=segment={}", segment)};
+    for (const std::string& variable : variables_for(methods[method])) {
+      command.push_back("--set=" + variable);
+    }
+    for (const Row& row : run(command).rows) {
+      times[parse_size(row.at("bytes"))][method] = parse_number(row.at("latency_us"));
+    }
+  }
+  return times;
+}
+
+struct Tally {
+  int ordered = 0;
+  int agreed = 0;
+
+  /// Returns the pairs that are predicted the wrong way round.
+  std::string add(const MethodTimes& real, const MethodTimes& predicted) {
+    std::string wrong;
+    for (std::size_t fast = 0; fast < methods.size(); ++fast) {
+      for (std::size_t slow = 0; slow < methods.size(); ++slow) {
+        if (real[slow] < tie * real[fast]) continue;
+        ++ordered;
+        if (predicted[fast] < predicted[slow]) {
+          ++agreed;
+        } else {
+          wrong += fmt::format(" really {} < {}", methods[fast], methods[slow]);
+        }
+      }
+    }
+    return wrong;
+  }
+};
+
+}  // namespace
+
+void compare_methods_with_armci(const Options& options) {
+  if (!options.includes("put")) return;
+  Track track;
+  for (const Stack& stack :
+       {Stack{"openmpi-4.1", open_mpi, OPENMPI_ARMCI}, Stack{"mpich-4", mpich, MPICH_ARMCI}}) {
+    fmt::print("\nA strided put over {}, 2 ranks, in us: the real ARMCI-MPI | predicted\n",
+               stack.library);
+    fmt::print("segment  count {0:>9} | {0:>9}\n", fmt::join(methods, " "));
+    Tally tally;
+    for (const std::size_t segment : {256, 4096}) {
+      const Sizes sizes{2 * segment, 8 * segment, 64 * segment, 512 * segment};
+      const MethodsBySize real = measure(track, stack, segment, sizes, options.rounds);
+      const MethodsBySize predicted = predict(stack, segment, sizes);
+      for (const std::size_t bytes : sizes) {
+        fmt::print("{:7} {:6} {:9.2f} | {:9.2f}{}\n", segment, bytes / segment,
+                   fmt::join(real.at(bytes), " "), fmt::join(predicted.at(bytes), " "),
+                   tally.add(real.at(bytes), predicted.at(bytes)));
+      }
+    }
+    fmt::print("The order is right for {} of the {} pairs that really differ by {:.0f}% or more.\n",
+               tally.agreed, tally.ordered, 100 * (tie - 1));
+    track.report_moves();
+  }
+}
+
+}  // namespace shmsim::bench

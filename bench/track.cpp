@@ -1,0 +1,125 @@
+#include "track.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "shmsim/base/text.hpp"
+#include "shmsim/native/bounce.hpp"
+#include "shmsim/native/steady.hpp"
+#include "shmsim/scenarios/backends.hpp"
+#include "shmsim/scenarios/jobs.hpp"
+#include "shmsim/scenarios/measure.hpp"
+
+namespace shmsim::bench {
+namespace {
+
+/// For each round that is wanted, to find one in which the host does not move its cores.
+constexpr int attempts_for_a_round = 4;
+
+bool is_fair(const Round& round) {
+  return std::ranges::count(round, round.front().cores_moved, &Run::cores_moved) ==
+         std::ssize(round);
+}
+
+Command joined(Command first, const Command& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+}  // namespace
+
+Samples samples_of(const std::vector<Round>& rounds, std::size_t side, std::size_t quantity) {
+  Samples samples;
+  for (const Round& round : rounds) samples.push_back(round[side].times[quantity]);
+  return samples;
+}
+
+int iterations_at(std::size_t bytes) {
+  return static_cast<int>(std::clamp<std::size_t>(32 * mib / (bytes + 1), 100, 10'000));
+}
+
+Command open_mpi(const Command& program) {
+  return joined({OPENMPI_RUN, "--allow-run-as-root", "-np", "2", "--bind-to", "core", "--mca",
+                 "pml", "ob1", "--mca", "btl", "self,vader"},
+                program);
+}
+
+Command mpich(const Command& program) {
+  return joined({MPICH_RUN, "-np", "2", "-bind-to", "core", "-genv", "UCX_TLS", "self,sm"},
+                program);
+}
+
+Track::Track()
+    : registry_(built_in_registry()),
+      library_(registry_, "shmsim"),
+      host_(load_machine("host")),
+      placement_(place(host_.topology(), "core", 2)),
+      bounce_ns_(native::usual_bounce_ns(seats_of(host_.topology(), placement_))) {}
+
+Side Track::ours(const Benchmark& benchmark) const {
+  return [this, benchmark](const Sizes& sizes) {
+    Runs runs;
+    Benchmark sized = benchmark;
+    for (const std::size_t bytes : sizes) {
+      sized.bytes = bytes;
+      sized.iterations = iterations_at(bytes);
+      const Measurement found = measure_native(sized, library_, host_.topology(), placement_);
+      runs[bytes] = {{found.latency_us, found.max_us}, found.cores_moved};
+    }
+    return runs;
+  };
+}
+
+Side Track::peer(const Command& command) const {
+  return [this, command](const Sizes& sizes) {
+    Command counts;
+    for (const std::size_t bytes : sizes) {
+      const int iterations = iterations_at(bytes);
+      counts.push_back(fmt::format("{}:{}:{}", bytes, iterations / 4, iterations));
+    }
+    Runs runs;
+    for (const Row& row : run(joined(command, counts)).rows) {
+      const auto number = [&](std::string_view column) {
+        return parse_number(row.at(std::string(column)));
+      };
+      const bool stayed = native::Bounce::is_alike(number("bounce_before_ns"), bounce_ns_) &&
+                          native::Bounce::is_alike(number("bounce_after_ns"), bounce_ns_);
+      runs[static_cast<std::size_t>(number("bytes"))] = {
+          {number(quantities[0]), number(quantities[1])}, !stayed};
+    }
+    return runs;
+  };
+}
+
+std::map<std::size_t, std::vector<Round>> Track::run_rounds(const std::vector<Side>& sides,
+                                                            Sizes sizes, int wanted) {
+  std::map<std::size_t, std::vector<Round>> rounds;
+  for (int spare = (attempts_for_a_round - 1) * wanted; !sizes.empty(); --spare) {
+    std::map<std::size_t, Round> latest;
+    for (const Side& side : sides) {
+      for (const auto& [bytes, run] : side(sizes)) latest[bytes].push_back(run);
+    }
+    for (const std::size_t bytes : sizes) {
+      const Round& round = latest.at(bytes);
+      if (!is_fair(round) && spare > 0) continue;
+      rounds[bytes].push_back(round);
+      if (!is_fair(round)) {
+        ++unfair_;
+      } else if (round.front().cores_moved) {
+        ++moved_;
+      }
+    }
+    std::erase_if(sizes, [&](auto bytes) { return std::ssize(rounds[bytes]) == wanted; });
+  }
+  return rounds;
+}
+
+void Track::report_moves() {
+  fmt::print(
+      "The host had moved its cores for all sides in {} of the points' rounds, and for only some "
+      "in {}.\n",
+      std::exchange(moved_, 0), std::exchange(unfair_, 0));
+}
+
+}  // namespace shmsim::bench
