@@ -3,78 +3,15 @@
 //   peer OP reused|rewritten BYTES:WARM_UP:ITERATIONS...
 //
 // prints CSV, with a row for each size.
+#include "peer.hpp"
+
 #include <algorithm>
-#include <chrono>
-#include <cstdio>
 #include <functional>
-#include <memory>
-#include <span>
 #include <string_view>
-
-#include <mpi.h>
-#include <sys/mman.h>
-
-#include "../native/bounce.hpp"
-#include "../scenarios/timing.hpp"
 
 namespace {
 
-#ifdef SMPI_H
-// SMPI's fastest mode: it copies nothing between buffers of this kind.
-std::span<char> allocate(std::size_t bytes) {
-  return {static_cast<char*>(SMPI_SHARED_MALLOC(bytes)), bytes};
-}
-void deallocate(std::span<char> buffer) {
-  SMPI_SHARED_FREE(buffer.data());
-}
-double now_us() {
-  return MPI_Wtime() * 1e6;
-}
-double bounce_ns() {
-  return 0;
-}
-#else
-std::span<char> allocate(std::size_t bytes) {
-  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-  if (pages == MAP_FAILED) MPI_Abort(MPI_COMM_WORLD, 1);
-  return {static_cast<char*>(pages), bytes};
-}
-void deallocate(std::span<char> buffer) {
-  munmap(buffer.data(), buffer.size());
-}
-// The clock of our native back end, so that reading it costs both sides the same.
-double now_us() {
-  static const auto start = std::chrono::steady_clock::now();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
-      .count();
-}
-double bounce_ns() {
-  using shmsim::native::Bounce;
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  std::size_t room = sizeof(Bounce) + alignof(Bounce);
-  void* memory = nullptr;
-  MPI_Win window = MPI_WIN_NULL;
-  MPI_Win_allocate_shared(static_cast<MPI_Aint>(room), 1, MPI_INFO_NULL, MPI_COMM_WORLD,
-                          static_cast<void*>(&memory), &window);
-  MPI_Aint bytes = 0;
-  int unit = 0;
-  MPI_Win_shared_query(window, 0, &bytes, &unit, static_cast<void*>(&memory));
-  std::align(alignof(Bounce), sizeof(Bounce), memory, room);
-  if (rank == 0) new (memory) Bounce;
-  MPI_Barrier(MPI_COMM_WORLD);
-  const double ns = static_cast<Bounce*>(memory)->one_way_ns(rank);
-  MPI_Win_free(&window);
-  return ns;
-}
-#endif
-
-int world(int (*property)(MPI_Comm, int*)) {
-  int value = 0;
-  property(MPI_COMM_WORLD, &value);
-  return value;
-}
+using namespace shmsim::peer;
 
 /// Reads and writes every byte. The compiler cannot know that nothing changes.
 void rewrite(std::span<char> buffer) {
@@ -104,6 +41,7 @@ class Workload {
       : in_(allocate(buffer_bytes(bytes, input_blocks(op)))),
         out_(allocate(buffer_bytes(bytes, output_blocks(op)))),
         call_(call_of(op, bytes)),
+        is_pingpong_(op == "pingpong"),
         rewritten_(rewritten),
         separated_(op != "barrier" && (op != "pingpong" || rewritten)) {
     MPI_Barrier(MPI_COMM_WORLD);
@@ -116,6 +54,7 @@ class Workload {
   }
 
   static double now() { return now_us(); }
+  int operations_of_rank_0() const { return is_pingpong_ ? 2 : 0; }
   void call() const { call_(); }
   void between_calls() const {
     if (rewritten_) {
@@ -150,46 +89,18 @@ class Workload {
   std::span<char> in_;
   std::span<char> out_;
   std::function<void()> call_;
+  bool is_pingpong_;
   bool rewritten_;
   bool separated_;
 };
-
-void measure(std::string_view op, bool rewritten, const char* counts) {
-  int bytes = 0;
-  int warm_up = 0;
-  int iterations = 0;
-  if (std::sscanf(counts, "%d:%d:%d", &bytes, &warm_up, &iterations) != 3) {
-    MPI_Abort(MPI_COMM_WORLD, 2);
-  }
-  Workload work(op, bytes, rewritten);
-  const double before_ns = bounce_ns();
-  shmsim::time_calls(work, warm_up);
-  const double own_us = shmsim::time_calls(work, iterations) / iterations;
-  const double after_ns = bounce_ns();
-
-  double mean_us = own_us / 2;  // Of a ping-pong, which rank 0 times.
-  double max_us = mean_us;
-  if (op != "pingpong") {
-    MPI_Reduce(&own_us, &mean_us, 1, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
-    MPI_Reduce(&own_us, &max_us, 1, MPI_DOUBLE, MPI_MAX, 0, MPI_COMM_WORLD);
-    mean_us /= world(MPI_Comm_size);
-  }
-  if (world(MPI_Comm_rank) == 0) {
-    std::printf("%d,%g,%g,%g,%g\n", bytes, mean_us, max_us, before_ns, after_ns);
-  }
-}
 
 }  // namespace
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
-  if (argc < 4) MPI_Abort(MPI_COMM_WORLD, 2);
-  if (world(MPI_Comm_rank) == 0) {
-    std::puts("bytes,latency_us,max_us,bounce_before_ns,bounce_after_ns");
-  }
-  for (const char* counts : std::span(argv, argc).subspan(3)) {
-    measure(argv[1], std::string_view(argv[2]) == "rewritten", counts);
-  }
+  measure_all(std::span(argv, argc), [&](int bytes) {
+    return Workload(argv[1], bytes, std::string_view(argv[2]) == "rewritten");
+  });
   MPI_Finalize();
   return 0;
 }

@@ -8,6 +8,7 @@
 #include "shmsim/models/placement.hpp"
 #include "shmsim/scenarios/calibration/survey.hpp"
 #include "shmsim/scenarios/columns.hpp"
+#include "shmsim/scenarios/families/family.hpp"
 #include "shmsim/scenarios/validation/statistics.hpp"
 
 namespace shmsim {
@@ -39,8 +40,9 @@ std::vector<ResolvedCase> native_cases(Scenario scenario, const Topology& host,
                                        const Registry& registry) {
   const bool standard = !scenario.given("op");
   const bool standard_sizes = standard && !scenario.given("bytes");
-  const auto messaging_ops = std::span(op_names).first(static_cast<std::size_t>(Op::comm_split));
-  if (standard) scenario.set_option("op", {messaging_ops.begin(), messaging_ops.end()});
+  std::vector<std::string> ops(op_names.begin(), op_names.end());
+  std::erase_if(ops, [](const std::string& name) { return name.starts_with("comm_"); });
+  if (standard) scenario.set_option("op", ops);
   if (standard_sizes) scenario.set_option("bytes", {"8,512,4K,64K,1M,4M"});
   if (standard && !scenario.given("ranks") && host.cores.size() > 2) {
     scenario.set_option("ranks",
@@ -60,7 +62,7 @@ std::vector<ResolvedCase> native_cases(Scenario scenario, const Topology& host,
                        resolved.asked.placement.text);
     }
     Benchmark& benchmark = resolved.asked.benchmark;
-    const bool sizeless = standard_sizes && benchmark.op == Op::barrier;
+    const bool sizeless = standard_sizes && !family_of(benchmark.op).has_size(benchmark.op);
     if (sizeless && std::exchange(benchmark.bytes, 0) != least_standard_bytes) continue;
     cases.push_back(std::move(resolved));
   }
