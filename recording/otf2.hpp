@@ -14,7 +14,7 @@ namespace shmsim::recording {
 inline constexpr const char* archive_name = "traces";
 inline constexpr const char* version_property = "SHMSIM::VERSION";
 inline constexpr const char* library_property = "SHMSIM::LIBRARY";
-inline constexpr std::string_view format_version = "1";
+inline constexpr const char* format_version = "1";
 
 /// Attributes, for what OTF2's own records have no field for. One that is absent is 0.
 namespace attribute {

@@ -25,7 +25,7 @@ struct Collector {
     return OTF2_CALLBACK_SUCCESS;
   }
 
-  void subscribe(OTF2_GlobalDefReaderCallbacks* to);
+  static void subscribe(OTF2_GlobalDefReaderCallbacks* to);
 
   Definitions found;
   std::vector<std::string> strings;
@@ -89,7 +89,7 @@ Definitions read_definitions(const fs::path& directory) {
   collector.found.library = property(reader.get(), library_property);
   const Owned<OTF2_GlobalDefReaderCallbacks, OTF2_GlobalDefReaderCallbacks_Delete> callbacks(
       OTF2_GlobalDefReaderCallbacks_New());
-  collector.subscribe(callbacks.get());
+  Collector::subscribe(callbacks.get());
   OTF2_GlobalDefReader* in = OTF2_Reader_GetGlobalDefReader(reader.get());
   std::uint64_t expected = 0;
   std::uint64_t read = 0;

@@ -91,7 +91,7 @@ class DefinitionWriter {
 }  // namespace
 
 void write_definitions(OTF2_Archive* archive, const Definitions& definitions) {
-  check(OTF2_Archive_SetProperty(archive, version_property, format_version.data(), true));
+  check(OTF2_Archive_SetProperty(archive, version_property, format_version, true));
   check(OTF2_Archive_SetProperty(archive, library_property, definitions.library.c_str(), true));
   DefinitionWriter writer(archive);
   writer.clock(definitions.begin, definitions.end);

@@ -15,10 +15,9 @@ struct Arithmetic {
 
 inline std::optional<Arithmetic> arithmetic_of(MPI_Datatype type, MPI_Op op) {
   if (op != MPI_SUM && op != MPI_MIN && op != MPI_MAX) return std::nullopt;
+  const Operator extreme = op == MPI_MIN ? Operator::min : Operator::max;
   const auto on = [&](Type elements) {
-    return Arithmetic{elements, op == MPI_SUM   ? Operator::sum
-                                : op == MPI_MIN ? Operator::min
-                                                : Operator::max};
+    return Arithmetic{elements, op == MPI_SUM ? Operator::sum : extreme};
   };
   // Unsigned integers add as signed ones do, but compare otherwise.
   const auto is = [&](MPI_Datatype with_sign, MPI_Datatype without) {

@@ -153,10 +153,10 @@ class Player {
   void start(const Act& act) {
     const Act* matched = script_.as_matched(act);
     if (matched == nullptr) return;
-    Pending& pending = pending_[act.request] = act.kind == Kind::start_send ? start_send(act)
-                                               : act.kind == Kind::start_receive
-                                                   ? start_receive(act, *matched)
-                                                   : start_collective(act);
+    Pending& pending = pending_[act.request];
+    if (act.kind == Kind::start_send) pending = start_send(act);
+    if (act.kind == Kind::start_receive) pending = start_receive(act, *matched);
+    if (act.kind == Kind::start_collective) pending = start_collective(act);
     found_.bytes = std::max(found_.bytes, pending.bytes);
   }
 

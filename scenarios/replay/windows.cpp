@@ -3,6 +3,17 @@
 #include "shmsim/base/errors.hpp"
 
 namespace shmsim {
+namespace {
+
+/// Of those that the bytes hold whole and aligned.
+Type widest_integer(std::size_t bytes, std::size_t offset) {
+  for (const Type type : {Type::int64, Type::int32}) {
+    if ((bytes | offset) % size_of(type) == 0) return type;
+  }
+  return Type::int8;
+}
+
+}  // namespace
 
 rma::Window& ReplayWindows::window(const Act& act) const {
   const auto found = open_.find(act.comm);
@@ -26,9 +37,7 @@ void ReplayWindows::access(const Act& act) {
   const rma::Target target{static_cast<int>(act.peer),
                            act.out_address * recorded_.window_units.at({act.comm, owner})};
   const Bytes own = buffers_.at(act.address, act.bytes);
-  const Type type = act.bytes % 8 == 0 && target.offset % 8 == 0   ? Type::int64
-                    : act.bytes % 4 == 0 && target.offset % 4 == 0 ? Type::int32
-                                                                   : Type::int8;
+  const Type type = widest_integer(act.bytes, target.offset);
   switch (static_cast<Act::Access>(act.operation)) {
     case Act::Access::put: return window(act).put(own, target);
     case Act::Access::get: return window(act).get(own, target);

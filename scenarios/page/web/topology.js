@@ -42,6 +42,6 @@ function topology(portrait) {
   const nodes = distinct(portrait.ranks, 'node').length;
   return section(`Topology${portrait.title && `: ${portrait.title}`}`,
     `${nodes > 1 ? `The first of ${nodes} nodes. ` : ''}Numbers are ranks, on their cores.` +
-    (hasLoads ? ' Bars are the share of one call for which a link is busy.' : portrait.trace ? ' No copy is long enough to load a link.' : ''),
+    (hasLoads ? ' Bars are the share of the time for which a link is busy.' : portrait.trace ? ' No copy is long enough to load a link.' : ''),
     boxes, element('div', {className: 'links'}, ...others.map(([name, share]) => loadBar(name, name, share))));
 }
