@@ -14,7 +14,7 @@ class Access {
     const bool shared = std::string_view(arguments[1]) == "allocate_shared";
     void* memory = nullptr;
     (shared ? MPI_Win_allocate_shared : MPI_Win_allocate)(bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD,
-                                                          &memory, &window_);
+                                                          static_cast<void*>(&memory), &window_);
     std::memcpy(memory, buffer_.data(), bytes);
     MPI_Win_lock_all(MPI_MODE_NOCHECK, window_);
   }

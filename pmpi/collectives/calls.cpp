@@ -107,11 +107,11 @@ bool gather_to(Comm& comm, std::optional<int> root, const void* in, int count, M
   return true;
 }
 
-bool scatter_from(Comm& comm, int root, void* out, int count, MPI_Datatype type, const void* in,
-                  auto... layout) {
+bool scatter_from(Comm& comm, int root, void* out, int out_count, MPI_Datatype out_type,
+                  const void* in, auto... layout) {
   if (!has_rank(comm, root)) return false;
   const bool in_place = out == MPI_IN_PLACE;
-  Buffer own(out, in_place ? 0 : count, type);
+  Buffer own(out, in_place ? 0 : out_count, out_type);
   if (comm.rank() == root) {
     Buffer all(in, layout..., comm.size());
     const Bytes block = in_place ? all.blocks()[root].of(all.room()) : own.room();
