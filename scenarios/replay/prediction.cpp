@@ -66,7 +66,9 @@ Prediction predict(const Recording& recorded, const ResolvedCase& resolved,
     prediction.mpi_s += sum.seconds / ranks;
     prediction.imbalance_s += sum.imbalance_s / ranks;
   }
-  std::ranges::stable_sort(prediction.calls, std::greater(), &CallTimes::seconds);
+  std::ranges::sort(prediction.calls, {}, [](const CallTimes& times) {
+    return std::tuple(-times.seconds, times.function, times.bytes);
+  });
   for (auto& [link, load] : prediction.loads) load /= prediction.total_s;
   return prediction;
 }

@@ -152,6 +152,7 @@ Recording::Recording(std::filesystem::path from)
 std::vector<std::string> Recording::notes() const {
   std::vector<std::string> texts;
   std::vector<std::string> counts;
+  counts.reserve(unrecorded.size());
   for (const auto& [function, count] : unrecorded)
     counts.push_back(fmt::format("{} of {}", count, function));
   if (!counts.empty()) {

@@ -16,6 +16,7 @@ struct Replays {
   std::string label(std::size_t index) const {
     const Grid varying = identities_of(cases, /*all=*/false);
     std::vector<std::string> words;
+    words.reserve(varying.header.size());
     for (std::size_t column = 0; column < varying.header.size(); ++column) {
       words.push_back(
           fmt::format("{} {}", varying.header[column], text_of(varying.rows[index][column])));

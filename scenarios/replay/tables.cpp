@@ -83,7 +83,8 @@ Grid activities_of(const Prediction& prediction, Format format) {
 Grid busiest_links_of(const Prediction& prediction) {
   std::vector<std::pair<std::string, double>> links(prediction.loads.begin(),
                                                     prediction.loads.end());
-  std::ranges::stable_sort(links, std::greater(), [](const auto& link) { return link.second; });
+  std::ranges::sort(links, {},
+                    [](const auto& link) { return std::pair(-link.second, link.first); });
   links.resize(std::min(links.size(), links_listed));
   Grid grid{{"resource", "busy"}};
   for (const auto& [name, load] : links) grid.rows.push_back({name, percent(load)});
