@@ -58,7 +58,7 @@ TEST_CASE("every probe of this host takes some time, natively and simulated") {
   const Library library(registry(), "shmsim", {{"cma", "off"}});
   for (const Probe& probe : probes_for(host.topology(), /*cma=*/false)) {
     CAPTURE(probe.name);
-    CHECK(time_native(probe, library, host.topology()) > 0);
+    CHECK(time_native(probe, library, host.topology()).ns > 0);
     CHECK(time_simulated(probe, library, host.topology(), host.parameters()) > 0);
   }
 }
