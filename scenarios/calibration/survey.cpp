@@ -16,7 +16,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int max_passes = 7;
 constexpr std::chrono::seconds time_for_passes{15};
-constexpr int rounds = 6;
+constexpr int rounds = 9;
 /// A parameter counts as measured if it makes up this much of some primitive probe.
 constexpr double dominant_share = 0.6;
 /// Between the quartiles of a probe's passes, for the median probe.

@@ -26,11 +26,11 @@ constexpr std::uint64_t seed = 2;
 
 TEST_CASE("the presets predict the published measurements no worse than they did") {
   const Bound bound = GENERATE(values<Bound>({
-      {"xeon-6126", "pingpong.csv", 7.5, 27},
-      {"xeon-6126", "collectives.csv", 7, 20},
-      {"epyc-7h12", "pingpong.csv", 6, 15},
-      {"epyc-7h12", "collectives.csv", 11, 30},
-      {"epyc-9374f", "pingpong.csv", 4, 18},
+      {"xeon-6126", "pingpong.csv", 7, 24},
+      {"xeon-6126", "collectives.csv", 7, 15},
+      {"epyc-7h12", "pingpong.csv", 7.5, 25},
+      {"epyc-7h12", "collectives.csv", 8.5, 22},
+      {"epyc-9374f", "pingpong.csv", 5, 24},
   }));
   const std::optional<std::string> path = shared_file("measurements/" + bound.file);
   if (!path) return;

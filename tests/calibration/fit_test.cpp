@@ -81,7 +81,7 @@ TEST_CASE("unknowns that were idle on a similar datum are probed together, and n
 
 TEST_CASE("a sample takes alike from long series, and spreads over ranks and sizes") {
   std::string text = "op,ranks,bytes,latency_us\n";
-  for (const auto& [op, most_ranks] : {std::pair("bcast", 40), std::pair("gather", 6)}) {
+  for (const auto& [op, most_ranks] : {std::pair("bcast", 40), std::pair("gather", 9)}) {
     for (int ranks = 2; ranks <= most_ranks; ++ranks) {
       for (int power = 0; power < 21; ++power)
         text += fmt::format("{},{},{},1\n", op, ranks, 1 << power);
@@ -91,14 +91,14 @@ TEST_CASE("a sample takes alike from long series, and spreads over ranks and siz
   std::set<std::size_t> sizes;
   int gathers = 0;
   for (const auto& [row, weight] : draw_sample(observe(text).rows, 60, GENERATE(1, 2, 3))) {
-    CHECK(weight == Approx(12.0 / 30));
+    CHECK(weight == Approx(160.0 / 6 / 30));
     if (row.asked.benchmark.op != Op::gather) continue;
     ++gathers;
     ranks.insert(row.asked.ranks);
     sizes.insert(row.asked.benchmark.bytes);
   }
   CHECK(gathers == 30);
-  CHECK(ranks.size() == 5);
+  CHECK(ranks.size() == 8);
   CHECK(sizes.size() >= 17);
 }
 

@@ -151,6 +151,12 @@ class Planner {
       add(name("CMA in a crowd"), crowd, CopyProbe{cma_read, reused, l2_ / 4, l2_ / 4, ranks - 1});
     }
     if (cores <= 2) return;
+    // Only a second distance tells the fixed part of a hand-over from the part that grows.
+    if (topology_.sockets > 1) {
+      const Placement spread = cores_where([](Location /*at*/) { return true; });
+      add("fan-out over all L3s", spread, LineProbe{fan_out});
+      add("fan-in over all L3s", spread, LineProbe{fan_in});
+    }
     add("fan-in of messages", place(topology_, "core", std::min(cores, 8)),
         Benchmark{.op = Op::message_rate, .bytes = 8, .method = Method::back_to_back});
   }
@@ -167,6 +173,14 @@ class Planner {
     together("all cores of a NUMA node read its memory", of_numa, evicted, uncached_bytes);
     if (of_l3 != of_numa)
       together("all cores of an L3 read memory", of_l3, evicted, uncached_bytes);
+
+    Placement readers =
+        cores_where([&](Location at) { return at.numa != first_.numa; }, of_numa.size());
+    if (const auto pairs = static_cast<int>(readers.size()); pairs > 1) {
+      readers.insert(readers.end(), of_numa.begin(), of_numa.begin() + pairs);
+      add("others read what a NUMA node has written", readers,
+          CopyProbe{read, exchanged, l2_ / 4, chunk, pairs});
+    }
 
     const Placement far = cores_where([&](Location at) { return at.socket == 1; });
     Placement both = cores_where([&](Location at) { return at.socket == 0; }, far.size());
