@@ -40,11 +40,11 @@ TEST_CASE("a tuned choice is as fast as the best of all algorithms, and its gain
 
 TEST_CASE("pruning spares most simulations") {
   const auto simulations = [](const std::string& effort) {
-    const std::string text =
-        test::program(
-            "tune --machine xeon-6126 --op bcast --ranks 3 --bytes 8..1K --iterations 2 --effort " +
-            effort)
-            .out;
+    const std::string text = test::program(
+                                 "tune --machine xeon-6126 --op bcast --ranks 6 --bytes 8..16K "
+                                 "--iterations 2 --effort " +
+                                 effort)
+                                 .out;
     return std::stoi(text.substr(text.find("cases took ") + 11));
   };
   CHECK(2 * simulations("quick") < simulations("full"));
