@@ -74,6 +74,8 @@ std::string shortened(const std::string& line) {
 CallStack call_stack() {
   CallStack stack(deepest);
   stack.resize(backtrace(stack.data(), deepest));
+  // The innermost frame is this function, or a sanitizer's wrapper that would pass for the user's.
+  if (!stack.empty()) stack.erase(stack.begin());
   return stack;
 }
 
