@@ -23,13 +23,6 @@ std::unique_ptr<Plan> plan_of(Function function) {
   return std::make_unique<FunctionPlan<Function>>(std::move(function));
 }
 
-template <class Items, class Name>
-std::vector<std::string_view> names_of(const Items& items, Name name) {
-  std::vector<std::string_view> names(items.size());
-  std::ranges::transform(items, names.begin(), name);
-  return names;
-}
-
 std::string replaced(std::string_view text, char from, char to) {
   std::string result(text);
   std::ranges::replace(result, from, to);

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,6 +41,22 @@ std::string_view nearest(std::string_view text, const std::vector<std::string_vi
 /// The position of `text` among `choices`, whatever its letter case.
 std::size_t parse_choice(std::string_view what, std::string_view text,
                          const std::vector<std::string_view>& choices);
+
+/// The names are views, so they live no longer than the items.
+template <class Items, class Name>
+std::vector<std::string_view> names_of(const Items& items, Name name) {
+  std::vector<std::string_view> names;
+  names.reserve(std::size(items));
+  for (const auto& item : items) names.emplace_back(std::invoke(name, item));
+  return names;
+}
+
+/// The item whose `name` is `text`, whatever its letter case.
+template <class Items>
+const auto& parse_item(std::string_view what, std::string_view text, const Items& items) {
+  const auto name = [](const auto& item) -> std::string_view { return item.name; };
+  return items[parse_choice(what, text, names_of(items, name))];
+}
 
 /// For an enumeration with a table of names in the order of its values.
 template <class Enum, class Names>

@@ -8,11 +8,6 @@
 
 namespace shmsim::bench {
 
-double median(Samples samples) {
-  std::ranges::sort(samples);
-  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
-}
-
 std::string Ratios::heading(std::string_view quantity) {
   return fmt::format("{:>15} {:>9} {:>6} {:13}", quantity, "theirs", "ratio", "(range)");
 }

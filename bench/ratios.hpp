@@ -5,12 +5,12 @@
 #include <string_view>
 #include <vector>
 
+#include "shmsim/base/statistics.hpp"
+
 namespace shmsim::bench {
 
 /// A time from each round.
 using Samples = std::vector<double>;
-
-double median(Samples samples);
 
 /// One quantity at many points.
 class Ratios {

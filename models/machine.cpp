@@ -113,9 +113,7 @@ Machine load_machine(std::string_view name, const std::filesystem::path& directo
 }
 
 std::vector<std::string_view> preset_names() {
-  std::vector<std::string_view> names;
-  for (const auto& [name, text] : presets()) names.push_back(name);
-  return names;
+  return names_of(presets(), [](const auto& preset) { return preset.first; });
 }
 
 const ParameterField* find_parameter(std::string_view name) {
@@ -125,9 +123,7 @@ const ParameterField* find_parameter(std::string_view name) {
 }
 
 std::vector<std::string_view> parameter_names() {
-  std::vector<std::string_view> names;
-  for (const ParameterField& field : parameter_fields()) names.push_back(field.name);
-  return names;
+  return names_of(parameter_fields(), &ParameterField::name);
 }
 
 }  // namespace shmsim

@@ -44,14 +44,6 @@ const std::initializer_list<Preset> presets{
 #include "networks.inc"
 };
 
-template <class Items>
-std::vector<std::string_view> names_in(const Items& items) {
-  std::vector<std::string_view> names;
-  names.reserve(items.size());
-  for (const auto& item : items) names.push_back(item.name);
-  return names;
-}
-
 void use_platform(Network& network, const std::filesystem::path& file) {
   network.platform = read_text_file(file, max_platform_bytes);
   network.platform_file = file;
@@ -60,8 +52,7 @@ void use_platform(Network& network, const std::filesystem::path& file) {
 void read_entry(Network& network, const TomlEntry& entry, const std::filesystem::path& directory) {
   if (!entry.table.empty()) {
     const auto origin = parse_enum<Origin>("table", entry.table, origin_names);
-    const NetworkField& field = fields[parse_choice("parameter", entry.key, names_in(fields))];
-    network.set(field, parse_number(entry.value()), origin);
+    network.set(parse_item("parameter", entry.key, fields), parse_number(entry.value()), origin);
   } else if (entry.key == "description") {
     network.description = entry.value();
   } else if (entry.key == "validation") {
@@ -153,7 +144,7 @@ Network load_network(std::string_view name, const std::filesystem::path& directo
 }
 
 std::vector<std::string_view> network_names() {
-  return names_in(presets);
+  return names_of(presets, &Preset::name);
 }
 
 }  // namespace shmsim

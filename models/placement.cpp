@@ -48,9 +48,7 @@ std::vector<int> threads_in_order(const Topology& topology, std::string_view pol
   const std::string name = lower_case(policy);
   if (name == "hwthread") return first_integers(topology.threads.size());
   if (levels.contains(name)) return round_robin(topology, levels.at(name));
-  std::vector<std::string_view> forms(placement_forms.size());
-  std::ranges::transform(placement_forms, forms.begin(), &PlacementForm::form);
-  refuse_unknown("placement", policy, forms);
+  refuse_unknown("placement", policy, names_of(placement_forms, &PlacementForm::form));
 }
 
 std::vector<Binding> parse_core_list(std::string_view list, const Topology& topology, int ranks,

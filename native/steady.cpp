@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "shmsim/algorithms/access.hpp"
+#include "shmsim/base/statistics.hpp"
 #include "shmsim/native/bounce.hpp"
 #include "shmsim/native/system.hpp"
 
@@ -63,7 +64,7 @@ double usual_bounce_ns(std::span<const Seat> seats) {
   static std::map<std::pair<unsigned, unsigned>, double> known;
   const auto [entry, is_new] = known.try_emplace({seats[0].os_index, seats[1].os_index});
   if (!is_new) return entry->second;
-  std::array<double, trial_jobs> times{};
+  std::vector<double> times(trial_jobs);
   for (double& ns : times) {
     Witness witness;
     launch(seats.first(2), [&](Transport& transport) {
@@ -72,8 +73,7 @@ double usual_bounce_ns(std::span<const Seat> seats) {
     });
     ns = witness.before_ns();
   }
-  std::ranges::sort(times);
-  return entry->second = times[trial_jobs / 2];
+  return entry->second = median(times);
 }
 
 Outcome launch_steadily(std::span<const Seat> seats, const Body& body) {

@@ -210,13 +210,11 @@ std::span<const Key> keys() {
 }
 
 std::vector<std::string_view> key_names() {
-  std::vector<std::string_view> all(keys().size());
-  std::ranges::transform(keys(), all.begin(), &Key::name);
-  return all;
+  return names_of(keys(), &Key::name);
 }
 
 const Key& find_key(std::string_view name) {
-  return keys()[parse_choice("key", name, key_names())];
+  return parse_item("key", name, keys());
 }
 
 }  // namespace shmsim

@@ -185,13 +185,11 @@ std::string mebibytes(std::size_t bytes) {
 }  // namespace
 
 std::vector<std::string_view> listing_names() {
-  std::vector<std::string_view> names(listings().size());
-  std::ranges::transform(listings(), names.begin(), &Listing::name);
-  return names;
+  return names_of(listings(), &Listing::name);
 }
 
 Grid listing(std::string_view name, const Scenario& scenario, const Registry& registry) {
-  const Listing& found = listings()[parse_choice("listing", name, listing_names())];
+  const Listing& found = parse_item("listing", name, listings());
   for (const Key& key : keys()) {
     if (scenario.given(key.name) && std::ranges::count(found.options, key.name) == 0) {
       throw InputError("--{} has no bearing on the list of {}", key.name, found.name);

@@ -161,8 +161,7 @@ void read_file(Profile& profile, const File& file) {
 }  // namespace
 
 std::vector<std::string_view> profile_names() {
-  std::vector<std::string_view> names(profile_files.size());
-  std::ranges::transform(profile_files, names.begin(), &File::name);
+  auto names = names_of(profile_files, &File::name);
   std::ranges::sort(names, {}, [](auto name) { return std::pair(name != "shmsim", name); });
   return names;
 }

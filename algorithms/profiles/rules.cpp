@@ -63,9 +63,7 @@ constexpr std::array<Fact, 14> facts{{
 std::size_t find_fact(std::string_view name) {
   const auto* found = std::ranges::find(facts, name, &Fact::name);
   if (found != facts.end()) return found - facts.begin();
-  std::vector<std::string_view> names(facts.size());
-  std::ranges::transform(facts, names.begin(), &Fact::name);
-  refuse_unknown("condition", name, names);
+  refuse_unknown("condition", name, names_of(facts, &Fact::name));
 }
 
 /// What precedes and what follows the first `mark`. Without one, all the text precedes.

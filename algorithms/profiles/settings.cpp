@@ -206,9 +206,7 @@ std::string text_of(OneOf<Enum> word) {
 
 std::vector<std::string_view> tuning_keys() {
   Tuning any;
-  std::vector<std::string_view> keys;
-  for (const Field& field : fields_of(any)) keys.push_back(field.key);
-  return keys;
+  return names_of(fields_of(any), &Field::key);
 }
 
 std::vector<std::string_view> overhead_keys() {

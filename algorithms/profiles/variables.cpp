@@ -101,8 +101,7 @@ Reading read_value(const Variable& variable, std::string_view text) {
   if (variable.numbered && is_number) {
     return read_word(variable, words[parse_integer(text, 0, std::ssize(words) - 1)]);
   }
-  std::vector<std::string_view> typed(words.size());
-  std::ranges::transform(words, typed.begin(), &Variable::Word::typed);
+  const auto typed = names_of(words, &Variable::Word::typed);
   const auto takes = [&](std::string_view word) { return std::ranges::count(typed, word) > 0; };
   if (words.empty() || (is_number && takes("SIZE") && !takes(text)))
     return read_size(variable, text);

@@ -77,9 +77,7 @@ std::span<const QueueDesign> queue_designs() {
 }
 
 const QueueDesign& queue_design(std::string_view name) {
-  std::vector<std::string_view> names(designs.size());
-  std::ranges::transform(designs, names.begin(), &QueueDesign::name);
-  return designs[parse_choice("queue", name, names)];
+  return parse_item("queue", name, designs);
 }
 
 void check_geometry(const Messaging& messaging) {

@@ -99,9 +99,7 @@ void check_patterns(const Texts& patterns, const Unknowns& unknowns) {
   for (const std::string& pattern : patterns) {
     const auto is_named = [&](const Unknown& unknown) { return matches(unknown, {pattern}); };
     if (std::ranges::any_of(unknowns.all(), is_named)) continue;
-    std::vector<std::string_view> keys;
-    for (const Unknown& unknown : unknowns.all()) keys.emplace_back(unknown.key);
-    refuse_unknown("parameter to fit", pattern, keys);
+    refuse_unknown("parameter to fit", pattern, names_of(unknowns.all(), &Unknown::key));
   }
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/statistics.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/validation/statistics.hpp"
 
 namespace shmsim {
 namespace {

@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/statistics.hpp"
 #include "shmsim/native/doctor.hpp"
 #include "shmsim/scenarios/calibration/advice.hpp"
 #include "shmsim/scenarios/table.hpp"
-#include "shmsim/scenarios/validation/statistics.hpp"
 
 namespace shmsim {
 namespace {

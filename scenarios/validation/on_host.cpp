@@ -4,12 +4,12 @@
 #include <utility>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/statistics.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/placement.hpp"
 #include "shmsim/scenarios/calibration/survey.hpp"
 #include "shmsim/scenarios/columns.hpp"
 #include "shmsim/scenarios/families/family.hpp"
-#include "shmsim/scenarios/validation/statistics.hpp"
 
 namespace shmsim {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "shmsim/base/statistics.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/columns.hpp"
-#include "shmsim/scenarios/validation/statistics.hpp"
 
 namespace shmsim {
 namespace {

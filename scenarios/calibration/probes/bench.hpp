@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "shmsim/algorithms/access.hpp"
-#include "shmsim/scenarios/validation/statistics.hpp"
+#include "shmsim/base/statistics.hpp"
 
 namespace shmsim {
 
