@@ -18,8 +18,9 @@ enum class Protocol : std::uint8_t { shared, inlined, eager, copy, cma, xpmem, r
 inline constexpr std::array<std::string_view, 7> protocol_names{"shared", "inline", "eager", "copy",
                                                                 "cma",    "xpmem",  "rdma"};
 
-/// What a message is matched on. `peer` is a rank of the job.
-struct Match {
+/// What a message is matched on. `peer` is a rank of the job. Aligned, so that it travels in
+/// registers.
+struct alignas(8) Match {
   int peer;
   int tag;
   std::uint32_t context;

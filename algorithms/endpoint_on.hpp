@@ -53,7 +53,7 @@ class EndpointOn : public ServingEndpoint {
     transport_.charge(messaging_.overheads.local);
     if (bytes >= messaging_.mmap_threshold) return transport_.allocate(bytes, content);
     if (spare_blocks(bytes, content).empty()) {
-      kept_.push_back(transport_.allocate(std::size_t{1} << size_class(bytes), content));
+      kept_.push_back(transport_.allocate(page_bytes << size_class(bytes), content));
       if (transport_.content(kept_.back().data()) != content) all_is_real_ = true;
       spare_blocks(bytes, content).push_back(kept_.back().data());
     }
@@ -77,19 +77,21 @@ class EndpointOn : public ServingEndpoint {
   const Messaging messaging_;
 
  private:
+  /// Blocks of class n have 2^n pages.
   static std::size_t size_class(std::size_t bytes) {
-    return std::bit_width(std::max(bytes, page_bytes) - 1);
+    return std::bit_width((bytes - 1) / page_bytes);
   }
 
   std::vector<std::byte*>& spare_blocks(std::size_t bytes, Content content) {
-    return spare_[static_cast<std::size_t>(all_is_real_ ? Content::real : content)]
-                 [size_class(bytes)];
+    auto& classes = spare_[static_cast<std::size_t>(all_is_real_ ? Content::real : content)];
+    if (classes.size() <= size_class(bytes)) classes.resize(size_class(bytes) + 1);
+    return classes[size_class(bytes)];
   }
 
   bool cma_;
   bool all_is_real_ = false;  // The transport has answered a wish for timing-only memory so.
   std::vector<Bytes> kept_;
-  std::array<std::array<std::vector<std::byte*>, 64>, 2> spare_;
+  std::array<std::vector<std::vector<std::byte*>>, 2> spare_;  // By content, then by class.
 };
 
 }  // namespace shmsim

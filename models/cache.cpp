@@ -1,7 +1,6 @@
 #include "shmsim/models/cache.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 namespace shmsim {
 namespace {
@@ -18,14 +17,26 @@ double Cache::survival(double reuse_distance, double capacity) {
   return 1 / (1 + excess * excess);
 }
 
-double Cache::share_held(Stamp stamp) const {
-  if (is_forgotten(stamp)) return survival(static_cast<double>(total_bytes_), capacity_);
-  std::size_t reuse_distance = 0;
-  for (const auto& generation : std::views::reverse(generations_)) {
-    reuse_distance += generation.bytes;
-    if (generation.first <= stamp) break;
+// Data is mostly used again either at once or after all else, so the search starts at either end.
+Cache::Position Cache::find(Stamp stamp) const {
+  const Stamp middle = generations_[generations_.size() / 2].first;
+  if (stamp < middle) {
+    Position found{0, total_bytes_};
+    for (; generations_[found.index + 1].first <= stamp; ++found.index) {
+      found.reuse_distance -= generations_[found.index].bytes;
+    }
+    return found;
   }
-  return survival(static_cast<double>(reuse_distance), capacity_);
+  Position found{generations_.size(), 0};
+  do {
+    found.reuse_distance += generations_[--found.index].bytes;
+  } while (generations_[found.index].first > stamp);
+  return found;
+}
+
+double Cache::share_held(Stamp stamp) const {
+  const std::size_t distance = is_forgotten(stamp) ? total_bytes_ : find(stamp).reuse_distance;
+  return survival(static_cast<double>(distance), capacity_);
 }
 
 Cache::Stamp Cache::admit(std::size_t bytes) {
@@ -44,10 +55,9 @@ Cache::Stamp Cache::admit(std::size_t bytes) {
 
 void Cache::drop(Stamp stamp, std::size_t bytes) {
   if (is_forgotten(stamp)) return;
-  auto generation = generations_.rbegin();
-  while (generation->first > stamp) ++generation;
-  bytes = std::min(bytes, generation->bytes);
-  generation->bytes -= bytes;
+  Generation& generation = generations_[find(stamp).index];
+  bytes = std::min(bytes, generation.bytes);
+  generation.bytes -= bytes;
   total_bytes_ -= bytes;
 }
 

@@ -39,6 +39,12 @@ class Cache {
     std::size_t bytes;
   };
 
+  struct Position {
+    std::size_t index;
+    std::size_t reuse_distance;  // The bytes of that generation and of all newer ones.
+  };
+
+  Position find(Stamp stamp) const;
   bool is_forgotten(Stamp stamp) const { return stamp < generations_.front().first; }
   void start_generation();
   void sweep();

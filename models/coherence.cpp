@@ -30,15 +30,17 @@ LineTransfer Coherence::fetch(Line& line, int thread, Instant now) const {
       start + (line.writer == Line::nobody ? memory_latency(geography_.to_memory(here, line.home))
                                            : latency_between(line, thread, line.writer));
 
-  const auto place = line.place_of(thread);
+  line.sharers.emplace_back();
+  auto place = line.sharers.end() - 1;
+  for (; place != line.sharers.begin() && place[-1].thread > thread; --place) *place = place[-1];
   const auto try_neighbour = [&](const Line::Sharer& sharer) {
     const Level apart = distance(here, geography_.thread(sharer.thread));
     if (apart <= Level::l3) done = std::min(done, std::max(start + latency(apart), sharer.since));
   };
   if (place != line.sharers.begin()) try_neighbour(place[-1]);
-  if (place != line.sharers.end()) try_neighbour(*place);
+  if (place + 1 != line.sharers.end()) try_neighbour(place[1]);
 
-  line.sharers.insert(place, {done, thread});
+  *place = {done, thread};
   line.readable_at = start + service_;
   line.writable_at = std::max(line.writable_at, done);
   return {start, done, true};

@@ -30,8 +30,10 @@ struct Line {
   using Sharers = boost::container::small_vector<Sharer, 2>;
   static constexpr int nobody = -1;
 
+  alignas(std::uint64_t) std::array<std::byte, line_bytes> bytes{};
   /// In thread order, in which the nearest to any thread is a neighbour and the farthest an end.
   Sharers sharers;
+  std::size_t index = -1;  ///< In its region, while it is followed.
   Instant readable_at;
   Instant writable_at;
   Instant taken_at;  ///< When the last store miss was done.

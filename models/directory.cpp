@@ -1,9 +1,13 @@
 #include "shmsim/models/directory.hpp"
 
+#include <cstring>
+
 namespace shmsim {
 
-Directory::Directory(Region& region, Residency& residency, const Geography& geography)
+Directory::Directory(Region& region, std::byte* memory, Residency& residency,
+                     const Geography& geography)
     : region_(region),
+      memory_(memory),
       residency_(residency),
       geography_(geography),
       pages_(divide_up(region.bytes, page_bytes)) {}
@@ -18,6 +22,15 @@ std::size_t Directory::next_line(std::size_t from, std::size_t end) const {
   return end;
 }
 
+std::span<std::byte> Directory::piece(std::size_t begin, std::size_t end) {
+  const std::size_t skipped = begin % line_bytes;
+  if (Line* line = find(begin)) {
+    return std::span(line->bytes).subspan(skipped, std::min(line_bytes - skipped, end - begin));
+  }
+  memory_is_zero_ = false;
+  return {memory_ + begin, std::min(next_line(begin - skipped, end), end) - begin};
+}
+
 Line& Directory::enter(std::size_t offset, const Location& by) {
   if (unused_.empty()) unused_.push_back(&lines_.emplace_back());
   Line& line = *unused_.back();
@@ -29,6 +42,10 @@ Line& Directory::enter(std::size_t offset, const Location& by) {
   page->lines[index] = &line;
   page->present |= std::uint64_t{1} << index;
 
+  if (!memory_is_zero_) {
+    std::memcpy(line.bytes.data(), memory_ + offset - offset % line_bytes, line_bytes);
+  }
+  line.index = offset / line_bytes;
   line.home = static_cast<std::int16_t>(region_.home_of(offset));
   // The range model knows cores, not threads.
   const auto thread_of = [&](int core) {
@@ -48,6 +65,9 @@ void Directory::leave(std::size_t offset) {
   const std::size_t index = offset % page_bytes / line_bytes;
   Line& line = *std::exchange(page.lines[index], nullptr);
   page.present &= ~(std::uint64_t{1} << index);
+
+  memory_is_zero_ = memory_is_zero_ && line.bytes == decltype(line.bytes){};
+  if (!memory_is_zero_) std::memcpy(memory_ + offset, line.bytes.data(), line_bytes);
 
   const Range range{region_, offset, offset + line_bytes};
   Bill paid_already;

@@ -53,8 +53,17 @@ class IntervalMap {
     std::uint32_t value;
   };
 
-  /// A binary search without branches, which would be mispredicted half of the time.
+  /// Algorithms go through a buffer block by block, in either direction.
   std::size_t find(std::size_t offset) const {
+    std::size_t run = std::min(recent_, runs_.size() - 2);
+    run += offset >= runs_[run + 1].begin && run + 2 < runs_.size() ? 1 : 0;
+    run -= offset < runs_[run].begin ? 1 : 0;
+    const bool holds = runs_[run].begin <= offset && offset < runs_[run + 1].begin;
+    return recent_ = holds ? run : search(offset);
+  }
+
+  /// A binary search without branches, which would be mispredicted half of the time.
+  std::size_t search(std::size_t offset) const {
     std::size_t run = 0;
     for (std::size_t candidates = runs_.size() - 1; candidates > 1;) {
       const std::size_t half = candidates / 2;
@@ -87,6 +96,7 @@ class IntervalMap {
   }
 
   std::vector<Run> runs_;  // The last only marks the end.
+  mutable std::size_t recent_ = 0;
   std::vector<Value> values_;
   std::vector<std::uint32_t> unused_;
 };

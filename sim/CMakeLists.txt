@@ -2,6 +2,14 @@ shmsim_folder(USES shmsim::models shmsim::algorithms
               USES_PRIVATELY Boost::context nlohmann_json::nlohmann_json)
 target_compile_options(shmsim_sim PRIVATE $<$<CONFIG:Release>:-O3>)
 
+# Every access passes through these. Compiled as one, it is a single call down to the switch of stacks.
+set_target_properties(shmsim_sim PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(transport.cpp line_port.cpp poller.cpp copy_engine.cpp kernel.cpp
+                            PROPERTIES UNITY_GROUP accesses)
+# One file holds all queue designs, and GCC's usual budget for inlining is soon spent there.
+target_compile_options(shmsim_sim PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:\
+--param=inline-unit-growth=200;--param=max-inline-insns-single=300;--param=max-inline-insns-auto=80>")
+
 add_subdirectory(simgrid)
 set_source_files_properties(simgrid/main.cpp simgrid/flows.cpp PROPERTIES HEADER_FILE_ONLY ON)
 add_dependencies(shmsim_sim shmsim-simgrid)

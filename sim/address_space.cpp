@@ -9,21 +9,25 @@ namespace shmsim::sim {
 AddressSpace::AddressSpace(const Placement& placement, const Geography& geography)
     : placement_(placement), geography_(geography), offers_(placement.size()) {}
 
-void AddressSpace::refuse(const Allocation* allocation, std::size_t offset, std::size_t bytes) {
-  if (allocation == nullptr) throw RunError("an access to memory that is not allocated");
+void AddressSpace::refuse_address() {
+  throw RunError("an access to memory that is not allocated");
+}
+
+void AddressSpace::refuse_extent(const Allocation& allocation, std::size_t offset,
+                                 std::size_t bytes) {
   throw RunError("an access of {} bytes at offset {} of {}, which has only {}", bytes, offset,
-                 allocation->label, allocation->region.bytes);
+                 allocation.label, allocation.region.bytes);
 }
 
 void AddressSpace::refuse_word() {
   throw RunError("a control word is misaligned, or not in shared memory");
 }
 
-Bytes AddressSpace::add(std::size_t bytes, Content content, std::string label) {
+Bytes AddressSpace::add(std::size_t bytes, Kind kind, std::string label) {
   if (bytes >= max_bytes) {
     throw RunError("a simulated allocation of {} bytes; the limit is {}", bytes, max_bytes - 1);
   }
-  Mapping data = content == Content::real ? allocate_zeroed(bytes) : Mapping{};
+  Mapping data = kind == Kind::timing_only ? Mapping{} : allocate_zeroed(bytes);
   if (unused_numbers_.empty()) {
     if (allocations_.size() == max_allocations) {
       throw RunError("a simulation can hold {} allocations at a time", max_allocations);
@@ -33,20 +37,22 @@ Bytes AddressSpace::add(std::size_t bytes, Content content, std::string label) {
   }
   const std::size_t number = unused_numbers_.back();
   unused_numbers_.pop_back();
-  const std::uintptr_t address = first_address + number * max_bytes;
+  const std::uintptr_t address =
+      static_cast<std::uintptr_t>(kind) * kind_bytes + number * max_bytes;
   allocations_[number] = std::make_unique<Allocation>(
       Allocation{Region(bytes), address, std::move(data), std::nullopt, std::move(label)});
   return {pointer_to({address}), bytes};
 }
 
 Bytes AddressSpace::allocate(int rank, std::size_t bytes, Content content) {
-  return add(bytes, content, fmt::format("a buffer of rank {}", rank));
+  return add(bytes, content == Content::real ? Kind::real : Kind::timing_only,
+             fmt::format("a buffer of rank {}", rank));
 }
 
 Allocation& AddressSpace::add_shared(Residency& node, std::size_t bytes, std::string_view label) {
-  const Bytes pages = add(round_up(bytes, page_bytes), Content::real, std::string(label));
+  const Bytes pages = add(round_up(bytes, page_bytes), Kind::shared, std::string(label));
   Allocation& allocation = *find(pages.data(), 0).allocation;
-  allocation.directory.emplace(allocation.region, node, geography_);
+  allocation.directory.emplace(allocation.region, allocation.data.get(), node, geography_);
   return allocation;
 }
 
@@ -112,7 +118,7 @@ void AddressSpace::place_pages(Region& region, const Group& group, Home home) co
 
 void AddressSpace::let_go(Bytes block) {
   if (block.data() == nullptr) return;
-  const std::size_t number = number_of(reinterpret_cast<std::uintptr_t>(block.data()));
+  const std::size_t number = number_of(bits_of(block.data()));
   if (--allocations_[number]->holders > 0) return;
   allocations_[number].reset();
   unused_numbers_.push_back(number);

@@ -1,57 +1,30 @@
 // The one address space of all simulated ranks.
 //
-// An address holds an allocation's number above its offset, in bits that no real pointer uses. So
-// finding the allocation is a shift, timing-only memory takes no space at all, and code that goes
-// around the transport faults at once instead of running for free.
+// An address holds an allocation's kind and number above its offset, in bits that no real pointer
+// uses. So finding the allocation is a shift, timing-only memory takes no space at all, and code
+// that goes around the transport faults at once instead of running for free.
 #pragma once
 
-#include <cstring>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "shmsim/algorithms/group.hpp"
-#include "shmsim/algorithms/memory.hpp"
-#include "shmsim/models/directory.hpp"
-#include "shmsim/sim/mapping.hpp"
+#include "shmsim/sim/place.hpp"
 
 namespace shmsim::sim {
 
-struct Allocation {
-  Region region;
-  std::uintptr_t address;
-  Mapping data;                        ///< Null if timing-only.
-  std::optional<Directory> directory;  ///< Only shared memory has one.
-  std::string label;
-  int holders = 1;
-};
-
-/// Where some bytes are.
-struct Place {
-  Allocation* allocation;  ///< Null for a rank's ordinary variables.
-  std::size_t offset;
-  std::byte* data;  ///< Null if timing-only.
-
-  bool is_shared() const { return allocation != nullptr && allocation->directory; }
-  std::uintptr_t address() const { return allocation->address + offset; }
-  /// For shared memory. Null unless the line is followed singly.
-  Line* line() const { return allocation->directory->find(offset); }
-  bool fits_one_line(std::size_t bytes) const { return offset % line_bytes + bytes <= line_bytes; }
-
-  // For a control word.
-  std::uint64_t value() const { return reinterpret_cast<const Word*>(data)->bits; }
-  void set_value(std::uint64_t value) const { word_at(data)->bits = value; }
-
-  Range range(std::size_t bytes) const { return {allocation->region, offset, offset + bytes}; }
-};
-
-inline void move_data(const Place& to, const Place& from, std::size_t bytes) {
-  if (to.data != nullptr && from.data != nullptr) std::memcpy(to.data, from.data, bytes);
-}
-
 class AddressSpace {
  public:
+  enum class Kind : std::uint8_t { variable, real, timing_only, shared };
+
+  static std::uintptr_t bits_of(const void* address) {
+    return reinterpret_cast<std::uintptr_t>(address);
+  }
+  static Kind kind_of(const void* address) {
+    return static_cast<Kind>(bits_of(address) / kind_bytes);
+  }
+
   AddressSpace(const Placement& placement, const Geography& geography);
 
   Bytes allocate(int rank, std::size_t bytes, Content content);
@@ -69,41 +42,55 @@ class AddressSpace {
 
   /// Throws RunError if the bytes are not all inside one live allocation.
   [[gnu::always_inline]] Place find(const void* address, std::size_t bytes) const {
-    const auto bits = reinterpret_cast<std::uintptr_t>(address);
-    if (bits < first_address) {
+    if (kind_of(address) == Kind::variable) {
       return {nullptr, 0, static_cast<std::byte*>(const_cast<void*>(address))};
     }
-    const std::size_t number = number_of(bits);
-    const std::size_t offset = bits % max_bytes;
-    Allocation* allocation = number < allocations_.size() ? allocations_[number].get() : nullptr;
-    if (allocation == nullptr || offset + bytes > allocation->region.bytes) {
-      refuse(allocation, offset, bytes);
-    }
-    return {allocation, offset, allocation->data ? allocation->data.get() + offset : nullptr};
+    const std::size_t offset = bits_of(address) % max_bytes;
+    Allocation& allocation = holder_of(bits_of(address), bytes);
+    return {&allocation, offset, allocation.data ? allocation.data.get() + offset : nullptr};
   }
 
-  /// The same for a control word, which must be aligned and in shared memory.
-  [[gnu::always_inline]] Place find_word(const Word* word) const {
-    const Place place = find(word, sizeof(Word));
-    if (!place.is_shared() || place.offset % alignof(Word) != 0) refuse_word();
-    return place;
+  /// Throws RunError unless the word is aligned, and in shared memory.
+  static Bookmark bookmark(const Word* word) {
+    if (kind_of(word) != Kind::shared || bits_of(word) % alignof(Word) != 0) refuse_word();
+    return {bits_of(word)};
+  }
+
+  /// Null unless the line is followed singly.
+  Line* line_at(Bookmark& at) const {
+    const std::size_t offset = at.address % max_bytes;
+    if (at.line == nullptr || at.line->index != offset / line_bytes) {
+      at.line = holder_of(at.address, 1).directory->find(offset);
+    }
+    return at.line;
   }
 
  private:
   static constexpr std::size_t max_bytes = std::size_t{1} << 40;
-  static constexpr std::uintptr_t first_address = std::uintptr_t{1} << 62;
-  static constexpr std::size_t max_allocations = first_address / max_bytes;
+  static constexpr std::uintptr_t kind_bytes = std::uintptr_t{1} << 62;
+  static constexpr std::size_t max_allocations = kind_bytes / max_bytes;
 
   struct Offer {
     std::uint32_t context;
     Bytes block;
   };
 
-  static std::size_t number_of(std::uintptr_t bits) { return (bits - first_address) / max_bytes; }
-  [[noreturn]] static void refuse(const Allocation* allocation, std::size_t offset,
-                                  std::size_t bytes);
+  static std::size_t number_of(std::uintptr_t bits) { return bits % kind_bytes / max_bytes; }
+
+  Allocation& holder_of(std::uintptr_t bits, std::size_t bytes) const {
+    const std::size_t number = number_of(bits);
+    const std::size_t offset = bits % max_bytes;
+    Allocation* allocation = number < allocations_.size() ? allocations_[number].get() : nullptr;
+    if (allocation == nullptr || allocation->address != bits - offset) refuse_address();
+    if (offset + bytes > allocation->region.bytes) refuse_extent(*allocation, offset, bytes);
+    return *allocation;
+  }
+
+  [[noreturn]] static void refuse_address();
+  [[noreturn]] static void refuse_extent(const Allocation& allocation, std::size_t offset,
+                                         std::size_t bytes);
   [[noreturn]] static void refuse_word();
-  Bytes add(std::size_t bytes, Content content, std::string label);
+  Bytes add(std::size_t bytes, Kind kind, std::string label);
   Allocation& add_shared(Residency& node, std::size_t bytes, std::string_view label);
   void place_pages(Region& region, const Group& group, Home home) const;
 

@@ -105,7 +105,6 @@ void CopyEngine::write(const Place& place, std::size_t bytes, Stores stores) {
 }
 
 void CopyEngine::start(const Pass& pass) {
-  report_payload(pass.destination, pass.sources.front(), pass.bytes, pass.activity);
   // What is not hot needs the models, and the rank's turn.
   boost::container::static_vector<const Place*, 2> sources;
   for (const Place& source : pass.sources) {

@@ -36,17 +36,6 @@ class CopyEngine {
            picoseconds(static_cast<double>(bytes) * node_.parameters.copy_l1_ps_per_byte);
   }
 
-  /// Leaves out headers, which go between shared memory and a rank's ordinary variables.
-  void report_payload(const Place& to, const Place& from, std::size_t bytes,
-                      Activity activity) const {
-    if (timeline_.observer() == nullptr) [[likely]] {
-      return;
-    }
-    if (from.is_shared() && to.allocation == nullptr) return;
-    if (to.is_shared() && from.allocation == nullptr) return;
-    timeline_.observer()->moved(timeline_.rank(), activity, bytes);
-  }
-
   /// The system call and the pinning that come before the kernel copies to or from `target`.
   void pin_pages(int target, const Place& place, std::size_t bytes);
 

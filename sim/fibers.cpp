@@ -87,7 +87,12 @@ inline void Fibers::arrive(void* fake_stack) {
 void Fibers::switch_to(int fiber) {
   void* fake_stack = nullptr;
   depart(fiber, &fake_stack);
-  context::fiber caller = std::move(context(fiber).suspended).resume();
+  // Unlike `resume`, this ends in a return, which keeps the processor's prediction of returns in
+  // step.
+  context::fiber caller =
+      std::move(context(fiber).suspended).resume_with([](context::fiber&& left) {
+        return std::move(left);
+      });
   context(previous_).suspended = std::move(caller);
   arrive(fake_stack);
 }

@@ -45,11 +45,11 @@ Instant Kernel::sleep_until(int rank, Instant due) {
   return calendar_.due(rank);
 }
 
-void Kernel::unwind() {
+[[gnu::noinline]] void Kernel::unwind() {
   throw Stalled{"another rank"};
 }
 
-void Kernel::refuse_time() const {
+[[gnu::noinline]] void Kernel::refuse_time() const {
   throw RunError("a simulation of {} ranks can last {:.0f} s of simulated time", ranks_,
                  in_microseconds(never_.time_since_epoch()) / 1e6);
 }

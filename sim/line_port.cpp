@@ -5,12 +5,13 @@
 namespace shmsim::sim {
 namespace {
 
-/// Calls `visit(place, bytes)` for each line's part of [begin, end).
+/// Calls `visit(bookmark, bytes)` for each line's part of [begin, end).
 template <class Visit>
 void for_each_line(const Place& place, std::size_t begin, std::size_t end, Visit visit) {
   while (begin < end) {
     const std::size_t stop = std::min(end, round_up(begin + 1, line_bytes));
-    visit(Place{place.allocation, begin, nullptr}, stop - begin);
+    visit(Bookmark{place.allocation->address + begin, place.allocation->directory->find(begin)},
+          stop - begin);
     begin = stop;
   }
 }
@@ -26,6 +27,7 @@ Nearness nearness(std::uintptr_t line, std::uintptr_t last) {
 
 LinePort::LinePort(Node& node, Timeline& timeline)
     : node_(node),
+      memory_(node.memory),
       timeline_(timeline),
       here_(node.placement[timeline.rank()]),
       stores_(node.parameters),
@@ -33,82 +35,85 @@ LinePort::LinePort(Node& node, Timeline& timeline)
       atomic_(nanoseconds(node.parameters.atomic_ns)),
       issue_(nanoseconds(node.parameters.line_issue_ns)) {}
 
-inline Line& LinePort::hold(const Place& place) {
-  held_ = place.line();
-  if (held_ == nullptr) [[unlikely]] {
-    pay_faults(Residency::touch_pages(place.range(1), here_));
-    held_ = &place.allocation->directory->enter(place.offset, here_);
-  }
-  held_number_ = place.address() / line_bytes;
+[[gnu::noinline]] Line& LinePort::enter(Bookmark at) {
+  const Place place = memory_.find(AddressSpace::pointer_to({at.address}), 1);
+  pay_faults(Residency::touch_pages(place.range(1), here_));
+  return place.allocation->directory->enter(place.offset, here_);
+}
+
+inline Line& LinePort::hold(Bookmark at) {
+  Line* followed = memory_.line_at(at);
+  held_ = followed != nullptr ? followed : &enter(at);
+  held_number_ = at.address / line_bytes;
   held_turn_ = timeline_.turn();
   return *held_;
 }
 
 // A miss makes the processor fetch its line's twin and the lines just ahead. That helps a later
 // read, unless the line has been written since.
-inline void LinePort::shorten_if_prefetched(Line& line, LineTransfer& miss) {
-  const Nearness near = nearness(held_number_, trigger_.line);
-  if (near != Nearness::apart && trigger_.transfer.done <= timeline_.now() &&
-      line.taken_at <= trigger_.transfer.start) {
+inline void LinePort::shorten_if_prefetched(Line& line, LineTransfer& miss, const Miss& trigger) {
+  const Nearness near = nearness(held_number_, trigger.line);
+  if (near != Nearness::apart && trigger.done <= timeline_.now() &&
+      line.taken_at <= trigger.start) {
     const Parameters& machine = node_.parameters;
     miss.done = miss.start + scaled(miss.done - miss.start, near == Nearness::twin
                                                                 ? machine.line_pair_share
                                                                 : machine.line_ahead_share);
     line.arrives(here_.thread, miss.done);
   }
-  last_read_miss_ = {held_number_, miss};
+  last_read_miss_ = {held_number_, miss.start, miss.done};
 }
 
-inline LineTransfer LinePort::request(const Place& place, std::size_t bytes, Instant issued) {
-  Line& line = hold(place);
+inline LineTransfer LinePort::request(Bookmark at, std::size_t bytes, Instant issued,
+                                      const Miss& trigger) {
+  Line& line = hold(at);
   issued = std::max(issued, timeline_.now());
   LineTransfer transfer = node_.coherence.read(line, here_.thread, issued);
-  if (transfer.missed) shorten_if_prefetched(line, transfer);
+  if (transfer.missed) shorten_if_prefetched(line, transfer, trigger);
   transfer.start -= issued - timeline_.now();  // To follow one's own requests is not to queue.
-  report(place, bytes, /*writing=*/false, transfer);
+  report(at, bytes, /*writing=*/false, transfer);
   return transfer;
 }
 
-void LinePort::load(const Place& place, std::size_t bytes) {
-  begin_turn(place);
-  trigger_ = last_read_miss_;
-  await(request(place, bytes, timeline_.now()));
+[[gnu::flatten]] void LinePort::load(Bookmark at, std::size_t bytes) {
+  begin_turn(memory_.line_at(at));
+  await(request(at, bytes, timeline_.now(), last_read_miss_));
 }
 
-inline LineTransfer LinePort::own(const Place& place, std::size_t bytes,
-                                  const StoreBuffer& earlier) {
-  Line& line = hold(place);
+inline LineTransfer LinePort::own(Bookmark at, std::size_t bytes, const StoreBuffer& earlier) {
+  Line& line = hold(at);
   if (!std::exchange(line.used, true)) ++new_lines_;
   const LineTransfer transfer =
       node_.coherence.own(line, here_.thread, timeline_.now(), earlier,
                           nearness(held_number_, last_store_miss_number_));
   if (transfer.missed) last_store_miss_number_ = held_number_;
-  report(place, bytes, /*writing=*/true, transfer);
+  report(at, bytes, /*writing=*/true, transfer);
   if (line.watches != nullptr) Poller::notify(line);
   return transfer;
 }
 
-void LinePort::store(const Place& place, std::size_t bytes) {
-  if (!timeline_.has_turn() || !may_write(place.line()) || !goes_on(1)) begin_turn(place);
-  post(own(place, bytes, stores_));
+[[gnu::flatten]] void LinePort::store(Bookmark at, std::size_t bytes) {
+  const Line* line = memory_.line_at(at);
+  if (!timeline_.has_turn() || !may_write(line) || !goes_on(1)) begin_turn(line);
+  post(own(at, bytes, stores_));
 }
 
 LineTransfer LinePort::request_lines(const Place& place, std::size_t begin, std::size_t end) {
-  trigger_ = last_read_miss_;
+  const Miss trigger = last_read_miss_;
   Instant issued = timeline_.now();
   LineTransfer last{issued, issued};
-  for_each_line(place, begin, end, [&](const Place& part, std::size_t bytes) {
-    const LineTransfer transfer = request(part, bytes, issued);
+  for_each_line(place, begin, end, [&](Bookmark part, std::size_t bytes) {
+    const LineTransfer transfer = request(part, bytes, issued, trigger);
     if (transfer.done > last.done) last = transfer;
     if (transfer.missed) issued += issue_;
   });
-  held_number_ = 0;  // It has not arrived yet.
+  let_go();
   return last;
 }
 
 void LinePort::post_lines(const Place& place, std::size_t begin, std::size_t end) {
   for_each_line(place, begin, end,
-                [&](const Place& part, std::size_t bytes) { post(own(part, bytes, stores_)); });
+                [&](Bookmark part, std::size_t bytes) { post(own(part, bytes, stores_)); });
 }
 
 // A core asks for a store's line before the store's turn comes, so part of the wait is over.
@@ -118,12 +123,14 @@ void LinePort::drain() {
     timeline_.spend(Activity::line, scaled(left, node_.parameters.store_drain_share));
 }
 
-void LinePort::read_modify_write(const Place& word) {
+std::byte* LinePort::read_modify_write(Bookmark word) {
   drain();
   // The line stays for one retry.
-  if (!holds(word) || !may_write(held_) || !goes_on(accesses_in_turn / 2)) begin_turn(word);
+  if (!holds(word) || !may_write(held_) || !goes_on(accesses_in_turn / 2))
+    begin_turn(memory_.line_at(word));
   await(own(word, sizeof(Word), StoreBuffer(node_.parameters)));
   timeline_.spend(Activity::software, atomic_);
+  return word.in(*held_);
 }
 
 void LinePort::fence() {
@@ -132,7 +139,7 @@ void LinePort::fence() {
 }
 
 void LinePort::prefetch(const Place& place) {
-  begin_turn(place);
+  begin_turn(place.line());
   const bool missed = request_lines(place, place.offset, place.offset + 1).missed;
   timeline_.spend(Activity::software, missed ? issue_ : hit_);
 }
@@ -142,8 +149,9 @@ void LinePort::pay_faults(std::size_t pages) {
                   nanoseconds(static_cast<double>(pages) * node_.parameters.page_fault_ns));
 }
 
-void LinePort::tell_observer(const Place& place, std::size_t bytes, bool writing,
-                             const LineTransfer& transfer) const {
+[[gnu::noinline]] void LinePort::tell_observer(Bookmark at, std::size_t bytes, bool writing,
+                                               const LineTransfer& transfer) const {
+  const Place place = memory_.find(AddressSpace::pointer_to({at.address}), bytes);
   if (writing && transfer.missed) {
     node_.last_takers[held_] = {timeline_.rank(), timeline_.now(), transfer.start};
   }

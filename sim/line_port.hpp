@@ -8,28 +8,43 @@
 
 namespace shmsim::sim {
 
+inline void prefetch_on_host(const Line* line) {
+  if (line == nullptr) return;
+  for (std::size_t at = 0; at < sizeof(Line); at += line_bytes) {
+    __builtin_prefetch(reinterpret_cast<const std::byte*>(line) + at);
+  }
+}
+
 class LinePort {
  public:
   LinePort(Node& node, Timeline& timeline);
 
-  // Accesses within one line, without the time of their instruction. No other rank runs between
-  // their return and the caller's next call, so that it can read or change the bytes themselves.
+  // Accesses within one line, without the time of their instruction. They return where the bytes
+  // are, for the caller to read or change before its next call, as no other rank runs until then.
 
-  void read(const Place& place, std::size_t bytes) {
-    if (!holds(place) || !goes_on(1)) return load(place, bytes);
-    report(place, bytes, /*writing=*/false, {timeline_.now(), timeline_.now()});
-  }
-
-  void write(const Place& place, std::size_t bytes) {
-    if (!holds(place) || !may_write(held_) || held_->watches != nullptr || !goes_on(1)) {
-      return store(place, bytes);
+  std::byte* read(Bookmark at, std::size_t bytes) {
+    if (holds(at) && goes_on(1)) {
+      report(at, bytes, /*writing=*/false, {timeline_.now(), timeline_.now()});
+    } else {
+      load(at, bytes);
     }
-    report(place, bytes, /*writing=*/true, Coherence::keep(*held_, timeline_.now(), stores_));
+    return at.in(*held_);
   }
 
-  void read_modify_write(const Place& word);
+  std::byte* write(Bookmark at, std::size_t bytes) {
+    if (holds(at) && may_write(held_) && held_->watches == nullptr && goes_on(1)) {
+      report(at, bytes, /*writing=*/true, Coherence::keep(*held_, timeline_.now(), stores_));
+    } else {
+      store(at, bytes);
+    }
+    return at.in(*held_);
+  }
+
+  std::byte* read_modify_write(Bookmark word);
   void fence();
   void prefetch(const Place& place);
+  /// The line of the last access may be about to vanish, or has not arrived.
+  void let_go() { held_number_ = 0; }
 
   // The lines of a longer copy, for a caller that has its turn.
 
@@ -54,39 +69,47 @@ class LinePort {
  private:
   static constexpr int accesses_in_turn = 16;
 
-  bool holds(const Place& place) const {
-    return place.address() / line_bytes == held_number_ && held_turn_ == timeline_.turn();
+  struct Miss {
+    std::uintptr_t line = 0;
+    Instant start;
+    Instant done;
+  };
+
+  bool holds(Bookmark at) const {
+    return at.address / line_bytes == held_number_ && held_turn_ == timeline_.turn();
   }
   bool may_write(const Line* line) const { return line != nullptr && line->owned_by(here_.thread); }
   bool goes_on(int accesses) { return (accesses_ += accesses) < accesses_in_turn; }
-  void begin_turn(const Place& place) {
+  void begin_turn(const Line* line) {
     // While other ranks have their turns, the host can fetch what this one is about to need.
-    __builtin_prefetch(place.line());
-    __builtin_prefetch(place.data);
+    prefetch_on_host(line);
     accesses_ = 0;
     timeline_.take_turn();
   }
 
   void drain();
-  void shorten_if_prefetched(Line& line, LineTransfer& miss);
-  Line& hold(const Place& place);
-  void load(const Place& place, std::size_t bytes);
-  void store(const Place& place, std::size_t bytes);
-  LineTransfer request(const Place& place, std::size_t bytes, Instant issued);
-  LineTransfer own(const Place& place, std::size_t bytes, const StoreBuffer& earlier);
+  void shorten_if_prefetched(Line& line, LineTransfer& miss, const Miss& trigger);
+  Line& hold(Bookmark at);
+  Line& enter(Bookmark at);
+  void load(Bookmark at, std::size_t bytes);
+  void store(Bookmark at, std::size_t bytes);
+  /// `trigger` is the last miss before the present access.
+  LineTransfer request(Bookmark at, std::size_t bytes, Instant issued, const Miss& trigger);
+  LineTransfer own(Bookmark at, std::size_t bytes, const StoreBuffer& earlier);
   void post(const LineTransfer& store) {
     if (store.missed) timeline_.spend_until(Activity::line, stores_.post_miss(store.done));
   }
 
-  void report(const Place& place, std::size_t bytes, bool writing, const LineTransfer& transfer) {
+  void report(Bookmark at, std::size_t bytes, bool writing, const LineTransfer& transfer) {
     if (timeline_.observer() != nullptr) [[unlikely]] {
-      tell_observer(place, bytes, writing, transfer);
+      tell_observer(at, bytes, writing, transfer);
     }
   }
-  [[gnu::cold]] void tell_observer(const Place& place, std::size_t bytes, bool writing,
+  [[gnu::cold]] void tell_observer(Bookmark at, std::size_t bytes, bool writing,
                                    const LineTransfer& transfer) const;
 
   Node& node_;
+  const AddressSpace& memory_;
   Timeline& timeline_;
   Location here_;
   StoreBuffer stores_;
@@ -102,12 +125,7 @@ class LinePort {
 
   std::int64_t new_lines_ = 0;
   std::uintptr_t last_store_miss_number_ = 0;
-  struct Miss {
-    std::uintptr_t line = 0;
-    LineTransfer transfer;
-  };
   Miss last_read_miss_;
-  Miss trigger_;  // The last before the present access.
 };
 
 }  // namespace shmsim::sim

@@ -2,18 +2,21 @@
 
 #include <fmt/core.h>
 
-#include "shmsim/sim/operations.hpp"
 #include "shmsim/sim/transport.hpp"
 
 namespace shmsim::sim {
 namespace {
 
+const Word* word_of(const Watch& watch) {
+  return word_at(AddressSpace::pointer_to({watch.word.address}));
+}
+
 void rest_on(Line& line, Watch& watch) {
-  watch.line = &line;
+  watch.rests = true;
   watch.next = std::exchange(line.watches, &watch);
 }
 
-auto place_among(std::vector<Watch*>& watches, int key) {
+auto place_among(auto& watches, int key) {
   return std::ranges::lower_bound(watches, key, {}, &Watch::key);
 }
 
@@ -21,18 +24,19 @@ auto place_among(std::vector<Watch*>& watches, int key) {
 
 Poller::Poller(Transport& transport, int keys)
     : node_(transport.node_),
+      memory_(transport.memory_),
+      herald_(transport.herald_),
       timeline_(transport.timeline_),
       lines_(transport.lines_),
       keys_(keys),
       watches_(keys) {}
 
-void Poller::watch(int key, const Word* word, std::uint64_t idle) {
+[[gnu::flatten]] void Poller::watch(int key, const Word* word, std::uint64_t idle) {
   forget(key);
   settle_newest();
-  newest_ = &(watches_[key] = {this, key, node_.memory.find_word(word), idle});
+  newest_ = &(watches_[key] = {this, key, false, AddressSpace::bookmark(word), idle});
   ++watched_;
-  __builtin_prefetch(newest_->word.line());
-  __builtin_prefetch(newest_->word.data);
+  prefetch_on_host(memory_.line_at(newest_->word));
 }
 
 // Needs no turn: a store that comes before it in time but after it in the simulation leaves the
@@ -40,8 +44,9 @@ void Poller::watch(int key, const Word* word, std::uint64_t idle) {
 void Poller::settle_newest() {
   if (newest_ == nullptr) return;
   Watch& watch = *std::exchange(newest_, nullptr);
-  Line* line = watch.word.line();
-  if (line != nullptr && lines_.has_copy(*line) && watch.word.value() == watch.idle) {
+  Line* line = memory_.line_at(watch.word);
+  if (line != nullptr && lines_.has_copy(*line) &&
+      WordAt(watch.word.in(*line)).get() == watch.idle) {
     rest_on(*line, watch);
   } else {
     suspect(watch);
@@ -49,16 +54,18 @@ void Poller::settle_newest() {
 }
 
 void Poller::suspect(Watch& watch) {
-  watch.line = nullptr;
-  if (suspects_.empty()) return suspects_.push_back(&watch);
-  suspects_.insert(place_among(suspects_, watch.key), &watch);
+  watch.rests = false;
+  suspects_.push_back(&watch);
+  for (auto at = suspects_.end() - 1; at != suspects_.begin() && at[-1]->key > watch.key; --at) {
+    std::iter_swap(at - 1, at);
+  }
 }
 
 void Poller::unlink(Watch& watch) {
   if (&watch == newest_) {
     newest_ = nullptr;
-  } else if (watch.line != nullptr) {
-    Watch** link = &watch.line->watches;
+  } else if (watch.rests) {
+    Watch** link = &watch.word.line->watches;
     while (*link != &watch) link = &(*link)->next;
     *link = watch.next;
   } else if (suspects_.back() == &watch) {
@@ -66,15 +73,15 @@ void Poller::unlink(Watch& watch) {
   } else {
     suspects_.erase(place_among(suspects_, watch.key));
   }
-  watch.word.allocation = nullptr;
+  watch.word = {};
   --watched_;
 }
 
-void Poller::forget_all() {
+[[gnu::noinline]] void Poller::forget_all() {
   for (int key = 0; watched_ > 0; ++key) forget(key);
 }
 
-void Poller::notify(Line& line) {
+[[gnu::flatten, gnu::noinline]] void Poller::notify(Line& line) {
   for (Watch* watch = std::exchange(line.watches, nullptr); watch != nullptr; watch = watch->next) {
     Poller& poller = *watch->poller;
     poller.suspect(*watch);
@@ -83,8 +90,8 @@ void Poller::notify(Line& line) {
 }
 
 // Until the store that takes a line is done, the spinning rank still sees the old value.
-Instant Poller::lost_at(const Watch& watch) const {
-  const Line* line = watch.word.line();
+Instant Poller::lost_at(Watch& watch) const {
+  const Line* line = memory_.line_at(watch.word);
   return line == nullptr || lines_.has_copy(*line) ? Instant{} : line->taken_at;
 }
 
@@ -94,12 +101,12 @@ void Poller::will_wake_for(const Line& line) {
 
 void Poller::sleep() {
   Instant due = timeline_.never();
-  for (const Watch* watch : suspects_) {
+  for (Watch* watch : suspects_) {
     const Instant lost = lost_at(*watch);
     if (lost <= timeline_.now()) return timeline_.take_turn();
     if (lost >= due) continue;
     due = lost;
-    will_wake_for(*watch->word.line());
+    will_wake_for(*watch->word.line);
   }
   asleep_ = true;
   const Instant woken = timeline_.sleep_until(due);
@@ -107,7 +114,7 @@ void Poller::sleep() {
   timeline_.spend_until(Activity::idle, woken);
 }
 
-std::optional<Change> Poller::scan(bool slept) {
+bool Poller::scan(bool slept, Change& found) {
   // Others may add suspects during a look, so each next one is sought anew.
   for (int passed = 0; passed < keys_ && !suspects_.empty();) {
     const int from = cursor_ + passed - (cursor_ + passed < keys_ ? 0 : keys_);
@@ -116,11 +123,11 @@ std::optional<Change> Poller::scan(bool slept) {
     passed += watch.key - from + (watch.key < from ? keys_ : 0) + 1;
     if (passed > keys_ || lost_at(watch) > timeline_.now()) continue;
 
-    lines_.read(watch.word, sizeof(Word));
+    const std::uint64_t value = WordAt(lines_.read(watch.word, sizeof(Word))).get();
     timeline_.spend(Activity::software, lines_.hit());
-    if (watch.word.value() == watch.idle) {
+    if (value == watch.idle) {
       suspects_.erase(place_among(suspects_, watch.key));
-      rest_on(*watch.word.line(), watch);
+      rest_on(*memory_.line_at(watch.word), watch);
       continue;
     }
     // A change that comes while the rank spins finds it, on average, half a pass away.
@@ -129,33 +136,31 @@ std::optional<Change> Poller::scan(bool slept) {
     timeline_.spend(Activity::software, nanoseconds(pass * (watched_ - 1) * machine.poll_ns +
                                                     (slept ? machine.wake_ns : 0)));
     cursor_ = watch.key + 1 < keys_ ? watch.key + 1 : 0;
-    const Change change{watch.key, watch.word.value()};
-    report(timeline_, Operation::Kind::load, acquire, watch.word);
-    return change;
+    herald_.report(Herald::Kind::load, acquire, word_of(watch));
+    found = {watch.key, value};
+    return true;
   }
-  return std::nullopt;
+  return false;
 }
 
 std::optional<Change> Poller::poll() {
-  report(timeline_, Operation::Kind::poll, relaxed);
+  herald_.report(Herald::Kind::poll, relaxed);
   settle_newest();
   timeline_.take_turn();
-  const std::optional<Change> change = scan(/*slept=*/false);
-  if (!change) {
-    timeline_.spend(Activity::software,
-                    lines_.hit() + nanoseconds(watched_ * node_.parameters.poll_ns));
-  }
-  return change;
+  if (Change change{}; scan(/*slept=*/false, change)) return change;
+  timeline_.spend(Activity::software,
+                  lines_.hit() + nanoseconds(watched_ * node_.parameters.poll_ns));
+  return std::nullopt;
 }
 
-Change Poller::wait() {
-  report(timeline_, Operation::Kind::poll, relaxed);
+[[gnu::flatten]] Change Poller::wait() {
+  herald_.report(Herald::Kind::poll, relaxed);
   settle_newest();
   try {
     while (true) {
       const Instant before = timeline_.now();
       sleep();
-      if (const auto change = scan(timeline_.now() > before)) return *change;
+      if (Change change{}; scan(timeline_.now() > before, change)) return change;
     }
   } catch (Stalled& stalled) {
     stalled.waiting_for = describe();
@@ -171,14 +176,15 @@ std::uint64_t Poller::wait_once(const Word* word, std::uint64_t idle) {
   return change.value;
 }
 
-std::string Poller::describe() {
+[[gnu::cold, gnu::noinline]] std::string Poller::describe() {
   if (watched_ == 0) return "nothing that can happen";
   // Queues give their last keys to what is particular about a wait.
   int key = keys_ - 1;
   while (!is_watched(key)) --key;
   const Watch& watch = watches_[key];
-  return fmt::format("the word at offset {} of {} to change from {}{}", watch.word.offset,
-                     watch.word.allocation->label, watch.idle,
+  const Place place = memory_.find(word_of(watch), sizeof(Word));
+  return fmt::format("the word at offset {} of {} to change from {}{}", place.offset,
+                     place.allocation->label, watch.idle,
                      watched_ > 1 ? fmt::format(" ({} words watched)", watched_) : "");
 }
 

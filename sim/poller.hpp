@@ -5,10 +5,12 @@
 #pragma once
 
 #include <optional>
-#include <vector>
+
+#include <boost/container/small_vector.hpp>
 
 #include "shmsim/algorithms/per_peer.hpp"
 #include "shmsim/algorithms/transport.hpp"
+#include "shmsim/sim/herald.hpp"
 #include "shmsim/sim/line_port.hpp"
 
 namespace shmsim {
@@ -20,10 +22,10 @@ class Transport;
 struct Watch {
   sim::Poller* poller = nullptr;
   int key = 0;
-  sim::Place word{};  ///< Without an allocation while the key is not watched.
+  bool rests = false;  ///< On the word's line, while the rank holds it and has seen the idle value.
+  sim::Bookmark word;  ///< Without an address while the key is not watched.
   std::uint64_t idle = 0;
-  Line* line = nullptr;   ///< While the rank holds it, and has seen the idle value.
-  Watch* next = nullptr;  ///< On that line.
+  Watch* next = nullptr;  ///< Of those that rest on the line.
 };
 
 namespace sim {
@@ -37,7 +39,7 @@ class Poller {
 
   void watch(int key, const Word* word, std::uint64_t idle);
   void forget(int key) {
-    if (is_watched(key)) unlink(watches_[key]);
+    if (is_watched(key)) unlink(*watches_.find(key));
   }
   std::optional<Change> poll();
   Change wait();
@@ -50,25 +52,28 @@ class Poller {
  private:
   bool is_watched(int key) const {
     const Watch* watch = watches_.find(key);
-    return watch != nullptr && watch->word.allocation != nullptr;
+    return watch != nullptr && watch->word.address != 0;
   }
   void settle_newest();
   void unlink(Watch& watch);
   void forget_all();
   void suspect(Watch& watch);
-  Instant lost_at(const Watch& watch) const;
+  Instant lost_at(Watch& watch) const;
   void will_wake_for(const Line& line);
   void sleep();
-  std::optional<Change> scan(bool slept);
+  bool scan(bool slept, Change& found);
   std::string describe();
 
   Node& node_;
+  const AddressSpace& memory_;
+  const Herald& herald_;
   Timeline& timeline_;
   LinePort& lines_;
   int keys_;
   PerPeer<Watch> watches_;
-  std::vector<Watch*> suspects_;  // Watched but not resting on a line, in the order of their keys.
-  Watch* newest_ = nullptr;       // Neither yet: many a watch is forgotten before anyone looks.
+  // Watched but not resting on a line, in the order of their keys.
+  boost::container::small_vector<Watch*, 4> suspects_;
+  Watch* newest_ = nullptr;  // Neither yet: many a watch is forgotten before anyone looks.
   int watched_ = 0;
   int cursor_ = 0;
   bool asleep_ = false;

@@ -1,7 +1,6 @@
 #include "shmsim/sim/transport.hpp"
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/sim/operations.hpp"
 
 namespace shmsim::sim {
 
@@ -11,6 +10,7 @@ Transport::Transport(Node& node, Kernel& kernel, int rank, Wires* wires)
     : node_(node),
       memory_(node.memory),
       timeline_(kernel, rank, node.options),
+      herald_(memory_, timeline_),
       lines_(node, timeline_),
       copies_(node, timeline_, lines_),
       single_word_(*this, 1),
@@ -23,17 +23,9 @@ Bytes Transport::allocate(std::size_t bytes, Content content) {
 }
 
 void Transport::deallocate(Bytes block) {
-  if (timeline_.observer() != nullptr && block.data() != nullptr) {
-    const Place place = memory_.find(block.data(), 0);
-    if (place.allocation->holders == 1) tell_of(timeline_, Kind::free, relaxed, place, 0);
-  }
+  herald_.report_release(block);
+  lines_.let_go();
   memory_.let_go(block);
-}
-
-Content Transport::content(const std::byte* address) const {
-  const Place place = memory_.find(address, 0);
-  return place.allocation != nullptr && place.data == nullptr ? Content::timing_only
-                                                              : Content::real;
 }
 
 Bytes Transport::allocate_shared(const Group& group, std::size_t bytes, Home home,
@@ -41,37 +33,19 @@ Bytes Transport::allocate_shared(const Group& group, std::size_t bytes, Home hom
   return memory_.allocate_shared(node_.residency, rank(), group, bytes, home, label);
 }
 
-std::uint64_t Transport::load(const Word* word, std::memory_order order) {
-  const Place place = memory_.find_word(word);
-  lines_.read(place, sizeof(Word));
-  timeline_.spend(Activity::software, lines_.hit());
-  const std::uint64_t value = place.value();
-  report(timeline_, Kind::load, order, place);
-  return value;
-}
-
-void Transport::store(Word* word, std::uint64_t value, std::memory_order order) {
-  const Place place = memory_.find_word(word);
-  lines_.write(place, sizeof(Word));
-  timeline_.spend(Activity::software, lines_.hit());
-  place.set_value(value);
-  report(timeline_, Kind::store, order, place);
-  if (order == seq_cst) lines_.fence();
-}
-
 void Transport::fence(std::memory_order order) {
   if (order == seq_cst) lines_.fence();
-  report(timeline_, Kind::fence, order);
+  herald_.report(Kind::fence, order);
 }
 
 template <class Update>
-std::uint64_t Transport::atomically(Word* word, std::memory_order order, Update update) {
-  const Place place = memory_.find_word(word);
-  lines_.read_modify_write(place);
-  const std::uint64_t previous = place.value();
+[[gnu::flatten]] std::uint64_t Transport::atomically(Word* word, std::memory_order order,
+                                                     Update update) {
+  const WordAt bits(lines_.read_modify_write(AddressSpace::bookmark(word)));
+  const std::uint64_t previous = bits.get();
   const std::optional<std::uint64_t> next = update(previous);
-  if (next) place.set_value(*next);
-  report(timeline_, next ? Kind::update : Kind::load, order, place);
+  if (next) bits.set(*next);
+  herald_.report(next ? Kind::update : Kind::load, order, word);
   return previous;
 }
 
@@ -99,32 +73,31 @@ std::uint64_t Transport::wait_while(const Word* word, std::uint64_t value) {
   return single_word_.wait_once(word, value);
 }
 
-void Transport::move(const Place& to, const Place& from, std::size_t bytes, Activity activity,
-                     Stores stores) {
-  copies_.start({{&from, 1}, to, bytes, activity, stores});
-  move_data(to, from, bytes);
-  copies_.complete();
+[[gnu::flatten]] bool Transport::copy_into_line(std::byte* to, ConstBytes from) {
+  const Place source = memory_.find(from.data(), from.size());
+  if (!copies_.is_hot(source, from.size(), /*writing=*/false)) return false;
+  std::byte* in_line = lines_.write({AddressSpace::bits_of(to)}, from.size());
+  if (source.data != nullptr) std::memcpy(in_line, source.data, from.size());
+  timeline_.spend(Activity::software, copies_.time_in_l1(from.size()));
+  return true;
 }
 
-void Transport::copy(std::byte* to, ConstBytes from, Stores stores) {
-  const std::size_t bytes = from.size();
-  if (bytes == 0) return;
-  const Place source = memory_.find(from.data(), bytes);
-  const Place destination = memory_.find(to, bytes);
-  report_pass(timeline_, {&source, 1}, destination, bytes);
-  // Most copies are of a header or a short payload, into or out of one line.
-  if (destination.is_shared() && destination.fits_one_line(bytes) &&
-      copies_.is_hot(source, bytes, /*writing=*/false)) {
-    lines_.write(destination, bytes);
-  } else if (source.is_shared() && source.fits_one_line(bytes) &&
-             copies_.is_hot(destination, bytes, /*writing=*/true)) {
-    lines_.read(source, bytes);
-  } else {
-    return move(destination, source, bytes, Activity::copy, stores);
-  }
-  copies_.report_payload(destination, source, bytes, Activity::copy);
-  move_data(destination, source, bytes);
-  timeline_.spend(Activity::software, copies_.time_in_l1(bytes));
+[[gnu::flatten]] bool Transport::copy_out_of_line(std::byte* to, ConstBytes from) {
+  const Place destination = memory_.find(to, from.size());
+  if (!copies_.is_hot(destination, from.size(), /*writing=*/true)) return false;
+  const std::byte* in_line = lines_.read({AddressSpace::bits_of(from.data())}, from.size());
+  if (destination.data != nullptr) std::memcpy(destination.data, in_line, from.size());
+  timeline_.spend(Activity::software, copies_.time_in_l1(from.size()));
+  return true;
+}
+
+[[gnu::flatten]] void Transport::move(std::byte* to, ConstBytes from, Activity activity,
+                                      Stores stores) {
+  const Place source = memory_.find(from.data(), from.size());
+  const Place destination = memory_.find(to, from.size());
+  copies_.start({{&source, 1}, destination, from.size(), activity, stores});
+  move_data(destination, source, from.size());
+  copies_.complete();
 }
 
 void Transport::combine(std::byte* to, ConstBytes left, ConstBytes right, Type type,
@@ -133,11 +106,9 @@ void Transport::combine(std::byte* to, ConstBytes left, ConstBytes right, Type t
   if (bytes == 0) return;
   const std::array sources{memory_.find(left.data(), bytes), memory_.find(right.data(), bytes)};
   const Place destination = memory_.find(to, bytes);
-  report_pass(timeline_, sources, destination, bytes);
+  herald_.report_pass({left.data(), right.data()}, to, bytes, Activity::reduction);
   copies_.start({sources, destination, bytes, Activity::reduction});
-  if (sources[0].data != nullptr && sources[1].data != nullptr && destination.data != nullptr) {
-    reduction.apply(type, destination.data, sources[0].data, sources[1].data, bytes);
-  }
+  combine_data(destination, sources[0], sources[1], bytes, type, reduction);
   copies_.complete();
 }
 
@@ -149,10 +120,8 @@ void Transport::copy_by_kernel(int target, RemoteAddress remote, std::byte* to, 
   if (from.empty()) return;
   copies_.pin_pages(target, memory_.find(AddressSpace::pointer_to(remote), from.size()),
                     from.size());
-  const Place source = memory_.find(from.data(), from.size());
-  const Place destination = memory_.find(to, from.size());
-  report_pass(timeline_, {&source, 1}, destination, from.size());
-  move(destination, source, from.size(), Activity::kernel_copy, Stores::plain);
+  herald_.report_pass({from.data()}, to, from.size(), Activity::kernel_copy);
+  move(to, from, Activity::kernel_copy, Stores::plain);
 }
 
 void Transport::read_remote(Bytes to, int rank, RemoteAddress from) {

@@ -3,6 +3,7 @@
 
 #include "shmsim/algorithms/transport.hpp"
 #include "shmsim/sim/copy_engine.hpp"
+#include "shmsim/sim/herald.hpp"
 #include "shmsim/sim/network/card_port.hpp"
 #include "shmsim/sim/poller.hpp"
 
@@ -24,18 +25,31 @@ class Transport {
   const Group& neighbours() const { return node_.ranks; }
   CardPort& card() { return *card_; }
   Commons& commons() const { return node_.commons; }
-  /// The lines of shared memory that this rank was the first to write.
+  /// The lines of shared memory that this rank was the first to write, and took from nobody.
   std::int64_t new_lines() const { return lines_.new_lines(); }
 
   Bytes allocate(std::size_t bytes, Content content);
   void deallocate(Bytes block);
-  Content content(const std::byte* address) const;
+  static Content content(const std::byte* address) {
+    const bool is_real = AddressSpace::kind_of(address) != AddressSpace::Kind::timing_only;
+    return is_real ? Content::real : Content::timing_only;
+  }
   Bytes allocate_shared(const Group& group, std::size_t bytes, Home home, std::string_view label);
   void deallocate_shared(Bytes block) { deallocate(block); }
 
   // As on x86, only a sequentially consistent store or fence costs more than a relaxed one.
-  std::uint64_t load(const Word* word, std::memory_order order);
-  void store(Word* word, std::uint64_t value, std::memory_order order);
+  std::uint64_t load(const Word* word, std::memory_order order) {
+    const auto value = WordAt(lines_.read(AddressSpace::bookmark(word), sizeof(Word))).get();
+    timeline_.spend(Activity::software, lines_.hit());
+    herald_.report(Herald::Kind::load, order, word);
+    return value;
+  }
+  void store(Word* word, std::uint64_t value, std::memory_order order) {
+    WordAt(lines_.write(AddressSpace::bookmark(word), sizeof(Word))).set(value);
+    timeline_.spend(Activity::software, lines_.hit());
+    herald_.report(Herald::Kind::store, order, word);
+    if (order == seq_cst) lines_.fence();
+  }
   std::uint64_t exchange(Word* word, std::uint64_t value, std::memory_order order);
   std::uint64_t fetch_add(Word* word, std::uint64_t value, std::memory_order order);
   std::uint64_t compare_exchange(Word* word, std::uint64_t expected, std::uint64_t desired,
@@ -44,7 +58,14 @@ class Transport {
   void prefetch(const std::byte* address);
   std::uint64_t wait_while(const Word* word, std::uint64_t value);
 
-  void copy(std::byte* to, ConstBytes from, Stores stores = Stores::plain);
+  void copy(std::byte* to, ConstBytes from, Stores stores = Stores::plain) {
+    if (from.empty()) return;
+    herald_.report_pass({from.data()}, to, from.size(), Activity::copy);
+    // Most copies are of a header or a short payload, into or out of one line.
+    if (is_in_one_line(to, from.size()) && copy_into_line(to, from)) return;
+    if (is_in_one_line(from.data(), from.size()) && copy_out_of_line(to, from)) return;
+    move(to, from, Activity::copy, stores);
+  }
   void combine(std::byte* to, ConstBytes left, ConstBytes right, Type type,
                const Reduction& reduction);
 
@@ -55,7 +76,7 @@ class Transport {
   std::byte* map_remote(int rank, RemoteAddress address, std::size_t bytes);
 
   void compute(Duration duration) { timeline_.work_alone(Activity::compute, duration); }
-  void charge(Cycles cycles) {
+  [[gnu::always_inline]] void charge(Cycles cycles) {
     if (cycles.count == 0) return;
     timeline_.work_alone(Activity::software, picoseconds(cycles.count * cycle_ps_));
   }
@@ -65,13 +86,20 @@ class Transport {
 
   template <class Update>
   std::uint64_t atomically(Word* word, std::memory_order order, Update update);
-  void move(const Place& to, const Place& from, std::size_t bytes, Activity activity,
-            Stores stores);
+  static bool is_in_one_line(const std::byte* address, std::size_t bytes) {
+    return AddressSpace::kind_of(address) == AddressSpace::Kind::shared &&
+           fits_one_line(AddressSpace::bits_of(address), bytes);
+  }
+  // These two decline unless the other side is sure to hit.
+  bool copy_into_line(std::byte* to, ConstBytes from);
+  bool copy_out_of_line(std::byte* to, ConstBytes from);
+  void move(std::byte* to, ConstBytes from, Activity activity, Stores stores);
   void copy_by_kernel(int target, RemoteAddress remote, std::byte* to, ConstBytes from);
 
   Node& node_;
   AddressSpace& memory_;
   Timeline timeline_;
+  Herald herald_;
   LinePort lines_;
   CopyEngine copies_;
   Poller single_word_;

@@ -5,15 +5,20 @@
 
 #include <algorithm>
 
-#include "shmsim/algorithms/per_peer.hpp"
 #include "shmsim/algorithms/protocols/transfer.hpp"
 
 namespace shmsim {
 
-template <template <class> class Table = PerPeer>
+struct MatchLists {
+  TransferList<> posted;
+  TransferList<> unexpected;
+};
+
+/// `Peers` has `MatchLists` for each rank.
+template <class Peers>
 class Matcher {
  public:
-  explicit Matcher(int ranks) : peers_(ranks) {}
+  explicit Matcher(Peers& peers) : peers_(peers) {}
 
   bool has_posted() const { return waiting_ > 0; }
 
@@ -71,11 +76,6 @@ class Matcher {
   }
 
  private:
-  struct Lists {
-    TransferList<> posted;
-    TransferList<> unexpected;
-  };
-
   static bool fits(const Match& message, const Match& receive) {
     return message.context == receive.context &&
            (message.tag == receive.tag || (receive.tag == any_tag && message.tag >= 0));
@@ -86,7 +86,7 @@ class Matcher {
     return &transfer;
   }
 
-  Table<Lists> peers_;
+  Peers& peers_;
   TransferList<> wildcards_;
   TransferList<&Transfer::arrival> all_unexpected_;
   std::uint64_t posts_ = 0;

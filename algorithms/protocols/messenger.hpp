@@ -11,6 +11,7 @@
 #pragma once
 
 #include "shmsim/algorithms/endpoint_on.hpp"
+#include "shmsim/algorithms/per_peer.hpp"
 #include "shmsim/algorithms/protocols/matcher.hpp"
 #include "shmsim/algorithms/protocols/single_copy.hpp"
 #include "shmsim/algorithms/queues/queue.hpp"
@@ -27,8 +28,8 @@ class Messenger final : public EndpointOn<T> {
         cost_(messaging.overheads),
         queue_(transport, messaging, std::forward<decltype(more)>(more)...),
         single_copy_(transport, messaging),
-        matcher_(transport.size()),
-        peers_(transport.size()) {}
+        peers_(transport.size()),
+        matcher_(peers_) {}
 
   Request start_send(ConstBytes data, Match to, SendMode mode) override {
     const bool inlined = data.size() <= queue_.max_inline() && mode != SendMode::synchronous;
@@ -121,7 +122,7 @@ class Messenger final : public EndpointOn<T> {
   using EndpointOn<T>::messaging_;
   using EndpointOn<T>::transport_;
 
-  struct Peer {
+  struct Peer : MatchLists {
     TransferList<> outbox;
     TransferList<> awaiting_data;
     Transfer* fragmented = nullptr;  ///< Takes the next eager fragment.
@@ -132,8 +133,7 @@ class Messenger final : public EndpointOn<T> {
 
   static constexpr bool networked = requires(Q queue) { queue.is_remote(0); };
 
-  template <class State>
-  using Table = std::conditional_t<networked, PerPeerSparse<State>, PerPeer<State>>;
+  using Peers = std::conditional_t<networked, PerPeerSparse<Peer>, PerPeer<Peer>>;
 
   bool is_remote(int peer) const {
     if constexpr (networked) return queue_.is_remote(peer);
@@ -165,8 +165,8 @@ class Messenger final : public EndpointOn<T> {
   }
 
   void progress(Patience patience) {
-    const std::optional<Packet> packet = queue_.next(patience);
-    if (!packet) {
+    const Packet* packet = queue_.next(patience);
+    if (packet == nullptr) {
       retry_sends();
     } else if (packet->header.envelope.kind() == PacketKind::eager) {
       on_eager(*packet);
@@ -496,8 +496,8 @@ class Messenger final : public EndpointOn<T> {
   Q queue_;
   SingleCopy<T> single_copy_;
   TransferPool transfers_;
-  Matcher<Table> matcher_;
-  Table<Peer> peers_;
+  Peers peers_;
+  Matcher<Peers> matcher_;
   int wildcards_ = 0;
   std::vector<int> blocked_;  // Peers whose outbox is not empty.
   TransferList<> unsettled_;

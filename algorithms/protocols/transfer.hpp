@@ -38,8 +38,7 @@ struct Transfer {
 
   /// In at most one list at a time: posted, unexpected, an outbox, or awaiting data or a receipt.
   Hook stage;
-  /// An unexpected message is also listed among those of all peers.
-  Hook arrival;
+  Transfer* next_spare = nullptr;  ///< While it is in its pool.
 
   Match match{};
   bool sending = false;
@@ -51,6 +50,8 @@ struct Transfer {
   Bytes buffer;
   std::size_t length = 0;   ///< Of the message, as far as it has been sent or has arrived.
   std::uint64_t order = 0;  ///< Of posting; for a send, its receipt.
+  /// An unexpected message is also listed among those of all peers.
+  Hook arrival;
   Handshake handshake{};
   RemoteAddress source;                          ///< For a receive that reads directly.
   std::vector<Fragment> fragments;               ///< Of an unexpected message.
@@ -74,11 +75,8 @@ using TransferList =
 class TransferPool {
  public:
   Transfer& take(Match match, Bytes buffer) {
-    if (spare_.empty()) [[unlikely]] {
-      spare_.push_back(&all_.emplace_back());
-    }
-    Transfer& transfer = *spare_.back();
-    spare_.pop_back();
+    Transfer& transfer =
+        spare_ != nullptr ? *std::exchange(spare_, spare_->next_spare) : one_more();
     transfer.match = match;
     transfer.buffer = buffer;
     transfer.sending = transfer.unexpected = transfer.expects_peer = transfer.sender_helps = false;
@@ -88,11 +86,13 @@ class TransferPool {
     return transfer;
   }
 
-  void give_back(Transfer& transfer) { spare_.push_back(&transfer); }
+  void give_back(Transfer& transfer) { transfer.next_spare = std::exchange(spare_, &transfer); }
 
  private:
+  [[gnu::noinline]] Transfer& one_more() { return all_.emplace_back(); }
+
+  Transfer* spare_ = nullptr;
   std::deque<Transfer> all_;
-  std::vector<Transfer*> spare_;
 };
 
 }  // namespace shmsim

@@ -44,9 +44,9 @@ class ByteRingQueue : public PairQueue<T> {
     return true;
   }
 
-  std::optional<Packet> next(Patience patience) {
+  const Packet* next(Patience patience) {
     const auto arrival = this->next_arrival(patience);
-    if (!arrival) return std::nullopt;
+    if (!arrival) return nullptr;
     const int peer = arrival->key;
     return this->packet_in(
         records_.announced(this->ring_from(peer), counts_[peer].received, arrival->value), peer);

@@ -80,9 +80,9 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
   }
   bool is_settled(int peer, std::uint64_t receipt) { return peers_[peer].returned >= receipt; }
 
-  std::optional<Packet> next(Patience patience) {
+  const Packet* next(Patience patience) {
     const auto arrival = this->next_arrival(patience);
-    if (!arrival) return std::nullopt;
+    if (!arrival) return nullptr;
     current_key_ = arrival->key;
     if (current_key_ == queue_key) return receive_by_queue({arrival->value});
     const Inbox& from = inboxes_[current_key_ - 1];
@@ -140,9 +140,8 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
     return cells_.frame(CellId::of(sender, cell)) + geometry_.cell_header_bytes;
   }
 
-  Packet packet_in(std::byte* frame, int source) {
-    const Header header = this->read_header(frame);
-    return {source, header, {payload_in(frame, source, header.cell), header.bytes}};
+  const Packet* packet_in(std::byte* frame, int source) {
+    return this->arrived(source, payload_in(frame, source, this->read_header(frame).cell));
   }
 
   std::size_t lend_cell(int peer) {
@@ -169,15 +168,15 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
     cells_.enqueue(queue_of(peer), id);
   }
 
-  std::optional<Packet> receive_by_queue(CellId id) {
+  const Packet* receive_by_queue(CellId id) {
     cells_.dequeue(queue_of(rank_), id);
-    const Packet packet = packet_in(cells_.frame(id), id.owner());
-    if (packet.header.cell == 0) {
+    const Packet* packet = packet_in(cells_.frame(id), id.owner());
+    if (packet->header.cell == 0) {
       ++peers_[borrower_[id.cell()]].returned;
       free_cells_.push_back(id.cell());
-      return std::nullopt;
+      return nullptr;
     }
-    if (const std::size_t opened = packet.header.extra; opened != 0) {
+    if (const std::size_t opened = packet->header.extra; opened != 0) {
       inboxes_.push_back({id.owner(), parts_[id.owner()] + box_at(geometry_, opened - 1)});
       watch(static_cast<int>(inboxes_.size()));
     }

@@ -39,9 +39,9 @@ class FastForwardQueue : public PairQueue<T> {
     return true;
   }
 
-  std::optional<Packet> next(Patience patience) {
+  const Packet* next(Patience patience) {
     const auto arrival = this->next_arrival(patience);
-    if (!arrival) return std::nullopt;
+    if (!arrival) return nullptr;
     return this->packet_in(oldest_from(arrival->key), arrival->key);
   }
 

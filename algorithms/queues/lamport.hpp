@@ -34,9 +34,9 @@ class LamportQueue : public PairQueue<T> {
     return true;
   }
 
-  std::optional<Packet> next(Patience patience) {
+  const Packet* next(Patience patience) {
     const auto arrival = this->next_arrival(patience);
-    if (!arrival) return std::nullopt;
+    if (!arrival) return nullptr;
     const int peer = arrival->key;
     return this->packet_in(
         slots_.at(this->ring_from(peer) + padded_word_bytes, counts_[peer].received), peer);

@@ -52,14 +52,14 @@ class NemesisQueue : public QueueBase<T>, NemesisDesign {
     return true;
   }
 
-  std::optional<Packet> next(Patience patience) {
+  const Packet* next(Patience patience) {
     const auto arrival = this->next_arrival(patience);
-    if (!arrival) return std::nullopt;
+    if (!arrival) return nullptr;
     current_ = {arrival->value};
     cells_.dequeue(queue(rank_, inbox_at), current_);
     const std::byte* frame = cells_.frame(current_);
-    const Header header = this->read_header(frame);
-    return Packet{current_.owner(), header, {frame + geometry_.cell_header_bytes, header.bytes}};
+    this->read_header(frame);
+    return this->arrived(current_.owner(), frame + geometry_.cell_header_bytes);
   }
 
   void consume(const Packet& packet) { cells_.enqueue(queue(packet.source, free_at), current_); }

@@ -17,7 +17,7 @@ class AnyQueue {
   virtual std::size_t max_payload(PacketKind kind) const = 0;
   virtual std::size_t max_inline() const = 0;
   virtual bool try_send(int peer, Envelope envelope, ConstBytes payload) = 0;
-  virtual std::optional<Packet> next(Patience patience) = 0;
+  virtual const Packet* next(Patience patience) = 0;
   virtual void consume(const Packet& packet) = 0;
   virtual bool detach(const Packet& packet) = 0;
   virtual void give_back(ConstBytes payload) = 0;
@@ -36,7 +36,7 @@ class ErasedQueue final : public AnyQueue {
   bool try_send(int peer, Envelope envelope, ConstBytes payload) override {
     return queue.try_send(peer, envelope, payload);
   }
-  std::optional<Packet> next(Patience patience) override { return queue.next(patience); }
+  const Packet* next(Patience patience) override { return queue.next(patience); }
   void consume(const Packet& packet) override { queue.consume(packet); }
   bool detach(const Packet& packet) override { return queue.detach(packet); }
   void give_back(ConstBytes payload) override { queue.give_back(payload); }
@@ -84,18 +84,19 @@ class NetworkedQueue {
     transport_.card().get(to, peer, from, {ticket});
   }
 
-  std::optional<Packet> next(Patience patience) {
+  const Packet* next(Patience patience) {
     if (taken_ == rung_) {
-      if (std::optional<Packet> packet = local_->next(patience)) {
-        packet->source = neighbours_.job_rank(packet->source);
-        return packet;
+      if (const Packet* local = local_->next(patience)) {
+        packet_ = {neighbours_.job_rank(local->source), local->header, local->payload};
+        return &packet_;
       }
-      if (watches_.bell_value() == rung_) return std::nullopt;
+      if (watches_.bell_value() == rung_) return nullptr;
       rung_ = watches_.bell_value();
       watches_.watch_bell(transport_.card().bell(), rung_);
     }
     ++taken_;
-    return packet_of(transport_.card().take());
+    packet_ = packet_of(transport_.card().take());
+    return &packet_;
   }
 
   void consume(Packet packet) {
@@ -136,6 +137,7 @@ class NetworkedQueue {
   int node_;
   QueueBase<T>& watches_;
   std::unique_ptr<AnyQueue> local_;
+  Packet packet_{};
   std::uint64_t rung_ = 0;  // The completions that the bell has shown.
   std::uint64_t taken_ = 0;
   std::uint64_t word_ = 0;  // Of the last completion's note.

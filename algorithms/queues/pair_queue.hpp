@@ -85,11 +85,10 @@ class PairQueue : public QueueBase<T> {
   const std::vector<Loan>& loans() const { return loans_; }
 
   /// The packet in a frame whose flag has been seen.
-  Packet packet_in(const std::byte* frame, int source) {
-    const Header header = this->read_header(frame);
-    const std::byte* payload =
-        header.cell != 0 ? cell_of(source, header.cell) : frame + this->geometry_.header_bytes;
-    return {source, header, {payload, header.bytes}};
+  const Packet* packet_in(const std::byte* frame, int source) {
+    const std::size_t cell = this->read_header(frame).cell;
+    return this->arrived(source,
+                         cell != 0 ? cell_of(source, cell) : frame + this->geometry_.header_bytes);
   }
 
   PerPeer<Counts> counts_;

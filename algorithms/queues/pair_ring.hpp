@@ -69,16 +69,16 @@ class PairRingQueue : public PairQueue<T, PairRingCounts> {
     for (int anyone = 0; anyone < ranks_; ++anyone) update_watch(anyone);
   }
 
-  std::optional<Packet> next(Patience patience) {
+  const Packet* next(Patience patience) {
     for (; !ringing_.empty(); ringing_.pop_back()) {
       const auto [flag, idle] = next_flag(ringing_.back());
       if (transport_.load(flag, acquire) != idle) return oldest_from(ringing_.back());
     }
     const auto arrival = this->next_arrival(patience);
-    if (!arrival) return std::nullopt;
+    if (!arrival) return nullptr;
     if (arrival->key != bell_key()) return oldest_from(arrival->key);
     answer_bell();
-    return std::nullopt;
+    return nullptr;
   }
 
   void consume(const Packet& packet) {
@@ -108,7 +108,7 @@ class PairRingQueue : public PairQueue<T, PairRingCounts> {
     return {word_at(slots_.at(this->ring_from(peer), received)), slots_.lap(received)};
   }
 
-  Packet oldest_from(int peer) {
+  const Packet* oldest_from(int peer) {
     return this->packet_in(slots_.at(this->ring_from(peer), counts_[peer].received), peer);
   }
 

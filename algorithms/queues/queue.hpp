@@ -25,7 +25,8 @@ concept Queue = requires(Q queue, int peer, Envelope envelope, ConstBytes payloa
   { queue.max_inline() } -> std::same_as<std::size_t>;
   // Fails if there is no room. `next` then returns empty-handed when there may be some.
   { queue.try_send(peer, envelope, payload) } -> std::same_as<bool>;
-  { queue.next(patience) } -> std::same_as<std::optional<Packet>>;
+  // Null if nothing has arrived. The packet is valid until the next `next`.
+  { queue.next(patience) } -> std::same_as<const Packet*>;
   // Frees the room of the packet that `next` returned. Comes before the next `next`.
   queue.consume(packet);
 };
@@ -80,14 +81,21 @@ class QueueBase {
         stores_(messaging.streaming_stores ? Stores::streaming : Stores::plain) {}
 
   /// The next inbox that has changed. Nothing if none has, or if there may be room to send.
-  std::optional<Change> next_arrival(Patience patience) {
-    const auto change = patience == Patience::wait ? poller_.wait() : poller_.poll();
-    if (!change || change->key < inboxes_) return change;
-    if (change->key == outside_key()) {
-      outside_value_ = change->value;
-      poller_.forget(change->key);
-    } else if (change->key == card_key()) {
-      bell_value_ = change->value;
+  [[gnu::always_inline]] std::optional<Change> next_arrival(Patience patience) {
+    Change change{};
+    if (patience == Patience::wait) {
+      change = poller_.wait();
+    } else if (const std::optional<Change> found = poller_.poll()) {
+      change = *found;
+    } else {
+      return std::nullopt;
+    }
+    if (change.key < inboxes_) return change;
+    if (change.key == outside_key()) {
+      outside_value_ = change.value;
+      poller_.forget(change.key);
+    } else if (change.key == card_key()) {
+      bell_value_ = change.value;
     }
     return std::nullopt;
   }
@@ -122,8 +130,18 @@ class QueueBase {
   }
 
   /// With its padding, as two whole words reach the registers sooner than pieces of them.
-  Header read_header(const std::byte* frame) {
-    return read<Header>(transport_, frame + sizeof(Word));
+  Header& read_header(const std::byte* frame) {
+    transport_.copy(writable_bytes_of(packet_.header).data(),
+                    {frame + sizeof(Word), sizeof(Header)});
+    return packet_.header;
+  }
+
+  /// Completes the packet whose header was read last. It is built in place, since a processor is
+  /// slow to reload as a whole what it has just stored in parts.
+  const Packet* arrived(int source, const std::byte* payload) {
+    packet_.source = source;
+    packet_.payload = {payload, packet_.header.bytes};
+    return &packet_;
   }
 
   T& transport_;
@@ -139,6 +157,7 @@ class QueueBase {
 
   int inboxes_;
   Stores stores_;
+  Packet packet_{};
   std::vector<int> crowded_;
   std::optional<std::uint64_t> outside_value_;
   std::uint64_t bell_value_ = 0;

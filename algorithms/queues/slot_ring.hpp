@@ -65,10 +65,10 @@ class SlotRingQueue : public QueueBase<T>, SlotRingDesign {
     return true;
   }
 
-  std::optional<Packet> next(Patience patience) {
-    if (!this->next_arrival(patience)) return std::nullopt;
+  const Packet* next(Patience patience) {
+    if (!this->next_arrival(patience)) return nullptr;
     const std::byte* slot = slot_of(rank_, received_);
-    Header header = this->read_header(slot);
+    Header& header = this->read_header(slot);
     const std::byte* payload = slot + geometry_.header_bytes;
     if (header.bytes > max_inline()) {
       // The envelope travels with the payload, so its line is needed before the copy can start.
@@ -76,7 +76,7 @@ class SlotRingQueue : public QueueBase<T>, SlotRingDesign {
       header.envelope = read<Envelope>(transport_, cell);
       payload = cell + sizeof(Envelope);
     }
-    return Packet{header.extra, header, {payload, header.bytes}};
+    return this->arrived(header.extra, payload);
   }
 
   bool detach(const Packet& packet) {

@@ -139,13 +139,10 @@ void Wires::carry_out(WorkRequest& request) {
   move_data(request.local, request.remote, request.bytes);
   if (access.kind == RemoteAccess::Kind::atomic) {
     const auto [operand, expected] = access.atomic;
-    const std::uint64_t previous = request.remote.value();
-    if (!expected || previous == *expected) {
-      request.remote.set_value(expected ? operand : previous + operand);
-    }
-    if (request.remote.value() != previous) {
-      overwrite(request.remote, request.bytes, request.target, request);
-    }
+    const WordAt word = request.remote.word();
+    const std::uint64_t previous = word.get();
+    if (!expected || previous == *expected) word.set(expected ? operand : previous + operand);
+    if (word.get() != previous) overwrite(request.remote, request.bytes, request.target, request);
   }
   schedule(pass_card(request, request.target, Direction::out, now_) + way_back, &Wires::come_back,
            request);
@@ -173,7 +170,7 @@ void Wires::overwrite(const Place& place, std::size_t bytes, int owner, const Wo
     for (std::size_t offset = lines.begin; offset < lines.end; offset += line_bytes) {
       take_line(node, place.allocation->directory->find(offset), cause, now_);
     }
-    if (place.fits_one_line(bytes) && place.line() != nullptr) return;
+    if (fits_one_line(place.offset, bytes) && place.line() != nullptr) return;
   }
   Bill paid_by_the_card;
   node.residency.stream(lines, placement_[owner], paid_by_the_card);

@@ -16,8 +16,8 @@ void take_line(Node& node, Line* line, const WorkRequest& cause, Instant now) {
 }
 
 void advance(Node& node, const Word* counter, const WorkRequest& cause, Instant now) {
-  const Place count = node.memory.find_word(counter);
-  count.set_value(count.value() + 1);
+  const Place count = node.memory.find(counter, sizeof(Word));
+  count.word().set(count.word().get() + 1);
   take_line(node, count.line(), cause, now);
 }
 
