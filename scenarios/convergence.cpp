@@ -46,12 +46,10 @@ bool Convergence::go_on(int rank, int done, Duration total, std::uint64_t messag
     times_[done - 1] += total - std::exchange(totals_[rank], total);
     const bool all_reported = ++reports_[done - 1] == std::ssize(totals_);
     if (all_reported && is_time_to_judge(done) && messages_to_go_ <= 0 && settled(done)) {
-      limit_ = started_;
+      limit_.close();
     }
   }
-  if (done >= limit_) return false;
-  started_ = std::max(started_, done + 1);
-  return true;
+  return limit_.admits(done);
 }
 
 bool Convergence::settled(int calls) const {

@@ -6,6 +6,7 @@
 
 #include "shmsim/base/units.hpp"
 #include "shmsim/scenarios/benchmark.hpp"
+#include "shmsim/scenarios/call_limit.hpp"
 
 namespace shmsim {
 
@@ -15,7 +16,7 @@ inline constexpr int reference_calls = 1000;
 /// A rank's own in one call, and those of the barrier after it.
 std::int64_t simulated_messages(std::uint64_t in_call, int ranks);
 
-/// One for all ranks of a simulation, which thereby stop after the same call without a message.
+/// One for all ranks of a simulation.
 ///
 /// They stop when the four quarters of the calls so far agree, which a periodic cost allows and a
 /// drift or noise does not. But times can also stay level and then step, so calls that are cheap to
@@ -36,8 +37,7 @@ class Convergence {
   std::vector<Duration> totals_;  // Of each rank, when it last asked.
   std::vector<Duration> times_;   // Of each call, summed over the ranks that have reported it.
   std::vector<int> reports_;      // Of each call.
-  int started_ = 0;               // The calls that some rank has begun, and so all must make.
-  int limit_ = reference_calls;
+  CallLimit limit_{reference_calls};
 };
 
 }  // namespace shmsim

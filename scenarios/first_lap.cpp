@@ -44,16 +44,10 @@ void FirstLap::run(Comm& comm, Workload& work) {
 
 // The first rank to finish a call decides for all, from the calls before it.
 bool FirstLap::go_on(int done) {
-  if (done == started_ && done < limit_) {
-    const bool is_over = done > last_novel_ + quiet_calls;
-    const bool is_too_dear = done >= free_calls_ && messages_to_go_ <= 0;
-    if (is_over || is_too_dear) {
-      limit_ = done;
-    } else {
-      ++started_;
-    }
-  }
-  return done < limit_;
+  const bool is_over = done > last_novel_ + quiet_calls;
+  const bool is_too_dear = done >= free_calls_ && messages_to_go_ <= 0;
+  if (limit_.is_first_after(done) && (is_over || is_too_dear)) limit_.close();
+  return limit_.admits(done);
 }
 
 }  // namespace shmsim

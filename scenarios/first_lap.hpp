@@ -7,11 +7,12 @@
 #include <cstdint>
 #include <optional>
 
+#include "shmsim/scenarios/call_limit.hpp"
 #include "shmsim/scenarios/workload.hpp"
 
 namespace shmsim {
 
-/// One for all ranks of a simulation, which thereby stop after the same call without a message.
+/// One for all ranks of a simulation.
 class FirstLap {
  public:
   /// Where calls are costly to simulate, a short run gets a short warm-up.
@@ -25,8 +26,7 @@ class FirstLap {
 
   int free_calls_;  // Those that are made whatever they cost.
   std::int64_t messages_to_go_;
-  int limit_;
-  int started_ = 0;
+  CallLimit limit_;
   int last_novel_ = 0;  // The last call, counting from 1, that new lines made a difference to.
 };
 
