@@ -30,7 +30,7 @@ struct OneOf {
   std::span<const std::string_view> names;
 };
 
-/// Cycles that are no overhead of messaging, and so are not fitted to its timings.
+/// Cycles that no probe or benchmark log times, and so are never fitted.
 struct Work {
   Cycles* cycles;
 };
@@ -81,10 +81,10 @@ std::vector<Field> fields_of(rma::Policy& policy, rma::ArmciPolicy& armci) {
     {"rma_stripes", Size{&policy.stripes, 4 * kib, 1}, "Striped locks for each target"},
     {"rma_stripe_bytes", Size{&policy.stripe_bytes, gib, 8}, "Bytes of a window from one striped lock to the next"},
     {"rma_signals", OneOf<rma::Signals>{&policy.signals, rma::signals_names}, "How locks, posts and completions travel: words or messages"},
-    {"rma_cycles", Work{&policy.operation}, "To start a one-sided operation, or to serve a request for one"},
-    {"rma_sync_cycles", Work{&policy.synchronisation}, "To flush, or to open or close an epoch"},
-    {"datatype_cycles", Work{&policy.datatype}, "To make, commit and free a derived datatype"},
-    {"segment_cycles", Work{&policy.segment}, "To list a segment of a derived datatype, or to go through one"},
+    {"rma_cycles", &policy.operation, "To start a one-sided operation, or to serve a request for one"},
+    {"rma_sync_cycles", &policy.synchronisation, "To flush, or to open or close an epoch"},
+    {"datatype_cycles", &policy.datatype, "To make, commit and free a derived datatype"},
+    {"segment_cycles", &policy.segment, "To list a segment of a derived datatype, or to go through one"},
 
     {"ARMCI_STRIDED_METHOD", OneOf<rma::StridedMethod>{&armci.strided_method, rma::strided_method_names}, "DIRECT for subarray datatypes, or IOV for the vector method"},
     {"ARMCI_IOV_METHOD", OneOf<rma::IovMethod>{&armci.iov_method, rma::iov_method_names}, "How vectors travel: AUTO, CONSRV, BATCHED or DIRECT"},

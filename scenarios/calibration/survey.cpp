@@ -17,8 +17,10 @@ using Clock = std::chrono::steady_clock;
 constexpr int max_passes = 7;
 constexpr std::chrono::seconds time_for_passes{15};
 constexpr int rounds = 9;
-/// A parameter counts as measured if it makes up this much of some primitive probe.
+/// A parameter counts as measured if it makes up this much of some primitive probe,
 constexpr double dominant_share = 0.6;
+/// unless its part in some probe's remaining error is larger than this.
+constexpr double max_share_of_error = 0.05;
 /// Between the quartiles of a probe's passes, for the median probe.
 constexpr double max_quiet_spread = 0.15;
 
@@ -61,13 +63,15 @@ std::vector<std::optional<Origin>> origins_of(const Fit& found, const std::vecto
   std::vector<std::optional<Origin>> origins(left.size());
   for (std::size_t unknown = 0; unknown < origins.size(); ++unknown) {
     if (!found.felt[unknown]) continue;
-    origins[unknown] = Origin::fitted;
+    bool dominates = false;
+    bool is_at_odds = left[unknown] > determined_deviation;
     for (std::size_t probe = 0; probe < probes.size(); ++probe) {
-      if (probes[probe].is_primitive() && left[unknown] <= determined_deviation &&
-          found.equations[probe].shares[unknown] >= dominant_share) {
-        origins[unknown] = Origin::measured;
-      }
+      const Equation& equation = found.equations[probe];
+      const double share = equation.shares[unknown];
+      dominates |= probes[probe].is_primitive() && share >= dominant_share;
+      is_at_odds |= std::abs(share * equation.log_error) > max_share_of_error;
     }
+    origins[unknown] = dominates && !is_at_odds ? Origin::measured : Origin::fitted;
   }
   return origins;
 }

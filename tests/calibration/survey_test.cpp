@@ -32,6 +32,7 @@ TEST_CASE("probing a simulated machine of 128 cores recovers its parameters") {
   const Calibration found = survey.solve({});
   INFO(found.summary);
 
+  std::size_t felt = 0;
   std::size_t recovered = 0;
   for (std::size_t index = 0; index < truth.size(); ++index) {
     const Unknown& unknown = unknowns[index];
@@ -39,9 +40,12 @@ TEST_CASE("probing a simulated machine of 128 cores recovers its parameters") {
     const double value = field != nullptr ? found.machine.value(*field)
                                           : found.machine.overheads("shmsim")[unknown.key];
     UNSCOPED_INFO(fmt::format("{}: {:.4g} for {:.4g}", unknown.key, value, truth[index]));
+    if (field != nullptr ? found.machine.origin(*field) == Origin::assumed : value == 0) continue;
+    ++felt;
     if (value == Approx(truth[index]).epsilon(0.1)) ++recovered;
   }
-  CHECK(recovered >= truth.size() * 3 / 4);
+  CHECK(felt >= truth.size() * 5 / 6);
+  CHECK(recovered >= felt * 3 / 4);
 
   for (std::size_t index = 0; index < truth.size(); ++index) {
     const ParameterField* field = find_parameter(unknowns[index].key);

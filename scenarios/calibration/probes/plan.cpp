@@ -46,6 +46,7 @@ class Planner {
       const Placement nearest{first_, partners.begin()->second};
       if (cma_) kernel_copies(nearest);
       messages(nearest);
+      windows(nearest);
       crowds();
       load();
     }
@@ -136,6 +137,15 @@ class Planner {
     }
     for (const std::size_t bytes : {std::size_t{8}, 16 * kib}) {
       add("stream of " + format_size(bytes), two, Benchmark{.op = Op::bandwidth, .bytes = bytes});
+    }
+  }
+
+  void windows(const Placement& two) {
+    add("put of 8", two, Benchmark{.op = Op::put, .bytes = 8});
+    add("accumulate of 64", two, Benchmark{.op = Op::accumulate, .bytes = 64});
+    for (const std::size_t bytes : {kib / 4, 8 * kib}) {
+      add("strided put of " + format_size(bytes), two,
+          Benchmark{.op = Op::strided, .bytes = bytes});
     }
   }
 

@@ -122,21 +122,22 @@ double time_step(Comm& comm, MessageProbe step, int trials) {
 }
 
 /// As the benchmark does, but a median, which an interrupt does not move.
-double time_benchmark(Comm& comm, const Benchmark& benchmark, int trials) {
+double time_benchmark(Comm& comm, const Benchmark& benchmark, int trials, Content content) {
   constexpr int calls = 2;
   const int operations = operations_per_call(benchmark, comm.size());
-  Workload work(comm, benchmark, Content::timing_only, /*cache_bytes=*/0);
+  Workload work(comm, benchmark, content, /*cache_bytes=*/0);
   time_calls(work, 2 * lap_of_queue(comm) / operations);
   const double ns =
       median_of(trials, [&](int /*number*/) { return in_nanoseconds(time_calls(work, calls)); });
   return keeps_time(benchmark, comm.rank()) ? ns / calls / operations : 0;
 }
 
-RankBody body_of(const Probe& probe, int trials) {
-  return [&probe, trials](Comm& comm) {
+RankBody body_of(const Probe& probe, int trials, Content content) {
+  return [&probe, trials, content](Comm& comm) {
     const auto* step = std::get_if<MessageProbe>(&probe.task);
-    return pack(step != nullptr ? time_step(comm, *step, trials)
-                                : time_benchmark(comm, std::get<Benchmark>(probe.task), trials));
+    return pack(step != nullptr
+                    ? time_step(comm, *step, trials)
+                    : time_benchmark(comm, std::get<Benchmark>(probe.task), trials, content));
   };
 }
 
@@ -146,7 +147,7 @@ double time_simulated(const Probe& probe, const Library& library, const Topology
                       const Parameters& parameters) {
   if (!probe.is_primitive()) {
     return mean_of(run_simulated(library, topology, parameters, probe.placement,
-                                 body_of(probe, simulated_trials)));
+                                 body_of(probe, simulated_trials, Content::timing_only)));
   }
   std::vector<std::string> reports(probe.placement.size());
   sim::run(topology, parameters, probe.placement, [&](sim::Transport& transport) {
@@ -163,7 +164,8 @@ Timed time_native(const Probe& probe, const Library& library, const Topology& ho
   const native::Outcome outcome =
       probe.is_primitive()
           ? native::launch_steadily(seats, primitive)
-          : run_native(library, seats, body_of(probe, native_trials), native::launch_steadily);
+          : run_native(library, seats, body_of(probe, native_trials, Content::real),
+                       native::launch_steadily);
   return {mean_of(outcome.reports), outcome.cores_moved};
 }
 
