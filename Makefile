@@ -1,8 +1,8 @@
-# A thin front for the CMake presets. `demo`, `test` and `bench` first install what they lack.
+# A thin front for the CMake presets. All but `all`, `docs` and `clean` first install what they lack.
 
 JOBS ?= $(shell nproc)
 
-.PHONY: all demo test docs bench accuracy applications clean
+.PHONY: all demo test deb docs bench accuracy applications clean
 
 all:
 	cmake --preset release
@@ -14,10 +14,15 @@ demo:
 	build/shmsim simulate scenarios/examples/allreduce-16.toml
 
 test:
-	@cmake/install-packages build test
+	@cmake/install-packages build test package
 	cmake --preset test
 	cmake --build --preset test --parallel $(JOBS)
 	ctest --preset test
+
+deb:
+	@cmake/install-packages build package
+	@$(MAKE) --no-print-directory all
+	cd build && cpack
 
 # Rewrites the output of the commands that the manual shows.
 docs:

@@ -5,10 +5,12 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <random>
 
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "shmsim/base/digest.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
@@ -41,7 +43,9 @@ bool put(const File& file, std::string_view text) {
 }
 
 bool replace(const fs::path& target, std::string_view text) {
-  const fs::path draft = target.parent_path() / fmt::format(".shmsim-{}.part", getpid());
+  // Hosts that share a folder do not share their process numbers.
+  const fs::path draft =
+      target.parent_path() / fmt::format(".shmsim-{:08x}.part", std::random_device()());
   const File file(std::fopen(draft.c_str(), "wx"));
   if (!file) return false;
   struct stat old{};
@@ -77,6 +81,7 @@ std::string read_text_file(const fs::path& path, std::size_t max_bytes) {
   }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  note_file_read(path, text);
   return text;
 }
 

@@ -5,7 +5,7 @@
 #include "shmsim/scenarios/calibration/from_results.hpp"
 #include "shmsim/scenarios/calibration/survey.hpp"
 
-namespace shmsim {
+namespace shmsim::cli {
 namespace {
 
 constexpr int max_rounds = 1000;
@@ -21,7 +21,7 @@ FitOptions fit_options(const Invocation& invocation) {
   options.rounds = invocation.count("rounds", options.rounds, max_rounds);
   read_names("fit", options.fit);
   read_names("pin", options.pin);
-  invocation.read_each("advise", [&](const auto& text) { options.advise = parse_switch(text); });
+  options.advise = invocation.is_on("advise", options.advise);
   return options;
 }
 
@@ -53,35 +53,37 @@ Report calibrate(const Invocation& invocation) {
 }  // namespace
 
 Command calibrate_command() {
-  std::vector<std::string_view> taken = key_names();
-  std::erase_if(taken, [](std::string_view key) { return key == "format" || key == "verify"; });
   const FitOptions usual;
   return {
-      "calibrate",
-      "What are this machine's parameters, or those of the machine these results came from?",
-      "",
-      "",
-      taken,
-      R"(Without --from, this host is probed. With it, --machine is the base of the fit, and the other
-options select rows or supply what the files lack. The result is a machine file.
-
-Examples:
-  shmsim calibrate -o here.toml
-  shmsim calibrate --machine node.xml --library openmpi-5.0 --ranks 32 --from osu_*.out -o node.toml
-  shmsim calibrate --machine epyc-7h12 --from results.csv --hold-back ranks=30,94 -o mine.toml
-  shmsim calibrate --machine here.toml --library mpich-4 --from osu.out --fit '*_cycles' -o here.toml)",
-      calibrate,
-      {{"from", "FILE...", "Fit to these: CSV, the output of OSU or IMB, or core-to-core matrices"},
-       {"hold-back", "KEY=A,B...",
-        "Score, but do not fit, the rows of such an algorithm, ranks or op"},
-       {"fit", "NAME...", "Fit only these parameters and overheads; * stands for any text"},
-       {"pin", "NAME...", "Keep these at the base's values"},
-       {"sample", "N", fmt::format("Fit at most this many rows (default {})", usual.sample)},
-       {"rounds", "N",
-        fmt::format("Steps of the fit, among which the sample is divided (default {})",
-                    usual.rounds)},
-       {"advise", "SWITCH", "Print benchmarks that would determine more parameters (default on)"},
-       {"name", "NAME", "Of the machine, in the file"}}};
+      .name = "calibrate",
+      .summary =
+          "What are this machine's parameters, or those of the machine these results came from?",
+      .keys = keys_without({"format", "verify"}),
+      .own_options =
+          {{"from", "FILE...",
+            "Fit to these: CSV, the output of OSU or IMB, or core-to-core matrices"},
+           {"hold-back", "KEY=A,B...",
+            "Score, but do not fit, the rows of such an algorithm, ranks or op"},
+           {"fit", "NAME...", "Fit only these parameters and overheads; * stands for any text"},
+           {"pin", "NAME...", "Keep these at the base's values"},
+           {"sample", "N", fmt::format("Fit at most this many rows (default {})", usual.sample)},
+           {"rounds", "N",
+            fmt::format("Steps of the fit, among which the sample is divided (default {})",
+                        usual.rounds)},
+           {"advise",
+            "SWITCH",
+            "Print benchmarks that would determine more parameters (default on)",
+            {"on", "off"}},
+           {"name", "NAME", "Of the machine, in the file"}},
+      .description =
+          "Without --from, this host is probed. With it, --machine is the base of the fit, and the "
+          "other options select rows or supply what the files lack. The result is a machine file.",
+      .examples =
+          {"-o here.toml",
+           "--machine node.xml --library openmpi-5.0 --ranks 32 --from osu_*.out -o node.toml",
+           "--machine epyc-7h12 --from results.csv --hold-back ranks=30,94 -o mine.toml",
+           "--machine here.toml --library mpich-4 --from osu.out --fit '*_cycles' -o here.toml"},
+      .perform = calibrate};
 }
 
-}  // namespace shmsim
+}  // namespace shmsim::cli

@@ -1,54 +1,46 @@
 #include "command.hpp"
 
-#include "shmsim/base/files.hpp"
+#include <algorithm>
 
-namespace shmsim {
-namespace {
+namespace shmsim::cli {
 
-namespace fs = std::filesystem;
-
-bool is_same_file(const fs::path& a, const fs::path& b) {
-  return fs::weakly_canonical(fs::absolute(a)) == fs::weakly_canonical(fs::absolute(b));
+std::span<const Command> commands() {
+  static const std::vector<Command> table{
+      simulate_command(), run_command(),    explain_command(), calibrate_command(),
+      validate_command(), check_command(),  place_command(),   tune_command(),
+      record_command(),   replay_command(), list_command(),    doctor_command()};
+  return table;
 }
 
-}  // namespace
-
-bool is_recording(const std::string& workload) {
-  std::error_code ignored;
-  return fs::is_directory(workload, ignored);
+std::vector<Option> Command::options() const {
+  std::vector<Option> all = own_options;
+  for (const std::string_view key : keys) {
+    Option& option = all.emplace_back(option_for(find_key(key)));
+    if (std::ranges::count(own_presets, key) > 0) option.preset = {};
+  }
+  const bool runs_another = argument.kind == Argument::Kind::command_line;
+  if (!runs_another) {
+    all.push_back({.name = "plugin",
+                   .value_name = "FILE",
+                   .help = "Compile this C++ file, and add its algorithms; repeatable",
+                   .is_repeatable = true});
+  }
+  all.push_back({"output", runs_another ? "DIR" : "FILE", std::string(output_help)});
+  return all;
 }
 
-bool Invocation::has_recording() const {
-  if (is_recording(argument)) return true;
-  refuse({"speed"}, "has a meaning only beside a recording");
-  return false;
+Option option_for(const Key& key) {
+  return {.name = key.name,
+          .value_name = key.value_name,
+          .help = key.help,
+          .preset = key.preset,
+          .is_repeatable = true};
 }
 
-double Invocation::speed() const {
-  constexpr double most = 1000;
-  double factor = 1;
-  read_each("speed", [&](const std::string& text) {
-    factor = parse_number(text);
-    if (factor < 1 / most || factor > most)
-      throw InputError("{} is not between {} and {}", text, 1 / most, most);
-  });
-  return factor;
+Words keys_without(const Words& unwanted) {
+  Words kept = key_names();
+  for (const std::string_view key : unwanted) std::erase(kept, key);
+  return kept;
 }
 
-std::string Invocation::file_to_write(std::string_view option) const {
-  std::string name;
-  read_each(option, [&](const std::string& file) {
-    if (file.empty()) throw InputError("the name of a file is missing");
-    check_writable(file);
-    const auto refuse_if_same = [&](const std::string& other, std::string_view its_option) {
-      if (its_option == option || other.empty() || !is_same_file(file, other)) return;
-      throw InputError("{} is also the file of --{}", file, its_option);
-    };
-    refuse_if_same(output, "output");
-    for (const std::string& other : values("report")) refuse_if_same(other, "report");
-    name = file;
-  });
-  return name;
-}
-
-}  // namespace shmsim
+}  // namespace shmsim::cli

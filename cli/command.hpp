@@ -1,118 +1,103 @@
-// What the command line needs to know of a command.
+// The one table of commands, from which come the parser, the help, the manual page and completion.
 #pragma once
 
-#include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "shmsim/base/errors.hpp"
-#include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/objective.hpp"
+#include "invocation.hpp"
 #include "shmsim/scenarios/report.hpp"
 
-namespace shmsim {
+namespace shmsim::cli {
 
-/// An option of one command, which is not a key of a scenario.
-struct OwnOption {
+using Words = std::vector<std::string_view>;
+
+template <class Names>
+Words words_of(const Names& names) {
+  return {names.begin(), names.end()};
+}
+
+struct Option {
   std::string_view name;
-  std::string_view value_name;  ///< Ends in "..." if the option takes several values.
+  /// Empty for a flag. Ends in "..." if several values may follow the option.
+  std::string_view value_name;
   std::string help;
+  Words choices;            ///< For completion, if they are few and fixed.
+  std::string_view preset;  ///< For the help.
+  bool is_repeatable = false;
 };
 
-inline const OwnOption objective_option{
-    "objective", "NAME", "The time to make least: mean (default), or max over the ranks"};
-inline const OwnOption report_option{"report", "FILE", "Also write one HTML page with charts"};
-inline const OwnOption speed_option{
+inline const Option objective_option{
+    "objective", "NAME", "The time to make least: mean (default), or max over the ranks",
+    words_of(objective_names)};
+inline const Option report_option{"report", "FILE", "Also write one HTML page with charts"};
+inline const Option speed_option{
     "speed", "FACTOR", "For a recording: how many times as fast the machine computes (default 1)"};
 
-bool is_recording(const std::string& workload);
-
-struct Invocation {
-  std::string argument;
-  Scenario scenario;
-  const Registry& registry;
-  std::map<std::string_view, std::vector<std::string>> own_options;  ///< Those that were given.
-  OnProgress on_progress;
-  std::string output;  ///< The file that the report will go to, if any.
-  std::vector<std::string> plugins;
-  std::vector<const Algorithm*> plugged_in;  ///< What those added.
-  std::vector<std::string> words;            ///< Of a COMMAND.
-
-  std::vector<std::string> values(std::string_view option) const {
-    const auto found = own_options.find(option);
-    return found == own_options.end() ? std::vector<std::string>() : found->second;
-  }
-
-  /// Calls `read` with each value, and names the option in any complaint.
-  template <class Read>
-  void read_each(std::string_view option, Read read) const {
-    for (const std::string& value : values(option)) {
-      blaming(fmt::format("--{}", option), [&] { read(value); });
-    }
-  }
-
-  int count(std::string_view option, int usual, std::int64_t max) const {
-    read_each(option,
-              [&](const auto& text) { usual = static_cast<int>(parse_integer(text, 1, max)); });
-    return usual;
-  }
-
-  Objective objective() const {
-    Objective chosen = Objective::mean;
-    read_each("objective", [&](const auto& text) {
-      chosen = parse_enum<Objective>("objective", text, objective_names);
-    });
-    return chosen;
-  }
-
-  /// Whether the WORKLOAD is a recording. Throws InputError if it is not, but has a `--speed`.
-  bool has_recording() const;
-  double speed() const;
-
-  /// The file that an option names for writing, or nothing. Throws InputError if that would fail,
-  /// or overwrite another of the command's files.
-  std::string file_to_write(std::string_view option) const;
-
-  /// Throws InputError if one of the options was given.
-  void refuse(const std::vector<std::string_view>& options, std::string_view reason) const {
-    for (const std::string_view option : options) {
-      if (own_options.contains(option)) throw InputError("--{} {}", option, reason);
-    }
-  }
+/// What follows a command without an option's name.
+struct Argument {
+  enum class Kind : std::uint8_t {
+    none,
+    word,
+    scenario,
+    workload,      ///< A scenario or a recording.
+    command_line,  ///< Another program's. The output of such a command is a directory.
+  };
+  Kind kind = Kind::none;
+  std::string_view name;
+  std::string help;
+  Words choices;
 };
 
-inline constexpr std::string_view scenario_argument = "SCENARIO";
-inline constexpr std::string_view scenario_help =
-    "A TOML file with the options' names as keys; options override it";
-inline constexpr std::string_view workload_argument = "WORKLOAD";
-inline constexpr std::string_view workload_help =
-    "A scenario's TOML file, which options override, or the directory of a recording";
-/// Another program's command line. The output of such a command is a directory.
-inline constexpr std::string_view command_argument = "COMMAND";
-
-inline constexpr std::string_view usual_output_help = "Write here instead of to standard output";
+inline const Argument scenario_argument{
+    Argument::Kind::scenario, "SCENARIO",
+    "A TOML file with the options' names as keys; options override it"};
+inline const Argument workload_argument{
+    Argument::Kind::workload, "WORKLOAD",
+    "A scenario's TOML file, which options override, or the directory of a recording"};
 
 struct Command {
   std::string_view name;
   std::string_view summary;
-  std::string_view argument;  ///< Its name in the help, or none.
-  std::string argument_help;
-  std::vector<std::string_view> keys;
-  std::string_view examples;
-  Report (*perform)(const Invocation&);
-  std::vector<OwnOption> own_options;
-  std::string_view output_help = usual_output_help;
-  std::vector<std::string_view> own_presets;  ///< Keys that it fills in itself, as `examples` says.
+  Argument argument;
+  Words keys;         ///< Those of a scenario that it takes as options.
+  Words own_presets;  ///< Keys that it fills in itself, as its description says.
+  std::vector<Option> own_options;
+  std::string_view output_help = "Write here instead of to standard output";
+  std::string_view description;
+  Words examples;  ///< What follows `shmsim NAME`.
+  Report (*perform)(const Invocation&) = nullptr;
+
+  /// Its own, its keys, `--plugin` and `--output`.
+  std::vector<Option> options() const;
 };
+
+std::span<const Command> commands();
+
+Option option_for(const Key& key);
+/// All keys but these.
+Words keys_without(const Words& unwanted);
+
+inline constexpr std::string_view program_summary =
+    "Simulates MPI inside a node, or runs the same code for real";
+inline constexpr std::string_view exit_statuses =
+    "0 success; 1 a run or a check failed; 2 bad usage or bad input";
+/// Those that go with no command.
+inline const std::vector<Option> program_options{
+    {"version", "", "Print the version"}, {"manual", "", "Print the manual page, for `man -l -`"}};
 
 Command calibrate_command();
 Command check_command();
+Command doctor_command();
 Command explain_command();
+Command list_command();
 Command place_command();
 Command record_command();
 Command replay_command();
+Command run_command();
+Command simulate_command();
 Command tune_command();
 Command validate_command();
 
-}  // namespace shmsim
+}  // namespace shmsim::cli

@@ -1,9 +1,10 @@
+// `shmsim explain`
 #include "shmsim/scenarios/explain/explain.hpp"
 
 #include "command.hpp"
 #include "shmsim/scenarios/replay/replay.hpp"
 
-namespace shmsim {
+namespace shmsim::cli {
 namespace {
 
 Report explain_cases(const Invocation& invocation) {
@@ -20,22 +21,22 @@ Report explain_cases(const Invocation& invocation) {
 }  // namespace
 
 Command explain_command() {
-  return {"explain",
-          "What runs, and where does the time go?",
-          workload_argument,
-          std::string(workload_help),
-          key_names(),
-          R"(One case or two are explained in full. Each after the first is compared with the first.
-
-Examples:
-  shmsim explain --machine xeon-6126 --library openmpi-4.1 --ranks 16 --bytes 8
-  shmsim explain --machine xeon-6126 --op pingpong --bytes 1M --set cma=on,off
-  shmsim explain --machine epyc-7h12 --op bcast --ranks 128 --bytes 64K --trace bcast.json
-  shmsim explain lj --machine xeon-6126 --placement socket)",
-          explain_cases,
-          {{"trace", "FILE", "Write a timeline of the explained calls, which Perfetto opens"},
-           speed_option,
-           report_option}};
+  return {
+      .name = "explain",
+      .summary = "What runs, and where does the time go?",
+      .argument = workload_argument,
+      .keys = key_names(),
+      .own_options = {{"trace", "FILE",
+                       "Write a timeline of the explained calls, which Perfetto opens"},
+                      speed_option,
+                      report_option},
+      .description =
+          "One case or two are explained in full. Each after the first is compared with the first.",
+      .examples = {"--machine xeon-6126 --library openmpi-4.1 --ranks 16 --bytes 8",
+                   "--machine xeon-6126 --op pingpong --bytes 1M --set cma=on,off",
+                   "--machine epyc-7h12 --op bcast --ranks 128 --bytes 64K --trace bcast.json",
+                   "lj --machine xeon-6126 --placement socket"},
+      .perform = explain_cases};
 }
 
-}  // namespace shmsim
+}  // namespace shmsim::cli

@@ -4,7 +4,7 @@
 #include "command.hpp"
 #include "shmsim/scenarios/replay/replay.hpp"
 
-namespace shmsim {
+namespace shmsim::cli {
 namespace {
 
 constexpr int max_tries = 1'000'000;
@@ -26,25 +26,26 @@ Report place_ranks(const Invocation& invocation) {
 
 Command place_command() {
   return {
-      "place",
-      "Where should ranks go?",
-      workload_argument,
-      std::string(workload_help),
-      key_names(),
-      R"(The search starts from the standard policies, from --placement, and from a partition of the
-communication graph. Each case gets its own; the rankfile is the one that serves all best.
-
-Examples:
-  shmsim place --machine epyc-7h12 --library openmpi-4.1 --op bcast --ranks 16 --bytes 1M -o ranks
-  shmsim place --machine node.xml --matrix halo.csv -o ranks --report place.html
-  shmsim place lj --machine xeon-6126 -o ranks)",
-      place_ranks,
-      {{"matrix", "FILE", "Place this instead of an operation: bytes, with a row for each sender"},
-       objective_option,
-       {"tries", "N", "Moves to simulate (default 256, and fewer for large cases)"},
-       speed_option,
-       report_option},
-      "Write an Open MPI rankfile here"};
+      .name = "place",
+      .summary = "Where should ranks go?",
+      .argument = workload_argument,
+      .keys = key_names(),
+      .own_options = {{"matrix", "FILE",
+                       "Place this instead of an operation: bytes, with a row for each sender"},
+                      objective_option,
+                      {"tries", "N", "Moves to simulate (default 256, and fewer for large cases)"},
+                      speed_option,
+                      report_option},
+      .output_help = "Write an Open MPI rankfile here",
+      .description =
+          "The search starts from the standard policies, from --placement, and from a partition of "
+          "the communication graph. Each case gets its own; the rankfile is the one that serves "
+          "all best.",
+      .examples =
+          {"--machine epyc-7h12 --library openmpi-4.1 --op bcast --ranks 16 --bytes 1M -o ranks",
+           "--machine node.xml --matrix halo.csv -o ranks --report place.html",
+           "lj --machine xeon-6126 -o ranks"},
+      .perform = place_ranks};
 }
 
-}  // namespace shmsim
+}  // namespace shmsim::cli

@@ -3,32 +3,30 @@
 
 #include "command.hpp"
 
-namespace shmsim {
+namespace shmsim::cli {
 namespace {
 
 Report record(const Invocation& invocation) {
-  std::optional<Mpi> mpi;
-  invocation.read_each("mpi",
-                       [&](const auto& text) { mpi = parse_enum<Mpi>("MPI", text, mpi_names); });
-  return record_application(invocation.words, invocation.output, mpi);
+  return record_application(invocation.words, invocation.output,
+                            invocation.choice<Mpi>("mpi", mpi_names));
 }
 
 }  // namespace
 
 Command record_command() {
-  return {"record",
-          "What does my application do?",
-          command_argument,
-          "After --, the command that starts the MPI job",
-          {},
-          R"(The program is not changed or recompiled. More ranks than cores are fine.
-
-Examples:
-  shmsim record -o lj -- mpirun -np 16 --oversubscribe lmp -in in.lj
-  shmsim record -o job --mpi mpich -- ./job.sh)",
-          record,
-          {{"mpi", "NAME", "openmpi or mpich (default: that of the command, or of mpirun)"}},
-          "The recording's directory, which must be new or empty"};
+  return {
+      .name = "record",
+      .summary = "What does my application do?",
+      .argument = {Argument::Kind::command_line, "COMMAND",
+                   "After --, the command that starts the MPI job"},
+      .own_options = {{"mpi", "NAME",
+                       "openmpi or mpich (default: that of the command, or of mpirun)",
+                       words_of(mpi_names)}},
+      .output_help = "The recording's directory, which must be new or empty",
+      .description = "The program is not changed or recompiled. More ranks than cores are fine.",
+      .examples = {"-o lj -- mpirun -np 16 --oversubscribe lmp -in in.lj",
+                   "-o job --mpi mpich -- ./job.sh"},
+      .perform = record};
 }
 
-}  // namespace shmsim
+}  // namespace shmsim::cli

@@ -3,16 +3,14 @@
 
 #include "command.hpp"
 
-namespace shmsim {
+namespace shmsim::cli {
 namespace {
 
 Report replay(const Invocation& invocation) {
-  if (invocation.argument.empty())
+  if (invocation.argument.empty()) {
     throw InputError("replay what? Name the directory of a recording");
-  std::optional<ReplayTable> table;
-  invocation.read_each("table", [&](const auto& text) {
-    table = parse_enum<ReplayTable>("table", text, replay_table_names);
-  });
+  }
+  const auto table = invocation.choice<ReplayTable>("table", replay_table_names);
   const ReplayOptions options{invocation.speed()};
   return replay_recording(Recording(invocation.argument), invocation.scenario, invocation.registry,
                           options, table);
@@ -21,23 +19,23 @@ Report replay(const Invocation& invocation) {
 }  // namespace
 
 Command replay_command() {
-  return {"replay",
-          "How would my application do there?",
-          "DIR",
-          "What `shmsim record` wrote",
-          replay_keys(),
-          R"(Without --library, that which was recorded. An option takes a list, and lists multiply.
-
-Examples:
-  shmsim replay lj --machine xeon-6126 --placement core,socket
-  shmsim replay lj --machine epyc-7h12 --library openmpi-4.1,shmsim --speed 1.2 --report lj.html
-  shmsim replay lj --machine xeon-6126 --table matrix --format csv)",
-          replay,
-          {speed_option,
-           {"table", "NAME", "Only this one, in full: totals, calls or matrix"},
-           report_option},
-          usual_output_help,
-          {"library"}};
+  return {
+      .name = "replay",
+      .summary = "How would my application do there?",
+      .argument = {Argument::Kind::word, "DIR", "What `shmsim record` wrote"},
+      .keys = replay_keys(),
+      .own_presets = {"library"},
+      .own_options = {speed_option,
+                      {"table", "NAME", "Only this one, in full: totals, calls or matrix",
+                       words_of(replay_table_names)},
+                      report_option},
+      .description =
+          "Without --library, that which was recorded. An option takes a list, and lists multiply.",
+      .examples =
+          {"lj --machine xeon-6126 --placement core,socket",
+           "lj --machine epyc-7h12 --library openmpi-4.1,shmsim --speed 1.2 --report lj.html",
+           "lj --machine xeon-6126 --table matrix --format csv"},
+      .perform = replay};
 }
 
-}  // namespace shmsim
+}  // namespace shmsim::cli

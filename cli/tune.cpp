@@ -4,14 +4,12 @@
 #include "command.hpp"
 #include "shmsim/scenarios/replay/replay.hpp"
 
-namespace shmsim {
+namespace shmsim::cli {
 namespace {
 
 Report tune(const Invocation& invocation) {
   TuneOptions options{.objective = invocation.objective(), .file = invocation.output};
-  invocation.read_each("effort", [&](const auto& text) {
-    options.effort = parse_enum<Effort>("effort", text, effort_names);
-  });
+  options.effort = invocation.choice<Effort>("effort", effort_names).value_or(options.effort);
   if (invocation.has_recording()) {
     return tune_recording(Recording(invocation.argument), invocation.scenario, invocation.registry,
                           options, invocation.on_progress);
@@ -22,26 +20,27 @@ Report tune(const Invocation& invocation) {
 }  // namespace
 
 Command tune_command() {
-  return {
-      "tune",
-      "Which algorithm at which size?",
-      workload_argument,
-      std::string(workload_help),
-      key_names(),
-      R"(Without --op and --ranks, all collectives are tuned for 2 to 16 ranks. Several machines or
-placements get one table, which is safest on all; of several values of a setting, the best is kept.
-
-Examples:
-  shmsim tune --machine xeon-6126 --library openmpi-4.1 -o rules.conf
-  shmsim tune --machine xeon-6126,epyc-7h12 --library mpich-4 --op alltoall -o selection.json
-  shmsim tune --machine node.toml --op bcast --ranks 32 --set eager_limit=4K,64K -o mine.toml
-  shmsim tune lj --machine xeon-6126 --library shmsim -o lj.toml)",
-      tune,
-      {objective_option,
-       {"effort", "NAME", "quick (default), or full: prune nothing, and time as simulate does"},
-       report_option},
-      "Write the library's tuning file here",
-      {"op", "ranks"}};
+  return {.name = "tune",
+          .summary = "Which algorithm at which size?",
+          .argument = workload_argument,
+          .keys = key_names(),
+          .own_presets = {"op", "ranks"},
+          .own_options = {objective_option,
+                          {"effort", "NAME",
+                           "quick (default), or full: prune nothing, and time as simulate does",
+                           words_of(effort_names)},
+                          report_option},
+          .output_help = "Write the library's tuning file here",
+          .description =
+              "Without --op and --ranks, all collectives are tuned for 2 to 16 ranks. Several "
+              "machines or placements get one table, which is safest on all; of several values of "
+              "a setting, the best is kept.",
+          .examples =
+              {"--machine xeon-6126 --library openmpi-4.1 -o rules.conf",
+               "--machine xeon-6126,epyc-7h12 --library mpich-4 --op alltoall -o selection.json",
+               "--machine node.toml --op bcast --ranks 32 --set eager_limit=4K,64K -o mine.toml",
+               "lj --machine xeon-6126 --library shmsim -o lj.toml"},
+          .perform = tune};
 }
 
-}  // namespace shmsim
+}  // namespace shmsim::cli

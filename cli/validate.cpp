@@ -6,7 +6,7 @@
 #include "shmsim/scenarios/validation/on_host.hpp"
 #include "shmsim/scenarios/validation/score_report.hpp"
 
-namespace shmsim {
+namespace shmsim::cli {
 namespace {
 
 constexpr int usual_runs = 5;
@@ -60,26 +60,26 @@ Report validate(const Invocation& invocation) {
 
 Command validate_command() {
   return {
-      "validate",
-      "How far off are the predictions?",
-      scenario_argument,
-      std::string(scenario_help),
-      key_names(),
-      R"(Without --against, cases run on this host and are simulated on its calibration; without --op,
-they are a standard set. With --against, options select rows or supply what the files lack.
-
-Examples:
-  shmsim validate --save here.toml
-  shmsim validate --machine here.toml --op allreduce --algorithm all --bytes 8,64K
-  shmsim validate --against results.csv --machine epyc-7h12 --op bcast --max-error 10
-  shmsim validate --against osu_bcast.out --machine node.toml --library mpich-4 --ranks 32)",
-      validate,
-      {{"against", "FILE...", "Score these results: CSV, or the output of OSU or IMB"},
-       {"max-error", "PCT",
-        "Fail if an operation's median error is higher; 6/20 also limits the 90th percentile"},
-       {"runs", "N", fmt::format("Native runs of each case (default {})", usual_runs)},
-       {"save", "FILE", "Write the host's machine file, with the errors that were seen"},
-       report_option}};
+      .name = "validate",
+      .summary = "How far off are the predictions?",
+      .argument = scenario_argument,
+      .keys = key_names(),
+      .own_options =
+          {{"against", "FILE...", "Score these results: CSV, or the output of OSU or IMB"},
+           {"max-error", "PCT",
+            "Fail if an operation's median error is higher; 6/20 also limits the 90th percentile"},
+           {"runs", "N", fmt::format("Native runs of each case (default {})", usual_runs)},
+           {"save", "FILE", "Write the host's machine file, with the errors that were seen"},
+           report_option},
+      .description =
+          "Without --against, cases run on this host and are simulated on its calibration; without "
+          "--op, they are a standard set. With --against, options select rows or supply what the "
+          "files lack.",
+      .examples = {"--save here.toml",
+                   "--machine here.toml --op allreduce --algorithm all --bytes 8,64K",
+                   "--against results.csv --machine epyc-7h12 --op bcast --max-error 10",
+                   "--against osu_bcast.out --machine node.toml --library mpich-4 --ranks 32"},
+      .perform = validate};
 }
 
-}  // namespace shmsim
+}  // namespace shmsim::cli

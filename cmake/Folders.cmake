@@ -12,8 +12,11 @@ function(shmsim_folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(shmsim_${folder} STATIC ${sources})
   add_library(shmsim::${folder} ALIAS shmsim_${folder})
+  set_target_properties(shmsim_${folder} PROPERTIES EXPORT_NAME ${folder})
   target_compile_features(shmsim_${folder} PUBLIC cxx_std_20)
-  target_include_directories(shmsim_${folder} PUBLIC ${includes})
+  target_include_directories(shmsim_${folder} PUBLIC $<BUILD_INTERFACE:${includes}>)
+  # Whoever links the installed library has no need of these two, which are only headers.
+  list(TRANSFORM ARG_USES_PRIVATELY REPLACE "^(nlohmann_json|Eigen3)::.+" "$<BUILD_INTERFACE:\\0>")
   target_link_libraries(shmsim_${folder} PUBLIC ${ARG_USES} PRIVATE ${ARG_USES_PRIVATELY})
 endfunction()
 

@@ -10,7 +10,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "shmsim/native/system.hpp"
+#include "shmsim/base/posix.hpp"
+#include "shmsim/native/seccomp.hpp"
 
 namespace shmsim::native {
 namespace {
@@ -60,7 +61,9 @@ Cma::Cma(const Job& job) {
 
   const Target next = targets[(job.rank + 1) % job.size];
   std::byte moved{};
-  const bool works = transfer(process_vm_readv, next.process, {&moved, 1}, next.probe) &&
+  errno = EPERM;
+  const bool works = !cma_is_fatal() &&
+                     transfer(process_vm_readv, next.process, {&moved, 1}, next.probe) &&
                      transfer(process_vm_writev, next.process, {&moved, 1}, next.probe);
   refusal_ = std::ranges::max(job.exchange(works ? 0 : errno));
 }

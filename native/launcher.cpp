@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "shmsim/native/cpus.hpp"
+#include "shmsim/native/seccomp.hpp"
 #include "shmsim/native/system.hpp"
 
 namespace shmsim::native {
@@ -78,6 +79,7 @@ Outcome launch(std::span<const Seat> seats, const Body& body) {
   const Cpus& cpus = Cpus::of_host();
   const Board board(seats.size());
   const pid_t launcher = getpid();
+  rehearse_cma();
 
   Outcome outcome{.oversubscribed = is_oversubscribed(seats)};
   outcome.reports = run_processes(ranks, [&](int rank) {

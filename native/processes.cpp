@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shmsim/native/system.hpp"
+#include "shmsim/base/posix.hpp"
 
 namespace shmsim::native {
 namespace {
@@ -50,23 +50,13 @@ class Interrupts {
   void throw_if_any() const {
     signalfd_siginfo arrival{};
     if (read(descriptor(), &arrival, sizeof arrival) <= 0) return;
-    throw Interrupted("{}: all ranks were stopped",
-                      arrival.ssi_signo == SIGINT ? "interrupted" : "terminated");
+    throw Interrupted(static_cast<int>(arrival.ssi_signo));
   }
 
  private:
   Descriptor arrivals_;
   sigset_t former_mask_{};
 };
-
-/// Safe in a signal handler.
-void write_all(int descriptor, std::string_view text) {
-  while (!text.empty()) {
-    const ssize_t written = write(descriptor, text.data(), text.size());
-    if (written < 0 && errno != EINTR) return;
-    if (written > 0) text.remove_prefix(written);
-  }
-}
 
 void end_as_orphan(int /*signal*/) {
   write_all(STDERR_FILENO, "shmsim: the launcher was killed, so its ranks stop\n");
@@ -118,7 +108,7 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process() {
     stop();
-    if (running()) reap();
+    if (running()) bury();
   }
 
   bool running() const { return static_cast<bool>(pipe_); }
@@ -133,7 +123,7 @@ class Process {
     std::array<char, 4096> buffer{};
     const ssize_t count = read(descriptor(), buffer.data(), buffer.size());
     if (count > 0) text_.append(buffer.data(), count);
-    if (count == 0) reap();
+    if (count == 0) bury();
   }
 
   bool died() const { return !running() && !ending_; }
@@ -151,9 +141,8 @@ class Process {
   }
 
  private:
-  void reap() {
-    while (waitpid(id_, &status_, 0) < 0 && errno == EINTR) {
-    }
+  void bury() {
+    status_ = reap(id_);
     pipe_ = Descriptor();
     if (status_ != 0 || text_.empty()) return;
     ending_ = static_cast<Ending>(text_.back());
@@ -222,6 +211,10 @@ class Processes {
 };
 
 }  // namespace
+
+Interrupted::Interrupted(int its_signal)
+    : RunError("{}: all ranks were stopped", its_signal == SIGINT ? "interrupted" : "terminated"),
+      signal(its_signal) {}
 
 std::vector<std::string> run_processes(int ranks, const Body& body) {
   Processes processes;

@@ -12,7 +12,9 @@ namespace shmsim::native {
 /// Ctrl-C or SIGTERM ended the job: the user wants no further one either.
 class Interrupted : public RunError {
  public:
-  using RunError::RunError;
+  explicit Interrupted(int its_signal);
+
+  int signal;
 };
 
 /// Forks a process for each rank, and returns what `body` returned in each. If one throws or dies,

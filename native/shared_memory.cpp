@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
@@ -15,6 +16,14 @@
 
 namespace shmsim::native {
 namespace {
+
+/// Nothing, with `errno` set, if it fails.
+Descriptor create_private(std::string_view label) {
+  Descriptor file(memfd_create(fmt::format("shmsim {:.200}", label).c_str(), MFD_CLOEXEC));
+  // By itself it has the mode 777, and only the rules of /proc keep other users out.
+  if (file) fchmod(file.number(), S_IRUSR | S_IWUSR);
+  return file;
+}
 
 /// Makes pages exist, on the caller's NUMA node. Returns an `errno`, where a first touch that
 /// found no memory would raise SIGBUS.
@@ -86,8 +95,7 @@ Bytes SharedMemory::allocate(const Group& group, std::size_t bytes, Home home,
 
   // The kernel would rather kill a process than refuse it memory, so ask first.
   const bool fits = member != 0 || pages <= available_shared_memory() / page_bytes;
-  const std::string name = fmt::format("shmsim {:.200}", label);
-  Descriptor file(member == 0 && fits ? memfd_create(name.c_str(), MFD_CLOEXEC) : -1);
+  Descriptor file = member == 0 && fits ? create_private(label) : Descriptor();
   const int creation_error = fits ? errno : ENOMEM;
   fail_together(member == 0 && !file ? creation_error : 0);
 

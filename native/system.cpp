@@ -1,8 +1,6 @@
 #include "shmsim/native/system.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <limits>
@@ -10,7 +8,6 @@
 
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/units.hpp"
@@ -59,14 +56,6 @@ std::size_t control_group_limit() {
 }
 
 }  // namespace
-
-void fail(std::string_view what) {
-  throw RunError("cannot {}: {}", what, std::strerror(errno));
-}
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
 
 Bytes map(std::size_t bytes, int flags, const Descriptor& file) {
   void* start = mmap(nullptr, std::max<std::size_t>(bytes, 1), PROT_READ | PROT_WRITE, flags,

@@ -1,33 +1,13 @@
-// Descriptors, mappings and the host's memory, with errors as RunError.
+// Mappings and the host's memory, with errors as RunError.
 #pragma once
 
-#include <string_view>
-#include <utility>
-
 #include "shmsim/algorithms/memory.hpp"
+#include "shmsim/base/posix.hpp"
 
 namespace shmsim::native {
 
-/// Throws "cannot <what>: <the text of errno>".
-[[noreturn]] void fail(std::string_view what);
-
-/// Owns a file descriptor, or nothing if its number is negative.
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  int number() const { return number_; }
-  explicit operator bool() const { return number_ >= 0; }
-
- private:
-  int number_;
-};
+using shmsim::Descriptor;
+using shmsim::fail;
 
 /// Readable and writable pages, with mmap's `flags`. Even an empty mapping has its own address.
 Bytes map(std::size_t bytes, int flags, const Descriptor& file = Descriptor());

@@ -1,5 +1,4 @@
 # The two libraries that an MPI job preloads, for each MPI that is installed.
-include(GNUInstallDirs)
 pkg_check_modules(openmpi QUIET IMPORTED_TARGET ompi-c)
 pkg_check_modules(mpich QUIET IMPORTED_TARGET mpich)
 
@@ -24,7 +23,6 @@ function(shmsim_pmpi name mpi uses)
   target_link_options(${target} PRIVATE LINKER:--no-undefined
                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR}/shmsim)
   add_dependencies(shmsim ${target})
 endfunction()
 
@@ -36,6 +34,6 @@ foreach(mpi openmpi mpich)
   endif()
 endforeach()
 
-file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/shmsim)
-set_property(SOURCE ../scenarios/replay/preload.cpp TARGET_DIRECTORY shmsim_scenarios
-             PROPERTY COMPILE_DEFINITIONS SHMSIM_LIBRARIES_FROM_PROGRAM="${from_program}")
+get_directory_property(targets BUILDSYSTEM_TARGETS)
+list(FILTER targets INCLUDE REGEX "^shmsim-")
+set(shmsim_preloads ${targets} PARENT_SCOPE)

@@ -47,8 +47,9 @@ Cell per_microsecond(Row row, double amount) {
 
 /// Over all ranks.
 Cell updates_per_second(Row row) {
-  if (benchmark(row).op != Op::gups || !row.measurement || row.measurement->latency_us <= 0)
+  if (benchmark(row).op != Op::gups || !row.measurement || row.measurement->latency_us <= 0) {
     return {};
+  }
   return integer(std::llround(asked(row).ranks * 1e6 / row.measurement->latency_us));
 }
 

@@ -1,4 +1,4 @@
-// What a simulation can report, on its way back from a worker.
+// A measurement on its way back from a worker, or into a journal.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -8,6 +8,8 @@
 namespace shmsim {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, latency_us, min_us, max_us, iterations, ran,
-                                   extrapolated, protocol, verified, checked_updates, lost_updates)
+                                   extrapolated, reasons, protocol, verified, checked_updates,
+                                   lost_updates, oversubscribed, cores_moved, cma_refusal,
+                                   pin_failure)
 
 }  // namespace shmsim

@@ -39,26 +39,21 @@ std::vector<std::string> failures_of(const std::vector<Result>& results) {
 
 Report report_of(const std::vector<Result>& results, Format format) {
   Report report = report_of(results, Grid{}, format);
-  if (format == Format::table) report.output = format_table(results);
+  if (format == Format::table && !results.empty()) report.output = format_table(results);
   return report;
 }
 
 Report report_of(const std::vector<Result>& results, const Grid& added, Format format) {
   Report report{.failures = failures_of(results)};
-  report.page = [results, added] {
-    return page_of(results, side_by_side(grid_of(results), added));
-  };
+  if (!results.empty()) {
+    report.page = [results, added] {
+      return page_of(results, side_by_side(grid_of(results), added));
+    };
+  }
   if (format == Format::table) return report;
   report.output = format_grid(side_by_side(grid_of(results), added), format);
   report.notes = distinct_notes(results);
   return report;
-}
-
-std::string format_page(const Report& report, std::string_view command) {
-  std::vector<std::string> remarks = report.notes;
-  if (!report.summary.empty()) remarks.push_back(report.summary);
-  remarks.insert(remarks.end(), report.failures.begin(), report.failures.end());
-  return format_page(report.page(), command, remarks);
 }
 
 Report measure_scenario(const Scenario& scenario, const Registry& registry, Backend backend,

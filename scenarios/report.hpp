@@ -1,6 +1,7 @@
 // What a command has to say, and where each part of it goes.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
@@ -20,6 +21,8 @@ struct Report {
   /// output.
   std::optional<std::string> product;
   std::function<Page()> page;  ///< For `--report`, if there are results.
+  /// A file that is to be removed once the output is safely written.
+  std::filesystem::path scaffolding;
 };
 
 /// The first few cases that failed, and how many did.
@@ -32,10 +35,8 @@ Report report_of(const std::vector<Result>& results, Format format);
 /// only CSV and JSON come with any output.
 Report report_of(const std::vector<Result>& results, const Grid& added, Format format);
 
-/// The report has a page.
-std::string format_page(const Report& report, std::string_view command);
-
-/// `simulate` and `run`. Throws InputError before any work starts, or RunError on an interrupt.
+/// A sweep that leaves no file. Throws InputError before any work starts, or RunError on an
+/// interrupt.
 Report measure_scenario(const Scenario& scenario, const Registry& registry, Backend backend,
                         const OnProgress& on_progress = {});
 

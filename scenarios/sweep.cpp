@@ -11,18 +11,20 @@ namespace shmsim {
 namespace {
 
 using Indices = std::vector<std::size_t>;
+using OnResult = std::function<void(std::size_t)>;
 
-Indices cases_for(Backend backend, const std::vector<Result>& results) {
+Indices left_for(Backend backend, const std::vector<Result>& results) {
   Indices indices;
   for (std::size_t index = 0; index < results.size(); ++index) {
-    if (results[index].resolved.backend == backend) indices.push_back(index);
+    const Result& result = results[index];
+    if (!result.measurement && result.resolved.backend == backend) indices.push_back(index);
   }
   return indices;
 }
 
-void simulate_all(std::vector<Result>& results, int jobs, const std::function<void()>& count) {
+void simulate_all(std::vector<Result>& results, int jobs, const OnResult& on_result) {
   // The biggest start first, so that no worker is left alone with one at the end.
-  Indices order = cases_for(Backend::simulated, results);
+  Indices order = left_for(Backend::simulated, results);
   std::ranges::sort(order, std::greater{}, [&](std::size_t index) {
     const Case& asked = results[index].resolved.asked;
     return std::pair(asked.ranks, asked.benchmark.bytes);
@@ -38,13 +40,13 @@ void simulate_all(std::vector<Result>& results, int jobs, const std::function<vo
     } else {
       results[index].failure = std::move(reply.text);
     }
-    count();
+    on_result(index);
   });
 }
 
-void run_all(std::vector<Result>& results, std::uint64_t seed, const std::function<void()>& count) {
+void run_all(std::vector<Result>& results, std::uint64_t seed, const OnResult& on_result) {
   // Shuffled, so that a slow spell of the host does not fall on one algorithm.
-  Indices order = cases_for(Backend::native, results);
+  Indices order = left_for(Backend::native, results);
   std::ranges::shuffle(order, std::mt19937_64(seed));
   for (const std::size_t index : order) {
     try {
@@ -54,7 +56,7 @@ void run_all(std::vector<Result>& results, std::uint64_t seed, const std::functi
     } catch (const std::exception& error) {
       results[index].failure = error.what();
     }
-    count();
+    on_result(index);
   }
 }
 
@@ -72,17 +74,33 @@ Measurement measure(const ResolvedCase& resolved, Spectator* spectator) {
 
 std::vector<Result> sweep(std::vector<ResolvedCase> cases, const Controls& controls,
                           const OnProgress& on_progress) {
+  std::vector<Result> results = unmeasured(std::move(cases));
+  complete(results, controls, on_progress, [](std::size_t) {});
+  return results;
+}
+
+std::vector<Result> unmeasured(std::vector<ResolvedCase> cases) {
   std::vector<Result> results;
   results.reserve(cases.size());
   for (ResolvedCase& resolved : cases) results.push_back({std::move(resolved)});
+  return results;
+}
 
-  std::size_t done = 0;
-  const auto count = [&] {
+void complete(std::vector<Result>& results, const Controls& controls, const OnProgress& on_progress,
+              const OnResult& on_result) {
+  std::size_t done = count_measured(results);
+  const auto finish = [&](std::size_t index) {
+    if (results[index].measurement) results[index].failure.clear();
+    on_result(index);
     if (on_progress) on_progress(++done, results.size());
   };
-  simulate_all(results, controls.jobs, count);
-  run_all(results, controls.seed, count);
-  return results;
+  simulate_all(results, controls.jobs, finish);
+  run_all(results, controls.seed, finish);
+}
+
+std::size_t count_measured(const std::vector<Result>& results) {
+  return std::ranges::count_if(results,
+                               [](const Result& one) { return one.measurement.has_value(); });
 }
 
 }  // namespace shmsim

@@ -27,4 +27,14 @@ using OnProgress = std::function<void(std::size_t done, std::size_t total)>;
 std::vector<Result> sweep(std::vector<ResolvedCase> cases, const Controls& controls,
                           const OnProgress& on_progress = {});
 
+// The same in two steps, for a caller that has some of the results already.
+
+std::vector<Result> unmeasured(std::vector<ResolvedCase> cases);
+
+/// Measures those that have no measurement, and calls `on_result` with the position of each.
+void complete(std::vector<Result>& results, const Controls& controls, const OnProgress& on_progress,
+              const std::function<void(std::size_t)>& on_result);
+
+std::size_t count_measured(const std::vector<Result>& results);
+
 }  // namespace shmsim

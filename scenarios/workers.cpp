@@ -1,29 +1,26 @@
 #include "shmsim/scenarios/workers.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <memory>
 #include <new>
+#include <tuple>
 #include <vector>
 
 #include <poll.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/base/sockets.hpp"
+#include "shmsim/base/posix.hpp"
 #include "shmsim/native/cpus.hpp"
-#include "shmsim/native/system.hpp"
 
 namespace shmsim {
 namespace {
 
-using native::Descriptor;
 using Work = std::function<std::string(std::size_t)>;
 
 struct ReplyHeader {
@@ -48,9 +45,9 @@ Reply attempt(const Work& work, std::size_t task) {
   while (getppid() == parent && receive_all(socket.number(), &task)) {
     const Reply reply = attempt(work, task);
     const ReplyHeader header{reply.succeeded ? 1U : 0U, reply.text.size()};
-    if (!send_all(socket.number(), &header) ||
-        !send_all(socket.number(), reply.text.data(), header.bytes))
-      break;
+    const bool sent = send_all(socket.number(), &header) &&
+                      send_all(socket.number(), reply.text.data(), header.bytes);
+    if (!sent) break;
   }
   _exit(0);
 }
@@ -59,15 +56,11 @@ Reply attempt(const Work& work, std::size_t task) {
 class Worker {
  public:
   explicit Worker(const Work& work) {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-      native::fail("connect to a worker process; try fewer --jobs");
-    }
-    socket_ = Descriptor(ends[0]);
-    const Descriptor far_end(ends[1]);
+    Descriptor far_end;
+    std::tie(socket_, far_end) = socket_pair("connect to a worker process; try fewer --jobs");
     const pid_t parent = getpid();
     process_ = fork();
-    if (process_ < 0) native::fail("start a worker process; try fewer --jobs");
+    if (process_ < 0) fail("start a worker process; try fewer --jobs");
     if (process_ == 0) serve(far_end, work, parent);
   }
   Worker(const Worker&) = delete;
@@ -75,7 +68,7 @@ class Worker {
   ~Worker() {
     if (!alive()) return;
     kill(process_, SIGKILL);
-    reap();
+    reap(process_);
   }
 
   bool alive() const { return process_ > 0; }
@@ -93,21 +86,13 @@ class Worker {
       Reply reply{header.succeeded != 0, std::string(header.bytes, '\0')};
       if (receive_all(socket_.number(), reply.text.data(), header.bytes)) return reply;
     }
-    const int status = reap();
+    const int status = reap(std::exchange(process_, -1));
     return {false, WIFSIGNALED(status)
                        ? fmt::format("its process died: {}", strsignal(WTERMSIG(status)))
                        : fmt::format("its process exited with status {}", WEXITSTATUS(status))};
   }
 
  private:
-  int reap() {
-    int status = 0;
-    while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
-    }
-    process_ = -1;
-    return status;
-  }
-
   Descriptor socket_;
   pid_t process_ = -1;
   std::size_t task_ = 0;
@@ -120,7 +105,7 @@ std::unique_ptr<Worker> take_ready(Workers& busy) {
   std::vector<pollfd> sockets(busy.size());
   std::ranges::transform(busy, sockets.begin(), &Worker::readable);
   while (poll(sockets.data(), sockets.size(), -1) < 0) {
-    if (errno != EINTR) native::fail("wait for the worker processes");
+    if (errno != EINTR) fail("wait for the worker processes");
   }
   const auto ready = std::ranges::find_if(sockets, &pollfd::revents) - sockets.begin();
   std::unique_ptr<Worker> worker = std::move(busy[ready]);

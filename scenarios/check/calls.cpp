@@ -22,8 +22,9 @@ Value one_of(const std::vector<Value>& values, Value otherwise, std::mt19937_64&
 
 void narrow(Problem& problem, const Draws& draws, std::mt19937_64& random) {
   problem.root = one_of(draws.roots, problem.root, random);
-  if (!draws.reductions.empty())
+  if (!draws.reductions.empty()) {
     problem.reduction = one_of(draws.reductions, Operator::sum, random);
+  }
   if (draws.sizes.empty() && draws.types.empty()) return;
   if (!problem.reduction.built_in()) problem.reduction = Operator::sum;
   problem.bytes = one_of(draws.sizes, problem.bytes, random);

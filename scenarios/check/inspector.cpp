@@ -36,8 +36,9 @@ Inspector::Inspector(int ranks, std::uint64_t seed, Event patience)
 
 Event Inspector::note(int rank) {
   ranks_[rank].last_event = ++events_;
-  if (const auto wanted = stacks_.find(events_); wanted != stacks_.end())
+  if (const auto wanted = stacks_.find(events_); wanted != stacks_.end()) {
     wanted->second = call_stack();
+  }
   return events_;
 }
 

@@ -107,8 +107,9 @@ class Job {
   /// Ranks in a later call only wait for those that are stuck in the earliest.
   void stall(int rank, const Stalled& stalled) {
     if (deadlock_ && position(rank) > position(deadlock_->rank)) return;
-    if (!deadlock_ || position(rank) < position(deadlock_->rank))
+    if (!deadlock_ || position(rank) < position(deadlock_->rank)) {
       deadlock_ = {Fault::Kind::deadlock, rank, {}};
+    }
     deadlock_->clues.push_back({fmt::format("rank {} waits for {}", rank, stalled.waiting_for),
                                 inspector.last_event(rank)});
   }
@@ -121,9 +122,10 @@ class Job {
     if (writer.event > stay.entry()) {
       fault.clues.push_back(
           {fmt::format("rank {} last wrote that byte", writer.rank), writer.event});
-    } else if (stay.last() > 0)
+    } else if (stay.last() > 0) {
       fault.clues.push_back(
           {fmt::format("rank {} took its last step in the call", rank), stay.last()});
+    }
     return fault;
   }
 

@@ -102,14 +102,16 @@ Subjects subjects_of(Scenario scenario, const Registry& registry,
   for (Case& asked : scenario.cases(registry)) {
     if (asked.nodes > 1) throw InputError("--nodes: check runs on one node");
     if (asked.ranks > most_ranks) throw InputError("--ranks: check takes at most {}", most_ranks);
-    if (asked.one_of_all && asked.algorithm.text == name_of(rma::Path::rdma, rma::path_names))
+    if (asked.one_of_all && asked.algorithm.text == name_of(rma::Path::rdma, rma::path_names)) {
       continue;
+    }
     if (!ranks_given && !ranks_suit(asked, resolver)) continue;
     ResolvedCase resolved = resolve(std::move(asked), registry, resolver);
     const Choice* choice = resolved.asked.benchmark.choice();
     if (only_plugins &&
-        (choice == nullptr || std::ranges::count(plugged_in, choice->algorithm) == 0))
+        (choice == nullptr || std::ranges::count(plugged_in, choice->algorithm) == 0)) {
       continue;
+    }
     subjects.cases.push_back(std::move(resolved));
   }
   if (subjects.cases.empty()) {

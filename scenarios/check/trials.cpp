@@ -175,8 +175,9 @@ std::set<std::string> other_values(const Library& library, const Parameter& para
   } else if (parameter.kind == Parameter::Kind::word) {
     for (const std::string_view word : split(parameter.words, '|')) values.emplace(word);
   } else {
-    for (const std::string& step : plain_algorithms(library.registry(), parameter.step))
+    for (const std::string& step : plain_algorithms(library.registry(), parameter.step)) {
       values.insert(step);
+    }
   }
   values.erase(std::string(parameter.preset));
   return values;

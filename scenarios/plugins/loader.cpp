@@ -7,11 +7,10 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/base/units.hpp"
+#include "shmsim/scenarios/last_words.hpp"
 #include "shmsim/scenarios/plugins/cache.hpp"
 
 namespace shmsim {
@@ -21,35 +20,9 @@ constexpr std::array crashes{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 constexpr std::string_view usual_cause =
     "a call's buffers and shared memory cannot be dereferenced: use copy, combine, load and store";
 
-/// All that the signal handler needs, made beforehand.
-struct LastWords {
-  pid_t process = 0;
-  std::array<std::string, NSIG> by_signal;
-  std::array<std::byte, 256 * kib> stack;  // For when the crash is that of a full one.
-};
-LastWords last_words;
-
-void on_crash(int signal) {
-  // A worker or a rank just dies, as its parent expects. The handler has been reset.
-  if (getpid() != last_words.process) {
-    raise(signal);
-    return;
-  }
-  const std::string& message = last_words.by_signal[signal];
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
-  _exit(1);
-}
-
 void blame_crashes_on(std::string_view culprit) {
-  last_words.process = getpid();
-  const stack_t stack{.ss_sp = last_words.stack.data(), .ss_size = last_words.stack.size()};
-  sigaltstack(&stack, nullptr);
-  struct sigaction action{};
-  action.sa_handler = on_crash;
-  action.sa_flags = static_cast<int>(SA_ONSTACK | SA_RESETHAND);
   for (const int signal : crashes) {
-    last_words.by_signal[signal] = fmt::format("shmsim: {}: {}\n", culprit, strsignal(signal));
-    sigaction(signal, &action, nullptr);
+    set_last_words(signal, fmt::format("{}: {}", culprit, strsignal(signal)), 1);
   }
 }
 
@@ -79,7 +52,7 @@ void check_usable(const Algorithm& algorithm, const Registry& registry) {
 
 }  // namespace
 
-std::vector<const Algorithm*> load_plugin(const std::filesystem::path& source, Registry& registry) {
+Plugin load_plugin(const std::filesystem::path& source, Registry& registry) {
   const std::filesystem::path object = compiled_plugin(source);
   const std::vector<const Algorithm*> before = all_algorithms(registry);
 
@@ -102,7 +75,7 @@ std::vector<const Algorithm*> load_plugin(const std::filesystem::path& source, R
   for (const Algorithm* algorithm : added) {
     blaming(source.string(), [&] { check_usable(*algorithm, registry); });
   }
-  return added;
+  return {added, object.filename()};
 }
 
 std::vector<std::string> advice_on_crashes(const std::vector<std::string>& failures) {

@@ -9,9 +9,14 @@
 
 namespace shmsim {
 
-/// Returns the algorithms that the plugin added. Its code stays for the life of the process, which
-/// from now on ends with a message and status 1 if it crashes. Throws InputError.
-std::vector<const Algorithm*> load_plugin(const std::filesystem::path& source, Registry& registry);
+struct Plugin {
+  std::vector<const Algorithm*> algorithms;  ///< Those that it added.
+  std::string digest;                        ///< Of its sources and its compiler.
+};
+
+/// Its code stays for the life of the process, which from now on ends with a message and status 1
+/// if it crashes. Throws InputError.
+Plugin load_plugin(const std::filesystem::path& source, Registry& registry);
 
 /// What to tell someone who has loaded a plugin, if a worker or a rank crashed. Otherwise nothing.
 std::vector<std::string> advice_on_crashes(const std::vector<std::string>& failures);

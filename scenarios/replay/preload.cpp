@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "shmsim/base/installation.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/shell.hpp"
 
@@ -22,12 +23,7 @@ std::optional<Mpi> mpi_of(const std::string& launcher) {
 }
 
 std::optional<fs::path> preload_library(std::string_view purpose, Mpi mpi) {
-  const std::string name = fmt::format("libshmsim-{}-{}.so", purpose, name_of(mpi, mpi_names));
-  const fs::path beside = fs::read_symlink("/proc/self/exe").parent_path();
-  for (const fs::path& folder : {beside, beside / SHMSIM_LIBRARIES_FROM_PROGRAM}) {
-    if (exists(folder / name)) return canonical(folder / name);
-  }
-  return std::nullopt;
+  return find_helper(fmt::format("libshmsim-{}-{}.so", purpose, name_of(mpi, mpi_names)));
 }
 
 }  // namespace shmsim

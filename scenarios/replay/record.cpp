@@ -1,12 +1,11 @@
 #include "shmsim/scenarios/replay/record.hpp"
 
-#include <cstdlib>
-
 #include <fmt/format.h>
 #include <sys/wait.h>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/recording/otf2.hpp"
 #include "shmsim/recording/parts.hpp"
 #include "shmsim/scenarios/replay/recording.hpp"
 #include "shmsim/scenarios/shell.hpp"
@@ -44,18 +43,40 @@ void make_empty(const fs::path& directory) {
   if (error) throw InputError("cannot create {}: {}", directory.string(), error.message());
 }
 
-/// By the shell, which leaves an interrupt to the command.
 void run_preloaded(const std::vector<std::string>& command, const std::string& library,
                    const fs::path& directory) {
   std::string line = fmt::format(
       R"(export {}={} LD_PRELOAD={}"${{LD_PRELOAD:+:$LD_PRELOAD}}"; exec)",
       recording::directory_variable, shell_word(absolute(directory).string()), shell_word(library));
   for (const std::string& word : command) line += ' ' + shell_word(word);
-  const int status = std::system(line.c_str());
+  const int status = run_attached(line);
   if (status == 0) return;
   throw RunError("{} ended {} {}, so there is no recording", command.front(),
                  WIFSIGNALED(status) ? "by signal" : "with status",
                  WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+Report record(const std::vector<std::string>& command, const std::string& library,
+              const fs::path& directory) {
+  run_preloaded(command, library, directory);
+  if (!exists(recording::part_of(directory, 0))) {
+    throw RunError("no rank called MPI_Init through the C interface of a shared MPI library");
+  }
+  recording::join_parts(directory);
+  const Recording recorded(directory);  // Reads it through, and so notices a disk that was full.
+  return {.notes = recorded.notes(),
+          .summary = fmt::format(
+              "Recorded {} calls of {} ranks over {} s. Next: shmsim replay {}\n", recorded.calls,
+              recorded.ranks(), short_number(in_seconds(recorded.elapsed)),
+              shell_word(directory.string()))};
+}
+
+/// Only what is ours: the job may have written there too.
+void discard(const fs::path& directory) {
+  recording::remove_parts(directory);
+  for (const char* extension : {".otf2", ".def", ""}) {
+    remove_all((directory / recording::archive_name).concat(extension));
+  }
 }
 
 }  // namespace
@@ -70,22 +91,11 @@ Report record_application(const std::vector<std::string>& command, const fs::pat
   const std::string library = recorder_for(mpi ? mpi : mpi_of(command.front()));
   blaming("--output", [&] { make_empty(directory); });
   try {
-    run_preloaded(command, library, directory);
-    if (!exists(recording::part_of(directory, 0))) {
-      throw RunError("no rank called MPI_Init through the C interface of a shared MPI library");
-    }
-    recording::join_parts(directory);
-  } catch (const RunError&) {
-    recording::remove_parts(directory);
-    throw;
+    return record(command, library, directory);
+  } catch (const std::exception& error) {
+    discard(directory);
+    throw RunError("{}", error.what());
   }
-
-  const Recording recorded(directory);
-  return {.notes = recorded.notes(),
-          .summary = fmt::format(
-              "Recorded {} calls of {} ranks over {} s. Next: shmsim replay {}\n", recorded.calls,
-              recorded.ranks(), short_number(in_seconds(recorded.elapsed)),
-              shell_word(directory.string()))};
 }
 
 }  // namespace shmsim

@@ -3,38 +3,25 @@
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <filesystem>
+#include <tuple>
 
 #include <spawn.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/base/sockets.hpp"
+#include "shmsim/base/installation.hpp"
 #include "shmsim/base/text.hpp"
 
 namespace shmsim::sim {
 namespace {
 
-namespace fs = std::filesystem;
+using protocol::program_name;
 
-constexpr std::string_view program_name = "shmsim-simgrid";
-
-/// Beside the running program, as built or installed; for any other, where the library was built.
-fs::path find_program() {
-  std::error_code ignored;
-  const fs::path beside =
-      fs::read_symlink("/proc/self/exe", ignored).replace_filename(program_name);
-  for (const fs::path& program : {beside, fs::path(SHMSIM_BUILD_DIR) / program_name}) {
-    if (fs::exists(program, ignored)) return program;
-  }
-  throw RunError("several nodes need the program {}, which is missing", beside.string());
-}
-
-int checked(int result) {
-  if (result < 0) throw RunError("cannot start {}: {}", program_name, std::strerror(errno));
-  return result;
+std::string find_program() {
+  if (const auto program = find_helper(program_name)) return *program;
+  throw RunError("several nodes need the program {}, which is missing from this installation",
+                 program_name);
 }
 
 /// The first line that SimGrid wrote, in which the platform goes by the user's name for it.
@@ -51,22 +38,19 @@ std::string complaint_in(int log, std::string_view platform) {
 
 }  // namespace
 
-SimGridProcess::Resources::~Resources() {
-  for (const int descriptor : {platform, log, socket}) {
-    if (descriptor >= 0) close(descriptor);
-  }
-  if (process < 0) return;
-  kill(process, SIGKILL);
-  waitpid(process, nullptr, 0);
+SimGridProcess::Child::~Child() {
+  if (id < 0) return;
+  kill(id, SIGKILL);
+  reap(id);
 }
 
 SimGridProcess::SimGridProcess(const Network& network, int nodes)
     : name_(network.platform_file.empty() ? network.name : network.platform_file.string()) {
   start(network.platform_for(nodes));
   protocol::Greeting greeting{};
-  require(receive_all(own_.socket, &greeting));
+  require(receive_all(socket_.number(), &greeting));
   if (greeting.version != protocol::version) {
-    throw RunError("{} is from another version of shmsim", find_program().string());
+    throw RunError("{} is from another version of shmsim", find_program());
   }
   if (greeting.hosts < nodes) {
     throw InputError("{} has {} hosts, and the case has {} nodes", name_, greeting.hosts, nodes);
@@ -75,38 +59,36 @@ SimGridProcess::SimGridProcess(const Network& network, int nodes)
 
 void SimGridProcess::start(const std::string& platform) {
   std::string program = find_program();
-  own_.platform = checked(memfd_create("platform", MFD_CLOEXEC));
-  own_.log = checked(memfd_create("log", MFD_CLOEXEC));
-  for (std::string_view rest = platform; !rest.empty();) {
-    rest.remove_prefix(checked(static_cast<int>(write(own_.platform, rest.data(), rest.size()))));
-  }
-  std::array<int, 2> ends{};
-  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()));
-  own_.socket = ends[0];
+  const std::string starting = "start " + program;
+  const Descriptor input(memfd_create("platform", MFD_CLOEXEC));
+  log_ = Descriptor(memfd_create("log", MFD_CLOEXEC));
+  if (!input || !log_ || !write_all(input.number(), platform)) fail(starting);
+  Descriptor far_end;
+  std::tie(socket_, far_end) = socket_pair(starting);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, own_.platform, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, own_.log, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, own_.log, STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], protocol::socket_descriptor);
+  posix_spawn_file_actions_adddup2(&actions, input.number(), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, log_.number(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, log_.number(), STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, far_end.number(), protocol::socket_descriptor);
   const std::array<char*, 2> arguments{program.data(), nullptr};
   const int error =
-      posix_spawn(&own_.process, program.c_str(), &actions, nullptr, arguments.data(), environ);
+      posix_spawn(&child_.id, program.c_str(), &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  if (error != 0) throw RunError("cannot start {}: {}", program, std::strerror(error));
+  if (error != 0) throw RunError("cannot {}: {}", starting, std::strerror(error));
 }
 
 void SimGridProcess::require(bool is_alive) const {
   if (is_alive) return;
-  throw InputError("SimGrid cannot use the platform {}: {}", name_, complaint_in(own_.log, name_));
+  throw InputError("SimGrid cannot use the platform {}: {}", name_,
+                   complaint_in(log_.number(), name_));
 }
 
 protocol::Route SimGridProcess::route(protocol::Ends ends) {
   const protocol::Question question{protocol::Question::Kind::route, ends};
   protocol::Route route{};
-  require(send_all(own_.socket, &question) && receive_all(own_.socket, &route));
+  require(send_all(socket_.number(), &question) && receive_all(socket_.number(), &route));
   return route;
 }
 
@@ -114,12 +96,12 @@ Instant SimGridProcess::advance(std::span<const protocol::Flow> starting, Instan
                                 std::vector<protocol::Drained>& drained) {
   const protocol::Question question{protocol::Question::Kind::advance, {}, until, starting.size()};
   protocol::Progress progress{};
-  require(send_all(own_.socket, &question) &&
-          send_all(own_.socket, starting.data(), starting.size()) &&
-          receive_all(own_.socket, &progress));
+  require(send_all(socket_.number(), &question) &&
+          send_all(socket_.number(), starting.data(), starting.size()) &&
+          receive_all(socket_.number(), &progress));
   const std::size_t known = drained.size();
   drained.resize(known + progress.drained);
-  require(receive_all(own_.socket, drained.data() + known, progress.drained));
+  require(receive_all(socket_.number(), drained.data() + known, progress.drained));
   return progress.quiet_until;
 }
 

@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <sys/types.h>
-
+#include "shmsim/base/posix.hpp"
 #include "shmsim/models/network.hpp"
 #include "shmsim/sim/simgrid/protocol.hpp"
 
@@ -26,17 +25,14 @@ class SimGridProcess {
                   std::vector<protocol::Drained>& drained);
 
  private:
-  /// Releases what was made, however far the start has come.
-  struct Resources {
-    Resources() = default;
-    Resources(const Resources&) = delete;
-    Resources& operator=(const Resources&) = delete;
-    ~Resources();
+  /// Ends the process, however far the start has come.
+  struct Child {
+    Child() = default;
+    Child(const Child&) = delete;
+    Child& operator=(const Child&) = delete;
+    ~Child();
 
-    int platform = -1;
-    int log = -1;
-    int socket = -1;
-    pid_t process = -1;
+    pid_t id = -1;
   };
 
   void start(const std::string& platform);
@@ -44,7 +40,9 @@ class SimGridProcess {
   void require(bool is_alive) const;
 
   std::string name_;
-  Resources own_;
+  Descriptor log_;
+  Descriptor socket_;
+  Child child_;
 };
 
 /// Throws InputError unless SimGrid can load the platform and route among that many nodes.

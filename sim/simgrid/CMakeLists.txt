@@ -1,7 +1,6 @@
 pkg_check_modules(simgrid REQUIRED IMPORTED_TARGET simgrid>=3.32)
 
-# The simulator starts this program, and looks for it beside its own.
+# The simulator starts this program for each case on several nodes.
 add_executable(shmsim-simgrid main.cpp flows.cpp)
 target_link_libraries(shmsim-simgrid PRIVATE shmsim::base PkgConfig::simgrid)
 set_target_properties(shmsim-simgrid PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS shmsim-simgrid)

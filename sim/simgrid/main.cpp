@@ -2,17 +2,19 @@
 //
 // SimGrid allows one engine a process, aborts on some bad platforms, and takes longer to load than
 // a small case takes to simulate. None of that reaches the simulator this way.
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <set>
 
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <xbt/log.h>
 
 #include "flows.hpp"
-#include "shmsim/base/sockets.hpp"
+#include "shmsim/base/posix.hpp"
 
 namespace shmsim::sim {
 namespace {
@@ -41,7 +43,7 @@ bool answer(Flows& flows) {
 
 [[noreturn]] void serve() {
   xbt_log_control_set("root.threshold:error root.fmt:%m%n");
-  s4u::Engine engine("shmsim-simgrid");
+  s4u::Engine engine(protocol::program_name);
   // Plain max-min sharing of the stated bandwidths. The simulator adds each route's latency itself.
   for (const char* setting :
        {"network/model:CM02", "network/latency-factor:0", "network/bandwidth-factor:1",
@@ -68,6 +70,7 @@ bool answer(Flows& flows) {
 }  // namespace shmsim::sim
 
 int main() try {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);  // A long step would not notice that the socket has closed.
   const rlimit no_core_dump{};
   setrlimit(RLIMIT_CORE, &no_core_dump);
   shmsim::sim::serve();

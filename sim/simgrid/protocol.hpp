@@ -10,6 +10,7 @@
 
 namespace shmsim::sim::protocol {
 
+inline constexpr const char* program_name = "shmsim-simgrid";
 inline constexpr int version = 1;
 inline constexpr int socket_descriptor = 3;
 

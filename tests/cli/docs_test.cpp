@@ -60,8 +60,9 @@ std::string refreshed(const std::string& page, int& commands) {
     if (inside != Inside::session) {
       text += line + '\n';
     } else if (line.starts_with("$ ")) {
-      for (std::string more; line.ends_with('\\') && std::getline(lines, more);)
+      for (std::string more; line.ends_with('\\') && std::getline(lines, more);) {
         line += '\n' + more;
+      }
       text += line + '\n' + output_of(line.substr(2), directory);
       ++commands;
     }

@@ -26,18 +26,11 @@ std::string adding(const std::string& name, const std::string& algorithm = "") {
       name, algorithm);
 }
 
-/// The text of the first fenced block in that language.
-std::string block_of(const std::string& page, const std::string& language) {
-  const std::size_t start = page.find('\n', page.find("```" + language + '\n')) + 1;
-  return page.substr(start, page.find("```", start) - start);
-}
-
 }  // namespace
 
 TEST_CASE("the tutorial goes from an empty file to a native run in under 50 lines") {
-  const std::string page = read_text_file(SHMSIM_SOURCE_DIR "/docs/plugins.md", mib);
-  const std::string source = block_of(page, "cpp");
-  const std::string commands = block_of(page, "sh");
+  const std::string source = test::block_of("plugins.md", "cpp");
+  const std::string commands = test::block_of("plugins.md", "sh");
   CHECK(std::ranges::count(source + commands, '\n') < 50);
 
   const test::Ending ending = test::shell(
@@ -104,13 +97,4 @@ TEST_CASE("a scenario file cannot name a plugin") {
     echo 'plugin = "p.cpp"' > s.toml; "$shmsim" simulate s.toml; echo $?; ls -A "$XDG_CACHE_HOME")");
   CHECK(ending.out == "2\n");
   CHECK_THAT(ending.err, Contains("unknown key 'plugin'"));
-}
-
-TEST_CASE("an installed program finds the installed headers") {
-  const test::Ending ending = test::shell(plugin("p", adding("\"mine\"")) + R"(
-    ")" SHMSIM_CMAKE R"(" --install "${shmsim%/*}" --prefix before >&2; mv before moved
-    moved/bin/shmsim list algorithms --plugin p.cpp | grep -c mine
-    grep -l moved/include/shmsim/algorithms/registry.hpp "$XDG_CACHE_HOME"/*/*.d | wc -l)");
-  CAPTURE(ending.err);
-  CHECK(ending.out == "1\n1\n");
 }

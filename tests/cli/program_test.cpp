@@ -21,16 +21,18 @@ const std::string demo = "\"$examples/allreduce-16.toml\"";
 
 }  // namespace
 
-TEST_CASE("help and version succeed, and no command is bad usage") {
-  CHECK_THAT(program("--version").out, Catch::Matches("shmsim [0-9.]+\n"));
-  const Ending help = program("simulate --help");
-  CHECK(help.status == 0);
-  CHECK_THAT(help.out, Contains("--placement") && Contains("Examples:"));
-  CHECK(program("").status == 2);
-}
-
 TEST_CASE("bad usage and bad input end with status 2, a message and no results") {
   const auto [arguments, message] = GENERATE(table<std::string, std::string>({
+      {"", "which command?"},
+      {"--verison", "unknown option '--verison'; did you mean '--version'?"},
+      {"simulate -o a -o b", "--output is given more than once"},
+      {"simulate -o a --report ./a", "is also the file of"},
+      {"simulate --shard 0/4", "--shard: '0' is not a whole number from 1 to 4"},
+      {"simulate --shard 5/4", "--shard: '5' is not a whole number from 1 to 4"},
+      {"simulate --shard 3", "--shard: '3' is not K/N"},
+      {"simulate --merge absent.csv", "--merge: cannot read absent.csv.journal"},
+      {"simulate --merge /dev/zero", "not a file"},
+      {"simulate --merge a --shard 1/2", "--shard has no meaning beside --merge"},
       {"simulat", "unknown command 'simulat'; did you mean 'simulate'?"},
       {"simulate --rank 4", "unknown option '--rank'; did you mean '--ranks'?"},
       {"doctor --ranks 2 4", "unexpected '4'"},
@@ -111,35 +113,11 @@ TEST_CASE("placement, settings and model parameters reach the simulation") {
   CHECK(copied[1]["settings"] == "cma=off");
 }
 
-TEST_CASE("a run with more ranks than threads says that its times are not comparable") {
-  const Ending ending = shell(R"sh(taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" \
-      "$shmsim" run --ranks 3 --bytes 8 --iterations 2 --format csv)sh");
-  CHECK(ending.status == 0);
-  CHECK_THAT(ending.out, Contains("oversubscribed"));
-  CHECK_THAT(ending.err, Contains("not comparable"));
-}
-
 TEST_CASE("an output file is replaced by results, and not by a failure") {
   const Ending ending = shell(R"(echo old >results
       "$shmsim" simulate --ranks 0 -o results; cat results
       "$shmsim" list ops --format csv -o results; head -1 results; ls -A | grep -c part)");
   CHECK(ending.out == "old\nop,bytes\n0\n");
-}
-
-TEST_CASE("results that cannot be written are a failure") {
-  const Ending ending = program(GENERATE("list ops >/dev/full", "list ops -o /dev/full"));
-  CHECK(ending.status == 1);
-  CHECK_THAT(ending.err, Contains("No space left"));
-}
-
-TEST_CASE("workers die with the program") {
-  // The pipe closes, and so `cat` ends, only once no process holds it.
-  const Ending ending = shell(R"sh({
-      "$shmsim" simulate --machine xeon-6126 --bytes 8,16 --iterations 100000000 --jobs 2 &
-      while [ "$(wc -w </proc/$!/task/$!/children)" -lt 2 ]; do sleep 0.02; done
-      kill -9 $!
-    } | timeout 10 cat)sh");
-  CHECK(ending.status == 0);
 }
 
 TEST_CASE("each listing shows what the other commands accept") {

@@ -140,5 +140,5 @@ TEST_CASE("a page that cannot be written is refused before any work") {
              Contains("--report: cannot write"));
   const test::Ending ending = test::program("simulate --report same -o same");
   CHECK(ending.status == 2);
-  CHECK_THAT(ending.err, Contains("also the file of --output"));
+  CHECK_THAT(ending.err, Contains("also the file of --report"));
 }

@@ -4,6 +4,7 @@
 
 #include <catch2/catch.hpp>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -134,7 +135,29 @@ TEST_CASE("if either direction of CMA is denied, all ranks know, and the reason 
              Contains("Operation not permitted") && (Contains("seccomp") || Contains("Yama")));
 }
 
-}  // namespace
+// A kernel without Yama ignores the request, so a filter looks at it instead.
+TEST_CASE("ranks admit their launcher's descendants, and no other process") {
+  const auto launch_if_admitting = [](pid_t (*admitted)()) {
+    return in_child([&] {
+      const auto load = [](unsigned at) { return sock_filter{BPF_LD | BPF_W | BPF_ABS, 0, 0, at}; };
+      constexpr std::uint16_t if_equal = BPF_JMP | BPF_JEQ | BPF_K;
+      test::filter_system_calls({load(offsetof(seccomp_data, nr)),
+                                 {if_equal, 0, 5, SYS_prctl},
+                                 load(offsetof(seccomp_data, args[0])),
+                                 {if_equal, 0, 3, PR_SET_PTRACER},
+                                 load(offsetof(seccomp_data, args[1])),
+                                 {if_equal, 1, 0, static_cast<unsigned>(admitted())},
+                                 {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_KILL_PROCESS},
+                                 {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW}});
+      const rlimit no_core_dump{};
+      setrlimit(RLIMIT_CORE, &no_core_dump);
+      return launch(any_seats(2), [](Transport&) { return "done"; }).reports.front();
+    });
+  };
+  CHECK(launch_if_admitting(getpid) == "done");
+  CHECK_THROWS_WITH(launch_if_admitting(getppid), Contains("Bad system call"));
+}
+
 TEST_CASE("a steady job returns every rank's report, however often it had to start") {
   const std::vector<Seat> seats = any_seats(GENERATE(1, 2, 5));
   const Outcome outcome =
@@ -145,4 +168,5 @@ TEST_CASE("a steady job returns every rank's report, however often it had to sta
   }
 }
 
+}  // namespace
 }  // namespace shmsim::native

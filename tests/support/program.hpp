@@ -18,17 +18,49 @@ struct Ending {
   std::string err;
 };
 
+/// For every script. `await` ends it if a condition takes a minute to come true, and `start` runs
+/// the program in the background, as a terminal would, with its process in `$!`.
+inline constexpr std::string_view prelude = R"sh(
+export XDG_CACHE_HOME="$PWD/.cache" XDG_STATE_HOME="$PWD/.state"
+await() { for _ in $(seq 3000); do eval "$1" && return; sleep 0.02; done; echo "never: $1"; kill -9 $!; exit 9; }
+start() { env --default-signal=INT "$shmsim" "$@" & }
+children() { cat "/proc/$1/task/$1/children" 2>/dev/null; }
+)sh";
+
 /// In an empty directory, with the program as `$shmsim`.
 inline Ending shell(const std::string& commands) {
   const TemporaryDirectory directory;
   const std::string script =
-      directory.write(".script", fmt::format("shmsim='{}' examples='{}/scenarios/examples'\n"
-                                             "export XDG_CACHE_HOME=\"$PWD/.cache\"\n{}\n",
-                                             SHMSIM_PROGRAM, SHMSIM_SOURCE_DIR, commands));
+      directory.write(".script", fmt::format("shmsim='{}' examples='{}/scenarios/examples'{}{}\n",
+                                             SHMSIM_PROGRAM, SHMSIM_SOURCE_DIR, prelude, commands));
   const int status = std::system(
       fmt::format("cd '{}' && sh '{}' >.out 2>.err", directory.path().string(), script).c_str());
   return {WEXITSTATUS(status), read_text_file(directory.path() / ".out", 16 * mib),
           read_text_file(directory.path() / ".err", mib)};
+}
+
+/// Commands that write a file.
+inline std::string here_document(std::string_view name, std::string_view text) {
+  return fmt::format("cat >'{}' <<'END'\n{}END\n", name, text);
+}
+
+/// With mounts of its own, which go when it ends. Where the kernel forbids that, the test counts as
+/// skipped.
+inline std::optional<Ending> shell_with_mounts(const std::string& commands) {
+  if (shell("unshare -rm mount -t tmpfs none .").status != 0) {
+    std::cout << "SKIPPED: needs a mount namespace\n";
+    return std::nullopt;
+  }
+  return shell(
+      fmt::format("cat >.inner <<'INNER'{}{}\nINNER\nexport shmsim examples; unshare -rm sh .inner",
+                  prelude, commands));
+}
+
+/// The text of the first fenced block in that language, in a page of the manual.
+inline std::string block_of(const std::string& page_name, const std::string& language) {
+  const std::string page = read_text_file(SHMSIM_SOURCE_DIR "/docs/" + page_name, mib);
+  const std::size_t start = page.find('\n', page.find("```" + language + '\n')) + 1;
+  return page.substr(start, page.find("```", start) - start);
 }
 
 inline Ending program(const std::string& arguments) {

@@ -1,0 +1,88 @@
+// What a command is given to work with.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/objective.hpp"
+#include "shmsim/scenarios/sweep.hpp"
+
+namespace shmsim::cli {
+
+/// The options that were given, by name.
+using OptionValues = std::map<std::string_view, std::vector<std::string>>;
+
+bool is_recording(const std::string& workload);
+
+/// A line on standard error.
+void say(std::string_view message);
+
+struct Invocation {
+  std::string argument;
+  std::vector<std::string> words;  ///< In place of that, another program's command line.
+  OptionValues options;
+  Scenario scenario;   ///< With the options that are keys.
+  std::string output;  ///< Where the report will go, unless to standard output.
+  const Registry& registry;
+  std::vector<const Algorithm*> plugged_in;
+  std::string plugin_digests;
+  OnProgress on_progress;
+
+  std::vector<std::string> values(std::string_view option) const {
+    const auto found = options.find(option);
+    return found == options.end() ? std::vector<std::string>() : found->second;
+  }
+
+  /// Calls `read` with each value, and names the option in any complaint.
+  template <class Read>
+  void read_each(std::string_view option, Read read) const {
+    for (const std::string& value : values(option)) {
+      blaming(fmt::format("--{}", option), [&] { read(value); });
+    }
+  }
+
+  int count(std::string_view option, int usual, std::int64_t max) const {
+    read_each(option,
+              [&](const auto& text) { usual = static_cast<int>(parse_integer(text, 1, max)); });
+    return usual;
+  }
+
+  /// For an enumeration with a table of names.
+  template <class Enum, class Names>
+  std::optional<Enum> choice(std::string_view option, const Names& names) const {
+    std::optional<Enum> chosen;
+    read_each(option, [&](const auto& text) { chosen = parse_enum<Enum>(option, text, names); });
+    return chosen;
+  }
+
+  bool is_on(std::string_view option, bool usual) const {
+    read_each(option, [&](const auto& text) { usual = parse_switch(text); });
+    return usual;
+  }
+
+  Objective objective() const {
+    return choice<Objective>("objective", objective_names).value_or(Objective::mean);
+  }
+
+  /// Whether the WORKLOAD is a recording. Throws InputError if it is not, but has a `--speed`.
+  bool has_recording() const;
+  double speed() const;
+
+  /// The file that an option names for writing, or nothing. Throws InputError if that would fail,
+  /// or overwrite another of the command's files.
+  std::string file_to_write(std::string_view option) const;
+
+  /// Throws InputError if one of the options was given.
+  void refuse(const std::vector<std::string_view>& unwanted, std::string_view reason) const {
+    for (const std::string_view option : unwanted) {
+      if (options.contains(option)) throw InputError("--{} {}", option, reason);
+    }
+  }
+};
+
+}  // namespace shmsim::cli

@@ -1,0 +1,112 @@
+#include "perform.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <functional>
+
+#include <unistd.h>
+
+#include "shmsim/base/files.hpp"
+#include "shmsim/base/posix.hpp"
+#include "shmsim/scenarios/backends.hpp"
+#include "shmsim/scenarios/plugins/loader.hpp"
+#include "shmsim/scenarios/progress.hpp"
+
+namespace shmsim::cli {
+namespace {
+
+using Kind = Argument::Kind;
+
+/// The files that a report goes to. Each may be empty.
+struct Destinations {
+  std::string output;
+  std::string page;
+};
+
+Scenario scenario_of(const CommandLine& line) {
+  const Command& command = *line.command;
+  Scenario scenario;
+  for (const std::string& file : line.arguments) {
+    const Kind kind = command.argument.kind;
+    if (kind == Kind::scenario || (kind == Kind::workload && !is_recording(file))) {
+      scenario.read_file(file);
+    }
+  }
+  for (const std::string_view key : command.keys) {
+    if (line.options.contains(key)) scenario.set_option(key, line.options.at(key));
+  }
+  return scenario;
+}
+
+Invocation invocation_of(const CommandLine& line, const Registry& registry) {
+  Invocation invocation{.argument = line.arguments.empty() ? "" : line.arguments.front(),
+                        .words = line.arguments,
+                        .options = line.options,
+                        .scenario = scenario_of(line),
+                        .registry = registry};
+  invocation.read_each("output", [&](const std::string& name) { invocation.output = name; });
+  return invocation;
+}
+
+/// Throws InputError if writing one would fail, before any work is spent.
+Destinations destinations_of(const Command& command, const Invocation& invocation) {
+  const bool is_file = command.argument.kind != Kind::command_line;
+  return {is_file ? invocation.file_to_write("output") : "", invocation.file_to_write("report")};
+}
+
+void load_plugins(Invocation& invocation, Registry& registry) {
+  invocation.read_each("plugin", [&](const std::string& source) {
+    const Plugin plugin = load_plugin(source, registry);
+    std::ranges::copy(plugin.algorithms, std::back_inserter(invocation.plugged_in));
+    invocation.plugin_digests += plugin.digest;
+  });
+}
+
+Report perform_with_progress(const Command& command, Invocation invocation) {
+  ProgressBar bar;
+  invocation.on_progress = std::bind_front(&ProgressBar::show, &bar);
+  return command.perform(invocation);
+}
+
+std::string format_page(const Report& report, std::string_view command) {
+  std::vector<std::string> remarks = report.notes;
+  if (!report.summary.empty()) remarks.push_back(report.summary);
+  remarks.insert(remarks.end(), report.failures.begin(), report.failures.end());
+  return format_page(report.page(), command, remarks);
+}
+
+/// The files come first, since a pipe whose reader has left ends the program.
+void deliver(const Report& report, std::string_view command, const Destinations& to) {
+  if (!to.output.empty()) write_file(to.output, report.product.value_or(report.output));
+  if (!to.page.empty() && report.page) write_file(to.page, format_page(report, command));
+  for (const std::string& note : report.notes) say("note: " + note);
+  if (to.output.empty() || report.product) print(report.output);
+  std::error_code gone_already;
+  std::filesystem::remove(report.scaffolding, gone_already);
+  std::fputs(report.summary.c_str(), stderr);
+  std::ranges::for_each(report.failures, say);
+}
+
+}  // namespace
+
+bool perform(const CommandLine& line) {
+  const Command& command = *line.command;
+  Registry registry = built_in_registry();
+  Invocation invocation = invocation_of(line, registry);
+  const Destinations destinations = destinations_of(command, invocation);
+  load_plugins(invocation, registry);
+
+  const Report report = perform_with_progress(command, std::move(invocation));
+  deliver(report, command.name, destinations);
+  if (line.options.contains("plugin")) {
+    std::ranges::for_each(advice_on_crashes(report.failures), say);
+  }
+  return report.failures.empty();
+}
+
+void print(std::string_view results) {
+  std::fflush(stdout);  // What a plugin has printed.
+  if (!write_all(STDOUT_FILENO, results)) fail("write the results");
+}
+
+}  // namespace shmsim::cli

@@ -1,0 +1,48 @@
+# Read by cpack. Its own use of dpkg-shlibdeps would make the package depend on every MPI for which
+# a preloaded library was built, though such a library is loaded only by a job of that MPI.
+if(NOT CPACK_GENERATOR STREQUAL DEB)
+  return()
+endif()
+
+# The packages of the shared libraries that those files of the build load.
+function(packages_loaded_by result)
+  set(source_package ${CPACK_SHMSIM_BUILD}/package) # dpkg-shlibdeps works only inside one.
+  file(WRITE ${source_package}/debian/control "")
+  list(TRANSFORM ARGN PREPEND ${CPACK_SHMSIM_BUILD}/)
+  execute_process(COMMAND dpkg-shlibdeps -O --warnings=0 ${ARGN} WORKING_DIRECTORY ${source_package}
+                  OUTPUT_VARIABLE line OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  string(REPLACE "shlibs:Depends=" "" line "${line}")
+  string(REPLACE ", " ";" packages "${line}")
+  set(${result} ${packages} PARENT_SCOPE)
+endfunction()
+
+# /usr/bin/c++ belongs to no package, but leads to one.
+function(package_of result file)
+  execute_process(COMMAND dpkg-query --search ${file} OUTPUT_VARIABLE line ERROR_QUIET)
+  if(line MATCHES "^([^: ]+):")
+    set(${result} ${CMAKE_MATCH_1})
+  elseif(IS_SYMLINK ${file})
+    file(READ_SYMLINK ${file} target)
+    cmake_path(GET file PARENT_PATH folder)
+    cmake_path(ABSOLUTE_PATH target BASE_DIRECTORY ${folder} NORMALIZE)
+    package_of(${result} ${target})
+  else()
+    message(FATAL_ERROR "Plugins need the compiler ${file}, which is in no Debian package")
+  endif()
+  set(${result} ${${result}} PARENT_SCOPE)
+endfunction()
+
+packages_loaded_by(for_programs shmsim shmsim-simgrid)
+package_of(compiler ${CPACK_SHMSIM_COMPILER})
+set(for_plugins ${compiler} libboost-dev libfmt-dev)
+set(for_check binutils)
+set(for_library libboost-context-dev libhwloc-dev libopen-trace-format2-dev libtomlplusplus-dev pkgconf)
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS ${for_programs} ${for_plugins} ${for_check} ${for_library})
+
+set(for_jobs "")
+if(CPACK_SHMSIM_PRELOADS)
+  list(TRANSFORM CPACK_SHMSIM_PRELOADS REPLACE ".+" "lib\\0.so" OUTPUT_VARIABLE files)
+  packages_loaded_by(for_jobs ${files})
+  list(FILTER for_jobs INCLUDE REGEX mpi)
+endif()
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS ${for_jobs} bash-completion cmake hwloc)

@@ -1,0 +1,43 @@
+# shmsim::shmsim, which is all the folders, and what they need to know of this build.
+add_library(shmsim_library INTERFACE)
+add_library(shmsim::shmsim ALIAS shmsim_library)
+set_target_properties(shmsim_library PROPERTIES EXPORT_NAME shmsim)
+target_link_libraries(shmsim_library INTERFACE shmsim::scenarios)
+include(cmake/Home.cmake)
+shmsim_set_home(shmsim_library ${PROJECT_BINARY_DIR})
+
+# An installation can be moved, since the program knows its other folders only relative to its own.
+set(helpers_dir ${CMAKE_INSTALL_LIBDIR}/shmsim)
+file(RELATIVE_PATH helpers ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/shmsim)
+file(RELATIVE_PATH headers ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+set_property(SOURCE base/installation.cpp TARGET_DIRECTORY shmsim_base PROPERTY COMPILE_DEFINITIONS
+             SHMSIM_HELPERS_FROM_HOME="${helpers}" SHMSIM_HEADERS_FROM_HOME="${headers}")
+
+# `--plugin` compiles as this build does, with all the headers in one place.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/shmsim)
+foreach(folder IN LISTS shmsim_folders)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/include/shmsim/${folder}
+       SYMBOLIC)
+endforeach()
+set(options "")
+foreach(library fmt::fmt Boost::headers)
+  get_target_property(folders ${library} INTERFACE_INCLUDE_DIRECTORIES)
+  list(REMOVE_ITEM folders ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
+  foreach(folder IN LISTS folders)
+    string(APPEND options " -isystem '${folder}'")
+  endforeach()
+endforeach()
+set_property(SOURCE scenarios/plugins/cache.cpp TARGET_DIRECTORY shmsim_scenarios
+             PROPERTY COMPILE_DEFINITIONS SHMSIM_COMPILER="${CMAKE_CXX_COMPILER}"
+                                          SHMSIM_PLUGIN_OPTIONS="${options}")
+
+# `check` names source lines, also those of the built-in algorithms and queues.
+target_compile_options(shmsim_algorithms PRIVATE -g1)
+set_property(SOURCE scenarios/backends.cpp TARGET_DIRECTORY shmsim_scenarios PROPERTY COMPILE_OPTIONS -g1)
+set_property(SOURCE sim/endpoint.cpp TARGET_DIRECTORY shmsim_sim PROPERTY COMPILE_OPTIONS -g1)
+
+# These also go into the libraries that an MPI job preloads.
+foreach(folder base algorithms native recording)
+  set_target_properties(shmsim_${folder} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(shmsim_${folder} PRIVATE -fno-semantic-interposition)
+endforeach()

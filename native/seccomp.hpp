@@ -1,0 +1,12 @@
+// A seccomp filter may answer CMA by killing the caller, as systemd's do unless told otherwise.
+#pragma once
+
+namespace shmsim::native {
+
+/// Under a filter, lets a child process try it, once. The ranks that are forked afterwards know.
+void rehearse_cma();
+
+/// False unless a rehearsal has shown it.
+bool cma_is_fatal();
+
+}  // namespace shmsim::native

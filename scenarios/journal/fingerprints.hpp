@@ -1,0 +1,17 @@
+// Two cases have the same fingerprint only if a result of one can stand for the other.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shmsim/scenarios/sweep.hpp"
+
+namespace shmsim {
+
+/// Of cases that have no measurement yet. Each covers what was asked, the machine's shape, the
+/// placement, this program's build, and for a native case the host's kind of processor. `inputs`
+/// stands for the rest: the contents of files and plugins.
+std::vector<std::string> fingerprints_of(const std::vector<Result>& cases, std::string_view inputs);
+
+}  // namespace shmsim

@@ -1,0 +1,48 @@
+// The file in which a sweep keeps each result as it comes. docs/sweeps.md gives the format.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "shmsim/base/posix.hpp"
+#include "shmsim/scenarios/sweep.hpp"
+
+namespace shmsim {
+
+struct JournalEntry {
+  std::optional<Measurement> measurement;
+  std::string failure;
+  int shards = 1;  ///< Into how many its sweep was split.
+};
+
+/// By the fingerprints of their cases.
+using JournalEntries = std::unordered_map<std::string, JournalEntry>;
+
+/// Adds what the file holds, but never a failure in place of a measurement. A line that is torn or
+/// damaged is passed over. Throws InputError if the file is no journal of this version.
+void read_journal(const std::filesystem::path& path, JournalEntries& entries);
+
+class JournalWriter {
+ public:
+  /// Opens or creates the file, and holds it against other processes. Throws RunError.
+  explicit JournalWriter(std::filesystem::path path);
+
+  /// If so, nothing may be written.
+  bool is_held_by_another() const { return is_held_by_another_; }
+
+  // These throw RunError.
+  void start_afresh() const;
+  void start_after_last_entry() const;
+  void add(const std::string& fingerprint, const Result& result, int shards) const;
+
+ private:
+  void append(std::string_view text) const;
+
+  std::filesystem::path path_;
+  Descriptor file_;
+  bool is_held_by_another_ = false;
+};
+
+}  // namespace shmsim

@@ -1,0 +1,42 @@
+// A plugin that stalls or crashes on demand, so that a test can stop a sweep at a known case.
+#pragma once
+
+#include "support/program.hpp"
+
+namespace shmsim::test {
+
+inline constexpr std::string_view moody_source = R"source(
+#include <cstdio>
+#include <shmsim/algorithms/comm.hpp>
+#include <unistd.h>
+using namespace shmsim;
+
+void moody(Comm& comm, const Call& call) {
+  const std::string size = std::to_string(call.out.size());
+  const auto is = [&](const char* mood) { return getenv(mood) != nullptr && getenv(mood) == size; };
+  const auto note = [&](const char* name) {
+    std::FILE* file = std::fopen(name, "a");
+    std::fprintf(file, "%s\n", size.c_str());
+    std::fclose(file);
+  };
+  if (static std::string last; std::exchange(last, size) != size) note("calls");
+  if (is("CRASH")) __builtin_trap();
+  if (is("STALL")) note("stalled"), pause();
+  if (comm.rank() == 0) comm.send(call.out, 1);
+  else comm.recv(call.out, 0);
+}
+
+extern "C" void shmsim_plugin(Registry& registry) {
+  registry.add({Collective::bcast, "moody", "", moody});
+}
+)source";
+
+/// Writes it, and sets `$moody` to the options that sweep it over eight sizes. It notes each size
+/// in the file `calls`. At the size `$STALL` it creates the file `stalled` and waits, and at
+/// `$CRASH` it crashes.
+inline const std::string moody_plugin = here_document("moody.cpp", moody_source) + R"(ulimit -c 0
+moody='--plugin moody.cpp --machine xeon-6126 --op bcast --algorithm moody --bytes 8..1K
+       --iterations 2 --jobs 1 --format csv'
+)";
+
+}  // namespace shmsim::test
