@@ -52,7 +52,11 @@ template <class Element, class Wrapping = Element>
   }
 }
 
-SHMSIM_FOR_EACH_VECTOR_WIDTH void combine(Type type, Operator op, Operands operands) {
+/// All arguments fit in registers, which a struct would not be passed in.
+SHMSIM_FOR_EACH_VECTOR_WIDTH void combine(Operator op, Type type, std::byte* out,
+                                          const std::byte* left, const std::byte* right,
+                                          std::size_t bytes) {
+  const Operands operands{out, left, right, bytes};
   switch (type) {
     case Type::int8: combine_as<std::int8_t, std::uint8_t>(op, operands); break;
     case Type::int32: combine_as<std::int32_t, std::uint32_t>(op, operands); break;
@@ -67,7 +71,7 @@ SHMSIM_FOR_EACH_VECTOR_WIDTH void combine(Type type, Operator op, Operands opera
 void Reduction::apply(Type type, std::byte* out, const std::byte* left, const std::byte* right,
                       std::size_t bytes) const {
   if (built_in()) {
-    combine(type, operator_, {out, left, right, bytes});
+    combine(operator_, type, out, left, right, bytes);
   } else {
     function_(out, left, right, bytes);
   }

@@ -6,8 +6,6 @@
 #include <emmintrin.h>
 #endif
 
-#include "shmsim/base/units.hpp"
-
 namespace shmsim::native {
 namespace {
 
@@ -38,6 +36,12 @@ void stream_lines(std::byte* to, ConstBytes from) {
 #endif
 
 }  // namespace
+
+void copy_in_pieces(std::byte* to, ConstBytes from) {
+  for (std::size_t at = 0; at < from.size(); at += longest_plain_memcpy) {
+    std::memcpy(to + at, &from[at], std::min(longest_plain_memcpy, from.size() - at));
+  }
+}
 
 void copy_streaming(std::byte* to, ConstBytes from) {
   const auto address = reinterpret_cast<std::uintptr_t>(to);

@@ -4,10 +4,16 @@
 #include <cstring>
 
 #include "shmsim/algorithms/memory.hpp"
+#include "shmsim/base/units.hpp"
 
 namespace shmsim::native {
 
+/// Past some size, glibc's memcpy leaves its fastest loop, and at last bypasses the caches.
+inline constexpr std::size_t longest_plain_memcpy = 256 * kib;
+void copy_in_pieces(std::byte* to, ConstBytes from);
+
 inline void copy_plain(std::byte* to, ConstBytes from) {
+  if (from.size() > longest_plain_memcpy) return copy_in_pieces(to, from);
   // The compiler turns a small constant size, that of any header, into moves.
   if (!from.empty()) std::memcpy(to, from.data(), from.size());
 }

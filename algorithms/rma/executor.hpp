@@ -14,17 +14,40 @@ class Executor {
            Reach& reach);
 
   /// By any path but `message`.
-  void execute(const Operation& operation, Path path);
+  void execute(const Operation& operation, Path path) {
+    if (operation.segments != nullptr) return execute_segments(operation, path);
+    if (operation.kind != Operation::Kind::accumulate) {
+      return move(operation, path, 0, 0, operation.bytes());
+    }
+    accumulate(operation, path);
+    release();
+  }
 
  private:
-  void move(const Operation& operation, Path path);
-  void update_by_atomics(const Operation& segment);
+  void move(const Operation& operation, Path path, std::size_t at_origin, std::size_t at_target,
+            std::size_t bytes) {
+    const Spot spot = territory_.memory(operation.target) + at_target;
+    if (operation.kind == Operation::Kind::put) {
+      reach_.write(path, spot, operation.data.subspan(at_origin, bytes));
+    } else {
+      reach_.read(path, operation.result.subspan(at_origin, bytes), spot);
+    }
+  }
+
+  void release() {
+    if (held_) reach_.clear(*held_, Waiting::alone);
+    held_.reset();
+  }
+
+  void execute_segments(const Operation& operation, Path path);
+  /// Leaves its last lock held, since the next segment may need the same.
+  void accumulate(const Operation& segment, Path path);
   void update_word(const Operation& part);
-  void update_under_locks(const Operation& segment, Path path);
-  void update(const Operation& part, Path path);
+  Spot lock_of(Target target) const;
+  void update_copy(const Operation& part, Path path);
+  void update(std::byte* elements, const Operation& part);
   void modify(std::byte* elements, const Operation& part);
   void hold(const Spot& lock);
-  void release();
 
   Endpoint& endpoint_;
   Hardware& hardware_;

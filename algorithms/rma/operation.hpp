@@ -22,8 +22,13 @@ constexpr Update update_of(Operator op) {
   return static_cast<Update>(op);
 }
 
+void exclusive_or(std::byte* out, const std::byte* left, const std::byte* right, std::size_t bytes);
+
 /// For an update that combines: neither `replace` nor `no_op`.
-Reduction reduction_of(Update update);
+constexpr Reduction reduction_of(Update update) {
+  if (update == Update::bit_xor) return {exclusive_or, /*commutative=*/true};
+  return static_cast<Operator>(update);
+}
 
 enum class Lock : std::uint8_t { shared, exclusive };
 

@@ -37,11 +37,7 @@ class Reach {
   /// Returns the word's previous value.
   std::uint64_t apply(const Spot& word, const Atomic& atomic, Waiting waiting) {
     if (word.mapped != nullptr) return hardware_.apply(word_at(word.mapped), atomic);
-    ++posted_;
-    hardware_.post({RemoteAccess::Kind::atomic, word.job_rank, word.address, bytes_of(previous_),
-                    counter_, atomic});
-    drain(waiting);
-    return previous_;
+    return apply_by_card(word, atomic, waiting);
   }
 
   std::uint64_t load(const Spot& word, Waiting waiting) {
@@ -64,7 +60,15 @@ class Reach {
   }
 
  private:
-  void post(RemoteAccess::Kind kind, const Spot& remote, ConstBytes local) {
+  [[gnu::noinline]] std::uint64_t apply_by_card(Spot word, Atomic atomic, Waiting waiting) {
+    ++posted_;
+    hardware_.post({RemoteAccess::Kind::atomic, word.job_rank, word.address, bytes_of(previous_),
+                    counter_, atomic});
+    drain(waiting);
+    return previous_;
+  }
+
+  [[gnu::noinline]] void post(RemoteAccess::Kind kind, const Spot& remote, ConstBytes local) {
     if (const std::size_t pages = registrations_.use(local)) hardware_.register_pages(pages);
     ++posted_;
     hardware_.post({kind, remote.job_rank, remote.address, local, counter_});

@@ -45,7 +45,7 @@ class OpenWindow final : public Window {
   Bytes memory() const override { return territory_.own(); }
   const LastOperations& last_operations() const override { return last_; }
 
-  void issue(const Operation& operation) override {
+  [[gnu::flatten]] void issue(const Operation& operation) override {
     const int target = operation.target.rank;
     const Epoch epoch = epochs_.of_operation(target);
     check(operation);
@@ -114,7 +114,9 @@ class OpenWindow final : public Window {
     }
   }
 
-  void flush(std::optional<int> target) override { flush(target, Finish::remotely); }
+  [[gnu::flatten]] void flush(std::optional<int> target) override {
+    flush(target, Finish::remotely);
+  }
 
   void flush_local(std::optional<int> target) override { flush(target, Finish::locally); }
 
