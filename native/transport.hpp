@@ -60,6 +60,13 @@ class Transport {
     return expected;
   }
   [[gnu::always_inline]] static void fence(std::memory_order order) {
+#ifdef __x86_64__
+    // GCC would lock the top of the stack, and so hold up the return that reads it.
+    if (order == seq_cst) {
+      asm volatile("lock orq $0, -64(%%rsp)" ::: "memory", "cc");
+      return;
+    }
+#endif
     std::atomic_thread_fence(order);
   }
   static void prefetch(const std::byte* address) { __builtin_prefetch(address); }
