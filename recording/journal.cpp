@@ -16,10 +16,13 @@ void Journal::enter(std::uint32_t function) {
   failed_ = false;
 }
 
-void Journal::leave() {
-  const Nanoseconds busy = time_.lap();
+void Journal::stop_clock() {
+  busy_ = time_.lap();
   event_.left = time_.now();
-  if (failed_) return add_poll(busy);
+}
+
+void Journal::leave() {
+  if (failed_) return add_poll();
   if (!polls_.functions.empty()) end_polls();
   writer_.write(event_);
   time_.lap();  // Writing is none of the application's work.
@@ -30,12 +33,12 @@ void Journal::add_gap() {
   (is_work ? polls_.work : polls_.looping) += event_.compute;
 }
 
-void Journal::add_poll(Nanoseconds busy) {
+void Journal::add_poll() {
   add_gap();
   if (std::ranges::count(polls_.functions, event_.function) == 0) {
     polls_.functions.push_back(event_.function);
   }
-  polls_.busy += busy;
+  polls_.busy += busy_;
   polls_.inside += event_.left - event_.entered;
   polls_.left = event_.left;
 }

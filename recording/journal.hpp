@@ -11,6 +11,8 @@ class Journal {
   Journal(const std::filesystem::path& directory, int rank) : writer_(directory, rank) {}
 
   void enter(std::uint32_t function);
+  /// The library has returned. What the recorder does from here on is none of the call's time.
+  void stop_clock();
   /// The call that was entered, for its acts to be added.
   Event& event() { return event_; }
   /// The call is a test or a probe that found nothing.
@@ -31,12 +33,13 @@ class Journal {
   };
 
   void add_gap();
-  void add_poll(Nanoseconds busy);
+  void add_poll();
   void end_polls();
 
   Writer writer_;
   Timekeeper time_;
   Event event_;
+  Nanoseconds busy_{};  // The CPU time in the call.
   bool failed_ = false;
   Polls polls_;
 };

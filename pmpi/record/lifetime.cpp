@@ -19,6 +19,7 @@ void begin() {
   PMPI_Barrier(MPI_COMM_WORLD);
   recorder->journal().enter(number_of_init);
   recorder->event().compute = {};
+  recorder->journal().stop_clock();
   recorder->journal().leave();
   Recorder::at_hand = recorder;
 }
@@ -31,6 +32,7 @@ extern "C" int MPI_Finalize() try {
   if (recorder != nullptr) {
     Recorder::at_hand = nullptr;
     recorder->journal().enter(number_of_finalize);
+    recorder->journal().stop_clock();
     recorder->journal().leave();
     recorder->finish();
   }

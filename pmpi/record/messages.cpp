@@ -52,17 +52,19 @@ constexpr auto request(Kind kind, Start start, std::uint64_t flags = 0) {
   });
 }
 
-int receive(Recorder& recorder, decltype(PMPI_Recv)* real, void* buffer, int count,
-            MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Status* status) {
+constexpr auto receive = [](Recorder& recorder, auto real, void* buffer, int count,
+                            MPI_Datatype type, int from, int tag, MPI_Comm comm,
+                            MPI_Status* status) {
   status = recorder.statuses(status, 1);
   const int result = real(buffer, count, type, from, tag, comm, status);
   if (result == MPI_SUCCESS) add_receive(recorder, buffer, recorder.number(comm), *status);
   return result;
-}
+};
 
-int exchange(Recorder& recorder, decltype(PMPI_Sendrecv)* real, const void* data, int count,
-             MPI_Datatype type, int to, int tag, void* room, int room_count, MPI_Datatype room_type,
-             int from, int from_tag, MPI_Comm comm, MPI_Status* status) {
+constexpr auto exchange = [](Recorder& recorder, auto real, const void* data, int count,
+                             MPI_Datatype type, int to, int tag, void* room, int room_count,
+                             MPI_Datatype room_type, int from, int from_tag, MPI_Comm comm,
+                             MPI_Status* status) {
   status = recorder.statuses(status, 1);
   const int result =
       real(data, count, type, to, tag, room, room_count, room_type, from, from_tag, comm, status);
@@ -70,18 +72,18 @@ int exchange(Recorder& recorder, decltype(PMPI_Sendrecv)* real, const void* data
   add_send(recorder, 0, data, count, type, to, tag, comm);
   add_receive(recorder, room, recorder.number(comm), *status);
   return result;
-}
+};
 
-int replace(Recorder& recorder, decltype(PMPI_Sendrecv_replace)* real, void* buffer, int count,
-            MPI_Datatype type, int to, int tag, int from, int from_tag, MPI_Comm comm,
-            MPI_Status* status) {
+constexpr auto replace = [](Recorder& recorder, auto real, void* buffer, int count,
+                            MPI_Datatype type, int to, int tag, int from, int from_tag,
+                            MPI_Comm comm, MPI_Status* status) {
   status = recorder.statuses(status, 1);
   const int result = real(buffer, count, type, to, tag, from, from_tag, comm, status);
   if (result != MPI_SUCCESS) return result;
   add_send(recorder, 0, buffer, count, type, to, tag, comm);
   add_receive(recorder, buffer, recorder.number(comm), *status);
   return result;
-}
+};
 
 // A probe has no act: the receive that follows it does the waiting.
 
@@ -106,24 +108,24 @@ std::uint32_t take_probed(Recorder& recorder, MPI_Message handle) {
   return probed ? probed.mapped() : none;
 }
 
-int receive_matched(Recorder& recorder, decltype(PMPI_Mrecv)* real, void* buffer, int count,
-                    MPI_Datatype type, MPI_Message* handle, MPI_Status* status) {
+constexpr auto receive_matched = [](Recorder& recorder, auto real, void* buffer, int count,
+                                    MPI_Datatype type, MPI_Message* handle, MPI_Status* status) {
   const std::uint32_t comm = take_probed(recorder, *handle);
   status = recorder.statuses(status, 1);
   const int result = real(buffer, count, type, handle, status);
   if (result == MPI_SUCCESS) add_receive(recorder, buffer, comm, *status);
   return result;
-}
+};
 
-int start_matched(Recorder& recorder, decltype(PMPI_Imrecv)* real, void* buffer, int count,
-                  MPI_Datatype type, MPI_Message* handle, MPI_Request* started) {
+constexpr auto start_matched = [](Recorder& recorder, auto real, void* buffer, int count,
+                                  MPI_Datatype type, MPI_Message* handle, MPI_Request* started) {
   const int from = *handle == MPI_MESSAGE_NO_PROC ? MPI_PROC_NULL : MPI_ANY_SOURCE;
   const Message act = message(Kind::start_receive, 0, take_probed(recorder, *handle), buffer, count,
                               type, from, MPI_ANY_TAG);
   const int result = real(buffer, count, type, handle, started);
   if (result == MPI_SUCCESS && act) recorder.start(*act, *started);
   return result;
-}
+};
 
 }  // namespace
 

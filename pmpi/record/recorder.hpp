@@ -87,7 +87,12 @@ int intercept(std::uint32_t function, auto handler, auto real, auto... arguments
   }
   try {
     recorder->journal().enter(function);
-    const int result = handler(*recorder, real, arguments...);
+    const auto timed = [&](decltype(arguments)... passed) {
+      const int result = real(passed...);
+      recorder->journal().stop_clock();
+      return result;
+    };
+    const int result = handler(*recorder, timed, arguments...);
     if (result != MPI_SUCCESS) recorder->event().unrecorded = true;
     recorder->journal().leave();
     Recorder::at_hand = recorder;
