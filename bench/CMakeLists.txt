@@ -40,12 +40,13 @@ file(CONFIGURE OUTPUT hosts CONTENT "${hosts}")
 
 add_executable(compare main.cpp command.cpp ratios.cpp simulators.cpp against_mpi.cpp
                        against_smpi.cpp across_nodes.cpp commands.cpp predicted.cpp track.cpp
-                       one_sided.cpp armci.cpp)
+                       one_sided.cpp armci.cpp preloaded.cpp)
 target_link_libraries(compare PRIVATE shmsim::scenarios CLI11::CLI11)
 target_compile_definitions(compare PRIVATE
   SHMSIM="$<TARGET_FILE:shmsim>"
   OPENMPI_RUN="${OPENMPI_RUN}" OPENMPI_PEER="$<TARGET_FILE:peer_openmpi>"
   MPICH_RUN="${MPICH_RUN}" MPICH_PEER="$<TARGET_FILE:peer_mpich>"
+  OPENMPI_COLLECTIVES="$<TARGET_FILE:shmsim-collectives-openmpi>"
   OPENMPI_WINDOW="$<TARGET_FILE:window_openmpi>" MPICH_WINDOW="$<TARGET_FILE:window_mpich>"
   OPENMPI_ARMCI="$<TARGET_FILE:armci_openmpi>" MPICH_ARMCI="$<TARGET_FILE:armci_mpich>"
   SMPI_MAIN="${SMPI_MAIN}" SMPI_PEER="$<TARGET_FILE:peer_simgrid>"

@@ -24,6 +24,7 @@ void compare_native_with_mpi(const Options& options);
 void compare_predictions_with_open_mpi(const Options& options);
 void compare_one_sided_with_mpi(const Options& options);
 void compare_methods_with_armci(const Options& options);
+void compare_preloaded_with_run(const Options& options);
 void time_commands(const Options& options);
 
 }  // namespace shmsim::bench

@@ -4,15 +4,30 @@
 
 #include "comparisons.hpp"
 
+namespace shmsim::bench {
+namespace {
+
+const std::vector<std::pair<std::string, void (*)(const Options&)>> comparisons{
+    {"simulation", compare_simulation_with_smpi},
+    {"nodes", compare_nodes_with_smpi},
+    {"commands", time_commands},
+    {"native", compare_native_with_mpi},
+    {"preload", compare_preloaded_with_run},
+    {"one-sided", compare_one_sided_with_mpi},
+    {"armci", compare_methods_with_armci},
+    {"prediction", compare_predictions_with_open_mpi},
+};
+
+}  // namespace
+}  // namespace shmsim::bench
+
 int main(int argc, char** argv) try {
   using namespace shmsim::bench;
   CLI::App app(
       "Times shmsim and its peers side by side. A ratio above 1 means that we are faster.");
   Options options;
   std::string only;
-  app.add_option("--only", only, "One of the comparisons")
-      ->check(CLI::IsMember(
-          {"simulation", "nodes", "commands", "native", "one-sided", "armci", "prediction"}));
+  app.add_option("--only", only, "One of the comparisons")->check(CLI::IsMember(comparisons));
   app.add_option("--op", options.ops, "Only these operations")
       ->delimiter(',')
       ->check(CLI::IsMember({"pingpong", "barrier", "bcast", "reduce", "allreduce", "allgather",
@@ -24,13 +39,9 @@ int main(int argc, char** argv) try {
   CLI11_PARSE(app, argc, argv);
 
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  if (only.empty() || only == "simulation") compare_simulation_with_smpi(options);
-  if (only.empty() || only == "nodes") compare_nodes_with_smpi(options);
-  if (only.empty() || only == "commands") time_commands(options);
-  if (only.empty() || only == "native") compare_native_with_mpi(options);
-  if (only.empty() || only == "one-sided") compare_one_sided_with_mpi(options);
-  if (only.empty() || only == "armci") compare_methods_with_armci(options);
-  if (only.empty() || only == "prediction") compare_predictions_with_open_mpi(options);
+  for (const auto& [name, compare] : comparisons) {
+    if (only.empty() || only == name) compare(options);
+  }
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "compare: %s\n", error.what());

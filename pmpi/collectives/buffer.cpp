@@ -8,10 +8,6 @@
 namespace shmsim::pmpi {
 namespace {
 
-/// The handle of a predefined type is never reused.
-MPI_Datatype last_plain_type = MPI_BYTE;
-std::size_t last_plain_bytes = 1;
-
 MPI_Aint extent_of(MPI_Datatype type) {
   MPI_Aint lower_bound = 0;
   return ask<MPI_Aint>(PMPI_Type_get_extent, type, &lower_bound);
@@ -36,11 +32,7 @@ Buffer::Buffer(const void* address, const int* counts, const int* displacements,
   if (!plain) stage(std::move(runs));
 }
 
-bool Buffer::measure_type() {
-  if (type_ == last_plain_type) {
-    element_bytes_ = last_plain_bytes;
-    return true;
-  }
+bool Buffer::ask_about_type() {
   element_bytes_ = bytes_in(1, type_);
   int unused = 0;
   if (ask(PMPI_Type_get_envelope, type_, &unused, &unused, &unused) != MPI_COMBINER_NAMED ||

@@ -53,9 +53,18 @@ class Buffer {
   enum class Direction : std::uint8_t { pack, unpack };
 
   /// Returns whether it is predefined and has no gaps.
-  bool measure_type();
+  bool measure_type() {
+    if (type_ != last_plain_type) return ask_about_type();
+    element_bytes_ = last_plain_bytes;
+    return true;
+  }
+  bool ask_about_type();
   void stage(std::vector<Run> runs);
   void convert(Direction direction);
+
+  /// The handle of a predefined type is never reused.
+  static inline MPI_Datatype last_plain_type = MPI_BYTE;
+  static inline std::size_t last_plain_bytes = 1;
 
   std::byte* address_;
   MPI_Datatype type_;

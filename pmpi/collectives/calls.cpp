@@ -168,7 +168,7 @@ constexpr auto alltoallv = [](Comm& comm, auto in, auto counts, auto at, auto ty
 };
 
 /// The communicator is the last argument of each.
-int serve(Collective collective, auto ours, auto real, auto... arguments) try {
+[[gnu::flatten]] int serve(Collective collective, auto ours, auto real, auto... arguments) try {
   if (takeover == nullptr) return real(arguments...);
   Comm* comm = takeover->find(std::get<sizeof...(arguments) - 1>(std::tie(arguments...)));
   const bool handled = comm != nullptr && ours(*comm, arguments...);
