@@ -26,9 +26,7 @@ void add_option(CLI::App& parser, const Option& option) {
   added->take_all();  // We refuse a second value ourselves, in plainer words.
 }
 
-void add_command(CLI::App& program, const Command& command) {
-  CLI::App& parser =
-      *program.add_subcommand(std::string(command.name), std::string(command.summary));
+void describe(CLI::App& parser, const Command& command) {
   std::string footer = fmt::format("{}\n\nExamples:", command.description);
   for (const std::string& example : examples_of(command)) footer += "\n  " + example;
   parser.footer(footer);
@@ -41,10 +39,15 @@ void add_command(CLI::App& program, const Command& command) {
   for (const Option& option : command.options()) add_option(parser, option);
 }
 
-void add_commands(CLI::App& program) {
+void add_commands(CLI::App& program, std::span<const char* const> typed) {
   program.allow_extras()->require_subcommand(0, 1);
   for (const Option& option : program_options) add_option(program, option);
-  for (const Command& command : commands()) add_command(program, command);
+  for (const Command& command : commands()) {
+    CLI::App& parser =
+        *program.add_subcommand(std::string(command.name), std::string(command.summary));
+    // The options of all would take a tenth of the time of a short simulation.
+    if (std::ranges::count(typed, command.name) > 0) describe(parser, command);
+  }
   program.footer(fmt::format(R"(Examples:
   shmsim simulate --machine xeon-6126 --op allreduce --algorithm all --ranks 16
   shmsim run --op pingpong
@@ -96,7 +99,7 @@ CommandLine command_line_of(const Command& command, const CLI::App& parser) {
 
 CommandLine parse_command_line(int argc, const char* const* argv) {
   CLI::App program(fmt::format("{}.", program_summary), "shmsim");
-  add_commands(program);
+  add_commands(program, std::span(argv, argc));
   try {
     program.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
