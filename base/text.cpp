@@ -25,6 +25,7 @@ constexpr std::array<SizeUnit, 3> size_units{{{'G', gib}, {'M', mib}, {'K', kib}
 
 template <class Number>
 std::optional<Number> whole_text_as(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   Number value{};
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error != std::errc{} || end != text.end()) return std::nullopt;
@@ -86,14 +87,14 @@ std::string lower_case(std::string_view text) {
 std::int64_t parse_integer(std::string_view text, std::int64_t min, std::int64_t max) {
   const auto value = whole_text_as<std::int64_t>(trim(text));
   if (!value || *value < min || *value > max) {
-    throw InputError("'{}' is not a whole number from {} to {}", text, min, max);
+    throw InputError("'{:.80}' is not a whole number from {} to {}", text, min, max);
   }
   return *value;
 }
 
 double parse_number(std::string_view text) {
   const auto value = whole_text_as<double>(trim(text));
-  if (!value || !std::isfinite(*value)) throw InputError("'{}' is not a finite number", text);
+  if (!value || !std::isfinite(*value)) throw InputError("'{:.80}' is not a finite number", text);
   return *value;
 }
 
@@ -107,7 +108,7 @@ std::size_t parse_size(std::string_view text) {
   const std::size_t digits = std::min(typed.find_first_not_of("0123456789"), typed.size());
   const auto count = whole_text_as<std::size_t>(typed.substr(0, digits));
   const auto unit = bytes_of_unit(trim(typed.substr(digits)));
-  if (!count || !unit) throw InputError("'{}' is not a size such as 4096, 4K or 1MiB", text);
+  if (!count || !unit) throw InputError("'{:.80}' is not a size such as 4096, 4K or 1MiB", text);
   if (*count > std::numeric_limits<std::int64_t>::max() / *unit) {
     throw InputError("the size '{}' is too large", text);
   }
@@ -128,6 +129,7 @@ std::string_view nearest(std::string_view text, const std::vector<std::string_vi
   std::string_view best;
   std::size_t fewest_edits = std::max<std::size_t>(2, typed.size() / 3) + 1;
   for (const std::string_view candidate : candidates) {
+    if (typed.size() >= candidate.size() + fewest_edits) continue;
     const std::size_t edits = edit_distance(typed, lower_case(candidate));
     if (edits < std::min(fewest_edits, candidate.size())) {
       fewest_edits = edits;
@@ -140,7 +142,7 @@ std::string_view nearest(std::string_view text, const std::vector<std::string_vi
 void refuse_unknown(std::string_view what, std::string_view text,
                     const std::vector<std::string_view>& choices) {
   const std::string_view guess = nearest(text, choices);
-  throw InputError("unknown {} '{}'{} Choices: {}", what, text,
+  throw InputError("unknown {} '{:.200}'{} Choices: {}", what, text,
                    guess.empty() ? "." : fmt::format("; did you mean '{}'?", guess),
                    fmt::join(choices, ", "));
 }

@@ -1,11 +1,13 @@
 #include "shmsim/base/toml_entries.hpp"
 
 #include <algorithm>
+#include <array>
 #include <sstream>
 
 #include <toml++/toml.h>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/lines.hpp"
 #include "shmsim/base/text.hpp"
 
 namespace shmsim {
@@ -48,12 +50,29 @@ void flatten(const toml::table& table, const std::string& table_name, std::strin
   }
 }
 
+/// The likeliest slip in a line that is not TOML, or nothing.
+std::string_view advice_on(std::string_view line, std::string_view complaint) {
+  const auto has = [&](std::string_view text) { return line.find(text) != std::string_view::npos; };
+  if (complaint.find("utf-8") != std::string_view::npos) return "save the file as UTF-8";
+  if (complaint.find(R"(after '\r')") != std::string_view::npos) return "end lines with LF or CRLF";
+  if (complaint.find("redefine") != std::string_view::npos) return "give each key and table once";
+  if (std::ranges::any_of(std::array{"“", "”", "„", "‘", "’"}, has)) return "use straight quotes";
+  if (has("\u00A0")) return "it has a no-break space";
+  if (line.starts_with(';') || line.starts_with("//")) return "a comment starts with #";
+  if (has("\\")) return "a backslash needs single quotes around its text";
+  if (!has("=")) return line.starts_with('[') ? "" : "a line is KEY = VALUE";
+  return R"(text such as "4K" or "2..16" needs quotes, a list brackets, and a decimal a point)";
+}
+
 toml::table parse_table(std::string_view text, std::string_view source) {
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    throw InputError("{}:{}: not valid TOML. {} (text such as \"4K\" needs quotes)", source,
-                     error.source().begin.line, error.description());
+    Lines lines(text, source);
+    for (auto number = error.source().begin.line; number > 0 && lines.next();) --number;
+    const std::string_view advice = advice_on(trim(lines.line()), error.description());
+    throw InputError("{}: not valid TOML. {}{}", lines.origin(), error.description(),
+                     advice.empty() ? "" : fmt::format(" ({})", advice));
   }
 }
 
@@ -70,7 +89,7 @@ std::vector<TomlEntry> parse_toml(std::string_view text, std::string_view source
   flatten(parse_table(text, source), "", source, entries);
 
   const auto version = std::ranges::find_if(entries, [](const TomlEntry& entry) {
-    return entry.table.empty() && entry.key == "version";
+    return entry.table.empty() && lower_case(entry.key) == "version";
   });
   if (version == entries.end()) return entries;
   blaming(version->origin + ": version", [&] {

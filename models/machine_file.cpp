@@ -20,8 +20,22 @@ constexpr std::string_view overheads_prefix = "overheads.";
 constexpr std::string_view errors_prefix = "errors.";
 constexpr std::array<std::string_view, 2> row_kinds{"fitted", "held_back"};
 
-bool is_outline(const TomlEntry& entry) {
-  return entry.table.empty() || entry.table == topology_table;
+/// Without the library's name that some have after a dot. Throws InputError if there is none such.
+std::string_view table_of(const TomlEntry& entry) {
+  if (entry.table.empty()) return {};
+  std::vector<std::string_view> names{topology_table};
+  names.insert(names.end(), origin_names.begin(), origin_names.end());
+  for (const std::string_view prefix : {overheads_prefix, errors_prefix}) {
+    if (lower_case(entry.table).starts_with(prefix)) return prefix;
+  }
+  names.insert(names.end(), {"overheads.\"LIBRARY\"", "errors.\"LIBRARY\""});
+  return names[parse_choice("table", entry.table, names)];
+}
+
+double parse_percent(std::string_view text) {
+  const double percent = parse_number(text);
+  if (percent < 0) throw InputError("{} is negative, and an error is given without its sign", text);
+  return percent;
 }
 
 /// The machine of the name, the description and the topology.
@@ -32,14 +46,17 @@ Machine parse_outline(const std::vector<TomlEntry>& entries, std::string_view so
   std::string topology_origin;
   for (const TomlEntry& entry : entries) {
     blaming(entry.origin, [&] {
-      if (entry.table == topology_table) {
+      if (table_of(entry) == topology_table) {
         if (topology) throw InputError("[topology] takes either synthetic or xml, not both");
         topology = {parse_enum<TopologyText::Language>("key", entry.key, language_names),
                     entry.value()};
         topology_origin = entry.origin;
-      } else if (is_outline(entry)) {
+      } else if (entry.table.empty()) {
         if (find_parameter(entry.key) != nullptr) {
           throw InputError("{} belongs in the table of its origin, such as [estimated]", entry.key);
+        }
+        if (std::ranges::count(language_names, entry.key) > 0) {
+          throw InputError("{} belongs under [topology]", entry.key);
         }
         const bool is_name = parse_choice("key", entry.key, {"name", "description"}) == 0;
         (is_name ? name : description) = entry.value();
@@ -69,7 +86,7 @@ class ErrorTables {
     if (key == 2) {
       error.rows = static_cast<int>(parse_integer(entry.value(), 1, 1'000'000'000));
     } else {
-      (key == 0 ? error.median_pct : error.p90_pct) = parse_number(entry.value());
+      (key == 0 ? error.median_pct : error.p90_pct) = parse_percent(entry.value());
     }
     --keys_missing_;
   }
@@ -120,11 +137,12 @@ Machine parse_machine_file(std::string_view text, std::string_view source) {
   std::set<std::string_view> seen;
   ErrorTables errors;
   for (const TomlEntry& entry : entries) {
-    if (is_outline(entry)) continue;
+    const std::string_view table = table_of(entry);
+    if (table.empty() || table == topology_table) continue;
     blaming(entry.origin, [&] {
-      if (entry.table.starts_with(errors_prefix)) {
+      if (table == errors_prefix) {
         errors.read(entry);
-      } else if (entry.table.starts_with(overheads_prefix)) {
+      } else if (table == overheads_prefix) {
         machine.set_overhead(entry.table.substr(overheads_prefix.size()), entry.key,
                              parse_number(entry.value()));
       } else {

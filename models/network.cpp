@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
@@ -49,16 +50,16 @@ void use_platform(Network& network, const std::filesystem::path& file) {
   network.platform_file = file;
 }
 
-void read_entry(Network& network, const TomlEntry& entry, const std::filesystem::path& directory) {
-  if (!entry.table.empty()) {
-    const auto origin = parse_enum<Origin>("table", entry.table, origin_names);
-    network.set(parse_item("parameter", entry.key, fields), parse_number(entry.value()), origin);
-  } else if (entry.key == "description") {
+void read_top(Network& network, const TomlEntry& entry, const std::filesystem::path& directory) {
+  const std::string key = lower_case(entry.key);
+  if (key == "description") {
     network.description = entry.value();
-  } else if (entry.key == "validation") {
+  } else if (key == "validation") {
     network.validation = entry.value();
-  } else if (entry.key == "platform") {
+  } else if (key == "platform") {
     use_platform(network, directory / entry.value());
+  } else if (find_network_field(key) != nullptr) {
+    throw InputError("{} belongs in the table of its origin, such as [estimated]", key);
   } else {
     refuse_unknown("key", entry.key, {"version", "description", "validation", "platform"});
   }
@@ -67,8 +68,15 @@ void read_entry(Network& network, const TomlEntry& entry, const std::filesystem:
 void read_into(Network& network, std::string_view text, const std::filesystem::path& file) {
   const std::vector<TomlEntry> entries = parse_toml(text, file.string(), file_version);
   if (entries.empty()) throw InputError("{} is empty: it gives no key", file.string());
+  std::set<std::string_view> seen;
   for (const TomlEntry& entry : entries) {
-    blaming(entry.origin, [&] { read_entry(network, entry, file.parent_path()); });
+    blaming(entry.origin, [&] {
+      if (entry.table.empty()) return read_top(network, entry, file.parent_path());
+      const auto origin = parse_enum<Origin>("table", entry.table, origin_names);
+      const NetworkField& field = parse_item("parameter", entry.key, fields);
+      if (!seen.insert(field.name).second) throw InputError("{} is given twice", field.name);
+      network.set(field, parse_number(entry.value()), origin);
+    });
   }
 }
 

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/lines.hpp"
 #include "shmsim/base/text.hpp"
 
 namespace shmsim {
@@ -118,14 +119,12 @@ std::vector<Host> parse_rankfile(std::string_view text, std::string_view source,
   std::vector<Binding> bindings(ranks);
   std::set<std::string> names;
   std::vector<std::string> host_of(ranks);
-  int number = 0;
-  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
-  for (const std::string_view commented : split(text, line_end)) {
-    ++number;
-    const std::string_view content =
-        trim(commented.substr(0, std::min(commented.find('#'), commented.find("//"))));
+  for (Lines lines(text, source); lines.next();) {
+    const std::string_view commented = lines.line();
+    const std::string content =
+        tidy(commented.substr(0, std::min(commented.find('#'), commented.find("//"))));
     if (content.empty()) continue;
-    blaming(fmt::format("{}:{}", source, number), [&] {
+    blaming(lines.origin(), [&] {
       const Line line = parse_line(content);
       if (line.rank >= ranks) return;
       if (!names.contains(line.host) && std::ssize(names) == nodes) {

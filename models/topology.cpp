@@ -25,6 +25,11 @@ constexpr std::size_t typical_l1_bytes = 32 * kib;
 constexpr std::size_t typical_l2_bytes = 1 * mib;
 constexpr std::size_t typical_l3_bytes = 32 * mib;
 
+constexpr std::size_t min_cache_bytes = 1 * kib;
+constexpr std::size_t max_cache_bytes = 16 * gib;
+/// hwloc makes bitmaps as long as the highest.
+constexpr unsigned long max_os_index = 65'535;
+
 using Tree = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
 
 /// hwloc's plugins find devices, which we have no use for, and take longer to load than a
@@ -63,14 +68,28 @@ double count_synthetic_threads(const std::string& description) {
   return threads;
 }
 
+void check_indexes(const std::string& description) {
+  constexpr std::string_view attribute = "indexes=";
+  for (std::size_t at = 0; (at = description.find(attribute, at)) != std::string::npos;) {
+    at += attribute.size();
+    const std::string list = description.substr(at, description.find_first_of(" )", at) - at);
+    for (const std::string_view index : split(list, ',')) {
+      if (std::strtoul(std::string(index).c_str(), nullptr, 10) <= max_os_index) continue;
+      throw InputError("the index {} is not from 0 to {}", index, max_os_index);
+    }
+  }
+}
+
 void load_synthetic(const Tree& tree, const std::string& description) {
+  check_indexes(description);
   if (count_synthetic_threads(description) > max_threads) refuse_size();
   if (hwloc_topology_set_synthetic(tree.get(), description.c_str()) != 0 ||
       hwloc_topology_load(tree.get()) != 0) {
     throw InputError(
         "'{}' is not a synthetic topology such as \"pack:2 numa:1 l3:1 core:8 pu:1\", which gives "
-        "the count of each level and ends in pu",
-        description);
+        "the count of each level and ends in pu{}",
+        description,
+        description.find('(') == std::string::npos ? "" : "; a cache may have (size=BYTES)");
   }
 }
 
@@ -89,18 +108,32 @@ bool succeeds_in_child(Action action) {
   return status == 0;
 }
 
-void load_xml(const Tree& tree, std::string_view xml) {
-  // hwloc's built-in parser takes neither carriage returns nor anything before the root element.
-  const std::size_t start = xml.find("<topology");
-  if (start == std::string_view::npos) {
+/// hwloc's built-in parser takes no comments, no carriage returns and nothing before the root.
+std::string bare_root_of(std::string_view xml) {
+  std::string text;
+  while (!xml.empty()) {
+    const std::size_t comment = std::min(xml.find("<!--"), xml.size());
+    text += xml.substr(0, comment);
+    constexpr std::string_view comment_end = "-->";
+    const std::size_t end = xml.find(comment_end, comment);
+    xml = end == std::string_view::npos ? "" : xml.substr(end + comment_end.size());
+  }
+  std::erase(text, '\r');
+
+  const std::size_t start = text.find("<topology");
+  if (start == std::string::npos) {
     throw InputError("there is no <topology> element; save one with `lstopo FILE.xml`");
   }
-  if (xml.find("</topology>", start) == std::string_view::npos) {
-    throw InputError("the XML is cut short: </topology> is missing");
+  const std::size_t end = text.find("</topology>", start);
+  if (end == std::string::npos) throw InputError("the XML is cut short: </topology> is missing");
+  if (text.find("<topology", end) != std::string::npos) {
+    throw InputError("there are several <topology> elements; keep that of one node");
   }
-  std::string root(xml.substr(start));
-  std::erase(root, '\r');
+  return text.erase(0, start);
+}
 
+void load_xml(const Tree& tree, std::string_view xml) {
+  const std::string root = bare_root_of(xml);
   const auto load = [&] {
     const int bytes_with_terminator = static_cast<int>(root.size() + 1);
     return hwloc_topology_set_xmlbuffer(tree.get(), root.c_str(), bytes_with_terminator) == 0 &&
@@ -149,12 +182,20 @@ hwloc_obj_t nearest_with_memory(hwloc_obj_t thread, hwloc_obj_t otherwise) {
   return otherwise;
 }
 
+/// 0 if the description does not say.
+std::size_t size_of(hwloc_obj_t cache) {
+  const std::size_t bytes = cache->attr->cache.size;
+  if (bytes == 0 || (bytes >= min_cache_bytes && bytes <= max_cache_bytes)) return bytes;
+  throw InputError("an L{} has {} bytes, but must have from {}iB to {}iB", cache->attr->cache.depth,
+                   bytes, format_size(min_cache_bytes), format_size(max_cache_bytes));
+}
+
 /// Cores that share an L1 or an L2 get equal parts of it.
 std::size_t share_of(const Tree& tree, hwloc_obj_t cache, std::size_t otherwise) {
-  if (cache == nullptr || cache->attr->cache.size == 0) return otherwise;
+  if (cache == nullptr || size_of(cache) == 0) return otherwise;
   const int cores =
       hwloc_get_nbobjs_inside_cpuset_by_type(tree.get(), cache->cpuset, HWLOC_OBJ_CORE);
-  return cache->attr->cache.size / std::max(1, cores);
+  return size_of(cache) / std::max(1, cores);
 }
 
 Topology flatten(const Tree& tree) {
@@ -185,7 +226,7 @@ Topology flatten(const Tree& tree) {
     }
     if (location.l3 == std::ssize(topology.l3_bytes)) {
       const std::size_t absent = l1 == nullptr && l2 == nullptr ? typical_l3_bytes : 0;
-      topology.l3_bytes.push_back(l3 != nullptr ? l3->attr->cache.size : absent);
+      topology.l3_bytes.push_back(l3 != nullptr ? size_of(l3) : absent);
     }
   }
   topology.numa_nodes = numa_nodes.count();

@@ -1,7 +1,6 @@
 #include "shmsim/scenarios/keys.hpp"
 
 #include <algorithm>
-#include <climits>
 #include <limits>
 
 #include <fmt/format.h>
@@ -14,6 +13,8 @@ namespace shmsim {
 namespace {
 
 using Items = std::vector<std::string>;
+
+constexpr std::size_t max_commas_in_path = 8;
 
 int parse_int(std::string_view text, int min, int max) {
   return static_cast<int>(parse_integer(text, min, max));
@@ -35,17 +36,21 @@ std::string_view first_name(std::string_view list, const Source& source) {
   const std::size_t path_start = list.starts_with("file:") ? list.find(':') + 1 : 0;
   std::size_t first_comma = list.size();
   int depth = 0;
-  for (std::size_t end = path_start; end <= list.size() && end < PATH_MAX; ++end) {
+  for (std::size_t end = path_start, tries = 0; end <= list.size(); ++end) {
     const char letter = end < list.size() ? list[end] : ',';
     if (letter == '(') ++depth;
     if (letter == ')') --depth;
     if (letter != ',') continue;
+    if (depth == 0) first_comma = std::min(first_comma, end);
+    if (++tries > max_commas_in_path) {
+      if (first_comma < list.size()) break;
+      continue;
+    }
     std::error_code absent;
     const std::string_view path = trim(list.substr(path_start, end - path_start));
     if (std::filesystem::is_regular_file(source.directory / path, absent)) {
       return list.substr(0, end);
     }
-    if (depth == 0) first_comma = std::min(first_comma, end);
   }
   return list.substr(0, first_comma);
 }
@@ -70,6 +75,9 @@ Items numbers(std::string_view list, Parse parse, Next next) {
       throw InputError("'{}' seems to have a thousands separator, but commas make a list", list);
     }
     const std::size_t dots = piece.find("..");
+    if (dots == std::string_view::npos && piece.find_first_of("-:", 1) != std::string_view::npos) {
+      throw InputError("'{:.80}' is neither a number nor a range, which is FIRST..LAST", piece);
+    }
     const auto first = parse(piece.substr(0, dots));
     const auto last = dots == std::string_view::npos ? first : parse(piece.substr(dots + 2));
     if (last < first) throw InputError("the range '{}' runs backwards", piece);

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "shmsim/algorithms/profiles/settings.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/toml_entries.hpp"
+#include "shmsim/models/machine.hpp"
 #include "shmsim/scenarios/families/family.hpp"
 
 namespace shmsim {
@@ -30,6 +32,18 @@ std::string as_assignment(const TomlEntry& entry) {
   return text;
 }
 
+const Key& key_of(const TomlEntry& entry) {
+  if (lower_case(entry.table) == "set") return find_key("set");
+  if (!entry.table.empty()) {
+    throw InputError("unknown table [{}]; the only table is [set]", entry.table);
+  }
+  if (std::ranges::count(tuning_keys(), entry.key) > 0 || find_parameter(entry.key) != nullptr ||
+      find_workload_parameter(entry.key) != nullptr) {
+    throw InputError("{} is a setting, so it belongs under [set]", entry.key);
+  }
+  return find_key(entry.key);
+}
+
 }  // namespace
 
 Scenario::Scenario() {
@@ -43,14 +57,13 @@ void Scenario::read_file(const std::filesystem::path& path) {
   const std::vector<TomlEntry> entries =
       parse_toml(read_text_file(path, max_file_bytes), path.string(), file_version);
   if (entries.empty()) throw InputError("{} is empty: it gives no key", path.string());
+  std::set<const Key*> seen;
   for (const TomlEntry& entry : entries) {
-    const Key& key = blaming(entry.origin, [&]() -> const Key& {
-      if (entry.table.empty()) return find_key(entry.key);
-      if (entry.table != "set") {
-        throw InputError("unknown table [{}]; the only table is [set]", entry.table);
-      }
-      return find_key("set");
-    });
+    const Key& key = blaming(entry.origin, [&]() -> const Key& { return key_of(entry); });
+    // TOML itself tells `Ranks` from `ranks`.
+    if (key.name != "set" && !seen.insert(&key).second) {
+      throw InputError("{}: {} is given twice", entry.origin, key.name);
+    }
     set(key, entry.table.empty() ? entry.values : std::vector{as_assignment(entry)},
         {fmt::format("{}: {}", entry.origin, key.name), path.parent_path()});
   }

@@ -5,6 +5,7 @@
 #include <catch2/catch.hpp>
 
 #include "shmsim/models/machine.hpp"
+#include "shmsim/models/rankfile.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 
@@ -96,7 +97,7 @@ TEST_CASE("a rankfile counts cores within their socket, or across the node") {
                     "rank 1=aa slot=9\r\n"
                     "\r\n"
                     "rank 0 = aa  slot = 1:2  # the third core of socket 1\r\n"
-                    "rank 2=AA slot=0:3:1\n"
+                    "rank\u00A02=AA\tslot=0:3:1\r"
                     "rank 3=aa slot=S1:C7\n"
                     "rank 4=bb slot=0\n",
                     4) == Threads{20, 18, 7, 30});
@@ -141,4 +142,25 @@ TEST_CASE("any list of cores is refused, or gives each rank a thread of its own"
     });
   }
   CHECK(accepted > 30);
+}
+
+TEST_CASE("any slots are refused, or name threads of the node once each") {
+  std::mt19937 random(1);
+  constexpr std::string_view letters = "0011::,;-*sc";
+  int accepted = 0;
+  for (int trial = 0; trial < 3000; ++trial) {
+    std::string slots;
+    for (auto length = random() % 7; length > 0; --length)
+      slots += letters[random() % letters.size()];
+    CAPTURE(slots);
+    refusal_of([&] {
+      const Binding binding =
+          parse_rankfile("rank 0=a slot=" + slots, "f", node(), 1)[0].bindings[0];
+      REQUIRE(std::ranges::adjacent_find(binding, std::greater_equal()) == binding.end());
+      REQUIRE(binding.at(0) >= 0);
+      REQUIRE(binding.back() < std::ssize(node().threads));
+      ++accepted;
+    });
+  }
+  CHECK(accepted > 100);
 }

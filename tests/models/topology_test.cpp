@@ -84,6 +84,23 @@ TEST_CASE("XML survives Windows line ends, and is refused when cut short anywher
   }
 }
 
+TEST_CASE("XML may have comments, but only one topology") {
+  const std::string xml = describe_host().text;
+  std::string commented = "<!-- <topology> of node 7 -->\n" + xml;
+  commented.insert(commented.find("<object"), "<!-- the <object> below -->");
+  CHECK(summary(from_xml(commented)) == summary(from_xml(xml)));
+  CHECK_THAT(refusal_of([&] { from_xml(xml + xml); }), Contains("several <topology> elements"));
+}
+
+TEST_CASE("sizes and numbers that no machine has are refused") {
+  const auto [description, message] = GENERATE(table<std::string, std::string>({
+      {"l3:1(size=32) pu:2", "an L3 has 32 bytes, but must have from 1KiB to 16GiB"},
+      {"l2:1(size=-1) pu:2", "an L2 has 18446744073709551615 bytes"},
+      {"pu:2(indexes=0,4000000000)", "the index 4000000000 is not from 0 to 65535"},
+  }));
+  CHECK_THAT(refusal_of([&text = description] { synthetic(text); }), Contains(message));
+}
+
 TEST_CASE("XML on which hwloc would crash is refused") {
   std::string xml = describe_host().text;
   const std::size_t machine = xml.find("<object type=\"Machine\"");
