@@ -8,6 +8,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/scenarios/place/exchange.hpp"
 #include "shmsim/scenarios/place/launchers.hpp"
+#include "shmsim/scenarios/shell.hpp"
 #include "shmsim/scenarios/table.hpp"
 
 namespace shmsim {
@@ -136,9 +137,9 @@ Report place_applications(const Applications& applications, const PlaceOptions& 
     const std::string best = best_for_all(applications, all, options.objective, controls.jobs);
     const ResolvedCase placed = applications.front()->placed(best);
     report.product = format_rankfile(*placed.placement);
-    advice =
-        fmt::format("Best{}: --placement {}\n{}", all.size() > 1 ? " for all cases together" : "",
-                    best, launcher_options(*placed.machine, *placed.placement, rankfile));
+    advice = fmt::format("Best{}: --placement {}\n{}",
+                         all.size() > 1 ? " for all cases together" : "", shell_word(best),
+                         launcher_options(*placed.machine, *placed.placement, rankfile));
   }
   const Rows& listed = all.size() == 1 ? contenders : winners;
   const auto [heading, labels, footer] = captions_without_placement(listed.results);

@@ -1,65 +1,56 @@
 // Reads a matrix of core-to-core latencies.
-#include <algorithm>
-
 #include "shmsim/base/errors.hpp"
+#include "shmsim/models/topology.hpp"
+#include "shmsim/scenarios/sheet/matrix.hpp"
 #include "shmsim/scenarios/validation/records.hpp"
-#include "shmsim/scenarios/validation/sheet.hpp"
 
 namespace shmsim {
 namespace {
 
-bool is_numeric(std::string_view cell) {
-  return cell.find_first_not_of("0123456789.,+-eE") == std::string_view::npos;
-}
+constexpr double min_latency_ns = 0.5;
+constexpr double max_latency_ns = 1e6;
 
-/// A semicolon is never part of a number, and a comma may be.
-char delimiter_of(std::string_view line) {
-  const std::size_t found = line.find_first_of(sheet_delimiters.substr(1));
-  return found == std::string_view::npos ? ',' : line[found];
-}
-
-std::ptrdiff_t digits_in(std::string_view line) {
-  return std::ranges::count_if(line, [](char letter) { return letter >= '0' && letter <= '9'; });
+/// To the threads before this one.
+std::vector<double> latencies_in(const SheetRow& row, std::size_t thread, bool square,
+                                 const Notation& notation) {
+  if (square ? row.cells.size() < thread : row.cells.size() != thread) {
+    throw InputError("in a core-to-core matrix this row has {} latencies, not {}", thread,
+                     row.cells.size());
+  }
+  std::vector<double> latencies(thread);
+  for (std::size_t other = 0; other < thread; ++other) {
+    latencies[other] = notation.read(row.cells[other]);
+    if (latencies[other] < min_latency_ns || latencies[other] > max_latency_ns) {
+      throw InputError("'{}' is not a latency in nanoseconds, from {} to {}", row.cells[other],
+                       min_latency_ns, max_latency_ns);
+    }
+  }
+  return latencies;
 }
 
 }  // namespace
 
 bool read_latency_matrix(std::string_view text, std::string_view source, Records& records) {
-  const std::vector<std::string_view> lines = lines_of(text);
-  if (lines.empty()) return false;
-  const char delimiter = delimiter_of(std::ranges::max(lines, {}, digits_in));
-  std::vector<SheetRow> rows = rows_of(lines, 0, delimiter, source);
-
-  // The program prints other things first, and the row of the first thread is empty.
-  const auto has_numbers = [](const SheetRow& row) {
-    return !row.cells.empty() && std::ranges::all_of(row.cells, is_numeric);
-  };
-  rows.erase(rows.begin(), std::ranges::find_if(rows, has_numbers));
-  std::erase_if(rows, [](const SheetRow& row) { return row.cells.empty(); });
+  SheetMatrix sheet = matrix_in(text, source, max_threads);
+  std::vector<SheetRow>& rows = sheet.rows;
+  // The first thread's row of a triangle is there only if it had a label.
+  if (!rows.empty() && rows.front().cells.empty()) rows.erase(rows.begin());
   if (rows.empty()) return false;
-  const bool square = rows.size() > 1 && rows.front().cells.size() == rows.size();
-  if (square) {
-    rows.erase(rows.begin());
-  } else if (rows.front().cells.size() != 1) {
-    return false;
-  }
+  const SheetRow& first = rows.front();
+  const bool starts_on_diagonal = first.cell(0).find_first_not_of("0.,-") == std::string_view::npos;
+  const bool square = first.cells.size() > 1 && starts_on_diagonal &&
+                      (first.cells.size() == rows.size() || first.cells.size() > max_threads);
+  if (!square && first.cells.size() != 1) return false;
+  if (square) rows.erase(rows.begin());
 
-  Notation notation(delimiter);
-  for (const SheetRow& row : rows) notation.observe(row.cell(0));
   LatencyMatrix matrix{std::string(source), {{}}};
   for (const SheetRow& row : rows) {
-    const std::size_t thread = matrix.ns.size();
-    std::vector<double>& latencies = matrix.ns.emplace_back();
-    blaming(row.origin, [&] {
-      if (square ? row.cells.size() < thread : row.cells.size() != thread) {
-        throw InputError("in a core-to-core matrix this row has {} latencies, not {}", thread,
-                         row.cells.size());
-      }
-      for (std::size_t other = 0; other < thread; ++other) {
-        latencies.push_back(notation.read(row.cells[other]));
-        if (latencies.back() <= 0) throw InputError("'{}' is not a latency", row.cells[other]);
-      }
-    });
+    matrix.ns.push_back(blaming(row.start.origin(), [&] {
+      return latencies_in(row, matrix.ns.size(), square, sheet.notation);
+    }));
+  }
+  if (sheet.is_too_large || matrix.ns.size() > max_threads) {
+    throw InputError("{} is past the limit of {} hardware threads", source, max_threads);
   }
   records.matrices.push_back(std::move(matrix));
   return true;

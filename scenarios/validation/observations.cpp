@@ -42,16 +42,6 @@ bool is_between_two(const Record& row) {
   return op == "pingpong" || op == "bandwidth";
 }
 
-void leave_out_unusable(Records& records) {
-  std::erase_if(records.rows, [&](const Record& row) {
-    return blaming(row.origin, [&] {
-      if (row.latency_us < 0) throw InputError("the time is negative");
-      if (row.latency_us == 0) ++records.left_out["with a time of zero"];
-      return row.latency_us == 0;
-    });
-  });
-}
-
 std::set<std::string> all_stated(const Rows& rows, std::string_view key) {
   std::set<std::string> values;
   for (const Record& row : rows) values.insert(stated(row, key));
@@ -158,11 +148,16 @@ void assign(Case& asked, std::string_view name, const std::string& value) {
 
 Case case_of(const Record& row, Case asked) {
   if (!row.values.contains("bytes")) throw InputError("the size is missing; give --bytes");
-  if (row.from_log && !row.values.contains("ranks")) {
-    throw InputError("the output does not say how many ranks ran; give --ranks");
+  if (!row.values.contains("op")) throw InputError("the operation is missing; give --op");
+  if (!row.values.contains("ranks") && !row.values.contains("ppn")) {
+    throw InputError("the file does not say how many ranks ran; give --ranks");
   }
   for (const auto& entry : row.values) {
     blaming(entry.first, [&] { assign(asked, entry.first, entry.second); });
+  }
+  if (asked.ranks_per_node > 0 && asked.ranks > asked.nodes * asked.ranks_per_node) {
+    throw InputError("{} ranks do not fit on {} node(s) with {} each; see --nodes and --ppn",
+                     asked.ranks, asked.nodes, asked.ranks_per_node);
   }
   return asked;
 }
@@ -171,11 +166,16 @@ Case case_of(const Record& row, Case asked) {
 
 std::vector<Case> blank_cases(Scenario options, const Registry& registry) {
   for (const Key* key : case_keys()) {
-    if (!key->preset.empty()) options.set_option(key->name, {std::string(key->preset)});
+    if (options.given(key->name) && !key->preset.empty()) {
+      options.set_option(key->name, {std::string(key->preset)});
+    }
   }
+  if (options.given("ppn")) options.set_option("ppn", {"2"});
   if (options.items("iterations").size() > 1) throw InputError("--iterations takes one value here");
   options.set_option("bytes", {"0"});
-  return options.cases(registry);
+  std::vector<Case> cases = options.cases(registry);
+  for (Case& blank : cases) blank.ranks_per_node = 0;
+  return cases;
 }
 
 ResolvedCase Observation::resolve(Resolver& resolver) const {
@@ -185,9 +185,12 @@ ResolvedCase Observation::resolve(Resolver& resolver) const {
 Observations observations_of(Records records, const Scenario& options, const Registry& registry) {
   Observations observations;
   std::vector<std::string>& notes = observations.notes;
-  leave_out_unusable(records);
   for (const auto& [reason, count] : records.left_out) {
     notes.push_back(fmt::format("left out {} row{} {}", count, count == 1 ? "" : "s", reason));
+  }
+  if (const std::set<std::string>& ignored = records.ignored_columns; !ignored.empty()) {
+    notes.push_back(fmt::format("ignored the column{} {}", ignored.size() == 1 ? "" : "s",
+                                fmt::join(ignored, ", ")));
   }
   Rows& rows = records.rows;
   if (rows.empty()) {

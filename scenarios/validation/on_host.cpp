@@ -36,13 +36,20 @@ std::optional<Machine> given_machine(const Scenario& scenario, const Topology& h
   return machine;
 }
 
+/// Making a communicator is mostly the library's own work, which no probe measures.
+std::vector<std::string> standard_ops() {
+  std::vector<std::string> names;
+  for (std::size_t op = 0; op < op_names.size(); ++op) {
+    if (&family_of(static_cast<Op>(op)) != &communicator_family()) names.emplace_back(op_names[op]);
+  }
+  return names;
+}
+
 std::vector<ResolvedCase> native_cases(Scenario scenario, const Topology& host,
                                        const Registry& registry) {
   const bool standard = !scenario.given("op");
   const bool standard_sizes = standard && !scenario.given("bytes");
-  std::vector<std::string> ops(op_names.begin(), op_names.end());
-  std::erase_if(ops, [](const std::string& name) { return name.starts_with("comm_"); });
-  if (standard) scenario.set_option("op", ops);
+  if (standard) scenario.set_option("op", standard_ops());
   if (standard_sizes) scenario.set_option("bytes", {"8,512,4K,64K,1M,4M"});
   if (standard && !scenario.given("ranks") && host.cores.size() > 2) {
     scenario.set_option("ranks",

@@ -8,9 +8,25 @@
 namespace shmsim {
 namespace {
 
-constexpr std::size_t max_file_bytes = 64 * mib;
+constexpr std::size_t max_file_bytes = 128 * mib;
+constexpr double min_latency_us = 1e-6;
+constexpr double max_latency_us = 1e10;
 
 }  // namespace
+
+void Records::add(Record row) {
+  if (row.latency_us == 0) {
+    ++left_out["with a time of zero"];
+    return;
+  }
+  if (row.latency_us < 0) throw InputError("the time is negative");
+  if (row.latency_us < min_latency_us || row.latency_us > max_latency_us) {
+    throw InputError("the time is {} microseconds, but must be from {} to {:g}", row.latency_us,
+                     min_latency_us, max_latency_us);
+  }
+  if (rows.size() == max_cases) throw InputError("the rows are past the limit of {}", max_cases);
+  rows.push_back(std::move(row));
+}
 
 Records read_records(const std::vector<std::string>& paths) {
   Records records;
@@ -23,7 +39,6 @@ Records read_records(const std::vector<std::string>& paths) {
           "a core-to-core matrix",
           path);
     }
-    if (records.rows.size() > max_cases) throw InputError("{}: more than {} rows", path, max_cases);
   }
   return records;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,10 +27,15 @@ struct LatencyMatrix {
 };
 
 struct Records {
+  /// Throws InputError if the time is out of range, or the rows are past their limit.
+  void add(Record row);
+
   std::vector<Record> rows;
   std::vector<LatencyMatrix> matrices;
   /// How many rows cannot be used, by a phrase such as "without a time".
   std::map<std::string, int> left_out;
+  /// Of tables that lack some of ours, so that one of these may have been meant.
+  std::set<std::string> ignored_columns;
 };
 
 // Each reader adds to `records`, or returns false if the text is not of its format. They throw

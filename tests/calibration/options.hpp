@@ -3,7 +3,11 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
+#include <fmt/core.h>
+
+#include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/scenarios/validation/observations.hpp"
 #include "support/files.hpp"
@@ -30,6 +34,18 @@ inline Records records_of(const std::string& text) {
 
 inline Observations observe(const std::string& text, const Options& options = {}) {
   return observations_of(records_of(text), scenario_of(options), registry());
+}
+
+using Texts = std::vector<std::string>;
+
+/// `OP RANKS BYTES MICROSECONDS`
+inline Texts rows_in(const Observations& observations) {
+  Texts rows;
+  for (const auto& [asked, measured_us, origin] : observations.rows) {
+    rows.push_back(fmt::format("{} {} {} {}", name_of(asked.benchmark.op, op_names), asked.ranks,
+                               asked.benchmark.bytes, measured_us));
+  }
+  return rows;
 }
 
 }  // namespace shmsim::test

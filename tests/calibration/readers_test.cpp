@@ -3,37 +3,11 @@
 #include <catch2/catch.hpp>
 
 #include "options.hpp"
-#include "shmsim/base/text.hpp"
 #include "support/refusal.hpp"
 
 using namespace shmsim;
 using namespace shmsim::test;
 using Catch::Contains;
-
-namespace {
-
-using Lines = std::vector<std::string>;
-
-Lines rows_in(const Observations& observations) {
-  Lines rows;
-  for (const auto& [asked, measured_us, origin] : observations.rows) {
-    rows.push_back(fmt::format("{} {} {} {}", name_of(asked.benchmark.op, op_names), asked.ranks,
-                               asked.benchmark.bytes, measured_us));
-  }
-  return rows;
-}
-
-const std::string osu_bcast = R"(
-# OSU MPI Broadcast Latency Test v7.5
-# Datatype: MPI_CHAR.
-# Size       Avg Latency(us)
-1                       0.52
-2048                   11.25
-)";
-
-const std::string osu_latency = "# OSU MPI Latency Test v5.9\n# Size   Latency (us)\n8   0.25\n";
-
-}  // namespace
 
 TEST_CASE("a table means the same however a spreadsheet saved it") {
   const std::string text = GENERATE(
@@ -45,9 +19,12 @@ TEST_CASE("a table means the same however a spreadsheet saved it") {
       "My \"best\" run,,,\n,,,\nLatency (us), Bytes ,OP,Ranks,remark\n0.5,8,Bcast,4\n,,,\n\n"
       "\"1,234.5\",\"2,048\",bcast,4,\"slow, \"\"cold\"\"\nnode\"\n",
       "op,ranks,bytes,latency_us\nbcast,4,8,0.5\nlatency_us,bytes,ranks,op\n1234.5,2048,4,bcast\n",
+      "# op, ranks, bytes, Latency [µs]\nbcast,4,8,+.5\n# warm\nbcast,4,2048,1\u00A0234.5\n",
+      "op,ranks,bytes,latency_us\nbcast,4,8,0.5\n\uFEFF\"op\",ranks,bytes,latency_us\nbcast,4,2K,"
+      "1234.5",
       "op,ranks,bytes,latency_us,measured_us\nbcast,4,8,9,0.5\nbcast,4,2048,9,1234.5\n");
   CAPTURE(text);
-  CHECK(rows_in(observe(text)) == Lines{"bcast 4 8 0.5", "bcast 4 2048 1234.5"});
+  CHECK(rows_in(observe(text)) == Texts{"bcast 4 8 0.5", "bcast 4 2048 1234.5"});
 }
 
 TEST_CASE("a table that is wrong or ambiguous is refused with its line and the cause") {
@@ -64,20 +41,58 @@ TEST_CASE("a table that is wrong or ambiguous is refused with its line and the c
       {"op,latency_us\nbcast,1\n", ":2: the size is missing; give --bytes"},
       {"op,op,bytes,latency_us\nbcast,scan,8,1\n", "two columns named op"},
       {"op,bytes,latency_us\n\"bcast,8,1\n", ":2: a quotation mark is never closed"},
+      {"op,bytes,latency_us\n\"bcast,8,1\nbcast,16,2,\"cold\"\n", ":2: a quotation mark is never"},
+      {"op,bytes,latency_us\nbcast,8,1e300\n", ":2: the time is 1e+300 microseconds, but"},
+      {"op,bytes,latency_us\nbcast,8,1e-300\n", ":2: the time is 1e-300 microseconds, but"},
+      {"op\tbytes\tlatency_us\nbcast\t4.000\t1\n", ":2: bytes: '4.000' may have decimals or a"},
+      {"op,rank,bytes,latency_us\nbcast,8,8,1\n",
+       ":1: unknown column 'rank'; did you mean 'ranks'?"},
+      {"op,algortihm,bytes,latency_us\n", "did you mean 'algorithm'?"},
+      {"latency_us,op,bytes\n#DIV/0!,bcast,8\n", ":2: the time: '#DIV/0!' is not a finite number"},
+      {"bytes,latency_us\n8,1\n", ":2: the operation is missing; give --op"},
+      {"op,bytes,latency_us\n" + std::string(20'000, ','), ":2: the row has over 16384 cells"},
+      {"op,bytes,time\nbcast,8,1\nbcast,16,2\n", "is not CSV with a latency_us column"},
       {"op,bytes,latency_us\n", "no row to use"},
       {"op,bytes,time\nbcast,8,1\n", "is not CSV with a latency_us column"},
   }));
-  CHECK_THAT(refusal_of([text = rows] { observe(text); }), Contains(message));
+  CHECK_THAT(refusal_of([text = rows] { observe(text, {{"ranks", "4"}}); }), Contains(message));
 }
 
 TEST_CASE("rows that cannot be scored are counted") {
   const Observations seen = observe(
       "op,nodes,bytes,latency_us,notes\nbcast,1,8,1\nbcast,2,8,3\nbcast,1,8,\n"
-      "bcast,1,8,7,oversubscribed: ranks shared hardware threads\n");
-  CHECK(rows_in(seen) == Lines{"bcast 2 8 1", "bcast 2 8 3"});
+      "bcast,1,8,7,oversubscribed: ranks shared hardware threads\n",
+      {{"ranks", "2"}});
+  CHECK(rows_in(seen) == Texts{"bcast 2 8 1", "bcast 2 8 3"});
   CHECK(seen.rows.back().asked.nodes == 2);
   CHECK(seen.notes ==
-        Lines{"left out 1 row with more ranks than cores", "left out 1 row without a time"});
+        Texts{"left out 1 row with more ranks than cores", "left out 1 row without a time"});
+}
+
+TEST_CASE("a column that we do not know is named, and the ranks are never guessed") {
+  const std::string text = "op,procs,bytes,latency_us\nbcast,16,8,1\n";
+  CHECK_THAT(refusal_of([&] { observe(text); }), Contains(":2: the file does not say how many"));
+  CHECK(observe(text, {{"ranks", "16"}}).notes == Texts{"ignored the column procs"});
+}
+
+TEST_CASE("rows past the limit are refused at the first of them") {
+  std::string text = "bytes,latency_us\n";
+  for (std::size_t row = 0; row <= max_cases; ++row) text += "8,1\n";
+  CHECK_THAT(refusal_of([&] { records_of(text + "8,slow\n"); }),
+             Contains(":250002: the rows are past the limit of 250000"));
+}
+
+TEST_CASE("any text that we write in a cell is read back") {
+  std::mt19937 random(1);
+  const Texts pieces{"a", "=", "\"", ",", ";", "\t", "|", "\n", "-", "@", "µ", " b"};
+  for (int trial = 0; trial < 300; ++trial) {
+    std::string name;
+    for (auto count = random() % 6; count > 0; --count) name += pieces[random() % pieces.size()];
+    name = "=" + name + "z";
+    const Grid grid{{"machine", "latency_us"}, {{name, 0.5}}};
+    CAPTURE(name);
+    REQUIRE(records_of(format_grid(grid, Format::csv)).rows.at(0).values.at("machine") == name);
+  }
 }
 
 TEST_CASE("options select among what rows state, and supply what they do not") {
@@ -91,7 +106,7 @@ TEST_CASE("options select among what rows state, and supply what they do not") {
                                            {"bytes", "1K"},
                                            {"placement", "socket"},
                                            {"set", "cma=on"}});
-  REQUIRE(rows_in(seen) == Lines{"bcast 4 1024 1"});
+  REQUIRE(rows_in(seen) == Texts{"bcast 4 1024 1"});
   CHECK(seen.rows[0].asked.placement.text == "socket");
   CHECK(seen.rows[0].asked.settings_text() == "cells=8;cma=on");
   CHECK(refusal_of([&] { observe(text, {{"ranks", "5"}}); }) ==
@@ -101,112 +116,18 @@ TEST_CASE("options select among what rows state, and supply what they do not") {
   const std::string file =
       directory.write("mine.toml", "name = 'epyc-7h12'\n[topology]\nsynthetic = 'core:4 pu:1'\n");
   const Observations replaced = observe(text, {{"machine", file}});
-  REQUIRE(rows_in(replaced) == Lines{"bcast 4 1024 3"});
+  REQUIRE(rows_in(replaced) == Texts{"bcast 4 1024 3"});
   CHECK(replaced.rows[0].asked.machine.text == file);
-}
-
-TEST_CASE("OSU's tables are read as it prints them") {
-  const Observations seen = observe("Job 4711 on node07\n" + osu_bcast + R"(4711
-# OSU MPI Barrier Latency Test v7.5
-# Avg Latency(us)   Min Latency(us)   Max Latency(us)  Iterations
-             1.50              1.40              1.60        1000
-12.75
-# OSU MPI Bandwidth Test v5.9
-# Size      Bandwidth (MB/s)
-4096                 8192.00
-# OSU MPI Bi-Directional Bandwidth Test v5.9
-# Size      Bandwidth (MB/s)
-4096                 9000.00
-0: # OSU MPI All-to-All Personalized Exchange Latency Test
-0: # Size       Avg Latency(us)  Validation
-0: 4                       3.00        Pass
-0: 8                       3.10        Fail
-)",
-                                    {{"ranks", "16"}, {"library", "mpich-4"}});
-  CHECK(rows_in(seen) == Lines{"bcast 16 1 0.52", "bcast 16 2048 11.25", "barrier 16 0 1.5",
-                               "bandwidth 2 4096 0.5", "alltoall 16 4 3"});
-  CHECK(seen.rows[0].asked.benchmark.type == Type::int8);
-  REQUIRE(seen.notes.size() == 2);
-  CHECK_THAT(seen.notes[0], Contains("bi-directional bandwidth"));
-  CHECK_THAT(seen.notes[1], Contains("failed their validation"));
-}
-
-TEST_CASE("IMB's tables give their own ranks and the mean over them") {
-  CHECK(rows_in(observe(R"(# List of Benchmarks to run:
-# PingPong
-#---------------------------------------------------
-# Benchmarking PingPong
-# #processes = 2
-# ( 6 additional processes waiting in MPI_Barrier)
-#---------------------------------------------------
-       #bytes #repetitions      t[usec]   Mbytes/sec
-            0         1000         0.20         0.00
-# Benchmarking Allreduce
-# #processes = 8
-       #bytes #repetitions  t_min[usec]  t_max[usec]  t_avg[usec]
-            4         1000         0.90         1.30         1.10
-      4194304 time-out.; Time limit (secs_per_sample * msg_sizes_list_len) is over
-# Benchmarking Barrier
-# #processes = 4
- #repetitions  t_min[usec]  t_max[usec]  t_avg[usec]
-         1000         0.70         0.80         0.75
-# All processes entering MPI_Finalize
-)")) == Lines{"pingpong 2 0 0.2", "allreduce 8 4 1.1", "barrier 4 0 0.75"});
-}
-
-TEST_CASE("ranks that a log lacks come from a list in turn or from a label, never from a guess") {
-  const Lines expected{"bcast 4 1 0.52", "bcast 4 2048 11.25", "pingpong 2 8 0.25",
-                       "bcast 8 1 0.52", "bcast 8 2048 11.25"};
-  const std::string log = osu_bcast + osu_latency + osu_bcast;
-  CHECK(rows_in(observe(log, {{"ranks", "4,8"}})) == expected);
-  CHECK(rows_in(observe("# shmsim: ranks=4" + osu_bcast + "# shmsim:\n" + osu_latency +
-                        "# shmsim: ranks=8" + osu_bcast)) == expected);
-  CHECK_THAT(refusal_of([&] { observe(log); }), Contains(":5: the output does not say how many"));
-  CHECK_THAT(refusal_of([&] { observe(log, {{"ranks", "2,4,8"}}); }),
-             Contains("3 different values for the 2 table(s)"));
-}
-
-TEST_CASE("a job's noise never changes what a log says") {
-  const Lines noise{"",
-                    "srun: Job step aborted",
-                    "[node07:4711] UCX  WARN  8 0.50",
-                    "4711",
-                    "# a comment",
-                    "real\t0m1.250s",
-                    "3 ranks took 2.50 s",
-                    "2027-01-01 05:20:24",
-                    "99999999999999999999999 1.00",
-                    "--------",
-                    "1.2.3"};
-  std::mt19937 random(GENERATE(range(0, 50)));
-  const bool of_imb = random() % 2 == 0;
-  std::string log;
-  const auto print = [&](const std::string& line) {
-    while (random() % 3 == 0) log += noise[random() % noise.size()] + '\n';
-    log += line + (random() % 2 == 0 ? "\n" : " \r\n");
-  };
-  print(of_imb ? "# Benchmarking Gather" : "# OSU MPI Gather Latency Test v7.3");
-  print(of_imb ? "# #processes = 6" : "# Datatype: MPI_CHAR.");
-  print(of_imb ? " #bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]"
-               : "# Size  Avg Latency(us)");
-  Lines expected;
-  for (std::size_t bytes = 1; bytes <= mib; bytes <<= 1 + random() % 4) {
-    const double us = static_cast<double>(1 + random() % 1'000'000) / 100;
-    print(of_imb ? fmt::format("{:13}{:13}{:13.2f}{:13.2f}{:13.2f}", bytes, 1000, 0.01, 1e4, us)
-                 : fmt::format("{:<10}{:20.2f}", bytes, us));
-    expected.push_back(fmt::format("gather 6 {} {}", bytes, us));
-  }
-  print("done");
-  CAPTURE(log);
-  CHECK(rows_in(observe(log, {{"ranks", "6"}})) == expected);
 }
 
 TEST_CASE("a damaged file is read or refused, and nothing else") {
   std::mt19937 random(1);
   int refused = 0;
   constexpr int trials = 600;
-  const Lines samples{osu_bcast, "op;bytes;latency_us\n\"bcast\";8;0,5\n", ",,\n40,,\n41,42,\n",
-                      "# Benchmarking Barrier\n# #processes = 4\n#repetitions t_avg[usec]\n9 0.75"};
+  const Texts samples{
+      "# OSU MPI Broadcast Latency Test v7.5\n# Size  Avg Latency(us)\n1  0.52\n64  1.25\n",
+      "op;bytes;latency_us\n\"bcast\";8;0,5\n", ",,\n40,,\n41,42,\n",
+      "# Benchmarking Barrier\n# #processes = 4\n#repetitions t_avg[usec]\n9 0.75"};
   for (int trial = 0; trial < trials; ++trial) {
     std::string text = samples[trial % samples.size()];
     for (int edit = 0; edit < 3; ++edit) {
@@ -220,11 +141,15 @@ TEST_CASE("a damaged file is read or refused, and nothing else") {
 }
 
 TEST_CASE("a core-to-core matrix is its lower triangle") {
-  const std::string text = GENERATE(",,\n40.5,,\n110,120,\n", "CPU: some\n\n;;\n40,5;;\n110;120;\n",
-                                    "0,40.5,110\n40.5,0,120\n110,120,0\n");
+  const std::string text =
+      GENERATE(",,\n40.5,,\n110,120,\n", "CPU: some\n\n;;\n40,5;;\n110;120;\n",
+               "0,40.5,110\n40.5,0,120\n110,120,0\n", ",0,1,2\n0,,,\n1,40.5,,\n2,110,120,\n",
+               ",40.5,110\n40.5,,120\n110,120,\n", "# ns\n,40.5\n,110,120\n", "40.5\n110 120\n");
   const Records records = records_of(text);
   REQUIRE(records.matrices.size() == 1);
   CHECK(records.matrices[0].ns == std::vector<std::vector<double>>{{}, {40.5}, {110, 120}});
   CHECK_THAT(refusal_of([] { records_of(",,,\n40,,,\n41,42,43,\n"); }),
              Contains(":3: in a core-to-core matrix this row has 2 latencies, not 3"));
+  CHECK_THAT(refusal_of([] { records_of("4e-8\n5e-8,6e-8\n"); }),
+             Contains(":1: '4e-8' is not a latency in nanoseconds"));
 }

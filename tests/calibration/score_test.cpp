@@ -18,7 +18,7 @@ std::vector<Comparison> invented_comparisons() {
   const Observations seen = observe(
       "algorithm,bytes,latency_us\n"
       "binomial,8,2\nchain,8,2.1\nbinomial,16,4\nchain,16,5\nauto,16,1\n",
-      {{"machine", "xeon-6126"}, {"op", "bcast"}});
+      {{"machine", "xeon-6126"}, {"op", "bcast"}, {"ranks", "2"}});
   const std::vector<double> predicted{2.2, 1.05, 8, 4, 1};
   Resolver resolver(registry(), Backend::simulated);
   std::vector<Comparison> comparisons;

@@ -26,6 +26,8 @@ TEST_CASE("a matrix reads the same however it was saved") {
       "0;1.500;2\r\n3;;0\r\n4,5;6;0\r\n",
       "Bytes in run 7\n\n,0,1,2\n0,0,\"1,500\",2\n1,3,0,0\n\n2,4.5,6,0\n",
       "from\\to\t0\t1\t2\n0\t0\t1.5e3\t2\n1\t3\t0\t0\n2\t4.5\t6\t0\n",
+      ",1,2,3\n1,,1500,2\n2,3,,\n3,4.5,6,\n", "1,2,3\n0,1500,2\n3,0,0\n4.5,6,0\n",
+      ",,0,1500,2\n,,3,0,0\n,,4.5,6,0\n", "0,0,1500,2\n1,3,0,0\n2,4.5,6,0\n",
       "# halo\nrank,a,b,c\na,0,1500,2\nb,3,0,0\nc,4.5,6,0\n", "0,1,2\n0,1500,2\n3,0,0\n4.5,6,0\n");
   CAPTURE(text);
   CHECK(read(text) == TrafficMatrix{{0, 1500, 2}, {3, 0, 0}, {4.5, 6, 0}});
@@ -36,9 +38,27 @@ TEST_CASE("what is no matrix is refused with its line") {
       {"", "has no matrix"},
       {"0,1,2\n3,0\n4,5,0\n", "m.csv:2: the matrix has 3 rows"},
       {"0,1\n-3,0\n", "m.csv:2: '-3' is not a number of bytes"},
+      {"0\t65.536\n4.096\t0\n", "m.csv:1: '65.536' may have decimals or a thousands separator"},
+      {",0,1,2\n2,5,6,0\n0,0,7,8\n1,9,0,9\n", "m.csv:1: the labels of the columns and of the rows"},
+      {",0,2,1\n0,0,7,8\n2,5,0,6\n1,9,9,0\n", "m.csv:1: the labels of the columns and of the rows"},
+      {"0,1,2\n#N/A,0,3\n4,5,0\n", "m.csv:2: '#N/A'"},
+      {"0,1e999\n3,0\n", "m.csv:1: '1e999' is not a finite number"},
       {"0,1,2\n3,0,#N/A\n4,5,0\n", "m.csv:2: '#N/A'"},
   }));
   CHECK_THAT(test::refusal_of([text = file] { read(text); }), Catch::Contains(message));
+}
+
+TEST_CASE("a matrix is read up to the limit of ranks") {
+  const auto square = [](int ranks) {
+    std::string row = "0";
+    for (int column = 1; column < ranks; ++column) row += ",7";
+    std::string text;
+    for (int line = 0; line < ranks; ++line) text += row + '\n';
+    return text;
+  };
+  CHECK(read(square(max_placed_ranks)).back().size() == max_placed_ranks);
+  CHECK_THAT(test::refusal_of([&] { read(square(max_placed_ranks + 1)); }),
+             Catch::Contains("past the limit of 1024 ranks"));
 }
 
 TEST_CASE("traffic is seen whether it goes by messages, by the kernel or through shared memory") {
