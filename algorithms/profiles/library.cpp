@@ -1,7 +1,6 @@
 #include "shmsim/algorithms/profiles/library.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <tuple>
 
 #include "shmsim/algorithms/queues/catalogue.hpp"
@@ -11,7 +10,7 @@
 namespace shmsim {
 namespace {
 
-using Effect = Translation::Effect;
+using Effect = TypedSetting;
 
 /// More fall-backs than this for one call can only be a cycle.
 constexpr std::size_t max_steps = 16;
@@ -69,23 +68,36 @@ Library::Library(const Registry& registry, Profile profile, const std::vector<Se
   Translation translation = translate(profile_, settings);
   notes_ = std::move(translation.notes);
   tune(presets);
-  tune(translation.effects);
-  refuse_contradictions(translation.effects);
-  check_geometry(translation.effects);
+  for (const auto* effects : {&translation.effects_of_file, &translation.effects}) {
+    tune(*effects);
+    refuse_contradictions(*effects);
+  }
+  check_geometry(translation);
   if (armci().verbose) notes_.push_back(armci_summary(name(), tuning_));
+  read_tables(translation.values);
+}
 
-  blaming("profile " + name(), [&] {
-    for (std::size_t collective = 0; collective < policies_.size(); ++collective) {
-      Policy& policy = policies_[collective];
-      policy.rules = parse_rules(profile_.between_nodes[collective], translation.values);
-      policy.rules_between_nodes = policy.rules.size();
-      std::ranges::move(parse_rules(profile_.tables[collective], translation.values),
-                        std::back_inserter(policy.rules));
-    }
-    for (const std::string& condition : profile_.extrapolated) {
-      extrapolated_.emplace_back(condition, translation.values);
-    }
-  });
+void Library::read_tables(const VariableValues& variables) {
+  const auto append = [&](Collective collective, const Profile::Passage& table) {
+    std::vector<Rule>& rules = policies_[static_cast<std::size_t>(collective)].rules;
+    blaming(table.origin, [&] {
+      for (Rule& rule : parse_rules(table.text, variables)) {
+        // A user's misspelling must not wait for the first call that meets it.
+        if (!profile_.file.empty()) {
+          for (const Rule::Band& band : rule.bands) choice(collective, band.algorithm);
+        }
+        rules.push_back(std::move(rule));
+      }
+    });
+  };
+  for (std::size_t index = 0; index < policies_.size(); ++index) {
+    append(static_cast<Collective>(index), profile_.between_nodes[index]);
+    policies_[index].rules_between_nodes = policies_[index].rules.size();
+    append(static_cast<Collective>(index), profile_.tables[index]);
+  }
+  for (const Profile::Passage& condition : profile_.extrapolated) {
+    blaming(condition.origin, [&] { extrapolated_.emplace_back(condition.text, variables); });
+  }
 }
 
 // Two names can lead to one setting, and their values can be two spellings of one value.
@@ -107,19 +119,22 @@ void Library::refuse_contradictions(const std::vector<Effect>& effects) const {
   }
 }
 
-// A complaint starts with our name for a size, which the user may know by another.
-void Library::check_geometry(const std::vector<Effect>& effects) const {
+// A complaint starts with our name for a size, which the user may have set by another or in a file.
+void Library::check_geometry(const Translation& translation) const {
   try {
     shmsim::check_geometry(messaging());
   } catch (const InputError& error) {
-    for (const Effect& effect : effects) {
-      const std::string& key = effect.setting.key;
-      if (std::string_view(error.what()).starts_with(key + " ") &&
-          !effect.origin.starts_with(key)) {
-        throw InputError("{}: {}", effect.origin, error.what());
+    const std::string_view complaint = error.what();
+    const std::string_view key = complaint.substr(0, complaint.find(' '));
+    for (const auto* effects : {&translation.effects, &translation.effects_of_file}) {
+      for (const Effect& effect : *effects) {
+        if (effect.setting.key != key) continue;
+        if (effect.origin.starts_with(fmt::format("{}=", key))) throw;
+        throw InputError("{}: {}", effect.origin, complaint);
       }
     }
-    throw;
+    if (profile_.file.empty()) throw;
+    throw InputError("{}: {}", profile_.file, complaint);
   }
 }
 
@@ -170,7 +185,7 @@ void Library::steer(const Effect& effect) {
     policy.forced = registry_->parse(collective, policy.forced + argument).text();
   } else {
     notes_.push_back(
-        fmt::format("{} has no effect unless a variable forces a {} algorithm that has a {}",
+        fmt::format("{} has no effect unless a variable forces an algorithm for {} that has a {}",
                     effect.origin, path[0], path.back()));
   }
 }
@@ -226,7 +241,8 @@ Selection::Step Library::follow_table(const Shape& shape, std::size_t& next_rule
     return {choice(shape.collective, rule.bands[band].algorithm),
             fmt::format("{}'s {} table picks it for {}", name(), collective, calls)};
   }
-  throw InputError("{} has no {} rule for {} ranks and {} bytes", name(), collective, shape.ranks,
+  throw InputError("{} has no {} rule for {} ranks and {} bytes",
+                   profile_.file.empty() ? name() : profile_.file, collective, shape.ranks,
                    shape.bytes);
 }
 

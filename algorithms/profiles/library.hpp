@@ -76,10 +76,11 @@ class Library {
     mutable std::map<std::string, Choice, std::less<>> choices;
   };
 
-  void tune(const std::vector<Translation::Effect>& effects);
-  void refuse_contradictions(const std::vector<Translation::Effect>& effects) const;
-  void check_geometry(const std::vector<Translation::Effect>& effects) const;
-  void steer(const Translation::Effect& effect);
+  void tune(const std::vector<TypedSetting>& effects);
+  void refuse_contradictions(const std::vector<TypedSetting>& effects) const;
+  void check_geometry(const Translation& translation) const;
+  void read_tables(const VariableValues& variables);
+  void steer(const TypedSetting& effect);
   const Policy& policy(Collective collective) const;
   const Choice& choice(Collective collective, std::string_view text) const;
   Selection::Step follow_table(const Shape& shape, std::size_t& next_rule) const;

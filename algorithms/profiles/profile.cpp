@@ -1,18 +1,30 @@
 #include "shmsim/algorithms/profiles/profile.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <initializer_list>
+#include <set>
 
-#include <toml++/toml.h>
+#include <fmt/format.h>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/base/toml_entries.hpp"
 
 namespace shmsim {
 namespace {
 
-constexpr std::int64_t format_version = 1;
+constexpr int format_version = 1;
+
+enum class Section : std::uint8_t {
+  settings,
+  tables,
+  between_nodes,
+  variables,
+  prefixes,
+  mistakes
+};
+constexpr std::array<std::string_view, 6> section_names{"settings",  "tables",   "between_nodes",
+                                                        "variables", "prefixes", "mistakes"};
 
 struct File {
   std::string_view name;
@@ -33,37 +45,7 @@ const File& find_file(std::string_view name) {
     const File* found = std::ranges::find(files, name, &File::name);
     if (found != files.end()) return *found;
   }
-  throw InputError("there is no profile or part named '{}'", name);
-}
-
-std::string text_of(const toml::node& node) {
-  if (const auto* text = node.as_string()) return text->get();
-  if (const auto* on = node.as_boolean()) return on->get() ? "1" : "0";
-  if (node.is_number()) return fmt::format("{}", node.value_or(0.0));
-  throw InputError("expected a text, a number, true or false");
-}
-
-/// One text counts as a list of one.
-std::vector<std::string> texts_of(const toml::node& node) {
-  if (!node.is_array()) return {text_of(node)};
-  std::vector<std::string> texts;
-  for (const toml::node& element : *node.as_array()) texts.push_back(text_of(element));
-  return texts;
-}
-
-using EntryReader = std::function<void(std::string_view key, const toml::node& value)>;
-
-void for_each_entry(const toml::node& node, const EntryReader& read) {
-  if (!node.is_table()) throw InputError("expected a table");
-  for (const auto& entry : *node.as_table()) {
-    blaming(entry.first.str(), [&] { read(entry.first.str(), entry.second); });
-  }
-}
-
-void read_into(Profile::Dictionary& dictionary, const toml::node& node) {
-  for_each_entry(node, [&](std::string_view key, const toml::node& value) {
-    dictionary[std::string(key)] = text_of(value);
-  });
+  refuse_unknown("profile", name, profile_names());
 }
 
 /// `typed -> meaning`, or a word that means itself.
@@ -80,83 +62,111 @@ Variable::Target parse_target(std::string_view text) {
   return {std::string(text.substr(0, minus)), parse_size(text.substr(minus + 3))};
 }
 
-Variable read_variable(const toml::node& node) {
-  Variable variable;
-  for_each_entry(node, [&](std::string_view key, const toml::node& value) {
-    if (key == "help") {
-      variable.help = text_of(value);
-    } else if (key == "sets") {
-      for (const std::string& target : texts_of(value))
-        variable.sets.push_back(parse_target(target));
-    } else if (key == "default") {
-      variable.preset = text_of(value);
-      variable.is_switch = value.is_boolean();
-    } else if (key == "words" || key == "numbered") {
-      for (const std::string& word : texts_of(value)) variable.words.push_back(parse_word(word));
-      variable.numbered = key == "numbered";
-
-    } else if (key == "needs") {
-      variable.needs = text_of(value);
-    } else {
-      refuse_unknown("key", key, {"help", "sets", "default", "words", "numbered", "needs"});
-    }
-  });
-  return variable;
-}
-
-void read_section(Profile& profile, std::string_view section, const toml::node& node) {
-  if (section == "summary") {
-    profile.summary = text_of(node);
-  } else if (section == "extrapolated") {
-    profile.extrapolated = texts_of(node);
-  } else if (section == "settings") {
-    read_into(profile.settings, node);
-  } else if (section == "prefixes") {
-    read_into(profile.prefixes, node);
-  } else if (section == "mistakes") {
-    read_into(profile.mistakes, node);
-  } else if (section == "tables" || section == "between_nodes") {
-    Profile::Tables& tables = section == "tables" ? profile.tables : profile.between_nodes;
-    for_each_entry(node, [&](std::string_view collective, const toml::node& rules) {
-      tables[parse_enum<std::size_t>("collective", collective, collective_names)] = text_of(rules);
-    });
-  } else if (section == "variables") {
-    for_each_entry(node, [&](std::string_view name, const toml::node& variable) {
-      profile.variables[std::string(name)] = read_variable(variable);
-    });
-  } else if (section != "version" && section != "include") {
-    refuse_unknown("key", section,
-                   {"version", "include", "summary", "extrapolated", "settings", "tables",
-                    "between_nodes", "variables", "prefixes", "mistakes"});
-  }
-}
-
-toml::table parse_toml(std::string_view text) {
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    throw InputError("line {}: {}", error.source().begin.line, error.description());
+void read_variable(Variable& variable, const TomlEntry& entry) {
+  const std::string& key = entry.key;
+  if (key == "help") {
+    variable.help = entry.value();
+  } else if (key == "sets") {
+    for (const std::string& target : entry.values) variable.sets.push_back(parse_target(target));
+  } else if (key == "default") {
+    variable.is_switch = entry.value() == "true" || entry.value() == "false";
+    variable.preset = entry.value();
+    if (variable.is_switch) variable.preset = parse_switch(entry.value()) ? "1" : "0";
+  } else if (key == "words" || key == "numbered") {
+    for (const std::string& word : entry.values) variable.words.push_back(parse_word(word));
+    variable.numbered = key == "numbered";
+  } else if (key == "needs") {
+    variable.needs = entry.value();
+  } else {
+    refuse_unknown("key", key, {"help", "sets", "default", "words", "numbered", "needs"});
   }
 }
 
 /// What a file says replaces what its includes said, entry by entry.
-void read_file(Profile& profile, const File& file) {
-  blaming(fmt::format("profile {}", file.name), [&] {
-    const toml::table document = parse_toml(file.text);
-    if (document["version"].value<std::int64_t>() != format_version) {
-      throw InputError("it must say version = {}", format_version);
-    }
-    if (const toml::node* includes = document.get("include")) {
-      for (const std::string& name : texts_of(*includes)) {
-        read_file(profile, find_file(name));
-        if (std::ranges::count(profile_files, name, &File::name) > 0) profile.base = name;
-      }
-    }
-    for_each_entry(document, [&](std::string_view section, const toml::node& node) {
-      read_section(profile, section, node);
+class FileReader {
+ public:
+  FileReader(Profile& profile, const File& file, bool is_users)
+      : profile_(profile), file_(file), is_users_(is_users) {}
+
+  void read() {
+    std::vector<TomlEntry> entries = parse_toml(file_.text, file_.name, format_version);
+    std::ranges::stable_partition(entries, [](const TomlEntry& entry) {
+      return entry.table.empty() && lower_case(entry.key) == "include";
     });
-  });
-}
+    for (const TomlEntry& entry : entries) {
+      blaming(entry.origin, [&] { entry.table.empty() ? read_top(entry) : read_in_table(entry); });
+    }
+  }
+
+ private:
+  void read_top(const TomlEntry& entry) {
+    const std::string key = lower_case(entry.key);
+    if (key == "include") {
+      for (const std::string& name : entry.values) include(find_file(lower_case(trim(name))));
+    } else if (key == "summary") {
+      profile_.summary = entry.value();
+    } else if (key == "extrapolated") {
+      profile_.extrapolated.clear();
+      for (const std::string& text : entry.values) {
+        profile_.extrapolated.push_back({text, entry.origin + ": extrapolated"});
+      }
+    } else if (std::ranges::count(tuning_keys(), key) > 0) {
+      throw InputError("{} belongs under [settings]", key);
+    } else if (std::ranges::count(collective_names, key) > 0) {
+      throw InputError("{} belongs under [tables]", key);
+    } else {
+      refuse_unknown("key", entry.key, {"version", "include", "summary", "extrapolated"});
+    }
+  }
+
+  void include(const File& included) {
+    FileReader(profile_, included, /*is_users=*/false).read();
+    if (is_users_ && std::ranges::count(profile_files, included.name, &File::name) > 0) {
+      profile_.name = included.name;
+    }
+  }
+
+  // To TOML, the dots of `bcast.knomial.radix = 8` make tables.
+  void read_in_table(const TomlEntry& entry) {
+    const std::size_t dot = entry.table.find('.');
+    const std::string inner = dot == std::string::npos ? "" : entry.table.substr(dot + 1);
+    const std::string key = inner.empty() ? entry.key : inner + '.' + entry.key;
+    const std::string origin = fmt::format("{}: {}", entry.origin, key);
+    const auto table = [&](Profile::Tables& tables) {
+      tables[parse_enum<std::size_t>("collective", key, collective_names)] = {entry.value(),
+                                                                              origin};
+    };
+    switch (parse_enum<Section>("table", entry.table.substr(0, dot), section_names)) {
+      case Section::settings: return read_setting({key, entry.value()}, entry.origin);
+      case Section::tables: return table(profile_.tables);
+      case Section::between_nodes: return table(profile_.between_nodes);
+      case Section::variables: return read_variable(variable_named(inner), entry);
+      case Section::prefixes: profile_.prefixes[key] = entry.value(); return;
+      case Section::mistakes: profile_.mistakes[key] = entry.value(); return;
+    }
+  }
+
+  void read_setting(const Setting& setting, const std::string& origin) {
+    if (is_users_) {
+      profile_.own_settings.push_back({setting, origin});
+    } else {
+      profile_.settings[setting.key] = setting.value;
+    }
+  }
+
+  Variable& variable_named(const std::string& name) {
+    if (name.empty()) {
+      throw InputError("[variables] describes variables; their values go under [settings]");
+    }
+    if (variables_begun_.insert(name).second) profile_.variables.erase(name);
+    return profile_.variables[name];
+  }
+
+  Profile& profile_;
+  File file_;
+  bool is_users_;
+  std::set<std::string> variables_begun_;
+};
 
 }  // namespace
 
@@ -169,12 +179,17 @@ std::vector<std::string_view> profile_names() {
 Profile built_in_profile(std::string_view name) {
   const std::vector<std::string_view> names = profile_names();
   const File& file = find_file(names[parse_choice("library", name, names)]);
-  return parse_profile(file.name, file.text);
+  Profile profile{std::string(file.name)};
+  FileReader(profile, file, /*is_users=*/false).read();
+  return profile;
 }
 
-Profile parse_profile(std::string_view name, std::string_view text) {
-  Profile profile{std::string(name)};
-  read_file(profile, {name, text});
+Profile parse_profile(std::string_view file, std::string_view text) {
+  Profile profile{.file = std::string(file)};
+  FileReader(profile, {file, text}, /*is_users=*/true).read();
+  if (profile.name.empty()) {
+    throw InputError("{} must include one of {}", file, fmt::join(profile_names(), ", "));
+  }
   return profile;
 }
 

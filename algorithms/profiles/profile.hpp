@@ -35,19 +35,33 @@ struct Variable {
   std::string needs;        ///< KEY=VALUE, without which the real library ignores the variable.
 };
 
+/// A setting, and where or how the user typed it.
+struct TypedSetting {
+  Setting setting;
+  std::string origin;
+};
+
 struct Profile {
   using Dictionary = std::map<std::string, std::string, std::less<>>;
 
-  std::string name;
-  std::string base;  ///< The built-in profile that it includes, if any.
+  /// Rules or a condition, which can be parsed once the variables have their values.
+  struct Passage {
+    std::string text;
+    std::string origin;  ///< `FILE:LINE: KEY`
+  };
+
+  std::string name;  ///< Of a user's file: that of the built-in profile which it includes.
+  std::string file;  ///< Empty if it is built in.
   std::string summary;
   Dictionary settings;
-  using Tables = std::array<std::string, collective_names.size()>;
+  /// Those of the user's file, which change the built-in ones as `--set` would.
+  std::vector<TypedSetting> own_settings;
+  using Tables = std::array<Passage, collective_names.size()>;
   Tables tables;
   /// For a communicator on several nodes, these rules come before those of `tables`.
   Tables between_nodes;
   /// Conditions under which the tables go beyond what is known of the real library.
-  std::vector<std::string> extrapolated;
+  std::vector<Passage> extrapolated;
   std::map<std::string, Variable, std::less<>> variables;
   Dictionary prefixes;  ///< Another start for variables' names, and the start that it stands for.
   Dictionary mistakes;  ///< A name that the library does not read, and the one that it does.
@@ -59,7 +73,7 @@ std::vector<std::string_view> profile_names();
 /// Throws InputError with the valid names.
 Profile built_in_profile(std::string_view name);
 
-/// From TOML text, which may include built-in profiles and parts. Throws InputError.
-Profile parse_profile(std::string_view name, std::string_view text);
+/// A user's TOML text, which includes a built-in profile. Throws InputError.
+Profile parse_profile(std::string_view file, std::string_view text);
 
 }  // namespace shmsim

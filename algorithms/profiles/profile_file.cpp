@@ -2,16 +2,13 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
-#include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
 
 namespace shmsim {
 namespace {
 
-constexpr std::size_t max_file_bytes = 16 * mib;
+constexpr std::size_t max_file_bytes = 4 * mib;
 
 }  // namespace
 
@@ -22,13 +19,7 @@ Profile load_profile(std::string_view name, const std::filesystem::path& directo
   const bool is_file = lower_case(name).ends_with(".toml") || name.find('/') != std::string::npos ||
                        (std::ranges::count(names, name) == 0 && is_regular_file(path, absent));
   if (!is_file) return built_in_profile(name);
-
-  Profile profile = parse_profile(path.string(), read_text_file(path, max_file_bytes));
-  if (profile.base.empty()) {
-    throw InputError("{} must include one of {}", path.string(), fmt::join(names, ", "));
-  }
-  profile.name = profile.base;
-  return profile;
+  return parse_profile(path.string(), read_text_file(path, max_file_bytes));
 }
 
 }  // namespace shmsim

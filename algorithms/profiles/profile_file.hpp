@@ -7,8 +7,7 @@
 
 namespace shmsim {
 
-/// A built-in profile, or a `.toml` file whose path is relative to `directory`. A file includes one
-/// built-in profile and goes by its name, since it is that library with other choices. Throws
+/// A built-in profile, or a `.toml` file whose path is relative to `directory`. Throws
 /// InputError.
 Profile load_profile(std::string_view name, const std::filesystem::path& directory = {});
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/lines.hpp"
 #include "shmsim/base/text.hpp"
 
 namespace shmsim {
@@ -115,9 +116,7 @@ Rule parse_rule(std::string_view text, const VariableValues& variables) {
 }  // namespace
 
 Condition::Condition(std::string_view text, const VariableValues& variables) {
-  for (const std::string_view test : split(text, ' ')) {
-    if (!test.empty()) add(test, variables);
-  }
+  for (const std::string_view test : words_of(text)) add(test, variables);
 }
 
 void Condition::add(std::string_view test, const VariableValues& variables) {
@@ -141,6 +140,10 @@ void Condition::add(std::string_view test, const VariableValues& variables) {
   if (low == range) high = low;
   tests_.push_back({position, low.empty() ? 0 : parse_bound(fact, low, variables),
                     high.empty() ? unbounded : parse_bound(fact, high, variables)});
+  const bool is_fixed = !variables.contains(low) && !variables.contains(high);
+  if (is_fixed && tests_.back().low > tests_.back().high) {
+    throw InputError("the range '{}' runs backwards", range);
+  }
 }
 
 bool Condition::holds(const Shape& shape) const {
@@ -179,13 +182,16 @@ std::string Rule::phrase(std::size_t band) const {
 std::vector<Rule> parse_rules(std::string_view text, const VariableValues& variables) {
   std::vector<Rule> rules;
   std::string rule;
-  for (const std::string_view line : split(text, '\n')) {
-    rule += cut(line, "#").first;
+  for (Lines lines(text, {}); lines.next();) {
+    std::string line = tidy(cut(lines.line(), "#").first);
+    std::ranges::replace(line, '\t', ' ');
+    rule += line;
     if (rule.empty() || rule.ends_with(',') || rule.ends_with("->")) continue;
-    rules.push_back(blaming(rule, [&] { return parse_rule(rule, variables); }));
+    rules.push_back(
+        blaming(fmt::format("{:.200}", rule), [&] { return parse_rule(rule, variables); }));
     rule.clear();
   }
-  if (!rule.empty()) throw InputError("the rule '{}' has no end", rule);
+  if (!rule.empty()) throw InputError("the rule '{:.200}' has no end", rule);
   return rules;
 }
 

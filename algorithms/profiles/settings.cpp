@@ -204,6 +204,11 @@ std::string text_of(OneOf<Enum> word) {
 
 }  // namespace
 
+Setting parse_setting(std::string_view text) {
+  const std::vector<std::string_view> sides = split(text, '=');
+  return {std::string(sides.front()), std::string(sides.back())};
+}
+
 std::vector<std::string_view> tuning_keys() {
   Tuning any;
   return names_of(fields_of(any), &Field::key);

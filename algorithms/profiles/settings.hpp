@@ -19,6 +19,9 @@ struct Setting {
   bool operator==(const Setting&) const = default;
 };
 
+/// Of `KEY=VALUE`.
+Setting parse_setting(std::string_view text);
+
 /// What our own settings set.
 struct Tuning {
   Messaging messaging;

@@ -15,6 +15,11 @@ bool is_ours(std::string_view key) {
   return key == "barrier" || std::ranges::count(tuning_keys(), key) > 0;
 }
 
+/// A profile may also force the algorithm of any collective, or change its parameters.
+bool is_about_collective(std::string_view key) {
+  return std::ranges::count(collective_names, key.substr(0, key.find('.'))) > 0;
+}
+
 /// `OMPI_MCA_btl_vader_fbox_max` is `btl_sm_fbox_max` to Open MPI 5.
 std::string usual_name(const Profile& profile, std::string_view key) {
   std::string name(key);
@@ -53,11 +58,6 @@ void refuse_if_mistaken(const Profile& profile, std::string_view key) {
   std::vector<std::string_view> keys = tuning_keys();
   for (const auto& [name, variable] : profile.variables) keys.push_back(name);
   refuse_unknown(profile.name + " setting", usual_name(profile, key), keys);
-}
-
-Setting parse_setting(std::string_view text) {
-  const std::vector<std::string_view> sides = split(text, '=');
-  return {std::string(sides.front()), std::string(sides.back())};
 }
 
 /// A value of a variable: as rules see it, and as our settings.
@@ -115,21 +115,34 @@ Translation translate(const Profile& profile, const std::vector<Setting>& settin
   for (const auto& [name, variable] : profile.variables) translation.values[name] = variable.preset;
 
   std::vector<std::pair<std::string, Setting>> needs;
-  for (const Setting& setting : settings) {
-    const std::string origin = fmt::format("{}={}", setting.key, setting.value);
-    if (is_ours(setting.key)) {
-      translation.effects.push_back({setting, origin});
-      continue;
-    }
+  const auto set_variable = [&](const TypedSetting& typed, std::vector<TypedSetting>& effects) {
+    const Setting& setting = typed.setting;
     const auto found = profile.variables.find(usual_name(profile, setting.key));
     if (found == profile.variables.end()) refuse_key(profile, setting.key);
     const Variable& variable = found->second;
     const Reading reading =
         blaming(setting.key, [&] { return read_value(variable, trim(setting.value)); });
     translation.values[found->first] = reading.value;
-    for (const Setting& effect : reading.settings) translation.effects.push_back({effect, origin});
+    for (const Setting& effect : reading.settings) effects.push_back({effect, typed.origin});
     if (!variable.needs.empty() && !reading.settings.empty()) {
-      needs.emplace_back(origin, parse_setting(variable.needs));
+      needs.emplace_back(typed.origin, parse_setting(variable.needs));
+    }
+  };
+
+  for (const TypedSetting& own : profile.own_settings) {
+    const TypedSetting typed{own.setting, fmt::format("{}: {}", own.origin, own.setting.key)};
+    if (is_ours(own.setting.key) || is_about_collective(own.setting.key)) {
+      translation.effects_of_file.push_back(typed);
+    } else {
+      blaming(own.origin, [&] { set_variable(typed, translation.effects_of_file); });
+    }
+  }
+  for (const Setting& setting : settings) {
+    const TypedSetting typed{setting, fmt::format("{}={}", setting.key, setting.value)};
+    if (is_ours(setting.key)) {
+      translation.effects.push_back(typed);
+    } else {
+      set_variable(typed, translation.effects);
     }
   }
 
@@ -139,14 +152,6 @@ Translation translate(const Profile& profile, const std::vector<Setting>& settin
                                             origin, profile.name, needed.key, needed.value));
   }
   return translation;
-}
-
-bool is_library_setting(std::string_view key) {
-  return is_ours(key) || std::ranges::any_of(profile_names(), [&](std::string_view library) {
-           const Profile profile = built_in_profile(library);
-           const std::string name = usual_name(profile, key);
-           return profile.variables.contains(name) || profile.mistakes.contains(name);
-         });
 }
 
 }  // namespace shmsim

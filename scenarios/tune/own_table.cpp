@@ -70,9 +70,9 @@ std::string section(std::string_view name, const TuningTable& table, const Profi
   std::string text;
   for (std::size_t index = 0; index < collective_names.size(); ++index) {
     const auto tuned = table.bands.find(static_cast<Collective>(index));
-    std::string rules = before[index];
+    std::string rules = before[index].text;
     if (tuned != table.bands.end()) rules.insert(0, rules_of(tuned->first, tuned->second));
-    if (rules != base[index])
+    if (rules != base[index].text)
       text += fmt::format("\n{} = {}\n", collective_names[index], toml_string(rules));
   }
   return text.empty() ? text : fmt::format("\n[{}]{}", name, text);
@@ -89,9 +89,9 @@ class OwnTable final : public Dialect {
     const Profile base = built_in_profile(profile_.name);
     std::string text = fmt::format("version = 1\nsummary = {}\ninclude = {}\n\n[settings]\n",
                                    toml_string(table.origin), toml_string(base.name));
-    Profile::Dictionary settings = profile_.settings;
-    std::erase_if(settings,
-                  [&](const auto& one) { return std::ranges::count(base.settings, one); });
+    Profile::Dictionary settings;
+    for (const auto& [setting, origin] : profile_.own_settings)
+      settings[setting.key] = setting.value;
     for (const auto& [key, value] : table.settings) settings[key] = value;
     for (const auto& [key, value] : settings) {
       text += fmt::format("{} = {}\n", toml_string(key), toml_string(value));

@@ -1,5 +1,7 @@
 #include "shmsim/algorithms/profiles/library.hpp"
 
+#include <random>
+
 #include <catch2/catch.hpp>
 
 #include "shmsim/algorithms/queues/catalogue.hpp"
@@ -26,10 +28,12 @@ std::string refusal(std::string_view name, const std::string& key, const std::st
   return refusal_of([&] { library(name, {{key, value}}); });
 }
 
+Library from_file(const std::string& text, const std::vector<Setting>& settings = {}) {
+  return {registry(), parse_profile("mine", text), settings};
+}
+
 Library with_bcast_rules(const std::string& rules) {
-  return {registry(),
-          parse_profile("mine", "version = 1\ninclude = 'openmpi-4.1'\n[tables]\nbcast = '''\n" +
-                                    rules + "'''")};
+  return from_file("include = 'openmpi-4.1'\n[tables]\nbcast = '''\n" + rules + "'''");
 }
 
 }  // namespace
@@ -59,7 +63,8 @@ TEST_CASE("the first rule that matches decides") {
   CHECK(mine.select({bcast, 4, 1023}).ran().text() == "binomial");
   CHECK(mine.select({bcast, 4, 1024}).ran().text() == "knomial:radix=8");
   CHECK(mine.select({bcast, 8, mib}).steps[0].reason ==
-        "mine's bcast table picks it for ranks that span up to l3, 2 to 8 ranks and 1048576 or "
+        "openmpi-4.1's bcast table picks it for ranks that span up to l3, 2 to 8 ranks and 1048576 "
+        "or "
         "more bytes");
   CHECK(mine.select({bcast, 9, mib}).ran().text() == "basic_linear");
   CHECK(mine.select({.collective = bcast, .ranks = 4, .span = Level::numa}).ran().text() ==
@@ -73,7 +78,7 @@ TEST_CASE("the fall-back auto is the next rule that matches") {
                   return Refusal{"is choosy", "auto"};
                 }});
   Profile profile = built_in_profile("openmpi-4.1");
-  profile.tables[static_cast<std::size_t>(bcast)] = "choosy\nranks=9 -> chain\npipeline";
+  profile.tables[static_cast<std::size_t>(bcast)].text = "choosy\nranks=9 -> chain\npipeline";
   const Selection selection = Library(extended, profile).select({bcast, 4});
   CHECK(selection.ran().text() == "pipeline");
   CHECK(selection.steps.back().reason ==
@@ -88,13 +93,59 @@ TEST_CASE("a faulty profile is refused with the place of the fault") {
   CHECK_THAT(rules("ranks -> chain"), Contains("ranks needs a value or a range"));
   CHECK_THAT(rules("chain, 8 binomial, 4 chain"), Contains("'4 chain' is not a larger size"));
   CHECK_THAT(rules("chain,"), Contains("has no end"));
+  CHECK_THAT(rules("ranks=8..4 -> chain"), Contains("the range '8..4' runs backwards"));
+  CHECK_THAT(rules("ranks=99 -> chian\nchain"),
+             Catch::StartsWith("mine:3: bcast: unknown bcast algorithm 'chian'"));
+  CHECK(rules("ranks=4\t->\tchain,\t4K\tbinomial") == "(accepted)");
   CHECK(rules("ranks=5.. -> chain") == "mine has no bcast rule for 4 ranks and 0 bytes");
-  const auto file = [](const char* text) {
-    return refusal_of([&] { parse_profile("mine", text); });
-  };
-  CHECK(file("version = 2") == "profile mine: it must say version = 1");
-  CHECK_THAT(file("version = 1\nsummary ="), Contains("profile mine: line 2"));
-  CHECK_THAT(file("version = 1\n[table]"), Contains("did you mean 'tables'?"));
+
+  const auto [text, message] = GENERATE(table<std::string, std::string>({
+      {"version = 2", "mine:1: version: this shmsim reads up to version 1"},
+      {"summary = 'x'", "mine must include one of shmsim, "},
+      {"include = 'mpich'", "mine:1: unknown profile 'mpich'; did you mean 'mpich-4'?"},
+      {"\nsummary =", "mine:2: not valid TOML"},
+      {"[table]\nbcast = 'chain'", "mine:2: unknown table 'table'; did you mean 'tables'?"},
+      {"cma = false", "mine:1: cma belongs under [settings]"},
+      {"include = 'shmsim'\n[settings]\nslots = 3",
+       "mine:3: slots: slots is 3, but must be a power"},
+      {"include = 'shmsim'\n[settings]\nheader_bytes = 64", "mine: slot_bytes is 64, but this"},
+      {"include = 'shmsim'\n[settings]\ncels = 3",
+       "mine:3: unknown shmsim setting 'cels'; did you"},
+      {"include = 'shmsim'\n[settings]\nsend_cycles = inf", "mine:3: send_cycles: 'inf' is not a"},
+  }));
+  CHECK_THAT(refusal_of([&file = text] { from_file(file); }), Catch::StartsWith(message));
+}
+
+TEST_CASE("a file's settings do what --set does, and --set goes over them") {
+  const std::string start = "include = 'openmpi-5.0-ucx'\n[settings]\n";
+  const Setting setting = GENERATE(Setting{"queue", "nemesis"}, Setting{"eager_limit", "1K"},
+                                   Setting{"UCX_RNDV_THRESH", "2K"});
+  const Library filed = from_file(start + setting.key + " = '" + setting.value + "'");
+  CHECK(filed.settings() == library("openmpi-5.0-ucx", {setting}).settings());
+  CHECK(filed.notes().empty());
+  CHECK(from_file(start + "cells = 8", {{"cells", "16"}}).messaging().geometry.cells == 16);
+  CHECK(from_file(start + "bcast.knomial.radix = 8").select({bcast, 16, 1024}).ran().text() ==
+        "knomial:radix=8");
+}
+
+TEST_CASE("any rules are refused, or choose an algorithm that they name") {
+  std::mt19937 random(1);
+  const std::vector<std::string> pieces{"ranks=", "bytes=", "..",    "4",      "1K ",
+                                        " ",      "!",      "cma ",  "->",     ",",
+                                        "\n",     "chain",  "chain", "chain\n"};
+  int accepted = 0;
+  for (int trial = 0; trial < 400; ++trial) {
+    std::string text;
+    for (auto count = 1 + random() % 5; count > 0; --count)
+      text += pieces[random() % pieces.size()];
+    CAPTURE(text);
+    refusal_of([&] {
+      const Selection selection = with_bcast_rules(text).select({bcast, 4, 64});
+      REQUIRE(selection.ran().algorithm->name == "chain");
+      ++accepted;
+    });
+  }
+  CHECK(accepted > 10);
 }
 
 TEST_CASE("another queue starts from its own sizes, whatever the order of the settings") {
@@ -213,9 +264,6 @@ TEST_CASE("a wrong name is refused with the right one") {
           "mvapich2-2.3 does not read MV2_USE_SMP_CMA, so setting it changes nothing; the real "
           "variable is MV2_SMP_USE_CMA");
   }
-  CHECK(is_library_setting("cma"));
-  CHECK(is_library_setting("OMPI_MCA_btl_sm_fbox_max"));
-  CHECK(!is_library_setting("clock_ghz"));
 }
 
 TEST_CASE("a wrong value is refused with the setting that gave it") {
