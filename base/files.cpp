@@ -64,20 +64,28 @@ bool replace(const fs::path& target, std::string_view text) {
 
 std::string read_text_file(const fs::path& path, std::size_t max_bytes) {
   const File file(std::fopen(path.c_str(), "r"));
+  const auto check_size = [&](std::uintmax_t bytes) {
+    if (bytes <= max_bytes) return;
+    throw InputError("{} is larger than the limit of {}iB", path.string(), format_size(max_bytes));
+  };
   std::string text;
+  if (struct stat status{};
+      file && fstat(fileno(file.get()), &status) == 0 && S_ISREG(status.st_mode)) {
+    check_size(status.st_size);
+    text.reserve(status.st_size);
+  }
   std::array<char, 16 * kib> chunk{};
   while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
-    text.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file.get()));
-    if (text.size() > max_bytes) {
-      throw InputError("{} is larger than the limit of {}iB", path.string(),
-                       format_size(max_bytes));
+    const std::string_view more(chunk.data(),
+                                std::fread(chunk.data(), 1, chunk.size(), file.get()));
+    check_size(text.size() + more.size());  // A pipe has no size beforehand.
+    if (more.find('\0') != std::string_view::npos) {
+      throw InputError("{} is not UTF-8 text; if it is UTF-16, save it as UTF-8", path.string());
     }
+    text += more;
   }
   if (!file || std::ferror(file.get()) != 0) {
     throw InputError("cannot read {}: {}", path.string(), std::strerror(errno));
-  }
-  if (text.find('\0') != std::string::npos) {
-    throw InputError("{} is not UTF-8 text; if it is UTF-16, save it as UTF-8", path.string());
   }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());

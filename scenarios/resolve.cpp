@@ -11,7 +11,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/placement.hpp"
-#include "shmsim/native/system.hpp"
+#include "shmsim/scenarios/capacity.hpp"
 #include "shmsim/scenarios/jobs.hpp"
 #include "shmsim/scenarios/workload.hpp"
 #include "shmsim/sim/network/simgrid_process.hpp"
@@ -49,21 +49,25 @@ struct Settings {
   std::string text;
 };
 
-/// A machine knows libraries, their overheads and operations by name only.
-Machine checked(Machine machine) {
+/// A machine knows libraries, their overheads and operations by name only, and not their ranges.
+void check_libraries(const Machine& machine) {
   const auto check = [](std::string_view what, std::string_view name,
                         const std::vector<std::string_view>& choices) {
     if (std::ranges::count(choices, name) == 0) refuse_unknown(what, name, choices);
   };
   for (const auto& [library, overheads] : machine.overheads()) {
     check("library", library, profile_names());
-    for (const auto& [key, cycles] : overheads) check("overhead", key, overhead_keys());
+    for (const auto& overhead : overheads) {
+      check("overhead", overhead.first, overhead_keys());
+      Tuning trial;
+      blaming(overhead.first,
+              [&] { apply({overhead.first, fmt::format("{}", overhead.second)}, trial); });
+    }
   }
   for (const ErrorSeen& seen : machine.errors_seen()) {
     check("library", seen.library, profile_names());
     check("operation", seen.op, {op_names.begin(), op_names.end()});
   }
-  return machine;
 }
 
 /// For a machine or a network, and the function that finds its parameters.
@@ -82,6 +86,10 @@ Model with_parameters(Model model, Find find, const std::vector<Typed>& settings
 /// The library would refuse it too, but could suggest only its own settings.
 void refuse_misspelt_parameter(const Typed& setting) {
   const std::string key = setting_of(setting).key;
+  if (std::ranges::count(key_names(), key) > 0) {
+    throw InputError("{0}: {1} is no setting; give --{1}, or in a file put it above [set]",
+                     setting.source->origin, key);
+  }
   std::vector<std::string_view> known = tuning_keys();
   std::ranges::copy(parameter_names(), std::back_inserter(known));
   for (const NetworkField& field : network_fields()) known.push_back(field.name);
@@ -93,7 +101,7 @@ void refuse_misspelt_parameter(const Typed& setting) {
                    subject_of(meant) == Subject::workload ? "workload" : "model", meant);
 }
 
-Library with_settings(const Registry& registry, const Profile& profile,
+Library with_settings(const Registry& registry, const Profile& profile, const Source& source,
                       const std::vector<Typed>& typed_settings) {
   std::vector<Setting> settings;
   std::set<std::string_view> origins;
@@ -104,7 +112,7 @@ Library with_settings(const Registry& registry, const Profile& profile,
   try {
     return {registry, profile, settings};
   } catch (const InputError& error) {
-    if (settings.empty()) throw;
+    blaming(source.origin, [&] { return Library(registry, profile); });  // It may fail by itself.
     std::ranges::for_each(typed_settings, refuse_misspelt_parameter);
     throw InputError("{}: {}", fmt::join(origins, " or "), error.what());
   }
@@ -132,41 +140,6 @@ int ranks_on_fullest_node(const Placement& placement) {
       std::ranges::max(ranks_by_node(placement), {}, &std::vector<int>::size).size());
 }
 
-void check_size(const Case& asked, Backend backend) {
-  if (backend == Backend::native && asked.nodes > 1) {
-    throw InputError(
-        "--nodes: a native run has only one node, this host, and not {}; "
-        "`shmsim simulate` predicts several",
-        asked.nodes);
-  }
-  const int most = backend == Backend::native ? max_threads : max_ranks;
-  if (asked.ranks > most) {
-    throw InputError("--ranks: {} are more than the {} that a {} run can have", asked.ranks, most,
-                     name_of(backend, backend_names));
-  }
-}
-
-void check_queues(const Library& library, int ranks) {
-  constexpr std::size_t max_footprint = 512 * gib;
-  const std::size_t footprint = queue_footprint(library.messaging(), ranks);
-  if (footprint <= max_footprint) return;
-  throw InputError("--set: the {} queues of {} ranks would take {} GiB; the limit is {}",
-                   library.messaging().queue, ranks, footprint / gib, max_footprint / gib);
-}
-
-void check_memory(const Case& asked) {
-  static const std::size_t available = native::available_memory();
-  const int ranks = active_ranks(asked.benchmark, asked.ranks);
-  std::size_t needed = 0;
-  for (int rank = 0; rank < ranks; ++rank) needed += memory_needed(asked.benchmark, rank, ranks, 0);
-  if (needed <= available) return;
-  throw InputError(
-      "--bytes: {} of {} on {} ranks needs {} MiB of real payload, and this host has {} MiB free; "
-      "simulate without --verify needs none",
-      name_of(asked.benchmark.op, op_names), format_size(asked.benchmark.bytes), asked.ranks,
-      needed / mib, available / mib);
-}
-
 /// Throws if the algorithm cannot take the case and was asked for by name.
 bool applies(const ResolvedCase& resolved) {
   const Case& asked = resolved.asked;
@@ -189,8 +162,7 @@ bool applies(const ResolvedCase& resolved) {
 }  // namespace
 
 Setting setting_of(const Typed& typed) {
-  const std::vector<std::string_view> sides = split(typed.text, '=');
-  return {std::string(sides.front()), std::string(sides.back())};
+  return parse_setting(typed.text);
 }
 
 bool is_for_library(const Typed& setting) {
@@ -204,8 +176,10 @@ std::vector<ResolvedCase> Resolver::resolve(Scenario scenario) {
     note(fmt::format("a native run is on this host, not on {}", fmt::join(machines, " or ")));
     scenario.set_option("machine", {"host"});
   }
+  std::vector<Case> all = scenario.cases(registry_);
+  check_ranks_placed(all);
   std::vector<ResolvedCase> cases;
-  for (Case& asked : scenario.cases(registry_)) {
+  for (Case& asked : all) {
     ResolvedCase resolved = resolve(std::move(asked));
     if (applies(resolved)) cases.push_back(std::move(resolved));
   }
@@ -233,7 +207,7 @@ ResolvedCase Resolver::resolve(Case asked) {
   validate(asked.benchmark, asked.ranks);
   check_queues(*resolved.library, ranks_on_fullest_node(*resolved.placement));
   if (backend_ == Backend::native) check_runs_natively(*resolved.library);
-  if (backend_ == Backend::native || asked.benchmark.verify) check_memory(asked);
+  if (backend_ == Backend::native || asked.benchmark.verify) check_memory(asked, backend_);
   blaming(asked.algorithm.source->origin, [&] { set_algorithm(asked, registry_); });
   resolved.asked = std::move(asked);
   return resolved;
@@ -290,8 +264,11 @@ std::shared_ptr<const Network> Resolver::network_of(const Case& asked) {
 std::shared_ptr<const Machine> Resolver::machine_of(const Case& asked) {
   const Typed& name = asked.machine;
   const auto plain = cached(machines_, {name.text, ""}, [&] {
-    return blaming(name.source->origin,
-                   [&] { return checked(load_machine(name.text, name.source->directory)); });
+    return blaming(name.source->origin, [&] {
+      Machine machine = load_machine(name.text, name.source->directory);
+      blaming(name.text, [&] { check_libraries(machine); });
+      return machine;
+    });
   });
   const Settings parameters(asked, Subject::machine);
   if (backend_ == Backend::native && !parameters.typed.empty()) {
@@ -310,7 +287,7 @@ std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
     for (const auto& [key, cycles] : machine_of(asked)->overheads(profile.name)) {
       profile.settings[key] = fmt::format("{}", cycles);
     }
-    Library library = with_settings(registry_, profile, settings.typed);
+    Library library = with_settings(registry_, profile, *name.source, settings.typed);
     for (const std::string& text : library.notes()) note(text);
     return library;
   });
@@ -321,11 +298,8 @@ std::shared_ptr<const Placement> Resolver::placement_of(const Case& asked,
   const Typed& policy = asked.placement;
   const std::array counts{asked.ranks, asked.nodes, asked.ranks_per_node};
   return cached(placements_, {{asked.machine.text, policy.text}, counts}, [&] {
-    constexpr std::size_t max_placed = 20'000'000;
     ranks_placed_ += asked.ranks;
-    if (ranks_placed_ > max_placed) {
-      throw InputError("the sweep's placements have over {} ranks in all; split it", max_placed);
-    }
+    check_ranks_placed(ranks_placed_);
     const bool native = backend_ == Backend::native;
     const bool too_many = !native && asked.ranks > std::ssize(topology.threads) * asked.nodes;
     const std::string origin =

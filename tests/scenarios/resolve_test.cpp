@@ -113,6 +113,36 @@ TEST_CASE("paths in a scenario are relative to it") {
   CHECK(resolved.placement->front().core == 5);
 }
 
+TEST_CASE("a library file's own overhead goes over the one fitted to the machine") {
+  const test::TemporaryDirectory directory;
+  const std::string file =
+      directory.write("l.toml", "include = 'openmpi-4.1-ucx'\n[settings]\nsend_cycles = 7");
+  const Overheads own = resolve({{"library", file}})[0].library->messaging().overheads;
+  const Overheads fitted =
+      resolve({{"library", "openmpi-4.1-ucx"}})[0].library->messaging().overheads;
+  CHECK(own.send.count == 7);
+  CHECK(own.receive.count == fitted.receive.count);
+}
+
+TEST_CASE("a fault in a file is blamed on the file, whatever else is set") {
+  const test::TemporaryDirectory directory;
+  const auto [key, text, message] = GENERATE(table<std::string, std::string, std::string>({
+      {"library", "include = 'shmsim'\n[settings]\nslots = 3", "f.toml:3: slots: slots is 3"},
+      {"machine", "topology.synthetic = 'pu:2'\noverheads.shmsim.send_cycles = 1e9",
+       "f.toml: send_cycles: 1000000000 is not from 0"},
+      {"network", "link_ns = 5", "f.toml:1: link_ns belongs in the table of its origin"},
+      {"network", "fitted.link_ns = 5\nuser.link_ns = 6", "f.toml:2: link_ns is given twice"},
+  }));
+  const Options options{{key, directory.write("f.toml", text)}, {"set", "cma=off"}};
+  CHECK_THAT(refusal_of([&] { resolve(options); }),
+             Catch::StartsWith("--" + key) && Contains(message));
+}
+
+TEST_CASE("a key among the settings is told where it belongs") {
+  CHECK_THAT(refusal_of([] { resolve({{"set", "ranks=4"}}); }),
+             Contains("ranks is no setting; give --ranks, or in a file put it above [set]"));
+}
+
 TEST_CASE("a native run is on the host, and may oversubscribe it") {
   Resolver resolver(registry(), Backend::native);
   const auto cases = resolver.resolve(scenario_of({{"ranks", "4096"}}));
