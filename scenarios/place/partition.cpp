@@ -69,24 +69,79 @@ double way(const Location& a, const Location& b) {
   return 1 << static_cast<int>(distance(a, b));
 }
 
-bool swap_while_better(const TrafficMatrix& traffic, Placement& placement) {
-  const int ranks = static_cast<int>(placement.size());
-  bool improved = false;
-  for (int a = 0; a < ranks; ++a) {
-    for (int b = 0; b < a; ++b) {
-      double saved = 0;
-      for (int other = 0; other < ranks; ++other) {
-        if (other == a || other == b) continue;
-        saved += (between(traffic, a, other) - between(traffic, b, other)) *
-                 (way(placement[a], placement[other]) - way(placement[b], placement[other]));
-      }
-      if (saved <= 0) continue;
-      std::swap(placement[a], placement[b]);
-      improved = true;
+/// Swaps ranks while that shortens their traffic's way. It keeps what each rank's traffic would
+/// cost from each seat, so that judging a swap takes no pass over the ranks.
+class Swapper {
+ public:
+  Swapper(const TrafficMatrix& traffic, Placement seats)
+      : traffic_(traffic),
+        seats_(std::move(seats)),
+        ranks_(static_cast<int>(seats_.size())),
+        seat_of_(ranks_),
+        ways_(ranks_, Costs(ranks_)),
+        costs_(ways_) {
+    std::iota(seat_of_.begin(), seat_of_.end(), 0);
+    for (int a = 0; a < ranks_; ++a) {
+      for (int b = 0; b < ranks_; ++b) ways_[a][b] = way(seats_[a], seats_[b]);
+    }
+    for (int rank = 0; rank < ranks_; ++rank) {
+      for (int peer = 0; peer < ranks_; ++peer) add_cost(rank, between(traffic, rank, peer), peer);
     }
   }
-  return improved;
-}
+
+  /// Tries each pair once. Returns whether any was swapped.
+  bool pass() {
+    bool improved = false;
+    for (int a = 0; a < ranks_; ++a) {
+      for (int b = 0; b < a; ++b) {
+        if (saving(a, b) <= 0) continue;
+        exchange(a, b);
+        improved = true;
+      }
+    }
+    return improved;
+  }
+
+  Placement placement() const {
+    Placement placement(ranks_);
+    for (int rank = 0; rank < ranks_; ++rank) placement[rank] = seats_[seat_of_[rank]];
+    return placement;
+  }
+
+ private:
+  using Costs = std::vector<double>;  // By seat.
+
+  void add_cost(int rank, double bytes, int peers_seat) {
+    if (bytes == 0) return;
+    Costs& costs = costs_[rank];
+    const Costs& ways = ways_[peers_seat];
+    for (int seat = 0; seat < ranks_; ++seat) costs[seat] += bytes * ways[seat];
+  }
+
+  double saving(int a, int b) const {
+    const int here = seat_of_[a];
+    const int there = seat_of_[b];
+    // Each one's cost takes the other to stay where it is, but the two stay as far apart.
+    const double mutual = between(traffic_, a, b) * (ways_[here][there] - ways_[here][here]);
+    return costs_[a][here] - costs_[a][there] + costs_[b][there] - costs_[b][here] - 2 * mutual;
+  }
+
+  void exchange(int a, int b) {
+    for (int rank = 0; rank < ranks_; ++rank) {
+      const double more_with_a = between(traffic_, rank, a) - between(traffic_, rank, b);
+      add_cost(rank, more_with_a, seat_of_[b]);
+      add_cost(rank, -more_with_a, seat_of_[a]);
+    }
+    std::swap(seat_of_[a], seat_of_[b]);
+  }
+
+  const TrafficMatrix& traffic_;
+  Placement seats_;
+  int ranks_;
+  std::vector<int> seat_of_;
+  std::vector<Costs> ways_;   // By seat.
+  std::vector<Costs> costs_;  // By rank.
+};
 
 }  // namespace
 
@@ -95,8 +150,9 @@ Placement partitioned(const TrafficMatrix& traffic, const Placement& seats) {
   std::iota(ranks.begin(), ranks.end(), 0);
   Placement placement(seats.size());
   seat(traffic, ranks, seats, Level::socket, placement);
-  for (int pass = 0; pass < most_passes && swap_while_better(traffic, placement);) ++pass;
-  return placement;
+  Swapper swapper(traffic, std::move(placement));
+  for (int pass = 0; pass < most_passes && swapper.pass();) ++pass;
+  return swapper.placement();
 }
 
 }  // namespace shmsim

@@ -100,6 +100,30 @@ TEST_CASE("a partition puts each cluster on one cache, and clusters that talk on
   }
 }
 
+TEST_CASE("no swap of two ranks shortens the way of a partition's traffic") {
+  const Topology topology = load_machine("synthetic:pack:2 l3:2 core:2 pu:1").topology();
+  std::mt19937 random(GENERATE(range(0, 20)));
+  TrafficMatrix traffic(8, std::vector<double>(8));
+  for (auto& sent : traffic) std::ranges::generate(sent, [&] { return random() % 100; });
+  const auto cost_of = [&](const Placement& placement) {
+    double cost = 0;
+    for (int a = 0; a < 8; ++a) {
+      for (int b = 0; b < 8; ++b) {
+        cost += traffic[a][b] * (1 << static_cast<int>(distance(placement[a], placement[b])));
+      }
+    }
+    return cost;
+  };
+  const Placement found = partitioned(traffic, place(topology, "core", 8));
+  for (int a = 0; a < 8; ++a) {
+    for (int b = 0; b < a; ++b) {
+      Placement swapped = found;
+      std::swap(swapped[a], swapped[b]);
+      REQUIRE(cost_of(swapped) >= cost_of(found));
+    }
+  }
+}
+
 TEST_CASE("moves keep each rank on a thread of its own, and their text reads back") {
   const Topology topology = load_machine("synthetic:pack:2 l3:2 core:3 pu:2").topology();
   std::mt19937_64 random(1);
