@@ -53,6 +53,9 @@ int main(int argc, char** argv) {
     say(interrupted.what());
     std::raise(interrupted.signal);  // Only so does a shell know to leave its loop.
     return run_failed;
+  } catch (const std::bad_alloc&) {
+    say("out of memory; see `ulimit -v`, or ask for fewer ranks or cases");
+    return run_failed;
   } catch (const std::exception& error) {
     say(error.what());
     return run_failed;
