@@ -89,21 +89,27 @@ class FileReader {
       : profile_(profile), file_(file), is_users_(is_users) {}
 
   void read() {
-    std::vector<TomlEntry> entries = parse_toml(file_.text, file_.name, format_version);
-    std::ranges::stable_partition(entries, [](const TomlEntry& entry) {
-      return entry.table.empty() && lower_case(entry.key) == "include";
-    });
+    const std::vector<TomlEntry> entries = parse_toml(file_.text, file_.name, format_version);
     for (const TomlEntry& entry : entries) {
+      if (!is_include(entry)) continue;
+      for (const std::string& name : entry.values) {
+        include(blaming(entry.origin, [&] { return find_file(lower_case(trim(name))); }));
+      }
+    }
+    for (const TomlEntry& entry : entries) {
+      if (is_include(entry)) continue;
       blaming(entry.origin, [&] { entry.table.empty() ? read_top(entry) : read_in_table(entry); });
     }
   }
 
  private:
+  static bool is_include(const TomlEntry& entry) {
+    return entry.table.empty() && lower_case(entry.key) == "include";
+  }
+
   void read_top(const TomlEntry& entry) {
     const std::string key = lower_case(entry.key);
-    if (key == "include") {
-      for (const std::string& name : entry.values) include(find_file(lower_case(trim(name))));
-    } else if (key == "summary") {
+    if (key == "summary") {
       profile_.summary = entry.value();
     } else if (key == "extrapolated") {
       profile_.extrapolated.clear();

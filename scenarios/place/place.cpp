@@ -14,6 +14,8 @@
 namespace shmsim {
 namespace {
 
+using Applications = std::vector<std::shared_ptr<const Application>>;
+
 /// Contenders as rows.
 struct Rows {
   void add(const Application& application, const Standings& standings, const Contender& contender) {
@@ -94,24 +96,7 @@ void aim_at(Scenario& scenario, const Exchange& exchange) {
   scenario.set_option("bytes", {std::to_string(exchange.largest_bytes())});
 }
 
-}  // namespace
-
-void narrow_to_searches(std::vector<ResolvedCase>& cases, const PlaceOptions& options) {
-  std::erase_if(cases, [&](const ResolvedCase& one) {
-    return one.asked.placement.text != options.starts.front();
-  });
-  if (cases.size() > max_placed_cases) {
-    throw InputError("the lists make {} cases, and place takes at most {}", cases.size(),
-                     max_placed_cases);
-  }
-  for (const ResolvedCase& resolved : cases) {
-    if (resolved.asked.nodes > 1) throw InputError("--nodes: place maps ranks within one node");
-    if (resolved.asked.ranks > max_placed_ranks) {
-      throw InputError("--ranks: place takes at most {}", max_placed_ranks);
-    }
-  }
-}
-
+/// The product is a rankfile: of the winners, the one that serves all best.
 Report place_applications(const Applications& applications, const PlaceOptions& options,
                           const Controls& controls, const std::string& rankfile,
                           const OnProgress& on_progress) {
@@ -157,6 +142,24 @@ Report place_applications(const Applications& applications, const PlaceOptions& 
                 first->portray_against_default(best.placement)};
   };
   return report;
+}
+
+}  // namespace
+
+void narrow_to_searches(std::vector<ResolvedCase>& cases, const PlaceOptions& options) {
+  std::erase_if(cases, [&](const ResolvedCase& one) {
+    return one.asked.placement.text != options.starts.front();
+  });
+  if (cases.size() > max_placed_cases) {
+    throw InputError("the lists make {} cases, and place takes at most {}", cases.size(),
+                     max_placed_cases);
+  }
+  for (const ResolvedCase& resolved : cases) {
+    if (resolved.asked.nodes > 1) throw InputError("--nodes: place maps ranks within one node");
+    if (resolved.asked.ranks > max_placed_ranks) {
+      throw InputError("--ranks: place takes at most {}", max_placed_ranks);
+    }
+  }
 }
 
 Report place_scenario(Scenario scenario, const Registry& registry,

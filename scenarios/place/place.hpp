@@ -8,17 +8,9 @@ namespace shmsim {
 
 inline constexpr std::size_t max_placed_cases = 100;
 
-using Applications = std::vector<std::shared_ptr<const Application>>;
-
 /// Keeps one of the cases that differ only in their start. Throws InputError if they cannot be
 /// placed.
 void narrow_to_searches(std::vector<ResolvedCase>& cases, const PlaceOptions& options);
-
-/// Searches for each. The product is a rankfile, which will be written to `rankfile` unless that is
-/// empty: of the winners, the one that serves all best. Throws InputError before any work starts.
-Report place_applications(const Applications& applications, const PlaceOptions& options,
-                          const Controls& controls, const std::string& rankfile,
-                          const OnProgress& on_progress = {});
 
 /// The scenario's placements are further starts. If there is a matrix, it stands for the operation.
 Report place_scenario(Scenario scenario, const Registry& registry,
