@@ -162,6 +162,19 @@ Case case_of(const Record& row, Case asked) {
   return asked;
 }
 
+std::vector<std::string> omissions_of(const Records& records) {
+  std::vector<std::string> notes;
+  notes.reserve(records.left_out.size() + 1);
+  for (const auto& [reason, count] : records.left_out) {
+    notes.push_back(fmt::format("left out {} row{} {}", count, count == 1 ? "" : "s", reason));
+  }
+  if (const std::set<std::string>& ignored = records.ignored_columns; !ignored.empty()) {
+    notes.push_back(fmt::format("ignored the column{} {}", ignored.size() == 1 ? "" : "s",
+                                fmt::join(ignored, ", ")));
+  }
+  return notes;
+}
+
 }  // namespace
 
 std::vector<Case> blank_cases(Scenario options, const Registry& registry) {
@@ -183,15 +196,8 @@ ResolvedCase Observation::resolve(Resolver& resolver) const {
 }
 
 Observations observations_of(Records records, const Scenario& options, const Registry& registry) {
-  Observations observations;
+  Observations observations{.notes = omissions_of(records)};
   std::vector<std::string>& notes = observations.notes;
-  for (const auto& [reason, count] : records.left_out) {
-    notes.push_back(fmt::format("left out {} row{} {}", count, count == 1 ? "" : "s", reason));
-  }
-  if (const std::set<std::string>& ignored = records.ignored_columns; !ignored.empty()) {
-    notes.push_back(fmt::format("ignored the column{} {}", ignored.size() == 1 ? "" : "s",
-                                fmt::join(ignored, ", ")));
-  }
   Rows& rows = records.rows;
   if (rows.empty()) {
     if (!records.matrices.empty()) return observations;

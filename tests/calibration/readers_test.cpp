@@ -86,9 +86,9 @@ TEST_CASE("any text that we write in a cell is read back") {
   std::mt19937 random(1);
   const Texts pieces{"a", "=", "\"", ",", ";", "\t", "|", "\n", "-", "@", "µ", " b"};
   for (int trial = 0; trial < 300; ++trial) {
-    std::string name;
+    std::string name = "=";
     for (auto count = random() % 6; count > 0; --count) name += pieces[random() % pieces.size()];
-    name = "=" + name + "z";
+    name += 'z';
     const Grid grid{{"machine", "latency_us"}, {{name, 0.5}}};
     CAPTURE(name);
     REQUIRE(records_of(format_grid(grid, Format::csv)).rows.at(0).values.at("machine") == name);
