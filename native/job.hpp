@@ -23,7 +23,7 @@ struct Job {
   /// Fills `all` with each rank's `own`, in rank order. Used only while the transport attaches.
   std::function<void(ConstBytes own, Bytes all)> allgather;
   /// If present, every long wait calls it again and again, so that a host library makes progress.
-  std::function<void()> idle;
+  std::function<void(bool is_new_wait)> idle;
 
   template <class Value>
   std::vector<Value> exchange(const Value& own) const {

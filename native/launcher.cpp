@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ctime>
 #include <set>
 
 #include <pthread.h>
@@ -11,9 +12,27 @@
 #include "shmsim/native/cpus.hpp"
 #include "shmsim/native/seccomp.hpp"
 #include "shmsim/native/system.hpp"
+#include "shmsim/native/vigil.hpp"
 
 namespace shmsim::native {
 namespace {
+
+constexpr double least_presence = 0.9;
+
+/// For how much of the time since its making this process has been running.
+class Presence {
+ public:
+  double share() const {
+    const std::chrono::duration<double> elapsed = Clock::now() - start_;
+    return static_cast<double>(std::clock() - used_) / CLOCKS_PER_SEC / elapsed.count();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::clock_t used_ = std::clock();
+  Clock::time_point start_ = Clock::now();
+};
 
 /// Memory that the ranks inherit, through which they first meet.
 class Board {
@@ -22,6 +41,7 @@ class Board {
     std::array<std::byte, line_bytes> offer;
     int pin_error;
     int cma_refusal;
+    bool lost_core;
   };
 
   explicit Board(std::size_t ranks)
@@ -78,6 +98,7 @@ Outcome launch(std::span<const Seat> seats, const Body& body) {
   const int ranks = static_cast<int>(seats.size());
   const Cpus& cpus = Cpus::of_host();
   const Board board(seats.size());
+  Vigil vigil(ranks);
   const pid_t launcher = getpid();
   rehearse_cma();
 
@@ -91,12 +112,18 @@ Outcome launch(std::span<const Seat> seats, const Body& body) {
          .location = seats[rank].location,
          .crowded = outcome.oversubscribed || board[rank].pin_error != 0,
          .ancestor = launcher,
-         .allgather = [&](ConstBytes own, Bytes all) { board.allgather(rank, own, all); }});
+         .allgather = [&](ConstBytes own, Bytes all) { board.allgather(rank, own, all); },
+         .idle = [&](bool is_new_wait) { vigil.still_waits(rank, is_new_wait); }});
     board[rank].cma_refusal = transport.cma_refusal();
-    return body(transport);
+    const Presence presence;
+    std::string report = body(transport);
+    board[rank].lost_core = !transport.is_crowded() && presence.share() < least_presence;
+    vigil.has_ended(rank);
+    return report;
   });
 
   outcome.cma_refusal = explain_cma_refusal(board[0].cma_refusal);
+  for (int rank = 0; rank < ranks; ++rank) outcome.host_was_busy |= board[rank].lost_core;
   for (int rank = 0; rank < ranks && outcome.pin_failure.empty(); ++rank) {
     if (board[rank].pin_error == 0) continue;
     outcome.pin_failure = fmt::format("rank {} could not be pinned to CPU {}: {}", rank,

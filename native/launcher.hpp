@@ -25,14 +25,15 @@ bool is_oversubscribed(std::span<const Seat> seats);
 struct Outcome {
   std::vector<std::string> reports;  ///< What each rank's body returned.
   bool oversubscribed = false;
-  bool cores_moved = false;  ///< Only `launch_steadily` looks.
-  std::string pin_failure;   ///< Empty if every rank was pinned.
-  std::string cma_refusal;   ///< Empty if the kernel allows CMA.
+  bool host_was_busy = false;  ///< Something else took a good part of a rank's core.
+  bool cores_moved = false;    ///< Only `launch_steadily` looks.
+  std::string pin_failure;     ///< Empty if every rank was pinned.
+  std::string cma_refusal;     ///< Empty if the kernel allows CMA.
 };
 
 using Body = std::function<std::string(Transport&)>;
 
-/// Runs `body` on one rank for each seat, and fails as `run_processes` does.
+/// Runs `body` on one rank for each seat, and fails as `run_processes` does, or on a deadlock.
 Outcome launch(std::span<const Seat> seats, const Body& body);
 
 }  // namespace shmsim::native

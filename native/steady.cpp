@@ -93,7 +93,7 @@ Outcome launch_steadily(std::span<const Seat> seats, const Body& body) {
     outcome.cores_moved =
         outcome.pin_failure.empty() && !(Bounce::is_alike(witness.before_ns(), usual_ns) &&
                                          Bounce::is_alike(witness.after_ns(), usual_ns));
-    if (is_last || !outcome.cores_moved) return outcome;
+    if (is_last || !(outcome.cores_moved || outcome.host_was_busy)) return outcome;
   }
 }
 

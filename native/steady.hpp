@@ -12,7 +12,7 @@ namespace shmsim::native {
 /// `Bounce::one_way_ns` of the first two seats: the median of a few jobs, found once in a process.
 double usual_bounce_ns(std::span<const Seat> seats);
 
-/// As `launch`, but may run the body several times. If the cores never settle, the outcome says so.
+/// As `launch`, but may run the body several times. If the host never settles, the outcome says so.
 Outcome launch_steadily(std::span<const Seat> seats, const Body& body);
 
 }  // namespace shmsim::native

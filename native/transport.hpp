@@ -138,7 +138,7 @@ class Transport::Poller {
   std::optional<Change> poll() {
     const std::optional<Change> change = scan();
     // The caller may well poll in a loop, while the rank that it waits for needs this core.
-    if (!change && waiter_->crowded()) waiter_->rest();
+    if (!change && waiter_->crowded()) waiter_->rest(/*is_new_wait=*/true);
     return change;
   }
 

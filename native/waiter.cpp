@@ -6,9 +6,9 @@ namespace shmsim::native {
 
 // Among ranks alone, yielding is the quickest way to take turns. But a busy process outside the job
 // gets a whole time slice out of each yield, whereas a rank that wakes from sleep preempts it.
-void Waiter::rest() {
+void Waiter::rest(bool is_new_wait) {
   using namespace std::chrono_literals;
-  if (idle_) idle_();
+  if (idle_) idle_(is_new_wait);
   if (!crowded_) return;
   const auto start = std::chrono::steady_clock::now();
   if (start < sleep_rather_than_yield_until_) {

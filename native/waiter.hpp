@@ -26,7 +26,8 @@ inline void pause_core() {
 
 class Waiter {
  public:
-  Waiter(bool crowded, std::function<void()> idle) : crowded_(crowded), idle_(std::move(idle)) {}
+  Waiter(bool crowded, std::function<void(bool)> idle)
+      : crowded_(crowded), idle_(std::move(idle)) {}
 
   bool crowded() const { return crowded_; }
 
@@ -35,19 +36,21 @@ class Waiter {
   auto until(Attempt attempt) {
     for (unsigned spins = 1;; ++spins) {
       if (auto result = attempt()) return result;
-      if (crowded_ || spins % spins_between_rests == 0) rest();
+      if (crowded_ || spins % spins_between_rests == 0) {
+        rest(/*is_new_wait=*/spins == (crowded_ ? 1 : spins_between_rests));
+      }
       pause_core();
     }
   }
 
   /// Calls the idle hook, and gives up the core if another rank may need it.
-  void rest();
+  void rest(bool is_new_wait);
 
  private:
   static constexpr unsigned spins_between_rests = 256;
 
   bool crowded_;
-  std::function<void()> idle_;
+  std::function<void(bool)> idle_;
   std::chrono::steady_clock::time_point sleep_rather_than_yield_until_;
 };
 

@@ -215,6 +215,7 @@ Measurement measure_native(const Benchmark& benchmark, const Library& library, c
   Measurement measurement = experiment.summarise(outcome.reports, library);
   measurement.verified = true;
   measurement.oversubscribed = outcome.oversubscribed;
+  measurement.host_was_busy = outcome.host_was_busy;
   measurement.cores_moved = outcome.cores_moved;
   measurement.pin_failure = outcome.pin_failure;
   if (library.messaging().cma) measurement.cma_refusal = outcome.cma_refusal;

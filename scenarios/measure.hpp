@@ -41,6 +41,8 @@ struct Measurement {
 
   /// Ranks shared a hardware thread, so the times are not comparable with any other.
   bool oversubscribed = false;
+  /// Other work took over a tenth of a rank's core.
+  bool host_was_busy = false;
   /// The host had put the first two ranks nearer or farther apart than in this process's other
   /// runs.
   bool cores_moved = false;

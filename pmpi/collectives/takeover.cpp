@@ -61,7 +61,7 @@ std::unique_ptr<Attachment> Takeover::attach(MPI_Comm comm) {
   };
   // A rank that we wait for may itself be waiting for a send of ours that the library has yet to
   // do.
-  const auto make_progress = [this] {
+  const auto make_progress = [this](bool /*is_new_wait*/) {
     int found = 0;
     PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, node_, &found, MPI_STATUS_IGNORE);
   };

@@ -1,6 +1,7 @@
 #include "shmsim/native/launcher.hpp"
 
 #include <csignal>
+#include <thread>
 
 #include <catch2/catch.hpp>
 #include <sys/mman.h>
@@ -74,6 +75,31 @@ TEST_CASE_METHOD(EndsPromptlyAndCleanly, "a rank that dies ends the job") {
     CHECK_THROWS_WITH(launch_with([] { _exit(0); }), "rank 2 exited early, with status 0");
   }
   check_ending();
+}
+
+TEST_CASE_METHOD(EndsPromptlyAndCleanly, "a deadlock ends the job") {
+  const int ranks = GENERATE(2, 5);
+  const auto wait_for_nobody = [](Transport& transport) {
+    const Word never{};
+    if (transport.rank() != 1) transport.wait_while(&never, 0);
+    return "";
+  };
+  CHECK_THROWS_WITH(launch(any_seats(ranks), wait_for_nobody), Catch::Contains("deadlock"));
+}
+
+TEST_CASE("a long wait for a rank that is still at work is no deadlock, but its absence shows") {
+  const std::vector<Seat> seats = any_seats(2);
+  const Outcome outcome = launch(seats, [](Transport& transport) {
+    const Bytes flag =
+        transport.allocate_shared(Group::whole_job(2), page_bytes, Home::with(0), "flag");
+    if (transport.rank() == 0) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1200));
+      Transport::store(word_at(flag.data()), 1, release);
+    }
+    return std::to_string(transport.wait_while(word_at(flag.data()), 0));
+  });
+  CHECK(outcome.reports == std::vector<std::string>{"1", "1"});
+  CHECK(outcome.host_was_busy == (!is_oversubscribed(seats) && outcome.pin_failure.empty()));
 }
 
 TEST_CASE_METHOD(EndsPromptlyAndCleanly, "Ctrl-C ends the job") {

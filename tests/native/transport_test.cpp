@@ -153,7 +153,7 @@ TEST_CASE("every wait calls the idle hook") {
   Word word{};
   Job job = lone_job();
   job.crowded = GENERATE(false, true);
-  job.idle = [&] { ++word.bits; };
+  job.idle = [&](bool /*is_new_wait*/) { ++word.bits; };
   Transport transport(job);
   CHECK(transport.wait_while(&word, 0) == 1);
   Transport::Poller poller(transport, 1);

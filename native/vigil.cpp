@@ -1,0 +1,53 @@
+#include "shmsim/native/vigil.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include <sys/mman.h>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/native/system.hpp"
+
+namespace shmsim::native {
+namespace {
+
+/// A shorter wait touches no shared memory, and so disturbs no timing.
+constexpr std::chrono::milliseconds long_wait{500};
+
+}  // namespace
+
+Vigil::Vigil(int ranks)
+    : memory_(map(ranks * sizeof(Wait), MAP_SHARED | MAP_ANONYMOUS)),
+      waits_(reinterpret_cast<Wait*>(memory_.data()), ranks) {
+  std::ranges::uninitialized_value_construct(waits_);
+}
+
+Vigil::~Vigil() {
+  unmap(memory_);
+}
+
+void Vigil::still_waits(int rank, bool is_new_wait) {
+  // The rank has looked since its last call, but may have been off its core ever since.
+  const Clock::time_point looked_after = std::exchange(last_call_, Clock::now());
+  if (is_new_wait) since_ = last_call_;
+  if (looked_after - since_ < long_wait) return;
+  waits_[rank].since = since_;
+  waits_[rank].in_vain_until = looked_after;
+
+  Clock::time_point from = since_;
+  Clock::time_point until = looked_after;
+  for (const Wait& wait : waits_) {
+    until = std::min(until, wait.in_vain_until.load());
+    from = std::max(from, wait.since.load());
+    if (until - from < long_wait) return;
+  }
+  throw RunError("deadlock: every rank waits or has ended; `shmsim simulate` says for what");
+}
+
+void Vigil::has_ended(int rank) {
+  waits_[rank].since = Clock::now();
+  waits_[rank].in_vain_until = Clock::time_point::max();
+}
+
+}  // namespace shmsim::native
