@@ -6,6 +6,8 @@
 #include <sys/resource.h>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/file_roles.hpp"
+#include "shmsim/recording/otf2.hpp"
 #include "shmsim/recording/reader.hpp"
 #include "shmsim/scenarios/replay/buffers.hpp"
 
@@ -13,6 +15,15 @@ namespace shmsim {
 namespace {
 
 using Kind = Act::Kind;
+
+/// Of the sizes in one power of two, keeps the first and the last.
+void add_if_extreme(std::set<std::size_t>& sizes, std::size_t bytes) {
+  if (!sizes.insert(bytes).second || bytes == 0) return;
+  const auto first = sizes.lower_bound(std::bit_floor(bytes));
+  if (std::distance(first, sizes.lower_bound(2 * std::bit_floor(bytes))) > 2) {
+    sizes.erase(std::next(first));
+  }
+}
 
 /// The pass through one rank's events.
 class Survey {
@@ -23,14 +34,17 @@ class Survey {
     recording::Reader reader(whole_.directory, whole_.definitions, rank_);
     recording::Nanoseconds begin{};
     recording::Nanoseconds in_mpi{};
+    recording::Nanoseconds computing{};
     for (; reader.read(event_); ++position_) {
       if (position_ == 0) begin = event_.left;
       in_mpi += event_.left - event_.entered;
+      computing += event_.compute;
       if (event_.unrecorded) ++whole_.unrecorded[whole_.definitions.functions[event_.function]];
       for (const Act& act : event_.acts) note(act);
     }
     whole_.calls += position_;
     whole_.elapsed = std::max<Duration>(whole_.elapsed, event_.entered - begin);
+    whole_.absent = std::max<Duration>(whole_.absent, event_.entered - begin - in_mpi - computing);
     whole_.in_mpi += Duration(in_mpi) / whole_.ranks();
   }
 
@@ -83,7 +97,7 @@ class Survey {
     const auto collective = static_cast<Collective>(act.operation);
     const int size = static_cast<int>(members.size());
     if (act.kind == Kind::collective && size > 1 && !act.has(Act::blocks_vary)) {
-      whole_.collectives[{collective, size}].insert(std::bit_ceil(collective_bytes(act, size)));
+      add_if_extreme(whole_.collectives[{collective, size}], collective_bytes(act, size));
     }
     if (collective != Collective::alltoall) return;
     for (int to = 0; to < size; ++to) {
@@ -119,6 +133,13 @@ void check_ranks(const recording::Definitions& definitions) {
   }
 }
 
+void note_archive_as_input(const std::filesystem::path& directory) {
+  const std::filesystem::path stem = directory / recording::archive_name;
+  for (const char* extension : {".otf2", ".def"}) note_input(stem.string() + extension);
+  std::error_code absent;
+  for (const auto& file : std::filesystem::directory_iterator(stem, absent)) note_input(file);
+}
+
 /// A replay keeps a file open for each rank.
 void allow_many_files() {
   rlimit files{};
@@ -141,6 +162,7 @@ std::size_t collective_bytes(const Act& act, int ranks) {
 Recording::Recording(std::filesystem::path from)
     : directory(std::move(from)), definitions(recording::read_definitions(directory)) {
   blaming(directory.string(), [&] { check_ranks(definitions); });
+  note_archive_as_input(directory);
   allow_many_files();
   of_rank.resize(ranks());
   traffic.assign(ranks(), std::vector<double>(ranks()));
@@ -166,6 +188,11 @@ std::vector<std::string> Recording::notes() const {
         fmt::format("not recorded: {} calls from callbacks, or from other threads than the one "
                     "that started MPI",
                     foreign));
+  }
+  if (absent > std::max<Duration>(elapsed / 10, std::chrono::milliseconds(50))) {
+    texts.push_back(fmt::format(
+        "a replay leaves out {:.2g} s in which a rank slept, did I/O or had no core between calls",
+        in_seconds(absent)));
   }
   return texts;
 }

@@ -56,10 +56,11 @@ struct Recording {
   std::uint64_t messages = 0;
   Duration elapsed{};  ///< Of the slowest rank.
   Duration in_mpi{};   ///< The mean over the ranks.
+  Duration absent{};   ///< The most that any rank was neither in MPI nor on a core.
   std::map<std::string, std::uint64_t> unrecorded;
   /// What ranks address to each other: messages, one-sided calls, and the blocks of alltoalls.
   TrafficMatrix traffic;
-  /// The sizes of blocking collectives, rounded up to powers of two, by their number of ranks.
+  /// By blocking collective and number of ranks: the least and greatest size in each power of two.
   std::map<std::pair<Collective, int>, std::set<std::size_t>> collectives;
   /// Communicators that are not made by all ranks of a parent at one point.
   std::set<std::uint32_t> made_in_advance;

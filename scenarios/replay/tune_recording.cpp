@@ -5,6 +5,16 @@
 #include "shmsim/scenarios/replay/replay.hpp"
 
 namespace shmsim {
+namespace {
+
+constexpr Type tuned_type = Type::float32;
+
+/// Whole elements. A rule starts at the size that was tuned, so that must not be larger.
+std::size_t tuned_size(std::size_t bytes) {
+  return std::max<std::size_t>(bytes / size_of(tuned_type), 1) * size_of(tuned_type);
+}
+
+}  // namespace
 
 Report tune_recording(const Recording& recorded, Scenario scenario, const Registry& registry,
                       TuneOptions options, const OnProgress& on_progress) {
@@ -22,18 +32,18 @@ Report tune_recording(const Recording& recorded, Scenario scenario, const Regist
     ops.emplace(name_of(series.first, collective_names));
     ranks.insert(series.second);
     for (const std::size_t bytes : recorded_sizes) {
-      const std::size_t whole_elements =
-          *sizes.insert(std::max(bytes, size_of(Type::float64))).first;
-      used.emplace(op_of(series.first), series.second, whole_elements);
+      sizes.insert(tuned_size(bytes));
+      used.emplace(op_of(series.first), series.second, tuned_size(bytes));
     }
   }
   scenario.set_option("op", {ops.begin(), ops.end()});
+  scenario.set_option("type", {std::string(name_of(tuned_type, type_names))});
   scenario.set_option("ranks", {fmt::to_string(fmt::join(ranks, ","))});
   scenario.set_option("bytes", {fmt::to_string(fmt::join(sizes, ","))});
   options.wanted = [&](const Case& asked) {
     const Op op = asked.benchmark.op;
     return used.contains(
-        {op, asked.ranks, op == Op::barrier ? size_of(Type::float64) : asked.benchmark.bytes});
+        {op, asked.ranks, op == Op::barrier ? tuned_size(0) : asked.benchmark.bytes});
   };
 
   Report report = tune_scenario(std::move(scenario), registry, options, on_progress);
