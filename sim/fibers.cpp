@@ -29,6 +29,16 @@ struct BorrowedStack {
   static void deallocate(context::stack_context& /*stack*/) {}
 };
 
+/// A replay makes a single fiber for each non-blocking collective, and new pages are dear.
+thread_local std::vector<Mapping> spare_stacks;
+
+Mapping stacks_for(int fibers) {
+  if (fibers > 1 || spare_stacks.empty()) return map_zeroed(fibers * stack_bytes);
+  Mapping stack = std::move(spare_stacks.back());
+  spare_stacks.pop_back();
+  return stack;
+}
+
 }  // namespace
 
 struct Fibers::Context {
@@ -38,13 +48,14 @@ struct Fibers::Context {
 };
 
 Fibers::Fibers(int count, std::function<int(int)> body)
-    : body_(std::move(body)), stacks_(map_zeroed(count * stack_bytes)), contexts_(count + 1) {}
+    : body_(std::move(body)), stacks_(stacks_for(count)), contexts_(count + 1) {}
 
 Fibers::~Fibers() {
   // A fiber's last frames never return, and would leave their red zones to the next mapping.
   if (__asan_unpoison_memory_region != nullptr) {
     __asan_unpoison_memory_region(stacks_.get(), stacks_.get_deleter().bytes);
   }
+  if (stacks_.get_deleter().bytes == stack_bytes) spare_stacks.push_back(std::move(stacks_));
 }
 
 Fibers::Context& Fibers::context(int fiber) {
