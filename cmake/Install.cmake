@@ -3,12 +3,27 @@ install(TARGETS shmsim)
 install(TARGETS shmsim-simgrid ${shmsim_preloads} DESTINATION ${helpers_dir})
 install(DIRECTORY scenarios/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/shmsim)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
 install(FILES ${PROJECT_BINARY_DIR}/shmsim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 OPTIONAL)
 install(FILES cli/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
         RENAME shmsim)
 install(FILES cli/completion.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions
         RENAME _shmsim)
+
+# The manual's links into the sources lead to what is installed of them, or become plain text.
+set(manual_dir ${CMAKE_INSTALL_FULL_DOCDIR}/docs)
+file(RELATIVE_PATH to_headers ${manual_dir} ${CMAKE_INSTALL_FULL_INCLUDEDIR}/shmsim)
+file(RELATIVE_PATH to_examples ${manual_dir} ${CMAKE_INSTALL_FULL_DATADIR}/shmsim/examples)
+file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} docs/*.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+foreach(page IN LISTS pages)
+  file(READ ${page} text)
+  string(REGEX REPLACE "]\\(\\.\\./([^)]*\\.hpp)\\)" "](${to_headers}/\\1)" text "${text}")
+  string(REPLACE "](../scenarios/examples" "](${to_examples}" text "${text}")
+  string(REGEX REPLACE "\\[([^][]*)]\\(\\.\\./[^.][^)]*\\)" "\\1" text "${text}")
+  file(CONFIGURE OUTPUT ${page} CONTENT "@text@" @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${page} DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
+endforeach()
+install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.png)
 
 # The library.
 foreach(folder IN LISTS shmsim_folders)

@@ -64,6 +64,15 @@ TEST_CASE("an installation never falls back on the build tree") {
   CHECK_THAT(ending.err, Contains("shmsim-simgrid, which is missing from this installation"));
 }
 
+TEST_CASE("the installed manual has no link to nowhere") {
+  const Ending ending = shell(installed + R"sh(cd "$prefix/share/doc/shmsim/docs"
+    grep -oh ']([^ :)]*)' *.md | sed 's/^](//; s/[#)].*//' | sort -u | while read -r target; do
+      [ -z "$target" ] || [ -e "$target" ] || echo "$target"
+    done
+    grep -c 'include/shmsim/algorithms/comm.hpp)' plugins.md)sh");
+  check_output(ending, "1\n");
+}
+
 TEST_CASE("find_package gives a library that predicts as the program does") {
   const Ending ending = shell(installed + consumer() + R"sh(
     "$cmake" -S app -B made -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
