@@ -12,6 +12,7 @@
 
 #include "shmsim/base/digest.hpp"
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/file_roles.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
 
@@ -89,6 +90,7 @@ std::string read_text_file(const fs::path& path, std::size_t max_bytes) {
   }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  note_input(path);
   note_file_read(path, text);
   return text;
 }

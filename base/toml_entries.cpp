@@ -65,6 +65,12 @@ std::string_view advice_on(std::string_view line, std::string_view complaint) {
 }
 
 toml::table parse_table(std::string_view text, std::string_view source) {
+  // toml++ limits the depth of values, but would overflow the stack on that of a dotted key.
+  constexpr int max_dots = 4096;
+  for (Lines lines(text, source); lines.next();) {
+    if (std::ranges::count(lines.line(), '.') <= max_dots) continue;
+    throw InputError("{}: the line has over {} dots; split it", lines.origin(), max_dots);
+  }
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {

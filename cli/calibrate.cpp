@@ -75,6 +75,7 @@ Command calibrate_command() {
             "Print benchmarks that would determine more parameters (default on)",
             {"on", "off"}},
            {"name", "NAME", "Of the machine, in the file"}},
+      .product = Product::machine_file,
       .description =
           "Without --from, this host is probed. With it, --machine is the base of the fit, and the "
           "other options select rows or supply what the files lack. The result is a machine file.",

@@ -65,6 +65,7 @@ struct Command {
   Words own_presets;  ///< Keys that it fills in itself, as its description says.
   std::vector<Option> own_options;
   std::string_view output_help = "Write here instead of to standard output";
+  Product product = Product::results;
   std::string_view description;
   Words examples;  ///< What follows `shmsim NAME`.
   Report (*perform)(const Invocation&) = nullptr;

@@ -1,7 +1,9 @@
 #include "invocation.hpp"
 
+#include <algorithm>
 #include <cstdio>
 
+#include "shmsim/base/file_roles.hpp"
 #include "shmsim/base/files.hpp"
 
 namespace shmsim::cli {
@@ -42,7 +44,7 @@ double Invocation::speed() const {
   return factor;
 }
 
-std::string Invocation::file_to_write(std::string_view option) const {
+std::string Invocation::file_to_write(std::string_view option, Product product) const {
   std::string name;
   read_each(option, [&](const std::string& file) {
     if (file.empty()) throw InputError("the name of a file is missing");
@@ -53,6 +55,11 @@ std::string Invocation::file_to_write(std::string_view option) const {
     };
     refuse_if_same(output, "output");
     for (const std::string& other : values("report")) refuse_if_same(other, "report");
+    const auto is_updated = [&](const std::string& machine) {
+      return product == Product::machine_file && fs::path(file).extension() == ".toml" &&
+             is_same_file(file, machine);
+    };
+    if (std::ranges::none_of(values("machine"), is_updated)) note_output(file);
     name = file;
   });
   return name;

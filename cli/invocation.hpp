@@ -22,6 +22,9 @@ bool is_recording(const std::string& workload);
 /// A line on standard error.
 void say(std::string_view message);
 
+/// What a file is to hold. A machine file may replace the one that it was made from.
+enum class Product : std::uint8_t { results, machine_file, other };
+
 struct Invocation {
   std::string argument;
   std::vector<std::string> words;  ///< In place of that, another program's command line.
@@ -75,7 +78,7 @@ struct Invocation {
 
   /// The file that an option names for writing, or nothing. Throws InputError if that would fail,
   /// or overwrite another of the command's files.
-  std::string file_to_write(std::string_view option) const;
+  std::string file_to_write(std::string_view option, Product product = Product::results) const;
 
   /// Throws InputError if one of the options was given.
   void refuse(const std::vector<std::string_view>& unwanted, std::string_view reason) const {

@@ -70,6 +70,7 @@ void refuse_extras(const CLI::App& parser) {
     for (const CLI::Option* option : parser.get_options(std::mem_fn(&CLI::Option::nonpositional))) {
       names.push_back(option->get_name());
     }
+    if (extra == "-n" || extra == "-np") throw InputError("{} is called --ranks here", extra);
     refuse_unknown("option", extra, words_of(names));
   }
   if (parser.get_parent() == nullptr) {
@@ -98,6 +99,11 @@ CommandLine command_line_of(const Command& command, const CLI::App& parser) {
 }  // namespace
 
 CommandLine parse_command_line(int argc, const char* const* argv) {
+  if (argc > 1 && argv[1] == std::string_view("help")) {
+    const std::array asking{argv[0], argc > 2 ? argv[2] : "--help", "--help"};
+    if (asking[1] != std::string_view("help"))
+      return parse_command_line(asking.size(), asking.data());
+  }
   CLI::App program(fmt::format("{}.", program_summary), "shmsim");
   add_commands(program, std::span(argv, argc));
   try {

@@ -23,12 +23,36 @@ struct Destinations {
   std::string page;
 };
 
+void refuse_other_kind_of_file(const std::filesystem::path& file) {
+  static const std::map<std::string, std::string_view> remedies{
+      {".cpp", "a plugin goes after --plugin"},
+      {".xml", "a topology goes after --machine, and a platform after --network"},
+      {".csv", "results go after --against or --from, and a matrix after --matrix"},
+      {".otf2", "a recording is named by its directory"}};
+  const auto remedy = remedies.find(lower_case(file.extension().string()));
+  if (remedy == remedies.end()) return;
+  throw InputError("{} is not a scenario; {}", file.string(), remedy->second);
+}
+
+/// Nobody expects a table of text in `results.csv`.
+void take_format_from_output(const CommandLine& line, Scenario& scenario) {
+  const Command& command = *line.command;
+  const auto output = line.options.find("output");
+  if (output == line.options.end() || command.product != Product::results) return;
+  const std::string extension =
+      lower_case(std::filesystem::path(output->second.front()).extension().string());
+  if (extension == ".csv" || extension == ".json")
+    scenario.set_option("format", {extension.substr(1)});
+}
+
 Scenario scenario_of(const CommandLine& line) {
   const Command& command = *line.command;
   Scenario scenario;
+  take_format_from_output(line, scenario);
   for (const std::string& file : line.arguments) {
     const Kind kind = command.argument.kind;
     if (kind == Kind::scenario || (kind == Kind::workload && !is_recording(file))) {
+      refuse_other_kind_of_file(file);
       scenario.read_file(file);
     }
   }
@@ -51,7 +75,8 @@ Invocation invocation_of(const CommandLine& line, const Registry& registry) {
 /// Throws InputError if writing one would fail, before any work is spent.
 Destinations destinations_of(const Command& command, const Invocation& invocation) {
   const bool is_file = command.argument.kind != Kind::command_line;
-  return {is_file ? invocation.file_to_write("output") : "", invocation.file_to_write("report")};
+  return {is_file ? invocation.file_to_write("output", command.product) : "",
+          invocation.file_to_write("report")};
 }
 
 void load_plugins(Invocation& invocation, Registry& registry) {

@@ -37,6 +37,7 @@ Command place_command() {
                       speed_option,
                       report_option},
       .output_help = "Write an Open MPI rankfile here",
+      .product = Product::other,
       .description =
           "The search starts from the standard policies, from --placement, and from a partition of "
           "the communication graph. Each case gets its own; the rankfile is the one that serves "

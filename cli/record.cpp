@@ -23,6 +23,7 @@ Command record_command() {
                        "openmpi or mpich (default: that of the command, or of mpirun)",
                        words_of(mpi_names)}},
       .output_help = "The recording's directory, which must be new or empty",
+      .product = Product::other,
       .description = "The program is not changed or recompiled. More ranks than cores are fine.",
       .examples = {"-o lj -- mpirun -np 16 --oversubscribe lmp -in in.lj",
                    "-o job --mpi mpich -- ./job.sh"},

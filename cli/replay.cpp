@@ -10,6 +10,9 @@ Report replay(const Invocation& invocation) {
   if (invocation.argument.empty()) {
     throw InputError("replay what? Name the directory of a recording");
   }
+  if (std::error_code absent; std::filesystem::is_regular_file(invocation.argument, absent)) {
+    throw InputError("{} is a file; a recording is named by its directory", invocation.argument);
+  }
   const auto table = invocation.choice<ReplayTable>("table", replay_table_names);
   const ReplayOptions options{invocation.speed()};
   return replay_recording(Recording(invocation.argument), invocation.scenario, invocation.registry,
@@ -19,23 +22,23 @@ Report replay(const Invocation& invocation) {
 }  // namespace
 
 Command replay_command() {
-  return {
-      .name = "replay",
-      .summary = "How would my application do there?",
-      .argument = {Argument::Kind::word, "DIR", "What `shmsim record` wrote"},
-      .keys = replay_keys(),
-      .own_presets = {"library"},
-      .own_options = {speed_option,
-                      {"table", "NAME", "Only this one, in full: totals, calls or matrix",
-                       words_of(replay_table_names)},
-                      report_option},
-      .description =
-          "Without --library, that which was recorded. An option takes a list, and lists multiply.",
-      .examples =
-          {"lj --machine xeon-6126 --placement core,socket",
-           "lj --machine epyc-7h12 --library openmpi-4.1,shmsim --speed 1.2 --report lj.html",
-           "lj --machine xeon-6126 --table matrix --format csv"},
-      .perform = replay};
+  return {.name = "replay",
+          .summary = "How would my application do there?",
+          .argument = {Argument::Kind::word, "DIR", "What `shmsim record` wrote"},
+          .keys = replay_keys(),
+          .own_presets = {"library"},
+          .own_options = {speed_option,
+                          {"table", "NAME", "Only this one, in full: totals, calls or matrix",
+                           words_of(replay_table_names)},
+                          report_option},
+          .description =
+              "Without --library, that which was recorded. All but --speed take lists, and lists "
+              "multiply.",
+          .examples =
+              {"lj --machine xeon-6126 --placement core,socket",
+               "lj --machine epyc-7h12 --library openmpi-4.1,shmsim --speed 1.2 --report lj.html",
+               "lj --machine xeon-6126 --table matrix --format csv"},
+          .perform = replay};
 }
 
 }  // namespace shmsim::cli

@@ -15,6 +15,9 @@ Report sweep_cases(const Invocation& invocation) {
                        .on_note = [](const std::string& note) { say("note: " + note); }};
   if (const std::vector<std::string> files = invocation.values("merge"); !files.empty()) {
     invocation.refuse({"shard", "resume"}, "has no meaning beside --merge, which measures nothing");
+    for (const std::string& file : files) {
+      if (file.ends_with(".toml")) throw InputError("the scenario {} goes before --merge", file);
+    }
     return merge_sweep(invocation.scenario, invocation.registry, options, files);
   }
   invocation.read_each("shard", [&](const auto& text) { options.shard = parse_shard(text); });

@@ -2,14 +2,28 @@
 #include "shmsim/scenarios/tune/tune.hpp"
 
 #include "command.hpp"
+#include "shmsim/scenarios/check/check.hpp"
 #include "shmsim/scenarios/replay/replay.hpp"
 
 namespace shmsim::cli {
 namespace {
 
+/// An algorithm that leaves out its work would win every race.
+void check_plugins(const Invocation& invocation) {
+  if (invocation.plugged_in.empty()) return;
+  const CheckOptions options{
+      .schedules = 2, .plugged_in = invocation.plugged_in, .plugins = invocation.values("plugin")};
+  const Report report = check_scenario({}, invocation.registry, options, invocation.on_progress);
+  if (report.failures.empty()) return;
+  throw RunError("a plugin fails `check`, so nothing is tuned: {}", report.failures.front());
+}
+
 Report tune(const Invocation& invocation) {
-  TuneOptions options{.objective = invocation.objective(), .file = invocation.output};
+  TuneOptions options{.objective = invocation.objective(),
+                      .file = invocation.output,
+                      .plugins = invocation.values("plugin")};
   options.effort = invocation.choice<Effort>("effort", effort_names).value_or(options.effort);
+  check_plugins(invocation);
   if (invocation.has_recording()) {
     return tune_recording(Recording(invocation.argument), invocation.scenario, invocation.registry,
                           options, invocation.on_progress);
@@ -31,6 +45,7 @@ Command tune_command() {
                            words_of(effort_names)},
                           report_option},
           .output_help = "Write the library's tuning file here",
+          .product = Product::other,
           .description =
               "Without --op and --ranks, all collectives are tuned for 2 to 16 ranks. Several "
               "machines or placements get one table, which is safest on all; of several values of "

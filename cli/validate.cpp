@@ -40,7 +40,7 @@ Report against_files(const Invocation& invocation, const ErrorLimits& limits) {
 
 Report on_host(const Invocation& invocation, const ErrorLimits& limits) {
   const int runs = invocation.count("runs", usual_runs, max_runs);
-  const std::string saved = invocation.file_to_write("save");
+  const std::string saved = invocation.file_to_write("save", Product::machine_file);
   const auto [comparisons, calibration] =
       validate_on_host(invocation.scenario, runs, invocation.registry, invocation.on_progress);
   if (!saved.empty()) write_file(saved, format_machine_file(calibration.machine));

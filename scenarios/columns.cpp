@@ -72,7 +72,7 @@ Cell calibration(Row row) {
 
 std::string validation(const ResolvedCase& resolved) {
   if (resolved.backend == Backend::native) return {};
-  if (const Network* network = resolved.network.get()) {
+  if (const Network* network = resolved.network.get(); resolved.crosses_nodes()) {
     if (network->validation.empty()) return "not validated across nodes";
     return fmt::format("across nodes, {} was checked only for {}", network->name,
                        network->validation);
@@ -143,6 +143,9 @@ std::vector<std::string> notes_of(const Result& result) {
   if (measurement.oversubscribed) {
     notes.emplace_back(
         "oversubscribed: ranks shared hardware threads, so times are not comparable");
+  }
+  if (measurement.host_was_busy) {
+    notes.emplace_back("other work on the host took a rank's core, so this time is not comparable");
   }
   if (measurement.cores_moved) {
     notes.emplace_back("the host moved its virtual cores, so this time is not comparable");

@@ -210,6 +210,10 @@ ResolvedCase Resolver::resolve(Case asked) {
   if (backend_ == Backend::native || asked.benchmark.verify) check_memory(asked, backend_);
   blaming(asked.algorithm.source->origin, [&] { set_algorithm(asked, registry_); });
   resolved.asked = std::move(asked);
+  if (resolved.network && !resolved.crosses_nodes()) {
+    note(fmt::format("the ranks that take part in {} share a node; --placement node parts them",
+                     name_of(resolved.asked.benchmark.op, op_names)));
+  }
   return resolved;
 }
 
@@ -316,6 +320,13 @@ std::shared_ptr<const Placement> Resolver::placement_of(const Case& asked,
 
 std::size_t ResolvedCase::queue_bytes() const {
   return queue_footprint(library->messaging(), ranks_on_fullest_node(*placement));
+}
+
+bool ResolvedCase::crosses_nodes() const {
+  const auto is_elsewhere = [&](const Location& at) { return at.node != placement->front().node; };
+  return network &&
+         std::any_of(placement->begin(),
+                     placement->begin() + active_ranks(asked.benchmark, asked.ranks), is_elsewhere);
 }
 
 void Resolver::note(const std::string& text) {

@@ -28,6 +28,8 @@ struct ResolvedCase {
 
   /// The shared memory of the queues on the fullest node.
   std::size_t queue_bytes() const;
+  /// Whether the ranks that take part do.
+  bool crosses_nodes() const;
 };
 
 /// Cases that agree on a machine, a library or a placement share one, which is loaded once.

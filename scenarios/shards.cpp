@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 #include <queue>
 #include <random>
 
@@ -38,21 +37,22 @@ Shard parse_shard(std::string_view text) {
 
 // Graham's rule: the costliest case that is left goes to the shard that has least.
 std::vector<int> deal_into_shards(const std::vector<Result>& cases, int shards) {
-  std::vector<std::size_t> order(cases.size());
-  std::iota(order.begin(), order.end(), 0);
   // The guess ignores algorithms. In their own order, one shard might get each case of the slowest.
-  std::ranges::shuffle(order, std::mt19937_64(cases.size()));
-  const auto cost = [&](std::size_t index) { return cost_of(cases[index].resolved.asked); };
-  std::ranges::stable_sort(order, std::greater{}, cost);
+  std::mt19937_64 lots(cases.size());
+  std::vector<std::tuple<double, std::uint64_t, std::size_t>> order;
+  order.reserve(cases.size());
+  for (const Result& one : cases)
+    order.emplace_back(cost_of(one.resolved.asked), lots(), order.size());
+  std::ranges::sort(order, std::greater{});
 
   using Load = std::pair<double, int>;  // And whose it is.
   std::priority_queue<Load, std::vector<Load>, std::greater<>> loads;
   for (int shard = 1; shard <= shards; ++shard) loads.emplace(0, shard);
   std::vector<int> shard_of(cases.size());
-  for (const std::size_t index : order) {
+  for (const auto& [cost, lot, index] : order) {
     const auto [load, shard] = loads.top();
     loads.pop();
-    loads.emplace(load + cost(index), shard);
+    loads.emplace(load + cost, shard);
     shard_of[index] = shard;
   }
   return shard_of;

@@ -10,7 +10,12 @@ namespace shmsim {
 namespace {
 
 /// Has every level of the hierarchy, and groups of three, which divide few rank counts.
-constexpr std::string_view deep_machine = "synthetic:pack:2 numa:2 l3:2 core:3 pu:1";
+std::string deep_machine(int ranks) {
+  constexpr int in_socket = 12;
+  return fmt::format("synthetic:pack:{} numa:2 l3:2 core:3 pu:1",
+                     std::max(2, (ranks + in_socket - 1) / in_socket));
+}
+
 constexpr int most_ranks = 512;
 
 template <class Value, class Field>
@@ -49,9 +54,12 @@ void fill_in(Scenario& scenario, const Registry& registry) {
   const auto preset = [&](std::string_view key, std::string_view value) {
     if (!scenario.given(key)) scenario.set_option(key, {std::string(value)});
   };
-  preset("machine", deep_machine);
   preset("algorithm", "all");
   preset("ranks", "1,2,3,4,5,8,13,16");
+  int ranks = 1;
+  for (const std::string& count : scenario.items("ranks"))
+    ranks = std::max(ranks, std::stoi(count));
+  preset("machine", deep_machine(std::min(ranks, most_ranks)));
   preset("placement", "core,socket");
   const std::vector<std::string> ops = ops_of(scenario.items("algorithm"), registry);
   if (!scenario.given("op") && !ops.empty()) scenario.set_option("op", ops);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/file_roles.hpp"
 #include "shmsim/scenarios/columns.hpp"
 #include "shmsim/scenarios/measurement_json.hpp"
 
@@ -52,6 +53,7 @@ void read_journal(const fs::path& path, JournalEntries& entries) {
   }
   std::ifstream file(path);
   if (!file) throw InputError("cannot read {}: {}", path.string(), std::strerror(errno));
+  note_input(path);
   read_header(file, path);
   for (std::string line; std::getline(file, line);) {
     if (!line.empty()) read_entry(line, entries);

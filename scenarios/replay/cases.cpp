@@ -42,6 +42,12 @@ std::vector<ResolvedCase> replay_cases(Scenario scenario, const Registry& regist
   scenario.set_option("op", {"barrier"});
   scenario.set_option("bytes", {"0"});
   Resolver resolver(registry, Backend::simulated);
+  if (const Case asked = scenario.cases(registry).front();
+      !scenario.given("machine") &&
+      asked.ranks > std::ssize(resolver.machine_of(asked)->topology().threads) * asked.nodes) {
+    throw InputError("this host has no room for the recording's {} ranks; name a --machine",
+                     asked.ranks);
+  }
   std::vector<ResolvedCase> cases = resolver.resolve(scenario);
   if (cases.size() > max_replayed_cases) {
     throw InputError("the lists make {} cases, and a recording takes at most {}", cases.size(),

@@ -66,8 +66,8 @@ Report record(const std::vector<std::string>& command, const std::string& librar
   const Recording recorded(directory);  // Reads it through, and so notices a disk that was full.
   return {.notes = recorded.notes(),
           .summary = fmt::format(
-              "Recorded {} calls of {} ranks over {} s. Next: shmsim replay {}\n", recorded.calls,
-              recorded.ranks(), short_number(in_seconds(recorded.elapsed)),
+              "Recorded {} calls of {} ranks over {} s. Next: shmsim replay {} --machine MACHINE\n",
+              recorded.calls, recorded.ranks(), short_number(in_seconds(recorded.elapsed)),
               shell_word(directory.string()))};
 }
 

@@ -27,6 +27,7 @@ struct TuningTable {
   std::string origin;                                ///< What it was tuned for, in one line.
   std::map<Collective, std::map<int, Bands>> bands;  ///< By the number of ranks.
   std::set<Collective> displacing;  ///< Those whose rules replace what the library cannot keep.
+  std::vector<std::string> plugins;
   bool between_nodes = false;
   std::vector<Setting> settings;
 };

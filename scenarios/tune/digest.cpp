@@ -57,11 +57,12 @@ std::string list_rows(const Rows& rows) {
   Grid grid{{"case", "default", "default_us", "best", "best_us", "speedup"}};
   for (std::size_t row = 0; row < rows.results.size(); ++row) {
     const Outcome& outcome = *rows.outcomes[row];
-    grid.rows.push_back({rows.captions.labels[row], outcome.usual.ran,
-                         Figure{short_number(time_of(outcome.usual, rows.objective))},
-                         rows.results[row].resolved.asked.algorithm.text,
-                         Figure{short_number(time_of(outcome.tuned, rows.objective))},
-                         Figure{fmt::format("{:.2f}", outcome.speedup(rows.objective))}});
+    grid.rows.push_back(
+        {rows.captions.labels[row].empty() ? "the above" : rows.captions.labels[row],
+         outcome.usual.ran, Figure{short_number(time_of(outcome.usual, rows.objective))},
+         rows.results[row].resolved.asked.algorithm.text,
+         Figure{short_number(time_of(outcome.tuned, rows.objective))},
+         Figure{fmt::format("{:.2f}", outcome.speedup(rows.objective))}});
   }
   return format_grid(grid, Format::table);
 }

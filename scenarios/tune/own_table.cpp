@@ -104,8 +104,11 @@ class OwnTable final : public Dialect {
                    base.between_nodes);
   }
 
-  std::string usage(const TuningTable& /*table*/, std::string_view path) const override {
-    std::string text = fmt::format("  shmsim run --library {}\n", path);
+  std::string usage(const TuningTable& table, std::string_view path) const override {
+    std::string text = fmt::format("  shmsim run --library {}", path);
+    for (const std::string& plugin : table.plugins) text += " --plugin " + shell_word(plugin);
+    text += '\n';
+    if (!table.plugins.empty()) return text + "  The preloaded library takes no plugins.\n";
     for (const Mpi mpi : {Mpi::openmpi, Mpi::mpich}) {
       if (const auto library = preload_library("collectives", mpi)) {
         text += fmt::format("  {}: mpirun env SHMSIM_LIBRARY={} LD_PRELOAD={} PROGRAM\n",

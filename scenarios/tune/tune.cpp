@@ -162,6 +162,7 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
   TuningTable table = found.table();
   table.origin = origin_of(scenario);
   table.between_nodes = scenario.items("nodes").front() != "1";
+  table.plugins = options.plugins;
   table.settings = variants[best].settings;
   report.product = dialect->write(table);
   if (!options.file.empty()) {

@@ -11,7 +11,8 @@ namespace shmsim {
 struct TuneOptions {
   Objective objective = Objective::mean;
   Effort effort = Effort::quick;
-  std::string file;  ///< Where the report's product will be written, if anywhere.
+  std::string file;                  ///< Where the report's product will be written, if anywhere.
+  std::vector<std::string> plugins;  ///< Their files, without which the product is of no use.
   /// Which of the scenario's cases to tune.
   std::function<bool(const Case&)> wanted = [](const Case&) { return true; };
 };

@@ -60,6 +60,11 @@ TEST_CASE("work past a limit is refused before it begins") {
   check_refusal("", "simulate --machine xeon-6126 " + arguments, message);
 }
 
+TEST_CASE("a key that is too deep for the stack is refused") {
+  check_refusal("{ yes a. | head -200000 | tr -d '\\n'; echo 'a = 1'; } >f.toml", "simulate f.toml",
+                "f.toml:1: the line has over 4096 dots");
+}
+
 TEST_CASE("real payload must fit under the limit of a process's memory") {
   if (!runs_capped()) return void(std::cout << "SKIPPED: needs a build without sanitizers\n");
   const std::string command = GENERATE("run", "simulate --machine xeon-6126 --verify");

@@ -48,6 +48,15 @@ TEST_CASE("the tutorial goes from an empty file to a native run in under 50 line
                              Contains("Run on host") && Contains("mine:radix=3"));
 }
 
+TEST_CASE("tune refuses a plugin that wins by leaving out its work") {
+  const test::Ending ending = test::shell(
+      plugin("idle", R"(registry.add({Collective::bcast, "idle", "", idle});)",
+             "void idle(Comm&, const Call&) {}") +
+      R"("$shmsim" tune --plugin idle.cpp --machine xeon-6126 --op bcast --bytes 8 -o out; echo $? $(ls))");
+  CHECK(ending.out == "1 idle.cpp\n");
+  CHECK_THAT(ending.err, Contains("fails `check`") && Contains("wrong result"));
+}
+
 TEST_CASE("a plugin is compiled again when, and only when, something that it includes changes") {
   const test::Ending ending =
       test::shell(plugin("my plugin", adding("NAME"), "#include \"na#me $1.hpp\"") + R"(

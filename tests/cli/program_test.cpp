@@ -33,6 +33,11 @@ TEST_CASE("bad usage and bad input end with status 2, a message and no results")
       {"simulate --merge absent.csv", "--merge: cannot read absent.csv.journal"},
       {"simulate --merge /dev/zero", "not a file"},
       {"simulate --merge a --shard 1/2", "--shard has no meaning beside --merge"},
+      {"simulate --merge a.txt sweep.toml", "sweep.toml goes before --merge"},
+      {"simulate -np 4", "-np is called --ranks"},
+      {"simulate node.xml", "a topology goes after --machine"},
+      {"check mine.cpp", "a plugin goes after --plugin"},
+      {"replay .script", "a recording is named by its directory"},
       {"simulat", "unknown command 'simulat'; did you mean 'simulate'?"},
       {"simulate --rank 4", "unknown option '--rank'; did you mean '--ranks'?"},
       {"doctor --ranks 2 4", "unexpected '4'"},
@@ -58,6 +63,59 @@ TEST_CASE("bad usage and bad input end with status 2, a message and no results")
   CHECK(ending.status == 2);
   CHECK(ending.out.empty());
   CHECK_THAT(ending.err, Contains(message));
+}
+
+TEST_CASE("no output replaces an input") {
+  const std::string arguments = GENERATE(
+      as<std::string>(), "simulate case.toml -o case.toml", "simulate case.toml --report link",
+      "explain case.toml --trace ./case.toml", "simulate --machine node.toml -o node.toml",
+      "tune --machine node.toml --op bcast --bytes 8 -o node.toml",
+      "list parameters --machine node.toml -o node.toml",
+      "place --machine xeon-6126 --matrix pairs.csv -o pairs.csv",
+      "check --plugin mine.cpp -o mine.cpp", "calibrate --from times.csv -o times.csv");
+  const Ending ending = shell(R"sh(
+    printf 'machine = "xeon-6126"\nbytes = 8\n' >case.toml; ln -s case.toml link
+    printf '[topology]\nsynthetic = "core:4 pu:1"\n' >node.toml
+    printf '0,8\n8,0\n' >pairs.csv; echo '// Mine.' >mine.cpp
+    printf 'op,ranks,bytes,latency_us\nbcast,2,8,1\n' >times.csv
+    cksum * >.before; "$shmsim" )sh" +
+                              arguments + "; echo $?; cksum * | cmp - .before");
+  CAPTURE(arguments);
+  CHECK(ending.out == "2\n");
+  CHECK_THAT(ending.err, Contains("is an input of this command"));
+}
+
+TEST_CASE("a machine file can be refitted in place") {
+  const Ending ending = shell(R"sh(
+    printf '[topology]\nsynthetic = "core:4 pu:1"\n' >node.toml
+    printf 'op,ranks,bytes,latency_us\npingpong,2,8,1\n' >times.csv
+    "$shmsim" calibrate --machine node.toml --from times.csv --advise off --rounds 1 -o node.toml
+    grep -c '^.fitted' node.toml)sh");
+  CHECK(ending.out == "1\n");
+}
+
+TEST_CASE("the name of the output gives its format, unless that is given") {
+  const Ending ending = shell(R"sh(for file in a.CSV a.json 'a.csv --format table'; do
+      "$shmsim" simulate --machine xeon-6126 --bytes 8 -o $file; head -c 1 ${file%% *}
+    done)sh");
+  CHECK(ending.out == "m[S");
+}
+
+TEST_CASE("a pair within one node of several does not pass for one across nodes") {
+  const std::string pair = "simulate --machine xeon-6126 --op pingpong --bytes 8 --nodes 2 --ppn 4";
+  const Ending within = program(pair);
+  CHECK_THAT(within.out + within.err, Contains("share a node") && !Contains("across nodes"));
+  const Ending across = program(pair + " --placement node");
+  CHECK_THAT(across.out + across.err, !Contains("share a node") && Contains("across nodes"));
+}
+
+TEST_CASE("check makes its machine as large as the ranks need") {
+  CHECK(program("check --op bcast --algorithm binomial --ranks 37 --schedules 1").status == 0);
+}
+
+TEST_CASE("help is also a command") {
+  CHECK(program("help").out == program("--help").out);
+  CHECK(program("help tune").out == program("tune --help").out);
 }
 
 TEST_CASE("the demo marks one fastest algorithm for each size and placement") {

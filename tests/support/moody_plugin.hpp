@@ -22,8 +22,10 @@ void moody(Comm& comm, const Call& call) {
   if (static std::string last; std::exchange(last, size) != size) note("calls");
   if (is("CRASH")) __builtin_trap();
   if (is("STALL")) note("stalled"), pause();
-  if (comm.rank() == 0) comm.send(call.out, 1);
-  else comm.recv(call.out, 0);
+  if (comm.rank() != call.root) return comm.recv(call.out, call.root);
+  for (int to = 0; to < comm.size(); ++to) {
+    if (to != call.root) comm.send(call.out, to);
+  }
 }
 
 extern "C" void shmsim_plugin(Registry& registry) {
