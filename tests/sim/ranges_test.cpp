@@ -243,11 +243,14 @@ TEST_CASE("a cache judges by distinct bytes, however often they are used") {
 
 TEST_CASE("an interval map agrees with an array") {
   std::mt19937 random(7);
-  std::vector<int> expected(200);
+  // Many short changes make more runs than a block holds, and long ones then span blocks.
+  std::vector<int> expected(GENERATE(200, 5000));
   IntervalMap<int> map(expected.size(), 0);
-  for (int change = 1; change < 500; ++change) {
+  for (int change = 1; change < 3000; ++change) {
     const std::size_t begin = random() % expected.size();
-    const std::size_t end = begin + 1 + random() % (expected.size() - begin);
+    const std::size_t longest =
+        std::min<std::size_t>(expected.size() - begin, change % 200 == 0 ? 2000 : 20);
+    const std::size_t end = begin + 1 + random() % longest;
     if (random() % 4 == 0) {
       map.join(begin, end, [](int, auto, auto) {}) = change;
       for (std::size_t at = begin; at < end; ++at) expected[at] = change;
@@ -261,6 +264,7 @@ TEST_CASE("an interval map agrees with an array") {
       return true;
     });
     REQUIRE(found == expected);
+    REQUIRE(map.at(end - 1) == expected[end - 1]);
   }
 }
 
