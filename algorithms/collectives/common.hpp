@@ -1,14 +1,14 @@
-// What the files of this folder have in common: parameters, refusals, and each other's algorithms.
+// What the files of this folder have in common: parameters, variants, and each other's algorithms.
 //
 // In their comments P is the number of ranks, log is the logarithm to base 2, and n is the size of
 // the vector, or of one block where each rank has its own. Algorithms carry Open MPI's names, and
 // follow its ompi/mca/coll/base message by message, unless they name another source.
 #pragma once
 
-#include <optional>
 #include <string_view>
 #include <type_traits>
 
+#include "shmsim/algorithms/collectives/refusals.hpp"
 #include "shmsim/algorithms/collectives/tree.hpp"
 #include "shmsim/algorithms/comm.hpp"
 #include "shmsim/algorithms/registry.hpp"
@@ -61,48 +61,6 @@ inline Rooted rooted(const Comm& comm, int root) {
 /// For a reduction. Elsewhere `Comm::copy` does all that is needed.
 inline bool in_place(const Call& call) {
   return call.in.data() == call.out.data();
-}
-
-using Verdict = std::optional<Refusal>;
-
-/// `reason` completes a sentence that starts with the algorithm's name.
-inline Verdict unless(bool holds, std::string_view reason, std::string_view fallback) {
-  return holds ? Verdict() : Refusal{reason, fallback};
-}
-
-inline Verdict unless_commutative(const Shape& shape, std::string_view fallback) {
-  return unless(shape.commutative, "needs a commutative operation", fallback);
-}
-
-inline Verdict unless_blocks_equal(const Shape& shape, std::string_view fallback) {
-  return unless(!shape.blocks_vary, "needs blocks of one size", fallback);
-}
-
-inline Verdict unless_element_each(const Shape& shape, int ranks, std::string_view fallback) {
-  return unless(shape.elements() >= static_cast<std::size_t>(ranks),
-                "needs an element for each rank that takes a part of the vector", fallback);
-}
-
-inline Verdict unless_power_of_two(const Shape& shape, std::string_view fallback) {
-  return unless(power_of_two_in(shape.ranks) == shape.ranks,
-                "needs a number of ranks that is a power of two", fallback);
-}
-
-inline Verdict unless_two_ranks(const Shape& shape, const Arguments& /*arguments*/) {
-  return unless(shape.ranks <= 2, "takes no more than 2 ranks", {});
-}
-
-/// The first refusal, if there is any.
-inline Verdict first_of(Verdict first, Verdict second) {
-  return first ? first : second;
-}
-
-/// What Rabenseifner's algorithms need. MPICH's family does not split a user's own operation.
-inline Verdict unless_halvable(const Shape& shape, bool as_open_mpi, std::string_view fallback) {
-  if (!as_open_mpi && !shape.built_in_reduction)
-    return Refusal{"needs a built-in operation", fallback};
-  return first_of(unless_commutative(shape, fallback),
-                  unless_element_each(shape, power_of_two_in(shape.ranks), fallback));
 }
 
 // Steps of other algorithms.

@@ -117,9 +117,7 @@ void add_gathers(Registry& registry) {
                 "Up a binomial tree",
                 either<binomial, mpich_binomial>,
                 {or_mpich},
-                [](const Shape& shape, const Arguments&) {
-                  return unless_blocks_equal(shape, "basic_linear");
-                }});
+                falls_back_to("basic_linear", unless_blocks_equal)});
   registry.add(
       {gather, "linear_sync", "The root tells each rank when to send", linear_sync, {segsize}});
 }

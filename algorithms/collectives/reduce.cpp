@@ -258,9 +258,7 @@ void add_reduces(Registry& registry) {
                 "MVAPICH2's: up a k-nomial tree, children in any order",
                 knomial,
                 {radix},
-                [](const Shape& shape, const Arguments&) {
-                  return unless_commutative(shape, "binomial:variant=mpich");
-                }});
+                falls_back_to("binomial:variant=mpich", unless_commutative)});
 }
 
 }  // namespace shmsim::collectives

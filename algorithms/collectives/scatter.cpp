@@ -82,9 +82,7 @@ void add_scatters(Registry& registry) {
                 "Down a binomial tree",
                 binomial,
                 {or_mpich},
-                [](const Shape& shape, const Arguments&) {
-                  return unless_blocks_equal(shape, "basic_linear");
-                }});
+                falls_back_to("basic_linear", unless_blocks_equal)});
   registry.add({scatter, "linear_nb", "The root sends to all at once", linear_nb, {max_requests}});
 }
 

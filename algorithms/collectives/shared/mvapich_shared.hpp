@@ -149,9 +149,7 @@ void add_mvapich_shared(Registry& registry) {
                   "MVAPICH2's: slots within each NUMA node and socket, then between",
                   On::template direct<TopologyAware>(),
                   {},
-                  [](const Shape& shape, const Arguments&) {
-                    return unless_commutative(shape, "recursive_doubling");
-                  }});
+                  falls_back_to("recursive_doubling", unless_commutative)});
   }
 }
 

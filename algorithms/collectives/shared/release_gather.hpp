@@ -118,16 +118,14 @@ template <class On>
 void add_release_gather(Registry& registry) {
   for (const Collective collective :
        {Collective::barrier, Collective::bcast, Collective::reduce, Collective::allreduce}) {
+    const std::string_view in_order =
+        collective == Collective::reduce ? "in-order_binary" : "recursive_doubling";
     registry.add({collective,
                   "release_gather",
                   "MPICH's: counters up and down a tree, and data in shared cells",
                   On::template direct<ReleaseGather>(),
                   {},
-                  [](const Shape& shape, const Arguments&) {
-                    return unless_commutative(shape, shape.collective == Collective::reduce
-                                                         ? "in-order_binary"
-                                                         : "recursive_doubling");
-                  }});
+                  falls_back_to(in_order, unless_commutative)});
   }
 }
 

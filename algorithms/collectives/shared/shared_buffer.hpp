@@ -225,9 +225,7 @@ void add_shared_buffer(Registry& registry) {
                   entry.summary,
                   On::template direct<SharedBuffer>(),
                   {buffer_chunk},
-                  [fallback = entry.if_blocks_vary](const Shape& shape, const Arguments&) {
-                    return unless_blocks_equal(shape, fallback);
-                  }});
+                  falls_back_to(entry.if_blocks_vary, unless_blocks_equal)});
   }
 }
 

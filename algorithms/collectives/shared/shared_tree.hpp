@@ -141,9 +141,7 @@ void add_shared_tree(Registry& registry) {
                   "Flags and shared buffers along a tree that follows the node",
                   On::template direct<SharedTree>(),
                   {tree_radix, nest_by, tree_chunk},
-                  [](const Shape& shape, const Arguments&) {
-                    return unless_commutative(shape, "shm_partitioned");
-                  }});
+                  falls_back_to("shm_partitioned", unless_commutative)});
   }
 }
 
