@@ -18,9 +18,9 @@ namespace shmsim::collectives {
 inline constexpr Parameter segsize{"segsize", "Bytes in a segment; 0 leaves the message whole",
                                    "0"};
 inline constexpr Parameter fanout{
-    "fanout", "Chains that start at the root", "4", Parameter::Kind::number, 1, 32};
-inline constexpr Parameter radix{"radix", "Radix of the tree", "4", Parameter::Kind::number, 2,
-                                 4096};
+    .name = "fanout", .help = "Chains that start at the root", .preset = "4", .min = 1, .max = 32};
+inline constexpr Parameter radix{
+    .name = "radix", .help = "Radix of the tree", .preset = "4", .min = 2, .max = 4096};
 
 /// A profile says what `auto` is; where it does not, Open MPI's.
 constexpr Parameter variant(std::string_view libraries) {

@@ -12,19 +12,27 @@ namespace {
 
 enum class Keys : std::uint8_t { sorted, reversed, equal, random };
 
-using enum Parameter::Kind;
-// clang-format off
-constexpr std::array<Parameter, 4> knobs{{
-  {"keys", "The order of a split's keys", "sorted", word, 0, 0, "sorted|reversed|equal|random"},
-  {"colours", "The communicators that comm_split makes, dealing out the ranks in turn", "1", number, 1},
-  {"fragmentation", "Context ids taken before the first call: the odd on odd ranks, the even on even", "0", number, 0, 60'000},
-  {"churn", "Splits before the first call, into a random half that stays and one that is freed", "0", number, 0, 10'000},
-}};
-// clang-format on
-constexpr const Parameter& key_order = knobs[0];
-constexpr const Parameter& colours = knobs[1];
-constexpr const Parameter& fragmentation = knobs[2];
-constexpr const Parameter& churn = knobs[3];
+constexpr Parameter key_order{.name = "keys",
+                              .help = "The order of a split's keys",
+                              .preset = "sorted",
+                              .kind = Parameter::Kind::word,
+                              .words = "sorted|reversed|equal|random"};
+constexpr Parameter colours{
+    .name = "colours",
+    .help = "The communicators that comm_split makes, dealing out the ranks in turn",
+    .preset = "1",
+    .min = 1};
+constexpr Parameter fragmentation{
+    .name = "fragmentation",
+    .help = "Context ids taken before the first call: the odd on odd ranks, the even on even",
+    .preset = "0",
+    .max = 60'000};
+constexpr Parameter churn{
+    .name = "churn",
+    .help = "Splits before the first call, into a random half that stays and one that is freed",
+    .preset = "0",
+    .max = 10'000};
+constexpr std::array knobs{key_order, colours, fragmentation, churn};
 
 /// Any rank can work out any other's number. The mixing is that of SplitMix64.
 int random_for(int rank, std::uint64_t draw) {
@@ -39,7 +47,7 @@ class Creating final : public Exercise {
   Creating(Comm& comm, const Benchmark& benchmark)
       : comm_(comm),
         op_(benchmark.op),
-        keys_(static_cast<Keys>(value_in(benchmark, key_order))),
+        keys_(word_in<Keys>(benchmark, key_order)),
         colours_(static_cast<int>(value_in(benchmark, colours))) {
     for (std::uint32_t id = 1; id <= value_in(benchmark, fragmentation); ++id) {
       if (id % 2 == comm.rank() % 2U) comm.context_ids().take(id);

@@ -13,7 +13,7 @@ class Accessing final : public Transferring {
  public:
   Accessing(Comm& comm, const Benchmark& benchmark, Content content, Cargo cargo)
       : Transferring(comm, benchmark, content, cargo),
-        passive_(static_cast<Sync>(value_in(benchmark, one_sided::sync)) <= Sync::lock),
+        passive_(word_in<Sync>(benchmark, one_sided::sync) <= Sync::lock),
         exposure_(comm, benchmark, window_bytes(), content, targets_, origins_) {
     fill();
   }

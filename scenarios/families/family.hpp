@@ -112,4 +112,10 @@ std::size_t parse_workload_value(const Parameter& parameter, std::string_view te
 /// As the benchmark sets it, or its preset.
 std::size_t value_in(const Benchmark& benchmark, const Parameter& parameter);
 
+/// The same for words, which are in the order of the enumeration.
+template <class Enum>
+Enum word_in(const Benchmark& benchmark, const Parameter& parameter) {
+  return static_cast<Enum>(value_in(benchmark, parameter));
+}
+
 }  // namespace shmsim

@@ -12,13 +12,29 @@ namespace {
 
 using namespace one_sided;
 
-using enum Parameter::Kind;
-// clang-format off
-constexpr Parameter table_size{"table", "Words of 8 bytes in the table of gups, over all ranks", "256K", number, 1, 16 * gib};
-constexpr Parameter update_count{"updates", "Updates in one call of gups, over all ranks", "4096", number, 1, gib};
-constexpr Parameter update_method{"update", "How gups updates a word", "accumulate", word, 0, 0, "accumulate|get_put"};
-constexpr Parameter batch_size{"batch", "Updates that a rank has under way at once; HPCC allows 1024", "64", number, 1, 1024};
-// clang-format on
+enum class UpdateMethod : std::uint8_t { accumulate, get_put };
+
+constexpr Parameter table_size{.name = "table",
+                               .help = "Words of 8 bytes in the table of gups, over all ranks",
+                               .preset = "256K",
+                               .min = 1,
+                               .max = 16 * gib};
+constexpr Parameter update_count{.name = "updates",
+                                 .help = "Updates in one call of gups, over all ranks",
+                                 .preset = "4096",
+                                 .min = 1,
+                                 .max = gib};
+constexpr Parameter update_method{.name = "update",
+                                  .help = "How gups updates a word",
+                                  .preset = "accumulate",
+                                  .kind = Parameter::Kind::word,
+                                  .words = "accumulate|get_put"};
+constexpr Parameter batch_size{
+    .name = "batch",
+    .help = "Updates that a rank has under way at once; HPCC allows 1024",
+    .preset = "64",
+    .min = 1,
+    .max = 1024};
 constexpr std::array knobs{table_size, update_count,    update_method, batch_size,
                            flavour,    one_sided::sync, compute_ns};
 
@@ -56,8 +72,8 @@ class Updating final : public Exercise {
         own_words_(share_of(benchmark, table_size, comm.size())),
         own_updates_(share_of(benchmark, update_count, comm.size())),
         batch_(value_in(benchmark, batch_size)),
-        accumulates_(value_in(benchmark, update_method) == 0),
-        computing_(nanoseconds(static_cast<double>(value_in(benchmark, compute_ns)))),
+        accumulates_(word_in<UpdateMethod>(benchmark, update_method) == UpdateMethod::accumulate),
+        computing_(compute_time_of(benchmark)),
         stream_(comm.rank()),
         operands_(endpoint_, batch_ * sizeof(Word), content),
         fetched_(endpoint_, batch_ * sizeof(Word), content),

@@ -16,12 +16,12 @@ constexpr int max_window_ranks = 4096;
 
 Exposure::Exposure(Comm& comm, const Benchmark& benchmark, std::size_t bytes, Content content,
                    std::vector<int> targets, std::vector<int> origins)
-    : sync_(static_cast<Sync>(value_in(benchmark, sync))),
+    : sync_(word_in<Sync>(benchmark, sync)),
       targets_(std::move(targets)),
       origins_(std::move(origins)) {
   if (targets_.size() == 1) only_target_ = targets_.front();
   const rma::Hints hints{benchmark.path};
-  if (value_in(benchmark, flavour) == 0) {
+  if (word_in<Flavour>(benchmark, flavour) == Flavour::allocate) {
     window_ = rma::Window::allocate(comm, bytes, content, hints);
   } else {
     private_memory_.emplace(comm.endpoint(), bytes, content);

@@ -8,13 +8,29 @@
 
 namespace shmsim::one_sided {
 
+enum class Flavour : std::uint8_t { allocate, create };
 enum class Sync : std::uint8_t { flush, lock, fence, pscw };
 
-// clang-format off
-inline constexpr Parameter flavour{"window", "Whether the library allocates a window, or makes it over private memory", "allocate", Parameter::Kind::word, 0, 0, "allocate|create"};
-inline constexpr Parameter sync{"sync", "What ends one-sided operations", "flush", Parameter::Kind::word, 0, 0, "flush|lock|fence|pscw"};
-inline constexpr Parameter compute_ns{"compute_ns", "How long a target computes at a time, outside the library", "0", Parameter::Kind::number, 0, 1'000'000'000};
-// clang-format on
+inline constexpr Parameter flavour{
+    .name = "window",
+    .help = "Whether the library allocates a window, or makes it over private memory",
+    .preset = "allocate",
+    .kind = Parameter::Kind::word,
+    .words = "allocate|create"};
+inline constexpr Parameter sync{.name = "sync",
+                                .help = "What ends one-sided operations",
+                                .preset = "flush",
+                                .kind = Parameter::Kind::word,
+                                .words = "flush|lock|fence|pscw"};
+inline constexpr Parameter compute_ns{
+    .name = "compute_ns",
+    .help = "How long a target computes at a time, outside the library",
+    .preset = "0",
+    .max = 1'000'000'000};
+
+inline Duration compute_time_of(const Benchmark& benchmark) {
+  return nanoseconds(static_cast<double>(value_in(benchmark, compute_ns)));
+}
 
 /// A rank's private memory.
 class Buffer : public Bytes {

@@ -20,15 +20,37 @@ enum class Arrangement : std::uint8_t { strided, vector, overlapping };
 constexpr std::size_t usual_segment_bytes = 256;
 constexpr std::size_t max_segments = 1 << 22;
 
-using enum Parameter::Kind;
-// clang-format off
-constexpr Parameter direction{"transfer", "What strided does", "put", word, 0, 0, "put|get|accumulate"};
-constexpr Parameter segment_size{"segment", "Bytes of a segment; 0 for --bytes over `segments`, or else 256", "0", number, 0, gib};
-constexpr Parameter segment_count{"segments", "How many segments --bytes is cut into; 0 for as many as it takes", "0", number, 0, max_segments};
-constexpr Parameter stride_size{"stride", "Bytes from one segment to the next at the target; 0 for twice a segment", "0", number, 0, gib};
-constexpr Parameter dimension_count{"dimensions", "Levels of strides that the segments are spread over", "1", number, 1, 7};
-constexpr Parameter arrangement{"layout", "Regular segments, the same in random order, or those with two in one place", "strided", word, 0, 0, "strided|vector|overlapping"};
-// clang-format on
+constexpr Parameter direction{.name = "transfer",
+                              .help = "What strided does",
+                              .preset = "put",
+                              .kind = Parameter::Kind::word,
+                              .words = "put|get|accumulate"};
+constexpr Parameter segment_size{
+    .name = "segment",
+    .help = "Bytes of a segment; 0 for --bytes over `segments`, or else 256",
+    .preset = "0",
+    .max = gib};
+constexpr Parameter segment_count{
+    .name = "segments",
+    .help = "How many segments --bytes is cut into; 0 for as many as it takes",
+    .preset = "0",
+    .max = max_segments};
+constexpr Parameter stride_size{
+    .name = "stride",
+    .help = "Bytes from one segment to the next at the target; 0 for twice a segment",
+    .preset = "0",
+    .max = gib};
+constexpr Parameter dimension_count{.name = "dimensions",
+                                    .help = "Levels of strides that the segments are spread over",
+                                    .preset = "1",
+                                    .min = 1,
+                                    .max = 7};
+constexpr Parameter arrangement{
+    .name = "layout",
+    .help = "Regular segments, the same in random order, or those with two in one place",
+    .preset = "strided",
+    .kind = Parameter::Kind::word,
+    .words = "strided|vector|overlapping"};
 constexpr std::array knobs{direction,       segment_size, segment_count, stride_size,
                            dimension_count, arrangement,  pattern,       compute_ns};
 
@@ -94,7 +116,7 @@ class Striding final : public Transferring {
   Striding(Comm& comm, const Benchmark& benchmark, Content content, Cargo cargo)
       : Transferring(comm, benchmark, content, cargo),
         tiling_(benchmark),
-        arrangement_(static_cast<Arrangement>(value_in(benchmark, arrangement))),
+        arrangement_(word_in<Arrangement>(benchmark, arrangement)),
         armci_(comm, window_bytes(), content, benchmark.path) {
     tiling_.strides.expand(segments_);
     if (arrangement_ != Arrangement::strided) {
@@ -174,7 +196,7 @@ class Strided final : public TransferFamily {
  private:
   Cargo cargo_of(const Benchmark& benchmark) const override {
     const Tiling tiling(benchmark);
-    const auto kind = static_cast<Kind>(value_in(benchmark, direction));
+    const auto kind = word_in<Kind>(benchmark, direction);
     const std::size_t element = kind == Kind::accumulate ? size_of(benchmark.type) : 1;
     if (tiling.strides.segment_bytes % element != 0 ||
         tiling.strides.dimensions.front().at_target % element != 0) {

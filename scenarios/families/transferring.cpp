@@ -22,7 +22,7 @@ constexpr int data_salt = 1;
 constexpr int result_salt = 2;
 
 Pattern pattern_of(const Benchmark& benchmark) {
-  return static_cast<Pattern>(value_in(benchmark, pattern));
+  return word_in<Pattern>(benchmark, pattern);
 }
 
 int repeats_of(const Benchmark& benchmark, const Cargo& cargo) {
@@ -68,7 +68,7 @@ Transferring::Transferring(Comm& comm, const Benchmark& benchmark, Content conte
       content_(content),
       cargo_(cargo),
       repeats_(repeats_of(benchmark, cargo)),
-      computing_(nanoseconds(static_cast<double>(value_in(benchmark, compute_ns)))),
+      computing_(compute_time_of(benchmark)),
       data_(comm.endpoint(), cargo.kind != Kind::get ? cargo.bytes : 0, content),
       result_(comm.endpoint(), cargo.kind == Kind::get || cargo.fetches ? cargo.bytes : 0,
               content) {

@@ -11,9 +11,12 @@ enum class Pattern : std::uint8_t {
   fan_in,    ///< All others to the root, each to a block of its own.
   hot_spot,  ///< All others to the same block of the root.
 };
-// clang-format off
-inline constexpr Parameter pattern{"pattern", "Which ranks access which in a window", "pair", Parameter::Kind::word, 0, 0, "pair|ring|fan_in|hot_spot"};
-// clang-format on
+
+inline constexpr Parameter pattern{.name = "pattern",
+                                   .help = "Which ranks access which in a window",
+                                   .preset = "pair",
+                                   .kind = Parameter::Kind::word,
+                                   .words = "pair|ring|fan_in|hot_spot"};
 
 /// Who accesses whom.
 class Roles {

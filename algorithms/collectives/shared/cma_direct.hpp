@@ -11,9 +11,11 @@
 
 namespace shmsim::collectives {
 
-inline constexpr Parameter cma_throttle{"throttle", "Ranks that reach into the root at one time",
-                                        "4",        Parameter::Kind::number,
-                                        1,          4096};
+inline constexpr Parameter cma_throttle{.name = "throttle",
+                                        .help = "Ranks that reach into the root at one time",
+                                        .preset = "4",
+                                        .min = 1,
+                                        .max = 4096};
 
 template <Transport T>
 RemoteAddress await_address(const Team<T>& team, const Board<T>& board, int owner, Step step) {

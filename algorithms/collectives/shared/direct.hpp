@@ -81,9 +81,11 @@ void for_each_chunk(std::size_t bytes, std::size_t chunk_bytes, Visit visit) {
 
 /// A size of shared buffer, which is used in whole lines and so holds whole elements.
 constexpr Parameter chunk_parameter(std::string_view preset) {
-  return {"chunk",    "Bytes that a rank puts in shared memory at a time",
-          preset,     Parameter::Kind::number,
-          line_bytes, 16 * mib};
+  return {.name = "chunk",
+          .help = "Bytes that a rank puts in shared memory at a time",
+          .preset = preset,
+          .min = line_bytes,
+          .max = 16 * mib};
 }
 
 inline std::size_t whole_lines(std::size_t bytes) {

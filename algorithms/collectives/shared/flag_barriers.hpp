@@ -37,7 +37,7 @@ class CentralBarrier final : public Plan {
 };
 
 inline constexpr Parameter ways{
-    "radix", "Ranks that meet in each round", "2", Parameter::Kind::number, 2, 64};
+    .name = "radix", .help = "Ranks that meet in each round", .preset = "2", .min = 2, .max = 64};
 
 /// In each of log P rounds, to the base of the radix, a rank raises a flag and then awaits those of
 /// the ranks at the round's distance behind it, and at multiples of that.

@@ -25,7 +25,11 @@ struct Recipe {
   std::string_view fallback;
 
   static constexpr Parameter step(std::string_view key, std::string_view help, Collective which) {
-    return {key, help, "auto", Parameter::Kind::algorithm, 0, 0, {}, which};
+    return {.name = key,
+            .help = help,
+            .preset = "auto",
+            .kind = Parameter::Kind::algorithm,
+            .step = which};
   }
   Parameter within_step() const {
     return step("within", "The algorithm within each group", within);

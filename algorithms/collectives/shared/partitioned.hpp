@@ -11,9 +11,11 @@ namespace shmsim::collectives {
 
 inline constexpr Parameter partitioned_chunk = chunk_parameter("128K");
 inline constexpr Parameter min_partition{
-    "partition", "The least that a rank combines; fewer ranks take part in a short vector",
-    "512",       Parameter::Kind::number,
-    line_bytes,  16 * mib};
+    .name = "partition",
+    .help = "The least that a rank combines; fewer ranks take part in a short vector",
+    .preset = "512",
+    .min = line_bytes,
+    .max = 16 * mib};
 
 template <Transport T>
 class PartitionedReduction final : public Plan {

@@ -91,9 +91,11 @@ class TreeSweeps {
 };
 
 inline constexpr Parameter tree_chunk = chunk_parameter("8K");
-inline constexpr Parameter tree_radix{"radix", "The most children of a rank within one group",
-                                      "16",    Parameter::Kind::number,
-                                      1,       4096};
+inline constexpr Parameter tree_radix{.name = "radix",
+                                      .help = "The most children of a rank within one group",
+                                      .preset = "16",
+                                      .min = 1,
+                                      .max = 4096};
 
 template <Transport T>
 class SharedTree final : public Plan {
