@@ -12,14 +12,14 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
+#include "shmsim/base/posix.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
-#include "shmsim/native/system.hpp"
 
 namespace shmsim::bench {
 namespace {
 
-std::string contents(const native::Descriptor& file) {
+std::string contents(const Descriptor& file) {
   return read_text_file(fmt::format("/proc/self/fd/{}", file.number()), 16 * mib);
 }
 
@@ -48,8 +48,8 @@ Output run(const Command& command) {
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
 
-  const native::Descriptor out(memfd_create("out", MFD_CLOEXEC));
-  const native::Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
+  const Descriptor out(memfd_create("out", MFD_CLOEXEC));
+  const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
   posix_spawn_file_actions_t redirections;
   posix_spawn_file_actions_init(&redirections);
   posix_spawn_file_actions_adddup2(&redirections, out.number(), STDOUT_FILENO);
@@ -61,7 +61,7 @@ Output run(const Command& command) {
   posix_spawn_file_actions_destroy(&redirections);
   int status = 0;
   rusage usage{};
-  if (errno != 0 || wait4(child, &status, 0, &usage) < 0) native::fail("run " + command.front());
+  if (errno != 0 || wait4(child, &status, 0, &usage) < 0) fail("run " + command.front());
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
   if (status != 0) throw RunError("`{}` failed:\n{}", fmt::join(command, " "), contents(errors));

@@ -6,7 +6,7 @@
 
 #include <hwloc.h>
 
-#include "shmsim/native/system.hpp"
+#include "shmsim/base/posix.hpp"
 
 namespace shmsim::native {
 namespace {

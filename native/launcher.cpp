@@ -6,7 +6,6 @@
 #include <set>
 
 #include <pthread.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "shmsim/native/cpus.hpp"
@@ -35,7 +34,7 @@ class Presence {
 };
 
 /// Memory that the ranks inherit, through which they first meet.
-class Board {
+class Lobby {
  public:
   struct Entry {
     std::array<std::byte, line_bytes> offer;
@@ -44,8 +43,8 @@ class Board {
     bool lost_core;
   };
 
-  explicit Board(std::size_t ranks)
-      : memory_(map(sizeof(pthread_barrier_t) + ranks * sizeof(Entry), MAP_SHARED | MAP_ANONYMOUS)),
+  explicit Lobby(std::size_t ranks)
+      : memory_(sizeof(pthread_barrier_t) + ranks * sizeof(Entry)),
         barrier_(reinterpret_cast<pthread_barrier_t*>(memory_.data())),
         entries_(reinterpret_cast<Entry*>(barrier_ + 1), ranks) {
     pthread_barrierattr_t between_processes;
@@ -54,10 +53,6 @@ class Board {
     pthread_barrier_init(barrier_, &between_processes, static_cast<unsigned>(ranks));
     pthread_barrierattr_destroy(&between_processes);
   }
-  Board(const Board&) = delete;
-  Board& operator=(const Board&) = delete;
-  // pthread_barrier_destroy would wait for ranks that were killed inside the barrier.
-  ~Board() { unmap(memory_); }
 
   Entry& operator[](int rank) const { return entries_[rank]; }
 
@@ -71,7 +66,8 @@ class Board {
   }
 
  private:
-  Bytes memory_;
+  InheritedMemory memory_;
+  // Never destroyed, which would wait for ranks that were killed inside it.
   pthread_barrier_t* barrier_;
   std::span<Entry> entries_;
 };
@@ -97,7 +93,7 @@ std::vector<Seat> any_seats(int ranks) {
 Outcome launch(std::span<const Seat> seats, const Body& body) {
   const int ranks = static_cast<int>(seats.size());
   const Cpus& cpus = Cpus::of_host();
-  const Board board(seats.size());
+  const Lobby lobby(seats.size());
   Vigil vigil(ranks);
   const pid_t launcher = getpid();
   rehearse_cma();
@@ -105,29 +101,29 @@ Outcome launch(std::span<const Seat> seats, const Body& body) {
   Outcome outcome{.oversubscribed = is_oversubscribed(seats)};
   outcome.reports = run_processes(ranks, [&](int rank) {
     // First of all, so that whatever the rank touches lands on its own NUMA node.
-    board[rank].pin_error = cpus.pin(seats[rank].os_index);
+    lobby[rank].pin_error = cpus.pin(seats[rank].os_index);
     Transport transport(
         {.rank = rank,
          .size = ranks,
          .location = seats[rank].location,
-         .crowded = outcome.oversubscribed || board[rank].pin_error != 0,
+         .crowded = outcome.oversubscribed || lobby[rank].pin_error != 0,
          .ancestor = launcher,
-         .allgather = [&](ConstBytes own, Bytes all) { board.allgather(rank, own, all); },
+         .allgather = [&](ConstBytes own, Bytes all) { lobby.allgather(rank, own, all); },
          .idle = [&](bool is_new_wait) { vigil.still_waits(rank, is_new_wait); }});
-    board[rank].cma_refusal = transport.cma_refusal();
+    lobby[rank].cma_refusal = transport.cma_refusal();
     const Presence presence;
     std::string report = body(transport);
-    board[rank].lost_core = !transport.is_crowded() && presence.share() < least_presence;
+    lobby[rank].lost_core = !transport.is_crowded() && presence.share() < least_presence;
     vigil.has_ended(rank);
     return report;
   });
 
-  outcome.cma_refusal = explain_cma_refusal(board[0].cma_refusal);
-  for (int rank = 0; rank < ranks; ++rank) outcome.host_was_busy |= board[rank].lost_core;
+  outcome.cma_refusal = explain_cma_refusal(lobby[0].cma_refusal);
+  for (int rank = 0; rank < ranks; ++rank) outcome.host_was_busy |= lobby[rank].lost_core;
   for (int rank = 0; rank < ranks && outcome.pin_failure.empty(); ++rank) {
-    if (board[rank].pin_error == 0) continue;
+    if (lobby[rank].pin_error == 0) continue;
     outcome.pin_failure = fmt::format("rank {} could not be pinned to CPU {}: {}", rank,
-                                      seats[rank].os_index, std::strerror(board[rank].pin_error));
+                                      seats[rank].os_index, std::strerror(lobby[rank].pin_error));
   }
   return outcome;
 }

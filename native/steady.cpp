@@ -3,8 +3,6 @@
 #include <map>
 #include <new>
 
-#include <sys/mman.h>
-
 #include "shmsim/algorithms/access.hpp"
 #include "shmsim/base/statistics.hpp"
 #include "shmsim/native/bounce.hpp"
@@ -22,12 +20,7 @@ constexpr std::chrono::milliseconds patience{200};
 /// What the ranks of one job and their launcher share.
 class Witness {
  public:
-  Witness()
-      : memory_(map(sizeof(State), MAP_SHARED | MAP_ANONYMOUS)),
-        state_(*new(memory_.data()) State) {}
-  Witness(const Witness&) = delete;
-  Witness& operator=(const Witness&) = delete;
-  ~Witness() { unmap(memory_); }
+  Witness() : memory_(sizeof(State)), state_(*new(memory_.data()) State) {}
 
   /// Collective. Every rank returns what rank 0 has measured.
   double look(Transport& transport) {
@@ -53,7 +46,7 @@ class Witness {
     std::array<double, 2> ns{};
   };
 
-  Bytes memory_;
+  InheritedMemory memory_;
   State& state_;
   std::uint64_t looks_ = 0;
 };

@@ -68,6 +68,9 @@ void unmap(Bytes mapping) {
   if (mapping.data() != nullptr) munmap(mapping.data(), std::max<std::size_t>(mapping.size(), 1));
 }
 
+InheritedMemory::InheritedMemory(std::size_t bytes)
+    : Bytes(map(bytes, MAP_SHARED | MAP_ANONYMOUS)) {}
+
 std::size_t available_memory() {
   static const std::size_t limit = control_group_limit();
   return std::min(host_available(), limit);

@@ -6,12 +6,18 @@
 
 namespace shmsim::native {
 
-using shmsim::Descriptor;
-using shmsim::fail;
-
 /// Readable and writable pages, with mmap's `flags`. Even an empty mapping has its own address.
 Bytes map(std::size_t bytes, int flags, const Descriptor& file = Descriptor());
 void unmap(Bytes mapping);
+
+/// Zeroed memory that this process shares with those that it forks from now on.
+class InheritedMemory : public Bytes {
+ public:
+  explicit InheritedMemory(std::size_t bytes);
+  InheritedMemory(const InheritedMemory&) = delete;
+  InheritedMemory& operator=(const InheritedMemory&) = delete;
+  ~InheritedMemory() { unmap(*this); }
+};
 
 /// What the host can give without swapping, capped by the limits of this process's control group.
 std::size_t available_memory();

@@ -6,8 +6,8 @@
 #include "shmsim/algorithms/collectives/message_algorithms.hpp"
 #include "shmsim/algorithms/collectives/shared/shared_algorithms.hpp"
 #include "shmsim/algorithms/profiles/profile_file.hpp"
+#include "shmsim/base/posix.hpp"
 #include "shmsim/native/endpoint.hpp"
-#include "shmsim/native/system.hpp"
 #include "shmsim/native/transport.hpp"
 
 namespace shmsim::pmpi {
@@ -24,12 +24,12 @@ Library load_library(std::string_view name) {
 
 Location current_location() {
   hwloc_topology_t tree = nullptr;
-  if (hwloc_topology_init(&tree) != 0) native::fail("start hwloc");
+  if (hwloc_topology_init(&tree) != 0) fail("start hwloc");
   const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology*)> owner(tree,
                                                                          hwloc_topology_destroy);
   // This component would migrate to each thread in turn.
   hwloc_topology_set_components(tree, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-  if (hwloc_topology_load(tree) != 0) native::fail("discover this host's cores");
+  if (hwloc_topology_load(tree) != 0) fail("discover this host's cores");
 
   const hwloc_obj* thread = hwloc_get_pu_obj_by_os_index(tree, sched_getcpu());
   const auto part = [&](hwloc_obj_type_t type) {

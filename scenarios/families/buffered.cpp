@@ -21,17 +21,12 @@ BufferedExercise::BufferedExercise(Comm& comm, const Benchmark& benchmark, Paylo
       benchmark_(benchmark),
       endpoint_(comm.endpoint()),
       payload_(std::move(payload)),
-      evictor_(endpoint_.allocate(evicting_bytes(benchmark, cache_bytes), Content::timing_only)),
-      pool_(endpoint_.allocate(pool_bytes(payload_, evictor_.size()), content)) {
+      evictor_(endpoint_, evicting_bytes(benchmark, cache_bytes), Content::timing_only),
+      pool_(endpoint_, pool_bytes(payload_, evictor_.size()), content) {
   payload_.fill(endpoint_, pool_, /*seed=*/0);
   // Otherwise buffers that only other ranks read would stay in this rank's caches for good.
   rewrite(evictor_);
   use_buffers(0);
-}
-
-BufferedExercise::~BufferedExercise() {
-  endpoint_.deallocate(pool_);
-  endpoint_.deallocate(evictor_);
 }
 
 std::size_t BufferedExercise::memory_needed(const Benchmark& benchmark, const Payload& payload,
@@ -66,9 +61,8 @@ void BufferedExercise::use_buffers(std::size_t offset) {
               : Call{.in = payload_.in(current_), .out = payload_.out(current_)};
 }
 
-// Reads and writes every byte, and leaves the values that the check expects.
 void BufferedExercise::rewrite(Bytes buffer) {
-  if (!buffer.empty()) endpoint_.combine(buffer.data(), buffer, buffer, Type::int8, Operator::max);
+  if (!buffer.empty()) shmsim::rewrite(endpoint_, buffer);
 }
 
 }  // namespace shmsim

@@ -3,6 +3,7 @@
 
 #include <concepts>
 
+#include "shmsim/algorithms/private_block.hpp"
 #include "shmsim/scenarios/families/family.hpp"
 #include "shmsim/scenarios/payload.hpp"
 
@@ -12,9 +13,6 @@ class BufferedExercise : public Exercise {
  public:
   BufferedExercise(Comm& comm, const Benchmark& benchmark, Payload payload, Content content,
                    std::size_t cache_bytes);
-  BufferedExercise(const BufferedExercise&) = delete;
-  BufferedExercise& operator=(const BufferedExercise&) = delete;
-  ~BufferedExercise() override;
 
   static std::size_t memory_needed(const Benchmark& benchmark, const Payload& payload,
                                    std::size_t cache_bytes);
@@ -34,8 +32,8 @@ class BufferedExercise : public Exercise {
 
   Endpoint& endpoint_;
   Payload payload_;
-  Bytes evictor_;
-  Bytes pool_;  // One set of buffers, or many if they are to be cold.
+  PrivateBlock evictor_;
+  PrivateBlock pool_;  // One set of buffers, or many if they are to be cold.
   Bytes current_;
   Bytes previous_;
 };

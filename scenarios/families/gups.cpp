@@ -205,8 +205,8 @@ class Updating final : public Exercise {
   Duration computing_;
   Stream stream_;
   std::vector<std::uint64_t> numbers_;
-  Buffer operands_;
-  Buffer fetched_;
+  PrivateBlock operands_;
+  PrivateBlock fetched_;
   Exposure exposure_;
   Losses losses_;
 };

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "shmsim/algorithms/private_block.hpp"
 #include "shmsim/algorithms/rma/window.hpp"
 #include "shmsim/scenarios/families/family.hpp"
 
@@ -32,19 +33,6 @@ inline Duration compute_time_of(const Benchmark& benchmark) {
   return nanoseconds(static_cast<double>(value_in(benchmark, compute_ns)));
 }
 
-/// A rank's private memory.
-class Buffer : public Bytes {
- public:
-  Buffer(Endpoint& endpoint, std::size_t bytes, Content content)
-      : Bytes(endpoint.allocate(bytes, content)), endpoint_(endpoint) {}
-  Buffer(const Buffer&) = delete;
-  Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() { endpoint_.deallocate(*this); }
-
- private:
-  Endpoint& endpoint_;
-};
-
 /// A window and its epochs, as the benchmark's `window` and `sync` have them.
 class Exposure {
  public:
@@ -64,7 +52,7 @@ class Exposure {
   std::vector<int> targets_;
   std::vector<int> origins_;
   std::optional<int> only_target_;
-  std::optional<Buffer> private_memory_;
+  std::optional<PrivateBlock> private_memory_;
   std::unique_ptr<rma::Window> window_;
 };
 

@@ -121,7 +121,7 @@ void Transferring::tidy() {
   comm_.barrier();
   if (benchmark_.buffers != Buffers::rewritten) return;
   for (const Bytes memory : {window().memory(), Bytes(data_), Bytes(result_)}) {
-    comm_.endpoint().combine(memory.data(), memory, memory, Type::int8, Operator::max);
+    rewrite(comm_.endpoint(), memory);
   }
   comm_.barrier();
 }

@@ -87,8 +87,8 @@ class Transferring : public Exercise {
   Cargo cargo_;
   int repeats_;
   Duration computing_;
-  Buffer data_;
-  Buffer result_;
+  PrivateBlock data_;
+  PrivateBlock result_;
 };
 
 class TransferFamily : public OneSidedFamily {

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "shmsim/algorithms/endpoint.hpp"
+#include "shmsim/algorithms/private_block.hpp"
 
 namespace shmsim {
 
@@ -13,28 +13,17 @@ class ReplayBuffers {
   static constexpr std::size_t max_bytes = 256 * gib;
 
   explicit ReplayBuffers(Endpoint& endpoint) : endpoint_(endpoint) {}
-  ReplayBuffers(const ReplayBuffers&) = delete;
-  ReplayBuffers& operator=(const ReplayBuffers&) = delete;
-  ~ReplayBuffers() {
-    for (const auto& [number, stretch] : stretches_) endpoint_.deallocate(stretch);
-  }
 
   Bytes at(std::uint64_t address, std::size_t bytes) {
-    Bytes& stretch = stretches_[address / max_bytes];
     // Twice as long, for a buffer that begins near its end.
-    if (stretch.empty()) stretch = endpoint_.allocate(2 * max_bytes, Content::timing_only);
-    return stretch.subspan(address % max_bytes, bytes);
-  }
-
-  /// Reads and writes every byte.
-  void rewrite(std::uint64_t address, std::size_t bytes) {
-    const Bytes buffer = at(address, bytes);
-    endpoint_.combine(buffer.data(), buffer, buffer, Type::int8, Operator::max);
+    const auto stretch =
+        stretches_.try_emplace(address / max_bytes, endpoint_, 2 * max_bytes, Content::timing_only);
+    return stretch.first->second.subspan(address % max_bytes, bytes);
   }
 
  private:
   Endpoint& endpoint_;
-  std::map<std::uint64_t, Bytes> stretches_;
+  std::map<std::uint64_t, PrivateBlock> stretches_;
 };
 
 }  // namespace shmsim

@@ -39,7 +39,7 @@ class Player {
         windows_(stage.recorded, buffers_) {
     // An application touches its memory first, which decides the NUMA node of each page.
     for (const std::uint64_t chunk : stage.recorded.of_rank[rank_].chunks) {
-      buffers_.rewrite(chunk * Recording::chunk_bytes, Recording::chunk_bytes);
+      rewrite(endpoint_, buffers_.at(chunk * Recording::chunk_bytes, Recording::chunk_bytes));
     }
     world.assemble();
   }
@@ -89,7 +89,7 @@ class Player {
         if (!sends_data(act)) continue;
         bytes_left -= static_cast<double>(act.bytes);
         if (bytes_left < 0) return;
-        buffers_.rewrite(act.address, act.bytes);
+        rewrite(endpoint_, buffers_.at(act.address, act.bytes));
       }
     }
   }
