@@ -76,9 +76,14 @@ enum class Nearness : std::uint8_t { apart, ahead, twin };
 class StoreBuffer {
  public:
   explicit StoreBuffer(const Parameters& parameters)
-      : serial_shares_{parameters.store_serial_share, parameters.store_ahead_share, 0} {}
+      : serial_shares_{parameters.store_serial_share, parameters.store_ahead_share, 0},
+        drain_share_(parameters.store_drain_share) {}
 
   Instant drained_at() const { return drained_at_; }
+
+  /// What a fence waits, before they have drained. A core asks for a store's line ahead of the
+  /// store's turn, so part of the wait is over.
+  Duration time_to_drain(Instant now) const { return scaled(drained_at_ - now, drain_share_); }
 
   /// When a miss that starts at `start` would be done, behind those that are posted.
   Instant completion(Instant start, Duration latency, Nearness nearness = Nearness::apart) const {
@@ -94,6 +99,7 @@ class StoreBuffer {
 
  private:
   std::array<double, 3> serial_shares_;
+  double drain_share_;
   std::array<Instant, 8> misses_{};  // Some fifty entries of a real buffer fill about eight lines.
   std::size_t posted_ = 0;
   Instant drained_at_;

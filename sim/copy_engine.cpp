@@ -142,8 +142,8 @@ void CopyEngine::start(const Pass& pass) {
   }
 
   // A side that goes on where the last pass ended is streaming already.
-  const bool reads_on = !sources.empty() && reading_.goes_on(*sources.back(), pass.bytes);
-  const bool writes_on = writes && writing_.goes_on(destination, pass.bytes);
+  const bool reads_on = !sources.empty() && reading_.goes_on(sources.back()->address(), pass.bytes);
+  const bool writes_on = writes && writing_.goes_on(destination.address(), pass.bytes);
   const Duration read_latency = reads_on ? Duration{} : bill_.read_latency;
   const Duration write_latency = writes_on ? Duration{} : bill_.write_latency;
   lines_.await(lines);

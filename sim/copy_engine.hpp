@@ -46,17 +46,6 @@ class CopyEngine {
     Instant since;
   };
 
-  /// What a prefetcher follows.
-  class Stream {
-   public:
-    bool goes_on(const Place& place, std::size_t bytes) {
-      return place.address() - std::exchange(end_, place.address() + bytes) <= 2 * line_bytes;
-    }
-
-   private:
-    std::uintptr_t end_ = 0;
-  };
-
   Duration time_in_cache(const Pass& pass, bool hot) const;
   Duration time_of_misses(const Pass& pass) const;
   Duration ramp_time(Duration latencies, std::size_t bytes) const;
@@ -72,8 +61,8 @@ class CopyEngine {
   Location here_;
   double l1_bytes_;
   bool has_core_alone_;
-  Stream reading_;
-  Stream writing_;
+  CopyStream reading_;
+  CopyStream writing_;
 
   // The pass in progress.
   Bill bill_;

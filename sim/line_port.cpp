@@ -16,13 +16,6 @@ void for_each_line(const Place& place, std::size_t begin, std::size_t end, Visit
   }
 }
 
-constexpr std::uintptr_t prefetched_lines = 4;
-
-Nearness nearness(std::uintptr_t line, std::uintptr_t last) {
-  if ((line ^ 1) == last) return Nearness::twin;
-  return line - last <= prefetched_lines && line != last ? Nearness::ahead : Nearness::apart;
-}
-
 }  // namespace
 
 LinePort::LinePort(Node& node, Timeline& timeline)
@@ -49,23 +42,18 @@ inline Line& LinePort::hold(Bookmark at) {
   return *held_;
 }
 
-// A miss makes the processor fetch its line's twin and the lines just ahead. That helps a later
-// read, unless the line has been written since.
-inline void LinePort::shorten_if_prefetched(Line& line, LineTransfer& miss, const Miss& trigger) {
-  const Nearness near = nearness(held_number_, trigger.line);
-  if (near != Nearness::apart && trigger.done <= timeline_.now() &&
-      line.taken_at <= trigger.start) {
-    const Parameters& machine = node_.parameters;
-    miss.done = miss.start + scaled(miss.done - miss.start, near == Nearness::twin
-                                                                ? machine.line_pair_share
-                                                                : machine.line_ahead_share);
+inline void LinePort::shorten_if_prefetched(Line& line, LineTransfer& miss,
+                                            const ReadMiss& trigger) {
+  const Nearness near = nearness(held_number_, trigger.number);
+  if (trigger.has_brought(line, near, timeline_.now())) {
+    miss.done = end_if_prefetched(miss, near, node_.parameters);
     line.arrives(here_.thread, miss.done);
   }
   last_read_miss_ = {held_number_, miss.start, miss.done};
 }
 
 inline LineTransfer LinePort::request(Bookmark at, std::size_t bytes, Instant issued,
-                                      const Miss& trigger) {
+                                      const ReadMiss& trigger) {
   Line& line = hold(at);
   issued = std::max(issued, timeline_.now());
   LineTransfer transfer = node_.coherence.read(line, here_.thread, issued);
@@ -99,7 +87,7 @@ inline LineTransfer LinePort::own(Bookmark at, std::size_t bytes, const StoreBuf
 }
 
 LineTransfer LinePort::request_lines(const Place& place, std::size_t begin, std::size_t end) {
-  const Miss trigger = last_read_miss_;
+  const ReadMiss trigger = last_read_miss_;
   Instant issued = timeline_.now();
   LineTransfer last{issued, issued};
   for_each_line(place, begin, end, [&](Bookmark part, std::size_t bytes) {
@@ -116,11 +104,9 @@ void LinePort::post_lines(const Place& place, std::size_t begin, std::size_t end
                 [&](Bookmark part, std::size_t bytes) { post(own(part, bytes, stores_)); });
 }
 
-// A core asks for a store's line before the store's turn comes, so part of the wait is over.
 void LinePort::drain() {
-  const Duration left = stores_.drained_at() - timeline_.now();
-  if (left > Duration{})
-    timeline_.spend(Activity::line, scaled(left, node_.parameters.store_drain_share));
+  const Instant now = timeline_.now();
+  if (stores_.drained_at() > now) timeline_.spend(Activity::line, stores_.time_to_drain(now));
 }
 
 std::byte* LinePort::read_modify_write(Bookmark word) {

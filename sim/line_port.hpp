@@ -4,6 +4,7 @@
 // it, and those need no turn of their own. Nor do the stores to an owned line that follow them.
 #pragma once
 
+#include "shmsim/models/prefetcher.hpp"
 #include "shmsim/sim/timeline.hpp"
 
 namespace shmsim::sim {
@@ -69,12 +70,6 @@ class LinePort {
  private:
   static constexpr int accesses_in_turn = 16;
 
-  struct Miss {
-    std::uintptr_t line = 0;
-    Instant start;
-    Instant done;
-  };
-
   bool holds(Bookmark at) const {
     return at.address / line_bytes == held_number_ && held_turn_ == timeline_.turn();
   }
@@ -88,13 +83,13 @@ class LinePort {
   }
 
   void drain();
-  void shorten_if_prefetched(Line& line, LineTransfer& miss, const Miss& trigger);
+  void shorten_if_prefetched(Line& line, LineTransfer& miss, const ReadMiss& trigger);
   Line& hold(Bookmark at);
   Line& enter(Bookmark at);
   void load(Bookmark at, std::size_t bytes);
   void store(Bookmark at, std::size_t bytes);
   /// `trigger` is the last miss before the present access.
-  LineTransfer request(Bookmark at, std::size_t bytes, Instant issued, const Miss& trigger);
+  LineTransfer request(Bookmark at, std::size_t bytes, Instant issued, const ReadMiss& trigger);
   LineTransfer own(Bookmark at, std::size_t bytes, const StoreBuffer& earlier);
   void post(const LineTransfer& store) {
     if (store.missed) timeline_.spend_until(Activity::line, stores_.post_miss(store.done));
@@ -125,7 +120,7 @@ class LinePort {
 
   std::int64_t new_lines_ = 0;
   std::uintptr_t last_store_miss_number_ = 0;
-  Miss last_read_miss_;
+  ReadMiss last_read_miss_;
 };
 
 }  // namespace shmsim::sim
