@@ -1,6 +1,5 @@
 #include "shmsim/algorithms/reduction.hpp"
 
-#include <algorithm>
 #include <cstring>
 #include <functional>
 #include <type_traits>

@@ -1,5 +1,6 @@
 #include "shmsim/models/directory.hpp"
 
+#include <bit>
 #include <cstring>
 
 namespace shmsim {

@@ -38,7 +38,6 @@ class Interconnect {
   int home(int numa) const { return l3_count_ + numa; }
 
   Link& link(int index) { return links_[index]; }
-  const std::vector<Link>& links() const { return links_; }
 
  private:
   int add_link(std::string name, double gbps);

@@ -172,7 +172,7 @@ void CopyEngine::claim_links(Instant now) {
     const double share = in_nanoseconds(busy(load)) / in_nanoseconds(alone);
     claims_.push_back({&link.sharing, link.sharing.join(now, alone, share, here_.thread), now});
     if (Observer* observer = timeline_.observer()) {
-      observer->loaded(timeline_.rank(), now, link.name, busy(load));
+      observer->loaded(timeline_.rank(), link.name, busy(load));
     }
   }
 }
@@ -201,7 +201,7 @@ void CopyEngine::pin_pages(int target, const Place& place, std::size_t bytes) {
   PagePinning& pinning = node_.pinning[target];
   claims_.push_back({&pinning.lock(), pinning.join(now, pages, here_), now});
   if (Observer* observer = timeline_.observer()) {
-    observer->loaded(timeline_.rank(), now, fmt::format("page tables of rank {}", target),
+    observer->loaded(timeline_.rank(), fmt::format("page tables of rank {}", target),
                      pinning.alone(pages));
   }
   timeline_.spend(Activity::kernel_copy, pinning.alone(pages));
@@ -213,8 +213,7 @@ void CopyEngine::report_remote_pages(const Place& place, std::size_t bytes) {
   const double from_memory = std::exchange(bill_.remote_memory_bytes, 0);
   const double remote = Residency::share_of_other_nodes(place.range(bytes), here_.numa);
   if (remote == 0) return;
-  timeline_.observer()->used_remote_pages(timeline_.rank(), timeline_.now(),
-                                          place.allocation->label,
+  timeline_.observer()->used_remote_pages(timeline_.rank(), place.allocation->label,
                                           remote * static_cast<double>(bytes), from_memory);
 }
 

@@ -1,5 +1,7 @@
 #include "shmsim/sim/fibers.hpp"
 
+#include <utility>
+
 #include <boost/context/fiber.hpp>
 #include <sys/mman.h>
 

@@ -9,12 +9,10 @@ namespace shmsim::sim {
 
 class Herald {
  public:
-  using Kind = Operation::Kind;
-
   Herald(const AddressSpace& memory, Timeline& timeline) : memory_(memory), timeline_(timeline) {}
 
   /// Without a word for a fence or a poll.
-  void report(Kind kind, std::memory_order order, const Word* word = nullptr) const {
+  void report(Operation::Kind kind, std::memory_order order, const Word* word = nullptr) const {
     if (is_heard()) tell(kind, order, word, word != nullptr ? sizeof(Word) : 0);
   }
 
@@ -29,7 +27,7 @@ class Herald {
 
  private:
   bool is_heard() const { return timeline_.observer() != nullptr; }
-  [[gnu::cold]] void tell(Kind kind, std::memory_order order, const void* address,
+  [[gnu::cold]] void tell(Operation::Kind kind, std::memory_order order, const void* address,
                           std::size_t bytes) const;
   [[gnu::cold]] void tell_of_pass(std::initializer_list<const std::byte*> sources,
                                   const std::byte* destination, std::size_t bytes,

@@ -16,24 +16,24 @@ Kernel::Kernel(int ranks, std::function<void(int)> body, std::function<void()> s
       alive_(ranks + (service_ ? 1 : 0)),
       calendar_(fiber_count()),
       never_(calendar_.never()),
-      fibers_(fiber_count(), [this](int rank) { return live(rank); }) {
+      fibers_(fiber_count(), [this](int fiber) { return live(fiber); }) {
   for (int fiber = 0; fiber < fiber_count(); ++fiber) calendar_.set(fiber, Instant{});
 }
 
-int Kernel::live(int rank) {
-  alive_[rank] = true;
+int Kernel::live(int fiber) {
+  const bool is_rank = fiber != service_fiber();
+  alive_[fiber] = true;
   try {
-    rank < ranks_ ? body_(rank) : service_();
+    is_rank ? body_(fiber) : service_();
   } catch (const Stalled& stalled) {
-    if (rank < ranks_) {
-      stalls_.push_back(fmt::format("  rank {} waits for {}", rank, stalled.waiting_for));
-    }
+    if (is_rank)
+      stalls_.push_back(fmt::format("  rank {} waits for {}", fiber, stalled.waiting_for));
   } catch (...) {
     if (!failure_) failure_ = std::current_exception();
     unwinding_ = true;
   }
-  alive_[rank] = false;
-  calendar_.set(rank, never_);
+  alive_[fiber] = false;
+  calendar_.set(fiber, never_);
   return next_fiber();
 }
 

@@ -44,7 +44,7 @@ class Kernel {
     return calendar_.first_due() == never_ || unwinding_ ? Fibers::outside : calendar_.first();
   }
   int fiber_count() const { return static_cast<int>(alive_.size()); }
-  int live(int rank);
+  int live(int fiber);
   [[noreturn]] static void unwind();
 
   int ranks_;

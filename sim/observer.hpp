@@ -81,12 +81,11 @@ class Observer {
   /// A rank copies or reduces payload, as opposed to a header. The activity is that of a long pass.
   virtual void moved(int /*rank*/, Activity /*activity*/, std::size_t /*bytes*/) {}
   /// A link or a lock is given work for `busy`.
-  virtual void loaded(int /*rank*/, Instant /*at*/, std::string_view /*resource*/,
-                      Duration /*busy*/) {}
+  virtual void loaded(int /*rank*/, std::string_view /*resource*/, Duration /*busy*/) {}
   /// A rank copies `bytes`, of which `from_memory` miss all caches, to or from pages of another
   /// NUMA node.
-  virtual void used_remote_pages(int /*rank*/, Instant /*at*/, std::string_view /*region*/,
-                                 double /*bytes*/, double /*from_memory*/) {}
+  virtual void used_remote_pages(int /*rank*/, std::string_view /*region*/, double /*bytes*/,
+                                 double /*from_memory*/) {}
   /// Operations on one word come in the order in which they take effect. Returns a time for which
   /// the rank then pauses, as if it had been interrupted.
   virtual Duration performed(const Operation& /*operation*/) { return {}; }

@@ -136,7 +136,7 @@ bool Poller::scan(bool slept, Change& found) {
     timeline_.spend(Activity::software, nanoseconds(pass * (watched_ - 1) * machine.poll_ns +
                                                     (slept ? machine.wake_ns : 0)));
     cursor_ = watch.key + 1 < keys_ ? watch.key + 1 : 0;
-    herald_.report(Herald::Kind::load, acquire, word_of(watch));
+    herald_.report(Operation::Kind::load, acquire, word_of(watch));
     found = {watch.key, value};
     return true;
   }
@@ -144,7 +144,7 @@ bool Poller::scan(bool slept, Change& found) {
 }
 
 std::optional<Change> Poller::poll() {
-  herald_.report(Herald::Kind::poll, relaxed);
+  herald_.report(Operation::Kind::poll, relaxed);
   settle_newest();
   timeline_.take_turn();
   if (Change change{}; scan(/*slept=*/false, change)) return change;
@@ -154,7 +154,7 @@ std::optional<Change> Poller::poll() {
 }
 
 [[gnu::flatten]] Change Poller::wait() {
-  herald_.report(Herald::Kind::poll, relaxed);
+  herald_.report(Operation::Kind::poll, relaxed);
   settle_newest();
   try {
     while (true) {

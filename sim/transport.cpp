@@ -4,8 +4,6 @@
 
 namespace shmsim::sim {
 
-using Kind = Operation::Kind;
-
 Transport::Transport(Node& node, Kernel& kernel, int rank, Wires* wires)
     : node_(node),
       memory_(node.memory),
@@ -35,7 +33,7 @@ Bytes Transport::allocate_shared(const Group& group, std::size_t bytes, Home hom
 
 void Transport::fence(std::memory_order order) {
   if (order == seq_cst) lines_.fence();
-  herald_.report(Kind::fence, order);
+  herald_.report(Operation::Kind::fence, order);
 }
 
 template <class Update>
@@ -45,7 +43,7 @@ template <class Update>
   const std::uint64_t previous = bits.get();
   const std::optional<std::uint64_t> next = update(previous);
   if (next) bits.set(*next);
-  herald_.report(next ? Kind::update : Kind::load, order, word);
+  herald_.report(next ? Operation::Kind::update : Operation::Kind::load, order, word);
   return previous;
 }
 

@@ -41,13 +41,13 @@ class Transport {
   std::uint64_t load(const Word* word, std::memory_order order) {
     const auto value = WordAt(lines_.read(AddressSpace::bookmark(word), sizeof(Word))).get();
     timeline_.spend(Activity::software, lines_.hit());
-    herald_.report(Herald::Kind::load, order, word);
+    herald_.report(Operation::Kind::load, order, word);
     return value;
   }
   void store(Word* word, std::uint64_t value, std::memory_order order) {
     WordAt(lines_.write(AddressSpace::bookmark(word), sizeof(Word))).set(value);
     timeline_.spend(Activity::software, lines_.hit());
-    herald_.report(Herald::Kind::store, order, word);
+    herald_.report(Operation::Kind::store, order, word);
     if (order == seq_cst) lines_.fence();
   }
   std::uint64_t exchange(Word* word, std::uint64_t value, std::memory_order order);

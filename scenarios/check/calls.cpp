@@ -1,6 +1,5 @@
 #include "shmsim/scenarios/check/calls.hpp"
 
-#include <algorithm>
 #include <random>
 
 #include <fmt/core.h>

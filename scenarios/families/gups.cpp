@@ -3,7 +3,8 @@
 #include <numeric>
 #include <random>
 
-#include "shmsim/base/text.hpp"
+#include <fmt/core.h>
+
 #include "shmsim/scenarios/families/one_sided.hpp"
 #include "shmsim/scenarios/payload.hpp"
 

@@ -31,7 +31,7 @@ class Accountant final : public sim::Observer {
         in_seconds(until - from) / stage_.recorded.ranks();
   }
 
-  void loaded(int rank, Instant /*at*/, std::string_view resource, Duration busy) override {
+  void loaded(int rank, std::string_view resource, Duration busy) override {
     if (rank < stage_.recorded.ranks() && stage_.in_mpi[rank])
       prediction_.loads[std::string(resource)] += in_seconds(busy);
   }

@@ -35,10 +35,10 @@ class Fabric {
 
   /// Returns the flows that have drained since the last call.
   std::vector<protocol::Drained> catch_up(Instant now) {
-    std::vector<protocol::Drained> drained;
-    quiet_until_ = simgrid_.advance(untold_, now, drained);
+    SimGridProcess::Advance advance = simgrid_.advance(untold_, now);
     untold_.clear();
-    return drained;
+    quiet_until_ = advance.quiet_until;
+    return std::move(advance.drained);
   }
 
  private:

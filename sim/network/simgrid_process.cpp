@@ -79,8 +79,8 @@ void SimGridProcess::start(const std::string& platform) {
   if (error != 0) throw RunError("cannot {}: {}", starting, std::strerror(error));
 }
 
-void SimGridProcess::require(bool is_alive) const {
-  if (is_alive) return;
+void SimGridProcess::require(bool answered) const {
+  if (answered) return;
   throw InputError("SimGrid cannot use the platform {}: {}", name_,
                    complaint_in(log_.number(), name_));
 }
@@ -92,17 +92,16 @@ protocol::Route SimGridProcess::route(protocol::Ends ends) {
   return route;
 }
 
-Instant SimGridProcess::advance(std::span<const protocol::Flow> starting, Instant until,
-                                std::vector<protocol::Drained>& drained) {
+SimGridProcess::Advance SimGridProcess::advance(std::span<const protocol::Flow> starting,
+                                                Instant until) {
   const protocol::Question question{protocol::Question::Kind::advance, {}, until, starting.size()};
   protocol::Progress progress{};
   require(send_all(socket_.number(), &question) &&
           send_all(socket_.number(), starting.data(), starting.size()) &&
           receive_all(socket_.number(), &progress));
-  const std::size_t known = drained.size();
-  drained.resize(known + progress.drained);
-  require(receive_all(socket_.number(), drained.data() + known, progress.drained));
-  return progress.quiet_until;
+  std::vector<protocol::Drained> drained(progress.drained);
+  require(receive_all(socket_.number(), drained.data(), drained.size()));
+  return {std::move(drained), progress.quiet_until};
 }
 
 void check_platform(const Network& network, int nodes) {

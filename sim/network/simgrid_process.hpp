@@ -19,10 +19,12 @@ class SimGridProcess {
 
   protocol::Route route(protocol::Ends ends);
 
-  /// Starts flows, and runs until `until`. Adds those that have drained by then, and returns the
-  /// time before which no other can.
-  Instant advance(std::span<const protocol::Flow> starting, Instant until,
-                  std::vector<protocol::Drained>& drained);
+  struct Advance {
+    std::vector<protocol::Drained> drained;
+    Instant quiet_until;  ///< No other flow can drain before.
+  };
+  /// Starts flows, and runs until `until`.
+  Advance advance(std::span<const protocol::Flow> starting, Instant until);
 
  private:
   /// Ends the process, however far the start has come.
@@ -36,8 +38,8 @@ class SimGridProcess {
   };
 
   void start(const std::string& platform);
-  /// Takes the result of an exchange.
-  void require(bool is_alive) const;
+  /// Throws SimGrid's complaint unless it has answered.
+  void require(bool answered) const;
 
   std::string name_;
   Descriptor log_;

@@ -83,8 +83,7 @@ Instant Wires::pass_card(WorkRequest& request, int rank, Direction direction, In
   request.in_cards += start + handling - ready;
   if (observer_ != nullptr) {
     const std::string_view way = direction == Direction::out ? "out of" : "into";
-    observer_->loaded(rank, ready, fmt::format("network card {} node {}", way, node_of(rank)),
-                      busy);
+    observer_->loaded(rank, fmt::format("network card {} node {}", way, node_of(rank)), busy);
   }
   return start + handling;
 }

@@ -87,11 +87,11 @@ void Recorder::moved(int rank, Activity activity, std::size_t bytes) {
   if (stage_of(rank) == Stage::inside) recording_.moved_bytes[activity] += bytes;
 }
 
-void Recorder::loaded(int rank, Instant /*at*/, std::string_view resource, Duration busy) {
+void Recorder::loaded(int rank, std::string_view resource, Duration busy) {
   if (stage_of(rank) == Stage::inside) entry_for(recording_.busy, resource) += busy;
 }
 
-void Recorder::used_remote_pages(int rank, Instant /*at*/, std::string_view region, double bytes,
+void Recorder::used_remote_pages(int rank, std::string_view region, double bytes,
                                  double from_memory) {
   if (stage_of(rank) != Stage::inside) return;
   RemoteUse& use = entry_for(recording_.remote, region);

@@ -48,8 +48,8 @@ class Recorder final : public Observer {
   void spent(int rank, Activity activity, Instant from, Instant until, Cause cause) override;
   void accessed(const LineEvent& event) override;
   void moved(int rank, Activity activity, std::size_t bytes) override;
-  void loaded(int rank, Instant at, std::string_view resource, Duration busy) override;
-  void used_remote_pages(int rank, Instant at, std::string_view region, double bytes,
+  void loaded(int rank, std::string_view resource, Duration busy) override;
+  void used_remote_pages(int rank, std::string_view region, double bytes,
                          double from_memory) override;
 
  private:

@@ -53,11 +53,6 @@ class Accountant : public sim::Observer {
             has_cause == (activity == sim::Activity::idle);
     ends[rank] = until;
   }
-  void accessed(const sim::LineEvent& /*event*/) override {}
-  void loaded(int /*rank*/, Instant /*at*/, std::string_view /*resource*/,
-              Duration /*busy*/) override {}
-  void used_remote_pages(int /*rank*/, Instant /*at*/, std::string_view /*region*/,
-                         double /*bytes*/, double /*from_memory*/) override {}
 
   std::map<int, Instant> ends;
   bool sound = true;

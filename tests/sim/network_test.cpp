@@ -4,7 +4,6 @@
 #include <catch2/catch.hpp>
 
 #include "paper_machine.hpp"
-#include "shmsim/base/errors.hpp"
 #include "support/expect.hpp"
 
 namespace shmsim::test {
