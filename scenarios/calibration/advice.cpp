@@ -73,18 +73,19 @@ void find_equations(std::vector<Experiment>& experiments, const Unknowns& unknow
   }
 }
 
+std::string_view osu_name_of(Op op) {
+  if (op == Op::pingpong) return "latency";
+  return op == Op::bandwidth ? "bw" : name_of(op, op_names);
+}
+
 std::string command_of(const Experiment& experiment, const std::string& library) {
-  const std::string_view op = name_of(experiment.op, op_names);
-  static const std::map<Op, std::string_view> osu_names{{Op::pingpong, "latency"},
-                                                        {Op::bandwidth, "bw"}};
-  const std::string program = fmt::format(
-      "osu_{} -m {}:{}", osu_names.contains(experiment.op) ? osu_names.at(experiment.op) : op,
-      sizes.front(), sizes.back());
   if (library == profile_names().front()) {
     return fmt::format("shmsim run --op {} --ranks {} --placement {} --bytes {}..{} --format csv\n",
-                       op, experiment.ranks, experiment.placement, sizes.front(),
-                       format_size(sizes.back()));
+                       name_of(experiment.op, op_names), experiment.ranks, experiment.placement,
+                       sizes.front(), format_size(sizes.back()));
   }
+  const std::string program =
+      fmt::format("osu_{} -m {}:{}", osu_name_of(experiment.op), sizes.front(), sizes.back());
   return fmt::format("echo '# shmsim: library={} ranks={} placement={}'\nmpirun {}\n", library,
                      experiment.ranks, experiment.placement,
                      fmt::format(fmt::runtime(experiment.launch), program));

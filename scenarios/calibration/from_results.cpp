@@ -128,11 +128,10 @@ Unknowns unknowns_of(Machine base, const Rows& rows, const Case& model, const Fi
 std::string format_changes(const Unknowns& unknowns, const Fit& found) {
   const std::vector<double> left = deviations(found.equations, unknowns.size());
   Grid grid{{"parameter", "base", "fitted", "uncertainty_pct"}};
-  const auto rounded = [](double value) { return parse_number(fmt::format("{:.4g}", value)); };
   for (std::size_t index = 0; index < unknowns.size(); ++index) {
     if (!found.felt[index]) continue;
-    grid.rows.push_back({unknowns[index].name(), rounded(unknowns[index].base),
-                         rounded(found.values[index]), std::round(100 * left[index])});
+    grid.rows.push_back({unknowns[index].name(), rounded_for_people(unknowns[index].base),
+                         rounded_for_people(found.values[index]), std::round(100 * left[index])});
   }
   return format_grid(grid, Format::table);
 }
@@ -162,8 +161,9 @@ void score(const std::vector<Drawn>& sample, std::size_t out_of, bool held_back,
 
 }  // namespace
 
-Calibration calibrate_from(const Records& records, const Scenario& options, const FitOptions& fit,
-                           const Registry& registry, const OnProgress& on_progress) {
+Calibration calibrate_from(const Records& records, const Scenario& options,
+                           const FitOptions& fitting, const Registry& registry,
+                           const OnProgress& on_progress) {
   auto [rows, notes] = observations_of(records, options, registry);
   Case model = model_case(rows, options, registry);
   const Machine base = base_machine(model, rows, registry);
@@ -174,24 +174,24 @@ Calibration calibrate_from(const Records& records, const Scenario& options, cons
     row.asked.benchmark.iterations = row.asked.benchmark.iterations.value_or(fitting_calls);
   }
   Rows held;
-  for (const std::string& rule : fit.hold_back) {
+  for (const std::string& rule : fitting.hold_back) {
     blaming("--hold-back", [&, &kept = rows] { hold_back(rule, kept, held, resolver); });
   }
-  const Unknowns unknowns = unknowns_of(base, rows, model, fit, resolver);
+  const Unknowns unknowns = unknowns_of(base, rows, model, fitting, resolver);
 
   const Controls& controls = options.controls();
   std::vector<Datum> data;
   for (const LatencyMatrix& matrix : records.matrices) {
     std::ranges::move(data_of(matrix, base.topology(), notes), std::back_inserter(data));
   }
-  const std::size_t batch = divide_up(data.size() + fit.sample, fit.rounds);
-  const std::vector<Drawn> sample = draw_sample(rows, fit.sample, controls.seed);
+  const std::size_t batch = divide_up(data.size() + fitting.sample, fitting.rounds);
+  const std::vector<Drawn> sample = draw_sample(rows, fitting.sample, controls.seed);
   for (const auto& [row, weight] : sample) {
     data.push_back(datum_of(row.resolve(resolver), row.origin, row.measured_us, weight));
   }
   if (data.empty()) throw InputError("--hold-back leaves no row to fit");
 
-  const Fit found = shmsim::fit(unknowns, data, {fit.rounds, batch}, controls, on_progress);
+  const Fit found = fit(unknowns, data, {fitting.rounds, batch}, controls, on_progress);
   std::vector<std::optional<Origin>> origins(unknowns.size());
   for (std::size_t index = 0; index < origins.size(); ++index) {
     if (found.felt[index]) origins[index] = Origin::fitted;
@@ -202,10 +202,10 @@ Calibration calibrate_from(const Records& records, const Scenario& options, cons
   Resolver of_fitted(registry, Backend::simulated);
   of_fitted.define(model.machine.text, calibration.machine);
   score(sample, rows.size(), /*held_back=*/false, of_fitted, controls, calibration);
-  score(draw_sample(held, fit.sample, controls.seed), held.size(), /*held_back=*/true, of_fitted,
-        controls, calibration);
+  score(draw_sample(held, fitting.sample, controls.seed), held.size(), /*held_back=*/true,
+        of_fitted, controls, calibration);
   calibration.summary += '\n' + name_undetermined(unknowns, found);
-  if (fit.advise) calibration.summary += advise(unknowns, found, model, resolver, controls);
+  if (fitting.advise) calibration.summary += advise(unknowns, found, model, resolver, controls);
   return calibration;
 }
 

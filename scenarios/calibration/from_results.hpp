@@ -28,7 +28,8 @@ inline constexpr int fitting_calls = 16;
 
 /// `options` select and complete the records, as for `observations_of`. The rows' one machine is
 /// the base, and what `--set` gives is pinned. Throws InputError before any work starts.
-Calibration calibrate_from(const Records& records, const Scenario& options, const FitOptions& fit,
-                           const Registry& registry, const OnProgress& on_progress = {});
+Calibration calibrate_from(const Records& records, const Scenario& options,
+                           const FitOptions& fitting, const Registry& registry,
+                           const OnProgress& on_progress = {});
 
 }  // namespace shmsim

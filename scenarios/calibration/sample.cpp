@@ -34,7 +34,7 @@ double weight_of(const Series& series) {
 template <class Get>
 std::map<std::size_t, double> ordinals(const Series& series, Get get) {
   std::map<std::size_t, double> places;
-  for (const Observation* row : series) places[get(row)];
+  for (const Observation* row : series) places.try_emplace(get(row));
   double next = 0;
   for (auto& [value, place] : places) place = next++;
   return places;
@@ -48,7 +48,7 @@ void spread_out(Series& series, double offset) {
   const auto columns = ordinals(series, ranks);
   const auto lines = ordinals(series, bytes);
   std::ranges::sort(series, {}, [&](const Observation* row) {
-    const double turns = (columns.at(ranks(row)) + lines.at(bytes(row)) / plastic_number);
+    const double turns = columns.at(ranks(row)) + lines.at(bytes(row)) / plastic_number;
     return std::pair(std::fmod(offset + turns / plastic_number, 1), row);
   });
 }

@@ -76,8 +76,7 @@ Machine Unknowns::machine(const Values& values,
   for (std::size_t index = 0; index < size(); ++index) {
     if (!origins[index]) continue;
     const Unknown& unknown = all_[index];
-    const double value =
-        std::clamp(parse_number(fmt::format("{:.4g}", values[index])), unknown.min, unknown.max);
+    const double value = std::clamp(rounded_for_people(values[index]), unknown.min, unknown.max);
     if (unknown.library.empty()) {
       machine.set(*find_parameter(unknown.key), value, *origins[index]);
     } else {
@@ -85,6 +84,10 @@ Machine Unknowns::machine(const Values& values,
     }
   }
   return machine;
+}
+
+double rounded_for_people(double value) {
+  return parse_number(fmt::format("{:.4g}", value));
 }
 
 const ParameterField& clock_field() {

@@ -57,14 +57,16 @@ class Unknowns {
   Values base_values() const;
   Candidate candidate(const Values& values) const;
 
-  /// The base with the values that have an origin, rounded for people to read, and with no errors
-  /// seen yet.
+  /// The base with the values that have an origin, rounded, and with no errors seen yet.
   Machine machine(const Values& values, const std::vector<std::optional<Origin>>& origins) const;
 
  private:
   Machine base_;
   std::vector<Unknown> all_;
 };
+
+/// To the four digits that a machine file and a summary show.
+double rounded_for_people(double value);
 
 /// The parameter that no fit changes.
 const ParameterField& clock_field();

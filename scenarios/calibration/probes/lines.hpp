@@ -22,12 +22,11 @@ class LineProber {
   /// Nanoseconds for one operation, on rank 0.
   double run(const LineProbe& probe) {
     using enum LineProbe::Kind;
+    const auto load_and_store = [&](Word* word) {
+      transport_.store(word + 1, transport_.load(word, relaxed), relaxed);
+    };
     switch (probe.kind) {
-      case hit:
-        return alone([&](Word* word) {
-                 transport_.store(word + 1, transport_.load(word, relaxed), relaxed);
-               }) /
-               2;
+      case hit: return alone(load_and_store) / 2;
       case atomic: return alone([&](Word* word) { transport_.fetch_add(word, 1, acq_rel); });
       case poll: return scan();
       case load_from_peer: return chase<1>([&] { dirty_on_rank_1(1); });
@@ -57,9 +56,10 @@ class LineProber {
   }
   Word* word(int index) const { return word_at(spot(index)); }
 
+  /// Nanoseconds for each of the operations that `work` does.
   template <class Prepare, class Work>
-  double on_rank_0(Prepare prepare, Work work) {
-    return bench_.time(trials_, rank_ == 0, prepare, work);
+  double on_rank_0(int operations, Prepare prepare, Work work) {
+    return bench_.time(trials_, rank_ == 0, prepare, work) / operations;
   }
 
   template <class Access>
@@ -67,29 +67,28 @@ class LineProber {
     constexpr int rounds = 256;
     constexpr int words = 8;
     Word* const first = word(0);
-    return on_rank_0([] {},
-                     [&] {
-                       for (int round = 0; round < rounds; ++round) {
+    const auto work = [&] {
+      for (int round = 0; round < rounds; ++round) {
 #pragma GCC unroll 8
-                         for (int at = 0; at < words; ++at) access(first + 2 * at);
-                       }
-                     }) /
-           (rounds * words);
+        for (int at = 0; at < words; ++at) access(first + 2 * at);
+      }
+    };
+    return on_rank_0(rounds * words, [] {}, work);
   }
 
   double scan() {
     constexpr int scans = 32;
     typename T::Poller poller(transport_, pages);
     for (int key = 0; key < pages; ++key) poller.watch(key, word(key), 0);
-    return on_rank_0([] {},
-                     [&] {
-                       for (int left = scans; left > 0; --left) poller.poll();
-                     }) /
-           (scans * pages);
+    const auto work = [&] {
+      for (int left = scans; left > 0; --left) poller.poll();
+    };
+    return on_rank_0(scans * pages, [] {}, work);
   }
 
   void dirty_on_rank_1(std::size_t lines) {
-    for (int index = 0; rank_ == 1 && index < pages; ++index) {
+    if (rank_ != 1) return;
+    for (int index = 0; index < pages; ++index) {
       for (std::size_t line = 0; line < lines; ++line) {
         transport_.store(word_at(spot(index) + line * line_bytes), 0, relaxed);
       }
@@ -107,33 +106,25 @@ class LineProber {
   double chase(Prepare prepare) {
     constexpr std::size_t words_in_line = line_bytes / sizeof(Word);
     using Burst = std::array<std::uint64_t, (lines - 1) * words_in_line + 1>;
-    return on_rank_0(prepare,
-                     [&] {
-                       std::uint64_t zero = 0;
-                       for (int index = 0; index < pages; ++index) {
-                         const auto burst = read<Burst>(transport_, spot(index) + zero);
-                         for (std::size_t line = 0; line < lines; ++line) {
-                           zero += burst[line * words_in_line];
-                         }
-                       }
-                       last_read_ = zero;
-                     }) /
-           pages;
+    return on_rank_0(pages, prepare, [&] {
+      std::uint64_t zero = 0;
+      for (int index = 0; index < pages; ++index) {
+        const auto burst = read<Burst>(transport_, spot(index) + zero);
+        for (std::size_t line = 0; line < lines; ++line) zero += burst[line * words_in_line];
+      }
+      last_read_ = zero;
+    });
   }
 
   double overwrite() {
-    const auto share = [&] {
-      for (int index = 0; rank_ == 1 && index < pages; ++index)
-        transport_.load(word(index), acquire);
+    const auto read_on_rank_1 = [&] {
+      if (rank_ != 1) return;
+      for (int index = 0; index < pages; ++index) transport_.load(word(index), acquire);
     };
-    return on_rank_0(share,
-                     [&] {
-                       for (int index = 0; index < pages; ++index) {
-                         transport_.store(word(index), 0, relaxed);
-                       }
-                       transport_.fence(seq_cst);
-                     }) /
-           pages;
+    return on_rank_0(pages, read_on_rank_1, [&] {
+      for (int index = 0; index < pages; ++index) transport_.store(word(index), 0, relaxed);
+      transport_.fence(seq_cst);
+    });
   }
 
   /// Each trial takes other lines. `lap(first line, count)` runs once to warm them, then is timed.
@@ -153,16 +144,14 @@ class LineProber {
 
   double pass_token(int players, int lines) {
     const auto lap = [&](int first, std::uint64_t count) {
-      const std::uint64_t hop = count * players + rank_;
+      // Hops are numbered so that a lap's last is before the next lap's first.
+      const std::uint64_t hop = 2 * count * players + rank_;
       Word* const own = word(first + rank_ % lines);
       if (rank_ != 0) wait_for_count(transport_, own, hop);
       transport_.store(word(first + (rank_ + 1) % lines), hop + 1, release);
       if (rank_ == 0) wait_for_count(transport_, own, hop + players);
     };
-    // Hops are numbered so that a lap's last is before the next lap's first.
-    return time_laps(lines, rank_ < players,
-                     [&](int first, std::uint64_t count) { lap(first, 2 * count); }) /
-           players;
+    return time_laps(lines, rank_ < players, lap) / players;
   }
 
   double call_and_answer(bool by_counter) {
@@ -172,9 +161,10 @@ class LineProber {
       const auto own = [&](int rank) { return word((first + rank) % (pages * spots_in_page - 1)); };
       if (rank_ == 0) {
         transport_.store(own(0), count, release);
-        if (by_counter) wait_for_count(transport_, counter, count * others);
-        for (int rank = 1; !by_counter && rank <= others; ++rank) {
-          wait_for_count(transport_, own(rank), count);
+        if (by_counter) {
+          wait_for_count(transport_, counter, count * others);
+        } else {
+          for (int rank = 1; rank <= others; ++rank) wait_for_count(transport_, own(rank), count);
         }
         return;
       }
