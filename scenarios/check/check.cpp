@@ -88,23 +88,49 @@ std::string replay_command(const Case& asked, const Scenario& scenario, const Ch
 
 /// One algorithm under one library, over all its cases. It keeps the fault of the first.
 struct Row {
-  std::vector<std::string> names;  ///< Library, settings, operation and algorithm.
+  struct Name {
+    std::string library;
+    std::string settings;
+    std::string op;
+    std::string algorithm;
+
+    bool operator==(const Name&) const = default;
+  };
+
+  /// Returns whether that has brought the row its fault.
+  bool add(const Tally& more) {
+    const std::int64_t calls = tally.findings.calls + more.findings.calls;
+    const bool is_first_fault = tally.findings.fault.empty() && !more.findings.fault.empty();
+    if (is_first_fault) tally.findings = more.findings;
+    tally.findings.calls = calls;
+    tally.schedules += more.schedules;
+    return is_first_fault;
+  }
+
+  Name name;
   Tally tally;
   std::string replay;
 };
 
+Row& row_of(const Case& asked, std::vector<Row>& rows) {
+  const Row::Name name{asked.library.text, asked.settings_text(),
+                       std::string(name_of(asked.benchmark.op, op_names)), asked.algorithm.text};
+  const auto known = std::ranges::find(rows, name, &Row::name);
+  return known != rows.end() ? *known : rows.emplace_back(Row{name});
+}
+
 Grid grid_of(const std::vector<Row>& rows, Format format) {
   Grid grid{{"library", "settings", "op", "algorithm", "schedules", "calls", "result"}};
   if (format != Format::table) grid.header.insert(grid.header.end(), {"description", "replay"});
-  for (const auto& [names, tally, replay] : rows) {
+  for (const auto& [name, tally, replay] : rows) {
     const auto& [calls, fault, description] = tally.findings;
-    std::vector<Cell>& cells = grid.rows.emplace_back(names.begin(), names.end());
-    cells.insert(cells.end(), {static_cast<std::int64_t>(tally.schedules), calls,
-                               fault.empty() ? "passed" : fault, description, replay});
-    cells.resize(grid.header.size());
+    grid.rows.push_back({name.library, name.settings, name.op, name.algorithm,
+                         static_cast<std::int64_t>(tally.schedules), calls,
+                         fault.empty() ? "passed" : fault, description, replay});
+    grid.rows.back().resize(grid.header.size());
   }
   if (format == Format::table &&
-      std::ranges::all_of(rows, [](const Row& row) { return row.names[1].empty(); })) {
+      std::ranges::all_of(rows, [](const Row& row) { return row.name.settings.empty(); })) {
     grid.header.erase(grid.header.begin() + 1);
     for (std::vector<Cell>& cells : grid.rows) cells.erase(cells.begin() + 1);
   }
@@ -113,16 +139,16 @@ Grid grid_of(const std::vector<Row>& rows, Format format) {
 
 Report report_of(std::vector<Row> rows, bool every_algorithm, Format format) {
   Report report;
-  for (auto& [names, tally, replay] : rows) {
+  std::vector<std::string>& unreached = every_algorithm ? report.notes : report.failures;
+  for (auto& [name, tally, replay] : rows) {
     auto& [calls, fault, description] = tally.findings;
     if (!fault.empty()) {
-      report.failures.push_back(fmt::format("{} {}: {} in {}\n  replay: {}", names[2], names[3],
-                                            fault, description, replay));
+      report.failures.push_back(fmt::format("{} {}: {} in {}\n  replay: {}", name.op,
+                                            name.algorithm, fault, description, replay));
     } else if (calls == 0) {
       fault = "not reached";
-      (every_algorithm ? report.notes : report.failures)
-          .push_back(
-              fmt::format("{} {} was not checked: it refused every call", names[2], names[3]));
+      unreached.push_back(
+          fmt::format("{} {} was not checked: it refused every call", name.op, name.algorithm));
     }
   }
   report.output = format_grid(grid_of(rows, format), format);
@@ -151,19 +177,11 @@ Report check_scenario(const Scenario& scenario, const Registry& registry,
   for (std::size_t task = 0; task < cases.size(); ++task) {
     const Reply& reply = replies[task];
     const Case& asked = cases[task].asked;
-    const std::vector<std::string> names{asked.library.text, asked.settings_text(),
-                                         std::string(name_of(asked.benchmark.op, op_names)),
-                                         asked.algorithm.text};
-    auto row = std::ranges::find(rows, names, &Row::names);
-    if (row == rows.end()) row = rows.insert(row, {names});
     const Tally tally = tally_of(reply, cases[task], schedules);
-    row->tally.schedules += tally.schedules;
-    row->tally.findings.calls += tally.findings.calls;
-    if (tally.findings.fault.empty() || !row->replay.empty()) continue;
-    row->tally.findings = {row->tally.findings.calls, tally.findings.fault,
-                           tally.findings.description};
+    Row& row = row_of(asked, rows);
+    if (!row.add(tally)) continue;
     // A process that has died cannot say in which schedule.
-    row->replay =
+    row.replay =
         reply.succeeded
             ? replay_command(asked, scenario, options, controls.seed + tally.schedules - 1, 1)
             : replay_command(asked, scenario, options, controls.seed, schedules);

@@ -9,9 +9,8 @@
 
 namespace shmsim {
 
-/// The number of something that a rank did, which is the same whenever its schedule is run. Counts
-/// from 1.
-using Event = std::uint64_t;
+/// Of something that a rank did, counting from 1. The same whenever its schedule is run.
+using EventNumber = std::uint64_t;
 
 struct Fault : std::exception {
   enum class Kind : std::uint8_t { wrong_result, deadlock, livelock, unreceived, race, error };
@@ -21,7 +20,7 @@ struct Fault : std::exception {
   /// A sentence, which the event's source lines complete unless it is 0.
   struct Clue {
     std::string text;
-    Event event = 0;
+    EventNumber event = 0;
   };
 
   Fault(Kind its_kind, int its_rank, std::vector<Clue> its_clues)

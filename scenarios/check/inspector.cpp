@@ -13,7 +13,8 @@ using Kind = sim::Operation::Kind;
 /// More looks than this in a row are a spin.
 constexpr int spin_looks = 64;
 
-Fault race_fault(const sim::Operation& later, Event event, const sim::RaceDetector::Race& race) {
+Fault race_fault(const sim::Operation& later, EventNumber event,
+                 const sim::RaceDetector::Race& race) {
   const auto verb = [](bool writes) { return writes ? "writes" : "reads"; };
   return {Fault::Kind::race,
           later.rank,
@@ -27,14 +28,14 @@ Fault race_fault(const sim::Operation& later, Event event, const sim::RaceDetect
 }  // namespace
 
 // Schedules range from the machine's own to a rough one, and in most one rank is much slower.
-Inspector::Inspector(int ranks, std::uint64_t seed, Event patience)
+Inspector::Inspector(int ranks, std::uint64_t seed, EventNumber patience)
     : random_(seed), races_(ranks), patience_(patience) {
   constexpr std::array<std::uint64_t, 4> roughness{0, 256, 32, 4};
   ranks_.assign(ranks, {roughness[random_() % roughness.size()]});
   if (random_() % 4 > 0) ranks_[random_() % ranks].pauses_one_in = 2;
 }
 
-Event Inspector::note(int rank) {
+EventNumber Inspector::note(int rank) {
   ranks_[rank].last_event = ++events_;
   if (const auto wanted = stacks_.find(events_); wanted != stacks_.end()) {
     wanted->second = call_stack();
@@ -48,7 +49,7 @@ Duration Inspector::performed(const sim::Operation& operation) {
     races_.see(operation, events_);
     return {};
   }
-  const Event event = note(operation.rank);
+  const EventNumber event = note(operation.rank);
   if (const auto race = races_.see(operation, event)) throw race_fault(operation, event, *race);
   if (event - last_progress_ > patience_) throw livelock(operation.rank);
   return pause(ranks_[operation.rank], operation.kind);

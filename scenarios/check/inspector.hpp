@@ -15,25 +15,25 @@ class Inspector final : public sim::Observer {
  public:
   /// The same seed gives the same schedule. A livelock is `patience` events in which no rank
   /// finishes a call.
-  Inspector(int ranks, std::uint64_t seed, Event patience);
+  Inspector(int ranks, std::uint64_t seed, EventNumber patience);
 
   /// Call stacks are slow to take, so a fault's are taken when its schedule is run again.
-  void want_stack(Event event) { stacks_[event]; }
-  const CallStack& stack(Event event) const { return stacks_.at(event); }
+  void want_stack(EventNumber event) { stacks_.try_emplace(event); }
+  const CallStack& stack(EventNumber event) const { return stacks_.at(event); }
 
   Duration performed(const sim::Operation& operation) override;
 
   /// Numbers something that the rank does now.
-  Event note(int rank);
+  EventNumber note(int rank);
   void finished_a_call() { last_progress_ = events_; }
 
-  Event last_event(int rank) const { return ranks_[rank].last_event; }
+  EventNumber last_event(int rank) const { return ranks_[rank].last_event; }
   const sim::RaceDetector& memory() const { return races_; }
 
  private:
   struct Rank {
     std::uint64_t pauses_one_in = 0;  ///< 0 for never.
-    Event last_event = 0;
+    EventNumber last_event = 0;
     int looks = 0;  ///< Since it last did anything else.
   };
 
@@ -43,10 +43,10 @@ class Inspector final : public sim::Observer {
   std::mt19937_64 random_;
   std::vector<Rank> ranks_;
   sim::RaceDetector races_;
-  Event patience_;
-  Event events_ = 0;
-  Event last_progress_ = 0;
-  std::map<Event, CallStack> stacks_;
+  EventNumber patience_;
+  EventNumber events_ = 0;
+  EventNumber last_progress_ = 0;
+  std::map<EventNumber, CallStack> stacks_;
 };
 
 }  // namespace shmsim

@@ -8,7 +8,7 @@
 
 namespace shmsim {
 
-void Ledger::sent(int from, const Match& to, std::size_t bytes, Event event) {
+void Ledger::sent(int from, const Match& to, std::size_t bytes, EventNumber event) {
   ranks_[to.peer].due.push_back(
       {{from, to.tag, to.context}, bytes, ranks_[from].calls_finished, event});
   if (ranks_[to.peer].calls_finished > ranks_[from].calls_finished) check_overdue(to.peer);
@@ -20,10 +20,12 @@ void Ledger::received(int by, const Match& from) {
     return message.from.peer == from.peer && message.from.tag == from.tag &&
            message.from.context == from.context;
   });
-  if (oldest != due.end()) return void(due.erase(oldest));
-  throw Fault(
-      Fault::Kind::wrong_result, by,
-      {{fmt::format("rank {} receives a message that rank {} has not sent", by, from.peer)}});
+  if (oldest == due.end()) {
+    throw Fault(
+        Fault::Kind::wrong_result, by,
+        {{fmt::format("rank {} receives a message that rank {} has not sent", by, from.peer)}});
+  }
+  due.erase(oldest);
 }
 
 void Ledger::finished_a_call(int rank) {
@@ -52,7 +54,7 @@ AuditedEndpoint::AuditedEndpoint(Endpoint& real, const Messaging& messaging, Led
 }
 
 Request AuditedEndpoint::start_send(ConstBytes data, Match to, SendMode mode) {
-  const Event event = inspector_.note(rank());
+  const EventNumber event = inspector_.note(rank());
   ledger_.sent(rank(), to, data.size(), event);
   const Request request = real_.start_send(data, to, mode);
   if (request.transfer != nullptr) open_[request.transfer] = {false, to.context, event};
@@ -60,7 +62,7 @@ Request AuditedEndpoint::start_send(ConstBytes data, Match to, SendMode mode) {
 }
 
 Request AuditedEndpoint::start_receive(Bytes room, Match from) {
-  const Event event = inspector_.note(rank());
+  const EventNumber event = inspector_.note(rank());
   const Request request = real_.start_receive(room, from);
   open_[request.transfer] = {true, from.context, event};
   return request;

@@ -16,7 +16,7 @@ class Ledger {
  public:
   explicit Ledger(int ranks) : ranks_(ranks) {}
 
-  void sent(int from, const Match& to, std::size_t bytes, Event event);
+  void sent(int from, const Match& to, std::size_t bytes, EventNumber event);
   void received(int by, const Match& from);
   /// All ranks make the same calls.
   void finished_a_call(int rank);
@@ -26,7 +26,7 @@ class Ledger {
     Match from;
     std::size_t bytes;
     int call;
-    Event event;
+    EventNumber event;
   };
   struct Rank {
     int calls_finished = 0;
@@ -65,7 +65,7 @@ class AuditedEndpoint final : public EndpointOn<sim::Transport> {
   struct Open {
     bool receives;
     std::uint32_t context;
-    Event event;
+    EventNumber event;
   };
 
   EndpointOn& real_;

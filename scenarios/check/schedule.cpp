@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t most_clues = 9;
 
 /// Far more than the longest call takes, were all its bytes to go from each rank to each.
-Event patience_for(const std::vector<CheckedCall>& calls, std::size_t ranks) {
+EventNumber patience_for(const std::vector<CheckedCall>& calls, std::size_t ranks) {
   const std::size_t bytes = std::ranges::max_element(calls, {}, &CheckedCall::bytes)->bytes;
   return 200'000 + ranks * ranks * (1000 + bytes / 16);
 }
@@ -34,16 +34,16 @@ class Stay final : public CallListener {
     last_ = inspector_.last_event(rank_);
   }
 
-  Event entry() const { return entry_; }
+  EventNumber entry() const { return entry_; }
   /// 0 if it did nothing there.
-  Event last() const { return last_ > entry_ ? last_ : 0; }
+  EventNumber last() const { return last_ > entry_ ? last_ : 0; }
 
  private:
   const Inspector& inspector_;
   int rank_;
   int depth_ = 0;
-  Event entry_ = 0;
-  Event last_ = 0;
+  EventNumber entry_ = 0;
+  EventNumber last_ = 0;
 };
 
 class Job {

@@ -198,10 +198,13 @@ void check_barriers(Comm& comm, const Choice* choice, int first_late) {
   }
   for (int round = 0; round < rounds; ++round) {
     const int late = late_in(round);
-    for (int other = 0; comm.rank() == late && other < comm.size(); ++other) {
-      if (other != late) comm.send(bytes_of(entered[round]), other, round);
+    if (comm.rank() == late) {
+      for (int other = 0; other < comm.size(); ++other) {
+        if (other != late) comm.send(bytes_of(entered[round]), other, round);
+      }
+    } else {
+      comm.recv(writable_bytes_of(entered[round]), late, round);
     }
-    if (comm.rank() != late) comm.recv(writable_bytes_of(entered[round]), late, round);
     if (left[round] < entered[round]) {
       throw WrongResult(fmt::format("the barrier ended before rank {} had entered it", late));
     }

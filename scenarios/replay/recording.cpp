@@ -25,10 +25,10 @@ void add_if_extreme(std::set<std::size_t>& sizes, std::size_t bytes) {
   }
 }
 
-/// The pass through one rank's events.
-class Survey {
+/// Goes through one rank's events, and adds what it finds to the whole.
+class Pass {
  public:
-  Survey(Recording& whole, int rank) : whole_(whole), own_(whole.of_rank[rank]), rank_(rank) {}
+  Pass(Recording& whole, int rank) : whole_(whole), own_(whole.of_rank[rank]), rank_(rank) {}
 
   void run() {
     recording::Reader reader(whole_.directory, whole_.definitions, rank_);
@@ -167,7 +167,7 @@ Recording::Recording(std::filesystem::path from)
   of_rank.resize(ranks());
   traffic.assign(ranks(), std::vector<double>(ranks()));
   for (int rank = 0; rank < ranks(); ++rank) {
-    blaming(fmt::format("rank {}", rank), [&] { Survey(*this, rank).run(); });
+    blaming(fmt::format("rank {}", rank), [&] { Pass(*this, rank).run(); });
   }
 }
 
