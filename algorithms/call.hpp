@@ -39,6 +39,11 @@ struct Extent {
   }
 };
 
+/// Adds an extent that starts where the last one ends.
+void append_extent(auto& extents, std::size_t bytes) {
+  extents.push_back({extents.empty() ? 0 : extents.back().end(), bytes});
+}
+
 /// Where each rank's block lies in a buffer.
 class Blocks {
  public:

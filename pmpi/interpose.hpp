@@ -58,6 +58,10 @@ Value ask(auto getter, auto... arguments) {
   return value;
 }
 
+auto last_of(auto... arguments) {
+  return std::get<sizeof...(arguments) - 1>(std::tie(arguments...));
+}
+
 inline std::size_t bytes_in(int count, MPI_Datatype type) {
   return count == 0 ? 0 : count * ask<MPI_Count>(PMPI_Type_size_x, type);
 }

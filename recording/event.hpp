@@ -88,10 +88,8 @@ struct Event {
     compute = busy = {};
     unrecorded = false;
     acts.clear();
-    for (std::vector<std::uint64_t>* list : lists()) list->clear();
+    for (const auto list : lists) (this->*list).clear();
   }
-
-  std::array<std::vector<std::uint64_t>*, 3> lists() { return {&in_blocks, &out_blocks, &peers}; }
 
   std::uint32_t function = 0;
   Nanoseconds entered{};
@@ -103,6 +101,8 @@ struct Event {
   std::vector<std::uint64_t> in_blocks;  ///< The bytes for each rank, where they vary.
   std::vector<std::uint64_t> out_blocks;
   std::vector<std::uint64_t> peers;  ///< Of `post` and `start`.
+
+  static constexpr std::array lists{&Event::in_blocks, &Event::out_blocks, &Event::peers};
 };
 
 }  // namespace shmsim::recording

@@ -51,11 +51,11 @@ void Journal::end_polls() {
     event_.compute = polls_.work;
     event_.entered -= polls_.inside + polls_.looping;
   } else {
-    Event looks{.function = polls_.functions.front(),
-                .entered = polls_.left - polls_.inside,
-                .left = polls_.left,
-                .compute = polls_.work + polls_.looping,
-                .busy = polls_.busy};
+    const Event looks{.function = polls_.functions.front(),
+                      .entered = polls_.left - polls_.inside,
+                      .left = polls_.left,
+                      .compute = polls_.work + polls_.looping,
+                      .busy = polls_.busy};
     writer_.write(looks);
   }
   polls_ = {};

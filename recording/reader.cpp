@@ -58,9 +58,11 @@ constexpr auto adding = [](OTF2_LocationRef, OTF2_TimeStamp, std::uint64_t, void
 };
 
 template <Kind kind>
-constexpr auto message =
-    [](std::uint32_t peer, OTF2_CommRef comm, std::uint32_t tag, std::uint64_t bytes,
-       auto... request) { return Act{kind, comm, peer, tag, bytes, 0, 0, 0, request...}; };
+constexpr auto message = [](std::uint32_t peer, OTF2_CommRef comm, std::uint32_t tag,
+                            std::uint64_t bytes, std::uint64_t request = 0) {
+  return Act{
+      .kind = kind, .comm = comm, .peer = peer, .tag = tag, .bytes = bytes, .request = request};
+};
 
 template <Kind kind>
 constexpr auto of_request =
@@ -69,12 +71,19 @@ constexpr auto of_request =
 template <Kind kind>
 constexpr auto all_in_attributes = [](auto...) { return Act{kind}; };
 
+template <Kind kind>
 constexpr auto collective = [](OTF2_CollectiveOp operation, OTF2_CommRef comm, std::uint32_t root,
-                               std::uint64_t bytes, std::uint64_t out_bytes, auto... request) {
-  Kind kind = sizeof...(request) == 0 ? Kind::collective : Kind::end_collective;
-  if (operation == OTF2_COLLECTIVE_OP_CREATE_HANDLE) kind = Kind::make_comm;
-  if (operation == OTF2_COLLECTIVE_OP_DESTROY_HANDLE) kind = Kind::free_comm;
-  return Act{kind, comm, root, 0, bytes, out_bytes, 0, 0, request...};
+                               std::uint64_t bytes, std::uint64_t out_bytes,
+                               std::uint64_t request = 0) {
+  Act act{.kind = kind,
+          .comm = comm,
+          .peer = root,
+          .bytes = bytes,
+          .out_bytes = out_bytes,
+          .request = request};
+  if (operation == OTF2_COLLECTIVE_OP_CREATE_HANDLE) act.kind = Kind::make_comm;
+  if (operation == OTF2_COLLECTIVE_OP_DESTROY_HANDLE) act.kind = Kind::free_comm;
+  return act;
 };
 
 void subscribe_to_calls(OTF2_EvtReaderCallbacks* to) {
@@ -88,7 +97,7 @@ void subscribe_to_calls(OTF2_EvtReaderCallbacks* to) {
       });
   OTF2_EvtReaderCallbacks_SetParameterUnsignedIntCallback(
       to, [](auto, auto, auto, void* self, auto*, auto list, auto item) {
-        if (list < list_names.size()) Draft::at(self).lists()[list]->push_back(item);
+        if (list < list_names.size()) (Draft::at(self).*Event::lists[list]).push_back(item);
         return OTF2_CALLBACK_SUCCESS;
       });
   OTF2_EvtReaderCallbacks_SetLeaveCallback(to, [](auto, auto time, auto, void* self, auto...) {
@@ -105,10 +114,11 @@ void subscribe_to_acts(OTF2_EvtReaderCallbacks* to) {
   OTF2_EvtReaderCallbacks_SetMpiIrecvRequestCallback(to, adding<of_request<Kind::start_receive>>);
   OTF2_EvtReaderCallbacks_SetMpiIsendCompleteCallback(to, adding<of_request<Kind::end_send>>);
   OTF2_EvtReaderCallbacks_SetMpiRequestCancelledCallback(to, adding<of_request<Kind::cancel>>);
-  OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback(to, adding<collective>);
+  OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback(to, adding<collective<Kind::collective>>);
   OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveRequestCallback(
       to, adding<of_request<Kind::start_collective>>);
-  OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveCompleteCallback(to, adding<collective>);
+  OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveCompleteCallback(
+      to, adding<collective<Kind::end_collective>>);
   OTF2_EvtReaderCallbacks_SetRmaWinCreateCallback(to, adding<all_in_attributes<Kind::make_window>>);
   OTF2_EvtReaderCallbacks_SetRmaWinDestroyCallback(to,
                                                    adding<all_in_attributes<Kind::free_window>>);
@@ -181,7 +191,7 @@ class Reader::Records {
 
   void read_renumberings(int rank) {
     OTF2_DefReader* in = OTF2_Reader_GetDefReader(archive_.get(), rank);
-    const std::uint64_t most = 2;
+    constexpr std::uint64_t most = 2;  // Of communicators, and of windows.
     std::uint64_t count = 0;
     if (in == nullptr ||
         OTF2_Reader_ReadLocalDefinitions(archive_.get(), in, most, &count) != OTF2_SUCCESS ||

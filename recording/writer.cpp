@@ -53,7 +53,7 @@ class Writer::Records {
     out_ = OTF2_Archive_GetEvtWriter(archive_.get(), rank_);
   }
 
-  void write(Event& event) {
+  void write(const Event& event) {
     if (begin_ == Nanoseconds{}) begin_ = event.entered;
     now_ = event.entered;
     add(attribute::compute, event.compute.count());
@@ -61,7 +61,7 @@ class Writer::Records {
     add(attribute::unrecorded, event.unrecorded ? 1 : 0);
     record(OTF2_EvtWriter_Enter, event.function);
     for (OTF2_ParameterRef list = 0; list < list_names.size(); ++list) {
-      for (const std::uint64_t item : *event.lists()[list]) {
+      for (const std::uint64_t item : event.*Event::lists[list]) {
         record(OTF2_EvtWriter_ParameterUnsignedInt, list, item);
       }
     }
@@ -211,7 +211,7 @@ Writer::Writer(const std::filesystem::path& directory, int rank)
 
 Writer::~Writer() = default;
 
-void Writer::write(Event& event) {
+void Writer::write(const Event& event) {
   records_->write(event);
 }
 

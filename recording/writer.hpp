@@ -13,7 +13,7 @@ class Writer {
   ~Writer();
 
   /// Its communicators and windows have the rank's own numbers.
-  void write(Event& event);
+  void write(const Event& event);
 
   /// Fills in the times, the windows and the rank, and closes the part.
   void finish(Definitions definitions, std::uint64_t foreign_calls);

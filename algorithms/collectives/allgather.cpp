@@ -23,10 +23,10 @@ void packed(Comm& comm, const Call& call) {
     algorithm(comm, call);
     return;
   }
-  std::vector<Extent> extents(comm.size());
-  for (int rank = 0; rank < comm.size(); ++rank) {
-    extents[rank] = {rank == 0 ? 0 : extents[rank - 1].end(), call.out_blocks[rank].bytes};
-  }
+  std::vector<Extent> extents;
+  extents.reserve(comm.size());
+  for (int rank = 0; rank < comm.size(); ++rank)
+    append_extent(extents, call.out_blocks[rank].bytes);
   const Scratch stage = comm.scratch(extents.back().end(), call);
   algorithm(comm, Call::allgather(call.in, stage, Blocks::varying(extents)));
   for (int rank = 0; rank < comm.size(); ++rank) {

@@ -51,10 +51,11 @@ bool reduce_on_all(Comm& comm, const void* in, void* out, int count, MPI_Datatyp
 
 bool reduce(Comm& comm, const void* in, void* out, int count, MPI_Datatype type, MPI_Op op,
             int root, MPI_Comm /*handle*/) {
-  return has_rank(comm, root) && reduce_by(comm, in, out, count, type, op, [&](Call& call) {
-           call = Call::reduce(call.in, comm.rank() == root ? call.out : Bytes{}, call.type,
-                               call.reduction, root);
-         });
+  if (!has_rank(comm, root)) return false;
+  return reduce_by(comm, in, out, count, type, op, [&](Call& call) {
+    call = Call::reduce(call.in, comm.rank() == root ? call.out : Bytes{}, call.type,
+                        call.reduction, root);
+  });
 }
 
 void scatter_result(Call& call, const Blocks& blocks, int rank) {
@@ -75,7 +76,7 @@ bool reduce_scatter(Comm& comm, const void* in, void* out, const int* counts, MP
   boost::container::small_vector<Extent, 16> extents;
   return reduce_by(comm, in, out, total, type, op, [&](Call& call) {
     for (const int count : std::span(counts, comm.size())) {
-      extents.push_back({extents.empty() ? 0 : extents.back().end(), count * call.element_bytes()});
+      append_extent(extents, count * call.element_bytes());
     }
     scatter_result(call, Blocks::varying({extents.data(), extents.size()}), comm.rank());
   });
@@ -84,7 +85,8 @@ bool reduce_scatter(Comm& comm, const void* in, void* out, const int* counts, MP
 // Moving blocks. `layout` is a count and a type, or counts, displacements and a type.
 
 /// What a rank that is not the root knows of the blocks.
-Blocks blocks_like(ConstBytes own, bool vary) {
+Blocks blocks_like(ConstBytes own, auto... layout) {
+  constexpr bool vary = sizeof...(layout) == 3;
   return vary ? Blocks::varying({}) : Blocks::equal(own.size());
 }
 
@@ -95,8 +97,7 @@ bool gather_to(Comm& comm, std::optional<int> root, const void* in, int count, M
   const bool in_place = in == MPI_IN_PLACE;
   Buffer own(in, in_place ? 0 : count, type);
   if (root && *root != comm.rank()) {
-    comm.run(
-        Call::gather(own.filled(), {}, blocks_like(own.room(), sizeof...(layout) == 3), *root));
+    comm.run(Call::gather(own.filled(), {}, blocks_like(own.room(), layout...), *root));
     return true;
   }
   Buffer all(out, layout..., comm.size());
@@ -117,7 +118,7 @@ bool scatter_from(Comm& comm, int root, void* out, int out_count, MPI_Datatype o
     const Bytes block = in_place ? all.blocks()[root].of(all.room()) : own.room();
     comm.run(Call::scatter(all.filled(), all.blocks(), block, root));
   } else {
-    comm.run(Call::scatter({}, blocks_like(own.room(), sizeof...(layout) == 3), own.room(), root));
+    comm.run(Call::scatter({}, blocks_like(own.room(), layout...), own.room(), root));
   }
   own.deliver();
   return true;
@@ -170,7 +171,7 @@ constexpr auto alltoallv = [](Comm& comm, auto in, auto counts, auto at, auto ty
 /// The communicator is the last argument of each.
 [[gnu::flatten]] int serve(Collective collective, auto ours, auto real, auto... arguments) try {
   if (takeover == nullptr) return real(arguments...);
-  Comm* comm = takeover->find(std::get<sizeof...(arguments) - 1>(std::tie(arguments...)));
+  Comm* comm = takeover->find(last_of(arguments...));
   const bool handled = comm != nullptr && ours(*comm, arguments...);
   takeover->count(collective, handled);
   return handled ? MPI_SUCCESS : real(arguments...);

@@ -27,9 +27,10 @@ void refuse_disagreement(std::string_view library) {
 }
 
 void take_over() {
-  wants_summary = ask(PMPI_Comm_rank, MPI_COMM_WORLD) == 0 && blaming("SHMSIM_SUMMARY", [] {
-                    return parse_switch(setting("SHMSIM_SUMMARY", "off"));
-                  });
+  if (ask(PMPI_Comm_rank, MPI_COMM_WORLD) == 0) {
+    wants_summary =
+        blaming("SHMSIM_SUMMARY", [] { return parse_switch(setting("SHMSIM_SUMMARY", "off")); });
+  }
   if (on_any_rank(ask(PMPI_Query_thread) == MPI_THREAD_MULTIPLE)) {
     if (wants_summary) std::fputs("shmsim: handles nothing under MPI_THREAD_MULTIPLE\n", stderr);
     return;

@@ -20,7 +20,7 @@ void add_making(Recorder& recorder, Making making, MPI_Comm parent, MPI_Comm mad
 /// Each of these calls has the parent first, and the result last.
 constexpr auto make(Making making) {
   return after([=](Recorder& recorder, MPI_Comm parent, auto... rest) {
-    add_making(recorder, making, parent, *std::get<sizeof...(rest) - 1>(std::tie(rest...)));
+    add_making(recorder, making, parent, *last_of(rest...));
   });
 }
 

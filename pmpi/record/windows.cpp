@@ -97,9 +97,8 @@ void synchronise(Recorder& recorder, Synchronisation how, MPI_Win window,
 
 /// The window comes last, after any assertion.
 constexpr auto with_all(Synchronisation how) {
-  return after([=](Recorder& recorder, auto... all) {
-    synchronise(recorder, how, std::get<sizeof...(all) - 1>(std::tie(all...)));
-  });
+  return after(
+      [=](Recorder& recorder, auto... all) { synchronise(recorder, how, last_of(all...)); });
 }
 
 constexpr auto with_one(Synchronisation how) {

@@ -17,8 +17,7 @@ Reduction reduction_of(const Act& act) {
 }
 
 Blocks back_to_back(const std::vector<std::uint64_t>& sizes, std::vector<Extent>& extents) {
-  for (const std::uint64_t bytes : sizes)
-    extents.push_back({extents.empty() ? 0 : extents.back().end(), bytes});
+  for (const std::uint64_t bytes : sizes) append_extent(extents, bytes);
   return Blocks::varying(extents);
 }
 

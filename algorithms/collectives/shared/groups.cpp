@@ -33,7 +33,7 @@ Blocks Groups::blocks(std::size_t block_bytes, std::vector<Extent>& extents) con
   if (equal_) return Blocks::equal(members_.front().size() * block_bytes);
   extents.clear();
   for (const std::vector<int>& group : members_) {
-    extents.push_back({extents.empty() ? 0 : extents.back().end(), group.size() * block_bytes});
+    append_extent(extents, group.size() * block_bytes);
   }
   return Blocks::varying(extents);
 }
