@@ -110,9 +110,10 @@ Choice Registry::parse(Collective collective, std::string_view text) const {
     const std::size_t equals = piece.find('=');
     if (equals == std::string_view::npos)
       throw InputError("'{}' in '{}' is not KEY=VALUE", piece, text);
-    typed[parse_choice(fmt::format("{} parameter", algorithm.name), piece.substr(0, equals),
-                       names_of(algorithm.parameters, &Parameter::name))] =
-        piece.substr(equals + 1);
+    const std::size_t position =
+        parse_choice(fmt::format("{} parameter", algorithm.name), piece.substr(0, equals),
+                     names_of(algorithm.parameters, &Parameter::name));
+    typed[position] = piece.substr(equals + 1);
   }
 
   std::vector<Arguments::Value> values;

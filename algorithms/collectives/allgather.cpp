@@ -9,7 +9,8 @@ namespace shmsim::collectives {
 namespace {
 
 bool back_to_back(const Blocks& blocks, int ranks) {
-  for (int rank = 0; blocks.vary() && rank < ranks; ++rank) {
+  if (!blocks.vary()) return true;
+  for (int rank = 0; rank < ranks; ++rank) {
     if (blocks[rank].offset != (rank == 0 ? 0 : blocks[rank - 1].end())) return false;
   }
   return true;

@@ -29,8 +29,10 @@ void double_recursively(Comm& comm, const Call& call, Partial partial) {
   comm.copy(partial.own(), call.in);
   const Cube cube(comm, Cube::Stays::odd);
   cube.fold(partial);
-  for (int distance = 1; cube.holds_me() && distance < cube.size(); distance *= 2) {
-    partial.trade(partial.whole(), partial.whole(), cube.peer(distance));
+  if (cube.holds_me()) {
+    for (int distance = 1; distance < cube.size(); distance *= 2) {
+      partial.trade(partial.whole(), partial.whole(), cube.peer(distance));
+    }
   }
   cube.unfold(partial.own(), call.out);
   if (cube.holds_me()) comm.copy(call.out, partial.own());
@@ -57,7 +59,8 @@ void halve_and_double(Comm& comm, const Call& call, bool as_open_mpi) {
   comm.copy(call.out, call.in);
   const Cube cube(comm, as_open_mpi ? Cube::Stays::even : Cube::Stays::odd);
   fold_and_halve(cube, call, partial, as_open_mpi, [&](const Cutting auto& cut) {
-    for (int distance = cube.size() / 2; cube.holds_me() && distance > 0; distance /= 2) {
+    if (!cube.holds_me()) return;
+    for (int distance = cube.size() / 2; distance > 0; distance /= 2) {
       const int peer = cube.peer(distance);
       comm.sendrecv(share(cube, cut, cube.corner(), distance).of(call.out), peer,
                     share(cube, cut, cube.corner() ^ distance, distance).of(call.out), peer);

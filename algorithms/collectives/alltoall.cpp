@@ -154,8 +154,10 @@ void recursive_doubling(Comm& comm, const Call& call) {
 Scratch prepare_swaps(Comm& comm, const Call& call) {
   std::size_t largest = call.out_blocks.block_bytes();
   if (!call.swap_in_place) comm.copy(call.out, call.in.first(comm.size() * largest));
-  for (int rank = 0; call.out_blocks.vary() && rank < comm.size(); ++rank) {
-    largest = std::max(largest, call.out_blocks[rank].bytes);
+  if (call.out_blocks.vary()) {
+    for (int rank = 0; rank < comm.size(); ++rank) {
+      largest = std::max(largest, call.out_blocks[rank].bytes);
+    }
   }
   return comm.scratch(largest, call);
 }

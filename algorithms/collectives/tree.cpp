@@ -30,7 +30,8 @@ class Builder {
 Tree Tree::flat(Rooted at) {
   Builder builder(at);
   builder.parent(0);
-  for (int rank = 0; at.rank == at.root && rank < at.size; ++rank) {
+  if (at.rank != at.root) return builder.tree;
+  for (int rank = 0; rank < at.size; ++rank) {
     if (rank != at.root) builder.child(at.relative(rank));
   }
   return builder.tree;

@@ -37,10 +37,10 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
   FastboxQueue(T& transport, const Messaging& messaging)
       : QueueBase<T>(transport, messaging, part_bytes(messaging.geometry, ranks_on_node(transport)),
                      1 + static_cast<int>(boxes(messaging.geometry, ranks_on_node(transport)))),
-        box_limit_(boxes(geometry_, ranks_on_node(transport))),
+        box_limit_(boxes(geometry_, this->ranks_)),
         cells_(transport, parts_, box_at(geometry_, box_limit_), geometry_),
         records_(geometry_.ring_bytes - alignment, geometry_.header_bytes, alignment),
-        peers_(ranks_on_node(transport)),
+        peers_(this->ranks_),
         borrower_(geometry_.cells + 1) {
     for (std::size_t cell = geometry_.cells; cell > 0; --cell) free_cells_.push_back(cell);
     poller_.watch(queue_key, queue_of(rank_).head, Cells::nothing);

@@ -47,9 +47,9 @@ class PairQueue : public QueueBase<T> {
   PairQueue(T& transport, const Messaging& messaging, const PairLayout& layout)
       : QueueBase<T>(transport, messaging, layout.part_bytes(ranks_on_node(transport)),
                      ranks_on_node(transport) + 1),
-        counts_(ranks_on_node(transport)),
+        counts_(this->ranks_),
         layout_(layout),
-        cells_at_(layout.channel_at(ranks_on_node(transport))) {
+        cells_at_(layout.channel_at(this->ranks_)) {
     for (std::size_t cell = layout.cells; cell > 0; --cell) free_cells_.push_back(cell);
   }
 

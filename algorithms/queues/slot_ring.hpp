@@ -35,7 +35,7 @@ class SlotRingQueue : public QueueBase<T>, SlotRingDesign {
       : QueueBase<T>(transport, messaging, part_bytes(messaging.geometry, ranks_on_node(transport)),
                      1),
         slots_(messaging.geometry),
-        known_tails_(ranks_on_node(transport)) {
+        known_tails_(this->ranks_) {
     watch();
   }
 

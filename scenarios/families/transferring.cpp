@@ -25,6 +25,11 @@ Pattern pattern_of(const Benchmark& benchmark) {
   return word_in<Pattern>(benchmark, pattern);
 }
 
+/// The one target, unless the pattern is a ring.
+int root_of(const Benchmark& benchmark) {
+  return pattern_of(benchmark) == Pattern::pair ? 1 : benchmark.root;
+}
+
 int repeats_of(const Benchmark& benchmark, const Cargo& cargo) {
   return benchmark.buffers == Buffers::reused ? repeats_at(cargo.bytes) : 1;
 }
@@ -41,9 +46,7 @@ void make_summable(Bytes bytes) {
 }  // namespace
 
 Roles::Roles(const Benchmark& benchmark, int ranks)
-    : pattern_(pattern_of(benchmark)),
-      ranks_(ranks),
-      root_(pattern_ == Pattern::pair ? 1 : benchmark.root) {}
+    : pattern_(pattern_of(benchmark)), ranks_(ranks), root_(root_of(benchmark)) {}
 
 std::vector<int> Roles::targets_of(int rank) const {
   if (pattern_ == Pattern::ring) return {(rank + 1) % ranks_};
@@ -52,8 +55,9 @@ std::vector<int> Roles::targets_of(int rank) const {
 
 std::vector<int> Roles::origins_of(int rank) const {
   if (pattern_ == Pattern::ring) return {(rank + ranks_ - 1) % ranks_};
+  if (rank != root_) return {};
   std::vector<int> origins;
-  for (int origin = 0; rank == root_ && origin < ranks_; ++origin) {
+  for (int origin = 0; origin < ranks_; ++origin) {
     if (origin != root_) origins.push_back(origin);
   }
   return origins;
@@ -138,10 +142,9 @@ void Transferring::verify() {
   for (const int origin : origins_) imitate(origin, right, result);
   compare(window().memory(), right, "window");
 
+  if (targets_.empty() || result_.empty()) return;
   // What is fetched from a hot spot depends on who came first.
-  if (targets_.empty() || result_.empty() ||
-      (cargo_.fetches && pattern_of(benchmark_) == Pattern::hot_spot))
-    return;
+  if (cargo_.fetches && pattern_of(benchmark_) == Pattern::hot_spot) return;
   const int target = targets_.front();
   right = image_of(target, roles_.blocks_at(target) * cargo_.block_bytes, window_salt);
   imitate(rank, right, result);
@@ -219,7 +222,7 @@ int TransferFamily::active_ranks(const Benchmark& benchmark, int ranks) const {
 }
 
 bool TransferFamily::keeps_time(const Benchmark& benchmark, int rank) const {
-  return !Roles(benchmark, rank + 1).targets_of(rank).empty();
+  return pattern_of(benchmark) == Pattern::ring || rank != root_of(benchmark);
 }
 
 int TransferFamily::operations_per_call(const Benchmark& benchmark, int /*ranks*/) const {

@@ -56,8 +56,9 @@ class DisseminationBarrier final : public Plan {
       team_.transport.store(word_at(flag(0, round)), episode_, release);
       for (int behind = hop; behind < reach; behind += hop) {
         team_.wait_for(word_at(flag(behind, round)), episode_);
-        // Once one has arrived, the others probably have.
-        for (int other = 2 * hop; behind == hop && other < reach; other += hop) {
+        if (behind > hop) continue;
+        // Once the first has arrived, the others probably have.
+        for (int other = 2 * hop; other < reach; other += hop) {
           team_.transport.prefetch(flag(other, round));
         }
       }

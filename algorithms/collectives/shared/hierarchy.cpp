@@ -226,33 +226,38 @@ class Hierarchy final : public Plan {
     const std::size_t block_bytes = call.out_blocks.block_bytes();
     const Blocks rows = Blocks::equal(comm_.size() * block_bytes);
     const std::size_t matrix_bytes = leads() ? local_->size() * rows.block_bytes() : 0;
-    const Scratch matrix = comm_.scratch(matrix_bytes, call);
-    const Scratch tiles = comm_.scratch(matrix_bytes, call);
+    const Scratch arrived = comm_.scratch(matrix_bytes, call);
+    const Scratch leaving = comm_.scratch(matrix_bytes, call);
     const Blocks tile_blocks = group_blocks(local_->size() * block_bytes);
-    const auto block = [&](Bytes buffer, std::size_t position) {
-      return buffer.subspan(position * block_bytes, block_bytes);
-    };
-    const std::size_t members = leads() ? local_->size() : 0;
-    const std::size_t ranks = comm_.size();
+    run_within(Call::gather(call.in.first(rows.block_bytes()), arrived, rows, 0));
+    if (leads()) {
+      cut_into_tiles(leaving, arrived, Blocks::equal(block_bytes));
+      run_across(Call::alltoall(leaving, tile_blocks, arrived, tile_blocks));
+      join_tiles(leaving, arrived, Blocks::equal(block_bytes));
+    }
+    run_back(Call::scatter(leaving, rows, call.out.first(rows.block_bytes()), 0));
+  }
 
-    run_within(Call::gather(call.in.first(rows.block_bytes()), matrix, rows, 0));
-    // A tile lists, for each receiver, what each sender has for it.
-    for (std::size_t column = 0; column < ranks && leads(); ++column) {
-      for (std::size_t sender = 0; sender < members; ++sender) {
-        comm_.copy(block(tiles, column * members + sender),
-                   block(matrix, sender * ranks + groups_->order()[column]));
+  /// A tile lists, for each receiver, what each sender has for it.
+  void cut_into_tiles(Bytes tiles, ConstBytes matrix, const Blocks& blocks) {
+    int next = 0;
+    for (const int receiver : groups_->order()) {
+      for (int sender = 0; sender < local_->size(); ++sender) {
+        comm_.copy(blocks[next++].of(tiles), blocks[sender * comm_.size() + receiver].of(matrix));
       }
     }
-    run_across(Call::alltoall(tiles, tile_blocks, matrix, tile_blocks));
-    std::size_t arrived = 0;
-    for (int group = 0; group < groups_->count() && leads(); ++group) {
-      for (std::size_t receiver = 0; receiver < members; ++receiver) {
+  }
+
+  /// Makes a row for each member out of the tiles that have arrived.
+  void join_tiles(Bytes matrix, ConstBytes tiles, const Blocks& blocks) {
+    int next = 0;
+    for (int group = 0; group < groups_->count(); ++group) {
+      for (int receiver = 0; receiver < local_->size(); ++receiver) {
         for (const int sender : groups_->members(group)) {
-          comm_.copy(block(tiles, receiver * ranks + sender), block(matrix, arrived++));
+          comm_.copy(blocks[receiver * comm_.size() + sender].of(matrix), blocks[next++].of(tiles));
         }
       }
     }
-    run_back(Call::scatter(tiles, rows, call.out.first(rows.block_bytes()), 0));
   }
 
   /// Only leaders have a use for them.

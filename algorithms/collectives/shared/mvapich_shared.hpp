@@ -123,9 +123,8 @@ class TopologyAware final : public Plan {
     for (int next = at.rank + 1; next < std::min(at.size, at.rank + degree); ++next) {
       tree.children.push_back(next);
     }
-    for (int other = degree; at.rank == 0 && other < at.size; other += degree) {
-      tree.children.push_back(other);
-    }
+    if (at.rank > 0) return tree;
+    for (int other = degree; other < at.size; other += degree) tree.children.push_back(other);
     return tree;
   }
 

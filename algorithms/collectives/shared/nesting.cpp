@@ -4,13 +4,15 @@
 #include <array>
 #include <map>
 
+#include "shmsim/base/text.hpp"
+
 namespace shmsim::collectives {
 
 std::vector<Level> levels_of(const Arguments& arguments) {
   std::vector<Level> levels;
   const std::string& by = arguments.text(nest_by);
   for (const Level level : {Level::l3, Level::numa, Level::socket, Level::node}) {
-    if (by == "all" || by == level_names[static_cast<std::size_t>(level)]) levels.push_back(level);
+    if (by == "all" || by == name_of(level, level_names)) levels.push_back(level);
   }
   return levels;
 }
