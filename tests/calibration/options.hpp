@@ -8,18 +8,13 @@
 #include <fmt/core.h>
 
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/backends.hpp"
 #include "shmsim/scenarios/validation/observations.hpp"
 #include "support/files.hpp"
+#include "support/registry.hpp"
 
 namespace shmsim::test {
 
 using Options = std::map<std::string, std::string>;
-
-inline const Registry& registry() {
-  static const Registry built_in = built_in_registry();
-  return built_in;
-}
 
 inline Scenario scenario_of(const Options& options) {
   Scenario scenario;

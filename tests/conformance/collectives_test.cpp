@@ -8,19 +8,14 @@
 #include <catch2/catch.hpp>
 
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/backends.hpp"
 #include "support/back_ends.hpp"
+#include "support/registry.hpp"
 #include "trials.hpp"
 
 namespace shmsim::test {
 namespace {
 
 constexpr std::array rank_counts{1, 2, 3, 5, 8, 13, 16};
-
-const Registry& registry() {
-  static const Registry built_in = built_in_registry();
-  return built_in;
-}
 
 /// Without CMA, and with a queue so small that every protocol and its flow control come early.
 Library cramped_library() {

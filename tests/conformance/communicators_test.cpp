@@ -8,16 +8,16 @@
 
 #include "cluster.hpp"
 #include "shmsim/algorithms/communicators/sorting.hpp"
-#include "shmsim/scenarios/backends.hpp"
+#include "support/registry.hpp"
 
 namespace shmsim::test {
 namespace {
 
 Library library_with(std::string_view sort, std::string_view agreement,
                      std::string_view name = "shmsim", const Setting& other = {"cma", "on"}) {
-  static const Registry registry = built_in_registry();
-  return {
-      registry, name, {other, {"sort", std::string(sort)}, {"context_id", std::string(agreement)}}};
+  return {registry(),
+          name,
+          {other, {"sort", std::string(sort)}, {"context_id", std::string(agreement)}}};
 }
 
 /// The job's ranks in a communicator's order, as its own messages tell them.

@@ -7,17 +7,12 @@
 #include "cluster.hpp"
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/backends.hpp"
 #include "support/refusal.hpp"
+#include "support/registry.hpp"
 #include "trials.hpp"
 
 namespace shmsim::test {
 namespace {
-
-const Registry& registry() {
-  static const Registry built_in = built_in_registry();
-  return built_in;
-}
 
 Collective each_collective() {
   return static_cast<Collective>(GENERATE(range(std::size_t{0}, collective_names.size())));

@@ -2,9 +2,9 @@
 #include <catch2/catch.hpp>
 
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/backends.hpp"
 #include "shmsim/scenarios/payload.hpp"
 #include "support/back_ends.hpp"
+#include "support/registry.hpp"
 
 namespace shmsim::test {
 namespace {
@@ -16,8 +16,7 @@ constexpr std::size_t eager_limit = 2 * kib;
 constexpr std::array<std::size_t, 6> sizes{0, 8, 300, eager_limit, eager_limit + 1, 40 * kib + 3};
 
 Library small_queue(bool cma) {
-  static const Registry registry = built_in_registry();
-  return {registry,
+  return {registry(),
           "shmsim",
           {{"cma", cma ? "on" : "off"},
            {"slots", "4"},

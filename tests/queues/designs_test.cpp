@@ -4,16 +4,11 @@
 #include <catch2/catch.hpp>
 
 #include "shmsim/algorithms/queues/catalogue.hpp"
-#include "shmsim/scenarios/backends.hpp"
 #include "support/back_ends.hpp"
+#include "support/registry.hpp"
 
 namespace shmsim::test {
 namespace {
-
-const Registry& registry() {
-  static const Registry built_in = built_in_registry();
-  return built_in;
-}
 
 /// With its usual sizes, or with the least room in which it works.
 Library library_with(const QueueDesign& design, bool cramped) {

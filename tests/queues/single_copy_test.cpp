@@ -2,8 +2,8 @@
 
 #include <catch2/catch.hpp>
 
-#include "shmsim/scenarios/backends.hpp"
 #include "support/back_ends.hpp"
+#include "support/registry.hpp"
 
 namespace shmsim::test {
 namespace {
@@ -12,9 +12,8 @@ namespace {
 template <class BackEnd>
 std::vector<double> receive_times(const std::vector<Setting>& settings, std::size_t bytes,
                                   Protocol protocol) {
-  static const Registry registry = built_in_registry();
   std::vector<double> times;
-  BackEnd::run(Library(registry, "shmsim", settings), 2, [&](Comm& comm) {
+  BackEnd::run(Library(registry(), "shmsim", settings), 2, [&](Comm& comm) {
     Endpoint& endpoint = comm.endpoint();
     const Scratch buffer(endpoint, bytes, Content::real);
     for (std::uint8_t round = 0; round < 3; ++round) {

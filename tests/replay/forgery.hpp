@@ -5,9 +5,9 @@
 
 #include "shmsim/recording/parts.hpp"
 #include "shmsim/recording/writer.hpp"
-#include "shmsim/scenarios/backends.hpp"
 #include "shmsim/scenarios/replay/cases.hpp"
 #include "support/files.hpp"
+#include "support/registry.hpp"
 
 namespace shmsim::test {
 
@@ -67,7 +67,6 @@ class Forgery {
 
   Prediction predict(const ReplayOptions& options = {}, const std::string& placement = "core",
                      const std::string& library = "openmpi-4.1") const {
-    static const Registry registry = built_in_registry();
     const Recording recorded(path());
     Scenario scenario;
     scenario.set_option("machine", {"xeon-6126"});
@@ -75,7 +74,7 @@ class Forgery {
     scenario.set_option("library", {library});
     aim_at(scenario, recorded);
     std::vector<std::string> notes;
-    return shmsim::predict(recorded, replay_cases(scenario, registry, notes).front(), options);
+    return shmsim::predict(recorded, replay_cases(scenario, registry(), notes).front(), options);
   }
 
  private:

@@ -28,23 +28,22 @@ TEST_CASE("a late sender is imbalance, and speed divides the computation") {
 
 TEST_CASE("a late receiver delays only a send that waits for it") {
   const auto imbalance = [](std::size_t bytes) {
-    return Forgery(2,
-                   [=](Part& part) {
-                     if (part.rank == 1) part.compute(10ms);
-                     ping(part, bytes);
-                   })
-        .predict()
-        .imbalance_s;
+    const Forgery late(2, [=](Part& part) {
+      if (part.rank == 1) part.compute(10ms);
+      ping(part, bytes);
+    });
+    return late.predict().imbalance_s;
   };
   CHECK(imbalance(8) == 0);
   CHECK(imbalance(mib) == Approx(0.005).epsilon(0.002));
 }
 
 TEST_CASE("a collective waits for its last rank") {
-  const Prediction prediction = Forgery(4, [](Part& part) {
-                                  part.compute(part.rank * 1ms);
-                                  part.call({collective(Collective::allreduce, 800)});
-                                }).predict({.explained = true});
+  const Forgery staggered(4, [](Part& part) {
+    part.compute(part.rank * 1ms);
+    part.call({collective(Collective::allreduce, 800)});
+  });
+  const Prediction prediction = staggered.predict({.explained = true});
   CHECK(prediction.imbalance_s == Approx((0.003 + 0.002 + 0.001) / 4).epsilon(0.005));
   REQUIRE(prediction.calls.size() == 1);
   CHECK(prediction.calls.front().bytes == kib);
@@ -66,17 +65,14 @@ TEST_CASE("messages between sockets take longer") {
 
 TEST_CASE("a buffer that is used again is still in the caches") {
   const auto time = [](std::size_t stride) {
-    return Forgery(2,
-                   [=](Part& part) {
-                     for (int round = 0; round < 50; ++round) {
-                       Act act = message(part.rank == 0 ? Kind::send : Kind::receive, 1 - part.rank,
-                                         128 * kib);
-                       act.address += round * stride;
-                       part.call({act});
-                     }
-                   })
-        .predict({}, "socket")
-        .total_s;
+    const Forgery pings(2, [=](Part& part) {
+      for (int round = 0; round < 50; ++round) {
+        Act act = message(part.rank == 0 ? Kind::send : Kind::receive, 1 - part.rank, 128 * kib);
+        act.address += round * stride;
+        part.call({act});
+      }
+    });
+    return pings.predict({}, "socket").total_s;
   };
   CHECK(time(mib) > 1.2 * time(0));
 }

@@ -3,19 +3,14 @@
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/base/errors.hpp"
-#include "shmsim/scenarios/backends.hpp"
 #include "shmsim/sim/endpoint.hpp"
+#include "support/registry.hpp"
 
 namespace shmsim::test {
 namespace {
 
 using Catch::Contains;
 using sim::Transport;
-
-const Registry& registry() {
-  static const Registry built_in = built_in_registry();
-  return built_in;
-}
 
 /// When each rank ends.
 std::vector<double> run_job(const Library& library, const std::vector<int>& cores,
@@ -154,13 +149,11 @@ TEST_CASE("a loop of loads lets the other ranks run") {
 }
 
 TEST_CASE("an access outside its allocation is refused") {
-  CHECK_THROWS_WITH(PaperMachine().run({0},
-                                       [](Transport& transport) {
-                                         const Bytes buffer =
-                                             transport.allocate(100, Content::real);
-                                         write(transport, buffer.data() + 96, 0.0);
-                                         return Duration{};
-                                       }),
+  const auto overrun = [](Transport& transport) {
+    write(transport, transport.allocate(100, Content::real).data() + 96, 0.0);
+    return Duration{};
+  };
+  CHECK_THROWS_WITH(PaperMachine().run({0}, overrun),
                     Contains("8 bytes at offset 96 of a buffer of rank 0, which has only 100"));
 }
 

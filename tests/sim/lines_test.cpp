@@ -6,6 +6,18 @@ namespace shmsim::test {
 
 using sim::Transport;
 
+namespace {
+
+/// All but rank 0 add to one word at the same moment.
+Duration add_together(Transport& transport) {
+  const auto block = share(transport, line_bytes);
+  idle_until_ms(transport, 1);
+  if (transport.rank() == 0) return Duration{};
+  return timed(transport, [&] { transport.fetch_add(word_at(block.data()), 1, relaxed); });
+}
+
+}  // namespace
+
 TEST_CASE("a flag crosses in two transfers, whose cost is that of the distance") {
   const auto [reader, line_ns] =
       GENERATE(table<int, double>({{1, 40}, {4, 100}, {8, 150}, {16, 300}}));
@@ -20,8 +32,8 @@ TEST_CASE("a flag crosses in two transfers, whose cost is that of the distance")
     return transport.now() - Instant(std::chrono::milliseconds(1));
   });
   CHECK(times[0] == ns(1));  // The store is posted.
-  CHECK(times[1] ==
-        ns(2 * line_ns + 1));  // It takes the line from the reader, who fetches it back.
+  // It takes the line from the reader, who fetches it back.
+  CHECK(times[1] == ns(2 * line_ns + 1));
 }
 
 TEST_CASE("a line that leaves its L3 goes by way of its home") {
@@ -54,31 +66,18 @@ TEST_CASE("false sharing costs more than padding") {
 }
 
 TEST_CASE("writers to one line take turns") {
-  const auto times_on = [](const std::vector<int>& cores) {
-    return PaperMachine().run(cores, [](Transport& transport) {
-      const auto block = share(transport, line_bytes);
-      idle_until_ms(transport, 1);
-      if (transport.rank() == 0) return Duration{};
-      return timed(transport, [&] { transport.fetch_add(word_at(block.data()), 1, relaxed); });
-    });
-  };
   // Each takes the line from the other socket, after all before it.
-  const auto apart = times_on({0, 16, 4, 20, 8, 24});
+  const auto apart = PaperMachine().run({0, 16, 4, 20, 8, 24}, add_together);
   for (int writer = 1; writer <= 5; ++writer) CHECK(apart[writer] == ns(writer * 300 + 5));
   // It crosses to an L3 once for all who ask from there.
-  CHECK(times_on({0, 16, 4, 17, 5, 18})[5] == ns(2 * 300 + 3 * 40 + 5));
+  CHECK(PaperMachine().run({0, 16, 4, 17, 5, 18}, add_together)[5] == ns(2 * 300 + 3 * 40 + 5));
 }
 
 TEST_CASE("writers that queue for a line follow each other sooner than a whole transfer") {
   PaperMachine machine;
   machine.parameters.line_handover_ns = 20;
   machine.parameters.line_queue_share = 0.1;
-  const auto times = machine.run({0, 16, 4, 20}, [](Transport& transport) {
-    const auto block = share(transport, line_bytes);
-    idle_until_ms(transport, 1);
-    if (transport.rank() == 0) return Duration{};
-    return timed(transport, [&] { transport.fetch_add(word_at(block.data()), 1, relaxed); });
-  });
+  const auto times = machine.run({0, 16, 4, 20}, add_together);
   for (int writer = 1; writer <= 3; ++writer)
     CHECK(times[writer] == ns(300 + (writer - 1) * (20 + 30) + 5));
 }
@@ -184,12 +183,7 @@ TEST_CASE("a compare-exchange that fails is retried before the line leaves") {
 TEST_CASE("a writer that has waited has come part of the way") {
   PaperMachine machine;
   machine.parameters.line_queue_share = 0.5;
-  const auto times = machine.run({0, 16, 4, 20}, [](Transport& transport) {
-    const auto block = share(transport, line_bytes);
-    idle_until_ms(transport, 1);
-    if (transport.rank() == 0) return Duration{};
-    return timed(transport, [&] { transport.fetch_add(word_at(block.data()), 1, relaxed); });
-  });
+  const auto times = machine.run({0, 16, 4, 20}, add_together);
   CHECK(times[3] == ns(300 + 2 * 150 + 5));
 }
 

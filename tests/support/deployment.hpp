@@ -8,16 +8,11 @@
 
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/placement.hpp"
-#include "shmsim/scenarios/backends.hpp"
 #include "shmsim/scenarios/shell.hpp"
 #include "shmsim/scenarios/tune/search.hpp"
+#include "support/registry.hpp"
 
 namespace shmsim::test {
-
-inline const Registry& registry() {
-  static const Registry built_in = built_in_registry();
-  return built_in;
-}
 
 /// What `tune` finds for all collectives on that many ranks.
 inline TuningTable tuned_table(const std::string& library, int ranks) {
