@@ -18,8 +18,7 @@ enum class Protocol : std::uint8_t { shared, inlined, eager, copy, cma, xpmem, r
 inline constexpr std::array<std::string_view, 7> protocol_names{"shared", "inline", "eager", "copy",
                                                                 "cma",    "xpmem",  "rdma"};
 
-/// What a message is matched on. `peer` is a rank of the job. Aligned, so that it travels in
-/// registers.
+/// What a message is matched on. `peer` is a rank of the job. Aligned to travel in registers.
 struct alignas(8) Match {
   int peer;
   int tag;
@@ -69,8 +68,7 @@ class Endpoint {
   virtual Request start_receive(Bytes room, Match from) = 0;
   /// Empties the request. Throws RunError if the message was longer than its room.
   virtual Status wait(Request& request) = 0;
-  /// Returns the position of a request that `wait` would not block on, or their number if all are
-  /// empty.
+  /// The position of a request that `wait` would not block on, or their number if all are empty.
   virtual std::size_t wait_any(std::span<const Request> requests) = 0;
   /// Makes progress once, and tells whether `wait` would return without blocking.
   virtual bool test(Request request) = 0;

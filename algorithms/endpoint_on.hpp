@@ -89,7 +89,7 @@ class EndpointOn : public ServingEndpoint {
   }
 
   bool cma_;
-  bool all_is_real_ = false;  // The transport has answered a wish for timing-only memory so.
+  bool all_is_real_ = false;  // The transport gave real memory when asked for timing-only.
   std::vector<Bytes> kept_;
   std::array<std::vector<std::vector<std::byte*>>, 2> spare_;  // By content, then by class.
 };

@@ -108,8 +108,9 @@ Choice Registry::parse(Collective collective, std::string_view text) const {
   for (const std::string_view piece : std::span(pieces).subspan(1)) {
     if (typed.empty()) throw InputError("{} has no parameters", algorithm.name);
     const std::size_t equals = piece.find('=');
-    if (equals == std::string_view::npos)
+    if (equals == std::string_view::npos) {
       throw InputError("'{}' in '{}' is not KEY=VALUE", piece, text);
+    }
     const std::size_t position =
         parse_choice(fmt::format("{} parameter", algorithm.name), piece.substr(0, equals),
                      names_of(algorithm.parameters, &Parameter::name));

@@ -10,8 +10,7 @@ namespace shmsim {
 
 bool has_steps(const Algorithm& algorithm);
 
-/// The names of those that suit any step: they have none of their own, and take a group of any
-/// size.
+/// Those that suit any step: they have no steps of their own, and take a group of any size.
 std::vector<std::string> plain_algorithms(const Registry& registry, Collective collective);
 
 }  // namespace shmsim

@@ -81,8 +81,8 @@ class StoreBuffer {
 
   Instant drained_at() const { return drained_at_; }
 
-  /// What a fence waits, before they have drained. A core asks for a store's line ahead of the
-  /// store's turn, so part of the wait is over.
+  /// How long a fence waits, at a time before `drained_at`. A core asks for a store's line ahead of
+  /// the store's turn, so part of the wait is over.
   Duration time_to_drain(Instant now) const { return scaled(drained_at_ - now, drain_share_); }
 
   /// When a miss that starts at `start` would be done, behind those that are posted.

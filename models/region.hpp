@@ -28,10 +28,10 @@ struct Copies {
 };
 
 struct Region {
-  /// In place of a NUMA node: pages that do not exist yet, and pages dealt out in turn.
-  static constexpr int untouched = -1;
-  static constexpr int interleaved = -2;
-  static constexpr int several = -3;
+  // In place of a NUMA node.
+  static constexpr int untouched = -1;    ///< The pages do not exist yet.
+  static constexpr int interleaved = -2;  ///< They are dealt out in turn to `interleaved_homes`.
+  static constexpr int several = -3;      ///< For `only_home`, if they are on several.
 
   explicit Region(std::size_t size)
       : bytes(size), copies(size, {}), homes(size, untouched), untouched_bytes(size) {}

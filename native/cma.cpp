@@ -61,7 +61,7 @@ Cma::Cma(const Job& job) {
 
   const Target next = targets[(job.rank + 1) % job.size];
   std::byte moved{};
-  errno = EPERM;
+  errno = EPERM;  // In case an attempt would be fatal, and none is made.
   const bool works = !cma_is_fatal() &&
                      transfer(process_vm_readv, next.process, {&moved, 1}, next.probe) &&
                      transfer(process_vm_writev, next.process, {&moved, 1}, next.probe);

@@ -1,8 +1,7 @@
 // Times that can be compared, on a host that moves its virtual cores between physical ones.
 //
 // Two such cores may share a cache in one job and not in the next, which changes a small message's
-// time threefold. So a job counts only while its first two ranks are as far apart as they usually
-// are.
+// time threefold. So a job counts only while its first two ranks are as far apart as usual.
 #pragma once
 
 #include "shmsim/native/launcher.hpp"

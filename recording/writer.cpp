@@ -35,8 +35,9 @@ OTF2_CollectiveOp collective_of(const Act& act) {
 
 std::filesystem::path fresh_part(const std::filesystem::path& directory, int rank) {
   std::filesystem::path part = part_of(directory, rank);
-  if (!create_directory(part))
+  if (!create_directory(part)) {
     throw RunError("a recording holds one MPI job, and this is a second");
+  }
   return part;
 }
 

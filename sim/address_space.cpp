@@ -108,8 +108,9 @@ void AddressSpace::place_pages(Region& region, const Group& group, Home home) co
     }
     case Home::Policy::interleaved: {
       std::vector<int> numa_nodes(group.size());
-      for (int member = 0; member < group.size(); ++member)
+      for (int member = 0; member < group.size(); ++member) {
         numa_nodes[member] = location(member).numa;
+      }
       region.interleave(std::move(numa_nodes));
       break;
     }

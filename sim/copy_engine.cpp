@@ -177,8 +177,7 @@ void CopyEngine::claim_links(Instant now) {
   }
 }
 
-// Each waking finds the delay that later arrivals have caused. It shrinks fast from one to the
-// next.
+// Each waking finds the delay that later arrivals have caused, which shrinks fast each time.
 void CopyEngine::wait_for_claims() {
   if (claims_.empty()) return;
   const Instant ended_alone = timeline_.now();

@@ -100,8 +100,7 @@ inline void Fibers::arrive(void* fake_stack) {
 void Fibers::switch_to(int fiber) {
   void* fake_stack = nullptr;
   depart(fiber, &fake_stack);
-  // Unlike `resume`, this ends in a return, which keeps the processor's prediction of returns in
-  // step.
+  // Unlike `resume`, this ends in a return, which keeps the processor's return stack in step.
   context::fiber caller =
       std::move(context(fiber).suspended).resume_with([](context::fiber&& left) {
         return std::move(left);

@@ -11,7 +11,7 @@ class Herald {
  public:
   Herald(const AddressSpace& memory, Timeline& timeline) : memory_(memory), timeline_(timeline) {}
 
-  /// Without a word for a fence or a poll.
+  /// A fence or a poll has no word.
   void report(Operation::Kind kind, std::memory_order order, const Word* word = nullptr) const {
     if (is_heard()) tell(kind, order, word, word != nullptr ? sizeof(Word) : 0);
   }

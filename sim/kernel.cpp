@@ -26,8 +26,9 @@ int Kernel::live(int fiber) {
   try {
     is_rank ? body_(fiber) : service_();
   } catch (const Stalled& stalled) {
-    if (is_rank)
+    if (is_rank) {
       stalls_.push_back(fmt::format("  rank {} waits for {}", fiber, stalled.waiting_for));
+    }
   } catch (...) {
     if (!failure_) failure_ = std::current_exception();
     unwinding_ = true;

@@ -112,8 +112,9 @@ void LinePort::drain() {
 std::byte* LinePort::read_modify_write(Bookmark word) {
   drain();
   // The line stays for one retry.
-  if (!holds(word) || !may_write(held_) || !goes_on(accesses_in_turn / 2))
+  if (!holds(word) || !may_write(held_) || !goes_on(accesses_in_turn / 2)) {
     begin_turn(memory_.line_at(word));
+  }
   await(own(word, sizeof(Word), StoreBuffer(node_.parameters)));
   timeline_.spend(Activity::software, atomic_);
   return word.in(*held_);

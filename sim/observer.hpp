@@ -82,8 +82,7 @@ class Observer {
   virtual void moved(int /*rank*/, Activity /*activity*/, std::size_t /*bytes*/) {}
   /// A link or a lock is given work for `busy`.
   virtual void loaded(int /*rank*/, std::string_view /*resource*/, Duration /*busy*/) {}
-  /// A rank copies `bytes`, of which `from_memory` miss all caches, to or from pages of another
-  /// NUMA node.
+  /// A rank copies `bytes` to or from another NUMA node's pages; `from_memory` miss all caches.
   virtual void used_remote_pages(int /*rank*/, std::string_view /*region*/, double /*bytes*/,
                                  double /*from_memory*/) {}
   /// Operations on one word come in the order in which they take effect. Returns a time for which

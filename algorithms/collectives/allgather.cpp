@@ -26,8 +26,9 @@ void packed(Comm& comm, const Call& call) {
   }
   std::vector<Extent> extents;
   extents.reserve(comm.size());
-  for (int rank = 0; rank < comm.size(); ++rank)
+  for (int rank = 0; rank < comm.size(); ++rank) {
     append_extent(extents, call.out_blocks[rank].bytes);
+  }
   const Scratch stage = comm.scratch(extents.back().end(), call);
   algorithm(comm, Call::allgather(call.in, stage, Blocks::varying(extents)));
   for (int rank = 0; rank < comm.size(); ++rank) {

@@ -51,8 +51,7 @@ void mpich_recursive_doubling(Comm& comm, const Call& call) {
 }
 
 /// Rabenseifner, "Optimization of Collective Reduction Operations", 2004: reduce-scatter by
-/// halving, then allgather by the same steps in reverse. 2 log P steps; a rank sends 2 n and
-/// combines n.
+/// halving, then allgather by those steps in reverse. 2 log P steps; a rank sends 2 n, combines n.
 void halve_and_double(Comm& comm, const Call& call, bool as_open_mpi) {
   const Scratch arrived = comm.scratch(call.in.size(), call);
   Partial partial(comm, call, call.out, arrived);

@@ -105,8 +105,7 @@ void mpich_pairwise(Comm& comm, const Call& call) {
 
 /// Bruck et al., "Efficient Algorithms for All-to-All Communications in Multiport Message-Passing
 /// Systems", 1997: a block that has i ranks to go makes a hop for each bit of i. log P steps,
-/// rounded up, of P n / 2. Blocks are equal. They are packed here, where MPI would use a derived
-/// datatype.
+/// rounded up, of P n / 2. Blocks are equal, and packed here where MPI would use a derived type.
 void modified_bruck(Comm& comm, const Call& call) {
   const int size = comm.size();
   const RankBlocks blocks{call.in_blocks, size};

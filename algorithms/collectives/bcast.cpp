@@ -71,8 +71,8 @@ void knomial(Comm& comm, const Call& call, const Arguments& arguments) {
 }
 
 /// Pjesivac-Grbovic et al., "Performance Analysis of MPI Collective Operations", 2005. Each half of
-/// the data goes down one half of a binary tree, and then neighbours swap: log P + 1 steps of n
-/// / 2. Neither half is empty or shorter than a segment.
+/// the data goes down one half of a binary tree, then neighbours swap: log P + 1 steps of n / 2.
+/// Neither half is empty or shorter than a segment.
 void split_binary_tree(Comm& comm, const Call& call, const Arguments& arguments) {
   const Rooted at = rooted(comm, call.root);
   const Tree tree = Tree::binary(at);

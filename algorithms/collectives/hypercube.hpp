@@ -148,8 +148,7 @@ Extent share(const Cube& cube, const Cutting auto& cut, int corner, int distance
   return joined(cut, {first, first + cube.size() / (2 * distance)});
 }
 
-/// Reduce-scatter among the corners: the vector halves while the distance doubles. Operands meet in
-/// rank order.
+/// Reduce-scatter among the corners, in rank order: the vector halves while the distance doubles.
 void halve(const Cube& cube, const Cutting auto& cut, Partial& partial) {
   for (int distance = 1; distance < cube.size(); distance *= 2) {
     partial.trade(share(cube, cut, cube.corner() ^ distance, distance),

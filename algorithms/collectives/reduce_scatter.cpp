@@ -68,8 +68,9 @@ void recursive_halving(Comm& comm, const Call& call) {
 /// P - 1 steps of one block. The operation is commutative.
 void ring(Comm& comm, const Call& call) {
   std::size_t largest = 0;
-  for (int rank = 0; rank < comm.size(); ++rank)
+  for (int rank = 0; rank < comm.size(); ++rank) {
     largest = std::max(largest, call.in_blocks[rank].bytes);
+  }
   const Scratch sum = comm.scratch(call.in.size(), call);
   const auto block = [&](int rank) { return call.in_blocks[rank].of(Bytes(sum)); };
   Inboxes inboxes(comm, call, largest, comm.size() - 1);

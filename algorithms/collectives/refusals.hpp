@@ -51,8 +51,9 @@ inline auto falls_back_to(std::string_view fallback,
 
 /// What Rabenseifner's algorithms need. MPICH's family does not split a user's own operation.
 inline Verdict unless_halvable(const Shape& shape, bool as_open_mpi, std::string_view fallback) {
-  if (!as_open_mpi && !shape.built_in_reduction)
+  if (!as_open_mpi && !shape.built_in_reduction) {
     return Refusal{"needs a built-in operation", fallback};
+  }
   return first_of(unless_commutative(shape, fallback),
                   unless_element_each(shape, power_of_two_in(shape.ranks), fallback));
 }

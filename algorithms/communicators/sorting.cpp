@@ -31,8 +31,7 @@ std::uint64_t mergesort(Applicants all, Applicants spare) {
 }
 
 /// The textbook's, with the last element as its pivot: 1.39 n log n comparisons on random keys, but
-/// n (n - 1) / 2 on keys that are in order or reversed, and on equal ones, which ranks put in
-/// order.
+/// n (n - 1) / 2 on sorted or reversed keys, and on equal ones, which their ranks put in order.
 std::uint64_t quicksort(Applicants all) {
   std::uint64_t comparisons = 0;
   while (all.size() > 1) {

@@ -335,8 +335,9 @@ class Messenger final : public EndpointOn<T> {
 
   /// Only the last fragment tells how long a message is, so each is kept on its own.
   void keep_fragment(Transfer& message, const Packet& packet) {
-    if (queue_.detach(packet))
+    if (queue_.detach(packet)) {
       return message.fragments.push_back({packet.payload, Fragment::In::queue});
+    }
     const std::size_t bytes = packet.payload.size();
     const bool small = message.fragments.empty() && bytes <= message.small_copy.size();
     const Bytes copy = small ? Bytes(message.small_copy).first(bytes)

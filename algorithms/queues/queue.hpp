@@ -15,8 +15,8 @@ namespace shmsim {
 
 enum class Patience : std::uint8_t { poll, wait };
 
-/// One rank's end of the queues of its node, whose ranks it numbers from 0. Packets from one sender
-/// arrive in order.
+/// One rank's end of the queues of its node, whose ranks it numbers from 0.
+/// Packets from one sender arrive in order.
 template <class Q>
 concept Queue = requires(Q queue, int peer, Envelope envelope, ConstBytes payload, PacketKind kind,
                          Patience patience, const Packet& packet) {

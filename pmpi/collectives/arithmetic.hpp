@@ -27,8 +27,9 @@ inline std::optional<Arithmetic> arithmetic_of(MPI_Datatype type, MPI_Op op) {
   if (type == MPI_FLOAT) return on(Type::float32);
   if (is(MPI_INT, MPI_UNSIGNED) || is(MPI_INT32_T, MPI_UINT32_T)) return on(Type::int32);
   if (is(MPI_LONG, MPI_UNSIGNED_LONG)) return on(sizeof(long) == 8 ? Type::int64 : Type::int32);
-  if (is(MPI_LONG_LONG, MPI_UNSIGNED_LONG_LONG) || is(MPI_INT64_T, MPI_UINT64_T))
+  if (is(MPI_LONG_LONG, MPI_UNSIGNED_LONG_LONG) || is(MPI_INT64_T, MPI_UINT64_T)) {
     return on(Type::int64);
+  }
   if (is(MPI_SIGNED_CHAR, MPI_UNSIGNED_CHAR) || is(MPI_INT8_T, MPI_UINT8_T)) return on(Type::int8);
   return std::nullopt;
 }

@@ -59,8 +59,7 @@ std::unique_ptr<Attachment> Takeover::attach(MPI_Comm comm) {
     const int bytes = static_cast<int>(own.size());
     PMPI_Allgather(own.data(), bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE, comm);
   };
-  // A rank that we wait for may itself be waiting for a send of ours that the library has yet to
-  // do.
+  // A rank that we wait for may itself wait for a send of ours that the library has yet to do.
   const auto make_progress = [this](bool /*is_new_wait*/) {
     int found = 0;
     PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, node_, &found, MPI_STATUS_IGNORE);
@@ -70,8 +69,9 @@ std::unique_ptr<Attachment> Takeover::attach(MPI_Comm comm) {
   try {
     return std::make_unique<Attachment>(job, library_);
   } catch (const RunError& error) {
-    if (job.rank == 0)
+    if (job.rank == 0) {
       std::fprintf(stderr, "shmsim: left a communicator to MPI: %s\n", error.what());
+    }
     return nullptr;
   }
 }

@@ -5,8 +5,8 @@ namespace shmsim::pmpi {
 namespace {
 
 /// Makes a call that may end some of the requests. `call(statuses)` is the real one, and `ended()`
-/// then tells how many did, or is negative for a poll that failed. Without `positions` they are the
-/// first.
+/// then tells how many did, or is negative for a poll that failed.
+/// `positions` says which they are; without it, they are the first.
 int complete(Recorder& recorder, int count, const MPI_Request* requests, const int* positions,
              MPI_Status* statuses, auto call, auto ended) {
   const std::span<const MPI_Request> before = recorder.remember(requests, count);

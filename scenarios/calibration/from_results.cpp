@@ -120,8 +120,9 @@ Unknowns unknowns_of(Machine base, const Rows& rows, const Case& model, const Fi
            std::ranges::count(model.settings, unknown.key, key_of) > 0 ||
            (options.fit.empty() ? is_measured(unknown) : !matches(unknown, options.fit));
   });
-  if (unknowns.size() == 0)
+  if (unknowns.size() == 0) {
     throw InputError("every parameter is pinned, so there is nothing to fit");
+  }
   return unknowns;
 }
 
@@ -154,8 +155,9 @@ void score(const std::vector<Drawn>& sample, std::size_t out_of, bool held_back,
   if (!held_back) return;  // The fit has named its own failures.
   for (const Comparison& row : comparisons) {
     const Result& result = row.predicted;
-    if (!result.measurement)
+    if (!result.measurement) {
       calibration.failures.push_back(identify(result) + ": " + result.failure);
+    }
   }
 }
 

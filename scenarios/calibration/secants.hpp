@@ -1,8 +1,7 @@
 // How a prediction answers to each unknown.
 //
 // A simulated time jumps when a change reorders events, so a derivative would be mostly noise. The
-// probes are a fifth of the value instead, and an answer within the size of the jumps counts as
-// none.
+// probes are a third of the value instead, and an answer no larger than the jumps counts as none.
 #pragma once
 
 #include <cstdint>

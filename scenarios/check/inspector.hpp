@@ -13,8 +13,7 @@ namespace shmsim {
 
 class Inspector final : public sim::Observer {
  public:
-  /// The same seed gives the same schedule. A livelock is `patience` events in which no rank
-  /// finishes a call.
+  /// The seed decides the schedule. A livelock is `patience` events in which no rank ends a call.
   Inspector(int ranks, std::uint64_t seed, EventNumber patience);
 
   /// Call stacks are slow to take, so a fault's are taken when its schedule is run again.

@@ -55,8 +55,7 @@ std::optional<std::vector<Line>> lines_of(const CallStack& stack) {
 }
 
 /// The path from `folder` on, if the line is in that folder of ours. The program may have been
-/// built anywhere, whereas a plugin has our lines only through the headers, whose links GCC
-/// follows.
+/// built anywhere, but a plugin has our lines only through the headers, whose links GCC follows.
 std::optional<std::string> within(const Line& line, std::string_view folder) {
   const std::string root =
       line.is_in_program

@@ -21,8 +21,7 @@ struct Trial {
 std::vector<Trial> trials_of(const Library& library, const Choice& choice, int ranks,
                              std::uint64_t seed);
 
-/// The same, and more for values of each parameter other than its preset. A null algorithm stands
-/// for `auto`.
+/// The same, and more for other values of each parameter. A null algorithm stands for `auto`.
 std::vector<Trial> trials_of(const Library& library, Collective collective,
                              const Algorithm* algorithm, int ranks, std::uint64_t seed = 0);
 

@@ -3,8 +3,7 @@
 namespace shmsim {
 namespace {
 
-/// How much other data it takes to push something out of the caches, which do not evict by age
-/// alone.
+/// The data that it takes to push other data out of the caches, which do not evict by age alone.
 std::size_t evicting_bytes(const Benchmark& benchmark, std::size_t cache_bytes) {
   return benchmark.buffers == Buffers::cold ? 4 * cache_bytes : 0;
 }

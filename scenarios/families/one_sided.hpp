@@ -36,8 +36,7 @@ inline Duration compute_time_of(const Benchmark& benchmark) {
 /// A window and its epochs, as the benchmark's `window` and `sync` have them.
 class Exposure {
  public:
-  /// Collective. `targets` are the ranks that this one accesses, and `origins` those that access
-  /// it.
+  /// Collective. This rank accesses the `targets`, and the `origins` access it.
   Exposure(Comm& comm, const Benchmark& benchmark, std::size_t bytes, Content content,
            std::vector<int> targets, std::vector<int> origins);
 

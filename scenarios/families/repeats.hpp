@@ -1,4 +1,4 @@
-// It needs nothing else of ours, so that the MPI programs that we are compared with use it too.
+// Shared with the MPI programs that we are compared with, so it needs nothing else of ours.
 #pragma once
 
 #include <cstddef>

@@ -83,8 +83,9 @@ struct Tiling {
     const std::size_t given_stride = value_in(benchmark, stride_size);
     const std::size_t stride = given_stride > 0 ? given_stride : 2 * size;
     std::size_t left = benchmark.bytes / size;
-    if (stride < size)
+    if (stride < size) {
       throw InputError("--set stride: {} is less than a segment, {}", stride, size);
+    }
     if (left > max_segments) {
       throw InputError("--bytes: {} segments are past the limit of {}", left, max_segments);
     }

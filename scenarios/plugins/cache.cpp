@@ -119,7 +119,7 @@ class Recipe {
 }  // namespace
 
 fs::path compiled_plugin(const fs::path& source) {
-  read_text_file(source, max_source_bytes);
+  read_text_file(source, max_source_bytes);  // Refuses what is no source, before a compiler runs.
   return Recipe(source).object();
 }
 

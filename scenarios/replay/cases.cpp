@@ -63,8 +63,9 @@ Grid identities_of(const std::vector<ResolvedCase>& cases, bool all) {
     const Column& column = column_named(name);
     if (!all && !varies(column, cases)) continue;
     grid.header.emplace_back(name);
-    for (std::size_t row = 0; row < cases.size(); ++row)
+    for (std::size_t row = 0; row < cases.size(); ++row) {
       grid.rows[row].push_back(column.of({cases[row]}));
+    }
   }
   return grid;
 }
@@ -83,8 +84,10 @@ std::string heading_of(const Recording& recorded, const std::vector<ResolvedCase
   }
   for (const std::string_view name : naming_columns) {
     const Column& column = column_named(name);
-    if (name == "machine" || varies(column, cases) || goes_without_saying(column, {cases.front()}))
+    if (name == "machine" || varies(column, cases) ||
+        goes_without_saying(column, {cases.front()})) {
       continue;
+    }
     text += fmt::format("{} {}, ", name, text_of(column.of({cases.front()})));
   }
   return text + fmt::format("speed {}\n", options.speed);

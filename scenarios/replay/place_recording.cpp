@@ -67,8 +67,9 @@ Report place_recording(Recording recorded, Scenario scenario, const Registry& re
   std::vector<ResolvedCase> cases = replay_cases(scenario, registry, report.notes);
   search.starts = scenario.items("placement");
   narrow_to_searches(cases, search);
-  if (cases.size() > 1)
+  if (cases.size() > 1) {
     throw InputError("a recording is placed for one machine, library and value of each setting");
+  }
   if (search.tries == 0) search.tries = usual_tries(recorded);
 
   const auto application =

@@ -75,8 +75,9 @@ class Player {
 
   void compute(Duration duration) {
     const Instant begin = endpoint_.now();
-    if (event().compute >= shortest_work)
+    if (event().compute >= shortest_work) {
       write_what_is_sent_next(in_nanoseconds(duration) * most_bytes_per_ns);
+    }
     endpoint_.compute(std::max(Duration{}, begin + duration - endpoint_.now()));
     stage_.compute_s += in_seconds(endpoint_.now() - begin);
   }

@@ -32,8 +32,9 @@ class Accountant final : public sim::Observer {
   }
 
   void loaded(int rank, std::string_view resource, Duration busy) override {
-    if (rank < stage_.recorded.ranks() && stage_.in_mpi[rank])
+    if (rank < stage_.recorded.ranks() && stage_.in_mpi[rank]) {
       prediction_.loads[std::string(resource)] += in_seconds(busy);
+    }
   }
 
  private:

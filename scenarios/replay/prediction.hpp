@@ -14,8 +14,7 @@ struct ReplayOptions {
   bool explained = false;  ///< Also find what runs, and what the time goes to.
 };
 
-/// The calls of one function whose sizes round up to one power of two. Times are means over all
-/// ranks.
+/// The calls of one function whose sizes round up to one power of two. Times are means over ranks.
 struct CallTimes {
   std::string function;
   std::size_t bytes = 0;

@@ -80,8 +80,9 @@ class Pass {
     if (bytes > ReplayBuffers::max_bytes) throw InputError("a buffer has {} bytes", bytes);
     if (address == 0 || bytes == 0) return;
     const std::uint64_t last = (address + bytes - 1) / Recording::chunk_bytes;
-    for (auto chunk = address / Recording::chunk_bytes; chunk <= last; ++chunk)
+    for (auto chunk = address / Recording::chunk_bytes; chunk <= last; ++chunk) {
       own_.chunks.insert(chunk);
+    }
   }
 
   void note_end(const Act& act) {
@@ -103,8 +104,9 @@ class Pass {
     for (int to = 0; to < size; ++to) {
       const std::uint64_t bytes =
           event_.in_blocks.empty() ? act.bytes / size : event_.in_blocks[to];
-      if (std::cmp_not_equal(members[to], rank_))
+      if (std::cmp_not_equal(members[to], rank_)) {
         whole_.traffic[rank_][members[to]] += static_cast<double>(bytes);
+      }
     }
   }
 
@@ -128,8 +130,9 @@ void check_ranks(const recording::Definitions& definitions) {
     throw InputError("it has {} ranks, and a replay takes at most {}", ranks, Recording::max_ranks);
   }
   for (const auto& members : definitions.comms) {
-    if (members.empty() || std::ranges::max(members) >= ranks)
+    if (members.empty() || std::ranges::max(members) >= ranks) {
       throw InputError("it lacks some of its ranks");
+    }
   }
 }
 
@@ -175,8 +178,9 @@ std::vector<std::string> Recording::notes() const {
   std::vector<std::string> texts;
   std::vector<std::string> counts;
   counts.reserve(unrecorded.size());
-  for (const auto& [function, count] : unrecorded)
+  for (const auto& [function, count] : unrecorded) {
     counts.push_back(fmt::format("{} of {}", count, function));
+  }
   if (!counts.empty()) {
     texts.push_back(fmt::format("calls that are not recorded, and that a replay leaves out: {}",
                                 fmt::join(counts, ", ")));

@@ -67,8 +67,9 @@ struct Replays {
   std::string text() const {
     std::string text = heading_of(recorded, cases, options) + '\n' +
                        format_grid(totals(Format::table), Format::table);
-    for (std::size_t index = 0; index < std::min(cases.size(), most_described); ++index)
+    for (std::size_t index = 0; index < std::min(cases.size(), most_described); ++index) {
       text += description(index);
+    }
     if (options.explained || recorded.ranks() > most_ranks_in_a_matrix) return text;
     return text + "\nBytes from each rank to each\n" +
            format_grid(table(ReplayTable::matrix, Format::table), Format::table);

@@ -1,5 +1,4 @@
-// The commands that take a recording as their workload. All throw InputError before any work
-// starts.
+// The commands whose workload is a recording. All throw InputError before any work starts.
 #pragma once
 
 #include "shmsim/scenarios/place/search.hpp"
@@ -12,8 +11,7 @@ namespace shmsim {
 enum class ReplayTable : std::uint8_t { totals, calls, matrix };
 inline constexpr std::array<std::string_view, 3> replay_table_names{"totals", "calls", "matrix"};
 
-/// `replay`, and `explain` if the options say so. Without a table, people get all and programs the
-/// totals.
+/// `replay`, or `explain` if the options say so. By default people get every table, programs one.
 Report replay_recording(Recording recorded, Scenario scenario, const Registry& registry,
                         const ReplayOptions& options, std::optional<ReplayTable> table = {});
 

@@ -28,8 +28,7 @@ class Script {
     read_one();
   }
 
-  /// For an act that begins a request: the one that says with whom, or null if that comes to
-  /// nothing.
+  /// The act that names the peer of a request that `start` begins. Null if it never matches.
   const Act* as_matched(const Act& start) const {
     const auto found = outcomes_.find(start.request);
     if (found == outcomes_.end()) return start.has(Act::wildcard) ? nullptr : &start;

@@ -15,8 +15,7 @@ namespace shmsim {
 
 class Strand final : private Service {
  public:
-  /// Starts `work`. The library uses nothing but messages. `number` counts the collectives on
-  /// `comm`.
+  /// Starts `work`. The library uses only messages. `number` counts the collectives on `comm`.
   Strand(Comm& comm, const Library& library, std::uint64_t number, std::function<void(Comm&)> work);
   ~Strand() override;
 

@@ -20,8 +20,9 @@ bool releases(std::memory_order order) {
 /// An empty clock knows of nothing.
 void learn(std::vector<std::uint64_t>& clock, const std::vector<std::uint64_t>& other) {
   clock.resize(std::max(clock.size(), other.size()));
-  for (std::size_t rank = 0; rank < other.size(); ++rank)
+  for (std::size_t rank = 0; rank < other.size(); ++rank) {
     clock[rank] = std::max(clock[rank], other[rank]);
+  }
 }
 
 }  // namespace
@@ -48,8 +49,9 @@ std::optional<RaceDetector::Race> RaceDetector::see(const Operation& operation,
 void RaceDetector::synchronise(const Operation& operation) {
   Rank& rank = ranks_[operation.rank];
   Clock& word = shadows_[operation.allocation].published[operation.offset];
-  if (operation.kind != Kind::store)
+  if (operation.kind != Kind::store) {
     learn(acquires(operation.order) ? rank.now : rank.seen_relaxed, word);
+  }
   if (operation.kind == Kind::load) return;
   // An update continues the release sequence, and a store ends it.
   if (operation.kind == Kind::store) word.clear();
@@ -70,8 +72,9 @@ std::optional<RaceDetector::Race> RaceDetector::touch(const Operation& operation
   const Access access{operation.rank, operation.kind == Kind::write, now[operation.rank], event};
   std::optional<Race> race;
   const auto compare = [&](const Access& earlier, std::size_t begin, std::size_t end) {
-    if (!race && earlier.rank >= 0 && earlier.epoch > now[earlier.rank])
+    if (!race && earlier.rank >= 0 && earlier.epoch > now[earlier.rank]) {
       race = {earlier, begin, end};
+    }
   };
 
   IntervalMap<History>& payload = shadows_[operation.allocation].payload;

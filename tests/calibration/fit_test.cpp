@@ -83,8 +83,9 @@ TEST_CASE("a sample takes alike from long series, and spreads over ranks and siz
   std::string text = "op,ranks,bytes,latency_us\n";
   for (const auto& [op, most_ranks] : {std::pair("bcast", 40), std::pair("gather", 9)}) {
     for (int ranks = 2; ranks <= most_ranks; ++ranks) {
-      for (int power = 0; power < 21; ++power)
+      for (int power = 0; power < 21; ++power) {
         text += fmt::format("{},{},{},1\n", op, ranks, 1 << power);
+      }
     }
   }
   std::set<int> ranks;

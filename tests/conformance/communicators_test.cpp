@@ -69,8 +69,9 @@ TEMPLATE_TEST_CASE("live communicators never share an id", "", Simulated, Native
       live.push_back(std::move(made));
       std::set<std::uint32_t> ids{world.group().context()};
       for (const auto& comm : live) expect(ids.insert(comm->group().context()).second);
-      if (own_dice() % 4 == 0)
+      if (own_dice() % 4 == 0) {
         live.erase(live.begin() + static_cast<int>(own_dice() % live.size()));
+      }
     }
     return std::to_string(live.size());
   });
@@ -90,8 +91,9 @@ TEST_CASE("only the iterated search pays for fragmented ids") {
   const auto found = Simulated::run(
       library_with("radix", agreement, "mvapich2-2.3", {"MV2_USE_SHMEM_COLL", "0"}), 2,
       [last = taken](Comm& world) {
-        for (unsigned held = 2 - world.rank(); held <= last; held += 2)
+        for (unsigned held = 2 - world.rank(); held <= last; held += 2) {
           world.context_ids().take(held);
+        }
         const std::uint32_t agreed = world.dup()->group().context();
         return fmt::format("id {} after {}", agreed, world.endpoint().traffic.messages);
       });

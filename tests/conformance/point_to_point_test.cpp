@@ -160,8 +160,9 @@ TEMPLATE_TEST_CASE("a status tells who sent how much", "[p2p]", Simulated, Nativ
     // In reverse order, so that ranks of the communicator differ from those of the job.
     const std::unique_ptr<Comm> comm = world.split(0, -world.rank());
     for (const std::size_t bytes : sizes) {
-      if (comm->rank() != 0)
+      if (comm->rank() != 0) {
         comm->send(Message::to_send(*comm, 1, bytes)->data(), 0, 10 + comm->rank());
+      }
       int sources = 0;
       for (int left = comm->rank() == 0 ? 4 : 0; left > 0; --left) {
         const auto message = Message::to_receive(*comm, 1, bytes);
@@ -201,8 +202,9 @@ TEMPLATE_TEST_CASE("all flood all, themselves too, before any receives", "[p2p]"
     Batch batch(comm);
     const auto for_each_message = [&](auto act) {
       for (int round = 0; round < 18; ++round) {
-        for (int peer = 0; peer < comm.size(); ++peer)
+        for (int peer = 0; peer < comm.size(); ++peer) {
           act(round, sizes[round % sizes.size()], peer);
+        }
       }
     };
     for_each_message([&](int round, std::size_t bytes, int to) {

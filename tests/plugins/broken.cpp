@@ -80,8 +80,7 @@ void touches_too_soon(Comm& comm, const Call& call) {
 
 enum class Slip : std::uint8_t { none, fences, relaxed_flag, relaxed_look, no_acknowledgement };
 
-/// The root copies each chunk into shared memory and raises a flag, and the others count it as
-/// read.
+/// The root copies each chunk into shared memory and raises a flag. The others count it as read.
 template <Transport T, Slip slip>
 class Mailbox final : public Plan {
  public:
@@ -106,8 +105,9 @@ class Mailbox final : public Plan {
   void post(ConstBytes data) {
     T& transport = team_.transport;
     const std::memory_order order = slip == Slip::no_acknowledgement ? relaxed : acquire;
-    while (transport.load(readings(), order) < (round_ - 1) * (team_.size - 1))
+    while (transport.load(readings(), order) < (round_ - 1) * (team_.size - 1)) {
       transport.charge({10});
+    }
     transport.copy(room(), data);  // racy
     if (slip == Slip::fences) transport.fence(release);
     transport.store(flag(), round_,

@@ -36,8 +36,9 @@ void messages() {
   MPI_Send_init(in.data(), 2, MPI_INT, next, 1, world, &requests[1]);
   for (int round = 0; round < 2; ++round) {
     MPI_Startall(2, requests.data());
-    for (int done = 0, position = 0; done < 2; ++done)
+    for (int done = 0, position = 0; done < 2; ++done) {
       MPI_Waitany(2, requests.data(), &position, MPI_STATUS_IGNORE);
+    }
   }
   for (MPI_Request& request : requests) MPI_Request_free(&request);
 

@@ -86,8 +86,9 @@ TEST_CASE("a wildcard matches as it did, and a cancelled receive matches nothing
     Act matched = message(Kind::end_receive, 2, 8, 1);
     any.flags = matched.flags = Act::wildcard;
     part.call({any, message(Kind::start_receive, 1, 8, 2)});
-    for (int call = 0; call < calls_between; ++call)
+    for (int call = 0; call < calls_between; ++call) {
       part.call({{.kind = Kind::collective, .comm = 1}});
+    }
     part.call({{.kind = Kind::cancel, .request = 2}, matched});
     part.compute(1ms);
     part.call({message(Kind::receive, 1, 8)});

@@ -78,8 +78,9 @@ TEST_CASE("writers that queue for a line follow each other sooner than a whole t
   machine.parameters.line_handover_ns = 20;
   machine.parameters.line_queue_share = 0.1;
   const auto times = machine.run({0, 16, 4, 20}, add_together);
-  for (int writer = 1; writer <= 3; ++writer)
+  for (int writer = 1; writer <= 3; ++writer) {
     CHECK(times[writer] == ns(300 + (writer - 1) * (20 + 30) + 5));
+  }
 }
 
 TEST_CASE("only a rank that has spun pays for leaving the spin") {
@@ -242,8 +243,9 @@ TEST_CASE("small and large accesses see each other's effects") {
     const auto block = share(transport, page_bytes);
     std::array<std::byte, page_bytes> page{};
     if (transport.rank() == 1) {
-      for (std::size_t at = 0; at < page_bytes; at += line_bytes)
+      for (std::size_t at = 0; at < page_bytes; at += line_bytes) {
         write(transport, block.data() + at, at);
+      }
       idle_until_ms(transport, 2);
       return timed(transport, [&] { read<int>(transport, block.data() + kib); });
     }

@@ -166,7 +166,7 @@ class Hierarchy final : public Plan {
     comm_.combine(call.out, before, call.out, call);
   }
 
-  // Blocks travel group by group, and are put in rank order where that is another.
+  // Blocks travel group by group, and are put in rank order if that differs.
 
   void gather(const Call& call) {
     const int leader = groups_->leader_of(call.root);
@@ -229,6 +229,7 @@ class Hierarchy final : public Plan {
     const Scratch arrived = comm_.scratch(matrix_bytes, call);
     const Scratch leaving = comm_.scratch(matrix_bytes, call);
     const Blocks tile_blocks = group_blocks(local_->size() * block_bytes);
+
     run_within(Call::gather(call.in.first(rows.block_bytes()), arrived, rows, 0));
     if (leads()) {
       cut_into_tiles(leaving, arrived, Blocks::equal(block_bytes));

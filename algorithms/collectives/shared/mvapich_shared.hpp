@@ -65,8 +65,9 @@ class FlatReduction final : public Plan {
     });
     if (relays) team_.comm.send(relayed, call.root);
     if (call.root != 0 && team_.rank == call.root) team_.comm.recv(call.out, 0);
-    if (call.collective == Collective::allreduce)
+    if (call.collective == Collective::allreduce) {
       team_.comm.run(Call::bcast(call.out, call.type, 0));
+    }
   }
 
  private:
@@ -99,8 +100,7 @@ class FlatReduction final : public Plan {
 };
 
 /// Groups by NUMA node and socket. In a barrier each leader polls its members. In an allreduce
-/// every fourth rank of a group first combines the next three. A payload never shares its flag's
-/// line.
+/// every fourth rank of a group first combines the next three. Flag and payload share no line.
 template <Transport T>
 class TopologyAware final : public Plan {
  public:

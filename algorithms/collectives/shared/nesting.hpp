@@ -23,8 +23,7 @@ std::vector<Level> levels_of(const Arguments& arguments);
 std::vector<std::vector<int>> group_by(const Comm& comm, std::span<const int> ranks, Level level);
 
 /// A tree in which each group hangs from its first rank, and those ranks form the groups of the
-/// next level. `shape` arranges one group. The root is first in its groups; nearer children come
-/// first.
+/// next level. `shape` arranges one group. The root leads its groups; near children come first.
 Tree nested_tree(const Comm& comm, int root, std::span<const Level> levels,
                  const std::function<Tree(Rooted)>& shape);
 

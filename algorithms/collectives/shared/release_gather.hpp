@@ -2,8 +2,9 @@
 //
 // Each rank has a release counter, which follows its parent's, and a gather counter, which follows
 // its children's. Trees are rooted at rank 0, so another root costs a message. Data moves through a
-// few cells in turn, and a counter may lag by all but one of them. Trees do not follow the sockets,
-// as MPICH's can.
+// few cells in turn, and a counter may lag by all but one of them.
+//
+// Not modelled: MPICH's option of trees that follow the sockets.
 #pragma once
 
 #include "shmsim/algorithms/collectives/common.hpp"

@@ -1,9 +1,7 @@
-// Collectives on a tree that follows the node, so that data enters or leaves each L3, NUMA node and
-// socket once.
+// Collectives on a tree that follows the node: data enters or leaves each of its parts once.
 //
 // Upwards, a rank combines its children's posts into its own. Downwards, all children read their
-// parent's one post at the same time. Chunks follow each other in a pipeline. The operation is
-// commutative.
+// parent's one post at the same time. Chunks are pipelined. The operation is commutative.
 #pragma once
 
 #include <map>

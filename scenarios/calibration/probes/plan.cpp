@@ -181,8 +181,9 @@ class Planner {
     const Placement of_numa = cores_where([&](Location at) { return at.numa == first_.numa; });
     together("all cores of an L3 read it", of_l3, reused, 2 * l2_);
     together("all cores of a NUMA node read its memory", of_numa, evicted, uncached_bytes);
-    if (of_l3 != of_numa)
+    if (of_l3 != of_numa) {
       together("all cores of an L3 read memory", of_l3, evicted, uncached_bytes);
+    }
 
     Placement readers =
         cores_where([&](Location at) { return at.numa != first_.numa; }, of_numa.size());
