@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "invocation.hpp"
-#include "shmsim/scenarios/report.hpp"
+#include "shmsim/scenarios/output/report.hpp"
 
 namespace shmsim::cli {
 

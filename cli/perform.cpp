@@ -10,7 +10,7 @@
 #include "shmsim/base/posix.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/scenarios/plugins/loader.hpp"
-#include "shmsim/scenarios/progress.hpp"
+#include "shmsim/scenarios/sweep/progress.hpp"
 
 namespace shmsim::cli {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "shmsim/base/units.hpp"
 #include "shmsim/scenarios/case.hpp"
-#include "shmsim/scenarios/grid.hpp"
+#include "shmsim/scenarios/output/grid.hpp"
 
 namespace shmsim {
 

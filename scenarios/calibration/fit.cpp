@@ -7,7 +7,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/scenarios/calibration/secants.hpp"
-#include "shmsim/scenarios/workers.hpp"
+#include "shmsim/scenarios/sweep/workers.hpp"
 
 namespace shmsim {
 namespace {

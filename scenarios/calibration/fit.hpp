@@ -10,7 +10,7 @@
 
 #include "shmsim/scenarios/calibration/datum.hpp"
 #include "shmsim/scenarios/calibration/least_squares.hpp"
-#include "shmsim/scenarios/sweep.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
 
 namespace shmsim {
 

@@ -11,7 +11,7 @@
 #include "shmsim/scenarios/calibration/advice.hpp"
 #include "shmsim/scenarios/calibration/matrix_data.hpp"
 #include "shmsim/scenarios/calibration/sample.hpp"
-#include "shmsim/scenarios/columns.hpp"
+#include "shmsim/scenarios/output/columns.hpp"
 #include "shmsim/scenarios/validation/score_report.hpp"
 
 namespace shmsim {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "shmsim/scenarios/calibration/calibration.hpp"
-#include "shmsim/scenarios/sweep.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
 #include "shmsim/scenarios/validation/records.hpp"
 
 namespace shmsim {

@@ -7,7 +7,7 @@
 #include "shmsim/base/statistics.hpp"
 #include "shmsim/native/doctor.hpp"
 #include "shmsim/scenarios/calibration/advice.hpp"
-#include "shmsim/scenarios/table.hpp"
+#include "shmsim/scenarios/output/table.hpp"
 
 namespace shmsim {
 namespace {

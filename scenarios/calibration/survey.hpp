@@ -6,7 +6,7 @@
 
 #include "shmsim/scenarios/calibration/calibration.hpp"
 #include "shmsim/scenarios/calibration/probes/probe.hpp"
-#include "shmsim/scenarios/sweep.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
 
 namespace shmsim {
 

@@ -11,7 +11,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/check/subjects.hpp"
 #include "shmsim/scenarios/shell.hpp"
-#include "shmsim/scenarios/tasks.hpp"
+#include "shmsim/scenarios/sweep/tasks.hpp"
 
 namespace shmsim {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "shmsim/scenarios/report.hpp"
+#include "shmsim/scenarios/output/report.hpp"
 
 namespace shmsim {
 

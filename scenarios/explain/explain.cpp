@@ -6,11 +6,11 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
-#include "shmsim/scenarios/columns.hpp"
 #include "shmsim/scenarios/explain/comparison.hpp"
 #include "shmsim/scenarios/explain/description.hpp"
 #include "shmsim/scenarios/explain/records.hpp"
-#include "shmsim/scenarios/table.hpp"
+#include "shmsim/scenarios/output/columns.hpp"
+#include "shmsim/scenarios/output/table.hpp"
 
 namespace shmsim {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "shmsim/scenarios/report.hpp"
+#include "shmsim/scenarios/output/report.hpp"
 
 namespace shmsim {
 

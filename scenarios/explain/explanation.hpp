@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "shmsim/scenarios/sweep.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
 #include "shmsim/sim/observers/trace.hpp"
 
 namespace shmsim {

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/columns.hpp"
 #include "shmsim/scenarios/explain/comparison.hpp"
+#include "shmsim/scenarios/output/columns.hpp"
 
 namespace shmsim {
 namespace {

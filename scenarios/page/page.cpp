@@ -4,7 +4,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/scenarios/explain/explanation.hpp"
-#include "shmsim/scenarios/table.hpp"
+#include "shmsim/scenarios/output/table.hpp"
 
 namespace shmsim {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "shmsim/scenarios/grid.hpp"
-#include "shmsim/scenarios/sweep.hpp"
+#include "shmsim/scenarios/output/grid.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
 
 namespace shmsim {
 

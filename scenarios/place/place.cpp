@@ -6,10 +6,10 @@
 #include <fmt/core.h>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/scenarios/output/table.hpp"
 #include "shmsim/scenarios/place/exchange.hpp"
 #include "shmsim/scenarios/place/launchers.hpp"
 #include "shmsim/scenarios/shell.hpp"
-#include "shmsim/scenarios/table.hpp"
 
 namespace shmsim {
 namespace {

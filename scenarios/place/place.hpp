@@ -1,8 +1,8 @@
 // The command `place`, from a scenario or a communication matrix to its report.
 #pragma once
 
+#include "shmsim/scenarios/output/report.hpp"
 #include "shmsim/scenarios/place/search.hpp"
-#include "shmsim/scenarios/report.hpp"
 
 namespace shmsim {
 

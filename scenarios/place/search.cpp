@@ -8,7 +8,7 @@
 #include "shmsim/scenarios/measurement_json.hpp"
 #include "shmsim/scenarios/place/moves.hpp"
 #include "shmsim/scenarios/place/partition.hpp"
-#include "shmsim/scenarios/tasks.hpp"
+#include "shmsim/scenarios/sweep/tasks.hpp"
 
 namespace shmsim {
 namespace {

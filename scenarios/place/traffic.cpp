@@ -5,7 +5,7 @@
 #include "shmsim/algorithms/comm.hpp"
 #include "shmsim/models/interval_map.hpp"
 #include "shmsim/scenarios/abridged.hpp"
-#include "shmsim/scenarios/sweep.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
 
 namespace shmsim {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/scenarios/table.hpp"
+#include "shmsim/scenarios/output/table.hpp"
 
 namespace shmsim {
 namespace {

@@ -1,8 +1,8 @@
 // Where a recording is replayed: a scenario without an operation.
 #pragma once
 
+#include "shmsim/scenarios/output/report.hpp"
 #include "shmsim/scenarios/replay/prediction.hpp"
-#include "shmsim/scenarios/report.hpp"
 
 namespace shmsim {
 

@@ -5,7 +5,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/scenarios/jobs.hpp"
 #include "shmsim/scenarios/replay/player.hpp"
-#include "shmsim/scenarios/tasks.hpp"
+#include "shmsim/scenarios/sweep/tasks.hpp"
 
 namespace shmsim {
 

@@ -7,9 +7,9 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/recording/otf2.hpp"
 #include "shmsim/recording/parts.hpp"
+#include "shmsim/scenarios/output/table.hpp"
 #include "shmsim/scenarios/replay/recording.hpp"
 #include "shmsim/scenarios/shell.hpp"
-#include "shmsim/scenarios/table.hpp"
 
 namespace shmsim {
 namespace {

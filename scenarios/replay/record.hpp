@@ -1,8 +1,8 @@
 // The command `record`.
 #pragma once
 
+#include "shmsim/scenarios/output/report.hpp"
 #include "shmsim/scenarios/replay/preload.hpp"
-#include "shmsim/scenarios/report.hpp"
 
 namespace shmsim {
 

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/table.hpp"
+#include "shmsim/scenarios/output/table.hpp"
 
 namespace shmsim {
 namespace {

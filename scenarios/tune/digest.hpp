@@ -1,7 +1,7 @@
 // What `tune` has to say of a search.
 #pragma once
 
-#include "shmsim/scenarios/report.hpp"
+#include "shmsim/scenarios/output/report.hpp"
 #include "shmsim/scenarios/tune/search.hpp"
 
 namespace shmsim {

@@ -6,7 +6,7 @@
 
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/measurement_json.hpp"
-#include "shmsim/scenarios/tasks.hpp"
+#include "shmsim/scenarios/sweep/tasks.hpp"
 #include "shmsim/scenarios/tune/flags.hpp"
 #include "shmsim/scenarios/tune/race.hpp"
 

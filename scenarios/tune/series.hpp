@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "shmsim/scenarios/objective.hpp"
-#include "shmsim/scenarios/sweep.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
 
 namespace shmsim {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "shmsim/scenarios/report.hpp"
+#include "shmsim/scenarios/output/report.hpp"
 #include "shmsim/scenarios/tune/series.hpp"
 
 namespace shmsim {

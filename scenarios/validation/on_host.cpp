@@ -8,8 +8,8 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/placement.hpp"
 #include "shmsim/scenarios/calibration/survey.hpp"
-#include "shmsim/scenarios/columns.hpp"
 #include "shmsim/scenarios/families/family.hpp"
+#include "shmsim/scenarios/output/columns.hpp"
 
 namespace shmsim {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/columns.hpp"
+#include "shmsim/scenarios/output/columns.hpp"
 #include "shmsim/scenarios/sheet/notation.hpp"
 #include "shmsim/scenarios/sheet/rows.hpp"
 #include "shmsim/scenarios/validation/records.hpp"

@@ -4,7 +4,7 @@
 
 #include "shmsim/base/statistics.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/columns.hpp"
+#include "shmsim/scenarios/output/columns.hpp"
 
 namespace shmsim {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "shmsim/scenarios/sweep.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
 #include "shmsim/scenarios/validation/observations.hpp"
 
 namespace shmsim {

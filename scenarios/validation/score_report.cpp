@@ -6,8 +6,8 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/columns.hpp"
-#include "shmsim/scenarios/table.hpp"
+#include "shmsim/scenarios/output/columns.hpp"
+#include "shmsim/scenarios/output/table.hpp"
 
 namespace shmsim {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "shmsim/scenarios/report.hpp"
+#include "shmsim/scenarios/output/report.hpp"
 #include "shmsim/scenarios/validation/score.hpp"
 
 namespace shmsim {

@@ -9,7 +9,7 @@
 #include "shmsim/scenarios/calibration/least_squares.hpp"
 #include "shmsim/scenarios/calibration/sample.hpp"
 #include "shmsim/scenarios/calibration/secants.hpp"
-#include "shmsim/scenarios/report.hpp"
+#include "shmsim/scenarios/output/report.hpp"
 #include "support/refusal.hpp"
 
 using namespace shmsim;

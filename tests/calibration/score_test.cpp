@@ -2,7 +2,7 @@
 
 #include "options.hpp"
 #include "shmsim/models/machine_file.hpp"
-#include "shmsim/scenarios/columns.hpp"
+#include "shmsim/scenarios/output/columns.hpp"
 #include "shmsim/scenarios/validation/score_report.hpp"
 #include "support/refusal.hpp"
 

@@ -4,10 +4,10 @@
 
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/scenarios/backends.hpp"
-#include "shmsim/scenarios/columns.hpp"
 #include "shmsim/scenarios/explain/comparison.hpp"
 #include "shmsim/scenarios/explain/description.hpp"
 #include "shmsim/scenarios/explain/wording.hpp"
+#include "shmsim/scenarios/output/columns.hpp"
 
 using namespace shmsim;
 using Catch::Contains;

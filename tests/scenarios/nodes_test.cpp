@@ -4,7 +4,7 @@
 #include "shmsim/models/placement.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/scenarios/explain/description.hpp"
-#include "shmsim/scenarios/sweep.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
 #include "shmsim/scenarios/validation/observations.hpp"
 #include "shmsim/scenarios/validation/score.hpp"
 #include "support/files.hpp"

@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "shmsim/scenarios/backends.hpp"
-#include "shmsim/scenarios/report.hpp"
+#include "shmsim/scenarios/output/report.hpp"
 
 using namespace shmsim;
 using Catch::Contains;

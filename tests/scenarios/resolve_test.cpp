@@ -4,7 +4,7 @@
 
 #include "shmsim/models/placement.hpp"
 #include "shmsim/scenarios/backends.hpp"
-#include "shmsim/scenarios/report.hpp"
+#include "shmsim/scenarios/output/report.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 

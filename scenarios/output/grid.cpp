@@ -1,4 +1,4 @@
-#include "shmsim/scenarios/grid.hpp"
+#include "shmsim/scenarios/output/grid.hpp"
 
 #include <algorithm>
 #include <cmath>

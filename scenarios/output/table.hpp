@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "shmsim/scenarios/columns.hpp"
+#include "shmsim/scenarios/output/columns.hpp"
 
 namespace shmsim {
 

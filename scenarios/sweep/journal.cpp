@@ -1,4 +1,4 @@
-#include "shmsim/scenarios/journal/journal.hpp"
+#include "shmsim/scenarios/sweep/journal.hpp"
 
 #include <cstring>
 #include <fstream>
@@ -8,8 +8,8 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/file_roles.hpp"
-#include "shmsim/scenarios/columns.hpp"
 #include "shmsim/scenarios/measurement_json.hpp"
+#include "shmsim/scenarios/output/columns.hpp"
 
 namespace shmsim {
 namespace {

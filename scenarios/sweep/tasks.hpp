@@ -4,8 +4,8 @@
 #include <numeric>
 #include <vector>
 
-#include "shmsim/scenarios/sweep.hpp"
-#include "shmsim/scenarios/workers.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
+#include "shmsim/scenarios/sweep/workers.hpp"
 
 namespace shmsim {
 

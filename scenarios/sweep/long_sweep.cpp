@@ -1,4 +1,4 @@
-#include "shmsim/scenarios/long_sweep.hpp"
+#include "shmsim/scenarios/sweep/long_sweep.hpp"
 
 #include <algorithm>
 #include <csignal>
@@ -9,9 +9,9 @@
 
 #include "shmsim/base/digest.hpp"
 #include "shmsim/base/errors.hpp"
-#include "shmsim/scenarios/journal/fingerprints.hpp"
-#include "shmsim/scenarios/journal/journal.hpp"
 #include "shmsim/scenarios/last_words.hpp"
+#include "shmsim/scenarios/sweep/fingerprints.hpp"
+#include "shmsim/scenarios/sweep/journal.hpp"
 #include "shmsim/scenarios/user_folders.hpp"
 
 namespace shmsim {

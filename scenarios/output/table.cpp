@@ -1,4 +1,4 @@
-#include "shmsim/scenarios/table.hpp"
+#include "shmsim/scenarios/output/table.hpp"
 
 #include <algorithm>
 #include <map>
@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/columns.hpp"
+#include "shmsim/scenarios/output/columns.hpp"
 
 namespace shmsim {
 namespace {

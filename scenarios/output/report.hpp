@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "shmsim/scenarios/page/page.hpp"
-#include "shmsim/scenarios/sweep.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
 
 namespace shmsim {
 

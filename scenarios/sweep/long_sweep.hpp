@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "shmsim/scenarios/report.hpp"
-#include "shmsim/scenarios/shards.hpp"
+#include "shmsim/scenarios/output/report.hpp"
+#include "shmsim/scenarios/sweep/shards.hpp"
 
 namespace shmsim {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "shmsim/scenarios/grid.hpp"
-#include "shmsim/scenarios/sweep.hpp"
+#include "shmsim/scenarios/output/grid.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
 
 namespace shmsim {
 

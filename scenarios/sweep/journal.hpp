@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "shmsim/base/posix.hpp"
-#include "shmsim/scenarios/sweep.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
 
 namespace shmsim {
 

@@ -1,4 +1,4 @@
-#include "shmsim/scenarios/workers.hpp"
+#include "shmsim/scenarios/sweep/workers.hpp"
 
 #include <algorithm>
 #include <cerrno>

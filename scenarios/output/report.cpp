@@ -1,11 +1,11 @@
-#include "shmsim/scenarios/report.hpp"
+#include "shmsim/scenarios/output/report.hpp"
 
 #include <set>
 
 #include <fmt/core.h>
 
-#include "shmsim/scenarios/columns.hpp"
-#include "shmsim/scenarios/table.hpp"
+#include "shmsim/scenarios/output/columns.hpp"
+#include "shmsim/scenarios/output/table.hpp"
 
 namespace shmsim {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "shmsim/scenarios/sweep.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
 
 namespace shmsim {
 

@@ -1,4 +1,4 @@
-#include "shmsim/scenarios/columns.hpp"
+#include "shmsim/scenarios/output/columns.hpp"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "shmsim/scenarios/shards.hpp"
+#include "shmsim/scenarios/sweep/shards.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "shmsim/scenarios/journal/fingerprints.hpp"
+#include "shmsim/scenarios/sweep/fingerprints.hpp"
 
 #include <fstream>
 #include <map>
@@ -9,7 +9,7 @@
 
 #include "shmsim/base/digest.hpp"
 #include "shmsim/base/installation.hpp"
-#include "shmsim/scenarios/columns.hpp"
+#include "shmsim/scenarios/output/columns.hpp"
 #include "shmsim/sim/simgrid/protocol.hpp"
 
 namespace shmsim {

@@ -1,11 +1,11 @@
-#include "shmsim/scenarios/sweep.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
 
 #include <algorithm>
 #include <random>
 
 #include "shmsim/native/processes.hpp"
 #include "shmsim/scenarios/measurement_json.hpp"
-#include "shmsim/scenarios/workers.hpp"
+#include "shmsim/scenarios/sweep/workers.hpp"
 
 namespace shmsim {
 namespace {

@@ -1,4 +1,4 @@
-#include "shmsim/scenarios/progress.hpp"
+#include "shmsim/scenarios/sweep/progress.hpp"
 
 #include <cstdio>
 #include <string>
