@@ -4,10 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include <sys/mman.h>
-
 #include "shmsim/base/errors.hpp"
-#include "shmsim/native/system.hpp"
 
 namespace shmsim::native {
 namespace {
@@ -18,13 +15,8 @@ constexpr std::chrono::milliseconds long_wait{500};
 }  // namespace
 
 Vigil::Vigil(int ranks)
-    : memory_(map(ranks * sizeof(Wait), MAP_SHARED | MAP_ANONYMOUS)),
-      waits_(reinterpret_cast<Wait*>(memory_.data()), ranks) {
+    : memory_(ranks * sizeof(Wait)), waits_(reinterpret_cast<Wait*>(memory_.data()), ranks) {
   std::ranges::uninitialized_value_construct(waits_);
-}
-
-Vigil::~Vigil() {
-  unmap(memory_);
 }
 
 void Vigil::still_waits(int rank, bool is_new_wait) {

@@ -1,12 +1,11 @@
-// Finds a deadlock among forked ranks: an interval through which each had ended, or was in one
-// wait.
+// Finds a deadlock among forked ranks: a time throughout which each had ended or was in one wait.
 #pragma once
 
 #include <atomic>
 #include <chrono>
 #include <span>
 
-#include "shmsim/algorithms/memory.hpp"
+#include "shmsim/native/system.hpp"
 
 namespace shmsim::native {
 
@@ -14,9 +13,6 @@ class Vigil {
  public:
   /// Before the ranks are forked.
   explicit Vigil(int ranks);
-  Vigil(const Vigil&) = delete;
-  Vigil& operator=(const Vigil&) = delete;
-  ~Vigil();
 
   /// A rank's `Job::idle`. Throws RunError.
   void still_waits(int rank, bool is_new_wait);
@@ -31,7 +27,7 @@ class Vigil {
     std::atomic<Clock::time_point> in_vain_until;
   };
 
-  Bytes memory_;
+  InheritedMemory memory_;
   std::span<Wait> waits_;
   // Of this process's present wait.
   Clock::time_point since_;
