@@ -65,7 +65,39 @@ std::string machine_for(int ranks) {
   return ranks <= 128 ? "epyc-7h12" : "synthetic:pack:4 numa:4 l3:4 core:8 pu:1";
 }
 
+/// From the time that more calls add, so without the start of the process and of its ranks.
+double ns_for_a_message(const Twin& twin, int ranks, std::size_t bytes,
+                        const std::string& library) {
+  const Command where{"--library=" + library, "--machine=" + machine_for(ranks)};
+  const int calls = 5 * iterations_for(twin, ranks) / 2;
+  const double added = time_ours({twin, ranks, bytes, 2 * calls}, where) -
+                       time_ours({twin, ranks, bytes, calls}, where);
+  return added * 1e9 / (calls * messages_in(twin, ranks));
+}
+
 }  // namespace
+
+void compare_many_ranks_with_few(const Options& options) {
+  constexpr int few = 16;
+  constexpr int many = 512;
+  for (const std::string library : {"shmsim", "openmpi-4.1"}) {
+    fmt::print("\nGrowth of a message's time to simulate, with --library {}\n", library);
+    fmt::print("{:10} {:>6}{}\n", "op", "bytes", Ratios::heading("ns on 16 ranks", "on 512"));
+    Ratios ratios;
+    for (const Twin& twin : twins) {
+      if (!options.includes(twin.op) || (twin.all_pairs && !options.full)) continue;
+      const std::size_t bytes = twin.op == barrier.op ? 0 : 8;
+      Samples on_few;
+      Samples on_many;
+      for (int round = 0; round < options.rounds; ++round) {
+        on_few.push_back(ns_for_a_message(twin, few, bytes, library));
+        on_many.push_back(ns_for_a_message(twin, many, bytes, library));
+      }
+      fmt::print("{:10} {:6}{}\n", twin.op, bytes,
+                 ratios.add(std::string(twin.op), on_few, on_many));
+    }
+  }
+}
 
 void compare_simulation_with_smpi(const Options& options) {
   const Registry registry = built_in_registry();

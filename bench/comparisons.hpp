@@ -19,6 +19,7 @@ struct Options {
 };
 
 void compare_simulation_with_smpi(const Options& options);
+void compare_many_ranks_with_few(const Options& options);
 void compare_nodes_with_smpi(const Options& options);
 void compare_native_with_mpi(const Options& options);
 void compare_predictions_with_open_mpi(const Options& options);

@@ -9,6 +9,7 @@ namespace {
 
 const std::vector<std::pair<std::string, void (*)(const Options&)>> comparisons{
     {"simulation", compare_simulation_with_smpi},
+    {"growth", compare_many_ranks_with_few},
     {"nodes", compare_nodes_with_smpi},
     {"commands", time_commands},
     {"native", compare_native_with_mpi},

@@ -10,7 +10,7 @@ namespace shmsim::bench {
 
 void compare_preloaded_with_run(const Options& options) {
   fmt::print("\nNative, 2 ranks, an MPI program with our collectives, against shmsim run\n");
-  fmt::print("{:10} {:>6}{}\n", "op", "bytes", Ratios::heading("preloaded us"));
+  fmt::print("{:10} {:>6}{}\n", "op", "bytes", Ratios::heading("preloaded us", "run"));
   Track track;
   Ratios ratios;
   for (const Op op :

@@ -8,8 +8,8 @@
 
 namespace shmsim::bench {
 
-std::string Ratios::heading(std::string_view quantity) {
-  return fmt::format("{:>15} {:>9} {:>6} {:13}", quantity, "theirs", "ratio", "(range)");
+std::string Ratios::heading(std::string_view quantity, std::string_view other) {
+  return fmt::format("{:>15} {:>9} {:>6} {:13}", quantity, other, "ratio", "(range)");
 }
 
 std::string Ratios::add(std::string point, const Samples& ours, const Samples& theirs) {

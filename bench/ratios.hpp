@@ -15,7 +15,7 @@ using Samples = std::vector<double>;
 /// One quantity at many points.
 class Ratios {
  public:
-  static std::string heading(std::string_view quantity);
+  static std::string heading(std::string_view quantity, std::string_view other = "theirs");
 
   /// Returns the cells of a row: both median times, and the median and range of the rounds' ratios.
   std::string add(std::string point, const Samples& ours, const Samples& theirs);
