@@ -8,7 +8,11 @@
 namespace shmsim {
 namespace {
 
-constexpr double tolerance = 0.015;
+constexpr double usual_tolerance = 0.015;
+/// After about a fifth of a second's work. Quarters that are so far apart still leave their mean
+/// within 2%.
+constexpr std::uint64_t many_turns = 1'000'000;
+constexpr double tolerance_after_many_turns = 0.04;
 
 /// The least that is simulated: a millisecond's worth, or much more where a late step is likely.
 /// Without barriers, some ranks get ahead of others until a queue is full.
@@ -40,8 +44,10 @@ Convergence::Convergence(const Benchmark& benchmark, int ranks)
       times_(reference_calls),
       reports_(reference_calls) {}
 
-bool Convergence::go_on(int rank, int done, Duration total, std::uint64_t messages) {
+bool Convergence::go_on(int rank, int done, Duration total, std::uint64_t messages,
+                        std::uint64_t turns) {
   if (done > 0) {
+    turns_ += turns;
     messages_to_go_ -= simulated_messages(messages, static_cast<int>(totals_.size())) + fragments_;
     times_[done - 1] += total - std::exchange(totals_[rank], total);
     const bool all_reported = ++reports_[done - 1] == std::ssize(totals_);
@@ -56,7 +62,8 @@ bool Convergence::settled(int calls) const {
   std::array<Duration, 4> quarters{};
   for (int call = 0; call < calls; ++call) quarters[4 * call / calls] += times_[call];
   const auto [least, most] = std::ranges::minmax(quarters);
-  return most - least <= tolerance * least;
+  return most - least <=
+         (turns_ < many_turns ? usual_tolerance : tolerance_after_many_turns) * least;
 }
 
 }  // namespace shmsim

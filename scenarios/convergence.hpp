@@ -20,20 +20,21 @@ std::int64_t simulated_messages(std::uint64_t in_call, int ranks);
 ///
 /// They stop when the four quarters of the calls so far agree, which a periodic cost allows and a
 /// drift or noise does not. But times can also stay level and then step, so calls that are cheap to
-/// simulate go on for longer.
+/// simulate go on for longer. Those that are dear need agree less closely.
 class Convergence {
  public:
   Convergence(const Benchmark& benchmark, int ranks);
 
   /// Each rank asks before each call, with the time that its `done` calls have taken in total, and
-  /// the messages that it sent in the last.
-  bool go_on(int rank, int done, Duration total, std::uint64_t messages);
+  /// the messages that it sent and the turns that it took in the last.
+  bool go_on(int rank, int done, Duration total, std::uint64_t messages, std::uint64_t turns);
 
  private:
   bool settled(int calls) const;
 
   std::int64_t messages_to_go_;
   std::int64_t fragments_;
+  std::uint64_t turns_ = 0;
   std::vector<Duration> totals_;  // Of each rank, when it last asked.
   std::vector<Duration> times_;   // Of each call, summed over the ranks that have reported it.
   std::vector<int> reports_;      // Of each call.

@@ -22,14 +22,17 @@ constexpr std::int64_t most_messages = 1'000'000;
 
 }  // namespace
 
+const sim::Transport& simulated_transport(Comm& comm) {
+  return dynamic_cast<EndpointOn<sim::Transport>&>(comm.endpoint()).transport();
+}
+
 FirstLap::FirstLap(std::optional<int> timed_calls, int most_calls)
     : free_calls_(std::max(1, timed_calls.value_or(0) / 4)),
       messages_to_go_(timed_calls ? messages_beside_counted_calls : most_messages),
       limit_(std::min(most_calls, reference_calls)) {}
 
 void FirstLap::run(Comm& comm, Workload& work) {
-  const sim::Transport& transport =
-      dynamic_cast<EndpointOn<sim::Transport>&>(comm.endpoint()).transport();
+  const sim::Transport& transport = simulated_transport(comm);
   std::int64_t lines = transport.new_lines();
   Instant since = transport.now();
   time_calls_while(work, [&](int done, Duration /*total*/) {

@@ -12,6 +12,12 @@
 
 namespace shmsim {
 
+namespace sim {
+class Transport;
+}  // namespace sim
+
+const sim::Transport& simulated_transport(Comm& comm);
+
 /// One for all ranks of a simulation.
 class FirstLap {
  public:

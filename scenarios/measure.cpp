@@ -13,6 +13,7 @@
 #include "shmsim/scenarios/jobs.hpp"
 #include "shmsim/scenarios/timing.hpp"
 #include "shmsim/scenarios/workload.hpp"
+#include "shmsim/sim/transport.hpp"
 
 namespace shmsim {
 namespace {
@@ -181,11 +182,14 @@ Measurement measure_simulated(const Benchmark& benchmark, const Library& library
     }
     const bool counts = keeps_time(benchmark, comm.rank());
     const int most_calls = std::max(1, experiment.affordable_calls());
+    const sim::Transport& transport = simulated_transport(comm);
+    std::uint64_t turn = transport.turn();
     Timing timing;
     time_calls_while(watched, [&](int done, Duration total) {
       timing = {done, total};
+      const std::uint64_t turns = transport.turn() - std::exchange(turn, transport.turn());
       return done < most_calls && convergence.go_on(comm.rank(), done, counts ? total : Duration{},
-                                                    work.traffic().messages);
+                                                    work.traffic().messages, turns);
     });
     return timing;
   };

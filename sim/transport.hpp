@@ -25,8 +25,10 @@ class Transport {
   const Group& neighbours() const { return node_.ranks; }
   CardPort& card() { return *card_; }
   Commons& commons() const { return node_.commons; }
-  /// The lines of shared memory that this rank was the first to write, and took from nobody.
+  /// The lines of shared memory that this rank was the first to write.
   std::int64_t new_lines() const { return lines_.new_lines(); }
+  /// Grows with the effort that this rank has cost to simulate.
+  std::uint64_t turn() const { return timeline_.turn(); }
 
   Bytes allocate(std::size_t bytes, Content content);
   void deallocate(Bytes block);
