@@ -20,6 +20,7 @@ struct Stack {
   std::string_view library;
   Command (*launch)(const Command&);
   std::string program;
+  Command settings;  ///< Where the build at hand differs from the profile.
 };
 
 /// The release of ARMCI-MPI at hand has other defaults than ours, so none is relied on.
@@ -58,6 +59,7 @@ MethodsBySize predict(const Stack& stack, std::size_t segment, const Sizes& size
                     fmt::format("--library={}", stack.library),
                     fmt::format("--bytes={}", fmt::join(sizes, ",")),
                     fmt::format("--set=segment={}", segment)};
+    command.insert(command.end(), stack.settings.begin(), stack.settings.end());
     for (const std::string& variable : variables_for(methods[method])) {
       command.push_back("--set=" + variable);
     }
@@ -95,8 +97,9 @@ struct Tally {
 void compare_methods_with_armci(const Options& options) {
   if (!options.includes("put")) return;
   Track track;
-  for (const Stack& stack :
-       {Stack{"openmpi-4.1", open_mpi, OPENMPI_ARMCI}, Stack{"mpich-4", mpich, MPICH_ARMCI}}) {
+  // Debian's MPICH goes through UCX even within a node, and then sends a derived type as a message.
+  const Stack over_ucx{"mpich-4", mpich, MPICH_ARMCI, {"--set=rma_direct=predefined"}};
+  for (const Stack& stack : {Stack{"openmpi-4.1", open_mpi, OPENMPI_ARMCI}, over_ucx}) {
     fmt::print("\nA strided put over {}, 2 ranks, in us: the real ARMCI-MPI | predicted\n",
                stack.library);
     fmt::print("segment  count {0:>9} | {0:>9}\n", fmt::join(methods, " "));

@@ -75,7 +75,7 @@ void hold_back(std::string_view rule, Rows& rows, Rows& held, Resolver& resolver
   const std::vector<std::string_view> choices{"library", "op",        "algorithm",
                                               "ranks",   "placement", "bytes"};
   const Key& key = find_key(choices[parse_choice("key", rule.substr(0, equals), choices)]);
-  const Column& column = *std::ranges::find(columns(), key.name, &Column::name);
+  const Column& column = column_named(key.name);
   Texts values = key.items(rule.substr(equals + 1), {});
   std::ranges::transform(values, values.begin(), lower_case);
 

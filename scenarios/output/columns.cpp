@@ -133,6 +133,10 @@ std::span<const Column> columns() {
   return table;
 }
 
+const Column& column_named(std::string_view name) {
+  return *std::ranges::find(columns(), name, &Column::name);
+}
+
 std::vector<std::string> notes_of(const Result& result) {
   if (!result.measurement) return {"failed: " + result.failure};
   const Measurement& measurement = *result.measurement;

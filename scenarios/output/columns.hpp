@@ -27,6 +27,8 @@ struct Column {
 
 /// Scripts rely on these names and their order.
 std::span<const Column> columns();
+/// There must be one.
+const Column& column_named(std::string_view name);
 
 /// What qualifies a result, a phrase each.
 std::vector<std::string> notes_of(const Result& result);

@@ -11,10 +11,6 @@ namespace {
 constexpr std::array<std::string_view, 7> naming_columns{
     "machine", "library", "nodes", "network", "ranks", "placement", "settings"};
 
-const Column& column_named(std::string_view name) {
-  return *std::ranges::find(columns(), name, &Column::name);
-}
-
 bool varies(const Column& column, const std::vector<ResolvedCase>& cases) {
   return std::ranges::any_of(cases, [&](const ResolvedCase& other) {
     return text_of(column.of({other})) != text_of(column.of({cases.front()}));

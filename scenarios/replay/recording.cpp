@@ -195,7 +195,7 @@ std::vector<std::string> Recording::notes() const {
   }
   if (absent > std::max<Duration>(elapsed / 10, std::chrono::milliseconds(50))) {
     texts.push_back(fmt::format(
-        "a replay leaves out {:.2g} s in which a rank slept, did I/O or had no core between calls",
+        "a replay leaves out {:.2g} s between calls: sleep, I/O, waiting for a core, and recording",
         in_seconds(absent)));
   }
   return texts;

@@ -1,5 +1,4 @@
-// Splits a sweep into parts of about equal cost, which jobs that know nothing of each other agree
-// on.
+// Splits a sweep into parts of about equal cost, on which separate jobs agree.
 #pragma once
 
 #include <string_view>

@@ -131,8 +131,9 @@ std::vector<std::string> Field::notches(const Parameter& parameter, std::size_t 
     if (value == now || value < parameter.min || value > parameter.max) continue;
     if (cuts(parameter.name)) {
       const std::size_t all_blocks = bytes * (parameter.name == "chunk" ? ranks : 1);
-      if (value < std::max(kib, bytes / most_pieces) || std::min(value, now) >= all_blocks)
+      if (value < std::max(kib, bytes / most_pieces) || std::min(value, now) >= all_blocks) {
         continue;
+      }
     }
     values.push_back(std::to_string(value));
   }
