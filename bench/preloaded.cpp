@@ -18,7 +18,8 @@ void compare_preloaded_with_run(const Options& options) {
     const std::string name(name_of(op, op_names));
     if (!options.includes(name)) continue;
     const Sizes sizes = op == Op::barrier ? Sizes{0} : Sizes{8, 100, 4 * kib, 50'000, mib};
-    const Command preloaded{"env", "LD_PRELOAD=" OPENMPI_COLLECTIVES, OPENMPI_PEER, name, "reused"};
+    const Command preloaded{"env", fmt::format("LD_PRELOAD={}", OPENMPI_COLLECTIVES), OPENMPI_PEER,
+                            name, "reused"};
     const std::vector sides{track.peer(open_mpi(preloaded)), track.ours({.op = op})};
     for (const auto& [bytes, rounds] : track.run_rounds(sides, sizes, options.rounds)) {
       const std::string point = fmt::format("{} of {}", name, format_size(bytes));

@@ -60,7 +60,7 @@ std::string entry(std::string_view term, std::string_view text) {
 }
 
 std::string entry(const Option& option) {
-  return entry(fmt::format("\\fB{}\\-\\-{}\\fR \\fI{}\\fR", option.name == "output" ? "\\-o, " : "",
+  return entry(fmt::format(R"(\fB{}\-\-{}\fR \fI{}\fR)", option.name == "output" ? "\\-o, " : "",
                            literal(option.name), literal(option.value_name)),
                option.preset.empty() ? option.help
                                      : fmt::format("{} (default {})", option.help, option.preset));
