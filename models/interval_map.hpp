@@ -14,7 +14,7 @@
 namespace shmsim {
 
 template <class Value>
-class IntervalMap {
+class IntervalMap {  // NOLINT(bugprone-exception-escape): a small_vector moves without throwing
  public:
   IntervalMap(std::size_t size, Value value) : blocks_{{0, {{0, 0}, {size, 0}}}} {
     values_.push_back(std::move(value));

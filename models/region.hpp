@@ -27,7 +27,7 @@ struct Copies {
   bool used = false;    ///< Since it was set up.
 };
 
-struct Region {
+struct Region {  // NOLINT(bugprone-exception-escape): as IntervalMap
   // In place of a NUMA node.
   static constexpr int untouched = -1;    ///< The pages do not exist yet.
   static constexpr int interleaved = -2;  ///< They are dealt out in turn to `interleaved_homes`.

@@ -4,8 +4,12 @@ target_compile_options(shmsim_sim PRIVATE $<$<CONFIG:Release>:-O3>)
 
 # Every access passes through these. Compiled as one, it is a single call down to the switch of stacks.
 set_target_properties(shmsim_sim PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-set_source_files_properties(transport.cpp line_port.cpp poller.cpp copy_engine.cpp kernel.cpp
-                            PROPERTIES UNITY_GROUP accesses)
+set(accesses transport.cpp line_port.cpp poller.cpp copy_engine.cpp kernel.cpp)
+set_source_files_properties(${accesses} PROPERTIES UNITY_GROUP accesses)
+if(SHMSIM_TESTS) # This target tells the linter how each of them compiles alone.
+  add_library(accesses_alone OBJECT EXCLUDE_FROM_ALL ${accesses})
+  target_link_libraries(accesses_alone PRIVATE shmsim::sim)
+endif()
 # One file holds all queue designs, and GCC's usual budget for inlining is soon spent there.
 target_compile_options(shmsim_sim PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:\
 --param=inline-unit-growth=200;--param=max-inline-insns-single=300;--param=max-inline-insns-auto=80>")

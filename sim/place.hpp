@@ -12,7 +12,7 @@
 
 namespace shmsim::sim {
 
-struct Allocation {
+struct Allocation {  // NOLINT(bugprone-exception-escape): as IntervalMap
   Region region;
   std::uintptr_t address;
   Mapping data;                        ///< Null if timing-only.
