@@ -47,7 +47,7 @@ void CardPort::hand_over_packet(WorkRequest& packet) {
 
 void CardPort::send(int rank, Note note, ConstBytes payload) {
   WorkRequest& packet = prepare(Completion::Kind::received, rank, note, payload.size());
-  const bool real = transport_.content(payload.data()) == Content::real;
+  const bool real = Transport::content(payload.data()) == Content::real;
   packet.data.resize(real ? payload.size() : 0);
   transport_.copy(real ? packet.data.data() : nullptr, payload);
   hand_over_packet(packet);

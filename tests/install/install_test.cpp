@@ -13,10 +13,12 @@ const std::string setting =
     fmt::format("set -e; cmake='{}' source='{}' build='{}'; export CXX='{}'\n", SHMSIM_CMAKE,
                 SHMSIM_SOURCE_DIR, build.string(), SHMSIM_COMPILER);
 
-/// The prefix is not the one that it was installed to.
+/// The prefix is not the one that it was installed to. The file `trees` has the ways in which a
+/// path into the checkout or its build can begin, even if that is as short as /shmsim.
 const std::string installed =
     setting + R"("$cmake" --install "$build" --prefix "$PWD/first" >/dev/null; mv first 'a prefix'
 prefix="$PWD/a prefix"
+for before in '"' ' ' = : ';' '[' -I; do printf '%s\n' "$before$source/" "$before$build"; done >trees
 )";
 
 /// The project of the manual, in `app/`.
@@ -55,9 +57,9 @@ TEST_CASE("an installation works when the checkout and its build are gone") {
 
 TEST_CASE("an installation never falls back on the build tree") {
   const Ending ending = shell(installed + R"sh(
-    grep -rlF -e "$build" -e "$source" "$prefix" --exclude='*.a' --exclude='*.so' --exclude=shmsim || true
+    grep -rlF -f trees "$prefix" --exclude='*.a' --exclude='*.so' --exclude=shmsim || true
     find "$prefix" -type l -o -empty
-    find "$prefix" -type f -exec readelf -d {} + 2>/dev/null | grep PATH | grep -F -e "$source" -e "$build" -e ':]' || true
+    find "$prefix" -type f -exec readelf -d {} + 2>/dev/null | grep PATH | grep -F -f trees -e ':]' || true
     find "$prefix" -name shmsim-simgrid -delete
     "$prefix/bin/shmsim" simulate --machine xeon-6126 --nodes 2 --ppn 1 --bytes 8 >/dev/null || echo $?)sh");
   check_output(ending, "1\n");
@@ -79,7 +81,7 @@ TEST_CASE("find_package gives a library that predicts as the program does") {
       -DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON -DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON \
       -DCMAKE_DISABLE_FIND_PACKAGE_nlohmann_json=ON >&2
     "$cmake" --build made >&2
-    grep -e ' -W' -e "$source" made/compile_commands.json || true
+    grep -F -e ' -W' -f trees made/compile_commands.json || true
     made/predict >library
     "$shmsim" simulate --machine xeon-6126 --nodes 2 --ppn 8 --bytes 8,4K --format csv |
       awk -F, 'NR > 1 {printf "%s bytes: %.3f us\n", $9, $10}' | diff - library
