@@ -65,9 +65,10 @@ class Recipe {
         environment("CXX").empty() ? shell_word(SHMSIM_COMPILER) : environment("CXX");
     const std::optional<std::string> version = output_of(compiler + " --version");
     if (!version) throw InputError("the compiler {} does not run; CXX names another", compiler);
+    // With `-isystem /usr/include`, the C++ library would no longer find the C library's headers.
     command_ =
-        fmt::format("{} {} -isystem {} -x c++ {}", compiler, options,
-                    shell_word(headers().string()), shell_word(fs::absolute(source).string()));
+        fmt::format("{} {} -I {} -x c++ {}", compiler, options, shell_word(headers().string()),
+                    shell_word(fs::absolute(source).string()));
     name_ = digest(fmt::format("{}\n{}\n{}\n{}", command_, *version, environment("CPATH"),
                                environment("CPLUS_INCLUDE_PATH")));
   }

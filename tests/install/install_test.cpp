@@ -55,6 +55,17 @@ TEST_CASE("an installation works when the checkout and its build are gone") {
   if (ending) check_output(*ending, "1\n1\n1\n2\n");
 }
 
+TEST_CASE("a plugin compiles when the headers are among the system's own") {
+  const auto ending =
+      shell_with_mounts(installed + here_document("mine.cpp", block_of("plugins.md", "cpp")) + R"sh(
+    mkdir headers; mv "$prefix/include/shmsim" headers; rmdir "$prefix/include"
+    ln -s /usr/include "$prefix/include"
+    mount -t overlay none -o lowerdir="$PWD/headers:/usr/include" /usr/include || exit 77
+    "$prefix/bin/shmsim" list algorithms --op allreduce --plugin mine.cpp | grep -c 'Up a tree and down')sh");
+  if (ending && ending->status == 77) return void(std::cout << "SKIPPED: needs overlayfs\n");
+  if (ending) check_output(*ending, "1\n");
+}
+
 TEST_CASE("an installation never falls back on the build tree") {
   const Ending ending = shell(installed + R"sh(
     grep -rlF -f trees "$prefix" --exclude='*.a' --exclude='*.so' --exclude=shmsim || true
