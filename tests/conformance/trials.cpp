@@ -15,8 +15,7 @@ namespace {
 class Watchdog {
  public:
   explicit Watchdog(std::string_view trial) {
-    message_bytes = fmt::format_to_n(message.data(), message.size(), "stuck in {}\n", trial).out -
-                    message.data();
+    message_bytes = fmt::format("stuck in {}\n", trial).copy(message.data(), message.size());
     std::signal(SIGALRM, [](int) {
       _exit(write(STDERR_FILENO, message.data(), message_bytes) > 0 ? 1 : 2);
     });
