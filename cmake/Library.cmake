@@ -32,9 +32,12 @@ set_property(SOURCE scenarios/plugins/cache.cpp TARGET_DIRECTORY shmsim_scenario
                                           SHMSIM_PLUGIN_OPTIONS="${options}")
 
 # `check` names source lines, also those of the built-in algorithms and queues.
-target_compile_options(shmsim_algorithms PRIVATE -g1)
-set_property(SOURCE scenarios/backends.cpp TARGET_DIRECTORY shmsim_scenarios PROPERTY COMPILE_OPTIONS -g1)
-set_property(SOURCE sim/endpoint.cpp TARGET_DIRECTORY shmsim_sim PROPERTY COMPILE_OPTIONS -g1)
+set(line_tables $<$<CXX_COMPILER_ID:Clang>:-gdwarf-4> -g1)
+target_compile_options(shmsim_algorithms PRIVATE ${line_tables})
+set_property(SOURCE scenarios/backends.cpp TARGET_DIRECTORY shmsim_scenarios
+             PROPERTY COMPILE_OPTIONS ${line_tables})
+set_property(SOURCE sim/endpoint.cpp TARGET_DIRECTORY shmsim_sim
+             PROPERTY COMPILE_OPTIONS ${line_tables})
 
 # These also go into the libraries that an MPI job preloads.
 foreach(folder base algorithms native recording)

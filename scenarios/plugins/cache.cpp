@@ -26,9 +26,9 @@ namespace fs = std::filesystem;
 constexpr std::string_view cache_name = "shmsim-plugins-1";
 constexpr std::size_t max_source_bytes = 16 * mib;
 
-/// Line tables and whole call stacks are for `check`.
+/// Line tables and whole call stacks are for `check`. addr2line loses some in Clang's DWARF 5.
 constexpr std::string_view options =
-    "-std=c++20 -O2 -g1 -fno-optimize-sibling-calls -fPIC -shared " SHMSIM_PLUGIN_OPTIONS;
+    "-std=c++20 -O2 -gdwarf-4 -g1 -fno-optimize-sibling-calls -fPIC -shared " SHMSIM_PLUGIN_OPTIONS;
 
 fs::path headers() {
   if (const std::optional<fs::path> folder = find_headers()) return *folder;
