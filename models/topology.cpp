@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "shmsim/base/counted.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
@@ -266,9 +267,6 @@ TopologyText describe_host() {
 }
 
 std::string summary(const Topology& topology) {
-  const auto counted = [](std::ptrdiff_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-  };
   const auto l3s = std::ssize(topology.l3_bytes) - std::ranges::count(topology.l3_bytes, 0);
   return fmt::format("{}, {}, {}, {}, {}", counted(topology.sockets, "socket"),
                      counted(topology.numa_nodes, "NUMA node"), counted(l3s, "L3"),

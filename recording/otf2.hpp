@@ -70,4 +70,7 @@ void write_definitions(OTF2_Archive* archive, const Definitions& definitions);
 /// Throws InputError.
 ArchiveReader open_archive(const std::filesystem::path& directory);
 
+/// All that an archive puts in its directory: the anchor, the definitions and the ranks' folder.
+std::array<std::filesystem::path, 3> archive_paths(const std::filesystem::path& directory);
+
 }  // namespace shmsim::recording

@@ -4,6 +4,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/base/units.hpp"
 #include "shmsim/scenarios/workload.hpp"
 
 namespace shmsim {
@@ -13,7 +14,7 @@ namespace {
 std::string deep_machine(int ranks) {
   constexpr int in_socket = 12;
   return fmt::format("synthetic:pack:{} numa:2 l3:2 core:3 pu:1",
-                     std::max(2, (ranks + in_socket - 1) / in_socket));
+                     std::max<std::size_t>(2, divide_up(ranks, in_socket)));
 }
 
 constexpr int most_ranks = 512;

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "shmsim/base/counted.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/placement.hpp"
 #include "shmsim/scenarios/explain/wording.hpp"

@@ -25,11 +25,6 @@ std::string joined_or(const std::vector<std::string>& parts, std::string_view no
 
 }  // namespace
 
-std::string counted(std::size_t count, std::string_view noun) {
-  if (count == 1) return fmt::format("1 {}", noun);
-  return fmt::format("{} {}{}", count, noun, noun.ends_with('s') ? "es" : "s");
-}
-
 std::string amount(double bytes) {
   constexpr std::array units{"B", "KiB", "MiB", "GiB"};
   std::size_t unit = 0;

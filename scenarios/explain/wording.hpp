@@ -9,8 +9,6 @@
 
 namespace shmsim::wording {
 
-/// "1 rank", "8 ranks".
-std::string counted(std::size_t count, std::string_view noun);
 /// "384 B", "1.50 MiB".
 std::string amount(double bytes);
 /// In their order, with runs shortened: "0-3,8", "0,2,..,14".

@@ -56,14 +56,4 @@ Report report_of(const std::vector<Result>& results, const Grid& added, Format f
   return report;
 }
 
-Report measure_scenario(const Scenario& scenario, const Registry& registry, Backend backend,
-                        const OnProgress& on_progress) {
-  Resolver resolver(registry, backend);
-  const Controls& controls = scenario.controls();
-  Report report =
-      report_of(sweep(resolver.resolve(scenario), controls, on_progress), controls.format);
-  report.notes.insert(report.notes.begin(), resolver.notes().begin(), resolver.notes().end());
-  return report;
-}
-
 }  // namespace shmsim

@@ -35,9 +35,4 @@ Report report_of(const std::vector<Result>& results, Format format);
 /// only CSV and JSON come with any output.
 Report report_of(const std::vector<Result>& results, const Grid& added, Format format);
 
-/// A sweep that leaves no file. Throws InputError before any work starts, or RunError on an
-/// interrupt.
-Report measure_scenario(const Scenario& scenario, const Registry& registry, Backend backend,
-                        const OnProgress& on_progress = {});
-
 }  // namespace shmsim

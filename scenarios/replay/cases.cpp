@@ -17,6 +17,13 @@ bool varies(const Column& column, const std::vector<ResolvedCase>& cases) {
   });
 }
 
+void check_host_has_room(const Case& asked, Resolver& resolver) {
+  if (asked.ranks > std::ssize(resolver.machine_of(asked)->topology().threads) * asked.nodes) {
+    throw InputError("this host has no room for the recording's {} ranks; name a --machine",
+                     asked.ranks);
+  }
+}
+
 }  // namespace
 
 std::vector<std::string_view> replay_keys() {
@@ -38,12 +45,7 @@ std::vector<ResolvedCase> replay_cases(Scenario scenario, const Registry& regist
   scenario.set_option("op", {"barrier"});
   scenario.set_option("bytes", {"0"});
   Resolver resolver(registry, Backend::simulated);
-  if (const Case asked = scenario.cases(registry).front();
-      !scenario.given("machine") &&
-      asked.ranks > std::ssize(resolver.machine_of(asked)->topology().threads) * asked.nodes) {
-    throw InputError("this host has no room for the recording's {} ranks; name a --machine",
-                     asked.ranks);
-  }
+  if (!scenario.given("machine")) check_host_has_room(scenario.cases(registry).front(), resolver);
   std::vector<ResolvedCase> cases = resolver.resolve(scenario);
   if (cases.size() > max_replayed_cases) {
     throw InputError("the lists make {} cases, and a recording takes at most {}", cases.size(),

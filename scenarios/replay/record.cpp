@@ -74,9 +74,7 @@ Report record(const std::vector<std::string>& command, const std::string& librar
 /// Only what is ours: the job may have written there too.
 void discard(const fs::path& directory) {
   recording::remove_parts(directory);
-  for (const char* extension : {".otf2", ".def", ""}) {
-    remove_all((directory / recording::archive_name).concat(extension));
-  }
+  for (const fs::path& path : recording::archive_paths(directory)) remove_all(path);
 }
 
 }  // namespace

@@ -137,10 +137,11 @@ void check_ranks(const recording::Definitions& definitions) {
 }
 
 void note_archive_as_input(const std::filesystem::path& directory) {
-  const std::filesystem::path stem = directory / recording::archive_name;
-  for (const char* extension : {".otf2", ".def"}) note_input(stem.string() + extension);
+  const auto [anchor, definitions, ranks] = recording::archive_paths(directory);
+  note_input(anchor);
+  note_input(definitions);
   std::error_code absent;
-  for (const auto& file : std::filesystem::directory_iterator(stem, absent)) note_input(file);
+  for (const auto& file : std::filesystem::directory_iterator(ranks, absent)) note_input(file);
 }
 
 /// A replay keeps a file open for each rank.

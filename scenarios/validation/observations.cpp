@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "shmsim/base/counted.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 
@@ -166,7 +167,7 @@ std::vector<std::string> omissions_of(const Records& records) {
   std::vector<std::string> notes;
   notes.reserve(records.left_out.size() + 1);
   for (const auto& [reason, count] : records.left_out) {
-    notes.push_back(fmt::format("left out {} row{} {}", count, count == 1 ? "" : "s", reason));
+    notes.push_back(fmt::format("left out {} {}", counted(count, "row"), reason));
   }
   if (const std::set<std::string>& ignored = records.ignored_columns; !ignored.empty()) {
     notes.push_back(fmt::format("ignored the column{} {}", ignored.size() == 1 ? "" : "s",

@@ -32,10 +32,11 @@ const Records& slow_barriers() {
                                      {"algorithm", "bruck,linear,double_ring"},
                                      {"ranks", "2..4"},
                                      {"placement", "core,socket"},
-                                     {"iterations", std::to_string(fitting_calls)},
-                                     {"format", "csv"}});
+                                     {"iterations", std::to_string(fitting_calls)}});
     scenario.set_option("set", {"line_node_ns=330", "send_cycles=150"});
-    return records_of(measure_scenario(scenario, registry(), Backend::simulated).output);
+    Resolver resolver(registry(), Backend::simulated);
+    const std::vector<Result> results = sweep(resolver.resolve(scenario), scenario.controls());
+    return records_of(report_of(results, Format::csv).output);
   }();
   return records;
 }
