@@ -15,6 +15,7 @@ struct Definitions {
     std::uint64_t records = 0;
     std::uint64_t file_bytes = 0;
     std::uint64_t foreign_calls = 0;  ///< By other threads, or from inside another call.
+    std::uint64_t threads = 1;        ///< Those that computed.
   };
   using Members = std::vector<std::uint64_t>;  ///< As ranks of the job.
 
