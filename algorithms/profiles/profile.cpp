@@ -148,7 +148,10 @@ class FileReader {
       case Section::between_nodes: return table(profile_.between_nodes);
       case Section::variables: return read_variable(variable_named(inner), entry);
       case Section::prefixes: profile_.prefixes[key] = entry.value(); return;
-      case Section::mistakes: profile_.mistakes[key] = entry.value(); return;
+      case Section::mistakes:
+        profile_.variables.erase(key);
+        profile_.mistakes[key] = entry.value();
+        return;
     }
   }
 

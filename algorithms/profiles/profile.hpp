@@ -64,7 +64,7 @@ struct Profile {
   std::vector<Passage> extrapolated;
   std::map<std::string, Variable, std::less<>> variables;
   Dictionary prefixes;  ///< Another start for variables' names, and the start that it stands for.
-  Dictionary mistakes;  ///< A name that the library does not read, and the one that it does.
+  Dictionary mistakes;  ///< A name that the library does not read, and any that it does.
 };
 
 /// Our own comes first.

@@ -42,8 +42,8 @@ std::vector<std::string_view> readers_of(std::string_view key) {
 void refuse_if_mistaken(const Profile& profile, std::string_view key) {
   const auto mistake = profile.mistakes.find(usual_name(profile, key));
   if (mistake == profile.mistakes.end()) return;
-  throw InputError("{} does not read {}, so setting it changes nothing; the real variable is {}",
-                   profile.name, key, mistake->second);
+  throw InputError("{} does not read {}, so setting it changes nothing{}", profile.name, key,
+                   mistake->second.empty() ? "" : "; the real variable is " + mistake->second);
 }
 
 [[noreturn]] void refuse_key(const Profile& profile, std::string_view key) {

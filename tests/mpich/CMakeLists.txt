@@ -9,7 +9,9 @@ endif()
 
 add_executable(mpich_probe ../openmpi/probe.cpp ucx_spy.cpp)
 add_executable(mpich_untuned untuned.cpp ucx_spy.cpp)
-foreach(program mpich_probe mpich_untuned)
+add_executable(mpich_paths paths.cpp)
+set_target_properties(mpich_paths PROPERTIES ENABLE_EXPORTS ON)
+foreach(program mpich_probe mpich_untuned mpich_paths)
   target_include_directories(${program} PRIVATE ..)
   target_compile_definitions(${program} PRIVATE MPICH_SKIP_MPICXX)
   target_link_libraries(${program} PRIVATE shmsim::algorithms PkgConfig::mpich ${CMAKE_DL_LIBS})
@@ -19,6 +21,7 @@ add_executable(test_mpich deployment_test.cpp)
 target_link_libraries(test_mpich PRIVATE test_main shmsim::scenarios)
 target_compile_definitions(test_mpich PRIVATE SHMSIM_MPIRUN="${SHMSIM_MPIRUN_MPICH}"
                                               SHMSIM_PROBE="$<TARGET_FILE:mpich_probe>"
+                                              SHMSIM_PATHS="$<TARGET_FILE:mpich_paths>"
                                               SHMSIM_UNTUNED="$<TARGET_FILE:mpich_untuned>")
-add_dependencies(test_mpich mpich_probe mpich_untuned)
+add_dependencies(test_mpich mpich_probe mpich_untuned mpich_paths)
 catch_discover_tests(test_mpich TEST_PREFIX "mpich: " PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")

@@ -20,13 +20,12 @@ const std::string mpirun =
     "MPIEXEC_TIMEOUT=300 UCX_TLS=self,sm '" SHMSIM_MPIRUN "' -launcher fork -iface lo";
 constexpr std::size_t room = 512 * kib;
 
-std::vector<Messages> sent_by(const std::string& program, int ranks, const TuningTable& table) {
+std::vector<Messages> sent_under(const std::string& exports, const std::string& program,
+                                 int ranks) {
   const TemporaryDirectory directory;
-  const std::string file =
-      directory.write("my tree.json", dialect_of(built_in_profile(library))->write(table));
   const std::string prefix = directory.path() / "sent";
-  const std::string command = fmt::format(
-      "{}SENT='{}' {} -n {} {}", export_line(table, library, file), prefix, mpirun, ranks, program);
+  const std::string command =
+      fmt::format("{}SENT='{}' {} -n {} {}", exports, prefix, mpirun, ranks, program);
   CAPTURE(command);
   REQUIRE(std::system(command.c_str()) == 0);
   std::vector<Messages> sent;
@@ -38,14 +37,36 @@ std::vector<Messages> sent_by(const std::string& program, int ranks, const Tunin
   return sent;
 }
 
+std::vector<Messages> sent_by(const std::string& program, int ranks, const TuningTable& table) {
+  const TemporaryDirectory directory;
+  const std::string file =
+      directory.write("my tree.json", dialect_of(built_in_profile(library))->write(table));
+  return sent_under(export_line(table, library, file), program, ranks);
+}
+
+void add_sent(const Library& model, const Sample& sample, int rank, Messages& sent) {
+  for (const auto [peer, bytes] : record(model, sample, rank).sent) {
+    if (bytes > 0) sent.push_back(fmt::format("{}>{}", bytes, peer));
+  }
+}
+
+/// With the hop between the root and rank 0 that MPICH's device adds, and that profiles lack.
+void add_relayed(const Library& model, Sample sample, int rank, Messages& sent) {
+  const bool before =
+      sample.collective == Collective::bcast && (sample.ranks < 8 || sample.bytes < 12 * kib);
+  const bool after = sample.collective == Collective::reduce && sample.bytes > 2 * kib;
+  const int root = before || after ? std::exchange(sample.root, 0) : 0;
+  if (before && root != 0 && rank == root) sent.push_back(fmt::format("{}>0", sample.bytes));
+  add_sent(model, sample, rank, sent);
+  if (after && root != 0 && rank == 0) sent.push_back(fmt::format("{}>{}", sample.bytes, root));
+}
+
 std::vector<Messages> predict(const TuningTable& table, Collective collective, int ranks) {
   const Library model = library_under(table, library, {{"MPIR_CVAR_DEVICE_COLLECTIVES", "none"}});
   std::vector<Messages> sent(ranks);
   for (int rank = 0; rank < ranks; ++rank) {
     for (const Sample& sample : samples(collective, ranks, room)) {
-      for (const auto [peer, bytes] : record(model, sample, rank).sent) {
-        if (bytes > 0) sent[rank].push_back(fmt::format("{}>{}", bytes, peer));
-      }
+      add_sent(model, sample, rank, sent[rank]);
     }
   }
   return sent;
@@ -91,6 +112,33 @@ TEST_CASE("under a tuned file, MPICH still makes the calls that were not tuned")
   const int ranks = GENERATE(4, 5);
   CHECK_FALSE(
       sent_by("'" SHMSIM_UNTUNED "'", ranks, table_of_everything(library, 4)).front().empty());
+}
+
+TEST_CASE("MPICH over UCX sends the messages of its profile") {
+  const int ranks = GENERATE(3, 8);
+  const auto collective =
+      static_cast<Collective>(GENERATE(range(std::size_t{0}, collective_names.size())));
+  const std::string_view name = name_of(collective, collective_names);
+  CAPTURE(name, ranks);
+  const Library profile(registry(), "mpich-4-ucx");
+  std::vector<Messages> predicted(ranks);
+  for (const Sample& sample : samples(collective, ranks, room)) {
+    for (int rank = 0; rank < ranks; ++rank) add_relayed(profile, sample, rank, predicted[rank]);
+  }
+  const std::vector<Messages> sent =
+      sent_under("", fmt::format("'{}' {} {}", SHMSIM_PROBE, room, name), ranks);
+  CHECK(agree(sent, predicted));
+}
+
+TEST_CASE("MPICH over UCX turns to CMA where its profile does, and puts by messages") {
+  const Library profile(registry(), "mpich-4-ucx");
+  const Messaging& messaging = profile.messaging();
+  const TemporaryDirectory directory;
+  CHECK(output_of(fmt::format("cd '{}' && {} -n 2 '{}' {} {} {} {}", directory.path().string(),
+                              mpirun, SHMSIM_PATHS, messaging.blocking_eager_limit,
+                              messaging.blocking_eager_limit + 1, messaging.cma_chunk,
+                              messaging.cma_chunk + 1)) == "0 1 1 2 message\n");
+  CHECK(profile.one_sided().conditions[0].includes({rma::Fact::never}));
 }
 
 TEST_CASE("MPICH binds ranks as the printed option says") {

@@ -252,6 +252,27 @@ TEST_CASE("warming up passes every threshold") {
             .calls_until_established() == 0);
 }
 
+TEST_CASE("MPICH over UCX has none of the device's shared memory, nor its variables") {
+  CHECK(library("mpich-4").select({allreduce, 16, 8}).ran().algorithm->name == "release_gather");
+  const Library ucx = library("mpich-4-ucx");
+  CHECK(ucx.select({allreduce, 16, 8}).ran().algorithm->name == "recursive_doubling");
+  CHECK(ucx.messaging().cma);
+  CHECK(refusal("mpich-4-ucx", "MPICH_POSIX_NUM_COLLS_THRESHOLD", "1") ==
+        "mpich-4-ucx does not read MPICH_POSIX_NUM_COLLS_THRESHOLD, so setting it changes nothing");
+}
+
+TEST_CASE("the MPICH family borrows the overheads of Open MPI over UCX") {
+  const Library borrower = library(GENERATE("mpich-4", "mpich-4-ucx", "mvapich2-2.3"));
+  const std::vector<SettingInfo> lent = library("openmpi-4.1-ucx").settings();
+  for (const SettingInfo& setting : borrower.settings()) {
+    const bool is_of_messages =
+        setting.key.ends_with("_cycles") && !setting.key.starts_with("rma_");
+    if (!is_of_messages) continue;
+    CAPTURE(setting.key);
+    CHECK(setting.value == std::ranges::find(lent, setting.key, &SettingInfo::key)->value);
+  }
+}
+
 TEST_CASE("a wrong name is refused with the right one") {
   CHECK_THAT(refusal_of([] { library("openmpi-4"); }), Contains("did you mean 'openmpi-4.1'?"));
   CHECK_THAT(refusal("shmsim", "eager_limt", "1"), Contains("did you mean 'eager_limit'?"));
