@@ -1,6 +1,6 @@
 #include "shmsim/algorithms/protocols/transfer.hpp"
 
-#include "shmsim/base/errors.hpp"
+#include "shmsim/algorithms/length_error.hpp"
 
 namespace shmsim {
 
@@ -15,8 +15,8 @@ std::string Transfer::describe() const {
 }
 
 void Transfer::refuse_truncation() const {
-  throw RunError("a message of {} bytes from rank {} was truncated: its receive has room for {}",
-                 length, match.peer, buffer.size());
+  throw LengthError("a message of {} bytes from rank {} was truncated: its receive has room for {}",
+                    length, match.peer, buffer.size());
 }
 
 }  // namespace shmsim

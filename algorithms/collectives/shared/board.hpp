@@ -3,6 +3,9 @@
 // All ranks count the same steps, and at each step any of them may post. A post is a flag that
 // holds its step, with a small payload in the same line or a larger one in a buffer. Only its owner
 // writes either. Both are reused in turn, once their last readers are known to have finished.
+//
+// A flag also holds a checksum of the call's length. A reader thus notices that the ranks disagree
+// on it, without touching another line.
 #pragma once
 
 #include <algorithm>
@@ -12,6 +15,7 @@
 #include <vector>
 
 #include "shmsim/algorithms/collectives/shared/direct.hpp"
+#include "shmsim/algorithms/length_error.hpp"
 
 namespace shmsim {
 
@@ -39,7 +43,11 @@ class Board {
   Readers everyone() const { return ranks_; }
   Readers only(int rank) const { return everyone().subspan(rank, 1); }
 
-  Step next_step() { return ++step_; }
+  /// `call_bytes` is a length of the whole call that MPI requires to be the same on all ranks.
+  Step next_step(std::size_t call_bytes) {
+    checksum_ = call_bytes % checksums;
+    return ++step_;
+  }
 
   /// Waits until there is room for this rank's post, and returns it.
   std::byte* claim(Step step, std::size_t bytes, Readers readers) {
@@ -48,7 +56,9 @@ class Board {
     return payload(team_.rank, step, bytes);
   }
 
-  void publish(Step step) { team_.transport.store(flag(team_.rank, step), step, release); }
+  void publish(Step step) {
+    team_.transport.store(flag(team_.rank, step), step * checksums + checksum_, release);
+  }
 
   void post(Step step, ConstBytes data, Readers readers) {
     team_.copy(claim(step, data.size(), readers), data);
@@ -56,7 +66,7 @@ class Board {
   }
 
   ConstBytes await(int owner, Step step, std::size_t bytes) const {
-    team_.wait_for(flag(owner, step), step);
+    check_length(team_.wait_for(flag(owner, step), step * checksums), step);
     return {payload(owner, step, bytes), bytes};
   }
 
@@ -64,8 +74,11 @@ class Board {
   template <class Visit>
   void await_each(Readers owners, Step step, std::size_t bytes, Visit visit) const {
     in_overlap(
-        owners, [&](int owner) { return flag(owner, step); }, step,
-        [&](int owner, Step) { visit(owner, ConstBytes{payload(owner, step, bytes), bytes}); });
+        owners, [&](int owner) { return flag(owner, step); }, step * checksums,
+        [&](int owner, std::uint64_t posted) {
+          check_length(posted, step);
+          visit(owner, ConstBytes{payload(owner, step, bytes), bytes});
+        });
   }
 
   std::byte* payload(int owner, Step step, std::size_t bytes) const {
@@ -95,6 +108,8 @@ class Board {
   static constexpr std::size_t buffers_at = flags_at + flags * padded_word_bytes;
   /// About as many misses as a core keeps in flight.
   static constexpr std::size_t overlap = 12;
+  /// A prime, so that lengths a power of two apart differ. It leaves 52 bits for the step.
+  static constexpr std::uint64_t checksums = 4093;
 
   struct Use {
     Step step = 0;
@@ -107,6 +122,15 @@ class Board {
   }
   Word* flag(int rank, Step step) const { return word_at(flag_line(rank, step)); }
 
+  void check_length(std::uint64_t posted, Step step) const {
+    if (posted != step * checksums + checksum_) [[unlikely]] {
+      refuse_length();
+    }
+  }
+  [[noreturn, gnu::noinline]] static void refuse_length() {
+    throw LengthError("the ranks of a collective gave different lengths");
+  }
+
   void reuse(Use& last, const Use& next) {
     await_finished(last.readers, last.step);
     last = next;
@@ -115,7 +139,7 @@ class Board {
   /// Waits for one counter of each rank in turn, while the next ones are on their way. Those that
   /// were fetched before a wait are likely stale after it, and are fetched again.
   template <class Counter, class Visit>
-  void in_overlap(Readers ranks, Counter counter, Step least, Visit visit) const {
+  void in_overlap(Readers ranks, Counter counter, std::uint64_t least, Visit visit) const {
     std::size_t requested = 0;
     for (std::size_t turn = 0; turn < ranks.size(); ++turn) {
       if (ranks[turn] == team_.rank) continue;
@@ -124,7 +148,7 @@ class Board {
         if (ranks[requested] == team_.rank) continue;
         team_.transport.prefetch(reinterpret_cast<const std::byte*>(counter(ranks[requested])));
       }
-      Step reached = team_.transport.load(counter(ranks[turn]), acquire);
+      std::uint64_t reached = team_.transport.load(counter(ranks[turn]), acquire);
       if (reached < least) {
         reached = team_.wait_for(counter(ranks[turn]), least);
         requested = 0;
@@ -139,6 +163,7 @@ class Board {
   SharedParts<T> parts_;
   std::vector<int> ranks_;
   Step step_ = 0;
+  std::uint64_t checksum_ = 0;
   std::array<Use, flags> flag_uses_;
   std::array<Use, buffers> buffer_uses_;
   std::vector<Step> finished_;

@@ -32,8 +32,8 @@ class ThrottledCma final : public Plan {
         board_(team, 0, "the flags of cma_throttled") {}
 
   void run(const Call& call) override {
-    const Step step = board_.next_step();
     const bool gathers = call.collective == Collective::gather;
+    const Step step = board_.next_step((gathers ? call.out_blocks : call.in_blocks).block_bytes());
     if (team_.rank == call.root) {
       board_.post(step, bytes_of(RemoteAddress::of(gathers ? call.out.data() : call.in.data())),
                   {});
@@ -73,7 +73,7 @@ class CmaExchange final : public Plan {
       : team_(team), board_(team, 0, "the flags of cma_exchange") {}
 
   void run(const Call& call) override {
-    const Step step = board_.next_step();
+    const Step step = board_.next_step(call.out_blocks.block_bytes());
     const Extent wanted = call.collective == Collective::alltoall ? call.in_blocks[team_.rank]
                                                                   : Extent{0, call.in.size()};
     board_.post(step, bytes_of(RemoteAddress::of(call.in.data())), {});

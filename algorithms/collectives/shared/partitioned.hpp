@@ -43,14 +43,14 @@ class PartitionedReduction final : public Plan {
     const ConstBytes in = chunk.of(call.in);
     const bool to_all = call.collective == Collective::allreduce;
 
-    const Step operands = board_.next_step();
+    const Step operands = board_.next_step(call.in.size());
     std::byte* post = board_.claim(operands, chunk.bytes, workers);
     team_.copy(post, in.first(own.offset));
     team_.copy(post + own.end(), in.subspan(own.end()));
     board_.publish(operands);
 
     // Every result is posted as if it were as long as the first.
-    const Step results = board_.next_step();
+    const Step results = board_.next_step(call.in.size());
     const std::size_t result_bytes = partition(0).bytes;
     if (own.bytes > 0) {
       std::byte* result =

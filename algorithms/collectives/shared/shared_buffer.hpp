@@ -73,7 +73,7 @@ class SharedBuffer final : public Plan {
   template <auto do_step>
   void in_steps(const Call& call, std::size_t bytes, std::size_t chunk) {
     for_each_chunk(bytes, chunk,
-                   [&](Extent part) { (this->*do_step)(call, board_.next_step(), part); });
+                   [&](Extent part) { (this->*do_step)(call, board_.next_step(bytes), part); });
   }
 
   void bcast(const Call& call, Step step, Extent part) {

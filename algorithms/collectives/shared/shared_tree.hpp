@@ -22,7 +22,7 @@ class TreeSweeps {
 
   void bcast(const Tree& tree, const Call& call) {
     for_each_chunk(call.out.size(), chunk_, [&](Extent part) {
-      const Step step = board_.next_step();
+      const Step step = board_.next_step(call.out.size());
       down(tree, step, part.of(call.out));
       board_.finish(step);
     });
@@ -30,7 +30,7 @@ class TreeSweeps {
 
   void reduce(const Tree& tree, const Call& call) {
     for_each_chunk(call.in.size(), chunk_, [&](Extent part) {
-      const Step step = board_.next_step();
+      const Step step = board_.next_step(call.in.size());
       up(tree, step, part, call);
       board_.finish(step);
     });
@@ -39,9 +39,9 @@ class TreeSweeps {
   /// A barrier is the same with nothing to carry.
   void allreduce(const Tree& gathering, const Tree& spreading, const Call& call) {
     const auto both_ways = [&](Extent part) {
-      const Step step = board_.next_step();
+      const Step step = board_.next_step(call.in.size());
       up(gathering, step, part, call);
-      down(spreading, board_.next_step(), part.of(call.out));
+      down(spreading, board_.next_step(call.in.size()), part.of(call.out));
       board_.all_have_begun(step);
     };
     if (call.in.empty()) both_ways({});
