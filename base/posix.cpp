@@ -26,7 +26,7 @@ std::pair<Descriptor, Descriptor> socket_pair(std::string_view what) {
 
 int reap(pid_t child) {
   int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  while (waitpid(child, &status, __WALL) < 0 && errno == EINTR) {
   }
   return status;
 }

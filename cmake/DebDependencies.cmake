@@ -36,7 +36,8 @@ packages_loaded_by(for_programs shmsim shmsim-simgrid)
 package_of(compiler ${CPACK_SHMSIM_COMPILER})
 set(for_plugins ${compiler} libboost-dev libfmt-dev)
 set(for_check binutils)
-set(for_library libboost-context-dev libcsv-dev libhwloc-dev libopen-trace-format2-dev libtomlplusplus-dev pkgconf)
+set(for_library libboost-context-dev libcsv-dev libhwloc-dev libopen-trace-format2-dev libtomlplusplus-dev pkgconf
+                zlib1g-dev)
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS ${for_programs} ${for_plugins} ${for_check} ${for_library})
 
 set(for_jobs "")

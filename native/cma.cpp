@@ -12,6 +12,7 @@
 
 #include "shmsim/base/posix.hpp"
 #include "shmsim/native/seccomp.hpp"
+#include "shmsim/native/system.hpp"
 
 namespace shmsim::native {
 namespace {
@@ -31,6 +32,23 @@ bool transfer(decltype(process_vm_readv)& system_call, pid_t process, ConstBytes
   return true;
 }
 
+struct Peer {
+  pid_t process;
+  RemoteAddress token_at;
+  Token token;
+};
+
+/// Returns 0 or an `errno`. In another PID namespace the id names another process, so nothing is
+/// written until the peer's token has been read from it.
+int probe(const Peer& peer) {
+  Token found = 0;
+  if (!transfer(process_vm_readv, peer.process, writable_bytes_of(found), peer.token_at)) {
+    return errno;
+  }
+  if (found != peer.token) return ESRCH;
+  return transfer(process_vm_writev, peer.process, bytes_of(found), peer.token_at) ? 0 : errno;
+}
+
 std::string_view likely_cause(int refusal) {
   int yama_scope = 0;
   std::ifstream("/proc/sys/kernel/yama/ptrace_scope") >> yama_scope;
@@ -48,24 +66,15 @@ std::string_view likely_cause(int refusal) {
 }  // namespace
 
 Cma::Cma(const Job& job) {
-  // Fails only on a kernel without Yama, which has no such restriction to lift.
-  prctl(PR_SET_PTRACER, static_cast<unsigned long>(job.ancestor));
-
-  struct Target {
-    pid_t process;
-    RemoteAddress probe;
-  };
-  std::byte probe{};
-  const std::vector<Target> targets = job.exchange(Target{getpid(), RemoteAddress::of(&probe)});
-  for (const Target& target : targets) processes_.push_back(target.process);
-
-  const Target next = targets[(job.rank + 1) % job.size];
-  std::byte moved{};
-  errno = EPERM;  // In case an attempt would be fatal, and none is made.
-  const bool works = !cma_is_fatal() &&
-                     transfer(process_vm_readv, next.process, {&moved, 1}, next.probe) &&
-                     transfer(process_vm_writev, next.process, {&moved, 1}, next.probe);
-  refusal_ = std::ranges::max(job.exchange(works ? 0 : errno));
+  Token token = random_token();
+  const std::vector<Peer> peers =
+      job.exchange(Peer{getpid(), RemoteAddress::of(bytes_of(token).data()), token});
+  int refusal = cma_is_fatal() ? EPERM : 0;
+  for (const Peer& peer : peers) {
+    processes_.push_back(peer.process);
+    if (refusal == 0) refusal = probe(peer);
+  }
+  refusal_ = std::ranges::max(job.exchange(refusal));
 }
 
 void Cma::read(Bytes to, int rank, RemoteAddress from) const {

@@ -4,13 +4,15 @@
 #include <string>
 #include <vector>
 
+#include <sys/types.h>
+
 #include "shmsim/native/job.hpp"
 
 namespace shmsim::native {
 
 class Cma {
  public:
-  /// Collective. Lets the job attach to this process, and tries a transfer in each direction.
+  /// Collective. Proves that each process id names its rank, and tries both directions.
   explicit Cma(const Job& job);
 
   /// 0 if every rank's transfers worked; otherwise an `errno`, the same on all ranks.

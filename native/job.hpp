@@ -4,8 +4,6 @@
 #include <functional>
 #include <vector>
 
-#include <sys/types.h>
-
 #include "shmsim/algorithms/memory.hpp"
 #include "shmsim/base/location.hpp"
 
@@ -18,8 +16,6 @@ struct Job {
   Location location;
   /// The rank may share its hardware thread with another. If any may, no rank waits by spinning.
   bool crowded = false;
-  /// A process from which all ranks descend. Under Yama, only its descendants may attach to them.
-  pid_t ancestor = 0;
   /// Fills `all` with each rank's `own`, in rank order. Used only while the transport attaches.
   std::function<void(ConstBytes own, Bytes all)> allgather;
   /// If present, every long wait calls it again and again, so that a host library makes progress.

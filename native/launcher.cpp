@@ -6,6 +6,7 @@
 #include <set>
 
 #include <pthread.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "shmsim/native/cpus.hpp"
@@ -102,12 +103,13 @@ Outcome launch(std::span<const Seat> seats, const Body& body) {
   outcome.reports = run_processes(ranks, [&](int rank) {
     // First of all, so that whatever the rank touches lands on its own NUMA node.
     lobby[rank].pin_error = cpus.pin(seats[rank].os_index);
+    // Yama then lets the launcher's descendants attach. Without Yama this fails, and is not needed.
+    prctl(PR_SET_PTRACER, static_cast<unsigned long>(launcher));
     Transport transport(
         {.rank = rank,
          .size = ranks,
          .location = seats[rank].location,
          .crowded = outcome.oversubscribed || lobby[rank].pin_error != 0,
-         .ancestor = launcher,
          .allgather = [&](ConstBytes own, Bytes all) { lobby.allgather(rank, own, all); },
          .idle = [&](bool is_new_wait) { vigil.still_waits(rank, is_new_wait); }});
     lobby[rank].cma_refusal = transport.cma_refusal();

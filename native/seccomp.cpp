@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,7 +20,8 @@ std::optional<bool> is_fatal;
 
 void rehearse_cma() {
   if (is_fatal.has_value() || prctl(PR_GET_SECCOMP) <= 0) return;
-  const pid_t child = fork();
+  // Unlike `fork`, this runs none of the program's fork handlers and sends it no SIGCHLD.
+  const auto child = static_cast<pid_t>(syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L));
   if (child < 0) fail("start a process");
   if (child == 0) {
     prctl(PR_SET_DUMPABLE, 0UL);

@@ -3,7 +3,7 @@
 
 namespace shmsim::native {
 
-/// Under a filter, lets a child process try it, once. The ranks that are forked afterwards know.
+/// Under a filter, lets a child process try it, once. This process and its later children know.
 void rehearse_cma();
 
 /// False unless a rehearsal has shown it.

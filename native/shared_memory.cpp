@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <string>
 
 #include <fcntl.h>
@@ -10,7 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "shmsim/base/errors.hpp"
 #include "shmsim/base/units.hpp"
 #include "shmsim/native/system.hpp"
 
@@ -18,11 +18,28 @@ namespace shmsim::native {
 namespace {
 
 /// Nothing, with `errno` set, if it fails.
-Descriptor create_private(std::string_view label) {
-  Descriptor file(memfd_create(fmt::format("shmsim {:.200}", label).c_str(), MFD_CLOEXEC));
+Descriptor create_private(const std::string& name) {
+  Descriptor file(memfd_create(name.c_str(), MFD_CLOEXEC));
   // By itself it has the mode 777, and only the rules of /proc keep other users out.
   if (file) fchmod(file.number(), S_IRUSR | S_IWUSR);
   return file;
+}
+
+/// Another process's memfd of that name. Nothing, with `errno` set, if it fails. The error is ESRCH
+/// if the descriptor is not that file.
+Descriptor open_memfd(pid_t process, int number, std::string_view name) {
+  // O_PATH holds on to a file without opening it, so a device or a lock notices nothing.
+  const Descriptor held(
+      open(fmt::format("/proc/{}/fd/{}", process, number).c_str(), O_PATH | O_CLOEXEC));
+  if (!held && errno != ENOENT) return Descriptor();
+  const std::string path = fmt::format("/proc/self/fd/{}", held.number());
+  std::error_code absent;
+  if (std::filesystem::read_symlink(path, absent).native() !=
+      fmt::format("/memfd:{} (deleted)", name)) {
+    errno = ESRCH;
+    return Descriptor();
+  }
+  return Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC));
 }
 
 /// Makes pages exist, on the caller's NUMA node. Returns an `errno`, where a first touch that
@@ -88,20 +105,24 @@ Bytes SharedMemory::allocate(const Group& group, std::size_t bytes, Home home,
   const auto fail_together = [&](int own_error) {
     const auto error = static_cast<int>(maximum(own_error));
     if (error == 0) return;
-    throw RunError("cannot get {} KiB of shared memory for {}: {} ({} KiB are available)",
-                   pages * page_bytes / kib, label, std::strerror(error),
-                   available_shared_memory() / kib);
+    const std::string cause = error == ESRCH
+                                  ? "the ranks cannot see each other's processes"
+                                  : fmt::format("{} ({} KiB are available)", std::strerror(error),
+                                                available_shared_memory() / kib);
+    throw NoSharedMemory("cannot get {} KiB of shared memory for {}: {}", pages * page_bytes / kib,
+                         label, cause);
   };
+  const std::string name =
+      fmt::format("shmsim {:.200} {:x}", label, maximum(member == 0 ? random_token() : 0));
 
   // The kernel would rather kill a process than refuse it memory, so ask first.
   const bool fits = member != 0 || pages <= available_shared_memory() / page_bytes;
-  Descriptor file = member == 0 && fits ? create_private(label) : Descriptor();
+  Descriptor file = member == 0 && fits ? create_private(name) : Descriptor();
   const int creation_error = fits ? errno : ENOMEM;
   fail_together(member == 0 && !file ? creation_error : 0);
 
-  const std::string path =
-      fmt::format("/proc/{}/fd/{}", processes_[group.job_rank(0)], maximum(file.number()));
-  if (member != 0) file = Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC));
+  const auto number = static_cast<int>(maximum(file.number()));
+  if (member != 0) file = open_memfd(processes_[group.job_rank(0)], number, name);
   fail_together(file ? reserve_own_pages(file, pages, home, member, group.size()) : errno);
   return map(bytes, MAP_SHARED | MAP_POPULATE, file);
 }

@@ -3,16 +3,28 @@
 // Each allocation is a memfd that the group's first member creates and the others open through
 // /proc. It has no name in any file system, so the kernel frees it with its last mapping, however
 // the processes end.
+//
+// In another PID namespace the same path leads to another process's file. So the memfd's name holds
+// a random token, which a member checks before it opens the file.
 #pragma once
 
 #include <string_view>
 #include <vector>
 
+#include <sys/types.h>
+
 #include "shmsim/algorithms/group.hpp"
+#include "shmsim/base/errors.hpp"
 #include "shmsim/native/job.hpp"
 #include "shmsim/native/waiter.hpp"
 
 namespace shmsim::native {
+
+/// All members of a group throw it together.
+class NoSharedMemory : public RunError {
+ public:
+  using RunError::RunError;
+};
 
 class SharedMemory {
  public:
@@ -23,7 +35,7 @@ class SharedMemory {
   ~SharedMemory();
 
   /// Collective over the group. Every page exists and is mapped on return, so no later access
-  /// faults; `unmap` lets go of them. If memory is short, every member throws RunError.
+  /// faults; `unmap` lets go of them. Throws NoSharedMemory.
   Bytes allocate(const Group& group, std::size_t bytes, Home home, std::string_view label);
 
  private:

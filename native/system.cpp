@@ -7,6 +7,7 @@
 #include <string>
 
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 
 #include "shmsim/base/errors.hpp"
@@ -70,6 +71,13 @@ void unmap(Bytes mapping) {
 
 InheritedMemory::InheritedMemory(std::size_t bytes)
     : Bytes(map(bytes, MAP_SHARED | MAP_ANONYMOUS)) {}
+
+Token random_token() {
+  std::uint64_t bits = 0;
+  // A request of up to 256 bytes is never cut short.
+  if (getrandom(&bits, sizeof(bits), 0) < 0) fail("get a random number");
+  return static_cast<Token>(bits >> 1);
+}
 
 std::size_t available_memory() {
   static const std::size_t limit = control_group_limit();

@@ -19,6 +19,10 @@ class InheritedMemory : public Bytes {
   ~InheritedMemory() { unmap(*this); }
 };
 
+/// A random number that is not negative, by which a process proves that something is its own.
+using Token = std::int64_t;
+Token random_token();
+
 /// What the host can give without swapping, capped by the limits of this process's control group.
 std::size_t available_memory();
 

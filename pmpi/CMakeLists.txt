@@ -11,7 +11,7 @@ target_compile_options(pmpi_engine PRIVATE -fno-semantic-interposition
                                            $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
 
 function(shmsim_pmpi name mpi uses)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "engine.cpp$")
   set(target shmsim-${name}-${mpi})
   add_library(${target} MODULE ${sources})
@@ -19,7 +19,7 @@ function(shmsim_pmpi name mpi uses)
   target_compile_definitions(${target} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   # A preloaded library is there from the start, so its thread-local variables can be the quick kind.
   target_compile_options(${target} PRIVATE -fno-semantic-interposition -ftls-model=initial-exec)
-  target_link_libraries(${target} PRIVATE ${uses} PkgConfig::${mpi})
+  target_link_libraries(${target} PRIVATE ${uses} PkgConfig::${mpi} ${CMAKE_DL_LIBS})
   target_link_options(${target} PRIVATE LINKER:--no-undefined
                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,54 +1,41 @@
-// What both preloaded libraries need in order to stand in for MPI's functions.
+// How both preloaded libraries stand in for MPI's functions.
+//
+// Each function is defined under both its C names, MPI_name and PMPI_name. The Fortran bindings of
+// Open MPI and MPICH are libraries of their own, which convert handles, sentinels and array
+// sections and then call one of those two names. So one definition serves C, mpif.h, `use mpi` and
+// `use mpi_f08`, and ranks that mix them still meet.
+//
+// In this folder, a call of PMPI_name therefore comes back to us if we define it. SHMSIM_REAL(name)
+// reaches the MPI library's own.
 #pragma once
 
-#include <array>
-#include <cstdio>
-#include <cstdlib>
-#include <string_view>
+#include <cstddef>
 #include <tuple>
 
 #include <boost/preprocessor/repetition/enum.hpp>
-#include <boost/preprocessor/repetition/enum_params.hpp>
+#include <boost/preprocessor/repetition/enum_trailing_params.hpp>
 #include <mpi.h>
+
+#include "real_library.hpp"
+
+// Open MPI 5 has these, but still calls itself MPI 3. It also runs what was built for Open MPI 4.
+#if MPI_VERSION < 4 && OMPI_MAJOR_VERSION < 5
+extern "C" {
+// NOLINTBEGIN(readability-identifier-naming)
+int PMPI_Comm_idup_with_info(MPI_Comm, MPI_Info, MPI_Comm*, MPI_Request*);
+int PMPI_Isendrecv(const void*, int, MPI_Datatype, int, int, void*, int, MPI_Datatype, int, int,
+                   MPI_Comm, MPI_Request*);
+int PMPI_Isendrecv_replace(void*, int, MPI_Datatype, int, int, int, int, MPI_Comm, MPI_Request*);
+// NOLINTEND(readability-identifier-naming)
+}
+#endif
 
 namespace shmsim::pmpi {
 
-#ifdef OPEN_MPI
-inline constexpr bool is_open_mpi = true;
-#else
-inline constexpr bool is_open_mpi = false;
-#endif
+inline constexpr bool has_large_counts = MPI_VERSION >= 4;
 
 template <class... Parameters>
 std::tuple<Parameters...> parameters_of(int (*)(Parameters...));
-
-[[noreturn]] inline void abort_job(const char* reason) {
-  std::fprintf(stderr, "shmsim: %s\n", reason);
-  PMPI_Abort(MPI_COMM_WORLD, 1);
-  std::abort();
-}
-
-/// Before any handle is used: those of the two libraries are not even of one size.
-inline void refuse_other_mpi() {
-  constexpr int longest_of_both = 8192;
-  std::array<char, longest_of_both> version{};
-  int length = 0;
-  PMPI_Get_library_version(version.data(), &length);
-  if (std::string_view(version.data()).starts_with("Open MPI") == is_open_mpi) return;
-  std::fprintf(stderr, "shmsim: the library for %s was preloaded into a program of another MPI\n",
-               is_open_mpi ? "Open MPI" : "MPICH");
-  std::exit(2);
-}
-
-/// Starts MPI, and then calls `begin`.
-int initialize(void (*begin)(), auto real, auto... arguments) try {
-  refuse_other_mpi();
-  const int result = real(arguments...);
-  if (result == MPI_SUCCESS) begin();
-  return result;
-} catch (const std::exception& error) {
-  abort_job(error.what());
-}
 
 /// What a getter of MPI's puts in its last argument.
 template <class Value = int>
@@ -62,24 +49,35 @@ auto last_of(auto... arguments) {
   return std::get<sizeof...(arguments) - 1>(std::tie(arguments...));
 }
 
-inline std::size_t bytes_in(int count, MPI_Datatype type) {
+inline std::size_t bytes_in(MPI_Count count, MPI_Datatype type) {
   return count == 0 ? 0 : count * ask<MPI_Count>(PMPI_Type_size_x, type);
 }
 
 }  // namespace shmsim::pmpi
 
+#define SHMSIM_REAL(name)                                                                     \
+  [](auto... passed) {                                                                        \
+    static auto* const function =                                                             \
+        reinterpret_cast<decltype(&PMPI_##name)>(shmsim::pmpi::real_function("PMPI_" #name)); \
+    return function(passed...);                                                               \
+  }
+
 #define SHMSIM_PARAMETER(z, index, function) \
   std::tuple_element_t<index, decltype(shmsim::pmpi::parameters_of(function))> argument##index
 
-/// Begins the definition of `MPI_name`, with the parameters that this MPI declares for it.
-#define SHMSIM_DEFINE(name, arity) \
-  extern "C" int MPI_##name(BOOST_PP_ENUM(arity, SHMSIM_PARAMETER, PMPI_##name))
-#define SHMSIM_ARGUMENTS(arity) BOOST_PP_ENUM_PARAMS(arity, argument)
+/// Defines MPI_name and PMPI_name as `handler(real, arguments...)`, with the parameters that this
+/// MPI declares.
+#define SHMSIM_INTERPOSE(name, arity, handler)                                          \
+  extern "C" int PMPI_##name(BOOST_PP_ENUM(arity, SHMSIM_PARAMETER, PMPI_##name)) {     \
+    return (handler)(SHMSIM_REAL(name) BOOST_PP_ENUM_TRAILING_PARAMS(arity, argument)); \
+  }                                                                                     \
+  extern "C" [[gnu::alias("PMPI_" #name)]] decltype(PMPI_##name) MPI_##name;
 
-#define SHMSIM_AFTER_INIT(begin)                                     \
-  SHMSIM_DEFINE(Init, 2) {                                           \
-    return initialize(begin, PMPI_Init, SHMSIM_ARGUMENTS(2));        \
-  }                                                                  \
-  SHMSIM_DEFINE(Init_thread, 4) {                                    \
-    return initialize(begin, PMPI_Init_thread, SHMSIM_ARGUMENTS(4)); \
-  }
+/// The same for a function that takes counts, and for its large-count form where MPI has one.
+#if MPI_VERSION >= 4
+#define SHMSIM_INTERPOSE_WITH_COUNTS(name, arity, handler) \
+  SHMSIM_INTERPOSE(name, arity, handler)                   \
+  SHMSIM_INTERPOSE(name##_c, arity, handler)
+#else
+#define SHMSIM_INTERPOSE_WITH_COUNTS SHMSIM_INTERPOSE
+#endif

@@ -19,16 +19,20 @@ struct Definitions {
   };
   using Members = std::vector<std::uint64_t>;  ///< As ranks of the job.
 
-  std::string library;  ///< The profile of the MPI that ran.
+  int version = 0;      ///< Of the format, once it has been read.
+  std::string library;  ///< The profile that is nearest to the MPI that ran.
+  std::string mpi;      ///< That MPI's own name and version. Empty in version 1.
   Nanoseconds begin{};
   Nanoseconds end{};
   std::vector<Rank> ranks;  ///< In the part that one rank writes, only itself.
   std::vector<std::string> functions;
-  std::vector<Members> comms;          ///< The first is the world.
+  std::vector<Members> comms;  ///< The first is the world.
+  /// Of each communicator: the one whose ranks all took part in making it, or `none`.
+  std::vector<std::uint32_t> parents;
   std::vector<std::uint32_t> windows;  ///< The communicator of each.
 };
 
-/// Throws InputError if the directory holds no recording, or one of another version.
+/// Throws InputError if the directory holds no recording, or one of a later version.
 Definitions read_definitions(const std::filesystem::path& directory);
 
 std::filesystem::path events_file(const std::filesystem::path& directory, std::uint64_t rank);

@@ -8,10 +8,18 @@ constexpr Nanoseconds longest_idle_gap = std::chrono::microseconds(3);
 
 }  // namespace
 
+void Journal::begin(std::uint32_t function) {
+  enter(function);
+  event_.compute = computed_ = {};
+  stop_clock();
+  leave();
+}
+
 void Journal::enter(std::uint32_t function) {
   event_.clear();
   event_.function = function;
   event_.compute = time_.lap();
+  computed_ += event_.compute;
   event_.entered = time_.now();
   failed_ = false;
 }

@@ -10,6 +10,8 @@ class Journal {
  public:
   Journal(const std::filesystem::path& directory, int rank) : writer_(directory, rank) {}
 
+  /// The first event, before which nothing counts.
+  void begin(std::uint32_t function);
   void enter(std::uint32_t function);
   /// The library has returned. What the recorder does from here on is none of the call's time.
   void stop_clock();
@@ -18,6 +20,9 @@ class Journal {
   /// The call is a test or a probe that found nothing.
   void fail() { failed_ = true; }
   void leave();
+
+  /// The CPU time between all calls so far.
+  Nanoseconds computed() const { return computed_; }
 
   Writer& writer() { return writer_; }
 
@@ -40,6 +45,7 @@ class Journal {
   Timekeeper time_;
   Event event_;
   Nanoseconds busy_{};  // The CPU time in the call.
+  Nanoseconds computed_{};
   bool failed_ = false;
   Polls polls_;
 };

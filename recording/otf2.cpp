@@ -62,9 +62,9 @@ std::filesystem::path events_file(const std::filesystem::path& directory, std::u
   return directory / archive_name / fmt::format("{}.evt", rank);
 }
 
-std::array<std::filesystem::path, 3> archive_paths(const std::filesystem::path& directory) {
+std::array<std::filesystem::path, 4> archive_paths(const std::filesystem::path& directory) {
   const std::string stem = directory / archive_name;
-  return {stem + ".otf2", stem + ".def", stem};
+  return {stem + ".otf2", stem + ".def", stem, stem + ".crc"};
 }
 
 }  // namespace shmsim::recording

@@ -14,7 +14,9 @@ namespace shmsim::recording {
 inline constexpr const char* archive_name = "traces";
 inline constexpr const char* version_property = "SHMSIM::VERSION";
 inline constexpr const char* library_property = "SHMSIM::LIBRARY";
-inline constexpr const char* format_version = "1";
+inline constexpr const char* mpi_property = "SHMSIM::MPI";
+/// Version 2 adds checksums, threads, the MPI's name and the communicators' parents.
+inline constexpr int format_version = 2;
 
 /// Attributes, for what OTF2's own records have no field for. One that is absent is 0.
 namespace attribute {
@@ -48,7 +50,8 @@ struct RankProperty {
 };
 inline constexpr std::array rank_properties{
     RankProperty{"file_bytes", &Definitions::Rank::file_bytes},
-    RankProperty{"foreign_calls", &Definitions::Rank::foreign_calls}};
+    RankProperty{"foreign_calls", &Definitions::Rank::foreign_calls},
+    RankProperty{"threads", &Definitions::Rank::threads}};
 
 template <auto close>
 struct Closer {
@@ -70,7 +73,8 @@ void write_definitions(OTF2_Archive* archive, const Definitions& definitions);
 /// Throws InputError.
 ArchiveReader open_archive(const std::filesystem::path& directory);
 
-/// All that an archive puts in its directory: the anchor, the definitions and the ranks' folder.
-std::array<std::filesystem::path, 3> archive_paths(const std::filesystem::path& directory);
+/// All that a recording puts in its directory: the anchor, the definitions, the ranks' folder and
+/// the checksums.
+std::array<std::filesystem::path, 4> archive_paths(const std::filesystem::path& directory);
 
 }  // namespace shmsim::recording

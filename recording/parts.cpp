@@ -4,6 +4,7 @@
 #include <map>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/recording/checksums.hpp"
 #include "shmsim/recording/otf2.hpp"
 
 namespace shmsim::recording {
@@ -16,10 +17,17 @@ constexpr std::string_view part_prefix = "part-";
 /// For each of a part's own numbers, that in the whole.
 using Renumbering = std::vector<std::uint32_t>;
 
+/// A communicator's parent and members.
+using Origin = std::pair<std::uint32_t, Definitions::Members>;
+
 class Joiner {
  public:
   explicit Joiner(const Definitions& first)
-      : whole_{first.library, first.begin, first.end, {}, first.functions} {}
+      : whole_{.library = first.library,
+               .mpi = first.mpi,
+               .begin = first.begin,
+               .end = first.end,
+               .functions = first.functions} {}
 
   const Definitions& whole() const { return whole_; }
 
@@ -28,11 +36,15 @@ class Joiner {
     whole_.end = std::max(whole_.end, part.end);
     whole_.ranks.push_back(part.ranks.front());
 
-    // Ranks make the communicators that have the same members in the same order.
-    std::map<Definitions::Members, int> made_before;
+    // Ranks make the communicators of one parent in one order. Those of different parents may be
+    // started in any order, by MPI_Comm_idup.
+    std::map<Origin, int> made_before;
     Renumbering comms;
-    for (const Definitions::Members& members : part.comms) {
-      comms.push_back(number(comms_, {members, made_before[members]++}, whole_.comms, members));
+    for (std::size_t comm = 0; comm < part.comms.size(); ++comm) {
+      const std::uint32_t parent = part.parents[comm] != none ? comms[part.parents[comm]] : none;
+      const Origin origin{parent, part.comms[comm]};
+      comms.push_back(number(comms_, {origin, made_before[origin]++}, whole_.comms, origin.second));
+      whole_.parents.resize(whole_.comms.size(), parent);
     }
     Renumbering windows;
     for (const std::uint32_t comm : part.windows) {
@@ -59,7 +71,7 @@ class Joiner {
   }
 
   Definitions whole_;
-  std::map<std::pair<Definitions::Members, int>, std::uint32_t> comms_;
+  std::map<std::pair<Origin, int>, std::uint32_t> comms_;
   std::map<std::uint32_t, std::uint32_t> windows_;
 };
 
@@ -71,6 +83,16 @@ Definitions finished_part(const fs::path& directory, int rank) try {
 }
 
 }  // namespace
+
+fs::path directory_of_job(const fs::path& directory, int job) {
+  return job == 1 ? directory : directory / fmt::format("job-{}", job);
+}
+
+int claim_job(const fs::path& directory) {
+  int job = 1;
+  while (!create_directories(part_of(directory_of_job(directory, job), 0))) ++job;
+  return job;
+}
 
 fs::path part_of(const fs::path& directory, int rank) {
   return directory / fmt::format("{}{}", part_prefix, rank);
@@ -93,6 +115,7 @@ void join_parts(const fs::path& directory) {
   check(OTF2_Archive_CloseDefFiles(archive.get()));
   write_definitions(archive.get(), joiner.whole());
   check(OTF2_Archive_Close(archive.release()));
+  write_checksums(directory, ranks);
   remove_parts(directory);
 }
 

@@ -1,3 +1,4 @@
+#include <charconv>
 #include <cstdlib>
 
 #include "shmsim/base/errors.hpp"
@@ -64,6 +65,10 @@ void Collector::subscribe(OTF2_GlobalDefReaderCallbacks* to) {
         if (type != OTF2_GROUP_TYPE_COMM_GROUP) return OTF2_CALLBACK_SUCCESS;
         return append(at(self).found.comms, Definitions::Members(members, members + size));
       });
+  OTF2_GlobalDefReaderCallbacks_SetCommCallback(
+      to, [](void* self, auto, auto /*name*/, auto /*group*/, auto parent, auto...) {
+        return append(at(self).found.parents, parent);
+      });
   OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback(
       to, [](void* self, auto, auto /*name*/, auto comm, auto...) {
         if (comm >= at(self).found.comms.size()) return OTF2_CALLBACK_ERROR;
@@ -80,12 +85,16 @@ Definitions read_definitions(const fs::path& directory) {
     throw InputError("{} is the trace of another tool, and lacks what `shmsim record` adds",
                      directory.string());
   }
-  if (version != format_version) {
-    throw InputError("{} is a recording of version {}, and this program reads version {}",
+  int number = 0;
+  std::from_chars(version.data(), version.data() + version.size(), number);
+  if (number < 1 || number > format_version) {
+    throw InputError("{} is a recording of version {}, and this program reads up to version {}",
                      directory.string(), version, format_version);
   }
 
   Collector collector;
+  collector.found.version = number;
+  collector.found.mpi = property(reader.get(), mpi_property);
   collector.found.library = property(reader.get(), library_property);
   const Owned<OTF2_GlobalDefReaderCallbacks, OTF2_GlobalDefReaderCallbacks_Delete> callbacks(
       OTF2_GlobalDefReaderCallbacks_New());

@@ -5,6 +5,8 @@
 namespace shmsim::recording {
 namespace {
 
+static_assert(none == OTF2_UNDEFINED_COMM);
+
 class DefinitionWriter {
  public:
   explicit DefinitionWriter(OTF2_Archive* archive)
@@ -52,13 +54,14 @@ class DefinitionWriter {
   }
 
   /// Group 0 lists the locations, and group n + 1 is that of communicator n.
-  void comms(const std::vector<Definitions::Members>& comms) {
+  void comms(const std::vector<Definitions::Members>& comms,
+             const std::vector<std::uint32_t>& parents) {
     group(0, string("ranks"), OTF2_GROUP_TYPE_COMM_LOCATIONS, comms[world]);
     for (std::uint32_t index = 0; index < comms.size(); ++index) {
       const OTF2_StringRef name =
           string(index == world ? "MPI_COMM_WORLD" : fmt::format("communicator {}", index));
       group(index + 1, name, OTF2_GROUP_TYPE_COMM_GROUP, comms[index]);
-      check(OTF2_GlobalDefWriter_WriteComm(out_, index, name, index + 1, OTF2_UNDEFINED_COMM,
+      check(OTF2_GlobalDefWriter_WriteComm(out_, index, name, index + 1, parents[index],
                                            OTF2_COMM_FLAG_NONE));
     }
   }
@@ -91,13 +94,15 @@ class DefinitionWriter {
 }  // namespace
 
 void write_definitions(OTF2_Archive* archive, const Definitions& definitions) {
-  check(OTF2_Archive_SetProperty(archive, version_property, format_version, true));
+  check(OTF2_Archive_SetProperty(archive, version_property, std::to_string(format_version).c_str(),
+                                 true));
+  check(OTF2_Archive_SetProperty(archive, mpi_property, definitions.mpi.c_str(), true));
   check(OTF2_Archive_SetProperty(archive, library_property, definitions.library.c_str(), true));
   DefinitionWriter writer(archive);
   writer.clock(definitions.begin, definitions.end);
   writer.vocabulary(definitions.functions);
   writer.ranks(definitions.ranks);
-  writer.comms(definitions.comms);
+  writer.comms(definitions.comms, definitions.parents);
   writer.windows(definitions.windows);
 }
 

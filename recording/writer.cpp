@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "shmsim/algorithms/call.hpp"
-#include "shmsim/base/errors.hpp"
 #include "shmsim/recording/otf2.hpp"
 #include "shmsim/recording/parts.hpp"
 
@@ -33,20 +32,12 @@ OTF2_CollectiveOp collective_of(const Act& act) {
   return act.has(Act::exclusive) ? OTF2_COLLECTIVE_OP_EXSCAN : OTF2_COLLECTIVE_OP_SCAN;
 }
 
-std::filesystem::path fresh_part(const std::filesystem::path& directory, int rank) {
-  std::filesystem::path part = part_of(directory, rank);
-  if (!create_directory(part)) {
-    throw RunError("a recording holds one MPI job, and this is a second");
-  }
-  return part;
-}
-
 }  // namespace
 
 class Writer::Records {
  public:
   Records(const std::filesystem::path& directory, int rank)
-      : part_(fresh_part(directory, rank)),
+      : part_(part_of(directory, rank)),
         rank_(rank),
         archive_(create_archive(part_)),
         attributes_(OTF2_AttributeList_New()) {
@@ -71,8 +62,8 @@ class Writer::Records {
     record(OTF2_EvtWriter_Leave, event.function);
   }
 
-  void finish(Definitions definitions, std::uint64_t foreign_calls) {
-    Definitions::Rank rank{.number = rank_, .foreign_calls = foreign_calls};
+  void finish(Definitions definitions, Definitions::Rank rank) {
+    rank.number = rank_;
     check(OTF2_EvtWriter_GetNumberOfEvents(out_, &rank.records));
     check(OTF2_Archive_CloseEvtWriter(archive_.get(), out_));
     check(OTF2_Archive_CloseEvtFiles(archive_.get()));
@@ -216,8 +207,8 @@ void Writer::write(const Event& event) {
   records_->write(event);
 }
 
-void Writer::finish(Definitions definitions, std::uint64_t foreign_calls) {
-  records_->finish(std::move(definitions), foreign_calls);
+void Writer::finish(Definitions definitions, Definitions::Rank rank) {
+  records_->finish(std::move(definitions), rank);
 }
 
 }  // namespace shmsim::recording

@@ -15,8 +15,8 @@ class Writer {
   /// Its communicators and windows have the rank's own numbers.
   void write(const Event& event);
 
-  /// Fills in the times, the windows and the rank, and closes the part.
-  void finish(Definitions definitions, std::uint64_t foreign_calls);
+  /// Fills in the times, the windows and the rank's file, and closes the part.
+  void finish(Definitions definitions, Definitions::Rank rank);
 
  private:
   class Records;

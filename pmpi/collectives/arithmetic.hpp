@@ -8,30 +8,34 @@
 
 namespace shmsim::pmpi {
 
-struct Arithmetic {
+/// A predefined type of MPI's as one of ours.
+struct Element {
   Type type;
+  /// An unsigned integer adds as a signed one, and a complex number as two real ones. Neither
+  /// compares in that way.
+  bool only_adds;
+  std::uint8_t bytes;
+};
+
+std::optional<Element> look_up_element(MPI_Datatype type);
+
+struct Arithmetic {
+  Element element;
   Operator reduction;
 };
 
 inline std::optional<Arithmetic> arithmetic_of(MPI_Datatype type, MPI_Op op) {
-  if (op != MPI_SUM && op != MPI_MIN && op != MPI_MAX) return std::nullopt;
-  const Operator extreme = op == MPI_MIN ? Operator::min : Operator::max;
-  const auto on = [&](Type elements) {
-    return Arithmetic{elements, op == MPI_SUM ? Operator::sum : extreme};
-  };
-  // Unsigned integers add as signed ones do, but compare otherwise.
-  const auto is = [&](MPI_Datatype with_sign, MPI_Datatype without) {
-    return type == with_sign || (type == without && op == MPI_SUM);
-  };
-  if (type == MPI_DOUBLE) return on(Type::float64);
-  if (type == MPI_FLOAT) return on(Type::float32);
-  if (is(MPI_INT, MPI_UNSIGNED) || is(MPI_INT32_T, MPI_UINT32_T)) return on(Type::int32);
-  if (is(MPI_LONG, MPI_UNSIGNED_LONG)) return on(sizeof(long) == 8 ? Type::int64 : Type::int32);
-  if (is(MPI_LONG_LONG, MPI_UNSIGNED_LONG_LONG) || is(MPI_INT64_T, MPI_UINT64_T)) {
-    return on(Type::int64);
+  // A derived type's handle may be reused, but never for a predefined one.
+  static constinit MPI_Datatype last_type{};
+  static constinit std::optional<Element> element;
+  if (type != last_type) {
+    element = look_up_element(type);
+    last_type = type;
   }
-  if (is(MPI_SIGNED_CHAR, MPI_UNSIGNED_CHAR) || is(MPI_INT8_T, MPI_UINT8_T)) return on(Type::int8);
-  return std::nullopt;
+  if (!element) return std::nullopt;
+  if (op == MPI_SUM) return Arithmetic{*element, Operator::sum};
+  if (element->only_adds || (op != MPI_MIN && op != MPI_MAX)) return std::nullopt;
+  return Arithmetic{*element, op == MPI_MIN ? Operator::min : Operator::max};
 }
 
 }  // namespace shmsim::pmpi

@@ -1,70 +1,85 @@
 // An application's buffer as plain bytes.
 //
 // Ranks may describe the same data by different types, so one with a plain type cannot know that
-// another's is derived. Asking would cost a collective for each call. So nobody falls back for a
-// type's sake: a rank packs its own data if it has to.
+// another's is derived. Asking would cost a collective for each call. So no rank passes a call on
+// because of its type: it packs its own data if it has to.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
-#include "interpose.hpp"
+#include "datatype.hpp"
 #include "shmsim/algorithms/call.hpp"
 
 namespace shmsim::pmpi {
 
+/// Thrown before a call communicates. The real library then gets the call, and reports the error.
+struct InvalidArgument : std::exception {};
+
+[[noreturn]] void refuse_argument();
+
+inline void require(bool is_valid) {
+  if (!is_valid) [[unlikely]] {
+    refuse_argument();
+  }
+}
+
+/// The constructors throw InvalidArgument.
 class Buffer {
  public:
   /// `blocks` of `count` elements, back to back.
-  Buffer(const void* address, int count, MPI_Datatype type, int blocks = 1)
+  Buffer(const void* address, MPI_Count count, MPI_Datatype type, int blocks = 1)
       : address_(static_cast<std::byte*>(const_cast<void*>(address))), type_(type) {
     if (count == 0) return;
-    const bool plain = measure_type();
+    require(count > 0 && address != MPI_IN_PLACE);
+    const Layout layout = measure_type();
+    require(address != nullptr || layout != Layout::predefined);
     blocks_ = Blocks::equal(count * element_bytes_);
     bytes_ = {address_, blocks * blocks_.block_bytes()};
-    if (!plain) stage({{0, std::size_t{1} * count * blocks}});
+    if (layout == Layout::scattered) stage({{0, static_cast<std::size_t>(count * blocks)}});
   }
 
-  /// MPI's vector forms.
-  Buffer(const void* address, const int* counts, const int* displacements, MPI_Datatype type,
-         int blocks);
+  /// MPI's vector forms, with small or large counts.
+  template <class Count, class Displacement>
+  Buffer(const void* address, const Count* counts, const Displacement* displacements,
+         MPI_Datatype type, int blocks);
 
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
 
   const Blocks& blocks() const { return blocks_; }
 
-  /// With the application's data.
+  /// The bytes, holding the application's data.
   Bytes filled() {
-    if (!staged_.empty()) convert(Direction::pack);
+    if (!staged_.empty()) convert_runs(Direction::pack);
     return bytes_;
   }
-  Bytes room() const { return bytes_; }
-  /// Hands what is in the room to the application.
+  /// The bytes, to be written.
+  Bytes bytes() const { return bytes_; }
+  /// Hands what was written to the application.
   void deliver() {
-    if (!staged_.empty()) convert(Direction::unpack);
+    if (!staged_.empty()) convert_runs(Direction::unpack);
   }
 
  private:
-  /// Of elements.
+  /// Consecutive elements.
   struct Run {
     MPI_Aint first;
     std::size_t count;
   };
-  enum class Direction : std::uint8_t { pack, unpack };
 
-  /// Returns whether it is predefined and has no gaps.
-  bool measure_type() {
-    if (type_ != last_plain_type) return ask_about_type();
-    element_bytes_ = last_plain_bytes;
-    return true;
+  Layout measure_type() {
+    if (type_ != last_predefined_type) return ask_about_type();
+    element_bytes_ = last_predefined_bytes;
+    return Layout::predefined;
   }
-  bool ask_about_type();
+  Layout ask_about_type();
   void stage(std::vector<Run> runs);
-  void convert(Direction direction);
+  void convert_runs(Direction direction);
 
   /// The handle of a predefined type is never reused.
-  static inline MPI_Datatype last_plain_type = MPI_BYTE;
-  static inline std::size_t last_plain_bytes = 1;
+  static inline MPI_Datatype last_predefined_type = MPI_BYTE;
+  static inline std::size_t last_predefined_bytes = 1;
 
   std::byte* address_;
   MPI_Datatype type_;
@@ -75,5 +90,29 @@ class Buffer {
   std::vector<Run> runs_;
   std::vector<std::byte> staged_;
 };
+
+template <class Count, class Displacement>
+Buffer::Buffer(const void* address, const Count* counts, const Displacement* displacements,
+               MPI_Datatype type, int blocks)
+    : address_(static_cast<std::byte*>(const_cast<void*>(address))), type_(type) {
+  require(counts != nullptr && displacements != nullptr && address != MPI_IN_PLACE);
+  const auto [least, most] = std::ranges::minmax(std::span(counts, blocks));
+  require(least >= 0);
+  const bool is_staged = most > 0 && (measure_type() == Layout::scattered ||
+                                      std::ranges::min(std::span(displacements, blocks)) < 0);
+  std::vector<Run> runs;
+  std::size_t end = 0;
+  extents_.reserve(blocks);
+  for (int block = 0; block < blocks; ++block) {
+    const auto count = static_cast<std::size_t>(counts[block]);
+    extents_.push_back({is_staged || count == 0 ? end : displacements[block] * element_bytes_,
+                        count * element_bytes_});
+    end = std::max(end, extents_.back().end());
+    if (is_staged) runs.push_back({displacements[block], count});
+  }
+  blocks_ = Blocks::varying(extents_);
+  bytes_ = {address_, end};
+  if (is_staged) stage(std::move(runs));
+}
 
 }  // namespace shmsim::pmpi

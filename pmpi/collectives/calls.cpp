@@ -1,16 +1,18 @@
 // MPI's blocking collectives as our calls. Each function takes MPI's arguments, with our
-// communicator first, and returns false to leave the call to the real library.
+// communicator first, and returns false to leave the call to the real library. Counts are small or
+// large.
 #include <numeric>
 
 #include "arithmetic.hpp"
 #include "buffer.hpp"
+#include "shmsim/algorithms/length_error.hpp"
 #include "takeover.hpp"
 
 namespace shmsim::pmpi {
 namespace {
 
-bool has_rank(const Comm& comm, int root) {
-  return root >= 0 && root < comm.size();
+void require_rank(const Comm& comm, int root) {
+  require(root >= 0 && root < comm.size());
 }
 
 bool barrier(Comm& comm, MPI_Comm /*handle*/) {
@@ -18,43 +20,50 @@ bool barrier(Comm& comm, MPI_Comm /*handle*/) {
   return true;
 }
 
-bool bcast(Comm& comm, void* address, int count, MPI_Datatype type, int root, MPI_Comm /*handle*/) {
-  if (!has_rank(comm, root) || count < 0) return false;
+bool bcast(Comm& comm, void* address, MPI_Count count, MPI_Datatype type, int root,
+           MPI_Comm /*handle*/) {
+  require_rank(comm, root);
   Buffer data(address, count, type);
-  comm.run(Call::bcast(comm.rank() == root ? data.filled() : data.room(), Type::int8, root));
+  comm.run(Call::bcast(comm.rank() == root ? data.filled() : data.bytes(), Type::int8, root));
   if (comm.rank() != root) data.deliver();
   return true;
 }
 
 // Reductions.
 
-/// `complete` is given an allreduce of `count` elements, and makes of it the call that is meant.
-bool reduce_by(Comm& comm, const void* in, void* out, std::int64_t count, MPI_Datatype type,
-               MPI_Op op, auto complete) {
+/// `complete(call, element_bytes)` turns an allreduce of `count` elements into the call that is
+/// meant.
+bool reduce_by(Comm& comm, const void* in, void* out, MPI_Count count, MPI_Datatype type, MPI_Op op,
+               auto complete) {
   const std::optional<Arithmetic> arithmetic = arithmetic_of(type, op);
-  if (!arithmetic || count < 0) return false;
-  const std::size_t bytes = count * size_of(arithmetic->type);
+  if (!arithmetic) return false;
+  require(count >= 0);
+  const auto [element, reduction] = *arithmetic;
+  const std::size_t bytes = count * element.bytes;
   Call call = Call::allreduce({static_cast<const std::byte*>(in == MPI_IN_PLACE ? out : in), bytes},
-                              {static_cast<std::byte*>(out), bytes}, arithmetic->type,
-                              arithmetic->reduction);
-  complete(call);
+                              {static_cast<std::byte*>(out), bytes}, element.type, reduction);
+  complete(call, std::size_t{element.bytes});
+  for (const ConstBytes buffer : {call.in, ConstBytes(call.out)}) {
+    require(buffer.empty() || (buffer.data() != nullptr && buffer.data() != MPI_IN_PLACE));
+  }
   comm.run(call);
   return true;
 }
 
 template <Collective collective>
-bool reduce_on_all(Comm& comm, const void* in, void* out, int count, MPI_Datatype type, MPI_Op op,
-                   MPI_Comm /*handle*/) {
+bool reduce_on_all(Comm& comm, const void* in, void* out, MPI_Count count, MPI_Datatype type,
+                   MPI_Op op, MPI_Comm /*handle*/) {
   return reduce_by(comm, in, out, count, type, op,
-                   [](Call& call) { call.collective = collective; });
+                   [](Call& call, std::size_t) { call.collective = collective; });
 }
 
-bool reduce(Comm& comm, const void* in, void* out, int count, MPI_Datatype type, MPI_Op op,
+bool reduce(Comm& comm, const void* in, void* out, MPI_Count count, MPI_Datatype type, MPI_Op op,
             int root, MPI_Comm /*handle*/) {
-  if (!has_rank(comm, root)) return false;
-  return reduce_by(comm, in, out, count, type, op, [&](Call& call) {
-    call = Call::reduce(call.in, comm.rank() == root ? call.out : Bytes{}, call.type,
-                        call.reduction, root);
+  require_rank(comm, root);
+  const bool is_root = comm.rank() == root;
+  require(is_root || in != MPI_IN_PLACE);
+  return reduce_by(comm, in, out, count, type, op, [&](Call& call, std::size_t) {
+    call = Call::reduce(call.in, is_root ? call.out : Bytes{}, call.type, call.reduction, root);
   });
 }
 
@@ -63,24 +72,26 @@ void scatter_result(Call& call, const Blocks& blocks, int rank) {
                               call.reduction);
 }
 
-bool reduce_scatter_block(Comm& comm, const void* in, void* out, int count, MPI_Datatype type,
+bool reduce_scatter_block(Comm& comm, const void* in, void* out, MPI_Count count, MPI_Datatype type,
                           MPI_Op op, MPI_Comm /*handle*/) {
-  return reduce_by(comm, in, out, std::int64_t{count} * comm.size(), type, op, [&](Call& call) {
-    scatter_result(call, Blocks::equal(count * call.element_bytes()), comm.rank());
-  });
+  return reduce_by(comm, in, out, count * comm.size(), type, op,
+                   [&](Call& call, std::size_t element_bytes) {
+                     scatter_result(call, Blocks::equal(count * element_bytes), comm.rank());
+                   });
 }
 
-bool reduce_scatter(Comm& comm, const void* in, void* out, const int* counts, MPI_Datatype type,
-                    MPI_Op op, MPI_Comm /*handle*/) {
-  const std::int64_t total = std::reduce(counts, counts + comm.size(), std::int64_t{0});
+constexpr auto reduce_scatter = [](Comm& comm, auto in, auto out, auto first_count, auto type,
+                                   auto op, MPI_Comm) {
+  require(first_count != nullptr);
+  const std::span counts(first_count, comm.size());
+  require(std::ranges::min(counts) >= 0);
+  const MPI_Count total = std::accumulate(counts.begin(), counts.end(), MPI_Count{0});
   boost::container::small_vector<Extent, 16> extents;
-  return reduce_by(comm, in, out, total, type, op, [&](Call& call) {
-    for (const int count : std::span(counts, comm.size())) {
-      append_extent(extents, count * call.element_bytes());
-    }
+  return reduce_by(comm, in, out, total, type, op, [&](Call& call, std::size_t element_bytes) {
+    for (const MPI_Count count : counts) append_extent(extents, count * element_bytes);
     scatter_result(call, Blocks::varying({extents.data(), extents.size()}), comm.rank());
   });
-}
+};
 
 // Moving blocks. `layout` is a count and a type, or counts, displacements and a type.
 
@@ -90,35 +101,49 @@ Blocks blocks_like(ConstBytes own, auto... layout) {
   return vary ? Blocks::varying({}) : Blocks::equal(own.size());
 }
 
+/// For the block that a rank gives to itself. Only this rank sees the error, so it cannot pass the
+/// call on.
+void require_fit(std::size_t sent_bytes, std::size_t received_bytes) {
+  if (sent_bytes > received_bytes) [[unlikely]] {
+    throw LengthError("a rank's own block is longer than its receive buffer");
+  }
+}
+
 /// Without a root, all ranks gather.
-bool gather_to(Comm& comm, std::optional<int> root, const void* in, int count, MPI_Datatype type,
-               void* out, auto... layout) {
-  if (root && !has_rank(comm, *root)) return false;
-  const bool in_place = in == MPI_IN_PLACE;
-  Buffer own(in, in_place ? 0 : count, type);
+bool gather_to(Comm& comm, std::optional<int> root, const void* in, MPI_Count count,
+               MPI_Datatype type, void* out, auto... layout) {
+  if (root) require_rank(comm, *root);
   if (root && *root != comm.rank()) {
-    comm.run(Call::gather(own.filled(), {}, blocks_like(own.room(), layout...), *root));
+    Buffer own(in, count, type);
+    comm.run(Call::gather(own.filled(), {}, blocks_like(own.bytes(), layout...), *root));
     return true;
   }
+  const bool in_place = in == MPI_IN_PLACE;
+  Buffer own(in, in_place ? 0 : count, type);
   Buffer all(out, layout..., comm.size());
-  const Bytes block = in_place ? all.blocks()[comm.rank()].of(all.filled()) : own.filled();
-  comm.run(root ? Call::gather(block, all.room(), all.blocks(), *root)
-                : Call::allgather(block, all.room(), all.blocks()));
+  const Extent own_extent = all.blocks()[comm.rank()];
+  const Bytes block = in_place ? own_extent.of(all.filled()) : own.filled();
+  require_fit(block.size(), own_extent.bytes);
+  if (!all.blocks().vary()) require_fit(own_extent.bytes, block.size());
+  comm.run(root ? Call::gather(block, all.bytes(), all.blocks(), *root)
+                : Call::allgather(block, all.bytes(), all.blocks()));
   all.deliver();
   return true;
 }
 
-bool scatter_from(Comm& comm, int root, void* out, int out_count, MPI_Datatype out_type,
+bool scatter_from(Comm& comm, int root, void* out, MPI_Count out_count, MPI_Datatype out_type,
                   const void* in, auto... layout) {
-  if (!has_rank(comm, root)) return false;
-  const bool in_place = out == MPI_IN_PLACE;
+  require_rank(comm, root);
+  const bool in_place = comm.rank() == root && out == MPI_IN_PLACE;
   Buffer own(out, in_place ? 0 : out_count, out_type);
   if (comm.rank() == root) {
     Buffer all(in, layout..., comm.size());
-    const Bytes block = in_place ? all.blocks()[root].of(all.room()) : own.room();
-    comm.run(Call::scatter(all.filled(), all.blocks(), block, root));
+    const Extent own_extent = all.blocks()[root];
+    const Bytes block = in_place ? own_extent.of(all.bytes()) : own.bytes();
+    require_fit(own_extent.bytes, block.size());
+    comm.run(Call::scatter(all.filled(), all.blocks(), block.first(own_extent.bytes), root));
   } else {
-    comm.run(Call::scatter({}, blocks_like(own.room(), layout...), own.room(), root));
+    comm.run(Call::scatter({}, blocks_like(own.bytes(), layout...), own.bytes(), root));
   }
   own.deliver();
   return true;
@@ -129,37 +154,39 @@ bool exchange(Comm& comm, Buffer&& out, const void* in, auto... layout) {
     comm.run(Call::alltoall_in_place(out.filled(), out.blocks()));
   } else {
     Buffer own(in, layout..., comm.size());
-    comm.run(Call::alltoall(own.filled(), own.blocks(), out.room(), out.blocks()));
+    require(own.blocks().block_bytes() == out.blocks().block_bytes());
+    require_fit(own.blocks()[comm.rank()].bytes, out.blocks()[comm.rank()].bytes);
+    comm.run(Call::alltoall(own.filled(), own.blocks(), out.bytes(), out.blocks()));
   }
   out.deliver();
   return true;
 }
 
-constexpr auto gather = [](Comm& comm, auto in, int count, auto type, auto out, int out_count,
+constexpr auto gather = [](Comm& comm, auto in, auto count, auto type, auto out, auto out_count,
                            auto out_type, int root, MPI_Comm) {
   return gather_to(comm, root, in, count, type, out, out_count, out_type);
 };
-constexpr auto gatherv = [](Comm& comm, auto in, int count, auto type, auto out, auto counts,
+constexpr auto gatherv = [](Comm& comm, auto in, auto count, auto type, auto out, auto counts,
                             auto at, auto out_type, int root, MPI_Comm) {
   return gather_to(comm, root, in, count, type, out, counts, at, out_type);
 };
-constexpr auto allgather = [](Comm& comm, auto in, int count, auto type, auto out, int out_count,
+constexpr auto allgather = [](Comm& comm, auto in, auto count, auto type, auto out, auto out_count,
                               auto out_type, MPI_Comm) {
   return gather_to(comm, std::nullopt, in, count, type, out, out_count, out_type);
 };
-constexpr auto allgatherv = [](Comm& comm, auto in, int count, auto type, auto out, auto counts,
+constexpr auto allgatherv = [](Comm& comm, auto in, auto count, auto type, auto out, auto counts,
                                auto at, auto out_type, MPI_Comm) {
   return gather_to(comm, std::nullopt, in, count, type, out, counts, at, out_type);
 };
-constexpr auto scatter = [](Comm& comm, auto in, int count, auto type, auto out, int out_count,
+constexpr auto scatter = [](Comm& comm, auto in, auto count, auto type, auto out, auto out_count,
                             auto out_type, int root, MPI_Comm) {
   return scatter_from(comm, root, out, out_count, out_type, in, count, type);
 };
 constexpr auto scatterv = [](Comm& comm, auto in, auto counts, auto at, auto type, auto out,
-                             int out_count, auto out_type, int root, MPI_Comm) {
+                             auto out_count, auto out_type, int root, MPI_Comm) {
   return scatter_from(comm, root, out, out_count, out_type, in, counts, at, type);
 };
-constexpr auto alltoall = [](Comm& comm, auto in, int count, auto type, auto out, int out_count,
+constexpr auto alltoall = [](Comm& comm, auto in, auto count, auto type, auto out, auto out_count,
                              auto out_type, MPI_Comm) {
   return exchange(comm, {out, out_count, out_type, comm.size()}, in, count, type);
 };
@@ -168,25 +195,35 @@ constexpr auto alltoallv = [](Comm& comm, auto in, auto counts, auto at, auto ty
   return exchange(comm, {out, out_counts, out_at, out_type, comm.size()}, in, counts, at, type);
 };
 
-/// The communicator is the last argument of each.
+/// The communicator is the last argument of each collective.
 [[gnu::flatten]] int serve(Collective collective, auto ours, auto real, auto... arguments) try {
   if (takeover == nullptr) return real(arguments...);
   Comm* comm = takeover->find(last_of(arguments...));
   const bool handled = comm != nullptr && ours(*comm, arguments...);
   takeover->count(collective, handled);
   return handled ? MPI_SUCCESS : real(arguments...);
-} catch (const std::exception& error) {
+} catch (const InvalidArgument&) {
+  takeover->count(collective, /*handled=*/false);
+  return real(arguments...);
+} catch (const LengthError&) {
+  PMPI_Comm_call_errhandler(last_of(arguments...), MPI_ERR_TRUNCATE);
+  return MPI_ERR_TRUNCATE;
+} catch (const RunError& error) {
+  abort_job(error.what());
+} catch (const std::bad_alloc& error) {
   abort_job(error.what());
 }
 
+template <Collective collective, auto ours>
+constexpr auto serving =
+    [](auto real, auto... arguments) { return serve(collective, ours, real, arguments...); };
+
 }  // namespace
 
-#define SERVE(name, arity, collective, ours)                                          \
-  SHMSIM_DEFINE(name, arity) {                                                        \
-    return serve(Collective::collective, ours, PMPI_##name, SHMSIM_ARGUMENTS(arity)); \
-  }
+#define SERVE(name, arity, collective, ours) \
+  SHMSIM_INTERPOSE_WITH_COUNTS(name, arity, (serving<Collective::collective, ours>))
 
-SERVE(Barrier, 1, barrier, barrier)
+SHMSIM_INTERPOSE(Barrier, 1, (serving<Collective::barrier, barrier>))
 SERVE(Bcast, 5, bcast, bcast)
 SERVE(Reduce, 7, reduce, reduce)
 SERVE(Allreduce, 6, allreduce, reduce_on_all<Collective::allreduce>)

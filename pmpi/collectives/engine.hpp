@@ -23,7 +23,7 @@ Location current_location();
 /// without the ranks that are left out.
 class Attachment {
  public:
-  /// Collective. If memory is short, all ranks throw RunError.
+  /// Collective. Throws NoSharedMemory on all ranks, or on none.
   Attachment(const native::Job& job, const Library& library);
   ~Attachment();
 

@@ -1,9 +1,8 @@
 #include "takeover.hpp"
 
 #include <sched.h>
-#include <unistd.h>
 
-#include "shmsim/base/errors.hpp"
+#include "shmsim/native/shared_memory.hpp"
 
 namespace shmsim::pmpi {
 namespace {
@@ -12,35 +11,44 @@ namespace {
 bool is_crowded(MPI_Comm node) {
   cpu_set_t allowed{};
   sched_getaffinity(0, sizeof(allowed), &allowed);
-  PMPI_Allreduce(MPI_IN_PLACE, &allowed, sizeof(allowed), MPI_BYTE, MPI_BOR, node);
+  SHMSIM_REAL(Allreduce)(MPI_IN_PLACE, &allowed, int{sizeof(allowed)}, MPI_BYTE, MPI_BOR, node);
   return CPU_COUNT(&allowed) < ask(PMPI_Comm_size, node);
 }
 
 }  // namespace
 
-Takeover::Takeover(std::string_view library)
-    : name_(library),
-      library_(load_library(library)),
-      node_(ask<MPI_Comm>(PMPI_Comm_split_type, MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0,
+Takeover::Takeover(std::string_view name, Library library)
+    : name_(name),
+      library_(std::move(library)),
+      node_(ask<MPI_Comm>(SHMSIM_REAL(Comm_split_type), MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0,
                           MPI_INFO_NULL)),
-      crowded_(is_crowded(node_)) {
-  PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, detach, &key_, this);
+      crowded_(is_crowded(node_)) {}
+
+void Takeover::add(MPI_Comm comm) {
+  remove(comm);
+  if (comm != MPI_COMM_NULL) candidates_.insert(comm);
+}
+
+void Takeover::remove(MPI_Comm comm) {
+  last_ = {};
+  candidates_.erase(comm);
+  attachments_.erase(comm);
 }
 
 Comm* Takeover::look_up(MPI_Comm comm) {
-  if (comm == MPI_COMM_NULL) return nullptr;
-  Attachment* attachment = nullptr;
-  if (ask(PMPI_Comm_get_attr, comm, key_, static_cast<void*>(&attachment)) == 0) {
-    attachment = attach(comm).release();
-    PMPI_Comm_set_attr(comm, key_, attachment);
-  }
-  return attachment != nullptr ? &attachment->comm() : nullptr;
+  if (candidates_.erase(comm) > 0) attachments_[comm] = attach(comm);
+  const auto found = attachments_.find(comm);
+  if (found == attachments_.end()) return nullptr;
+  last_ = {comm, found->second ? &found->second->comm() : nullptr};
+  return last_.ours;
 }
 
-int Takeover::detach(MPI_Comm /*comm*/, int /*key*/, void* attachment, void* self) {
-  static_cast<Takeover*>(self)->last_ = {};
-  delete static_cast<Attachment*>(attachment);
-  return MPI_SUCCESS;
+bool Takeover::all_may_attach(MPI_Comm comm) const {
+  const auto attached = std::ranges::count_if(
+      attachments_, [](const auto& entry) { return entry.second != nullptr; });
+  int may = attached < max_attachments ? 1 : 0;
+  SHMSIM_REAL(Allreduce)(MPI_IN_PLACE, &may, 1, MPI_INT, MPI_MIN, comm);
+  return may != 0;
 }
 
 bool Takeover::is_within_node(MPI_Comm comm) const {
@@ -54,22 +62,25 @@ bool Takeover::is_within_node(MPI_Comm comm) const {
 
 std::unique_ptr<Attachment> Takeover::attach(MPI_Comm comm) {
   const int size = ask(PMPI_Comm_size, comm);
-  if (size == 1 || ask(PMPI_Comm_test_inter, comm) != 0 || !is_within_node(comm)) return nullptr;
+  if (size == 1 || ask(PMPI_Comm_test_inter, comm) != 0 || !is_within_node(comm) ||
+      !all_may_attach(comm)) {
+    return nullptr;
+  }
   const auto allgather = [comm](ConstBytes own, Bytes all) {
     const int bytes = static_cast<int>(own.size());
-    PMPI_Allgather(own.data(), bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE, comm);
+    SHMSIM_REAL(Allgather)(own.data(), bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE, comm);
   };
   // A rank that we wait for may itself wait for a send of ours that the library has yet to do.
   const auto make_progress = [this](bool /*is_new_wait*/) {
     int found = 0;
-    PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, node_, &found, MPI_STATUS_IGNORE);
+    SHMSIM_REAL(Iprobe)(MPI_ANY_SOURCE, MPI_ANY_TAG, node_, &found, MPI_STATUS_IGNORE);
   };
   const native::Job job{
-      ask(PMPI_Comm_rank, comm), size, location_, crowded_, getppid(), allgather, make_progress};
+      ask(PMPI_Comm_rank, comm), size, location_, crowded_, allgather, make_progress};
   try {
     return std::make_unique<Attachment>(job, library_);
-  } catch (const RunError& error) {
-    if (job.rank == 0) {
+  } catch (const native::NoSharedMemory& error) {
+    if (job.rank == 0 && !std::exchange(has_explained_failure_, true)) {
       std::fprintf(stderr, "shmsim: left a communicator to MPI: %s\n", error.what());
     }
     return nullptr;
@@ -77,8 +88,8 @@ std::unique_ptr<Attachment> Takeover::attach(MPI_Comm comm) {
 }
 
 void Takeover::summarise(bool asked) {
-  PMPI_Allreduce(MPI_IN_PLACE, calls_.data(), static_cast<int>(calls_.size() * 2), MPI_UINT64_T,
-                 MPI_SUM, MPI_COMM_WORLD);
+  SHMSIM_REAL(Allreduce)(MPI_IN_PLACE, calls_.data(), static_cast<int>(calls_.size() * 2),
+                         MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
   if (!asked) return;
   std::string text =
       fmt::format("shmsim: calls of all ranks, by the table of {}\n{:14} {:>12} {:>12}\n", name_,

@@ -9,10 +9,10 @@ namespace {
 
 // A side's counts and types are each one for all ranks, or an array.
 
-int count_for(int /*rank*/, int count) {
+MPI_Count count_for(int /*rank*/, MPI_Count count) {
   return count;
 }
-int count_for(int rank, const int* counts) {
+MPI_Count count_for(int rank, const auto* counts) {
   return counts[rank];
 }
 MPI_Datatype type_for(int /*rank*/, MPI_Datatype type) {
@@ -42,6 +42,13 @@ struct Side {
   Types types;
 };
 
+using One = Side<MPI_Count>;
+
+template <class Counts, class Types>
+Side<Counts, Types> side(const void* buffer, Counts counts, Types types) {
+  return {buffer, counts, types};
+}
+
 /// Describes one call. Arguments that MPI ignores on this rank are never looked at.
 class Description {
  public:
@@ -61,13 +68,13 @@ class Description {
     return *this;
   }
 
-  Description& bcast(const Side<int>& data) {
+  Description& bcast(const One& data) {
     act_.out_address = address_of(data.buffer);
     (is_root_ ? act_.bytes : act_.out_bytes) = data.block(0);
     return *this;
   }
 
-  Description& reduce(const void* in, const Side<int>& out, MPI_Op op) {
+  Description& reduce(const void* in, const One& out, MPI_Op op) {
     reduction(in, out.buffer, out.types, op);
     act_.bytes = out.block(0);
     if (is_root_) act_.out_bytes = act_.bytes;
@@ -81,14 +88,14 @@ class Description {
     return flag(Act::blocks_vary, out.varies);
   }
 
-  Description& gather(const Side<int>& in, const auto& out) {
+  Description& gather(const One& in, const auto& out) {
     buffers(in.buffer, out.buffer);
     act_.bytes = act_.has(Act::in_place) ? out.block(rank_) : in.block(0);
     if (is_root_) act_.out_bytes = out.total(size_, event_.out_blocks);
     return flag(Act::blocks_vary, out.varies);
   }
 
-  Description& scatter(const auto& in, const Side<int>& out) {
+  Description& scatter(const auto& in, const One& out) {
     buffers(in.buffer, out.buffer);
     if (is_root_) act_.bytes = in.total(size_, event_.in_blocks);
     act_.out_bytes = act_.has(Act::in_place) ? in.block(rank_) : out.block(0);
@@ -144,28 +151,25 @@ constexpr auto collective(auto describe) {
   });
 }
 
-using One = Side<int>;
-using Each = Side<const int*>;
-using EachTyped = Side<const int*, const MPI_Datatype*>;
-
 constexpr auto barrier = collective<0>([](Recorder& to, MPI_Comm comm, auto... request) {
   Description(to, Collective::barrier, comm).add(request...);
 });
 
-constexpr auto bcast = collective<4>(
-    [](Recorder& to, void* data, int count, auto type, int root, MPI_Comm comm, auto... request) {
-      Description(to, Collective::bcast, comm, root).bcast({data, count, type}).add(request...);
-    });
-
-constexpr auto reduce = collective<6>([](Recorder& to, auto in, auto out, int count, auto type,
-                                         MPI_Op op, int root, MPI_Comm comm, auto... request) {
-  Description(to, Collective::reduce, comm, root)
-      .reduce(in, {out, count, type}, op)
-      .add(request...);
+constexpr auto bcast = collective<4>([](Recorder& to, void* data, MPI_Count count, auto type,
+                                        int root, MPI_Comm comm, auto... request) {
+  Description(to, Collective::bcast, comm, root).bcast({data, count, type}).add(request...);
 });
 
+constexpr auto reduce =
+    collective<6>([](Recorder& to, auto in, auto out, MPI_Count count, auto type, MPI_Op op,
+                     int root, MPI_Comm comm, auto... request) {
+      Description(to, Collective::reduce, comm, root)
+          .reduce(in, {out, count, type}, op)
+          .add(request...);
+    });
+
 constexpr auto unrooted(Collective which, bool exclusive = false) {
-  return collective<5>([=](Recorder& to, auto in, auto out, int count, auto type, MPI_Op op,
+  return collective<5>([=](Recorder& to, auto in, auto out, MPI_Count count, auto type, MPI_Op op,
                            MPI_Comm comm, auto... request) {
     Description(to, which, comm)
         .flag(Act::exclusive, exclusive)
@@ -174,75 +178,75 @@ constexpr auto unrooted(Collective which, bool exclusive = false) {
   });
 }
 
-constexpr auto reduce_scatter = collective<5>([](Recorder& to, auto in, auto out, auto counts,
-                                                 auto type, MPI_Op op, MPI_Comm comm,
-                                                 auto... request) {
-  const Side<decltype(counts)> blocks{out, counts, type};
-  Description(to, Collective::reduce_scatter, comm).reduce_scatter(in, blocks, op).add(request...);
-});
+constexpr auto reduce_scatter =
+    collective<5>([](Recorder& to, auto in, auto out, auto counts, auto type, MPI_Op op,
+                     MPI_Comm comm, auto... request) {
+      Description(to, Collective::reduce_scatter, comm)
+          .reduce_scatter(in, side(out, counts, type), op)
+          .add(request...);
+    });
 
 constexpr auto gather =
-    collective<7>([](Recorder& to, auto in, int count, auto type, auto out, int out_count,
-                     auto out_type, int root, MPI_Comm comm, auto... request) {
+    collective<7>([](Recorder& to, auto in, MPI_Count count, auto type, auto out,
+                     MPI_Count out_count, auto out_type, int root, MPI_Comm comm, auto... request) {
       Description(to, Collective::gather, comm, root)
           .gather({in, count, type}, One{out, out_count, out_type})
           .add(request...);
     });
 
 constexpr auto gatherv =
-    collective<8>([](Recorder& to, auto in, int count, auto type, auto out, auto counts, auto,
+    collective<8>([](Recorder& to, auto in, MPI_Count count, auto type, auto out, auto counts, auto,
                      auto out_type, int root, MPI_Comm comm, auto... request) {
       Description(to, Collective::gather, comm, root)
-          .gather({in, count, type}, Each{out, counts, out_type})
+          .gather({in, count, type}, side(out, counts, out_type))
           .add(request...);
     });
 
 constexpr auto allgather =
-    collective<6>([](Recorder& to, auto in, int count, auto type, auto out, int out_count,
-                     auto out_type, MPI_Comm comm, auto... request) {
+    collective<6>([](Recorder& to, auto in, MPI_Count count, auto type, auto out,
+                     MPI_Count out_count, auto out_type, MPI_Comm comm, auto... request) {
       Description(to, Collective::allgather, comm)
           .gather({in, count, type}, One{out, out_count, out_type})
           .add(request...);
     });
 
 constexpr auto allgatherv =
-    collective<7>([](Recorder& to, auto in, int count, auto type, auto out, auto counts, auto,
+    collective<7>([](Recorder& to, auto in, MPI_Count count, auto type, auto out, auto counts, auto,
                      auto out_type, MPI_Comm comm, auto... request) {
       Description(to, Collective::allgather, comm)
-          .gather({in, count, type}, Each{out, counts, out_type})
+          .gather({in, count, type}, side(out, counts, out_type))
           .add(request...);
     });
 
 constexpr auto scatter =
-    collective<7>([](Recorder& to, auto in, int count, auto type, auto out, int out_count,
-                     auto out_type, int root, MPI_Comm comm, auto... request) {
+    collective<7>([](Recorder& to, auto in, MPI_Count count, auto type, auto out,
+                     MPI_Count out_count, auto out_type, int root, MPI_Comm comm, auto... request) {
       Description(to, Collective::scatter, comm, root)
           .scatter(One{in, count, type}, {out, out_count, out_type})
           .add(request...);
     });
 
 constexpr auto scatterv =
-    collective<8>([](Recorder& to, auto in, auto counts, auto, auto type, auto out, int out_count,
-                     auto out_type, int root, MPI_Comm comm, auto... request) {
+    collective<8>([](Recorder& to, auto in, auto counts, auto, auto type, auto out,
+                     MPI_Count out_count, auto out_type, int root, MPI_Comm comm, auto... request) {
       Description(to, Collective::scatter, comm, root)
-          .scatter(Each{in, counts, type}, {out, out_count, out_type})
+          .scatter(side(in, counts, type), {out, out_count, out_type})
           .add(request...);
     });
 
 constexpr auto alltoall =
-    collective<6>([](Recorder& to, auto in, int count, auto type, auto out, int out_count,
-                     auto out_type, MPI_Comm comm, auto... request) {
+    collective<6>([](Recorder& to, auto in, MPI_Count count, auto type, auto out,
+                     MPI_Count out_count, auto out_type, MPI_Comm comm, auto... request) {
       Description(to, Collective::alltoall, comm)
           .alltoall(One{in, count, type}, One{out, out_count, out_type})
           .add(request...);
     });
 
-template <class Blocks>
 constexpr auto alltoallv =
     collective<8>([](Recorder& to, auto in, auto counts, auto, auto types, auto out,
                      auto out_counts, auto, auto out_types, MPI_Comm comm, auto... request) {
       Description(to, Collective::alltoall, comm)
-          .alltoall(Blocks{in, counts, types}, Blocks{out, out_counts, out_types})
+          .alltoall(side(in, counts, types), side(out, out_counts, out_types))
           .add(request...);
     });
 
@@ -250,37 +254,37 @@ constexpr auto alltoallv =
 
 SHMSIM_RECORD(Barrier, 1, barrier)
 SHMSIM_RECORD(Ibarrier, 2, barrier)
-SHMSIM_RECORD(Bcast, 5, bcast)
-SHMSIM_RECORD(Ibcast, 6, bcast)
-SHMSIM_RECORD(Reduce, 7, reduce)
-SHMSIM_RECORD(Ireduce, 8, reduce)
-SHMSIM_RECORD(Allreduce, 6, unrooted(Collective::allreduce))
-SHMSIM_RECORD(Iallreduce, 7, unrooted(Collective::allreduce))
-SHMSIM_RECORD(Scan, 6, unrooted(Collective::scan))
-SHMSIM_RECORD(Iscan, 7, unrooted(Collective::scan))
-SHMSIM_RECORD(Exscan, 6, unrooted(Collective::scan, /*exclusive=*/true))
-SHMSIM_RECORD(Iexscan, 7, unrooted(Collective::scan, /*exclusive=*/true))
-SHMSIM_RECORD(Reduce_scatter, 6, reduce_scatter)
-SHMSIM_RECORD(Ireduce_scatter, 7, reduce_scatter)
-SHMSIM_RECORD(Reduce_scatter_block, 6, reduce_scatter)
-SHMSIM_RECORD(Ireduce_scatter_block, 7, reduce_scatter)
-SHMSIM_RECORD(Gather, 8, gather)
-SHMSIM_RECORD(Igather, 9, gather)
-SHMSIM_RECORD(Gatherv, 9, gatherv)
-SHMSIM_RECORD(Igatherv, 10, gatherv)
-SHMSIM_RECORD(Allgather, 7, allgather)
-SHMSIM_RECORD(Iallgather, 8, allgather)
-SHMSIM_RECORD(Allgatherv, 8, allgatherv)
-SHMSIM_RECORD(Iallgatherv, 9, allgatherv)
-SHMSIM_RECORD(Scatter, 8, scatter)
-SHMSIM_RECORD(Iscatter, 9, scatter)
-SHMSIM_RECORD(Scatterv, 9, scatterv)
-SHMSIM_RECORD(Iscatterv, 10, scatterv)
-SHMSIM_RECORD(Alltoall, 7, alltoall)
-SHMSIM_RECORD(Ialltoall, 8, alltoall)
-SHMSIM_RECORD(Alltoallv, 9, alltoallv<Each>)
-SHMSIM_RECORD(Ialltoallv, 10, alltoallv<Each>)
-SHMSIM_RECORD(Alltoallw, 9, alltoallv<EachTyped>)
-SHMSIM_RECORD(Ialltoallw, 10, alltoallv<EachTyped>)
+SHMSIM_RECORD_WITH_COUNTS(Bcast, 5, bcast)
+SHMSIM_RECORD_WITH_COUNTS(Ibcast, 6, bcast)
+SHMSIM_RECORD_WITH_COUNTS(Reduce, 7, reduce)
+SHMSIM_RECORD_WITH_COUNTS(Ireduce, 8, reduce)
+SHMSIM_RECORD_WITH_COUNTS(Allreduce, 6, unrooted(Collective::allreduce))
+SHMSIM_RECORD_WITH_COUNTS(Iallreduce, 7, unrooted(Collective::allreduce))
+SHMSIM_RECORD_WITH_COUNTS(Scan, 6, unrooted(Collective::scan))
+SHMSIM_RECORD_WITH_COUNTS(Iscan, 7, unrooted(Collective::scan))
+SHMSIM_RECORD_WITH_COUNTS(Exscan, 6, unrooted(Collective::scan, /*exclusive=*/true))
+SHMSIM_RECORD_WITH_COUNTS(Iexscan, 7, unrooted(Collective::scan, /*exclusive=*/true))
+SHMSIM_RECORD_WITH_COUNTS(Reduce_scatter, 6, reduce_scatter)
+SHMSIM_RECORD_WITH_COUNTS(Ireduce_scatter, 7, reduce_scatter)
+SHMSIM_RECORD_WITH_COUNTS(Reduce_scatter_block, 6, reduce_scatter)
+SHMSIM_RECORD_WITH_COUNTS(Ireduce_scatter_block, 7, reduce_scatter)
+SHMSIM_RECORD_WITH_COUNTS(Gather, 8, gather)
+SHMSIM_RECORD_WITH_COUNTS(Igather, 9, gather)
+SHMSIM_RECORD_WITH_COUNTS(Gatherv, 9, gatherv)
+SHMSIM_RECORD_WITH_COUNTS(Igatherv, 10, gatherv)
+SHMSIM_RECORD_WITH_COUNTS(Allgather, 7, allgather)
+SHMSIM_RECORD_WITH_COUNTS(Iallgather, 8, allgather)
+SHMSIM_RECORD_WITH_COUNTS(Allgatherv, 8, allgatherv)
+SHMSIM_RECORD_WITH_COUNTS(Iallgatherv, 9, allgatherv)
+SHMSIM_RECORD_WITH_COUNTS(Scatter, 8, scatter)
+SHMSIM_RECORD_WITH_COUNTS(Iscatter, 9, scatter)
+SHMSIM_RECORD_WITH_COUNTS(Scatterv, 9, scatterv)
+SHMSIM_RECORD_WITH_COUNTS(Iscatterv, 10, scatterv)
+SHMSIM_RECORD_WITH_COUNTS(Alltoall, 7, alltoall)
+SHMSIM_RECORD_WITH_COUNTS(Ialltoall, 8, alltoall)
+SHMSIM_RECORD_WITH_COUNTS(Alltoallv, 9, alltoallv)
+SHMSIM_RECORD_WITH_COUNTS(Ialltoallv, 10, alltoallv)
+SHMSIM_RECORD_WITH_COUNTS(Alltoallw, 9, alltoallv)
+SHMSIM_RECORD_WITH_COUNTS(Ialltoallw, 10, alltoallv)
 
 }  // namespace shmsim::pmpi

@@ -1,4 +1,5 @@
 // Making and freeing communicators.
+#include "comm_constructors.hpp"
 #include "recorder.hpp"
 
 namespace shmsim::pmpi {
@@ -10,47 +11,47 @@ void add_making(Recorder& recorder, Making making, MPI_Comm parent, MPI_Comm mad
   Act act{.kind = Kind::make_comm,
           .comm = recorder.number(parent),
           .operation = static_cast<std::uint64_t>(making)};
+  recorder.comms.erase(made);
   if (act.comm != none && made != MPI_COMM_NULL) {
     // What MPI_Comm_idup makes cannot be asked for its members yet.
-    act.made = recorder.comms[made] = recorder.define(making == Making::started ? parent : made);
+    act.made = recorder.comms[made] =
+        recorder.define(making == Making::started ? parent : made,
+                        making == Making::among_members ? none : act.comm);
   }
   recorder.add(act);
 }
 
-/// Each of these calls has the parent first, and the result last.
+template <std::size_t result_at>
 constexpr auto make(Making making) {
-  return after([=](Recorder& recorder, MPI_Comm parent, auto... rest) {
-    add_making(recorder, making, parent, *last_of(rest...));
+  return after([=](Recorder& recorder, auto... arguments) {
+    const auto all = std::tie(arguments...);
+    add_making(recorder, making, std::get<0>(all), *std::get<result_at>(all));
   });
 }
 
-void start_dup(Recorder& recorder, MPI_Comm parent, const MPI_Comm* made,
-               MPI_Request* /*request*/) {
-  add_making(recorder, Making::started, parent, *made);
-}
+const std::uint32_t number_of_free = Recorder::add_function("MPI_Comm_free");
+const std::uint32_t number_of_disconnect = Recorder::add_function("MPI_Comm_disconnect");
 
-constexpr auto let_go = [](Recorder& recorder, auto real, MPI_Comm* comm) {
-  if (const auto known = recorder.comms.extract(*comm)) {
-    recorder.add({.kind = Kind::free_comm, .comm = known.mapped()});
-  }
-  return real(comm);
+/// The real call comes before its event. What its attributes' delete callbacks do, such as a last
+/// barrier or the freeing of another communicator, is then recorded in the order of its effects.
+template <const std::uint32_t& function>
+constexpr auto release = [](auto real, MPI_Comm* comm) {
+  const MPI_Comm handle = comm != nullptr ? *comm : MPI_COMM_NULL;
+  const int result = real(comm);
+  const auto forget = after([handle](Recorder& recorder) {
+    if (const auto known = recorder.comms.extract(handle)) {
+      recorder.add({.kind = Kind::free_comm, .comm = known.mapped()});
+    }
+  });
+  return intercept(function, forget, [result] { return result; });
 };
 
 }  // namespace
 
-SHMSIM_RECORD(Comm_split, 4, make(Making::split))
-SHMSIM_RECORD(Comm_split_type, 5, make(Making::split))
-SHMSIM_RECORD(Cart_sub, 3, make(Making::split))
-SHMSIM_RECORD(Comm_dup, 2, make(Making::dup))
-SHMSIM_RECORD(Comm_dup_with_info, 3, make(Making::dup))
-SHMSIM_RECORD(Comm_idup, 3, after(start_dup))
-SHMSIM_RECORD(Comm_create, 3, make(Making::create))
-SHMSIM_RECORD(Cart_create, 6, make(Making::create))
-SHMSIM_RECORD(Graph_create, 6, make(Making::create))
-SHMSIM_RECORD(Dist_graph_create, 9, make(Making::create))
-SHMSIM_RECORD(Dist_graph_create_adjacent, 10, make(Making::create))
-SHMSIM_RECORD(Comm_create_group, 4, make(Making::among_members))
-SHMSIM_RECORD(Comm_free, 1, let_go)
-SHMSIM_RECORD(Comm_disconnect, 1, let_go)
+#define RECORD(name, arity, result, making) SHMSIM_RECORD(name, arity, make<result>(Making::making))
+
+SHMSIM_FOR_EACH_COMM_CONSTRUCTOR(RECORD)
+SHMSIM_INTERPOSE(Comm_free, 1, release<number_of_free>)
+SHMSIM_INTERPOSE(Comm_disconnect, 1, release<number_of_disconnect>)
 
 }  // namespace shmsim::pmpi

@@ -1,6 +1,7 @@
 // A recording runs from the end of MPI_Init to the beginning of MPI_Finalize.
 #include "recorder.hpp"
 #include "shmsim/recording/parts.hpp"
+#include "threads.hpp"
 
 namespace shmsim::pmpi {
 namespace {
@@ -11,34 +12,50 @@ const std::uint32_t number_of_finalize = Recorder::add_function("MPI_Finalize");
 /// Never destroyed: a program may finalize MPI as it exits.
 Recorder* recorder = nullptr;
 
-void begin() {
-  const char* directory = std::getenv(recording::directory_variable);
-  if (directory == nullptr) return;
-  recorder = new Recorder(directory);
+void begin(const std::filesystem::path& directory) {
+  int job = ask(PMPI_Comm_rank, MPI_COMM_WORLD) == 0 ? recording::claim_job(directory) : 0;
+  SHMSIM_REAL(Bcast)(&job, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  recorder = new Recorder(recording::directory_of_job(directory, job));
   // A replay starts all ranks at once.
-  PMPI_Barrier(MPI_COMM_WORLD);
-  recorder->journal().enter(number_of_init);
-  recorder->event().compute = {};
-  recorder->journal().stop_clock();
-  recorder->journal().leave();
+  SHMSIM_REAL(Barrier)(MPI_COMM_WORLD);
+  start_counting_threads();
+  recorder->journal().begin(number_of_init);
   Recorder::at_hand = recorder;
 }
 
-}  // namespace
+constexpr auto initialize = [](auto real, auto... arguments) {
+  try {
+    refuse_other_mpi();
+    const int result = call_composite(real, arguments...);
+    const char* directory = std::getenv(recording::directory_variable);
+    if (result == MPI_SUCCESS && directory != nullptr) begin(directory);
+    return result;
+  } catch (const std::exception& error) {
+    abort_job(error.what());
+  }
+};
 
-SHMSIM_AFTER_INIT(begin)
-
-extern "C" int MPI_Finalize() try {
-  if (recorder != nullptr) {
+constexpr auto finalize = [](auto real) {
+  if (recorder == nullptr) return real();
+  try {
     Recorder::at_hand = nullptr;
     recorder->journal().enter(number_of_finalize);
     recorder->journal().stop_clock();
     recorder->journal().leave();
-    recorder->finish();
+    const std::uint64_t threads = count_busy_threads(recorder->journal().computed());
+    // It runs the callbacks of MPI_COMM_SELF, whose calls are still counted.
+    const int result = real();
+    std::exchange(recorder, nullptr)->finish(threads);
+    return result;
+  } catch (const std::exception& error) {
+    abort_job(error.what());
   }
-  return PMPI_Finalize();
-} catch (const std::exception& error) {
-  abort_job(error.what());
-}
+};
+
+}  // namespace
+
+SHMSIM_INTERPOSE(Init, 2, initialize)
+SHMSIM_INTERPOSE(Init_thread, 4, initialize)
+SHMSIM_INTERPOSE(Finalize, 0, finalize)
 
 }  // namespace shmsim::pmpi

@@ -7,8 +7,8 @@ namespace {
 /// Nothing for MPI_PROC_NULL.
 using Message = std::optional<Act>;
 
-Message message(Kind kind, std::uint64_t flags, std::uint32_t comm, const void* buffer, int count,
-                MPI_Datatype type, int peer, int tag) {
+Message message(Kind kind, std::uint64_t flags, std::uint32_t comm, const void* buffer,
+                MPI_Count count, MPI_Datatype type, int peer, int tag) {
   if (peer == MPI_PROC_NULL) return std::nullopt;
   Act act{.kind = kind, .comm = comm, .address = address_of(buffer), .flags = flags};
   act.bytes = bytes_in(count, type);
@@ -21,7 +21,7 @@ Message message(Kind kind, std::uint64_t flags, std::uint32_t comm, const void* 
   return act;
 }
 
-void add_send(Recorder& recorder, std::uint64_t flags, const void* buffer, int count,
+void add_send(Recorder& recorder, std::uint64_t flags, const void* buffer, MPI_Count count,
               MPI_Datatype type, int to, int tag, MPI_Comm comm) {
   const Message act =
       message(Kind::send, flags, recorder.number(comm), buffer, count, type, to, tag);
@@ -44,15 +44,15 @@ constexpr auto send(std::uint64_t flags = 0) {
 enum class Start : std::uint8_t { now, when_told };
 
 constexpr auto request(Kind kind, Start start, std::uint64_t flags = 0) {
-  return after([=](Recorder& recorder, const void* buffer, int count, MPI_Datatype type, int peer,
+  return after([=](Recorder& recorder, const void* buffer, auto count, MPI_Datatype type, int peer,
                    int tag, MPI_Comm comm, MPI_Request* handle) {
     const Message act = message(kind, flags, recorder.number(comm), buffer, count, type, peer, tag);
     if (act && start == Start::now) recorder.start(*act, *handle);
-    if (act && start == Start::when_told) recorder.persistent[*handle] = *act;
+    if (start == Start::when_told) recorder.persistent[*handle] = act;
   });
 }
 
-constexpr auto receive = [](Recorder& recorder, auto real, void* buffer, int count,
+constexpr auto receive = [](Recorder& recorder, auto real, void* buffer, auto count,
                             MPI_Datatype type, int from, int tag, MPI_Comm comm,
                             MPI_Status* status) {
   status = recorder.statuses(status, 1);
@@ -61,8 +61,8 @@ constexpr auto receive = [](Recorder& recorder, auto real, void* buffer, int cou
   return result;
 };
 
-constexpr auto exchange = [](Recorder& recorder, auto real, const void* data, int count,
-                             MPI_Datatype type, int to, int tag, void* room, int room_count,
+constexpr auto exchange = [](Recorder& recorder, auto real, const void* data, auto count,
+                             MPI_Datatype type, int to, int tag, void* room, auto room_count,
                              MPI_Datatype room_type, int from, int from_tag, MPI_Comm comm,
                              MPI_Status* status) {
   status = recorder.statuses(status, 1);
@@ -74,14 +74,39 @@ constexpr auto exchange = [](Recorder& recorder, auto real, const void* data, in
   return result;
 };
 
-constexpr auto replace = [](Recorder& recorder, auto real, void* buffer, int count,
+constexpr auto replace = [](Recorder& recorder, auto real, void* buffer, auto count,
                             MPI_Datatype type, int to, int tag, int from, int from_tag,
                             MPI_Comm comm, MPI_Status* status) {
   status = recorder.statuses(status, 1);
-  const int result = real(buffer, count, type, to, tag, from, from_tag, comm, status);
+  const int result =
+      call_composite(real, buffer, count, type, to, tag, from, from_tag, comm, status);
   if (result != MPI_SUCCESS) return result;
   add_send(recorder, 0, buffer, count, type, to, tag, comm);
   add_receive(recorder, buffer, recorder.number(comm), *status);
+  return result;
+};
+
+void add_started_exchange(Recorder& recorder, const void* data, MPI_Count count, MPI_Datatype type,
+                          int to, int tag, const void* room, MPI_Count room_count,
+                          MPI_Datatype room_type, int from, int from_tag, MPI_Comm comm,
+                          const MPI_Request* handle) {
+  const std::uint32_t number = recorder.number(comm);
+  Message receiving =
+      message(Kind::start_receive, 0, number, room, room_count, room_type, from, from_tag);
+  if (receiving && receiving->has(Act::wildcard)) {
+    // Only the status could say what it matched.
+    recorder.event().unrecorded = true;
+    receiving.reset();
+  }
+  recorder.start_exchange(message(Kind::start_send, 0, number, data, count, type, to, tag),
+                          receiving, *handle);
+}
+
+constexpr auto start_replace = [](Recorder& recorder, auto real, void* buffer, auto count,
+                                  MPI_Datatype type, int to, int tag, auto... rest) {
+  const int result = call_composite(real, buffer, count, type, to, tag, rest...);
+  if (result == MPI_SUCCESS)
+    add_started_exchange(recorder, buffer, count, type, to, tag, buffer, count, type, rest...);
   return result;
 };
 
@@ -108,7 +133,7 @@ std::uint32_t take_probed(Recorder& recorder, MPI_Message handle) {
   return probed ? probed.mapped() : none;
 }
 
-constexpr auto receive_matched = [](Recorder& recorder, auto real, void* buffer, int count,
+constexpr auto receive_matched = [](Recorder& recorder, auto real, void* buffer, auto count,
                                     MPI_Datatype type, MPI_Message* handle, MPI_Status* status) {
   const std::uint32_t comm = take_probed(recorder, *handle);
   status = recorder.statuses(status, 1);
@@ -117,7 +142,7 @@ constexpr auto receive_matched = [](Recorder& recorder, auto real, void* buffer,
   return result;
 };
 
-constexpr auto start_matched = [](Recorder& recorder, auto real, void* buffer, int count,
+constexpr auto start_matched = [](Recorder& recorder, auto real, void* buffer, auto count,
                                   MPI_Datatype type, MPI_Message* handle, MPI_Request* started) {
   const int from = *handle == MPI_MESSAGE_NO_PROC ? MPI_PROC_NULL : MPI_ANY_SOURCE;
   const Message act = message(Kind::start_receive, 0, take_probed(recorder, *handle), buffer, count,
@@ -129,28 +154,31 @@ constexpr auto start_matched = [](Recorder& recorder, auto real, void* buffer, i
 
 }  // namespace
 
-SHMSIM_RECORD(Send, 6, send())
-SHMSIM_RECORD(Rsend, 6, send())
-SHMSIM_RECORD(Ssend, 6, send(Act::synchronous))
-SHMSIM_RECORD(Bsend, 6, send(Act::detached))
-SHMSIM_RECORD(Isend, 7, request(Kind::start_send, Start::now))
-SHMSIM_RECORD(Irsend, 7, request(Kind::start_send, Start::now))
-SHMSIM_RECORD(Issend, 7, request(Kind::start_send, Start::now, Act::synchronous))
-SHMSIM_RECORD(Ibsend, 7, request(Kind::start_send, Start::now, Act::detached))
-SHMSIM_RECORD(Send_init, 7, request(Kind::start_send, Start::when_told))
-SHMSIM_RECORD(Rsend_init, 7, request(Kind::start_send, Start::when_told))
-SHMSIM_RECORD(Ssend_init, 7, request(Kind::start_send, Start::when_told, Act::synchronous))
-SHMSIM_RECORD(Bsend_init, 7, request(Kind::start_send, Start::when_told, Act::detached))
-SHMSIM_RECORD(Recv, 7, receive)
-SHMSIM_RECORD(Irecv, 7, request(Kind::start_receive, Start::now))
-SHMSIM_RECORD(Recv_init, 7, request(Kind::start_receive, Start::when_told))
-SHMSIM_RECORD(Sendrecv, 12, exchange)
-SHMSIM_RECORD(Sendrecv_replace, 9, replace)
+SHMSIM_RECORD_WITH_COUNTS(Send, 6, send())
+SHMSIM_RECORD_WITH_COUNTS(Rsend, 6, send())
+SHMSIM_RECORD_WITH_COUNTS(Ssend, 6, send(Act::synchronous))
+SHMSIM_RECORD_WITH_COUNTS(Bsend, 6, send(Act::detached))
+SHMSIM_RECORD_WITH_COUNTS(Isend, 7, request(Kind::start_send, Start::now))
+SHMSIM_RECORD_WITH_COUNTS(Irsend, 7, request(Kind::start_send, Start::now))
+SHMSIM_RECORD_WITH_COUNTS(Issend, 7, request(Kind::start_send, Start::now, Act::synchronous))
+SHMSIM_RECORD_WITH_COUNTS(Ibsend, 7, request(Kind::start_send, Start::now, Act::detached))
+SHMSIM_RECORD_WITH_COUNTS(Send_init, 7, request(Kind::start_send, Start::when_told))
+SHMSIM_RECORD_WITH_COUNTS(Rsend_init, 7, request(Kind::start_send, Start::when_told))
+SHMSIM_RECORD_WITH_COUNTS(Ssend_init, 7,
+                          request(Kind::start_send, Start::when_told, Act::synchronous))
+SHMSIM_RECORD_WITH_COUNTS(Bsend_init, 7, request(Kind::start_send, Start::when_told, Act::detached))
+SHMSIM_RECORD_WITH_COUNTS(Recv, 7, receive)
+SHMSIM_RECORD_WITH_COUNTS(Irecv, 7, request(Kind::start_receive, Start::now))
+SHMSIM_RECORD_WITH_COUNTS(Recv_init, 7, request(Kind::start_receive, Start::when_told))
+SHMSIM_RECORD_WITH_COUNTS(Sendrecv, 12, exchange)
+SHMSIM_RECORD_WITH_COUNTS(Sendrecv_replace, 9, replace)
+SHMSIM_RECORD_WITH_COUNTS(Isendrecv, 12, after(add_started_exchange))
+SHMSIM_RECORD_WITH_COUNTS(Isendrecv_replace, 9, start_replace)
 SHMSIM_RECORD(Probe, 4, probe)
 SHMSIM_RECORD(Iprobe, 5, try_probe)
 SHMSIM_RECORD(Mprobe, 5, match)
 SHMSIM_RECORD(Improbe, 6, try_match)
-SHMSIM_RECORD(Mrecv, 5, receive_matched)
-SHMSIM_RECORD(Imrecv, 5, start_matched)
+SHMSIM_RECORD_WITH_COUNTS(Mrecv, 5, receive_matched)
+SHMSIM_RECORD_WITH_COUNTS(Imrecv, 5, start_matched)
 
 }  // namespace shmsim::pmpi

@@ -2,20 +2,15 @@
 
 #include <numeric>
 
+#include "shmsim/recording/library_version.hpp"
+#include "transport.hpp"
+
 namespace shmsim::pmpi {
 namespace {
 
 std::vector<std::string>& functions() {
   static std::vector<std::string> names;
   return names;
-}
-
-const char* profile_of_this_mpi() {
-#ifdef OPEN_MPI
-  return OMPI_MAJOR_VERSION < 5 ? "openmpi-4.1" : "openmpi-5.0";
-#else
-  return "mpich-4";
-#endif
 }
 
 }  // namespace
@@ -25,15 +20,18 @@ std::uint32_t Recorder::add_function(const char* name) {
   return static_cast<std::uint32_t>(functions().size() - 1);
 }
 
-Recorder::Recorder(const char* directory)
+Recorder::Recorder(const std::filesystem::path& directory)
     : journal_(directory, ask(PMPI_Comm_rank, MPI_COMM_WORLD)) {
-  for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) comms[comm] = define(comm);
+  const std::string version = library_version();
+  definitions_.library = recording::nearest_profile(version, chosen_transport());
+  definitions_.mpi = recording::name_and_version(version);
+  for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) comms[comm] = define(comm, none);
 }
 
-void Recorder::finish() {
-  journal_.writer().finish(
-      {.library = profile_of_this_mpi(), .functions = functions(), .comms = std::move(members_)},
-      foreign_calls);
+void Recorder::finish(std::uint64_t threads) {
+  definitions_.functions = functions();
+  journal_.writer().finish(std::move(definitions_),
+                           {.foreign_calls = foreign_calls, .threads = threads});
 }
 
 bool Recorder::add(const Act& act) {
@@ -51,28 +49,43 @@ std::uint32_t Recorder::number(MPI_Comm comm) const {
   return found != comms.end() ? found->second : none;
 }
 
-std::uint32_t Recorder::define(MPI_Comm like) {
+std::uint32_t Recorder::define(MPI_Comm like, std::uint32_t parent) {
   auto job = ask<MPI_Group>(PMPI_Comm_group, MPI_COMM_WORLD);
   auto own = ask<MPI_Group>(PMPI_Comm_group, like);
-  members_.push_back(ranks_in(job, own));
+  definitions_.comms.push_back(ranks_in(job, own));
+  definitions_.parents.push_back(parent);
   PMPI_Group_free(&own);
   PMPI_Group_free(&job);
-  return static_cast<std::uint32_t>(members_.size() - 1);
+  return static_cast<std::uint32_t>(definitions_.comms.size() - 1);
 }
 
-void Recorder::start(Act act, MPI_Request request) {
-  act.request = ++requests_;
-  if (add(act)) started_.emplace(request, act);
+std::optional<Act> Recorder::begin(std::optional<Act> act) {
+  if (!act) return std::nullopt;
+  act->request = ++requests_;
+  return add(*act) ? act : std::nullopt;
 }
 
-std::optional<Act> Recorder::take(MPI_Request request) {
-  const auto found = started_.find(request);
-  if (found == started_.end()) return std::nullopt;
-  return started_.extract(found).mapped();
+void Recorder::start(const Act& act, MPI_Request request) {
+  if (const std::optional<Act> begun = begin(act)) started_.emplace(request, Started{begun});
+}
+
+void Recorder::start_exchange(const std::optional<Act>& send, const std::optional<Act>& receive,
+                              MPI_Request request) {
+  const std::optional<Act> receiving = begin(receive);
+  started_.emplace(request, Started{begin(send), receiving});
+}
+
+Recorder::Started Recorder::take(MPI_Request request) {
+  const auto entry = started_.extract(request);
+  return entry ? entry.mapped() : Started{};
 }
 
 void Recorder::end(MPI_Request request, const MPI_Status& status) {
-  std::optional<Act> act = take(request);
+  auto [act, paired_receive] = take(request);
+  if (paired_receive) {
+    paired_receive->kind = Kind::end_receive;
+    add(*paired_receive);
+  }
   if (!act) return;
   act->address = act->out_address = 0;
   if (act->kind == Kind::start_collective) {
@@ -90,7 +103,7 @@ void Recorder::end(MPI_Request request, const MPI_Status& status) {
 
 void Recorder::abandon(MPI_Request request) {
   persistent.erase(request);
-  const std::optional<Act> act = take(request);
+  const std::optional<Act> act = take(request).act;
   if (act && act->kind == Kind::start_send) {
     add({.kind = Kind::end_send, .request = act->request, .flags = Act::detached});
   }

@@ -77,7 +77,11 @@ constexpr auto peek = after([](Recorder& recorder, MPI_Request, int* done, MPI_S
 void start_all(Recorder& recorder, int count, const MPI_Request* requests) {
   for (MPI_Request request : std::span(requests, count)) {
     const auto prepared = recorder.persistent.find(request);
-    if (prepared != recorder.persistent.end()) recorder.start(prepared->second, request);
+    if (prepared == recorder.persistent.end()) {
+      recorder.event().unrecorded = true;  // A persistent collective, or a partitioned message.
+    } else if (prepared->second) {
+      recorder.start(*prepared->second, request);
+    }
   }
 }
 

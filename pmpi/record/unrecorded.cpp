@@ -1,77 +1,123 @@
 // Calls that communicate in ways that a recording cannot describe. They are timed and counted.
+//
+// We never look at their arguments, so we need not know them, and can cover functions that the MPI
+// of our build lacks. Every argument of MPI's is an integer or a pointer, which the 64-bit ABIs of
+// Linux pass in a word each. We hand on more words than any of these functions takes.
+#include <boost/preprocessor/repetition/enum_params.hpp>
+
 #include "recorder.hpp"
 
 namespace shmsim::pmpi {
 namespace {
 
-constexpr auto only_count = [](Recorder& recorder, auto real, auto... arguments) {
-  recorder.event().unrecorded = true;
-  return real(arguments...);
-};
+#define WORDS BOOST_PP_ENUM_PARAMS(12, std::uintptr_t word)
+#define ARGUMENTS BOOST_PP_ENUM_PARAMS(12, word)
+
+[[gnu::noinline]] int count_call(std::uint32_t function, void* real, WORDS) {
+  const auto only_count = [](Recorder& recorder, auto timed, auto... words) {
+    recorder.event().unrecorded = true;
+    return call_composite(timed, words...);
+  };
+  return intercept(function, only_count, reinterpret_cast<int (*)(WORDS)>(real), ARGUMENTS);
+}
 
 }  // namespace
 
-#define COUNT(name, arity) SHMSIM_RECORD(name, arity, only_count)
+#define ENTRY(name, number)                             \
+  int counted_##name(WORDS) asm("P" #name);             \
+  int counted_##name(WORDS) {                           \
+    static void* const real = real_function("P" #name); \
+    return count_call(number, real, ARGUMENTS);         \
+  }                                                     \
+  [[gnu::alias("P" #name)]] int also_counted_##name(WORDS) asm(#name);
+
+#define COUNT(name)                                                     \
+  const std::uint32_t number_of_##name = Recorder::add_function(#name); \
+  ENTRY(name, number_of_##name)
+
+// A program may look for a large-count form in order to use it, so we define none that MPI lacks.
+#if MPI_VERSION >= 4
+#define COUNT_WITH_LARGE(name) COUNT(name) ENTRY(name##_c, number_of_##name)
+#else
+#define COUNT_WITH_LARGE COUNT
+#endif
+
+// Open MPI 4 has persistent collectives as an extension.
+#ifdef OPEN_MPI
+#define COUNT_PERSISTENT(name) COUNT_WITH_LARGE(MPI_##name##_init) COUNT(MPIX_##name##_init)
+#else
+#define COUNT_PERSISTENT(name) COUNT_WITH_LARGE(MPI_##name##_init)
+#endif
 
 // clang-format off
-COUNT(Comm_accept, 5) COUNT(Comm_connect, 5) COUNT(Comm_join, 2) COUNT(Comm_spawn, 8)
-COUNT(Comm_spawn_multiple, 9) COUNT(File_close, 1) COUNT(File_iread, 5) COUNT(File_iread_all, 5)
-COUNT(File_iread_at, 6) COUNT(File_iread_at_all, 6) COUNT(File_iread_shared, 5)
-COUNT(File_iwrite, 5) COUNT(File_iwrite_all, 5) COUNT(File_iwrite_at, 6)
-COUNT(File_iwrite_at_all, 6) COUNT(File_iwrite_shared, 5) COUNT(File_open, 5)
-COUNT(File_preallocate, 2) COUNT(File_read, 5) COUNT(File_read_all, 5) COUNT(File_read_all_begin, 4)
-COUNT(File_read_all_end, 3) COUNT(File_read_at, 6) COUNT(File_read_at_all, 6)
-COUNT(File_read_at_all_begin, 5) COUNT(File_read_at_all_end, 3) COUNT(File_read_ordered, 5)
-COUNT(File_read_ordered_begin, 4) COUNT(File_read_ordered_end, 3) COUNT(File_read_shared, 5)
-COUNT(File_seek_shared, 3) COUNT(File_set_size, 2) COUNT(File_set_view, 6) COUNT(File_sync, 1)
-COUNT(File_write, 5) COUNT(File_write_all, 5) COUNT(File_write_all_begin, 4)
-COUNT(File_write_all_end, 3) COUNT(File_write_at, 6) COUNT(File_write_at_all, 6)
-COUNT(File_write_at_all_begin, 5) COUNT(File_write_at_all_end, 3) COUNT(File_write_ordered, 5)
-COUNT(File_write_ordered_begin, 4) COUNT(File_write_ordered_end, 3) COUNT(File_write_shared, 5)
-COUNT(Ineighbor_allgather, 8) COUNT(Ineighbor_allgatherv, 9) COUNT(Ineighbor_alltoall, 8)
-COUNT(Ineighbor_alltoallv, 10) COUNT(Ineighbor_alltoallw, 10) COUNT(Intercomm_create, 6)
-COUNT(Intercomm_merge, 3) COUNT(Neighbor_allgather, 7) COUNT(Neighbor_allgatherv, 8)
-COUNT(Neighbor_alltoall, 7) COUNT(Neighbor_alltoallv, 9) COUNT(Neighbor_alltoallw, 9)
-COUNT(Win_create_dynamic, 3)
 
-#if MPI_VERSION >= 4 && defined(MPICH)
-COUNT(Allgather_init, 9) COUNT(Allgatherv_init, 10) COUNT(Allreduce_init, 8) COUNT(Alltoall_init, 9)
-COUNT(Alltoallv_init, 11) COUNT(Alltoallw_init, 11) COUNT(Barrier_init, 3) COUNT(Bcast_init, 7)
-COUNT(Comm_create_from_group, 5) COUNT(Comm_idup_with_info, 4) COUNT(Exscan_init, 8)
-COUNT(Gather_init, 10) COUNT(Gatherv_init, 11) COUNT(Intercomm_create_from_groups, 8)
-COUNT(Isendrecv, 12) COUNT(Isendrecv_replace, 9) COUNT(Neighbor_allgather_init, 9)
-COUNT(Neighbor_allgatherv_init, 10) COUNT(Neighbor_alltoall_init, 9)
-COUNT(Neighbor_alltoallv_init, 11) COUNT(Neighbor_alltoallw_init, 11) COUNT(Precv_init, 9)
-COUNT(Psend_init, 9) COUNT(Reduce_init, 9) COUNT(Reduce_scatter_block_init, 8)
-COUNT(Reduce_scatter_init, 8) COUNT(Scan_init, 8) COUNT(Scatter_init, 10) COUNT(Scatterv_init, 11)
+// Neighbourhood collectives.
+COUNT_WITH_LARGE(MPI_Neighbor_allgather) COUNT_WITH_LARGE(MPI_Neighbor_allgatherv)
+COUNT_WITH_LARGE(MPI_Neighbor_alltoall) COUNT_WITH_LARGE(MPI_Neighbor_alltoallv)
+COUNT_WITH_LARGE(MPI_Neighbor_alltoallw) COUNT_WITH_LARGE(MPI_Ineighbor_allgather)
+COUNT_WITH_LARGE(MPI_Ineighbor_allgatherv) COUNT_WITH_LARGE(MPI_Ineighbor_alltoall)
+COUNT_WITH_LARGE(MPI_Ineighbor_alltoallv) COUNT_WITH_LARGE(MPI_Ineighbor_alltoallw)
+COUNT_PERSISTENT(Neighbor_allgather) COUNT_PERSISTENT(Neighbor_allgatherv)
+COUNT_PERSISTENT(Neighbor_alltoall) COUNT_PERSISTENT(Neighbor_alltoallv)
+COUNT_PERSISTENT(Neighbor_alltoallw)
 
-COUNT(Accumulate_c, 9) COUNT(Allgather_c, 7) COUNT(Allgather_init_c, 9) COUNT(Allgatherv_c, 8)
-COUNT(Allgatherv_init_c, 10) COUNT(Allreduce_c, 6) COUNT(Allreduce_init_c, 8) COUNT(Alltoall_c, 7)
-COUNT(Alltoall_init_c, 9) COUNT(Alltoallv_c, 9) COUNT(Alltoallv_init_c, 11) COUNT(Alltoallw_c, 9)
-COUNT(Alltoallw_init_c, 11) COUNT(Bcast_c, 5) COUNT(Bcast_init_c, 7) COUNT(Bsend_c, 6)
-COUNT(Bsend_init_c, 7) COUNT(Exscan_c, 6) COUNT(Exscan_init_c, 8) COUNT(Gather_c, 8)
-COUNT(Gather_init_c, 10) COUNT(Gatherv_c, 9) COUNT(Gatherv_init_c, 11) COUNT(Get_accumulate_c, 12)
-COUNT(Get_c, 8) COUNT(Iallgather_c, 8) COUNT(Iallgatherv_c, 9) COUNT(Iallreduce_c, 7)
-COUNT(Ialltoall_c, 8) COUNT(Ialltoallv_c, 10) COUNT(Ialltoallw_c, 10) COUNT(Ibcast_c, 6)
-COUNT(Ibsend_c, 7) COUNT(Iexscan_c, 7) COUNT(Igather_c, 9) COUNT(Igatherv_c, 10) COUNT(Imrecv_c, 5)
-COUNT(Ineighbor_allgather_c, 8) COUNT(Ineighbor_allgatherv_c, 9) COUNT(Ineighbor_alltoall_c, 8)
-COUNT(Ineighbor_alltoallv_c, 10) COUNT(Ineighbor_alltoallw_c, 10) COUNT(Irecv_c, 7)
-COUNT(Ireduce_c, 8) COUNT(Ireduce_scatter_block_c, 7) COUNT(Ireduce_scatter_c, 7) COUNT(Irsend_c, 7)
-COUNT(Iscan_c, 7) COUNT(Iscatter_c, 9) COUNT(Iscatterv_c, 10) COUNT(Isend_c, 7)
-COUNT(Isendrecv_c, 12) COUNT(Isendrecv_replace_c, 9) COUNT(Issend_c, 7) COUNT(Mrecv_c, 5)
-COUNT(Neighbor_allgather_c, 7) COUNT(Neighbor_allgather_init_c, 9) COUNT(Neighbor_allgatherv_c, 8)
-COUNT(Neighbor_allgatherv_init_c, 10) COUNT(Neighbor_alltoall_c, 7)
-COUNT(Neighbor_alltoall_init_c, 9) COUNT(Neighbor_alltoallv_c, 9)
-COUNT(Neighbor_alltoallv_init_c, 11) COUNT(Neighbor_alltoallw_c, 9)
-COUNT(Neighbor_alltoallw_init_c, 11) COUNT(Put_c, 8) COUNT(Raccumulate_c, 10) COUNT(Recv_c, 7)
-COUNT(Recv_init_c, 7) COUNT(Reduce_c, 7) COUNT(Reduce_init_c, 9) COUNT(Reduce_scatter_block_c, 6)
-COUNT(Reduce_scatter_block_init_c, 8) COUNT(Reduce_scatter_c, 6) COUNT(Reduce_scatter_init_c, 8)
-COUNT(Rget_accumulate_c, 13) COUNT(Rget_c, 9) COUNT(Rput_c, 9) COUNT(Rsend_c, 6)
-COUNT(Rsend_init_c, 7) COUNT(Scan_c, 6) COUNT(Scan_init_c, 8) COUNT(Scatter_c, 8)
-COUNT(Scatter_init_c, 10) COUNT(Scatterv_c, 9) COUNT(Scatterv_init_c, 11) COUNT(Send_c, 6)
-COUNT(Send_init_c, 7) COUNT(Sendrecv_c, 12) COUNT(Sendrecv_replace_c, 9) COUNT(Ssend_c, 6)
-COUNT(Ssend_init_c, 7) COUNT(Win_allocate_c, 6) COUNT(Win_allocate_shared_c, 6)
-COUNT(Win_create_c, 6)
+// Persistent collectives.
+COUNT_PERSISTENT(Allgather) COUNT_PERSISTENT(Allgatherv) COUNT_PERSISTENT(Allreduce)
+COUNT_PERSISTENT(Alltoall) COUNT_PERSISTENT(Alltoallv) COUNT_PERSISTENT(Alltoallw)
+COUNT_PERSISTENT(Bcast) COUNT_PERSISTENT(Exscan) COUNT_PERSISTENT(Gather) COUNT_PERSISTENT(Gatherv)
+COUNT_PERSISTENT(Reduce) COUNT_PERSISTENT(Reduce_scatter) COUNT_PERSISTENT(Reduce_scatter_block)
+COUNT_PERSISTENT(Scan) COUNT_PERSISTENT(Scatter) COUNT_PERSISTENT(Scatterv) COUNT(MPI_Barrier_init)
+
+// Partitioned messages, and other waits for a request or a buffer.
+COUNT(MPI_Psend_init) COUNT(MPI_Precv_init) COUNT(MPI_Pready) COUNT(MPI_Pready_list)
+COUNT(MPI_Pready_range) COUNT(MPI_Parrived) COUNT(MPI_Grequest_start)
+COUNT(MPI_Request_get_status_all) COUNT(MPI_Request_get_status_any)
+COUNT(MPI_Request_get_status_some) COUNT(MPI_Buffer_flush) COUNT(MPI_Buffer_iflush)
+COUNT(MPI_Comm_flush_buffer) COUNT(MPI_Comm_iflush_buffer) COUNT(MPI_Session_flush_buffer)
+COUNT(MPI_Session_iflush_buffer)
+
+// Intercommunicators, dynamic processes, sessions and fault tolerance.
+COUNT(MPI_Intercomm_create) COUNT(MPI_Intercomm_create_from_groups) COUNT(MPI_Comm_accept)
+COUNT(MPI_Comm_connect) COUNT(MPI_Comm_join) COUNT(MPI_Comm_spawn) COUNT(MPI_Comm_spawn_multiple)
+COUNT(MPI_Publish_name) COUNT(MPI_Unpublish_name) COUNT(MPI_Lookup_name) COUNT(MPI_Session_init)
+COUNT(MPI_Session_finalize) COUNT(MPI_Comm_create_from_group) COUNT(MPIX_Comm_agree)
+COUNT(MPIX_Comm_iagree) COUNT(MPIX_Comm_revoke) COUNT(MPIX_Comm_shrink)
+
+// Dynamic windows.
+COUNT(MPI_Win_create_dynamic)
+
+// Files.
+COUNT(MPI_File_open) COUNT(MPI_File_close) COUNT(MPI_File_delete) COUNT(MPI_File_preallocate)
+COUNT(MPI_File_sync) COUNT(MPI_File_seek_shared) COUNT(MPI_File_get_position_shared)
+COUNT(MPI_File_get_size) COUNT(MPI_File_set_atomicity) COUNT(MPI_File_set_info)
+COUNT(MPI_File_set_size) COUNT(MPI_File_set_view) COUNT(MPI_File_read_all_end)
+COUNT(MPI_File_read_at_all_end) COUNT(MPI_File_read_ordered_end) COUNT(MPI_File_write_all_end)
+COUNT(MPI_File_write_at_all_end) COUNT(MPI_File_write_ordered_end) COUNT_WITH_LARGE(MPI_File_read)
+COUNT_WITH_LARGE(MPI_File_read_all) COUNT_WITH_LARGE(MPI_File_read_all_begin)
+COUNT_WITH_LARGE(MPI_File_read_at) COUNT_WITH_LARGE(MPI_File_read_at_all)
+COUNT_WITH_LARGE(MPI_File_read_at_all_begin) COUNT_WITH_LARGE(MPI_File_read_ordered)
+COUNT_WITH_LARGE(MPI_File_read_ordered_begin) COUNT_WITH_LARGE(MPI_File_read_shared)
+COUNT_WITH_LARGE(MPI_File_write) COUNT_WITH_LARGE(MPI_File_write_all)
+COUNT_WITH_LARGE(MPI_File_write_all_begin) COUNT_WITH_LARGE(MPI_File_write_at)
+COUNT_WITH_LARGE(MPI_File_write_at_all) COUNT_WITH_LARGE(MPI_File_write_at_all_begin)
+COUNT_WITH_LARGE(MPI_File_write_ordered) COUNT_WITH_LARGE(MPI_File_write_ordered_begin)
+COUNT_WITH_LARGE(MPI_File_write_shared) COUNT_WITH_LARGE(MPI_File_iread)
+COUNT_WITH_LARGE(MPI_File_iread_all) COUNT_WITH_LARGE(MPI_File_iread_at)
+COUNT_WITH_LARGE(MPI_File_iread_at_all) COUNT_WITH_LARGE(MPI_File_iread_shared)
+COUNT_WITH_LARGE(MPI_File_iwrite) COUNT_WITH_LARGE(MPI_File_iwrite_all)
+COUNT_WITH_LARGE(MPI_File_iwrite_at) COUNT_WITH_LARGE(MPI_File_iwrite_at_all)
+COUNT_WITH_LARGE(MPI_File_iwrite_shared)
+
+#ifdef OPEN_MPI
+COUNT(MPIX_Barrier_init)
+#else
+// MPICH's streams and thread communicators.
+COUNT(MPIX_Stream_comm_create) COUNT(MPIX_Stream_comm_create_multiplex) COUNT(MPIX_Threadcomm_init)
+COUNT(MPIX_Wait_enqueue) COUNT(MPIX_Waitall_enqueue) COUNT_WITH_LARGE(MPIX_Stream_send)
+COUNT_WITH_LARGE(MPIX_Stream_isend) COUNT_WITH_LARGE(MPIX_Stream_recv)
+COUNT_WITH_LARGE(MPIX_Stream_irecv) COUNT_WITH_LARGE(MPIX_Send_enqueue)
+COUNT_WITH_LARGE(MPIX_Isend_enqueue) COUNT_WITH_LARGE(MPIX_Recv_enqueue)
+COUNT_WITH_LARGE(MPIX_Irecv_enqueue) COUNT_WITH_LARGE(MPIX_Allreduce_enqueue)
 #endif
 // clang-format on
 

@@ -7,22 +7,22 @@ namespace {
 using Access = Act::Access;
 using Synchronisation = Act::Synchronisation;
 
-void add_window(Recorder& recorder, Act act, int unit, MPI_Comm comm, MPI_Win window) {
+void add_window(Recorder& recorder, Act act, MPI_Aint unit, MPI_Comm comm, MPI_Win window) {
   act.kind = Kind::make_window;
   act.comm = recorder.number(comm);
-  if (act.comm != none) act.made = recorder.define(comm);
+  if (act.comm != none) act.made = recorder.define(comm, act.comm);
   act.element_bytes = unit;
   recorder.windows[window] = act.made;
   recorder.add(act);
 }
 
-void create(Recorder& recorder, void* base, MPI_Aint bytes, int unit, MPI_Info /*info*/,
+void create(Recorder& recorder, void* base, MPI_Aint bytes, MPI_Aint unit, MPI_Info /*info*/,
             MPI_Comm comm, const MPI_Win* window) {
   const Act memory{.bytes = static_cast<std::uint64_t>(bytes), .address = address_of(base)};
   add_window(recorder, memory, unit, comm, *window);
 }
 
-void allocate(Recorder& recorder, MPI_Aint bytes, int unit, MPI_Info /*info*/, MPI_Comm comm,
+void allocate(Recorder& recorder, MPI_Aint bytes, MPI_Aint unit, MPI_Info /*info*/, MPI_Comm comm,
               void* /*base*/, const MPI_Win* window) {
   const Act memory{.bytes = static_cast<std::uint64_t>(bytes), .flags = Act::library_memory};
   add_window(recorder, memory, unit, comm, *window);
@@ -41,7 +41,7 @@ constexpr auto let_go = [](Recorder& recorder, auto real, MPI_Win* window) {
 };
 
 void add_access(Recorder& recorder, Access access, const void* buffer, int target,
-                MPI_Aint displacement, int count, MPI_Datatype type, MPI_Win window) {
+                MPI_Aint displacement, MPI_Count count, MPI_Datatype type, MPI_Win window) {
   if (target == MPI_PROC_NULL) return;
   recorder.add({.kind = Kind::access,
                 .comm = number(recorder, window),
@@ -55,21 +55,22 @@ void add_access(Recorder& recorder, Access access, const void* buffer, int targe
 // The request of MPI_Rput and its kin is not followed: the access ends with its epoch.
 
 constexpr auto transfer(Access access) {
-  return after([=](Recorder& recorder, const void* buffer, int, MPI_Datatype, int target,
-                   MPI_Aint at, int count, MPI_Datatype type, MPI_Win window, auto...) {
+  return after([=](Recorder& recorder, const void* buffer, MPI_Count, MPI_Datatype, int target,
+                   MPI_Aint at, MPI_Count count, MPI_Datatype type, MPI_Win window, auto...) {
     add_access(recorder, access, buffer, target, at, count, type, window);
   });
 }
 
 constexpr auto accumulate =
-    after([](Recorder& recorder, const void* buffer, int, MPI_Datatype, int target, MPI_Aint at,
-             int count, MPI_Datatype type, MPI_Op, MPI_Win window, auto...) {
+    after([](Recorder& recorder, const void* buffer, MPI_Count, MPI_Datatype, int target,
+             MPI_Aint at, MPI_Count count, MPI_Datatype type, MPI_Op, MPI_Win window, auto...) {
       add_access(recorder, Access::accumulate, buffer, target, at, count, type, window);
     });
 
-constexpr auto get_accumulate = after(
-    [](Recorder& recorder, const void*, int, MPI_Datatype, void* result, int, MPI_Datatype,
-       int target, MPI_Aint at, int count, MPI_Datatype type, MPI_Op, MPI_Win window, auto...) {
+constexpr auto get_accumulate =
+    after([](Recorder& recorder, const void*, MPI_Count, MPI_Datatype, void* result, MPI_Count,
+             MPI_Datatype, int target, MPI_Aint at, MPI_Count count, MPI_Datatype type, MPI_Op,
+             MPI_Win window, auto...) {
       add_access(recorder, Access::fetch_and_op, result, target, at, count, type, window);
     });
 
@@ -129,18 +130,18 @@ void test(Recorder& recorder, MPI_Win window, const int* done) {
 
 }  // namespace
 
-SHMSIM_RECORD(Win_create, 6, after(create))
-SHMSIM_RECORD(Win_allocate, 6, after(allocate))
-SHMSIM_RECORD(Win_allocate_shared, 6, after(allocate))
+SHMSIM_RECORD_WITH_COUNTS(Win_create, 6, after(create))
+SHMSIM_RECORD_WITH_COUNTS(Win_allocate, 6, after(allocate))
+SHMSIM_RECORD_WITH_COUNTS(Win_allocate_shared, 6, after(allocate))
 SHMSIM_RECORD(Win_free, 1, let_go)
-SHMSIM_RECORD(Put, 8, transfer(Access::put))
-SHMSIM_RECORD(Rput, 9, transfer(Access::put))
-SHMSIM_RECORD(Get, 8, transfer(Access::get))
-SHMSIM_RECORD(Rget, 9, transfer(Access::get))
-SHMSIM_RECORD(Accumulate, 9, accumulate)
-SHMSIM_RECORD(Raccumulate, 10, accumulate)
-SHMSIM_RECORD(Get_accumulate, 12, get_accumulate)
-SHMSIM_RECORD(Rget_accumulate, 13, get_accumulate)
+SHMSIM_RECORD_WITH_COUNTS(Put, 8, transfer(Access::put))
+SHMSIM_RECORD_WITH_COUNTS(Rput, 9, transfer(Access::put))
+SHMSIM_RECORD_WITH_COUNTS(Get, 8, transfer(Access::get))
+SHMSIM_RECORD_WITH_COUNTS(Rget, 9, transfer(Access::get))
+SHMSIM_RECORD_WITH_COUNTS(Accumulate, 9, accumulate)
+SHMSIM_RECORD_WITH_COUNTS(Raccumulate, 10, accumulate)
+SHMSIM_RECORD_WITH_COUNTS(Get_accumulate, 12, get_accumulate)
+SHMSIM_RECORD_WITH_COUNTS(Rget_accumulate, 13, get_accumulate)
 SHMSIM_RECORD(Fetch_and_op, 7, fetch_and_op)
 SHMSIM_RECORD(Compare_and_swap, 7, compare_and_swap)
 SHMSIM_RECORD(Win_fence, 2, with_all(Synchronisation::fence))

@@ -72,7 +72,7 @@ std::string heading_of(const Recording& recorded, const std::vector<ResolvedCase
                        const ReplayOptions& options) {
   std::string text = fmt::format(
       "{}: {} calls and {} messages under {}, in {} s, of which {} s in MPI\n",
-      recorded.directory.string(), recorded.calls, recorded.messages, recorded.definitions.library,
+      recorded.directory.string(), recorded.calls, recorded.messages, recorded.mpi(),
       short_number(in_seconds(recorded.elapsed)), short_number(in_seconds(recorded.in_mpi)));
   std::set<std::string> machines;
   for (const ResolvedCase& resolved : cases) {

@@ -43,38 +43,39 @@ void make_empty(const fs::path& directory) {
   if (error) throw InputError("cannot create {}: {}", directory.string(), error.message());
 }
 
-void run_preloaded(const std::vector<std::string>& command, const std::string& library,
-                   const fs::path& directory) {
+/// Returns how the command failed, or nothing.
+std::optional<std::string> run_preloaded(const std::vector<std::string>& command,
+                                         const std::string& library, const fs::path& directory) {
   std::string line = fmt::format(
       R"(export {}={} LD_PRELOAD={}"${{LD_PRELOAD:+:$LD_PRELOAD}}"; exec)",
       recording::directory_variable, shell_word(absolute(directory).string()), shell_word(library));
   for (const std::string& word : command) line += ' ' + shell_word(word);
   const int status = run_attached(line);
-  if (status == 0) return;
-  throw RunError("{} ended {} {}, so there is no recording", command.front(),
-                 WIFSIGNALED(status) ? "by signal" : "with status",
-                 WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
-}
-
-Report record(const std::vector<std::string>& command, const std::string& library,
-              const fs::path& directory) {
-  run_preloaded(command, library, directory);
-  if (!exists(recording::part_of(directory, 0))) {
-    throw RunError("no rank called MPI_Init through the C interface of a shared MPI library");
-  }
-  recording::join_parts(directory);
-  const Recording recorded(directory);  // Reads it through, and so notices a disk that was full.
-  return {.notes = recorded.notes(),
-          .summary = fmt::format(
-              "Recorded {} calls of {} ranks over {} s. Next: shmsim replay {} --machine MACHINE\n",
-              recorded.calls, recorded.ranks(), short_number(in_seconds(recorded.elapsed)),
-              shell_word(directory.string()))};
+  if (status == 0) return std::nullopt;
+  return fmt::format("{} ended {} {}", command.front(),
+                     WIFSIGNALED(status) ? "by signal" : "with status",
+                     WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
 }
 
 /// Only what is ours: the job may have written there too.
 void discard(const fs::path& directory) {
   recording::remove_parts(directory);
   for (const fs::path& path : recording::archive_paths(directory)) remove_all(path);
+}
+
+/// Makes a recording of one job's parts, or leaves nothing of them.
+void finish_job(const fs::path& directory, Report& report) try {
+  recording::join_parts(directory);
+  const Recording recorded(directory);  // Reads it through, and so notices a disk that was full.
+  std::ranges::copy(recorded.notes(), std::back_inserter(report.notes));
+  report.summary += fmt::format(
+      "Recorded {} calls of {} ranks over {} s. Next: shmsim replay {} --machine MACHINE\n",
+      recorded.calls, recorded.ranks(), short_number(in_seconds(recorded.elapsed)),
+      shell_word(directory.string()));
+} catch (const std::exception& error) {
+  discard(directory);
+  report.failures.push_back(
+      fmt::format("there is no recording in {}: {}", directory.string(), error.what()));
 }
 
 }  // namespace
@@ -88,12 +89,19 @@ Report record_application(const std::vector<std::string>& command, const fs::pat
   }
   const std::string library = recorder_for(mpi ? mpi : mpi_of(command.front()));
   blaming("--output", [&] { make_empty(directory); });
-  try {
-    return record(command, library, directory);
-  } catch (const std::exception& error) {
-    discard(directory);
-    throw RunError("{}", error.what());
+
+  Report report;
+  if (const auto failure = run_preloaded(command, library, directory))
+    report.failures.push_back(*failure);
+  for (int job = 1;; ++job) {
+    const fs::path own = recording::directory_of_job(directory, job);
+    if (!exists(recording::part_of(own, 0))) break;
+    finish_job(own, report);
   }
+  if (report.summary.empty() && report.failures.empty()) {
+    throw RunError("no rank called MPI_Init in a shared MPI library");
+  }
+  return report;
 }
 
 }  // namespace shmsim

@@ -7,6 +7,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/file_roles.hpp"
+#include "shmsim/recording/checksums.hpp"
 #include "shmsim/recording/otf2.hpp"
 #include "shmsim/recording/reader.hpp"
 #include "shmsim/scenarios/replay/buffers.hpp"
@@ -137,9 +138,8 @@ void check_ranks(const recording::Definitions& definitions) {
 }
 
 void note_archive_as_input(const std::filesystem::path& directory) {
-  const auto [anchor, definitions, ranks] = recording::archive_paths(directory);
-  note_input(anchor);
-  note_input(definitions);
+  const auto [anchor, definitions, ranks, checksums] = recording::archive_paths(directory);
+  for (const auto& file : {anchor, definitions, checksums}) note_input(file);
   std::error_code absent;
   for (const auto& file : std::filesystem::directory_iterator(ranks, absent)) note_input(file);
 }
@@ -164,7 +164,7 @@ std::size_t collective_bytes(const Act& act, int ranks) {
 }
 
 Recording::Recording(std::filesystem::path from)
-    : directory(std::move(from)), definitions(recording::read_definitions(directory)) {
+    : directory(std::move(from)), definitions(recording::read_checked_definitions(directory)) {
   blaming(directory.string(), [&] { check_ranks(definitions); });
   note_archive_as_input(directory);
   allow_many_files();

@@ -45,6 +45,10 @@ struct Recording {
   explicit Recording(std::filesystem::path from);
 
   int ranks() const { return static_cast<int>(definitions.ranks.size()); }
+  /// The library that ran. Version 1 knows only its profile.
+  const std::string& mpi() const {
+    return definitions.mpi.empty() ? definitions.library : definitions.mpi;
+  }
   /// What is missing from it, a sentence each.
   std::vector<std::string> notes() const;
 

@@ -40,11 +40,13 @@ class Part {
                                   "start_collective", "end_send", "end_receive", "end_collective",
                                   "cancel", "make_comm", "free_comm", "make_window", "free_window",
                                   "access", "synchronise"},
-                    .comms = comms},
-                   0);
+                    .comms = comms,
+                    .parents = std::vector(comms.size(), recording::none)},
+                   {.threads = threads});
   }
 
   int rank;
+  std::uint64_t threads = 1;
   Event event;
   std::vector<recording::Definitions::Members> comms;
 

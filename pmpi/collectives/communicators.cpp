@@ -1,0 +1,32 @@
+// Follows the making and freeing of communicators, whose handles MPI reuses.
+#include "comm_constructors.hpp"
+#include "takeover.hpp"
+
+namespace shmsim::pmpi {
+namespace {
+
+template <std::size_t result_at>
+constexpr auto construct = [](auto real, auto... arguments) {
+  const int result = real(arguments...);
+  if (takeover != nullptr && result == MPI_SUCCESS) {
+    takeover->add(*std::get<result_at>(std::tie(arguments...)));
+  }
+  return result;
+};
+
+/// An attribute's delete callback may still call collectives on the communicator. MPICH runs it
+/// later on a rank with pending requests, so all ranks leave those to the real library.
+constexpr auto release = [](auto real, MPI_Comm* comm) {
+  if (takeover != nullptr && comm != nullptr && *comm != MPI_COMM_WORLD) takeover->remove(*comm);
+  return real(comm);
+};
+
+}  // namespace
+
+#define FOLLOW(name, arity, result, making) SHMSIM_INTERPOSE(name, arity, construct<result>)
+
+SHMSIM_FOR_EACH_COMM_CONSTRUCTOR(FOLLOW)
+SHMSIM_INTERPOSE(Comm_free, 1, release)
+SHMSIM_INTERPOSE(Comm_disconnect, 1, release)
+
+}  // namespace shmsim::pmpi
