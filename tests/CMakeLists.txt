@@ -1,5 +1,7 @@
 find_package(Catch2 2.13 REQUIRED)
 include(Catch)
+# For the MPI programs that call through the Fortran bindings.
+enable_language(Fortran)
 
 add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC Catch2::Catch2)
