@@ -1,6 +1,7 @@
 // The arguments of a collective call.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <string_view>
@@ -10,6 +11,7 @@
 
 namespace shmsim {
 
+/// Recordings store these values, so a new one goes at the end.
 enum class Collective : std::uint8_t {
   barrier,
   bcast,
@@ -21,10 +23,26 @@ enum class Collective : std::uint8_t {
   alltoall,
   reduce_scatter,
   scan,
+  reduce_scatter_block,
+  exscan,
 };
-inline constexpr std::array<std::string_view, 10> collective_names{
-    "barrier", "bcast",     "reduce",   "allreduce",      "gather",
-    "scatter", "allgather", "alltoall", "reduce_scatter", "scan"};
+inline constexpr std::array<std::string_view, 12> collective_names{"barrier",
+                                                                   "bcast",
+                                                                   "reduce",
+                                                                   "allreduce",
+                                                                   "gather",
+                                                                   "scatter",
+                                                                   "allgather",
+                                                                   "alltoall",
+                                                                   "reduce_scatter",
+                                                                   "scan",
+                                                                   "reduce_scatter_block",
+                                                                   "exscan"};
+
+/// Whether each rank gets one block of a reduction's result.
+constexpr bool scatters_result(Collective collective) {
+  return collective == Collective::reduce_scatter || collective == Collective::reduce_scatter_block;
+}
 
 /// Part of a buffer, in bytes.
 struct Extent {
@@ -61,6 +79,12 @@ class Blocks {
   /// The size of every block, or 0 if they vary.
   std::size_t block_bytes() const { return block_bytes_; }
 
+  /// Of extents that lie back to back: the same blocks, as equal ones if they are.
+  Blocks equal_if_possible() const {
+    const auto differs = [&](Extent extent) { return extent.bytes != extents_.front().bytes; };
+    return vary_ && std::ranges::none_of(extents_, differs) ? equal(extents_.front().bytes) : *this;
+  }
+
   Extent operator[](int rank) const {
     return vary_ ? extents_[rank] : Extent{rank * block_bytes_, block_bytes_};
   }
@@ -86,6 +110,9 @@ class Blocks {
 ///   scatter          in_blocks, at the root   own block                out == own block of in
 ///   alltoall         in_blocks                out_blocks               in == out, on all ranks
 ///   reduce_scatter   in_blocks                own block of the result  out starts where in does
+///
+/// A reduce_scatter_block is a reduce_scatter whose blocks are equal. An exscan is a scan that
+/// leaves out the rank's own vector, and does not touch `out` on rank 0.
 struct Call {
   Collective collective = Collective::barrier;
   ConstBytes in;
@@ -121,9 +148,19 @@ struct Call {
     return {Collective::scan, in, out, {}, {}, type, reduction};
   }
 
+  static Call exscan(ConstBytes in, Bytes out, Type type, Reduction reduction) {
+    return {Collective::exscan, in, out, {}, {}, type, reduction};
+  }
+
+  /// Every rank knows all counts, so all agree on whether they are equal.
   static Call reduce_scatter(ConstBytes in, Blocks blocks, Bytes out, Type type,
                              Reduction reduction) {
-    return {Collective::reduce_scatter, in, out, blocks, {}, type, reduction};
+    return {Collective::reduce_scatter, in, out, blocks.equal_if_possible(), {}, type, reduction};
+  }
+
+  static Call reduce_scatter_block(ConstBytes in, Bytes out, Type type, Reduction reduction) {
+    return {
+        Collective::reduce_scatter_block, in, out, Blocks::equal(out.size()), {}, type, reduction};
   }
 
   static Call gather(ConstBytes in, Bytes out, Blocks blocks, int root) {

@@ -25,7 +25,7 @@ struct Trial {
 std::vector<Row> predict(std::string_view machine, std::string_view library, std::string_view op,
                          const Trial& trial) {
   // Where all pairs talk, a few calls are steady, and many take minutes.
-  const bool all_pairs = op == "allgather" || op == "alltoall" || op == "reduce_scatter";
+  const bool all_pairs = op == "allgather" || op == "alltoall" || op.starts_with("reduce_scatter");
   return run({SHMSIM, "simulate", "--format=csv", all_pairs ? "--iterations=2" : "--iterations=16",
               fmt::format("--machine={}", machine), fmt::format("--library={}", library),
               fmt::format("--op={}", op), fmt::format("--ranks={}", trial.ranks),

@@ -27,6 +27,8 @@ OTF2_CollectiveOp collective_of(const Act& act) {
       return vary ? OTF2_COLLECTIVE_OP_ALLTOALLV : OTF2_COLLECTIVE_OP_ALLTOALL;
     case Collective::reduce_scatter:
       return vary ? OTF2_COLLECTIVE_OP_REDUCE_SCATTER : OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK;
+    case Collective::reduce_scatter_block: return OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK;
+    case Collective::exscan: return OTF2_COLLECTIVE_OP_EXSCAN;
     case Collective::scan: break;
   }
   return act.has(Act::exclusive) ? OTF2_COLLECTIVE_OP_EXSCAN : OTF2_COLLECTIVE_OP_SCAN;

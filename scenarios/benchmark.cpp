@@ -19,6 +19,9 @@ Shape shape_of(const Benchmark& benchmark, int ranks) {
   shape.bytes = benchmark.bytes;
   const bool typed = reduces(shape.collective) || benchmark.op == Op::bcast;
   if (typed && benchmark.bytes % size_of(benchmark.type) == 0) shape.type = benchmark.type;
+  if (benchmark.op == Op::reduce_scatter_block) {
+    shape.bytes = round_up(shape.bytes, ranks * size_of(shape.type));
+  }
   shape.blocks_vary = benchmark.op == Op::reduce_scatter && shape.elements() % ranks != 0;
   return shape;
 }

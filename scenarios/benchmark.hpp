@@ -29,6 +29,8 @@ enum class Op : std::uint8_t {
   alltoall,
   reduce_scatter,
   scan,
+  reduce_scatter_block,
+  exscan,
   comm_split,
   comm_dup,
   comm_nest,
@@ -60,6 +62,8 @@ inline constexpr std::array op_infos{
     OpInfo{"alltoall", "the block from one rank to another"},
     OpInfo{"reduce_scatter", "the whole vector"},
     OpInfo{"scan", "the whole vector"},
+    OpInfo{"reduce_scatter_block", "the whole vector, rounded up to equal blocks"},
+    OpInfo{"exscan", "the whole vector"},
     OpInfo{"comm_split", "unused"},
     OpInfo{"comm_dup", "unused"},
     OpInfo{"comm_nest", "unused; the time is for log P splits, each of half of the one before"},
@@ -83,7 +87,7 @@ static_assert(std::ranges::equal(collective_names,
 
 /// Nothing for an operation of another family.
 constexpr std::optional<Collective> collective_of(Op op) {
-  if (op < Op::barrier || op > Op::scan) return std::nullopt;
+  if (op < Op::barrier || op > Op::exscan) return std::nullopt;
   return static_cast<Collective>(static_cast<int>(op) - static_cast<int>(Op::barrier));
 }
 

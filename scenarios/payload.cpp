@@ -52,7 +52,7 @@ Payload::Payload(std::size_t bytes, std::optional<int> sent, std::optional<int> 
 void Payload::describe_reduction(int rank, int ranks) {
   Extent vector{0, problem_.bytes};
   Extent kept = vector;
-  if (problem_.collective == Collective::reduce_scatter) {
+  if (scatters_result(problem_.collective)) {
     vector.bytes = 0;
     for (int to = 0; to < ranks; ++to) {
       const Extent block{vector.bytes, block_bytes(everyone, to)};
@@ -63,7 +63,10 @@ void Payload::describe_reduction(int rank, int ranks) {
   }
   inputs_ = {{vector, rank}};
   if (problem_.collective == Collective::reduce && rank != problem_.root) return;
-  const int reduced = problem_.collective == Collective::scan ? rank + 1 : ranks;
+  int reduced = ranks;
+  if (problem_.collective == Collective::scan) reduced = rank + 1;
+  if (problem_.collective == Collective::exscan) reduced = rank;
+  if (reduced == 0) return;
   outputs_ = {{.extent = {0, kept.bytes}, .reduced = reduced, .skipped = kept.offset}};
 }
 
@@ -165,6 +168,9 @@ Call Payload::call(Bytes memory) const {
     case Collective::reduce: return Call::reduce(from, to, type, reduction, problem_.root);
     case Collective::allreduce: return Call::allreduce(from, to, type, reduction);
     case Collective::scan: return Call::scan(from, to, type, reduction);
+    case Collective::exscan: return Call::exscan(from, to, type, reduction);
+    case Collective::reduce_scatter_block:
+      return Call::reduce_scatter_block(from, to, type, reduction);
     case Collective::reduce_scatter:
       return Call::reduce_scatter(from, blocks(in_blocks_), to, type, reduction);
     case Collective::gather: return Call::gather(from, to, blocks(out_blocks_), problem_.root);
@@ -221,7 +227,7 @@ void Payload::check(Endpoint& endpoint, ConstBytes memory, std::uint32_t seed) c
   const Bytes right = staging.bytes().last(bytes_);
   endpoint.copy(found.data(), memory.first(bytes_));
   write_input(right, seed);
-  if (problem_.in_place && problem_.collective == Collective::reduce_scatter) {
+  if (problem_.in_place && scatters_result(problem_.collective)) {
     // The input beyond the result is left undefined.
     std::ranges::copy(in_.of(found), in_.of(right).begin());
   }

@@ -13,7 +13,8 @@ namespace shmsim {
 
 constexpr bool reduces(Collective collective) {
   return collective == Collective::reduce || collective == Collective::allreduce ||
-         collective == Collective::reduce_scatter || collective == Collective::scan;
+         scatters_result(collective) || collective == Collective::scan ||
+         collective == Collective::exscan;
 }
 
 constexpr bool rooted(Collective collective) {
@@ -38,7 +39,7 @@ struct Problem {
   static constexpr int everyone = -1;
 
   Collective collective = Collective::barrier;
-  /// The vector of a bcast, reduce, allreduce or scan, otherwise one block.
+  /// The vector of a bcast, reduce, allreduce, scan or exscan, otherwise one block.
   std::size_t bytes = 0;
   Type type = Type::int8;
   Reduction reduction;

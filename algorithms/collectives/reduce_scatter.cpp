@@ -166,44 +166,59 @@ void pairwise(Comm& comm, const Call& call) {
   comm.copy(call.out, sum);
 }
 
-Verdict unless_any_order(const Shape& shape, const Arguments& /*arguments*/) {
-  return unless_commutative(shape, "non-overlapping");
+/// The library's reduce to rank 0, then its scatter.
+void reduce_then_scatter(Comm& comm, const Call& call) {
+  const Scratch whole = comm.scratch(comm.rank() == 0 ? call.in.size() : 0, call);
+  comm.run(Call::reduce(call.in, whole, call.type, call.reduction, 0));
+  comm.run(Call::scatter(whole, call.in_blocks, call.out, 0));
 }
 
-}  // namespace
+/// Equal blocks can be mirrored beforehand, which saves the last exchange on a power of two.
+void block_butterfly(Comm& comm, const Call& call) {
+  if (power_of_two_in(comm.size()) == comm.size()) return noncommutative(comm, call);
+  butterfly(comm, call);
+}
 
-void add_reduce_scatters(Registry& registry) {
-  constexpr Collective reduce_scatter = Collective::reduce_scatter;
-  registry.add({reduce_scatter, "non-overlapping", "The library's reduce, then a linear scatter",
-                non_overlapping});
-  registry.add({reduce_scatter,
+/// What both forms have. `in_order` takes the operations that do not commute.
+void add_shared_by_both_forms(Registry& registry, Collective collective,
+                              std::string_view in_order) {
+  const auto any_order = falls_back_to(in_order, unless_commutative);
+  const bool is_block_form = collective == Collective::reduce_scatter_block;
+  registry.add({collective,
                 "recursive_halving",
                 "Swaps half of what is left, farthest peer first",
                 recursive_halving,
                 {},
-                unless_any_order});
-  registry.add({reduce_scatter,
-                "ring",
-                "Each block goes round a ring to its owner",
-                ring,
-                {},
-                unless_any_order});
+                any_order});
   registry.add(
-      {reduce_scatter, "butterfly", "Swaps half of what is left, nearest peer first", butterfly});
-  registry.add({reduce_scatter,
+      {collective, "ring", "Each block goes round a ring to its owner", ring, {}, any_order});
+  registry.add({collective, "butterfly", "Swaps half of what is left, nearest peer first",
+                is_block_form ? block_butterfly : butterfly});
+  registry.add({collective,
                 "pairwise",
                 "MPICH's: each block goes straight to its owner",
                 pairwise,
                 {},
-                unless_any_order});
-  registry.add({reduce_scatter,
+                any_order});
+  registry.add({collective,
                 "noncommutative",
                 "MPICH's: a butterfly on mirrored blocks",
                 noncommutative,
                 {},
                 unless_regular});
-  registry.add({reduce_scatter, "recursive_doubling", "MPICH's: swaps all that others still need",
-                recursive_doubling});
+  registry.add(
+      {collective, "recursive_doubling", "Swaps all that others still need", recursive_doubling});
+}
+
+}  // namespace
+
+void add_reduce_scatters(Registry& registry) {
+  registry.add({Collective::reduce_scatter, "non-overlapping",
+                "The library's reduce, then a linear scatter", non_overlapping});
+  add_shared_by_both_forms(registry, Collective::reduce_scatter, "non-overlapping");
+  registry.add({Collective::reduce_scatter_block, "basic_linear",
+                "The library's reduce, then its scatter", reduce_then_scatter});
+  add_shared_by_both_forms(registry, Collective::reduce_scatter_block, "basic_linear");
 }
 
 }  // namespace shmsim::collectives

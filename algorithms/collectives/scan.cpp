@@ -1,4 +1,4 @@
-// Inclusive prefix reductions.
+// Prefix reductions: scan includes a rank's own vector, and exscan does not.
 #include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/algorithms/collectives/hypercube.hpp"
 
@@ -17,19 +17,42 @@ void linear(Comm& comm, const Call& call) {
   if (rank + 1 < comm.size()) comm.send(call.out, rank + 1);
 }
 
+/// Each rank receives its result, and passes it on with its own vector added: P - 1 steps of n.
+void exclusive_linear(Comm& comm, const Call& call) {
+  const int rank = comm.rank();
+  const int last = comm.size() - 1;
+  if (last == 0) return;
+  if (rank == 0) return comm.send(call.in, 1);
+  if (rank == last) {
+    comm.recv(call.out, rank - 1);
+    return;
+  }
+  const Scratch next = comm.scratch(call.in.size(), call);
+  comm.copy(next, call.in);
+  comm.recv(call.out, rank - 1);
+  comm.combine(next, call.out, next, call);
+  comm.send(next, rank + 1);
+}
+
 /// Ranks swap the totals of ever larger groups, and a lower group's total joins the prefix: log P
 /// exchanges of n, rounded up.
 void recursive_doubling(Comm& comm, const Call& call) {
   const Scratch own = comm.scratch(call.in.size(), call);
   const Scratch arrived = comm.scratch(call.in.size(), call);
   Partial total(comm, call, own, arrived);
-  comm.copy(call.out, call.in);
-  comm.copy(own, call.out);
+  bool has_prefix = call.collective == Collective::scan;
+  if (has_prefix) comm.copy(call.out, call.in);
+  comm.copy(own, has_prefix ? ConstBytes(call.out) : call.in);
   for (int distance = 1; distance < comm.size(); distance *= 2) {
     const int peer = comm.rank() ^ distance;
     if (peer >= comm.size()) continue;
     total.trade(total.whole(), total.whole(), peer);
-    if (peer < comm.rank()) comm.combine(call.out, arrived, call.out, call);
+    if (peer > comm.rank()) continue;
+    if (std::exchange(has_prefix, true)) {
+      comm.combine(call.out, arrived, call.out, call);
+    } else {
+      comm.copy(call.out, arrived);
+    }
   }
 }
 
@@ -55,6 +78,11 @@ void add_scans(Registry& registry) {
                 "Swaps totals at distance 1, 2, 4, ...",
                 either<recursive_doubling, mpich_recursive_doubling>,
                 {or_mpich}});
+
+  constexpr Collective exscan = Collective::exscan;
+  registry.add({exscan, "linear", "Each rank extends the prefix for the next", exclusive_linear});
+  registry.add(
+      {exscan, "recursive_doubling", "Swaps totals at distance 1, 2, 4, ...", recursive_doubling});
 }
 
 }  // namespace shmsim::collectives

@@ -34,6 +34,10 @@ std::size_t total_bytes(const Shape& shape) {
   return shape.ranks * shape.bytes;
 }
 
+std::size_t block_bytes(const Shape& shape) {
+  return scatters_result(shape.collective) ? shape.bytes / shape.ranks : shape.bytes;
+}
+
 std::size_t power_of_two(const Shape& shape) {
   return std::has_single_bit(static_cast<unsigned>(shape.ranks)) ? 1 : 0;
 }
@@ -43,12 +47,13 @@ std::size_t shares_nodes(const Shape& shape) {
 }
 
 // clang-format off
-constexpr std::array<Fact, 14> facts{{
+constexpr std::array<Fact, 15> facts{{
   {"ranks", read<&Shape::ranks>, "ranks"},
   {"nodes", read<&Shape::nodes>, "nodes"},
   {"shares_nodes", shares_nodes, "several ranks on a node", "one rank on each node"},
   {"bytes", read<&Shape::bytes>, "bytes"},
   {"total_bytes", total_bytes, "bytes over all ranks"},
+  {"block_bytes", block_bytes, "bytes for each rank"},
   {"collective", read<&Shape::collective>, "the collective", {}, collective_names},
   {"span", read<&Shape::span>, "ranks that span", {}, level_names},
   {"power_of_two", power_of_two, "a rank count that is a power of two", "a rank count that is no power of two"},

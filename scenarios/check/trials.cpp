@@ -34,7 +34,7 @@ void compose_affine_maps(std::byte* out, const std::byte* left, const std::byte*
 bool has_blocks(Collective collective) {
   return collective == Collective::gather || collective == Collective::scatter ||
          collective == Collective::allgather || collective == Collective::alltoall ||
-         collective == Collective::reduce_scatter;
+         scatters_result(collective);
 }
 
 /// A size in terms that suit every type: so many bytes, rounded down, and so many elements more.
@@ -130,7 +130,7 @@ class Drawing {
       add(choice, ordered);
       if (random_() % 2 == 0) problem = ordered;
     }
-    if (has_blocks(collective_)) {
+    if (has_blocks(collective_) && collective_ != Collective::reduce_scatter_block) {
       problem.block_bytes = ragged(problem);
       add(choice, problem);
     }

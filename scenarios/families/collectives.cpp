@@ -13,7 +13,7 @@ constexpr int max_ranks_with_all_pairs = 4096;
 Problem problem_of(const Benchmark& benchmark, int ranks) {
   const Shape shape = shape_of(benchmark, ranks);
   Problem problem{shape.collective, shape.bytes, shape.type, benchmark.reduction, benchmark.root};
-  if (shape.collective != Collective::reduce_scatter) return problem;
+  if (!scatters_result(shape.collective)) return problem;
 
   // As in OSU's benchmark, the first ranks get one each of the elements that are left over.
   const std::size_t element = size_of(shape.type);
@@ -46,7 +46,8 @@ class Collectives final : public BufferedFamily<Calling> {
           "--bytes: {} of {} takes a multiple of {}, not {}; --type int8 takes any size", op,
           name_of(benchmark.type, type_names), element, benchmark.bytes);
     }
-    const bool all_pairs = benchmark.op >= Op::allgather && benchmark.op <= Op::reduce_scatter;
+    const bool all_pairs = benchmark.op == Op::allgather || benchmark.op == Op::alltoall ||
+                           scatters_result(*collective_of(benchmark.op));
     if (all_pairs && ranks > max_ranks_with_all_pairs) {
       throw InputError("--ranks: {} takes at most {} ranks, not {}", op, max_ranks_with_all_pairs,
                        ranks);

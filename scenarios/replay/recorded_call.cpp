@@ -25,7 +25,7 @@ Blocks back_to_back(const std::vector<std::uint64_t>& sizes, std::vector<Extent>
 
 RecordedCall::RecordedCall(const Act& act, const Event& event, const Comm& comm,
                            ReplayBuffers& buffers)
-    : call_{.collective = static_cast<Collective>(act.operation),
+    : call_{.collective = recorded_collective(act),
             .in = buffers.at(act.address, act.bytes),
             .out = buffers.at(act.out_address, act.out_bytes),
             .type = type_of(act.element_bytes),
@@ -60,7 +60,10 @@ RecordedCall::RecordedCall(const Act& act, const Event& event, const Comm& comm,
       call_.out_blocks = out_blocks(bytes);
       call_.swap_in_place = in_place;
       break;
-    case Collective::reduce_scatter: call_.in_blocks = in_blocks(act.out_bytes); break;
+    case Collective::reduce_scatter:
+    case Collective::reduce_scatter_block:
+      call_.in_blocks = in_blocks(act.out_bytes).equal_if_possible();
+      break;
     default: break;
   }
 }

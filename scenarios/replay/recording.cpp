@@ -96,9 +96,11 @@ class Pass {
 
   void note_collective(const Act& act, const recording::Definitions::Members& members) {
     note_buffer(act.out_address, act.out_bytes);
-    const auto collective = static_cast<Collective>(act.operation);
+    const Collective collective = recorded_collective(act);
     const int size = static_cast<int>(members.size());
-    if (act.kind == Kind::collective && size > 1 && !act.has(Act::blocks_vary)) {
+    // The other vector forms have tables of their own in the libraries.
+    const bool tunable = !act.has(Act::blocks_vary) || collective == Collective::reduce_scatter;
+    if (act.kind == Kind::collective && size > 1 && tunable) {
       add_if_extreme(whole_.collectives[{collective, size}], collective_bytes(act, size));
     }
     if (collective != Collective::alltoall) return;
@@ -153,6 +155,14 @@ void allow_many_files() {
 }
 
 }  // namespace
+
+Collective recorded_collective(const Act& act) {
+  const auto stored = static_cast<Collective>(act.operation);
+  if (stored == Collective::reduce_scatter && !act.has(Act::blocks_vary)) {
+    return Collective::reduce_scatter_block;
+  }
+  return stored == Collective::scan && act.has(Act::exclusive) ? Collective::exscan : stored;
+}
 
 std::size_t collective_bytes(const Act& act, int ranks) {
   switch (static_cast<Collective>(act.operation)) {

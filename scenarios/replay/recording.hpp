@@ -27,6 +27,9 @@ inline bool is_outcome(const Act& act) {
          (act.kind == Act::Kind::end_receive && act.has(Act::wildcard));
 }
 
+/// A recording tells reduce_scatter_block and exscan from their relatives by a flag.
+Collective recorded_collective(const Act& act);
+
 /// As OSU counts it: a whole vector, or the block of one rank.
 std::size_t collective_bytes(const Act& act, int ranks);
 

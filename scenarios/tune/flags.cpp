@@ -16,11 +16,12 @@ struct Composition {
   std::string_view algorithm;
   std::string_view parts;
 };
-constexpr std::array<Composition, 4> compositions{{
+constexpr std::array<Composition, 5> compositions{{
     {Collective::allreduce, "nonoverlapping", "reduce and bcast"},
     {Collective::allreduce, "reduce_scatter_allgather", "reduce_scatter and allgather"},
     {Collective::allgather, "linear", "gather and bcast"},
     {Collective::reduce_scatter, "non-overlapping", "reduce and scatter"},
+    {Collective::reduce_scatter_block, "basic_linear", "reduce and scatter"},
 }};
 
 /// Empty if both sizes run alike.

@@ -39,15 +39,15 @@ struct Tunable {
 const Tunable* tunable(Collective collective) {
   static const std::vector<Guard> halvable{{"is_op_built_in=no", "is_op_built_in=yes"},
                                            {"count<pow2", "count=any"}};
+  static const std::vector<Guard> commuting{{"is_commutative=no", "is_commutative=yes"}};
   static const std::vector<Tunable> all{
       {Collective::bcast, "avg_msg_size"},
       {Collective::reduce, "avg_msg_size", halvable},
       {Collective::allreduce, "avg_msg_size", halvable},
       {Collective::allgather, "total_msg_size"},
       {Collective::alltoall, "avg_msg_size", {{"is_sendbuf_inplace=yes", "is_sendbuf_inplace=no"}}},
-      {Collective::reduce_scatter,
-       "total_msg_size",
-       {{"is_commutative=no", "is_commutative=yes"}}}};
+      {Collective::reduce_scatter, "total_msg_size", commuting},
+      {Collective::reduce_scatter_block, "total_msg_size", commuting}};
   const auto found = std::ranges::find(all, collective, &Tunable::collective);
   return found == all.end() ? nullptr : &*found;
 }

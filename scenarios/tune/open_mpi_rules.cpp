@@ -10,7 +10,7 @@ namespace shmsim {
 namespace {
 
 /// In the order of `Collective`.
-constexpr std::array collective_ids{6, 7, 11, 2, 9, 15, 0, 3, 12, 14};
+constexpr std::array collective_ids{6, 7, 11, 2, 9, 15, 0, 3, 12, 14, 13, 8};
 static_assert(collective_ids.size() == collective_names.size());
 
 /// The file counts these by the blocks of all ranks, though the library's own table does not.
@@ -42,7 +42,7 @@ class OpenMpiRules final : public Dialect {
 
   // It looks a scan up by the size of its type, whatever the count.
   bool tells_sizes_apart(Collective collective) const override {
-    return collective != Collective::scan;
+    return collective != Collective::scan && collective != Collective::exscan;
   }
 
   std::string write(const TuningTable& table) const override {

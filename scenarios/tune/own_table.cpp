@@ -17,7 +17,8 @@ std::string_view tuned_form(Collective collective) {
   switch (collective) {
     case Collective::reduce:
     case Collective::allreduce:
-    case Collective::reduce_scatter: return " commutative";
+    case Collective::reduce_scatter:
+    case Collective::reduce_scatter_block: return " commutative";
     case Collective::gather:
     case Collective::scatter:
     case Collective::allgather: return " !blocks_vary";

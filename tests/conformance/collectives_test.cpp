@@ -120,7 +120,9 @@ CONFORMANCE_TEST(allgather)
 CONFORMANCE_TEST(alltoall)
 CONFORMANCE_TEST(reduce_scatter)
 CONFORMANCE_TEST(scan)
-static_assert(collective_names.size() == 10, "a new collective needs its line above");
+CONFORMANCE_TEST(reduce_scatter_block)
+CONFORMANCE_TEST(exscan)
+static_assert(collective_names.size() == 12, "a new collective needs its line above");
 
 TEMPLATE_TEST_CASE("different calls follow each other on one communicator", "", Simulated, Native) {
   const int ranks = GENERATE(2, 5, 8);

@@ -104,7 +104,7 @@ TEST_CASE("MPICH runs the algorithms that tune has chosen") {
 
 TEST_CASE("MPICH runs each algorithm that a file names, and only on the ranks that it names") {
   const TuningTable table = table_of_everything(library, 4);
-  CHECK(check_follows(table, 4) == 6);
+  CHECK(check_follows(table, 4) == 7);
   CHECK(check_follows(table, 3) == 0);
 }
 

@@ -27,6 +27,8 @@ void call(const Sample& sample, const int* in, int* out) {
     case alltoall: MPI_Alltoall(in, count, MPI_INT, out, count, MPI_INT, world); break;
     case reduce_scatter: MPI_Reduce_scatter(in, out, counts.data(), MPI_INT, MPI_SUM, world); break;
     case scan: MPI_Scan(in, out, count, MPI_INT, MPI_SUM, world); break;
+    case reduce_scatter_block: MPI_Reduce_scatter_block(in, out, counts[0], MPI_INT, MPI_SUM, world); break;
+    case exscan: MPI_Exscan(in, out, count, MPI_INT, MPI_SUM, world); break;
   }
   // clang-format on
 }

@@ -14,7 +14,7 @@ inline std::vector<Sample> samples(Collective collective, int ranks, std::size_t
   if (collective == Collective::barrier) return {{collective, ranks, 0}};
   const bool has_blocks = collective >= Collective::gather && collective <= Collective::alltoall;
   const std::size_t largest = has_blocks ? room / ranks : room;
-  const std::size_t unit = collective == Collective::reduce_scatter ? ranks * element : element;
+  const std::size_t unit = scatters_result(collective) ? ranks * element : element;
   std::vector<Sample> found;
   for (std::size_t power = element; power <= largest; power *= 2) {
     for (const std::size_t bytes : {round_up(power, unit) - unit, round_up(power, unit)}) {

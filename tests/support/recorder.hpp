@@ -103,17 +103,20 @@ inline Recorder record(const Library& library, const Sample& sample, int rank,
   const Bytes one_in = in.first(bytes);
   const Bytes one_out = out.first(bytes);
   const Blocks blocks = Blocks::equal(bytes);
-  const std::array calls{Call::barrier(),
-                         Call::bcast(one_out, Type::int32, root),
-                         Call::reduce(one_in, one_out, Type::int32, {}, root),
-                         Call::allreduce(one_in, one_out, Type::int32, {}),
-                         Call::gather(one_in, out, blocks, root),
-                         Call::scatter(in, blocks, one_out, root),
-                         Call::allgather(one_in, out, blocks),
-                         Call::alltoall(in, blocks, out, blocks),
-                         Call::reduce_scatter(one_in, Blocks::equal(bytes / ranks),
-                                              out.first(bytes / ranks), Type::int32, {}),
-                         Call::scan(one_in, one_out, Type::int32, {})};
+  const std::array calls{
+      Call::barrier(),
+      Call::bcast(one_out, Type::int32, root),
+      Call::reduce(one_in, one_out, Type::int32, {}, root),
+      Call::allreduce(one_in, one_out, Type::int32, {}),
+      Call::gather(one_in, out, blocks, root),
+      Call::scatter(in, blocks, one_out, root),
+      Call::allgather(one_in, out, blocks),
+      Call::alltoall(in, blocks, out, blocks),
+      Call::reduce_scatter(one_in, Blocks::equal(bytes / ranks), out.first(bytes / ranks),
+                           Type::int32, {}),
+      Call::scan(one_in, one_out, Type::int32, {}),
+      Call::reduce_scatter_block(one_in, out.first(bytes / ranks), Type::int32, {}),
+      Call::exscan(one_in, one_out, Type::int32, {})};
   const Call& call = calls[static_cast<std::size_t>(collective)];
   if (algorithm.empty()) {
     comm.run(call);

@@ -31,11 +31,14 @@ struct Recipe {
             .kind = Parameter::Kind::algorithm,
             .step = which};
   }
+  /// Groups may differ in size, so their leaders need the form whose blocks may vary.
+  Collective across() const { return scatters_result(collective) ? reduce_scatter : collective; }
+
   Parameter within_step() const {
     return step("within", "The algorithm within each group", within);
   }
   Parameter across_step() const {
-    return step("across", "The algorithm across the leaders of the last level", collective);
+    return step("across", "The algorithm across the leaders of the last level", across());
   }
   Parameter back_step() const {
     return step("back",
@@ -56,6 +59,8 @@ constexpr std::array<Recipe, collective_names.size()> recipes{{
     {alltoall, gather, scatter, "linear"},
     {reduce_scatter, reduce, scatter, "recursive_doubling"},
     {scan, scan, bcast, "recursive_doubling"},
+    {reduce_scatter_block, reduce, scatter, "recursive_doubling"},
+    {exscan, exscan, bcast, "recursive_doubling"},
 }};
 
 class Hierarchy final : public Plan {
@@ -70,16 +75,18 @@ class Hierarchy final : public Plan {
     across_ = choice(recipe.across_step());
     if (recipe.back) back_ = choice(recipe.back_step());
     // A group's prefix is that of the ranks before it, so groups must not interleave.
-    const bool interleaved = recipe.collective == Collective::scan && !groups_->in_rank_order();
+    const bool is_prefix =
+        recipe.collective == Collective::scan || recipe.collective == Collective::exscan;
+    const bool interleaved = is_prefix && !groups_->in_rank_order();
     if (groups_->count() == 0 || interleaved) {
-      fallback_ = registry.parse(recipe.collective, recipe.fallback);
+      fallback_ = registry.parse(recipe.across(), recipe.fallback);
       if (interleaved && !across_) across_ = fallback_;
       return;
     }
     own_group_ = groups_->group_of(comm.rank());
     local_ = comm.create(groups_->members(own_group_));
     leaders_ = comm.create(local_->rank() == 0 ? groups_->leaders() : std::span<const int>{});
-    across_ = {registry.parse(recipe.collective, name).algorithm, arguments};
+    across_ = {registry.parse(recipe.across(), name).algorithm, arguments};
   }
 
   void run(const Call& call) override {
@@ -93,8 +100,10 @@ class Hierarchy final : public Plan {
       case Collective::scatter: return scatter(call);
       case Collective::allgather: return allgather(call);
       case Collective::alltoall: return alltoall(call);
-      case Collective::reduce_scatter: return reduce_scatter(call);
+      case Collective::reduce_scatter:
+      case Collective::reduce_scatter_block: return reduce_scatter(call);
       case Collective::scan: return scan(call);
+      case Collective::exscan: return exscan(call);
     }
   }
 
@@ -103,7 +112,8 @@ class Hierarchy final : public Plan {
     comm.run(call, choice ? &*choice : nullptr);
   }
   /// `auto` leads back here if the library is set to use this algorithm for every call.
-  void run_whole(const Call& call) {
+  void run_whole(Call call) {
+    call.collective = fallback_->algorithm->collective;
     if (running_) return run_on(comm_, fallback_, call);
     running_ = true;
     run_on(comm_, across_, call);
@@ -163,6 +173,23 @@ class Hierarchy final : public Plan {
     }
     if (own_group_ == 0) return;
     run_back(Call::bcast(before, call.type, 0));
+    comm_.combine(call.out, before, call.out, call);
+  }
+
+  /// The leaders' exscan of their groups' totals is what precedes each group.
+  void exscan(const Call& call) {
+    const int last = groups_->members(own_group_).back();
+    const bool is_last = comm_.rank() == last;
+    const Scratch total = comm_.scratch(leads() || is_last ? call.in.size() : 0, call);
+    const Scratch before = comm_.scratch(call.in.size(), call);
+    if (is_last) comm_.copy(total, call.in);
+    run_within(call);
+    if (is_last && !leads()) comm_.combine(total, call.out, total, call);
+    hand_over(total, last, total, groups_->leader_of(comm_.rank()));
+    run_across(Call::exscan(total, before, call.type, call.reduction));
+    if (own_group_ == 0) return;
+    run_back(Call::bcast(before, call.type, 0));
+    if (leads()) return comm_.copy(call.out, before);
     comm_.combine(call.out, before, call.out, call);
   }
 

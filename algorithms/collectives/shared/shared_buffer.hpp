@@ -50,6 +50,7 @@ class SharedBuffer final : public Plan {
         in_steps<&SharedBuffer::allreduce>(call, call.in.size(), chunk_);
         break;
       case Collective::scan: in_steps<&SharedBuffer::scan>(call, call.in.size(), chunk_); break;
+      case Collective::exscan: in_steps<&SharedBuffer::exscan>(call, call.in.size(), chunk_); break;
       case Collective::gather:
         in_steps<&SharedBuffer::gather>(call, call.out_blocks.block_bytes(), chunk_);
         break;
@@ -63,6 +64,7 @@ class SharedBuffer final : public Plan {
         in_steps<&SharedBuffer::alltoall>(call, call.in_blocks.block_bytes(), slice_);
         break;
       case Collective::reduce_scatter:
+      case Collective::reduce_scatter_block:
         in_steps<&SharedBuffer::reduce_scatter>(call, call.in_blocks.block_bytes(), slice_);
         break;
       case Collective::barrier: break;
@@ -105,6 +107,13 @@ class SharedBuffer final : public Plan {
     const auto higher = board_.everyone().subspan(team_.rank + 1);
     if (!higher.empty() || overwrites_own(call)) board_.post(step, part.of(call.in), higher);
     combine_first(team_.rank + 1, call, step, part);
+    board_.finish(step);
+  }
+
+  void exscan(const Call& call, Step step, Extent part) {
+    const auto higher = board_.everyone().subspan(team_.rank + 1);
+    if (!higher.empty()) board_.post(step, part.of(call.in), higher);
+    if (team_.rank > 0) combine_first(team_.rank, call, step, part);
     board_.finish(step);
   }
 
@@ -219,6 +228,8 @@ void add_shared_buffer(Registry& registry) {
            {scatter, "Each rank copies its part of the root's shared buffer", "linear_nb"},
            {alltoall, "Each rank copies its part of every shared buffer", "linear"},
            {reduce_scatter, "Each rank combines its part of every shared buffer", "butterfly"},
+           {reduce_scatter_block, "Each rank combines its part of every shared buffer"},
+           {exscan, "Each rank combines out of the lower ranks' shared buffers"},
        }) {
     registry.add({entry.collective,
                   "shm_buffer",

@@ -56,8 +56,6 @@ std::vector<Row> read_rows(const std::string& path) {
     const auto bound = [&](int cell, std::size_t far) {
       return cells[cell] == "inf" ? far : parse_size(cells[cell]);
     };
-    // We have no exscan, and follow MPI_Reduce_scatter whether or not the blocks are equal.
-    if (cells[0] == "exscan" || cells[0] == "reduce_scatter_block") continue;
     rows.push_back({line,
                     std::string(cells[0]),
                     {bound(1, 0), bound(2, 8 * kib)},
@@ -186,13 +184,17 @@ TEST_CASE("Open MPI's profiles decide as its source does") {
   for (const char* name : {"openmpi-4.1", "openmpi-4.1-ucx", "openmpi-5.0", "openmpi-5.0-ucx"}) {
     const Library library(registry(), name);
     for (const Row& row : rows) {
-      check_row(library, row, corners_of(row));
+      std::vector<Shape> shapes = corners_of(row);
+      // Open MPI counts one block, and a shape the whole vector.
+      if (row.collective == "reduce_scatter_block") {
+        for (Shape& shape : shapes) shape.bytes *= shape.ranks;
+      }
+      check_row(library, row, shapes);
       if (row.collective.ends_with('v')) continue;
       const Library forced(
           registry(), name,
           {{"coll_tuned_" + row.collective + "_algorithm", row.parameters.at("id")}});
-      CHECK(forced.select(corners_of(row).back()).steps.front().choice.algorithm->name ==
-            row.algorithm);
+      CHECK(forced.select(shapes.back()).steps.front().choice.algorithm->name == row.algorithm);
     }
   }
 }
