@@ -127,6 +127,7 @@ Translation translate(const Profile& profile, const std::vector<Setting>& settin
     if (!variable.needs.empty() && !reading.settings.empty()) {
       needs.emplace_back(typed.origin, parse_setting(variable.needs));
     }
+    return Setting{found->first, reading.value};
   };
 
   for (const TypedSetting& own : profile.own_settings) {
@@ -142,7 +143,7 @@ Translation translate(const Profile& profile, const std::vector<Setting>& settin
     if (is_ours(setting.key)) {
       translation.effects.push_back(typed);
     } else {
-      set_variable(typed, translation.effects);
+      translation.variables.push_back(set_variable(typed, translation.effects));
     }
   }
 

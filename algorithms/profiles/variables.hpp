@@ -15,6 +15,8 @@ struct Translation {
   std::vector<TypedSetting> effects;
   std::vector<TypedSetting> effects_of_file;  ///< Those of the profile's own settings.
   VariableValues values;
+  /// The variables among the settings given, by their usual names and with values in plain form.
+  std::vector<Setting> variables;
   std::vector<std::string> notes;
 };
 
