@@ -77,6 +77,7 @@ bool reduce_scatter_block(Comm& comm, const void* in, void* out, MPI_Count count
   return reduce_by(comm, in, out, count * comm.size(), type, op,
                    [&](Call& call, std::size_t element_bytes) {
                      scatter_result(call, Blocks::equal(count * element_bytes), comm.rank());
+                     call.collective = Collective::reduce_scatter_block;
                    });
 }
 
@@ -229,7 +230,7 @@ SERVE(Reduce, 7, reduce, reduce)
 SERVE(Allreduce, 6, allreduce, reduce_on_all<Collective::allreduce>)
 SERVE(Scan, 6, scan, reduce_on_all<Collective::scan>)
 SERVE(Reduce_scatter, 6, reduce_scatter, reduce_scatter)
-SERVE(Reduce_scatter_block, 6, reduce_scatter, reduce_scatter_block)
+SERVE(Reduce_scatter_block, 6, reduce_scatter_block, reduce_scatter_block)
 SERVE(Gather, 8, gather, gather)
 SERVE(Gatherv, 9, gather, gatherv)
 SERVE(Allgather, 7, allgather, allgather)

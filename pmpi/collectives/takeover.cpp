@@ -92,12 +92,12 @@ void Takeover::summarise(bool asked) {
                          MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
   if (!asked) return;
   std::string text =
-      fmt::format("shmsim: calls of all ranks, by the table of {}\n{:14} {:>12} {:>12}\n", name_,
+      fmt::format("shmsim: calls of all ranks, by the table of {}\n{:20} {:>12} {:>12}\n", name_,
                   "collective", "handled", "passed on");
   for (std::size_t index = 0; index < calls_.size(); ++index) {
     const auto [handled, passed_on] = calls_[index];
     if (handled + passed_on == 0) continue;
-    text += fmt::format("{:14} {:12} {:12}\n", collective_names[index], handled, passed_on);
+    text += fmt::format("{:20} {:12} {:12}\n", collective_names[index], handled, passed_on);
   }
   std::fputs(text.c_str(), stderr);
 }
