@@ -19,7 +19,7 @@ TEST_CASE("preloaded collectives give what the real library gives") {
   // Each rank has 12 trials, in each of which one of three allreduces is ours. Of three ranks one
   // is alone in half of them.
   const int handled = ranks == 2 ? 24 : 30;
-  CHECK_THAT(ending->err, Contains(fmt::format("{:14} {:12} {:12}", "allreduce", handled,
+  CHECK_THAT(ending->err, Contains(fmt::format("{:20} {:12} {:12}", "allreduce", handled,
                                                36 * ranks - handled)));
 }
 
