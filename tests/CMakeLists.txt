@@ -3,19 +3,33 @@ include(Catch)
 # For the MPI programs that call through the Fortran bindings.
 enable_language(Fortran)
 
+# A test program exits with this status after `skip` (support/skip.hpp), unless something failed.
+set(skip_status 77)
+
 add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC Catch2::Catch2)
 target_compile_features(test_main PUBLIC cxx_std_20)
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_main INTERFACE SHMSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(test_main PRIVATE SHMSIM_SKIP_STATUS=${skip_status})
+
+# Makes a CTest test of each test case in the program test_<name>.
+function(shmsim_discover_tests name)
+  catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES SKIP_RETURN_CODE ${skip_status})
+endfunction()
+
+# Stands in for tests that cannot be built here.
+function(shmsim_skipped_test name need)
+  add_test(NAME ${name} COMMAND sh -c "echo 'Skipped: needs ${need}'; exit ${skip_status}")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skip_status})
+endfunction()
 
 # One program for each folder, built from tests/<folder>/.
 function(shmsim_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE test_main ${ARGN})
-  catch_discover_tests(test_${folder} TEST_PREFIX "${folder}: "
-                       PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
+  shmsim_discover_tests(${folder})
 endfunction()
 
 # The same, for tests that run the real program.
@@ -26,6 +40,8 @@ function(shmsim_program_tests folder)
 endfunction()
 
 shmsim_tests(base shmsim::base)
+set_source_files_properties(base/skip_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "SHMSIM_SKIP_STATUS=${skip_status};SHMSIM_CTEST=\"${CMAKE_CTEST_COMMAND}\"")
 shmsim_tests(native shmsim::native)
 shmsim_tests(models shmsim::models)
 shmsim_tests(sim shmsim::shmsim)
@@ -40,7 +56,9 @@ shmsim_program_tests(cli)
 shmsim_program_tests(faults)
 target_link_libraries(test_faults PRIVATE shmsim::native)
 # A sanitized library would need its runtime in whatever links it.
-if(NOT SHMSIM_SANITIZE)
+if(SHMSIM_SANITIZE)
+  shmsim_skipped_test("install: all" "a build with no sanitizers")
+else()
   shmsim_program_tests(install)
   target_compile_definitions(test_install PRIVATE SHMSIM_CMAKE="${CMAKE_COMMAND}"
                                                   SHMSIM_COMPILER="${CMAKE_CXX_COMPILER}")

@@ -77,7 +77,7 @@ tab 'shmsim sim' sim; tab 'shmsim run --format ' ''; tab 'shmsim run --format=j'
 }
 
 TEST_CASE("zsh completes names, or else files") {
-  if (shell("command -v zsh").status != 0) return void(std::cout << "SKIPPED: needs zsh\n");
+  if (shell("command -v zsh").status != 0) return skip("zsh");
   const Ending ending = shell(here_document("try", R"sh(script=$1 program=$2
 compadd() { shift $@[(i)--]; (( $# )) && echo $@ }
 _files() { echo files }

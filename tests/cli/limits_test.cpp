@@ -66,7 +66,7 @@ TEST_CASE("a key that is too deep for the stack is refused") {
 }
 
 TEST_CASE("real payload must fit under the limit of a process's memory") {
-  if (!runs_capped()) return void(std::cout << "SKIPPED: needs a build without sanitizers\n");
+  if (!runs_capped()) return skip("a build with no sanitizers");
   const std::string command = GENERATE("run", "simulate --machine xeon-6126 --verify");
   check_refusal("", command + " --op pingpong --bytes 256M", "`ulimit -v` leaves a process");
 }

@@ -51,7 +51,7 @@ std::string decoded(std::string_view text) {
 /// The commands end with the options of one that takes `--report`. Nothing without Chromium.
 std::optional<json> page_of(const std::string& commands) {
   if (test::shell("command -v chromium").status != 0) {
-    std::cout << "SKIPPED: needs Chromium\n";
+    test::skip("Chromium");
     return std::nullopt;
   }
   const test::Ending ending = test::shell(fmt::format(

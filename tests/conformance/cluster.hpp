@@ -16,9 +16,9 @@ struct Cluster {
     Network network = load_network(default_network);
     network.parameters.card_packet_bytes = kib;
     const Allotment allotment{static_cast<int>(divide_up(ranks, per_node)), per_node};
-    return run_simulated(library, machine.topology(), machine.parameters(),
-                         place(machine.topology(), placement, ranks, allotment), body, nullptr,
-                         &network);
+    return passed(run_simulated(library, machine.topology(), machine.parameters(),
+                                place(machine.topology(), placement, ranks, allotment), body,
+                                nullptr, &network));
   }
 };
 

@@ -74,7 +74,7 @@ TEST_CASE("a simulation whose SimGrid is killed fails its case") {
 TEST_CASE("a recorded job ends with `record`, and leaves no recording") {
   const std::filesystem::path built = std::filesystem::path(SHMSIM_PROGRAM).parent_path();
   if (!exists(built / "libshmsim-record-openmpi.so")) {
-    return void(std::cout << "SKIPPED: needs Open MPI and no sanitizers\n");
+    return skip("Open MPI and no sanitizers");
   }
   const Ending ending = shell_to_the_last_process(R"sh(for signal in INT TERM KILL; do
       start record --mpi openmpi -o $signal -- sh -c 'mkdir $SHMSIM_RECORDING/part-0; exec sleep 600'

@@ -53,6 +53,9 @@ TEST_CASE("an installation works when the checkout and its build are gone") {
       shmsim replay recording --machine xeon-6126 >/dev/null
     fi)sh");
   if (ending) check_output(*ending, "1\n1\n1\n2\n");
+  if (shell(setting + R"sh([ -e "$build/tests/pmpi/repertoire_openmpi" ])sh").status != 0) {
+    skip("Open MPI for its recording");
+  }
 }
 
 TEST_CASE("a plugin compiles when the headers are among the system's own") {
@@ -62,7 +65,7 @@ TEST_CASE("a plugin compiles when the headers are among the system's own") {
     ln -s /usr/include "$prefix/include"
     mount -t overlay none -o lowerdir="$PWD/headers:/usr/include" /usr/include || exit 77
     "$prefix/bin/shmsim" list algorithms --op allreduce --plugin mine.cpp | grep -c 'Up a tree and down')sh");
-  if (ending && ending->status == 77) return void(std::cout << "SKIPPED: needs overlayfs\n");
+  if (ending && ending->status == 77) return skip("overlayfs");
   if (ending) check_output(*ending, "1\n");
 }
 
@@ -140,7 +143,7 @@ TEST_CASE("the project configures, tests and all, where there is no MPI") {
 TEST_CASE(
     "the Debian package holds the installation, and depends on all that it needs but an MPI") {
   if (shell("command -v dpkg-shlibdeps").status != 0) {
-    return void(std::cout << "SKIPPED: needs dpkg-dev\n");
+    return skip("dpkg-dev");
   }
   const Ending ending = shell(setting + R"sh(
     "${cmake%/*}/cpack" --config "$build/CPackConfig.cmake" -B "$PWD" -D CPACK_DEBIAN_COMPRESSION_TYPE=zstd >&2

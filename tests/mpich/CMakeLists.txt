@@ -2,8 +2,7 @@
 pkg_check_modules(mpich QUIET IMPORTED_TARGET mpich>=4.0 mpich<5)
 find_program(SHMSIM_MPIRUN_MPICH mpirun.mpich)
 if(NOT mpich_FOUND OR NOT SHMSIM_MPIRUN_MPICH OR SHMSIM_SANITIZE)
-  add_test(NAME "mpich: deployment" COMMAND echo "SKIPPED: needs MPICH 4 and no sanitizers")
-  set_tests_properties("mpich: deployment" PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
+  shmsim_skipped_test("mpich: deployment" "MPICH 4 and no sanitizers")
   return()
 endif()
 
@@ -24,4 +23,4 @@ target_compile_definitions(test_mpich PRIVATE SHMSIM_MPIRUN="${SHMSIM_MPIRUN_MPI
                                               SHMSIM_PATHS="$<TARGET_FILE:mpich_paths>"
                                               SHMSIM_UNTUNED="$<TARGET_FILE:mpich_untuned>")
 add_dependencies(test_mpich mpich_probe mpich_untuned mpich_paths)
-catch_discover_tests(test_mpich TEST_PREFIX "mpich: " PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
+shmsim_discover_tests(mpich)

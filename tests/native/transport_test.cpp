@@ -14,6 +14,7 @@
 #include "shmsim/native/launcher.hpp"
 #include "support/child.hpp"
 #include "support/expect.hpp"
+#include "support/skip.hpp"
 
 namespace shmsim::native {
 namespace {
@@ -104,7 +105,8 @@ TEST_CASE("copies move exactly their bytes, at any alignment") {
       const ConstBytes from = bytes_of(source).subspan(3, bytes);
       Transport::copy(found.data() + offset, from, stores);
       std::ranges::copy(from, right.begin() + offset);
-      if (found != right) FAIL(bytes << " bytes at offset " << offset);
+      CAPTURE(bytes, offset);
+      REQUIRE(found == right);
     }
   }
   Transport::copy(nullptr, {}, stores);
@@ -250,8 +252,7 @@ TEST_CASE("a limit on file sizes is reported, and raises no signal") {
 
 TEST_CASE("CMA reads and writes another rank's private memory, and stops at a hole") {
   if (const std::string refusal = run(2, meet).cma_refusal; !refusal.empty()) {
-    WARN("SKIPPED: " << refusal);
-    return;
+    return test::skip("CMA, which is refused: " + refusal);
   }
   REQUIRE_NOTHROW(run(2, [](Transport& transport) {
     constexpr std::size_t bytes = 3 * mib;

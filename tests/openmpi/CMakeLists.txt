@@ -3,8 +3,7 @@ pkg_check_modules(openmpi QUIET IMPORTED_TARGET ompi-c>=4.1 ompi-c<4.2)
 find_program(SHMSIM_MPIRUN_OPENMPI mpirun.openmpi)
 # Open MPI does not free its memory, which the sanitizers would report.
 if(NOT openmpi_FOUND OR NOT SHMSIM_MPIRUN_OPENMPI OR SHMSIM_SANITIZE)
-  add_test(NAME "openmpi: agreement" COMMAND echo "SKIPPED: needs Open MPI 4.1 and no sanitizers")
-  set_tests_properties("openmpi: agreement" PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
+  shmsim_skipped_test("openmpi: agreement" "Open MPI 4.1 and no sanitizers")
   return()
 endif()
 
@@ -18,5 +17,4 @@ target_link_libraries(test_openmpi PRIVATE test_main shmsim::scenarios)
 target_compile_definitions(test_openmpi PRIVATE SHMSIM_MPIRUN="${SHMSIM_MPIRUN_OPENMPI}"
                                                 SHMSIM_PROBE="$<TARGET_FILE:openmpi_probe>")
 add_dependencies(test_openmpi openmpi_probe)
-catch_discover_tests(test_openmpi TEST_PREFIX "openmpi: "
-                     PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
+shmsim_discover_tests(openmpi)

@@ -4,7 +4,7 @@ target_link_libraries(test_pmpi PRIVATE test_main shmsim::base nlohmann_json::nl
 target_compile_definitions(test_pmpi PRIVATE SHMSIM_PROGRAM="$<TARGET_FILE:shmsim>"
                                              SHMSIM_TEST_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(test_pmpi shmsim)
-catch_discover_tests(test_pmpi TEST_PREFIX "pmpi: " PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
+shmsim_discover_tests(pmpi)
 
 pkg_check_modules(openmpi QUIET IMPORTED_TARGET ompi-c)
 pkg_check_modules(mpich QUIET IMPORTED_TARGET mpich)

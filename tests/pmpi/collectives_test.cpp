@@ -5,8 +5,8 @@ namespace {
 
 using Catch::Contains;
 
-TEST_CASE("preloaded collectives give what the real library gives") {
-  const std::string mpi = GENERATE("openmpi", "mpich");
+TEMPLATE_TEST_CASE("preloaded collectives give what the real library gives", "", OpenMpi, Mpich) {
+  const std::string mpi = TestType::name;
   // MPICH never yields its core, so it gets no more ranks than a small host has cores.
   const int ranks = mpi == "mpich" ? 2 : 3;
   const auto ending = mpi_shell(

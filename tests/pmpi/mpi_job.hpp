@@ -5,12 +5,20 @@
 
 namespace shmsim::test {
 
+/// For TEMPLATE_TEST_CASE, which makes a test for each MPI. One can then be skipped alone.
+struct OpenMpi {
+  static constexpr const char* name = "openmpi";
+};
+struct Mpich {
+  static constexpr const char* name = "mpich";
+};
+
 /// With `$mpirun`, the test programs `$repertoire` and `$against_pmpi`, and the library
 /// `$collectives`. Without that MPI, the test counts as skipped.
 inline std::optional<Ending> mpi_shell(const std::string& mpi, const std::string& commands) {
   if (!std::filesystem::exists(SHMSIM_TEST_PROGRAMS "/repertoire_" + mpi) ||
       shell("command -v mpirun." + mpi).status != 0) {
-    std::cout << "SKIPPED: needs " << mpi << " and no sanitizers\n";
+    skip(mpi + " and no sanitizers");
     return std::nullopt;
   }
   return shell(fmt::format(R"(set -e

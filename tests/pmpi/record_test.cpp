@@ -8,8 +8,8 @@ using nlohmann::json;
 
 const std::string record = R"("$shmsim" record -o run -- $mpirun -np 3 "$repertoire")";
 
-TEST_CASE("every kind of call is recorded and replayed") {
-  const auto ending = mpi_shell(GENERATE("openmpi", "mpich"), record + R"(
+TEMPLATE_TEST_CASE("every kind of call is recorded and replayed", "", OpenMpi, Mpich) {
+  const auto ending = mpi_shell(TestType::name, record + R"(
 "$shmsim" replay run --machine xeon-6126 --library openmpi-4.1,mpich-4,shmsim,mvapich2-2.3 >/dev/null
 "$shmsim" replay run --machine xeon-6126 --nodes 2 --placement node >/dev/null
 "$shmsim" replay run --machine xeon-6126 --table matrix --format csv)");

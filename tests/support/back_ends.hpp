@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include <catch2/catch.hpp>
+
 #include "shmsim/models/machine.hpp"
 #include "shmsim/models/placement.hpp"
 #include "shmsim/scenarios/jobs.hpp"
@@ -20,13 +22,19 @@ inline const Machine& deep_machine() {
   return machine;
 }
 
+/// Counts a job in which no rank threw as an assertion that passed.
+inline std::vector<std::string> passed(std::vector<std::string> reports) {
+  SUCCEED();
+  return reports;
+}
+
 struct Simulated {
   /// Returns what each rank returned.
   static std::vector<std::string> run(const Library& library, int ranks, const RankBody& body,
                                       std::string_view placement = "core") {
     const Machine& machine = deep_machine();
-    return run_simulated(library, machine.topology(), machine.parameters(),
-                         place(machine.topology(), placement, ranks), body);
+    return passed(run_simulated(library, machine.topology(), machine.parameters(),
+                                place(machine.topology(), placement, ranks), body));
   }
 };
 
@@ -37,7 +45,7 @@ struct Native {
     const Placement locations = place(deep_machine().topology(), placement, ranks);
     std::vector<native::Seat> seats = native::any_seats(ranks);
     for (int rank = 0; rank < ranks; ++rank) seats[rank].location = locations[rank];
-    return run_native(library, seats, body).reports;
+    return passed(run_native(library, seats, body).reports);
   }
 };
 

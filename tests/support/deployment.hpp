@@ -11,6 +11,7 @@
 #include "shmsim/scenarios/shell.hpp"
 #include "shmsim/scenarios/tune/search.hpp"
 #include "support/registry.hpp"
+#include "support/skip.hpp"
 
 namespace shmsim::test {
 
@@ -77,7 +78,7 @@ inline std::string export_line(const TuningTable& table, const std::string& libr
 /// Two ranks against the order of the host's first two cores. Empty if it has only one.
 inline Placement reversed_pair(const Topology& host) {
   if (host.cores.size() >= 2) return place(host, "cores:1+0", 2);
-  std::cout << "SKIPPED: needs two cores\n";
+  skip("two cores");
   return {};
 }
 

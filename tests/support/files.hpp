@@ -9,6 +9,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "support/skip.hpp"
+
 namespace shmsim::test {
 
 class TemporaryDirectory {
@@ -39,9 +41,9 @@ class TemporaryDirectory {
 
 /// A path under the reference data beside the checkout. Without it, the test counts as skipped.
 inline std::optional<std::string> shared_file(const std::string& name) {
-  std::string path = SHMSIM_SOURCE_DIR "/../shared/" + name;
-  if (std::filesystem::exists(path)) return path;
-  std::cout << "SKIPPED: ../shared/" << name << " is absent\n";
+  const std::string folder = SHMSIM_SOURCE_DIR "/../shared/";
+  if (std::filesystem::exists(folder)) return folder + name;
+  skip("../shared");
   return std::nullopt;
 }
 

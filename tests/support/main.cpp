@@ -1,2 +1,37 @@
-#define CATCH_CONFIG_MAIN
+// Runs tests, and tells CTest by the exit status whether they passed, failed or were skipped.
+#define CATCH_CONFIG_RUNNER
+#include <iostream>
+
 #include <catch2/catch.hpp>
+
+#include "support/skip.hpp"
+
+namespace {
+
+bool skipped = false;
+bool asserted_nothing = false;
+
+struct AssertionCounter : Catch::TestEventListenerBase {
+  using TestEventListenerBase::TestEventListenerBase;
+
+  void testCaseEnded(const Catch::TestCaseStats& stats) override {
+    if (stats.totals.assertions.total() > 0) return;
+    std::cout << "'" << stats.testInfo.name << "' asserts nothing. To skip it, call skip().\n";
+    asserted_nothing = true;
+  }
+};
+CATCH_REGISTER_LISTENER(AssertionCounter)
+
+}  // namespace
+
+void shmsim::test::skip(std::string_view need) {
+  std::cout << "Skipped: needs " << need << '\n';
+  SUCCEED();
+  skipped = true;
+}
+
+int main(int argc, char** argv) {
+  // Catch returns the number of failures, which could equal the status of a skip.
+  if (Catch::Session().run(argc, argv) != 0 || asserted_nothing) return 1;
+  return skipped ? SHMSIM_SKIP_STATUS : 0;
+}

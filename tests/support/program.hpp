@@ -48,7 +48,7 @@ inline std::string here_document(std::string_view name, std::string_view text) {
 /// skipped.
 inline std::optional<Ending> shell_with_mounts(const std::string& commands) {
   if (shell("unshare -rm mount -t tmpfs none .").status != 0) {
-    std::cout << "SKIPPED: needs a mount namespace\n";
+    skip("a mount namespace");
     return std::nullopt;
   }
   return shell(
