@@ -18,19 +18,14 @@ std::string_view setting(const char* variable, std::string_view usual) {
   return value != nullptr && *value != '\0' ? value : usual;
 }
 
-bool on_any_rank(bool own) {
-  int any = own ? 1 : 0;
-  SHMSIM_REAL(Allreduce)(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
-  return any != 0;
-}
-
 /// Empty if there is none. The same on all ranks.
 std::string_view reason_to_pass_everything_on() {
-  if (on_any_rank(ask(PMPI_Query_thread) == MPI_THREAD_MULTIPLE))
+  if (on_any_rank(MPI_COMM_WORLD, ask(PMPI_Query_thread) == MPI_THREAD_MULTIPLE))
     return "under MPI_THREAD_MULTIPLE";
-  if (on_any_rank(may_get_device_pointers())) return "where MPI may be given a GPU's memory";
+  if (on_any_rank(MPI_COMM_WORLD, may_get_device_pointers()))
+    return "where MPI may be given a GPU's memory";
   // A rank's large-count call would go past us, while the others waited for it here.
-  if (on_any_rank(!has_large_counts && has_symbol("PMPI_Bcast_c"))) {
+  if (on_any_rank(MPI_COMM_WORLD, !has_large_counts && has_symbol("PMPI_Bcast_c"))) {
     return "under an MPI with large counts, since it was built for one without";
   }
   return {};

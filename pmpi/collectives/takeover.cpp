@@ -17,6 +17,12 @@ bool is_crowded(MPI_Comm node) {
 
 }  // namespace
 
+bool on_any_rank(MPI_Comm comm, bool own) {
+  int any = own ? 1 : 0;
+  SHMSIM_REAL(Allreduce)(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, comm);
+  return any != 0;
+}
+
 Takeover::Takeover(std::string_view name, Library library)
     : name_(name),
       library_(std::move(library)),
@@ -26,7 +32,7 @@ Takeover::Takeover(std::string_view name, Library library)
 
 void Takeover::add(MPI_Comm comm) {
   remove(comm);
-  if (comm != MPI_COMM_NULL) candidates_.insert(comm);
+  if (comm != MPI_COMM_NULL) candidates_[comm] = 0;
 }
 
 void Takeover::remove(MPI_Comm comm) {
@@ -36,36 +42,39 @@ void Takeover::remove(MPI_Comm comm) {
 }
 
 Comm* Takeover::look_up(MPI_Comm comm) {
-  if (candidates_.erase(comm) > 0) attachments_[comm] = attach(comm);
+  if (const auto candidate = candidates_.find(comm); candidate != candidates_.end()) {
+    consider(comm, ++candidate->second);
+  }
   const auto found = attachments_.find(comm);
   if (found == attachments_.end()) return nullptr;
   last_ = {comm, found->second ? &found->second->comm() : nullptr};
   return last_.ours;
 }
 
-bool Takeover::all_may_attach(MPI_Comm comm) const {
-  const auto attached = std::ranges::count_if(
-      attachments_, [](const auto& entry) { return entry.second != nullptr; });
-  int may = attached < max_attachments ? 1 : 0;
-  SHMSIM_REAL(Allreduce)(MPI_IN_PLACE, &may, 1, MPI_INT, MPI_MIN, comm);
-  return may != 0;
+void Takeover::consider(MPI_Comm comm, int call) {
+  if (call != 1 && call != calls_before_late_attachment) return;
+  const bool eligible = is_eligible(comm);
+  if (eligible && call == 1 && on_any_rank(comm, attachments_made_ >= immediate_attachments))
+    return;
+  candidates_.erase(comm);
+  attachments_[comm] = eligible ? attach(comm) : nullptr;
 }
 
-bool Takeover::is_within_node(MPI_Comm comm) const {
+bool Takeover::is_eligible(MPI_Comm comm) const {
+  if (ask(PMPI_Comm_size, comm) == 1 || ask(PMPI_Comm_test_inter, comm) != 0) return false;
   auto members = ask<MPI_Group>(PMPI_Comm_group, comm);
   auto neighbours = ask<MPI_Group>(PMPI_Comm_group, node_);
   auto elsewhere = ask<MPI_Group>(PMPI_Group_difference, members, neighbours);
-  const bool within = ask(PMPI_Group_size, elsewhere) == 0;
+  const bool is_within_node = ask(PMPI_Group_size, elsewhere) == 0;
   for (MPI_Group* group : {&members, &neighbours, &elsewhere}) PMPI_Group_free(group);
-  return within;
+  return is_within_node;
 }
 
 std::unique_ptr<Attachment> Takeover::attach(MPI_Comm comm) {
-  const int size = ask(PMPI_Comm_size, comm);
-  if (size == 1 || ask(PMPI_Comm_test_inter, comm) != 0 || !is_within_node(comm) ||
-      !all_may_attach(comm)) {
-    return nullptr;
-  }
+  const auto attached = std::ranges::count_if(
+      attachments_, [](const auto& entry) { return entry.second != nullptr; });
+  if (on_any_rank(comm, attached >= max_attachments)) return nullptr;
+  ++attachments_made_;
   const auto allgather = [comm](ConstBytes own, Bytes all) {
     const int bytes = static_cast<int>(own.size());
     SHMSIM_REAL(Allgather)(own.data(), bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE, comm);
@@ -75,8 +84,12 @@ std::unique_ptr<Attachment> Takeover::attach(MPI_Comm comm) {
     int found = 0;
     SHMSIM_REAL(Iprobe)(MPI_ANY_SOURCE, MPI_ANY_TAG, node_, &found, MPI_STATUS_IGNORE);
   };
-  const native::Job job{
-      ask(PMPI_Comm_rank, comm), size, location_, crowded_, allgather, make_progress};
+  const native::Job job{ask(PMPI_Comm_rank, comm),
+                        ask(PMPI_Comm_size, comm),
+                        location_,
+                        crowded_,
+                        allgather,
+                        make_progress};
   try {
     return std::make_unique<Attachment>(job, library_);
   } catch (const native::NoSharedMemory& error) {

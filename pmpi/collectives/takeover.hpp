@@ -6,12 +6,14 @@
 
 #include <array>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "engine.hpp"
 #include "interpose.hpp"
 
 namespace shmsim::pmpi {
+
+/// Collective over an intracommunicator.
+bool on_any_rank(MPI_Comm comm, bool own);
 
 class Takeover {
  public:
@@ -21,7 +23,7 @@ class Takeover {
   void add(MPI_Comm comm);
   void remove(MPI_Comm comm);
 
-  /// Null if it stays with the real library. Collective, the first time.
+  /// Null if it stays with the real library. Collective, until that is decided.
   Comm* find(MPI_Comm comm) { return comm == last_.handle ? last_.ours : look_up(comm); }
 
   void count(Collective collective, bool handled) {
@@ -34,6 +36,10 @@ class Takeover {
  private:
   /// Each has queues and buffers of its own, and a program may keep thousands of communicators.
   static constexpr int max_attachments = 64;
+  /// Attaching costs as much as many calls gain. In a program that keeps making communicators, a
+  /// new one has to be used for a while first.
+  static constexpr int immediate_attachments = 32;
+  static constexpr int calls_before_late_attachment = 1000;
 
   struct Found {
     MPI_Comm handle = MPI_COMM_NULL;
@@ -42,8 +48,8 @@ class Takeover {
 
   Comm* look_up(MPI_Comm comm);
   std::unique_ptr<Attachment> attach(MPI_Comm comm);
-  bool is_within_node(MPI_Comm comm) const;
-  bool all_may_attach(MPI_Comm comm) const;
+  void consider(MPI_Comm comm, int call);
+  bool is_eligible(MPI_Comm comm) const;
 
   std::string name_;
   Library library_;
@@ -51,7 +57,8 @@ class Takeover {
   Location location_ = current_location();
   bool crowded_;
   bool has_explained_failure_ = false;
-  std::unordered_set<MPI_Comm> candidates_{MPI_COMM_WORLD};  // Before their first collective.
+  int attachments_made_ = 0;
+  std::unordered_map<MPI_Comm, int> candidates_{{MPI_COMM_WORLD, 0}};  // With their calls so far.
   std::unordered_map<MPI_Comm, std::unique_ptr<Attachment>> attachments_;  // Null if passed on.
   Found last_;
   std::array<std::array<std::uint64_t, 2>, collective_names.size()> calls_{};

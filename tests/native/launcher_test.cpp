@@ -13,6 +13,7 @@
 #include "shmsim/native/system.hpp"
 #include "support/child.hpp"
 #include "support/seccomp.hpp"
+#include "support/skip.hpp"
 
 namespace shmsim::native {
 namespace {
@@ -159,6 +160,19 @@ TEST_CASE("if either direction of CMA is denied, all ranks know, and the reason 
   });
   CHECK_THAT(refusal,
              Contains("Operation not permitted") && (Contains("seccomp") || Contains("Yama")));
+}
+
+TEST_CASE("CMA is refused if a rank's process id names another process") {
+  // The second rank has this process's id, as in another PID namespace, but a token of its own.
+  const auto allgather = [](ConstBytes own, Bytes all) {
+    std::ranges::copy(own, std::ranges::copy(own, all.begin()).out);
+    if (own.size() > sizeof(int)) all.back() ^= std::byte{1};
+  };
+  const auto alone = [](ConstBytes own, Bytes all) { std::ranges::copy(own, all.begin()); };
+  if (const int refusal = Cma({.allgather = alone}).refusal(); refusal != 0) {
+    return test::skip("CMA, which is refused: " + explain_cma_refusal(refusal));
+  }
+  CHECK(Cma({.size = 2, .allgather = allgather}).refusal() == ESRCH);
 }
 
 // A kernel without Yama ignores the request, so a filter looks at it instead.

@@ -13,7 +13,7 @@ struct Mpich {
   static constexpr const char* name = "mpich";
 };
 
-/// With `$mpirun`, the test programs `$repertoire` and `$against_pmpi`, and the library
+/// With `$mpirun`, each program of this folder under its name, and the library
 /// `$collectives`. Without that MPI, the test counts as skipped.
 inline std::optional<Ending> mpi_shell(const std::string& mpi, const std::string& commands) {
   if (!std::filesystem::exists(SHMSIM_TEST_PROGRAMS "/repertoire_" + mpi) ||
@@ -24,7 +24,8 @@ inline std::optional<Ending> mpi_shell(const std::string& mpi, const std::string
   return shell(fmt::format(R"(set -e
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 MPIEXEC_TIMEOUT=60 UCX_TLS=self,sm
 export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
-mpirun=mpirun.{0} repertoire='{1}/repertoire_{0}' against_pmpi='{1}/against_pmpi_{0}'
+mpirun=mpirun.{0} repertoire='{1}/repertoire_{0}' unusual_jobs='{1}/unusual_jobs_{0}'
+bindings='{1}/bindings_{0}' random_calls='{1}/random_calls_{0}'
 collectives="${{shmsim%/*}}/libshmsim-collectives-{0}.so"
 {2})",
                            mpi, SHMSIM_TEST_PROGRAMS, commands));

@@ -1,11 +1,13 @@
 // An application that makes each kind of call once, on three ranks.
 #include <array>
 #include <ctime>
+#include <latch>
 #include <string_view>
 #include <thread>
 #include <vector>
 
 #include <mpi.h>
+#include <unistd.h>
 
 namespace {
 
@@ -122,17 +124,84 @@ void one_sided() {
   MPI_Win_free(&window);
 }
 
+void compute_for(std::chrono::nanoseconds duration) {
+  const auto cpu_time = [] {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+  };
+  for (const auto end = cpu_time() + duration; cpu_time() < end;) {
+  }
+}
+
 /// Rank 0 computes for 50 ms and sleeps for 200 more, while the others poll.
 void polling() {
   if (rank == 0) {
-    const std::clock_t start = std::clock();
-    while (std::clock() - start < CLOCKS_PER_SEC / 20) {
-    }
+    compute_for(std::chrono::milliseconds(50));
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
   }
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Ibarrier(world, &request);
   for (int done = 0; done == 0;) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+}
+
+/// Legal: the ranks start MPI_Comm_idup and make another communicator in different orders.
+void orders() {
+  MPI_Group all = MPI_GROUP_NULL;
+  MPI_Comm_group(world, &all);
+  std::array<MPI_Comm, 4> comms{};
+  MPI_Request request = MPI_REQUEST_NULL;
+  const auto around_idup = [&](MPI_Comm* made, auto other) {
+    if (rank % 2 == 0) MPI_Comm_idup(world, made, &request);
+    other();
+    if (rank % 2 == 1) MPI_Comm_idup(world, made, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  };
+  around_idup(comms.data(), [&] { MPI_Comm_create_group(world, all, 0, &comms[1]); });
+  MPI_Request second = MPI_REQUEST_NULL;
+  around_idup(&comms[2], [&] { MPI_Comm_idup(comms[1], &comms[3], &second); });
+  MPI_Wait(&second, MPI_STATUS_IGNORE);
+  for (MPI_Comm comm : comms) MPI_Barrier(comm);
+}
+
+/// Rank r computes in r + 1 threads, anew for each step. One more thread only sleeps.
+void threads() {
+  std::thread(pause).detach();
+  for (int step = 0; step < 10; ++step) {
+    std::latch started(rank + 1);
+    const auto work = [&] {
+      started.arrive_and_wait();
+      compute_for(std::chrono::milliseconds(2));
+    };
+    std::vector<std::jthread> team(rank);
+    for (std::jthread& thread : team) thread = std::jthread(work);
+    work();
+  }
+}
+
+/// Each rank sends the next 400 + 40 bytes, and starts a persistent barrier twice.
+void mpi_4() {
+#if MPI_VERSION >= 4
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (rank == 0) {
+    MPI_Isendrecv(in.data(), 100, MPI_INT, next, 0, out.data(), 100, MPI_INT, previous, 0, world,
+                  &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Sendrecv_replace(out.data(), 10, MPI_INT, next, 0, previous, 0, world, MPI_STATUS_IGNORE);
+    MPI_Bcast(out.data(), 10, MPI_INT, 0, world);
+  } else {
+    MPI_Sendrecv_c(in.data(), 100, MPI_INT, next, 0, out.data(), 100, MPI_INT, previous, 0, world,
+                   MPI_STATUS_IGNORE);
+    MPI_Sendrecv_replace_c(out.data(), 10, MPI_INT, next, 0, previous, 0, world, MPI_STATUS_IGNORE);
+    MPI_Bcast_c(out.data(), 10, MPI_INT, 0, world);
+  }
+  MPI_Barrier_init(world, MPI_INFO_NULL, &request);
+  for (int round = 0; round < 2; ++round) {
+    MPI_Start(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+  MPI_Request_free(&request);
+#endif
 }
 
 }  // namespace
@@ -144,9 +213,11 @@ int main(int argc, char** argv) {
   previous = (rank + ranks - 1) % ranks;
   const std::string_view part = argc > 1 ? argv[1] : "";
   if (part == "abort") MPI_Abort(world, 3);
-  if (part == "polling") {
-    polling();
-  } else {
+  if (part == "polling") polling();
+  if (part == "orders") orders();
+  if (part == "threads") threads();
+  if (part == "mpi_4") mpi_4();
+  if (part.empty()) {
     messages();
     communicators();
     one_sided();

@@ -36,6 +36,7 @@ class Part {
 
   void finish() {
     writer_.finish({.library = "openmpi-4.1",
+                    .mpi = "Open MPI v4.1.4",
                     .functions = {"send", "receive", "collective", "start_send", "start_receive",
                                   "start_collective", "end_send", "end_receive", "end_collective",
                                   "cancel", "make_comm", "free_comm", "make_window", "free_window",
@@ -54,6 +55,18 @@ class Part {
   recording::Writer writer_;
 };
 
+inline Prediction predict_for_xeon(const Recording& recorded, const ReplayOptions& options = {},
+                                   const std::string& placement = "core",
+                                   const std::string& library = "openmpi-4.1") {
+  Scenario scenario;
+  scenario.set_option("machine", {"xeon-6126"});
+  scenario.set_option("placement", {placement});
+  scenario.set_option("library", {library});
+  aim_at(scenario, recorded);
+  std::vector<std::string> notes;
+  return predict(recorded, replay_cases(scenario, registry(), notes).front(), options);
+}
+
 class Forgery {
  public:
   Forgery(int ranks, const std::function<void(Part&)>& program) {
@@ -69,14 +82,7 @@ class Forgery {
 
   Prediction predict(const ReplayOptions& options = {}, const std::string& placement = "core",
                      const std::string& library = "openmpi-4.1") const {
-    const Recording recorded(path());
-    Scenario scenario;
-    scenario.set_option("machine", {"xeon-6126"});
-    scenario.set_option("placement", {placement});
-    scenario.set_option("library", {library});
-    aim_at(scenario, recorded);
-    std::vector<std::string> notes;
-    return shmsim::predict(recorded, replay_cases(scenario, registry(), notes).front(), options);
+    return predict_for_xeon(Recording(path()), options, placement, library);
   }
 
  private:

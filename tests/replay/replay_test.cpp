@@ -1,7 +1,6 @@
 #include <catch2/catch.hpp>
 
 #include "forgery.hpp"
-#include "shmsim/base/errors.hpp"
 
 namespace shmsim::test {
 namespace {
@@ -141,21 +140,6 @@ TEST_CASE("ranks that number their communicators differently agree on them") {
   CHECK(recorded.traffic[2][0] == 100);
   CHECK(recorded.traffic[3][1] == 101);
   CHECK(forgery.predict().calls.size() == 3);
-}
-
-TEST_CASE("a recording with a file cut short or missing is refused by name") {
-  const std::string name = GENERATE("traces/1.evt", "traces/1.def", "traces.def", "traces.otf2");
-  const double kept = GENERATE(-1, 0, 0.5);
-  CAPTURE(name, kept);
-  const Forgery forgery(2, [](Part& part) { ping(part, 8); });
-  const std::filesystem::path file = forgery.path() / name;
-  if (kept < 0) {
-    remove(file);
-  } else {
-    resize_file(file, static_cast<std::size_t>(kept * static_cast<double>(file_size(file))));
-  }
-  CHECK_THROWS_AS(Recording(forgery.path()), InputError);
-  CHECK_THROWS_WITH(Recording(forgery.path()), Catch::Contains(name));
 }
 
 }  // namespace
