@@ -1,6 +1,8 @@
 // `shmsim tune`
 #include "shmsim/scenarios/tune/tune.hpp"
 
+#include <fmt/format.h>
+
 #include "command.hpp"
 #include "shmsim/scenarios/check/check.hpp"
 #include "shmsim/scenarios/replay/replay.hpp"
@@ -18,11 +20,25 @@ void check_plugins(const Invocation& invocation) {
   throw RunError("a plugin fails `check`, so nothing is tuned: {}", report.failures.front());
 }
 
+Option assume_option() {
+  return {.name = "assume",
+          .value_name = "LIST",
+          .help = fmt::format("What holds of the program, which allows faster rules: {}",
+                              fmt::join(assumption_names, ", ")),
+          .choices = words_of(assumption_names),
+          .is_repeatable = true};
+}
+
 Report tune(const Invocation& invocation) {
   TuneOptions options{.objective = invocation.objective(),
                       .file = invocation.output,
                       .plugins = invocation.values("plugin")};
   options.effort = invocation.choice<Effort>("effort", effort_names).value_or(options.effort);
+  invocation.read_each("assume", [&](const std::string& list) {
+    for (const std::string_view name : split(list, ',')) {
+      options.assumed.insert(parse_enum<Assumption>("assumption", name, assumption_names));
+    }
+  });
   check_plugins(invocation);
   if (invocation.has_recording()) {
     return tune_recording(Recording(invocation.argument), invocation.scenario, invocation.registry,
@@ -43,15 +59,18 @@ Command tune_command() {
                           {"effort", "NAME",
                            "quick (default), or full: prune nothing, and time as simulate does",
                            words_of(effort_names)},
+                          assume_option(),
                           report_option},
           .output_help = "Write the library's tuning file here",
           .product = Product::other,
           .description =
               "Without --op and --ranks, all collectives are tuned for 2 to 16 ranks. Several "
               "machines or placements get one table, which is safest on all; of several values of "
-              "a setting, the best is kept.",
+              "a setting, the best is kept. What is written is right for every legal MPI program, "
+              "unless --assume allows more.",
           .examples =
               {"--machine xeon-6126 --library openmpi-4.1 -o rules.conf",
+               "--machine xeon-6126 --library openmpi-5.0 --assume commutative -o rules.conf",
                "--machine xeon-6126,epyc-7h12 --library mpich-4 --op alltoall -o selection.json",
                "--machine node.toml --op bcast --ranks 32 --set eager_limit=4K,64K -o mine.toml",
                "lj --machine xeon-6126 --library shmsim -o lj.toml"},

@@ -20,7 +20,7 @@ Report tune_recording(const Recording& recorded, Scenario scenario, const Regist
                       TuneOptions options, const OnProgress& on_progress) {
   aim_at(scenario, recorded);
   if (recorded.collectives.empty()) {
-    throw InputError("{} has no blocking collective with equal blocks to tune",
+    throw InputError("{} has no blocking collective to tune; gatherv and its like are not tuned",
                      recorded.directory.string());
   }
   // The lists multiply, and what the application does not use is then left out.

@@ -2,31 +2,11 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/shell.hpp"
+#include "shmsim/base/units.hpp"
 
 namespace shmsim {
 namespace {
-
-/// A library whose tables are compiled in.
-class VariablesOnly final : public Dialect {
- public:
-  explicit VariablesOnly(Profile profile) : profile_(std::move(profile)) {}
-
-  bool can_name(const Choice& choice, int /*ranks*/) const override {
-    return foreign_name(profile_, choice).has_value();
-  }
-
-  std::string_view why_no_file() const override {
-    return "its tables are compiled in, and it reads no tuning file; `list settings` has the "
-           "variables that force one algorithm for all sizes";
-  }
-
- private:
-  Profile profile_;
-};
 
 bool changes_only(const Choice& choice, std::initializer_list<std::string_view> settable) {
   const std::string text = choice.text();
@@ -39,12 +19,16 @@ bool changes_only(const Choice& choice, std::initializer_list<std::string_view> 
 
 }  // namespace
 
+Assumptions Dialect::rule_needs(const Choice& choice) const {
+  Assumptions needs = algorithm_needs(choice);
+  needs.merge(lookup_needs(choice.algorithm->collective));
+  return needs;
+}
+
 std::unique_ptr<Dialect> dialect_of(Profile profile) {
   if (profile.name.starts_with("openmpi")) return open_mpi_rules(std::move(profile));
   if (profile.name.starts_with("mpich")) return mpich_selection(std::move(profile));
-  if (profile.name.starts_with("mvapich")) {
-    return std::make_unique<VariablesOnly>(std::move(profile));
-  }
+  if (profile.name.starts_with("mvapich")) return mvapich_variables(std::move(profile));
   return own_table(std::move(profile));
 }
 
@@ -62,15 +46,11 @@ std::optional<ForeignName> foreign_name(const Profile& profile, const Choice& ch
   return std::nullopt;
 }
 
-std::string environment_of(const TuningTable& table, std::string_view prefix) {
-  std::string text;
-  for (const auto& [key, value] : table.settings) {
-    if (std::ranges::count(tuning_keys(), key) > 0 || key == "barrier") continue;
-    // UCX reads its own variables, whichever library runs on it.
-    const bool complete = key.starts_with(prefix) || key.starts_with("UCX_");
-    text += fmt::format(" {}{}={}", complete ? "" : prefix, key, shell_word(value));
-  }
-  return text;
+Bands up_to_int_max(Bands bands, Collective collective, int ranks) {
+  const std::size_t limit = 2 * gib / (has_block_for_each_rank(collective) ? ranks : 1);
+  std::erase_if(bands, [&](const Band& band) { return band.from_bytes >= limit; });
+  if (bands.back().choice) bands.push_back({limit});
+  return bands;
 }
 
 }  // namespace shmsim

@@ -10,6 +10,7 @@
 
 #include "shmsim/algorithms/profiles/profile.hpp"
 #include "shmsim/algorithms/registry.hpp"
+#include "shmsim/scenarios/tune/assumption.hpp"
 
 namespace shmsim {
 
@@ -29,7 +30,8 @@ struct TuningTable {
   std::set<Collective> displacing;  ///< Those whose rules replace what the library cannot keep.
   std::vector<std::string> plugins;
   bool between_nodes = false;
-  std::vector<Setting> settings;
+  std::vector<Setting> settings;  ///< As the library reads them.
+  Assumptions assumed;            ///< Those without which a rule or a setting is wrong.
 };
 
 class Dialect {
@@ -43,10 +45,23 @@ class Dialect {
   virtual bool can_keep(const Choice& /*usual*/) const { return true; }
   virtual bool tells_sizes_apart(Collective /*collective*/) const { return true; }
 
+  /// Whether a variable may force this on every communicator.
+  virtual bool can_force(const Choice& /*choice*/) const { return true; }
+
+  /// What must hold of a program for the library's code of this algorithm to be right.
+  virtual Assumptions algorithm_needs(const Choice& /*choice*/) const { return {}; }
+  /// What must hold for all ranks of a call to find the same rule.
+  virtual Assumptions lookup_needs(Collective /*collective*/) const { return {}; }
+  /// Both of the above.
+  Assumptions rule_needs(const Choice& choice) const;
+
+  /// What the library must be given for a setting to take effect. Empty if it has no way.
+  virtual std::vector<Setting> settings_for(const Setting& setting) const = 0;
+
   /// Why there is no file to write. Empty if there is one.
   virtual std::string_view why_no_file() const { return {}; }
   virtual std::string write(const TuningTable& /*table*/) const { return {}; }
-  /// How to run with the file at `path`, which is quoted for a shell, and what to beware of.
+  /// How to run with the file at `path`, which is quoted for a shell.
   virtual std::string usage(const TuningTable& /*table*/, std::string_view /*path*/) const {
     return {};
   }
@@ -56,6 +71,7 @@ std::unique_ptr<Dialect> dialect_of(Profile profile);
 
 std::unique_ptr<Dialect> open_mpi_rules(Profile profile);
 std::unique_ptr<Dialect> mpich_selection(Profile profile);
+std::unique_ptr<Dialect> mvapich_variables(Profile profile);
 std::unique_ptr<Dialect> own_table(Profile profile);
 
 /// How the variable that forces an algorithm of the real library calls one of ours.
@@ -69,7 +85,13 @@ struct ForeignName {
 std::optional<ForeignName> foreign_name(const Profile& profile, const Choice& choice,
                                         std::initializer_list<std::string_view> settable = {});
 
-/// The settings that are the real library's variables, as ` NAME=VALUE` each.
-std::string environment_of(const TuningTable& table, std::string_view prefix = {});
+/// The bands, with the library's own choice from 2 GiB in a rank's buffer on. Many algorithms count
+/// in an `int`, and the libraries' own tables keep such calls from some of them.
+Bands up_to_int_max(Bands bands, Collective collective, int ranks);
+
+/// Whether a rank's larger buffer holds a block of the size for each rank.
+constexpr bool has_block_for_each_rank(Collective collective) {
+  return collective >= Collective::gather && collective <= Collective::alltoall;
+}
 
 }  // namespace shmsim

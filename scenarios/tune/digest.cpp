@@ -103,6 +103,37 @@ std::string gains(const Rows& rows, const Search& found) {
       speedups.size(), simulations);
 }
 
+/// What an assumption would add, in the collectives that it concerns. Empty if there are none.
+std::string forgone_by(Assumption assumption, const Rows& rows) {
+  std::vector<double> speedups;
+  std::vector<std::string_view> ops;
+  double most = 1;
+  for (std::size_t row = 0; row < rows.outcomes.size(); ++row) {
+    const auto forgone = rows.outcomes[row]->forgone.find(assumption);
+    if (forgone == rows.outcomes[row]->forgone.end()) continue;
+    speedups.push_back(forgone->second);
+    most = std::max(most, forgone->second);
+    const std::string_view op = name_of(rows.results[row].resolved.asked.benchmark.op, op_names);
+    if (std::ranges::count(ops, op) == 0) ops.push_back(op);
+  }
+  if (speedups.empty()) return {};
+  const std::string gain = most > 1 ? fmt::format("{:.2f} in the geometric mean and up to {:.2f}",
+                                                  geometric_mean(speedups), most)
+                                    : "none";
+  return fmt::format("  --assume {}: {}, for {}\n    if {}\n",
+                     name_of(assumption, assumption_names), gain, fmt::join(ops, ", "),
+                     name_of(assumption, assumption_meanings));
+}
+
+std::string list_forgone(const Rows& rows) {
+  std::string lines;
+  for (std::size_t assumption = 0; assumption < assumption_names.size(); ++assumption) {
+    lines += forgone_by(static_cast<Assumption>(assumption), rows);
+  }
+  if (lines.empty()) return {};
+  return "\nEstimated further speedup by rules that are right only for some programs:\n" + lines;
+}
+
 /// The worst of each operation first, since one cause tends to flag many neighbours.
 std::string list_flags(const Rows& rows, Flag::Kind kind) {
   std::multimap<double, std::pair<std::size_t, const Flag*>, std::greater<>> by_factor;
@@ -132,7 +163,7 @@ std::string list_flags(const Rows& rows, Flag::Kind kind) {
 
 Report report_of(const Search& found, Format format) {
   const Rows rows(found);
-  std::string findings = gains(rows, found);
+  std::string findings = gains(rows, found) + list_forgone(rows);
   for (std::size_t kind = 0; kind < flag_headings.size(); ++kind) {
     findings += list_flags(rows, static_cast<Flag::Kind>(kind));
   }

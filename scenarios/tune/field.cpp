@@ -34,8 +34,25 @@ std::string as_step(std::string choice) {
 
 }  // namespace
 
-Field::Field(const Series& series, const Dialect& dialect, std::vector<Choice> named)
-    : series_(series), dialect_(dialect), named_(std::move(named)) {}
+Field::Field(const Series& series, const Dialect& dialect, std::vector<Choice> named,
+             Assumptions assumed)
+    : series_(series), dialect_(dialect), named_(std::move(named)), assumed_(std::move(assumed)) {}
+
+Assumptions Field::unmet(const Choice& choice) const {
+  Assumptions needs = dialect_.rule_needs(choice);
+  std::erase_if(needs, [&](Assumption assumption) { return assumed_.contains(assumption); });
+  return needs;
+}
+
+Assumptions Field::useful_assumptions() const {
+  Assumptions useful;
+  for (const std::string& start : starts()) {
+    const Choice choice = parse(start);
+    Assumptions needs = unmet(choice);
+    if (needs.size() == 1 && dialect_.can_name(choice, series_.ranks())) useful.merge(needs);
+  }
+  return useful;
+}
 
 Choice Field::parse(const std::string& choice) const {
   return registry().parse(series_.collective(), choice);
@@ -49,8 +66,8 @@ Choice Field::changed(const Choice& choice, std::string_view parameter,
 bool Field::admits(const std::string& choice, std::size_t bytes) const {
   const ResolvedCase resolved = series_.case_of(0, choice, bytes);
   const std::optional<Choice>& asked = resolved.asked.benchmark.algorithm;
-  if (!asked) return dialect_.can_keep(selection_of(resolved).ran());
-  if (!dialect_.can_name(*asked, series_.ranks())) return false;
+  if (!asked) return true;
+  if (!dialect_.can_name(*asked, series_.ranks()) || !unmet(*asked).empty()) return false;
   for (const auto& [name, number, text] : asked->arguments.values()) {
     if (name == "segsize" && number > 0 && number >= bytes) return false;
   }

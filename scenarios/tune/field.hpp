@@ -12,10 +12,14 @@ namespace shmsim {
 class Field {
  public:
   /// `named` are the only algorithms to try, unless there are none.
-  Field(const Series& series, const Dialect& dialect, std::vector<Choice> named);
+  Field(const Series& series, const Dialect& dialect, std::vector<Choice> named,
+        Assumptions assumed);
 
-  /// Whether the library can be made to run the choice itself, and not a fall-back, at that size.
+  /// Whether the library can be made to run the choice itself, and not a fall-back, at that size,
+  /// and is then right for every program of which the assumptions hold.
   bool admits(const std::string& choice, std::size_t bytes) const;
+  /// Each of these, if it were also assumed, would admit more.
+  Assumptions useful_assumptions() const;
 
   /// Where the search of each algorithm begins.
   std::vector<std::string> starts() const;
@@ -24,6 +28,7 @@ class Field {
 
  private:
   const Registry& registry() const { return series_.library().registry(); }
+  Assumptions unmet(const Choice& choice) const;
   Choice parse(const std::string& choice) const;
   Choice changed(const Choice& choice, std::string_view parameter, std::string_view value) const;
   Choice with_plain_steps(Choice choice) const;
@@ -34,6 +39,7 @@ class Field {
   const Series& series_;
   const Dialect& dialect_;
   std::vector<Choice> named_;
+  Assumptions assumed_;
 };
 
 }  // namespace shmsim

@@ -63,7 +63,7 @@ std::optional<Flag> byte_cliff(Stopwatch& stopwatch, std::size_t site, std::size
 
 std::optional<Flag> rank_cliff(int ranks, double time, double time_without) {
   if (ranks < 3) return std::nullopt;
-  const double growth = time / time_without;
+  const double growth = speedup_of(time, time_without);
   const double one_more_peer = (ranks - 1.0) / (ranks - 2.0);
   if (growth < steep * one_more_peer) return std::nullopt;
   return Flag{Flag::Kind::rank_cliff, growth,

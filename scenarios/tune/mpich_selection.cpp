@@ -2,7 +2,6 @@
 // whose keys are conditions, and at last an algorithm.
 #include <algorithm>
 #include <cctype>
-#include <climits>
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/erase.hpp>
@@ -12,6 +11,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
 #include "shmsim/scenarios/tune/dialect.hpp"
+#include "shmsim/scenarios/tune/environment.hpp"
 
 namespace shmsim {
 namespace {
@@ -99,12 +99,30 @@ class MpichSelection final : public Dialect {
   bool can_name(const Choice& choice, int ranks) const override {
     const std::optional<ForeignName> name = foreign_name(profile_, choice);
     const Collective collective = choice.algorithm->collective;
-    if (!name || tunable(collective) == nullptr || name->word == "noncommutative") return false;
+    if (!name || tunable(collective) == nullptr || !can_force(choice)) return false;
     if (name->word == "pairwise_sendrecv_replace") return false;
     const bool doubles_blocks =
         name->word == "scatter_recursive_doubling_allgather" ||
         (name->word == "recursive_doubling" && collective == Collective::allgather);
     return !doubles_blocks || std::has_single_bit(static_cast<unsigned>(ranks));
+  }
+
+  // It steps through the buffer by the true extent, which is wrong for a type with padding.
+  bool can_force(const Choice& choice) const override {
+    return choice.algorithm->name != "noncommutative";
+  }
+
+  // In place it ends with a copy of the rank's block to the front, which overlaps if that block is
+  // longer than those before it. The tree cannot ask whether this collective is in place.
+  Assumptions algorithm_needs(const Choice& choice) const override {
+    const Algorithm& algorithm = *choice.algorithm;
+    if (algorithm.collective != Collective::reduce_scatter || algorithm.name != "pairwise")
+      return {};
+    return {Assumption::no_in_place};
+  }
+
+  std::vector<Setting> settings_for(const Setting& setting) const override {
+    return variables_for(profile_, setting);
   }
 
   // The device runs these on shared memory, and never asks the tree.
@@ -120,8 +138,9 @@ class MpichSelection final : public Dialect {
       const Tree usual = std::exchange(intra, Tree::object());
       for (const auto& [ranks, bands] : tuned) {
         if (!tuned.contains(ranks - 1)) intra[fmt::format("comm_size<={}", ranks - 1)] = usual;
-        intra[fmt::format("comm_size<={}", ranks)] =
-            guarded(*tunable(collective), by_size(collective, ranks, bands, usual), usual);
+        intra[fmt::format("comm_size<={}", ranks)] = guarded(
+            *tunable(collective),
+            by_size(collective, ranks, up_to_int_max(bands, collective, ranks), usual), usual);
       }
       intra["comm_size=any"] = usual;
     }
@@ -139,7 +158,7 @@ class MpichSelection final : public Dialect {
                       boost::to_upper_copy(std::string(name_of(collective, collective_names))));
     }
     return fmt::format("  export MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE={}{}{}\n", path, devices,
-                       environment_of(table));
+                       environment_of(table.settings));
   }
 
  private:
@@ -149,7 +168,7 @@ class MpichSelection final : public Dialect {
     Tree sizes;
     for (auto band = bands.begin(); band != bands.end(); ++band) {
       const std::size_t end = band + 1 == bands.end() ? SIZE_MAX : band[1].from_bytes * blocks;
-      const bool is_last = end > INT_MAX;  // A bound is read as an int.
+      const bool is_last = end == SIZE_MAX;
       sizes[is_last ? fmt::format("{}=any", key) : fmt::format("{}<={}", key, end - 1)] =
           band->choice ? leaf(*band->choice) : usual;
       if (is_last) break;

@@ -85,6 +85,8 @@ class OwnTable final : public Dialect {
 
   bool can_name(const Choice& /*choice*/, int /*ranks*/) const override { return true; }
 
+  std::vector<Setting> settings_for(const Setting& setting) const override { return {setting}; }
+
   // What was tuned may itself be a file, whose changes to its built-in profile carry over.
   std::string write(const TuningTable& table) const override {
     const Profile base = built_in_profile(profile_.name);

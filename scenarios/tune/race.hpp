@@ -6,22 +6,25 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "shmsim/scenarios/tune/acceptance.hpp"
 #include "shmsim/scenarios/tune/field.hpp"
 
 namespace shmsim {
 
 class Race {
  public:
-  Race(Stopwatch& stopwatch, const Field& field);
+  Race(Stopwatch& stopwatch, const Field& field, Acceptance acceptance);
 
   /// For each size: the choice that is least behind the best at the site where it does worst, of
-  /// those that lose to the library's own nowhere.
+  /// those that beat the library's own.
   std::vector<std::string> winners();
 
-  /// Where one choice has to serve all sizes: the best in the geometric mean.
+  /// Where one choice has to serve all sizes: the best in the geometric mean, of those that lose at
+  /// none.
   std::string winner_throughout();
 
   /// The size from which `later`, the winner at `high`, is better than `earlier`, that at `low`.
@@ -38,15 +41,20 @@ class Race {
   };
 
   std::string winner_at(std::size_t bytes);
+  std::string front_runner();
+  void disqualify(const std::string& choice);
+  bool may_replace_default(const std::string& choice, std::size_t bytes);
   void enter(const std::string& choice);
   bool may_have_caught_up(const std::string& choice) const;
   void climb(std::string& choice);
   double regret(const std::string& choice) const;
   double least_regret() const;
   double best_time() const;
+  double time_to_beat_default() const;
 
   Stopwatch& stopwatch_;
   const Field& field_;
+  Acceptance acceptance_;
   bool pruning_;
   std::vector<std::string> climbers_;  // For each start, the best that has been found from it.
   std::map<std::string, Form> forms_;
@@ -57,6 +65,7 @@ class Race {
   std::size_t bytes_ = 0;
   std::map<std::string, std::vector<double>> times_;  // At each site.
   std::vector<double> least_times_;
+  std::set<std::string> disqualified_;  // Those that led, but do not beat the default.
 };
 
 }  // namespace shmsim

@@ -13,7 +13,8 @@
 namespace shmsim {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Flag, kind, factor, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, usual, tuned, flags)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, usual, tuned, flags, forgone, usual_back_to_back_us,
+                                   tuned_back_to_back_us)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict::Point, winner, from_bytes, displaces_usual, sites)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, points, until_bytes, simulations)
 
@@ -44,25 +45,64 @@ void add(std::vector<Flag>& flags, std::optional<Flag> flag) {
 }
 
 Outcome outcome_of(Stopwatch& stopwatch, std::size_t site, const std::string& winner,
-                   std::size_t smaller, std::size_t bytes) {
+                   std::size_t smaller, std::size_t bytes, const SearchOptions& options) {
   Outcome outcome{stopwatch.measurement(site, usual_choice, bytes),
                   stopwatch.measurement(site, winner, bytes),
                   losses_to_parts(stopwatch, site, bytes)};
   add(outcome.flags, byte_cliff(stopwatch, site, smaller, bytes));
+  if (options.times_back_to_back) {
+    const TimingMode mode{options.effort, /*back_to_back=*/true};
+    outcome.usual_back_to_back_us = stopwatch.measurement(site, usual_choice, bytes, mode).max_us;
+    outcome.tuned_back_to_back_us = stopwatch.measurement(site, winner, bytes, mode).max_us;
+  }
   return outcome;
 }
 
-Verdict judge(const Series& series, const Dialect& dialect, const SearchOptions& options) {
+Field field_of(const Series& series, const Dialect& dialect, const SearchOptions& options) {
   std::vector<Choice> named = options.named;
   std::erase_if(named, [&](const Choice& choice) {
     return choice.algorithm->collective != series.collective();
   });
+  return {series, dialect, std::move(named), options.assumed};
+}
+
+/// One for each size.
+std::vector<std::string> winners_of(Race& race, const Series& series, const Dialect& dialect,
+                                    const SearchOptions& options) {
+  const Collective collective = series.collective();
+  const auto throughout = [&](const std::string& choice) {
+    return std::vector(series.sizes.size(), choice);
+  };
+  if (options.forced.contains(collective)) return throughout(usual_choice);
+  return dialect.tells_sizes_apart(collective) ? race.winners()
+                                               : throughout(race.winner_throughout());
+}
+
+/// Searches again under one more assumption. Most of its simulations are already known. No rule
+/// comes of it, so it spares the long ones that would confirm its winners.
+void add_forgone(Verdict& verdict, Assumption assumption, Stopwatch& stopwatch,
+                 const Dialect& dialect, SearchOptions options) {
+  const Series& series = stopwatch.series();
+  options.assumed.insert(assumption);
+  const Field field = field_of(series, dialect, options);
+  Race race(stopwatch, field, Acceptance(stopwatch, options.effort));
+  const std::vector<std::string> winners = winners_of(race, series, dialect, options);
+  for (std::size_t size = 0; size < series.sizes.size(); ++size) {
+    Verdict::Point& point = verdict.points[size];
+    const std::size_t bytes = series.sizes[size];
+    for (std::size_t site = 0; site < series.sites.size(); ++site) {
+      point.sites[site].forgone[assumption] =
+          stopwatch.time(site, point.winner, bytes) / stopwatch.time(site, winners[size], bytes);
+    }
+  }
+}
+
+Verdict judge(const Series& series, const Dialect& dialect, const SearchOptions& options) {
   Stopwatch stopwatch(series, options.objective, options.effort);
-  const Field field(series, dialect, std::move(named));
-  Race race(stopwatch, field);
+  const Field field = field_of(series, dialect, options);
+  Race race(stopwatch, field, Acceptance(stopwatch, Effort::full));
   const bool by_size = dialect.tells_sizes_apart(series.collective());
-  const std::vector<std::string> winners =
-      by_size ? race.winners() : std::vector(series.sizes.size(), race.winner_throughout());
+  const std::vector<std::string> winners = winners_of(race, series, dialect, options);
 
   Verdict verdict;
   std::size_t smaller = 0;
@@ -74,15 +114,19 @@ Verdict judge(const Series& series, const Dialect& dialect, const SearchOptions&
       point.from_bytes = race.crossing(before, smaller, point.winner, bytes);
     }
     for (std::size_t site = 0; site < series.sites.size(); ++site) {
-      point.sites.push_back(outcome_of(stopwatch, site, point.winner, smaller, bytes));
+      point.sites.push_back(outcome_of(stopwatch, site, point.winner, smaller, bytes, options));
     }
-    point.displaces_usual = point.winner != usual_choice && !field.admits(usual_choice, bytes);
+    point.displaces_usual =
+        !dialect.can_keep(selection_of(series.case_of(0, usual_choice, bytes)).ran());
     verdict.points.push_back(std::move(point));
     smaller = bytes;
   }
   const bool open_ended =
       smaller >= huge_bytes || !by_size || series.collective() == Collective::barrier;
   verdict.until_bytes = open_ended ? 0 : std::max(2 * smaller, smaller + 1);
+  for (const Assumption assumption : field.useful_assumptions()) {
+    add_forgone(verdict, assumption, stopwatch, dialect, options);
+  }
   verdict.simulations = stopwatch.simulations();
   return verdict;
 }
@@ -106,30 +150,33 @@ void flag_rank_cliffs(Search& found) {
   }
 }
 
-/// What can only be turned off for a whole collective is turned off if that gains on the whole.
+/// What can only be turned off for a whole collective is turned off if a rule beats it everywhere.
 void weigh_displacement(Search& found, Collective collective) {
   std::vector<Verdict::Point*> displacing;
-  std::vector<double> speedups;
   for (auto& [series, verdict] : found.tuned) {
     for (Verdict::Point& point : verdict.points) {
-      if (series.collective() != collective || !point.displaces_usual) continue;
-      displacing.push_back(&point);
-      for (const Outcome& outcome : point.sites)
-        speedups.push_back(outcome.speedup(found.objective));
+      if (series.collective() == collective && point.displaces_usual) displacing.push_back(&point);
     }
   }
-  if (displacing.empty()) return;
-  const double gain = geometric_mean(speedups);
-  found.notes.push_back(fmt::format(
-      "the library's {} can be turned off only for all calls of {}; the best rules are {:.2f} "
-      "times as fast, so {}",
-      displacing.front()->sites.front().usual.ran, name_of(collective, collective_names), gain,
-      gain > 1 ? "they replace it" : "it stays"));
-  if (gain > 1) return;
+  const auto beaten = std::ranges::count_if(
+      displacing, [](const Verdict::Point* point) { return point->winner != usual_choice; });
+  const bool replaced = beaten == std::ssize(displacing);
+  if (beaten > 0) {
+    found.notes.push_back(fmt::format(
+        "the library's {} can be turned off only for all calls of {}; rules beat it in {} of {} "
+        "cases, so {}",
+        displacing.front()->sites.front().usual.ran, name_of(collective, collective_names), beaten,
+        displacing.size(),
+        replaced ? "it is turned off, also where nothing was tuned" : "it stays"));
+  }
+  if (replaced) return;
   for (Verdict::Point* point : displacing) {
     point->winner = usual_choice;
     point->displaces_usual = false;
-    for (Outcome& outcome : point->sites) outcome.tuned = outcome.usual;
+    for (Outcome& outcome : point->sites) {
+      outcome.tuned = outcome.usual;
+      outcome.tuned_back_to_back_us = outcome.usual_back_to_back_us;
+    }
   }
 }
 

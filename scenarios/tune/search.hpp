@@ -14,6 +14,10 @@ struct SearchOptions {
   Effort effort = Effort::quick;
   /// The only algorithms to try, for the collectives that have any here.
   std::vector<Choice> named;
+  Assumptions assumed;
+  /// A setting forces their algorithm, which most libraries put before any rule. They get none.
+  std::set<Collective> forced;
+  bool times_back_to_back = false;  ///< For the outcomes.
 };
 
 struct TunedSeries {
@@ -24,7 +28,7 @@ struct TunedSeries {
 struct Search {
   /// Of the usual time over the tuned one, for each size at each site.
   std::vector<double> speedups(const TunedSeries& one) const;
-  /// The rules that follow, without an origin or settings.
+  /// The rules that follow, without an origin, settings or assumptions.
   TuningTable table() const;
 
   Objective objective = Objective::mean;

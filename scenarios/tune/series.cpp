@@ -6,6 +6,28 @@
 #include "shmsim/scenarios/abridged.hpp"
 
 namespace shmsim {
+namespace {
+
+constexpr double tick_us = 1e-6;
+
+ResolvedCase timed(ResolvedCase resolved, TimingMode mode) {
+  Benchmark& benchmark = resolved.asked.benchmark;
+  if (mode.back_to_back && benchmark.method != Method::back_to_back) {
+    benchmark.method = Method::back_to_back;
+    // Enough calls for ranks that run ahead to fill most queues.
+    const auto calls = static_cast<int>(mib / std::max(benchmark.bytes, kib));
+    if (mode.effort == Effort::quick && !benchmark.iterations) {
+      benchmark.iterations = std::clamp(calls, 8, 128);
+    }
+  }
+  return mode.effort == Effort::quick ? abridged(std::move(resolved)) : resolved;
+}
+
+}  // namespace
+
+double speedup_of(double before_us, double after_us) {
+  return std::max(before_us, tick_us) / std::max(after_us, tick_us);
+}
 
 ResolvedCase Series::case_of(std::size_t site, const std::string& choice, std::size_t bytes) const {
   ResolvedCase resolved = sites[site];
@@ -26,16 +48,19 @@ std::size_t Series::between(std::size_t low, std::size_t high) const {
 }
 
 const Measurement& Stopwatch::measurement(std::size_t site, const std::string& choice,
-                                          std::size_t bytes) {
+                                          std::size_t bytes, TimingMode mode) {
   const ResolvedCase resolved = series_.case_of(site, choice, bytes);
-  const std::tuple key(site, selection_of(resolved).ran().text(), bytes);
+  const std::tuple key(site, selection_of(resolved).ran().text(), bytes, mode);
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
   try {
-    return known_.emplace(key, measure(effort_ == Effort::quick ? abridged(resolved) : resolved))
-        .first->second;
+    return known_.emplace(key, measure(timed(resolved, mode))).first->second;
   } catch (const std::runtime_error& error) {
     throw RunError("{} at {} bytes: {}", choice, bytes, error.what());
   }
+}
+
+double Stopwatch::time(std::size_t site, const std::string& choice, std::size_t bytes) {
+  return std::max(time_of(measurement(site, choice, bytes), objective_), tick_us);
 }
 
 std::vector<double> Stopwatch::times(const std::string& choice, std::size_t bytes) {

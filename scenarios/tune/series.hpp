@@ -33,6 +33,18 @@ struct Series {
   std::vector<std::size_t> sizes;  ///< Ascending.
 };
 
+/// Of two times, how many times as fast the second is. An empty call can take no time at all, so
+/// none counts as less than one tick of the simulator's clock.
+double speedup_of(double before_us, double after_us);
+
+/// How a case is timed.
+struct TimingMode {
+  Effort effort = Effort::quick;
+  bool back_to_back = false;  ///< Otherwise by the method that was asked for.
+
+  auto operator<=>(const TimingMode&) const = default;
+};
+
 /// Simulates the cases of a series, and none twice, whichever names lead to one algorithm.
 class Stopwatch {
  public:
@@ -41,12 +53,17 @@ class Stopwatch {
 
   const Series& series() const { return series_; }
   Effort effort() const { return effort_; }
+  Objective objective() const { return objective_; }
   std::size_t simulations() const { return known_.size(); }
 
-  const Measurement& measurement(std::size_t site, const std::string& choice, std::size_t bytes);
-  double time(std::size_t site, const std::string& choice, std::size_t bytes) {
-    return time_of(measurement(site, choice, bytes), objective_);
+  const Measurement& measurement(std::size_t site, const std::string& choice, std::size_t bytes,
+                                 TimingMode mode);
+  /// As the search times it.
+  const Measurement& measurement(std::size_t site, const std::string& choice, std::size_t bytes) {
+    return measurement(site, choice, bytes, {effort_});
   }
+  /// Of that measurement, by the objective. Never 0.
+  double time(std::size_t site, const std::string& choice, std::size_t bytes);
   /// For each site.
   std::vector<double> times(const std::string& choice, std::size_t bytes);
 
@@ -54,7 +71,7 @@ class Stopwatch {
   const Series& series_;
   Objective objective_;
   Effort effort_;
-  std::map<std::tuple<std::size_t, std::string, std::size_t>, Measurement> known_;
+  std::map<std::tuple<std::size_t, std::string, std::size_t, TimingMode>, Measurement> known_;
 };
 
 }  // namespace shmsim

@@ -9,6 +9,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/shell.hpp"
 #include "shmsim/scenarios/tune/digest.hpp"
+#include "shmsim/scenarios/tune/variants.hpp"
 
 namespace shmsim {
 namespace {
@@ -52,63 +53,61 @@ std::vector<Choice> named_choices(const std::vector<ResolvedCase>& cases, const 
   return named;
 }
 
-/// The library with one value of each setting, and the cases that are to be tuned under it.
-struct Variant {
-  std::vector<Setting> settings;
-  std::vector<ResolvedCase> cases;
-};
-
-std::vector<Setting> library_settings(const Case& asked) {
-  std::vector<Setting> settings;
-  for (const Typed& setting : asked.settings) {
-    if (is_for_library(setting)) settings.push_back(setting_of(setting));
+/// A setting that could win must be one that the file's user can make.
+void refuse_left_out_that_vary(const std::vector<Variant>& variants, std::string_view library) {
+  for (const Variant& variant : variants) {
+    for (const Setting& setting : variant.left_out) {
+      if (std::ranges::count(variants.front().left_out, setting) > 0) continue;
+      throw InputError(
+          "--set: {} has no variable for {}={}; without --output the values are compared", library,
+          setting.key, setting.value);
+    }
   }
-  return settings;
 }
 
-/// The first variant has none of the settings for which several values were given.
-std::vector<Variant> variants_of(const std::vector<ResolvedCase>& cases, Resolver& resolver) {
-  std::vector<Variant> variants;
-  for (const ResolvedCase& resolved : cases) {
-    const std::vector<Setting> settings = library_settings(resolved.asked);
-    auto variant = std::ranges::find(variants, settings, &Variant::settings);
-    if (variant == variants.end()) variant = variants.insert(variant, {settings});
-    variant->cases.push_back(resolved);
+std::size_t best_of(const std::vector<Speedups>& speedups) {
+  std::size_t best = 0;
+  for (std::size_t index = 1; index < speedups.size(); ++index) {
+    const Speedups& own = speedups[index];
+    if (own.beat(speedups.front()) && own.by_objective > speedups[best].by_objective) best = index;
   }
-  if (variants.size() == 1) return variants;
-
-  const auto varies = [&](const Typed& setting) {
-    return is_for_library(setting) && std::ranges::any_of(variants, [&](const Variant& other) {
-             return std::ranges::count(other.settings, setting_of(setting)) == 0;
-           });
-  };
-  Variant plain;
-  for (const ResolvedCase& resolved : variants.front().cases) {
-    Case asked = resolved.asked;
-    std::erase_if(asked.settings, varies);
-    plain.settings = library_settings(asked);
-    plain.cases.push_back(resolver.resolve_one(std::move(asked)));
-  }
-  variants.insert(variants.begin(), std::move(plain));
-  return variants;
+  return best;
 }
 
-/// Makes the default of `plain`, and its flags, what `found` is compared with. Returns the gain.
-double gain_over(const Search& plain, Search& found) {
-  if (!found.failures.empty() || !plain.failures.empty()) return 0;
-  std::vector<double> speedups;
-  for (std::size_t index = 0; index < found.tuned.size(); ++index) {
-    std::vector<Verdict::Point>& points = found.tuned[index].verdict.points;
-    for (std::size_t size = 0; size < points.size(); ++size) {
-      for (std::size_t site = 0; site < points[size].sites.size(); ++site) {
-        const Outcome& usual = plain.tuned[index].verdict.points[size].sites[site];
-        Outcome& outcome = points[size].sites[site];
-        outcome = {usual.usual, outcome.tuned, usual.flags};
-        speedups.push_back(outcome.speedup(found.objective));
+std::string list_variants(const std::vector<Variant>& variants,
+                          const std::vector<Speedups>& speedups, std::size_t best) {
+  std::string text;
+  for (std::size_t index = 0; index < variants.size(); ++index) {
+    const auto [by_objective, on_slowest_rank, back_to_back] = speedups[index];
+    const std::string settings = variants[index].cases.front().asked.settings_text();
+    text += fmt::format(
+        "{:.2f} times as fast when tuned with {} ({:.2f} on the slowest rank, {:.2f} back to "
+        "back){}\n",
+        by_objective, index == 0 ? "the library's own settings" : settings, on_slowest_rank,
+        back_to_back, index == best ? ": chosen" : "");
+  }
+  return text;
+}
+
+Assumptions needs_of(const TuningTable& table, const Dialect& dialect) {
+  Assumptions needs;
+  for (const auto& [collective, by_ranks] : table.bands) {
+    for (const auto& [ranks, bands] : by_ranks) {
+      for (const Band& band : bands) {
+        if (band.choice) needs.merge(dialect.rule_needs(*band.choice));
       }
     }
   }
-  return geometric_mean(speedups);
+  return needs;
+}
+
+std::string how_to_use(const TuningTable& table, const Dialect& dialect, const std::string& file) {
+  std::string text =
+      "To use it:\n" + dialect.usage(table, shell_word(std::filesystem::absolute(file).string()));
+  for (const Assumption assumption : table.assumed) {
+    text += fmt::format("Right only if {}.\n", name_of(assumption, assumption_meanings));
+  }
+  return text;
 }
 
 std::string origin_of(const Scenario& scenario) {
@@ -129,47 +128,51 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
   fill_in(scenario, resolver, registry);
   const std::vector<ResolvedCase> asked = resolver.resolve(scenario);
   const Typed& library = asked.front().asked.library;
-  const auto dialect = dialect_of(load_profile(library.text, library.source->directory));
+  const Profile profile = load_profile(library.text, library.source->directory);
+  const auto dialect = dialect_of(profile);
   if (!options.file.empty() && !dialect->why_no_file().empty()) {
     throw InputError("--output: {} has no file to write: {}", library.text, dialect->why_no_file());
   }
-  const SearchOptions how{options.objective, options.effort, named_choices(asked, *dialect)};
+  SearchOptions how{options.objective, options.effort, named_choices(asked, *dialect),
+                    options.assumed};
   scenario.set_option("algorithm", {usual_choice});
   std::vector<ResolvedCase> cases = resolver.resolve(scenario);
   std::erase_if(cases, [&](const ResolvedCase& one) { return !options.wanted(one.asked); });
-  const std::vector<Variant> variants = variants_of(cases, resolver);
+  const std::vector<Variant> variants =
+      variants_of(cases, resolver, profile, *dialect, options.assumed);
+  if (!options.file.empty()) refuse_left_out_that_vary(variants, library.text);
 
   std::vector<Search> searches;
-  std::vector<double> gains;
+  std::vector<Speedups> speedups;
+  how.times_back_to_back = variants.size() > 1;
   for (const Variant& variant : variants) {
+    how.forced = variant.forced;
     searches.push_back(search(variant.cases, *dialect, how, scenario.controls().jobs, on_progress));
-    gains.push_back(gain_over(searches.front(), searches.back()));
+    speedups.push_back(compare_with(searches.front(), searches.back()));
   }
-  const auto best = std::ranges::max_element(gains) - gains.begin();
+  const std::size_t best = best_of(speedups);
   const Search& found = searches[best];
 
   Report report = found.tuned.empty() ? Report{} : report_of(found, scenario.controls().format);
   report.notes.insert(report.notes.begin(), resolver.notes().begin(), resolver.notes().end());
-  for (std::size_t index = 0; index < variants.size(); ++index) {
-    const std::vector<std::string>& failures = searches[index].failures;
-    report.failures.insert(report.failures.end(), failures.begin(), failures.end());
-    if (variants.size() == 1) continue;
-    const std::string settings = variants[index].cases.front().asked.settings_text();
-    report.summary += fmt::format("{:.2f} times as fast when tuned with {}\n", gains[index],
-                                  index == 0 ? "the library's own settings" : settings);
+  for (const auto& [key, value] : variants[best].left_out) {
+    report.notes.push_back(
+        fmt::format("{}={} is simulated, but {} has no variable for it", key, value, library.text));
   }
+  for (const Search& one : searches) {
+    std::ranges::copy(one.failures, std::back_inserter(report.failures));
+  }
+  if (variants.size() > 1) report.summary += list_variants(variants, speedups, best);
 
   TuningTable table = found.table();
   table.origin = origin_of(scenario);
   table.between_nodes = scenario.items("nodes").front() != "1";
   table.plugins = options.plugins;
-  table.settings = variants[best].settings;
+  table.settings = variants[best].passed_on;
+  table.assumed = variants[best].needs;
+  table.assumed.merge(needs_of(table, *dialect));
   report.product = dialect->write(table);
-  if (!options.file.empty()) {
-    report.summary += fmt::format(
-        "To use it:\n{}",
-        dialect->usage(table, shell_word(std::filesystem::absolute(options.file).string())));
-  }
+  if (!options.file.empty()) report.summary += how_to_use(table, *dialect, options.file);
   return report;
 }
 

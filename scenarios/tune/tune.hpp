@@ -4,6 +4,7 @@
 #include <string>
 
 #include "shmsim/scenarios/output/report.hpp"
+#include "shmsim/scenarios/tune/assumption.hpp"
 #include "shmsim/scenarios/tune/series.hpp"
 
 namespace shmsim {
@@ -11,6 +12,7 @@ namespace shmsim {
 struct TuneOptions {
   Objective objective = Objective::mean;
   Effort effort = Effort::quick;
+  Assumptions assumed;
   std::string file;                  ///< Where the report's product will be written, if anywhere.
   std::vector<std::string> plugins;  ///< Their files, without which the product is of no use.
   /// Which of the scenario's cases to tune.

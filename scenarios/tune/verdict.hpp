@@ -1,9 +1,11 @@
 // What tuning has found out about one series.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
+#include "shmsim/scenarios/tune/assumption.hpp"
 #include "shmsim/scenarios/tune/series.hpp"
 
 namespace shmsim {
@@ -19,12 +21,17 @@ struct Flag {
 /// One size at one site.
 struct Outcome {
   double speedup(Objective objective) const {
-    return time_of(usual, objective) / time_of(tuned, objective);
+    return speedup_of(time_of(usual, objective), time_of(tuned, objective));
   }
 
   Measurement usual;
   Measurement tuned;
   std::vector<Flag> flags;
+  /// The further speedup if one more assumption were made.
+  std::map<Assumption, double> forgone;
+  /// The slowest rank's times back to back, if the search was asked for them.
+  double usual_back_to_back_us = 0;
+  double tuned_back_to_back_us = 0;
 };
 
 struct Verdict {
@@ -32,7 +39,7 @@ struct Verdict {
   struct Point {
     std::string winner;
     std::size_t from_bytes = 0;  ///< Where it takes over from the winner of the size before.
-    /// The library's own choice could not compete: the winner runs only if that is turned off.
+    /// The library's own choice goes before all rules: the winner runs only if that is turned off.
     bool displaces_usual = false;
     std::vector<Outcome> sites;
   };

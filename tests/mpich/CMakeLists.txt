@@ -16,11 +16,16 @@ foreach(program mpich_probe mpich_untuned mpich_paths)
   target_link_libraries(${program} PRIVATE shmsim::algorithms PkgConfig::mpich ${CMAKE_DL_LIBS})
 endforeach()
 
+add_library(ucx_spy MODULE ucx_spy.cpp)
+target_compile_features(ucx_spy PRIVATE cxx_std_20)
+
 add_executable(test_mpich deployment_test.cpp)
 target_link_libraries(test_mpich PRIVATE test_main shmsim::scenarios)
 target_compile_definitions(test_mpich PRIVATE SHMSIM_MPIRUN="${SHMSIM_MPIRUN_MPICH}"
                                               SHMSIM_PROBE="$<TARGET_FILE:mpich_probe>"
                                               SHMSIM_PATHS="$<TARGET_FILE:mpich_paths>"
+                                              SHMSIM_RANDOM_CALLS="$<TARGET_FILE:random_calls_mpich>"
+                                              SHMSIM_UCX_SPY="$<TARGET_FILE:ucx_spy>"
                                               SHMSIM_UNTUNED="$<TARGET_FILE:mpich_untuned>")
-add_dependencies(test_mpich mpich_probe mpich_untuned mpich_paths)
+add_dependencies(test_mpich random_calls_mpich ucx_spy mpich_probe mpich_untuned mpich_paths)
 shmsim_discover_tests(mpich)

@@ -39,9 +39,7 @@ std::vector<Messages> sent_under(const std::string& exports, const std::string& 
 
 std::vector<Messages> sent_by(const std::string& program, int ranks, const TuningTable& table) {
   const TemporaryDirectory directory;
-  const std::string file =
-      directory.write("my tree.json", dialect_of(built_in_profile(library))->write(table));
-  return sent_under(export_line(table, library, file), program, ranks);
+  return sent_under(export_line(table, library, directory), program, ranks);
 }
 
 void add_sent(const Library& model, const Sample& sample, int rank, Messages& sent) {
@@ -96,6 +94,16 @@ int check_follows(const TuningTable& table, int ranks) {
   return changed;
 }
 
+/// The output of the program that draws legal calls at random, on 4 ranks. The spy makes them
+/// yield.
+std::string random_calls(const std::string& exports, const TemporaryDirectory& directory) {
+  return output_of(fmt::format("{}SENT='{}' {} -n 4 env LD_PRELOAD='{}' '{}' 1 1000 --max-bytes "
+                               "131072 2>&1; true",
+                               exports, (directory.path() / "sent").string(), mpirun,
+                               SHMSIM_UCX_SPY, SHMSIM_RANDOM_CALLS))
+      .value_or("");
+}
+
 }  // namespace
 
 TEST_CASE("MPICH runs the algorithms that tune has chosen") {
@@ -139,6 +147,18 @@ TEST_CASE("MPICH over UCX turns to CMA where its profile does, and puts by messa
                               messaging.blocking_eager_limit + 1, messaging.cma_chunk,
                               messaging.cma_chunk + 1)) == "0 1 1 2 message\n");
   CHECK(profile.one_sided().conditions[0].includes({rma::Fact::never}));
+}
+
+TEST_CASE("random legal calls are right under the tree that tune writes by default") {
+  const TemporaryDirectory directory;
+  CHECK_THAT(random_calls(export_line_by_default("mpich-4-ucx", directory), directory),
+             all_right());
+}
+
+TEST_CASE("random legal calls are right under each algorithm that needs no assumption") {
+  const TemporaryDirectory directory;
+  const TuningTable table = table_of_everything(library, 4, {});
+  CHECK_THAT(random_calls(export_line(table, library, directory), directory), all_right());
 }
 
 TEST_CASE("MPICH binds ranks as the printed option says") {

@@ -15,6 +15,7 @@ target_link_libraries(openmpi_probe PRIVATE shmsim::algorithms PkgConfig::openmp
 add_executable(test_openmpi agreement_test.cpp deployment_test.cpp monitoring.cpp)
 target_link_libraries(test_openmpi PRIVATE test_main shmsim::scenarios)
 target_compile_definitions(test_openmpi PRIVATE SHMSIM_MPIRUN="${SHMSIM_MPIRUN_OPENMPI}"
-                                                SHMSIM_PROBE="$<TARGET_FILE:openmpi_probe>")
-add_dependencies(test_openmpi openmpi_probe)
+                                                SHMSIM_PROBE="$<TARGET_FILE:openmpi_probe>"
+                                                SHMSIM_RANDOM_CALLS="$<TARGET_FILE:random_calls_openmpi>")
+add_dependencies(test_openmpi openmpi_probe random_calls_openmpi)
 shmsim_discover_tests(openmpi)

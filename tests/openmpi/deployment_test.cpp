@@ -12,12 +12,18 @@ const std::string library = "openmpi-4.1";
 
 void check_follows(const TuningTable& table, int ranks, bool differs) {
   const TemporaryDirectory directory;
-  const std::string file =
-      directory.write("my rules", dialect_of(built_in_profile(library))->write(table));
   const Job job{ranks, 128 * kib * ranks, {collective_names.begin(), collective_names.end()}};
-  const std::vector<Tally> sent = monitor(job, export_line(table, library, file));
+  const std::vector<Tally> sent = monitor(job, export_line(table, library, directory));
   CHECK(sent == predict(library_under(table, library), job));
   CHECK((sent != predict(Library(registry(), library), job)) == differs);
+}
+
+/// The output of the program that draws legal calls at random, on 5 ranks.
+std::string random_calls(const std::string& exports, std::string_view options = "") {
+  return output_of(
+             fmt::format("{}{} -n 5 {} --mca pml ob1 '{}' 1 1500 --max-bytes 131072 {} 2>&1; true",
+                         exports, mpirun, oversubscribed, SHMSIM_RANDOM_CALLS, options))
+      .value_or("");
 }
 
 }  // namespace
@@ -30,6 +36,33 @@ TEST_CASE("Open MPI runs the algorithms that tune has chosen") {
 TEST_CASE("Open MPI runs each algorithm that a file names, and only on the ranks that it names") {
   const int ranks = GENERATE(5, 6, 7);
   check_follows(table_of_everything(library, 6), ranks, ranks == 6);
+}
+
+TEST_CASE("random legal calls are right under the rules that tune writes by default") {
+  const TemporaryDirectory directory;
+  CHECK_THAT(random_calls(export_line_by_default(library, directory)), all_right());
+}
+
+TEST_CASE("each algorithm that tune may name is right for the calls that its assumptions leave") {
+  using enum Assumption;
+  const auto [assumed, options] = GENERATE(table<Assumptions, std::string>({
+      {Assumptions{}, ""},
+      {Assumptions{commutative}, "--no-noncommutative"},
+      {Assumptions{same_datatypes}, "--no-differing-types"},
+      {Assumptions{no_in_place}, "--no-in-place"},
+      {Assumptions{scatter_sendcount}, "--no-junk"},
+  }));
+  const TemporaryDirectory directory;
+  CHECK_THAT(random_calls(export_line(table_of_everything(library, 5, assumed), library, directory),
+                          options),
+             all_right());
+}
+
+TEST_CASE("random legal calls find the rules that need a commutative operation") {
+  const TemporaryDirectory directory;
+  const TuningTable table = table_of_everything(library, 5, {Assumption::commutative});
+  CHECK_THAT(random_calls(export_line(table, library, directory)),
+             Catch::Contains("FAILED: in the"));
 }
 
 TEST_CASE("Open MPI binds ranks as the rankfile says") {

@@ -58,12 +58,10 @@ std::vector<Tally> monitor(const Job& job, const std::string& before) {
   std::string options = job.settings.empty() ? "" : "--mca coll_tuned_use_dynamic_rules 1";
   for (const auto& [key, value] : job.settings) options += fmt::format(" --mca {} {}", key, value);
   const std::string command = fmt::format(
-      "{}{} -n {} --oversubscribe --bind-to none "
-      "--mca mpi_yield_when_idle 1 --mca pml ob1,monitoring "
-      "--mca btl self,vader --mca btl_vader_single_copy_mechanism none "
+      "{}{} -n {} {} --mca pml ob1,monitoring "
       "--mca pml_monitoring_enable 1 --mca pml_monitoring_enable_output 3 "
       "--mca pml_monitoring_filename '{}' {} '{}' {} {}",
-      before, mpirun, job.ranks, prefix, options, SHMSIM_PROBE, job.room,
+      before, mpirun, job.ranks, oversubscribed, prefix, options, SHMSIM_PROBE, job.room,
       fmt::join(job.collectives, " "));
   CAPTURE(command);
   REQUIRE(std::system(command.c_str()) == 0);

@@ -13,6 +13,11 @@ namespace shmsim::test {
 inline const std::string mpirun =
     "'" SHMSIM_MPIRUN "' --allow-run-as-root --timeout 300 --mca oob_tcp_if_include lo";
 
+/// For more ranks than cores.
+inline const std::string oversubscribed =
+    "--oversubscribe --bind-to none --mca mpi_yield_when_idle 1 --mca btl self,vader "
+    "--mca btl_vader_single_copy_mechanism none";
+
 /// The calls of `samples`.
 struct Job {
   int ranks;

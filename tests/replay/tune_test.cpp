@@ -35,6 +35,27 @@ TEST_CASE("the rules that are tuned for a recording take in its own sizes") {
              Catch::StartsWith("shm_"));
 }
 
+TEST_CASE("each form of reduce_scatter and scan is replayed and tuned as the collective it is") {
+  const auto [stored, flags, meant, algorithm] =
+      GENERATE(table<Collective, std::uint64_t, Collective, std::string>({
+          {Collective::reduce_scatter, 0, Collective::reduce_scatter_block, "butterfly"},
+          {Collective::reduce_scatter, Act::blocks_vary, Collective::reduce_scatter,
+           "recursive_halving"},
+          {Collective::scan, 0, Collective::scan, "linear"},
+          {Collective::scan, Act::exclusive, Collective::exscan, "linear"},
+      }));
+  Act act = collective(stored, 256);
+  act.flags = flags;
+  if (scatters_result(stored)) act.out_bytes = 64;
+  const Forgery one_call(4, [&](Part& part) {
+    if (act.has(Act::blocks_vary)) part.event.in_blocks.assign(4, 64);
+    part.call({act});
+  });
+  const Recording recorded(one_call.path());
+  CHECK(recorded.collectives == decltype(recorded.collectives){{{meant, 4}, {256}}});
+  CHECK(*one_call.predict({.explained = true}).calls.front().ran.begin() == algorithm);
+}
+
 TEST_CASE("time off the core between calls is reported, since a replay leaves it out") {
   const Forgery sleepy(1, [](Part& part) {
     part.call({collective(Collective::barrier, 0)});

@@ -10,27 +10,38 @@
 #include "shmsim/models/placement.hpp"
 #include "shmsim/scenarios/shell.hpp"
 #include "shmsim/scenarios/tune/search.hpp"
+#include "shmsim/scenarios/tune/tune.hpp"
+#include "support/files.hpp"
 #include "support/registry.hpp"
 #include "support/skip.hpp"
 
 namespace shmsim::test {
 
-/// What `tune` finds for all collectives on that many ranks.
-inline TuningTable tuned_table(const std::string& library, int ranks) {
+inline const Assumptions all_assumptions{Assumption::commutative, Assumption::same_datatypes,
+                                         Assumption::no_in_place, Assumption::scatter_sendcount};
+
+inline Scenario all_collectives(const std::string& library, const std::string& ranks) {
   Scenario scenario;
   scenario.set_option("machine", {"xeon-6126"});
   scenario.set_option("library", {library});
   scenario.set_option("op", {collective_names.begin(), collective_names.end()});
-  scenario.set_option("ranks", {std::to_string(ranks)});
+  scenario.set_option("ranks", {ranks});
   scenario.set_option("bytes", {"8..128K"});
-  return search(Resolver(registry(), Backend::simulated).resolve(scenario),
-                *dialect_of(built_in_profile(library)), {}, 0)
+  return scenario;
+}
+
+/// What `tune` finds for all collectives on that many ranks.
+inline TuningTable tuned_table(const std::string& library, int ranks) {
+  return search(Resolver(registry(), Backend::simulated)
+                    .resolve(all_collectives(library, std::to_string(ranks))),
+                *dialect_of(built_in_profile(library)), {.assumed = all_assumptions}, 0)
       .table();
 }
 
-/// Gives each doubling of the size the next algorithm that the library's file can name. Where sizes
-/// count for nothing, the last takes them all.
-inline Bands bands_of_everything(const Dialect& dialect, Collective collective, int ranks) {
+/// Gives each doubling of the size the next algorithm that the library's file can name under the
+/// assumptions. Where sizes count for nothing, the last takes them all.
+inline Bands bands_of_everything(const Dialect& dialect, Collective collective, int ranks,
+                                 const Assumptions& assumed) {
   const bool by_size = collective != Collective::barrier && dialect.tells_sizes_apart(collective);
   Bands bands(1);
   for (const Algorithm* algorithm : registry().algorithms(collective)) {
@@ -39,19 +50,21 @@ inline Bands bands_of_everything(const Dialect& dialect, Collective collective, 
     if (text.starts_with("chain")) text += ":fanout=2";
     const Choice choice = registry().parse(collective, text);
     if (text == "two_proc" || !dialect.can_name(choice, ranks)) continue;
+    if (!std::ranges::includes(assumed, dialect.rule_needs(choice))) continue;
     if (by_size) bands.push_back({std::size_t{32} << bands.size()});
     bands.back().choice = choice;
   }
   return bands;
 }
 
-inline TuningTable table_of_everything(const std::string& library, int ranks) {
+inline TuningTable table_of_everything(const std::string& library, int ranks,
+                                       const Assumptions& assumed = all_assumptions) {
   const auto dialect = dialect_of(built_in_profile(library));
   const Library usual(registry(), library);
   TuningTable table;
   for (std::size_t index = 0; index < collective_names.size(); ++index) {
     const auto collective = static_cast<Collective>(index);
-    const Bands bands = bands_of_everything(*dialect, collective, ranks);
+    const Bands bands = bands_of_everything(*dialect, collective, ranks, assumed);
     if (!bands.back().choice) continue;
     table.bands[collective][ranks] = bands;
     if (!dialect->can_keep(usual.select({.collective = collective, .ranks = ranks}).ran())) {
@@ -68,11 +81,25 @@ inline Library library_under(const TuningTable& table, const std::string& librar
           settings};
 }
 
-/// Of what a user is told to type, the first line.
+/// Writes the table's file, and returns the line that a user is told to type.
 inline std::string export_line(const TuningTable& table, const std::string& library,
-                               const std::string& file) {
-  const std::string usage = dialect_of(built_in_profile(library))->usage(table, shell_word(file));
-  return usage.substr(0, usage.find('\n') + 1);
+                               const TemporaryDirectory& directory) {
+  const auto dialect = dialect_of(built_in_profile(library));
+  return dialect->usage(table, shell_word(directory.write("my file", dialect->write(table))));
+}
+
+/// The same for the command `tune` without assumptions, on 2 to 5 ranks.
+inline std::string export_line_by_default(const std::string& library,
+                                          const TemporaryDirectory& directory) {
+  const Report report = tune_scenario(all_collectives(library, "2..5"), registry(),
+                                      {.file = directory.path() / "my file"});
+  directory.write("my file", report.product.value());
+  return report.summary.substr(report.summary.find("  export "));
+}
+
+/// What the program that draws legal calls at random says if all their results are right.
+inline auto all_right() {
+  return Catch::Contains("calls are right on");
 }
 
 /// Two ranks against the order of the host's first two cores. Empty if it has only one.
