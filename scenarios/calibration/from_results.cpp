@@ -184,7 +184,7 @@ Calibration calibrate_from(const Records& records, const Scenario& options,
   const Controls& controls = options.controls();
   std::vector<Datum> data;
   for (const LatencyMatrix& matrix : records.matrices) {
-    std::ranges::move(data_of(matrix, base.topology(), notes), std::back_inserter(data));
+    std::ranges::move(data_of(matrix, base, notes), std::back_inserter(data));
   }
   const std::size_t batch = divide_up(data.size() + fitting.sample, fitting.rounds);
   const std::vector<Drawn> sample = draw_sample(rows, fitting.sample, controls.seed);

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
-#include "shmsim/base/errors.hpp"
+#include <fmt/core.h>
+
 #include "shmsim/base/statistics.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/calibration/cpu_numbering.hpp"
 
 namespace shmsim {
 namespace {
@@ -16,28 +18,15 @@ constexpr double max_quartile_ratio = 2;
 
 }  // namespace
 
-std::vector<Datum> data_of(const LatencyMatrix& matrix, const Topology& topology,
+std::vector<Datum> data_of(const LatencyMatrix& matrix, const Machine& machine,
                            std::vector<std::string>& notes) {
-  std::vector<Topology::Thread> threads = topology.threads;
-  if (matrix.ns.size() != threads.size()) {
-    throw InputError("{} is a matrix of {} hardware threads, but the machine has {}", matrix.source,
-                     matrix.ns.size(), threads.size());
-  }
-  std::ranges::sort(threads, {}, &Topology::Thread::os_index);
-  std::map<Level, std::vector<double>> latencies;
-  for (std::size_t a = 0; a < threads.size(); ++a) {
-    for (std::size_t b = 0; b < a; ++b) {
-      latencies[distance(threads[a].location, threads[b].location)].push_back(matrix.ns[a][b]);
-    }
-  }
-
   std::vector<Datum> data;
-  for (const auto& [level, ns] : latencies) {
+  for (const auto& [level, ns] : latencies_by_distance(matrix, machine, notes)) {
     const std::string name =
         fmt::format("{}: pairs within one {}", matrix.source, name_of(level, level_names));
     if (quantile(ns, 0.75) > max_quartile_ratio * quantile(ns, 0.25)) {
       notes.push_back(fmt::format(
-          "{} range from {:.0f} to {:.0f} ns; does the machine number its CPUs as the matrix does?",
+          "{} range from {:.0f} to {:.0f} ns; does the topology have all the L3s and NUMA nodes?",
           name, std::ranges::min(ns), std::ranges::max(ns)));
     }
     data.push_back({name,

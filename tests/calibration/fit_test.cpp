@@ -150,6 +150,40 @@ TEST_CASE("a matrix gives the median of each distance, by the system's numbers o
       Contains("a matrix of 2 hardware threads, but the machine has 4"));
 }
 
+TEST_CASE("a matrix tells how the CPUs are numbered, whatever the topology supposes") {
+  // The core of each CPU. Cores 0 and 1 are on one socket.
+  const auto cores = GENERATE(values<std::array<int, 8>>({{0, 0, 1, 1, 2, 2, 3, 3},
+                                                          {0, 1, 2, 3, 0, 1, 2, 3},
+                                                          {0, 2, 1, 3, 0, 2, 1, 3},
+                                                          {0, 0, 2, 2, 1, 1, 3, 3}}));
+  std::string matrix;
+  for (std::size_t a = 1; a < cores.size(); ++a) {
+    for (std::size_t b = 0; b < a; ++b) {
+      matrix += cores[a] == cores[b] ? "8," : cores[a] / 2 == cores[b] / 2 ? "50," : "140,";
+    }
+    matrix += '\n';
+  }
+  const std::string indexes = GENERATE("", "(indexes=0,4,1,5,2,6,3,7)");
+  const Scenario options =
+      scenario_of({{"machine", "synthetic:pack:2 l3:1 core:2 pu:2" + indexes}});
+  const Machine machine =
+      calibrate_from(records_of(matrix), options, {.advise = false}, registry()).machine;
+  CHECK(value_of(machine, "line_core_ns") == Approx(8).epsilon(0.005));
+  CHECK(value_of(machine, "line_l3_ns") == Approx(50).epsilon(0.005));
+  CHECK(value_of(machine, "line_node_ns") == Approx(140).epsilon(0.005));
+}
+
+TEST_CASE("a matrix that suits no usual numbering, or two of them, is refused") {
+  const auto refusal = [](const std::string& matrix) {
+    return refusal_of([&] {
+      calibrate_from(records_of(matrix), scenario_of({{"machine", two_sockets}}), {}, registry());
+    });
+  };
+  CHECK_THAT(refusal("140\n140,50\n50,140,140\n"), Contains("does not suit") && Contains("lstopo"));
+  CHECK_THAT(refusal("50\n70,60\n60,70,50\n"),
+             Contains("numbered as in the topology or round robin over the sockets"));
+}
+
 TEST_CASE("options of a fit that name nothing are refused") {
   const auto refusal = [](const FitOptions& options) {
     return refusal_of([&] { calibrate_from(slow_barriers(), {}, options, registry()); });
