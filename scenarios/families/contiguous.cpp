@@ -13,27 +13,47 @@ class Accessing final : public Transferring {
  public:
   Accessing(Comm& comm, const Benchmark& benchmark, Content content, Cargo cargo)
       : Transferring(comm, benchmark, content, cargo),
-        passive_(word_in<Sync>(benchmark, one_sided::sync) <= Sync::lock),
+        sync_(word_in<Sync>(benchmark, one_sided::sync)),
+        takes_turns_(word_in<Pattern>(benchmark, pattern) == Pattern::pingpong),
         exposure_(comm, benchmark, window_bytes(), content, targets_, origins_) {
     fill();
   }
 
  private:
   rma::Window& window() const override { return exposure_.window(); }
-  bool is_passive() const override { return passive_; }
+  bool is_passive() const override { return sync_ <= Sync::lock; }
 
   void transfer() override {
+    if (takes_turns_) return take_turns();
     exposure_.open();
     if (!targets_.empty()) window().issue(operation_);
     compute();
     exposure_.close();
   }
 
+  /// OSU's loops: three fences around the two operations, or one epoch in each direction.
+  void take_turns() {
+    const bool fences = sync_ == Sync::fence;
+    if (fences) window().fence();
+    for (const int origin : {0, 1}) {
+      if (comm_.rank() == origin) {
+        if (!fences) window().start(targets_);
+        window().issue(operation_);
+        fences ? window().fence() : window().complete();
+      } else {
+        if (!fences) window().post(origins_);
+        compute();
+        fences ? window().fence() : window().wait();
+      }
+    }
+  }
+
   std::vector<rma::Operation> parts_of(const rma::Operation& whole) const override {
     return {whole};
   }
 
-  bool passive_;
+  Sync sync_;
+  bool takes_turns_;
   Exposure exposure_;
 };
 

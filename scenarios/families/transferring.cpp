@@ -25,9 +25,13 @@ Pattern pattern_of(const Benchmark& benchmark) {
   return word_in<Pattern>(benchmark, pattern);
 }
 
-/// The one target, unless the pattern is a ring.
+bool is_between_two(const Benchmark& benchmark) {
+  return pattern_of(benchmark) == Pattern::pair || pattern_of(benchmark) == Pattern::pingpong;
+}
+
+/// The one target, unless all ranks are.
 int root_of(const Benchmark& benchmark) {
-  return pattern_of(benchmark) == Pattern::pair ? 1 : benchmark.root;
+  return is_between_two(benchmark) ? 1 : benchmark.root;
 }
 
 int repeats_of(const Benchmark& benchmark, const Cargo& cargo) {
@@ -49,12 +53,12 @@ Roles::Roles(const Benchmark& benchmark, int ranks)
     : pattern_(pattern_of(benchmark)), ranks_(ranks), root_(root_of(benchmark)) {}
 
 std::vector<int> Roles::targets_of(int rank) const {
-  if (pattern_ == Pattern::ring) return {(rank + 1) % ranks_};
+  if (is_mutual()) return {(rank + 1) % ranks_};
   return rank == root_ ? std::vector<int>{} : std::vector{root_};
 }
 
 std::vector<int> Roles::origins_of(int rank) const {
-  if (pattern_ == Pattern::ring) return {(rank + ranks_ - 1) % ranks_};
+  if (is_mutual()) return {(rank + ranks_ - 1) % ranks_};
   if (rank != root_) return {};
   std::vector<int> origins;
   for (int origin = 0; origin < ranks_; ++origin) {
@@ -204,6 +208,11 @@ void TransferFamily::validate(const Benchmark& benchmark, int ranks) const {
   if (cargo.kind == Kind::put && pattern_of(benchmark) == Pattern::hot_spot) {
     throw InputError("--set pattern: puts to a hot_spot would race; fan_in gives each a block");
   }
+  const bool is_active =
+      benchmark.op != Op::strided && word_in<Sync>(benchmark, sync) >= Sync::fence;
+  if (pattern_of(benchmark) == Pattern::pingpong && !is_active) {
+    throw InputError("--set pattern: pingpong needs an operation with sync=fence or sync=pscw");
+  }
   if (cargo.block_bytes > max_window_bytes / active_ranks(benchmark, ranks)) {
     throw InputError("--bytes: the window would take more than {}iB",
                      format_size(max_window_bytes));
@@ -218,7 +227,7 @@ std::size_t TransferFamily::memory_needed(const Benchmark& benchmark, int rank, 
 }
 
 int TransferFamily::active_ranks(const Benchmark& benchmark, int ranks) const {
-  return pattern_of(benchmark) == Pattern::pair ? 2 : ranks;
+  return is_between_two(benchmark) ? 2 : ranks;
 }
 
 bool TransferFamily::keeps_time(const Benchmark& benchmark, int rank) const {
@@ -226,7 +235,8 @@ bool TransferFamily::keeps_time(const Benchmark& benchmark, int rank) const {
 }
 
 int TransferFamily::operations_per_call(const Benchmark& benchmark, int /*ranks*/) const {
-  return repeats_of(benchmark, cargo_of(benchmark));
+  const int turns = pattern_of(benchmark) == Pattern::pingpong ? 2 : 1;
+  return turns * repeats_of(benchmark, cargo_of(benchmark));
 }
 
 }  // namespace shmsim::one_sided

@@ -10,13 +10,14 @@ enum class Pattern : std::uint8_t {
   ring,      ///< Each rank to the next.
   fan_in,    ///< All others to the root, each to a block of its own.
   hot_spot,  ///< All others to the same block of the root.
+  pingpong,  ///< Ranks 0 and 1 to each other in turn, as OSU times active epochs.
 };
 
 inline constexpr Parameter pattern{.name = "pattern",
                                    .help = "Which ranks access which in a window",
                                    .preset = "pair",
                                    .kind = Parameter::Kind::word,
-                                   .words = "pair|ring|fan_in|hot_spot"};
+                                   .words = "pair|ring|fan_in|hot_spot|pingpong"};
 
 /// Who accesses whom.
 class Roles {
@@ -32,6 +33,8 @@ class Roles {
   }
 
  private:
+  bool is_mutual() const { return pattern_ == Pattern::ring || pattern_ == Pattern::pingpong; }
+
   Pattern pattern_;
   int ranks_;
   int root_;

@@ -61,18 +61,31 @@ class LogReader {
     for (const auto& dialect : dialects_) {
       if (comment.empty() || !dialect->is_title(comment)) continue;
       tag_ = trim(before);
-      current_ = dialect.get();
-      current_->begin_table(comment, {.table = place.origin(), .values = label_, .from_log = true});
-      return;
+      found_title_ = true;
+      return begin_table(*dialect, comment, place);
     }
-    if (current_ != nullptr) current_->read(without_tag(line, tag_), place, records);
+    // The top of a log may have been cut off. Its rows are still counted.
+    const std::string_view untagged = without_tag(line, tag_);
+    for (const auto& dialect : dialects_) {
+      if (dialect.get() != current_ && dialect->is_heading(untagged)) {
+        begin_table(*dialect, {}, place);
+      }
+    }
+    if (current_ != nullptr) current_->read(untagged, place, records);
   }
 
   bool found_table() const { return current_ != nullptr; }
+  bool found_title() const { return found_title_; }
 
  private:
+  void begin_table(LogDialect& dialect, std::string_view title, const Lines& place) {
+    current_ = &dialect;
+    dialect.begin_table(title, {.table = place.origin(), .values = label_, .from_log = true});
+  }
+
   std::array<std::unique_ptr<LogDialect>, 2> dialects_{osu_dialect(), imb_dialect()};
   LogDialect* current_ = nullptr;
+  bool found_title_ = false;
   Record::Values label_;
   std::string tag_;
 };
@@ -91,7 +104,7 @@ bool read_benchmark_log(std::string_view text, std::string_view source, Records&
   } catch (const InputError& error) {
     throw InputError("{}: {}", lines.origin(), error.what());
   }
-  return reader.found_table();
+  return reader.found_title();
 }
 
 }  // namespace shmsim

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <optional>
 
+#include <fmt/core.h>
+
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/keys.hpp"
 #include "shmsim/scenarios/validation/log_dialect.hpp"
@@ -32,6 +34,7 @@ struct Preamble {
   bool off_cache = false;
   bool back_to_back = false;
   bool shifts_root = false;
+  std::string unsimulated;  ///< An option that changes every benchmark in a way that we lack.
 };
 
 class ImbDialect final : public LogDialect {
@@ -42,8 +45,13 @@ class ImbDialect final : public LogDialect {
     return comment.starts_with(title_start) && (words.size() == 3 || words[3].starts_with('('));
   }
 
+  bool is_heading(std::string_view line) const override {
+    return line.find("#repetitions") != std::string_view::npos &&
+           std::ranges::count(words_of(line), "#repetitions") > 0;
+  }
+
   void begin_table(std::string_view title, Record known) override {
-    reset(std::move(known), words_of(title)[2], ops());
+    reset(std::move(known), title.empty() ? title : words_of(title)[2], ops());
     columns_ = 0;
     ranks_ = 0;
     const std::string op(stated("op"));
@@ -53,8 +61,10 @@ class ImbDialect final : public LogDialect {
     if (preamble_.off_cache) sample.values["buffers"] = "cold";
     if (preamble_.back_to_back) sample.values["method"] = "back-to-back";
     if (!obstacle.empty()) return;
-    if (preamble_.shifts_root &&
-        (op == "bcast" || op == "reduce" || op == "gather" || op == "scatter")) {
+    if (!preamble_.unsimulated.empty()) {
+      obstacle = fmt::format("with {}, which is not simulated", preamble_.unsimulated);
+    } else if (preamble_.shifts_root &&
+               (op == "bcast" || op == "reduce" || op == "gather" || op == "scatter")) {
       obstacle = "with -root_shift, which is not simulated";
     } else if (op == "reduce_scatter" && !preamble_.scatters_blocks) {
       obstacle = "of Reduce_scatter without the line of IMB's version, on which its sizes depend";
@@ -65,16 +75,18 @@ class ImbDialect final : public LogDialect {
     const std::vector<std::string_view> words = words_of(line);
     if (words.empty()) return;
     if (line.starts_with("# #processes =") && words.size() > 3) return read_ranks(words[3]);
-    if (std::ranges::count(words, "#repetitions") > 0) return read_heading(words);
-    if (columns_ == 0 || words.size() < 2 || !is_count(words.front())) return;
+    if (is_heading(line)) return read_heading(words);
+    if (words.size() < 2 || !is_count(words.front())) return;
 
-    if (std::ranges::any_of(words, is_failure)) {
+    if (columns_ == 0) {
+      if (is_count(words[1])) ++records.left_out[std::string(headless_rows)];
+    } else if (std::ranges::any_of(words, is_failure)) {
       ++records.left_out["without a time"];
     } else if (is_whole_row(words)) {
       std::size_t bytes = bytes_column_ ? parse_size(words[*bytes_column_]) : 0;
       if (stated("op") == "reduce_scatter" && preamble_.scatters_blocks == true) bytes *= ranks_;
       add_row(bytes, parse_number(words[time_column_]), place, records);
-    } else if (is_count(words[1])) {
+    } else if (is_count(words[1]) || is_decimal(words[1])) {
       ++records.left_out[std::string(damaged_rows)];
     }
   }
@@ -100,17 +112,28 @@ class ImbDialect final : public LogDialect {
     }
     // The command line is among the comments.
     for (std::size_t value = 1; value < words.size(); ++value) {
-      const std::string_view option = words[value - 1];
-      const bool on =
-          std::ranges::count(std::array{"on", "yes", "enable", "true", "1"}, words[value]) > 0;
-      if (option == "-off_cache") preamble_.off_cache = true;
-      if (option == "-sync") preamble_.back_to_back = !on;
-      if (option == "-root_shift") preamble_.shifts_root = on;
+      read_option(words[value - 1], words[value]);
     }
   }
 
-  /// With `-map`, a semicolon and more follow.
+  void read_option(std::string_view option, std::string_view value) {
+    const bool on = std::ranges::count(std::array{"on", "yes", "enable", "true", "1"}, value) > 0;
+    if (option == "-off_cache") preamble_.off_cache = value != "0";
+    if (option == "-sync") preamble_.back_to_back = !on;
+    if (option == "-root_shift") preamble_.shifts_root = on;
+
+    const bool is_unsimulated =
+        (option == "-contig_type" && value != "base") ||
+        (option == "-map" && !value.starts_with("1x") && !value.ends_with("x1")) ||
+        (option == "-mem_alloc_type" && value != "cpu") ||
+        (option == "-thread_level" && value == "multiple") || (option == "-imb_barrier" && on) ||
+        (option == "-warm_up" && !on) || option == "-load";
+    if (is_unsimulated) preamble_.unsimulated = fmt::format("{} {}", option, value);
+  }
+
+  /// A semicolon follows if `-map` has reordered the ranks.
   void read_ranks(std::string_view word) {
+    if (word.ends_with(';') && obstacle.empty()) obstacle = "with -map, which is not simulated";
     ranks_ = parse_integer(word.substr(0, word.find(';')), 1, max_ranks);
     sample.values["ranks"] = std::to_string(ranks_);
     if (stated("op") == "pingpong" && ranks_ != 2) {

@@ -33,6 +33,8 @@ void LogDialect::reset(Record known, std::string_view benchmark,
   obstacle.clear();
   if (ops.contains(benchmark)) {
     sample.values["op"] = ops.at(benchmark);
+  } else if (benchmark.empty()) {
+    obstacle = untitled_rows;
   } else {
     obstacle = fmt::format("of the benchmark '{}', which is not simulated", benchmark);
   }

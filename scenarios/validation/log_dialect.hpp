@@ -20,7 +20,9 @@ class LogDialect {
 
   /// Sees every comment of a log, and says whether it is the title of one of its tables.
   virtual bool is_title(std::string_view comment) = 0;
-  /// `known` has what the rows have in common so far.
+  /// Whether the line names the columns of one of its tables.
+  virtual bool is_heading(std::string_view line) const = 0;
+  /// The title is empty if the log lacks it. `known` has what the rows have in common so far.
   virtual void begin_table(std::string_view title, Record known) = 0;
   /// Takes each line up to the next title. Throws InputError.
   virtual void read(std::string_view line, const Lines& place, Records& records) = 0;
@@ -45,6 +47,7 @@ class LogDialect {
 
 /// A heading that follows another belongs to a table whose title we do not know.
 inline constexpr std::string_view untitled_rows = "under a heading without a known title";
+inline constexpr std::string_view headless_rows = "without a heading that names their columns";
 inline constexpr std::string_view damaged_rows = "cut short or mixed with other output";
 
 std::unique_ptr<LogDialect> osu_dialect();

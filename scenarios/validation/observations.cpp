@@ -106,7 +106,11 @@ void add_the_obvious(Record& row) {
     row.values.try_emplace("ranks", "2");
     row.values.try_emplace("algorithm", "auto");
   }
-  if (lower_case(stated(row, "op")) == "barrier") row.values.try_emplace("bytes", "0");
+  const std::string op = lower_case(stated(row, "op"));
+  if (row.from_log && (op == "put" || op == "get" || op == "accumulate")) {
+    row.values.try_emplace("ranks", "2");
+  }
+  if (op == "barrier") row.values.try_emplace("bytes", "0");
 }
 
 void supply(Rows& rows, const Key& key, const Items& items) {
@@ -212,11 +216,15 @@ Observations observations_of(Records records, const Scenario& options, const Reg
     return any || !options.given(key->name);
   });
   for (const Key* key : given) {
+    const std::size_t before = rows.size();
     if (key->name == "machine") {
       select_machines(rows, options.items(key->name), notes);
     } else {
       select_by_value(rows, *key, options.items(key->name));
     }
+    if (rows.size() == before) continue;
+    notes.push_back(fmt::format("left out {} that --{} does not select",
+                                counted(before - rows.size(), "row"), key->name));
   }
   if (options.items("op").size() == 1 && options.given("op")) {
     supply(rows, find_key("op"), options.items("op"));

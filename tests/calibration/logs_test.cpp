@@ -140,10 +140,10 @@ TEST_CASE("the size of IMB's Reduce_scatter is one rank's block after version 20
 TEST_CASE("IMB's options change what its rows mean") {
   const Observations seen = observe(
       "#    Intel(R) MPI Benchmarks 2021.7, MPI-1 part\n"
-      "# IMB-MPI1 -off_cache -1 -sync off -root_shift on -msglen sizes -map 2x2\n"
+      "# IMB-MPI1 -off_cache -1 -sync off -root_shift on -msglen sizes -map 4x1\n"
       "# MPI_Datatype                   :   MPI_BYTE\n"
       "# MPI_Datatype for reductions    :   MPI_DOUBLE\n" +
-      imb_table("Allreduce", "4; rank order (rowwise):\n#  0  1\n#  2  3") +
+      imb_table("Allreduce", "4") +
       "4096 1000 1.00 3.00 2.00\n64 1000 0.25 0.75 0.50\n8192 1000 2.0\n" +
       imb_table("Bcast", "4") + "8 1000 0.25 0.75 0.50\n" +
       "#    Intel(R) MPI Benchmarks 2021.7, MPI-1 part\n"
@@ -157,6 +157,56 @@ TEST_CASE("IMB's options change what its rows mean") {
   CHECK(seen.rows.back().asked.benchmark.buffers == Buffers::reused);
   CHECK(seen.notes[0] == "left out 1 row cut short or mixed with other output");
   CHECK_THAT(seen.notes[1], Contains("1 row with -root_shift"));
+}
+
+TEST_CASE("a run of IMB that is not plain is counted, not scored") {
+  const std::string plain =
+      "# Intel(R) MPI Benchmarks 2021.7, MPI-1 part\n"
+      "# IMB-MPI1 -contig_type base -imb_barrier off\n" +
+      imb_table("Bcast", "4") + "8 1000 0.25 0.75 0.50\n";
+  const std::string option =
+      GENERATE("-contig_type resize", "-contig_type base_vec", "-map 2x2", "-imb_barrier on",
+               "-warm_up off", "-mem_alloc_type device", "-thread_level multiple", "-load a.yaml");
+  const std::string other = "# Intel(R) MPI Benchmarks 2021.7, MPI-1 part\n# IMB-MPI1 " + option +
+                            '\n' + imb_table("Bcast", "4") + "16 1000 1.00 3.00 2.00\n";
+  const Observations seen = observe(other + plain, {{"library", "mpich-4"}});
+  CHECK(rows_in(seen) == Texts{"bcast 4 8 0.5"});
+  CHECK(seen.notes == Texts{"left out 1 row with " + option + ", which is not simulated"});
+}
+
+TEST_CASE("each type of OSU 7.1 to 7.3 has its rows, with or without a heading of its own") {
+  const std::string heading = GENERATE("", "# Size  Avg Latency(us)\n");
+  const Observations seen = observe(
+      "# OSU MPI Latency Test v7.2\n# Size  Latency (us)\n# Datatype: MPI_CHAR.\n"
+      "4  0.25\n8  0.50\n# Datatype: MPI_INT.\n" +
+      heading + "4  0.75\n8  1.00\n");
+  REQUIRE(rows_in(seen) ==
+          Texts{"pingpong 2 4 0.25", "pingpong 2 8 0.5", "pingpong 2 4 0.75", "pingpong 2 8 1"});
+  CHECK(seen.rows.back().asked.benchmark.type == Type::int32);
+}
+
+TEST_CASE("--ranks is for a log's collectives, and rows that an option leaves out are counted") {
+  const std::string log = osu_bcast +
+                          "# OSU MPI_Put Latency Test v5.6.3\n"
+                          "# Synchronization: MPI_Win_flush\n# Size  Latency (us)\n8  0.05\n";
+  CHECK(rows_in(observe(log, {{"ranks", "8"}})).back() == "put 2 8 0.05");
+  CHECK(observe(log, {{"op", "put"}, {"library", "mpich-4"}}).notes ==
+        Texts{"left out 2 rows that --op does not select"});
+}
+
+TEST_CASE("rows above a log's first title are counted") {
+  const std::string top =
+      GENERATE("# Size  Latency (us)\n8  0.25\n", "#bytes #repetitions t[usec]\n8 1000 0.25\n");
+  CHECK(observe(top + osu_latency, {{"library", "mpich-4"}}).notes ==
+        Texts{"left out 1 row under a heading without a known title"});
+}
+
+TEST_CASE("OSU's active epochs are scored as the ping-pong that they are") {
+  const auto [call, sync] = GENERATE(table<std::string, std::string>(
+      {{"MPI_Win_fence", "fence"}, {"MPI_Win_post/start/complete/wait", "pscw"}}));
+  const Observations seen = observe("# OSU MPI_Get latency Test\n# Synchronization: " + call +
+                                    "\n# Size  Latency (us)\n1  0.25\n");
+  CHECK(seen.rows.at(0).asked.settings_text() == "sync=" + sync + ";pattern=pingpong");
 }
 
 TEST_CASE("OSU's one-sided tables give their window and synchronisation") {
@@ -176,6 +226,14 @@ TEST_CASE("the rows of a benchmark that we lack are counted, and never join anot
       {"# My own benchmark\n" + osu_rows, "without a known title"},
       {"# Datatype: MPI_INT.\n# Size  Avg Latency(us)  Transmit Size\n8  1.00  4\n", "derived"},
       {"# Datatype: MPI_SHORT.\n" + osu_rows, "of the type mpi_short"},
+      {"# OSU MPI Non-blocking Barrier Latency Test\n# Overall(us)  Compute(us)\n5.00  2.50\n",
+       "'non-blocking barrier latency'"},
+      {"# OSU MPI Gather Latency Test\n8  1.00\n", "without a heading"},
+      {"1  0.75\n", "without a heading"},
+      {"64  0.75\n", "out of the order of sizes"},
+      {"4096  -nan\n", "mixed with other output"},
+      {"4096", "cut short"},
+      {imb_table("Bcast", "4; rank order (rowwise):\n#  0  2\n#  1  3") + row, "with -map"},
       {"2147483648  9.00\n", "of over 1GiB"},
       {"4096  9.00[node07] warning\n", "mixed with other output"},
       {"# OSU MPI_Get latency Test\n# Synchronization: MPI_Win_flush_local\n" + osu_rows,

@@ -68,6 +68,24 @@ TEST_CASE("every pattern gives the right result under every synchronisation") {
   CHECK(simulate(words).verified);
 }
 
+TEST_CASE("a ping-pong of active epochs gives the right result") {
+  const std::string words = fmt::format(
+      "op={} pattern=pingpong sync={} library={} ranks=3 bytes=1000 verify=on compute_ns=300",
+      GENERATE("put", "get", "accumulate"), GENERATE("fence", "pscw"),
+      GENERATE("shmsim", "mpich-4-ucx"));
+  CAPTURE(words);
+  CHECK(simulate(words).verified);
+  CHECK_THAT(test::refusal_of([] { case_of("op=put pattern=pingpong"); }), Contains("sync=fence"));
+}
+
+TEST_CASE("a ping-pong has OSU's one and a half fences, or two calls of an epoch, for each put") {
+  // Each call of synchronisation takes 100 us, which hides all else.
+  const std::string put = "op=put clock_ghz=1 rma_sync_cycles=100000 ";
+  const double fence = latency_us(put + "sync=fence");
+  CHECK(latency_us(put + "sync=fence pattern=pingpong") == Approx(1.5 * fence).epsilon(0.02));
+  CHECK(latency_us(put + "sync=pscw pattern=pingpong") == Approx(200).epsilon(0.02));
+}
+
 TEST_CASE("segments in several dimensions, and vectors, give the right result") {
   const std::string words = fmt::format(
       "op=strided transfer={} layout={} algorithm={} bytes=1452 segment=24 stride=40 dimensions=3 "
