@@ -37,8 +37,10 @@ Command doctor_command() {
   return {.name = "doctor",
           .summary = "What does this host allow?",
           .keys = {"library", "set", "ranks", "format"},
-          .description = "A job of two ranks tries pinning, CMA and shared memory.",
-          .examples = {"", "--ranks 16 --set cells=64"},
+          .description =
+              "A job of two ranks tries pinning, CMA and shared memory. With --library, "
+              "the needs are those of the real library.",
+          .examples = {"", "--ranks 16 --set cells=64", "--library mpich-4 --ranks 32"},
           .perform = doctor};
 }
 

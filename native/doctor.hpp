@@ -1,4 +1,4 @@
-// What this host allows a native run.
+// What this host allows a native run, and the real library of a profile.
 #pragma once
 
 #include <cstddef>
@@ -16,8 +16,10 @@ struct Diagnosis {
   std::string pin_failure;
   /// Why the kernel refuses CMA between ranks, and what would allow it. Empty if it is allowed.
   std::string cma_refusal;
+  bool has_xpmem = false;
   /// For the queues of all ranks. Collectives on shared memory add buffers of their own.
   std::size_t shared_bytes_needed = 0;
+  /// For a library that keeps its queues in /dev/shm, no more than is free there.
   std::size_t shared_bytes_available = 0;
 };
 

@@ -49,6 +49,8 @@ struct Messaging {
   bool streaming_stores = false;
   /// Temporary buffers from this size go back to the kernel, and fault in again on each call.
   std::size_t mmap_threshold = 32 * mib;
+  /// The least that a rank of the real library keeps in /dev/shm; 0 if its queues are elsewhere.
+  std::size_t dev_shm_bytes = 0;
   Overheads overheads;
 };
 

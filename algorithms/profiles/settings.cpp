@@ -113,6 +113,7 @@ std::vector<Field> fields_of(Tuning& tuning) {
     {"xpmem", &messaging.xpmem, "Move large messages through an XPMEM mapping"},
     {"streaming_stores", &messaging.streaming_stores, "Copy large messages past the caches"},
     {"mmap_threshold", Size{&messaging.mmap_threshold, unlimited}, "Temporary buffers from this size fault in again on each call"},
+    {"dev_shm_bytes", Size{&messaging.dev_shm_bytes}, "For doctor: the least that a rank keeps in /dev/shm; 0 if its queues are elsewhere"},
 
     {"collective_cycles", &overheads.collective, "To enter a collective and choose its algorithm"},
     {"send_cycles", &overheads.send, "To start a send"},
