@@ -18,7 +18,9 @@ FitOptions fit_options(const Invocation& invocation) {
     });
   };
   options.sample = invocation.count("sample", options.sample, max_cases);
-  options.rounds = invocation.count("rounds", options.rounds, max_rounds);
+  invocation.read_each("rounds", [&](const auto& text) {
+    options.rounds = static_cast<int>(parse_integer(text, 0, max_rounds));
+  });
   read_names("fit", options.fit);
   read_names("pin", options.pin);
   options.advise = invocation.is_on("advise", options.advise);
@@ -68,7 +70,7 @@ Command calibrate_command() {
            {"pin", "NAME...", "Keep these at the base's values"},
            {"sample", "N", fmt::format("Fit at most this many rows (default {})", usual.sample)},
            {"rounds", "N",
-            fmt::format("Steps of the fit, among which the sample is divided (default {})",
+            fmt::format("Steps of the fit (default {}); 0 only records the errors of the base",
                         usual.rounds)},
            {"advise",
             "SWITCH",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "shmsim/base/digest.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
@@ -58,12 +59,13 @@ bool Machine::has(Origin origin) const {
 }
 
 bool Machine::calibrated() const {
-  return has(Origin::measured) || has(Origin::fitted);
+  return std::ranges::any_of(errors_seen_, [&](const ErrorSeen& seen) { return is_current(seen); });
 }
 
 std::string_view Machine::calibration() const {
   if (calibrated()) return "calibrated";
-  return has(Origin::estimated) ? "estimated" : "uncalibrated";
+  const bool described = has(Origin::measured) || has(Origin::fitted) || has(Origin::estimated);
+  return described ? "estimated" : "uncalibrated";
 }
 
 std::string Machine::origins_summary() const {
@@ -85,6 +87,27 @@ FittedOverheads Machine::overheads(const std::string& library) const {
 void Machine::set_overhead(const std::string& library, const std::string& key, double cycles) {
   if (cycles < 0) throw InputError("{} cannot be negative", key);
   overheads_[library][key] = cycles;
+}
+
+// Machine files store the result, so a change to this text makes every stored error stale.
+std::string Machine::model_digest(const std::string& library) const {
+  std::string text;
+  for (const auto& [at, os_index] : topology_.threads) {
+    text += fmt::format("{} {} {} {};", at.core, at.l3, at.numa, at.socket);
+  }
+  for (const auto& [l1_bytes, l2_bytes] : topology_.cores) {
+    text += fmt::format("{} {};", l1_bytes, l2_bytes);
+  }
+  for (const std::size_t bytes : topology_.l3_bytes) text += fmt::format("{};", bytes);
+  for (const ParameterField& field : parameter_fields()) {
+    text += fmt::format("{}={};", field.name, value(field));
+  }
+  for (const auto& [key, cycles] : overheads(library)) text += fmt::format("{}={};", key, cycles);
+  return digest(text);
+}
+
+bool Machine::is_current(const ErrorSeen& seen) const {
+  return seen.scope && seen.scope->model == model_digest(seen.library);
 }
 
 Machine load_machine(std::string_view name, const std::filesystem::path& directory) {

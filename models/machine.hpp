@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "shmsim/models/error_seen.hpp"
 #include "shmsim/models/parameters.hpp"
 #include "shmsim/models/topology.hpp"
 
@@ -23,21 +24,6 @@ enum class Origin : std::uint8_t {
 };
 inline constexpr std::array<std::string_view, 5> origin_names{"measured", "fitted", "estimated",
                                                               "user", "default"};
-
-/// Of |predicted / measured - 1|.
-struct ErrorSummary {
-  double median_pct = 0;
-  double p90_pct = 0;
-  int rows = 0;
-};
-
-/// How well a machine has predicted one operation of one library.
-struct ErrorSeen {
-  std::string library;
-  std::string op;
-  bool held_back = false;  ///< The rows had no part in finding the parameters.
-  ErrorSummary error;
-};
 
 /// What a library's own instructions cost on a machine: cycles, by the name of the setting.
 using FittedOverheads = std::map<std::string, double>;
@@ -62,9 +48,10 @@ class Machine {
 
   /// Whether a parameter was set with that origin.
   bool has(Origin origin) const;
-  /// Whether any parameter was measured on this machine or fitted to it.
+  /// Whether an error was seen with this very topology and these parameters.
   bool calibrated() const;
-  /// `calibrated`, `estimated` if its best parameters are estimates, or else `uncalibrated`.
+  /// `calibrated`; else `estimated` if a parameter is measured, fitted or estimated; else
+  /// `uncalibrated`.
   std::string_view calibration() const;
   /// As in "12 measured, 20 fitted, 9 default".
   std::string origins_summary() const;
@@ -77,6 +64,10 @@ class Machine {
 
   const std::vector<ErrorSeen>& errors_seen() const { return errors_seen_; }
   void set_errors_seen(std::vector<ErrorSeen> errors) { errors_seen_ = std::move(errors); }
+  /// Of all that the machine gives to a prediction: topology, parameters and library's overheads.
+  std::string model_digest(const std::string& library) const;
+  /// Whether the error has a scope, and the machine has not changed since.
+  bool is_current(const ErrorSeen& seen) const;
 
  private:
   std::string name_;

@@ -32,17 +32,42 @@ Case only_case(const Scenario& scenario, const Registry& registry) {
   return cases.front();
 }
 
-Grid machines(const Scenario& scenario, const Registry& registry) {
-  Scenario listed = scenario;
+/// Without `--machine`, one for each preset and one for the host.
+std::vector<Case> machine_cases(Scenario scenario, const Registry& registry) {
   if (!scenario.given("machine")) {
-    listed.set_option("machine", {fmt::format("{},host", fmt::join(preset_names(), ","))});
+    scenario.set_option("machine", {fmt::format("{},host", fmt::join(preset_names(), ","))});
   }
+  return cases_of(std::move(scenario), registry);
+}
+
+Grid machines(const Scenario& scenario, const Registry& registry) {
   Resolver resolver(registry, Backend::simulated);
   Grid grid{{"machine", "topology", "calibration", "description"}};
-  for (const Case& asked : cases_of(listed, registry)) {
+  for (const Case& asked : machine_cases(scenario, registry)) {
     const auto machine = resolver.machine_of(asked);
     add_row(grid, asked.machine.text, summary(machine->topology()), machine->calibration(),
             machine->description());
+  }
+  return grid;
+}
+
+Grid errors(const Scenario& scenario, const Registry& registry) {
+  Resolver resolver(registry, Backend::simulated);
+  Grid grid{{"machine", "library", "op", "kind", "rows", "median_pct", "p90_pct", "ranks", "bytes",
+             "status"}};
+  const auto span = [](const ErrorScope::Range& range) {
+    return fmt::format("{}..{}", format_size(range.least), format_size(range.most));
+  };
+  for (const Case& asked : machine_cases(scenario, registry)) {
+    const auto machine = resolver.machine_of(asked);
+    for (const ErrorSeen& seen : machine->errors_seen()) {
+      const auto& [library, op, held_back, error, scope] = seen;
+      const std::string unclaimed = scope ? "the machine has changed" : "its cases are not stated";
+      grid.rows.push_back({asked.machine.text, library, op, held_back ? "held back" : "fitted",
+                           std::int64_t{error.rows}, error.median_pct, error.p90_pct,
+                           scope ? span(scope->ranks) : "", scope ? span(scope->bytes) : "",
+                           machine->is_current(seen) ? "current" : unclaimed});
+    }
   }
   return grid;
 }
@@ -174,6 +199,7 @@ const std::vector<Listing>& listings() {
       {"parameters", parameters, {"machine", "set"}},
       {"networks", networks},
       {"network-parameters", network_parameters, {"network", "set"}},
+      {"errors", errors, {"machine"}},
   };
   return table;
 }
@@ -201,8 +227,8 @@ Grid listing(std::string_view name, const Scenario& scenario, const Registry& re
 Grid diagnose_host(const Scenario& scenario, const Registry& registry) {
   const Case asked = only_case(scenario, registry);
   Resolver resolver(registry, Backend::native);
-  const native::Diagnosis host =
-      native::diagnose(resolver.library_of(asked)->messaging(), asked.ranks);
+  const Messaging& messaging = resolver.library_of(asked)->messaging();
+  const native::Diagnosis host = native::diagnose(messaging, asked.ranks);
 
   Grid grid{{"check", "status", "finding"}};
   const auto check = [&](std::string_view what, bool fine, const std::string& finding) {
@@ -215,12 +241,17 @@ Grid diagnose_host(const Scenario& scenario, const Registry& registry) {
                     host.usable_threads, asked.ranks,
                     enough ? "" : ": results will be right, but times not comparable"));
   check("pinning", host.pin_failure.empty(), host.pin_failure.empty() ? "works" : host.pin_failure);
-  check("CMA", host.cma_refusal.empty(),
-        host.cma_refusal.empty() ? "allowed" : "refused: " + host.cma_refusal);
+  check("CMA", host.cma_refusal.empty() || !messaging.cma,
+        fmt::format("{}{}", host.cma_refusal.empty() ? "allowed" : "refused: " + host.cma_refusal,
+                    messaging.cma ? "" : "; this library does not use it"));
   check("shared memory", host.shared_bytes_needed <= host.shared_bytes_available,
-        fmt::format("{} needed for the queues of {} ranks, {} available",
+        fmt::format("{} needed for the queues of {} ranks, {} available{}",
                     mebibytes(host.shared_bytes_needed), asked.ranks,
-                    mebibytes(host.shared_bytes_available)));
+                    mebibytes(host.shared_bytes_available),
+                    messaging.dev_shm_bytes > 0 ? " for files in /dev/shm" : ""));
+  if (messaging.xpmem) {
+    check("XPMEM", host.has_xpmem, host.has_xpmem ? "available" : "/dev/xpmem cannot be opened");
+  }
   return grid;
 }
 

@@ -38,6 +38,7 @@ class Library {
 
   const std::string& name() const { return profile_.name; }
   const std::string& summary() const { return profile_.summary; }
+  const Profile& profile() const { return profile_; }
   const Registry& registry() const { return *registry_; }
   const Messaging& messaging() const { return tuning_.messaging; }
   const Creation& creation() const { return tuning_.creation; }

@@ -152,10 +152,12 @@ void score(const std::vector<Drawn>& sample, std::size_t out_of, bool held_back,
   calibration.summary +=
       fmt::format("\nError on the rows that were {} ({} of {}):\n{}",
                   held_back ? "held back" : "fitted", sample.size(), out_of, format_scores(scores));
-  if (!held_back) return;  // The fit has named its own failures.
   for (const Comparison& row : comparisons) {
     const Result& result = row.predicted;
-    if (!result.measurement) {
+    if (result.measurement) continue;
+    // The fit may have named it already.
+    const auto names_it = [&](const std::string& text) { return text.ends_with(result.failure); };
+    if (held_back || std::ranges::none_of(calibration.failures, names_it)) {
       calibration.failures.push_back(identify(result) + ": " + result.failure);
     }
   }
@@ -179,15 +181,28 @@ Calibration calibrate_from(const Records& records, const Scenario& options,
   for (const std::string& rule : fitting.hold_back) {
     blaming("--hold-back", [&, &kept = rows] { hold_back(rule, kept, held, resolver); });
   }
-  const Unknowns unknowns = unknowns_of(base, rows, model, fitting, resolver);
-
   const Controls& controls = options.controls();
+  const std::vector<Drawn> sample = draw_sample(rows, fitting.sample, controls.seed);
+  const auto scored = [&, &kept = rows](Calibration calibration) {
+    calibration.machine.set_errors_seen({});
+    Resolver of_result(registry, Backend::simulated);
+    of_result.define(model.machine.text, calibration.machine);
+    score(sample, kept.size(), /*held_back=*/false, of_result, controls, calibration);
+    score(draw_sample(held, fitting.sample, controls.seed), held.size(), /*held_back=*/true,
+          of_result, controls, calibration);
+    return calibration;
+  };
+  if (fitting.rounds == 0) {
+    if (rows.empty() && held.empty()) throw InputError("--rounds 0 needs timings, not a matrix");
+    return scored({.machine = base, .notes = notes});
+  }
+
+  const Unknowns unknowns = unknowns_of(base, rows, model, fitting, resolver);
   std::vector<Datum> data;
   for (const LatencyMatrix& matrix : records.matrices) {
     std::ranges::move(data_of(matrix, base, notes), std::back_inserter(data));
   }
   const std::size_t batch = divide_up(data.size() + fitting.sample, fitting.rounds);
-  const std::vector<Drawn> sample = draw_sample(rows, fitting.sample, controls.seed);
   for (const auto& [row, weight] : sample) {
     data.push_back(datum_of(row.resolve(resolver), row.origin, row.measured_us, weight));
   }
@@ -198,14 +213,8 @@ Calibration calibrate_from(const Records& records, const Scenario& options,
   for (std::size_t index = 0; index < origins.size(); ++index) {
     if (found.felt[index]) origins[index] = Origin::fitted;
   }
-  Calibration calibration{unknowns.machine(found.values, origins), format_changes(unknowns, found),
-                          notes, found.failures};
-
-  Resolver of_fitted(registry, Backend::simulated);
-  of_fitted.define(model.machine.text, calibration.machine);
-  score(sample, rows.size(), /*held_back=*/false, of_fitted, controls, calibration);
-  score(draw_sample(held, fitting.sample, controls.seed), held.size(), /*held_back=*/true,
-        of_fitted, controls, calibration);
+  Calibration calibration = scored({unknowns.machine(found.values, origins),
+                                    format_changes(unknowns, found), notes, found.failures});
   calibration.summary += '\n' + name_undetermined(unknowns, found);
   if (fitting.advise) calibration.summary += advise(unknowns, found, model, resolver, controls);
   return calibration;

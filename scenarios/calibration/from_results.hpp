@@ -13,6 +13,7 @@ namespace shmsim {
 struct FitOptions {
   /// The most rows that are fitted, and the most held-back rows that are scored.
   int sample = 400;
+  /// With none, the base keeps its values and only gets its errors anew.
   int rounds = 5;
   /// Names of unknowns, with `*` as in a shell. Those to fit are by default all but the measured.
   std::vector<std::string> fit;

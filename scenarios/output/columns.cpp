@@ -70,25 +70,6 @@ Cell calibration(Row row) {
   return std::string(native ? "" : row.resolved.machine->calibration());
 }
 
-std::string validation(const ResolvedCase& resolved) {
-  if (resolved.backend == Backend::native) return {};
-  if (const Network* network = resolved.network.get(); resolved.crosses_nodes()) {
-    if (network->validation.empty()) return "not validated across nodes";
-    return fmt::format("across nodes, {} was checked only for {}", network->name,
-                       network->validation);
-  }
-  std::vector<std::string> parts;
-  for (const auto& [library, op, held_back, error] : resolved.machine->errors_seen()) {
-    if (library != resolved.library->name()) continue;
-    if (op != name_of(resolved.asked.benchmark.op, op_names)) continue;
-    parts.push_back(fmt::format("{:.1f}%/{:.1f}% on {} {} rows", error.median_pct, error.p90_pct,
-                                error.rows, held_back ? "held-back" : "fitted"));
-  }
-  if (parts.empty()) return "not validated";
-  return fmt::format("median/p90 error {}{}", fmt::join(parts, " and "),
-                     resolved.asked.settings.empty() ? "" : " (not with these settings)");
-}
-
 }  // namespace
 
 std::span<const Column> columns() {
@@ -125,7 +106,7 @@ std::span<const Column> columns() {
     {"queue", record, [](Row row) -> Cell { return row.resolved.library->messaging().queue; }},
     {"queue_bytes", record, [](Row row) { return integer(row.resolved.queue_bytes()); }},
     {"notes", record, [](Row row) -> Cell { return fmt::to_string(fmt::join(notes_of(row), "; ")); }},
-    {"validation", record, [](Row row) -> Cell { return validation(row.resolved); }},
+    {"validation", record, [](Row row) -> Cell { return validation_of(row.resolved); }},
     {"updates_per_s", result, updates_per_second},
     {"lost_pct", result, lost_percent},
   };
@@ -159,23 +140,6 @@ std::vector<std::string> notes_of(const Result& result) {
   }
   if (!measurement.pin_failure.empty()) notes.push_back("not pinned: " + measurement.pin_failure);
   return notes;
-}
-
-std::string calibration_note(const ResolvedCase& resolved) {
-  if (resolved.backend == Backend::native) return {};
-  const Machine& machine = *resolved.machine;
-  if (!machine.calibrated()) {
-    return fmt::format("{} is uncalibrated: its parameters are {}", resolved.asked.machine.text,
-                       machine.has(Origin::estimated) ? "estimates" : "those of a typical server");
-  }
-  return fmt::format("{} is calibrated; its parameters: {}", resolved.asked.machine.text,
-                     machine.origins_summary());
-}
-
-std::string validation_note(const ResolvedCase& resolved) {
-  if (resolved.backend == Backend::native) return {};
-  return fmt::format("{} with {} on {}: {}", name_of(resolved.asked.benchmark.op, op_names),
-                     resolved.library->name(), resolved.asked.machine.text, validation(resolved));
 }
 
 std::string identify(const Result& result) {

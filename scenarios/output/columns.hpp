@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "shmsim/scenarios/output/grid.hpp"
+#include "shmsim/scenarios/output/validation.hpp"
 #include "shmsim/scenarios/sweep/sweep.hpp"
 
 namespace shmsim {
@@ -32,13 +33,6 @@ const Column& column_named(std::string_view name);
 
 /// What qualifies a result, a phrase each.
 std::vector<std::string> notes_of(const Result& result);
-
-// These two are empty for a native case.
-
-/// How the machine's parameters were obtained.
-std::string calibration_note(const ResolvedCase& resolved);
-/// What error has been seen for the operation and the library on that machine.
-std::string validation_note(const ResolvedCase& resolved);
 
 /// The columns that tell the case from others, as in "op=bcast ranks=16".
 std::string identify(const Result& result);

@@ -14,12 +14,15 @@ constexpr std::size_t failures_shown = 10;
 
 std::vector<std::string> distinct_notes(const std::vector<Result>& results) {
   std::set<std::string> notes;
+  std::vector<const ResolvedCase*> cases;
   for (const Result& result : results) {
-    notes.insert({calibration_note(result.resolved), validation_note(result.resolved)});
+    cases.push_back(&result.resolved);
+    notes.insert(calibration_note(result.resolved));
     if (result.measurement) {
       for (std::string& note : notes_of(result)) notes.insert(std::move(note));
     }
   }
+  for (std::string& note : validation_notes(cases)) notes.insert(std::move(note));
   notes.erase("");
   return {notes.begin(), notes.end()};
 }

@@ -100,13 +100,11 @@ std::string provenance(const Result& row) {
                      note.empty() ? "" : note + '\n');
 }
 
-std::string validation_notes(const Rows& rows) {
-  const auto line = [](const Result& row) {
-    const std::string note = validation_note(row.resolved);
-    return note.empty() ? "" : note + '\n';
-  };
+std::string validation_lines(const Rows& rows) {
+  std::vector<const ResolvedCase*> cases;
+  for (const Result* row : rows) cases.push_back(&row->resolved);
   std::string text;
-  for (const Rows& group : group_by(rows, line)) text += line(*group.front());
+  for (const std::string& note : validation_notes(cases)) text += note + '\n';
   return text;
 }
 
@@ -314,7 +312,7 @@ bool goes_without_saying(const Column& column, const Result& row) {
 
 Captions captions_of(const std::vector<Result>& results) {
   const auto [rows, varying, heading] = Overview(results);
-  Captions captions{.heading = heading, .footer = validation_notes(rows)};
+  Captions captions{.heading = heading, .footer = validation_lines(rows)};
   for (const Result* row : rows) {
     captions.labels.push_back(varying.size() == 1 && varying[0]->name == "settings"
                                   ? text_in(*varying[0], *row)
@@ -332,7 +330,7 @@ std::string format_table(const std::vector<Result>& results) {
   } else {
     text += '\n' + list_cases(rows, varying, footnotes);
   }
-  const std::string notes = footnotes.text() + validation_notes(rows);
+  const std::string notes = footnotes.text() + validation_lines(rows);
   return notes.empty() ? text : text + '\n' + notes;
 }
 

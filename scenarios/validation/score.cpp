@@ -104,13 +104,26 @@ std::vector<Score> scores_of(std::span<const Comparison> comparisons) {
 }
 
 void record_errors(Machine& machine, std::span<const Comparison> comparisons, bool held_back) {
+  std::map<std::pair<std::string, Op>, Rows> groups;
+  for (const Comparison& row : comparisons) {
+    const ResolvedCase& resolved = row.predicted.resolved;
+    const std::string& library = resolved.library->name();
+    if (row.predicted.measurement && !resolved.network &&
+        resolved.machine->model_digest(library) == machine.model_digest(library)) {
+      groups[{library, resolved.asked.benchmark.op}].push_back(&row);
+    }
+  }
+
   std::vector<ErrorSeen> seen = machine.errors_seen();
-  for (const Score& score : scores_of(comparisons)) {
-    if (score.op.empty()) continue;
+  for (const auto& [group, rows] : groups) {
+    std::vector<const ResolvedCase*> cases;
+    for (const Comparison* row : rows) cases.push_back(&row->predicted.resolved);
+    const ErrorSeen fresh{group.first, std::string(name_of(group.second, op_names)), held_back,
+                          score_of(rows, {}).error, scope_of(cases)};
     std::erase_if(seen, [&](const ErrorSeen& old) {
-      return old.library == score.library && old.op == score.op && old.held_back == held_back;
+      return old.library == fresh.library && old.op == fresh.op && old.held_back == held_back;
     });
-    seen.push_back({score.library, score.op, held_back, score.error});
+    seen.push_back(fresh);
   }
   machine.set_errors_seen(std::move(seen));
 }

@@ -43,7 +43,8 @@ inline constexpr double good_choice_pct = 10;
 /// are several machines. Failed simulations are not counted.
 std::vector<Score> scores_of(std::span<const Comparison> comparisons);
 
-/// The comparisons are all on that machine. Their errors replace those of the same kind.
+/// The errors of the comparisons replace those of the same kind. Rows on several nodes, or
+/// simulated with other parameters than the machine's, say nothing of it and do not count.
 void record_errors(Machine& machine, std::span<const Comparison> comparisons, bool held_back);
 
 }  // namespace shmsim

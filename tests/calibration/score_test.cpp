@@ -2,7 +2,6 @@
 
 #include "options.hpp"
 #include "shmsim/models/machine_file.hpp"
-#include "shmsim/scenarios/output/columns.hpp"
 #include "shmsim/scenarios/validation/score_report.hpp"
 #include "support/refusal.hpp"
 
@@ -85,24 +84,15 @@ TEST_CASE("a machine's overheads apply to their library alone, and --set goes ov
         Library(registry(), "mpich-4").messaging().overheads.send.count);
 }
 
-TEST_CASE("a prediction tells where its parameters came from and what error was seen") {
-  const std::string rewritten = format_machine_file(parse_machine_file(machine_text, "m"));
-  const ResolvedCase bcast = resolved_on(rewritten, {{"library", "openmpi-4.1"}, {"op", "bcast"}});
-  CHECK_THAT(calibration_note(bcast), Contains("its parameters: 1 fitted, "));
-  CHECK_THAT(validation_note(bcast),
-             Catch::EndsWith("5.1%/14.0% on 120 fitted rows and 6.0%/20.5% on 30 held-back rows"));
-  CHECK_THAT(validation_note(resolved_on(rewritten, {{"library", "openmpi-4.1"}, {"op", "scan"}})),
-             Catch::EndsWith("not validated"));
-  CHECK_THAT(validation_note(resolved_on(rewritten, {{"op", "bcast"}})),
-             Catch::EndsWith("not validated"));
-}
-
 TEST_CASE("a mistake in a machine's overheads or errors is refused") {
   const auto [table_text, message] = GENERATE(table<std::string, std::string>({
       {"[overheads.shmsim]\nsend_cycle = 1", "did you mean 'send_cycles'"},
       {"[overheads.shmsim]\nsend_cycles = -1", "cannot be negative"},
       {"[overheads.mpich]\nsend_cycles = 1", "unknown library 'mpich'"},
       {"[errors.shmsim]\nbcast.fitted = { rows = 3 }", "needs median_pct, p90_pct and rows"},
+      {"[errors.shmsim.bcast.fitted]\nmedian_pct = 1\np90_pct = 2\nrows = 3\nranks = [2, 4]",
+       "all or none of model, ranks"},
+      {"[errors.shmsim.bcast.fitted]\nranks = [2, 4, 8]", "ranks is given as [LEAST, MOST]"},
       {"[errors.shmsim]\nbcast = 5", "OP.fitted or OP.held_back"},
   }));
   CHECK_THAT(refusal_of([&, more = table_text] { resolved_on(machine_text + more, {}); }),

@@ -201,6 +201,17 @@ TEST_CASE("doctor reports on cores, CMA and shared memory") {
   CHECK(rows_of("doctor --ranks 4096")[1]["status"] == "limited");
 }
 
+TEST_CASE("doctor holds a real library's queues against /dev/shm, and ours against memory") {
+  const auto ending = shell_with_mounts(R"(
+mount -t tmpfs -o size=16M none /dev/shm
+for options in 'mpich-4 --ranks 32' 'mpich-4 --ranks 8' 'openmpi-4.1 --ranks 5' \
+               'mpich-4-ucx --ranks 4' 'shmsim --ranks 32'; do
+  "$shmsim" doctor --library $options | awk '/^shared memory/ { print $3 }'
+done)");
+  if (!ending) return;
+  CHECK(ending->out == "limited\nok\nlimited\nlimited\nok\n");
+}
+
 TEST_CASE("simulated results validate without error, gate a wrong machine, and fit it again") {
   const Ending ending = shell(R"(set -e
 "$shmsim" simulate --machine synthetic:"core:2 pu:1" --op pingpong --bytes 0,8 --format csv -o a.csv
@@ -219,11 +230,12 @@ printf '[topology]\nsynthetic = "core:2 pu:1"\n[estimated]\nline_l3_ns = 90\n' >
 TEST_CASE("validate sets native runs and their spread beside the simulation, and saves the error") {
   const Ending ending = shell(R"(set -e
 "$shmsim" validate --op allreduce --ranks 1 --bytes 64K --runs 2 --format json --save here.toml
-grep -q '^allreduce.held_back = .*rows = 1 ' here.toml)");
+"$shmsim" simulate --machine here.toml --op allreduce --ranks 1 --bytes 64K |
+  grep -q 'on 1 held-back row of 1 rank$')");
   INFO(ending.err);
   REQUIRE(ending.status == 0);
   const json row = json::parse(ending.out).at(0);
-  CHECK(row["calibration"] == "calibrated");
+  CHECK(row["calibration"] == "estimated");  // No error was known yet.
   CHECK(row["spread_pct"] >= 0);
   CHECK(row["error_pct"].get<double>() ==
         Approx(100 * (row["latency_us"].get<double>() / row["measured_us"].get<double>() - 1))

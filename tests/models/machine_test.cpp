@@ -42,10 +42,10 @@ TEST_CASE("the presets number their CPUs as their operating systems do") {
   }
 }
 
-TEST_CASE("a machine is calibrated by measured or fitted parameters alone") {
+TEST_CASE("no origin of its parameters makes a machine calibrated") {
   const auto [origin, expected] = GENERATE(table<Origin, std::string>({
-      {Origin::measured, "calibrated"},
-      {Origin::fitted, "calibrated"},
+      {Origin::measured, "estimated"},
+      {Origin::fitted, "estimated"},
       {Origin::estimated, "estimated"},
       {Origin::user, "uncalibrated"},
       {Origin::assumed, "uncalibrated"},
