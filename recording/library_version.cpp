@@ -22,11 +22,12 @@ std::string nearest_profile(std::string_view text, std::string_view transport) {
   }
   // Later versions of MVAPICH are built on MPICH's ch4 device.
   if (text.starts_with("MVAPICH2")) return "mvapich2-2.3";
-  constexpr std::string_view label = "Device:";
-  const std::size_t device = text.find(label);
-  const bool has_ucx_first = device != std::string_view::npos &&
-                             trim(text.substr(device + label.size())).starts_with("ch4:ucx");
-  return (transport.empty() ? has_ucx_first : asks_for_ucx) ? "mpich-4-ucx" : "mpich-4";
+  // MPICH leaves out its own shared memory only if UCX is the one netmod that it was built with.
+  for (Lines lines(text, "MPI_Get_library_version"); lines.next();) {
+    const std::vector<std::string_view> over_ucx{"MPICH", "Device:", "ch4:ucx"};
+    if (words_of(lines.line()) == over_ucx) return "mpich-4-ucx";
+  }
+  return "mpich-4";
 }
 
 }  // namespace shmsim::recording

@@ -1,7 +1,6 @@
 #include "transport.hpp"
 
 #include <array>
-#include <cstdlib>
 
 #include <dlfcn.h>
 
@@ -28,8 +27,7 @@ std::string_view chosen_transport() {
           dlsym(RTLD_DEFAULT, "mca_pml_base_selected_component"))) {
     return pml->architecture == Version{2, 1, 0} ? pml->name.data() : "";
   }
-  const char* netmod = std::getenv("MPIR_CVAR_CH4_NETMOD");
-  return netmod != nullptr ? netmod : "";
+  return {};
 }
 
 }  // namespace shmsim::pmpi

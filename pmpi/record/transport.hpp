@@ -5,8 +5,7 @@
 
 namespace shmsim::pmpi {
 
-/// Open MPI's PML, or the netmod that the user has asked MPICH for. Empty for the library's
-/// default.
+/// Open MPI's PML. Empty for another library.
 std::string_view chosen_transport();
 
 }  // namespace shmsim::pmpi
