@@ -45,7 +45,7 @@ TEST_CASE("probing a simulated machine of 128 cores recovers its parameters") {
     if (value == Approx(truth[index]).epsilon(0.1)) ++recovered;
   }
   CHECK(felt >= truth.size() * 5 / 6);
-  CHECK(recovered >= felt * 3 / 4);
+  CHECK(recovered >= truth.size() * 3 / 4);
 
   for (std::size_t index = 0; index < truth.size(); ++index) {
     const ParameterField* field = find_parameter(unknowns[index].key);

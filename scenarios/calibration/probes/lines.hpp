@@ -32,7 +32,11 @@ class LineProber {
       case load_from_peer: return chase<1>([&] { dirty_on_rank_1(1); });
       case load_burst: return chase<burst_lines>([&] { dirty_on_rank_1(burst_lines); });
       case load_from_memory: return chase<1>([&] { evict(); });
-      case store_burst: return overwrite();
+      case load_twin: return chase_with_neighbour(1);
+      case load_ahead: return chase_with_neighbour(2);
+      case store_burst: return overwrite({0}, /*fences_each=*/false);
+      case store_ahead: return overwrite({0, 2}, /*fences_each=*/false);
+      case store_fenced: return overwrite({0}, /*fences_each=*/true);
       case relay: return pass_token(probe.players, probe.players);
       case bounce: return pass_token(probe.players, 1);
       case fan_out: return call_and_answer(/*by_counter=*/false);
@@ -54,7 +58,9 @@ class LineProber {
     const int within = (index * 5 + index / pages) % spots_in_page;
     return block_.data() + (index * 13 % pages) * page_bytes + within * burst_lines * line_bytes;
   }
-  Word* word(int index) const { return word_at(spot(index)); }
+  Word* word(int index, std::size_t line = 0) const {
+    return word_at(spot(index) + line * line_bytes);
+  }
 
   /// Nanoseconds for each of the operations that `work` does.
   template <class Prepare, class Work>
@@ -90,7 +96,7 @@ class LineProber {
     if (rank_ != 1) return;
     for (int index = 0; index < pages; ++index) {
       for (std::size_t line = 0; line < lines; ++line) {
-        transport_.store(word_at(spot(index) + line * line_bytes), 0, relaxed);
+        transport_.store(word(index, line), 0, relaxed);
       }
     }
   }
@@ -116,13 +122,33 @@ class LineProber {
     });
   }
 
-  double overwrite() {
+  /// The second read of each two depends on the first, so only a prefetcher can shorten it.
+  double chase_with_neighbour(std::size_t line) {
+    return on_rank_0(
+        pages, [&] { dirty_on_rank_1(burst_lines); },
+        [&] {
+          std::uint64_t zero = 0;
+          for (int index = 0; index < pages; ++index) {
+            zero = transport_.load(word(index) + zero, relaxed);
+            zero = transport_.load(word(index, line) + zero, relaxed);
+          }
+          last_read_ = zero;
+        });
+  }
+
+  /// Stores to these lines of each spot.
+  double overwrite(std::initializer_list<std::size_t> lines, bool fences_each) {
     const auto read_on_rank_1 = [&] {
       if (rank_ != 1) return;
-      for (int index = 0; index < pages; ++index) transport_.load(word(index), acquire);
+      for (int index = 0; index < pages; ++index) {
+        for (const std::size_t line : lines) transport_.load(word(index, line), acquire);
+      }
     };
     return on_rank_0(pages, read_on_rank_1, [&] {
-      for (int index = 0; index < pages; ++index) transport_.store(word(index), 0, relaxed);
+      for (int index = 0; index < pages; ++index) {
+        for (const std::size_t line : lines) transport_.store(word(index, line), 0, relaxed);
+        if (fences_each) transport_.fence(seq_cst);
+      }
       transport_.fence(seq_cst);
     });
   }

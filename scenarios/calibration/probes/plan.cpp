@@ -44,6 +44,7 @@ class Planner {
     partners.erase(Level::core);
     if (!partners.empty()) {
       const Placement nearest{first_, partners.begin()->second};
+      overlap(nearest);
       if (cma_) kernel_copies(nearest);
       messages(nearest);
       windows(nearest);
@@ -120,6 +121,15 @@ class Planner {
     add(name("CMA of old data"), two, CopyProbe{cma_read, reused, 2 * l2_, 2 * l2_});
   }
 
+  /// How much of a miss the prefetchers, the store buffer and a streaming copy hide.
+  void overlap(const Placement& two) {
+    add("load of a line and its twin", two, LineProbe{load_twin});
+    add("load of a line and one ahead", two, LineProbe{load_ahead});
+    add("stores to a line and one ahead", two, LineProbe{store_ahead});
+    add("store and fence", two, LineProbe{store_fenced});
+    add("short read from a peer", two, CopyProbe{read, exchanged, 2 * kib, 2 * kib});
+  }
+
   void kernel_copies(const Placement& two) {
     for (const std::size_t bytes : {std::size_t{8}, page_bytes, 32 * kib, l2_ / 4}) {
       add("CMA of " + format_size(bytes), two, CopyProbe{cma_read, reused, bytes, bytes});
@@ -172,17 +182,19 @@ class Planner {
   }
 
   void load() {
-    const auto together = [&](std::string name, const Placement& movers, CopyProbe::State state,
-                              std::size_t bytes) {
+    const auto together = [&](std::string name, const Placement& movers, CopyProbe::Access access,
+                              CopyProbe::State state, std::size_t bytes) {
       const auto count = static_cast<int>(movers.size());
-      if (count > 1) add(std::move(name), movers, CopyProbe{read, state, bytes, long_chunk, count});
+      if (count > 1)
+        add(std::move(name), movers, CopyProbe{access, state, bytes, long_chunk, count});
     };
     const Placement of_l3 = cores_where([&](Location at) { return at.l3 == first_.l3; });
     const Placement of_numa = cores_where([&](Location at) { return at.numa == first_.numa; });
-    together("all cores of an L3 read it", of_l3, reused, 2 * l2_);
-    together("all cores of a NUMA node read its memory", of_numa, evicted, uncached_bytes);
+    together("all cores of an L3 read it", of_l3, read, reused, 2 * l2_);
+    together("all cores of a NUMA node read its memory", of_numa, read, evicted, uncached_bytes);
     if (of_l3 != of_numa) {
-      together("all cores of an L3 read memory", of_l3, evicted, uncached_bytes);
+      together("all cores of an L3 read memory", of_l3, read, evicted, uncached_bytes);
+      together("all cores of an L3 write memory", of_l3, write, evicted, uncached_bytes);
     }
 
     Placement readers =

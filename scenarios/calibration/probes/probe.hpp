@@ -22,7 +22,11 @@ struct LineProbe {
     load_from_peer,    ///< One after another, of lines that rank 1 wrote.
     load_from_memory,  ///< The same, of lines in no cache.
     load_burst,        ///< Of four lines at a time that rank 1 wrote.
+    load_twin,         ///< Of such a line, and then of the other line of its aligned pair.
+    load_ahead,        ///< Of such a line, and then of the line after the next.
     store_burst,       ///< To lines that rank 1 has read.
+    store_ahead,       ///< The same, each followed by one to the line after the next.
+    store_fenced,      ///< The same, each followed by a fence.
     relay,             ///< A token goes round, through a line for each player.
     bounce,            ///< The same, through one line.
     fan_out,           ///< All read one line, and each answers on its own.
