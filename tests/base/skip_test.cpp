@@ -30,6 +30,7 @@ TEST_CASE("a skip hides no failure, and a test must assert something") {
   CHECK(status_of(fmt::format("'{}' skips", program)) == SHMSIM_SKIP_STATUS);
   CHECK(status_of(fmt::format("'{}' 'skips and fails'", program)) == 1);
   CHECK(status_of(fmt::format("'{}' 'asserts nothing'", program)) == 1);
+  CHECK(status_of(fmt::format("'{}' 'no such test'", program)) == 1);
 }
 
 TEST_CASE("CI accepts only the skips that are listed for a build") {

@@ -31,7 +31,10 @@ void shmsim::test::skip(std::string_view need) {
 }
 
 int main(int argc, char** argv) {
+  Catch::Session session;
+  // CMake splits a name at a semicolon, and the halves would otherwise pass without running.
+  session.configData().warnings = Catch::WarnAbout::NoTests;
   // Catch returns the number of failures, which could equal the status of a skip.
-  if (Catch::Session().run(argc, argv) != 0 || asserted_nothing) return 1;
+  if (session.run(argc, argv) != 0 || asserted_nothing) return 1;
   return skipped ? SHMSIM_SKIP_STATUS : 0;
 }
