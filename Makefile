@@ -1,8 +1,9 @@
-# A thin front for the CMake presets. All but `all`, `docs` and `clean` first install what they lack.
+# A thin front for the CMake presets. All but `all`, `docs`, `predictions` and `clean` first install
+# what they lack.
 
 JOBS ?= $(shell nproc)
 
-.PHONY: all demo test deb docs bench accuracy applications clean
+.PHONY: all demo test deb docs predictions bench accuracy applications clean
 
 all:
 	cmake --preset release
@@ -29,6 +30,12 @@ docs:
 	cmake --preset test
 	cmake --build --preset test --parallel $(JOBS) --target test_cli
 	SHMSIM_UPDATE_DOCS=1 ctest --preset test -R 'the manual shows'
+
+# Rewrites the table of the presets' own predictions, by which a test catches drift.
+predictions:
+	cmake --preset test
+	cmake --build --preset test --parallel $(JOBS) --target test_cli
+	SHMSIM_UPDATE_PREDICTIONS=1 ctest --preset test -R 'the presets predict what they did'
 
 bench:
 	@cmake/install-packages build bench
