@@ -59,6 +59,11 @@ constexpr bool ialltoallv_fails_in_place = open_mpi != 0;
 /// MPI_Reduce of over 2 KiB reads from the address MPI_IN_PLACE, unless the root is rank 0.
 constexpr bool reduce_in_place_needs_root_0 = mpich == 400;
 
+/// A long MPI_Reduce_scatter in place aborts if a rank's share overlaps its place in the vector.
+inline bool reduce_scatter_in_place_overlaps(int bytes) {
+  return mpich == 400 && bytes >= 512 * 1024;
+}
+
 /// A type with gaps cannot be unpacked from a fragment that ends inside an element. Messages of the
 /// elements to which that happens are kept to one fragment.
 inline std::optional<int> longest_message_with_gaps(int element_bytes) {

@@ -238,6 +238,10 @@ void Transfer::plan_reduction() {
   if (bugs::reduce_in_place_needs_root_0 && call_.function == reduce && call_.root != 0 &&
       total * element.size() > 2048)
     in_place_ = false;
+  if (blocking_ == reduce_scatter &&
+      bugs::reduce_scatter_in_place_overlaps(total * element.size()) &&
+      std::ranges::max(shares) > length_)
+    in_place_ = false;
   const bool in_place = in_place_ && receives;
   // All ranks pass the same type, and only a user's operation takes a derived one.
   BufferPlan plan{element, {total}};
