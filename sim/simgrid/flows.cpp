@@ -22,7 +22,8 @@ constexpr std::size_t turn_bytes = 64 * kib;
 
 Flows::Flows(s4u::Engine& engine, std::vector<s4u::Host*> hosts)
     : engine_(engine), hosts_(std::move(hosts)) {
-  s4u::Activity::on_completion_cb([this](const s4u::Activity& round) {
+  // The signal is Activity's in SimGrid 3.32, and Comm's own in later versions. This names both.
+  s4u::Comm::on_completion_cb([this](const s4u::Activity& round) {
     if (const auto entry = under_way_.extract(&round)) ended_.push_back(entry.mapped());
   });
 }
