@@ -1,18 +1,29 @@
 #include "shmsim/scenarios/convergence.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
+#include <cmath>
+#include <numeric>
+#include <span>
 #include <utility>
 
 namespace shmsim {
 namespace {
 
-constexpr double usual_tolerance = 0.015;
-/// After about a fifth of a second's work. Quarters that are so far apart still leave their mean
-/// within 2%.
-constexpr std::uint64_t many_turns = 1'000'000;
-constexpr double tolerance_after_many_turns = 0.04;
+/// How far the quarters of the calls may be apart.
+constexpr double usual_spread = 0.015;
+constexpr double spread_if_expensive = 0.04;
+/// About a fifth of a second's work.
+constexpr std::uint64_t expensive_turns = 1'000'000;
+
+/// An expensive case stops once this many standard errors lie within the promised 2%. It is many,
+/// because the test is repeated until it passes and its estimate is itself noisy.
+constexpr double standard_errors = 4;
+constexpr double promised_error = 0.02;
+
+/// Rings return their slots in batches, which makes one call in this many slower. That matters
+/// only for short messages.
+constexpr int period = 16;
 
 /// The least that is simulated: a millisecond's worth, or much more where a late step is likely.
 /// Without barriers, some ranks get ahead of others until a queue is full.
@@ -24,9 +35,26 @@ std::int64_t fragments(std::size_t bytes) {
   return static_cast<std::int64_t>(bytes / (8 * kib));
 }
 
-/// Rings have a power of two of slots, so whole periods tend to fit into these counts.
-bool is_time_to_judge(int calls) {
-  return calls == 4 || calls == 8 || calls % 16 == 0;
+/// The total times of `count` equal runs of calls.
+std::vector<double> batches_of(std::span<const Duration> times, std::size_t count) {
+  std::vector<double> batches(count);
+  for (std::size_t call = 0; call < times.size(); ++call) {
+    batches[count * call / times.size()] += in_nanoseconds(times[call]);
+  }
+  return batches;
+}
+
+/// Relative to the mean, and against that of `reference_calls` calls which begin with these. It is
+/// estimated from batches, since neighbouring calls are correlated.
+double standard_error(std::span<const Duration> times) {
+  const std::vector<double> batches =
+      batches_of(times, std::min<std::size_t>(times.size(), period));
+  const auto count = static_cast<double>(batches.size());
+  const double mean = std::reduce(batches.begin(), batches.end()) / count;
+  double squares = 0;
+  for (const double batch : batches) squares += std::pow(batch / mean - 1, 2);
+  const double unseen = 1 - static_cast<double>(times.size()) / reference_calls;
+  return std::sqrt(squares / (count - 1) / count * unseen);
 }
 
 }  // namespace
@@ -58,12 +86,21 @@ bool Convergence::go_on(int rank, int done, Duration total, std::uint64_t messag
   return limit_.admits(done);
 }
 
+bool Convergence::is_expensive() const {
+  return turns_ >= expensive_turns;
+}
+
+bool Convergence::is_time_to_judge(int calls) const {
+  const bool may_stop_within_period = fragments_ > 0 || is_expensive();
+  return calls % period == 0 || (may_stop_within_period && (calls == 4 || calls == 8));
+}
+
 bool Convergence::settled(int calls) const {
-  std::array<Duration, 4> quarters{};
-  for (int call = 0; call < calls; ++call) quarters[4 * call / calls] += times_[call];
-  const auto [least, most] = std::ranges::minmax(quarters);
-  return most - least <=
-         (turns_ < many_turns ? usual_tolerance : tolerance_after_many_turns) * least;
+  const auto times = std::span(times_).first(calls);
+  const auto [least, most] = std::ranges::minmax(batches_of(times, 4));
+  if (most - least <= usual_spread * least) return true;
+  return is_expensive() && most - least <= spread_if_expensive * least &&
+         standard_errors * standard_error(times) <= promised_error;
 }
 
 }  // namespace shmsim

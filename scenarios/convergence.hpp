@@ -20,7 +20,8 @@ std::int64_t simulated_messages(std::uint64_t in_call, int ranks);
 ///
 /// They stop when the four quarters of the calls so far agree, which a periodic cost allows and a
 /// drift or noise does not. But times can also stay level and then step, so calls that are cheap to
-/// simulate go on for longer. Those that are dear need agree less closely.
+/// simulate go on for longer. An expensive case also stops if its quarters agree roughly and the
+/// standard error of its mean is small.
 class Convergence {
  public:
   Convergence(const Benchmark& benchmark, int ranks);
@@ -30,6 +31,8 @@ class Convergence {
   bool go_on(int rank, int done, Duration total, std::uint64_t messages, std::uint64_t turns);
 
  private:
+  bool is_expensive() const;
+  bool is_time_to_judge(int calls) const;
   bool settled(int calls) const;
 
   std::int64_t messages_to_go_;

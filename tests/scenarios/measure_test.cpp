@@ -200,5 +200,34 @@ TEST_CASE("the count that a simulation chooses agrees with 1000 iterations withi
   }
 }
 
+TEST_CASE("the count that a simulation chooses is within 2% on 48 to 128 ranks too") {
+  using Point = std::tuple<std::string, Op, std::string, int, Method>;
+  const auto [profile, op, algorithm, ranks, method] = GENERATE(values<Point>({
+      // One call in 16 is slower.
+      {"shmsim", Op::bcast, "basic_linear", 64, Method::osu},
+      {"shmsim", Op::barrier, "smp", 48, Method::osu},
+      // The leaves get hundreds of calls ahead of the root.
+      {"openmpi-4.1", Op::gather, "basic_linear", 48, Method::back_to_back},
+      // Noisy, and expensive before it settles.
+      {"openmpi-4.1", Op::bcast, "binomial", 128, Method::osu},
+  }));
+  CAPTURE(profile, name_of(op, op_names), algorithm, ranks);
+  const Machine machine = load_machine("epyc-7h12");
+  const Library library(registry(), profile);
+  Benchmark benchmark{.op = op,
+                      .algorithm = registry().parse(*collective_of(op), algorithm),
+                      .bytes = op == Op::barrier ? 0U : 8U,
+                      .method = method};
+  const Placement placement = place(machine.topology(), "core", ranks);
+  const auto latency_us = [&] {
+    return measure_simulated(benchmark, library, machine.topology(), machine.parameters(),
+                             placement)
+        .latency_us;
+  };
+  const double chosen_us = latency_us();
+  benchmark.iterations = reference_calls;
+  CHECK(chosen_us == Approx(latency_us()).epsilon(0.02));
+}
+
 }  // namespace
 }  // namespace shmsim

@@ -1,0 +1,87 @@
+// The rule by which a simulation stops, on series of times that are made up.
+#include "shmsim/scenarios/convergence.hpp"
+
+#include <cmath>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <random>
+
+#include <catch2/catch.hpp>
+
+namespace shmsim {
+namespace {
+
+using Series = std::vector<double>;  // Nanoseconds.
+
+constexpr std::uint64_t cheap = 1'000;  // Turns in a call.
+constexpr std::uint64_t expensive = 300'000;
+
+Series series_of(const std::function<double(int)>& time_of_call) {
+  Series series;
+  for (int call = 0; call < reference_calls; ++call) series.push_back(time_of_call(call));
+  return series;
+}
+
+/// Evenly distributed around 1 us, with this relative standard deviation.
+Series noise(double deviation, std::mt19937& random) {
+  return series_of([&](int /*call*/) {
+    const double uniform = static_cast<double>(random() % 2001) / 1000 - 1;
+    return 1000 * (1 + std::sqrt(3) * deviation * uniform);
+  });
+}
+
+int calls_made(const Series& series, std::uint64_t turns, std::size_t bytes = 8) {
+  Convergence convergence({.bytes = bytes}, 1);
+  Duration total{};
+  int done = 0;
+  while (convergence.go_on(0, done, total, 10'000, turns)) total += nanoseconds(series[done++]);
+  return done;
+}
+
+double error_after(int calls, const Series& series) {
+  const auto mean = [&](int count) {
+    return std::reduce(series.begin(), series.begin() + count) / count;
+  };
+  return std::abs(mean(calls) / mean(reference_calls) - 1);
+}
+
+TEST_CASE("on noisy times, expensive simulations stop sooner, and 49 in 50 are within 2%") {
+  const double deviation = GENERATE(0.02, 0.05, 0.1);
+  constexpr int trials = 1000;
+  std::mt19937 random(1);
+  std::map<std::uint64_t, int> calls;
+  std::map<std::uint64_t, int> misses;
+  for (int trial = 0; trial < trials; ++trial) {
+    const Series series = noise(deviation, random);
+    for (const std::uint64_t turns : {cheap, expensive}) {
+      const int made = calls_made(series, turns);
+      calls[turns] += made;
+      if (error_after(made, series) > 0.02) ++misses[turns];
+    }
+  }
+  CAPTURE(deviation);
+  CHECK(misses[cheap] <= trials / 50);
+  CHECK(misses[expensive] <= trials / 50);
+  CHECK(calls[expensive] < calls[cheap]);
+}
+
+TEST_CASE("a simulation of short messages sees a cost that comes once in 16 calls") {
+  const Series series = series_of([](int call) { return call % 16 == 13 ? 1600 : 1000; });
+  CHECK(error_after(calls_made(series, cheap), series) < 0.002);
+}
+
+TEST_CASE("level times stop after 4 calls if the messages are long or the calls expensive") {
+  const Series level(reference_calls, 1000);
+  CHECK(calls_made(level, cheap) == 16);
+  CHECK(calls_made(level, cheap, 64 * kib) == 4);
+  CHECK(calls_made(level, expensive) == 4);
+}
+
+TEST_CASE("times that drift never count as settled") {
+  const Series series = series_of([](int call) { return 1000 + 20 * call; });
+  CHECK(calls_made(series, GENERATE(cheap, expensive)) == reference_calls);
+}
+
+}  // namespace
+}  // namespace shmsim
