@@ -1,10 +1,12 @@
 // An entry is two files. `RECIPE.d` lists what the compiler read the last time that it was run in
 // that way, and `RECIPE-INPUTS.so` is what it made of those files' contents. Both appear by a
 // rename, so nobody sees half of either, and a list that is out of date only leads to a miss.
+// A crash or a full disk can still damage an object, so it ends with the digest of its contents.
 #include "shmsim/scenarios/plugins/cache.hpp"
 
 #include <algorithm>
 #include <fstream>
+#include <iterator>
 #include <random>
 
 #include <boost/algorithm/string/replace.hpp>
@@ -55,6 +57,20 @@ std::vector<fs::path> inputs_in(const fs::path& list) {
   return inputs;
 }
 
+/// The loader ignores what follows an object's last section.
+void append_digest(const fs::path& object) {
+  const std::string own = digest_of_file(object);
+  std::ofstream(object, std::ios::app) << own;
+}
+
+bool is_intact(const fs::path& object) {
+  std::ifstream file(object);
+  const std::string bytes(std::istreambuf_iterator<char>(file), {});
+  const std::size_t digest_chars = digest({}).size();
+  return bytes.size() > digest_chars &&
+         bytes.ends_with(digest(std::string_view(bytes).substr(0, bytes.size() - digest_chars)));
+}
+
 /// One way to run the compiler on one file.
 class Recipe {
  public:
@@ -76,7 +92,7 @@ class Recipe {
   fs::path object() const {
     const std::vector<fs::path> inputs = inputs_in(folder_ / (name_ + ".d"));
     const fs::path known = object_of(inputs);
-    return !inputs.empty() && fs::exists(known) ? known : compile();
+    return !inputs.empty() && is_intact(known) ? known : compile();
   }
 
  private:
@@ -106,6 +122,7 @@ class Recipe {
       return saved > began && saved <= fs::file_time_type::clock::now();
     });
     if (is_stale) return draft;
+    append_digest(draft);
     fs::rename(draft, object);
     fs::rename(list, folder_ / (name_ + ".d"));
     return object;

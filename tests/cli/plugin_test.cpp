@@ -68,6 +68,16 @@ TEST_CASE("a plugin is compiled again when, and only when, something that it inc
   CHECK(ending.out == "compiled\nfirst\nfirst\ncompiled\nother\nfirst\n700\n");
 }
 
+TEST_CASE("a damaged entry of the cache is compiled again") {
+  const test::Ending ending = test::shell(plugin("p", adding("\"mine\"")) + R"(
+    list() { "$shmsim" list algorithms --plugin p.cpp | grep -c mine; }
+    list; object=$(ls "$XDG_CACHE_HOME"/shmsim-plugins-1/*.so)
+    truncate -s 5000 "$object"; list
+    printf damage | dd of="$object" conv=notrunc status=none; list
+    truncate -s 100 "${object%-*}.d"; list)");
+  CHECK(ending.out == "1\n1\n1\n1\n");
+}
+
 TEST_CASE("several processes can fill the cache at once") {
   const test::Ending ending = test::shell(plugin("p", adding("\"mine\"")) + R"(
     for job in 1 2 3; do "$shmsim" list algorithms --plugin p.cpp | grep -c mine & done; wait
