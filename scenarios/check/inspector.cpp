@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "shmsim/sim/address_space.hpp"
+
 namespace shmsim {
 namespace {
 
@@ -51,8 +53,27 @@ Duration Inspector::performed(const sim::Operation& operation) {
   }
   const EventNumber event = note(operation.rank);
   if (const auto race = races_.see(operation, event)) throw race_fault(operation, event, *race);
+  // Most calls end long before it is worth looking.
+  if (event - last_call_ > patience_ / 2 && advances(operation)) last_progress_ = event;
   if (event - last_progress_ > patience_) throw livelock(operation.rank);
   return pause(ranks_[operation.rank], operation.kind);
+}
+
+void Inspector::finished_a_call() {
+  last_progress_ = last_call_ = events_;
+  accesses_.clear();
+}
+
+// An algorithm may take a buffer in pieces of any size, so no number of events bounds a call. But
+// one that comes back to a piece more than a few times for each rank is in a loop. The queues'
+// memory is always reused.
+bool Inspector::advances(const sim::Operation& operation) {
+  using Memory = sim::AddressSpace;
+  if (operation.kind != Kind::read && operation.kind != Kind::write) return false;
+  if (Memory::kind_of(Memory::pointer_to({operation.allocation})) == Memory::Kind::shared) {
+    return false;
+  }
+  return ++accesses_[operation.allocation + operation.offset] <= 4 * ranks_.size();
 }
 
 Duration Inspector::pause(Rank& rank, Kind kind) {
@@ -65,8 +86,10 @@ Duration Inspector::pause(Rank& rank, Kind kind) {
 }
 
 Fault Inspector::livelock(int rank) const {
-  Fault fault(Fault::Kind::livelock, rank,
-              {{fmt::format("no rank has finished a call in {} operations", patience_)}});
+  Fault fault(
+      Fault::Kind::livelock, rank,
+      {{fmt::format("no rank has finished a call or got further in a buffer in {} operations",
+                    patience_)}});
   for (int other = 0; other < std::ssize(ranks_); ++other) {
     if (events_ - last_event(other) > patience_ / 2) continue;
     fault.clues.push_back({fmt::format("rank {} goes on and on", other), last_event(other)});

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <random>
+#include <unordered_map>
 #include <vector>
 
 #include "shmsim/scenarios/check/fault.hpp"
@@ -13,7 +14,8 @@ namespace shmsim {
 
 class Inspector final : public sim::Observer {
  public:
-  /// The seed decides the schedule. A livelock is `patience` events in which no rank ends a call.
+  /// The seed decides the schedule. A livelock is `patience` events in which no rank ends a call or
+  /// gets further in a buffer.
   Inspector(int ranks, std::uint64_t seed, EventNumber patience);
 
   /// Call stacks are slow to take, so a fault's are taken when its schedule is run again.
@@ -24,7 +26,7 @@ class Inspector final : public sim::Observer {
 
   /// Numbers something that the rank does now.
   EventNumber note(int rank);
-  void finished_a_call() { last_progress_ = events_; }
+  void finished_a_call();
 
   EventNumber last_event(int rank) const { return ranks_[rank].last_event; }
   const sim::RaceDetector& memory() const { return races_; }
@@ -36,6 +38,7 @@ class Inspector final : public sim::Observer {
     int looks = 0;  ///< Since it last did anything else.
   };
 
+  bool advances(const sim::Operation& operation);
   Duration pause(Rank& rank, sim::Operation::Kind kind);
   Fault livelock(int rank) const;
 
@@ -44,7 +47,10 @@ class Inspector final : public sim::Observer {
   sim::RaceDetector races_;
   EventNumber patience_;
   EventNumber events_ = 0;
+  EventNumber last_call_ = 0;  // When a rank last ended one.
   EventNumber last_progress_ = 0;
+  /// Since a rank last ended a call: how often an access to a buffer began at each address.
+  std::unordered_map<std::uintptr_t, std::size_t> accesses_;
   std::map<EventNumber, CallStack> stacks_;
 };
 

@@ -15,7 +15,8 @@ namespace {
 
 constexpr std::size_t most_clues = 9;
 
-/// Far more than the longest call takes, were all its bytes to go from each rank to each.
+/// Far more than the longest call takes, were all its bytes to go from each rank to each in pieces
+/// of a usual size.
 EventNumber patience_for(const std::vector<CheckedCall>& calls, std::size_t ranks) {
   const std::size_t bytes = std::ranges::max_element(calls, {}, &CheckedCall::bytes)->bytes;
   return 200'000 + ranks * ranks * (1000 + bytes / 16);

@@ -81,6 +81,12 @@ TEST_CASE("every built-in algorithm passes the check") {
   check_all_pass("--ranks 2,3,8 --placement socket --schedules 2");
 }
 
+TEST_CASE("a long call in very small segments is no livelock") {
+  check_all_pass(
+      "--op bcast --algorithm binomial:segsize=3 --type int8 --ranks 4 --placement core "
+      "--bytes 32K --schedules 1");
+}
+
 TEST_CASE("every queue passes the check, with one copy and with two") {
   std::vector<std::string> queues;
   for (const json& row : test::rows_of("list queues")) queues.push_back(row["queue"]);

@@ -60,6 +60,11 @@ void asks_for_ever(Comm& comm, const Call& /*call*/) {
   while (!comm.test(receiving)) comm.endpoint().charge({10});  // asks_for_ever
 }
 
+void copies_for_ever(Comm& comm, const Call& call) {
+  const Scratch room = comm.scratch(16, call);
+  while (comm.rank() == 1) comm.copy(Bytes(room).first(8), Bytes(room).last(8));  // copies_for_ever
+}
+
 void leaves_early(Comm& comm, const Call& /*call*/) {
   if (comm.rank() > 0) comm.send({}, 0);  // leaves_early
   for (int from = 1; comm.rank() == 0 && from < comm.size(); ++from) comm.recv({}, from);
@@ -153,6 +158,7 @@ void shmsim_plugin(Registry& registry) {
   registry.add({barrier, "leaves_early", "wrong result", leaves_early});
   registry.add({allgather, "all_send_first", "deadlock", all_send_first});
   registry.add({barrier, "asks_for_ever", "livelock", asks_for_ever});
+  registry.add({barrier, "copies_for_ever", "livelock", copies_for_ever});
   registry.add({barrier, "one_too_many", "unreceived message", one_too_many});
   registry.add({barrier, "never_waits", "unreceived message", never_waits});
   registry.add({bcast, "touches_too_soon", "race", touches_too_soon});
