@@ -212,10 +212,13 @@ void Payload::fill(Endpoint& endpoint, Bytes memory, std::uint32_t seed) const {
   const bool real = endpoint.content(memory.data()) == Content::real;
   const Staging image(real ? bytes_ : 0);
   if (real) write_input(image.bytes(), seed);
-  const Staging staging(std::min(memory.size(), 16 * mib));
-  for (std::size_t done = 0; done < memory.size(); done += staging.bytes().size()) {
-    const Bytes part =
-        staging.bytes().first(std::min(staging.bytes().size(), memory.size() - done));
+  // Nothing is read for timing-only memory, so all simulated ranks can share one source.
+  constexpr std::size_t part_bytes = 16 * mib;
+  static const Staging unread(part_bytes);
+  const Staging own(real ? std::min(memory.size(), part_bytes) : 0);
+  const Bytes staging = real ? own.bytes() : unread.bytes();
+  for (std::size_t done = 0; done < memory.size(); done += staging.size()) {
+    const Bytes part = staging.first(std::min(staging.size(), memory.size() - done));
     if (real) tile(part, image.bytes(), done);
     endpoint.copy(memory.data() + done, part);
   }

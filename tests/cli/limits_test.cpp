@@ -79,3 +79,12 @@ TEST_CASE("a file of nothing but empty lines takes no memory for each") {
   }));
   check_refusal(R"(head -c 12M /dev/zero | tr '\0' '\n' >f)", arguments, message);
 }
+
+TEST_CASE("timing-only payload takes no address space for each rank") {
+  if (!runs_capped()) return skip("a build with no sanitizers");
+  const Ending ending = shell(
+      "ulimit -v 400000; \"$shmsim\" simulate --machine epyc-7h12 --library openmpi-4.1 --op bcast "
+      "--algorithm basic_linear --ranks 32 --bytes 16M --iterations 1");
+  CAPTURE(ending.err);
+  CHECK(ending.status == 0);
+}
