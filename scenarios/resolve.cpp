@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "shmsim/algorithms/collectives/shared/hierarchy_check.hpp"
 #include "shmsim/algorithms/profiles/profile_file.hpp"
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/base/errors.hpp"
@@ -341,7 +342,9 @@ Selection selection_of(const ResolvedCase& resolved) {
       Spread::of(shape.ranks, [&](int rank) { return (*resolved.placement)[rank]; });
   shape.span = spread.span;
   shape.nodes = spread.nodes;
-  return resolved.library->select(shape, benchmark.algorithm ? &*benchmark.algorithm : nullptr);
+  Selection selection = resolved.library->select(shape, benchmark.choice());
+  collectives::check_hierarchy(*resolved.library, selection.ran(), shape, *resolved.placement);
+  return selection;
 }
 
 }  // namespace shmsim

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "shmsim/algorithms/steps.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
@@ -86,6 +87,19 @@ ResolvedCase resolve(Case asked, const Registry& registry, Resolver& resolver) {
   return resolved;
 }
 
+/// Whether the steps of a composition take their groups. If not, a `required` case is an error.
+bool steps_can_run(const ResolvedCase& resolved, bool required) {
+  const Choice* choice = resolved.asked.benchmark.choice();
+  if (choice == nullptr || !has_steps(*choice->algorithm)) return true;
+  try {
+    blaming(resolved.asked.algorithm.source->origin, [&] { selection_of(resolved); });
+    return true;
+  } catch (const InputError&) {
+    if (required) throw;
+    return false;
+  }
+}
+
 }  // namespace
 
 Subjects subjects_of(Scenario scenario, const Registry& registry,
@@ -121,7 +135,7 @@ Subjects subjects_of(Scenario scenario, const Registry& registry,
         (choice == nullptr || std::ranges::count(plugged_in, choice->algorithm) == 0)) {
       continue;
     }
-    subjects.cases.push_back(std::move(resolved));
+    if (steps_can_run(resolved, ranks_given)) subjects.cases.push_back(std::move(resolved));
   }
   if (subjects.cases.empty()) {
     throw InputError("there is nothing to check{}",

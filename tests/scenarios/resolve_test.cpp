@@ -101,6 +101,29 @@ TEST_CASE("bad input in any case is found before work starts") {
   CHECK_THAT(refusal_of([&typed = options] { resolve(typed); }), Contains(message));
 }
 
+TEST_CASE("a step that cannot take its group is refused before work starts") {
+  using Row = std::tuple<std::string, std::string, std::string, std::string>;
+  const auto [op, algorithm, ranks, message] = GENERATE(values<Row>({
+      {"barrier", "hierarchical:across=two_proc", "9", "across=two_proc gets 3 ranks"},
+      {"alltoall", "hierarchical:across=two_proc", "9", "across=two_proc gets 3 ranks"},
+      {"alltoall", "hierarchical:across=two_proc", "7", ""},  // Unequal groups fall back.
+      {"barrier", "hierarchical:within=two_proc", "5", "within=two_proc gets 3 ranks"},
+      {"allreduce", "hierarchical:back=for_pairs", "6", "back=for_pairs gets 3 ranks"},
+      {"barrier", "hierarchical:by=none:across=hierarchical/across=two_proc", "9", "gets 3 ranks"},
+      {"barrier", "hierarchical:across=two_proc", "6", ""},
+      {"barrier", "hierarchical:within=two_proc", "2", ""},
+  }));
+  const Options options{{"machine", "synthetic:pack:3 numa:1 l3:1 core:3 pu:1"},
+                        {"op", op},
+                        {"algorithm", algorithm},
+                        {"ranks", ranks}};
+  if (message.empty()) {
+    CHECK(measure(resolve(options).front()).latency_us > 0);
+  } else {
+    CHECK_THAT(refusal_of([&] { resolve(options); }), Contains(message));
+  }
+}
+
 TEST_CASE("paths in a scenario are relative to it") {
   const test::TemporaryDirectory directory;
   directory.write("node.toml", "[topology]\nsynthetic = 'core:6 pu:1'");

@@ -3,15 +3,14 @@
 #include <algorithm>
 #include <numeric>
 
-#include "shmsim/algorithms/collectives/shared/nesting.hpp"
-
 namespace shmsim::collectives {
 
-Groups::Groups(const Comm& comm, std::span<const Level> levels) : group_of_(comm.size()) {
-  std::vector<int> all(comm.size());
+Groups::Groups(int ranks, const LocationOf& location_of, std::span<const Level> levels)
+    : group_of_(ranks) {
+  std::vector<int> all(ranks);
   std::iota(all.begin(), all.end(), 0);
   for (const Level level : levels) {
-    members_ = group_by(comm, all, level);
+    members_ = group_by(location_of, all, level);
     if (members_.size() > 1 && members_.size() < all.size()) break;
     members_.clear();
   }

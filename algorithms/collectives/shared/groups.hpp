@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "shmsim/algorithms/comm.hpp"
+#include "shmsim/algorithms/collectives/shared/nesting.hpp"
 
 namespace shmsim::collectives {
 
@@ -12,7 +12,7 @@ class Groups {
  public:
   /// At the first level that has both several groups and one of several ranks. Without such a
   /// level there are none.
-  Groups(const Comm& comm, std::span<const Level> levels);
+  Groups(int ranks, const LocationOf& location_of, std::span<const Level> levels);
 
   int count() const { return static_cast<int>(leaders_.size()); }
   std::span<const int> members(int group) const { return members_[group]; }
@@ -26,6 +26,8 @@ class Groups {
   std::span<const int> order() const { return order_; }
   /// Whether that is rank by rank.
   bool in_rank_order() const { return in_rank_order_; }
+
+  bool are_equal() const { return equal_; }
 
   /// Each group's blocks taken together, where they lie group by group. `extents` may hold them.
   Blocks blocks(std::size_t block_bytes, std::vector<Extent>& extents) const;

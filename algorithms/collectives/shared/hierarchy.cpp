@@ -7,66 +7,20 @@
 
 #include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/algorithms/collectives/shared/groups.hpp"
+#include "shmsim/algorithms/collectives/shared/hierarchy_recipes.hpp"
 #include "shmsim/algorithms/collectives/shared/nesting.hpp"
 #include "shmsim/algorithms/profiles/library.hpp"
 
 namespace shmsim::collectives {
 namespace {
 
-using enum Collective;
-
-constexpr std::string_view name = "hierarchical";
-
-/// The collectives that one is made of.
-struct Recipe {
-  Collective collective;
-  Collective within;
-  std::optional<Collective> back;
-  std::string_view fallback;
-
-  static constexpr Parameter step(std::string_view key, std::string_view help, Collective which) {
-    return {.name = key,
-            .help = help,
-            .preset = "auto",
-            .kind = Parameter::Kind::algorithm,
-            .step = which};
-  }
-  /// Groups may differ in size, so their leaders need the form whose blocks may vary.
-  Collective across() const { return scatters_result(collective) ? reduce_scatter : collective; }
-
-  Parameter within_step() const {
-    return step("within", "The algorithm within each group", within);
-  }
-  Parameter across_step() const {
-    return step("across", "The algorithm across the leaders of the last level", across());
-  }
-  Parameter back_step() const {
-    return step("back",
-                back == bcast ? "The bcast of the result within each group"
-                              : "The scatter of the result within each group",
-                *back);
-  }
-};
-
-constexpr std::array<Recipe, collective_names.size()> recipes{{
-    {barrier, barrier, {}, "bruck"},
-    {bcast, bcast, {}, "binomial"},
-    {reduce, reduce, {}, "in-order_binary"},
-    {allreduce, reduce, bcast, "recursive_doubling"},
-    {gather, gather, {}, "basic_linear"},
-    {scatter, scatter, {}, "linear_nb"},
-    {allgather, gather, bcast, "ring"},
-    {alltoall, gather, scatter, "linear"},
-    {reduce_scatter, reduce, scatter, "recursive_doubling"},
-    {scan, scan, bcast, "recursive_doubling"},
-    {reduce_scatter_block, reduce, scatter, "recursive_doubling"},
-    {exscan, exscan, bcast, "recursive_doubling"},
-}};
-
 class Hierarchy final : public Plan {
  public:
   Hierarchy(Comm& comm, const Recipe& recipe, const Arguments& arguments)
-      : comm_(comm), groups_(comm.once([&] { return Groups(comm, levels_of(arguments)); })) {
+      : comm_(comm), groups_(comm.once([&] {
+          return Groups(
+              comm.size(), [&](int rank) { return comm.location(rank); }, levels_of(arguments));
+        })) {
     const Registry& registry = comm.library().registry();
     const auto choice = [&](const Parameter& parameter) {
       return registry.parse_step(parameter, arguments.text(parameter));
@@ -74,10 +28,7 @@ class Hierarchy final : public Plan {
     within_ = choice(recipe.within_step());
     across_ = choice(recipe.across_step());
     if (recipe.back) back_ = choice(recipe.back_step());
-    // A group's prefix is that of the ranks before it, so groups must not interleave.
-    const bool is_prefix =
-        recipe.collective == Collective::scan || recipe.collective == Collective::exscan;
-    const bool interleaved = is_prefix && !groups_->in_rank_order();
+    const bool interleaved = recipe.is_prefix() && !groups_->in_rank_order();
     if (groups_->count() == 0 || interleaved) {
       fallback_ = registry.parse(recipe.across(), recipe.fallback);
       if (interleaved && !across_) across_ = fallback_;
@@ -86,7 +37,7 @@ class Hierarchy final : public Plan {
     own_group_ = groups_->group_of(comm.rank());
     local_ = comm.create(groups_->members(own_group_));
     leaders_ = comm.create(local_->rank() == 0 ? groups_->leaders() : std::span<const int>{});
-    across_ = {registry.parse(recipe.across(), name).algorithm, arguments};
+    across_ = {registry.parse(recipe.across(), hierarchical_name).algorithm, arguments};
   }
 
   void run(const Call& call) override {
@@ -339,7 +290,7 @@ void add_hierarchical(Registry& registry) {
   for (const Recipe& recipe : recipes) {
     std::vector<Parameter> parameters{nest_by, recipe.within_step(), recipe.across_step()};
     if (recipe.back) parameters.push_back(recipe.back_step());
-    registry.add({recipe.collective, name,
+    registry.add({recipe.collective, hierarchical_name,
                   "One algorithm within each L3, NUMA node, socket and node, one across",
                   Implementation([&recipe](Comm& comm, const Arguments& arguments) {
                     return std::make_unique<Hierarchy>(comm, recipe, arguments);

@@ -17,12 +17,13 @@ std::vector<Level> levels_of(const Arguments& arguments) {
   return levels;
 }
 
-std::vector<std::vector<int>> group_by(const Comm& comm, std::span<const int> ranks, Level level) {
+std::vector<std::vector<int>> group_by(const LocationOf& location_of, std::span<const int> ranks,
+                                       Level level) {
   std::vector<std::vector<int>> groups;
   // With the socket in the key, a NUMA node that firmware spreads over two is split.
   std::map<std::array<int, 3>, std::size_t> group_of_part;
   for (const int rank : ranks) {
-    const Location at = comm.location(rank);
+    const Location at = location_of(rank);
     const int socket = level == Level::node ? 0 : at.socket;
     const auto [part, is_new] =
         group_of_part.try_emplace({at.node, socket, at.part(level)}, groups.size());
@@ -49,7 +50,7 @@ Tree nested_tree(const Comm& comm, int root, std::span<const Level> levels,
     leaders[relative] = (root + relative) % comm.size();
   }
   for (const Level level : levels) {
-    const auto groups = group_by(comm, leaders, level);
+    const auto groups = group_by([&](int rank) { return comm.location(rank); }, leaders, level);
     leaders.clear();
     for (const auto& group : groups) {
       hang_in(group);

@@ -19,8 +19,12 @@ inline constexpr Parameter nest_by{.name = "by",
 /// The levels that `nest_by` names, smallest first.
 std::vector<Level> levels_of(const Arguments& arguments);
 
+/// Where each rank of a communicator runs.
+using LocationOf = std::function<Location(int rank)>;
+
 /// `ranks` by the part that holds them. Groups and their members keep the order of `ranks`.
-std::vector<std::vector<int>> group_by(const Comm& comm, std::span<const int> ranks, Level level);
+std::vector<std::vector<int>> group_by(const LocationOf& location_of, std::span<const int> ranks,
+                                       Level level);
 
 /// A tree in which each group hangs from its first rank, and those ranks form the groups of the
 /// next level. `shape` arranges one group. The root leads its groups; near children come first.
