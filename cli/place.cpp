@@ -41,7 +41,8 @@ Command place_command() {
       .description =
           "The search starts from the standard policies, from --placement, and from a partition of "
           "the communication graph. Each case gets its own; the rankfile is the one that serves "
-          "all best.",
+          "all best. A recording's ranks get a core for each thread, and are spread evenly over "
+          "NUMA nodes and L3s.",
       .examples =
           {"--machine epyc-7h12 --library openmpi-4.1 --op bcast --ranks 16 --bytes 1M -o ranks",
            "--machine node.xml --matrix halo.csv -o ranks --report place.html",

@@ -1,11 +1,11 @@
-// Which hardware thread each rank is pinned to. docs/machines.md describes the policies.
+// Which hardware threads each rank is pinned to. docs/machines.md describes the policies.
 #pragma once
 
 #include <array>
 #include <filesystem>
 #include <string_view>
 
-#include "shmsim/models/topology.hpp"
+#include "shmsim/models/binding.hpp"
 
 namespace shmsim {
 
@@ -19,21 +19,34 @@ struct PlacementForm {
   std::string_view form;
   std::string_view help;
 };
-inline constexpr std::array<PlacementForm, 8> placement_forms{{
+inline constexpr std::array<PlacementForm, 11> placement_forms{{
     {"core", "One core after another; second threads once every core has a rank"},
+    {"slot", "The same as core"},
     {"hwthread", "One hardware thread after another"},
     {"l3cache", "Round robin over the L3 caches"},
     {"numa", "Round robin over the NUMA nodes"},
     {"socket", "Round robin over the sockets"},
+    {"package", "The same as socket"},
     {"node", "Round robin over the nodes; on one node, the same as core"},
     {"cores:A+B+...", "Rank 0 on hwloc's logical core A, rank 1 on B; A-B is a range"},
     {"file:RANKFILE", "An Open MPI rankfile"},
+    {"POLICY:pe=N", "N cores for each rank; pe=4+1 is four for rank 0 and one for each other"},
 }};
+
+/// The N of `:pe=N` for each rank, or 1. Throws InputError.
+std::vector<int> cores_per_rank(std::string_view policy, int ranks);
+
+/// `policy`, with these counts as its `:pe=N` unless it has its own or they are all 1.
+std::string with_cores_per_rank(std::string_view policy, std::span<const int> cores);
 
 /// `policy` has one of `placement_forms`, with a path relative to `directory`. Throws InputError.
 Placement place(const Topology& topology, std::string_view policy, int ranks,
                 Oversubscription oversubscription = Oversubscription::refuse,
                 const std::filesystem::path& directory = {});
+
+/// The same, with all threads that `:pe=N` gives a rank: one in each of its cores.
+Bindings bind_ranks(const Topology& topology, std::string_view policy, int ranks,
+                    const std::filesystem::path& directory = {});
 
 /// The nodes that a job may use.
 struct Allotment {

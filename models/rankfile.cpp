@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 #include <map>
-#include <numeric>
 #include <set>
 #include <sstream>
 
@@ -13,6 +12,18 @@
 
 namespace shmsim {
 namespace {
+
+/// A file has no syntax for this, so we write it as a comment and read it back.
+constexpr std::string_view thread_slots_comment = "# Slots are hardware threads";
+
+/// Open MPI 4 and 5 silently drop the rest.
+constexpr std::size_t max_slot_list_chars = 63;
+
+std::map<unsigned, Location> by_os_index(const std::vector<Topology::Thread>& threads) {
+  std::map<unsigned, Location> locations;
+  for (const auto& [location, os_index] : threads) locations[os_index] = location;
+  return locations;
+}
 
 struct Line {
   int rank = 0;
@@ -51,11 +62,18 @@ std::vector<int> parse_indices(std::string_view what, std::string_view text, std
 
 class SlotParser {
  public:
-  explicit SlotParser(const Topology& topology)
-      : cores_(core_bindings(topology)), cores_by_socket_(topology.sockets) {
-    for (const Binding& core : cores_) {
-      cores_by_socket_[topology.threads[core.front()].location.socket].push_back(core);
+  SlotParser(const Topology& topology, bool thread_slots)
+      : all_(topology.launcher_threads),
+        usable_(by_os_index(topology.threads)),
+        slots_(core_bindings(all_)) {
+    for (const Binding& core : slots_) {
+      const std::size_t socket = all_[core.front()].location.socket;
+      cores_by_socket_.resize(std::max(cores_by_socket_.size(), socket + 1));
+      cores_by_socket_[socket].push_back(core);
     }
+    if (!thread_slots) return;
+    slots_.clear();
+    for (const Topology::Thread& thread : all_) slots_.push_back({thread.location.thread});
   }
 
   /// `CORES`, `SOCKETS:CORES` or `SOCKETS:CORES:THREADS`, or several with semicolons between them.
@@ -65,19 +83,28 @@ class SlotParser {
       const std::vector<std::string_view> levels = split(slot, ':');
       if (levels.size() > 3) throw InputError("'{}' has more than SOCKET:CORE:THREAD", slot);
       if (levels.size() == 1) {
-        collect(cores_, levels[0], "*", threads);
+        collect(slots_, levels[0], "*", threads);
         continue;
       }
       for (const int socket : parse_indices("socket", levels[0], cores_by_socket_.size())) {
         collect(cores_by_socket_[socket], levels[1], levels.size() == 3 ? levels[2] : "*", threads);
       }
     }
-    return {threads.begin(), threads.end()};
+    Binding binding;
+    for (const int thread : threads) {
+      const auto usable = usable_.find(all_[thread].os_index);
+      if (usable != usable_.end()) binding.push_back(usable->second.thread);
+    }
+    if (binding.empty()) {
+      throw InputError("slot={} is outside the affinity that the machine was described under",
+                       trim(slots));
+    }
+    return binding;
   }
 
  private:
-  static void collect(const std::vector<Binding>& among, std::string_view cores,
-                      std::string_view threads, std::set<int>& found) {
+  static void collect(const Bindings& among, std::string_view cores, std::string_view threads,
+                      std::set<int>& found) {
     for (const int core : parse_indices("core", cores, among.size())) {
       for (const int thread : parse_indices("thread", threads, among[core].size())) {
         found.insert(among[core][thread]);
@@ -85,38 +112,18 @@ class SlotParser {
     }
   }
 
-  std::vector<Binding> cores_;
-  std::vector<std::vector<Binding>> cores_by_socket_;
+  const std::vector<Topology::Thread>& all_;
+  std::map<unsigned, Location> usable_;
+  Bindings slots_;  // What a bare number counts.
+  std::vector<Bindings> cores_by_socket_;
 };
 
 }  // namespace
 
-std::vector<int> parse_index_range(std::string_view what, std::string_view text, int count) {
-  const std::size_t dash = text.find('-', 1);
-  const auto index = [&](std::string_view digits, int min) {
-    return static_cast<int>(blaming(what, [&] { return parse_integer(digits, min, count - 1); }));
-  };
-  const bool all = text == "*";
-  const int first = all ? 0 : index(text.substr(0, dash), 0);
-  int last = all ? count - 1 : first;
-  if (dash != std::string_view::npos) last = index(text.substr(dash + 1), first);
-  std::vector<int> indices(last - first + 1);
-  std::iota(indices.begin(), indices.end(), first);
-  return indices;
-}
-
-std::vector<Binding> core_bindings(const Topology& topology) {
-  std::vector<Binding> cores(topology.cores.size());
-  for (const Topology::Thread& thread : topology.threads) {
-    cores[thread.location.core].push_back(thread.location.thread);
-  }
-  return cores;
-}
-
 std::vector<Host> parse_rankfile(std::string_view text, std::string_view source,
                                  const Topology& topology, int ranks, int nodes) {
-  const SlotParser slots(topology);
-  std::vector<Binding> bindings(ranks);
+  const SlotParser slots(topology, text.find(thread_slots_comment) != std::string_view::npos);
+  Bindings bindings(ranks);
   std::set<std::string> names;
   std::vector<std::string> host_of(ranks);
   for (Lines lines(text, source); lines.next();) {
@@ -152,6 +159,46 @@ std::vector<Host> parse_rankfile(std::string_view text, std::string_view source,
     hosts[position->second].bindings.push_back(std::move(bindings[rank]));
   }
   return hosts;
+}
+
+bool needs_thread_slots(const Topology& topology, const Bindings& bindings) {
+  const std::map<unsigned, Location> seen = by_os_index(topology.launcher_threads);
+  const Bindings seen_cores = core_bindings(topology.launcher_threads);
+  const Bindings usable_cores = core_bindings(topology.threads);
+  const auto is_partly_usable = [&](int thread) {
+    const auto& [location, os_index] = topology.threads[thread];
+    return usable_cores[location.core].size() < seen_cores[seen.at(os_index).core].size();
+  };
+  return shares_a_core(topology, bindings) ||
+         std::ranges::any_of(bindings, [&](const Binding& binding) {
+           return std::ranges::any_of(binding, is_partly_usable);
+         });
+}
+
+std::string format_rankfile(const Topology& topology, const Bindings& bindings) {
+  const std::map<unsigned, Location> seen = by_os_index(topology.launcher_threads);
+  const bool thread_slots = needs_thread_slots(topology, bindings);
+  std::string text;
+  if (thread_slots) {
+    text = fmt::format("{}: Open MPI 4 needs --use-hwthread-cpus, and 5 needs :hwtcpus\n",
+                       thread_slots_comment);
+  }
+  for (std::size_t rank = 0; rank < bindings.size(); ++rank) {
+    std::vector<int> slots;
+    for (const int thread : bindings[rank]) {
+      const Location& location = seen.at(topology.threads[thread].os_index);
+      slots.push_back(thread_slots ? location.thread : location.core);
+    }
+    const std::string list = format_index_ranges(slots, ',');
+    if (list.size() > max_slot_list_chars) {
+      throw InputError(
+          "the cores of rank {} are too scattered for a rankfile: Open MPI reads only {} "
+          "characters of slot={}",
+          rank, max_slot_list_chars, list);
+    }
+    text += fmt::format("rank {}=localhost slot={}\n", rank, list);
+  }
+  return text;
 }
 
 }  // namespace shmsim

@@ -32,6 +32,10 @@ constexpr std::size_t max_cache_bytes = 16 * gib;
 constexpr unsigned long max_os_index = 65'535;
 
 using Tree = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+
+/// The root's attribute that lists the CPUs of an affinity narrower than the cpuset.
+constexpr const char* affinity_attribute = "ShmsimAffinity";
 
 /// hwloc's plugins find devices, which we have no use for, and take longer to load than a
 /// simulation takes to run. Only the environment can turn them off.
@@ -235,6 +239,30 @@ Topology flatten(const Tree& tree) {
   return topology;
 }
 
+void restrict_to(const Tree& tree, const char* cpus) {
+  const Bitmap kept(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  const bool is_list = std::ranges::all_of(split(cpus, ','), [](std::string_view range) {
+    return std::ranges::all_of(split(range, '-'), [](std::string_view index) {
+      return std::strtoul(std::string(index).c_str(), nullptr, 0) <= max_os_index;
+    });
+  });
+  if (!is_list || hwloc_bitmap_list_sscanf(kept.get(), cpus) != 0 ||
+      hwloc_topology_restrict(tree.get(), kept.get(), 0) != 0) {
+    throw InputError("{} '{:.80}' is no list of the topology's CPUs", affinity_attribute, cpus);
+  }
+}
+
+/// Returns false if hwloc fails.
+bool add_affinity(const Tree& tree) {
+  const Bitmap affinity(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  if (hwloc_get_cpubind(tree.get(), affinity.get(), HWLOC_CPUBIND_THREAD) != 0) return false;
+  hwloc_obj_t root = hwloc_get_root_obj(tree.get());
+  if (hwloc_bitmap_isincluded(root->cpuset, affinity.get()) != 0) return true;
+  std::string cpus(hwloc_bitmap_list_snprintf(nullptr, 0, affinity.get()), '\0');
+  hwloc_bitmap_list_snprintf(cpus.data(), cpus.size() + 1, affinity.get());
+  return hwloc_obj_add_info(root, affinity_attribute, cpus.c_str()) >= 0;
+}
+
 }  // namespace
 
 Topology parse_topology(const TopologyText& description) {
@@ -244,20 +272,24 @@ Topology parse_topology(const TopologyText& description) {
   } else {
     load_xml(tree, description.text);
   }
-  return flatten(tree);
+  Topology topology = flatten(tree);
+  std::vector<Topology::Thread> unrestricted = topology.threads;
+  if (const char* cpus =
+          hwloc_obj_get_info_by_name(hwloc_get_root_obj(tree.get()), affinity_attribute)) {
+    restrict_to(tree, cpus);
+    topology = flatten(tree);
+  }
+  topology.launcher_threads = std::move(unrestricted);
+  return topology;
 }
 
 TopologyText describe_host() {
   const Tree tree = empty_tree();
   // Linux tells all that we need, and this component would migrate to each thread in turn.
   hwloc_topology_set_components(tree.get(), HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-  const std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)> affinity(hwloc_bitmap_alloc(),
-                                                                               hwloc_bitmap_free);
   char* xml = nullptr;
   int bytes = 0;
-  if (hwloc_topology_load(tree.get()) != 0 ||
-      hwloc_get_cpubind(tree.get(), affinity.get(), HWLOC_CPUBIND_THREAD) != 0 ||
-      hwloc_topology_restrict(tree.get(), affinity.get(), 0) != 0 ||
+  if (hwloc_topology_load(tree.get()) != 0 || !add_affinity(tree) ||
       hwloc_topology_export_xmlbuffer(tree.get(), &xml, &bytes, 0) != 0) {
     throw RunError("hwloc cannot describe this host: {}", std::strerror(errno));
   }

@@ -28,6 +28,9 @@ struct Topology {
   std::vector<std::size_t> l3_bytes;
   int numa_nodes = 1;
   int sockets = 1;
+  /// The threads as `mpirun` numbers them. It ignores its own affinity, so under `taskset` it sees
+  /// more than `threads`.
+  std::vector<Thread> launcher_threads;
 };
 
 /// Where each rank runs.

@@ -174,8 +174,9 @@ std::vector<Key> make_keys() {
          asked.ranks = asked.nodes * asked.ranks_per_node;
        }},
       {"placement", "POLICY", "core",
-       "core, hwthread, l3cache, numa, socket, node, cores:0+12, or file:RANKFILE", names,
-       keep<&Case::placement>},
+       "core, hwthread, l3cache, numa, socket, node, cores:0+12, or file:RANKFILE; :pe=N after it "
+       "gives a rank N cores",
+       names, keep<&Case::placement>},
       {"method", "NAME", "osu", "osu (an untimed barrier between calls), or back-to-back", words,
        [](Case& asked, Item item) {
          asked.benchmark.method = parse_enum<Method>("method", item.text, method_names);

@@ -64,6 +64,7 @@ else()
                                                   SHMSIM_COMPILER="${CMAKE_CXX_COMPILER}")
 endif()
 add_subdirectory(pmpi)
+add_subdirectory(launchers)
 add_subdirectory(mpich)
 add_subdirectory(openmpi)
 

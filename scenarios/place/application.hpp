@@ -1,6 +1,7 @@
 // What `place` needs of a workload: its time under a placement, and who talks to whom.
 #pragma once
 
+#include "shmsim/models/binding.hpp"
 #include "shmsim/scenarios/page/page.hpp"
 #include "shmsim/scenarios/place/traffic.hpp"
 
@@ -16,6 +17,11 @@ class Application {
 
   /// Where it runs and with what, under a placement that is named as a user would type it.
   ResolvedCase placed(const std::string& placement) const;
+  Bindings bindings(const std::string& placement) const;
+  const Machine& machine() const { return *resolved_.machine; }
+  /// Every placement that is tried gives each rank so many.
+  std::vector<int> cores_per_rank() const;
+
   virtual Measurement measure(const std::string& placement, Precision precision) const = 0;
   virtual TrafficMatrix traffic() const = 0;
   virtual Portrait portray(const std::string& placement, std::string title) const = 0;

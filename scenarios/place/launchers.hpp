@@ -3,15 +3,14 @@
 
 #include <string>
 
+#include "shmsim/models/binding.hpp"
 #include "shmsim/models/machine.hpp"
 
 namespace shmsim {
 
-/// For the node on which `mpirun` is started.
-std::string format_rankfile(const Placement& placement);
-
-/// A line each for Open MPI, MPICH and Slurm. `rankfile` is empty if none was written.
-std::string launcher_options(const Machine& machine, const Placement& placement,
+/// A line each for Open MPI, MPICH and Slurm, to which the user adds the program. `rankfile` is
+/// empty if none was written.
+std::string launcher_options(const Machine& machine, const Bindings& bindings,
                              const std::string& rankfile);
 
 }  // namespace shmsim

@@ -6,6 +6,8 @@
 #include <fmt/core.h>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/models/placement.hpp"
+#include "shmsim/models/rankfile.hpp"
 #include "shmsim/scenarios/output/table.hpp"
 #include "shmsim/scenarios/place/exchange.hpp"
 #include "shmsim/scenarios/place/launchers.hpp"
@@ -20,9 +22,8 @@ using Applications = std::vector<std::shared_ptr<const Application>>;
 struct Rows {
   void add(const Application& application, const Standings& standings, const Contender& contender) {
     results.push_back({application.placed(contender.placement), contender.measurement});
-    const double speedup = time_of(standings.contenders.front().measurement, objective) /
-                           time_of(contender.measurement, objective);
-    added.rows.push_back({with_decimals(speedup, 3), contender.origin});
+    added.rows.push_back(
+        {with_decimals(standings.speedup(contender, objective), 3), contender.origin});
   }
 
   Objective objective;
@@ -76,10 +77,13 @@ std::string best_for_all(const Applications& applications, const std::vector<Sta
   std::vector<std::vector<double>> times(finalists.size());
   for (const auto& application : applications) {
     const auto measured = measure_all(*application, finalists, Application::Precision::exact, jobs);
+    // A call that takes no time would make every mean 0.
+    if (time_of(measured.front(), objective) == 0) continue;
     for (std::size_t index = 0; index < finalists.size(); ++index) {
       times[index].push_back(time_of(measured[index], objective));
     }
   }
+  if (times.front().empty()) return finalists.front();
   return finalists[std::ranges::min_element(times, {}, geometric_mean) - times.begin()];
 }
 
@@ -117,14 +121,14 @@ Report place_applications(const Applications& applications, const PlaceOptions& 
   }
 
   Report report = report_of(winners.results, winners.added, controls.format);
+  for (const std::string& start : all.front().refused_starts) {
+    report.notes.push_back(note_on_refused(start, options));
+  }
   std::string advice;
   if (one_job) {
     const std::string best = best_for_all(applications, all, options.objective, controls.jobs);
-    const ResolvedCase placed = applications.front()->placed(best);
-    report.product = format_rankfile(*placed.placement);
-    advice = fmt::format("Best{}: --placement {}\n{}",
-                         all.size() > 1 ? " for all cases together" : "", shell_word(best),
-                         launcher_options(*placed.machine, *placed.placement, rankfile));
+    advice = recommend(*applications.front(), best, all.size() > 1 ? " for all cases together" : "",
+                       rankfile, report);
   }
   const Rows& listed = all.size() == 1 ? contenders : winners;
   const auto [heading, labels, footer] = captions_without_placement(listed.results);
@@ -146,6 +150,14 @@ Report place_applications(const Applications& applications, const PlaceOptions& 
 
 }  // namespace
 
+std::string recommend(const Application& application, const std::string& placement,
+                      std::string_view scope, const std::string& rankfile, Report& report) {
+  const Bindings bindings = application.bindings(placement);
+  report.product = format_rankfile(application.machine().topology(), bindings);
+  return fmt::format("Best{}: --placement {}\n{}", scope, shell_word(placement),
+                     launcher_options(application.machine(), bindings, rankfile));
+}
+
 void narrow_to_searches(std::vector<ResolvedCase>& cases, const PlaceOptions& options) {
   std::erase_if(cases, [&](const ResolvedCase& one) {
     return one.asked.placement.text != options.starts.front();
@@ -159,6 +171,15 @@ void narrow_to_searches(std::vector<ResolvedCase>& cases, const PlaceOptions& op
     if (resolved.asked.ranks > max_placed_ranks) {
       throw InputError("--ranks: place takes at most {}", max_placed_ranks);
     }
+    const int ranks = resolved.asked.ranks;
+    const std::vector<int> cores = cores_per_rank(options.starts.front(), ranks);
+    for (const std::string& start : options.starts) {
+      if (cores_per_rank(start, ranks) == cores) continue;
+      throw InputError("--placement: {} and {} differ in pe, and a search keeps to one",
+                       options.starts.front(), start);
+    }
+    // A start may fit only because it uses second threads, and the search needs whole cores.
+    bind_ranks(resolved.machine->topology(), with_cores_per_rank("core", cores), ranks);
   }
 }
 

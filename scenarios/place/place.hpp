@@ -12,6 +12,11 @@ inline constexpr std::size_t max_placed_cases = 100;
 /// placed.
 void narrow_to_searches(std::vector<ResolvedCase>& cases, const PlaceOptions& options);
 
+/// Makes the placement's rankfile the report's product, and returns the advice on how to use it.
+/// `scope` follows the word "Best".
+std::string recommend(const Application& application, const std::string& placement,
+                      std::string_view scope, const std::string& rankfile, Report& report);
+
 /// The scenario's placements are further starts. If there is a matrix, it stands for the operation.
 Report place_scenario(Scenario scenario, const Registry& registry,
                       const std::optional<TrafficMatrix>& matrix, PlaceOptions options,

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <set>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/models/placement.hpp"
 #include "shmsim/scenarios/measurement_json.hpp"
 #include "shmsim/scenarios/place/moves.hpp"
 #include "shmsim/scenarios/place/partition.hpp"
+#include "shmsim/scenarios/place/spread.hpp"
 #include "shmsim/scenarios/sweep/tasks.hpp"
 
 namespace shmsim {
@@ -47,11 +50,24 @@ class PlacementSearch {
         options_(options),
         jobs_(controls.jobs),
         random_(controls.seed),
-        usual_(application.placed(policies.front())) {}
+        topology_(application.machine().topology()),
+        cores_(application.cores_per_rank()) {
+    if (options.spread_evenly) spread_.emplace(topology_, cores_);
+  }
 
   Standings run() && {
-    for (const std::string& policy : policies) enter("policy", policy);
-    for (const std::string& start : options_.starts) enter("given", start);
+    for (const std::string& policy : policies) {
+      const std::string placement = with_cores_per_rank(policy, cores_);
+      if (fits(placement) && admits(bindings_of(placement))) enter("policy", placement);
+    }
+    for (const std::string& start : options_.starts) {
+      if (admits(bindings_of(start))) {
+        enter("given", start);
+      } else {
+        standings_.refused_starts.push_back(start);
+      }
+    }
+    if (spread_) enter("spread", text_of(topology_, spread_->example()));
     const std::size_t standard = standings_.contenders.size();
     const TrafficMatrix traffic = application_.traffic();
     enter("partition", best_partition(traffic));
@@ -69,9 +85,26 @@ class PlacementSearch {
   }
 
  private:
-  Placement seats_of(const std::string& placement) const {
-    return *application_.placed(placement).placement;
+  Bindings bindings_of(const std::string& placement) const {
+    return application_.bindings(placement);
   }
+
+  /// A policy does not if its parts are too small for the ranks.
+  bool fits(const std::string& policy) const {
+    try {
+      bindings_of(policy);
+      return true;
+    } catch (const InputError&) {
+      return false;
+    }
+  }
+
+  /// Whether the search may try and recommend this layout.
+  bool admits(const Bindings& bindings) const {
+    if (std::ranges::max(cores_) > 1 && shares_a_core(topology_, bindings)) return false;
+    return !spread_ || spread_->admits(bindings);
+  }
+
   double time(std::size_t contender) const {
     return time_of(standings_.contenders[contender].measurement, options_.objective);
   }
@@ -87,9 +120,9 @@ class PlacementSearch {
 
   /// Unless it seats all ranks as an earlier one does.
   void enter(const std::string& origin, const std::string& placement) {
-    const Placement seats = seats_of(placement);
-    seen_.insert(pattern_of(seats));
-    if (seatings_.insert(text_of(seats)).second)
+    const Bindings bindings = bindings_of(placement);
+    seen_.insert(pattern_of(topology_, bindings));
+    if (seatings_.insert(text_of(topology_, bindings)).second)
       standings_.contenders.push_back({origin, placement});
   }
 
@@ -111,18 +144,20 @@ class PlacementSearch {
   std::string best_partition(const TrafficMatrix& traffic) const {
     std::set<std::string> partitions;
     for (const Contender& contender : standings_.contenders) {
-      partitions.insert(text_of(partitioned(traffic, seats_of(contender.placement))));
+      const Bindings bindings = bindings_of(contender.placement);
+      const Placement wanted = partitioned(traffic, placement_of(topology_, bindings));
+      partitions.insert(text_of(topology_, rearranged(bindings, wanted)));
     }
     return estimate_best({partitions.begin(), partitions.end()}).placement;
   }
 
   std::vector<std::string> new_moves(const std::string& from, std::size_t most) {
-    const Placement seats = seats_of(from);
+    const Bindings bindings = bindings_of(from);
     std::vector<std::string> moves;
     for (int in_vain = 0; moves.size() < most && in_vain < patience; ++in_vain) {
-      const Placement next = moved(seats, usual_.machine->topology(), random_);
-      if (!seen_.insert(pattern_of(next)).second) continue;
-      moves.push_back(text_of(next));
+      const Bindings next = moved(bindings, topology_, random_);
+      if (!admits(next) || !seen_.insert(pattern_of(topology_, next)).second) continue;
+      moves.push_back(text_of(topology_, next));
       in_vain = 0;
     }
     return moves;
@@ -143,13 +178,28 @@ class PlacementSearch {
   const PlaceOptions& options_;
   int jobs_;
   std::mt19937_64 random_;
-  ResolvedCase usual_;
+  const Topology& topology_;
+  std::vector<int> cores_;
+  std::optional<EvenSpread> spread_;
   Standings standings_;
   std::set<std::string> seatings_;
   std::set<std::vector<int>> seen_;
 };
 
 }  // namespace
+
+double Standings::speedup(const Contender& contender, Objective objective) const {
+  const double first = time_of(contenders.front().measurement, objective);
+  const double time = time_of(contender.measurement, objective);
+  return time == first ? 1 : first / time;  // A call may take no time at all.
+}
+
+std::string note_on_refused(const std::string& start, const PlaceOptions& options) {
+  return fmt::format("--placement {} was not tried, since it does not {}", start,
+                     options.spread_evenly
+                         ? "spread the ranks evenly over NUMA nodes, L3s and cores"
+                         : "give each of a rank's threads a core of its own");
+}
 
 std::vector<Measurement> measure_all(const Application& application,
                                      const std::vector<std::string>& placements,

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/models/placement.hpp"
 #include "shmsim/scenarios/output/table.hpp"
 
 namespace shmsim {
@@ -30,6 +31,18 @@ std::vector<std::string_view> replay_keys() {
   return {"machine", "library", "set", "nodes", "network", "placement", "format", "jobs", "seed"};
 }
 
+std::vector<int> threads_of(const Recording& recorded) {
+  std::vector<int> threads;
+  for (const recording::Definitions::Rank& rank : recorded.definitions.ranks) {
+    if (rank.threads > max_threads) {
+      throw InputError("{}: rank {} has {} threads, and a machine has at most {}",
+                       recorded.directory.string(), threads.size(), rank.threads, max_threads);
+    }
+    threads.push_back(std::max(1, static_cast<int>(rank.threads)));
+  }
+  return threads;
+}
+
 void aim_at(Scenario& scenario, const Recording& recorded) {
   for (const Key& key : keys()) {
     if (std::ranges::count(replay_keys(), key.name) == 0 && scenario.given(key.name)) {
@@ -38,6 +51,10 @@ void aim_at(Scenario& scenario, const Recording& recorded) {
   }
   scenario.set_option("ranks", {std::to_string(recorded.ranks())});
   if (!scenario.given("library")) scenario.set_option("library", {recorded.definitions.library});
+  const std::vector<int> threads = threads_of(recorded);
+  std::vector<std::string> placements = scenario.items("placement");
+  for (std::string& placement : placements) placement = with_cores_per_rank(placement, threads);
+  scenario.set_option("placement", placements);
 }
 
 std::vector<ResolvedCase> replay_cases(Scenario scenario, const Registry& registry,

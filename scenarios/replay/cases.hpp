@@ -11,8 +11,12 @@ inline constexpr std::size_t max_replayed_cases = 1000;
 /// The keys that mean something beside a recording.
 std::vector<std::string_view> replay_keys();
 
+/// Of each rank.
+std::vector<int> threads_of(const Recording& recorded);
+
 /// Refuses other keys, and gives the scenario the recording's ranks. Its library, unless it has
-/// one, becomes that which was recorded. Throws InputError.
+/// one, becomes that which was recorded. A placement without `:pe=N` gets a core for each thread.
+/// Throws InputError.
 void aim_at(Scenario& scenario, const Recording& recorded);
 
 /// The scenario has been aimed. Adds what the user should know to `notes`. Throws InputError.

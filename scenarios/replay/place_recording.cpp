@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/scenarios/place/launchers.hpp"
+#include "shmsim/models/placement.hpp"
 #include "shmsim/scenarios/place/place.hpp"
 #include "shmsim/scenarios/replay/replay.hpp"
 #include "shmsim/scenarios/replay/tables.hpp"
@@ -47,14 +47,23 @@ int usual_tries(const Recording& recorded) {
 Grid standings_of(const Application& application, const Standings& standings, Format format) {
   std::vector<ResolvedCase> cases;
   Grid grid{{"total_s", "speedup", "found_by"}};
-  for (const auto& [origin, placement, measurement] : standings.contenders) {
-    cases.push_back(application.placed(placement));
+  for (const Contender& contender : standings.contenders) {
+    cases.push_back(application.placed(contender.placement));
     grid.rows.push_back(
-        {seconds_cell(measurement.max_us / microseconds_per_second, format),
-         with_decimals(standings.contenders.front().measurement.max_us / measurement.max_us, 4),
-         origin});
+        {seconds_cell(contender.measurement.max_us / microseconds_per_second, format),
+         with_decimals(standings.speedup(contender, Objective::max), 4), contender.origin});
   }
   return side_by_side(std::move(grid), identities_of(cases, format != Format::table));
+}
+
+void check_core_for_each_thread(const Recording& recorded, const std::string& placement) {
+  const std::vector<int> threads = threads_of(recorded);
+  const std::vector<int> cores = cores_per_rank(placement, recorded.ranks());
+  for (int rank = 0; rank < recorded.ranks(); ++rank) {
+    if (cores[rank] >= threads[rank]) continue;
+    throw InputError("--placement: {} gives rank {} fewer cores than its {} threads", placement,
+                     rank, threads[rank]);
+  }
 }
 
 }  // namespace
@@ -63,14 +72,17 @@ Report place_recording(Recording recorded, Scenario scenario, const Registry& re
                        const ReplayOptions& options, PlaceOptions search,
                        const std::string& rankfile) {
   Report report{.notes = recorded.notes()};
+  const bool has_starts = scenario.given("placement");
   aim_at(scenario, recorded);
-  std::vector<ResolvedCase> cases = replay_cases(scenario, registry, report.notes);
   search.starts = scenario.items("placement");
+  for (const std::string& start : search.starts) check_core_for_each_thread(recorded, start);
+  std::vector<ResolvedCase> cases = replay_cases(scenario, registry, report.notes);
   narrow_to_searches(cases, search);
   if (cases.size() > 1) {
     throw InputError("a recording is placed for one machine, library and value of each setting");
   }
   if (search.tries == 0) search.tries = usual_tries(recorded);
+  search.spread_evenly = true;  // A recording does not tell its memory traffic.
 
   const auto application =
       std::make_shared<RecordedApplication>(std::move(recorded), cases.front(), options);
@@ -78,8 +90,12 @@ Report place_recording(Recording recorded, Scenario scenario, const Registry& re
   const ResolvedCase best = application->placed(standings.best().placement);
   const std::string heading = heading_of(application->recorded(), {best}, options);
   const std::string advice =
-      fmt::format("Best: --placement {}\n{}", standings.best().placement,
-                  launcher_options(*best.machine, *best.placement, rankfile));
+      "The recording does not show how much memory bandwidth its computation needs, so only\n"
+      "layouts that spread the ranks evenly over NUMA nodes and L3s were tried.\n\n" +
+      recommend(*application, standings.best().placement, "", rankfile, report);
+  for (const std::string& start : standings.refused_starts) {
+    if (has_starts) report.notes.push_back(note_on_refused(start, search));
+  }
 
   const Format format = scenario.controls().format;
   Grid rows = standings_of(*application, standings, format);
@@ -89,7 +105,6 @@ Report place_recording(Recording recorded, Scenario scenario, const Registry& re
     report.output = format_grid({rows.header, {rows.rows[standings.winner]}}, format);
     report.summary = advice;
   }
-  report.product = format_rankfile(*best.placement);
   report.page = [application, standings, heading] {
     return Page{heading, standings_of(*application, standings, Format::json),
                 application->portray_against_default(standings.best().placement)};

@@ -62,11 +62,26 @@ TEST_CASE("in the example, placement changes the winner") {
     CHECK(std::next(times.begin())->first > 1.1 * times.begin()->first);
 }
 
+TEST_CASE("a call that takes no time has a speedup of 1, and no say in what is best for all") {
+  const std::string command =
+      "place --machine xeon-6126 --op reduce_scatter --algorithm shm_buffer --ranks 6 "
+      "--set collective_cycles=0 --placement core --tries 8 --bytes ";
+  const json row = test::rows_of(command + "0").at(0);
+  REQUIRE(row["latency_us"] == 0);
+  CHECK(row["speedup"] == 1);
+  const auto rankfile = [&](const std::string& bytes) {
+    return test::program(command + bytes + " -o ranks >&2; cat ranks").out;
+  };
+  REQUIRE(rankfile("4M") != rankfile("0"));
+  CHECK(rankfile("0,4M") == rankfile("4M"));
+}
+
 TEST_CASE("place refuses what it cannot deliver") {
   const auto [options, message] = GENERATE(table<std::string, std::string>({
       {"--ranks 4,8 --bytes 8 -o ranks", "one number of ranks"},
       {"--matrix m.csv --ranks 3", "the matrix has 2 ranks"},
       {"--matrix m.csv --op bcast", "--op has no meaning beside --matrix"},
+      {"--ranks 4 --bytes 8 --placement core:pe=2,socket", "differ in pe"},
       {"--ranks 2..24", "takes at most 100"},
   }));
   const test::Ending ending =

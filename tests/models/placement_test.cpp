@@ -87,9 +87,77 @@ TEST_CASE("a bad policy is refused") {
       {"cores:0+16", "'16' is not a whole number from 0 to 15"},
       {"cores:0+", "'' is not a whole number"},
       {"cores:3-1", "'1' is not a whole number from 3"},
+      {"core:pe=0", "pe: '0' is not a whole number from 1"},
+      {"core:pe=9", "need 18 cores for their threads, which is more than the machine's 16"},
+      {"l3cache:pe=3", "places 0 of 2 ranks"},
+      {"cores:0-2:pe=2", "places 1 of 2 ranks"},
       {"file:absent", "cannot read absent"},
   }));
   CHECK_THAT(refusal_of([&text = policy] { place(node(), text, 2); }), Contains(message));
+}
+
+TEST_CASE("pe=N gives each rank a thread in each of so many cores") {
+  const auto [policy, expected] = GENERATE(table<std::string, Bindings>({
+      {"core:pe=3", {{0, 2, 4}, {6, 8, 10}}},
+      {"slot:PE=2", {{0, 2}, {4, 6}}},
+      {"hwthread:pe=3", {{0, 1, 2}, {3, 4, 5}}},
+      {"l3cache:pe=2", {{0, 2}, {4, 6}}},
+      {"numa:pe=2", {{0, 2}, {8, 10}, {16, 18}, {24, 26}, {4, 6}}},
+      {"package:pe=3", {{0, 2, 4}, {16, 18, 20}, {6, 8, 10}}},
+      {"numa:pe=4+1", {{0, 2, 4, 6}, {8}, {16}, {24}, {10}}},
+      {"cores:9+3-5:pe=2", {{18, 6}, {8, 10}}},
+  }));
+  const auto ranks = static_cast<int>(expected.size());
+  CHECK(bind_ranks(node(), policy, ranks) == expected);
+  CHECK(place(node(), policy, ranks) == placement_of(node(), expected));
+}
+
+TEST_CASE("with pe=N, a node is full when its cores are") {
+  const auto nodes_of = [](const std::string& policy) {
+    return ranks_by_node(place(node(), policy, 5, {.nodes = 2}));
+  };
+  CHECK(nodes_of("core:pe=5") == Bindings{{0, 1, 2}, {3, 4}});
+  CHECK(nodes_of("numa:pe=3") == Bindings{{0, 1, 2, 3}, {4}});
+  CHECK(nodes_of("node:pe=5") == Bindings{{0, 2, 4}, {1, 3}});
+  CHECK_THAT(refusal_of([&] { nodes_of("node:pe=6"); }), Contains("places 4 of 5 ranks"));
+}
+
+TEST_CASE("a rankfile that is written reads back, with whole cores or with single threads") {
+  const auto [policy, lines] = GENERATE(table<std::string, std::string>({
+      {"cores:4-6+9+1:pe=4+1", "rank 0=localhost slot=4-6,9\nrank 1=localhost slot=1\n"},
+      {"cores:3+3", "rank 0=localhost slot=6\nrank 1=localhost slot=7\n"},
+  }));
+  const Bindings bindings = bind_ranks(node(), policy, 2);
+  const std::string text = format_rankfile(node(), bindings);
+  CHECK_THAT(text, Catch::EndsWith(lines));
+  const test::TemporaryDirectory directory;
+  const std::string file = "file:" + directory.write("ranks", text);
+  CHECK(bind_ranks(node(), with_cores_per_rank(file, sizes_of(bindings)), 2) == bindings);
+  CHECK_THAT(refusal_of([&] { bind_ranks(node(), file + ":pe=5", 2); }),
+             Contains("needs 5 cores to itself"));
+}
+
+TEST_CASE("no rankfile is written that Open MPI would cut short") {
+  const Topology wide = load_machine("synthetic:pack:1 core:64 pu:1").topology();
+  Binding every_other;
+  for (int core = 0; core < 64; core += 2) every_other.push_back(core);
+  CHECK_THAT(refusal_of([&] { format_rankfile(wide, {every_other}); }), Contains("too scattered"));
+}
+
+TEST_CASE("under a narrow affinity, a rankfile keeps the numbers of the whole node") {
+  Topology narrow = load_machine("synthetic:pack:1 core:2 pu:2(indexes=2,6,3,7)").topology();
+  narrow.launcher_threads =
+      load_machine("synthetic:pack:1 core:4 pu:2(indexes=0,4,1,5,2,6,3,7)").topology().threads;
+  const std::string text = format_rankfile(narrow, {{2}, {0}});
+  CHECK(text == "rank 0=localhost slot=3\nrank 1=localhost slot=2\n");
+  CHECK(parse_rankfile(text, "f", narrow, 2)[0].bindings == Bindings{{2, 3}, {0, 1}});
+  CHECK_THAT(refusal_of([&] { parse_rankfile("rank 0=a slot=1", "f", narrow, 1); }),
+             Contains("outside the affinity"));
+
+  // A whole core would take in a thread that is not allowed.
+  Topology halves = load_machine("synthetic:pack:1 core:2 pu:1(indexes=5,6)").topology();
+  halves.launcher_threads = narrow.launcher_threads;
+  CHECK_THAT(format_rankfile(halves, {{1}}), Contains("hardware threads") && Contains("slot=5"));
 }
 
 TEST_CASE("a rankfile counts cores within their socket, or across the node") {

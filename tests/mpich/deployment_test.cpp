@@ -6,7 +6,6 @@
 #include <iterator>
 
 #include "openmpi/samples.hpp"
-#include "shmsim/scenarios/place/launchers.hpp"
 #include "support/files.hpp"
 
 namespace shmsim::test {
@@ -159,16 +158,6 @@ TEST_CASE("random legal calls are right under each algorithm that needs no assum
   const TemporaryDirectory directory;
   const TuningTable table = table_of_everything(library, 4, {});
   CHECK_THAT(random_calls(export_line(table, library, directory), directory), all_right());
-}
-
-TEST_CASE("MPICH binds ranks as the printed option says") {
-  const Machine host = load_machine("host");
-  const Placement placement = reversed_pair(host.topology());
-  if (placement.empty()) return;
-  const std::string options = launcher_options(host, placement, "");
-  const std::size_t start = options.find("mpiexec") + std::string_view("mpiexec").size();
-  check_binding(mpirun + options.substr(start, options.find('\n', start) - start), "PMI_RANK",
-                host.topology(), placement);
 }
 
 }  // namespace shmsim::test

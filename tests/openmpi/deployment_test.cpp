@@ -1,8 +1,7 @@
-// Does the real Open MPI follow the files that `tune` and `place` write?
+// Does the real Open MPI follow the files that `tune` writes?
 #include "support/deployment.hpp"
 
 #include "monitoring.hpp"
-#include "shmsim/scenarios/place/launchers.hpp"
 #include "support/files.hpp"
 
 namespace shmsim::test {
@@ -63,16 +62,6 @@ TEST_CASE("random legal calls find the rules that need a commutative operation")
   const TuningTable table = table_of_everything(library, 5, {Assumption::commutative});
   CHECK_THAT(random_calls(export_line(table, library, directory)),
              Catch::Contains("FAILED: in the"));
-}
-
-TEST_CASE("Open MPI binds ranks as the rankfile says") {
-  const Topology host = load_machine("host").topology();
-  const Placement placement = reversed_pair(host);
-  if (placement.empty()) return;
-  const TemporaryDirectory directory;
-  check_binding(fmt::format("{} -n 2 --rankfile '{}'", mpirun,
-                            directory.write("ranks", format_rankfile(placement))),
-                "OMPI_COMM_WORLD_RANK", host, placement);
 }
 
 }  // namespace shmsim::test

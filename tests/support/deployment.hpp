@@ -1,4 +1,4 @@
-// Tuning tables and placements, to be tried on a real MPI library.
+// Tuning tables, to be tried on a real MPI library.
 #pragma once
 
 #include <iostream>
@@ -7,13 +7,11 @@
 #include <fmt/format.h>
 
 #include "shmsim/base/text.hpp"
-#include "shmsim/models/placement.hpp"
 #include "shmsim/scenarios/shell.hpp"
 #include "shmsim/scenarios/tune/search.hpp"
 #include "shmsim/scenarios/tune/tune.hpp"
 #include "support/files.hpp"
 #include "support/registry.hpp"
-#include "support/skip.hpp"
 
 namespace shmsim::test {
 
@@ -100,32 +98,6 @@ inline std::string export_line_by_default(const std::string& library,
 /// What the program that draws legal calls at random says if all their results are right.
 inline auto all_right() {
   return Catch::Contains("calls are right on");
-}
-
-/// Two ranks against the order of the host's first two cores. Empty if it has only one.
-inline Placement reversed_pair(const Topology& host) {
-  if (host.cores.size() >= 2) return place(host, "cores:1+0", 2);
-  skip("two cores");
-  return {};
-}
-
-/// Starts the ranks by `launcher`, and checks that each may run on its own core and on no other.
-inline void check_binding(const std::string& launcher, std::string_view rank_variable,
-                          const Topology& host, const Placement& placement) {
-  const std::string command = fmt::format(
-      "{} sh -c 'echo ${} $(grep Cpus_allowed_list /proc/self/status | cut -f2)' | sort", launcher,
-      rank_variable);
-  CAPTURE(command);
-  const std::string output = output_of(command).value_or("");
-  const std::vector<std::string_view> lines = split(trim(output), '\n');
-  REQUIRE(lines.size() == placement.size());
-  const std::string_view other_threads =
-      host.threads.size() > host.cores.size() ? "([-,][0-9]+)*" : "";
-  for (std::size_t rank = 0; rank < placement.size(); ++rank) {
-    const unsigned cpu = host.threads[placement[rank].thread].os_index;
-    CHECK_THAT(std::string(lines[rank]),
-               Catch::Matches(fmt::format("{} {}{}", rank, cpu, other_threads)));
-  }
 }
 
 }  // namespace shmsim::test

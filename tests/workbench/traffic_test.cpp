@@ -1,5 +1,7 @@
 #include "shmsim/scenarios/place/traffic.hpp"
 
+#include <set>
+
 #include <catch2/catch.hpp>
 
 #include "shmsim/models/placement.hpp"
@@ -124,13 +126,25 @@ TEST_CASE("no swap of two ranks shortens the way of a partition's traffic") {
   }
 }
 
-TEST_CASE("moves keep each rank on a thread of its own, and their text reads back") {
+TEST_CASE("moves keep each rank on threads of its own and together, and their text reads back") {
   const Topology topology = load_machine("synthetic:pack:2 l3:2 core:3 pu:2").topology();
+  const auto [policy, ranks] = GENERATE(
+      table<std::string, int>({{"core", 17}, {"l3cache:pe=2", 3}, {"l3cache:pe=3+2+1", 4}}));
   std::mt19937_64 random(1);
-  Placement placement = place(topology, "core", 17);
+  Bindings bindings = bind_ranks(topology, policy, ranks);
+  std::set<Bindings> seen;
   for (int move = 0; move < 500; ++move) {
-    placement = moved(placement, topology, random);
-    REQUIRE_FALSE(oversubscribed(placement));
-    REQUIRE(pattern_of(place(topology, text_of(placement), 17)) == pattern_of(placement));
+    bindings = *seen.insert(moved(bindings, topology, random)).first;
+    REQUIRE(sizes_of(bindings) == cores_per_rank(policy, ranks));
+    std::set<int> taken;
+    for (const Binding& binding : bindings) {
+      for (const int thread : binding) {
+        REQUIRE(taken.insert(thread).second);
+        REQUIRE(topology.threads[thread].location.l3 == topology.threads[binding[0]].location.l3);
+      }
+    }
+    REQUIRE(pattern_of(topology, bind_ranks(topology, text_of(topology, bindings), ranks)) ==
+            pattern_of(topology, bindings));
   }
+  CHECK(seen.size() > 50);
 }
