@@ -4,8 +4,8 @@
 #include <map>
 
 #include "shmsim/algorithms/communicators/tree_allreduce.hpp"
+#include "shmsim/algorithms/errors.hpp"
 #include "shmsim/algorithms/profiles/library.hpp"
-#include "shmsim/base/errors.hpp"
 
 namespace shmsim {
 namespace {
@@ -126,7 +126,11 @@ void Comm::run(const Call& call, const Choice* choice) {
   // As in the MPI libraries, a call that all ranks know to be empty sends nothing.
   const bool empty = shape.bytes == 0 && !shape.blocks_vary;
   if (endpoint_.listener != nullptr) endpoint_.listener->began(shape, choice);
-  if (!empty || call.collective == Collective::barrier) last.plan->run(call);
+  try {
+    if (!empty || call.collective == Collective::barrier) last.plan->run(call);
+  } catch (const NoSharedMemory& error) {
+    throw RunError("{}", error.what());  // The call has begun, and other ranks may not know.
+  }
   if (endpoint_.listener != nullptr) endpoint_.listener->ended();
 }
 

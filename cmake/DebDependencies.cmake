@@ -1,5 +1,5 @@
-# Read by cpack. Its own use of dpkg-shlibdeps would make the package depend on every MPI for which
-# a preloaded library was built, though such a library is loaded only by a job of that MPI.
+# Read by cpack. Besides the shared libraries, the package needs what plugins and the CMake package
+# compile with.
 if(NOT CPACK_GENERATOR STREQUAL DEB)
   return()
 endif()
@@ -40,10 +40,9 @@ set(for_library libboost-context-dev libcsv-dev libhwloc-dev libopen-trace-forma
                 zlib1g-dev)
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS ${for_programs} ${for_plugins} ${for_check} ${for_library})
 
-set(for_jobs "")
-if(CPACK_SHMSIM_PRELOADS)
-  list(TRANSFORM CPACK_SHMSIM_PRELOADS REPLACE ".+" "lib\\0.so" OUTPUT_VARIABLE files)
-  packages_loaded_by(for_jobs ${files})
-  list(FILTER for_jobs INCLUDE REGEX mpi)
-endif()
+# The preloaded libraries link to no MPI, and are loaded only by a job of one.
+set(for_jobs ${CPACK_SHMSIM_PRELOADS})
+list(TRANSFORM for_jobs REPLACE ".*-" "")
+list(TRANSFORM for_jobs REPLACE openmpi openmpi-bin)
+list(REMOVE_DUPLICATES for_jobs)
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS ${for_jobs} bash-completion cmake hwloc)

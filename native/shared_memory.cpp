@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "shmsim/algorithms/errors.hpp"
 #include "shmsim/base/units.hpp"
 #include "shmsim/native/system.hpp"
 
@@ -40,6 +41,19 @@ Descriptor open_memfd(pid_t process, int number, std::string_view name) {
     return Descriptor();
   }
   return Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC));
+}
+
+/// Whether the process can open what an allocation needs. Returns an `errno`.
+int lack_of_descriptors() {
+  const Descriptor first(open("/", O_PATH | O_CLOEXEC));
+  return first && Descriptor(dup(first.number())) ? 0 : errno;
+}
+
+std::string explain(int error) {
+  if (error == ESRCH) return "the ranks cannot see each other's processes";
+  if (error == EMFILE || error == ENFILE) return std::strerror(error);
+  return fmt::format("{} ({} KiB are available)", std::strerror(error),
+                     available_shared_memory() / kib);
 }
 
 /// Makes pages exist, on the caller's NUMA node. Returns an `errno`, where a first touch that
@@ -105,15 +119,13 @@ Bytes SharedMemory::allocate(const Group& group, std::size_t bytes, Home home,
   const auto fail_together = [&](int own_error) {
     const auto error = static_cast<int>(maximum(own_error));
     if (error == 0) return;
-    const std::string cause = error == ESRCH
-                                  ? "the ranks cannot see each other's processes"
-                                  : fmt::format("{} ({} KiB are available)", std::strerror(error),
-                                                available_shared_memory() / kib);
     throw NoSharedMemory("cannot get {} KiB of shared memory for {}: {}", pages * page_bytes / kib,
-                         label, cause);
+                         label, explain(error));
   };
   const std::string name =
       fmt::format("shmsim {:.200} {:x}", label, maximum(member == 0 ? random_token() : 0));
+
+  fail_together(lack_of_descriptors());
 
   // The kernel would rather kill a process than refuse it memory, so ask first.
   const bool fits = member != 0 || pages <= available_shared_memory() / page_bytes;

@@ -14,17 +14,10 @@
 #include <sys/types.h>
 
 #include "shmsim/algorithms/group.hpp"
-#include "shmsim/base/errors.hpp"
 #include "shmsim/native/job.hpp"
 #include "shmsim/native/waiter.hpp"
 
 namespace shmsim::native {
-
-/// All members of a group throw it together.
-class NoSharedMemory : public RunError {
- public:
-  using RunError::RunError;
-};
 
 class SharedMemory {
  public:

@@ -1,6 +1,6 @@
 # The two libraries that an MPI job preloads, for each MPI that is installed.
-pkg_check_modules(openmpi QUIET IMPORTED_TARGET ompi-c)
-pkg_check_modules(mpich QUIET IMPORTED_TARGET mpich)
+pkg_check_modules(openmpi QUIET ompi-c)
+pkg_check_modules(mpich QUIET mpich)
 
 # What is slow to compile knows no MPI, and is compiled once.
 add_library(pmpi_engine STATIC EXCLUDE_FROM_ALL collectives/engine.cpp)
@@ -16,10 +16,12 @@ function(shmsim_pmpi name mpi uses)
   set(target shmsim-${name}-${mpi})
   add_library(${target} MODULE ${sources})
   target_include_directories(${target} PRIVATE .)
+  # Only the headers of MPI: real_library.hpp says why.
+  target_include_directories(${target} SYSTEM PRIVATE ${${mpi}_INCLUDE_DIRS})
   target_compile_definitions(${target} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   # A preloaded library is there from the start, so its thread-local variables can be the quick kind.
   target_compile_options(${target} PRIVATE -fno-semantic-interposition -ftls-model=initial-exec)
-  target_link_libraries(${target} PRIVATE ${uses} PkgConfig::${mpi} ${CMAKE_DL_LIBS})
+  target_link_libraries(${target} PRIVATE ${uses} ${CMAKE_DL_LIBS})
   target_link_options(${target} PRIVATE LINKER:--no-undefined
                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

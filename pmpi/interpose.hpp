@@ -4,17 +4,15 @@
 // Open MPI and MPICH are libraries of their own, which convert handles, sentinels and array
 // sections and then call one of those two names. So one definition serves C, mpif.h, `use mpi` and
 // `use mpi_f08`, and ranks that mix them still meet.
-//
-// In this folder, a call of PMPI_name therefore comes back to us if we define it. SHMSIM_REAL(name)
-// reaches the MPI library's own.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <tuple>
 
 #include <boost/preprocessor/repetition/enum.hpp>
+#include <boost/preprocessor/repetition/enum_params.hpp>
 #include <boost/preprocessor/repetition/enum_trailing_params.hpp>
-#include <mpi.h>
 
 #include "real_library.hpp"
 
@@ -50,28 +48,42 @@ auto last_of(auto... arguments) {
 }
 
 inline std::size_t bytes_in(MPI_Count count, MPI_Datatype type) {
-  return count == 0 ? 0 : count * ask<MPI_Count>(PMPI_Type_size_x, type);
+  return count == 0 ? 0 : count * ask<MPI_Count>(REAL(Type_size_x), type);
 }
 
 }  // namespace shmsim::pmpi
 
-#define SHMSIM_REAL(name)                                                                     \
-  [](auto... passed) {                                                                        \
-    static auto* const function =                                                             \
-        reinterpret_cast<decltype(&PMPI_##name)>(shmsim::pmpi::real_function("PMPI_" #name)); \
-    return function(passed...);                                                               \
+/// Defines the symbol P`name` as `return call`, and `name` as a jump to that. If a profiling tool
+/// defines `name` too, the jump goes there, and the tool then calls the first.
+// NOLINTBEGIN(bugprone-macro-parentheses): `parameters` and `arguments` bring their own
+#define SHMSIM_ENTRY_POINTS(name, parameters, arguments, call)                     \
+  int shifted_##name parameters asm("P" #name);                                    \
+  int unshifted_##name parameters asm(#name);                                      \
+  int first_call_of_##name parameters;                                             \
+  constinit std::atomic<int(*) parameters> target_of_##name{first_call_of_##name}; \
+  int shifted_##name parameters {                                                  \
+    return call;                                                                   \
+  }                                                                                \
+  int unshifted_##name parameters {                                                \
+    return target_of_##name.load(std::memory_order_relaxed) arguments;             \
+  }                                                                                \
+  int first_call_of_##name parameters {                                            \
+    auto* const tool = reinterpret_cast<int(*) parameters>(tool_function(#name));  \
+    target_of_##name = tool != nullptr ? tool : shifted_##name;                    \
+    return unshifted_##name arguments;                                             \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define SHMSIM_PARAMETER(z, index, function) \
   std::tuple_element_t<index, decltype(shmsim::pmpi::parameters_of(function))> argument##index
 
 /// Defines MPI_name and PMPI_name as `handler(real, arguments...)`, with the parameters that this
 /// MPI declares.
-#define SHMSIM_INTERPOSE(name, arity, handler)                                          \
-  extern "C" int PMPI_##name(BOOST_PP_ENUM(arity, SHMSIM_PARAMETER, PMPI_##name)) {     \
-    return (handler)(SHMSIM_REAL(name) BOOST_PP_ENUM_TRAILING_PARAMS(arity, argument)); \
-  }                                                                                     \
-  extern "C" [[gnu::alias("PMPI_" #name)]] decltype(PMPI_##name) MPI_##name;
+#define SHMSIM_INTERPOSE(name, arity, handler)                                                \
+  SHMSIM_ENTRY_POINTS(MPI_##name, (BOOST_PP_ENUM(arity, SHMSIM_PARAMETER, PMPI_##name)),      \
+                      (BOOST_PP_ENUM_PARAMS(arity, argument)), (handler)([](auto... passed) { \
+                        return REAL(name)(passed...);                                         \
+                      } BOOST_PP_ENUM_TRAILING_PARAMS(arity, argument)))
 
 /// The same for a function that takes counts, and for its large-count form where MPI has one.
 #if MPI_VERSION >= 4

@@ -7,7 +7,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <mpi.h>
 
 namespace shmsim::pmpi {
 namespace {
@@ -21,18 +20,15 @@ constexpr bool built_for_open_mpi = false;
 /// Every MPI library defines it, and we do not.
 constexpr const char* mpi_symbol = "PMPI_Get_library_version";
 
+[[noreturn]] void stop(const std::string& reason, int status) {
+  std::fprintf(stderr, "shmsim: %s\n", reason.c_str());
+  std::fflush(nullptr);
+  std::_Exit(status);
+}
+
 std::string file_of(const void* symbol) {
   Dl_info found{};
   return dladdr(symbol, &found) != 0 ? found.dli_fname : "";
-}
-
-/// The MPI library that a loaded file is, or is linked to. Empty if there is none.
-std::string mpi_library_of(const std::string& file) {
-  void* handle = dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  if (handle == nullptr) return {};
-  std::string library = file_of(dlsym(handle, mpi_symbol));
-  dlclose(handle);
-  return library;
 }
 
 std::vector<std::string> loaded_files() {
@@ -46,57 +42,97 @@ std::vector<std::string> loaded_files() {
   return files;
 }
 
-[[noreturn]] void refuse(const std::string& other) {
-  std::fprintf(stderr,
-               "shmsim: the library for %s was preloaded into a program of another MPI, %s. Use "
-               "the one for that MPI, or build shmsim against it\n",
-               built_for_open_mpi ? "Open MPI" : "MPICH", other.c_str());
-  std::exit(2);
+/// A handle for `dlsym` that reaches the MPI library, also if a module has loaded that privately.
+/// It is never closed.
+void* find_library() {
+  for (const std::string& file : loaded_files()) {
+    void* handle = dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    if (handle == nullptr) continue;
+    if (void* symbol = dlsym(handle, mpi_symbol))
+      return dlopen(file_of(symbol).c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    dlclose(handle);
+  }
+  stop("the program calls MPI, but has loaded no shared MPI library", 1);
+}
+
+void* look_up(void* first_scope, const char* name) {
+  static void* const library = find_library();
+  void* symbol = dlsym(first_scope, name);
+  return symbol != nullptr ? symbol : dlsym(library, name);
+}
+
+void* required(void* symbol, const char* name) {
+  if (symbol == nullptr) stop("this MPI library has no " + std::string(name), 1);
+  return symbol;
 }
 
 }  // namespace
 
 void* real_function(const char* name) {
-  void* function = dlsym(RTLD_NEXT, name);
-  if (function == nullptr) abort_job(("this MPI library has no " + std::string(name + 1)).c_str());
-  return function;
+  return required(look_up(RTLD_NEXT, name), name);
 }
 
-bool has_symbol(const char* name) {
-  return dlsym(RTLD_DEFAULT, name) != nullptr;
+void* real_variable(const char* name) {
+  return required(optional_symbol(name), name);
+}
+
+// The executable comes first, since it may hold the copy of a variable that everyone uses.
+void* optional_symbol(const char* name) {
+  return look_up(RTLD_DEFAULT, name);
+}
+
+// A tool defines MPI_name alone, and calls PMPI_name, which is ours.
+void* tool_function(const char* name) {
+  void* next = dlsym(RTLD_NEXT, name);
+  const std::string shifted = 'P' + std::string(name);
+  return next != nullptr && file_of(next) != file_of(look_up(RTLD_NEXT, shifted.c_str())) ? next
+                                                                                          : nullptr;
 }
 
 std::string library_version() {
   constexpr int longest_of_both = 8192;
   std::array<char, longest_of_both> version{};
   int length = 0;
-  PMPI_Get_library_version(version.data(), &length);
+  REAL(Get_library_version)(version.data(), &length);
   return version.data();
 }
 
 void refuse_other_mpi() {
-  const std::string in_use = file_of(dlsym(RTLD_DEFAULT, mpi_symbol));
+  const std::string file = file_of(real_function(mpi_symbol));
   // The handles of the standard ABI are neither library's own.
   if (library_version().starts_with("Open MPI") != built_for_open_mpi ||
-      in_use.find("libmpi_abi") != std::string::npos) {
-    refuse(in_use);
-  }
-  // A Fortran or Python program loads its MPI after the one that we bring, which then hides it.
-  if (in_use != mpi_library_of(file_of(&built_for_open_mpi))) return;
-  for (const std::string& file : loaded_files()) {
-    const std::string library = mpi_library_of(file);
-    if (!library.empty() && library != in_use) refuse(library);
+      file.find("libmpi_abi") != std::string::npos) {
+    stop(std::string("the library for ") + (built_for_open_mpi ? "Open MPI" : "MPICH") +
+             " was preloaded into a program of another MPI, " + file,
+         2);
   }
 }
 
+// MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, the oldest last.
+void at_finalize(void (*action)()) {
+  const auto on_copy = [](MPI_Comm, int, void*, void*, void*, int* is_copied) {
+    *is_copied = 0;
+    return MPI_SUCCESS;
+  };
+  const auto on_delete = [](MPI_Comm, int, void* value, void*) {
+    reinterpret_cast<void (*)()>(value)();
+    return MPI_SUCCESS;
+  };
+  int key = MPI_KEYVAL_INVALID;
+  REAL(Comm_create_keyval)(on_copy, on_delete, &key, nullptr);
+  REAL(Comm_set_attr)(MPI_COMM_SELF, key, reinterpret_cast<void*>(action));
+  REAL(Comm_free_keyval)(&key);
+}
+
 void abort_job(const char* reason) {
-  std::fprintf(stderr, "shmsim: %s\n", reason);
   int started = 0;
   int ended = 0;
-  PMPI_Initialized(&started);
-  PMPI_Finalized(&ended);
-  if (started != 0 && ended == 0) PMPI_Abort(MPI_COMM_WORLD, 1);
-  std::_Exit(1);
+  REAL(Initialized)(&started);
+  REAL(Finalized)(&ended);
+  if (started == 0 || ended != 0) stop(reason, 1);
+  std::fprintf(stderr, "shmsim: %s\n", reason);
+  REAL(Abort)(MPI_COMM_WORLD, 1);
+  std::abort();
 }
 
 }  // namespace shmsim::pmpi

@@ -1,6 +1,6 @@
 #include "shmsim/algorithms/protocols/transfer.hpp"
 
-#include "shmsim/algorithms/length_error.hpp"
+#include "shmsim/algorithms/errors.hpp"
 
 namespace shmsim {
 

@@ -29,8 +29,6 @@ std::optional<Element> element(MPI_Datatype type, std::initializer_list<Type> ca
   return std::nullopt;
 }
 
-}  // namespace
-
 std::optional<Element> look_up_element(MPI_Datatype type) {
   const auto integers = {Type::int8, Type::int32, Type::int64};
   const auto reals = {Type::float32, Type::float64};
@@ -55,6 +53,16 @@ std::optional<Element> look_up_element(MPI_Datatype type) {
     return element(type, reals, /*only_adds=*/true, /*parts=*/2);
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Arithmetic> look_up_arithmetic(MPI_Datatype type, MPI_Op op) {
+  if (op != MPI_SUM && op != MPI_MIN && op != MPI_MAX) return std::nullopt;
+  const std::optional<Element> found = look_up_element(type);
+  if (!found || (found->only_adds && op != MPI_SUM)) return std::nullopt;
+  const Operator extreme = op == MPI_MIN ? Operator::min : Operator::max;
+  return Arithmetic{*found, op == MPI_SUM ? Operator::sum : extreme};
 }
 
 }  // namespace shmsim::pmpi

@@ -17,25 +17,22 @@ struct Element {
   std::uint8_t bytes;
 };
 
-std::optional<Element> look_up_element(MPI_Datatype type);
-
 struct Arithmetic {
   Element element;
   Operator reduction;
 };
 
+std::optional<Arithmetic> look_up_arithmetic(MPI_Datatype type, MPI_Op op);
+
 inline std::optional<Arithmetic> arithmetic_of(MPI_Datatype type, MPI_Op op) {
-  // A derived type's handle may be reused, but never for a predefined one.
-  static constinit MPI_Datatype last_type{};
-  static constinit std::optional<Element> element;
-  if (type != last_type) {
-    element = look_up_element(type);
-    last_type = type;
+  // An application's own handle may be reused, but never for a predefined one.
+  static constinit std::pair<MPI_Datatype, MPI_Op> last{};
+  static constinit std::optional<Arithmetic> arithmetic;
+  if (last != std::pair(type, op)) {
+    arithmetic = look_up_arithmetic(type, op);
+    last = {type, op};
   }
-  if (!element) return std::nullopt;
-  if (op == MPI_SUM) return Arithmetic{*element, Operator::sum};
-  if (element->only_adds || (op != MPI_MIN && op != MPI_MAX)) return std::nullopt;
-  return Arithmetic{*element, op == MPI_MIN ? Operator::min : Operator::max};
+  return arithmetic;
 }
 
 }  // namespace shmsim::pmpi

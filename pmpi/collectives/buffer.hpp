@@ -78,8 +78,8 @@ class Buffer {
   void convert_runs(Direction direction);
 
   /// The handle of a predefined type is never reused.
-  static inline MPI_Datatype last_predefined_type = MPI_BYTE;
-  static inline std::size_t last_predefined_bytes = 1;
+  static inline MPI_Datatype last_predefined_type{};
+  static inline std::size_t last_predefined_bytes = 0;
 
   std::byte* address_;
   MPI_Datatype type_;

@@ -5,7 +5,7 @@
 
 #include "arithmetic.hpp"
 #include "buffer.hpp"
-#include "shmsim/algorithms/length_error.hpp"
+#include "shmsim/algorithms/errors.hpp"
 #include "takeover.hpp"
 
 namespace shmsim::pmpi {
@@ -206,8 +206,12 @@ constexpr auto alltoallv = [](Comm& comm, auto in, auto counts, auto at, auto ty
 } catch (const InvalidArgument&) {
   takeover->count(collective, /*handled=*/false);
   return real(arguments...);
+} catch (const NoSharedMemory&) {
+  takeover->remove(last_of(arguments...));
+  takeover->count(collective, /*handled=*/false);
+  return real(arguments...);
 } catch (const LengthError&) {
-  PMPI_Comm_call_errhandler(last_of(arguments...), MPI_ERR_TRUNCATE);
+  REAL(Comm_call_errhandler)(last_of(arguments...), MPI_ERR_TRUNCATE);
   return MPI_ERR_TRUNCATE;
 } catch (const RunError& error) {
   abort_job(error.what());

@@ -14,10 +14,10 @@ namespace {
 int combiner_of(MPI_Datatype type) {
 #if MPI_VERSION >= 4
   MPI_Count unused = 0;
-  return ask(PMPI_Type_get_envelope_c, type, &unused, &unused, &unused, &unused);
+  return ask(REAL(Type_get_envelope_c), type, &unused, &unused, &unused, &unused);
 #else
   int unused = 0;
-  return ask(PMPI_Type_get_envelope, type, &unused, &unused, &unused);
+  return ask(REAL(Type_get_envelope), type, &unused, &unused, &unused);
 #endif
 }
 
@@ -27,10 +27,10 @@ MPI_Datatype old_type_of(MPI_Datatype type) {
   MPI_Aint address = 0;
 #if MPI_VERSION >= 4
   MPI_Count large_count = 0;
-  return ask<MPI_Datatype>(PMPI_Type_get_contents_c, type, 1, 1, 1, 1, &count, &address,
+  return ask<MPI_Datatype>(REAL(Type_get_contents_c), type, 1, 1, 1, 1, &count, &address,
                            &large_count);
 #else
-  return ask<MPI_Datatype>(PMPI_Type_get_contents, type, 1, 1, 1, &count, &address);
+  return ask<MPI_Datatype>(REAL(Type_get_contents), type, 1, 1, 1, &count, &address);
 #endif
 }
 
@@ -41,18 +41,18 @@ bool is_derived(int combiner) {
 
 MPI_Aint extent_of(MPI_Datatype type) {
   MPI_Aint lower_bound = 0;
-  return ask<MPI_Aint>(PMPI_Type_get_extent, type, &lower_bound);
+  return ask<MPI_Aint>(REAL(Type_get_extent), type, &lower_bound);
 }
 
 MPI_Datatype new_type_of_bytes(std::size_t bytes) {
-  auto gibibyte = ask<MPI_Datatype>(PMPI_Type_contiguous, static_cast<int>(gib), MPI_BYTE);
+  auto gibibyte = ask<MPI_Datatype>(REAL(Type_contiguous), static_cast<int>(gib), MPI_BYTE);
   const std::array counts{static_cast<int>(bytes / gib), static_cast<int>(bytes % gib)};
   const std::array<MPI_Aint, 2> offsets{0, static_cast<MPI_Aint>(bytes - bytes % gib)};
   const std::array types{gibibyte, MPI_BYTE};
   auto whole =
-      ask<MPI_Datatype>(PMPI_Type_create_struct, 2, counts.data(), offsets.data(), types.data());
-  PMPI_Type_commit(&whole);
-  PMPI_Type_free(&gibibyte);
+      ask<MPI_Datatype>(REAL(Type_create_struct), 2, counts.data(), offsets.data(), types.data());
+  REAL(Type_commit)(&whole);
+  REAL(Type_free)(&gibibyte);
   return whole;
 }
 
@@ -61,16 +61,16 @@ MPI_Datatype new_type_of_bytes(std::size_t bytes) {
 void convert_by_message(Direction direction, void* address, int count, MPI_Datatype type,
                         Bytes packed) {
   // A split, unlike a dup, runs none of the application's attribute callbacks.
-  static const auto self = ask<MPI_Comm>(SHMSIM_REAL(Comm_split), MPI_COMM_SELF, 0, 0);
+  static const auto self = ask<MPI_Comm>(REAL(Comm_split), MPI_COMM_SELF, 0, 0);
   MPI_Datatype bytes = new_type_of_bytes(packed.size());
   if (direction == Direction::pack) {
-    PMPI_Sendrecv(address, count, type, 0, 0, packed.data(), 1, bytes, 0, 0, self,
-                  MPI_STATUS_IGNORE);
+    REAL(Sendrecv)(address, count, type, 0, 0, packed.data(), 1, bytes, 0, 0, self,
+                   MPI_STATUS_IGNORE);
   } else {
-    PMPI_Sendrecv(packed.data(), 1, bytes, 0, 0, address, count, type, 0, 0, self,
-                  MPI_STATUS_IGNORE);
+    REAL(Sendrecv)(packed.data(), 1, bytes, 0, 0, address, count, type, 0, 0, self,
+                   MPI_STATUS_IGNORE);
   }
-  PMPI_Type_free(&bytes);
+  REAL(Type_free)(&bytes);
 }
 
 // Within a node, both libraries pack to the bare bytes.
@@ -80,9 +80,9 @@ void convert_part(Direction direction, void* address, int count, MPI_Datatype ty
   if (address == MPI_BOTTOM || packed.size() > INT_MAX) {
     convert_by_message(direction, address, count, type, packed);
   } else if (direction == Direction::pack) {
-    PMPI_Pack(address, count, type, packed.data(), bytes, &position, MPI_COMM_SELF);
+    REAL(Pack)(address, count, type, packed.data(), bytes, &position, MPI_COMM_SELF);
   } else {
-    PMPI_Unpack(packed.data(), bytes, &position, address, count, type, MPI_COMM_SELF);
+    REAL(Unpack)(packed.data(), bytes, &position, address, count, type, MPI_COMM_SELF);
   }
 }
 
@@ -97,7 +97,7 @@ Layout layout_of(MPI_Datatype type) {
   if (combiner != MPI_COMBINER_CONTIGUOUS && combiner != MPI_COMBINER_DUP) return Layout::scattered;
   MPI_Datatype old_type = old_type_of(type);
   const Layout old_layout = layout_of(old_type);
-  if (is_derived(combiner_of(old_type))) PMPI_Type_free(&old_type);
+  if (is_derived(combiner_of(old_type))) REAL(Type_free)(&old_type);
   return old_layout == Layout::scattered ? Layout::scattered : Layout::contiguous;
 }
 

@@ -5,6 +5,8 @@
 
 #include <dlfcn.h>
 
+#include "real_library.hpp"
+
 namespace shmsim::pmpi {
 namespace {
 
@@ -17,7 +19,7 @@ constexpr std::array queries{"MPIX_Query_cuda_support", "MPIX_Query_rocm_support
 constexpr std::array drivers{"libcuda.so.1", "libhsa-runtime64.so.1", "libze_loader.so.1"};
 
 bool answers_yes(const char* name) {
-  auto* const query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, name));
+  auto* const query = reinterpret_cast<int (*)()>(optional_symbol(name));
   return query != nullptr && query() != 0;
 }
 

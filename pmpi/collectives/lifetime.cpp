@@ -20,12 +20,13 @@ std::string_view setting(const char* variable, std::string_view usual) {
 
 /// Empty if there is none. The same on all ranks.
 std::string_view reason_to_pass_everything_on() {
-  if (on_any_rank(MPI_COMM_WORLD, ask(PMPI_Query_thread) == MPI_THREAD_MULTIPLE))
+  if (on_any_rank(MPI_COMM_WORLD, ask(REAL(Query_thread)) == MPI_THREAD_MULTIPLE))
     return "under MPI_THREAD_MULTIPLE";
   if (on_any_rank(MPI_COMM_WORLD, may_get_device_pointers()))
     return "where MPI may be given a GPU's memory";
   // A rank's large-count call would go past us, while the others waited for it here.
-  if (on_any_rank(MPI_COMM_WORLD, !has_large_counts && has_symbol("PMPI_Bcast_c"))) {
+  if (on_any_rank(MPI_COMM_WORLD,
+                  !has_large_counts && optional_symbol("PMPI_Bcast_c") != nullptr)) {
     return "under an MPI with large counts, since it was built for one without";
   }
   return {};
@@ -37,22 +38,29 @@ Library load_same_library(std::string_view name) {
   const std::string files = digest_of_files_read_by([&] { library.emplace(load_library(name)); });
   const std::string own = digest(files + std::string(name));
   std::string first = own;
-  SHMSIM_REAL(Bcast)(first.data(), static_cast<int>(first.size()), MPI_CHAR, 0, MPI_COMM_WORLD);
+  REAL(Bcast)(first.data(), static_cast<int>(first.size()), MPI_CHAR, 0, MPI_COMM_WORLD);
   if (own != first) throw InputError("the ranks have different values, or different files");
   return std::move(*library);
 }
 
+void end_takeover() {
+  const std::unique_ptr<Takeover> ending{std::exchange(takeover, nullptr)};
+  if (ending && wants_summary) ending->summarise();
+}
+
 void take_over() {
-  if (ask(PMPI_Comm_rank, MPI_COMM_WORLD) == 0) {
-    wants_summary =
-        blaming("SHMSIM_SUMMARY", [] { return parse_switch(setting("SHMSIM_SUMMARY", "off")); });
-  }
+  const bool is_first = ask(REAL(Comm_rank), MPI_COMM_WORLD) == 0;
+  wants_summary =
+      on_any_rank(MPI_COMM_WORLD, is_first && blaming("SHMSIM_SUMMARY", [] {
+                                    return parse_switch(setting("SHMSIM_SUMMARY", "off"));
+                                  }));
   if (const std::string_view reason = reason_to_pass_everything_on(); !reason.empty()) {
-    if (wants_summary) fmt::print(stderr, "shmsim: handles nothing {}\n", reason);
+    if (wants_summary && is_first) fmt::print(stderr, "shmsim: handles nothing {}\n", reason);
     return;
   }
   const std::string_view name = setting("SHMSIM_LIBRARY", "shmsim");
   takeover = new Takeover(name, blaming("SHMSIM_LIBRARY", [&] { return load_same_library(name); }));
+  at_finalize(end_takeover);
 }
 
 constexpr auto initialize = [](auto real, auto... arguments) {
@@ -68,13 +76,11 @@ constexpr auto initialize = [](auto real, auto... arguments) {
   }
 };
 
-/// Calls from the callbacks that MPI_Finalize runs, and from sessions that outlive it, are passed
-/// on.
+/// MPICH 4.0 runs no callback while a session is still open.
 constexpr auto finalize = [](auto real) {
-  if (const std::unique_ptr<Takeover> ending{std::exchange(takeover, nullptr)}) {
-    ending->summarise(wants_summary);
-  }
-  return real();
+  const int result = real();
+  delete std::exchange(takeover, nullptr);
+  return result;
 };
 
 }  // namespace

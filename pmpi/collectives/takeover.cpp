@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "shmsim/native/shared_memory.hpp"
+#include "shmsim/algorithms/errors.hpp"
 
 namespace shmsim::pmpi {
 namespace {
@@ -11,22 +11,22 @@ namespace {
 bool is_crowded(MPI_Comm node) {
   cpu_set_t allowed{};
   sched_getaffinity(0, sizeof(allowed), &allowed);
-  SHMSIM_REAL(Allreduce)(MPI_IN_PLACE, &allowed, int{sizeof(allowed)}, MPI_BYTE, MPI_BOR, node);
-  return CPU_COUNT(&allowed) < ask(PMPI_Comm_size, node);
+  REAL(Allreduce)(MPI_IN_PLACE, &allowed, int{sizeof(allowed)}, MPI_BYTE, MPI_BOR, node);
+  return CPU_COUNT(&allowed) < ask(REAL(Comm_size), node);
 }
 
 }  // namespace
 
 bool on_any_rank(MPI_Comm comm, bool own) {
   int any = own ? 1 : 0;
-  SHMSIM_REAL(Allreduce)(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, comm);
+  REAL(Allreduce)(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, comm);
   return any != 0;
 }
 
 Takeover::Takeover(std::string_view name, Library library)
     : name_(name),
       library_(std::move(library)),
-      node_(ask<MPI_Comm>(SHMSIM_REAL(Comm_split_type), MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0,
+      node_(ask<MPI_Comm>(REAL(Comm_split_type), MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0,
                           MPI_INFO_NULL)),
       crowded_(is_crowded(node_)) {}
 
@@ -61,12 +61,12 @@ void Takeover::consider(MPI_Comm comm, int call) {
 }
 
 bool Takeover::is_eligible(MPI_Comm comm) const {
-  if (ask(PMPI_Comm_size, comm) == 1 || ask(PMPI_Comm_test_inter, comm) != 0) return false;
-  auto members = ask<MPI_Group>(PMPI_Comm_group, comm);
-  auto neighbours = ask<MPI_Group>(PMPI_Comm_group, node_);
-  auto elsewhere = ask<MPI_Group>(PMPI_Group_difference, members, neighbours);
-  const bool is_within_node = ask(PMPI_Group_size, elsewhere) == 0;
-  for (MPI_Group* group : {&members, &neighbours, &elsewhere}) PMPI_Group_free(group);
+  if (ask(REAL(Comm_size), comm) == 1 || ask(REAL(Comm_test_inter), comm) != 0) return false;
+  auto members = ask<MPI_Group>(REAL(Comm_group), comm);
+  auto neighbours = ask<MPI_Group>(REAL(Comm_group), node_);
+  auto elsewhere = ask<MPI_Group>(REAL(Group_difference), members, neighbours);
+  const bool is_within_node = ask(REAL(Group_size), elsewhere) == 0;
+  for (MPI_Group* group : {&members, &neighbours, &elsewhere}) REAL(Group_free)(group);
   return is_within_node;
 }
 
@@ -77,22 +77,22 @@ std::unique_ptr<Attachment> Takeover::attach(MPI_Comm comm) {
   ++attachments_made_;
   const auto allgather = [comm](ConstBytes own, Bytes all) {
     const int bytes = static_cast<int>(own.size());
-    SHMSIM_REAL(Allgather)(own.data(), bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE, comm);
+    REAL(Allgather)(own.data(), bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE, comm);
   };
   // A rank that we wait for may itself wait for a send of ours that the library has yet to do.
   const auto make_progress = [this](bool /*is_new_wait*/) {
     int found = 0;
-    SHMSIM_REAL(Iprobe)(MPI_ANY_SOURCE, MPI_ANY_TAG, node_, &found, MPI_STATUS_IGNORE);
+    REAL(Iprobe)(MPI_ANY_SOURCE, MPI_ANY_TAG, node_, &found, MPI_STATUS_IGNORE);
   };
-  const native::Job job{ask(PMPI_Comm_rank, comm),
-                        ask(PMPI_Comm_size, comm),
+  const native::Job job{ask(REAL(Comm_rank), comm),
+                        ask(REAL(Comm_size), comm),
                         location_,
                         crowded_,
                         allgather,
                         make_progress};
   try {
     return std::make_unique<Attachment>(job, library_);
-  } catch (const native::NoSharedMemory& error) {
+  } catch (const NoSharedMemory& error) {
     if (job.rank == 0 && !std::exchange(has_explained_failure_, true)) {
       std::fprintf(stderr, "shmsim: left a communicator to MPI: %s\n", error.what());
     }
@@ -100,10 +100,10 @@ std::unique_ptr<Attachment> Takeover::attach(MPI_Comm comm) {
   }
 }
 
-void Takeover::summarise(bool asked) {
-  SHMSIM_REAL(Allreduce)(MPI_IN_PLACE, calls_.data(), static_cast<int>(calls_.size() * 2),
-                         MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
-  if (!asked) return;
+void Takeover::summarise() {
+  REAL(Allreduce)(MPI_IN_PLACE, calls_.data(), static_cast<int>(calls_.size() * 2), MPI_UINT64_T,
+                  MPI_SUM, MPI_COMM_WORLD);
+  if (ask(REAL(Comm_rank), MPI_COMM_WORLD) != 0) return;
   std::string text =
       fmt::format("shmsim: calls of all ranks, by the table of {}\n{:20} {:>12} {:>12}\n", name_,
                   "collective", "handled", "passed on");

@@ -21,6 +21,7 @@ class Takeover {
   Takeover(std::string_view name, Library library);
 
   void add(MPI_Comm comm);
+  /// From here on its calls are passed on.
   void remove(MPI_Comm comm);
 
   /// Null if it stays with the real library. Collective, until that is decided.
@@ -30,8 +31,8 @@ class Takeover {
     ++calls_[static_cast<std::size_t>(collective)][handled ? 0 : 1];
   }
 
-  /// Collective over the job. Rank 0 prints the calls of all ranks, if it was asked to.
-  void summarise(bool asked);
+  /// Collective over the job. Rank 0 prints the calls of all ranks.
+  void summarise();
 
  private:
   /// Each has queues and buffers of its own, and a program may keep thousands of communicators.

@@ -55,8 +55,8 @@ class Description {
   Description(Recorder& recorder, Collective collective, MPI_Comm comm, int root = -1)
       : recorder_(recorder),
         event_(recorder.event()),
-        rank_(ask(PMPI_Comm_rank, comm)),
-        size_(ask(PMPI_Comm_size, comm)),
+        rank_(ask(REAL(Comm_rank), comm)),
+        size_(ask(REAL(Comm_size), comm)),
         is_root_(root < 0 || root == rank_),
         act_{.kind = Kind::collective,
              .comm = recorder.number(comm),
@@ -75,7 +75,7 @@ class Description {
   }
 
   Description& reduce(const void* in, const One& out, MPI_Op op) {
-    reduction(in, out.buffer, out.types, op);
+    reduction(in, is_root_ ? out.buffer : nullptr, out.types, op);
     act_.bytes = out.block(0);
     if (is_root_) act_.out_bytes = act_.bytes;
     return *this;
@@ -89,14 +89,14 @@ class Description {
   }
 
   Description& gather(const One& in, const auto& out) {
-    buffers(in.buffer, out.buffer);
+    buffers(in.buffer, is_root_ ? out.buffer : nullptr);
     act_.bytes = act_.has(Act::in_place) ? out.block(rank_) : in.block(0);
     if (is_root_) act_.out_bytes = out.total(size_, event_.out_blocks);
     return flag(Act::blocks_vary, out.varies);
   }
 
   Description& scatter(const auto& in, const One& out) {
-    buffers(in.buffer, out.buffer);
+    buffers(is_root_ ? in.buffer : nullptr, out.buffer);
     if (is_root_) act_.bytes = in.total(size_, event_.in_blocks);
     act_.out_bytes = act_.has(Act::in_place) ? in.block(rank_) : out.block(0);
     return flag(Act::blocks_vary, in.varies);
@@ -128,7 +128,7 @@ class Description {
     buffers(in, out);
     act_.element_bytes = bytes_in(1, type);
     flag(Act::user_reduction, std::ranges::count(built_in, op) == 0);
-    flag(Act::noncommutative, ask(PMPI_Op_commutative, op) == 0);
+    flag(Act::noncommutative, ask(REAL(Op_commutative), op) == 0);
   }
 
   Recorder& recorder_;

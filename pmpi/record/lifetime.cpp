@@ -1,4 +1,4 @@
-// A recording runs from the end of MPI_Init to the beginning of MPI_Finalize.
+// A recording runs from the end of MPI_Init until MPI_Finalize has run the application's callbacks.
 #include "recorder.hpp"
 #include "shmsim/recording/parts.hpp"
 #include "threads.hpp"
@@ -12,12 +12,25 @@ const std::uint32_t number_of_finalize = Recorder::add_function("MPI_Finalize");
 /// Never destroyed: a program may finalize MPI as it exits.
 Recorder* recorder = nullptr;
 
+/// Set once the last event is written.
+std::optional<std::uint64_t> threads;
+
+void end() {
+  if (threads) return;
+  Recorder::at_hand = nullptr;
+  recorder->journal().enter(number_of_finalize);
+  recorder->journal().stop_clock();
+  recorder->journal().leave();
+  threads = count_busy_threads(recorder->journal().computed());
+}
+
 void begin(const std::filesystem::path& directory) {
-  int job = ask(PMPI_Comm_rank, MPI_COMM_WORLD) == 0 ? recording::claim_job(directory) : 0;
-  SHMSIM_REAL(Bcast)(&job, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  int job = ask(REAL(Comm_rank), MPI_COMM_WORLD) == 0 ? recording::claim_job(directory) : 0;
+  REAL(Bcast)(&job, 1, MPI_INT, 0, MPI_COMM_WORLD);
   recorder = new Recorder(recording::directory_of_job(directory, job));
   // A replay starts all ranks at once.
-  SHMSIM_REAL(Barrier)(MPI_COMM_WORLD);
+  REAL(Barrier)(MPI_COMM_WORLD);
+  at_finalize(end);
   start_counting_threads();
   recorder->journal().begin(number_of_init);
   Recorder::at_hand = recorder;
@@ -38,14 +51,9 @@ constexpr auto initialize = [](auto real, auto... arguments) {
 constexpr auto finalize = [](auto real) {
   if (recorder == nullptr) return real();
   try {
-    Recorder::at_hand = nullptr;
-    recorder->journal().enter(number_of_finalize);
-    recorder->journal().stop_clock();
-    recorder->journal().leave();
-    const std::uint64_t threads = count_busy_threads(recorder->journal().computed());
-    // It runs the callbacks of MPI_COMM_SELF, whose calls are still counted.
     const int result = real();
-    std::exchange(recorder, nullptr)->finish(threads);
+    end();  // MPICH 4.0 runs no callback while a session is still open.
+    std::exchange(recorder, nullptr)->finish(*threads);
     return result;
   } catch (const std::exception& error) {
     abort_job(error.what());

@@ -8,9 +8,10 @@
 namespace shmsim::pmpi {
 namespace {
 
+/// Never destroyed: another library's destructor may finalize MPI.
 std::vector<std::string>& functions() {
-  static std::vector<std::string> names;
-  return names;
+  static auto* const names = new std::vector<std::string>;
+  return *names;
 }
 
 }  // namespace
@@ -21,7 +22,7 @@ std::uint32_t Recorder::add_function(const char* name) {
 }
 
 Recorder::Recorder(const std::filesystem::path& directory)
-    : journal_(directory, ask(PMPI_Comm_rank, MPI_COMM_WORLD)) {
+    : journal_(directory, ask(REAL(Comm_rank), MPI_COMM_WORLD)) {
   const std::string version = library_version();
   definitions_.library = recording::nearest_profile(version, chosen_transport());
   definitions_.mpi = recording::name_and_version(version);
@@ -50,12 +51,12 @@ std::uint32_t Recorder::number(MPI_Comm comm) const {
 }
 
 std::uint32_t Recorder::define(MPI_Comm like, std::uint32_t parent) {
-  auto job = ask<MPI_Group>(PMPI_Comm_group, MPI_COMM_WORLD);
-  auto own = ask<MPI_Group>(PMPI_Comm_group, like);
+  auto job = ask<MPI_Group>(REAL(Comm_group), MPI_COMM_WORLD);
+  auto own = ask<MPI_Group>(REAL(Comm_group), like);
   definitions_.comms.push_back(ranks_in(job, own));
   definitions_.parents.push_back(parent);
-  PMPI_Group_free(&own);
-  PMPI_Group_free(&job);
+  REAL(Group_free)(&own);
+  REAL(Group_free)(&job);
   return static_cast<std::uint32_t>(definitions_.comms.size() - 1);
 }
 
@@ -90,7 +91,7 @@ void Recorder::end(MPI_Request request, const MPI_Status& status) {
   act->address = act->out_address = 0;
   if (act->kind == Kind::start_collective) {
     act->kind = Kind::end_collective;
-  } else if (ask(PMPI_Test_cancelled, &status) != 0) {
+  } else if (ask(REAL(Test_cancelled), &status) != 0) {
     act->kind = Kind::cancel;
   } else if (act->kind == Kind::start_send) {
     act->kind = Kind::end_send;
@@ -103,10 +104,18 @@ void Recorder::end(MPI_Request request, const MPI_Status& status) {
 
 void Recorder::abandon(MPI_Request request) {
   persistent.erase(request);
-  const std::optional<Act> act = take(request).act;
-  if (act && act->kind == Kind::start_send) {
-    add({.kind = Kind::end_send, .request = act->request, .flags = Act::detached});
-  }
+  const auto found = started_.find(request);
+  if (found == started_.end()) return;
+  int is_complete = 0;
+  MPI_Status status{};
+  REAL(Request_get_status)(request, &is_complete, &status);
+  const std::optional<Act> act = found->second.act;
+  const bool sends = act && act->kind == Kind::start_send;
+  // Only its status tells whether a receive was cancelled, and what a wildcard has matched.
+  if (is_complete != 0 && !sends) return end(request, status);
+  started_.erase(found);
+  if (sends) add({.kind = Kind::end_send, .request = act->request, .flags = Act::detached});
+  if (act && act->has(Act::wildcard)) event().unrecorded = true;
 }
 
 std::span<const MPI_Request> Recorder::remember(const MPI_Request* requests, int count) {
@@ -124,16 +133,16 @@ MPI_Status* Recorder::statuses(MPI_Status* given, int count) {
 Act matched(Act receive, const MPI_Status& status) {
   receive.peer = status.MPI_SOURCE;
   receive.tag = status.MPI_TAG;
-  receive.bytes = ask<MPI_Count>(PMPI_Get_elements_x, &status, MPI_BYTE);
+  receive.bytes = ask<MPI_Count>(REAL(Get_elements_x), &status, MPI_BYTE);
   return receive;
 }
 
 std::vector<std::uint64_t> ranks_in(MPI_Group whole, MPI_Group part) {
-  const int size = ask(PMPI_Group_size, part);
+  const int size = ask(REAL(Group_size), part);
   std::vector<int> members(size);
   std::vector<int> ranks(size);
   std::iota(members.begin(), members.end(), 0);
-  PMPI_Group_translate_ranks(part, size, members.data(), whole, ranks.data());
+  REAL(Group_translate_ranks)(part, size, members.data(), whole, ranks.data());
   return {ranks.begin(), ranks.end()};
 }
 

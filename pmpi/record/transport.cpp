@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include <dlfcn.h>
+#include "real_library.hpp"
 
 namespace shmsim::pmpi {
 namespace {
@@ -23,8 +23,8 @@ struct ComponentHeader {
 
 std::string_view chosen_transport() {
   // Neither MPI nor its tools interface says which PML has won.
-  if (const auto* pml = static_cast<const ComponentHeader*>(
-          dlsym(RTLD_DEFAULT, "mca_pml_base_selected_component"))) {
+  if (const auto* pml =
+          static_cast<const ComponentHeader*>(optional_symbol("mca_pml_base_selected_component"))) {
     return pml->architecture == Version{2, 1, 0} ? pml->name.data() : "";
   }
   return {};

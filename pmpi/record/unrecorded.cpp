@@ -3,8 +3,6 @@
 // We never look at their arguments, so we need not know them, and can cover functions that the MPI
 // of our build lacks. Every argument of MPI's is an integer or a pointer, which the 64-bit ABIs of
 // Linux pass in a word each. We hand on more words than any of these functions takes.
-#include <boost/preprocessor/repetition/enum_params.hpp>
-
 #include "recorder.hpp"
 
 namespace shmsim::pmpi {
@@ -23,13 +21,10 @@ namespace {
 
 }  // namespace
 
-#define ENTRY(name, number)                             \
-  int counted_##name(WORDS) asm("P" #name);             \
-  int counted_##name(WORDS) {                           \
-    static void* const real = real_function("P" #name); \
-    return count_call(number, real, ARGUMENTS);         \
-  }                                                     \
-  [[gnu::alias("P" #name)]] int also_counted_##name(WORDS) asm(#name);
+#define ENTRY(name, number)       \
+  SHMSIM_ENTRY_POINTS(            \
+      name, (WORDS), (ARGUMENTS), \
+      count_call(number, SHMSIM_REAL_SYMBOL(void*, real_function("P" #name)), ARGUMENTS))
 
 #define COUNT(name)                                                     \
   const std::uint32_t number_of_##name = Recorder::add_function(#name); \
@@ -75,6 +70,8 @@ COUNT(MPI_Request_get_status_all) COUNT(MPI_Request_get_status_any)
 COUNT(MPI_Request_get_status_some) COUNT(MPI_Buffer_flush) COUNT(MPI_Buffer_iflush)
 COUNT(MPI_Comm_flush_buffer) COUNT(MPI_Comm_iflush_buffer) COUNT(MPI_Session_flush_buffer)
 COUNT(MPI_Session_iflush_buffer)
+COUNT_WITH_LARGE(MPI_Buffer_detach) COUNT(MPI_Comm_detach_buffer)
+COUNT(MPI_Session_detach_buffer)
 
 // Intercommunicators, dynamic processes, sessions and fault tolerance.
 COUNT(MPI_Intercomm_create) COUNT(MPI_Intercomm_create_from_groups) COUNT(MPI_Comm_accept)
@@ -83,8 +80,8 @@ COUNT(MPI_Publish_name) COUNT(MPI_Unpublish_name) COUNT(MPI_Lookup_name) COUNT(M
 COUNT(MPI_Session_finalize) COUNT(MPI_Comm_create_from_group) COUNT(MPIX_Comm_agree)
 COUNT(MPIX_Comm_iagree) COUNT(MPIX_Comm_revoke) COUNT(MPIX_Comm_shrink)
 
-// Dynamic windows.
-COUNT(MPI_Win_create_dynamic)
+// Dynamic windows, and the fence between a window's two copies.
+COUNT(MPI_Win_create_dynamic) COUNT(MPI_Win_sync)
 
 // Files.
 COUNT(MPI_File_open) COUNT(MPI_File_close) COUNT(MPI_File_delete) COUNT(MPI_File_preallocate)

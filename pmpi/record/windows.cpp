@@ -111,9 +111,9 @@ constexpr auto with_one(Synchronisation how) {
 constexpr auto with_group(Synchronisation how) {
   return after([=](Recorder& recorder, MPI_Group group, int, MPI_Win window) {
     MPI_Group all = MPI_GROUP_NULL;
-    PMPI_Win_get_group(window, &all);
+    REAL(Win_get_group)(window, &all);
     recorder.event().peers = ranks_in(all, group);
-    PMPI_Group_free(&all);
+    REAL(Group_free)(&all);
     synchronise(recorder, how, window);
   });
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
+#include "shmsim/base/counted.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/recording/otf2.hpp"
@@ -68,10 +69,10 @@ void finish_job(const fs::path& directory, Report& report) try {
   recording::join_parts(directory);
   const Recording recorded(directory);  // Reads it through, and so notices a disk that was full.
   std::ranges::copy(recorded.notes(), std::back_inserter(report.notes));
-  report.summary += fmt::format(
-      "Recorded {} calls of {} ranks over {} s. Next: shmsim replay {} --machine MACHINE\n",
-      recorded.calls, recorded.ranks(), short_number(in_seconds(recorded.elapsed)),
-      shell_word(directory.string()));
+  report.summary +=
+      fmt::format("Recorded {} calls of {} over {} s. Next: shmsim replay {} --machine MACHINE\n",
+                  recorded.calls, counted(recorded.ranks(), "rank"),
+                  short_number(in_seconds(recorded.elapsed)), shell_word(directory.string()));
 } catch (const std::exception& error) {
   discard(directory);
   report.failures.push_back(

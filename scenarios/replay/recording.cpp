@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
+#include "shmsim/base/counted.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/file_roles.hpp"
 #include "shmsim/recording/checksums.hpp"
@@ -200,9 +201,9 @@ std::vector<std::string> Recording::notes() const {
   for (const auto& rank : definitions.ranks) foreign += rank.foreign_calls;
   if (foreign > 0) {
     texts.push_back(
-        fmt::format("not recorded: {} calls from callbacks, or from other threads than the one "
+        fmt::format("not recorded: {} from callbacks, or from other threads than the one "
                     "that started MPI",
-                    foreign));
+                    counted(foreign, "call")));
   }
   if (absent > std::max<Duration>(elapsed / 10, std::chrono::milliseconds(50))) {
     texts.push_back(fmt::format(

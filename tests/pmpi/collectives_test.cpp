@@ -64,6 +64,8 @@ TEMPLATE_TEST_CASE("unusual jobs come to no harm from the preloaded library", ""
            {"invalid_arguments", "bcast", 0, 4},
            {"truncation", "allreduce", 2, 0},
            {"fixed_ptracer", "allgather", 2, 0},
+           {"finalize_callback", "barrier", 2, 0},
+           {"no_descriptors", "allgather", 0, 2},
            {"pending_send", "barrier", 4, 0},
            // 32 communicators at once, and the last from its 1,000th call.
            {"many_communicators", "allreduce", 2 * (32 + 101), 2 * (67 + 999)}}) {
@@ -77,6 +79,28 @@ TEMPLATE_TEST_CASE("unusual jobs come to no harm from the preloaded library", ""
 TEMPLATE_TEST_CASE("MPI-IO works on top of the preloaded collectives", "", OpenMpi, Mpich) {
   const auto errors = errors_of_job(TestType::name, "file", "export OMPI_MCA_io=^ompio");
   if (errors) CHECK_THAT(*errors, Catch::Matches(R"([^]*\nallreduce +[1-9][^]*)"));
+}
+
+TEMPLATE_TEST_CASE("the preloaded library uses the MPI that a module brings", "", OpenMpi, Mpich) {
+  const auto ending =
+      mpi_shell(TestType::name, "$mpirun -np 2 " + preloaded + R"( "$module_host" "$module")");
+  if (!ending) return;
+  CHECK(ending->status == 0);
+  CHECK(ending->out == "2 ranks\n2 ranks\n");
+  CHECK_THAT(ending->err, counts("allreduce", 2, 0));
+}
+
+TEMPLATE_TEST_CASE("a profiling tool sees the program's calls, in either order", "", OpenMpi,
+                   Mpich) {
+  for (const char* order : {"$collectives:$tool", "$tool:$collectives"}) {
+    const auto ending = mpi_shell(
+        TestType::name,
+        fmt::format(R"($mpirun -np 2 env SHMSIM_SUMMARY=1 LD_PRELOAD="{}" "$unusual_jobs" plain)",
+                    order));
+    if (!ending) return;
+    CHECK(ending->out == "allgather\nallgather\n");
+    CHECK_THAT(ending->err, counts("allgather", 2, 0));
+  }
 }
 
 TEST_CASE("a job that the preloaded library cannot serve keeps the real one") {

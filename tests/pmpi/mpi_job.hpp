@@ -26,6 +26,7 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 MPIEXEC_TIMEOUT
 export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
 mpirun=mpirun.{0} repertoire='{1}/repertoire_{0}' unusual_jobs='{1}/unusual_jobs_{0}'
 bindings='{1}/bindings_{0}' random_calls='{1}/random_calls_{0}'
+module_host='{1}/module_host' module='{1}/libmodule_{0}.so' tool='{1}/libtool_{0}.so'
 collectives="${{shmsim%/*}}/libshmsim-collectives-{0}.so"
 {2})",
                            mpi, SHMSIM_TEST_PROGRAMS, commands));

@@ -118,6 +118,21 @@ TEMPLATE_TEST_CASE("MPI-IO is counted, without the calls that it makes itself", 
                               Contains("Recorded 18 calls"));
 }
 
+TEMPLATE_TEST_CASE("unusual jobs are recorded whole, and replay", "", OpenMpi, Mpich) {
+  for (const char* job :
+       {"$unusual_jobs reused_handle", "$unusual_jobs finalize_callback",
+        "$unusual_jobs ignored_in_place", "$unusual_jobs freed_receives", "$module_host $module"}) {
+    const auto ending =
+        mpi_shell(TestType::name, fmt::format(R"("$shmsim" record -o run -- $mpirun -np 2 {}
+"$shmsim" replay run --machine xeon-6126)",
+                                              job));
+    if (!ending) return;
+    INFO(job << ": " << ending->err);
+    CHECK(ending->status == 0);
+    CHECK_THAT(ending->err, !Contains("not recorded"));
+  }
+}
+
 TEST_CASE("communicators that ranks make in different orders replay") {
   const auto ending = mpi_shell("openmpi", record + R"( orders
 "$shmsim" replay run --machine xeon-6126)");

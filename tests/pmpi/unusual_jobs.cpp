@@ -10,6 +10,8 @@
 
 #include <fcntl.h>
 #include <mpi.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "support/seccomp.hpp"
 
@@ -171,6 +173,65 @@ void pending_send() {
   MPI_Type_free(&strided);
 }
 
+/// Rank 1 finalizes only once rank 0 has told it to, from inside MPI_Finalize.
+void finalize_callback() {
+  if (rank == 1) {
+    MPI_Recv(nullptr, 0, MPI_INT, 0, 0, world, MPI_STATUS_IGNORE);
+    MPI_Barrier(world);
+    return;
+  }
+  const auto shut_down = [](MPI_Comm, int, void*, void*) {
+    MPI_Send(nullptr, 0, MPI_INT, 1, 0, world);
+    return MPI_Barrier(world);
+  };
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, shut_down, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+}
+
+/// The barrier gets its memory, and the allgather after it can open nothing.
+void no_descriptors() {
+  MPI_Barrier(world);
+  const rlimit few{200, 200};
+  setrlimit(RLIMIT_NOFILE, &few);
+  std::vector<int> files;
+  while (rank == 1 && files.emplace_back(dup(1)) >= 0) {
+  }
+  gather_long_blocks();
+  for (const int file : files) close(file);
+}
+
+/// MPI_IN_PLACE where only the root's argument counts.
+void ignored_in_place() {
+  const std::array counts{1, 1};
+  const std::array starts{0, 1};
+  std::array<int, 2> all{};
+  int own = rank;
+  if (rank == 0) {
+    MPI_Gatherv(&own, 1, MPI_INT, all.data(), counts.data(), starts.data(), MPI_INT, 0, world);
+    MPI_Scatter(all.data(), 1, MPI_INT, &own, 1, MPI_INT, 0, world);
+  } else {
+    MPI_Gatherv(&own, 1, MPI_INT, MPI_IN_PLACE, nullptr, nullptr, MPI_DATATYPE_NULL, 0, world);
+    MPI_Scatter(MPI_IN_PLACE, -1, MPI_DATATYPE_NULL, &own, 1, MPI_INT, 0, world);
+  }
+  expect(own == rank);
+}
+
+/// Receives that are freed, once cancelled or seen to be complete.
+void freed_receives() {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Irecv(nullptr, 0, MPI_INT, 1 - rank, 0, world, &request);
+  MPI_Cancel(&request);
+  MPI_Request_free(&request);
+  MPI_Barrier(world);
+  MPI_Sendrecv(nullptr, 0, MPI_INT, 1 - rank, 0, nullptr, 0, MPI_INT, 1 - rank, 0, world,
+               MPI_STATUS_IGNORE);
+  MPI_Irecv(nullptr, 0, MPI_INT, MPI_ANY_SOURCE, 1, world, &request);
+  MPI_Ssend(nullptr, 0, MPI_INT, 1 - rank, 1, world);
+  for (int done = 0; done == 0;) MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+  MPI_Request_free(&request);
+}
+
 /// The library calls collectives itself, on a communicator of its own.
 void file() {
   MPI_File handle = MPI_FILE_NULL;
@@ -208,6 +269,10 @@ int main(int /*argc*/, char** argv) try {
                                                     {"fixed_ptracer", fixed_ptracer},
                                                     {"many_communicators", many_communicators},
                                                     {"pending_send", pending_send},
+                                                    {"finalize_callback", finalize_callback},
+                                                    {"no_descriptors", no_descriptors},
+                                                    {"ignored_in_place", ignored_in_place},
+                                                    {"freed_receives", freed_receives},
                                                     {"file", file}};
   jobs.at(name)();
   MPI_Finalize();

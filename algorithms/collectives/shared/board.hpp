@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "shmsim/algorithms/collectives/shared/direct.hpp"
-#include "shmsim/algorithms/length_error.hpp"
+#include "shmsim/algorithms/errors.hpp"
 
 namespace shmsim {
 
