@@ -159,7 +159,8 @@ TEST_CASE("a matrix tells how the CPUs are numbered, whatever the topology suppo
   std::string matrix;
   for (std::size_t a = 1; a < cores.size(); ++a) {
     for (std::size_t b = 0; b < a; ++b) {
-      matrix += cores[a] == cores[b] ? "8," : cores[a] / 2 == cores[b] / 2 ? "50," : "140,";
+      const char* between_cores = cores[a] / 2 == cores[b] / 2 ? "50," : "140,";
+      matrix += cores[a] == cores[b] ? "8," : between_cores;
     }
     matrix += '\n';
   }
