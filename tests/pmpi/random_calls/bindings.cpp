@@ -46,7 +46,7 @@ namespace {
 // A function, or its large-count form if `Count` is MPI_Count.
 #if MPI_VERSION >= 4
 #define FOR_COUNT(function) \
-  std::get<std::is_same_v<Count, int> ? 0 : 1>(std::pair(&function, &function##_c))
+  std::get<std::is_same_v<Count, int> ? 0 : 1>(std::pair(&(function), &(function##_c)))
 #else
 #define FOR_COUNT(function) function
 #endif

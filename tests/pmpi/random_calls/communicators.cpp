@@ -41,8 +41,10 @@ Communicator split(Step& step, const Communicator& parent, auto colour_of, auto 
   step.invoke(call);
   Communicator made{call.new_comm, parent.group, parent.remote_group};
   for (std::vector<int>* group : {&made.group, &made.remote_group}) {
+    const std::vector<int> whole = *group;
     std::erase_if(*group, [&](int rank) { return colour_of(rank) != colour; });
-    std::ranges::stable_sort(*group, {}, key_of);
+    std::ranges::sort(*group, {},
+                      [&](int rank) { return std::pair(key_of(rank), rank_in(whole, rank)); });
   }
   const bool left_out = colour == MPI_UNDEFINED || made.is_inter() != parent.is_inter();
   if (left_out != (made.handle == MPI_COMM_NULL)) step.fail(call, "the wrong ranks were left out");

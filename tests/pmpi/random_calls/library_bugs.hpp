@@ -29,6 +29,12 @@ inline bool mistakes_sign(MPI_Datatype type, bool is_signed) {
 /// Ranks choose differently, and hang, unless each has one size for its two types.
 constexpr bool allgatherv_mixes_up_types = open_mpi != 0;
 
+/// Bruck's MPI_Alltoall, which Open MPI 4 chooses for short blocks on many ranks, writes to the
+/// receive buffer by the send type.
+inline bool alltoall_needs_one_type(std::size_t ranks, int block_bytes) {
+  return open_mpi / 100 == 4 && ranks >= 16 && block_bytes < 1024;
+}
+
 /// On an intercommunicator, Open MPI's v forms apply one rank's count to another's type, and
 /// MPICH's gathers and scatters choose their algorithms by the count instead of the bytes.
 inline bool inter_needs_one_type_size(Function function) {

@@ -127,6 +127,11 @@ BufferPlan Transfer::movement_plan(const Element& element, std::vector<int> leng
   if (step_.options().differing_types) {
     plan.types = Random(step_.own().bits());
     plan.bottom = step_.own().one_in(8);
+    if (call_.function == alltoall &&
+        bugs::alltoall_needs_one_type(comm_.group.size(), length_ * element.size())) {
+      plan.types = shared_.fork(-2, step_.world_rank());
+      plan.bottom = false;
+    }
     if (bugs::allgatherv_mixes_up_types && blocking_ == allgatherv) {
       plan.type_size = draw_type_size(granule_, shared_.fork(-2, step_.world_rank()));
     }
@@ -139,31 +144,25 @@ BufferPlan Transfer::movement_plan(const Element& element, std::vector<int> leng
   return plan;
 }
 
-void Transfer::plan_movement(const Pattern& pattern) {
-  using Root = Pattern::Root;
-  const int me = step_.world_rank();
-  const Element& element = draw_element(shared_);
-  if (pattern.root != Root::none) draw_root();
-  const auto ranks = static_cast<int>(comm_.group.size() + comm_.remote_group.size());
-  draw_size(element, blocking_ == bcast ? 1 : ranks);
+int Transfer::block_length(const Pattern& pattern, int from, int to) const {
+  if (pattern.layout == Layout::consecutive) return length_;
+  if (!pattern.sends_to_each) return uneven_length(shared_.fork(from));
+  // In place, what two ranks exchange is equally long.
+  if (in_place_ && from > to) std::swap(from, to);
+  return uneven_length(shared_.fork(from, to));
+}
 
-  const auto length_of = [&](int from, int to) {
-    if (pattern.layout == Layout::consecutive) return length_;
-    if (!pattern.sends_to_each) return uneven_length(shared_.fork(from));
-    // In place, what two ranks exchange is equally long.
-    if (in_place_ && from > to) std::swap(from, to);
-    return uneven_length(shared_.fork(from, to));
-  };
-  const auto values_of = [&](int from, int to) {
-    return draw_values(element, length_of(from, to),
-                       shared_.fork(from, pattern.sends_to_each ? to : 0, 0));
-  };
-  const std::vector<int> targets = pattern.sends_to_each ? comm_.peers() : std::vector{root_};
-  const std::vector<int> sources = pattern.receives_from_each ? comm_.peers() : std::vector{root_};
-  std::vector<int> sent;
-  std::vector<int> received;
-  for (const int to : targets) sent.push_back(length_of(me, to));
-  for (const int from : sources) received.push_back(length_of(from, me));
+/// The ranks for which a buffer has a block.
+std::vector<int> Transfer::partners(bool each) const {
+  return each ? comm_.peers() : std::vector{root_};
+}
+
+void Transfer::make_movement_buffers(const Pattern& pattern, const Element& element) {
+  const int me = step_.world_rank();
+  std::vector<int> sent = partners(pattern.sends_to_each);
+  std::vector<int> received = partners(pattern.receives_from_each);
+  for (int& block : sent) block = block_length(pattern, me, block);
+  for (int& block : received) block = block_length(pattern, block, me);
   const auto layout_if = [&](bool each) { return each ? pattern.layout : Layout::consecutive; };
   BufferPlan receive_plan = movement_plan(element, received, layout_if(pattern.receives_from_each));
   const int received_bytes = std::reduce(received.begin(), received.end()) * element.size();
@@ -172,32 +171,53 @@ void Transfer::plan_movement(const Pattern& pattern) {
     receive_plan.types = shared_.fork(0);
   }
   make_buffer(receive_, call_.receive, receive_plan);
+  if (blocking_ == bcast) return;
+  make_buffer(send_, call_.send, movement_plan(element, sent, layout_if(pattern.sends_to_each)));
+}
+
+Values Transfer::block_values(const Pattern& pattern, const Element& element, int from,
+                              int to) const {
+  return draw_values(element, block_length(pattern, from, to),
+                     shared_.fork(from, pattern.sends_to_each ? to : 0, 0));
+}
+
+/// In place, they start in the receive buffer.
+void Transfer::fill_outgoing_blocks(const Pattern& pattern, const Element& element, bool in_place) {
+  const int me = step_.world_rank();
+  for (int block = 0; const int to : partners(pattern.sends_to_each)) {
+    const int position = in_place && !pattern.sends_to_each ? rank_in(comm_.group, me) : block++;
+    (in_place ? receive_ : send_)->fill(position, block_values(pattern, element, me, to));
+  }
+}
+
+void Transfer::plan_movement(const Pattern& pattern) {
+  using Root = Pattern::Root;
+  const int me = step_.world_rank();
+  const Element& element = draw_element(shared_);
+  if (pattern.root != Root::none) draw_root();
+  const auto ranks = static_cast<int>(comm_.group.size() + comm_.remote_group.size());
+  draw_size(element, blocking_ == bcast ? 1 : ranks);
+  make_movement_buffers(pattern, element);
 
   const bool is_root = me == root_;
   const bool faces_root = pattern.root == Root::none || call_.root >= 0;
   const bool sends = pattern.root == Root::sends ? is_root : faces_root;
   const bool receives = pattern.root == Root::receives ? is_root : faces_root;
   if (blocking_ == bcast) {
-    if (is_root) receive_->fill(0, values_of(me, me));
-    if (receives) receive_->expect(0, values_of(root_, me));
+    if (is_root) receive_->fill(0, block_values(pattern, element, me, me));
+    if (receives) receive_->expect(0, block_values(pattern, element, root_, me));
     return;
   }
-  make_buffer(send_, call_.send, movement_plan(element, sent, layout_if(pattern.sends_to_each)));
+  // MPI_IN_PLACE replaces a scatter's receive buffer, and any other call's send buffer.
   const bool in_place = in_place_ && sends && receives;
-  const bool keeps_own_block = in_place && pattern.root == Root::sends;
-  for (int block = 0; sends && block < std::ssize(targets); ++block) {
-    const Values values = values_of(me, targets[block]);
-    if (in_place && !keeps_own_block) {
-      receive_->fill(pattern.sends_to_each ? block : rank_in(comm_.group, me), values);
-    } else {
-      send_->fill(block, values);
-    }
+  const bool receives_in_place = in_place && pattern.root == Root::sends;
+  const bool sends_in_place = in_place && !receives_in_place;
+  if (sends) fill_outgoing_blocks(pattern, element, sends_in_place);
+  if (!sends || sends_in_place) ignore(call_.send, in_place);
+  if (!receives || receives_in_place) return ignore(call_.receive, in_place);
+  for (int block = 0; const int from : partners(pattern.receives_from_each)) {
+    receive_->expect(block++, block_values(pattern, element, from, me));
   }
-  for (int block = 0; receives && !keeps_own_block && block < std::ssize(sources); ++block) {
-    receive_->expect(block, values_of(sources[block], me));
-  }
-  if (!sends || (in_place && !keeps_own_block)) ignore(call_.send, in_place);
-  if (!receives || keeps_own_block) ignore(call_.receive, in_place);
 }
 
 /// How much of the result each rank of the group gets from a reduce-scatter.
@@ -213,6 +233,31 @@ std::vector<int> Transfer::draw_shares(int total, const std::vector<int>& group)
     shares[random.below(ranks)] += moved;
   }
   return shares;
+}
+
+bool Transfer::fails_in_place(int bytes, const std::vector<int>& shares) const {
+  if (call_.function == reduce)
+    return bugs::reduce_in_place_needs_root_0 && call_.root != 0 && bytes > 2048;
+  return blocking_ == reduce_scatter && bugs::reduce_scatter_in_place_overlaps(bytes) &&
+         std::ranges::max(shares) > length_;
+}
+
+Values Transfer::operand_of(const Operation& operation, const std::vector<int>& group, int rank,
+                            int length) const {
+  return operation.draw_operand(length, rank, static_cast<int>(group.size()),
+                                shared_.fork(group[rank], 0, 0));
+}
+
+/// The whole vector that this rank's result comes from.
+Values Transfer::result_of(const Operation& operation, int length) const {
+  const int rank = rank_in(comm_.group, step_.world_rank());
+  auto operands = static_cast<int>(comm_.peers().size());
+  if (blocking_ == scan) operands = rank + 1;
+  if (blocking_ == exscan) operands = rank;
+  Values result = operand_of(operation, comm_.peers(), 0, length);
+  for (int i = 1; i < operands; ++i)
+    operation.accumulate(result, operand_of(operation, comm_.peers(), i, length));
+  return result;
 }
 
 void Transfer::plan_reduction() {
@@ -235,14 +280,7 @@ void Transfer::plan_reduction() {
 
   const bool sends = blocking_ != reduce || call_.root >= 0;
   const bool receives = blocking_ != reduce || me == root_;
-  if (bugs::reduce_in_place_needs_root_0 && call_.function == reduce && call_.root != 0 &&
-      total * element.size() > 2048)
-    in_place_ = false;
-  if (blocking_ == reduce_scatter &&
-      bugs::reduce_scatter_in_place_overlaps(total * element.size()) &&
-      std::ranges::max(shares) > length_)
-    in_place_ = false;
-  const bool in_place = in_place_ && receives;
+  const bool in_place = in_place_ && receives && !fails_in_place(total * element.size(), shares);
   // All ranks pass the same type, and only a user's operation takes a derived one.
   BufferPlan plan{element, {total}};
   if (!operation.is_predefined()) plan.types = shared_.fork(0, 0);
@@ -257,21 +295,13 @@ void Transfer::plan_reduction() {
   call_.receive.counts.clear();
   for (const int each : shares) call_.receive.counts.push_back(each / per_item);
 
-  const auto operand_of = [&](const std::vector<int>& group, int index) {
-    return operation.draw_operand(total, index, static_cast<int>(group.size()),
-                                  shared_.fork(group[index], 0, 0));
-  };
-  (in_place ? receive_ : send_)->fill(0, operand_of(comm_.group, rank));
-  auto operands = static_cast<int>(comm_.peers().size());
-  if (blocking_ == scan) operands = rank + 1;
-  if (blocking_ == exscan) operands = rank;
-  if (receives && operands > 0) {
-    Values result = operand_of(comm_.peers(), 0);
-    for (int i = 1; i < operands; ++i) operation.accumulate(result, operand_of(comm_.peers(), i));
-    receive_->expect(0, result, first, share);
+  (in_place ? receive_ : send_)->fill(0, operand_of(operation, comm_.group, rank, total));
+  if (blocking_ == exscan && rank == 0) {
+    if (!in_place) receive_->leave_undefined(0, 0);
+  } else if (receives) {
+    receive_->expect(0, result_of(operation, total), first, share);
     receive_->leave_undefined(0, share);
   }
-  if (operands == 0 && !in_place) receive_->leave_undefined(0, 0);
   if (in_place) call_.send.address = MPI_IN_PLACE;
   if (!sends && !bugs::inter_reduce_checks_ignored_buffer) ignore_address(call_.send);
   if (!receives) ignore_address(call_.receive);

@@ -21,10 +21,23 @@ class Transfer {
   void draw_root();
   void draw_size(const Element& element, int blocks);
   int uneven_length(Random random) const;
+
   void plan_movement(const Pattern& pattern);
+  std::vector<int> partners(bool each) const;
+  int block_length(const Pattern& pattern, int from, int to) const;
+  Values block_values(const Pattern& pattern, const Element& element, int from, int to) const;
+  void make_movement_buffers(const Pattern& pattern, const Element& element);
+  void fill_outgoing_blocks(const Pattern& pattern, const Element& element, bool in_place);
+
   void plan_reduction();
   std::vector<int> draw_shares(int total, const std::vector<int>& group) const;
+  bool fails_in_place(int bytes, const std::vector<int>& shares) const;
+  Values operand_of(const Operation& operation, const std::vector<int>& group, int rank,
+                    int length) const;
+  Values result_of(const Operation& operation, int length) const;
+
   void plan_message();
+
   void make_buffer(std::optional<Buffer>& buffer, BufferArguments& arguments, BufferPlan plan);
   BufferPlan movement_plan(const Element& element, std::vector<int> lengths, Layout layout);
   void ignore(BufferArguments& arguments, bool in_place);
