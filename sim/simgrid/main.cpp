@@ -2,11 +2,12 @@
 //
 // SimGrid allows one engine a process, aborts on some bad platforms, and takes longer to load than
 // a small case takes to simulate. None of that reaches the simulator this way.
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <set>
 
+#include <simgrid/kernel/routing/NetPoint.hpp>
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
 #include <sys/prctl.h>
@@ -41,6 +42,21 @@ bool answer(Flows& flows) {
   return send_all(socket_descriptor, &route);
 }
 
+/// Returns the hosts in the file's order. Only their points in the network are announced in that
+/// order; the hosts themselves may come sorted by name.
+std::vector<s4u::Host*> load_platform(s4u::Engine& engine) {
+  using simgrid::kernel::routing::NetPoint;
+  static std::vector<std::string> names;  // The signal keeps its callback.
+  NetPoint::on_creation.connect([](const NetPoint& point) {
+    if (point.is_host()) names.push_back(point.get_name());
+  });
+  engine.load_platform("/dev/stdin");
+  engine.seal_platform();
+  std::vector<s4u::Host*> hosts(names.size());
+  std::ranges::transform(names, hosts.begin(), s4u::Host::by_name);
+  return hosts;
+}
+
 [[noreturn]] void serve() {
   xbt_log_control_set("root.threshold:error root.fmt:%m%n");
   s4u::Engine engine(protocol::program_name);
@@ -50,14 +66,7 @@ bool answer(Flows& flows) {
         "network/TCP-gamma:0", "network/crosstraffic:0", "surf/precision:1e-13"}) {
     s4u::Engine::set_config(setting);
   }
-  std::vector<s4u::Host*> hosts;
-  std::set<s4u::Host*> seen;  // Each is announced again when its zone is sealed.
-  s4u::Host::on_creation_cb([&](s4u::Host& host) {
-    if (seen.insert(&host).second) hosts.push_back(&host);
-  });
-  engine.load_platform("/dev/stdin");
-  engine.seal_platform();
-
+  const std::vector<s4u::Host*> hosts = load_platform(engine);
   Flows flows(engine, hosts);
   const protocol::Greeting greeting{protocol::version, static_cast<int>(hosts.size())};
   send_all(socket_descriptor, &greeting);

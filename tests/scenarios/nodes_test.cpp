@@ -7,6 +7,7 @@
 #include "shmsim/scenarios/sweep/sweep.hpp"
 #include "shmsim/scenarios/validation/observations.hpp"
 #include "shmsim/scenarios/validation/score.hpp"
+#include "shmsim/sim/network/simgrid_process.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 
@@ -112,6 +113,16 @@ TEST_CASE("a bad platform gets our message") {
              Catch::StartsWith("--network: ") && Contains(message));
 }
 
+TEST_CASE("nodes are a platform's hosts in the file's order, not in that of their names") {
+  // The first eight hosts are under one switch, and node10 is not.
+  const Network network = load_network(SHMSIM_SOURCE_DIR "/scenarios/examples/fat-tree-64.xml");
+  sim::SimGridProcess simgrid(network, 9);
+  for (int node = 1; node <= 8; ++node) {
+    CAPTURE(node);
+    CHECK(simgrid.route({0, node}).latency == nanoseconds(node < 8 ? 600 : 1200));
+  }
+}
+
 TEST_CASE("a sweep goes over presets and platforms of each topology") {
   // With the most links that a route has.
   const auto [shape, links] = GENERATE(table<std::string, int>({
@@ -125,8 +136,9 @@ TEST_CASE("a sweep goes over presets and platforms of each topology") {
   const auto file_with = [&, &topology = shape](const std::string& latency) {
     return directory.write(
         latency + ".xml",
-        platform(fmt::format("<cluster id='c' prefix='n' suffix='' radical='0-15' "
-                             "speed='1f' bw='10GBps' lat='{}' {}/>",
+        platform(fmt::format("<zone id='z' routing='Full'>"
+                             "<cluster id='c' prefix='n' suffix='' radical='0-15' "
+                             "speed='1f' bw='10GBps' lat='{}' {}/></zone>",
                              latency, topology)));
   };
   const std::vector<double> us = latencies(
