@@ -185,7 +185,9 @@ TEST_CASE("each type of OSU 7.1 to 7.3 has its rows, with or without a heading o
   CHECK(seen.rows.back().asked.benchmark.type == Type::int32);
 }
 
-TEST_CASE("--ranks is for a log's collectives, and rows that an option leaves out are counted") {
+TEST_CASE(
+    "the option --ranks is for a log's collectives, and rows that an option leaves out are "
+    "counted") {
   const std::string log = osu_bcast +
                           "# OSU MPI_Put Latency Test v5.6.3\n"
                           "# Synchronization: MPI_Win_flush\n# Size  Latency (us)\n8  0.05\n";
