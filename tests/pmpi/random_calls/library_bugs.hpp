@@ -87,6 +87,9 @@ inline bool allgatherv_needs_one_receive_type(int total_bytes) {
 /// Fortran's MPI_Alltoallw converts as many types as the local group has ranks, not the remote one.
 constexpr bool fortran_alltoallw_uses_local_size = mpich != 0;
 
+/// On a communicator of one rank, a pending receive can match a message of a collective.
+constexpr bool self_messages_share_context = mpich == 400;
+
 /// A split that leaves ranks of an intercommunicator out can make one on which every call hangs.
 constexpr bool inter_split_must_keep_all = mpich == 400;
 

@@ -13,6 +13,7 @@
 #include <iostream>
 
 #include "communicators.hpp"
+#include "library_bugs.hpp"
 #include "transfers.hpp"
 
 namespace random_calls {
@@ -50,7 +51,8 @@ void run_step(Step& step, Communicators& communicators, Random random) {
   const auto collective = [&] { run_collective(step, comm, random.fork(1)); };
   const Communicator& other = communicators.draw(random.fork(2));
   const int company = other.handle == MPI_COMM_NULL ? -1 : random.fork(3).below(8);
-  if (company == 0 && !other.is_inter()) {
+  const bool mixes_messages = bugs::self_messages_share_context && other.group.size() == 1;
+  if (company == 0 && !other.is_inter() && !mixes_messages) {
     run_among_messages(step, other, collective, random.fork(4));
   } else if (company == 1) {
     Transfer pending(step, other, draw_nonblocking_collective(random.fork(4)), random.fork(5));
