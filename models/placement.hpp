@@ -30,7 +30,7 @@ inline constexpr std::array<PlacementForm, 11> placement_forms{{
     {"node", "Round robin over the nodes; on one node, the same as core"},
     {"cores:A+B+...", "Rank 0 on hwloc's logical core A, rank 1 on B; A-B is a range"},
     {"file:RANKFILE", "An Open MPI rankfile"},
-    {"POLICY:pe=N", "N cores for each rank; pe=4+1 is four for rank 0 and one for each other"},
+    {"core:pe=N", "After any placement, N cores for each rank; pe=4+1 gives only rank 0 four"},
 }};
 
 /// The N of `:pe=N` for each rank, or 1. Throws InputError.

@@ -123,7 +123,7 @@ TEST_CASE("pe=N gives ranks the cores that mpirun gives them") {
   const std::optional<std::string> label = label_of("mpirun");
   if (!label) return;
   const std::string policy =
-      GENERATE("slot:pe=3", "node:pe=2", "l3cache:pe=2", "numa:pe=3", "socket:PE=5");
+      GENERATE("slot:pe=4", "node:pe=2", "l3cache:pe=2", "numa:pe=3", "socket:PE=5");
   const Topology topology = load_machine("synthetic:" + large_node).topology();
   // Open MPI 5 takes the same cores, but by default numbers the ranks part by part.
   const bool by_part = !policy.starts_with("slot") && !policy.starts_with("node");
