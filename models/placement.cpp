@@ -102,8 +102,9 @@ class Binder {
     }
     const auto needed = std::accumulate(counts_.begin(), counts_.end(), std::size_t{0});
     if (threaded_ && !may_share_cores() && needed > topology_.cores.size() * nodes) {
-      throw InputError("{} ranks placed by {} need {} cores for their threads, which is more than {} {}", ranks(),
-                       policy_, needed, whose, topology_.cores.size() * nodes);
+      throw InputError(
+          "{} ranks placed by {} need {} cores for their threads, which is more than {} {}",
+          ranks(), policy_, needed, whose, topology_.cores.size() * nodes);
     }
   }
 
@@ -111,10 +112,12 @@ class Binder {
   bool may_share_cores() const { return !threaded_ || name_ == "hwthread" || name_ == "cores:"; }
 
   [[noreturn]] void refuse_after(std::size_t placed) const {
-    throw InputError("{} places {} of {} ranks; {}", policy_, placed, ranks(),
-                     name_ != "cores:" ? "no part of the machine has enough free cores for the next"
-                     : threaded_       ? "list as many cores for each as its pe says"
-                                       : "join cores with +, as in cores:0+12");
+    std::string_view advice = "no part of the machine has enough free cores for the next";
+    if (name_ == "cores:") {
+      advice = threaded_ ? "list as many cores for each as its pe says"
+                         : "join cores with +, as in cores:0+12";
+    }
+    throw InputError("{} places {} of {} ranks; {}", policy_, placed, ranks(), advice);
   }
 
   /// How many ranks a node is offered before the next is begun.
@@ -164,6 +167,7 @@ class Binder {
 
   std::vector<int> counts_of(const Host& host) const {
     std::vector<int> counts;
+    counts.reserve(host.ranks.size());
     for (const int rank : host.ranks) counts.push_back(counts_[rank]);
     return counts;
   }

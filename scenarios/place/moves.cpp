@@ -20,7 +20,8 @@ std::vector<int> parts_of(const Topology& topology, const Bindings& bindings, Le
 
 /// `own` is one of the bound threads. Whoever has `wanted` gets it in return.
 void trade(Bindings& bindings, int& own, int wanted) {
-  for (Binding& binding : bindings) std::ranges::replace(binding, wanted, int{own});
+  const int given = own;
+  for (Binding& binding : bindings) std::ranges::replace(binding, wanted, given);
   own = wanted;
 }
 
