@@ -40,6 +40,7 @@ Report tune_recording(const Recording& recorded, Scenario scenario, const Regist
   scenario.set_option("type", {std::string(name_of(tuned_type, type_names))});
   scenario.set_option("ranks", {fmt::to_string(fmt::join(ranks, ","))});
   scenario.set_option("bytes", {fmt::to_string(fmt::join(sizes, ","))});
+  options.has_all_calls = true;
   options.wanted = [&](const Case& asked) {
     const Op op = asked.benchmark.op;
     return used.contains(

@@ -151,22 +151,26 @@ void flag_rank_cliffs(Search& found) {
 }
 
 /// What can only be turned off for a whole collective is turned off if a rule beats it everywhere.
-void weigh_displacement(Search& found, Collective collective) {
+/// It is best for the shortest calls, so those must be among the cases.
+void weigh_displacement(Search& found, Collective collective, const SearchOptions& options) {
   std::vector<Verdict::Point*> displacing;
+  bool has_shortest = true;
   for (auto& [series, verdict] : found.tuned) {
+    if (series.collective() != collective) continue;
+    has_shortest = has_shortest && (options.has_all_calls || series.sizes.front() <= tiny_bytes);
     for (Verdict::Point& point : verdict.points) {
-      if (series.collective() == collective && point.displaces_usual) displacing.push_back(&point);
+      if (point.displaces_usual) displacing.push_back(&point);
     }
   }
   const auto beaten = std::ranges::count_if(
       displacing, [](const Verdict::Point* point) { return point->winner != usual_choice; });
-  const bool replaced = beaten == std::ssize(displacing);
+  const bool replaced = has_shortest && beaten == std::ssize(displacing);
   if (beaten > 0) {
     found.notes.push_back(fmt::format(
         "the library's {} can be turned off only for all calls of {}; rules beat it in {} of {} "
-        "cases, so {}",
+        "cases{}, so {}",
         displacing.front()->sites.front().usual.ran, name_of(collective, collective_names), beaten,
-        displacing.size(),
+        displacing.size(), has_shortest ? "" : ", but short calls were not tuned",
         replaced ? "it is turned off, also where nothing was tuned" : "it stays"));
   }
   if (replaced) return;
@@ -239,7 +243,7 @@ Search search(const std::vector<ResolvedCase>& cases, const Dialect& dialect,
   }
   flag_rank_cliffs(found);
   for (std::size_t collective = 0; collective < collective_names.size(); ++collective) {
-    weigh_displacement(found, static_cast<Collective>(collective));
+    weigh_displacement(found, static_cast<Collective>(collective), options);
   }
   return found;
 }

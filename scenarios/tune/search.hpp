@@ -17,6 +17,7 @@ struct SearchOptions {
   Assumptions assumed;
   /// A setting forces their algorithm, which most libraries put before any rule. They get none.
   std::set<Collective> forced;
+  bool has_all_calls = false;       ///< The program makes no others, as far as a recording tells.
   bool times_back_to_back = false;  ///< For the outcomes.
 };
 

@@ -144,6 +144,7 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
 
   std::vector<Search> searches;
   std::vector<Speedups> speedups;
+  how.has_all_calls = options.has_all_calls;
   how.times_back_to_back = variants.size() > 1;
   for (const Variant& variant : variants) {
     how.forced = variant.forced;

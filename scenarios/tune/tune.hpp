@@ -15,6 +15,7 @@ struct TuneOptions {
   Assumptions assumed;
   std::string file;                  ///< Where the report's product will be written, if anywhere.
   std::vector<std::string> plugins;  ///< Their files, without which the product is of no use.
+  bool has_all_calls = false;        ///< The cases are all that a program calls.
   /// Which of the scenario's cases to tune.
   std::function<bool(const Case&)> wanted = [](const Case&) { return true; };
 };

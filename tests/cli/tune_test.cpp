@@ -120,6 +120,13 @@ TEST_CASE("reduce_scatter_block has rules of its own") {
              Contains("\n13 # reduce_scatter_block\n"));
 }
 
+TEST_CASE("MPICH's release_gather is not turned off for all sizes by a gain at some") {
+  const std::string sizes = GENERATE("1M", "8,1M");
+  CHECK_THAT(
+      tuned_file("--library mpich-4 --op allreduce --ranks 8 --bytes " + sizes).err,
+      Contains("rules beat it in 1 of") && Contains("it stays") && !Contains("DEVICE_COLLECTIVE"));
+}
+
 TEST_CASE("MVAPICH2 is offered only what its variables force safely") {
   for (const json& row : test::rows_of("tune --machine xeon-6126 --library mvapich2-2.3 --op "
                                        "bcast,reduce,alltoall --ranks 6 --bytes 8,4K")) {

@@ -35,6 +35,17 @@ TEST_CASE("the rules that are tuned for a recording take in its own sizes") {
              Catch::StartsWith("shm_"));
 }
 
+TEST_CASE("MPICH's release_gather is turned off if rules beat it in all of a recording's calls") {
+  const Forgery long_calls(8,
+                           [](Part& part) { part.call({collective(Collective::allreduce, mib)}); });
+  Scenario scenario;
+  scenario.set_option("machine", {"xeon-6126"});
+  scenario.set_option("library", {"mpich-4"});
+  const Report report = tune_recording(Recording(long_calls.path()), scenario, built_in_registry(),
+                                       {.file = "tree.json"});
+  CHECK_THAT(report.summary, Catch::Contains("MPIR_CVAR_ALLREDUCE_DEVICE_COLLECTIVE=0"));
+}
+
 TEST_CASE("each form of reduce_scatter and scan is replayed and tuned as the collective it is") {
   const auto [stored, flags, meant, algorithm] =
       GENERATE(table<Collective, std::uint64_t, Collective, std::string>({
