@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <numbers>
 #include <numeric>
 #include <random>
 
@@ -27,7 +28,7 @@ Series series_of(const std::function<double(int)>& time_of_call) {
 Series noise(double deviation, std::mt19937& random) {
   return series_of([&](int /*call*/) {
     const double uniform = static_cast<double>(random() % 2001) / 1000 - 1;
-    return 1000 * (1 + std::sqrt(3) * deviation * uniform);
+    return 1000 * (1 + std::numbers::sqrt3 * deviation * uniform);
   });
 }
 
