@@ -19,8 +19,8 @@ using recording::Nanoseconds;
 
 // A thread is busy if it did this share of the busiest one's work, and at least this much. The
 // helper threads of MPI and other runtimes stay below both.
-constexpr double least_share = 0.02;
-constexpr Nanoseconds least_work = std::chrono::milliseconds(5);
+constexpr double least_share = 0.005;
+constexpr Nanoseconds least_work = std::chrono::milliseconds(1);
 
 /// Has no lock, which a forked child could find taken.
 class Slot {
