@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 
 #include "../native/bounce.hpp"
-#include "../scenarios/timing.hpp"
+#include "../scenarios/benchmarks/timing.hpp"
 
 namespace shmsim::peer {
 

@@ -1,7 +1,7 @@
 // A one-sided benchmark in an MPI program: rank 0 transfers, and rank 1 waits in a barrier.
 #pragma once
 
-#include "../scenarios/families/repeats.hpp"
+#include "../scenarios/benchmarks/repeats.hpp"
 #include "peer.hpp"
 
 namespace shmsim::peer {

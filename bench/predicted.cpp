@@ -7,8 +7,8 @@
 #include "comparisons.hpp"
 #include "ratios.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/models/machine.hpp"
-#include "shmsim/scenarios/benchmark.hpp"
+#include "shmsim/models/machine/machine.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark.hpp"
 
 namespace shmsim::bench {
 namespace {

@@ -8,8 +8,8 @@
 #include "shmsim/native/bounce.hpp"
 #include "shmsim/native/steady.hpp"
 #include "shmsim/scenarios/backends.hpp"
-#include "shmsim/scenarios/jobs.hpp"
-#include "shmsim/scenarios/measure.hpp"
+#include "shmsim/scenarios/benchmarks/jobs.hpp"
+#include "shmsim/scenarios/benchmarks/measure.hpp"
 
 namespace shmsim::bench {
 namespace {

@@ -8,9 +8,9 @@
 #include "command.hpp"
 #include "ratios.hpp"
 #include "shmsim/algorithms/profiles/library.hpp"
-#include "shmsim/models/machine.hpp"
-#include "shmsim/models/placement.hpp"
-#include "shmsim/scenarios/benchmark.hpp"
+#include "shmsim/models/machine/machine.hpp"
+#include "shmsim/models/machine/placement.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark.hpp"
 
 namespace shmsim::bench {
 

@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED CONFIG)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(shmsim ${sources})
-target_link_libraries(shmsim PRIVATE shmsim::scenarios CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(shmsim PRIVATE shmsim::tools CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(shmsim PRIVATE SHMSIM_VERSION="${PROJECT_VERSION}")
 # A plugin calls into the program.
 set_target_properties(shmsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} ENABLE_EXPORTS TRUE)
@@ -10,7 +10,7 @@ set_target_properties(shmsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINAR
 target_link_options(shmsim PRIVATE LINKER:--build-id)
 
 # The page of `--report`.
-set(page ${PROJECT_SOURCE_DIR}/scenarios/page)
+set(page ${PROJECT_SOURCE_DIR}/tools/report)
 find_file(SHMSIM_CHART_JS chart.min.js REQUIRED DOC "The bundle of Chart.js 3"
           PATHS ${CMAKE_PREFIX_PATH} /usr/local /usr PATH_SUFFIXES share/javascript/chart.js)
 shmsim_embed(shmsim chart_library ${SHMSIM_CHART_JS})

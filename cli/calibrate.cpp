@@ -1,9 +1,9 @@
 // `shmsim calibrate`
 #include "command.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/models/machine_file.hpp"
-#include "shmsim/scenarios/calibration/from_results.hpp"
-#include "shmsim/scenarios/calibration/survey.hpp"
+#include "shmsim/models/machine/machine_file.hpp"
+#include "shmsim/tools/calibrate/from_results.hpp"
+#include "shmsim/tools/calibrate/survey.hpp"
 
 namespace shmsim::cli {
 namespace {

@@ -1,5 +1,5 @@
 // `shmsim check`
-#include "shmsim/scenarios/check/check.hpp"
+#include "shmsim/tools/check/check.hpp"
 
 #include "command.hpp"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "invocation.hpp"
-#include "shmsim/scenarios/output/report.hpp"
+#include "shmsim/tools/report/report.hpp"
 
 namespace shmsim::cli {
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "shmsim/scenarios/backends.hpp"
-#include "shmsim/scenarios/listings.hpp"
+#include "shmsim/tools/list/listings.hpp"
 
 namespace shmsim::cli {
 namespace {

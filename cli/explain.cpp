@@ -1,8 +1,8 @@
 // `shmsim explain`
-#include "shmsim/scenarios/explain/explain.hpp"
+#include "shmsim/tools/explain/explain.hpp"
 
 #include "command.hpp"
-#include "shmsim/scenarios/replay/replay.hpp"
+#include "shmsim/tools/replay/replay.hpp"
 
 namespace shmsim::cli {
 namespace {

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "command.hpp"
-#include "shmsim/scenarios/listings.hpp"
+#include "shmsim/tools/list/listings.hpp"
 
 namespace shmsim::cli {
 namespace {

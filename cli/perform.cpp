@@ -8,9 +8,9 @@
 
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/posix.hpp"
+#include "shmsim/base/progress.hpp"
 #include "shmsim/scenarios/backends.hpp"
-#include "shmsim/scenarios/plugins/loader.hpp"
-#include "shmsim/scenarios/sweep/progress.hpp"
+#include "shmsim/tools/plugins/loader.hpp"
 
 namespace shmsim::cli {
 namespace {

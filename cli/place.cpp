@@ -1,8 +1,8 @@
 // `shmsim place`
-#include "shmsim/scenarios/place/place.hpp"
+#include "shmsim/tools/place/place.hpp"
 
 #include "command.hpp"
-#include "shmsim/scenarios/replay/replay.hpp"
+#include "shmsim/tools/place/place_recording.hpp"
 
 namespace shmsim::cli {
 namespace {

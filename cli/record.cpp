@@ -1,5 +1,5 @@
 // `shmsim record`
-#include "shmsim/scenarios/replay/record.hpp"
+#include "shmsim/tools/record/record.hpp"
 
 #include "command.hpp"
 

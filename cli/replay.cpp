@@ -1,5 +1,5 @@
 // `shmsim replay`
-#include "shmsim/scenarios/replay/replay.hpp"
+#include "shmsim/tools/replay/replay.hpp"
 
 #include "command.hpp"
 

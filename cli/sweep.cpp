@@ -1,6 +1,6 @@
 // `shmsim simulate` and `shmsim run`
 #include "command.hpp"
-#include "shmsim/scenarios/sweep/long_sweep.hpp"
+#include "shmsim/tools/simulate/long_sweep.hpp"
 
 namespace shmsim::cli {
 namespace {

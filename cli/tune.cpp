@@ -1,11 +1,11 @@
 // `shmsim tune`
-#include "shmsim/scenarios/tune/tune.hpp"
+#include "shmsim/tools/tune/tune.hpp"
 
 #include <fmt/format.h>
 
 #include "command.hpp"
-#include "shmsim/scenarios/check/check.hpp"
-#include "shmsim/scenarios/replay/replay.hpp"
+#include "shmsim/tools/check/check.hpp"
+#include "shmsim/tools/tune/tune_recording.hpp"
 
 namespace shmsim::cli {
 namespace {

@@ -2,9 +2,9 @@
 #include "command.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/models/machine_file.hpp"
-#include "shmsim/scenarios/validation/on_host.hpp"
-#include "shmsim/scenarios/validation/score_report.hpp"
+#include "shmsim/models/machine/machine_file.hpp"
+#include "shmsim/tools/measurements/score_report.hpp"
+#include "shmsim/tools/validate/on_host.hpp"
 
 namespace shmsim::cli {
 namespace {

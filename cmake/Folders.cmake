@@ -1,13 +1,21 @@
+# shmsim_link_folder(<path> <includes>) makes that folder of the sources <includes>/shmsim/<path>.
+function(shmsim_link_folder path includes)
+  set(link ${includes}/shmsim/${path})
+  cmake_path(GET link PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${parent})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${path} ${link} SYMBOLIC)
+endfunction()
+
 # shmsim_folder(USES <targets>...) makes the current folder a library of all its sources.
 #
-# Its headers are included as "shmsim/<folder>/...", through an include directory that holds this
+# Its headers are included as "shmsim/<path>/...", through an include directory that holds this
 # folder alone. Including a folder that is not among USES therefore fails to compile.
 function(shmsim_folder)
   cmake_parse_arguments(PARSE_ARGV 0 ARG "" "" "USES;USES_PRIVATELY")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   set(includes ${CMAKE_CURRENT_BINARY_DIR}/include)
-  file(MAKE_DIRECTORY ${includes}/shmsim)
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${includes}/shmsim/${folder} SYMBOLIC)
+  shmsim_link_folder(${path} ${includes})
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(shmsim_${folder} STATIC ${sources})

@@ -27,7 +27,8 @@ install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.png)
 
 # The library.
 foreach(folder IN LISTS shmsim_folders)
-  install(TARGETS shmsim_${folder} EXPORT shmsim INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  cmake_path(GET folder FILENAME name)
+  install(TARGETS shmsim_${name} EXPORT shmsim INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.hpp)
   foreach(header IN LISTS headers)
     cmake_path(GET header PARENT_PATH parent)

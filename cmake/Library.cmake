@@ -2,7 +2,7 @@
 add_library(shmsim_library INTERFACE)
 add_library(shmsim::shmsim ALIAS shmsim_library)
 set_target_properties(shmsim_library PROPERTIES EXPORT_NAME shmsim)
-target_link_libraries(shmsim_library INTERFACE shmsim::scenarios)
+target_link_libraries(shmsim_library INTERFACE shmsim::tools)
 include(cmake/Home.cmake)
 shmsim_set_home(shmsim_library ${PROJECT_BINARY_DIR})
 
@@ -14,10 +14,8 @@ set_property(SOURCE base/installation.cpp TARGET_DIRECTORY shmsim_base PROPERTY 
              SHMSIM_HELPERS_FROM_HOME="${helpers}" SHMSIM_HEADERS_FROM_HOME="${headers}")
 
 # `--plugin` compiles as this build does, with all the headers in one place.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/shmsim)
 foreach(folder IN LISTS shmsim_folders)
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/include/shmsim/${folder}
-       SYMBOLIC)
+  shmsim_link_folder(${folder} ${PROJECT_BINARY_DIR}/include)
 endforeach()
 set(options "")
 foreach(library fmt::fmt Boost::headers)
@@ -27,7 +25,7 @@ foreach(library fmt::fmt Boost::headers)
     string(APPEND options " -isystem '${folder}'")
   endforeach()
 endforeach()
-set_property(SOURCE scenarios/plugins/cache.cpp TARGET_DIRECTORY shmsim_scenarios
+set_property(SOURCE tools/plugins/cache.cpp TARGET_DIRECTORY shmsim_tools
              PROPERTY COMPILE_DEFINITIONS SHMSIM_COMPILER="${CMAKE_CXX_COMPILER}"
                                           SHMSIM_PLUGIN_OPTIONS="${options}")
 

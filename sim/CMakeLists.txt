@@ -4,7 +4,8 @@ target_compile_options(shmsim_sim PRIVATE $<$<CONFIG:Release>:-O3>)
 
 # Every access passes through these. Compiled as one, it is a single call down to the switch of stacks.
 set_target_properties(shmsim_sim PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-set(accesses transport.cpp line_port.cpp poller.cpp copy_engine.cpp kernel.cpp)
+set(accesses transport.cpp memory/line_port.cpp memory/poller.cpp memory/copy_engine.cpp
+             kernel/kernel.cpp)
 set_source_files_properties(${accesses} PROPERTIES UNITY_GROUP accesses)
 if(SHMSIM_TESTS) # This target tells the linter how each of them compiles alone.
   add_library(accesses_alone OBJECT EXCLUDE_FROM_ALL ${accesses})

@@ -1,7 +1,7 @@
 #include "shmsim/sim/endpoint.hpp"
 
 #include "shmsim/algorithms/protocols/make_endpoint.hpp"
-#include "shmsim/sim/network/endpoint.hpp"
+#include "shmsim/sim/networked_endpoint.hpp"
 #include "shmsim/sim/transport.hpp"
 
 namespace shmsim::sim {

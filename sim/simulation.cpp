@@ -5,7 +5,7 @@
 #include <set>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/models/placement.hpp"
+#include "shmsim/models/machine/placement.hpp"
 #include "shmsim/sim/network/wires.hpp"
 
 namespace shmsim::sim {

@@ -138,4 +138,14 @@ std::byte* Transport::map_remote(int /*rank*/, RemoteAddress address, std::size_
   return AddressSpace::pointer_to(address);
 }
 
+// Here, since a poller lies below the transport whose parts it borrows.
+Poller::Poller(Transport& transport, int keys)
+    : node_(transport.node_),
+      memory_(transport.memory_),
+      herald_(transport.herald_),
+      timeline_(transport.timeline_),
+      lines_(transport.lines_),
+      keys_(keys),
+      watches_(keys) {}
+
 }  // namespace shmsim::sim

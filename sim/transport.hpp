@@ -2,10 +2,10 @@
 #pragma once
 
 #include "shmsim/algorithms/transport.hpp"
-#include "shmsim/sim/copy_engine.hpp"
-#include "shmsim/sim/herald.hpp"
-#include "shmsim/sim/network/card_port.hpp"
-#include "shmsim/sim/poller.hpp"
+#include "shmsim/sim/card_port.hpp"
+#include "shmsim/sim/memory/copy_engine.hpp"
+#include "shmsim/sim/memory/herald.hpp"
+#include "shmsim/sim/memory/poller.hpp"
 
 namespace shmsim::sim {
 

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "shmsim/native/processes.hpp"
-#include "shmsim/scenarios/measurement_json.hpp"
+#include "shmsim/scenarios/benchmarks/measurement_json.hpp"
 #include "shmsim/scenarios/sweep/workers.hpp"
 
 namespace shmsim {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "shmsim/scenarios/measure.hpp"
-#include "shmsim/scenarios/resolve.hpp"
+#include "shmsim/scenarios/benchmarks/measure.hpp"
+#include "shmsim/scenarios/cases/resolve.hpp"
 
 namespace shmsim {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "shmsim/base/posix.hpp"
-#include "shmsim/models/network.hpp"
+#include "shmsim/models/machine/network.hpp"
 #include "shmsim/sim/simgrid/protocol.hpp"
 
 namespace shmsim::sim {

@@ -14,7 +14,7 @@
 #include <queue>
 #include <vector>
 
-#include "shmsim/sim/kernel.hpp"
+#include "shmsim/sim/kernel/kernel.hpp"
 #include "shmsim/sim/network/fabric.hpp"
 #include "shmsim/sim/network/work_request.hpp"
 

@@ -1,6 +1,6 @@
 #include "shmsim/sim/network/work_request.hpp"
 
-#include "shmsim/sim/poller.hpp"
+#include "shmsim/sim/memory/poller.hpp"
 
 namespace shmsim::sim {
 

@@ -7,7 +7,7 @@
 #include <boost/intrusive/slist.hpp>
 
 #include "shmsim/algorithms/card.hpp"
-#include "shmsim/sim/node.hpp"
+#include "shmsim/sim/memory/node.hpp"
 
 namespace shmsim::sim {
 

@@ -6,7 +6,7 @@
 #include <deque>
 #include <numeric>
 
-#include "shmsim/sim/observer.hpp"
+#include "shmsim/sim/kernel/observer.hpp"
 
 namespace shmsim::sim {
 

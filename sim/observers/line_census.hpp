@@ -8,7 +8,7 @@
 
 #include <boost/container/small_vector.hpp>
 
-#include "shmsim/sim/observer.hpp"
+#include "shmsim/sim/kernel/observer.hpp"
 
 namespace shmsim::sim {
 

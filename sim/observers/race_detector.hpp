@@ -9,8 +9,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "shmsim/models/interval_map.hpp"
-#include "shmsim/sim/observer.hpp"
+#include "shmsim/models/memory/interval_map.hpp"
+#include "shmsim/sim/kernel/observer.hpp"
 
 namespace shmsim::sim {
 

@@ -12,7 +12,7 @@ using nlohmann::json;
 
 namespace {
 
-const std::string broken = SHMSIM_SOURCE_DIR "/tests/plugins/broken.cpp";
+const std::string broken = SHMSIM_SOURCE_DIR "/tests/support/broken.cpp";
 
 /// `broken.cpp:LINE` for each line with a comment with which the algorithm's name starts.
 std::vector<std::string> marked_lines(const std::string& algorithm) {

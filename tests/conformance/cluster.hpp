@@ -1,7 +1,7 @@
 // Simulated jobs on several nodes.
 #pragma once
 
-#include "shmsim/models/network.hpp"
+#include "shmsim/models/machine/network.hpp"
 #include "support/back_ends.hpp"
 
 namespace shmsim::test {

@@ -2,10 +2,10 @@
 #include <catch2/catch.hpp>
 
 #include "shmsim/algorithms/comm.hpp"
-#include "shmsim/models/machine.hpp"
-#include "shmsim/models/placement.hpp"
+#include "shmsim/models/machine/machine.hpp"
+#include "shmsim/models/machine/placement.hpp"
 #include "shmsim/scenarios/backends.hpp"
-#include "shmsim/scenarios/measure.hpp"
+#include "shmsim/scenarios/benchmarks/measure.hpp"
 
 namespace {
 

@@ -2,7 +2,7 @@
 #include <catch2/catch.hpp>
 
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/payload.hpp"
+#include "shmsim/scenarios/benchmarks/payload.hpp"
 #include "support/back_ends.hpp"
 #include "support/registry.hpp"
 

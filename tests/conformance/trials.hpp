@@ -1,7 +1,7 @@
 // Runs trials on either back end.
 #pragma once
 
-#include "shmsim/scenarios/check/trials.hpp"
+#include "shmsim/tools/check/trials.hpp"
 
 namespace shmsim::test {
 

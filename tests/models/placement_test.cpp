@@ -1,11 +1,11 @@
-#include "shmsim/models/placement.hpp"
+#include "shmsim/models/machine/placement.hpp"
 
 #include <random>
 
 #include <catch2/catch.hpp>
 
-#include "shmsim/models/machine.hpp"
-#include "shmsim/models/rankfile.hpp"
+#include "shmsim/models/machine/machine.hpp"
+#include "shmsim/models/machine/rankfile.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 

@@ -1,5 +1,5 @@
 // The rule by which a simulation stops, on series of times that are made up.
-#include "shmsim/scenarios/convergence.hpp"
+#include "shmsim/scenarios/benchmarks/convergence.hpp"
 
 #include <cmath>
 #include <functional>

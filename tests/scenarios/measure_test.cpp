@@ -1,14 +1,14 @@
-#include "shmsim/scenarios/measure.hpp"
+#include "shmsim/scenarios/benchmarks/measure.hpp"
 
 #include <catch2/catch.hpp>
 
 #include "shmsim/algorithms/comm.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/models/machine.hpp"
-#include "shmsim/models/placement.hpp"
+#include "shmsim/models/machine/machine.hpp"
+#include "shmsim/models/machine/placement.hpp"
 #include "shmsim/native/doctor.hpp"
 #include "shmsim/scenarios/backends.hpp"
-#include "shmsim/scenarios/convergence.hpp"
+#include "shmsim/scenarios/benchmarks/convergence.hpp"
 #include "support/child.hpp"
 #include "support/seccomp.hpp"
 

@@ -1,13 +1,13 @@
 // Cases on several nodes, from what the user types to the result.
 #include <catch2/catch.hpp>
 
-#include "shmsim/models/placement.hpp"
+#include "shmsim/models/machine/placement.hpp"
 #include "shmsim/scenarios/backends.hpp"
-#include "shmsim/scenarios/explain/description.hpp"
 #include "shmsim/scenarios/sweep/sweep.hpp"
-#include "shmsim/scenarios/validation/observations.hpp"
-#include "shmsim/scenarios/validation/score.hpp"
 #include "shmsim/sim/network/simgrid_process.hpp"
+#include "shmsim/tools/explain/description.hpp"
+#include "shmsim/tools/measurements/observations.hpp"
+#include "shmsim/tools/measurements/score.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 

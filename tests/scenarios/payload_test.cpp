@@ -1,5 +1,5 @@
 // The check on which every other check rests: it must refuse each kind of wrong result.
-#include "shmsim/scenarios/payload.hpp"
+#include "shmsim/scenarios/benchmarks/payload.hpp"
 
 #include <catch2/catch.hpp>
 

@@ -1,10 +1,10 @@
-#include "shmsim/scenarios/resolve.hpp"
+#include "shmsim/scenarios/cases/resolve.hpp"
 
 #include <catch2/catch.hpp>
 
-#include "shmsim/models/placement.hpp"
+#include "shmsim/models/machine/placement.hpp"
 #include "shmsim/scenarios/backends.hpp"
-#include "shmsim/scenarios/output/report.hpp"
+#include "shmsim/tools/report/report.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 

@@ -1,4 +1,4 @@
-#include "shmsim/scenarios/scenario.hpp"
+#include "shmsim/scenarios/cases/scenario.hpp"
 
 #include <random>
 

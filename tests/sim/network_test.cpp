@@ -1,5 +1,5 @@
 // Cards and the fabric, on round numbers.
-#include "shmsim/models/network.hpp"
+#include "shmsim/models/machine/network.hpp"
 
 #include <catch2/catch.hpp>
 

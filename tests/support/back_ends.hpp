@@ -9,9 +9,9 @@
 
 #include <catch2/catch.hpp>
 
-#include "shmsim/models/machine.hpp"
-#include "shmsim/models/placement.hpp"
-#include "shmsim/scenarios/jobs.hpp"
+#include "shmsim/models/machine/machine.hpp"
+#include "shmsim/models/machine/placement.hpp"
+#include "shmsim/scenarios/benchmarks/jobs.hpp"
 #include "support/expect.hpp"
 
 namespace shmsim::test {

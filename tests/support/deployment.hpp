@@ -6,10 +6,10 @@
 #include <catch2/catch.hpp>
 #include <fmt/format.h>
 
+#include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/shell.hpp"
-#include "shmsim/scenarios/tune/search.hpp"
-#include "shmsim/scenarios/tune/tune.hpp"
+#include "shmsim/tools/tune/search.hpp"
+#include "shmsim/tools/tune/tune.hpp"
 #include "support/files.hpp"
 #include "support/registry.hpp"
 

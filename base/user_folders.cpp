@@ -1,0 +1,57 @@
+#include "shmsim/base/user_folders.hpp"
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "shmsim/base/errors.hpp"
+
+namespace shmsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::chrono::days kept_for{30};
+
+void remove_old_files(const fs::path& folder) {
+  std::error_code taken_by_another;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, taken_by_another)) {
+    const auto written = entry.last_write_time(taken_by_another);
+    if (!taken_by_another && written < fs::file_time_type::clock::now() - kept_for) {
+      fs::remove(entry, taken_by_another);
+    }
+  }
+}
+
+}  // namespace
+
+fs::path private_folder(const UserFolder& parent, std::string_view name) {
+  fs::path folder = environment(parent.variable);
+  if (!folder.is_absolute()) folder = fs::path(environment("HOME")) / parent.within_home;
+  if (!folder.is_absolute()) throw InputError("neither HOME nor {} is set", parent.variable);
+  std::error_code reported_below;
+  fs::create_directories(folder, reported_below);
+  folder /= name;
+  struct stat status{};
+  if ((mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) ||
+      lstat(folder.c_str(), &status) != 0) {
+    throw InputError("cannot create {}: {}; {} names another place", folder.string(),
+                     std::strerror(errno), parent.variable);
+  }
+  if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+      (status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
+    throw InputError("{} must be a directory that only you can use; remove it", folder.string());
+  }
+  remove_old_files(folder);
+  return folder;
+}
+
+std::string environment(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace shmsim

@@ -1,0 +1,21 @@
+// The tables `errors.LIBRARY.OP.KIND` of a machine file. docs/calibration.md describes them.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shmsim/base/toml_entries.hpp"
+#include "shmsim/models/machine/error_seen.hpp"
+
+namespace shmsim {
+
+inline constexpr std::string_view errors_prefix = "errors.";
+
+/// The name of each entry's table starts with `errors_prefix`. Throws InputError.
+std::vector<ErrorSeen> parse_error_tables(std::span<const TomlEntry> entries);
+
+std::string format_error_tables(std::span<const ErrorSeen> errors);
+
+}  // namespace shmsim

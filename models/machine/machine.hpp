@@ -1,0 +1,93 @@
+// A node to simulate or to run on: its shape, its parameters, and how far they can be trusted.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shmsim/models/machine/error_seen.hpp"
+#include "shmsim/models/machine/parameters.hpp"
+#include "shmsim/models/machine/topology.hpp"
+
+namespace shmsim {
+
+/// Where a parameter's value came from.
+enum class Origin : std::uint8_t {
+  measured,   ///< By a probe of that one quantity.
+  fitted,     ///< To timings of this machine.
+  estimated,  ///< From data sheets, or from a similar machine.
+  user,       ///< With `--set`.
+  assumed,    ///< The default, which knows nothing of this machine.
+};
+inline constexpr std::array<std::string_view, 5> origin_names{"measured", "fitted", "estimated",
+                                                              "user", "default"};
+
+/// What a library's own instructions cost on a machine: cycles, by the name of the setting.
+using FittedOverheads = std::map<std::string, double>;
+
+class Machine {
+ public:
+  /// With default parameters. Throws InputError.
+  Machine(std::string name, TopologyText topology, std::string description = {});
+
+  const std::string& name() const { return name_; }
+  const std::string& description() const { return description_; }
+  const Topology& topology() const { return topology_; }
+  const TopologyText& topology_text() const { return topology_text_; }
+  const Parameters& parameters() const { return parameters_; }
+
+  void rename(std::string name) { name_ = std::move(name); }
+
+  double value(const ParameterField& field) const;
+  Origin origin(const ParameterField& field) const;
+  /// Throws InputError if the value is outside the field's range.
+  void set(const ParameterField& field, double value, Origin origin);
+
+  /// Whether a parameter was set with that origin.
+  bool has(Origin origin) const;
+  /// Whether an error was seen with this very topology and these parameters.
+  bool calibrated() const;
+  /// `calibrated`; else `estimated` if a parameter is measured, fitted or estimated; else
+  /// `uncalibrated`.
+  std::string_view calibration() const;
+  /// As in "12 measured, 20 fitted, 9 default".
+  std::string origins_summary() const;
+
+  /// By library.
+  const std::map<std::string, FittedOverheads>& overheads() const { return overheads_; }
+  FittedOverheads overheads(const std::string& library) const;
+  /// Throws InputError if the cycles are negative.
+  void set_overhead(const std::string& library, const std::string& key, double cycles);
+
+  const std::vector<ErrorSeen>& errors_seen() const { return errors_seen_; }
+  void set_errors_seen(std::vector<ErrorSeen> errors) { errors_seen_ = std::move(errors); }
+  /// Of all that the machine gives to a prediction: topology, parameters and library's overheads.
+  std::string model_digest(const std::string& library) const;
+  /// Whether the error has a scope, and the machine has not changed since.
+  bool is_current(const ErrorSeen& seen) const;
+
+ private:
+  std::string name_;
+  std::string description_;
+  TopologyText topology_text_;
+  Topology topology_;
+  Parameters parameters_;
+  std::map<std::string_view, Origin> origins_;  // By name, for those that were set.
+  std::map<std::string, FittedOverheads> overheads_;
+  std::vector<ErrorSeen> errors_seen_;
+};
+
+/// Reads a preset, a machine `.toml`, an lstopo `.xml`, `synthetic:DESCRIPTION` or `host`. A path
+/// is relative to `directory`. Throws InputError.
+Machine load_machine(std::string_view name, const std::filesystem::path& directory = {});
+
+std::vector<std::string_view> preset_names();
+
+/// Null if there is no parameter of that name.
+const ParameterField* find_parameter(std::string_view name);
+std::vector<std::string_view> parameter_names();
+
+}  // namespace shmsim

@@ -1,0 +1,158 @@
+#include "shmsim/models/machine/network.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/files.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/base/toml_entries.hpp"
+#include "shmsim/base/units.hpp"
+
+namespace shmsim {
+namespace {
+
+constexpr int file_version = 1;
+constexpr std::size_t max_file_bytes = 1 * mib;
+constexpr std::size_t max_platform_bytes = 64 * mib;
+
+using P = NetworkParameters;
+// clang-format off
+constexpr std::array<NetworkField, 12> fields{{
+  {"card_send_ns", "For a core to hand a packet to the card", &P::card_send_ns},
+  {"card_receive_ns", "For a core to take a completion from the card", &P::card_receive_ns},
+  {"card_rdma_ns", "For a core to set up a remote read", &P::card_rdma_ns},
+  {"card_register_ns", "To register a buffer for one-sided access, and to release it later", &P::card_register_ns},
+  {"card_register_page_ns", "More for each of its pages", &P::card_register_page_ns},
+  {"card_message_ns", "How long each message occupies a card, going out and coming in", &P::card_message_ns},
+  {"card_dma_ns", "For the card to fetch payload from memory", &P::card_dma_ns},
+  {"card_inline_bytes", "The most payload that a core writes to the card itself", &P::card_inline_bytes, 0, 4 * kib},
+  {"card_packet_bytes", "The largest message sent without a handshake", &P::card_packet_bytes, line_bytes, 64 * kib},
+  {"card_numa", "The NUMA node that the card is attached to", &P::card_numa, 0, max_threads},
+  {"link_ns", "Latency from a node to the switch; a route has two such links", &P::link_ns},
+  {"link_gbps", "Bandwidth of that link each way, in gigabytes a second", &P::link_gbps, 1e-4, 1e6},
+}};
+// clang-format on
+
+struct Preset {
+  std::string_view name;
+  std::string_view text;
+};
+
+const std::initializer_list<Preset> presets{
+#include "networks.inc"
+};
+
+void use_platform(Network& network, const std::filesystem::path& file) {
+  network.platform = read_text_file(file, max_platform_bytes);
+  network.platform_file = file;
+}
+
+void read_top(Network& network, const TomlEntry& entry, const std::filesystem::path& directory) {
+  const std::string key = lower_case(entry.key);
+  if (key == "description") {
+    network.description = entry.value();
+  } else if (key == "validation") {
+    network.validation = entry.value();
+  } else if (key == "platform") {
+    use_platform(network, directory / entry.value());
+  } else if (find_network_field(key) != nullptr) {
+    throw InputError("{} belongs in the table of its origin, such as [estimated]", key);
+  } else {
+    refuse_unknown("key", entry.key, {"version", "description", "validation", "platform"});
+  }
+}
+
+void read_into(Network& network, std::string_view text, const std::filesystem::path& file) {
+  const std::vector<TomlEntry> entries = parse_toml(text, file.string(), file_version);
+  if (entries.empty()) throw InputError("{} is empty: it gives no key", file.string());
+  std::set<std::string_view> seen;
+  for (const TomlEntry& entry : entries) {
+    blaming(entry.origin, [&] {
+      if (entry.table.empty()) return read_top(network, entry, file.parent_path());
+      const auto origin = parse_enum<Origin>("table", entry.table, origin_names);
+      const NetworkField& field = parse_item("parameter", entry.key, fields);
+      if (!seen.insert(field.name).second) throw InputError("{} is given twice", field.name);
+      network.set(field, parse_number(entry.value()), origin);
+    });
+  }
+}
+
+/// What a user's file starts from.
+Network defaults_named(std::string_view name) {
+  Network network{.name = std::string(name),
+                  .parameters = load_network(default_network).parameters};
+  for (const NetworkField& field : fields) network.origins[field.name] = Origin::assumed;
+  return network;
+}
+
+}  // namespace
+
+std::span<const NetworkField> network_fields() {
+  return fields;
+}
+
+const NetworkField* find_network_field(std::string_view name) {
+  const auto* found = std::ranges::find(fields, name, &NetworkField::name);
+  return found != fields.end() ? found : nullptr;
+}
+
+void Network::set(const NetworkField& field, double value, Origin origin) {
+  if (value < field.min || value > field.max) {
+    throw InputError("{} is {}, but must be from {} to {}", field.name, value, field.min,
+                     field.max);
+  }
+  if ((field.name.ends_with("bytes") || field.name.ends_with("numa")) &&
+      value != std::floor(value)) {
+    throw InputError("{} is {}, but must be a whole number", field.name, value);
+  }
+  if (!has_use_for(field)) {
+    throw InputError("{} has no effect, as the links are in {}", field.name,
+                     platform_file.string());
+  }
+  parameters.*field.in = value;
+  origins[field.name] = origin;
+}
+
+std::string Network::platform_for(int nodes) const {
+  if (!platform_file.empty()) return platform;
+  return fmt::format(R"(<?xml version="1.0"?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">
+  <cluster id="switch" prefix="node" suffix="" radical="0-{}" speed="1Gf" bw="{}GBps" lat="{}ns"/>
+</platform>
+)",
+                     nodes - 1, parameters.link_gbps, parameters.link_ns);
+}
+
+Network load_network(std::string_view name, const std::filesystem::path& directory) {
+  const std::string lower = lower_case(name);
+  const std::filesystem::path file = directory / name;
+  if (lower.ends_with(".xml")) {
+    Network network = defaults_named(name);
+    use_platform(network, file);
+    return network;
+  }
+  if (lower.ends_with(".toml")) {
+    Network network = defaults_named(name);
+    read_into(network, read_text_file(file, max_file_bytes), file);
+    return network;
+  }
+  const Preset* preset = std::ranges::find(presets, lower, &Preset::name);
+  if (preset == presets.end()) {
+    std::vector<std::string_view> choices = network_names();
+    choices.insert(choices.end(), {"PLATFORM.xml", "NETWORK.toml"});
+    refuse_unknown("network", name, choices);
+  }
+  Network network{std::string(preset->name)};
+  read_into(network, preset->text, preset->name);
+  return network;
+}
+
+std::vector<std::string_view> network_names() {
+  return names_of(presets, &Preset::name);
+}
+
+}  // namespace shmsim

@@ -1,0 +1,84 @@
+#include "shmsim/models/memory/coherence.hpp"
+
+namespace shmsim {
+
+Coherence::Coherence(const Geography& geography, const Parameters& parameters)
+    : geography_(geography),
+      service_(nanoseconds(parameters.line_service_ns)),
+      handover_(nanoseconds(parameters.line_handover_ns)),
+      upgrade_share_(parameters.line_upgrade_share),
+      queue_share_(parameters.line_queue_share),
+      requests_(geography.l3s()) {
+  for (std::size_t level = 0; level < level_names.size(); ++level) {
+    line_latency_[level] = nanoseconds(parameters.line_ns[static_cast<Level>(level)]);
+    memory_latency_[level] = nanoseconds(parameters.memory_ns[static_cast<Level>(level)]);
+  }
+}
+
+// Between L3s the request goes by way of the home, whose directory knows the holder.
+inline Duration Coherence::latency_between(const Line& line, int thread, int other) const {
+  const Location& here = geography_.thread(thread);
+  const Level apart = distance(here, geography_.thread(other));
+  if (apart <= Level::l3) return latency(apart);
+  return latency(std::max(apart, geography_.to_memory(here, line.home)));
+}
+
+LineTransfer Coherence::fetch(Line& line, int thread, Instant now) const {
+  const Location& here = geography_.thread(thread);
+  const Instant start = std::max(now, line.readable_at);
+  Instant done =
+      start + (line.writer == Line::nobody ? memory_latency(geography_.to_memory(here, line.home))
+                                           : latency_between(line, thread, line.writer));
+
+  line.sharers.emplace_back();
+  auto place = line.sharers.end() - 1;
+  for (; place != line.sharers.begin() && place[-1].thread > thread; --place) *place = place[-1];
+  const auto try_neighbour = [&](const Line::Sharer& sharer) {
+    const Level apart = distance(here, geography_.thread(sharer.thread));
+    if (apart <= Level::l3) done = std::min(done, std::max(start + latency(apart), sharer.since));
+  };
+  if (place != line.sharers.begin()) try_neighbour(place[-1]);
+  if (place + 1 != line.sharers.end()) try_neighbour(place[1]);
+
+  *place = {done, thread};
+  line.readable_at = start + service_;
+  line.writable_at = std::max(line.writable_at, done);
+  return {start, done, true};
+}
+
+inline Duration Coherence::time_to_own(const Line& line, int thread) const {
+  if (line.sharers.empty()) {
+    return memory_latency(geography_.to_memory(geography_.thread(thread), line.home));
+  }
+  const int first = line.sharers.front().thread;
+  const int last = line.sharers.back().thread;
+  Duration farthest{};
+  for (const int other : {first, last}) {
+    if (other != thread) farthest = std::max(farthest, latency_between(line, thread, other));
+  }
+  // Processors expect the one reader of a dirty line to write it next, and hand it over early.
+  const bool migrates =
+      line.sharers.size() == 2 && line.writer != thread && (first == thread || last == thread);
+  return migrates ? scaled(farthest, upgrade_share_) : farthest;
+}
+
+LineTransfer Coherence::take(Line& line, int thread, Instant now, const StoreBuffer& earlier,
+                             Nearness nearness) {
+  // Requests from one L3 merge, so a line that is on its way there serves them all.
+  Request& pending = requests_[geography_.thread(thread).l3];
+  const bool merges = pending.line == &line && pending.done > now;
+  const Duration transfer = merges ? latency(Level::l3) : time_to_own(line, thread);
+  // A request that has to wait has come part of the way by its turn.
+  const Instant start = std::max(now, line.writable_at);
+  const Duration rest = std::min(transfer, handover_ + scaled(transfer, queue_share_));
+  const Instant done = std::max(start + rest, earlier.completion(now, transfer, nearness));
+  if (!merges) pending = {&line, done};
+
+  line.sharers.clear();
+  line.sharers.push_back({now, thread});  // A core reads its own stores at once.
+  line.writer = static_cast<std::int16_t>(thread);
+  line.readable_at = line.writable_at = line.taken_at = done;
+  return {start, done, true};
+}
+
+}  // namespace shmsim

@@ -1,0 +1,49 @@
+// Cross-memory attach pins the target's pages one by one, each under the target's lock.
+//
+// Alone, that costs a fixed time a page. With others it is served in turn, and each turn also moves
+// the lock's line from the last holder, so contenders that are far apart suffer more.
+#pragma once
+
+#include "shmsim/models/memory/coherence.hpp"
+#include "shmsim/models/memory/shared_resource.hpp"
+
+namespace shmsim {
+
+/// One for each process.
+class PagePinning {
+ public:
+  PagePinning(const Parameters& parameters, const Geography& geography, const Coherence& coherence)
+      : parameters_(parameters), geography_(geography), coherence_(coherence) {}
+
+  Duration alone(std::size_t pages) const {
+    return nanoseconds(static_cast<double>(pages) * parameters_.pin_page_ns);
+  }
+
+  SharedResource::Ticket join(Instant now, std::size_t pages, const Location& by) {
+    const auto others = lock_.jobs(now);
+    if (!others.empty()) {
+      Duration to_others{};
+      for (const auto& other : others) {
+        to_others += coherence_.latency(distance(by, geography_.thread(other.thread)));
+      }
+      // Of all pairs among n contenders, 2 in n include the newcomer.
+      const auto count = static_cast<double>(others.size());
+      mean_handover_ns_ +=
+          (in_nanoseconds(to_others) / count - mean_handover_ns_) * 2 / (count + 1);
+      lock_.set_handover_factor((parameters_.pin_lock_ns + mean_handover_ns_) /
+                                parameters_.pin_page_ns);
+    }
+    return lock_.join(now, alone(pages), 1, by.thread);
+  }
+
+  SharedResource& lock() { return lock_; }
+
+ private:
+  const Parameters& parameters_;
+  const Geography& geography_;
+  const Coherence& coherence_;
+  SharedResource lock_;
+  double mean_handover_ns_ = 0;
+};
+
+}  // namespace shmsim

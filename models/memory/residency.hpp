@@ -1,0 +1,111 @@
+// Ranges of memory: where their bytes come from when a core reads or writes them.
+//
+// One core's copy is limited by the misses that it can keep in flight, so each byte costs more the
+// farther away it is, on the source side and on the destination side alike. The bytes also load
+// the links that they cross. The cost of simulating an access does not depend on its length.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+
+#include "shmsim/models/memory/coherence.hpp"
+#include "shmsim/models/memory/interconnect.hpp"
+#include "shmsim/models/memory/region.hpp"
+
+namespace shmsim {
+
+/// What the operands of one copy or reduction add to the cost of one within the core's L2.
+struct Bill {
+  struct Load {
+    int link;
+    double bytes;
+  };
+
+  Duration read_latency{};   ///< Until the first byte arrives.
+  Duration write_latency{};  ///< From the last store until it is visible.
+  double missed_bytes = 0;   ///< Not in the core's L2, on either side.
+  double l3_ps = 0;          ///< For those in its L3.
+  double stream_ps = 0;      ///< For those farther away.
+  double remote_memory_bytes = 0;
+  std::size_t page_faults = 0;
+  std::size_t new_bytes = 0;  ///< Written for the first time.
+  boost::container::small_vector<Load, 8> loads;
+
+  void clear() {
+    read_latency = write_latency = {};
+    missed_bytes = l3_ps = stream_ps = remote_memory_bytes = 0;
+    page_faults = new_bytes = 0;
+    loads.clear();
+  }
+};
+
+struct Range {
+  Region& region;
+  std::size_t begin;
+  std::size_t end;
+
+  Range in_whole_lines() const {
+    return {region, begin / line_bytes * line_bytes,
+            std::min(round_up(end, line_bytes), region.bytes)};
+  }
+};
+
+class Residency {
+ public:
+  Residency(const Topology& topology, const Parameters& parameters, const Geography& geography,
+            const Coherence& coherence, const Interconnect& interconnect);
+
+  /// Whether the access is certain to hit the core's L2, and changes nothing.
+  bool is_hot(const Range& range, int core, bool writing) const {
+    return range.region.copies.all_of(range.begin, range.end, [&](const Copies& copies, auto) {
+      return is_hot(copies, core, writing);
+    });
+  }
+
+  void read(const Range& range, const Location& reader, Bill& bill);
+  void write(const Range& range, const Location& writer, Bill& bill);
+  /// Writes past the caches.
+  void stream(const Range& range, const Location& writer, Bill& bill);
+
+  /// Sets a range up as its home rank does: local pages, last written by that rank. They take no
+  /// room in its caches until they are used.
+  static void populate(const Range& range, const Location& home);
+
+  /// Gives the range's new pages to the NUMA node of `toucher`, and counts them.
+  static std::size_t touch_pages(const Range& range, const Location& toucher);
+
+  /// The share of a range whose pages are not on that NUMA node.
+  static double share_of_other_nodes(const Range& range, int numa);
+
+ private:
+  struct Piece;
+
+  bool is_hot(const Copies& copies, int core, bool writing) const {
+    if (writing && (copies.writer != core || copies.cores.size() > 1)) return false;
+    const auto* own = find(copies.cores, core);
+    return own != nullptr && l2s_[core].is_hot(own->stamp);
+  }
+
+  static const Copies::Holder* find(const Copies::Holders& holders, int cache) {
+    const auto place = std::ranges::lower_bound(holders, cache, {}, &Copies::Holder::cache);
+    return place != holders.end() && place->cache == cache ? &*place : nullptr;
+  }
+  static double share_in(const std::vector<Cache>& caches, const Copies::Holders& holders,
+                         int cache);
+
+  void bill_read(const Copies& copies, Piece piece) const;
+  void bill_write(const Copies& copies, Piece piece) const;
+  void load_home(const Piece& piece, double bytes) const;
+  bool has_sibling(const Copies& copies, const Location& reader) const;
+  void bill_memory(Piece& piece, bool writing) const;
+  void hold(Copies& copies, const Location& holder, std::size_t bytes);
+  void invalidate(Copies& copies, std::size_t bytes);
+
+  const Parameters& parameters_;
+  const Geography& geography_;
+  const Coherence& coherence_;
+  const Interconnect& interconnect_;
+  std::vector<Cache> l2s_;
+  std::vector<Cache> l3s_;
+};
+
+}  // namespace shmsim

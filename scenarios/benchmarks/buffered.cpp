@@ -1,0 +1,67 @@
+#include "shmsim/scenarios/benchmarks/buffered.hpp"
+
+namespace shmsim {
+namespace {
+
+/// The data that it takes to push other data out of the caches, which do not evict by age alone.
+std::size_t evicting_bytes(const Benchmark& benchmark, std::size_t cache_bytes) {
+  return benchmark.buffers == Buffers::cold ? 4 * cache_bytes : 0;
+}
+
+std::size_t pool_bytes(const Payload& payload, std::size_t evicting_bytes) {
+  return payload.bytes() + round_up(evicting_bytes, payload.bytes());
+}
+
+}  // namespace
+
+BufferedExercise::BufferedExercise(Comm& comm, const Benchmark& benchmark, Payload payload,
+                                   Content content, std::size_t cache_bytes)
+    : comm_(comm),
+      benchmark_(benchmark),
+      endpoint_(comm.endpoint()),
+      payload_(std::move(payload)),
+      evictor_(endpoint_, evicting_bytes(benchmark, cache_bytes), Content::timing_only),
+      pool_(endpoint_, pool_bytes(payload_, evictor_.size()), content) {
+  payload_.fill(endpoint_, pool_, /*seed=*/0);
+  // Otherwise buffers that only other ranks read would stay in this rank's caches for good.
+  rewrite(evictor_);
+  use_buffers(0);
+}
+
+std::size_t BufferedExercise::memory_needed(const Benchmark& benchmark, const Payload& payload,
+                                            std::size_t cache_bytes) {
+  const std::size_t evicting = evicting_bytes(benchmark, cache_bytes);
+  // A check holds what it found beside what it expected.
+  return pool_bytes(payload, evicting) + evicting + 2 * payload.bytes();
+}
+
+void BufferedExercise::tidy() {
+  previous_ = current_;
+  if (benchmark_.buffers == Buffers::cold) {
+    use_buffers((current_.data() - pool_.data() + payload_.bytes()) % pool_.size());
+  } else if (benchmark_.buffers == Buffers::rewritten) {
+    if (benchmark_.op != Op::bcast) rewrite(payload_.in(current_));
+    rewrite(call_.out);
+  }
+}
+
+void BufferedExercise::verify() {
+  payload_.check(endpoint_, previous_, /*seed=*/0);
+  // Every call so far had the same result, which only the first may have written.
+  payload_.fill(endpoint_, current_, /*seed=*/1);
+  call();
+  payload_.check(endpoint_, current_, /*seed=*/1);
+}
+
+void BufferedExercise::use_buffers(std::size_t offset) {
+  current_ = pool_.subspan(offset, payload_.bytes());
+  call_ = collective_of(benchmark_.op)
+              ? payload_.call(current_)
+              : Call{.in = payload_.in(current_), .out = payload_.out(current_)};
+}
+
+void BufferedExercise::rewrite(Bytes buffer) {
+  if (!buffer.empty()) shmsim::rewrite(endpoint_, buffer);
+}
+
+}  // namespace shmsim

@@ -1,0 +1,52 @@
+#include "shmsim/scenarios/benchmarks/jobs.hpp"
+
+#include "shmsim/native/endpoint.hpp"
+#include "shmsim/sim/endpoint.hpp"
+#include "shmsim/sim/simulation.hpp"
+
+namespace shmsim {
+namespace {
+
+template <Transport T>
+std::string run_rank(T& transport, const Library& library, const RankBody& body) {
+  const std::unique_ptr<Endpoint> endpoint = make_endpoint(transport, library.messaging());
+  Comm world(*endpoint, library);
+  return body(world);
+}
+
+}  // namespace
+
+std::vector<std::string> run_simulated(const Library& library, const Topology& topology,
+                                       const Parameters& parameters, const Placement& placement,
+                                       const RankBody& body, sim::Observer* observer,
+                                       const Network* network) {
+  std::vector<std::string> reports(placement.size());
+  const auto run = [&](sim::Transport& transport) {
+    reports[transport.rank()] = run_rank(transport, library, body);
+  };
+  sim::run(topology, parameters, placement, run, {.observer = observer, .network = network});
+  return reports;
+}
+
+std::vector<native::Seat> seats_of(const Topology& host, const Placement& placement) {
+  std::vector<native::Seat> seats;
+  for (const Location& location : placement) {
+    seats.push_back({location, host.threads[location.thread].os_index});
+  }
+  return seats;
+}
+
+void check_runs_natively(const Library& library) {
+  if (library.messaging().xpmem) {
+    throw InputError("this host lacks XPMEM: use `shmsim simulate`, or `--set xpmem=off`");
+  }
+}
+
+native::Outcome run_native(const Library& library, std::span<const native::Seat> seats,
+                           const RankBody& body, Launch launch) {
+  check_runs_natively(library);
+  return launch(seats,
+                [&](native::Transport& transport) { return run_rank(transport, library, body); });
+}
+
+}  // namespace shmsim

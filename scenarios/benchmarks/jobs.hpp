@@ -1,0 +1,42 @@
+// Runs code that is written against a communicator, on either back end.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "shmsim/algorithms/comm.hpp"
+#include "shmsim/algorithms/profiles/library.hpp"
+#include "shmsim/models/machine/parameters.hpp"
+#include "shmsim/models/machine/topology.hpp"
+#include "shmsim/native/launcher.hpp"
+
+namespace shmsim {
+
+struct Network;
+namespace sim {
+class Observer;
+}  // namespace sim
+
+/// Gets the communicator of the whole job. A native rank is another process, so what it returns is
+/// all that its caller learns from it.
+using RankBody = std::function<std::string(Comm&)>;
+
+/// Returns what each rank returned. A placement on several nodes needs the network.
+std::vector<std::string> run_simulated(const Library& library, const Topology& topology,
+                                       const Parameters& parameters, const Placement& placement,
+                                       const RankBody& body, sim::Observer* observer = nullptr,
+                                       const Network* network = nullptr);
+
+std::vector<native::Seat> seats_of(const Topology& host, const Placement& placement);
+
+/// Throws InputError if the library needs what only the simulator has.
+void check_runs_natively(const Library& library);
+
+using Launch = native::Outcome (*)(std::span<const native::Seat>, const native::Body&);
+
+native::Outcome run_native(const Library& library, std::span<const native::Seat> seats,
+                           const RankBody& body, Launch launch = native::launch);
+
+}  // namespace shmsim

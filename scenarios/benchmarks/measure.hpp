@@ -1,0 +1,78 @@
+// Measures one benchmark, on either back end.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "shmsim/algorithms/endpoint.hpp"
+#include "shmsim/algorithms/profiles/library.hpp"
+#include "shmsim/models/machine/parameters.hpp"
+#include "shmsim/models/machine/topology.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark.hpp"
+#include "shmsim/sim/kernel/observer.hpp"
+
+namespace shmsim {
+
+struct Network;
+
+struct Measurement {
+  /// Of each timing rank's mean: the mean, the least and the greatest. They are times for one call,
+  /// for half a round trip, or for one message of `bandwidth` and `message_rate`.
+  double latency_us = 0;
+  double min_us = 0;
+  double max_us = 0;
+  int iterations = 0;
+
+  /// The algorithm that executed, without parameters. Empty for point to point.
+  std::string ran;
+  /// The library's published behaviour does not cover the call.
+  bool extrapolated = false;
+  /// Why that ran, a line each, if it is not a collective.
+  std::vector<std::string> reasons;
+  /// That of the largest message.
+  Protocol protocol = Protocol::shared;
+  /// The results were compared with the right values. Wrong ones throw RunError.
+  bool verified = false;
+  /// Of `gups`, if it was verified.
+  std::size_t checked_updates = 0;
+  std::size_t lost_updates = 0;
+
+  // What only happens to a native run. Each deserves a note to the user.
+
+  /// Ranks shared a hardware thread, so the times are not comparable with any other.
+  bool oversubscribed = false;
+  /// Other work took over a tenth of a rank's core.
+  bool host_was_busy = false;
+  /// The host had put the first two ranks nearer or farther apart than in this process's other
+  /// runs.
+  bool cores_moved = false;
+  /// Why the kernel refused CMA, if the library would have used it.
+  std::string cma_refusal;
+  /// Which rank could not be pinned, and why.
+  std::string pin_failure;
+};
+
+/// Watches a simulated benchmark, and changes none of its times.
+class Spectator {
+ public:
+  virtual ~Spectator() = default;
+
+  /// Of the whole job, if any.
+  virtual sim::Observer* observer() { return nullptr; }
+  // Around each timed call of each rank. The calls count from 0.
+  virtual void entering(Comm& comm, int call) = 0;
+  virtual void leaving(Comm& comm, int call) = 0;
+};
+
+// Both run one rank for each entry of the placement, and throw InputError or RunError.
+
+Measurement measure_simulated(const Benchmark& benchmark, const Library& library,
+                              const Topology& topology, const Parameters& parameters,
+                              const Placement& placement, Spectator* spectator = nullptr,
+                              const Network* network = nullptr);
+
+/// `host` is this machine. A placement may name a hardware thread more than once.
+Measurement measure_native(const Benchmark& benchmark, const Library& library, const Topology& host,
+                           const Placement& placement);
+
+}  // namespace shmsim

@@ -1,0 +1,86 @@
+#include "shmsim/scenarios/benchmarks/one_sided.hpp"
+
+#include <algorithm>
+
+#include "shmsim/algorithms/profiles/library.hpp"
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+
+namespace shmsim::one_sided {
+namespace {
+
+/// Every rank of a window knows where every other's memory is.
+constexpr int max_window_ranks = 4096;
+
+}  // namespace
+
+Exposure::Exposure(Comm& comm, const Benchmark& benchmark, std::size_t bytes, Content content,
+                   std::vector<int> targets, std::vector<int> origins)
+    : sync_(word_in<Sync>(benchmark, sync)),
+      targets_(std::move(targets)),
+      origins_(std::move(origins)) {
+  if (targets_.size() == 1) only_target_ = targets_.front();
+  const rma::Hints hints{benchmark.path};
+  if (word_in<Flavour>(benchmark, flavour) == Flavour::allocate) {
+    window_ = rma::Window::allocate(comm, bytes, content, hints);
+  } else {
+    private_memory_.emplace(comm.endpoint(), bytes, content);
+    window_ = rma::Window::create(comm, *private_memory_, hints);
+  }
+  if (sync_ == Sync::fence) window_->fence();
+  if (sync_ == Sync::flush) window_->lock_all(rma::Window::Claim::unchecked);
+}
+
+void Exposure::open() {
+  if (sync_ == Sync::pscw) {
+    window_->post(origins_);
+    window_->start(targets_);
+  } else if (sync_ == Sync::lock) {
+    for (const int target : targets_) window_->lock(target, rma::Lock::shared);
+  }
+}
+
+void Exposure::close() {
+  switch (sync_) {
+    case Sync::flush: window_->flush(only_target_); break;
+    case Sync::lock:
+      for (const int target : targets_) window_->unlock(target);
+      break;
+    case Sync::fence: window_->fence(); break;
+    case Sync::pscw:
+      window_->complete();
+      window_->wait();
+      break;
+  }
+}
+
+void OneSidedFamily::validate(const Benchmark& benchmark, int ranks) const {
+  const std::string_view op = name_of(benchmark.op, op_names);
+  if (const int active = active_ranks(benchmark, ranks); ranks < 2 || active > max_window_ranks) {
+    throw InputError("--ranks: {} takes from 2 to {} ranks, not {}", op, max_window_ranks, ranks);
+  }
+  if (benchmark.buffers == Buffers::cold) {
+    throw InputError("--buffers: {} takes reused or rewritten, not cold", op);
+  }
+}
+
+// Where there are targets of both kinds, those on other nodes take the time, and give the name.
+Ran OneSidedFamily::ran(const Benchmark& benchmark, const Library& library,
+                        std::span<const Findings> findings) const {
+  Ran ran{std::string(name_of(rma::Path::direct, rma::path_names))};
+  for (const std::size_t far : {0, 1}) {
+    const auto witness = std::ranges::find_if(
+        findings, [&](const Findings& one) { return one.operations[far].has_value(); });
+    if (witness == findings.end()) continue;
+    const rma::Circumstances& last = *witness->operations[far];
+    ran.name = name_of(rma::route(library.one_sided(), benchmark.path, last), rma::path_names);
+    ran.reasons.push_back(
+        fmt::format("{} to a target on {} node", ran.name, far == 1 ? "another" : "the same"));
+    for (const std::string& line : rma::explain_route(library.one_sided(), benchmark.path, last)) {
+      ran.reasons.push_back("  " + line);
+    }
+  }
+  return ran;
+}
+
+}  // namespace shmsim::one_sided

@@ -1,0 +1,67 @@
+// What the one-sided families have in common. docs/one-sided.md describes their benchmarks.
+#pragma once
+
+#include <vector>
+
+#include "shmsim/algorithms/private_block.hpp"
+#include "shmsim/algorithms/rma/window.hpp"
+#include "shmsim/scenarios/benchmarks/family.hpp"
+
+namespace shmsim::one_sided {
+
+enum class Flavour : std::uint8_t { allocate, create };
+enum class Sync : std::uint8_t { flush, lock, fence, pscw };
+
+inline constexpr Parameter flavour{
+    .name = "window",
+    .help = "Whether the library allocates a window, or makes it over private memory",
+    .preset = "allocate",
+    .kind = Parameter::Kind::word,
+    .words = "allocate|create"};
+inline constexpr Parameter sync{.name = "sync",
+                                .help = "What ends one-sided operations",
+                                .preset = "flush",
+                                .kind = Parameter::Kind::word,
+                                .words = "flush|lock|fence|pscw"};
+inline constexpr Parameter compute_ns{
+    .name = "compute_ns",
+    .help = "How long a target computes at a time, outside the library",
+    .preset = "0",
+    .max = 1'000'000'000};
+
+inline Duration compute_time_of(const Benchmark& benchmark) {
+  return nanoseconds(static_cast<double>(value_in(benchmark, compute_ns)));
+}
+
+/// A window and its epochs, as the benchmark's `window` and `sync` have them.
+class Exposure {
+ public:
+  /// Collective. This rank accesses the `targets`, and the `origins` access it.
+  Exposure(Comm& comm, const Benchmark& benchmark, std::size_t bytes, Content content,
+           std::vector<int> targets, std::vector<int> origins);
+
+  rma::Window& window() const { return *window_; }
+
+  void open();
+  /// Ends the operations since `open`.
+  void close();
+
+ private:
+  Sync sync_;
+  std::vector<int> targets_;
+  std::vector<int> origins_;
+  std::optional<int> only_target_;
+  std::optional<PrivateBlock> private_memory_;
+  std::unique_ptr<rma::Window> window_;
+};
+
+class OneSidedFamily : public Family {
+ public:
+  void validate(const Benchmark& benchmark, int ranks) const override;
+  /// The exercises have barriers of their own, in which targets serve requests.
+  bool keeps_in_step(const Benchmark& /*benchmark*/) const final { return true; }
+  Ran ran(const Benchmark& benchmark, const Library& library,
+          std::span<const Findings> findings) const override;
+};
+
+}  // namespace shmsim::one_sided

@@ -1,0 +1,242 @@
+#include "shmsim/scenarios/benchmarks/transferring.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <random>
+
+#include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/benchmarks/payload.hpp"
+#include "shmsim/scenarios/benchmarks/repeats.hpp"
+
+namespace shmsim::one_sided {
+namespace {
+
+using Kind = rma::Operation::Kind;
+
+constexpr int dismissal_tag = 1;
+constexpr std::size_t max_window_bytes = 256 * gib;
+
+// What keeps the contents of a rank's three pieces of memory apart.
+constexpr int window_salt = 0;
+constexpr int data_salt = 1;
+constexpr int result_salt = 2;
+
+Pattern pattern_of(const Benchmark& benchmark) {
+  return word_in<Pattern>(benchmark, pattern);
+}
+
+bool is_between_two(const Benchmark& benchmark) {
+  return pattern_of(benchmark) == Pattern::pair || pattern_of(benchmark) == Pattern::pingpong;
+}
+
+/// The one target, unless all ranks are.
+int root_of(const Benchmark& benchmark) {
+  return is_between_two(benchmark) ? 1 : benchmark.root;
+}
+
+int repeats_of(const Benchmark& benchmark, const Cargo& cargo) {
+  return benchmark.buffers == Buffers::reused ? repeats_at(cargo.bytes) : 1;
+}
+
+/// Small whole numbers, which sum exactly in any order.
+template <class Element>
+void make_summable(Bytes bytes) {
+  for (std::size_t at = 0; at + sizeof(Element) <= bytes.size(); at += sizeof(Element)) {
+    const auto element = static_cast<Element>(std::to_integer<int>(bytes[at]));
+    std::memcpy(&bytes[at], &element, sizeof element);
+  }
+}
+
+}  // namespace
+
+Roles::Roles(const Benchmark& benchmark, int ranks)
+    : pattern_(pattern_of(benchmark)), ranks_(ranks), root_(root_of(benchmark)) {}
+
+std::vector<int> Roles::targets_of(int rank) const {
+  if (is_mutual()) return {(rank + 1) % ranks_};
+  return rank == root_ ? std::vector<int>{} : std::vector{root_};
+}
+
+std::vector<int> Roles::origins_of(int rank) const {
+  if (is_mutual()) return {(rank + ranks_ - 1) % ranks_};
+  if (rank != root_) return {};
+  std::vector<int> origins;
+  for (int origin = 0; origin < ranks_; ++origin) {
+    if (origin != root_) origins.push_back(origin);
+  }
+  return origins;
+}
+
+Transferring::Transferring(Comm& comm, const Benchmark& benchmark, Content content, Cargo cargo)
+    : comm_(comm),
+      roles_(benchmark, comm.size()),
+      targets_(roles_.targets_of(comm.rank())),
+      origins_(roles_.origins_of(comm.rank())),
+      benchmark_(benchmark),
+      content_(content),
+      cargo_(cargo),
+      repeats_(repeats_of(benchmark, cargo)),
+      computing_(compute_time_of(benchmark)),
+      data_(comm.endpoint(), cargo.kind != Kind::get ? cargo.bytes : 0, content),
+      result_(comm.endpoint(), cargo.kind == Kind::get || cargo.fetches ? cargo.bytes : 0,
+              content) {
+  operation_ = {.kind = cargo.kind, .data = data_, .result = result_};
+  if (!targets_.empty()) {
+    operation_.target = {targets_.front(), roles_.block_of(comm.rank()) * cargo.block_bytes};
+  }
+  if (cargo.kind == Kind::accumulate) {
+    operation_.update = rma::update_of(benchmark.reduction);
+    operation_.type = benchmark.type;
+  }
+}
+
+void Transferring::fill() {
+  for (const auto& [memory, salt] : {std::pair<Bytes, int>{window().memory(), window_salt},
+                                     {data_, data_salt},
+                                     {result_, result_salt}}) {
+    const bool real = content_ == Content::real;
+    const Image image = image_of(comm_.rank(), real ? memory.size() : 0, salt);
+    comm_.endpoint().copy(memory.data(), {real ? image.data() : nullptr, memory.size()});
+  }
+  comm_.barrier();
+}
+
+void Transferring::call() {
+  if (targets_.empty() && is_passive()) return compute_until_dismissed();
+  for (int left = repeats_; left > 0; --left) transfer();
+}
+
+void Transferring::compute() {
+  if (computing_ > Duration{} && !origins_.empty()) comm_.endpoint().compute(computing_);
+}
+
+void Transferring::compute_until_dismissed() {
+  if (computing_ == Duration{}) return;
+  for (const int origin : origins_) {
+    Request dismissal = comm_.irecv({}, origin, dismissal_tag);
+    while (!comm_.test(dismissal)) {
+      compute();
+      window().progress();
+    }
+    comm_.wait(dismissal);
+  }
+}
+
+void Transferring::tidy() {
+  if (computing_ > Duration{} && is_passive() && origins_.empty()) {
+    comm_.send({}, targets_.front(), dismissal_tag);
+  }
+  comm_.barrier();
+  if (benchmark_.buffers != Buffers::rewritten) return;
+  for (const Bytes memory : {window().memory(), Bytes(data_), Bytes(result_)}) {
+    rewrite(comm_.endpoint(), memory);
+  }
+  comm_.barrier();
+}
+
+void Transferring::verify() {
+  fill();
+  call();
+  tidy();
+  window().free();
+
+  const int rank = comm_.rank();
+  Image right = image_of(rank, window_bytes(), window_salt);
+  Image result = image_of(rank, result_.size(), result_salt);
+  for (const int origin : origins_) imitate(origin, right, result);
+  compare(window().memory(), right, "window");
+
+  if (targets_.empty() || result_.empty()) return;
+  // What is fetched from a hot spot depends on who came first.
+  if (cargo_.fetches && pattern_of(benchmark_) == Pattern::hot_spot) return;
+  const int target = targets_.front();
+  right = image_of(target, roles_.blocks_at(target) * cargo_.block_bytes, window_salt);
+  imitate(rank, right, result);
+  compare(result_, result, "result");
+}
+
+Transferring::Image Transferring::image_of(int rank, std::size_t bytes, int salt) const {
+  std::minstd_rand random(1 + 3 * rank + salt);
+  Image image(bytes);
+  std::ranges::generate(image, [&] { return static_cast<std::byte>(random() >> 8); });
+  if (operation_.type == Type::float32) make_summable<float>(image);
+  if (operation_.type == Type::float64) make_summable<double>(image);
+  return image;
+}
+
+// What one call of an origin does, on ordinary memory.
+void Transferring::imitate(int origin, Image& window, Image& result) const {
+  const Image data = image_of(origin, data_.size(), data_salt);
+  rma::Operation whole = operation_;
+  whole.target.offset = roles_.block_of(origin) * cargo_.block_bytes;
+  whole.data = data;
+  whole.result = result;
+  const std::vector<rma::Operation> parts = parts_of(whole);
+  for (int left = repeats_; left > 0; --left) {
+    for (const rma::Operation& part : parts) {
+      std::byte* there = window.data() + part.target.offset;
+      std::copy_n(there, part.result.size(), part.result.begin());
+      if (part.kind == Kind::put) std::ranges::copy(part.data, there);
+      if (part.kind != Kind::accumulate) continue;
+      Reduction(benchmark_.reduction)
+          .apply(part.type, there, there, part.data.data(), part.bytes());
+    }
+  }
+}
+
+void Transferring::compare(ConstBytes memory, const Image& right, std::string_view what) const {
+  Image found(memory.size());
+  comm_.endpoint().copy(found.data(), memory);
+  const auto wrong =
+      static_cast<std::size_t>(std::ranges::mismatch(found, right).in1 - found.begin());
+  if (wrong == found.size()) return;
+  throw WrongResult(
+      fmt::format("byte {} of the {} of rank {} is {:#x}, not {:#x}", wrong, what, comm_.rank(),
+                  std::to_integer<int>(found[wrong]), std::to_integer<int>(right[wrong])),
+      memory.data() + wrong);
+}
+
+void TransferFamily::validate(const Benchmark& benchmark, int ranks) const {
+  OneSidedFamily::validate(benchmark, ranks);
+  const Cargo cargo = cargo_of(benchmark);
+  const std::size_t element = size_of(benchmark.type);
+  if (cargo.kind == Kind::accumulate && cargo.bytes % element != 0) {
+    throw InputError(
+        "--bytes: an accumulate of {} takes a multiple of {}, not {}; --type int8 takes any size",
+        name_of(benchmark.type, type_names), element, cargo.bytes);
+  }
+  if (cargo.kind == Kind::put && pattern_of(benchmark) == Pattern::hot_spot) {
+    throw InputError("--set pattern: puts to a hot_spot would race; fan_in gives each a block");
+  }
+  const bool is_active =
+      benchmark.op != Op::strided && word_in<Sync>(benchmark, sync) >= Sync::fence;
+  if (pattern_of(benchmark) == Pattern::pingpong && !is_active) {
+    throw InputError("--set pattern: pingpong needs an operation with sync=fence or sync=pscw");
+  }
+  if (cargo.block_bytes > max_window_bytes / active_ranks(benchmark, ranks)) {
+    throw InputError("--bytes: the window would take more than {}iB",
+                     format_size(max_window_bytes));
+  }
+}
+
+// A check holds what it found beside what it expected.
+std::size_t TransferFamily::memory_needed(const Benchmark& benchmark, int rank, int ranks,
+                                          std::size_t /*cache_bytes*/) const {
+  const Cargo cargo = cargo_of(benchmark);
+  return 3 * (Roles(benchmark, ranks).blocks_at(rank) * cargo.block_bytes + cargo.bytes);
+}
+
+int TransferFamily::active_ranks(const Benchmark& benchmark, int ranks) const {
+  return is_between_two(benchmark) ? 2 : ranks;
+}
+
+bool TransferFamily::keeps_time(const Benchmark& benchmark, int rank) const {
+  return pattern_of(benchmark) == Pattern::ring || rank != root_of(benchmark);
+}
+
+int TransferFamily::operations_per_call(const Benchmark& benchmark, int /*ranks*/) const {
+  const int turns = pattern_of(benchmark) == Pattern::pingpong ? 2 : 1;
+  return turns * repeats_of(benchmark, cargo_of(benchmark));
+}
+
+}  // namespace shmsim::one_sided

@@ -1,0 +1,111 @@
+// An exercise in which origins transfer a buffer to or from one target each.
+#pragma once
+
+#include "shmsim/scenarios/benchmarks/one_sided.hpp"
+
+namespace shmsim::one_sided {
+
+enum class Pattern : std::uint8_t {
+  pair,      ///< Rank 0 to rank 1.
+  ring,      ///< Each rank to the next.
+  fan_in,    ///< All others to the root, each to a block of its own.
+  hot_spot,  ///< All others to the same block of the root.
+  pingpong,  ///< Ranks 0 and 1 to each other in turn, as OSU times active epochs.
+};
+
+inline constexpr Parameter pattern{.name = "pattern",
+                                   .help = "Which ranks access which in a window",
+                                   .preset = "pair",
+                                   .kind = Parameter::Kind::word,
+                                   .words = "pair|ring|fan_in|hot_spot|pingpong"};
+
+/// Who accesses whom.
+class Roles {
+ public:
+  Roles(const Benchmark& benchmark, int ranks);
+
+  /// None, or one.
+  std::vector<int> targets_of(int rank) const;
+  std::vector<int> origins_of(int rank) const;
+  std::size_t block_of(int origin) const { return pattern_ == Pattern::fan_in ? origin : 0; }
+  std::size_t blocks_at(int rank) const {
+    return pattern_ == Pattern::fan_in && rank == root_ ? ranks_ : 1;
+  }
+
+ private:
+  bool is_mutual() const { return pattern_ == Pattern::ring || pattern_ == Pattern::pingpong; }
+
+  Pattern pattern_;
+  int ranks_;
+  int root_;
+};
+
+/// What one origin moves.
+struct Cargo {
+  rma::Operation::Kind kind = rma::Operation::Kind::put;
+  bool fetches = false;         ///< Of an accumulate.
+  std::size_t bytes = 0;        ///< Back to back at the origin.
+  std::size_t block_bytes = 0;  ///< What they are spread over at the target, in whole lines.
+};
+
+class Transferring : public Exercise {
+ public:
+  void call() final;
+  void tidy() final;
+  void verify() final;
+  Findings findings() const override { return {.operations = window().last_operations()}; }
+
+ protected:
+  Transferring(Comm& comm, const Benchmark& benchmark, Content content, Cargo cargo);
+
+  std::size_t window_bytes() const { return roles_.blocks_at(comm_.rank()) * cargo_.block_bytes; }
+  /// Collective, once there is a window.
+  void fill();
+  /// On a rank that is a target, as the benchmark says.
+  void compute();
+
+  Comm& comm_;
+  Roles roles_;
+  std::vector<int> targets_;
+  std::vector<int> origins_;
+  rma::Operation operation_;  // On the whole buffer.
+
+ private:
+  using Image = std::vector<std::byte>;
+
+  virtual rma::Window& window() const = 0;
+  virtual bool is_passive() const = 0;
+  /// Once, to its end. A rank without a target comes here only if it is not passive.
+  virtual void transfer() = 0;
+  /// The contiguous operations that the transfer has to be equal to.
+  virtual std::vector<rma::Operation> parts_of(const rma::Operation& whole) const = 0;
+
+  void compute_until_dismissed();
+  Image image_of(int rank, std::size_t bytes, int salt) const;
+  void imitate(int origin, Image& window, Image& result) const;
+  void compare(ConstBytes memory, const Image& right, std::string_view what) const;
+
+  const Benchmark& benchmark_;
+  Content content_;
+  Cargo cargo_;
+  int repeats_;
+  Duration computing_;
+  PrivateBlock data_;
+  PrivateBlock result_;
+};
+
+class TransferFamily : public OneSidedFamily {
+ public:
+  void validate(const Benchmark& benchmark, int ranks) const override;
+  std::size_t memory_needed(const Benchmark& benchmark, int rank, int ranks,
+                            std::size_t cache_bytes) const final;
+  int active_ranks(const Benchmark& benchmark, int ranks) const final;
+  bool keeps_time(const Benchmark& benchmark, int rank) const final;
+  int operations_per_call(const Benchmark& benchmark, int ranks) const final;
+
+ private:
+  /// Throws InputError.
+  virtual Cargo cargo_of(const Benchmark& benchmark) const = 0;
+};
+
+}  // namespace shmsim::one_sided

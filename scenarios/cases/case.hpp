@@ -1,0 +1,48 @@
+// One question, as the user put it: a value for each key of a scenario.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "shmsim/scenarios/benchmarks/benchmark.hpp"
+
+namespace shmsim {
+
+/// Where a value was typed.
+struct Source {
+  std::string origin;               ///< For messages: `--option`, or `FILE:LINE: key`.
+  std::filesystem::path directory;  ///< What a path in the value is relative to.
+};
+
+/// A value whose meaning takes more than its own text to find.
+struct Typed {
+  std::string text;
+  std::shared_ptr<const Source> source;
+};
+
+struct Case {
+  Typed machine;
+  Typed library;
+  std::vector<Typed> settings;  ///< Each is `KEY=VALUE`.
+  Typed algorithm;
+  /// The algorithm stands for `all`, so the case is dropped if the algorithm cannot take it.
+  bool one_of_all = false;
+  int nodes = 1;
+  Typed network;
+  int ranks = 0;
+  int ranks_per_node = 0;  ///< 0 unless it is what gave `ranks`.
+  Typed placement;
+  /// Without its algorithm, until the case is resolved.
+  Benchmark benchmark;
+
+  /// With semicolons between them.
+  std::string settings_text() const {
+    std::string text;
+    for (const Typed& setting : settings) text += (text.empty() ? "" : ";") + setting.text;
+    return text;
+  }
+};
+
+}  // namespace shmsim

@@ -1,0 +1,350 @@
+#include "shmsim/scenarios/cases/resolve.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "shmsim/algorithms/collectives/shared/hierarchy_check.hpp"
+#include "shmsim/algorithms/profiles/profile_file.hpp"
+#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/models/machine/placement.hpp"
+#include "shmsim/scenarios/benchmarks/jobs.hpp"
+#include "shmsim/scenarios/benchmarks/workload.hpp"
+#include "shmsim/scenarios/cases/capacity.hpp"
+#include "shmsim/sim/network/simgrid_process.hpp"
+
+namespace shmsim {
+namespace {
+
+template <class Cache, class Make>
+auto cached(Cache& cache, const typename Cache::key_type& key, Make make) {
+  auto& known = cache[key];
+  if (!known) known = std::make_shared<std::invoke_result_t<Make>>(make());
+  return known;
+}
+
+/// What a setting changes.
+enum class Subject : std::uint8_t { machine, network, workload, library };
+
+Subject subject_of(std::string_view key) {
+  if (find_parameter(key) != nullptr) return Subject::machine;
+  if (find_network_field(key) != nullptr) return Subject::network;
+  return find_workload_parameter(key) != nullptr ? Subject::workload : Subject::library;
+}
+
+/// Those of a case that have one subject.
+struct Settings {
+  Settings(const Case& asked, Subject subject) {
+    for (const Typed& setting : asked.settings) {
+      if (subject_of(setting_of(setting).key) != subject) continue;
+      typed.push_back(setting);
+      text += setting.text + ';';
+    }
+  }
+
+  std::vector<Typed> typed;
+  std::string text;
+};
+
+/// A machine knows libraries, their overheads and operations by name only, and not their ranges.
+void check_libraries(const Machine& machine) {
+  const auto check = [](std::string_view what, std::string_view name,
+                        const std::vector<std::string_view>& choices) {
+    if (std::ranges::count(choices, name) == 0) refuse_unknown(what, name, choices);
+  };
+  for (const auto& [library, overheads] : machine.overheads()) {
+    check("library", library, profile_names());
+    for (const auto& overhead : overheads) {
+      check("overhead", overhead.first, overhead_keys());
+      Tuning trial;
+      blaming(overhead.first,
+              [&] { apply({overhead.first, fmt::format("{}", overhead.second)}, trial); });
+    }
+  }
+  for (const ErrorSeen& seen : machine.errors_seen()) {
+    check("library", seen.library, profile_names());
+    check("operation", seen.op, {op_names.begin(), op_names.end()});
+  }
+}
+
+/// For a machine or a network, and the function that finds its parameters.
+template <class Model, class Find>
+Model with_parameters(Model model, Find find, const std::vector<Typed>& settings) {
+  for (const Typed& typed : settings) {
+    const Setting setting = setting_of(typed);
+    blaming(typed.source->origin, [&] {
+      const double value = blaming(setting.key, [&] { return parse_number(setting.value); });
+      model.set(*find(setting.key), value, Origin::user);
+    });
+  }
+  return model;
+}
+
+/// The library would refuse it too, but could suggest only its own settings.
+void refuse_misspelt_parameter(const Typed& setting) {
+  const std::string key = setting_of(setting).key;
+  if (std::ranges::count(key_names(), key) > 0) {
+    throw InputError("{0}: {1} is no setting; give --{1}, or in a file put it above [set]",
+                     setting.source->origin, key);
+  }
+  std::vector<std::string_view> known = tuning_keys();
+  std::ranges::copy(parameter_names(), std::back_inserter(known));
+  for (const NetworkField& field : network_fields()) known.push_back(field.name);
+  for (const Parameter* parameter : workload_parameters()) known.push_back(parameter->name);
+  const std::string_view meant = nearest(key, known);
+  if (meant.empty() || subject_of(meant) == Subject::library) return;
+  throw InputError("{}: unknown setting '{}'; did you mean the {} parameter '{}'?",
+                   setting.source->origin, key,
+                   subject_of(meant) == Subject::workload ? "workload" : "model", meant);
+}
+
+Library with_settings(const Registry& registry, const Profile& profile, const Source& source,
+                      const std::vector<Typed>& typed_settings) {
+  std::vector<Setting> settings;
+  std::set<std::string_view> origins;
+  for (const Typed& typed : typed_settings) {
+    settings.push_back(setting_of(typed));
+    origins.insert(typed.source->origin);
+  }
+  try {
+    return {registry, profile, settings};
+  } catch (const InputError& error) {
+    blaming(source.origin, [&] { return Library(registry, profile); });  // It may fail by itself.
+    std::ranges::for_each(typed_settings, refuse_misspelt_parameter);
+    throw InputError("{}: {}", fmt::join(origins, " or "), error.what());
+  }
+}
+
+void set_algorithm(Case& asked, const Registry& registry) {
+  Benchmark& benchmark = asked.benchmark;
+  benchmark.algorithm.reset();
+  benchmark.path.reset();
+  if (lower_case(asked.algorithm.text) == "auto") return;
+  if (is_one_sided(benchmark.op)) {
+    benchmark.path = parse_enum<rma::Path>("path", asked.algorithm.text, rma::path_names);
+    return;
+  }
+  const auto collective = collective_of(asked.benchmark.op);
+  if (!collective) {
+    throw InputError("{} has no algorithms, so it takes only auto or all, not '{}'",
+                     name_of(asked.benchmark.op, op_names), asked.algorithm.text);
+  }
+  benchmark.algorithm = registry.parse(*collective, asked.algorithm.text);
+}
+
+int ranks_on_fullest_node(const Placement& placement) {
+  return static_cast<int>(
+      std::ranges::max(ranks_by_node(placement), {}, &std::vector<int>::size).size());
+}
+
+/// Throws if the algorithm cannot take the case and was asked for by name.
+bool applies(const ResolvedCase& resolved) {
+  const Case& asked = resolved.asked;
+  if (asked.benchmark.path == rma::Path::rdma && resolved.backend == Backend::native) {
+    if (asked.one_of_all) return false;
+    throw InputError("{}: rdma needs a network card, which only `shmsim simulate --nodes 2` has",
+                     asked.algorithm.source->origin);
+  }
+  if (!collective_of(asked.benchmark.op)) return true;
+  try {
+    selection_of(resolved);
+    return true;
+  } catch (const InputError& error) {
+    if (asked.one_of_all) return false;
+    throw InputError("{}: {} (the case has {} ranks and {} bytes)", asked.algorithm.source->origin,
+                     error.what(), asked.ranks, asked.benchmark.bytes);
+  }
+}
+
+}  // namespace
+
+Setting setting_of(const Typed& typed) {
+  return parse_setting(typed.text);
+}
+
+bool is_for_library(const Typed& setting) {
+  return subject_of(setting_of(setting).key) == Subject::library;
+}
+
+std::vector<ResolvedCase> Resolver::resolve(Scenario scenario) {
+  const std::vector<std::string> machines = scenario.items("machine");
+  if (backend_ == Backend::native && machines != std::vector<std::string>{"host"}) {
+    for (const Case& asked : scenario.cases(registry_)) machine_of(asked);
+    note(fmt::format("a native run is on this host, not on {}", fmt::join(machines, " or ")));
+    scenario.set_option("machine", {"host"});
+  }
+  std::vector<Case> all = scenario.cases(registry_);
+  check_ranks_placed(all);
+  std::vector<ResolvedCase> cases;
+  for (Case& asked : all) {
+    ResolvedCase resolved = resolve(std::move(asked));
+    if (applies(resolved)) cases.push_back(std::move(resolved));
+  }
+  return cases;
+}
+
+ResolvedCase Resolver::resolve_one(Case asked) {
+  asked.one_of_all = false;
+  ResolvedCase resolved = resolve(std::move(asked));
+  applies(resolved);
+  return resolved;
+}
+
+void Resolver::define(const std::string& name, Machine machine) {
+  machines_[{name, ""}] = std::make_shared<const Machine>(std::move(machine));
+}
+
+ResolvedCase Resolver::resolve(Case asked) {
+  check_size(asked, backend_);
+  ResolvedCase resolved{
+      .backend = backend_, .machine = machine_of(asked), .library = library_of(asked)};
+  resolved.placement = placement_of(asked, resolved.machine->topology());
+  connect(resolved, asked);
+  set_workload(asked);
+  validate(asked.benchmark, asked.ranks);
+  check_queues(*resolved.library, ranks_on_fullest_node(*resolved.placement));
+  if (backend_ == Backend::native) check_runs_natively(*resolved.library);
+  if (backend_ == Backend::native || asked.benchmark.verify) check_memory(asked, backend_);
+  blaming(asked.algorithm.source->origin, [&] { set_algorithm(asked, registry_); });
+  resolved.asked = std::move(asked);
+  if (resolved.network && !resolved.crosses_nodes()) {
+    note(fmt::format("the ranks that take part in {} share a node; --placement node parts them",
+                     name_of(resolved.asked.benchmark.op, op_names)));
+  }
+  return resolved;
+}
+
+void Resolver::connect(ResolvedCase& resolved, const Case& asked) {
+  const std::shared_ptr<const Network> network = network_of(asked);
+  const int nodes = std::ranges::max(*resolved.placement, {}, &Location::node).node + 1;
+  if (nodes < asked.nodes) {
+    note(fmt::format(
+        "{} ranks placed by {} fill only {} of {} nodes; see --placement node and --ppn",
+        asked.ranks, asked.placement.text, nodes, asked.nodes));
+  }
+  if (int& checked = nodes_checked_[network->name];
+      checked < asked.nodes && !network->platform_file.empty()) {
+    blaming(asked.network.source->origin, [&] { sim::check_platform(*network, asked.nodes); });
+    checked = asked.nodes;
+  }
+  if (nodes == 1) return;
+  const int numa_nodes = resolved.machine->topology().numa_nodes;
+  if (network->parameters.card_numa >= numa_nodes) {
+    throw InputError("card_numa is {}, but the NUMA nodes of {} are 0 to {}",
+                     network->parameters.card_numa, asked.machine.text, numa_nodes - 1);
+  }
+  resolved.network = network;
+}
+
+void Resolver::set_workload(Case& asked) {
+  const auto own = family_of(asked.benchmark.op).parameters();
+  for (const Typed& typed : Settings(asked, Subject::workload).typed) {
+    const Setting setting = setting_of(typed);
+    const Parameter& parameter = *find_workload_parameter(setting.key);
+    asked.benchmark.settings[parameter.name] =
+        blaming(fmt::format("{}: {}", typed.source->origin, setting.key),
+                [&] { return parse_workload_value(parameter, setting.value); });
+    if (std::ranges::count(own, parameter.name, &Parameter::name) == 0) {
+      note(fmt::format("{} has no effect on {}", setting.key,
+                       name_of(asked.benchmark.op, op_names)));
+    }
+  }
+}
+
+std::shared_ptr<const Network> Resolver::network_of(const Case& asked) {
+  const Typed& name = asked.network;
+  const auto plain = cached(networks_, {name.text, ""}, [&] {
+    return blaming(name.source->origin,
+                   [&] { return load_network(name.text, name.source->directory); });
+  });
+  const Settings parameters(asked, Subject::network);
+  return cached(networks_, {name.text, parameters.text},
+                [&] { return with_parameters(*plain, find_network_field, parameters.typed); });
+}
+
+std::shared_ptr<const Machine> Resolver::machine_of(const Case& asked) {
+  const Typed& name = asked.machine;
+  const auto plain = cached(machines_, {name.text, ""}, [&] {
+    return blaming(name.source->origin, [&] {
+      Machine machine = load_machine(name.text, name.source->directory);
+      blaming(name.text, [&] { check_libraries(machine); });
+      return machine;
+    });
+  });
+  const Settings parameters(asked, Subject::machine);
+  if (backend_ == Backend::native && !parameters.typed.empty()) {
+    note("model parameters have no effect on a native run");
+  }
+  return cached(machines_, {name.text, parameters.text},
+                [&] { return with_parameters(*plain, find_parameter, parameters.typed); });
+}
+
+std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
+  const Typed& name = asked.library;
+  const Settings settings(asked, Subject::library);
+  return cached(libraries_, {asked.machine.text, {name.text, settings.text}}, [&] {
+    Profile profile = blaming(name.source->origin,
+                              [&] { return load_profile(name.text, name.source->directory); });
+    for (const auto& [key, cycles] : machine_of(asked)->overheads(profile.name)) {
+      profile.settings[key] = fmt::format("{}", cycles);
+    }
+    Library library = with_settings(registry_, profile, *name.source, settings.typed);
+    for (const std::string& text : library.notes()) note(text);
+    return library;
+  });
+}
+
+std::shared_ptr<const Placement> Resolver::placement_of(const Case& asked,
+                                                        const Topology& topology) {
+  const Typed& policy = asked.placement;
+  const std::array counts{asked.ranks, asked.nodes, asked.ranks_per_node};
+  return cached(placements_, {{asked.machine.text, policy.text}, counts}, [&] {
+    ranks_placed_ += asked.ranks;
+    check_ranks_placed(ranks_placed_);
+    const bool native = backend_ == Backend::native;
+    const bool too_many = !native && asked.ranks > std::ssize(topology.threads) * asked.nodes;
+    const std::string origin =
+        fmt::format("{} on {}", too_many ? "--ranks" : policy.source->origin, asked.machine.text);
+    const std::filesystem::path& directory = policy.source->directory;
+    return blaming(origin, [&] {
+      if (native)
+        return place(topology, policy.text, asked.ranks, Oversubscription::wrap, directory);
+      return place(topology, policy.text, asked.ranks, {asked.nodes, asked.ranks_per_node},
+                   directory);
+    });
+  });
+}
+
+std::size_t ResolvedCase::queue_bytes() const {
+  return queue_footprint(library->messaging(), ranks_on_fullest_node(*placement));
+}
+
+bool ResolvedCase::crosses_nodes() const {
+  const auto is_elsewhere = [&](const Location& at) { return at.node != placement->front().node; };
+  return network &&
+         std::any_of(placement->begin(),
+                     placement->begin() + active_ranks(asked.benchmark, asked.ranks), is_elsewhere);
+}
+
+void Resolver::note(const std::string& text) {
+  if (std::ranges::count(notes_, text) == 0) notes_.push_back(text);
+}
+
+Selection selection_of(const ResolvedCase& resolved) {
+  const Benchmark& benchmark = resolved.asked.benchmark;
+  Shape shape = shape_of(benchmark, resolved.asked.ranks);
+  shape.cma = resolved.library->messaging().cma;
+  const Spread spread =
+      Spread::of(shape.ranks, [&](int rank) { return (*resolved.placement)[rank]; });
+  shape.span = spread.span;
+  shape.nodes = spread.nodes;
+  Selection selection = resolved.library->select(shape, benchmark.choice());
+  collectives::check_hierarchy(*resolved.library, selection.ran(), shape, *resolved.placement);
+  return selection;
+}
+
+}  // namespace shmsim

@@ -1,0 +1,208 @@
+#include "shmsim/scenarios/cases/scenario.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "shmsim/algorithms/profiles/settings.hpp"
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/files.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/base/toml_entries.hpp"
+#include "shmsim/models/machine/machine.hpp"
+#include "shmsim/scenarios/benchmarks/family.hpp"
+
+namespace shmsim {
+namespace {
+
+constexpr int file_version = 1;
+constexpr std::size_t max_file_bytes = 1 * mib;
+constexpr std::size_t max_settings = 256;
+
+/// A value that is listed twice is still one case.
+std::vector<Typed> without_repeats(std::vector<Typed> items) {
+  std::set<std::string> seen;
+  std::erase_if(items, [&](const Typed& item) { return !seen.insert(item.text).second; });
+  return items;
+}
+
+/// `KEY = [A, B]` under `[set]`, as it would follow `--set`.
+std::string as_assignment(const TomlEntry& entry) {
+  std::string text = entry.key + "=";
+  for (const std::string& value : entry.values) text += (text.back() == '=' ? "" : ",") + value;
+  return text;
+}
+
+const Key& key_of(const TomlEntry& entry) {
+  if (lower_case(entry.table) == "set") return find_key("set");
+  if (!entry.table.empty()) {
+    throw InputError("unknown table [{}]; the only table is [set]", entry.table);
+  }
+  if (std::ranges::count(tuning_keys(), entry.key) > 0 || find_parameter(entry.key) != nullptr ||
+      find_workload_parameter(entry.key) != nullptr) {
+    throw InputError("{} is a setting, so it belongs under [set]", entry.key);
+  }
+  return find_key(entry.key);
+}
+
+}  // namespace
+
+Scenario::Scenario() {
+  for (const Key& key : keys()) {
+    if (!key.preset.empty()) set_option(key.name, {std::string(key.preset)});
+  }
+  for (Axis& axis : axes_) axis.given = false;
+}
+
+void Scenario::read_file(const std::filesystem::path& path) {
+  const std::vector<TomlEntry> entries =
+      parse_toml(read_text_file(path, max_file_bytes), path.string(), file_version);
+  if (entries.empty()) throw InputError("{} is empty: it gives no key", path.string());
+  std::set<const Key*> seen;
+  for (const TomlEntry& entry : entries) {
+    const Key& key = blaming(entry.origin, [&]() -> const Key& { return key_of(entry); });
+    // TOML itself tells `Ranks` from `ranks`.
+    if (key.name != "set" && !seen.insert(&key).second) {
+      throw InputError("{}: {} is given twice", entry.origin, key.name);
+    }
+    set(key, entry.table.empty() ? entry.values : std::vector{as_assignment(entry)},
+        {fmt::format("{}: {}", entry.origin, key.name), path.parent_path()});
+  }
+}
+
+void Scenario::set_option(std::string_view key, const std::vector<std::string>& lists) {
+  set(find_key(key), lists, {fmt::format("--{}", key), {}});
+}
+
+void Scenario::set(const Key& key, const std::vector<std::string>& lists, const Source& source) {
+  const auto shared_source = std::make_shared<const Source>(source);
+  const auto read = [&](std::span<const std::string> some) {
+    std::vector<Typed> items;
+    for (const std::string& list : some) {
+      for (std::string& item : key.items(list, source)) {
+        if (item.empty()) throw InputError("a value is missing in '{}'", list);
+        items.push_back({std::move(item), shared_source});
+      }
+      if (items.size() > max_cases) throw InputError("more than {} values", max_cases);
+    }
+    if (items.empty()) throw InputError("the list is empty");
+    return without_repeats(std::move(items));
+  };
+
+  blaming(source.origin, [&] {
+    if (key.control != nullptr) {
+      if (lists.size() != 1) throw InputError("takes one value, not a list");
+      key.control(controls_, lists.front());
+    } else if (key.name == "set") {
+      for (const std::string& list : lists) {
+        std::vector<Typed> items = read({&list, 1});
+        std::string name(split(items.front().text, '=').front());
+        put({&key, std::move(name), std::move(items), true});
+      }
+    } else {
+      put({&key, {}, read(lists), true});
+    }
+  });
+}
+
+void Scenario::put(Axis axis) {
+  Case trial;
+  for (const Typed& item : axis.items) axis.key->assign(trial, item);
+
+  std::erase_if(axes_, [&](const Axis& other) {
+    return other.key == axis.key && other.setting == axis.setting;
+  });
+  const auto peers = std::ranges::equal_range(axes_, axis.key, {}, &Axis::key);
+  if (peers.size() == max_settings) throw InputError("more than {} settings", max_settings);
+  axes_.insert(peers.end(), std::move(axis));
+}
+
+const Scenario::Axis& Scenario::axis_of(std::string_view key) const {
+  static const Axis absent;
+  const auto found = std::ranges::find(axes_, &find_key(key), &Axis::key);
+  return found == axes_.end() ? absent : *found;
+}
+
+std::vector<std::string> Scenario::items(std::string_view key) const {
+  std::vector<std::string> texts;
+  for (const Typed& item : axis_of(key).items) texts.push_back(item.text);
+  return texts;
+}
+
+bool Scenario::given(std::string_view key) const {
+  return axis_of(key).given;
+}
+
+std::vector<Typed> Scenario::items_for(const Axis& axis, Op op, const Registry& registry) {
+  if (axis.key->name == "bytes" && !family_of(op).has_size(op) && !axis.given) {
+    return {{"0", axis.items.front().source}};
+  }
+  if (axis.key->name != "algorithm") return axis.items;
+
+  std::vector<Typed> items;
+  for (const Typed& item : axis.items) {
+    if (lower_case(item.text) != "all") {
+      items.push_back(item);
+    } else if (const auto collective = collective_of(op)) {
+      for (const Algorithm* algorithm : registry.algorithms(*collective)) {
+        items.push_back({std::string(algorithm->name), item.source});
+      }
+    } else if (is_one_sided(op)) {
+      for (const auto path : rma::path_names) items.push_back({std::string(path), item.source});
+    } else {
+      items.push_back({"auto", item.source});
+    }
+  }
+  return without_repeats(std::move(items));
+}
+
+double Scenario::count_cases(const Registry& registry) const {
+  double cases = 0;
+  const Axis& ops = axis_of("op");
+  for (const Typed& op : ops.items) {
+    Case asked;
+    ops.key->assign(asked, op);
+    double product = 1;
+    for (const Axis& axis : axes_) {
+      if (&axis == &ops) continue;
+      product *= static_cast<double>(items_for(axis, asked.benchmark.op, registry).size());
+    }
+    cases += product;
+  }
+  return cases;
+}
+
+void Scenario::expand(std::size_t depth, const Case& outer, const Registry& registry,
+                      std::vector<Case>& cases) const {
+  if (depth == axes_.size()) {
+    cases.push_back(outer);
+    return;
+  }
+  const Axis& axis = axes_[depth];
+  for (const Typed& item : items_for(axis, outer.benchmark.op, registry)) {
+    Case inner = outer;
+    axis.key->assign(inner, item);
+    if (axis.key->name == "algorithm") {
+      inner.one_of_all = std::ranges::count(axis.items, item.text, &Typed::text) == 0;
+    }
+    expand(depth + 1, inner, registry, cases);
+  }
+}
+
+std::vector<Case> Scenario::cases(const Registry& registry) const {
+  if (given("ranks") && given("ppn")) {
+    throw InputError("{} and {} both say how many ranks there are; give only one",
+                     axis_of("ranks").items.front().source->origin,
+                     axis_of("ppn").items.front().source->origin);
+  }
+  const double count = count_cases(registry);
+  if (count > max_cases) {
+    throw InputError("the lists multiply to {:.0f} cases, past the limit of {}; split the sweep",
+                     count, max_cases);
+  }
+  std::vector<Case> cases;
+  cases.reserve(static_cast<std::size_t>(count));
+  expand(0, {}, registry, cases);
+  return cases;
+}
+
+}  // namespace shmsim

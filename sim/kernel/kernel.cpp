@@ -1,0 +1,75 @@
+#include "shmsim/sim/kernel/kernel.hpp"
+
+#include <span>
+
+#include <fmt/format.h>
+
+#include "shmsim/algorithms/transport.hpp"
+#include "shmsim/base/errors.hpp"
+
+namespace shmsim::sim {
+
+Kernel::Kernel(int ranks, std::function<void(int)> body, std::function<void()> service)
+    : ranks_(ranks),
+      body_(std::move(body)),
+      service_(std::move(service)),
+      alive_(ranks + (service_ ? 1 : 0)),
+      calendar_(fiber_count()),
+      never_(calendar_.never()),
+      fibers_(fiber_count(), [this](int fiber) { return live(fiber); }) {
+  for (int fiber = 0; fiber < fiber_count(); ++fiber) calendar_.set(fiber, Instant{});
+}
+
+int Kernel::live(int fiber) {
+  const bool is_rank = fiber != service_fiber();
+  alive_[fiber] = true;
+  try {
+    is_rank ? body_(fiber) : service_();
+  } catch (const Stalled& stalled) {
+    if (is_rank) {
+      stalls_.push_back(fmt::format("  rank {} waits for {}", fiber, stalled.waiting_for));
+    }
+  } catch (...) {
+    if (!failure_) failure_ = std::current_exception();
+    unwinding_ = true;
+  }
+  alive_[fiber] = false;
+  calendar_.set(fiber, never_);
+  return next_fiber();
+}
+
+Instant Kernel::sleep_until(int rank, Instant due) {
+  if (due > never_) refuse_time();
+  calendar_.set(rank, due);
+  if (const int next = next_fiber(); next != rank) fibers_.switch_to(next);
+  if (unwinding_) unwind();
+  return calendar_.due(rank);
+}
+
+[[gnu::noinline]] void Kernel::unwind() {
+  throw Stalled{"another rank"};
+}
+
+[[gnu::noinline]] void Kernel::refuse_time() const {
+  throw RunError("a simulation of {} ranks can last {:.0f} s of simulated time", ranks_,
+                 in_microseconds(never_.time_since_epoch()) / 1e6);
+}
+
+void Kernel::run() {
+  fibers_.switch_to(next_fiber());
+
+  // Whoever is left can never go on. Unwinding frees what they hold, and tells what they wait for.
+  unwinding_ = true;
+  for (int fiber = 0; fiber < fiber_count(); ++fiber) {
+    while (alive_[fiber]) fibers_.switch_to(fiber);
+  }
+  if (failure_) std::rethrow_exception(failure_);
+  if (!stalls_.empty()) {
+    constexpr std::size_t most_listed = 128;
+    const auto listed = std::span(stalls_).first(std::min(stalls_.size(), most_listed));
+    throw RunError("deadlock: {} of {} ranks can never finish\n{}{}", stalls_.size(), ranks_,
+                   fmt::join(listed, "\n"), listed.size() < stalls_.size() ? "\n  ..." : "");
+  }
+}
+
+}  // namespace shmsim::sim

@@ -1,0 +1,104 @@
+// The one address space of all simulated ranks.
+//
+// An address holds an allocation's kind and number above its offset, in bits that no real pointer
+// uses. So finding the allocation is a shift, timing-only memory takes no space at all, and code
+// that goes around the transport faults at once instead of running for free.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "shmsim/algorithms/group.hpp"
+#include "shmsim/sim/memory/place.hpp"
+
+namespace shmsim::sim {
+
+class AddressSpace {
+ public:
+  enum class Kind : std::uint8_t { variable, real, timing_only, shared };
+
+  static std::uintptr_t bits_of(const void* address) {
+    return reinterpret_cast<std::uintptr_t>(address);
+  }
+  static Kind kind_of(const void* address) {
+    return static_cast<Kind>(bits_of(address) / kind_bytes);
+  }
+
+  AddressSpace(const Placement& placement, const Geography& geography);
+
+  Bytes allocate(int rank, std::size_t bytes, Content content);
+  /// Returns at once: the first member to ask makes the allocation, and the others find it.
+  Bytes allocate_shared(Residency& node, int rank, const Group& group, std::size_t bytes, Home home,
+                        std::string_view label);
+  /// Shared between a network card and the ranks of its node, until the simulation ends.
+  Bytes allocate_for_card(Residency& node, std::size_t bytes, int numa);
+  void let_go(Bytes block);
+
+  /// All ranks share one address space, so a remote address is a local one.
+  static std::byte* pointer_to(RemoteAddress address) {
+    return reinterpret_cast<std::byte*>(address.bits);  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  /// Throws RunError if the bytes are not all inside one live allocation.
+  [[gnu::always_inline]] Place find(const void* address, std::size_t bytes) const {
+    if (kind_of(address) == Kind::variable) {
+      return {nullptr, 0, static_cast<std::byte*>(const_cast<void*>(address))};
+    }
+    const std::size_t offset = bits_of(address) % max_bytes;
+    Allocation& allocation = holder_of(bits_of(address), bytes);
+    return {&allocation, offset, allocation.data ? allocation.data.get() + offset : nullptr};
+  }
+
+  /// Throws RunError unless the word is aligned, and in shared memory.
+  static Bookmark bookmark(const Word* word) {
+    if (kind_of(word) != Kind::shared || bits_of(word) % alignof(Word) != 0) refuse_word();
+    return {bits_of(word)};
+  }
+
+  /// Null unless the line is followed singly.
+  Line* line_at(Bookmark& at) const {
+    const std::size_t offset = at.address % max_bytes;
+    if (at.line == nullptr || at.line->index != offset / line_bytes) {
+      at.line = holder_of(at.address, 1).directory->find(offset);
+    }
+    return at.line;
+  }
+
+ private:
+  static constexpr std::size_t max_bytes = std::size_t{1} << 40;
+  static constexpr std::uintptr_t kind_bytes = std::uintptr_t{1} << 62;
+  static constexpr std::size_t max_allocations = kind_bytes / max_bytes;
+
+  struct Offer {
+    std::uint32_t context;
+    Bytes block;
+  };
+
+  static std::size_t number_of(std::uintptr_t bits) { return bits % kind_bytes / max_bytes; }
+
+  Allocation& holder_of(std::uintptr_t bits, std::size_t bytes) const {
+    const std::size_t number = number_of(bits);
+    const std::size_t offset = bits % max_bytes;
+    Allocation* allocation = number < allocations_.size() ? allocations_[number].get() : nullptr;
+    if (allocation == nullptr || allocation->address != bits - offset) refuse_address();
+    if (offset + bytes > allocation->region.bytes) refuse_extent(*allocation, offset, bytes);
+    return *allocation;
+  }
+
+  [[noreturn]] static void refuse_address();
+  [[noreturn]] static void refuse_extent(const Allocation& allocation, std::size_t offset,
+                                         std::size_t bytes);
+  [[noreturn]] static void refuse_word();
+  Bytes add(std::size_t bytes, Kind kind, std::string label);
+  Allocation& add_shared(Residency& node, std::size_t bytes, std::string_view label);
+  void place_pages(Region& region, const Group& group, Home home) const;
+
+  const Placement& placement_;
+  const Geography& geography_;
+  std::vector<std::unique_ptr<Allocation>> allocations_;
+  std::vector<std::size_t> unused_numbers_;
+  std::vector<std::vector<Offer>> offers_;  // For each rank: what other members have made.
+};
+
+}  // namespace shmsim::sim

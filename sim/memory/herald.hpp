@@ -1,0 +1,40 @@
+// Tells an observer of a rank's operations, and pauses the rank if the observer wants that.
+#pragma once
+
+#include <initializer_list>
+
+#include "shmsim/sim/memory/timeline.hpp"
+
+namespace shmsim::sim {
+
+class Herald {
+ public:
+  Herald(const AddressSpace& memory, Timeline& timeline) : memory_(memory), timeline_(timeline) {}
+
+  /// A fence or a poll has no word.
+  void report(Operation::Kind kind, std::memory_order order, const Word* word = nullptr) const {
+    if (is_heard()) tell(kind, order, word, word != nullptr ? sizeof(Word) : 0);
+  }
+
+  /// Comes before the pass, since only the rank's other operations can order it.
+  void report_pass(std::initializer_list<const std::byte*> sources, const std::byte* destination,
+                   std::size_t bytes, Activity activity) const {
+    if (is_heard()) tell_of_pass(sources, destination, bytes, activity);
+  }
+
+  /// Comes before the rank lets go of the block.
+  void report_release(Bytes block) const;
+
+ private:
+  bool is_heard() const { return timeline_.observer() != nullptr; }
+  [[gnu::cold]] void tell(Operation::Kind kind, std::memory_order order, const void* address,
+                          std::size_t bytes) const;
+  [[gnu::cold]] void tell_of_pass(std::initializer_list<const std::byte*> sources,
+                                  const std::byte* destination, std::size_t bytes,
+                                  Activity activity) const;
+
+  const AddressSpace& memory_;
+  Timeline& timeline_;
+};
+
+}  // namespace shmsim::sim

@@ -1,0 +1,126 @@
+// One rank's small accesses to shared memory: times them, and wakes whoever spins on their lines.
+//
+// A line that has just arrived serves a few more accesses before another core's request can take
+// it, and those need no turn of their own. Nor do the stores to an owned line that follow them.
+#pragma once
+
+#include "shmsim/models/memory/prefetcher.hpp"
+#include "shmsim/sim/memory/timeline.hpp"
+
+namespace shmsim::sim {
+
+inline void prefetch_on_host(const Line* line) {
+  if (line == nullptr) return;
+  for (std::size_t at = 0; at < sizeof(Line); at += line_bytes) {
+    __builtin_prefetch(reinterpret_cast<const std::byte*>(line) + at);
+  }
+}
+
+class LinePort {
+ public:
+  LinePort(Node& node, Timeline& timeline);
+
+  // Accesses within one line, without the time of their instruction. They return where the bytes
+  // are, for the caller to read or change before its next call, as no other rank runs until then.
+
+  std::byte* read(Bookmark at, std::size_t bytes) {
+    if (holds(at) && goes_on(1)) {
+      report(at, bytes, /*writing=*/false, {timeline_.now(), timeline_.now()});
+    } else {
+      load(at, bytes);
+    }
+    return at.in(*held_);
+  }
+
+  std::byte* write(Bookmark at, std::size_t bytes) {
+    if (holds(at) && may_write(held_) && held_->watches == nullptr && goes_on(1)) {
+      report(at, bytes, /*writing=*/true, Coherence::keep(*held_, timeline_.now(), stores_));
+    } else {
+      store(at, bytes);
+    }
+    return at.in(*held_);
+  }
+
+  std::byte* read_modify_write(Bookmark word);
+  void fence();
+  void prefetch(const Place& place);
+  /// The line of the last access may be about to vanish, or has not arrived.
+  void let_go() { held_number_ = 0; }
+
+  // The lines of a longer copy, for a caller that has its turn.
+
+  /// Requests them together, and returns the transfer that ends last.
+  LineTransfer request_lines(const Place& place, std::size_t begin, std::size_t end);
+  void await(const LineTransfer& transfer) {
+    timeline_.spend_until(Activity::queueing, transfer.start);
+    timeline_.spend_until(Activity::line, transfer.done);
+  }
+  void post_lines(const Place& place, std::size_t begin, std::size_t end);
+  /// The last stores of a range, which went around the directory and hold up later ones.
+  void post_range(Duration latency) {
+    post({timeline_.now(), stores_.completion(timeline_.now(), latency), true});
+  }
+  void pay_faults(std::size_t pages);
+
+  bool has_copy(const Line& line) const { return line.copy_of(here_.thread) != nullptr; }
+  std::int64_t new_lines() const { return new_lines_; }
+  void count_new_lines(std::size_t lines) { new_lines_ += static_cast<std::int64_t>(lines); }
+  Duration hit() const { return hit_; }
+
+ private:
+  static constexpr int accesses_in_turn = 16;
+
+  bool holds(Bookmark at) const {
+    return at.address / line_bytes == held_number_ && held_turn_ == timeline_.turn();
+  }
+  bool may_write(const Line* line) const { return line != nullptr && line->owned_by(here_.thread); }
+  bool goes_on(int accesses) { return (accesses_ += accesses) < accesses_in_turn; }
+  void begin_turn(const Line* line) {
+    // While other ranks have their turns, the host can fetch what this one is about to need.
+    prefetch_on_host(line);
+    accesses_ = 0;
+    timeline_.take_turn();
+  }
+
+  void drain();
+  void shorten_if_prefetched(Line& line, LineTransfer& miss, const ReadMiss& trigger);
+  Line& hold(Bookmark at);
+  Line& enter(Bookmark at);
+  void load(Bookmark at, std::size_t bytes);
+  void store(Bookmark at, std::size_t bytes);
+  /// `trigger` is the last miss before the present access.
+  LineTransfer request(Bookmark at, std::size_t bytes, Instant issued, const ReadMiss& trigger);
+  LineTransfer own(Bookmark at, std::size_t bytes, const StoreBuffer& earlier);
+  void post(const LineTransfer& store) {
+    if (store.missed) timeline_.spend_until(Activity::line, stores_.post_miss(store.done));
+  }
+
+  void report(Bookmark at, std::size_t bytes, bool writing, const LineTransfer& transfer) {
+    if (timeline_.observer() != nullptr) [[unlikely]] {
+      tell_observer(at, bytes, writing, transfer);
+    }
+  }
+  [[gnu::cold]] void tell_observer(Bookmark at, std::size_t bytes, bool writing,
+                                   const LineTransfer& transfer) const;
+
+  Node& node_;
+  const AddressSpace& memory_;
+  Timeline& timeline_;
+  Location here_;
+  StoreBuffer stores_;
+  Duration hit_;
+  Duration atomic_;
+  Duration issue_;
+
+  // The line of the last access, for as long as that turn lasts.
+  Line* held_ = nullptr;
+  std::uintptr_t held_number_ = 0;
+  std::uint64_t held_turn_ = 0;
+  int accesses_ = 0;
+
+  std::int64_t new_lines_ = 0;
+  std::uintptr_t last_store_miss_number_ = 0;
+  ReadMiss last_read_miss_;
+};
+
+}  // namespace shmsim::sim

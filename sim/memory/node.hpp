@@ -1,0 +1,101 @@
+// The models of one node, which all its simulated ranks share.
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "shmsim/algorithms/commons.hpp"
+#include "shmsim/models/memory/page_pinning.hpp"
+#include "shmsim/sim/kernel/observer.hpp"
+#include "shmsim/sim/memory/address_space.hpp"
+
+namespace shmsim {
+struct Network;
+}  // namespace shmsim
+
+namespace shmsim::sim {
+
+struct Options {
+  Observer* observer = nullptr;
+  /// Lets a rank pass others while it computes or hits its own cache. It changes no time.
+  bool run_ahead = true;
+  /// Whether the simulated kernel allows cross-memory attach.
+  bool cma = true;
+  /// Needed only by a placement on several nodes.
+  const Network* network = nullptr;
+};
+
+/// What the nodes of a job have in common. They are all the same kind of machine.
+struct Job {
+  Job(const Topology& shape, const Parameters& quantities, const Placement& ranks,
+      const Options& chosen)
+      : topology(shape),
+        parameters(quantities),
+        placement(ranks),
+        options(chosen),
+        geography(topology),
+        memory(placement, geography),
+        commons(static_cast<int>(placement.size())) {}
+
+  const Topology& topology;
+  const Parameters& parameters;
+  const Placement& placement;
+  Options options;
+  Geography geography;
+  AddressSpace memory;
+  Commons commons;
+};
+
+/// A value for each rank of a group, found by its rank in the job.
+template <class Value>
+class PerMember {
+ public:
+  PerMember(const Group& group, const Value& value) : group_(group), values_(group.size(), value) {}
+
+  Value& operator[](int job_rank) { return values_[group_.member(job_rank)]; }
+
+ private:
+  const Group& group_;
+  std::vector<Value> values_;
+};
+
+struct Node {
+  Node(Job& job, Group own_ranks)
+      : topology(job.topology),
+        parameters(job.parameters),
+        placement(job.placement),
+        options(job.options),
+        geography(job.geography),
+        memory(job.memory),
+        commons(job.commons),
+        ranks(std::move(own_ranks)),
+        coherence(geography, parameters),
+        interconnect(topology, parameters),
+        residency(topology, parameters, geography, coherence, interconnect),
+        pinning(ranks, PagePinning(parameters, geography, coherence)),
+        ranks_on_core(topology.cores.size()) {
+    for (int member = 0; member < ranks.size(); ++member) {
+      ++ranks_on_core[placement[ranks.job_rank(member)].core];
+    }
+  }
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+
+  const Topology& topology;
+  const Parameters& parameters;
+  const Placement& placement;  ///< Of the whole job.
+  Options options;
+  const Geography& geography;
+  AddressSpace& memory;
+  Commons& commons;
+
+  Group ranks;
+  Coherence coherence;
+  Interconnect interconnect;
+  Residency residency;
+  PerMember<PagePinning> pinning;
+  std::vector<int> ranks_on_core;
+  std::unordered_map<const Line*, Cause> last_takers;  ///< Kept for an observer only.
+};
+
+}  // namespace shmsim::sim

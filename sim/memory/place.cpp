@@ -1,0 +1,47 @@
+#include "shmsim/sim/memory/place.hpp"
+
+#include <vector>
+
+namespace shmsim::sim {
+namespace {
+
+/// The contents of a place side by side, since an element may lie across two of its pieces.
+class Operand {
+ public:
+  Operand(const Place& place, std::size_t bytes) : data_(place.piece(0, bytes).data()) {
+    if (place.piece(0, bytes).size() == bytes) return;
+    copy_.resize(bytes);
+    data_ = copy_.data();
+    move_data({nullptr, 0, data_}, place, bytes);
+  }
+
+  std::byte* data() const { return data_; }
+  void write_back(const Place& place) const { move_data(place, {nullptr, 0, data_}, copy_.size()); }
+
+ private:
+  std::byte* data_;
+  std::vector<std::byte> copy_;
+};
+
+}  // namespace
+
+void move_data(const Place& to, const Place& from, std::size_t bytes) {
+  if (to.data == nullptr || from.data == nullptr) return;
+  for (std::size_t done = 0; done < bytes;) {
+    const Bytes source = from.piece(done, bytes);
+    const Bytes destination = to.piece(done, done + source.size());
+    std::memcpy(destination.data(), source.data(), destination.size());
+    done += destination.size();
+  }
+}
+
+void combine_data(const Place& to, const Place& left, const Place& right, std::size_t bytes,
+                  Type type, const Reduction& reduction) {
+  if (to.data == nullptr || left.data == nullptr || right.data == nullptr) return;
+  const Operand result(to, bytes);
+  reduction.apply(type, result.data(), Operand(left, bytes).data(), Operand(right, bytes).data(),
+                  bytes);
+  result.write_back(to);
+}
+
+}  // namespace shmsim::sim

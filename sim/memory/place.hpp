@@ -1,0 +1,79 @@
+// Where some bytes of simulated memory are, and their contents. Nothing here takes simulated time.
+#pragma once
+
+#include <cstring>
+#include <optional>
+#include <string>
+
+#include "shmsim/algorithms/memory.hpp"
+#include "shmsim/algorithms/reduction.hpp"
+#include "shmsim/models/memory/directory.hpp"
+#include "shmsim/sim/kernel/mapping.hpp"
+
+namespace shmsim::sim {
+
+struct Allocation {  // NOLINT(bugprone-exception-escape): as IntervalMap
+  Region region;
+  std::uintptr_t address;
+  Mapping data;                        ///< Null if timing-only.
+  std::optional<Directory> directory;  ///< Only shared memory has one.
+  std::string label;
+  int holders = 1;
+};
+
+/// A control word, in the contents of its line.
+class WordAt {
+ public:
+  explicit WordAt(std::byte* bytes) : bytes_(bytes) {}
+
+  std::uint64_t get() const {
+    std::uint64_t value = 0;
+    std::memcpy(&value, bytes_, sizeof value);
+    return value;
+  }
+  void set(std::uint64_t value) const { std::memcpy(bytes_, &value, sizeof value); }
+
+ private:
+  std::byte* bytes_;
+};
+
+struct Place {
+  Allocation* allocation;  ///< Null for a rank's ordinary variables.
+  std::size_t offset;
+  /// Null if timing-only. The contents of shared memory may be elsewhere: see `piece`.
+  std::byte* data;
+
+  bool is_shared() const { return allocation != nullptr && allocation->directory; }
+  std::uintptr_t address() const { return allocation->address + offset; }
+  Range range(std::size_t bytes) const { return {allocation->region, offset, offset + bytes}; }
+
+  /// For shared memory. Null unless the line is followed singly.
+  Line* line() const { return allocation->directory->find(offset); }
+
+  /// The contents of [begin, end), or of as much of its start as lies in one piece.
+  Bytes piece(std::size_t begin, std::size_t end) const {
+    if (!is_shared()) return {data + begin, end - begin};
+    return allocation->directory->piece(offset + begin, offset + end);
+  }
+  WordAt word() const { return WordAt(piece(0, sizeof(Word)).data()); }
+};
+
+inline bool fits_one_line(std::uintptr_t address, std::size_t bytes) {
+  return address % line_bytes + bytes <= line_bytes;
+}
+
+/// An address in shared memory, and where the state of its line was last found.
+struct Bookmark {
+  std::uintptr_t address = 0;
+  Line* line = nullptr;
+
+  std::byte* in(Line& own_line) const { return own_line.bytes.data() + address % line_bytes; }
+};
+
+// These do nothing if a place is timing-only.
+
+void move_data(const Place& to, const Place& from, std::size_t bytes);
+void combine_data(const Place& to, const Place& left, const Place& right, std::size_t bytes,
+                  Type type, const Reduction& reduction);
+
+}  // namespace shmsim::sim

@@ -1,0 +1,13 @@
+#include "shmsim/sim/networked_endpoint.hpp"
+
+#include "shmsim/algorithms/protocols/make_endpoint.hpp"
+#include "shmsim/sim/transport.hpp"
+
+namespace shmsim::sim {
+
+std::unique_ptr<Endpoint> make_networked_endpoint(Transport& transport,
+                                                  const Messaging& messaging) {
+  return make_networked_endpoint_on(transport, messaging);
+}
+
+}  // namespace shmsim::sim

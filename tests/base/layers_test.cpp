@@ -1,0 +1,79 @@
+// The order of the folders in docs/architecture.md. The build enforces it between the top folders,
+// and this test inside them too.
+#include <regex>
+
+#include <catch2/catch.hpp>
+
+#include "shmsim/base/files.hpp"
+#include "shmsim/base/units.hpp"
+
+namespace shmsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A file may include only from its own layer and those before it.
+constexpr std::array layers{"base/",
+                            "algorithms/",
+                            "models/machine/",
+                            "models/memory/",
+                            "sim/kernel/",
+                            "sim/memory/",
+                            "sim/simgrid/",
+                            "sim/network/",
+                            "sim/observers/",
+                            "sim/",
+                            "native/",
+                            "scenarios/benchmarks/",
+                            "scenarios/cases/",
+                            "scenarios/sweep/",
+                            "scenarios/",
+                            "trace/recording/",
+                            "trace/pmpi/",
+                            "tools/report/",
+                            "tools/measurements/sheet/",
+                            "tools/measurements/",
+                            "tools/plugins/",
+                            "tools/list/",
+                            "tools/simulate/",
+                            "tools/explain/",
+                            "tools/calibrate/",
+                            "tools/validate/",
+                            "tools/check/",
+                            "tools/replay/",
+                            "tools/record/",
+                            "tools/place/",
+                            "tools/tune/",
+                            "cli/"};
+
+/// A sub-folder stands before its parent, so the first match is the closest.
+std::size_t layer_of(const std::string& path) {
+  const auto* layer =
+      std::ranges::find_if(layers, [&](const char* one) { return path.starts_with(one); });
+  INFO(path << " is in no layer");
+  REQUIRE(layer != layers.end());
+  return layer - layers.begin();
+}
+
+TEST_CASE("includes run one way between the folders") {
+  const fs::path root = SHMSIM_SOURCE_DIR;
+  const std::regex include(R"(#include "shmsim/([^"]+))");
+  int includes = 0;
+  for (const char* top :
+       {"base", "algorithms", "models", "sim", "native", "scenarios", "trace", "tools"}) {
+    for (const fs::path& file : fs::recursive_directory_iterator(root / top)) {
+      if (file.extension() != ".cpp" && file.extension() != ".hpp") continue;
+      const std::string name = file.lexically_relative(root);
+      const std::string text = read_text_file(file, mib);
+      for (std::sregex_iterator found(text.begin(), text.end(), include), end; found != end;
+           ++found, ++includes) {
+        INFO(name << " includes " << found->str(1));
+        CHECK(layer_of(found->str(1)) <= layer_of(name));
+      }
+    }
+  }
+  CHECK(includes > 1000);
+}
+
+}  // namespace
+}  // namespace shmsim

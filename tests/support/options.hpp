@@ -1,0 +1,46 @@
+// What the tests of calibration and validation start from.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "shmsim/base/text.hpp"
+#include "shmsim/tools/measurements/observations.hpp"
+#include "support/files.hpp"
+#include "support/registry.hpp"
+
+namespace shmsim::test {
+
+using Options = std::map<std::string, std::string>;
+
+inline Scenario scenario_of(const Options& options) {
+  Scenario scenario;
+  for (const auto& [key, list] : options) scenario.set_option(key, {list});
+  return scenario;
+}
+
+/// Of a file named `results`.
+inline Records records_of(const std::string& text) {
+  return read_records({TemporaryDirectory().write("results", text)});
+}
+
+inline Observations observe(const std::string& text, const Options& options = {}) {
+  return observations_of(records_of(text), scenario_of(options), registry());
+}
+
+using Texts = std::vector<std::string>;
+
+/// `OP RANKS BYTES MICROSECONDS`
+inline Texts rows_in(const Observations& observations) {
+  Texts rows;
+  for (const auto& [asked, measured_us, origin] : observations.rows) {
+    rows.push_back(fmt::format("{} {} {} {}", name_of(asked.benchmark.op, op_names), asked.ranks,
+                               asked.benchmark.bytes, measured_us));
+  }
+  return rows;
+}
+
+}  // namespace shmsim::test

@@ -1,0 +1,196 @@
+#include <numbers>
+#include <set>
+
+#include <catch2/catch.hpp>
+
+#include "shmsim/models/machine/machine_file.hpp"
+#include "shmsim/tools/calibrate/from_results.hpp"
+#include "shmsim/tools/calibrate/least_squares.hpp"
+#include "shmsim/tools/calibrate/sample.hpp"
+#include "shmsim/tools/calibrate/secants.hpp"
+#include "shmsim/tools/report/report.hpp"
+#include "support/options.hpp"
+#include "support/refusal.hpp"
+
+using namespace shmsim;
+using namespace shmsim::test;
+using Catch::Contains;
+
+namespace {
+
+const std::string two_sockets = "synthetic:pack:2 numa:1 l3:1 core:2 pu:1";
+
+double value_of(const Machine& machine, std::string_view name) {
+  return machine.value(*find_parameter(name));
+}
+
+/// Barriers on a machine whose lines between sockets, and whose library's sends, are slow.
+const Records& slow_barriers() {
+  static const Records records = [] {
+    Scenario scenario = scenario_of({{"machine", two_sockets},
+                                     {"op", "barrier"},
+                                     {"algorithm", "bruck,linear,double_ring"},
+                                     {"ranks", "2..4"},
+                                     {"placement", "core,socket"},
+                                     {"iterations", std::to_string(fitting_calls)}});
+    scenario.set_option("set", {"line_node_ns=330", "send_cycles=150"});
+    Resolver resolver(registry(), Backend::simulated);
+    const std::vector<Result> results = sweep(resolver.resolve(scenario), scenario.controls());
+    return records_of(report_of(results, Format::csv).output);
+  }();
+  return records;
+}
+
+}  // namespace
+
+TEST_CASE("a step solves for a cost and a rate, and an outlier hardly moves it") {
+  // The cost is 2 and the rate is 0.5 times the present; each makes up all or half of a time.
+  std::vector<Equation> equations{{-std::numbers::ln2, 100, {1, 0}},
+                                  {-std::numbers::ln2, 100, {0, 1}},
+                                  {-std::numbers::ln2, 100, {0.5, 0.5}},
+                                  {std::log(30), 5, {1, 0}}};
+  const std::vector<double> step = best_step(equations, std::vector<Freedom>{{false}, {true}});
+  CHECK(std::exp(step[0]) == Approx(2).epsilon(0.01));
+  CHECK(std::exp(step[1]) == Approx(0.5).epsilon(0.01));
+}
+
+TEST_CASE("unknowns that only ever act together are not determined") {
+  const std::vector<Equation> equations{{0, 100, {0.5, 0.5, 0, 0}}, {0, 100, {0, 0, 1, 0}}};
+  const std::vector<double> left = deviations(equations, 4);
+  CHECK(left[0] == Approx(prior_deviation / std::sqrt(2)).epsilon(0.01));
+  CHECK(left[2] == Approx(0.05 / std::sqrt(100)).epsilon(0.01));
+  CHECK(left[3] == Approx(prior_deviation));
+  CHECK(bear_on(equations, 0));
+  CHECK_FALSE(bear_on(equations, 3));
+}
+
+TEST_CASE("unknowns that were idle on a similar datum are probed together, and none is missed") {
+  const Unknowns unknowns(load_machine(two_sockets), {});
+  std::size_t calls = 0;
+  const Datum datum{.predict = [&](const Candidate& candidate, Precision /*precision*/) {
+    ++calls;
+    return candidate.parameters.line_ns.node;
+  }};
+  const std::vector<Secant> secants =
+      secants_of(datum, unknowns, unknowns.base_values(), std::vector<Secant>(unknowns.size()), 1);
+  for (std::size_t index = 0; index < secants.size(); ++index) {
+    const bool felt = unknowns[index].key == "line_node_ns";
+    CHECK(secants[index].change == Approx(felt ? std::expm1(secants[index].log_step) : 0));
+  }
+  CHECK(calls < unknowns.size() / 2);
+}
+
+TEST_CASE("a sample takes alike from long series, and spreads over ranks and sizes") {
+  std::string text = "op,ranks,bytes,latency_us\n";
+  for (const auto& [op, most_ranks] : {std::pair("bcast", 40), std::pair("gather", 9)}) {
+    for (int ranks = 2; ranks <= most_ranks; ++ranks) {
+      for (int power = 0; power < 21; ++power) {
+        text += fmt::format("{},{},{},1\n", op, ranks, 1 << power);
+      }
+    }
+  }
+  std::set<int> ranks;
+  std::set<std::size_t> sizes;
+  int gathers = 0;
+  for (const auto& [row, weight] : draw_sample(observe(text).rows, 60, GENERATE(1, 2, 3))) {
+    CHECK(weight == Approx(160.0 / 6 / 30));
+    if (row.asked.benchmark.op != Op::gather) continue;
+    ++gathers;
+    ranks.insert(row.asked.ranks);
+    sizes.insert(row.asked.benchmark.bytes);
+  }
+  CHECK(gathers == 30);
+  CHECK(ranks.size() == 8);
+  CHECK(sizes.size() >= 17);
+}
+
+TEST_CASE("a fit recovers a machine and a library, and predicts the rows held back") {
+  const FitOptions options{.fit = {"line_*_ns", "send_cycles", "cma_call_ns"},
+                           .pin = {"line_service_ns", "line_l3_ns"},
+                           .hold_back = {"algorithm=double_ring", "ranks=3"}};
+  const Calibration found = calibrate_from(slow_barriers(), {}, options, registry());
+  const Machine& machine = found.machine;
+  CHECK(value_of(machine, "line_node_ns") == Approx(330).epsilon(0.03));
+  CHECK(machine.overheads("shmsim").at("send_cycles") == Approx(150).epsilon(0.15));
+  CHECK(machine.origin(*find_parameter("line_node_ns")) == Origin::fitted);
+  CHECK(machine.origin(*find_parameter("line_service_ns")) == Origin::assumed);
+  CHECK(machine.origin(*find_parameter("cma_call_ns")) == Origin::assumed);
+
+  // Three algorithms, three rank counts and two placements; two of each of the first were fitted.
+  REQUIRE(machine.errors_seen().size() == 2);
+  for (const ErrorSeen& seen : machine.errors_seen()) {
+    CHECK(seen.error.rows == (seen.held_back ? 10 : 8));
+    CHECK(seen.error.median_pct < 3);
+  }
+  CHECK_THAT(found.summary, Contains("left as they were: line_core_ns") &&
+                                Contains("\n# cma_call_ns") && Contains("\nshmsim run --op "));
+}
+
+TEST_CASE("a fit is the same for any number of jobs") {
+  const auto fitted = [](const std::string& jobs) {
+    const FitOptions options{.sample = 12, .rounds = 2, .fit = {"line_node_ns", "line_l3_ns"}};
+    return format_machine_file(
+        calibrate_from(slow_barriers(), scenario_of({{"jobs", jobs}}), options, registry())
+            .machine);
+  };
+  CHECK(fitted("1") == fitted("3"));
+}
+
+TEST_CASE("a matrix gives the median of each distance, by the system's numbers of the CPUs") {
+  // CPUs 0 and 2 are on one socket.
+  const Scenario options =
+      scenario_of({{"machine", "synthetic:pack:2 l3:1 core:2 pu:1(indexes=0,2,1,3)"}});
+  const FitOptions lines{.fit = {"line_l3_ns", "line_node_ns"}};
+  const Records matrix = records_of(",,,\n140,,,\n30,150,,\n150,32,900,\n");
+  const Machine machine = calibrate_from(matrix, options, lines, registry()).machine;
+  CHECK(value_of(machine, "line_l3_ns") == Approx(31).epsilon(0.005));
+  CHECK(value_of(machine, "line_node_ns") == Approx(150).epsilon(0.005));
+  CHECK_THAT(
+      refusal_of([&] { calibrate_from(records_of(",\n40,\n"), options, lines, registry()); }),
+      Contains("a matrix of 2 hardware threads, but the machine has 4"));
+}
+
+TEST_CASE("a matrix tells how the CPUs are numbered, whatever the topology supposes") {
+  // The core of each CPU. Cores 0 and 1 are on one socket.
+  const auto cores = GENERATE(values<std::array<int, 8>>({{0, 0, 1, 1, 2, 2, 3, 3},
+                                                          {0, 1, 2, 3, 0, 1, 2, 3},
+                                                          {0, 2, 1, 3, 0, 2, 1, 3},
+                                                          {0, 0, 2, 2, 1, 1, 3, 3}}));
+  std::string matrix;
+  for (std::size_t a = 1; a < cores.size(); ++a) {
+    for (std::size_t b = 0; b < a; ++b) {
+      const char* between_cores = cores[a] / 2 == cores[b] / 2 ? "50," : "140,";
+      matrix += cores[a] == cores[b] ? "8," : between_cores;
+    }
+    matrix += '\n';
+  }
+  const std::string indexes = GENERATE("", "(indexes=0,4,1,5,2,6,3,7)");
+  const Scenario options =
+      scenario_of({{"machine", "synthetic:pack:2 l3:1 core:2 pu:2" + indexes}});
+  const Machine machine =
+      calibrate_from(records_of(matrix), options, {.advise = false}, registry()).machine;
+  CHECK(value_of(machine, "line_core_ns") == Approx(8).epsilon(0.005));
+  CHECK(value_of(machine, "line_l3_ns") == Approx(50).epsilon(0.005));
+  CHECK(value_of(machine, "line_node_ns") == Approx(140).epsilon(0.005));
+}
+
+TEST_CASE("a matrix that suits no usual numbering, or two of them, is refused") {
+  const auto refusal = [](const std::string& matrix) {
+    return refusal_of([&] {
+      calibrate_from(records_of(matrix), scenario_of({{"machine", two_sockets}}), {}, registry());
+    });
+  };
+  CHECK_THAT(refusal("140\n140,50\n50,140,140\n"), Contains("does not suit") && Contains("lstopo"));
+  CHECK_THAT(refusal("50\n70,60\n60,70,50\n"),
+             Contains("numbered as in the topology or round robin over the sockets"));
+}
+
+TEST_CASE("options of a fit that name nothing are refused") {
+  const auto refusal = [](const FitOptions& options) {
+    return refusal_of([&] { calibrate_from(slow_barriers(), {}, options, registry()); });
+  };
+  CHECK_THAT(refusal({.pin = {"line_node"}}), Contains("did you mean 'line_node_ns'"));
+  CHECK_THAT(refusal({.pin = {"*"}}), Contains("nothing to fit"));
+  CHECK_THAT(refusal({.hold_back = {"ranks=9"}}), Contains("--hold-back: no row has ranks=9"));
+  CHECK_THAT(refusal({.hold_back = {"op=barrier"}}), Contains("leaves no row to fit"));
+}

@@ -1,0 +1,87 @@
+#include <fstream>
+#include <random>
+
+#include <catch2/catch.hpp>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/trace/recording/library_version.hpp"
+#include "support/forgery.hpp"
+
+namespace shmsim::test {
+namespace {
+
+void flip_bit(const std::filesystem::path& path, std::size_t bit) {
+  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  const auto at = static_cast<std::streamoff>(bit / 8);
+  const int byte = file.seekg(at).get();
+  file.seekp(at).put(static_cast<char>(byte ^ (1 << bit % 8)));
+}
+
+TEST_CASE("a recording with a file cut short or missing is refused by name") {
+  const std::string name =
+      GENERATE("traces/1.evt", "traces/1.def", "traces.def", "traces.otf2", "traces.crc");
+  const double kept = GENERATE(-1, 0, 0.5);
+  CAPTURE(name, kept);
+  const Forgery forgery(2, [](Part& part) { part.call({collective(Collective::barrier, 0)}); });
+  const std::filesystem::path file = forgery.path() / name;
+  if (kept < 0) {
+    remove(file);
+  } else {
+    resize_file(file, static_cast<std::size_t>(kept * static_cast<double>(file_size(file))));
+  }
+  CHECK_THROWS_AS(Recording(forgery.path()), InputError);
+  CHECK_THROWS_WITH(Recording(forgery.path()), Catch::Contains(name));
+}
+
+TEST_CASE("a flipped bit in any file of a recording is noticed") {
+  const Forgery forgery(2, [](Part& part) { part.call({collective(Collective::allreduce, 800)}); });
+  std::mt19937 random(1);
+  for (const char* name : {"traces.otf2", "traces.def", "traces.crc", "traces/0.evt",
+                           "traces/1.evt", "traces/1.def"}) {
+    const std::filesystem::path file = forgery.path() / name;
+    for (int trial = 0; trial < 40; ++trial) {
+      const std::size_t bit = random() % (8 * file_size(file));
+      CAPTURE(name, bit);
+      flip_bit(file, bit);
+      CHECK_THROWS_AS(Recording(forgery.path()), InputError);
+      flip_bit(file, bit);
+    }
+  }
+  CHECK(Recording(forgery.path()).calls == 2);
+}
+
+// Release 0.1.0 recorded tests/trace/repertoire.cpp, whose comments give the bytes.
+TEST_CASE("a recording of version 1 opens whole, and replays") {
+  const Recording recorded(SHMSIM_SOURCE_DIR "/tests/tools/replay/version-1");
+  CHECK(recorded.definitions.version == 1);
+  CHECK(recorded.mpi() == "openmpi-4.1");
+  CHECK(recorded.calls == 306);
+  CHECK(recorded.traffic[0][1] == 400'528);
+  CHECK(recorded.unrecorded.at("MPI_Neighbor_allgather") == 3);
+  CHECK(recorded.definitions.ranks.back().threads == 1);
+  CHECK(predict_for_xeon(recorded).mpi_s > 0);
+}
+
+TEST_CASE("a library's version and transport give its profile") {
+  using recording::name_and_version;
+  using recording::nearest_profile;
+  const std::string_view open_mpi_5 =
+      "Open MPI v5.0.8, package: Open MPI Distribution, ident: 5.0.8";
+  const std::string_view mpich = "MPICH Version:      5.0.2\nMPICH Device:       ch4:ucx ofi\n";
+  const std::string_view mvapich =
+      "MVAPICH2 Version      :\t2.3.7\nMVAPICH2 Device       :\tch3:mrail\n";
+  CHECK(nearest_profile("Open MPI v4.1.4, package: Debian OpenMPI", "ob1") == "openmpi-4.1");
+  CHECK(nearest_profile(open_mpi_5, "ob1") == "openmpi-5.0");
+  CHECK(nearest_profile(open_mpi_5, "ucx") == "openmpi-5.0-ucx");
+  CHECK(nearest_profile(mpich, "") == "mpich-4");
+  CHECK(nearest_profile("MPICH Version:\t4.0.2\nMPICH Device:\tch4:ucx\n", "") == "mpich-4-ucx");
+  CHECK(nearest_profile("MPICH Version:\t4.1\nMPICH Device:\tch4:ofi\nMPICH configure:\t--with-ucx",
+                        "") == "mpich-4");
+  CHECK(nearest_profile(mvapich, "") == "mvapich2-2.3");
+  CHECK(name_and_version(open_mpi_5) == "Open MPI v5.0.8");
+  CHECK(name_and_version(mpich) == "MPICH 5.0.2");
+  CHECK(name_and_version(mvapich) == "MVAPICH2 2.3.7");
+}
+
+}  // namespace
+}  // namespace shmsim::test

@@ -1,0 +1,77 @@
+#include <catch2/catch.hpp>
+
+#include "shmsim/tools/tune/tune_recording.hpp"
+#include "support/forgery.hpp"
+
+using namespace shmsim;
+using namespace shmsim::test;
+
+TEST_CASE("of the sizes in one power of two, a recording keeps the extremes") {
+  const Forgery sizes(2, [](Part& part) {
+    for (const std::size_t bytes : {5000, 4096, 7000, 6000, 8192, 0, 4100}) {
+      part.call({collective(Collective::allreduce, bytes)});
+    }
+  });
+  CHECK(Recording(sizes.path()).collectives.at({Collective::allreduce, 2}) ==
+        std::set<std::size_t>{0, 4096, 7000, 8192});
+}
+
+TEST_CASE("the rules that are tuned for a recording take in its own sizes") {
+  const std::size_t bytes = GENERATE(1600, 5001);
+  const Forgery odd(7, [&](Part& part) { part.call({collective(Collective::bcast, bytes)}); });
+  const TemporaryDirectory directory;
+  const std::string slow =
+      directory.write("slow.toml", "version = 1\ninclude = 'shmsim'\n[tables]\nbcast = 'chain'\n");
+  Scenario scenario;
+  scenario.set_option("machine", {"xeon-6126"});
+  scenario.set_option("library", {slow});
+  const Report report = tune_recording(Recording(odd.path()), scenario, built_in_registry(), {});
+
+  const auto ran = [&](const std::string& library) {
+    return *odd.predict({.explained = true}, "core", library).calls.front().ran.begin();
+  };
+  CHECK(ran(slow) == "chain");
+  CHECK_THAT(ran(directory.write("tuned.toml", report.product.value_or(""))),
+             Catch::StartsWith("shm_"));
+}
+
+TEST_CASE("MPICH's release_gather is turned off if rules beat it in all of a recording's calls") {
+  const Forgery long_calls(8,
+                           [](Part& part) { part.call({collective(Collective::allreduce, mib)}); });
+  Scenario scenario;
+  scenario.set_option("machine", {"xeon-6126"});
+  scenario.set_option("library", {"mpich-4"});
+  const Report report = tune_recording(Recording(long_calls.path()), scenario, built_in_registry(),
+                                       {.file = "tree.json"});
+  CHECK_THAT(report.summary, Catch::Contains("MPIR_CVAR_ALLREDUCE_DEVICE_COLLECTIVE=0"));
+}
+
+TEST_CASE("each form of reduce_scatter and scan is replayed and tuned as the collective it is") {
+  const auto [stored, flags, meant, algorithm] =
+      GENERATE(table<Collective, std::uint64_t, Collective, std::string>({
+          {Collective::reduce_scatter, 0, Collective::reduce_scatter_block, "butterfly"},
+          {Collective::reduce_scatter, Act::blocks_vary, Collective::reduce_scatter,
+           "recursive_halving"},
+          {Collective::scan, 0, Collective::scan, "linear"},
+          {Collective::scan, Act::exclusive, Collective::exscan, "linear"},
+      }));
+  Act act = collective(stored, 256);
+  act.flags = flags;
+  if (scatters_result(stored)) act.out_bytes = 64;
+  const Forgery one_call(4, [&](Part& part) {
+    if (act.has(Act::blocks_vary)) part.event.in_blocks.assign(4, 64);
+    part.call({act});
+  });
+  const Recording recorded(one_call.path());
+  CHECK(recorded.collectives == decltype(recorded.collectives){{{meant, 4}, {256}}});
+  CHECK(*one_call.predict({.explained = true}).calls.front().ran.begin() == algorithm);
+}
+
+TEST_CASE("time off the core between calls is reported, since a replay leaves it out") {
+  const Forgery sleepy(1, [](Part& part) {
+    part.call({collective(Collective::barrier, 0)});
+    part.event.left += std::chrono::seconds(2);
+    part.call({collective(Collective::barrier, 0)});
+  });
+  CHECK_THAT(Recording(sleepy.path()).notes().at(0), Catch::Contains("leaves out 2 s"));
+}

@@ -1,0 +1,57 @@
+# Real MPI programs under the two preloaded libraries, with each MPI for which those were built.
+add_executable(test_trace record_test.cpp collectives_test.cpp)
+target_link_libraries(test_trace PRIVATE test_main shmsim::recording nlohmann_json::nlohmann_json)
+target_compile_definitions(test_trace PRIVATE SHMSIM_PROGRAM="$<TARGET_FILE:shmsim>"
+                                             SHMSIM_TEST_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(test_trace shmsim)
+shmsim_discover_tests(trace)
+
+pkg_check_modules(openmpi QUIET IMPORTED_TARGET ompi-c)
+pkg_check_modules(openmpi_fortran QUIET IMPORTED_TARGET ompi-fort)
+pkg_check_modules(mpich QUIET IMPORTED_TARGET mpich)
+
+# Builds <name>_openmpi and <name>_mpich from C++ and Fortran sources. `kind` is PROGRAM or MODULE.
+function(add_mpi kind name)
+  foreach(mpi openmpi mpich)
+    if(NOT TARGET shmsim-record-${mpi})
+      continue()
+    endif()
+    set(target ${name}_${mpi})
+    if(kind STREQUAL MODULE)
+      add_library(${target} MODULE ${ARGN})
+    else()
+      add_executable(${target} ${ARGN})
+    endif()
+    target_include_directories(${target} PRIVATE ..)
+    target_compile_features(${target} PRIVATE cxx_std_20)
+    target_compile_definitions(${target} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+    if(mpi STREQUAL openmpi)
+      # Debian's pkg-config file does not name the folder of the modules.
+      execute_process(COMMAND mpifort.openmpi --showme:incdirs OUTPUT_VARIABLE folders)
+      separate_arguments(folders UNIX_COMMAND "${folders}")
+      target_include_directories(${target} SYSTEM PRIVATE ${folders})
+      target_link_libraries(${target} PRIVATE PkgConfig::openmpi_fortran)
+    else()
+      target_compile_definitions(${target} PRIVATE LARGE_COUNTS)
+      target_link_libraries(${target} PRIVATE mpichfort)
+    endif()
+    # Without interfaces, gfortran minds that two calls of one function have different types.
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:Fortran>:-fallow-argument-mismatch;-w>")
+    target_link_libraries(${target} PRIVATE PkgConfig::${mpi} shmsim::base)
+    # For a program that stands in for one of MPI's functions.
+    set_target_properties(${target} PROPERTIES ENABLE_EXPORTS TRUE)
+    add_dependencies(test_trace ${target})
+  endforeach()
+endfunction()
+
+file(GLOB random_calls CONFIGURE_DEPENDS random_calls/*.cpp random_calls/*.F90)
+add_mpi(PROGRAM random_calls ${random_calls})
+add_mpi(PROGRAM repertoire repertoire.cpp)
+add_mpi(PROGRAM unusual_jobs unusual_jobs.cpp)
+add_mpi(PROGRAM bindings bindings.F90)
+add_mpi(MODULE module module.cpp)
+add_mpi(MODULE tool tool.cpp)
+
+add_executable(module_host module_host.cpp)
+target_link_libraries(module_host PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(test_trace module_host)

@@ -1,0 +1,194 @@
+#include "shmsim/tools/calibrate/advice.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "shmsim/base/text.hpp"
+#include "shmsim/tools/calibrate/core_pairs.hpp"
+
+namespace shmsim {
+namespace {
+
+using Equations = std::vector<Equation>;
+using Names = std::vector<std::string>;
+
+/// More would cost more to simulate than the advice is worth.
+constexpr int max_advised_ranks = 16;
+constexpr std::size_t page_width = 100;
+constexpr std::array sizes{std::size_t{8}, 4 * kib, 64 * kib, 4 * mib};
+
+/// One run of a benchmark over its range of sizes.
+struct Experiment {
+  Op op;
+  int ranks;
+  std::string placement;
+  std::string launch;  ///< The arguments of mpirun, with `{0}` for the program.
+  Equations equations;
+};
+
+std::vector<Experiment> experiments_on(const Topology& topology) {
+  std::vector<Experiment> experiments;
+  for (const auto& [level, partner] : partners_of_first(topology)) {
+    for (const Op op : {Op::pingpong, Op::bandwidth}) {
+      // A window of messages is dear to simulate, and tells much the same at any distance.
+      if (op == Op::bandwidth && experiments.size() > 1) continue;
+      experiments.push_back(
+          {op, 2, fmt::format("cores:0+{}", partner.core),
+           fmt::format("--bind-to none -np 1 hwloc-bind pu:0 {{0}} : -np 1 hwloc-bind pu:{} {{0}}",
+                       partner.thread)});
+    }
+  }
+  const int ranks = std::min(max_advised_ranks, static_cast<int>(topology.cores.size()));
+  for (const std::string_view policy : {"core", "socket"}) {
+    if (ranks < 2 || (policy == "socket" && topology.sockets == 1)) continue;
+    for (const Op op : {Op::bcast, Op::gather, Op::allreduce}) {
+      experiments.push_back(
+          {op, ranks, std::string(policy),
+           fmt::format("-np {} --map-by {} --bind-to core {{0}}", ranks, policy)});
+    }
+  }
+  return experiments;
+}
+
+void find_equations(std::vector<Experiment>& experiments, const Unknowns& unknowns,
+                    const Values& values, Case asked, Resolver& resolver,
+                    const Controls& controls) {
+  std::vector<Datum> data;
+  asked.benchmark.iterations = 2;
+  for (const Experiment& experiment : experiments) {
+    for (const std::size_t bytes : sizes) {
+      asked.benchmark.op = experiment.op;
+      asked.benchmark.bytes = bytes;
+      asked.ranks = experiment.ranks;
+      asked.placement.text = experiment.placement;
+      data.push_back(datum_of(resolver.resolve_one(asked), "", 1, 1));
+    }
+  }
+  const Equations equations = equations_at(values, unknowns, data, controls);
+  for (std::size_t index = 0; index < equations.size(); ++index) {
+    experiments[index / sizes.size()].equations.push_back(equations[index]);
+  }
+}
+
+std::string_view osu_name_of(Op op) {
+  if (op == Op::pingpong) return "latency";
+  return op == Op::bandwidth ? "bw" : name_of(op, op_names);
+}
+
+std::string command_of(const Experiment& experiment, const std::string& library) {
+  if (library == profile_names().front()) {
+    return fmt::format("shmsim run --op {} --ranks {} --placement {} --bytes {}..{} --format csv\n",
+                       name_of(experiment.op, op_names), experiment.ranks, experiment.placement,
+                       sizes.front(), format_size(sizes.back()));
+  }
+  const std::string program =
+      fmt::format("osu_{} -m {}:{}", osu_name_of(experiment.op), sizes.front(), sizes.back());
+  return fmt::format("echo '# shmsim: library={} ranks={} placement={}'\nmpirun {}\n", library,
+                     experiment.ranks, experiment.placement,
+                     fmt::format(fmt::runtime(experiment.launch), program));
+}
+
+/// Nothing if there are no names.
+std::string paragraph(std::string_view lead, const Names& names, std::string_view indent) {
+  if (names.empty()) return {};
+  std::string text;
+  std::string line(lead);
+  for (const std::string& name : names) {
+    if (line.size() + name.size() + 2 > page_width) text += std::exchange(line, indent) + '\n';
+    line += fmt::format(" {}{}", name, &name == &names.back() ? "" : ",");
+  }
+  return text + line + '\n';
+}
+
+class Knowledge {
+ public:
+  Knowledge(Equations equations, std::size_t unknowns)
+      : equations_(std::move(equations)), deviations_(deviations(equations_, unknowns)) {}
+
+  bool determines(std::size_t unknown) const {
+    return deviations_[unknown] <= determined_deviation;
+  }
+
+  Knowledge with(const Experiment& experiment) const {
+    Equations joined = equations_;
+    joined.insert(joined.end(), experiment.equations.begin(), experiment.equations.end());
+    return {std::move(joined), deviations_.size()};
+  }
+
+  /// How far the unknowns are from being determined, all together.
+  double doubt() const {
+    double sum = 0;
+    for (const double deviation : deviations_) {
+      sum += std::max(0.0, std::log(deviation / determined_deviation));
+    }
+    return sum;
+  }
+
+ private:
+  Equations equations_;
+  std::vector<double> deviations_;
+};
+
+template <class Test>
+Names names_where(const Unknowns& unknowns, Test test) {
+  Names names;
+  for (std::size_t index = 0; index < unknowns.size(); ++index) {
+    if (test(index)) names.push_back(unknowns[index].name());
+  }
+  return names;
+}
+
+/// Adds experiments to what is known while they determine something, and returns their commands.
+std::string choose(std::vector<Experiment> experiments, const Unknowns& unknowns,
+                   const std::string& library, Knowledge& known) {
+  std::string script;
+  std::string pending;  // Some unknowns take several experiments.
+  while (!experiments.empty()) {
+    const auto best = std::ranges::min_element(
+        experiments, {}, [&](const Experiment& next) { return known.with(next).doubt(); });
+    const Knowledge before = std::exchange(known, known.with(*best));
+    pending += command_of(*best, library);
+    experiments.erase(best);
+    const Names settled = names_where(unknowns, [&](std::size_t unknown) {
+      return known.determines(unknown) && !before.determines(unknown);
+    });
+    if (!settled.empty()) script += paragraph("#", settled, "#") + std::exchange(pending, "");
+  }
+  return script;
+}
+
+}  // namespace
+
+std::string name_undetermined(const Unknowns& unknowns, const Fit& fit) {
+  const Knowledge known(fit.equations, unknowns.size());
+  const auto open_and = [&](bool felt) {
+    return names_where(unknowns, [&](std::size_t unknown) {
+      return !known.determines(unknown) && fit.felt[unknown] == felt;
+    });
+  };
+  const std::string text =
+      paragraph("Not determined, and left as they were:", open_and(false), " ") +
+      paragraph("Not determined: fitted, but other values would fit as well:", open_and(true), " ");
+  return text.empty() ? "The data determine every parameter that was free.\n" : text;
+}
+
+std::string advise(const Unknowns& unknowns, const Fit& fit, const Case& model, Resolver& resolver,
+                   const Controls& controls) {
+  Knowledge known(fit.equations, unknowns.size());
+  const auto is_open = [&](std::size_t unknown) { return !known.determines(unknown); };
+  if (names_where(unknowns, is_open).empty()) return {};
+
+  std::vector<Experiment> experiments = experiments_on(unknowns.base().topology());
+  find_equations(experiments, unknowns, fit.values, model, resolver, controls);
+  const std::string script =
+      choose(std::move(experiments), unknowns, resolver.library_of(model)->name(), known);
+  std::string text = paragraph(
+      "Not determined by a few more benchmarks either:", names_where(unknowns, is_open), " ");
+  if (script.empty()) return text;
+  return text + "\nTo determine more, save what these print and add it to --from:\n" + script;
+}
+
+}  // namespace shmsim

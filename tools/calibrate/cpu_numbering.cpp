@@ -1,0 +1,166 @@
+#include "shmsim/tools/calibrate/cpu_numbering.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/statistics.hpp"
+
+namespace shmsim {
+namespace {
+
+/// A latency is clearly lower than another if it is this many times as low.
+constexpr double clear_ratio = 1.5;
+/// A numbering with no more than this times the least scatter suits the matrix as well as the best.
+constexpr double tie_ratio = 1.25;
+/// Two numberings agree if none of their medians differ by more than this factor.
+constexpr double agreement_ratio = 1.1;
+
+constexpr std::string_view advice =
+    "give --machine the file that `lstopo FILE.xml` writes on that node";
+
+struct Numbering {
+  std::string name;
+  std::vector<Location> cpus;
+};
+
+/// `alternating` is the part that changes from each core to the next, or `node` for none.
+std::vector<Location> numbered(const Topology& topology, Level alternating, bool siblings_last) {
+  std::map<std::array<int, 3>, Location> ordered;
+  std::map<int, int> cores_in_part;
+  std::map<int, int> threads_in_core;
+  for (const Topology::Thread& thread : topology.threads) {
+    const Location& at = thread.location;
+    const int part = at.part(alternating);
+    const int sibling = threads_in_core[at.core]++;
+    if (sibling == 0) ++cores_in_part[part];
+    const int core = cores_in_part[part];
+    ordered[siblings_last ? std::array{sibling, core, part} : std::array{core, part, sibling}] = at;
+  }
+  std::vector<Location> cpus;
+  cpus.reserve(ordered.size());
+  for (const auto& entry : ordered) cpus.push_back(entry.second);
+  return cpus;
+}
+
+/// The topology's own comes first. No two are the same.
+std::vector<Numbering> numberings_of(const Topology& topology) {
+  std::vector<Topology::Thread> threads = topology.threads;
+  std::ranges::sort(threads, {}, &Topology::Thread::os_index);
+  std::vector<Numbering> all{{"as in the topology"}};
+  for (const Topology::Thread& thread : threads) all.front().cpus.push_back(thread.location);
+
+  const bool has_siblings = topology.threads.size() > topology.cores.size();
+  for (const auto& [part, name] : {std::pair{Level::node, "core by core"},
+                                   {Level::socket, "round robin over the sockets"},
+                                   {Level::numa, "round robin over the NUMA nodes"}}) {
+    for (const bool siblings_last : {false, true}) {
+      std::vector<Location> cpus = numbered(topology, part, siblings_last);
+      if (std::ranges::count(all, cpus, &Numbering::cpus) > 0) continue;
+      all.push_back(
+          {std::string(name) + (has_siblings && siblings_last ? ", second threads last" : ""),
+           std::move(cpus)});
+    }
+  }
+  return all;
+}
+
+/// Whether, for one CPU, the peers at some distance are clearly slower than so many farther ones
+/// that those could take half of their places.
+bool is_inverted(const LatenciesByDistance& peers) {
+  for (auto near = peers.begin(); near != peers.end(); ++near) {
+    const double limit = median(near->second) / clear_ratio;
+    std::size_t faster = 0;
+    for (auto far = std::next(near); far != peers.end(); ++far) {
+      faster += std::ranges::count_if(far->second, [&](double ns) { return ns < limit; });
+    }
+    if (2 * faster >= near->second.size()) return true;
+  }
+  return false;
+}
+
+/// A few noisy rows do not rule a numbering out.
+bool contradicts(const LatencyMatrix& matrix, const std::vector<Location>& cpus) {
+  std::size_t inverted = 0;
+  for (std::size_t a = 0; a < cpus.size(); ++a) {
+    LatenciesByDistance peers;
+    for (std::size_t b = 0; b < cpus.size(); ++b) {
+      if (a == b) continue;
+      peers[distance(cpus[a], cpus[b])].push_back(matrix.ns[std::max(a, b)][std::min(a, b)]);
+    }
+    if (is_inverted(peers)) ++inverted;
+  }
+  return 4 * inverted > cpus.size();
+}
+
+LatenciesByDistance grouped(const LatencyMatrix& matrix, const std::vector<Location>& cpus) {
+  LatenciesByDistance latencies;
+  for (std::size_t a = 0; a < cpus.size(); ++a) {
+    for (std::size_t b = 0; b < a; ++b) {
+      latencies[distance(cpus[a], cpus[b])].push_back(matrix.ns[a][b]);
+    }
+  }
+  return latencies;
+}
+
+/// The matrix under one numbering.
+struct Reading {
+  Reading(const LatencyMatrix& matrix, const Numbering& of) : numbering(&of) {
+    for (const auto& [level, latencies] : grouped(matrix, of.cpus)) {
+      const double middle = medians.emplace_back(median(latencies));
+      for (const double ns : latencies) scatter += std::abs(std::log(ns / middle));
+    }
+  }
+
+  bool agrees_with(const Reading& other) const {
+    return std::ranges::equal(medians, other.medians, [](double a, double b) {
+      return std::max(a, b) <= agreement_ratio * std::min(a, b);
+    });
+  }
+
+  const Numbering* numbering;
+  std::vector<double> medians;  ///< By distance.
+  double scatter = 0;           ///< Of all pairs around the medians of their distances.
+};
+
+}  // namespace
+
+LatenciesByDistance latencies_by_distance(const LatencyMatrix& matrix, const Machine& machine,
+                                          std::vector<std::string>& notes) {
+  const Topology& topology = machine.topology();
+  if (matrix.ns.size() != topology.threads.size()) {
+    throw InputError("{} is a matrix of {} hardware threads, but the machine has {}", matrix.source,
+                     matrix.ns.size(), topology.threads.size());
+  }
+  std::vector<Numbering> numberings = numberings_of(topology);
+  // What lstopo saw on a real node needs no guess, unless the matrix contradicts it.
+  const bool is_from_lstopo = machine.topology_text().language == TopologyText::Language::xml;
+  if (is_from_lstopo && !contradicts(matrix, numberings.front().cpus)) numberings.resize(1);
+  std::vector<Reading> readings;
+  for (const Numbering& numbering : numberings) {
+    if (!contradicts(matrix, numbering.cpus)) readings.emplace_back(matrix, numbering);
+  }
+  if (readings.empty()) {
+    throw InputError(
+        "{} does not suit the machine: however its CPUs are usually numbered, near ones would be "
+        "slower than far ones; {}",
+        matrix.source, advice);
+  }
+
+  const double least = std::ranges::min(readings, {}, &Reading::scatter).scatter;
+  std::erase_if(readings, [&](const Reading& one) { return one.scatter > tie_ratio * least; });
+  const Numbering& chosen = *readings.front().numbering;
+  for (const Reading& other : readings) {
+    if (other.agrees_with(readings.front())) continue;
+    throw InputError("{} does not show whether its CPUs are numbered {} or {}; {}", matrix.source,
+                     chosen.name, other.numbering->name, advice);
+  }
+  if (&chosen != &numberings.front()) {
+    notes.push_back(fmt::format("the latencies of {} show that its CPUs are numbered {}",
+                                matrix.source, chosen.name));
+  }
+  return grouped(matrix, chosen.cpus);
+}
+
+}  // namespace shmsim

@@ -1,0 +1,132 @@
+#include "shmsim/tools/calibrate/least_squares.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <ceres/tiny_solver.h>
+
+namespace shmsim {
+namespace {
+
+using Eigen::Index;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+/// Of one measurement, in logarithms. Larger errors count linearly instead of squared.
+constexpr double noise = 0.05;
+/// Holds back a step in a direction that the slopes barely see.
+constexpr double step_deviation = 0.7;
+/// Terms with opposite signs could otherwise make a time negative.
+constexpr double least_ratio = 0.01;
+
+/// As a share of the prior's. It is small, since a term that is minor now may need to grow.
+constexpr double least_information = 0.1;
+
+/// A residual whose square is the soft L1 loss, and its derivative by the error.
+struct Softened {
+  double residual;
+  double slope;
+
+  Softened(double log_error, double weight) {
+    const double root = std::hypot(1, log_error / noise);
+    const double shrinking = std::sqrt(2 / (root + 1));
+    const double scale = std::sqrt(weight) / noise;
+    residual = scale * log_error * shrinking;
+    slope = scale / (root * shrinking);
+  }
+};
+
+/// In the form that Ceres's Levenberg-Marquardt takes: a residual for each equation, then two for
+/// each unknown, which pull it towards its base and towards where it is.
+class StepProblem {
+ public:
+  // NOLINTBEGIN(readability-identifier-naming)
+  using Scalar = double;
+  static constexpr int NUM_RESIDUALS = Eigen::Dynamic;
+  static constexpr int NUM_PARAMETERS = Eigen::Dynamic;
+  int NumParameters() const { return static_cast<int>(freedoms_.size()); }
+  int NumResiduals() const { return static_cast<int>(equations_.size()) + 2 * NumParameters(); }
+  // NOLINTEND(readability-identifier-naming)
+
+  StepProblem(std::span<const Equation> equations, std::span<const Freedom> freedoms)
+      : equations_(equations), freedoms_(freedoms) {}
+
+  bool operator()(const double* step, double* residuals, double* derivatives) const {
+    MatrixXd jacobian = MatrixXd::Zero(NumResiduals(), NumParameters());
+    VectorXd growth(NumParameters());
+    VectorXd growth_slope(NumParameters());
+    Index row = std::ssize(equations_);
+    for (Index unknown = 0; unknown < NumParameters(); ++unknown) {
+      const double sign = freedoms_[unknown].is_rate ? -1 : 1;
+      growth[unknown] = std::expm1(sign * step[unknown]);
+      growth_slope[unknown] = sign * (growth[unknown] + 1);
+      residuals[row] = (freedoms_[unknown].from_base + step[unknown]) / prior_deviation;
+      jacobian(row++, unknown) = 1 / prior_deviation;
+      residuals[row] = step[unknown] / step_deviation;
+      jacobian(row++, unknown) = 1 / step_deviation;
+    }
+    for (row = 0; row < std::ssize(equations_); ++row) {
+      const Equation& equation = equations_[row];
+      const Eigen::Map<const VectorXd> shares(equation.shares.data(), NumParameters());
+      const double ratio = std::max(1 + shares.dot(growth), least_ratio);
+      const Softened softened(equation.log_error + std::log(ratio), equation.weight);
+      residuals[row] = softened.residual;
+      jacobian.row(row) = softened.slope / ratio * shares.cwiseProduct(growth_slope);
+    }
+    if (derivatives != nullptr) std::copy_n(jacobian.data(), jacobian.size(), derivatives);
+    return true;
+  }
+
+ private:
+  std::span<const Equation> equations_;
+  std::span<const Freedom> freedoms_;
+};
+
+}  // namespace
+
+double misfit(std::span<const Equation> equations) {
+  double sum = 0;
+  for (const Equation& equation : equations) {
+    sum += std::pow(Softened(equation.log_error, equation.weight).residual, 2);
+  }
+  return sum;
+}
+
+std::vector<double> best_step(std::span<const Equation> equations,
+                              std::span<const Freedom> freedoms) {
+  if (freedoms.empty()) return {};
+  VectorXd step = VectorXd::Zero(std::ssize(freedoms));
+  ceres::TinySolver<StepProblem> solver;
+  solver.options.max_num_iterations = 200;
+  solver.Solve(StepProblem(equations, freedoms), &step);
+  return {step.begin(), step.end()};
+}
+
+bool bear_on(std::span<const Equation> equations, std::size_t unknown) {
+  double information = 0;
+  for (const Equation& equation : equations) {
+    information += equation.weight * std::pow(equation.shares[unknown] / noise, 2);
+  }
+  return information > least_information / (prior_deviation * prior_deviation);
+}
+
+std::vector<double> deviations(std::span<const Equation> equations, std::size_t unknowns) {
+  const auto size = static_cast<Index>(unknowns);
+  MatrixXd information = MatrixXd::Identity(size, size) / (prior_deviation * prior_deviation);
+  for (const Equation& equation : equations) {
+    const Eigen::Map<const VectorXd> shares(equation.shares.data(), size);
+    for (Index column = 0; column < size; ++column) {
+      information.col(column) += equation.weight * shares[column] / (noise * noise) * shares;
+    }
+  }
+  const Eigen::LDLT<MatrixXd> factors(information);
+  std::vector<double> found;
+  for (Index unknown = 0; unknown < size; ++unknown) {
+    const VectorXd unit = VectorXd::Unit(size, unknown);
+    const VectorXd covariances = factors.solve(unit);
+    found.push_back(std::sqrt(covariances[unknown]));
+  }
+  return found;
+}
+
+}  // namespace shmsim

@@ -1,0 +1,97 @@
+#include "shmsim/tools/calibrate/probes/messages.hpp"
+
+#include "shmsim/scenarios/benchmarks/timing.hpp"
+#include "shmsim/scenarios/benchmarks/workload.hpp"
+#include "shmsim/tools/calibrate/probes/bench.hpp"
+
+namespace shmsim {
+namespace {
+
+/// The messages after which every line of a queue has been used.
+int lap_of_queue(const Comm& comm) {
+  const Geometry& geometry = comm.library().messaging().geometry;
+  return static_cast<int>(std::max(geometry.slots, geometry.cells));
+}
+
+/// A few messages, which fit in any queue, and after them one that tells that they were sent.
+class MessageProber {
+ public:
+  static constexpr int messages = 8;
+
+  MessageProber(Comm& comm, MessageProbe step)
+      : comm_(comm), step_(step), stopwatch_(comm.endpoint()) {}
+
+  /// Nanoseconds for one message, on the rank that takes the step.
+  double trial() {
+    ns_ = 0;
+    if (comm_.rank() == 0) {
+      send();
+    } else {
+      receive();
+    }
+    return ns_ / messages;
+  }
+
+ private:
+  static constexpr int data_tag = 1;
+  static constexpr int signal_tag = 2;
+  static constexpr Duration until_all_have_arrived = nanoseconds(20'000);
+
+  template <class Work>
+  void take(MessageProbe step, Work work) {
+    const double ns = stopwatch_.ns_of(work);
+    if (step == step_) ns_ = ns;
+  }
+
+  void send() {
+    comm_.recv({}, 1, signal_tag);
+    take(MessageProbe::send, [&] {
+      for (int left = messages; left > 0; --left) comm_.send(bytes_of(payload_), 1, data_tag);
+    });
+    comm_.send({}, 1, signal_tag);
+  }
+
+  void receive() {
+    Requests requests;
+    const auto post = [&] {
+      while (requests.size() < messages) {
+        requests.push_back(comm_.irecv(writable_bytes_of(payload_), 0, data_tag));
+      }
+    };
+    const bool expects = step_ != MessageProbe::receive_unexpected;
+    if (expects) take(MessageProbe::post, post);
+    comm_.send({}, 0, signal_tag);
+    comm_.endpoint().compute(until_all_have_arrived);
+    take(expects ? MessageProbe::receive : MessageProbe::receive_unexpected, [&] {
+      comm_.recv({}, 0, signal_tag);
+      post();
+      comm_.wait_all(requests);
+    });
+  }
+
+  Comm& comm_;
+  MessageProbe step_;
+  Stopwatch<Endpoint> stopwatch_;
+  std::uint64_t payload_ = 0;
+  double ns_ = 0;
+};
+
+}  // namespace
+
+double time_step(Comm& comm, MessageProbe step, int trials) {
+  MessageProber prober(comm, step);
+  for (int left = lap_of_queue(comm) / MessageProber::messages; left > 0; --left) prober.trial();
+  return median_of(trials, [&](int /*number*/) { return prober.trial(); });
+}
+
+double time_benchmark(Comm& comm, const Benchmark& benchmark, int trials, Content content) {
+  constexpr int calls = 2;
+  const int operations = operations_per_call(benchmark, comm.size());
+  Workload work(comm, benchmark, content, /*cache_bytes=*/0);
+  time_calls(work, 2 * lap_of_queue(comm) / operations);
+  const double ns =
+      median_of(trials, [&](int /*number*/) { return in_nanoseconds(time_calls(work, calls)); });
+  return keeps_time(benchmark, comm.rank()) ? ns / calls / operations : 0;
+}
+
+}  // namespace shmsim

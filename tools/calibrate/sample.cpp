@@ -1,0 +1,94 @@
+#include "shmsim/tools/calibrate/sample.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <random>
+
+#include <fmt/core.h>
+
+#include "shmsim/base/text.hpp"
+
+namespace shmsim {
+namespace {
+
+using Series = std::vector<const Observation*>;
+
+constexpr double rows_of_a_full_series = 160;
+constexpr double rows_per_independent_measurement = 6;
+/// So that the prior does not outweigh a few rows, which are all that the user has.
+constexpr double least_total_weight = 24;
+
+std::string series_name(const Case& asked) {
+  return fmt::format("{} {} {} {} {} {}", asked.machine.text, asked.library.text,
+                     static_cast<int>(asked.benchmark.op), lower_case(asked.algorithm.text),
+                     asked.placement.text, asked.settings_text());
+}
+
+double weight_of(const Series& series) {
+  return std::min(static_cast<double>(series.size()), rows_of_a_full_series) /
+         rows_per_independent_measurement;
+}
+
+/// Each distinct value's place among them.
+template <class Get>
+std::map<std::size_t, double> ordinals(const Series& series, Get get) {
+  std::map<std::size_t, double> places;
+  for (const Observation* row : series) places.try_emplace(get(row));
+  double next = 0;
+  for (auto& [value, place] : places) place = next++;
+  return places;
+}
+
+/// Orders the grid of ranks and sizes as a dither does its pixels, by Roberts's R2 sequence.
+void spread_out(Series& series, double offset) {
+  constexpr double plastic_number = 1.324717957244746;
+  const auto ranks = [](const Observation* row) -> std::size_t { return row->asked.ranks; };
+  const auto bytes = [](const Observation* row) { return row->asked.benchmark.bytes; };
+  const auto columns = ordinals(series, ranks);
+  const auto lines = ordinals(series, bytes);
+  std::ranges::sort(series, {}, [&](const Observation* row) {
+    const double turns = columns.at(ranks(row)) + lines.at(bytes(row)) / plastic_number;
+    return std::pair(std::fmod(offset + turns / plastic_number, 1), row);
+  });
+}
+
+}  // namespace
+
+std::vector<Drawn> draw_sample(std::span<const Observation> rows, std::size_t count,
+                               std::uint64_t seed) {
+  std::map<std::string, Series> all_series;
+  for (const Observation& row : rows) all_series[series_name(row.asked)].push_back(&row);
+
+  struct Ticket {
+    double turn;
+    const Observation* row;
+    const Series* series;
+  };
+  std::vector<Ticket> tickets;
+  std::mt19937_64 random(seed);
+  const auto fraction = [&] { return std::ldexp(static_cast<double>(random()), -64); };
+  for (auto& [name, series] : all_series) {
+    spread_out(series, fraction());
+    double place = fraction();
+    for (const Observation* row : series) {
+      tickets.push_back({place++ / weight_of(series), row, &series});
+    }
+  }
+  std::ranges::sort(tickets, {}, &Ticket::turn);
+  tickets.resize(std::min(count, tickets.size()));
+
+  std::map<const Series*, double> drawn;
+  for (const Ticket& ticket : tickets) ++drawn[ticket.series];
+  double total = 0;
+  for (const auto& [series, rows_drawn] : drawn) total += weight_of(*series);
+  const double scale = std::max(1.0, least_total_weight / total);
+  std::vector<Drawn> sample;
+  sample.reserve(tickets.size());
+  for (const auto& [turn, row, series] : tickets) {
+    sample.push_back({*row, std::min(1.0, scale * weight_of(*series) / drawn[series])});
+  }
+  return sample;
+}
+
+}  // namespace shmsim

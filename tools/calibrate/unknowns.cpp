@@ -1,0 +1,97 @@
+#include "shmsim/tools/calibrate/unknowns.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/benchmarks/measure.hpp"
+
+namespace shmsim {
+namespace {
+
+constexpr int rough_calls = 4;
+constexpr double max_overhead_cycles = 1e5;
+
+}  // namespace
+
+Library Candidate::tuned(Library library) const {
+  if (const auto found = overheads.find(library.name()); found != overheads.end()) {
+    for (const Setting& setting : found->second) library.change(setting);
+  }
+  return library;
+}
+
+double Candidate::simulate(const ResolvedCase& resolved, Precision precision) const {
+  Benchmark benchmark = resolved.asked.benchmark;
+  if (precision == Precision::rough) {
+    benchmark.iterations = std::min(rough_calls, benchmark.iterations.value_or(rough_calls));
+  }
+  return measure_simulated(benchmark, tuned(*resolved.library), resolved.machine->topology(),
+                           parameters, *resolved.placement, nullptr, resolved.network.get())
+      .latency_us;
+}
+
+Unknowns::Unknowns(Machine base, const std::vector<const Library*>& libraries)
+    : base_(std::move(base)) {
+  for (const ParameterField& field : parameter_fields()) {
+    if (&field == &clock_field()) continue;
+    all_.push_back({std::string(field.name), "", base_.value(field), field.min, field.max});
+  }
+  const std::vector<std::string_view> overheads = overhead_keys();
+  for (const Library* library : libraries) {
+    if (std::ranges::count(all_, library->name(), &Unknown::library) > 0) continue;
+    for (const auto& [key, value, help] : library->settings()) {
+      if (std::ranges::count(overheads, key) == 0) continue;
+      all_.push_back({key, library->name(), parse_number(value), 0, max_overhead_cycles});
+    }
+  }
+  pin([](const Unknown& unknown) { return unknown.base <= 0; });
+}
+
+Values Unknowns::base_values() const {
+  Values values(size());
+  std::ranges::transform(all_, values.begin(), &Unknown::base);
+  return values;
+}
+
+Candidate Unknowns::candidate(const Values& values) const {
+  Candidate candidate{base_.parameters()};
+  for (std::size_t index = 0; index < size(); ++index) {
+    const Unknown& unknown = all_[index];
+    if (unknown.library.empty()) {
+      find_parameter(unknown.key)->in(candidate.parameters) = values[index];
+    } else {
+      candidate.overheads[unknown.library].push_back(
+          {unknown.key, fmt::format("{}", values[index])});
+    }
+  }
+  return candidate;
+}
+
+Machine Unknowns::machine(const Values& values,
+                          const std::vector<std::optional<Origin>>& origins) const {
+  Machine machine = base_;
+  machine.set_errors_seen({});
+  for (std::size_t index = 0; index < size(); ++index) {
+    if (!origins[index]) continue;
+    const Unknown& unknown = all_[index];
+    const double value = std::clamp(rounded_for_people(values[index]), unknown.min, unknown.max);
+    if (unknown.library.empty()) {
+      machine.set(*find_parameter(unknown.key), value, *origins[index]);
+    } else {
+      machine.set_overhead(unknown.library, unknown.key, value);
+    }
+  }
+  return machine;
+}
+
+double rounded_for_people(double value) {
+  return parse_number(fmt::format("{:.4g}", value));
+}
+
+const ParameterField& clock_field() {
+  return *find_parameter("clock_ghz");
+}
+
+}  // namespace shmsim

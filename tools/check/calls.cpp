@@ -1,0 +1,106 @@
+#include "shmsim/tools/check/calls.hpp"
+
+#include <random>
+
+#include <fmt/core.h>
+
+#include "shmsim/scenarios/benchmarks/workload.hpp"
+#include "shmsim/tools/check/trials.hpp"
+
+namespace shmsim {
+namespace {
+
+/// Enough to take one plan round a ring of 16 flags or slots.
+constexpr std::size_t collective_calls = 24;
+constexpr std::size_t exchanges = 4;
+
+template <class Value>
+Value one_of(const std::vector<Value>& values, Value otherwise, std::mt19937_64& random) {
+  return values.empty() ? otherwise : values[random() % values.size()];
+}
+
+void narrow(Problem& problem, const Draws& draws, std::mt19937_64& random) {
+  problem.root = one_of(draws.roots, problem.root, random);
+  if (!draws.reductions.empty()) {
+    problem.reduction = one_of(draws.reductions, Operator::sum, random);
+  }
+  if (draws.sizes.empty() && draws.types.empty()) return;
+  if (!problem.reduction.built_in()) problem.reduction = Operator::sum;
+  problem.bytes = one_of(draws.sizes, problem.bytes, random);
+  if (draws.types.empty() && problem.bytes % size_of(problem.type) != 0) problem.type = Type::int8;
+  problem.type = one_of(draws.types, problem.type, random);
+  problem.bytes -= problem.bytes % size_of(problem.type);
+  problem.margin -= problem.margin % size_of(problem.type);
+  problem.block_bytes = nullptr;
+}
+
+std::vector<CheckedCall> draw_collectives(const ResolvedCase& resolved, const Draws& draws,
+                                          std::mt19937_64& random) {
+  const Case& asked = resolved.asked;
+  const std::optional<Choice>& choice = asked.benchmark.algorithm;
+  const Collective collective = collective_of(asked.benchmark.op).value();
+  const std::uint64_t seed = random();
+  const Library& library = *resolved.library;
+  const bool has_arguments = choice && asked.algorithm.text.find(':') != std::string::npos;
+  const std::vector<Trial> all =
+      has_arguments
+          ? trials_of(library, *choice, asked.ranks, seed)
+          : trials_of(library, collective, choice ? choice->algorithm : nullptr, asked.ranks, seed);
+
+  // Each choice has a plan of its own, and only many calls on one reuse its memory.
+  const std::optional<Choice> favoured = all[random() % all.size()].choice;
+  std::vector<CheckedCall> calls;
+  while (calls.size() < collective_calls) {
+    Trial trial = all[random() % all.size()];
+    if (trial.choice != favoured && random() % 8 > 0) continue;
+    narrow(trial.problem, draws, random);
+    const auto make = [trial, values = static_cast<std::uint32_t>(random())](Comm& comm) {
+      const Algorithm* ran = run_trial(comm, trial, values);
+      return ran != nullptr && (!trial.choice || ran == trial.choice->algorithm);
+    };
+    calls.push_back({describe(trial), trial.problem.bytes, make});
+  }
+  return calls;
+}
+
+/// For what is no collective: its benchmark, at sizes on both sides of the protocols' thresholds.
+std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const Draws& draws,
+                                        std::mt19937_64& random) {
+  std::vector<std::size_t> sizes{0, 1, 8};
+  for (const std::size_t threshold : thresholds_of(resolved.library->messaging())) {
+    sizes.insert(sizes.end(), {threshold, threshold + 1, 2 * threshold + 1});
+  }
+  std::vector<CheckedCall> calls;
+  while (calls.size() < exchanges) {
+    const int ranks = resolved.asked.ranks;
+    Benchmark benchmark = resolved.asked.benchmark;
+    benchmark.bytes = one_of(draws.sizes, one_of(sizes, sizes[0], random), random);
+    benchmark.root = one_of(draws.roots, static_cast<int>(random() % ranks), random);
+    benchmark.method = Method::back_to_back;
+    // Unless the user says otherwise, a few random updates, on so few words that they meet.
+    benchmark.settings.insert({{"table", 64}, {"updates", 96}});
+    const auto make = [benchmark](Comm& comm) {
+      Workload work(comm, benchmark, Content::real, 0);
+      work.call();
+      work.between_calls();
+      work.verify();
+      return true;
+    };
+    calls.push_back({family_of(benchmark.op).has_size(benchmark.op)
+                         ? fmt::format("messages of {} bytes", benchmark.bytes)
+                         : "the benchmark",
+                     benchmark.bytes * operations_per_call(benchmark, ranks), make});
+  }
+  return calls;
+}
+
+}  // namespace
+
+std::vector<CheckedCall> draw_calls(const ResolvedCase& resolved, const Draws& draws,
+                                    std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  return collective_of(resolved.asked.benchmark.op) ? draw_collectives(resolved, draws, random)
+                                                    : draw_exchanges(resolved, draws, random);
+}
+
+}  // namespace shmsim

@@ -1,0 +1,195 @@
+#include "shmsim/tools/check/check.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+#include <sys/time.h>
+
+#include "shmsim/base/shell.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/sweep/tasks.hpp"
+#include "shmsim/tools/check/subjects.hpp"
+
+namespace shmsim {
+namespace {
+
+/// Without `--schedules`, the cases share about so many.
+constexpr int usual_schedules = 1024;
+/// Of processor time. A loop that never reaches the transport can be found in no other way.
+constexpr int most_seconds = 60;
+
+/// What some schedules of one case came to.
+struct Tally {
+  std::uint64_t schedules = 0;  ///< The last of them has the fault, if any has.
+  ScheduleResult findings;
+};
+
+}  // namespace
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScheduleResult, calls, fault, description)
+
+namespace {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, schedules, findings)
+
+Tally run_schedules(const ResolvedCase& resolved, const Draws& draws, std::uint64_t seed,
+                    std::uint64_t count) {
+  Tally tally;
+  while (tally.schedules < count && tally.findings.fault.empty()) {
+    const itimerval limit{.it_value = {.tv_sec = most_seconds}};
+    setitimer(ITIMER_VIRTUAL, &limit, nullptr);
+    const std::int64_t earlier_calls = tally.findings.calls;
+    tally.findings = run_schedule(resolved, draws, seed + tally.schedules++);
+    tally.findings.calls += earlier_calls;
+  }
+  return tally;
+}
+
+Tally tally_of(const Reply& reply, const ResolvedCase& resolved, std::uint64_t schedules) {
+  if (reply.succeeded) return nlohmann::json::parse(reply.text).get<Tally>();
+  const bool timed_out = reply.text.ends_with(strsignal(SIGVTALRM));
+  const std::string why =
+      timed_out ? fmt::format("a schedule has not ended in {} s", most_seconds) : reply.text;
+  return {schedules,
+          {0, timed_out ? "livelock" : "crash",
+           fmt::format("a job of {} ranks: {}", resolved.asked.ranks, why)}};
+}
+
+/// As it can be typed in the current directory.
+std::string as_typed(const Typed& value) {
+  const std::string_view prefix = value.text.starts_with("file:") ? "file:" : "";
+  const std::filesystem::path path = value.source->directory / value.text.substr(prefix.size());
+  std::error_code absent;
+  return is_regular_file(path, absent) ? std::string(prefix) + path.string() : value.text;
+}
+
+std::string replay_command(const Case& asked, const Scenario& scenario, const CheckOptions& options,
+                           std::uint64_t seed, std::uint64_t schedules) {
+  std::string command = "shmsim check";
+  const auto add = [&](std::string_view option, const std::string& value) {
+    command += fmt::format(" --{} {}", option, shell_word(value));
+  };
+  for (const std::string& plugin : options.plugins) add("plugin", plugin);
+  if (scenario.given("machine")) add("machine", as_typed(asked.machine));
+  if (scenario.given("library")) add("library", as_typed(asked.library));
+  for (const Typed& setting : asked.settings) add("set", setting.text);
+  add("op", std::string(name_of(asked.benchmark.op, op_names)));
+  add("algorithm", asked.algorithm.text);
+  add("ranks", std::to_string(asked.ranks));
+  add("placement", as_typed(asked.placement));
+  for (const std::string_view key : drawn_keys) {
+    if (scenario.given(key)) add(key, fmt::to_string(fmt::join(scenario.items(key), ",")));
+  }
+  return command + fmt::format(" --seed {} --schedules {}", seed, schedules);
+}
+
+/// One algorithm under one library, over all its cases. It keeps the fault of the first.
+struct Row {
+  struct Name {
+    std::string library;
+    std::string settings;
+    std::string op;
+    std::string algorithm;
+
+    bool operator==(const Name&) const = default;
+  };
+
+  /// Returns whether that has brought the row its fault.
+  bool add(const Tally& more) {
+    const std::int64_t calls = tally.findings.calls + more.findings.calls;
+    const bool is_first_fault = tally.findings.fault.empty() && !more.findings.fault.empty();
+    if (is_first_fault) tally.findings = more.findings;
+    tally.findings.calls = calls;
+    tally.schedules += more.schedules;
+    return is_first_fault;
+  }
+
+  Name name;
+  Tally tally;
+  std::string replay;
+};
+
+Row& row_of(const Case& asked, std::vector<Row>& rows) {
+  const Row::Name name{asked.library.text, asked.settings_text(),
+                       std::string(name_of(asked.benchmark.op, op_names)), asked.algorithm.text};
+  const auto known = std::ranges::find(rows, name, &Row::name);
+  return known != rows.end() ? *known : rows.emplace_back(Row{name});
+}
+
+Grid grid_of(const std::vector<Row>& rows, Format format) {
+  Grid grid{{"library", "settings", "op", "algorithm", "schedules", "calls", "result"}};
+  if (format != Format::table) grid.header.insert(grid.header.end(), {"description", "replay"});
+  for (const auto& [name, tally, replay] : rows) {
+    const auto& [calls, fault, description] = tally.findings;
+    grid.rows.push_back({name.library, name.settings, name.op, name.algorithm,
+                         static_cast<std::int64_t>(tally.schedules), calls,
+                         fault.empty() ? "passed" : fault, description, replay});
+    grid.rows.back().resize(grid.header.size());
+  }
+  if (format == Format::table &&
+      std::ranges::all_of(rows, [](const Row& row) { return row.name.settings.empty(); })) {
+    grid.header.erase(grid.header.begin() + 1);
+    for (std::vector<Cell>& cells : grid.rows) cells.erase(cells.begin() + 1);
+  }
+  return grid;
+}
+
+Report report_of(std::vector<Row> rows, bool every_algorithm, Format format) {
+  Report report;
+  std::vector<std::string>& unreached = every_algorithm ? report.notes : report.failures;
+  for (auto& [name, tally, replay] : rows) {
+    auto& [calls, fault, description] = tally.findings;
+    if (!fault.empty()) {
+      report.failures.push_back(fmt::format("{} {}: {} in {}\n  replay: {}", name.op,
+                                            name.algorithm, fault, description, replay));
+    } else if (calls == 0) {
+      fault = "not reached";
+      unreached.push_back(
+          fmt::format("{} {} was not checked: it refused every call", name.op, name.algorithm));
+    }
+  }
+  report.output = format_grid(grid_of(rows, format), format);
+  return report;
+}
+
+}  // namespace
+
+Report check_scenario(const Scenario& scenario, const Registry& registry,
+                      const CheckOptions& options, const OnProgress& on_progress) {
+  Resolver resolver(registry, Backend::simulated);
+  const Subjects subjects = subjects_of(scenario, registry, options.plugged_in, resolver);
+  const std::vector<ResolvedCase>& cases = subjects.cases;
+  const Controls& controls = scenario.controls();
+  const std::uint64_t schedules =
+      options.schedules > 0 ? options.schedules
+                            : std::clamp<std::size_t>(usual_schedules / cases.size(), 1, 16);
+
+  const auto work = [&](std::size_t task) {
+    return nlohmann::json(run_schedules(cases[task], subjects.draws, controls.seed, schedules))
+        .dump();
+  };
+  const std::vector<Reply> replies = replies_to(cases.size(), controls.jobs, work, on_progress);
+
+  std::vector<Row> rows;
+  for (std::size_t task = 0; task < cases.size(); ++task) {
+    const Reply& reply = replies[task];
+    const Case& asked = cases[task].asked;
+    const Tally tally = tally_of(reply, cases[task], schedules);
+    Row& row = row_of(asked, rows);
+    if (!row.add(tally)) continue;
+    // A process that has died cannot say in which schedule.
+    row.replay =
+        reply.succeeded
+            ? replay_command(asked, scenario, options, controls.seed + tally.schedules - 1, 1)
+            : replay_command(asked, scenario, options, controls.seed, schedules);
+  }
+  const bool every_algorithm = options.plugged_in.empty() && !scenario.given("algorithm");
+  Report report = report_of(std::move(rows), every_algorithm, controls.format);
+  report.notes.insert(report.notes.begin(), resolver.notes().begin(), resolver.notes().end());
+  return report;
+}
+
+}  // namespace shmsim

@@ -1,0 +1,109 @@
+#include "shmsim/tools/check/ledger.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "shmsim/algorithms/rma/hardware.hpp"
+
+namespace shmsim {
+
+void Ledger::sent(int from, const Match& to, std::size_t bytes, EventNumber event) {
+  ranks_[to.peer].due.push_back(
+      {{from, to.tag, to.context}, bytes, ranks_[from].calls_finished, event});
+  if (ranks_[to.peer].calls_finished > ranks_[from].calls_finished) check_overdue(to.peer);
+}
+
+void Ledger::received(int by, const Match& from) {
+  std::list<Message>& due = ranks_[by].due;
+  const auto oldest = std::ranges::find_if(due, [&](const Message& message) {
+    return message.from.peer == from.peer && message.from.tag == from.tag &&
+           message.from.context == from.context;
+  });
+  if (oldest == due.end()) {
+    throw Fault(
+        Fault::Kind::wrong_result, by,
+        {{fmt::format("rank {} receives a message that rank {} has not sent", by, from.peer)}});
+  }
+  due.erase(oldest);
+}
+
+void Ledger::finished_a_call(int rank) {
+  ++ranks_[rank].calls_finished;
+  check_overdue(rank);
+}
+
+void Ledger::check_overdue(int rank) const {
+  for (const auto& [from, bytes, call, event] : ranks_[rank].due) {
+    if (call >= ranks_[rank].calls_finished) continue;
+    // The call to name is the one that the message belongs to.
+    throw Fault(
+        Fault::Kind::unreceived, ranks_[from.peer].calls_finished == call ? from.peer : rank,
+        {{fmt::format("rank {} sends {} bytes to rank {}", from.peer, bytes, rank), event},
+         {fmt::format("rank {} leaves the call without them, so a later one may get them", rank)}});
+  }
+}
+
+AuditedEndpoint::AuditedEndpoint(Endpoint& real, const Messaging& messaging, Ledger& ledger,
+                                 Inspector& inspector)
+    : EndpointOn(dynamic_cast<EndpointOn&>(real).transport(), messaging),
+      real_(dynamic_cast<EndpointOn&>(real)),
+      ledger_(ledger),
+      inspector_(inspector) {
+  commons = real.commons;
+}
+
+Request AuditedEndpoint::start_send(ConstBytes data, Match to, SendMode mode) {
+  const EventNumber event = inspector_.note(rank());
+  ledger_.sent(rank(), to, data.size(), event);
+  const Request request = real_.start_send(data, to, mode);
+  if (request.transfer != nullptr) open_[request.transfer] = {false, to.context, event};
+  return request;
+}
+
+Request AuditedEndpoint::start_receive(Bytes room, Match from) {
+  const EventNumber event = inspector_.note(rank());
+  const Request request = real_.start_receive(room, from);
+  open_[request.transfer] = {true, from.context, event};
+  return request;
+}
+
+Status AuditedEndpoint::wait(Request& request) {
+  inspector_.note(rank());
+  const auto entry = open_.extract(request.transfer);
+  const Status status = real_.wait(request);
+  if (entry && entry.mapped().receives) {
+    ledger_.received(rank(), {status.source, status.tag, entry.mapped().context});
+  }
+  return status;
+}
+
+// A loop on a request that is complete does not reach the transport.
+bool AuditedEndpoint::test(Request request) {
+  inspector_.performed({rank(), sim::Operation::Kind::poll});
+  return real_.test(request);
+}
+
+void AuditedEndpoint::cancel(Request& request) {
+  open_.erase(request.transfer);
+  real_.cancel(request);
+}
+
+std::unique_ptr<rma::Hardware> AuditedEndpoint::hardware() {
+  return real_.hardware();
+}
+
+void AuditedEndpoint::finished_a_call() {
+  if (!open_.empty()) {
+    const auto& [transfer, first] =
+        *std::ranges::min_element(open_, {}, [](const auto& entry) { return entry.second.event; });
+    throw Fault(Fault::Kind::unreceived, rank(),
+                {{fmt::format("rank {} starts a {}", rank(), first.receives ? "receive" : "send"),
+                  first.event},
+                 {"it leaves the call without waiting for that"}});
+  }
+  ledger_.finished_a_call(rank());
+  inspector_.finished_a_call();
+}
+
+}  // namespace shmsim

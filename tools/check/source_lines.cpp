@@ -1,0 +1,112 @@
+#include "shmsim/tools/check/source_lines.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <fmt/format.h>
+#include <link.h>
+
+#include "shmsim/base/installation.hpp"
+#include "shmsim/base/shell.hpp"
+#include "shmsim/base/text.hpp"
+
+namespace shmsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int deepest = 48;
+constexpr std::size_t most_lines = 2;
+constexpr std::array our_folders{"base",      "algorithms", "models", "sim",
+                                 "scenarios", "tools",      "cli"};
+
+struct Line {
+  std::string place;  ///< `FILE:LINE`, with the path that the compiler saw.
+  bool is_in_program;
+};
+
+/// One for each frame, those of inlined functions included. Nothing if the tool is missing.
+std::optional<std::vector<Line>> lines_of(const CallStack& stack) {
+  const std::string program = fs::read_symlink("/proc/self/exe");
+  std::vector<std::pair<std::string, std::string>> runs;  // Of frames in one object: its offsets.
+  for (void* frame : stack) {
+    Dl_info symbol{};
+    link_map* object = nullptr;
+    if (dladdr1(frame, &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0) continue;
+    const std::string path = *object->l_name != '\0' ? object->l_name : program;
+    if (runs.empty() || runs.back().first != path) runs.emplace_back(path, "");
+    // The call is the instruction before the one that it returns to.
+    runs.back().second +=
+        fmt::format(" {:#x}", reinterpret_cast<std::uintptr_t>(frame) - object->l_addr - 1);
+  }
+  std::vector<Line> lines;
+  for (const auto& [path, offsets] : runs) {
+    const auto output =
+        output_of(fmt::format("addr2line -i -e {}{} 2>/dev/null", shell_word(path), offsets));
+    if (!output) return std::nullopt;
+    for (const std::string_view line : split(*output, '\n')) {
+      if (!line.starts_with('/') || line.ends_with('?')) continue;
+      lines.push_back({std::string(line.substr(0, line.find(" (discriminator"))), path == program});
+    }
+  }
+  return lines;
+}
+
+/// The path from `folder` on, if the line is in that folder of ours. The program may have been
+/// built anywhere, but a plugin has our lines only through the headers, whose links GCC follows.
+std::optional<std::string> within(const Line& line, std::string_view folder) {
+  const std::string root =
+      line.is_in_program
+          ? fmt::format("/{}/", folder)
+          : (weakly_canonical(find_headers().value_or("/") / "shmsim" / folder) / "").string();
+  const std::string place =
+      line.is_in_program ? line.place : fs::weakly_canonical(line.place).string();
+  const std::size_t at = place.rfind(root);
+  if (at == std::string::npos) return std::nullopt;
+  return fmt::format("{}/{}", folder, place.substr(at + root.size()));
+}
+
+bool is_users(const Line& line) {
+  const auto holds = [&](std::string_view folder) { return within(line, folder).has_value(); };
+  return !line.place.starts_with("/usr/include/") && !line.place.starts_with("/usr/lib/") &&
+         std::ranges::none_of(our_folders, holds);
+}
+
+std::string shortened(const std::string& line) {
+  const std::string here = fs::current_path() / "";
+  return line.starts_with(here) ? fs::path(line.substr(here.size())).lexically_normal().string()
+                                : line;
+}
+
+}  // namespace
+
+CallStack call_stack() {
+  CallStack stack(deepest);
+  stack.resize(backtrace(stack.data(), deepest));
+  // The innermost frame is this function, or a sanitizer's wrapper that would pass for the user's.
+  if (!stack.empty()) stack.erase(stack.begin());
+  return stack;
+}
+
+std::string source_lines(const CallStack& stack) {
+  const auto all = lines_of(stack);
+  if (!all) return "at a line that only addr2line, of binutils, could name";
+  std::vector<std::string> users;
+  std::vector<std::string> ours;
+  for (const Line& line : *all) {
+    if (is_users(line)) users.push_back(shortened(line.place));
+    for (const std::string_view folder :
+         {"algorithms/collectives", "algorithms/protocols", "algorithms/queues"}) {
+      if (const auto path = within(line, folder)) ours.push_back(*path);
+    }
+  }
+  std::vector<std::string>& shown = users.empty() ? ours : users;
+  if (shown.empty()) return "in the caller, outside the algorithm";
+  shown.resize(std::min(shown.size(), most_lines));
+  return fmt::format("at {}", fmt::join(shown, ", from "));
+}
+
+}  // namespace shmsim

@@ -1,0 +1,148 @@
+#include "shmsim/tools/check/subjects.hpp"
+
+#include <algorithm>
+
+#include "shmsim/algorithms/steps.hpp"
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/base/units.hpp"
+#include "shmsim/scenarios/benchmarks/workload.hpp"
+
+namespace shmsim {
+namespace {
+
+/// Has every level of the hierarchy, and groups of three, which divide few rank counts.
+std::string deep_machine(int ranks) {
+  constexpr int in_socket = 12;
+  return fmt::format("synthetic:pack:{} numa:2 l3:2 core:3 pu:1",
+                     std::max<std::size_t>(2, divide_up(ranks, in_socket)));
+}
+
+constexpr int most_ranks = 512;
+
+template <class Value, class Field>
+std::vector<Value> drawn(const Scenario& scenario, std::string_view key, Field field) {
+  std::vector<Value> values;
+  if (!scenario.given(key)) return values;
+  for (const std::string& item : scenario.items(key)) {
+    Case asked;
+    find_key(key).assign(asked, {item});
+    values.push_back(asked.benchmark.*field);
+  }
+  return values;
+}
+
+/// Those that have every algorithm that is named. If none does, the usual one will say so.
+std::vector<std::string> ops_of(const std::vector<std::string>& algorithms,
+                                const Registry& registry) {
+  std::vector<std::string> ops;
+  for (std::size_t index = 0; index < op_names.size(); ++index) {
+    const auto op = static_cast<Op>(index);
+    const std::optional<Collective> collective = collective_of(op);
+    const auto has = [&](const std::string& text) {
+      const std::string name = lower_case(split(text, ':').front());
+      return name == "all" || name == "auto" ||
+             (is_one_sided(op) && std::ranges::count(rma::path_names, name) > 0) ||
+             (collective &&
+              std::ranges::count(registry.algorithms(*collective), name,
+                                 [](const Algorithm* one) { return lower_case(one->name); }) > 0);
+    };
+    if (std::ranges::all_of(algorithms, has)) ops.emplace_back(op_names[index]);
+  }
+  return ops;
+}
+
+void fill_in(Scenario& scenario, const Registry& registry) {
+  const auto preset = [&](std::string_view key, std::string_view value) {
+    if (!scenario.given(key)) scenario.set_option(key, {std::string(value)});
+  };
+  preset("algorithm", "all");
+  preset("ranks", "1,2,3,4,5,8,13,16");
+  int ranks = 1;
+  for (const std::string& count : scenario.items("ranks"))
+    ranks = std::max(ranks, std::stoi(count));
+  preset("machine", deep_machine(std::min(ranks, most_ranks)));
+  preset("placement", "core,socket");
+  const std::vector<std::string> ops = ops_of(scenario.items("algorithm"), registry);
+  if (!scenario.given("op") && !ops.empty()) scenario.set_option("op", ops);
+}
+
+bool ranks_suit(const Case& asked, Resolver& resolver) {
+  const int least = std::max(asked.benchmark.root + 1, collective_of(asked.benchmark.op) ? 1 : 2);
+  return asked.ranks >= least && asked.ranks == active_ranks(asked.benchmark, asked.ranks) &&
+         asked.ranks <= std::ssize(resolver.machine_of(asked)->topology().threads);
+}
+
+/// Whether the algorithm of a collective takes a call is left to be found call by call.
+ResolvedCase resolve(Case asked, const Registry& registry, Resolver& resolver) {
+  asked.ranks = std::min(asked.ranks, active_ranks(asked.benchmark, asked.ranks));
+  const std::optional<Collective> collective = collective_of(asked.benchmark.op);
+  if (!collective || lower_case(asked.algorithm.text) == "auto") return resolver.resolve_one(asked);
+
+  const Typed algorithm = std::exchange(asked.algorithm, {"auto", asked.algorithm.source});
+  ResolvedCase resolved = resolver.resolve_one(asked);
+  resolved.asked.algorithm = algorithm;
+  resolved.asked.benchmark.algorithm = blaming(
+      algorithm.source->origin, [&] { return registry.parse(*collective, algorithm.text); });
+  return resolved;
+}
+
+/// Whether the steps of a composition take their groups. If not, a `required` case is an error.
+bool steps_can_run(const ResolvedCase& resolved, bool required) {
+  const Choice* choice = resolved.asked.benchmark.choice();
+  if (choice == nullptr || !has_steps(*choice->algorithm)) return true;
+  try {
+    blaming(resolved.asked.algorithm.source->origin, [&] { selection_of(resolved); });
+    return true;
+  } catch (const InputError&) {
+    if (required) throw;
+    return false;
+  }
+}
+
+}  // namespace
+
+Subjects subjects_of(Scenario scenario, const Registry& registry,
+                     const std::vector<const Algorithm*>& plugged_in, Resolver& resolver) {
+  Subjects subjects;
+  subjects.draws = {drawn<std::size_t>(scenario, "bytes", &Benchmark::bytes),
+                    drawn<int>(scenario, "root", &Benchmark::root),
+                    drawn<Type>(scenario, "type", &Benchmark::type),
+                    drawn<Operator>(scenario, "reduction", &Benchmark::reduction)};
+  const Draws& draws = subjects.draws;
+  const bool only_plugins = !scenario.given("algorithm") && !plugged_in.empty();
+  const bool ranks_given = scenario.given("ranks");
+  fill_in(scenario, registry);
+  // The case stands for the most that its calls will need.
+  scenario.set_option("bytes",
+                      {std::to_string(draws.sizes.empty() ? 0 : std::ranges::max(draws.sizes))});
+  scenario.set_option("root",
+                      {std::to_string(draws.roots.empty() ? 0 : std::ranges::max(draws.roots))});
+  scenario.set_option("type", {"int8"});
+  scenario.set_option("reduction", {"sum"});
+  scenario.set_option("verify", {"on"});
+
+  for (Case& asked : scenario.cases(registry)) {
+    if (asked.nodes > 1) throw InputError("--nodes: check runs on one node");
+    if (asked.ranks > most_ranks) throw InputError("--ranks: check takes at most {}", most_ranks);
+    if (asked.one_of_all && asked.algorithm.text == name_of(rma::Path::rdma, rma::path_names)) {
+      continue;
+    }
+    if (!ranks_given && !ranks_suit(asked, resolver)) continue;
+    ResolvedCase resolved = resolve(std::move(asked), registry, resolver);
+    const Choice* choice = resolved.asked.benchmark.choice();
+    if (only_plugins &&
+        (choice == nullptr || std::ranges::count(plugged_in, choice->algorithm) == 0)) {
+      continue;
+    }
+    if (steps_can_run(resolved, ranks_given)) subjects.cases.push_back(std::move(resolved));
+  }
+  if (subjects.cases.empty()) {
+    throw InputError("there is nothing to check{}",
+                     only_plugins ? ": no plugin has an algorithm for that --op"
+                                  : " on so few ranks; give --ranks");
+  }
+  return subjects;
+}
+
+}  // namespace shmsim

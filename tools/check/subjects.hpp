@@ -1,0 +1,20 @@
+// What `check` tries, where the scenario leaves that open.
+#pragma once
+
+#include "shmsim/tools/check/schedule.hpp"
+
+namespace shmsim {
+
+/// The keys of which each call draws its own value.
+inline constexpr std::array<std::string_view, 4> drawn_keys{"bytes", "root", "type", "reduction"};
+
+struct Subjects {
+  std::vector<ResolvedCase> cases;
+  Draws draws;
+};
+
+/// Throws InputError.
+Subjects subjects_of(Scenario scenario, const Registry& registry,
+                     const std::vector<const Algorithm*>& plugged_in, Resolver& resolver);
+
+}  // namespace shmsim

@@ -1,0 +1,272 @@
+#include "shmsim/tools/explain/description.hpp"
+
+#include <cmath>
+#include <map>
+#include <set>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "shmsim/base/counted.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/models/machine/placement.hpp"
+#include "shmsim/tools/explain/wording.hpp"
+
+namespace shmsim {
+namespace {
+
+using namespace wording;
+using Align = Layout::Align;
+using Lines = std::vector<std::string>;
+
+constexpr std::size_t most_shown = 3;
+constexpr std::size_t steps_shown = 24;
+constexpr std::size_t legs_shown = 14;
+constexpr double bar_length = 25;
+
+std::string section(std::string_view label, const Lines& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += labelled(std::exchange(label, ""), line);
+  return text;
+}
+
+// What runs.
+
+Lines choices(const Selection& selection) {
+  Lines lines;
+  for (const auto& [choice, reason] : selection.steps) {
+    lines.push_back(
+        fmt::format("{}{}: {}", lines.empty() ? "" : "falls back to ", choice.text(), reason));
+  }
+  if (selection.extrapolated) {
+    lines.emplace_back("extrapolated: what is known of the library does not cover this call");
+  }
+  return lines;
+}
+
+Lines inner_steps(const Explanation& explanation, int first_depth, const Scale& scale) {
+  Lines lines;
+  for (const Step& step : explanation.steps) {
+    if (step.depth < first_depth) continue;
+    if (lines.size() == steps_shown) {
+      lines.emplace_back("...");
+      break;
+    }
+    Lines tried;
+    for (const auto& [choice, reason] : step.selection.steps) tried.push_back(choice.text());
+    const bool sized = step.shape.bytes > 0;
+    lines.push_back(
+        fmt::format("{:{}}{}{} on {} by {}{}, {} us on rank {}", "", 2 * (step.depth - first_depth),
+                    name_of(step.shape.collective, collective_names),
+                    sized ? " of " + amount(static_cast<double>(step.shape.bytes)) : "",
+                    counted(step.shape.ranks, "rank"), fmt::join(tried, ", falling back to "),
+                    step.selection.extrapolated ? " (extrapolated)" : "",
+                    scale.plain(in_microseconds(step.until - step.from)), explanation.guide));
+  }
+  return lines;
+}
+
+Lines cores(const Explanation& explanation) {
+  struct Socket {
+    std::vector<int> ranks;
+    std::vector<int> cores;
+    std::set<int> l3s;
+    std::set<int> numa_nodes;
+  };
+  std::map<int, Socket> sockets;
+  for (int rank = 0; rank < std::ssize(explanation.ranks); ++rank) {
+    const Location& at = (*explanation.result.resolved.placement)[rank];
+    if (at.node != 0) continue;
+    Socket& socket = sockets[at.socket];
+    socket.ranks.push_back(rank);
+    socket.cores.push_back(at.core);
+    socket.l3s.insert(at.l3);
+    socket.numa_nodes.insert(at.numa);
+  }
+  Lines lines;
+  for (const auto& [number, socket] : sockets) {
+    lines.push_back(fmt::format(
+        "{} on {} (socket {}, {}, {})", numbered("rank", socket.ranks),
+        numbered("core", socket.cores), number,
+        numbered("NUMA node", std::vector(socket.numa_nodes.begin(), socket.numa_nodes.end())),
+        numbered("L3", std::vector(socket.l3s.begin(), socket.l3s.end()))));
+  }
+  return lines;
+}
+
+std::string nodes(const Explanation& explanation) {
+  const ResolvedCase& resolved = explanation.result.resolved;
+  const Network& network = *resolved.network;
+  return fmt::format("{} on {}; a card is on NUMA node {}, and takes {} ns a message. On node 0:",
+                     counted(ranks_by_node(*resolved.placement).size(), "node"), network.name,
+                     network.parameters.card_numa, network.parameters.card_message_ns);
+}
+
+// Where the time goes.
+
+std::string route(const sim::CriticalPath& path) {
+  Lines ranks;
+  for (std::size_t leg = 0; leg < path.legs.size(); ++leg) {
+    if (leg == legs_shown / 2 && path.legs.size() > legs_shown + 1) {
+      ranks.emplace_back("...");
+      leg = path.legs.size() - legs_shown / 2;
+    }
+    ranks.push_back(std::to_string(path.legs[leg].rank));
+  }
+  return fmt::format("{} {}", ranks.size() == 1 ? "rank" : "ranks", fmt::join(ranks, " > "));
+}
+
+std::string skew(const Explanation& explanation, const Scale& scale) {
+  Lines sides;
+  for (const auto& [verb, early_us] :
+       {std::pair{"enters", explanation.early_entry_us}, {"leaves", explanation.early_exit_us}}) {
+    if (scale.round(early_us) == 0) continue;
+    sides.push_back(fmt::format("{} {} us {}", verb, scale.plain(std::abs(early_us)),
+                                early_us < 0 ? "later" : "earlier"));
+  }
+  return sides.empty() ? "" : fmt::format("the mean rank {}", fmt::join(sides, " and "));
+}
+
+/// From the parts of the path to `latency_us`, as a sum that can be checked by eye.
+std::string ledger(const Explanation& explanation, const Scale& scale) {
+  std::vector<double> exact;
+  for (const Term& term : explanation.terms()) exact.push_back(term.us * explanation.operations);
+  const std::vector<double> shown = scale.round_all(exact);
+  const double completion_us = in_microseconds(explanation.path.length());
+
+  std::array<Lines, 4> columns;
+  const auto add = [&](std::string_view name, std::string us, std::string share, std::string note) {
+    columns[0].push_back(fmt::format("  {}", name));
+    columns[1].push_back(std::move(us) + " us");
+    columns[2].push_back(std::move(share));
+    columns[3].push_back(std::move(note));
+  };
+  for (std::size_t part = 0; part < path_terms; ++part) {
+    if (!explanation.shows(part)) continue;
+    const double share = completion_us > 0 ? exact[part] / completion_us : 0;
+    add(blank_terms[part].name, scale.plain(shown[part]), fmt::format("{:.0f}%", 100 * share),
+        std::string(std::lround(share * bar_length), '#'));
+  }
+  add("= completion", scale.plain(completion_us), "", "");
+  add("skew", scale.with_sign(shown[path_terms]), "", skew(explanation, scale));
+  add("other calls", scale.with_sign(shown.back()), "", "");
+  const double latency_us = explanation.result.measurement->latency_us;
+  const int operations = explanation.operations;
+  add(operations == 1 ? "= latency" : "= mean call", scale.plain(latency_us * operations), "",
+      operations == 1 ? ""
+                      : fmt::format("{} {}, so a latency of {} us", operations,
+                                    explanation.is_one_sided() ? "operations" : "messages",
+                                    Scale(latency_us).plain(latency_us)));
+
+  Layout layout;
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    layout.add_column(column == 1 || column == 2 ? Align::right : Align::left, columns[column]);
+  }
+  return layout.text();
+}
+
+/// The largest part of the path.
+std::string bottleneck(const Explanation& explanation) {
+  const Terms terms = explanation.terms();
+  const Term& largest =
+      *std::ranges::max_element(std::span(terms).first(path_terms), {}, &Term::us);
+  const double completion_us = in_microseconds(explanation.path.length());
+  std::string_view meaning;
+  if (&largest == &terms[cards_term])
+    meaning = ": messages queue at the card that a node's ranks share";
+  if (&largest == &terms[network_term]) meaning = ": its latency and bandwidth";
+  return fmt::format(
+      "the {}, with {:.0f}% of the path{}", largest.name,
+      completion_us > 0 ? 100 * largest.us * explanation.operations / completion_us : 0, meaning);
+}
+
+// What is fought over.
+
+template <class Item, class Phrase>
+Lines first_few(const std::vector<Item>& items, std::size_t count, Phrase phrase) {
+  Lines lines;
+  for (const Item& item : std::span(items).first(std::min(items.size(), most_shown))) {
+    lines.push_back(phrase(item));
+  }
+  if (count > lines.size()) lines.push_back(fmt::format("and {} more", count - lines.size()));
+  if (lines.empty()) lines.emplace_back("none");
+  return lines;
+}
+
+std::string where(const sim::LineReport& line) {
+  return fmt::format("{} + {:#x}", line.region, line.offset);
+}
+
+std::string contention(const sim::LineReport& line, const Scale& scale) {
+  std::vector<int> ranks(line.users.size());
+  std::ranges::transform(line.users, ranks.begin(), &sim::LineUser::rank);
+  return fmt::format("{}: {} by {}, queued for {} us in all", where(line),
+                     counted(line.misses, "miss"), numbered("rank", ranks),
+                     scale.plain(in_microseconds(line.queued)));
+}
+
+std::string false_sharing(const sim::LineReport& line) {
+  const auto uses = [](const sim::LineUser& user) {
+    return fmt::format("rank {} {} {}", user.rank, user.wrote ? "writes" : "reads",
+                       numbered("byte", sim::positions_in(user.bytes)));
+  };
+  return fmt::format("{}: {}; {}", where(line), counted(line.misses, "miss"),
+                     fmt::join(first_few(line.users, line.users.size(), uses), ", "));
+}
+
+Lines remote_pages(const Explanation& explanation) {
+  if (explanation.remote.empty()) return {"none"};
+  const RemotePages& most = explanation.remote.front();
+  return {fmt::format("{} on other NUMA nodes, {} of it not cached; most in {} ({})",
+                      amount(explanation.all_remote.bytes),
+                      amount(explanation.all_remote.from_memory), most.name,
+                      amount(most.use.bytes))};
+}
+
+std::string hot_spots(const Explanation& explanation, const Scale& scale) {
+  const auto load = [&](const Resource& resource) {
+    return fmt::format("{} ({:.0f}%)", resource.name, 100 * explanation.utilisation(resource));
+  };
+  const auto contended = [&](const sim::LineReport& line) { return contention(line, scale); };
+  const sim::LineRanking& shared = explanation.falsely_shared;
+  return labelled("Busiest",
+                  fmt::to_string(fmt::join(first_few(explanation.busiest, 0, load), ", "))) +
+         section("Contended",
+                 first_few(explanation.contended.worst, explanation.contended.count, contended)) +
+         section("False sharing", first_few(shared.worst, shared.count, false_sharing)) +
+         section("Remote pages", remote_pages(explanation));
+}
+
+}  // namespace
+
+std::string describe(const Explanation& explanation) {
+  const Scale scale(in_microseconds(explanation.path.length()));
+  std::string text;
+  const bool is_collective =
+      collective_of(explanation.result.resolved.asked.benchmark.op).has_value();
+  if (is_collective) {
+    text += section("Algorithm", choices(explanation.steps.front().selection));
+  } else if (const Lines& reasons = explanation.result.measurement->reasons; !reasons.empty()) {
+    text += section("Path", reasons);
+  } else if (const std::string& ran = explanation.result.measurement->ran; !ran.empty()) {
+    text += labelled("Algorithm", ran);
+  }
+  text += section("Steps", inner_steps(explanation, is_collective ? 1 : 0, scale));
+  text += labelled("Queue", queue(explanation));
+  text += labelled("Protocol", protocol(explanation));
+  if (explanation.traffic.messages > 0) text += labelled("Messages", messages(explanation));
+  text += labelled("Payload", payload(explanation));
+  const bool networked = explanation.result.resolved.network != nullptr;
+  if (networked) text += labelled("Nodes", nodes(explanation));
+  text += section("Cores", cores(explanation));
+  text += '\n';
+  text += labelled("Critical path", fmt::format("of call {} of {}: {}", explanation.call + 1,
+                                                explanation.result.measurement->iterations,
+                                                route(explanation.path)));
+  text += labelled("Hand-overs", hand_overs(explanation));
+  text += ledger(explanation, scale) + '\n';
+  if (networked) text += labelled("Bottleneck", bottleneck(explanation));
+  return text + hot_spots(explanation, scale);
+}
+
+}  // namespace shmsim

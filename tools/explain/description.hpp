@@ -1,0 +1,12 @@
+// One explanation, for people to read.
+#pragma once
+
+#include <string>
+
+#include "shmsim/tools/report/explanation.hpp"
+
+namespace shmsim {
+
+std::string describe(const Explanation& explanation);
+
+}  // namespace shmsim

@@ -1,0 +1,95 @@
+#include "shmsim/tools/explain/explain.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/files.hpp"
+#include "shmsim/tools/explain/comparison.hpp"
+#include "shmsim/tools/explain/description.hpp"
+#include "shmsim/tools/explain/records.hpp"
+#include "shmsim/tools/report/columns.hpp"
+#include "shmsim/tools/report/table.hpp"
+
+namespace shmsim {
+namespace {
+
+/// Some tens of megabytes, which a browser opens with ease.
+constexpr std::size_t slices_in_a_trace = 250'000;
+
+std::vector<Result> results_of(const std::vector<Explanation>& explanations) {
+  std::vector<Result> results(explanations.size());
+  std::ranges::transform(explanations, results.begin(), &Explanation::result);
+  return results;
+}
+
+std::string body_of(const std::vector<Explanation>& explanations,
+                    const std::vector<std::string>& labels) {
+  if (explanations.size() > 2) return compare_many(explanations, labels);
+  const Explanation& a = explanations.front();
+  if (explanations.size() == 1) return describe(a);
+  const Explanation& b = explanations.back();
+  return fmt::format("== A: {}\n{}\n== B: {}\n{}\n== B against A\n{}", labels[0], describe(a),
+                     labels[1], describe(b), compare_two(a, b));
+}
+
+std::string format_text(std::vector<Explanation> explanations) {
+  std::erase_if(explanations, [](const Explanation& one) { return !one.result.measurement; });
+  if (explanations.empty()) return {};
+  const auto [heading, labels, footer] = captions_of(results_of(explanations));
+  return heading + '\n' + body_of(explanations, labels) + (footer.empty() ? "" : '\n' + footer);
+}
+
+std::string format_as(Format format, const std::vector<Explanation>& explanations) {
+  if (format == Format::table) return format_text(explanations);
+  if (format == Format::json) return format_json(explanations);
+  return format_grid(grid_of(std::span(explanations)), format);
+}
+
+}  // namespace
+
+Report explain_scenario(const Scenario& scenario, const Registry& registry,
+                        const std::filesystem::path& trace_file, const OnProgress& on_progress) {
+  Resolver resolver(registry, Backend::simulated);
+  std::vector<Explanation> explanations;
+  const std::vector<ResolvedCase> cases = resolver.resolve(scenario);
+  if (cases.size() > max_explained_cases) {
+    throw InputError("the lists make {} cases, and explain takes at most {}; simulate takes more",
+                     cases.size(), max_explained_cases);
+  }
+  explanations.reserve(cases.size());
+  for (const ResolvedCase& resolved : cases) explanations.push_back({{resolved}});
+
+  std::vector<std::string> notes = resolver.notes();
+  sim::Trace trace(slices_in_a_trace / std::max<std::size_t>(cases.size(), 1));
+  const std::vector<std::string> labels = captions_of(results_of(explanations)).labels;
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    Explanation& explanation = explanations[index];
+    const std::string title = cases.size() > 1 ? labels[index] : identify(explanation.result);
+    try {
+      explanation = explain(cases[index], trace_file.empty() ? nullptr : &trace, title);
+    } catch (const std::exception& error) {
+      explanation.result.failure = error.what();
+    }
+    if (explanation.trace_grain > Duration{}) {
+      notes.push_back(fmt::format("the trace of {} merges activities shorter than {:.0f} ns", title,
+                                  in_nanoseconds(explanation.trace_grain)));
+    }
+    if (on_progress) on_progress(index + 1, cases.size());
+  }
+
+  const Format format = scenario.controls().format;
+  const std::vector<Result> results = results_of(explanations);
+  Report report = report_of(results, format);
+  report.output = format_as(format, explanations);
+  report.notes.insert(report.notes.begin(), notes.begin(), notes.end());
+  if (!trace_file.empty() && std::ranges::any_of(results, [](const Result& result) {
+        return result.measurement.has_value();
+      })) {
+    write_file(trace_file, trace.text());
+  }
+  return report;
+}
+
+}  // namespace shmsim

@@ -1,0 +1,258 @@
+#include "shmsim/tools/list/listings.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/models/machine/placement.hpp"
+#include "shmsim/native/doctor.hpp"
+#include "shmsim/scenarios/benchmarks/family.hpp"
+#include "shmsim/scenarios/cases/resolve.hpp"
+
+namespace shmsim {
+namespace {
+
+template <class... Texts>
+void add_row(Grid& grid, const Texts&... texts) {
+  grid.rows.push_back({Cell{std::string(texts)}...});
+}
+
+/// One for each combination of the options that a listing takes.
+std::vector<Case> cases_of(Scenario scenario, const Registry& registry) {
+  scenario.set_option("bytes", {"0"});
+  return scenario.cases(registry);
+}
+
+Case only_case(const Scenario& scenario, const Registry& registry) {
+  const std::vector<Case> cases = cases_of(scenario, registry);
+  if (cases.size() > 1) throw InputError("each option takes one value here, not a list");
+  return cases.front();
+}
+
+/// Without `--machine`, one for each preset and one for the host.
+std::vector<Case> machine_cases(Scenario scenario, const Registry& registry) {
+  if (!scenario.given("machine")) {
+    scenario.set_option("machine", {fmt::format("{},host", fmt::join(preset_names(), ","))});
+  }
+  return cases_of(std::move(scenario), registry);
+}
+
+Grid machines(const Scenario& scenario, const Registry& registry) {
+  Resolver resolver(registry, Backend::simulated);
+  Grid grid{{"machine", "topology", "calibration", "description"}};
+  for (const Case& asked : machine_cases(scenario, registry)) {
+    const auto machine = resolver.machine_of(asked);
+    add_row(grid, asked.machine.text, summary(machine->topology()), machine->calibration(),
+            machine->description());
+  }
+  return grid;
+}
+
+Grid errors(const Scenario& scenario, const Registry& registry) {
+  Resolver resolver(registry, Backend::simulated);
+  Grid grid{{"machine", "library", "op", "kind", "rows", "median_pct", "p90_pct", "ranks", "bytes",
+             "status"}};
+  const auto span = [](const ErrorScope::Range& range) {
+    return fmt::format("{}..{}", format_size(range.least), format_size(range.most));
+  };
+  for (const Case& asked : machine_cases(scenario, registry)) {
+    const auto machine = resolver.machine_of(asked);
+    for (const ErrorSeen& seen : machine->errors_seen()) {
+      const auto& [library, op, held_back, error, scope] = seen;
+      const std::string unclaimed = scope ? "the machine has changed" : "its cases are not stated";
+      grid.rows.push_back({asked.machine.text, library, op, held_back ? "held back" : "fitted",
+                           std::int64_t{error.rows}, error.median_pct, error.p90_pct,
+                           scope ? span(scope->ranks) : "", scope ? span(scope->bytes) : "",
+                           machine->is_current(seen) ? "current" : unclaimed});
+    }
+  }
+  return grid;
+}
+
+Grid libraries(const Scenario& /*scenario*/, const Registry& registry) {
+  Grid grid{{"library", "queue", "summary"}};
+  for (const std::string_view name : profile_names()) {
+    const Library library(registry, name);
+    add_row(grid, name, library.messaging().queue, library.summary());
+  }
+  return grid;
+}
+
+Grid ops(const Scenario& /*scenario*/, const Registry& /*registry*/) {
+  Grid grid{{"op", "bytes"}};
+  for (const auto& [name, bytes] : op_infos) add_row(grid, name, bytes);
+  return grid;
+}
+
+std::string describe(const Parameter& parameter) {
+  if (parameter.kind == Parameter::Kind::word) {
+    return fmt::format("{} ({})", parameter.help, parameter.words);
+  }
+  return std::string(parameter.help);
+}
+
+/// For a script, one row an algorithm. For people, each parameter has a line below it.
+Grid algorithms(const Scenario& scenario, const Registry& registry) {
+  const bool for_people = scenario.controls().format == Format::table;
+  Scenario listed = scenario;
+  if (!scenario.given("op")) listed.set_option("op", {op_names.begin(), op_names.end()});
+  Grid grid{{"op", "algorithm", "summary"}};
+  if (!for_people) grid.header.emplace_back("parameters");
+  for (const Case& asked : cases_of(listed, registry)) {
+    const auto collective = collective_of(asked.benchmark.op);
+    for (std::size_t path = 0; is_one_sided(asked.benchmark.op) && path < rma::path_names.size();
+         ++path) {
+      add_row(grid, name_of(asked.benchmark.op, op_names), rma::path_names[path],
+              rma::path_summaries[path]);
+      if (!for_people) grid.rows.back().emplace_back(std::string());
+    }
+    if (!collective) continue;
+    for (const Algorithm* algorithm : registry.algorithms(*collective)) {
+      add_row(grid, name_of(*collective, collective_names), algorithm->name, algorithm->summary);
+      std::string presets;
+      for (const Parameter& parameter : algorithm->parameters) {
+        const std::string preset = fmt::format(":{}={}", parameter.name, parameter.preset);
+        if (for_people) add_row(grid, "", "  " + preset, "  " + describe(parameter));
+        presets += preset;
+      }
+      if (!for_people) grid.rows.back().emplace_back(presets.erase(0, 1));
+    }
+  }
+  return grid;
+}
+
+Grid queues(const Scenario& /*scenario*/, const Registry& /*registry*/) {
+  Grid grid{{"queue", "summary"}};
+  for (const auto& design : queue_designs()) add_row(grid, design.name, design.summary);
+  return grid;
+}
+
+Grid placements(const Scenario& /*scenario*/, const Registry& /*registry*/) {
+  Grid grid{{"placement", "summary"}};
+  for (const auto& [form, help] : placement_forms) add_row(grid, form, help);
+  return grid;
+}
+
+Grid settings(const Scenario& scenario, const Registry& registry) {
+  const auto library =
+      Resolver(registry, Backend::simulated).library_of(only_case(scenario, registry));
+  Grid grid{{"setting", "value", "summary"}};
+  for (const auto& [key, value, help] : library->settings()) add_row(grid, key, value, help);
+  for (const Parameter* parameter : workload_parameters()) {
+    add_row(grid, parameter->name, parameter->preset, describe(*parameter));
+  }
+  return grid;
+}
+
+Grid parameters(const Scenario& scenario, const Registry& registry) {
+  const auto machine =
+      Resolver(registry, Backend::simulated).machine_of(only_case(scenario, registry));
+  Grid grid{{"parameter", "value", "origin", "summary"}};
+  for (const ParameterField& field : parameter_fields()) {
+    add_row(grid, field.name, "", name_of(machine->origin(field), origin_names), field.help);
+    grid.rows.back()[1] = machine->value(field);
+  }
+  return grid;
+}
+
+Grid networks(const Scenario& /*scenario*/, const Registry& /*registry*/) {
+  Grid grid{{"network", "description", "validation"}};
+  for (const std::string_view name : network_names()) {
+    const Network network = load_network(name);
+    add_row(grid, name, network.description,
+            network.validation.empty() ? "none: its parameters are estimates" : network.validation);
+  }
+  return grid;
+}
+
+Grid network_parameters(const Scenario& scenario, const Registry& registry) {
+  const auto network =
+      Resolver(registry, Backend::simulated).network_of(only_case(scenario, registry));
+  Grid grid{{"parameter", "value", "origin", "summary"}};
+  for (const NetworkField& field : network_fields()) {
+    if (!network->has_use_for(field)) continue;
+    add_row(grid, field.name, "", name_of(network->origins.at(field.name), origin_names),
+            field.help);
+    grid.rows.back()[1] = network->parameters.*field.in;
+  }
+  return grid;
+}
+
+struct Listing {
+  std::string_view name;
+  Grid (*make)(const Scenario&, const Registry&);
+  std::vector<std::string_view> options;
+};
+
+const std::vector<Listing>& listings() {
+  static const std::vector<Listing> table{
+      {"machines", machines, {"machine"}},
+      {"libraries", libraries},
+      {"ops", ops},
+      {"algorithms", algorithms, {"op"}},
+      {"queues", queues},
+      {"placements", placements},
+      {"settings", settings, {"machine", "library", "set"}},
+      {"parameters", parameters, {"machine", "set"}},
+      {"networks", networks},
+      {"network-parameters", network_parameters, {"network", "set"}},
+      {"errors", errors, {"machine"}},
+  };
+  return table;
+}
+
+std::string mebibytes(std::size_t bytes) {
+  return fmt::format("{:.1f} MiB", static_cast<double>(bytes) / mib);
+}
+
+}  // namespace
+
+std::vector<std::string_view> listing_names() {
+  return names_of(listings(), &Listing::name);
+}
+
+Grid listing(std::string_view name, const Scenario& scenario, const Registry& registry) {
+  const Listing& found = parse_item("listing", name, listings());
+  for (const Key& key : keys()) {
+    if (scenario.given(key.name) && std::ranges::count(found.options, key.name) == 0) {
+      throw InputError("--{} has no bearing on the list of {}", key.name, found.name);
+    }
+  }
+  return found.make(scenario, registry);
+}
+
+Grid diagnose_host(const Scenario& scenario, const Registry& registry) {
+  const Case asked = only_case(scenario, registry);
+  Resolver resolver(registry, Backend::native);
+  const Messaging& messaging = resolver.library_of(asked)->messaging();
+  const native::Diagnosis host = native::diagnose(messaging, asked.ranks);
+
+  Grid grid{{"check", "status", "finding"}};
+  const auto check = [&](std::string_view what, bool fine, const std::string& finding) {
+    add_row(grid, what, fine ? "ok" : "limited", finding);
+  };
+  check("topology", true, summary(resolver.machine_of(asked)->topology()));
+  const bool enough = asked.ranks <= host.usable_threads;
+  check("usable cores", enough,
+        fmt::format("{} cores with {} threads, for {} ranks{}", host.usable_cores,
+                    host.usable_threads, asked.ranks,
+                    enough ? "" : ": results will be right, but times not comparable"));
+  check("pinning", host.pin_failure.empty(), host.pin_failure.empty() ? "works" : host.pin_failure);
+  check("CMA", host.cma_refusal.empty() || !messaging.cma,
+        fmt::format("{}{}", host.cma_refusal.empty() ? "allowed" : "refused: " + host.cma_refusal,
+                    messaging.cma ? "" : "; this library does not use it"));
+  check("shared memory", host.shared_bytes_needed <= host.shared_bytes_available,
+        fmt::format("{} needed for the queues of {} ranks, {} available{}",
+                    mebibytes(host.shared_bytes_needed), asked.ranks,
+                    mebibytes(host.shared_bytes_available),
+                    messaging.dev_shm_bytes > 0 ? " for files in /dev/shm" : ""));
+  if (messaging.xpmem) {
+    check("XPMEM", host.has_xpmem, host.has_xpmem ? "available" : "/dev/xpmem cannot be opened");
+  }
+  return grid;
+}
+
+}  // namespace shmsim

@@ -1,0 +1,19 @@
+// What is on offer, and what this host allows.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "shmsim/scenarios/cases/scenario.hpp"
+
+namespace shmsim {
+
+std::vector<std::string_view> listing_names();
+
+/// The scenario narrows a listing to its operations, library or machine. Throws InputError.
+Grid listing(std::string_view name, const Scenario& scenario, const Registry& registry);
+
+/// For a native run with the scenario's library and ranks. Throws InputError or RunError.
+Grid diagnose_host(const Scenario& scenario, const Registry& registry);
+
+}  // namespace shmsim

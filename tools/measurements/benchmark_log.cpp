@@ -1,0 +1,110 @@
+// Finds the tables of benchmarks in a job's output, and skips the rest.
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/cases/keys.hpp"
+#include "shmsim/tools/measurements/log_dialect.hpp"
+
+namespace shmsim {
+namespace {
+
+/// No table has a longer one.
+constexpr std::size_t max_line_bytes = 4096;
+
+/// `KEY=VALUE ...`, which a job script prints to say what the tables below it do not.
+Record::Values read_label(std::string_view text) {
+  Record::Values values;
+  for (const std::string_view word : words_of(text)) {
+    const std::size_t equals = word.find('=');
+    if (equals == std::string_view::npos) throw InputError("'{}' is not KEY=VALUE", word);
+    const Key& key = find_key(word.substr(0, equals));
+    const std::string value(word.substr(equals + 1));
+    if (key.assign == nullptr) throw InputError("{} says nothing of a case", key.name);
+    if (key.name == "set") {
+      values["settings"] += value + ';';
+    } else {
+      values[std::string(key.name)] = value;
+    }
+  }
+  return values;
+}
+
+/// A tag is what a launcher puts before each line, as `srun --label` does. It may hold the time.
+std::string_view without_tag(std::string_view line, std::string_view tag) {
+  const auto alike = [](unsigned char a, unsigned char b) {
+    return a == b || (std::isdigit(a) != 0 && std::isdigit(b) != 0);
+  };
+  const bool is_tagged = std::ranges::equal(line.substr(0, tag.size()), tag, alike);
+  return is_tagged ? trim(line.substr(tag.size())) : line;
+}
+
+class LogReader {
+ public:
+  void read(const Lines& place, Records& records) {
+    const std::string typed = tidy(place.line());
+    const std::string lowered = lower_case(typed);
+    const std::string_view line = lowered;
+    const std::size_t hash = std::min(line.find('#'), line.size());
+    const std::string_view before = line.substr(0, hash);
+    const std::string_view comment = line.substr(hash);
+    // A shell that traces its commands shows each echo too.
+    if (before.find("echo ") != std::string_view::npos) return;
+
+    constexpr std::string_view label_start = "shmsim:";
+    if (!comment.empty() && trim(comment.substr(1)).starts_with(label_start)) {
+      label_ = read_label(typed.substr(line.find(label_start, hash) + label_start.size()));
+      return;
+    }
+    for (const auto& dialect : dialects_) {
+      if (comment.empty() || !dialect->is_title(comment)) continue;
+      tag_ = trim(before);
+      found_title_ = true;
+      return begin_table(*dialect, comment, place);
+    }
+    // The top of a log may have been cut off. Its rows are still counted.
+    const std::string_view untagged = without_tag(line, tag_);
+    for (const auto& dialect : dialects_) {
+      if (dialect.get() != current_ && dialect->is_heading(untagged)) {
+        begin_table(*dialect, {}, place);
+      }
+    }
+    if (current_ != nullptr) current_->read(untagged, place, records);
+  }
+
+  bool found_table() const { return current_ != nullptr; }
+  bool found_title() const { return found_title_; }
+
+ private:
+  void begin_table(LogDialect& dialect, std::string_view title, const Lines& place) {
+    current_ = &dialect;
+    dialect.begin_table(title, {.table = place.origin(), .values = label_, .from_log = true});
+  }
+
+  std::array<std::unique_ptr<LogDialect>, 2> dialects_{osu_dialect(), imb_dialect()};
+  LogDialect* current_ = nullptr;
+  bool found_title_ = false;
+  Record::Values label_;
+  std::string tag_;
+};
+
+}  // namespace
+
+bool read_benchmark_log(std::string_view text, std::string_view source, Records& records) {
+  LogReader reader;
+  Lines lines(text, source);
+  try {
+    while (lines.next()) {
+      const std::string_view line = lines.line();
+      const bool may_matter = reader.found_table() || line.find('#') != std::string_view::npos;
+      if (may_matter && line.size() <= max_line_bytes) reader.read(lines, records);
+    }
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", lines.origin(), error.what());
+  }
+  return reader.found_title();
+}
+
+}  // namespace shmsim

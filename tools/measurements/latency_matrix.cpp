@@ -1,0 +1,59 @@
+// Reads a matrix of core-to-core latencies.
+#include "shmsim/base/errors.hpp"
+#include "shmsim/models/machine/topology.hpp"
+#include "shmsim/tools/measurements/records.hpp"
+#include "shmsim/tools/measurements/sheet/matrix.hpp"
+
+namespace shmsim {
+namespace {
+
+constexpr double min_latency_ns = 0.5;
+constexpr double max_latency_ns = 1e6;
+
+/// To the threads before this one.
+std::vector<double> latencies_in(const SheetRow& row, std::size_t thread, bool square,
+                                 const Notation& notation) {
+  if (square ? row.cells.size() < thread : row.cells.size() != thread) {
+    throw InputError("in a core-to-core matrix this row has {} latencies, not {}", thread,
+                     row.cells.size());
+  }
+  std::vector<double> latencies(thread);
+  for (std::size_t other = 0; other < thread; ++other) {
+    latencies[other] = notation.read(row.cells[other]);
+    if (latencies[other] < min_latency_ns || latencies[other] > max_latency_ns) {
+      throw InputError("'{}' is not a latency in nanoseconds, from {} to {}", row.cells[other],
+                       min_latency_ns, max_latency_ns);
+    }
+  }
+  return latencies;
+}
+
+}  // namespace
+
+bool read_latency_matrix(std::string_view text, std::string_view source, Records& records) {
+  SheetMatrix sheet = matrix_in(text, source, max_threads);
+  std::vector<SheetRow>& rows = sheet.rows;
+  // The first thread's row of a triangle is there only if it had a label.
+  if (!rows.empty() && rows.front().cells.empty()) rows.erase(rows.begin());
+  if (rows.empty()) return false;
+  const SheetRow& first = rows.front();
+  const bool starts_on_diagonal = first.cell(0).find_first_not_of("0.,-") == std::string_view::npos;
+  const bool square = first.cells.size() > 1 && starts_on_diagonal &&
+                      (first.cells.size() == rows.size() || first.cells.size() > max_threads);
+  if (!square && first.cells.size() != 1) return false;
+  if (square) rows.erase(rows.begin());
+
+  LatencyMatrix matrix{std::string(source), {{}}};
+  for (const SheetRow& row : rows) {
+    matrix.ns.push_back(blaming(row.start.origin(), [&] {
+      return latencies_in(row, matrix.ns.size(), square, sheet.notation);
+    }));
+  }
+  if (sheet.is_too_large || matrix.ns.size() > max_threads) {
+    throw InputError("{} is past the limit of {} hardware threads", source, max_threads);
+  }
+  records.matrices.push_back(std::move(matrix));
+  return true;
+}
+
+}  // namespace shmsim

@@ -1,0 +1,221 @@
+// Reads back the table that `--format csv` writes, after a spreadsheet or a person has had it.
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/tools/measurements/records.hpp"
+#include "shmsim/tools/measurements/sheet/notation.hpp"
+#include "shmsim/tools/measurements/sheet/rows.hpp"
+#include "shmsim/tools/report/columns.hpp"
+
+namespace shmsim {
+namespace {
+
+/// What an empty cell in the column means.
+enum class Blank : std::uint8_t { preset, mistake };
+
+struct CaseColumn {
+  std::string_view name;
+  Blank blank;
+  bool is_count = false;
+};
+
+/// Without `iterations`: how long a run was does not change what it measured.
+constexpr std::array<CaseColumn, 15> case_columns{{
+    {"machine", Blank::mistake},
+    {"library", Blank::mistake},
+    {"op", Blank::mistake},
+    {"algorithm", Blank::preset},
+    {"type", Blank::preset},
+    {"nodes", Blank::preset, true},
+    {"ranks", Blank::mistake, true},
+    {"placement", Blank::preset},
+    {"bytes", Blank::preset, true},
+    {"network", Blank::preset},
+    {"method", Blank::preset},
+    {"buffers", Blank::preset},
+    {"settings", Blank::preset},
+    {"reduction", Blank::preset},
+    {"root", Blank::preset, true},
+}};
+
+/// In the output of `validate`, `latency_us` is the prediction.
+constexpr std::array<std::string_view, 2> time_columns{"measured_us", "latency_us"};
+
+/// "Latency (µs)" is `latency_us`. numpy starts a header with `#`.
+std::string column_name(std::string_view cell) {
+  std::string name = lower_case(cell);
+  for (const char* micro : {"\u00B5", "\u03BC"}) boost::replace_all(name, micro, "u");
+  const auto parts_words = [](char letter) {
+    return std::string_view("#()[]-_").find(letter) != std::string_view::npos;
+  };
+  std::ranges::replace_if(name, parts_words, ' ');
+  return fmt::to_string(fmt::join(words_of(name), "_"));
+}
+
+/// Spares most rows the test of each cell.
+bool mentions_time(std::string_view text) {
+  const std::string lowered = lower_case(text);
+  return lowered.find("latency") != std::string::npos ||
+         lowered.find("measured") != std::string::npos;
+}
+
+bool is_header(const std::vector<std::string>& cells) {
+  return cells.size() > 1 && std::ranges::any_of(cells, [](const std::string& cell) {
+           return mentions_time(cell) && std::ranges::count(time_columns, column_name(cell)) > 0;
+         });
+}
+
+/// Whether one letter is added, dropped or changed, or two are swapped.
+bool is_slip_for(std::string_view typed, std::string_view name) {
+  const auto [typed_rest, name_rest] = std::ranges::mismatch(typed, name);
+  const std::string_view a(typed_rest, typed.end());
+  const std::string_view b(name_rest, name.end());
+  const auto from = [](std::string_view text, std::size_t skipped) {
+    return text.substr(std::min(skipped, text.size()));
+  };
+  return from(a, 1) == b || a == from(b, 1) || from(a, 1) == from(b, 1) ||
+         (a.size() > 1 && b.size() > 1 && a[0] == b[1] && a[1] == b[0] && from(a, 2) == from(b, 2));
+}
+
+class Header {
+ public:
+  explicit Header(const SheetRow& row) : origin_(row.start.origin()), names_(row.cells) {
+    std::ranges::transform(names_, names_.begin(), column_name);
+    time_ = find(time_columns[0]).value_or(find(time_columns[1]).value_or(0));
+    notes_ = find("notes");
+    for (const CaseColumn& column : case_columns) {
+      if (const auto position = find(column.name)) stated_.emplace_back(&column, *position);
+    }
+  }
+
+  const std::string& origin() const { return origin_; }
+  std::size_t size() const { return names_.size(); }
+  std::size_t time() const { return time_; }
+  std::optional<std::size_t> notes() const { return notes_; }
+  /// The columns that it has of a case, and their positions.
+  const auto& stated() const { return stated_; }
+
+  /// Those that we never write, if any of a case is absent. Throws InputError for a misspelt one.
+  std::vector<std::string> doubtful_names() const {
+    if (stated_.size() == case_columns.size()) return {};
+    std::vector<std::string> doubtful = names_;
+    std::erase_if(doubtful, [](const std::string& name) {
+      return name.empty() || std::ranges::count(time_columns, name) > 0 ||
+             std::ranges::count(columns(), name, &Column::name) > 0;
+    });
+    for (const std::string& name : doubtful) {
+      for (const CaseColumn& column : case_columns) {
+        if (name.size() < 3 || !is_slip_for(name, column.name) || find(column.name)) continue;
+        throw InputError("unknown column '{}'; did you mean '{}'? If not, rename it", name,
+                         column.name);
+      }
+    }
+    return doubtful;
+  }
+
+ private:
+  std::optional<std::size_t> find(std::string_view name) const {
+    const auto found = std::ranges::find(names_, name);
+    if (found == names_.end()) return std::nullopt;
+    if (std::ranges::count(names_, name) > 1) {
+      throw InputError("the header has two columns named {}", name);
+    }
+    return found - names_.begin();
+  }
+
+  std::string origin_;
+  std::vector<std::string> names_;
+  std::size_t time_ = 0;
+  std::optional<std::size_t> notes_;
+  std::vector<std::pair<const CaseColumn*, std::size_t>> stated_;
+};
+
+/// Undoes a spreadsheet's 1,024 and 16.00, and leaves 4K as it is.
+std::string plain_count(std::string_view cell, const Notation& notation) {
+  if (cell.find_first_not_of("0123456789.,' ") != std::string_view::npos) return std::string(cell);
+  const double count = notation.read_count(cell);
+  if (count != std::floor(count)) throw InputError("'{}' is not a whole number", cell);
+  return fmt::format("{:.0f}", count);
+}
+
+Record::Values case_of(const SheetRow& row, const Header& header, const Notation& notation) {
+  Record::Values values;
+  for (const auto& stated : header.stated()) {
+    const CaseColumn& column = *stated.first;
+    blaming(column.name, [&] {
+      std::string_view cell = row.cell(stated.second);
+      if (cell.starts_with('\'')) cell.remove_prefix(1);  // It keeps text from being a formula.
+      if (!cell.empty()) {
+        values.emplace(column.name, column.is_count ? plain_count(cell, notation) : cell);
+      } else if (column.blank == Blank::mistake) {
+        throw InputError("the cell is empty; each row must give its own value");
+      }
+    });
+  }
+  return values;
+}
+
+void read_row(const SheetRow& row, const Header& header, const Notation& notation,
+              Records& records) {
+  if (row.cells.size() > header.size()) {
+    throw InputError("the row has {} cells and the header {}; is there a comma in a number?",
+                     row.cells.size(), header.size());
+  }
+  const std::string_view time = row.cell(header.time());
+  const auto notes = header.notes();
+  if (time.empty()) {
+    ++records.left_out["without a time"];
+  } else if (notes && row.cell(*notes).find("oversubscribed") != std::string_view::npos) {
+    ++records.left_out["with more ranks than cores"];
+  } else {
+    records.add({row.start.origin(), header.origin(), case_of(row, header, notation),
+                 blaming("the time", [&] { return notation.read(time); })});
+  }
+}
+
+/// The next line is a header. Tables that were joined may have more.
+void read_rows(const Lines& lines, char delimiter, Records& records) {
+  const auto for_each_case = [&](auto visit) {
+    std::optional<Header> header;
+    for_each_row(lines, delimiter, [&](const SheetRow& row) {
+      if (is_header(row.cells)) {
+        for (std::string& name : header.emplace(row).doubtful_names()) {
+          records.ignored_columns.insert(std::move(name));
+        }
+      } else if (!row.is_comment()) {
+        visit(row, header.value());
+      }
+      return true;
+    });
+  };
+  Notation notation(delimiter);
+  for_each_case([&](const SheetRow& row, const Header& header) {
+    notation.observe(row.cell(header.time()));
+  });
+  for_each_case(
+      [&](const SheetRow& row, const Header& header) { read_row(row, header, notation, records); });
+}
+
+}  // namespace
+
+bool read_results_table(std::string_view text, std::string_view source, Records& records) {
+  Lines lines(text, source);
+  for (Lines before = lines; lines.next(); before = lines) {
+    if (!mentions_time(lines.line())) continue;
+    for (const char delimiter : sheet_delimiters) {
+      const auto cells = [&] { return cells_of(lines.line(), delimiter); };
+      if (!is_header(blaming(lines.origin(), cells))) continue;
+      read_rows(before, delimiter, records);
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace shmsim

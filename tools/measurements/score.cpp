@@ -1,0 +1,131 @@
+#include "shmsim/tools/measurements/score.hpp"
+
+#include <map>
+
+#include "shmsim/base/statistics.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/tools/report/columns.hpp"
+
+namespace shmsim {
+namespace {
+
+using Rows = std::vector<const Comparison*>;
+
+/// The same for cases that differ in their algorithm alone.
+std::string contest_of(const Result& result) {
+  std::string text;
+  for (const Column& column : columns()) {
+    if (column.identifies() && column.name != "algorithm" && column.name != "iterations") {
+      text += lower_case(text_of(column.of(result))) + '\n';
+    }
+  }
+  return text;
+}
+
+void judge_choices(const Rows& rows, Score& score) {
+  struct Entrant {
+    double predicted_us = 0;
+    std::vector<double> measured_us;
+  };
+  std::map<std::string, std::map<std::string, Entrant>> contests;
+  for (const Comparison* row : rows) {
+    const std::optional<Choice>& algorithm = row->predicted.resolved.asked.benchmark.algorithm;
+    if (!algorithm) continue;
+    Entrant& entrant = contests[contest_of(row->predicted)][algorithm->text()];
+    entrant.predicted_us = row->predicted.measurement->latency_us;
+    entrant.measured_us.push_back(row->measured_us);
+  }
+  const auto predicted = [](const auto& named) { return named.second.predicted_us; };
+  const auto measured = [](const auto& named) { return median(named.second.measured_us); };
+  for (const auto& [name, entrants] : contests) {
+    if (entrants.size() < 2) continue;
+    const double chosen = measured(*std::ranges::min_element(entrants, {}, predicted));
+    const double best = measured(*std::ranges::min_element(entrants, {}, measured));
+    ++score.contests;
+    if (chosen <= best * (1 + good_choice_pct / 100)) ++score.good_choices;
+  }
+}
+
+Score score_of(const Rows& rows, Score score) {
+  std::vector<double> errors;
+  std::vector<double> spreads;
+  for (const Comparison* row : rows) {
+    errors.push_back(std::abs(*row->error_pct()));
+    if (row->spread_pct) spreads.push_back(*row->spread_pct);
+  }
+  score.error = {median(errors), quantile(errors, 0.9), static_cast<int>(rows.size())};
+  if (!spreads.empty()) score.median_spread_pct = median(spreads);
+  judge_choices(rows, score);
+  return score;
+}
+
+}  // namespace
+
+std::optional<double> Comparison::error_pct() const {
+  if (!predicted.measurement) return std::nullopt;
+  return 100 * (predicted.measurement->latency_us / measured_us - 1);
+}
+
+std::vector<Comparison> compare(std::span<const Observation> observations, Resolver& resolver,
+                                const Controls& controls, const OnProgress& on_progress) {
+  std::vector<ResolvedCase> cases;
+  for (const Observation& observation : observations)
+    cases.push_back(observation.resolve(resolver));
+  std::vector<Comparison> comparisons;
+  for (Result& result : sweep(std::move(cases), controls, on_progress)) {
+    comparisons.push_back({std::move(result), observations[comparisons.size()].measured_us});
+  }
+  return comparisons;
+}
+
+std::vector<Score> scores_of(std::span<const Comparison> comparisons) {
+  std::map<std::string, std::map<std::pair<std::string, Op>, Rows>> machines;
+  for (const Comparison& row : comparisons) {
+    if (!row.predicted.measurement) continue;
+    const ResolvedCase& resolved = row.predicted.resolved;
+    const Case& asked = resolved.asked;
+    machines[asked.machine.text][{resolved.library->name(), asked.benchmark.op}].push_back(&row);
+  }
+
+  std::vector<Score> scores;
+  Rows all;
+  for (const auto& [machine, groups] : machines) {
+    Rows of_machine;
+    for (const auto& [group, rows] : groups) {
+      const std::string op(name_of(group.second, op_names));
+      scores.push_back(score_of(rows, {machine, group.first, op}));
+      of_machine.insert(of_machine.end(), rows.begin(), rows.end());
+    }
+    if (groups.size() > 1) scores.push_back(score_of(of_machine, {machine}));
+    all.insert(all.end(), of_machine.begin(), of_machine.end());
+  }
+  if (machines.size() > 1) scores.push_back(score_of(all, {}));
+  return scores;
+}
+
+void record_errors(Machine& machine, std::span<const Comparison> comparisons, bool held_back) {
+  std::map<std::pair<std::string, Op>, Rows> groups;
+  for (const Comparison& row : comparisons) {
+    const ResolvedCase& resolved = row.predicted.resolved;
+    const std::string& library = resolved.library->name();
+    if (row.predicted.measurement && !resolved.network &&
+        resolved.machine->model_digest(library) == machine.model_digest(library)) {
+      groups[{library, resolved.asked.benchmark.op}].push_back(&row);
+    }
+  }
+
+  std::vector<ErrorSeen> seen = machine.errors_seen();
+  for (const auto& [group, rows] : groups) {
+    std::vector<const ResolvedCase*> cases;
+    for (const Comparison* row : rows) cases.push_back(&row->predicted.resolved);
+    const ErrorSeen fresh{group.first, std::string(name_of(group.second, op_names)), held_back,
+                          score_of(rows, {}).error, scope_of(cases)};
+    std::erase_if(seen, [&](const ErrorSeen& old) {
+      return old.library == fresh.library && old.op == fresh.op && old.held_back == held_back;
+    });
+    seen.push_back(fresh);
+  }
+  machine.set_errors_seen(std::move(seen));
+}
+
+}  // namespace shmsim

@@ -1,0 +1,147 @@
+#include "shmsim/tools/measurements/score_report.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/tools/report/columns.hpp"
+#include "shmsim/tools/report/table.hpp"
+
+namespace shmsim {
+namespace {
+
+using Align = Layout::Align;
+using Cells = std::vector<std::string>;
+
+Cell hundredths(std::optional<double> value) {
+  return value ? with_decimals(*value, 2) : Cell{};
+}
+
+std::string tenths(std::optional<double> value) {
+  return value ? fmt::format("{:.1f}", *value) : "";
+}
+
+std::string or_all(const std::string& name) {
+  return name.empty() ? "all" : name;
+}
+
+/// Leaves out a column that is blank.
+template <class Row, class Text>
+void add_column(Layout& layout, Align align, std::string_view name, std::span<const Row> rows,
+                Text text) {
+  Cells cells{std::string(name)};
+  for (const Row& row : rows) cells.push_back(text(row));
+  if (std::ranges::count(cells, "") < std::ssize(rows)) layout.add_column(align, std::move(cells));
+}
+
+std::string format_comparisons(std::span<const Comparison> rows) {
+  Layout layout;
+  Cells shared;
+  for (const Column& column : columns()) {
+    if (!column.identifies()) continue;
+    const auto text = [&](const Comparison& row) { return text_in(column, row.predicted); };
+    const Result& first = rows.front().predicted;
+    if (std::ranges::count(rows, text(rows.front()), text) < std::ssize(rows)) {
+      const bool is_text = std::holds_alternative<std::string>(column.of(first));
+      add_column(layout, is_text ? Align::left : Align::right, column.name, rows, text);
+    } else if (!goes_without_saying(column, first)) {
+      shared.push_back(fmt::format("{} {}", column.name, text(rows.front())));
+    }
+  }
+  add_column(layout, Align::right, "latency_us", rows, [](const Comparison& row) {
+    const std::optional<Measurement>& predicted = row.predicted.measurement;
+    return predicted ? short_number(predicted->latency_us) : "failed";
+  });
+  add_column(layout, Align::right, "measured_us", rows,
+             [](const Comparison& row) { return short_number(row.measured_us); });
+  add_column(layout, Align::right, "error_pct", rows,
+             [](const Comparison& row) { return tenths(row.error_pct()); });
+  add_column(layout, Align::right, "spread_pct", rows,
+             [](const Comparison& row) { return tenths(row.spread_pct); });
+  return fmt::format("{}\n\n{}", fmt::join(shared, ", "), layout.text());
+}
+
+Grid errors_of(std::span<const Comparison> rows) {
+  Grid grid{{"measured_us", "error_pct", "spread_pct"}};
+  for (const Comparison& row : rows) {
+    grid.rows.push_back({row.measured_us, hundredths(row.error_pct()), hundredths(row.spread_pct)});
+  }
+  return grid;
+}
+
+void enforce(const ErrorLimits& limits, const Score& score, Cells& failures) {
+  const auto check = [&](std::string_view what, double error, std::optional<double> limit) {
+    if (!limit || error <= *limit) return;
+    failures.push_back(fmt::format("{} {} {}: the {} error of {:.1f}% is more than {}%",
+                                   or_all(score.machine), or_all(score.library), or_all(score.op),
+                                   what, error, *limit));
+  };
+  check("median", score.error.median_pct, limits.median_pct);
+  check("90th percentile", score.error.p90_pct, limits.p90_pct);
+}
+
+}  // namespace
+
+ErrorLimits parse_error_limits(std::string_view text) {
+  const auto percent = [](std::string_view number) {
+    if (number.ends_with('%')) number.remove_suffix(1);
+    const double value = parse_number(number);
+    if (value < 0) throw InputError("{} is negative", number);
+    return value;
+  };
+  const std::size_t slash = text.find('/');
+  if (slash == std::string_view::npos) return {percent(text)};
+  return {percent(text.substr(0, slash)), percent(text.substr(slash + 1))};
+}
+
+std::string format_scores(std::span<const Score> scores) {
+  if (scores.empty()) return {};
+  Layout layout;
+  const auto add = [&](Align align, std::string_view name, auto text) {
+    add_column(layout, align, name, scores, text);
+  };
+  using Row = const Score&;
+  add(Align::left, "machine", [](Row row) { return or_all(row.machine); });
+  add(Align::left, "library", [](Row row) { return or_all(row.library); });
+  add(Align::left, "op", [](Row row) { return or_all(row.op); });
+  add(Align::right, "rows", [](Row row) { return std::to_string(row.error.rows); });
+  add(Align::right, "median_pct", [](Row row) { return tenths(row.error.median_pct); });
+  add(Align::right, "p90_pct", [](Row row) { return tenths(row.error.p90_pct); });
+  add(Align::right, "spread_pct", [](Row row) { return tenths(row.median_spread_pct); });
+  add(Align::right, "good_choices", [](Row row) -> std::string {
+    if (row.contests == 0) return {};
+    return fmt::format("{:.1f}% of {}", 100.0 * row.good_choices / row.contests, row.contests);
+  });
+  return layout.text();
+}
+
+Report report_of(std::span<const Comparison> comparisons, Format format,
+                 const ErrorLimits& limits) {
+  std::vector<Result> results;
+  for (const Comparison& comparison : comparisons) results.push_back(comparison.predicted);
+  const std::vector<Score> scores = scores_of(comparisons);
+  std::string summary = "Error, as |predicted / measured - 1|:\n" + format_scores(scores);
+  if (!scores.empty() && scores.back().contests > 0) {
+    summary += fmt::format(
+        "A choice is good if the algorithm predicted fastest is within {}% of the measured best.\n",
+        good_choice_pct);
+  }
+
+  Report report = report_of(results, errors_of(comparisons), format);
+  report.notes.clear();
+  if (format == Format::table) {
+    report.output = fmt::format("{}\n{}", format_comparisons(comparisons), summary);
+  } else {
+    report.summary = summary;
+  }
+  for (const Result& result : results) {
+    const std::string note = calibration_note(result.resolved);
+    if (std::ranges::count(report.notes, note) == 0) report.notes.push_back(note);
+  }
+  for (const Score& score : scores) enforce(limits, score, report.failures);
+  return report;
+}
+
+}  // namespace shmsim

@@ -1,0 +1,27 @@
+// What `validate` prints, and whether it passes.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "shmsim/tools/measurements/score.hpp"
+#include "shmsim/tools/report/report.hpp"
+
+namespace shmsim {
+
+/// The most that any line of scores may have.
+struct ErrorLimits {
+  std::optional<double> median_pct;
+  std::optional<double> p90_pct;
+};
+
+/// `MEDIAN` or `MEDIAN/P90`, in percent. Throws InputError.
+ErrorLimits parse_error_limits(std::string_view text);
+
+std::string format_scores(std::span<const Score> scores);
+
+/// Each comparison, then the scores: below a table, but apart from CSV and JSON.
+Report report_of(std::span<const Comparison> comparisons, Format format, const ErrorLimits& limits);
+
+}  // namespace shmsim

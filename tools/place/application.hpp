@@ -1,0 +1,46 @@
+// What `place` needs of a workload: its time under a placement, and who talks to whom.
+#pragma once
+
+#include "shmsim/models/machine/binding.hpp"
+#include "shmsim/tools/place/traffic.hpp"
+#include "shmsim/tools/report/page.hpp"
+
+namespace shmsim {
+
+class Application {
+ public:
+  /// An estimate only has to put placements in the right order.
+  enum class Precision : std::uint8_t { estimate, exact };
+
+  explicit Application(ResolvedCase resolved) : resolved_(std::move(resolved)) {}
+  virtual ~Application() = default;
+
+  /// Where it runs and with what, under a placement that is named as a user would type it.
+  ResolvedCase placed(const std::string& placement) const;
+  Bindings bindings(const std::string& placement) const;
+  const Machine& machine() const { return *resolved_.machine; }
+  /// Every placement that is tried gives each rank so many.
+  std::vector<int> cores_per_rank() const;
+
+  virtual Measurement measure(const std::string& placement, Precision precision) const = 0;
+  virtual TrafficMatrix traffic() const = 0;
+  virtual Portrait portray(const std::string& placement, std::string title) const = 0;
+  std::vector<Portrait> portray_against_default(const std::string& best) const;
+
+ protected:
+  ResolvedCase resolved_;
+};
+
+/// The calls of a benchmark.
+class BenchmarkApplication final : public Application {
+ public:
+  using Application::Application;
+
+  Measurement measure(const std::string& placement, Precision precision) const override;
+  TrafficMatrix traffic() const override { return traffic_of(resolved_); }
+  Portrait portray(const std::string& placement, std::string title) const override {
+    return portrait_of(placed(placement), std::move(title));
+  }
+};
+
+}  // namespace shmsim

@@ -1,0 +1,158 @@
+#include "shmsim/tools/place/partition.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/maximum_adjacency_search.hpp>
+
+namespace shmsim {
+namespace {
+
+using Ranks = std::vector<int>;
+using Graph =
+    boost::adjacency_list<boost::vecS, boost::vecS, boost::undirectedS, boost::no_property,
+                          boost::property<boost::edge_weight_t, double>>;
+
+constexpr int most_passes = 4;
+
+double between(const TrafficMatrix& traffic, int a, int b) {
+  return a == b ? 0 : traffic[a][b] + traffic[b][a];
+}
+
+struct Collector : boost::default_mas_visitor {
+  void start_vertex(std::size_t vertex, const Graph& /*graph*/) const {
+    order->push_back((*ranks)[vertex]);
+  }
+
+  const Ranks* ranks;
+  Ranks* order;
+};
+
+/// Each next rank is the one that talks most with those before it, so any start is a tight cluster.
+Ranks by_attachment(const TrafficMatrix& traffic, const Ranks& ranks) {
+  if (ranks.size() < 2) return ranks;
+  Graph graph(ranks.size());
+  for (std::size_t a = 0; a < ranks.size(); ++a) {
+    for (std::size_t b = 0; b < a; ++b) {
+      const double bytes = between(traffic, ranks[a], ranks[b]);
+      if (bytes > 0) add_edge(a, b, bytes, graph);
+    }
+  }
+  Ranks order;
+  boost::maximum_adjacency_search(
+      graph,
+      boost::weight_map(get(boost::edge_weight, graph)).visitor(Collector{{}, &ranks, &order}));
+  return order;
+}
+
+void seat(const TrafficMatrix& traffic, Ranks ranks, const Placement& seats, Level level,
+          Placement& placement) {
+  std::map<int, Placement> parts;
+  for (const Location& location : seats) parts[location.part(level)].push_back(location);
+  for (const auto& [number, part] : parts) {
+    if (part.size() < ranks.size()) ranks = by_attachment(traffic, ranks);
+    const Ranks cluster(ranks.begin(), ranks.begin() + std::ssize(part));
+    ranks.erase(ranks.begin(), ranks.begin() + std::ssize(part));
+    if (level != Level::core) {
+      seat(traffic, cluster, part, static_cast<Level>(static_cast<int>(level) - 1), placement);
+      continue;
+    }
+    for (std::size_t thread = 0; thread < part.size(); ++thread)
+      placement[cluster[thread]] = part[thread];
+  }
+}
+
+/// Each level is taken as twice as far as the one below. The simulation has the last word.
+double way(const Location& a, const Location& b) {
+  return 1 << static_cast<int>(distance(a, b));
+}
+
+/// Swaps ranks while that shortens their traffic's way. It keeps what each rank's traffic would
+/// cost from each seat, so that judging a swap takes no pass over the ranks.
+class Swapper {
+ public:
+  Swapper(const TrafficMatrix& traffic, Placement seats)
+      : traffic_(traffic),
+        seats_(std::move(seats)),
+        ranks_(static_cast<int>(seats_.size())),
+        seat_of_(ranks_),
+        ways_(ranks_, Costs(ranks_)),
+        costs_(ways_) {
+    std::iota(seat_of_.begin(), seat_of_.end(), 0);
+    for (int a = 0; a < ranks_; ++a) {
+      for (int b = 0; b < ranks_; ++b) ways_[a][b] = way(seats_[a], seats_[b]);
+    }
+    for (int rank = 0; rank < ranks_; ++rank) {
+      for (int peer = 0; peer < ranks_; ++peer) add_cost(rank, between(traffic, rank, peer), peer);
+    }
+  }
+
+  /// Tries each pair once. Returns whether any was swapped.
+  bool pass() {
+    bool improved = false;
+    for (int a = 0; a < ranks_; ++a) {
+      for (int b = 0; b < a; ++b) {
+        if (saving(a, b) <= 0) continue;
+        exchange(a, b);
+        improved = true;
+      }
+    }
+    return improved;
+  }
+
+  Placement placement() const {
+    Placement placement(ranks_);
+    for (int rank = 0; rank < ranks_; ++rank) placement[rank] = seats_[seat_of_[rank]];
+    return placement;
+  }
+
+ private:
+  using Costs = std::vector<double>;  // By seat.
+
+  void add_cost(int rank, double bytes, int peers_seat) {
+    if (bytes == 0) return;
+    Costs& costs = costs_[rank];
+    const Costs& ways = ways_[peers_seat];
+    for (int seat = 0; seat < ranks_; ++seat) costs[seat] += bytes * ways[seat];
+  }
+
+  double saving(int a, int b) const {
+    const int here = seat_of_[a];
+    const int there = seat_of_[b];
+    // Each one's cost takes the other to stay where it is, but the two stay as far apart.
+    const double mutual = between(traffic_, a, b) * (ways_[here][there] - ways_[here][here]);
+    return costs_[a][here] - costs_[a][there] + costs_[b][there] - costs_[b][here] - 2 * mutual;
+  }
+
+  void exchange(int a, int b) {
+    for (int rank = 0; rank < ranks_; ++rank) {
+      const double more_with_a = between(traffic_, rank, a) - between(traffic_, rank, b);
+      add_cost(rank, more_with_a, seat_of_[b]);
+      add_cost(rank, -more_with_a, seat_of_[a]);
+    }
+    std::swap(seat_of_[a], seat_of_[b]);
+  }
+
+  const TrafficMatrix& traffic_;
+  Placement seats_;
+  int ranks_;
+  std::vector<int> seat_of_;
+  std::vector<Costs> ways_;   // By seat.
+  std::vector<Costs> costs_;  // By rank.
+};
+
+}  // namespace
+
+Placement partitioned(const TrafficMatrix& traffic, const Placement& seats) {
+  Ranks ranks(seats.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  Placement placement(seats.size());
+  seat(traffic, ranks, seats, Level::socket, placement);
+  Swapper swapper(traffic, std::move(placement));
+  for (int pass = 0; pass < most_passes && swapper.pass();) ++pass;
+  return swapper.placement();
+}
+
+}  // namespace shmsim

@@ -1,0 +1,220 @@
+#include "shmsim/tools/place/place.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/shell.hpp"
+#include "shmsim/models/machine/placement.hpp"
+#include "shmsim/models/machine/rankfile.hpp"
+#include "shmsim/tools/place/exchange.hpp"
+#include "shmsim/tools/place/launchers.hpp"
+#include "shmsim/tools/report/table.hpp"
+
+namespace shmsim {
+namespace {
+
+using Applications = std::vector<std::shared_ptr<const Application>>;
+
+/// Contenders as rows.
+struct Rows {
+  void add(const Application& application, const Standings& standings, const Contender& contender) {
+    results.push_back({application.placed(contender.placement), contender.measurement});
+    added.rows.push_back(
+        {with_decimals(standings.speedup(contender, objective), 3), contender.origin});
+  }
+
+  Objective objective;
+  std::vector<Result> results;
+  Grid added{{"speedup", "found_by"}};
+};
+
+Captions captions_without_placement(std::vector<Result> results) {
+  for (Result& result : results) result.resolved.asked.placement.text.clear();
+  return captions_of(results);
+}
+
+std::string format_rows(const Rows& rows, const std::vector<std::string>& labels) {
+  const bool labelled = !labels.front().empty();
+  Grid grid{{"found_by", "latency_us", "max_us", "speedup", "ran", "placement"}};
+  if (labelled) grid.header.insert(grid.header.begin(), "case");
+  for (std::size_t row = 0; row < rows.results.size(); ++row) {
+    const auto& [resolved, measurement, failure] = rows.results[row];
+    const std::vector<Cell>& added = rows.added.rows[row];
+    grid.rows.push_back({added[1], Figure{short_number(measurement->latency_us)},
+                         Figure{short_number(measurement->max_us)},
+                         Figure{fmt::format("{:.2f}", std::get<double>(added[0]))},
+                         measurement->ran, resolved.asked.placement.text});
+    if (labelled) grid.rows.back().insert(grid.rows.back().begin(), labels[row]);
+  }
+  return format_grid(grid, Format::table);
+}
+
+bool share_their_seats(const Applications& applications) {
+  std::set<std::pair<std::string, int>> jobs;
+  for (const auto& application : applications) {
+    const Case asked = application->placed("core").asked;
+    jobs.emplace(asked.machine.text, asked.ranks);
+  }
+  return jobs.size() == 1;
+}
+
+/// Of the policies and each application's winner, the best in the geometric mean over all.
+std::string best_for_all(const Applications& applications, const std::vector<Standings>& all,
+                         Objective objective, int jobs) {
+  if (all.size() == 1) return all.front().best().placement;
+  std::vector<std::string> finalists;
+  for (const Standings& standings : all) {
+    for (const Contender& contender : standings.contenders) {
+      const bool qualifies = contender.origin == "policy" || &contender == &standings.best();
+      if (qualifies && std::ranges::count(finalists, contender.placement) == 0) {
+        finalists.push_back(contender.placement);
+      }
+    }
+  }
+  std::vector<std::vector<double>> times(finalists.size());
+  for (const auto& application : applications) {
+    const auto measured = measure_all(*application, finalists, Application::Precision::exact, jobs);
+    // A call that takes no time would make every mean 0.
+    if (time_of(measured.front(), objective) == 0) continue;
+    for (std::size_t index = 0; index < finalists.size(); ++index) {
+      times[index].push_back(time_of(measured[index], objective));
+    }
+  }
+  if (times.front().empty()) return finalists.front();
+  return finalists[std::ranges::min_element(times, {}, geometric_mean) - times.begin()];
+}
+
+void aim_at(Scenario& scenario, const Exchange& exchange) {
+  for (const std::string_view key : {"op", "algorithm", "bytes", "verify"}) {
+    if (scenario.given(key)) throw InputError("--{} has no meaning beside --matrix", key);
+  }
+  const std::vector<std::string> ranks{std::to_string(exchange.ranks())};
+  if (scenario.given("ranks") && scenario.items("ranks") != ranks) {
+    throw InputError("--ranks: the matrix has {} ranks", exchange.ranks());
+  }
+  scenario.set_option("ranks", ranks);
+  scenario.set_option("op", {"alltoall"});
+  scenario.set_option("bytes", {std::to_string(exchange.largest_bytes())});
+}
+
+/// The product is a rankfile: of the winners, the one that serves all best.
+Report place_applications(const Applications& applications, const PlaceOptions& options,
+                          const Controls& controls, const std::string& rankfile,
+                          const OnProgress& on_progress) {
+  const bool one_job = share_their_seats(applications);
+  if (!rankfile.empty() && !one_job) {
+    throw InputError("--output: a rankfile is for one machine and one number of ranks");
+  }
+  std::vector<Standings> all;
+  Rows winners{options.objective};
+  Rows contenders{options.objective};
+  for (const auto& application : applications) {
+    const Standings& standings =
+        all.emplace_back(search_placements(*application, options, controls));
+    winners.add(*application, standings, standings.best());
+    for (const Contender& contender : standings.contenders)
+      contenders.add(*application, standings, contender);
+    if (on_progress) on_progress(all.size(), applications.size());
+  }
+
+  Report report = report_of(winners.results, winners.added, controls.format);
+  for (const std::string& start : all.front().refused_starts) {
+    report.notes.push_back(note_on_refused(start, options));
+  }
+  std::string advice;
+  if (one_job) {
+    const std::string best = best_for_all(applications, all, options.objective, controls.jobs);
+    advice = recommend(*applications.front(), best, all.size() > 1 ? " for all cases together" : "",
+                       rankfile, report);
+  }
+  const Rows& listed = all.size() == 1 ? contenders : winners;
+  const auto [heading, labels, footer] = captions_without_placement(listed.results);
+  if (controls.format == Format::table) {
+    report.output =
+        fmt::format("{}\n{}\n{}\n{}", heading, format_rows(listed, labels), advice, footer);
+  } else {
+    report.summary = advice;
+  }
+
+  report.page = [contenders,
+                 text = heading + footer + (controls.format == Format::table ? advice : ""),
+                 first = applications.front(), best = all.front().best()] {
+    return Page{text, side_by_side(grid_of(contenders.results), contenders.added),
+                first->portray_against_default(best.placement)};
+  };
+  return report;
+}
+
+}  // namespace
+
+std::string recommend(const Application& application, const std::string& placement,
+                      std::string_view scope, const std::string& rankfile, Report& report) {
+  const Bindings bindings = application.bindings(placement);
+  report.product = format_rankfile(application.machine().topology(), bindings);
+  return fmt::format("Best{}: --placement {}\n{}", scope, shell_word(placement),
+                     launcher_options(application.machine(), bindings, rankfile));
+}
+
+void narrow_to_searches(std::vector<ResolvedCase>& cases, const PlaceOptions& options) {
+  std::erase_if(cases, [&](const ResolvedCase& one) {
+    return one.asked.placement.text != options.starts.front();
+  });
+  if (cases.size() > max_placed_cases) {
+    throw InputError("the lists make {} cases, and place takes at most {}", cases.size(),
+                     max_placed_cases);
+  }
+  for (const ResolvedCase& resolved : cases) {
+    if (resolved.asked.nodes > 1) throw InputError("--nodes: place maps ranks within one node");
+    if (resolved.asked.ranks > max_placed_ranks) {
+      throw InputError("--ranks: place takes at most {}", max_placed_ranks);
+    }
+    const int ranks = resolved.asked.ranks;
+    const std::vector<int> cores = cores_per_rank(options.starts.front(), ranks);
+    for (const std::string& start : options.starts) {
+      if (cores_per_rank(start, ranks) == cores) continue;
+      throw InputError("--placement: {} and {} differ in pe, and a search keeps to one",
+                       options.starts.front(), start);
+    }
+    // A start may fit only because it uses second threads, and the search needs whole cores.
+    bind_ranks(resolved.machine->topology(), with_cores_per_rank("core", cores), ranks);
+  }
+}
+
+Report place_scenario(Scenario scenario, const Registry& registry,
+                      const std::optional<TrafficMatrix>& matrix, PlaceOptions options,
+                      const std::string& rankfile, const OnProgress& on_progress) {
+  std::shared_ptr<const Exchange> exchange;
+  if (matrix) {
+    exchange = blaming("--matrix", [&] { return std::make_shared<const Exchange>(*matrix); });
+    aim_at(scenario, *exchange);
+  }
+  Resolver resolver(registry, Backend::simulated);
+  std::vector<ResolvedCase> cases = resolver.resolve(scenario);
+  options.starts = scenario.items("placement");
+  narrow_to_searches(cases, options);
+
+  Applications applications;
+  for (ResolvedCase& resolved : cases) {
+    if (exchange) {
+      resolved.asked.benchmark.algorithm = exchange->choice();
+      resolved.asked.algorithm.text = exchange->choice().text();
+    }
+    applications.push_back(std::make_shared<BenchmarkApplication>(std::move(resolved)));
+  }
+  Report report =
+      place_applications(applications, options, scenario.controls(), rankfile, on_progress);
+  report.notes.insert(report.notes.begin(), resolver.notes().begin(), resolver.notes().end());
+  if (exchange && exchange->divisor() > 1) {
+    report.notes.push_back(
+        fmt::format("the matrix was divided by {:.4g}, so that its longest message is 1 MiB",
+                    exchange->divisor()));
+  }
+  // The page's cases point into the exchange.
+  report.page = [exchange, page = report.page] { return page(); };
+  return report;
+}
+
+}  // namespace shmsim

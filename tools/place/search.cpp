@@ -1,0 +1,224 @@
+#include "shmsim/tools/place/search.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <set>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/models/machine/placement.hpp"
+#include "shmsim/scenarios/benchmarks/measurement_json.hpp"
+#include "shmsim/scenarios/sweep/tasks.hpp"
+#include "shmsim/tools/place/moves.hpp"
+#include "shmsim/tools/place/partition.hpp"
+#include "shmsim/tools/place/spread.hpp"
+
+namespace shmsim {
+namespace {
+
+using Precision = Application::Precision;
+
+const std::vector<std::string> policies{"core", "hwthread", "l3cache", "numa", "socket"};
+
+/// Moves that are simulated side by side, before the best of them is taken.
+constexpr std::size_t batch_moves = 8;
+/// Draws without a new pattern, after which there is probably none.
+constexpr int patience = 200;
+/// A policy needs no file, so it is preferred to what gains less than this.
+constexpr double worthwhile = 1.01;
+
+struct Estimate {
+  std::string placement;
+  double time;
+};
+
+/// Fewer where each simulation takes long: with many ranks, or many bytes to copy.
+std::size_t usual_tries(const TrafficMatrix& traffic) {
+  double bytes = 0;
+  for (const std::vector<double>& sent : traffic)
+    bytes = std::accumulate(sent.begin(), sent.end(), bytes);
+  const double weight =
+      std::max({1.0, static_cast<double>(traffic.size()) / 16, bytes / (16 * mib)});
+  return std::max<std::size_t>(16, static_cast<std::size_t>(256 / weight));
+}
+
+class PlacementSearch {
+ public:
+  PlacementSearch(const Application& application, const PlaceOptions& options,
+                  const Controls& controls)
+      : application_(application),
+        options_(options),
+        jobs_(controls.jobs),
+        random_(controls.seed),
+        topology_(application.machine().topology()),
+        cores_(application.cores_per_rank()) {
+    if (options.spread_evenly) spread_.emplace(topology_, cores_);
+  }
+
+  Standings run() && {
+    for (const std::string& policy : policies) {
+      const std::string placement = with_cores_per_rank(policy, cores_);
+      if (fits(placement) && admits(bindings_of(placement))) enter("policy", placement);
+    }
+    for (const std::string& start : options_.starts) {
+      if (admits(bindings_of(start))) {
+        enter("given", start);
+      } else {
+        standings_.refused_starts.push_back(start);
+      }
+    }
+    if (spread_) enter("spread", text_of(topology_, spread_->example()));
+    const std::size_t standard = standings_.contenders.size();
+    const TrafficMatrix traffic = application_.traffic();
+    enter("partition", best_partition(traffic));
+    enter("search", climb(estimate_best(entered()),
+                          options_.tries > 0 ? options_.tries : usual_tries(traffic)));
+
+    const std::vector<Measurement> measured =
+        measure_all(application_, entered(), Precision::exact, jobs_);
+    for (std::size_t index = 0; index < measured.size(); ++index)
+      standings_.contenders[index].measurement = measured[index];
+    const std::size_t best = fastest_of(measured.size());
+    standings_.winner =
+        time(best) * worthwhile < time(fastest_of(standard)) ? best : fastest_of(standard);
+    return std::move(standings_);
+  }
+
+ private:
+  Bindings bindings_of(const std::string& placement) const {
+    return application_.bindings(placement);
+  }
+
+  /// A policy does not if its parts are too small for the ranks.
+  bool fits(const std::string& policy) const {
+    try {
+      bindings_of(policy);
+      return true;
+    } catch (const InputError&) {
+      return false;
+    }
+  }
+
+  /// Whether the search may try and recommend this layout.
+  bool admits(const Bindings& bindings) const {
+    if (std::ranges::max(cores_) > 1 && shares_a_core(topology_, bindings)) return false;
+    return !spread_ || spread_->admits(bindings);
+  }
+
+  double time(std::size_t contender) const {
+    return time_of(standings_.contenders[contender].measurement, options_.objective);
+  }
+
+  /// Among so many of the first.
+  std::size_t fastest_of(std::size_t contenders) const {
+    std::size_t best = 0;
+    for (std::size_t other = 1; other < contenders; ++other) {
+      if (time(other) < time(best)) best = other;
+    }
+    return best;
+  }
+
+  /// Unless it seats all ranks as an earlier one does.
+  void enter(const std::string& origin, const std::string& placement) {
+    const Bindings bindings = bindings_of(placement);
+    seen_.insert(pattern_of(topology_, bindings));
+    if (seatings_.insert(text_of(topology_, bindings)).second)
+      standings_.contenders.push_back({origin, placement});
+  }
+
+  std::vector<std::string> entered() const {
+    std::vector<std::string> placements(standings_.contenders.size());
+    std::ranges::transform(standings_.contenders, placements.begin(), &Contender::placement);
+    return placements;
+  }
+
+  Estimate estimate_best(const std::vector<std::string>& placements) const {
+    const std::vector<Measurement> measured =
+        measure_all(application_, placements, Precision::estimate, jobs_);
+    const auto best = std::ranges::min_element(
+        measured, {}, [&](const Measurement& one) { return time_of(one, options_.objective); });
+    return {placements[best - measured.begin()], time_of(*best, options_.objective)};
+  }
+
+  /// The policies differ in which cores they use, so each lends its own.
+  std::string best_partition(const TrafficMatrix& traffic) const {
+    std::set<std::string> partitions;
+    for (const Contender& contender : standings_.contenders) {
+      const Bindings bindings = bindings_of(contender.placement);
+      const Placement wanted = partitioned(traffic, placement_of(topology_, bindings));
+      partitions.insert(text_of(topology_, rearranged(bindings, wanted)));
+    }
+    return estimate_best({partitions.begin(), partitions.end()}).placement;
+  }
+
+  std::vector<std::string> new_moves(const std::string& from, std::size_t most) {
+    const Bindings bindings = bindings_of(from);
+    std::vector<std::string> moves;
+    for (int in_vain = 0; moves.size() < most && in_vain < patience; ++in_vain) {
+      const Bindings next = moved(bindings, topology_, random_);
+      if (!admits(next) || !seen_.insert(pattern_of(topology_, next)).second) continue;
+      moves.push_back(text_of(topology_, next));
+      in_vain = 0;
+    }
+    return moves;
+  }
+
+  std::string climb(Estimate best, std::size_t tries) {
+    while (tries > 0) {
+      const std::vector<std::string> moves =
+          new_moves(best.placement, std::min(tries, batch_moves));
+      if (moves.empty()) break;
+      tries -= moves.size();
+      if (Estimate next = estimate_best(moves); next.time < best.time) best = std::move(next);
+    }
+    return best.placement;
+  }
+
+  const Application& application_;
+  const PlaceOptions& options_;
+  int jobs_;
+  std::mt19937_64 random_;
+  const Topology& topology_;
+  std::vector<int> cores_;
+  std::optional<EvenSpread> spread_;
+  Standings standings_;
+  std::set<std::string> seatings_;
+  std::set<std::vector<int>> seen_;
+};
+
+}  // namespace
+
+double Standings::speedup(const Contender& contender, Objective objective) const {
+  const double first = time_of(contenders.front().measurement, objective);
+  const double time = time_of(contender.measurement, objective);
+  return time == first ? 1 : first / time;  // A call may take no time at all.
+}
+
+std::string note_on_refused(const std::string& start, const PlaceOptions& options) {
+  return fmt::format("--placement {} was not tried, since it does not {}", start,
+                     options.spread_evenly
+                         ? "spread the ranks evenly over NUMA nodes, L3s and cores"
+                         : "give each of a rank's threads a core of its own");
+}
+
+std::vector<Measurement> measure_all(const Application& application,
+                                     const std::vector<std::string>& placements,
+                                     Precision precision, int jobs) {
+  const auto work = [&](std::size_t task) {
+    return nlohmann::json(application.measure(placements[task], precision)).dump();
+  };
+  std::vector<Measurement> measured;
+  for (const Reply& reply : replies_to(placements.size(), jobs, work)) {
+    if (!reply.succeeded)
+      throw RunError("placement {}: {}", placements[measured.size()], reply.text);
+    measured.push_back(nlohmann::json::parse(reply.text).get<Measurement>());
+  }
+  return measured;
+}
+
+Standings search_placements(const Application& application, const PlaceOptions& options,
+                            const Controls& controls) {
+  return PlacementSearch(application, options, controls).run();
+}
+
+}  // namespace shmsim

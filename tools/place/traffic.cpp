@@ -1,0 +1,61 @@
+#include "shmsim/tools/place/traffic.hpp"
+
+#include <unordered_map>
+
+#include "shmsim/algorithms/comm.hpp"
+#include "shmsim/models/memory/interval_map.hpp"
+#include "shmsim/scenarios/cases/abridged.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
+
+namespace shmsim {
+namespace {
+
+using Kind = sim::Operation::Kind;
+
+class TrafficMeter final : public Spectator, public sim::Observer {
+ public:
+  explicit TrafficMeter(int ranks) : traffic(ranks, std::vector<double>(ranks)), inside_(ranks) {}
+
+  sim::Observer* observer() override { return this; }
+  void entering(Comm& comm, int /*call*/) override { inside_[comm.rank()] = true; }
+  void leaving(Comm& comm, int /*call*/) override { inside_[comm.rank()] = false; }
+
+  Duration performed(const sim::Operation& operation) override {
+    const auto [rank, kind, order, allocation, offset, bytes, label] = operation;
+    if (kind == Kind::free) writers_.erase(allocation);
+    if (bytes == 0) return {};
+    IntervalMap<int>& writers = writers_.try_emplace(allocation, SIZE_MAX, nobody).first->second;
+    // A word costs what its line does.
+    const std::size_t weight = operation.is_on_word() ? line_bytes / sizeof(Word) : 1;
+    const bool writes = kind == Kind::write || kind == Kind::store || kind == Kind::update;
+    writers.update(offset, offset + bytes,
+                   [&, reader = rank](int& writer, std::size_t begin, std::size_t end) {
+                     // A write into another's buffer takes its lines as a read would.
+                     if (inside_[reader] && writer != nobody && writer != reader) {
+                       traffic[writer][reader] += static_cast<double>((end - begin) * weight);
+                     }
+                     if (writes) writer = reader;
+                   });
+    return {};
+  }
+
+  TrafficMatrix traffic;
+
+ private:
+  static constexpr int nobody = -1;
+
+  std::vector<bool> inside_;
+  std::unordered_map<std::uintptr_t, IntervalMap<int>> writers_;
+};
+
+}  // namespace
+
+TrafficMatrix traffic_of(ResolvedCase resolved) {
+  resolved = abridged(std::move(resolved));
+  resolved.asked.benchmark.iterations = 1;
+  TrafficMeter meter(resolved.asked.ranks);
+  measure(resolved, &meter);
+  return std::move(meter.traffic);
+}
+
+}  // namespace shmsim

@@ -1,0 +1,144 @@
+// An entry is two files. `RECIPE.d` lists what the compiler read the last time that it was run in
+// that way, and `RECIPE-INPUTS.so` is what it made of those files' contents. Both appear by a
+// rename, so nobody sees half of either, and a list that is out of date only leads to a miss.
+// A crash or a full disk can still damage an object, so it ends with the digest of its contents.
+#include "shmsim/tools/plugins/cache.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <iterator>
+#include <random>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/core.h>
+
+#include "shmsim/base/digest.hpp"
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/files.hpp"
+#include "shmsim/base/installation.hpp"
+#include "shmsim/base/shell.hpp"
+#include "shmsim/base/units.hpp"
+#include "shmsim/base/user_folders.hpp"
+
+namespace shmsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view cache_name = "shmsim-plugins-1";
+constexpr std::size_t max_source_bytes = 16 * mib;
+
+/// Line tables and whole call stacks are for `check`. addr2line loses some in Clang's DWARF 5.
+constexpr std::string_view options =
+    "-std=c++20 -O2 -gdwarf-4 -g1 -fno-optimize-sibling-calls -fPIC -shared " SHMSIM_PLUGIN_OPTIONS;
+
+fs::path headers() {
+  if (const std::optional<fs::path> folder = find_headers()) return *folder;
+  throw InputError("shmsim's headers are missing from this installation");
+}
+
+/// The prerequisites of a rule for Make. None if there is no such file.
+std::vector<fs::path> inputs_in(const fs::path& list) {
+  std::ifstream words(list);
+  std::vector<fs::path> inputs;
+  std::string word;
+  words >> word;
+  while (words >> word) {
+    if (word == "\\") continue;
+    while (word.ends_with('\\') && words.get() == ' ') {
+      std::string rest;
+      words >> rest;
+      word.replace(word.size() - 1, 1, ' ' + rest);
+    }
+    boost::replace_all(word, "\\#", "#");
+    boost::replace_all(word, "$$", "$");
+    inputs.emplace_back(word);
+  }
+  return inputs;
+}
+
+/// The loader ignores what follows an object's last section.
+void append_digest(const fs::path& object) {
+  const std::string own = digest_of_file(object);
+  std::ofstream(object, std::ios::app) << own;
+}
+
+bool is_intact(const fs::path& object) {
+  std::ifstream file(object);
+  const std::string bytes(std::istreambuf_iterator<char>(file), {});
+  const std::size_t digest_chars = digest({}).size();
+  return bytes.size() > digest_chars &&
+         bytes.ends_with(digest(std::string_view(bytes).substr(0, bytes.size() - digest_chars)));
+}
+
+/// One way to run the compiler on one file.
+class Recipe {
+ public:
+  explicit Recipe(const fs::path& source)
+      : source_(source), folder_(private_folder(user_cache, cache_name)) {
+    // As in Make, the variable may hold a command with arguments.
+    const std::string compiler =
+        environment("CXX").empty() ? shell_word(SHMSIM_COMPILER) : environment("CXX");
+    const std::optional<std::string> version = output_of(compiler + " --version");
+    if (!version) throw InputError("the compiler {} does not run; CXX names another", compiler);
+    // With `-isystem /usr/include`, the C++ library would no longer find the C library's headers.
+    command_ =
+        fmt::format("{} {} -I {} -x c++ {}", compiler, options, shell_word(headers().string()),
+                    shell_word(fs::absolute(source).string()));
+    name_ = digest(fmt::format("{}\n{}\n{}\n{}", command_, *version, environment("CPATH"),
+                               environment("CPLUS_INCLUDE_PATH")));
+  }
+
+  fs::path object() const {
+    const std::vector<fs::path> inputs = inputs_in(folder_ / (name_ + ".d"));
+    const fs::path known = object_of(inputs);
+    return !inputs.empty() && is_intact(known) ? known : compile();
+  }
+
+ private:
+  fs::path object_of(const std::vector<fs::path>& inputs) const {
+    std::string digests;
+    for (const fs::path& input : inputs) digests += input.string() + digest_of_file(input);
+    return folder_ / fmt::format("{}-{}.so", name_, digest(digests));
+  }
+
+  fs::path compile() const {
+    // Hosts that share a home directory do not share their process numbers.
+    fs::path draft = folder_ / fmt::format("draft-{:08x}", std::random_device()());
+    const fs::path list = fs::path(draft).concat(".d");
+    std::ofstream(list).close();
+    const auto began = fs::last_write_time(list);
+    if (!output_of(fmt::format("{} -MD -MT plugin -MF {} -o {} >&2", command_,
+                               shell_word(list.string()), shell_word(draft.string())))) {
+      fs::remove(list);
+      fs::remove(draft);
+      throw InputError("{} does not compile", source_.string());
+    }
+    const std::vector<fs::path> inputs = inputs_in(list);
+    fs::path object = object_of(inputs);
+    // The contents of a file that was saved meanwhile may not be what the compiler saw.
+    const bool is_stale = std::ranges::any_of(inputs, [&](const fs::path& input) {
+      const auto saved = fs::last_write_time(input);
+      return saved > began && saved <= fs::file_time_type::clock::now();
+    });
+    if (is_stale) return draft;
+    append_digest(draft);
+    fs::rename(draft, object);
+    fs::rename(list, folder_ / (name_ + ".d"));
+    return object;
+  }
+
+  fs::path source_;
+  fs::path folder_;
+  std::string command_;
+  std::string name_;
+};
+
+}  // namespace
+
+fs::path compiled_plugin(const fs::path& source) {
+  read_text_file(source, max_source_bytes);  // Refuses what is no source, before a compiler runs.
+  return Recipe(source).object();
+}
+
+}  // namespace shmsim

@@ -1,0 +1,108 @@
+#include "shmsim/tools/record/record.hpp"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include "shmsim/base/counted.hpp"
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/shell.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/tools/replay/recording.hpp"
+#include "shmsim/tools/report/table.hpp"
+#include "shmsim/trace/recording/otf2.hpp"
+#include "shmsim/trace/recording/parts.hpp"
+
+namespace shmsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string recorder_for(std::optional<Mpi> mpi) {
+  if (!mpi) {
+    throw InputError("--mpi: cannot tell which MPI the command uses. Choices: {}",
+                     fmt::join(mpi_names, ", "));
+  }
+  const std::optional<fs::path> library = preload_library("record", *mpi);
+  if (!library) {
+    throw InputError("this shmsim has no recorder for {}: install its headers, and build again",
+                     name_of(*mpi, mpi_names));
+  }
+  if (library->string().find_first_of(" :") != std::string::npos) {
+    throw RunError("LD_PRELOAD cannot name {}, whose path has a space or a colon",
+                   library->string());
+  }
+  return *library;
+}
+
+void make_empty(const fs::path& directory) {
+  std::error_code error;
+  if (exists(directory, error) && !(is_directory(directory) && is_empty(directory))) {
+    throw InputError("{} exists, and a recording needs a new or empty directory",
+                     directory.string());
+  }
+  create_directories(directory, error);
+  if (error) throw InputError("cannot create {}: {}", directory.string(), error.message());
+}
+
+/// Returns how the command failed, or nothing.
+std::optional<std::string> run_preloaded(const std::vector<std::string>& command,
+                                         const std::string& library, const fs::path& directory) {
+  std::string line = fmt::format(
+      R"(export {}={} LD_PRELOAD={}"${{LD_PRELOAD:+:$LD_PRELOAD}}"; exec)",
+      recording::directory_variable, shell_word(absolute(directory).string()), shell_word(library));
+  for (const std::string& word : command) line += ' ' + shell_word(word);
+  const int status = run_attached(line);
+  if (status == 0) return std::nullopt;
+  return fmt::format("{} ended {} {}", command.front(),
+                     WIFSIGNALED(status) ? "by signal" : "with status",
+                     WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+/// Only what is ours: the job may have written there too.
+void discard(const fs::path& directory) {
+  recording::remove_parts(directory);
+  for (const fs::path& path : recording::archive_paths(directory)) remove_all(path);
+}
+
+/// Makes a recording of one job's parts, or leaves nothing of them.
+void finish_job(const fs::path& directory, Report& report) try {
+  recording::join_parts(directory);
+  const Recording recorded(directory);  // Reads it through, and so notices a disk that was full.
+  std::ranges::copy(recorded.notes(), std::back_inserter(report.notes));
+  report.summary +=
+      fmt::format("Recorded {} calls of {} over {} s. Next: shmsim replay {} --machine MACHINE\n",
+                  recorded.calls, counted(recorded.ranks(), "rank"),
+                  short_number(in_seconds(recorded.elapsed)), shell_word(directory.string()));
+} catch (const std::exception& error) {
+  discard(directory);
+  report.failures.push_back(
+      fmt::format("there is no recording in {}: {}", directory.string(), error.what()));
+}
+
+}  // namespace
+
+Report record_application(const std::vector<std::string>& command, const fs::path& directory,
+                          std::optional<Mpi> mpi) {
+  if (command.empty()) throw InputError("record what? For example: -o DIR -- mpirun -np 16 ./app");
+  if (directory.empty()) throw InputError("--output: name a directory for the recording");
+  if (!output_of("command -v -- " + shell_word(command.front()))) {
+    throw InputError("there is no program '{}'", command.front());
+  }
+  const std::string library = recorder_for(mpi ? mpi : mpi_of(command.front()));
+  blaming("--output", [&] { make_empty(directory); });
+
+  Report report;
+  if (const auto failure = run_preloaded(command, library, directory))
+    report.failures.push_back(*failure);
+  for (int job = 1;; ++job) {
+    const fs::path own = recording::directory_of_job(directory, job);
+    if (!exists(recording::part_of(own, 0))) break;
+    finish_job(own, report);
+  }
+  if (report.summary.empty() && report.failures.empty()) {
+    throw RunError("no rank called MPI_Init in a shared MPI library");
+  }
+  return report;
+}
+
+}  // namespace shmsim

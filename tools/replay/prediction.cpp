@@ -1,0 +1,95 @@
+#include "shmsim/tools/replay/prediction.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/scenarios/benchmarks/jobs.hpp"
+#include "shmsim/scenarios/sweep/tasks.hpp"
+#include "shmsim/tools/replay/player.hpp"
+
+namespace shmsim {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallTimes, function, bytes, calls, seconds, imbalance_s,
+                                   recorded_s, ran)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prediction, total_s, compute_s, mpi_s, imbalance_s, calls,
+                                   activities_s, loads)
+
+namespace {
+
+/// Its table names no algorithm that works on shared memory.
+constexpr std::string_view messages_only = "openmpi-4.1";
+
+/// Sums what happens while ranks are in MPI.
+class Accountant final : public sim::Observer {
+ public:
+  Accountant(const Stage& stage, Prediction& prediction) : stage_(stage), prediction_(prediction) {}
+
+  void spent(int rank, sim::Activity activity, Instant from, Instant until,
+             sim::Cause /*cause*/) override {
+    if (!stage_.in_mpi[rank]) return;
+    prediction_.activities_s[static_cast<std::size_t>(activity)] +=
+        in_seconds(until - from) / stage_.recorded.ranks();
+  }
+
+  void loaded(int rank, std::string_view resource, Duration busy) override {
+    if (rank < stage_.recorded.ranks() && stage_.in_mpi[rank]) {
+      prediction_.loads[std::string(resource)] += in_seconds(busy);
+    }
+  }
+
+ private:
+  const Stage& stage_;
+  Prediction& prediction_;
+};
+
+}  // namespace
+
+Prediction predict(const Recording& recorded, const ResolvedCase& resolved,
+                   const ReplayOptions& options) {
+  Stage stage{recorded, options, Library(resolved.library->registry(), messages_only)};
+  Prediction prediction;
+  Accountant accountant(stage, prediction);
+  const auto body = [&](Comm& world) {
+    play(world, stage);
+    return std::string();
+  };
+  run_simulated(*resolved.library, resolved.machine->topology(), resolved.machine->parameters(),
+                *resolved.placement, body, options.explained ? &accountant : nullptr,
+                resolved.network.get());
+
+  const double ranks = recorded.ranks();
+  prediction.total_s = in_seconds(stage.slowest);
+  prediction.compute_s = stage.compute_s / ranks;
+  for (const auto& [key, sum] : stage.tallies) {
+    prediction.calls.push_back({recorded.definitions.functions[key.first], key.second, sum.calls,
+                                sum.seconds / ranks, sum.imbalance_s / ranks,
+                                sum.recorded_s / ranks, sum.ran});
+    prediction.mpi_s += sum.seconds / ranks;
+    prediction.imbalance_s += sum.imbalance_s / ranks;
+  }
+  std::ranges::sort(prediction.calls, {}, [](const CallTimes& times) {
+    return std::tuple(-times.seconds, times.function, times.bytes);
+  });
+  for (auto& [link, load] : prediction.loads) load /= prediction.total_s;
+  return prediction;
+}
+
+std::vector<Prediction> predict_all(const Recording& recorded,
+                                    const std::vector<ResolvedCase>& cases,
+                                    const ReplayOptions& options, int jobs) {
+  const auto work = [&](std::size_t task) {
+    return nlohmann::json(predict(recorded, cases[task], options)).dump();
+  };
+  std::vector<Prediction> predictions;
+  for (const Reply& reply : replies_to(cases.size(), jobs, work)) {
+    if (!reply.succeeded) {
+      std::string text = reply.text;
+      for (const std::string& note : recorded.notes()) text += '\n' + note;
+      throw RunError("the replay failed: {}", text);
+    }
+    predictions.push_back(nlohmann::json::parse(reply.text));
+  }
+  return predictions;
+}
+
+}  // namespace shmsim

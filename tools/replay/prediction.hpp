@@ -1,0 +1,50 @@
+// Replays a recording on one machine, with one library and placement.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "shmsim/sim/kernel/observer.hpp"
+#include "shmsim/scenarios/cases/resolve.hpp"
+#include "shmsim/tools/replay/recording.hpp"
+
+namespace shmsim {
+
+struct ReplayOptions {
+  double speed = 1;        ///< Of computation, against the machine that recorded.
+  bool explained = false;  ///< Also find what runs, and what the time goes to.
+};
+
+/// The calls of one function whose sizes round up to one power of two. Times are means over ranks.
+struct CallTimes {
+  std::string function;
+  std::size_t bytes = 0;
+  std::uint64_t calls = 0;
+  double seconds = 0;
+  double imbalance_s = 0;
+  double recorded_s = 0;
+  std::set<std::string> ran;  ///< Algorithms or protocols, if explained.
+};
+
+struct Prediction {
+  double total_s = 0;  ///< Of the slowest rank. The others are means over the ranks.
+  double compute_s = 0;
+  double mpi_s = 0;
+  double imbalance_s = 0;        ///< The part of `mpi_s` before a call's last party arrives.
+  std::vector<CallTimes> calls;  ///< The longest first.
+
+  // If explained.
+  std::array<double, sim::activity_names.size()> activities_s{};  ///< They add up to `mpi_s`.
+  std::map<std::string, double> loads;  ///< The share of the run for which each link is busy.
+};
+
+/// The case's operation is ignored. Throws RunError.
+Prediction predict(const Recording& recorded, const ResolvedCase& resolved,
+                   const ReplayOptions& options);
+
+/// Side by side, in worker processes. Throws RunError.
+std::vector<Prediction> predict_all(const Recording& recorded,
+                                    const std::vector<ResolvedCase>& cases,
+                                    const ReplayOptions& options, int jobs);
+
+}  // namespace shmsim

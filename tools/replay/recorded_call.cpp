@@ -1,0 +1,71 @@
+#include "shmsim/tools/replay/recorded_call.hpp"
+
+namespace shmsim {
+namespace {
+
+/// Only its size counts. A wider element, such as a complex number, passes for several.
+Type type_of(std::uint64_t element_bytes) {
+  if (element_bytes == 0 || element_bytes % 4 != 0) return Type::int8;
+  return element_bytes % 8 == 0 ? Type::float64 : Type::float32;
+}
+
+Reduction reduction_of(const Act& act) {
+  if (!act.has(Act::user_reduction)) return {};
+  // The buffers hold no data for it to work on.
+  return {[](std::byte*, const std::byte*, const std::byte*, std::size_t) {},
+          !act.has(Act::noncommutative)};
+}
+
+Blocks back_to_back(const std::vector<std::uint64_t>& sizes, std::vector<Extent>& extents) {
+  for (const std::uint64_t bytes : sizes) append_extent(extents, bytes);
+  return Blocks::varying(extents);
+}
+
+}  // namespace
+
+RecordedCall::RecordedCall(const Act& act, const Event& event, const Comm& comm,
+                           ReplayBuffers& buffers)
+    : call_{.collective = recorded_collective(act),
+            .in = buffers.at(act.address, act.bytes),
+            .out = buffers.at(act.out_address, act.out_bytes),
+            .type = type_of(act.element_bytes),
+            .reduction = reduction_of(act),
+            .root = act.peer == recording::none ? 0 : static_cast<int>(act.peer)} {
+  const bool in_place = act.has(Act::in_place);
+  const bool vary = act.has(Act::blocks_vary);
+  const auto in_blocks = [&](std::size_t block) {
+    return vary ? back_to_back(event.in_blocks, in_extents_) : Blocks::equal(block);
+  };
+  const auto out_blocks = [&](std::size_t block) {
+    return vary ? back_to_back(event.out_blocks, out_extents_) : Blocks::equal(block);
+  };
+  const std::size_t bytes = collective_bytes(act, comm.size());
+
+  switch (call_.collective) {
+    case Collective::bcast:
+      call_.in = {};
+      call_.out = buffers.at(act.out_address, bytes);
+      break;
+    case Collective::gather:
+    case Collective::allgather:
+      call_.out_blocks = out_blocks(bytes);
+      if (in_place) call_.in = call_.out_block(comm.rank());
+      break;
+    case Collective::scatter:
+      call_.in_blocks = in_blocks(bytes);
+      if (in_place) call_.out = call_.in_blocks[comm.rank()].of(buffers.at(act.address, act.bytes));
+      break;
+    case Collective::alltoall:
+      call_.in_blocks = in_blocks(bytes);
+      call_.out_blocks = out_blocks(bytes);
+      call_.swap_in_place = in_place;
+      break;
+    case Collective::reduce_scatter:
+    case Collective::reduce_scatter_block:
+      call_.in_blocks = in_blocks(act.out_bytes).equal_if_possible();
+      break;
+    default: break;
+  }
+}
+
+}  // namespace shmsim

@@ -1,0 +1,216 @@
+#include "shmsim/tools/replay/recording.hpp"
+
+#include <bit>
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include "shmsim/base/counted.hpp"
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/file_roles.hpp"
+#include "shmsim/tools/replay/buffers.hpp"
+#include "shmsim/trace/recording/checksums.hpp"
+#include "shmsim/trace/recording/otf2.hpp"
+#include "shmsim/trace/recording/reader.hpp"
+
+namespace shmsim {
+namespace {
+
+using Kind = Act::Kind;
+
+/// Of the sizes in one power of two, keeps the first and the last.
+void add_if_extreme(std::set<std::size_t>& sizes, std::size_t bytes) {
+  if (!sizes.insert(bytes).second || bytes == 0) return;
+  const auto first = sizes.lower_bound(std::bit_floor(bytes));
+  if (std::distance(first, sizes.lower_bound(2 * std::bit_floor(bytes))) > 2) {
+    sizes.erase(std::next(first));
+  }
+}
+
+/// Goes through one rank's events, and adds what it finds to the whole.
+class Pass {
+ public:
+  Pass(Recording& whole, int rank) : whole_(whole), own_(whole.of_rank[rank]), rank_(rank) {}
+
+  void run() {
+    recording::Reader reader(whole_.directory, whole_.definitions, rank_);
+    recording::Nanoseconds begin{};
+    recording::Nanoseconds in_mpi{};
+    recording::Nanoseconds computing{};
+    for (; reader.read(event_); ++position_) {
+      if (position_ == 0) begin = event_.left;
+      in_mpi += event_.left - event_.entered;
+      computing += event_.compute;
+      if (event_.unrecorded) ++whole_.unrecorded[whole_.definitions.functions[event_.function]];
+      for (const Act& act : event_.acts) note(act);
+    }
+    whole_.calls += position_;
+    whole_.elapsed = std::max<Duration>(whole_.elapsed, event_.entered - begin);
+    whole_.absent = std::max<Duration>(whole_.absent, event_.entered - begin - in_mpi - computing);
+    whole_.in_mpi += Duration(in_mpi) / whole_.ranks();
+  }
+
+ private:
+  void note(const Act& act) {
+    note_buffer(act.address, act.bytes);
+    const auto& members = whole_.definitions.comms[act.comm];
+    switch (act.kind) {
+      case Kind::start_send: started_[act.request] = position_; [[fallthrough]];
+      case Kind::send:
+        ++whole_.messages;
+        whole_.traffic[rank_][members.at(act.peer)] += static_cast<double>(act.bytes);
+        break;
+      case Kind::start_receive: started_[act.request] = position_; break;
+      case Kind::end_send:
+      case Kind::end_receive:
+      case Kind::cancel: note_end(act); break;
+      case Kind::collective:
+      case Kind::start_collective: note_collective(act, members); break;
+      case Kind::make_comm:
+        if (act.made != recording::none &&
+            static_cast<Act::Making>(act.operation) >= Act::Making::among_members) {
+          whole_.made_in_advance.insert(act.made);
+        }
+        break;
+      case Kind::make_window: whole_.window_units[{act.made, rank_}] = act.element_bytes; break;
+      case Kind::access: note_access(act, members.at(act.peer)); break;
+      default: break;
+    }
+  }
+
+  void note_buffer(std::uint64_t address, std::uint64_t bytes) {
+    if (bytes > ReplayBuffers::max_bytes) throw InputError("a buffer has {} bytes", bytes);
+    if (address == 0 || bytes == 0) return;
+    const std::uint64_t last = (address + bytes - 1) / Recording::chunk_bytes;
+    for (auto chunk = address / Recording::chunk_bytes; chunk <= last; ++chunk) {
+      own_.chunks.insert(chunk);
+    }
+  }
+
+  void note_end(const Act& act) {
+    const auto start = started_.extract(act.request);
+    if (!start) throw InputError("a request ends that has not begun");
+    if (is_outcome(act) && position_ - start.mapped() >= Recording::look_ahead) {
+      own_.distant_outcomes[act.request] = act;
+    }
+  }
+
+  void note_collective(const Act& act, const recording::Definitions::Members& members) {
+    note_buffer(act.out_address, act.out_bytes);
+    const Collective collective = recorded_collective(act);
+    const int size = static_cast<int>(members.size());
+    // The other vector forms have tables of their own in the libraries.
+    const bool tunable = !act.has(Act::blocks_vary) || collective == Collective::reduce_scatter;
+    if (act.kind == Kind::collective && size > 1 && tunable) {
+      add_if_extreme(whole_.collectives[{collective, size}], collective_bytes(act, size));
+    }
+    if (collective != Collective::alltoall) return;
+    for (int to = 0; to < size; ++to) {
+      const std::uint64_t bytes =
+          event_.in_blocks.empty() ? act.bytes / size : event_.in_blocks[to];
+      if (std::cmp_not_equal(members[to], rank_)) {
+        whole_.traffic[rank_][members[to]] += static_cast<double>(bytes);
+      }
+    }
+  }
+
+  void note_access(const Act& act, std::uint64_t target) {
+    const bool fetches = static_cast<Act::Access>(act.operation) == Act::Access::get;
+    (fetches ? whole_.traffic[target][rank_] : whole_.traffic[rank_][target]) +=
+        static_cast<double>(act.bytes);
+  }
+
+  Recording& whole_;
+  Recording::Rank& own_;
+  int rank_;
+  Event event_;
+  std::uint64_t position_ = 0;
+  std::unordered_map<std::uint64_t, std::uint64_t> started_;  // The position of each request.
+};
+
+void check_ranks(const recording::Definitions& definitions) {
+  const std::size_t ranks = definitions.ranks.size();
+  if (ranks > Recording::max_ranks) {
+    throw InputError("it has {} ranks, and a replay takes at most {}", ranks, Recording::max_ranks);
+  }
+  for (const auto& members : definitions.comms) {
+    if (members.empty() || std::ranges::max(members) >= ranks) {
+      throw InputError("it lacks some of its ranks");
+    }
+  }
+}
+
+void note_archive_as_input(const std::filesystem::path& directory) {
+  const auto [anchor, definitions, ranks, checksums] = recording::archive_paths(directory);
+  for (const auto& file : {anchor, definitions, checksums}) note_input(file);
+  std::error_code absent;
+  for (const auto& file : std::filesystem::directory_iterator(ranks, absent)) note_input(file);
+}
+
+/// A replay keeps a file open for each rank.
+void allow_many_files() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+}  // namespace
+
+Collective recorded_collective(const Act& act) {
+  const auto stored = static_cast<Collective>(act.operation);
+  if (stored == Collective::reduce_scatter && !act.has(Act::blocks_vary)) {
+    return Collective::reduce_scatter_block;
+  }
+  return stored == Collective::scan && act.has(Act::exclusive) ? Collective::exscan : stored;
+}
+
+std::size_t collective_bytes(const Act& act, int ranks) {
+  switch (static_cast<Collective>(act.operation)) {
+    case Collective::bcast: return std::max(act.bytes, act.out_bytes);
+    case Collective::scatter: return act.out_bytes;
+    case Collective::alltoall: return act.bytes / ranks;
+    default: return act.bytes;
+  }
+}
+
+Recording::Recording(std::filesystem::path from)
+    : directory(std::move(from)), definitions(recording::read_checked_definitions(directory)) {
+  blaming(directory.string(), [&] { check_ranks(definitions); });
+  note_archive_as_input(directory);
+  allow_many_files();
+  of_rank.resize(ranks());
+  traffic.assign(ranks(), std::vector<double>(ranks()));
+  for (int rank = 0; rank < ranks(); ++rank) {
+    blaming(fmt::format("rank {}", rank), [&] { Pass(*this, rank).run(); });
+  }
+}
+
+std::vector<std::string> Recording::notes() const {
+  std::vector<std::string> texts;
+  std::vector<std::string> counts;
+  counts.reserve(unrecorded.size());
+  for (const auto& [function, count] : unrecorded) {
+    counts.push_back(fmt::format("{} of {}", count, function));
+  }
+  if (!counts.empty()) {
+    texts.push_back(fmt::format("calls that are not recorded, and that a replay leaves out: {}",
+                                fmt::join(counts, ", ")));
+  }
+  std::uint64_t foreign = 0;
+  for (const auto& rank : definitions.ranks) foreign += rank.foreign_calls;
+  if (foreign > 0) {
+    texts.push_back(
+        fmt::format("not recorded: {} from callbacks, or from other threads than the one "
+                    "that started MPI",
+                    counted(foreign, "call")));
+  }
+  if (absent > std::max<Duration>(elapsed / 10, std::chrono::milliseconds(50))) {
+    texts.push_back(fmt::format(
+        "a replay leaves out {:.2g} s between calls: sleep, I/O, waiting for a core, and recording",
+        in_seconds(absent)));
+  }
+  return texts;
+}
+
+}  // namespace shmsim

@@ -1,0 +1,44 @@
+// A non-blocking collective: the blocking code on a second fiber, which shares its rank's clock.
+//
+// The fiber runs whenever the rank moves messages, until it would have to wait. It has a view of
+// the rank's endpoint in which the communicator is the whole job and all messages have one tag.
+#pragma once
+
+#include <exception>
+#include <functional>
+
+#include "shmsim/algorithms/comm.hpp"
+#include "shmsim/algorithms/serving_endpoint.hpp"
+#include "shmsim/sim/kernel/fibers.hpp"
+
+namespace shmsim {
+
+class Strand final : private Service {
+ public:
+  /// Starts `work`. The library uses only messages. `number` counts the collectives on `comm`.
+  Strand(Comm& comm, const Library& library, std::uint64_t number, std::function<void(Comm&)> work);
+  ~Strand() override;
+
+  /// Blocks until the work is done.
+  void finish();
+
+ private:
+  class View;
+  enum class Mode : std::uint8_t { background, foreground, abandoned };
+
+  void serve() override;
+  void resume();
+  bool can_go_on() const;
+  /// On the fiber. In the background, returns once one of the requests is complete.
+  void pause_for(std::span<const Request> requests);
+
+  ServingEndpoint& endpoint_;
+  Mode mode_ = Mode::background;
+  bool running_ = false;
+  bool done_ = false;
+  std::span<const Request> awaited_;
+  std::exception_ptr failure_;
+  sim::Fibers fiber_;
+};
+
+}  // namespace shmsim

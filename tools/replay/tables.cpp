@@ -1,0 +1,105 @@
+#include "shmsim/tools/replay/tables.hpp"
+
+#include <fmt/format.h>
+
+namespace shmsim {
+namespace {
+
+constexpr std::size_t links_listed = 5;
+/// A page with more cells is slow to open.
+constexpr std::size_t most_ranks_in_a_map = 128;
+
+Cell integer(auto value) {
+  return static_cast<std::int64_t>(value);
+}
+
+Cell percent(double share) {
+  return Figure{fmt::format("{:.1f}%", 100 * share)};
+}
+
+Cell bytes_cell(double bytes, Format format) {
+  if (format != Format::table) return integer(bytes);
+  for (const auto& [unit, letter] : {std::pair(gib, 'G'), {mib, 'M'}, {kib, 'K'}}) {
+    const double units = bytes / static_cast<double>(unit);
+    if (units >= 1) return Figure{fmt::format("{:.0f}{}", units, letter)};
+  }
+  return Figure{fmt::format("{:.0f}", bytes)};
+}
+
+}  // namespace
+
+Cell seconds_cell(double seconds, Format format) {
+  return format == Format::table ? Figure{fmt::format("{:.6f}", seconds)}
+                                 : with_decimals(seconds, 9);
+}
+
+Grid totals_of(const std::vector<Prediction>& predictions, Format format) {
+  Grid grid{{"total_s", "compute_s", "mpi_s", "imbalance_s"}};
+  for (const Prediction& one : predictions) {
+    std::vector<Cell>& row = grid.rows.emplace_back();
+    for (const double seconds : {one.total_s, one.compute_s, one.mpi_s, one.imbalance_s}) {
+      row.push_back(seconds_cell(seconds, format));
+    }
+  }
+  return grid;
+}
+
+Grid calls_of(const Prediction& prediction, Format format) {
+  Grid grid{{"call", "up_to_bytes", "calls", "mpi_s", "imbalance_s", "recorded_s"}};
+  const bool explained = std::ranges::max(prediction.activities_s) > 0;
+  if (explained) grid.header.emplace_back("ran");
+  for (const CallTimes& one : prediction.calls) {
+    grid.rows.push_back({one.function, bytes_cell(static_cast<double>(one.bytes), format),
+                         integer(one.calls), seconds_cell(one.seconds, format),
+                         seconds_cell(one.imbalance_s, format),
+                         seconds_cell(one.recorded_s, format)});
+    if (explained) grid.rows.back().emplace_back(fmt::to_string(fmt::join(one.ran, " ")));
+  }
+  return grid;
+}
+
+Grid matrix_of(const TrafficMatrix& traffic, Format format) {
+  Grid grid{{"from"}};
+  for (std::size_t from = 0; from < traffic.size(); ++from) {
+    grid.header.push_back(std::to_string(from));
+    grid.rows.push_back({integer(from)});
+    for (const double bytes : traffic[from]) grid.rows.back().push_back(bytes_cell(bytes, format));
+  }
+  return grid;
+}
+
+Grid activities_of(const Prediction& prediction, Format format) {
+  Grid grid{{"activity", "mpi_s", "share"}};
+  for (std::size_t index = 0; index < sim::activity_names.size(); ++index) {
+    const double seconds = prediction.activities_s[index];
+    if (seconds == 0) continue;
+    const bool polls = static_cast<sim::Activity>(index) == sim::Activity::compute;
+    grid.rows.push_back({std::string(polls ? "failed polls" : sim::activity_names[index]),
+                         seconds_cell(seconds, format), percent(seconds / prediction.mpi_s)});
+  }
+  return grid;
+}
+
+Grid busiest_links_of(const Prediction& prediction) {
+  std::vector<std::pair<std::string, double>> links(prediction.loads.begin(),
+                                                    prediction.loads.end());
+  std::ranges::sort(links, {},
+                    [](const auto& link) { return std::pair(-link.second, link.first); });
+  links.resize(std::min(links.size(), links_listed));
+  Grid grid{{"resource", "busy"}};
+  for (const auto& [name, load] : links) grid.rows.push_back({name, percent(load)});
+  return grid;
+}
+
+Portrait portrait_of(const Recording& recorded, const ResolvedCase& resolved,
+                     const Prediction& prediction, std::string title) {
+  return {.title = std::move(title),
+          .machine = resolved.machine,
+          .placement = *resolved.placement,
+          .loads = prediction.loads,
+          .calls = calls_of(prediction, Format::json),
+          .traffic =
+              recorded.traffic.size() <= most_ranks_in_a_map ? recorded.traffic : TrafficMatrix()};
+}
+
+}  // namespace shmsim

@@ -1,0 +1,22 @@
+// Predictions as tables.
+#pragma once
+
+#include "shmsim/tools/replay/prediction.hpp"
+#include "shmsim/tools/report/page.hpp"
+
+namespace shmsim {
+
+/// Rounded for people, unless the format is for programs.
+Cell seconds_cell(double seconds, Format format);
+
+Grid totals_of(const std::vector<Prediction>& predictions, Format format);
+Grid calls_of(const Prediction& prediction, Format format);
+Grid matrix_of(const TrafficMatrix& traffic, Format format);
+/// Of one that was explained.
+Grid activities_of(const Prediction& prediction, Format format);
+Grid busiest_links_of(const Prediction& prediction);
+
+Portrait portrait_of(const Recording& recorded, const ResolvedCase& resolved,
+                     const Prediction& prediction, std::string title);
+
+}  // namespace shmsim

@@ -1,0 +1,168 @@
+#include "shmsim/tools/report/columns.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "shmsim/base/text.hpp"
+
+namespace shmsim {
+namespace {
+
+using Row = const Result&;
+
+const Case& asked(Row row) {
+  return row.resolved.asked;
+}
+
+const Benchmark& benchmark(Row row) {
+  return row.resolved.asked.benchmark;
+}
+
+template <class Enum, class Names>
+Cell word(Enum value, const Names& names) {
+  return std::string(name_of(value, names));
+}
+
+template <class Integer>
+Cell integer(Integer value) {
+  return static_cast<std::int64_t>(value);
+}
+
+Cell rounded(double value, double steps_per_unit) {
+  return std::round(value * steps_per_unit) / steps_per_unit;
+}
+
+template <double Measurement::* field>
+Cell microseconds(Row row) {
+  return row.measurement ? rounded(*row.measurement.*field, 1e6) : Cell{};
+}
+
+/// `amount` for each message, for the benchmarks that stream them.
+Cell per_microsecond(Row row, double amount) {
+  const bool streams = benchmark(row).op == Op::bandwidth || benchmark(row).op == Op::message_rate;
+  if (!streams || !row.measurement || row.measurement->latency_us <= 0) return {};
+  return rounded(amount / row.measurement->latency_us, 1e3);
+}
+
+/// Over all ranks.
+Cell updates_per_second(Row row) {
+  if (benchmark(row).op != Op::gups || !row.measurement || row.measurement->latency_us <= 0) {
+    return {};
+  }
+  return integer(std::llround(asked(row).ranks * 1e6 / row.measurement->latency_us));
+}
+
+Cell lost_percent(Row row) {
+  if (!row.measurement || row.measurement->checked_updates == 0) return {};
+  return rounded(100 * static_cast<double>(row.measurement->lost_updates) /
+                     static_cast<double>(row.measurement->checked_updates),
+                 1e4);
+}
+
+Cell iterations(Row row) {
+  if (row.measurement) return integer(row.measurement->iterations);
+  return benchmark(row).iterations ? integer(*benchmark(row).iterations) : Cell{};
+}
+
+Cell calibration(Row row) {
+  const bool native = row.resolved.backend == Backend::native;
+  return std::string(native ? "" : row.resolved.machine->calibration());
+}
+
+}  // namespace
+
+std::span<const Column> columns() {
+  using enum Column::Role;
+  // clang-format off
+  static const std::vector<Column> table{
+    {"machine", identity, [](Row row) -> Cell { return asked(row).machine.text; }},
+    {"library", identity, [](Row row) -> Cell { return asked(row).library.text; }},
+    {"op", identity, [](Row row) { return word(benchmark(row).op, op_names); }},
+    {"algorithm", identity, [](Row row) -> Cell { return asked(row).algorithm.text; }},
+    {"type", identity, [](Row row) { return word(benchmark(row).type, type_names); }},
+    {"nodes", detail, [](Row row) { return integer(asked(row).nodes); }},
+    {"ranks", identity, [](Row row) { return integer(asked(row).ranks); }},
+    {"placement", identity, [](Row row) -> Cell { return asked(row).placement.text; }},
+    {"bytes", identity, [](Row row) { return integer(benchmark(row).bytes); }},
+    {"latency_us", result, microseconds<&Measurement::latency_us>},
+    {"min_us", result, microseconds<&Measurement::min_us>},
+    {"max_us", result, microseconds<&Measurement::max_us>},
+    {"ran", result, [](Row row) { return row.measurement ? row.measurement->ran : Cell{}; }},
+    {"protocol", result, [](Row row) { return row.measurement ? word(row.measurement->protocol, protocol_names) : Cell{}; }},
+    {"network", detail, [](Row row) -> Cell { return asked(row).network.text; }},
+    {"method", detail, [](Row row) { return word(benchmark(row).method, method_names); }},
+    {"buffers", detail, [](Row row) { return word(benchmark(row).buffers, buffers_names); }},
+    {"settings", detail, [](Row row) -> Cell { return asked(row).settings_text(); }},
+
+    {"reduction", detail, [](Row row) { return word(benchmark(row).reduction, operator_names); }},
+    {"root", detail, [](Row row) { return integer(benchmark(row).root); }},
+    {"iterations", detail, iterations},
+    {"mb_per_s", result, [](Row row) { return per_microsecond(row, static_cast<double>(benchmark(row).bytes)); }},
+    {"messages_per_us", result, [](Row row) { return per_microsecond(row, 1); }},
+    {"backend", record, [](Row row) { return word(row.resolved.backend, backend_names); }},
+    {"calibration", record, calibration},
+    {"verified", record, [](Row row) -> Cell { return row.measurement && row.measurement->verified ? "yes" : "no"; }},
+    {"queue", record, [](Row row) -> Cell { return row.resolved.library->messaging().queue; }},
+    {"queue_bytes", record, [](Row row) { return integer(row.resolved.queue_bytes()); }},
+    {"notes", record, [](Row row) -> Cell { return fmt::to_string(fmt::join(notes_of(row), "; ")); }},
+    {"validation", record, [](Row row) -> Cell { return validation_of(row.resolved); }},
+    {"updates_per_s", result, updates_per_second},
+    {"lost_pct", result, lost_percent},
+  };
+  // clang-format on
+  return table;
+}
+
+const Column& column_named(std::string_view name) {
+  return *std::ranges::find(columns(), name, &Column::name);
+}
+
+std::vector<std::string> notes_of(const Result& result) {
+  if (!result.measurement) return {"failed: " + result.failure};
+  const Measurement& measurement = *result.measurement;
+  std::vector<std::string> notes;
+  if (measurement.extrapolated) {
+    notes.emplace_back("the choice of algorithm is extrapolated from what is known of the library");
+  }
+  if (measurement.oversubscribed) {
+    notes.emplace_back(
+        "oversubscribed: ranks shared hardware threads, so times are not comparable");
+  }
+  if (measurement.host_was_busy) {
+    notes.emplace_back("other work on the host took a rank's core, so this time is not comparable");
+  }
+  if (measurement.cores_moved) {
+    notes.emplace_back("the host moved its virtual cores, so this time is not comparable");
+  }
+  if (!measurement.cma_refusal.empty()) {
+    notes.push_back("CMA refused, so large messages took two copies: " + measurement.cma_refusal);
+  }
+  if (!measurement.pin_failure.empty()) notes.push_back("not pinned: " + measurement.pin_failure);
+  return notes;
+}
+
+std::string identify(const Result& result) {
+  std::vector<std::string> pairs;
+  for (const Column& column : columns()) {
+    const std::string text = text_of(column.of(result));
+    if ((column.role == Column::Role::identity || column.name == "settings" ||
+         (result.resolved.network && (column.name == "nodes" || column.name == "network"))) &&
+        !text.empty()) {
+      pairs.push_back(fmt::format("{}={}", column.name, text));
+    }
+  }
+  return fmt::to_string(fmt::join(pairs, " "));
+}
+
+Grid grid_of(const std::vector<Result>& results) {
+  Grid grid;
+  for (const Column& column : columns()) grid.header.emplace_back(column.name);
+  for (const Result& result : results) {
+    std::vector<Cell>& cells = grid.rows.emplace_back();
+    for (const Column& column : columns()) cells.push_back(column.of(result));
+  }
+  return grid;
+}
+
+}  // namespace shmsim

@@ -1,0 +1,262 @@
+#include "shmsim/tools/report/explanation.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/benchmarks/workload.hpp"
+
+namespace shmsim {
+namespace {
+
+using sim::Activity;
+
+/// Finds the call whose time, summed over the ranks that keep it, is nearest to the mean of all.
+class TypicalCall final : public Spectator {
+ public:
+  TypicalCall(const Benchmark& benchmark, int ranks)
+      : benchmark_(benchmark),
+        first_candidate_(benchmark.iterations.value_or(0) - candidates),
+        entries_(ranks) {}
+
+  void entering(Comm& comm, int /*call*/) override {
+    entries_[comm.rank()] = comm.endpoint().now();
+  }
+
+  void leaving(Comm& comm, int call) override {
+    if (!keeps_time(benchmark_, comm.rank())) return;
+    const double time = in_nanoseconds(comm.endpoint().now() - entries_[comm.rank()]);
+    total_ += time;
+    if (call >= first_candidate_) times_[call] += time;
+  }
+
+  /// The latest of equals, which is the likeliest to be steady.
+  int find(int calls) const {
+    const auto deviation = [&](const auto& timed) {
+      return std::pair(std::abs(timed.second - total_ / calls), -timed.first);
+    };
+    return std::ranges::min_element(times_, {}, deviation)->first;
+  }
+
+ private:
+  static constexpr int candidates = 1000;
+
+  const Benchmark& benchmark_;
+  int first_candidate_;
+  std::vector<Instant> entries_;
+  double total_ = 0;
+  std::map<int, double> times_;
+};
+
+class StepLog final : public CallListener {
+ public:
+  void listen_to(Comm& comm) {
+    comm_ = &comm;
+    comm.endpoint().listener = this;
+  }
+
+  void began(const Shape& shape, const Choice* asked) override {
+    steps.push_back({static_cast<int>(open_.size()), shape, comm_->library().select(shape, asked),
+                     comm_->endpoint().now()});
+    open_.push_back(steps.size() - 1);
+  }
+
+  void ended() override {
+    steps[open_.back()].until = comm_->endpoint().now();
+    open_.pop_back();
+  }
+
+  std::vector<Step> steps;
+
+ private:
+  Comm* comm_ = nullptr;
+  std::vector<std::size_t> open_;
+};
+
+class CallRecorder final : public Spectator {
+ public:
+  CallRecorder(int call, int ranks) : recorder(ranks), logs(ranks), call_(call) {}
+
+  sim::Observer* observer() override { return &recorder; }
+
+  void entering(Comm& comm, int call) override {
+    if (call != call_) return;
+    recorder.enter(comm.rank(), comm.endpoint().now());
+    logs[comm.rank()].listen_to(comm);
+  }
+
+  void leaving(Comm& comm, int call) override {
+    if (call != call_) return;
+    Endpoint& endpoint = comm.endpoint();
+    recorder.leave(comm.rank(), endpoint.now());
+    endpoint.listener = nullptr;
+    if (endpoint.traffic.messages == 0) return;
+    traffic.add(endpoint.traffic.largest_bytes, endpoint.traffic.largest_protocol);
+    traffic.messages += endpoint.traffic.messages - 1;
+  }
+
+  sim::Recorder recorder;
+  std::vector<StepLog> logs;
+  Traffic traffic;
+
+ private:
+  int call_;
+};
+
+void account_for_time(Explanation& explanation, const sim::Recording& recording) {
+  const std::vector<sim::History>& histories = recording.histories;
+  std::vector<int> keepers;
+  for (int rank = 0; rank < std::ssize(histories); ++rank) {
+    if (keeps_time(explanation.result.resolved.asked.benchmark, rank)) keepers.push_back(rank);
+  }
+  const int last = std::ranges::max(keepers, {}, [&](int rank) { return histories[rank].exit(); });
+  const sim::CriticalPath& path = explanation.path = sim::critical_path(histories, last);
+
+  Duration early_entry{};
+  Duration early_exit{};
+  for (const int rank : keepers) {
+    early_entry += path.begin() - histories[rank].entry();
+    early_exit += path.end() - histories[rank].exit();
+  }
+  explanation.early_entry_us = in_microseconds(early_entry) / static_cast<double>(keepers.size());
+  explanation.early_exit_us = in_microseconds(early_exit) / static_cast<double>(keepers.size());
+
+  explanation.first_entry = recording.first_entry();
+  explanation.span = recording.last_exit() - explanation.first_entry;
+  for (const sim::History& history : histories) {
+    explanation.ranks.push_back({history.entry() - explanation.first_entry});
+    history.tally(history.entry(), history.exit(), explanation.ranks.back().inside);
+  }
+  for (const sim::Leg& leg : path.legs) explanation.ranks[leg.rank].on_path += leg.until - leg.from;
+}
+
+template <class Item, class Size>
+void keep_largest(std::vector<Item>& items, Size size) {
+  std::ranges::sort(items, {}, [&](const Item& item) {
+    return std::pair(-size(item), std::string_view(item.name));
+  });
+  items.resize(std::min(items.size(), Explanation::most_listed));
+}
+
+void find_hot_spots(Explanation& explanation, const sim::Recording& recording) {
+  for (const auto& [name, busy] : recording.busy) explanation.resources.push_back({name, busy});
+  explanation.busiest = explanation.resources;
+  keep_largest(explanation.busiest, [](const Resource& resource) { return resource.busy; });
+  for (const auto& [region, use] : recording.remote) {
+    explanation.remote.push_back({region, use});
+    explanation.all_remote.bytes += use.bytes;
+    explanation.all_remote.from_memory += use.from_memory;
+  }
+  keep_largest(explanation.remote, [](const RemotePages& pages) { return pages.use.bytes; });
+  explanation.contended = recording.lines.contended(Explanation::most_listed);
+  explanation.falsely_shared = recording.lines.falsely_shared(Explanation::most_listed);
+}
+
+std::vector<sim::Track> tracks_of(const ResolvedCase& resolved, const sim::Recording& recording,
+                                  const std::vector<StepLog>& logs) {
+  std::vector<sim::Track> tracks;
+  for (int rank = 0; rank < std::ssize(logs); ++rank) {
+    const sim::History& history = recording.histories[rank];
+    std::vector<sim::Span> spans{{std::string(name_of(resolved.asked.benchmark.op, op_names)),
+                                  history.entry(), history.exit()}};
+    for (const Step& step : logs[rank].steps) {
+      spans.push_back({fmt::format("{} by {}", name_of(step.shape.collective, collective_names),
+                                   step.selection.ran().text()),
+                       step.from, step.until});
+    }
+    const Location& at = (*resolved.placement)[rank];
+    const std::string of_node = resolved.network ? fmt::format(" of node {}", at.node) : "";
+    tracks.push_back(
+        {fmt::format("rank {} on core {}{}", rank, at.core, of_node), std::move(spans)});
+  }
+  return tracks;
+}
+
+}  // namespace
+
+Terms Explanation::terms() const {
+  Terms terms = blank_terms;
+  // The path takes a message for a store, which queues and then travels. A rank is idle on it only
+  // while its own card fetches data.
+  sim::Breakdown parts = path.parts;
+  Duration in_cards{};
+  Duration on_wires = parts[Activity::idle];
+  const Placement& placement = *result.resolved.placement;
+  for (std::size_t leg = 1; leg < path.legs.size(); ++leg) {
+    const sim::Leg& sender = path.legs[leg - 1];
+    if (placement[sender.rank].node == placement[path.legs[leg].rank].node) continue;
+    in_cards += sender.served - sender.until;
+    on_wires += path.legs[leg].from - sender.served;
+  }
+  parts[Activity::queueing] -= in_cards;
+  parts[Activity::line] -= on_wires - parts[Activity::idle];
+
+  for (std::size_t activity = 0; activity < activity_terms; ++activity) {
+    terms[activity].us = in_microseconds(parts.parts[activity]) / operations;
+  }
+  terms[cards_term].us = in_microseconds(in_cards) / operations;
+  terms[network_term].us = in_microseconds(on_wires) / operations;
+  terms[path_terms].us = (early_entry_us - early_exit_us) / operations;
+  const double this_call_us = in_microseconds(path.length()) + early_entry_us - early_exit_us;
+  terms.back().us = result.measurement->latency_us - this_call_us / operations;
+  return terms;
+}
+
+std::array<int, level_names.size() + 1> Explanation::hand_overs() const {
+  const Placement& placement = *result.resolved.placement;
+  std::array<int, level_names.size() + 1> counts{};
+  for (std::size_t leg = 1; leg < path.legs.size(); ++leg) {
+    const Location& from = placement[path.legs[leg - 1].rank];
+    const Location& to = placement[path.legs[leg].rank];
+    ++(from.node != to.node ? counts.back() : counts[static_cast<std::size_t>(distance(from, to))]);
+  }
+  return counts;
+}
+
+bool Explanation::extrapolated() const {
+  return std::ranges::any_of(steps, [](const Step& step) { return step.selection.extrapolated; });
+}
+
+std::size_t Explanation::moved(Activity activity) const {
+  return moved_bytes.contains(activity) ? moved_bytes.at(activity) : 0;
+}
+
+double Explanation::utilisation(const Resource& resource) const {
+  return in_nanoseconds(resource.busy) / in_nanoseconds(span);
+}
+
+std::optional<int> copies_of(Protocol protocol) {
+  if (protocol == Protocol::shared) return std::nullopt;
+  if (protocol == Protocol::rdma) return 0;
+  return protocol == Protocol::cma || protocol == Protocol::xpmem ? 1 : 2;
+}
+
+Explanation explain(const ResolvedCase& resolved, sim::Trace* trace, const std::string& title) {
+  const Benchmark& benchmark = resolved.asked.benchmark;
+  const int ranks = active_ranks(benchmark, resolved.asked.ranks);
+  TypicalCall typical(benchmark, ranks);
+  Explanation explanation{{resolved, measure(resolved, &typical)}};
+  explanation.call = typical.find(explanation.result.measurement->iterations);
+  explanation.operations = operations_per_call(benchmark, resolved.asked.ranks);
+
+  CallRecorder call(explanation.call, ranks);
+  measure(resolved, &call);
+  const sim::Recording& recording = call.recorder.recording();
+  const auto guide =
+      std::ranges::max_element(call.logs, {}, [](const StepLog& log) { return log.steps.size(); });
+  explanation.guide = static_cast<int>(guide - call.logs.begin());
+  explanation.steps = guide->steps;
+  explanation.traffic = call.traffic;
+  explanation.moved_bytes = recording.moved_bytes;
+  account_for_time(explanation, recording);
+  find_hot_spots(explanation, recording);
+  if (trace != nullptr) {
+    explanation.trace_grain =
+        trace->add(title, recording, explanation.path, tracks_of(resolved, recording, call.logs));
+  }
+  return explanation;
+}
+
+}  // namespace shmsim

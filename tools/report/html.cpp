@@ -1,0 +1,82 @@
+// Puts a page's data, its scripts and the chart library into one file.
+#include <algorithm>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "shmsim/tools/report/page.hpp"
+
+namespace shmsim {
+namespace {
+
+using nlohmann::json;
+
+constexpr int data_version = 1;
+
+struct File {
+  std::string_view name;
+  std::string_view text;
+};
+
+const std::initializer_list<File> files{
+#include "chart_library.inc"
+#include "page_files.inc"
+};
+
+std::string_view embedded(std::string_view name) {
+  return std::ranges::find(files, name, &File::name)->text;
+}
+
+json describe(const Location& location) {
+  return {{"node", location.node},
+          {"socket", location.socket},
+          {"numa", location.numa},
+          {"l3", location.l3},
+          {"core", location.core}};
+}
+
+json describe(const Portrait& portrait) {
+  json threads;
+  for (const Topology::Thread& thread : portrait.machine->topology().threads) {
+    threads.push_back(describe(thread.location));
+  }
+  json ranks;
+  for (const Location& location : portrait.placement) ranks.push_back(describe(location));
+  return {{"title", portrait.title},
+          {"threads", threads},
+          {"ranks", ranks},
+          {"loads", portrait.loads},
+          {"calls", json::parse(format_grid(portrait.calls, Format::json))},
+          {"traffic", portrait.traffic},
+          {"trace", portrait.trace.empty() ? json() : json::parse(portrait.trace)}};
+}
+
+/// Users' text is in strings only, and without a `<` none of it can end the element.
+std::string data_of(const Page& page, std::string_view command,
+                    const std::vector<std::string>& remarks) {
+  json data{
+      {"version", data_version},    {"command", command},
+      {"heading", page.heading},    {"remarks", remarks},
+      {"header", page.rows.header}, {"rows", json::parse(format_grid(page.rows, Format::json))},
+      {"portraits", json::array()}};
+  for (const Portrait& portrait : page.portraits) data["portraits"].push_back(describe(portrait));
+  return boost::replace_all_copy(data.dump(-1, ' ', false, json::error_handler_t::replace), "<",
+                                 "\\u003c");
+}
+
+}  // namespace
+
+std::string format_page(const Page& page, std::string_view command,
+                        const std::vector<std::string>& remarks) {
+  std::string scripts;
+  for (const std::string_view name : {"chart.min", "common", "curves", "winners", "accuracy",
+                                      "topology", "timeline", "application", "main"}) {
+    scripts += fmt::format("<script>\n{}</script>\n", embedded(name));
+  }
+  return fmt::format(fmt::runtime(embedded("frame")), fmt::arg("style", embedded("style")),
+                     fmt::arg("data", data_of(page, command, remarks)),
+                     fmt::arg("scripts", scripts));
+}
+
+}  // namespace shmsim

@@ -1,0 +1,68 @@
+#include "shmsim/tools/report/page.hpp"
+
+#include <algorithm>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/tools/report/explanation.hpp"
+#include "shmsim/tools/report/table.hpp"
+
+namespace shmsim {
+namespace {
+
+constexpr std::size_t most_portraits = 4;
+/// A chart draws this many with ease.
+constexpr std::size_t slices_in_a_timeline = 4000;
+/// More would be thinner than their labels.
+constexpr int most_ranks_portrayed = 512;
+
+/// The fastest at the least size and at the greatest, of the first operation on its most ranks.
+std::vector<std::size_t> outstanding(const std::vector<Result>& results,
+                                     const std::vector<std::size_t>& measured) {
+  const Op op = results[measured.front()].resolved.asked.benchmark.op;
+  const auto fastest = [&](std::int64_t direction) {
+    return std::ranges::min(measured, {}, [&](std::size_t index) {
+      const Case& asked = results[index].resolved.asked;
+      return std::tuple(asked.benchmark.op != op, -asked.ranks,
+                        direction * static_cast<std::int64_t>(asked.benchmark.bytes),
+                        results[index].measurement->latency_us);
+    });
+  };
+  if (fastest(1) == fastest(-1)) return {fastest(1)};
+  return {fastest(-1), fastest(1)};
+}
+
+}  // namespace
+
+Portrait portrait_of(const ResolvedCase& resolved, std::string title) {
+  Portrait portrait{std::move(title), resolved.machine, *resolved.placement};
+  if (resolved.backend == Backend::native) return portrait;
+  sim::Trace trace(slices_in_a_timeline);
+  try {
+    const Explanation explanation = explain(resolved, &trace);
+    for (const Resource& resource : explanation.resources) {
+      portrait.loads[resource.name] = explanation.utilisation(resource);
+    }
+    portrait.trace = trace.text();
+  } catch (const RunError& too_long) {
+    portrait.title += fmt::format(" (no timeline: {})", too_long.what());
+  }
+  return portrait;
+}
+
+Page page_of(const std::vector<Result>& results, Grid rows) {
+  const auto [heading, labels, footer] = captions_of(results);
+  Page page{heading + footer, std::move(rows)};
+  std::vector<std::size_t> shown;
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    const Result& result = results[index];
+    if (result.measurement && result.resolved.asked.ranks <= most_ranks_portrayed)
+      shown.push_back(index);
+  }
+  if (shown.size() > most_portraits) shown = outstanding(results, shown);
+  for (const std::size_t index : shown) {
+    page.portraits.push_back(portrait_of(results[index].resolved, labels[index]));
+  }
+  return page;
+}
+
+}  // namespace shmsim

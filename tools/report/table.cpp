@@ -1,0 +1,337 @@
+#include "shmsim/tools/report/table.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "shmsim/base/text.hpp"
+#include "shmsim/tools/report/columns.hpp"
+
+namespace shmsim {
+namespace {
+
+using Rows = std::vector<const Result*>;
+using Columns = std::vector<const Column*>;
+using Align = Layout::Align;
+
+constexpr std::size_t page_width = 100;
+constexpr std::string_view no_latency = "failed ";
+
+// Cells.
+
+/// As in "op bcast, ranks 16".
+std::string caption(const Columns& shown, const Result& row) {
+  std::vector<std::string> parts;
+  for (const Column* column : shown) {
+    parts.push_back(fmt::format("{} {}", column->name, text_in(*column, row)));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+const std::string& algorithm_of(const Result& row) {
+  return row.resolved.asked.algorithm.text;
+}
+
+/// Whether what ran is not what was asked for: after a fall-back, or by the library's choice.
+bool substituted(const Result& row) {
+  const Benchmark& benchmark = row.resolved.asked.benchmark;
+  if (!row.measurement || row.measurement->ran.empty()) return false;
+  if (benchmark.path) return name_of(*benchmark.path, rma::path_names) != row.measurement->ran;
+  const std::optional<Choice>& asked = benchmark.algorithm;
+  return !asked || asked->algorithm->name != row.measurement->ran;
+}
+
+// Rows and columns.
+
+/// The rows that have the same `label`, in the order in which each label first appears.
+template <class Label>
+std::vector<Rows> group_by(const Rows& rows, Label label) {
+  std::map<std::string, std::size_t> positions;
+  std::vector<Rows> groups;
+  for (const Result* row : rows) {
+    const auto [position, is_new] = positions.try_emplace(label(*row), groups.size());
+    if (is_new) groups.emplace_back();
+    groups[position->second].push_back(row);
+  }
+  return groups;
+}
+
+std::vector<Rows> group_by(const Rows& rows, const Columns& labels) {
+  return group_by(rows, [&](const Result& row) { return caption(labels, row); });
+}
+
+template <class Test>
+Columns those(Columns among, Test test) {
+  std::erase_if(among, [&](const Column* column) { return !test(*column); });
+  return among;
+}
+
+Columns all_columns() {
+  Columns all;
+  for (const Column& column : columns()) all.push_back(&column);
+  return all;
+}
+
+bool varies(const Column& column, const Rows& rows) {
+  const std::string first = text_in(column, *rows.front());
+  return std::ranges::any_of(rows,
+                             [&](const Result* row) { return text_in(column, *row) != first; });
+}
+
+void add_column(Layout& layout, const Column& column, const Rows& rows) {
+  std::vector<std::string> cells{std::string(column.name)};
+  Align align = Align::right;
+  for (const Result* row : rows) {
+    cells.push_back(text_in(column, *row));
+    if (std::holds_alternative<std::string>(column.of(*row))) align = Align::left;
+  }
+  const bool blank = std::all_of(cells.begin() + 1, cells.end(), std::mem_fn(&std::string::empty));
+  if (!blank) layout.add_column(align, std::move(cells));
+}
+
+// The page.
+
+std::string provenance(const Result& row) {
+  const ResolvedCase& resolved = row.resolved;
+  const std::string note = calibration_note(resolved);
+  return fmt::format("{} on {}: {}\n{}", resolved.backend == Backend::native ? "Run" : "Simulated",
+                     resolved.asked.machine.text, summary(resolved.machine->topology()),
+                     note.empty() ? "" : note + '\n');
+}
+
+std::string validation_lines(const Rows& rows) {
+  std::vector<const ResolvedCase*> cases;
+  for (const Result* row : rows) cases.push_back(&row->resolved);
+  std::string text;
+  for (const std::string& note : validation_notes(cases)) text += note + '\n';
+  return text;
+}
+
+class Footnotes {
+ public:
+  /// The letters for the notes of a row that not all rows share.
+  std::string marks(const std::vector<std::string>& notes) {
+    std::vector<std::string> letters;
+    for (const std::string& note : notes) {
+      if (std::ranges::count(common_, note) > 0) continue;
+      const auto [known, is_new] = positions_.try_emplace(note, texts_.size());
+      if (is_new) texts_.push_back(note);
+      letters.push_back(letter(known->second));
+    }
+    return fmt::to_string(fmt::join(letters, ","));
+  }
+
+  void find_common(const Rows& rows) {
+    common_ = notes_of(*rows.front());
+    for (const Result* row : rows) {
+      const std::vector<std::string> notes = notes_of(*row);
+      std::erase_if(common_,
+                    [&](const auto& note) { return std::ranges::count(notes, note) == 0; });
+    }
+  }
+
+  std::string text() const {
+    std::string text;
+    for (std::size_t position = 0; position < texts_.size(); ++position) {
+      text += fmt::format("{}  {}\n", letter(position), texts_[position]);
+    }
+    for (const std::string& note : common_) text += fmt::format("Note: {}\n", note);
+    return text;
+  }
+
+ private:
+  /// a to z, then aa, ab and so on.
+  static std::string letter(std::size_t position) {
+    const std::string before = position < 26 ? "" : letter(position / 26 - 1);
+    return before + static_cast<char>('a' + position % 26);
+  }
+
+  std::vector<std::string> common_;
+  std::vector<std::string> texts_;
+  std::map<std::string, std::size_t> positions_;
+};
+
+/// One line for each case, with all its results.
+std::string list_cases(const Rows& rows, const Columns& labels, Footnotes& footnotes) {
+  Layout layout;
+  for (const Column* column : labels) add_column(layout, *column, rows);
+  for (const Column& column : columns()) {
+    if (column.role == Column::Role::result) add_column(layout, column, rows);
+  }
+  std::vector<std::string> marks{""};
+  for (const Result* row : rows) marks.push_back(footnotes.marks(notes_of(*row)));
+  layout.add_column(Align::left, std::move(marks));
+  return layout.text();
+}
+
+/// Of equal times, an algorithm's own beats that of one that fell back to it.
+const Result* fastest_of(Rows rivals) {
+  std::erase_if(rivals, [](const Result* row) { return !row->measurement; });
+  if (rivals.empty()) return nullptr;
+  return std::ranges::min(rivals, {}, [](const Result* row) {
+    return std::pair(row->measurement->latency_us, substituted(*row));
+  });
+}
+
+/// The latencies of one algorithm, each followed by its marks, with the numbers aligned.
+std::vector<std::string> latencies_of(const std::string& algorithm, const std::vector<Rows>& lines,
+                                      Footnotes& footnotes) {
+  std::vector<std::pair<std::string, std::string>> cells;
+  std::size_t marks_width = 0;
+  for (const Rows& rivals : lines) {
+    auto& [number, marks] = cells.emplace_back("-", "");
+    for (const Result* row : rivals) {
+      if (algorithm_of(*row) != algorithm) continue;
+      std::vector<std::string> notes = notes_of(*row);
+      if (substituted(*row)) notes.insert(notes.begin(), "ran " + row->measurement->ran);
+      number = row->measurement ? short_number(row->measurement->latency_us) : no_latency;
+      marks = (row == fastest_of(rivals) ? "*" : "") + footnotes.marks(notes);
+    }
+    marks_width = std::max(marks_width, marks.size());
+  }
+  std::vector<std::string> texts;
+  texts.reserve(cells.size());
+  for (const auto& [number, marks] : cells) {
+    texts.push_back(fmt::format("{}{:<{}}", number, marks, marks_width));
+  }
+  return texts;
+}
+
+/// Names that are too long to stand side by side, each on a line of its own above its column.
+std::string staircase(const std::vector<std::string>& names, const Layout& layout,
+                      std::size_t first_column) {
+  std::string text;
+  std::string bars;
+  for (std::size_t step = 0; step < names.size(); ++step) {
+    bars.resize(layout.start_of(first_column + step), ' ');
+    text += bars + names[step] + '\n';
+    bars += '|';
+  }
+  return text;
+}
+
+/// One line for each size, or whatever `labels` are, and one column for each algorithm.
+std::string compare_algorithms(const Rows& rows, const Columns& labels, Footnotes& footnotes) {
+  const std::vector<Rows> lines = group_by(rows, labels);
+  std::vector<std::string> names;
+  std::size_t names_width = 0;
+  for (const Rows& series : group_by(rows, algorithm_of)) {
+    names.push_back(algorithm_of(*series.front()));
+    names_width += names.back().size() + 2;
+  }
+  const bool names_fit = names_width <= page_width * 2 / 3;
+
+  Rows leaders;
+  std::vector<std::string> winners{"fastest"};
+  for (const Rows& rivals : lines) {
+    leaders.push_back(rivals.front());
+    const Result* best = fastest_of(rivals);
+    winners.emplace_back();
+    if (best != nullptr)
+      winners.back() = substituted(*best) ? best->measurement->ran : algorithm_of(*best);
+  }
+
+  Layout layout;
+  for (const Column* column : labels) add_column(layout, *column, leaders);
+  const std::size_t first_column = layout.columns();
+  for (const std::string& name : names) {
+    std::vector<std::string> cells = latencies_of(name, lines, footnotes);
+    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+    cells.insert(cells.begin(), names_fit ? name : fmt::format("{:<{}}", '|', width));
+    layout.add_column(Align::right, std::move(cells));
+  }
+  layout.add_column(Align::left, std::move(winners));
+  return (names_fit ? "" : staircase(names, layout, first_column)) + layout.text();
+}
+
+/// A section for each value of what varies besides the algorithm and the size.
+std::string sections(const Rows& rows, const Columns& varying, Footnotes& footnotes) {
+  const bool by_size = std::ranges::count(varying, "bytes", &Column::name) > 0;
+  const auto labels_lines = [&](const Column& column) {
+    return by_size ? column.name == "bytes" : column.name != "op" && column.name != "algorithm";
+  };
+  const Columns labels = those(varying, labels_lines);
+  const Columns titles = those(varying, [&](const Column& column) {
+    return !labels_lines(column) && column.name != "algorithm";
+  });
+
+  std::string text;
+  for (const Rows& section : group_by(rows, titles)) {
+    const std::string title = caption(titles, *section.front());
+    text += title.empty() ? "\n" : fmt::format("\n{}\n", title);
+    const bool rivals = group_by(section, algorithm_of).size() > 1;
+    text += rivals ? compare_algorithms(section, labels, footnotes)
+                   : list_cases(section, labels, footnotes);
+  }
+  return text;
+}
+
+/// Some results, and what they have in common.
+struct Overview {
+  explicit Overview(const std::vector<Result>& results) {
+    for (const Result& result : results) rows.push_back(&result);
+    const Columns identity = those(all_columns(), std::mem_fn(&Column::identifies));
+    varying = those(identity, [&](const Column& column) { return varies(column, rows); });
+    const Columns constant = those(identity, [&](const Column& column) {
+      return std::ranges::count(varying, &column) == 0 && column.name != "machine" &&
+             !goes_without_saying(column, results.front());
+    });
+    for (const Rows& machine : group_by(rows, provenance)) heading += provenance(*machine.front());
+    heading += caption(constant, results.front()) + '\n';
+  }
+
+  Rows rows;
+  Columns varying;
+  std::string heading;
+};
+
+}  // namespace
+
+std::string short_number(double value) {
+  int decimals = 0;
+  for (double limit = 99.95; decimals < 3 && value < limit; limit /= 10) ++decimals;
+  return fmt::format("{:.{}f}", value, decimals);
+}
+
+std::string text_in(const Column& column, const Result& row) {
+  const Benchmark& benchmark = row.resolved.asked.benchmark;
+  if (column.name == "bytes") return format_size(benchmark.bytes);
+  if (column.name == "iterations" && !benchmark.iterations) return {};
+  if (column.name == "latency_us" && !row.measurement) return std::string(no_latency);
+  const Cell cell = column.of(row);
+  const auto* number = std::get_if<double>(&cell);
+  return number != nullptr ? short_number(*number) : text_of(cell);
+}
+
+bool goes_without_saying(const Column& column, const Result& row) {
+  const std::string text = text_in(column, row);
+  return text.empty() || (column.role == Column::Role::detail && column.name != "settings" &&
+                          text == find_key(column.name).preset);
+}
+
+Captions captions_of(const std::vector<Result>& results) {
+  const auto [rows, varying, heading] = Overview(results);
+  Captions captions{.heading = heading, .footer = validation_lines(rows)};
+  for (const Result* row : rows) {
+    captions.labels.push_back(varying.size() == 1 && varying[0]->name == "settings"
+                                  ? text_in(*varying[0], *row)
+                                  : caption(varying, *row));
+  }
+  return captions;
+}
+
+std::string format_table(const std::vector<Result>& results) {
+  auto [rows, varying, text] = Overview(results);
+  Footnotes footnotes;
+  footnotes.find_common(rows);
+  if (std::ranges::count(varying, "algorithm", &Column::name) > 0) {
+    text += "Latency in microseconds; * marks the fastest.\n" + sections(rows, varying, footnotes);
+  } else {
+    text += '\n' + list_cases(rows, varying, footnotes);
+  }
+  const std::string notes = footnotes.text() + validation_lines(rows);
+  return notes.empty() ? text : text + '\n' + notes;
+}
+
+}  // namespace shmsim

@@ -1,0 +1,172 @@
+#include "shmsim/tools/tune/field.hpp"
+
+#include <algorithm>
+
+#include "shmsim/algorithms/steps.hpp"
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+
+namespace shmsim {
+namespace {
+
+/// More pieces than this only add overhead, to the call and to its simulation.
+constexpr std::size_t most_pieces = 128;
+
+bool is_step(const Parameter& parameter) {
+  return parameter.kind == Parameter::Kind::algorithm;
+}
+
+/// By convention, these cut a message into pieces of so many bytes.
+bool cuts(std::string_view parameter) {
+  return parameter == "segsize" || parameter == "chunk";
+}
+
+bool spans_several_caches(const ResolvedCase& site) {
+  return std::ranges::any_of(*site.placement, [&](const Location& location) {
+    return location.node > 0 || distance(location, site.placement->front()) > Level::l3;
+  });
+}
+
+std::string as_step(std::string choice) {
+  std::ranges::replace(choice, ':', '/');
+  return choice;
+}
+
+}  // namespace
+
+Field::Field(const Series& series, const Dialect& dialect, std::vector<Choice> named,
+             Assumptions assumed)
+    : series_(series), dialect_(dialect), named_(std::move(named)), assumed_(std::move(assumed)) {}
+
+Assumptions Field::unmet(const Choice& choice) const {
+  Assumptions needs = dialect_.rule_needs(choice);
+  std::erase_if(needs, [&](Assumption assumption) { return assumed_.contains(assumption); });
+  return needs;
+}
+
+Assumptions Field::useful_assumptions() const {
+  Assumptions useful;
+  for (const std::string& start : starts()) {
+    const Choice choice = parse(start);
+    Assumptions needs = unmet(choice);
+    if (needs.size() == 1 && dialect_.can_name(choice, series_.ranks())) useful.merge(needs);
+  }
+  return useful;
+}
+
+Choice Field::parse(const std::string& choice) const {
+  return registry().parse(series_.collective(), choice);
+}
+
+Choice Field::changed(const Choice& choice, std::string_view parameter,
+                      std::string_view value) const {
+  return parse(fmt::format("{}:{}={}", choice.text(), parameter, value));
+}
+
+bool Field::admits(const std::string& choice, std::size_t bytes) const {
+  const ResolvedCase resolved = series_.case_of(0, choice, bytes);
+  const std::optional<Choice>& asked = resolved.asked.benchmark.algorithm;
+  if (!asked) return true;
+  if (!dialect_.can_name(*asked, series_.ranks()) || !unmet(*asked).empty()) return false;
+  for (const auto& [name, number, text] : asked->arguments.values()) {
+    if (name == "segsize" && number > 0 && number >= bytes) return false;
+  }
+  try {
+    return std::ranges::all_of(series_.sites, [&](ResolvedCase site) {
+      site.asked.benchmark.algorithm = asked;
+      site.asked.benchmark.bytes = bytes;
+      return selection_of(site).steps.size() == 1;
+    });
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+std::vector<std::string> Field::starts() const {
+  std::vector<Choice> choices = named_;
+  if (named_.empty()) {
+    const bool has_levels = std::ranges::any_of(series_.sites, spans_several_caches);
+    for (const Algorithm* algorithm : registry().algorithms(series_.collective())) {
+      if (has_levels || !has_steps(*algorithm))
+        choices.push_back(parse(std::string(algorithm->name)));
+    }
+  }
+  std::vector<std::string> texts;
+  for (const Choice& choice : choices) {
+    texts.push_back(with_plain_steps(choice).text());
+    // With segments a chain is another algorithm, to which no small notch leads.
+    const auto& parameters = choice.algorithm->parameters;
+    const auto segment = std::ranges::find(parameters, "segsize", &Parameter::name);
+    if (segment != parameters.end() && choice.arguments[*segment] == 0) {
+      const std::size_t bytes = std::clamp(32 * kib, segment->min, segment->max);
+      texts.push_back(changed(choice, segment->name, std::to_string(bytes)).text());
+    }
+  }
+  return texts;
+}
+
+// A step that is left to the tuned table could lead back to the composition itself.
+Choice Field::with_plain_steps(Choice choice) const {
+  for (const Parameter& parameter : choice.algorithm->parameters) {
+    if (!is_step(parameter) || choice.arguments.text(parameter) != usual_choice) continue;
+    const Shape small{.collective = parameter.step, .ranks = 3, .bytes = kib, .span = Level::l3};
+    const Choice usual = series_.library().select(small).ran();
+    const std::vector<std::string> fit = steps_for(parameter);
+    const bool usual_fits = std::ranges::count(fit, usual.algorithm->name) > 0;
+    choice = changed(choice, parameter.name, usual_fits ? as_step(usual.text()) : fit.front());
+  }
+  return choice;
+}
+
+std::vector<std::string> Field::steps_for(const Parameter& step) const {
+  std::vector<std::string> names = plain_algorithms(registry(), step.step);
+  if (step.name == "across" && std::ranges::any_of(series_.sites, [](const ResolvedCase& site) {
+        return site.network != nullptr;
+      })) {
+    std::erase_if(names, [&](const std::string& name) {
+      return registry().parse(step.step, name).algorithm->implementation.needs_shared_memory;
+    });
+  }
+  return names;
+}
+
+std::vector<std::string> Field::notches(const Parameter& parameter, std::size_t now,
+                                        std::size_t bytes) const {
+  if (is_step(parameter)) return steps_for(parameter);
+  std::vector<std::string> values;
+  if (parameter.kind == Parameter::Kind::word) {
+    // A variant is another library's code, not a knob.
+    if (parameter.name == "variant") return values;
+    for (const std::string_view word : split(parameter.words, '|')) values.emplace_back(word);
+    return values;
+  }
+
+  const auto ranks = static_cast<std::size_t>(series_.ranks());
+  // 0 stands for no limit, from which a notch leads to a mild one.
+  const std::size_t mild = cuts(parameter.name) ? std::bit_floor(bytes / 2) : ranks / 2;
+  for (const std::size_t value : {now > 0 ? now / 2 : mild, now * 2}) {
+    if (value == now || value < parameter.min || value > parameter.max) continue;
+    if (cuts(parameter.name)) {
+      const std::size_t all_blocks = bytes * (parameter.name == "chunk" ? ranks : 1);
+      if (value < std::max(kib, bytes / most_pieces) || std::min(value, now) >= all_blocks) {
+        continue;
+      }
+    }
+    values.push_back(std::to_string(value));
+  }
+  return values;
+}
+
+std::vector<std::string> Field::neighbours(const std::string& choice, std::size_t bytes) const {
+  if (choice == usual_choice) return {};
+  const Choice centre = parse(choice);
+  std::vector<std::string> texts;
+  for (const Parameter& parameter : centre.algorithm->parameters) {
+    for (const std::string& value : notches(parameter, centre.arguments[parameter], bytes)) {
+      texts.push_back(changed(centre, parameter.name, value).text());
+    }
+  }
+  return texts;
+}
+
+}  // namespace shmsim

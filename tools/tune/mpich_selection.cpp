@@ -1,0 +1,202 @@
+// MPICH's selection tree for the collectives that are built from messages: nested JSON objects
+// whose keys are conditions, and at last an algorithm.
+#include <algorithm>
+#include <cctype>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/erase.hpp>
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "shmsim/base/text.hpp"
+#include "shmsim/base/units.hpp"
+#include "shmsim/tools/tune/dialect.hpp"
+#include "shmsim/tools/tune/environment.hpp"
+
+namespace shmsim {
+namespace {
+
+using Tree = nlohmann::ordered_json;
+
+const std::initializer_list<std::pair<std::string_view, std::string_view>> usual_paths{
+// NOLINT(*-c-arrays)
+#include "mpich_tree.inc"
+};
+
+/// Calls that an algorithm may not get, and the condition that is left for the others.
+struct Guard {
+  std::string_view unfit;
+  std::string_view fit;
+};
+
+struct Tunable {
+  Collective collective;
+  std::string_view size_key;
+  std::vector<Guard> guards;
+};
+
+/// Of the other collectives, MPICH has one algorithm. Null for those.
+const Tunable* tunable(Collective collective) {
+  static const std::vector<Guard> halvable{{"is_op_built_in=no", "is_op_built_in=yes"},
+                                           {"count<pow2", "count=any"}};
+  static const std::vector<Guard> commuting{{"is_commutative=no", "is_commutative=yes"}};
+  static const std::vector<Tunable> all{
+      {Collective::bcast, "avg_msg_size"},
+      {Collective::reduce, "avg_msg_size", halvable},
+      {Collective::allreduce, "avg_msg_size", halvable},
+      {Collective::allgather, "total_msg_size"},
+      {Collective::alltoall, "avg_msg_size", {{"is_sendbuf_inplace=yes", "is_sendbuf_inplace=no"}}},
+      {Collective::reduce_scatter, "total_msg_size", commuting},
+      {Collective::reduce_scatter_block, "total_msg_size", commuting}};
+  const auto found = std::ranges::find(all, collective, &Tunable::collective);
+  return found == all.end() ? nullptr : &*found;
+}
+
+std::string leaf_key(std::string collective, std::string_view algorithm) {
+  collective[0] = static_cast<char>(std::toupper(collective[0]));
+  return fmt::format("algorithm=MPIR_{}_{}", collective, algorithm);
+}
+
+/// With what is in brackets, or without it.
+std::string form_of(std::string text, bool non_blocking) {
+  if (!non_blocking) {
+    boost::erase_all(text, "[i]");
+    boost::erase_all(text, "[sched_]");
+  }
+  std::erase_if(text, [](char letter) { return letter == '[' || letter == ']'; });
+  return text;
+}
+
+void add_path(Tree& tree, std::string_view line) {
+  std::vector<std::string_view> words = split(line, ' ');
+  std::erase(words, "");
+  for (const std::string_view collective : split(words.front(), ',')) {
+    Tree* node = &tree[fmt::format("collective={}", collective)];
+    for (const std::string_view test : std::span(words).subspan(1, words.size() - 2)) {
+      const bool is_kind = test == "intra" || test == "inter";
+      node = &(*node)[fmt::format("{}{}", is_kind ? "comm_type=" : "", test)];
+    }
+    (*node)[leaf_key(std::string(collective), words.back())] = Tree::object();
+  }
+}
+
+Tree usual_tree() {
+  Tree tree;
+  for (const std::string_view line : split(usual_paths.begin()->second, '\n')) {
+    if (line.empty() || line.starts_with('#')) continue;
+    for (const bool non_blocking : {false, true}) {
+      add_path(tree, form_of(std::string(line), non_blocking));
+    }
+  }
+  return tree;
+}
+
+class MpichSelection final : public Dialect {
+ public:
+  explicit MpichSelection(Profile profile) : profile_(std::move(profile)) {}
+
+  // MPICH asserts what some algorithms need, where we fall back or cope.
+  bool can_name(const Choice& choice, int ranks) const override {
+    const std::optional<ForeignName> name = foreign_name(profile_, choice);
+    const Collective collective = choice.algorithm->collective;
+    if (!name || tunable(collective) == nullptr || !can_force(choice)) return false;
+    if (name->word == "pairwise_sendrecv_replace") return false;
+    const bool doubles_blocks =
+        name->word == "scatter_recursive_doubling_allgather" ||
+        (name->word == "recursive_doubling" && collective == Collective::allgather);
+    return !doubles_blocks || std::has_single_bit(static_cast<unsigned>(ranks));
+  }
+
+  // It steps through the buffer by the true extent, which is wrong for a type with padding.
+  bool can_force(const Choice& choice) const override {
+    return choice.algorithm->name != "noncommutative";
+  }
+
+  // In place it ends with a copy of the rank's block to the front, which overlaps if that block is
+  // longer than those before it. The tree cannot ask whether this collective is in place.
+  Assumptions algorithm_needs(const Choice& choice) const override {
+    const Algorithm& algorithm = *choice.algorithm;
+    if (algorithm.collective != Collective::reduce_scatter || algorithm.name != "pairwise")
+      return {};
+    return {Assumption::no_in_place};
+  }
+
+  std::vector<Setting> settings_for(const Setting& setting) const override {
+    return variables_for(profile_, setting);
+  }
+
+  // The device runs these on shared memory, and never asks the tree.
+  bool can_keep(const Choice& usual) const override {
+    return usual.algorithm->name != "release_gather" && usual.algorithm->name != "hierarchical";
+  }
+
+  std::string write(const TuningTable& table) const override {
+    Tree tree = usual_tree();
+    for (const auto& [collective, tuned] : table.bands) {
+      Tree& intra = tree[fmt::format("collective={}", name_of(collective, collective_names))]
+                        ["comm_type=intra"];
+      const Tree usual = std::exchange(intra, Tree::object());
+      for (const auto& [ranks, bands] : tuned) {
+        if (!tuned.contains(ranks - 1)) intra[fmt::format("comm_size<={}", ranks - 1)] = usual;
+        intra[fmt::format("comm_size<={}", ranks)] = guarded(
+            *tunable(collective),
+            by_size(collective, ranks, up_to_int_max(bands, collective, ranks), usual), usual);
+      }
+      intra["comm_size=any"] = usual;
+    }
+    std::string text = tree.dump(1) + '\n';
+    // MPICH maps the file and reads it as a C string, which only a last page's padding ends.
+    if (text.size() % page_bytes == 0) text += '\n';
+    return text;
+  }
+
+  std::string usage(const TuningTable& table, std::string_view path) const override {
+    std::string devices;
+    for (const Collective collective : table.displacing) {
+      devices +=
+          fmt::format(" MPIR_CVAR_{}_DEVICE_COLLECTIVE=0",
+                      boost::to_upper_copy(std::string(name_of(collective, collective_names))));
+    }
+    return fmt::format("  export MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE={}{}{}\n", path, devices,
+                       environment_of(table.settings));
+  }
+
+ private:
+  Tree by_size(Collective collective, int ranks, const Bands& bands, const Tree& usual) const {
+    const std::string_view key = tunable(collective)->size_key;
+    const std::size_t blocks = collective == Collective::allgather ? ranks : 1;
+    Tree sizes;
+    for (auto band = bands.begin(); band != bands.end(); ++band) {
+      const std::size_t end = band + 1 == bands.end() ? SIZE_MAX : band[1].from_bytes * blocks;
+      const bool is_last = end == SIZE_MAX;
+      sizes[is_last ? fmt::format("{}=any", key) : fmt::format("{}<={}", key, end - 1)] =
+          band->choice ? leaf(*band->choice) : usual;
+      if (is_last) break;
+    }
+    return sizes;
+  }
+
+  Tree leaf(const Choice& choice) const {
+    const std::string_view collective = name_of(choice.algorithm->collective, collective_names);
+    const std::string_view word = foreign_name(profile_, choice).value().word;
+    return {{leaf_key(std::string(collective), fmt::format("intra_{}", word)), Tree::object()}};
+  }
+
+  static Tree guarded(const Tunable& collective, Tree tuned, const Tree& usual) {
+    for (const auto& [unfit, fit] :
+         std::vector(collective.guards.rbegin(), collective.guards.rend())) {
+      tuned = {{unfit, usual}, {fit, std::move(tuned)}};
+    }
+    return tuned;
+  }
+
+  Profile profile_;
+};
+
+}  // namespace
+
+std::unique_ptr<Dialect> mpich_selection(Profile profile) {
+  return std::make_unique<MpichSelection>(std::move(profile));
+}
+
+}  // namespace shmsim

@@ -1,0 +1,165 @@
+// The rules file of Open MPI's coll/tuned, in version 1 of its format, which every release reads.
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/benchmarks/payload.hpp"
+#include "shmsim/tools/tune/dialect.hpp"
+#include "shmsim/tools/tune/environment.hpp"
+
+namespace shmsim {
+namespace {
+
+/// In the order of `Collective`.
+constexpr std::array collective_ids{6, 7, 11, 2, 9, 15, 0, 3, 12, 14, 13, 8};
+static_assert(collective_ids.size() == collective_names.size());
+
+/// An algorithm of ompi/mca/coll/base that is wrong for some legal calls.
+struct Precondition {
+  Collective collective;
+  std::string_view algorithm;
+  Assumption assumption;
+};
+
+constexpr auto preconditions = [] {
+  using enum Collective;
+  using enum Assumption;
+  return std::to_array<Precondition>({
+      // These combine out of rank order without asking. The rings of allreduce also receive into
+      // a buffer that has no room for a lower bound.
+      {reduce, "chain", commutative},
+      {reduce, "pipeline", commutative},
+      {reduce, "binary", commutative},
+      {reduce, "binomial", commutative},
+      {allreduce, "ring", commutative},
+      {allreduce, "segmented_ring", commutative},
+      {reduce_scatter, "recursive_halving", commutative},
+      {reduce_scatter, "ring", commutative},
+      // Each rank cuts the message by its own count.
+      {bcast, "split_binary_tree", same_datatypes},
+      {bcast, "scatter_allgather", same_datatypes},
+      {bcast, "scatter_allgather_ring", same_datatypes},
+      // It calls the library's bcast, which may be one of those.
+      {allgather, "linear", same_datatypes},
+      // It sends sendcount elements of the receive type.
+      {allgather, "sparbit", same_datatypes},
+      {allgather, "sparbit", no_in_place},
+      // Before 5.0 it lays out the receive buffer by the send type.
+      {alltoall, "modified_bruck", same_datatypes},
+  });
+}();
+
+std::size_t argument_of(const Choice& choice, std::string_view name) {
+  const auto& values = choice.arguments.values();
+  const auto found = std::ranges::find(values, name, &Arguments::Value::name);
+  return found == values.end() ? 0 : found->number;
+}
+
+/// A block holds from its number of ranks up to the next, and the first also below its own. So each
+/// run of tuned counts lies between blocks that have no opinion.
+std::map<int, Bands> fenced_in(std::map<int, Bands> blocks) {
+  for (const auto& [ranks, bands] : std::map(blocks)) blocks.try_emplace(ranks + 1, Bands(1));
+  blocks.try_emplace(1, Bands(1));
+  return blocks;
+}
+
+class OpenMpiRules final : public Dialect {
+ public:
+  explicit OpenMpiRules(Profile profile) : profile_(std::move(profile)) {}
+
+  bool can_name(const Choice& choice, int /*ranks*/) const override {
+    return name(choice).has_value();
+  }
+
+  // It looks a scan up by the size of its type, whatever the count.
+  bool tells_sizes_apart(Collective collective) const override {
+    return collective != Collective::scan && collective != Collective::exscan;
+  }
+
+  Assumptions algorithm_needs(const Choice& choice) const override {
+    const Collective collective = choice.algorithm->collective;
+    Assumptions needs;
+    for (const Precondition& known : preconditions) {
+      if (known.collective == collective && known.algorithm == choice.algorithm->name) {
+        needs.insert(known.assumption);
+      }
+    }
+    // A segment is whole elements of a rank's own type. Only a reduction has one type everywhere.
+    if (!reduces(collective) && argument_of(choice, "segsize") > 0) {
+      needs.insert(Assumption::same_datatypes);
+    }
+    return needs;
+  }
+
+  // Once a file names one of these at all, each rank computes the size from its send arguments,
+  // even where MPI ignores them. So ranks can find different rules, or crash on an invalid type.
+  Assumptions lookup_needs(Collective collective) const override {
+    if (collective == Collective::scatter) return {Assumption::scatter_sendcount};
+    if (has_block_for_each_rank(collective)) return {Assumption::no_in_place};
+    return {};
+  }
+
+  std::vector<Setting> settings_for(const Setting& setting) const override {
+    return variables_for(profile_, setting);
+  }
+
+  std::string write(const TuningTable& table) const override {
+    std::string text = fmt::format(
+        "# {}\n"
+        "# A rule: from this many bytes, the algorithm (0: Open MPI's own choice), its fan-out "
+        "and\n"
+        "# its segment size.\n",
+        table.origin);
+    for (const Assumption assumption : table.assumed) {
+      text += fmt::format("# Right only if {}.\n", name_of(assumption, assumption_meanings));
+    }
+    text += fmt::format("{} # collectives\n", table.bands.size());
+    for (const auto& [collective, tuned] : table.bands) {
+      const std::map<int, Bands> blocks = fenced_in(tuned);
+      text += fmt::format("\n{} # {}\n{} # communicator sizes\n",
+                          collective_ids[static_cast<std::size_t>(collective)],
+                          name_of(collective, collective_names), blocks.size());
+      const bool by_size = collective != Collective::barrier && tells_sizes_apart(collective);
+      for (const auto& [ranks, all] : blocks) {
+        const Bands bands = by_size ? up_to_int_max(all, collective, ranks) : all;
+        text += fmt::format("  {} # ranks\n  {} # rules\n", ranks, bands.size());
+        // The file counts the blocks of all ranks, though the library's own table counts one.
+        const int blocks_counted = has_block_for_each_rank(collective) ? ranks : 1;
+        for (const Band& band : bands) text += rule(band, blocks_counted);
+      }
+    }
+    return text;
+  }
+
+  std::string usage(const TuningTable& table, std::string_view path) const override {
+    return fmt::format(
+        "  export OMPI_MCA_coll_tuned_use_dynamic_rules=1 "
+        "OMPI_MCA_coll_tuned_dynamic_rules_filename={}{}\n",
+        path, environment_of(table.settings, "OMPI_MCA_"));
+  }
+
+ private:
+  std::optional<ForeignName> name(const Choice& choice) const {
+    return foreign_name(profile_, choice, {"segsize", "fanout"});
+  }
+
+  std::string rule(const Band& band, int blocks) const {
+    const std::size_t from = band.from_bytes * blocks;
+    if (!band.choice) return fmt::format("    {} 0 0 0\n", from);
+    const Choice& choice = *band.choice;
+    return fmt::format("    {} {} {} {} # {}\n", from, name(choice).value().number,
+                       argument_of(choice, "fanout"), argument_of(choice, "segsize"),
+                       choice.text());
+  }
+
+  Profile profile_;
+};
+
+}  // namespace
+
+std::unique_ptr<Dialect> open_mpi_rules(Profile profile) {
+  return std::make_unique<OpenMpiRules>(std::move(profile));
+}
+
+}  // namespace shmsim

@@ -1,0 +1,134 @@
+// Our own table: a profile that puts its rules before those of the one that was tuned.
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "shmsim/base/shell.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/base/toml_entries.hpp"
+#include "shmsim/tools/record/preload.hpp"
+#include "shmsim/tools/tune/dialect.hpp"
+
+namespace shmsim {
+namespace {
+
+/// The forms that the benchmark does not call stay with the rules that were written for them.
+std::string_view tuned_form(Collective collective) {
+  switch (collective) {
+    case Collective::reduce:
+    case Collective::allreduce:
+    case Collective::reduce_scatter:
+    case Collective::reduce_scatter_block: return " commutative";
+    case Collective::gather:
+    case Collective::scatter:
+    case Collective::allgather: return " !blocks_vary";
+    case Collective::alltoall: return " !blocks_vary !in_place";
+    default: return "";
+  }
+}
+
+/// What follows the condition on ranks, in a rule for each run of bands that name an algorithm.
+std::vector<std::string> rules_of(const Bands& bands) {
+  const auto is_named = [](const Band& band) { return band.choice.has_value(); };
+  std::vector<std::string> rules;
+  for (auto first = bands.begin();
+       (first = std::find_if(first, bands.end(), is_named)) != bands.end();) {
+    const auto end = std::find_if_not(first, bands.end(), is_named);
+    const std::string low = first->from_bytes > 0 ? format_size(first->from_bytes) : "";
+    const std::string high = end != bands.end() ? std::to_string(end->from_bytes - 1) : "";
+    std::string rule = low.empty() && high.empty() ? "" : fmt::format(" bytes={}..{}", low, high);
+    rule += " -> " + first->choice->text();
+    while (++first != end) {
+      rule += fmt::format(", {} {}", format_size(first->from_bytes), first->choice->text());
+    }
+    rules.push_back(std::move(rule));
+  }
+  return rules;
+}
+
+/// Neighbouring counts with the same rules share them.
+std::string rules_of(Collective collective, const std::map<int, Bands>& tuned) {
+  std::string text;
+  for (auto next = tuned.begin(); next != tuned.end();) {
+    const int first = next->first;
+    const std::vector<std::string> rules = rules_of(next->second);
+    int last = first;
+    for (++next; next != tuned.end() && next->first == last + 1 && rules_of(next->second) == rules;
+         ++next)
+      ++last;
+    for (const std::string& rule : rules) {
+      text += fmt::format("ranks={}{}{}{}\n", first, last > first ? fmt::format("..{}", last) : "",
+                          tuned_form(collective), rule);
+    }
+  }
+  return text;
+}
+
+/// The tuned rules before those that were there, for each collective that then differs from the
+/// base.
+std::string section(std::string_view name, const TuningTable& table, const Profile::Tables& before,
+                    const Profile::Tables& base) {
+  std::string text;
+  for (std::size_t index = 0; index < collective_names.size(); ++index) {
+    const auto tuned = table.bands.find(static_cast<Collective>(index));
+    std::string rules = before[index].text;
+    if (tuned != table.bands.end()) rules.insert(0, rules_of(tuned->first, tuned->second));
+    if (rules != base[index].text)
+      text += fmt::format("\n{} = {}\n", collective_names[index], toml_string(rules));
+  }
+  return text.empty() ? text : fmt::format("\n[{}]{}", name, text);
+}
+
+class OwnTable final : public Dialect {
+ public:
+  explicit OwnTable(Profile profile) : profile_(std::move(profile)) {}
+
+  bool can_name(const Choice& /*choice*/, int /*ranks*/) const override { return true; }
+
+  std::vector<Setting> settings_for(const Setting& setting) const override { return {setting}; }
+
+  // What was tuned may itself be a file, whose changes to its built-in profile carry over.
+  std::string write(const TuningTable& table) const override {
+    const Profile base = built_in_profile(profile_.name);
+    std::string text = fmt::format("version = 1\nsummary = {}\ninclude = {}\n\n[settings]\n",
+                                   toml_string(table.origin), toml_string(base.name));
+    Profile::Dictionary settings;
+    for (const auto& [setting, origin] : profile_.own_settings)
+      settings[setting.key] = setting.value;
+    for (const auto& [key, value] : table.settings) settings[key] = value;
+    for (const auto& [key, value] : settings) {
+      text += fmt::format("{} = {}\n", toml_string(key), toml_string(value));
+    }
+
+    const TuningTable none;
+    return text +
+           section("tables", table.between_nodes ? none : table, profile_.tables, base.tables) +
+           section("between_nodes", table.between_nodes ? table : none, profile_.between_nodes,
+                   base.between_nodes);
+  }
+
+  std::string usage(const TuningTable& table, std::string_view path) const override {
+    std::string text = fmt::format("  shmsim run --library {}", path);
+    for (const std::string& plugin : table.plugins) text += " --plugin " + shell_word(plugin);
+    text += '\n';
+    if (!table.plugins.empty()) return text + "  The preloaded library takes no plugins.\n";
+    for (const Mpi mpi : {Mpi::openmpi, Mpi::mpich}) {
+      if (const auto library = preload_library("collectives", mpi)) {
+        text += fmt::format("  {}: mpirun env SHMSIM_LIBRARY={} LD_PRELOAD={} PROGRAM\n",
+                            name_of(mpi, mpi_names), path, shell_word(library->string()));
+      }
+    }
+    return text;
+  }
+
+ private:
+  Profile profile_;
+};
+
+}  // namespace
+
+std::unique_ptr<Dialect> own_table(Profile profile) {
+  return std::make_unique<OwnTable>(std::move(profile));
+}
+
+}  // namespace shmsim

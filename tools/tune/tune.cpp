@@ -1,0 +1,180 @@
+#include "shmsim/tools/tune/tune.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "shmsim/algorithms/profiles/profile_file.hpp"
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/shell.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/tools/tune/digest.hpp"
+#include "shmsim/tools/tune/variants.hpp"
+
+namespace shmsim {
+namespace {
+
+constexpr std::size_t usual_most_ranks = 16;
+
+void fill_in(Scenario& scenario, Resolver& resolver, const Registry& registry) {
+  if (scenario.items("library").size() > 1) throw InputError("--library: tune takes one library");
+  const std::vector<std::string> nodes = scenario.items("nodes");
+  if (nodes.size() > 1 && std::ranges::count(nodes, "1") > 0) {
+    throw InputError("--nodes: one node and several have different algorithms; tune each apart");
+  }
+  if (!scenario.given("op")) {
+    scenario.set_option("op", {collective_names.begin(), collective_names.end()});
+  }
+  if (scenario.given("ranks")) return;
+  std::size_t most = usual_most_ranks;
+  for (const Case& asked : scenario.cases(registry)) {
+    most = std::min(most, resolver.machine_of(asked)->topology().cores.size());
+  }
+  scenario.set_option("ranks", {fmt::format("2..{}", std::max<std::size_t>(most, 2))});
+}
+
+/// What `--algorithm` narrows the search to.
+std::vector<Choice> named_choices(const std::vector<ResolvedCase>& cases, const Dialect& dialect) {
+  std::vector<Choice> named;
+  for (const ResolvedCase& resolved : cases) {
+    const Case& asked = resolved.asked;
+    const std::optional<Choice>& choice = asked.benchmark.algorithm;
+    if (!collective_of(asked.benchmark.op)) {
+      throw InputError("--op: {} has no algorithms to choose from. Choices: {}",
+                       name_of(asked.benchmark.op, op_names), fmt::join(collective_names, ", "));
+    }
+    if (!choice || asked.one_of_all || std::ranges::count(named, *choice) > 0) continue;
+    if (!dialect.can_name(*choice, 2)) {
+      throw InputError("{}: {} cannot be told to run {}; --library shmsim can",
+                       asked.algorithm.source->origin, asked.library.text, choice->text());
+    }
+    named.push_back(*choice);
+  }
+  return named;
+}
+
+/// A setting that could win must be one that the file's user can make.
+void refuse_left_out_that_vary(const std::vector<Variant>& variants, std::string_view library) {
+  for (const Variant& variant : variants) {
+    for (const Setting& setting : variant.left_out) {
+      if (std::ranges::count(variants.front().left_out, setting) > 0) continue;
+      throw InputError(
+          "--set: {} has no variable for {}={}; without --output the values are compared", library,
+          setting.key, setting.value);
+    }
+  }
+}
+
+std::size_t best_of(const std::vector<Speedups>& speedups) {
+  std::size_t best = 0;
+  for (std::size_t index = 1; index < speedups.size(); ++index) {
+    const Speedups& own = speedups[index];
+    if (own.beat(speedups.front()) && own.by_objective > speedups[best].by_objective) best = index;
+  }
+  return best;
+}
+
+std::string list_variants(const std::vector<Variant>& variants,
+                          const std::vector<Speedups>& speedups, std::size_t best) {
+  std::string text;
+  for (std::size_t index = 0; index < variants.size(); ++index) {
+    const auto [by_objective, on_slowest_rank, back_to_back] = speedups[index];
+    const std::string settings = variants[index].cases.front().asked.settings_text();
+    text += fmt::format(
+        "{:.2f} times as fast when tuned with {} ({:.2f} on the slowest rank, {:.2f} back to "
+        "back){}\n",
+        by_objective, index == 0 ? "the library's own settings" : settings, on_slowest_rank,
+        back_to_back, index == best ? ": chosen" : "");
+  }
+  return text;
+}
+
+Assumptions needs_of(const TuningTable& table, const Dialect& dialect) {
+  Assumptions needs;
+  for (const auto& [collective, by_ranks] : table.bands) {
+    for (const auto& [ranks, bands] : by_ranks) {
+      for (const Band& band : bands) {
+        if (band.choice) needs.merge(dialect.rule_needs(*band.choice));
+      }
+    }
+  }
+  return needs;
+}
+
+std::string how_to_use(const TuningTable& table, const Dialect& dialect, const std::string& file) {
+  std::string text =
+      "To use it:\n" + dialect.usage(table, shell_word(std::filesystem::absolute(file).string()));
+  for (const Assumption assumption : table.assumed) {
+    text += fmt::format("Right only if {}.\n", name_of(assumption, assumption_meanings));
+  }
+  return text;
+}
+
+std::string origin_of(const Scenario& scenario) {
+  std::string text =
+      fmt::format("{}, tuned by shmsim for {} with placement {}", scenario.items("library").front(),
+                  fmt::join(scenario.items("machine"), " and "),
+                  fmt::join(scenario.items("placement"), " and "));
+  // It goes into a comment.
+  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
+  return text;
+}
+
+}  // namespace
+
+Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOptions& options,
+                     const OnProgress& on_progress) {
+  Resolver resolver(registry, Backend::simulated);
+  fill_in(scenario, resolver, registry);
+  const std::vector<ResolvedCase> asked = resolver.resolve(scenario);
+  const Typed& library = asked.front().asked.library;
+  const Profile profile = load_profile(library.text, library.source->directory);
+  const auto dialect = dialect_of(profile);
+  if (!options.file.empty() && !dialect->why_no_file().empty()) {
+    throw InputError("--output: {} has no file to write: {}", library.text, dialect->why_no_file());
+  }
+  SearchOptions how{options.objective, options.effort, named_choices(asked, *dialect),
+                    options.assumed};
+  scenario.set_option("algorithm", {usual_choice});
+  std::vector<ResolvedCase> cases = resolver.resolve(scenario);
+  std::erase_if(cases, [&](const ResolvedCase& one) { return !options.wanted(one.asked); });
+  const std::vector<Variant> variants =
+      variants_of(cases, resolver, profile, *dialect, options.assumed);
+  if (!options.file.empty()) refuse_left_out_that_vary(variants, library.text);
+
+  std::vector<Search> searches;
+  std::vector<Speedups> speedups;
+  how.has_all_calls = options.has_all_calls;
+  how.times_back_to_back = variants.size() > 1;
+  for (const Variant& variant : variants) {
+    how.forced = variant.forced;
+    searches.push_back(search(variant.cases, *dialect, how, scenario.controls().jobs, on_progress));
+    speedups.push_back(compare_with(searches.front(), searches.back()));
+  }
+  const std::size_t best = best_of(speedups);
+  const Search& found = searches[best];
+
+  Report report = found.tuned.empty() ? Report{} : report_of(found, scenario.controls().format);
+  report.notes.insert(report.notes.begin(), resolver.notes().begin(), resolver.notes().end());
+  for (const auto& [key, value] : variants[best].left_out) {
+    report.notes.push_back(
+        fmt::format("{}={} is simulated, but {} has no variable for it", key, value, library.text));
+  }
+  for (const Search& one : searches) {
+    std::ranges::copy(one.failures, std::back_inserter(report.failures));
+  }
+  if (variants.size() > 1) report.summary += list_variants(variants, speedups, best);
+
+  TuningTable table = found.table();
+  table.origin = origin_of(scenario);
+  table.between_nodes = scenario.items("nodes").front() != "1";
+  table.plugins = options.plugins;
+  table.settings = variants[best].passed_on;
+  table.assumed = variants[best].needs;
+  table.assumed.merge(needs_of(table, *dialect));
+  report.product = dialect->write(table);
+  if (!options.file.empty()) report.summary += how_to_use(table, *dialect, options.file);
+  return report;
+}
+
+}  // namespace shmsim

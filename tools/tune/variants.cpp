@@ -1,0 +1,153 @@
+#include "shmsim/tools/tune/variants.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "shmsim/algorithms/profiles/variables.hpp"
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/tools/tune/acceptance.hpp"
+
+namespace shmsim {
+namespace {
+
+std::vector<Setting> library_settings(const Case& asked) {
+  std::vector<Setting> settings;
+  for (const Typed& setting : asked.settings) {
+    if (is_for_library(setting)) settings.push_back(setting_of(setting));
+  }
+  return settings;
+}
+
+std::vector<Variant> grouped_by_settings(const std::vector<ResolvedCase>& cases,
+                                         Resolver& resolver) {
+  std::vector<Variant> variants;
+  for (const ResolvedCase& resolved : cases) {
+    const std::vector<Setting> settings = library_settings(resolved.asked);
+    auto variant = std::ranges::find(variants, settings, &Variant::typed);
+    if (variant == variants.end()) variant = variants.insert(variant, {settings});
+    variant->cases.push_back(resolved);
+  }
+  if (variants.size() == 1) return variants;
+
+  const auto varies = [&](const Typed& setting) {
+    return is_for_library(setting) && std::ranges::any_of(variants, [&](const Variant& other) {
+             return std::ranges::count(other.typed, setting_of(setting)) == 0;
+           });
+  };
+  Variant plain;
+  for (const ResolvedCase& resolved : variants.front().cases) {
+    Case asked = resolved.asked;
+    std::erase_if(asked.settings, varies);
+    plain.typed = library_settings(asked);
+    plain.cases.push_back(resolver.resolve_one(std::move(asked)));
+  }
+  variants.insert(variants.begin(), std::move(plain));
+  return variants;
+}
+
+void pass_on(Variant& variant, const Dialect& dialect) {
+  for (const Setting& setting : variant.typed) {
+    const std::vector<Setting> passed = dialect.settings_for(setting);
+    if (passed.empty()) variant.left_out.push_back(setting);
+    for (const Setting& one : passed) {
+      std::erase_if(variant.passed_on, [&](const Setting& other) { return other.key == one.key; });
+      variant.passed_on.push_back(one);
+    }
+  }
+}
+
+/// A variable can do more than the setting that it stands for: MPICH's eager limit is the size of
+/// its cells. The prediction is for what the user will run.
+void simulate_as_passed_on(Variant& variant, Resolver& resolver) {
+  if (variant.passed_on == variant.typed) return;
+  for (ResolvedCase& resolved : variant.cases) {
+    Case asked = resolved.asked;
+    for (const auto& [key, value] : variant.passed_on) {
+      asked.settings.push_back({fmt::format("{}={}", key, value), asked.settings.front().source});
+    }
+    resolved.library = resolver.library_of(asked);
+  }
+}
+
+std::set<Collective> forced_by(const std::vector<TypedSetting>& effects) {
+  std::set<Collective> forced;
+  for (const TypedSetting& effect : effects) {
+    const std::string& key = effect.setting.key;
+    if (std::ranges::count(collective_names, key) == 0) continue;
+    forced.insert(parse_enum<Collective>("collective", key, collective_names));
+  }
+  return forced;
+}
+
+/// What the algorithm needs that the library is forced to run, on every communicator.
+Assumptions check_forced(const Library& library, Collective collective, const Dialect& dialect,
+                         const Assumptions& assumed) {
+  const Choice choice =
+      library.select({.collective = collective, .ranks = 3, .bytes = kib}).steps.front().choice;
+  if (!dialect.can_force(choice)) {
+    throw InputError("{} cannot be relied on to run {} for every call", library.name(),
+                     choice.text());
+  }
+  Assumptions needs = dialect.algorithm_needs(choice);
+  for (const Assumption needed : needs) {
+    if (assumed.contains(needed)) continue;
+    throw InputError("{} is right only if {}; --assume {} states that", choice.text(),
+                     name_of(needed, assumption_meanings), name_of(needed, assumption_names));
+  }
+  return needs;
+}
+
+}  // namespace
+
+std::vector<Variant> variants_of(const std::vector<ResolvedCase>& cases, Resolver& resolver,
+                                 const Profile& profile, const Dialect& dialect,
+                                 const Assumptions& assumed) {
+  std::vector<Variant> variants = grouped_by_settings(cases, resolver);
+  for (Variant& variant : variants) {
+    pass_on(variant, dialect);
+    simulate_as_passed_on(variant, resolver);
+    const Translation translation = translate(profile, variant.passed_on);
+    variant.forced = forced_by(translation.effects);
+    for (const Collective collective : variant.forced) {
+      blaming(fmt::format("--set: the forced {}", name_of(collective, collective_names)), [&] {
+        variant.needs.merge(
+            check_forced(*variant.cases.front().library, collective, dialect, assumed));
+      });
+    }
+    variant.forced.merge(forced_by(translation.effects_of_file));
+  }
+  return variants;
+}
+
+bool Speedups::beat(const Speedups& plain) const {
+  return by_objective > plain.by_objective * least_speedup && on_slowest_rank >= 1 &&
+         back_to_back >= 1;
+}
+
+Speedups compare_with(const Search& plain, Search& found) {
+  if (!found.failures.empty() || !plain.failures.empty()) return {};
+  std::vector<double> by_objective;
+  std::vector<double> on_slowest_rank;
+  std::vector<double> back_to_back;
+  for (std::size_t index = 0; index < found.tuned.size(); ++index) {
+    std::vector<Verdict::Point>& points = found.tuned[index].verdict.points;
+    for (std::size_t size = 0; size < points.size(); ++size) {
+      for (std::size_t site = 0; site < points[size].sites.size(); ++site) {
+        const Outcome& without = plain.tuned[index].verdict.points[size].sites[site];
+        Outcome& outcome = points[size].sites[site];
+        outcome.usual = without.usual;
+        outcome.flags = without.flags;
+        by_objective.push_back(outcome.speedup(found.objective));
+        on_slowest_rank.push_back(outcome.speedup(Objective::max));
+        back_to_back.push_back(
+            speedup_of(without.usual_back_to_back_us, outcome.tuned_back_to_back_us));
+      }
+    }
+  }
+  return {geometric_mean(by_objective), geometric_mean(on_slowest_rank),
+          geometric_mean(back_to_back)};
+}
+
+}  // namespace shmsim

@@ -1,0 +1,182 @@
+#include "shmsim/tools/validate/on_host.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/statistics.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/models/machine/placement.hpp"
+#include "shmsim/scenarios/benchmarks/family.hpp"
+#include "shmsim/tools/calibrate/survey.hpp"
+#include "shmsim/tools/report/columns.hpp"
+
+namespace shmsim {
+namespace {
+
+constexpr std::size_t max_standard_ranks = 8;
+constexpr std::size_t least_standard_bytes = 8;
+constexpr double max_quiet_spread_pct = 25;
+
+/// Nothing if the host is to be calibrated.
+std::optional<Machine> given_machine(const Scenario& scenario, const Topology& host,
+                                     const Registry& registry) {
+  const std::vector<std::string> names = scenario.items("machine");
+  if (names.size() > 1) throw InputError("--machine takes one value here, not a list");
+  if (lower_case(names.front()) == "host") return std::nullopt;
+  const Typed name = scenario.cases(registry).front().machine;
+  Machine machine =
+      blaming(name.source->origin, [&] { return load_machine(name.text, name.source->directory); });
+  const auto location = &Topology::Thread::location;
+  if (!std::ranges::equal(machine.topology().threads, host.threads, {}, location, location)) {
+    throw InputError(
+        "{} ({}) is not this host ({}); give --machine host, or --against with results from there",
+        name.text, summary(machine.topology()), summary(host));
+  }
+  return machine;
+}
+
+/// Making a communicator is mostly the library's own work, which no probe measures.
+std::vector<std::string> standard_ops() {
+  std::vector<std::string> names;
+  for (std::size_t op = 0; op < op_names.size(); ++op) {
+    if (&family_of(static_cast<Op>(op)) != &communicator_family()) names.emplace_back(op_names[op]);
+  }
+  return names;
+}
+
+std::vector<ResolvedCase> native_cases(Scenario scenario, const Topology& host,
+                                       const Registry& registry) {
+  const bool standard = !scenario.given("op");
+  const bool standard_sizes = standard && !scenario.given("bytes");
+  if (standard) scenario.set_option("op", standard_ops());
+  if (standard_sizes) scenario.set_option("bytes", {"8,512,4K,64K,1M,4M"});
+  if (standard && !scenario.given("ranks") && host.cores.size() > 2) {
+    scenario.set_option("ranks",
+                        {"2", std::to_string(std::min(host.cores.size(), max_standard_ranks))});
+  }
+  for (const std::string& ranks : scenario.items("ranks")) {
+    if (std::stoul(ranks) <= host.cores.size()) continue;
+    throw InputError("--ranks: a run of {} ranks on this host's {} core(s) cannot be scored", ranks,
+                     host.cores.size());
+  }
+
+  scenario.set_option("machine", {"host"});
+  std::vector<ResolvedCase> cases;
+  for (ResolvedCase& resolved : Resolver(registry, Backend::native).resolve(scenario)) {
+    if (oversubscribed(*resolved.placement)) {
+      throw InputError("--placement: {} puts two ranks on one thread, which cannot be scored",
+                       resolved.asked.placement.text);
+    }
+    Benchmark& benchmark = resolved.asked.benchmark;
+    const bool sizeless = standard_sizes && !family_of(benchmark.op).has_size(benchmark.op);
+    if (sizeless && std::exchange(benchmark.bytes, 0) != least_standard_bytes) continue;
+    cases.push_back(std::move(resolved));
+  }
+  return cases;
+}
+
+/// Empty if the run can be scored.
+std::string flaw_of(const Result& run) {
+  if (!run.measurement) return run.failure;
+  if (run.measurement->oversubscribed) return "its ranks had to share hardware threads";
+  return run.measurement->pin_failure;
+}
+
+/// The runs of one case.
+struct Runs {
+  std::vector<Result> results;
+
+  std::vector<double> latencies_us() const {
+    std::vector<double> latencies;
+    latencies.reserve(results.size());
+    for (const Result& run : results) latencies.push_back(run.measurement->latency_us);
+    return latencies;
+  }
+
+  Observation observation(const std::string& machine) const {
+    Case asked = results.front().resolved.asked;
+    asked.machine.text = machine;
+    if (!results.front().measurement->cma_refusal.empty()) {
+      asked.settings.push_back({"cma=off", asked.machine.source});
+    }
+    return {asked, median(latencies_us()), identify(results.front())};
+  }
+
+  std::optional<double> spread_pct() const {
+    if (results.size() < 2) return std::nullopt;
+    const auto [fastest, slowest] = std::ranges::minmax(latencies_us());
+    return 100 * (slowest - fastest) / median(latencies_us());
+  }
+};
+
+/// Returns how many cases have no run left.
+std::size_t drop_moved(std::vector<Runs>& all_runs) {
+  for (Runs& runs : all_runs) {
+    std::erase_if(runs.results, [](const Result& run) { return run.measurement->cores_moved; });
+  }
+  return std::erase_if(all_runs, [](const Runs& runs) { return runs.results.empty(); });
+}
+
+void drop_flawed(std::vector<Runs>& all_runs, std::vector<std::string>& failures) {
+  std::erase_if(all_runs, [&](const Runs& runs) {
+    for (const Result& run : runs.results) {
+      if (flaw_of(run).empty()) continue;
+      failures.push_back(fmt::format("{}: {}", identify(run), flaw_of(run)));
+      return true;
+    }
+    return false;
+  });
+  if (all_runs.empty()) throw RunError("no run could be scored; {}", failures.front());
+}
+
+}  // namespace
+
+HostValidation validate_on_host(Scenario scenario, int runs, const Registry& registry,
+                                const OnProgress& on_progress) {
+  const Topology host = parse_topology(describe_host());
+  const std::optional<Machine> given = given_machine(scenario, host, registry);
+  const std::string name = scenario.items("machine").front();
+  Controls controls = scenario.controls();
+  const std::vector<ResolvedCase> cases = native_cases(std::move(scenario), host, registry);
+  if (cases.empty()) throw InputError("no algorithm applies to any of the cases");
+
+  std::optional<Survey> survey;
+  if (!given) survey = Survey::of_host(registry);
+  std::vector<Runs> all_runs(cases.size());
+  for (int pass = 0; pass < runs; ++pass, ++controls.seed) {
+    if (survey) survey->take_pass();
+    const auto count = [&](std::size_t done, std::size_t total) {
+      if (on_progress) on_progress(pass * total + done, runs * total);
+    };
+    auto next = all_runs.begin();
+    for (Result& run : sweep(cases, controls, count)) next++->results.push_back(std::move(run));
+  }
+  Calibration calibration = survey ? survey->solve(controls, on_progress) : Calibration{*given};
+  drop_flawed(all_runs, calibration.failures);
+  if (const std::size_t lost = drop_moved(all_runs); lost > 0) {
+    if (all_runs.empty()) throw RunError("no run could be scored; the host kept moving its cores");
+    calibration.notes.push_back(
+        fmt::format("left out {} case(s) in which the host had moved its virtual cores", lost));
+  }
+
+  std::vector<Observation> observations;
+  observations.reserve(all_runs.size());
+  for (const Runs& of_case : all_runs) observations.push_back(of_case.observation(name));
+  Resolver resolver(registry, Backend::simulated);
+  resolver.define(name, calibration.machine);
+  std::vector<Comparison> comparisons = compare(observations, resolver, controls, on_progress);
+  for (std::size_t index = 0; index < comparisons.size(); ++index) {
+    comparisons[index].spread_pct = all_runs[index].spread_pct();
+  }
+  const std::vector<Score> scores = scores_of(comparisons);
+  if (!scores.empty() && scores.back().median_spread_pct > max_quiet_spread_pct) {
+    calibration.notes.push_back(fmt::format(
+        "runs of one case differ by {:.0f}%, so the errors say little; is the host idle?",
+        *scores.back().median_spread_pct));
+  }
+  record_errors(calibration.machine, comparisons, /*held_back=*/true);
+  return {std::move(comparisons), std::move(calibration)};
+}
+
+}  // namespace shmsim

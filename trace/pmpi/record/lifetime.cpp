@@ -1,0 +1,69 @@
+// A recording runs from the end of MPI_Init until MPI_Finalize has run the application's callbacks.
+#include "recorder.hpp"
+#include "shmsim/trace/recording/parts.hpp"
+#include "threads.hpp"
+
+namespace shmsim::pmpi {
+namespace {
+
+const std::uint32_t number_of_init = Recorder::add_function("MPI_Init");
+const std::uint32_t number_of_finalize = Recorder::add_function("MPI_Finalize");
+
+/// Never destroyed: a program may finalize MPI as it exits.
+Recorder* recorder = nullptr;
+
+/// Set once the last event is written.
+std::optional<std::uint64_t> threads;
+
+void end() {
+  if (threads) return;
+  Recorder::at_hand = nullptr;
+  recorder->journal().enter(number_of_finalize);
+  recorder->journal().stop_clock();
+  recorder->journal().leave();
+  threads = count_busy_threads(recorder->journal().computed());
+}
+
+void begin(const std::filesystem::path& directory) {
+  int job = ask(REAL(Comm_rank), MPI_COMM_WORLD) == 0 ? recording::claim_job(directory) : 0;
+  REAL(Bcast)(&job, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  recorder = new Recorder(recording::directory_of_job(directory, job));
+  // A replay starts all ranks at once.
+  REAL(Barrier)(MPI_COMM_WORLD);
+  at_finalize(end);
+  start_counting_threads();
+  recorder->journal().begin(number_of_init);
+  Recorder::at_hand = recorder;
+}
+
+constexpr auto initialize = [](auto real, auto... arguments) {
+  try {
+    refuse_other_mpi();
+    const int result = call_composite(real, arguments...);
+    const char* directory = std::getenv(recording::directory_variable);
+    if (result == MPI_SUCCESS && directory != nullptr) begin(directory);
+    return result;
+  } catch (const std::exception& error) {
+    abort_job(error.what());
+  }
+};
+
+constexpr auto finalize = [](auto real) {
+  if (recorder == nullptr) return real();
+  try {
+    const int result = real();
+    end();  // MPICH 4.0 runs no callback while a session is still open.
+    std::exchange(recorder, nullptr)->finish(*threads);
+    return result;
+  } catch (const std::exception& error) {
+    abort_job(error.what());
+  }
+};
+
+}  // namespace
+
+SHMSIM_INTERPOSE(Init, 2, initialize)
+SHMSIM_INTERPOSE(Init_thread, 4, initialize)
+SHMSIM_INTERPOSE(Finalize, 0, finalize)
+
+}  // namespace shmsim::pmpi

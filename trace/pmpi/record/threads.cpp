@@ -1,0 +1,116 @@
+#include "threads.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <functional>
+#include <memory>
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "shmsim/trace/recording/timekeeper.hpp"
+
+namespace shmsim::pmpi {
+namespace {
+
+using recording::Nanoseconds;
+
+// A thread is busy if it did this share of the busiest one's work, and at least this much. The
+// helper threads of MPI and other runtimes stay below both.
+constexpr double least_share = 0.005;
+constexpr Nanoseconds least_work = std::chrono::milliseconds(1);
+
+/// Has no lock, which a forked child could find taken.
+class Slot {
+ public:
+  bool try_take() { return !taken_.exchange(true); }
+
+  /// Called by the thread itself.
+  void occupy() {
+    clockid_t clock{};
+    pthread_getcpuclockid(pthread_self(), &clock);
+    clock_ = clock;
+  }
+
+  void release() {
+    used_ns_ += cpu_time(clock_.exchange(no_clock)).count();
+    taken_ = false;
+  }
+
+  Nanoseconds used() const { return Nanoseconds(used_ns_) + cpu_time(clock_); }
+  void reset() { used_ns_ -= used().count(); }
+
+ private:
+  /// The wall clock's id, which is no thread's.
+  static constexpr clockid_t no_clock = CLOCK_REALTIME;
+
+  static Nanoseconds cpu_time(clockid_t clock) {
+    return clock != no_clock ? recording::read_clock(clock) : Nanoseconds{};
+  }
+
+  std::atomic<bool> taken_ = false;
+  std::atomic<clockid_t> clock_ = no_clock;
+  std::atomic<std::int64_t> used_ns_ = 0;
+};
+
+/// Other libraries start threads before our constructors run. The first slot is the main thread's.
+constinit std::array<Slot, 1024> slots;
+thread_local Slot* own_slot = slots.data();
+
+void note_main_thread() {
+  if (gettid() == getpid()) slots.front().occupy();
+}
+
+struct Start {
+  void* (*routine)(void*);
+  void* argument;
+  Slot& slot;
+};
+
+void* run_in_slot(void* start) {
+  const auto [routine, argument, slot] = *std::unique_ptr<Start>(static_cast<Start*>(start));
+  own_slot = &slot;
+  slot.occupy();
+  // pthread_exit and cancellation unwind the stack, and so release it too.
+  const std::unique_ptr<Slot, decltype([](Slot* held) { held->release(); })> occupied(&slot);
+  return routine(argument);
+}
+
+}  // namespace
+
+void start_counting_threads() {
+  note_main_thread();
+  for (Slot& slot : slots) slot.reset();
+}
+
+std::uint64_t count_busy_threads(Nanoseconds computed) {
+  // Spinning inside MPI is no work to measure the others against.
+  Nanoseconds busiest = computed;
+  for (const Slot& slot : slots) {
+    if (&slot != own_slot) busiest = std::max(busiest, slot.used());
+  }
+  const auto is_busy = [&](const Slot& slot) {
+    return slot.used() >= least_work && slot.used() >= least_share * busiest;
+  };
+  return std::max<std::uint64_t>(std::ranges::count_if(slots, is_busy), 1);
+}
+
+extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
+                              void* (*routine)(void*), void* argument) noexcept {
+  static auto* const real =
+      reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
+  note_main_thread();
+  Slot* const slot = std::find_if(slots.begin() + 1, slots.end(), std::mem_fn(&Slot::try_take));
+  if (slot == slots.end()) return real(thread, attributes, routine, argument);
+  auto* const start = new (std::nothrow) Start{routine, argument, *slot};
+  const int error = start != nullptr ? real(thread, attributes, run_in_slot, start) : EAGAIN;
+  if (error != 0) {
+    delete start;
+    slot->release();
+  }
+  return error;
+}
+
+}  // namespace shmsim::pmpi

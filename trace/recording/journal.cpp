@@ -1,0 +1,72 @@
+#include "shmsim/trace/recording/journal.hpp"
+
+namespace shmsim::recording {
+namespace {
+
+/// Leaves room for a loop in Python.
+constexpr Nanoseconds longest_idle_gap = std::chrono::microseconds(3);
+
+}  // namespace
+
+void Journal::begin(std::uint32_t function) {
+  enter(function);
+  event_.compute = computed_ = {};
+  stop_clock();
+  leave();
+}
+
+void Journal::enter(std::uint32_t function) {
+  event_.clear();
+  event_.function = function;
+  event_.compute = time_.lap();
+  computed_ += event_.compute;
+  event_.entered = time_.now();
+  failed_ = false;
+}
+
+void Journal::stop_clock() {
+  busy_ = time_.lap();
+  event_.left = time_.now();
+}
+
+void Journal::leave() {
+  if (failed_) return add_poll();
+  if (!polls_.functions.empty()) end_polls();
+  writer_.write(event_);
+  time_.lap();  // Writing is none of the application's work.
+}
+
+void Journal::add_gap() {
+  const bool is_work = polls_.functions.empty() || event_.compute > longest_idle_gap;
+  (is_work ? polls_.work : polls_.looping) += event_.compute;
+}
+
+void Journal::add_poll() {
+  add_gap();
+  if (std::ranges::count(polls_.functions, event_.function) == 0) {
+    polls_.functions.push_back(event_.function);
+  }
+  polls_.busy += busy_;
+  polls_.inside += event_.left - event_.entered;
+  polls_.left = event_.left;
+}
+
+// A rank that polls until it succeeds was waiting. One that goes on to something else was only
+// looking in between its work.
+void Journal::end_polls() {
+  if (std::ranges::count(polls_.functions, event_.function) > 0) {
+    add_gap();
+    event_.compute = polls_.work;
+    event_.entered -= polls_.inside + polls_.looping;
+  } else {
+    const Event looks{.function = polls_.functions.front(),
+                      .entered = polls_.left - polls_.inside,
+                      .left = polls_.left,
+                      .compute = polls_.work + polls_.looping,
+                      .busy = polls_.busy};
+    writer_.write(looks);
+  }
+  polls_ = {};
+}
+
+}  // namespace shmsim::recording

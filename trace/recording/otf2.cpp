@@ -1,0 +1,70 @@
+#include "shmsim/trace/recording/otf2.hpp"
+
+#include <utility>
+
+#include "shmsim/base/errors.hpp"
+
+namespace shmsim::recording {
+namespace {
+
+/// Errors still come back as codes, which we put in our own words.
+void silence_otf2() {
+  OTF2_Error_RegisterCallback([](void*, const char*, std::uint64_t, const char*,
+                                 OTF2_ErrorCode code, const char*, va_list) { return code; },
+                              nullptr);
+}
+
+constexpr OTF2_FlushCallbacks always_flush{[](auto...) -> OTF2_FlushType { return OTF2_FLUSH; },
+                                           nullptr};
+
+/// OTF2 writes a buffer out when it is refused more memory. By itself it would take 128 MiB.
+constexpr OTF2_MemoryCallbacks one_chunk_at_a_time{
+    [](void*, OTF2_FileType, OTF2_LocationRef, void** chunk, std::uint64_t bytes) {
+      return *chunk != nullptr ? nullptr : *chunk = ::operator new(bytes, std::nothrow);
+    },
+    [](void*, OTF2_FileType, OTF2_LocationRef, void** chunk, bool) {
+      ::operator delete(std::exchange(*chunk, nullptr));
+    }};
+
+}  // namespace
+
+void check(OTF2_ErrorCode code) {
+  if (code != OTF2_SUCCESS) throw RunError("OTF2: {}", OTF2_Error_GetDescription(code));
+}
+
+Archive create_archive(const std::filesystem::path& directory) {
+  silence_otf2();
+  Archive archive(OTF2_Archive_Open(directory.c_str(), archive_name, OTF2_FILEMODE_WRITE,
+                                    OTF2_CHUNK_SIZE_MIN, OTF2_CHUNK_SIZE_DEFINITIONS_DEFAULT,
+                                    OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE));
+  if (!archive) throw RunError("cannot write to {}", directory.string());
+  check(OTF2_Archive_SetFlushCallbacks(archive.get(), &always_flush, nullptr));
+  check(OTF2_Archive_SetMemoryCallbacks(archive.get(), &one_chunk_at_a_time, nullptr));
+  check(OTF2_Archive_SetSerialCollectiveCallbacks(archive.get()));
+  check(OTF2_Archive_SetCreator(archive.get(), "shmsim"));
+  return archive;
+}
+
+ArchiveReader open_archive(const std::filesystem::path& directory) {
+  silence_otf2();
+  const std::filesystem::path anchor = (directory / archive_name).concat(".otf2");
+  if (!exists(anchor)) {
+    throw InputError("{} is not a recording: it has no {}. `shmsim record` makes one",
+                     directory.string(), anchor.filename().string());
+  }
+  ArchiveReader reader(OTF2_Reader_Open(anchor.c_str()));
+  if (!reader) throw InputError("{} is truncated or damaged", anchor.string());
+  check(OTF2_Reader_SetSerialCollectiveCallbacks(reader.get()));
+  return reader;
+}
+
+std::filesystem::path events_file(const std::filesystem::path& directory, std::uint64_t rank) {
+  return directory / archive_name / fmt::format("{}.evt", rank);
+}
+
+std::array<std::filesystem::path, 4> archive_paths(const std::filesystem::path& directory) {
+  const std::string stem = directory / archive_name;
+  return {stem + ".otf2", stem + ".def", stem, stem + ".crc"};
+}
+
+}  // namespace shmsim::recording

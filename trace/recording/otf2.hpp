@@ -1,0 +1,80 @@
+// How a recording is laid out in OTF2. docs/recordings.md describes it for other tools.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <memory>
+
+#include <otf2/otf2.h>
+
+#include "shmsim/trace/recording/definitions.hpp"
+
+namespace shmsim::recording {
+
+inline constexpr const char* archive_name = "traces";
+inline constexpr const char* version_property = "SHMSIM::VERSION";
+inline constexpr const char* library_property = "SHMSIM::LIBRARY";
+inline constexpr const char* mpi_property = "SHMSIM::MPI";
+/// Version 2 adds checksums, threads, the MPI's name and the communicators' parents.
+inline constexpr int format_version = 2;
+
+/// Attributes, for what OTF2's own records have no field for. One that is absent is 0.
+namespace attribute {
+enum : std::uint8_t {
+  address,
+  out_address,
+  operation,
+  element_bytes,
+  flags,
+  bytes,
+  out_bytes,
+  peer,  ///< Plus one, so that 0 is none.
+  tag,
+  compute,
+  busy,
+  unrecorded,
+  comm,  ///< From here on they are communicators, which OTF2 renumbers.
+  made,
+};
+inline constexpr std::array names{
+    "address", "out_address", "operation",  "element_bytes", "flags",      "bytes", "out_bytes",
+    "peer",    "tag",         "compute_ns", "busy_ns",       "unrecorded", "comm",  "made"};
+}  // namespace attribute
+
+/// Parameters: the items of `Event::lists`.
+inline constexpr std::array list_names{"in_block", "out_block", "group_member"};
+
+struct RankProperty {
+  const char* name;
+  std::uint64_t Definitions::Rank::* value;
+};
+inline constexpr std::array rank_properties{
+    RankProperty{"file_bytes", &Definitions::Rank::file_bytes},
+    RankProperty{"foreign_calls", &Definitions::Rank::foreign_calls},
+    RankProperty{"threads", &Definitions::Rank::threads}};
+
+template <auto close>
+struct Closer {
+  void operator()(auto* handle) const { close(handle); }
+};
+template <class Handle, auto close>
+using Owned = std::unique_ptr<Handle, Closer<close>>;
+
+using Archive = Owned<OTF2_Archive, OTF2_Archive_Close>;
+using ArchiveReader = Owned<OTF2_Reader, OTF2_Reader_Close>;
+
+/// Throws RunError.
+void check(OTF2_ErrorCode code);
+
+/// Throws RunError.
+Archive create_archive(const std::filesystem::path& directory);
+void write_definitions(OTF2_Archive* archive, const Definitions& definitions);
+
+/// Throws InputError.
+ArchiveReader open_archive(const std::filesystem::path& directory);
+
+/// All that a recording puts in its directory: the anchor, the definitions, the ranks' folder and
+/// the checksums.
+std::array<std::filesystem::path, 4> archive_paths(const std::filesystem::path& directory);
+
+}  // namespace shmsim::recording

@@ -1,0 +1,128 @@
+#include "shmsim/trace/recording/parts.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/trace/recording/checksums.hpp"
+#include "shmsim/trace/recording/otf2.hpp"
+
+namespace shmsim::recording {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view part_prefix = "part-";
+
+/// For each of a part's own numbers, that in the whole.
+using Renumbering = std::vector<std::uint32_t>;
+
+/// A communicator's parent and members.
+using Origin = std::pair<std::uint32_t, Definitions::Members>;
+
+class Joiner {
+ public:
+  explicit Joiner(const Definitions& first)
+      : whole_{.library = first.library,
+               .mpi = first.mpi,
+               .begin = first.begin,
+               .end = first.end,
+               .functions = first.functions} {}
+
+  const Definitions& whole() const { return whole_; }
+
+  void add(const Definitions& part, OTF2_DefWriter* renumberings) {
+    whole_.begin = std::min(whole_.begin, part.begin);
+    whole_.end = std::max(whole_.end, part.end);
+    whole_.ranks.push_back(part.ranks.front());
+
+    // Ranks make the communicators of one parent in one order. Those of different parents may be
+    // started in any order, by MPI_Comm_idup.
+    std::map<Origin, int> made_before;
+    Renumbering comms;
+    for (std::size_t comm = 0; comm < part.comms.size(); ++comm) {
+      const std::uint32_t parent = part.parents[comm] != none ? comms[part.parents[comm]] : none;
+      const Origin origin{parent, part.comms[comm]};
+      comms.push_back(number(comms_, {origin, made_before[origin]++}, whole_.comms, origin.second));
+      whole_.parents.resize(whole_.comms.size(), parent);
+    }
+    Renumbering windows;
+    for (const std::uint32_t comm : part.windows) {
+      windows.push_back(number(windows_, comms[comm], whole_.windows, comms[comm]));
+    }
+    write(renumberings, OTF2_MAPPING_COMM, comms);
+    write(renumberings, OTF2_MAPPING_RMA_WIN, windows);
+  }
+
+ private:
+  template <class Key, class Item>
+  static std::uint32_t number(std::map<Key, std::uint32_t>& numbers, const Key& key,
+                              std::vector<Item>& items, const Item& item) {
+    const auto [entry, is_new] = numbers.try_emplace(key, items.size());
+    if (is_new) items.push_back(item);
+    return entry->second;
+  }
+
+  static void write(OTF2_DefWriter* out, OTF2_MappingType type, const Renumbering& numbers) {
+    if (numbers.empty()) return;
+    const Owned<OTF2_IdMap, OTF2_IdMap_Free> map(
+        OTF2_IdMap_CreateFromUint32Array(numbers.size(), numbers.data(), false));
+    check(OTF2_DefWriter_WriteMappingTable(out, type, map.get()));
+  }
+
+  Definitions whole_;
+  std::map<std::pair<Origin, int>, std::uint32_t> comms_;
+  std::map<std::uint32_t, std::uint32_t> windows_;
+};
+
+Definitions finished_part(const fs::path& directory, int rank) try {
+  return read_definitions(part_of(directory, rank));
+} catch (const InputError&) {
+  throw RunError("rank {} did not reach MPI_Finalize, or cannot write to {}", rank,
+                 directory.string());
+}
+
+}  // namespace
+
+fs::path directory_of_job(const fs::path& directory, int job) {
+  return job == 1 ? directory : directory / fmt::format("job-{}", job);
+}
+
+int claim_job(const fs::path& directory) {
+  int job = 1;
+  while (!create_directories(part_of(directory_of_job(directory, job), 0))) ++job;
+  return job;
+}
+
+fs::path part_of(const fs::path& directory, int rank) {
+  return directory / fmt::format("{}{}", part_prefix, rank);
+}
+
+void join_parts(const fs::path& directory) {
+  std::vector<Definitions> parts{finished_part(directory, 0)};
+  const int ranks = static_cast<int>(parts.front().comms[world].size());
+  for (int rank = 1; rank < ranks; ++rank) parts.push_back(finished_part(directory, rank));
+
+  Archive archive = create_archive(directory);
+  check(OTF2_Archive_OpenDefFiles(archive.get()));
+  Joiner joiner(parts.front());
+  for (int rank = 0; rank < ranks; ++rank) {
+    OTF2_DefWriter* renumberings = OTF2_Archive_GetDefWriter(archive.get(), rank);
+    joiner.add(parts[rank], renumberings);
+    check(OTF2_Archive_CloseDefWriter(archive.get(), renumberings));
+    fs::rename(events_file(part_of(directory, rank), rank), events_file(directory, rank));
+  }
+  check(OTF2_Archive_CloseDefFiles(archive.get()));
+  write_definitions(archive.get(), joiner.whole());
+  check(OTF2_Archive_Close(archive.release()));
+  write_checksums(directory, ranks);
+  remove_parts(directory);
+}
+
+void remove_parts(const fs::path& directory) {
+  for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(directory), {})) {
+    if (entry.filename().string().starts_with(part_prefix)) remove_all(entry);
+  }
+}
+
+}  // namespace shmsim::recording

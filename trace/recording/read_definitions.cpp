@@ -1,0 +1,116 @@
+#include <charconv>
+#include <cstdlib>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/trace/recording/otf2.hpp"
+
+namespace shmsim::recording {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Empty if the archive lacks it.
+std::string property(OTF2_Reader* reader, const char* name) {
+  char* value = nullptr;
+  if (OTF2_Reader_GetProperty(reader, name, &value) != OTF2_SUCCESS) return {};
+  return Owned<char, std::free>(value).get();
+}
+
+/// Each kind of definition comes in the order of its numbers, and after what it refers to.
+struct Collector {
+  static Collector& at(void* self) { return *static_cast<Collector*>(self); }
+
+  template <class Item>
+  static OTF2_CallbackCode append(std::vector<Item>& items, Item item) {
+    items.push_back(std::move(item));
+    return OTF2_CALLBACK_SUCCESS;
+  }
+
+  static void subscribe(OTF2_GlobalDefReaderCallbacks* to);
+
+  Definitions found;
+  std::vector<std::string> strings;
+};
+
+void Collector::subscribe(OTF2_GlobalDefReaderCallbacks* to) {
+  OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(
+      to, [](void* self, auto /*resolution*/, auto begin, auto length, auto...) {
+        at(self).found.begin = Nanoseconds(begin);
+        at(self).found.end = Nanoseconds(begin + length);
+        return OTF2_CALLBACK_SUCCESS;
+      });
+  OTF2_GlobalDefReaderCallbacks_SetStringCallback(to, [](void* self, auto, const char* text) {
+    return append(at(self).strings, std::string(text));
+  });
+  OTF2_GlobalDefReaderCallbacks_SetRegionCallback(to, [](void* self, auto, auto name, auto...) {
+    if (name >= at(self).strings.size()) return OTF2_CALLBACK_ERROR;
+    return append(at(self).found.functions, at(self).strings[name]);
+  });
+  OTF2_GlobalDefReaderCallbacks_SetLocationCallback(
+      to, [](void* self, auto rank, auto /*name*/, auto /*type*/, auto records, auto...) {
+        return append(at(self).found.ranks, {rank, records});
+      });
+  OTF2_GlobalDefReaderCallbacks_SetLocationPropertyCallback(
+      to, [](void* self, auto /*rank*/, auto name, auto /*type*/, OTF2_AttributeValue value) {
+        auto& [definitions, texts] = at(self);
+        if (name >= texts.size() || definitions.ranks.empty()) return OTF2_CALLBACK_ERROR;
+        for (const RankProperty& known : rank_properties) {
+          if (texts[name] == known.name) definitions.ranks.back().*known.value = value.uint64;
+        }
+        return OTF2_CALLBACK_SUCCESS;
+      });
+  OTF2_GlobalDefReaderCallbacks_SetGroupCallback(
+      to, [](void* self, auto, auto /*name*/, auto type, auto /*paradigm*/, auto /*flags*/,
+             auto size, const std::uint64_t* members) {
+        if (type != OTF2_GROUP_TYPE_COMM_GROUP) return OTF2_CALLBACK_SUCCESS;
+        return append(at(self).found.comms, Definitions::Members(members, members + size));
+      });
+  OTF2_GlobalDefReaderCallbacks_SetCommCallback(
+      to, [](void* self, auto, auto /*name*/, auto /*group*/, auto parent, auto...) {
+        return append(at(self).found.parents, parent);
+      });
+  OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback(
+      to, [](void* self, auto, auto /*name*/, auto comm, auto...) {
+        if (comm >= at(self).found.comms.size()) return OTF2_CALLBACK_ERROR;
+        return append(at(self).found.windows, comm);
+      });
+}
+
+}  // namespace
+
+Definitions read_definitions(const fs::path& directory) {
+  const ArchiveReader reader = open_archive(directory);
+  const std::string version = property(reader.get(), version_property);
+  if (version.empty()) {
+    throw InputError("{} is the trace of another tool, and lacks what `shmsim record` adds",
+                     directory.string());
+  }
+  int number = 0;
+  std::from_chars(version.data(), version.data() + version.size(), number);
+  if (number < 1 || number > format_version) {
+    throw InputError("{} is a recording of version {}, and this program reads up to version {}",
+                     directory.string(), version, format_version);
+  }
+
+  Collector collector;
+  collector.found.version = number;
+  collector.found.mpi = property(reader.get(), mpi_property);
+  collector.found.library = property(reader.get(), library_property);
+  const Owned<OTF2_GlobalDefReaderCallbacks, OTF2_GlobalDefReaderCallbacks_Delete> callbacks(
+      OTF2_GlobalDefReaderCallbacks_New());
+  Collector::subscribe(callbacks.get());
+  OTF2_GlobalDefReader* in = OTF2_Reader_GetGlobalDefReader(reader.get());
+  std::uint64_t expected = 0;
+  std::uint64_t read = 0;
+  check(OTF2_Reader_GetNumberOfGlobalDefinitions(reader.get(), &expected));
+  if (in == nullptr ||
+      OTF2_Reader_RegisterGlobalDefCallbacks(reader.get(), in, callbacks.get(), &collector) !=
+          OTF2_SUCCESS ||
+      OTF2_Reader_ReadGlobalDefinitions(reader.get(), in, expected, &read) != OTF2_SUCCESS ||
+      read != expected || collector.found.comms.empty() || collector.found.ranks.empty()) {
+    throw InputError("{}.def is truncated or damaged", (directory / archive_name).string());
+  }
+  return std::move(collector.found);
+}
+
+}  // namespace shmsim::recording

@@ -1,0 +1,221 @@
+#include "shmsim/trace/recording/reader.hpp"
+
+#include <algorithm>
+
+#include "shmsim/algorithms/call.hpp"
+#include "shmsim/base/errors.hpp"
+#include "shmsim/trace/recording/otf2.hpp"
+
+namespace shmsim::recording {
+namespace {
+
+using Kind = Act::Kind;
+
+void set(Event& event, Act& act, OTF2_AttributeRef name, OTF2_AttributeValue value) {
+  switch (name) {
+    case attribute::address: act.address = value.uint64; break;
+    case attribute::out_address: act.out_address = value.uint64; break;
+    case attribute::operation: act.operation = value.uint64; break;
+    case attribute::element_bytes: act.element_bytes = value.uint64; break;
+    case attribute::flags: act.flags = value.uint64; break;
+    case attribute::bytes: act.bytes = value.uint64; break;
+    case attribute::out_bytes: act.out_bytes = value.uint64; break;
+    case attribute::peer: act.peer = static_cast<std::uint32_t>(value.uint64 - 1); break;
+    case attribute::tag: act.tag = static_cast<std::uint32_t>(value.uint64); break;
+    case attribute::compute: event.compute = Nanoseconds(value.uint64); break;
+    case attribute::busy: event.busy = Nanoseconds(value.uint64); break;
+    case attribute::unrecorded: event.unrecorded = true; break;
+    case attribute::comm: act.comm = value.commRef; break;
+    case attribute::made: act.made = value.commRef; break;
+    default: break;
+  }
+}
+
+/// What the callbacks of one call's records fill in.
+struct Draft {
+  static Event& at(void* self) { return *static_cast<Draft*>(self)->event; }
+
+  static void read_attributes(void* self, const OTF2_AttributeList* attributes, Act& act) {
+    const std::uint32_t count = OTF2_AttributeList_GetNumberOfElements(attributes);
+    for (std::uint32_t index = 0; index < count; ++index) {
+      OTF2_AttributeRef name = 0;
+      OTF2_Type type = OTF2_TYPE_NONE;
+      OTF2_AttributeValue value{};
+      OTF2_AttributeList_GetAttributeByIndex(attributes, index, &name, &type, &value);
+      set(at(self), act, name, value);
+    }
+  }
+
+  Event* event = nullptr;
+};
+
+/// The callback for a record whose own fields `make` turns into an act.
+template <auto make>
+constexpr auto adding = [](OTF2_LocationRef, OTF2_TimeStamp, std::uint64_t, void* self,
+                           OTF2_AttributeList* attributes, auto... fields) {
+  Draft::read_attributes(self, attributes, Draft::at(self).acts.emplace_back(make(fields...)));
+  return OTF2_CALLBACK_SUCCESS;
+};
+
+template <Kind kind>
+constexpr auto message = [](std::uint32_t peer, OTF2_CommRef comm, std::uint32_t tag,
+                            std::uint64_t bytes, std::uint64_t request = 0) {
+  return Act{
+      .kind = kind, .comm = comm, .peer = peer, .tag = tag, .bytes = bytes, .request = request};
+};
+
+template <Kind kind>
+constexpr auto of_request =
+    [](std::uint64_t request) { return Act{.kind = kind, .request = request}; };
+
+template <Kind kind>
+constexpr auto all_in_attributes = [](auto...) { return Act{kind}; };
+
+template <Kind kind>
+constexpr auto collective = [](OTF2_CollectiveOp operation, OTF2_CommRef comm, std::uint32_t root,
+                               std::uint64_t bytes, std::uint64_t out_bytes,
+                               std::uint64_t request = 0) {
+  Act act{.kind = kind,
+          .comm = comm,
+          .peer = root,
+          .bytes = bytes,
+          .out_bytes = out_bytes,
+          .request = request};
+  if (operation == OTF2_COLLECTIVE_OP_CREATE_HANDLE) act.kind = Kind::make_comm;
+  if (operation == OTF2_COLLECTIVE_OP_DESTROY_HANDLE) act.kind = Kind::free_comm;
+  return act;
+};
+
+void subscribe_to_calls(OTF2_EvtReaderCallbacks* to) {
+  OTF2_EvtReaderCallbacks_SetEnterCallback(
+      to, [](auto, auto time, auto, void* self, auto* attributes, auto function) {
+        Draft::at(self).function = function;
+        Draft::at(self).entered = Nanoseconds(time);
+        Act unused;
+        Draft::read_attributes(self, attributes, unused);
+        return OTF2_CALLBACK_SUCCESS;
+      });
+  OTF2_EvtReaderCallbacks_SetParameterUnsignedIntCallback(
+      to, [](auto, auto, auto, void* self, auto*, auto list, auto item) {
+        if (list < list_names.size()) (Draft::at(self).*Event::lists[list]).push_back(item);
+        return OTF2_CALLBACK_SUCCESS;
+      });
+  OTF2_EvtReaderCallbacks_SetLeaveCallback(to, [](auto, auto time, auto, void* self, auto...) {
+    Draft::at(self).left = Nanoseconds(time);
+    return OTF2_CALLBACK_INTERRUPT;
+  });
+}
+
+void subscribe_to_acts(OTF2_EvtReaderCallbacks* to) {
+  OTF2_EvtReaderCallbacks_SetMpiSendCallback(to, adding<message<Kind::send>>);
+  OTF2_EvtReaderCallbacks_SetMpiRecvCallback(to, adding<message<Kind::receive>>);
+  OTF2_EvtReaderCallbacks_SetMpiIsendCallback(to, adding<message<Kind::start_send>>);
+  OTF2_EvtReaderCallbacks_SetMpiIrecvCallback(to, adding<message<Kind::end_receive>>);
+  OTF2_EvtReaderCallbacks_SetMpiIrecvRequestCallback(to, adding<of_request<Kind::start_receive>>);
+  OTF2_EvtReaderCallbacks_SetMpiIsendCompleteCallback(to, adding<of_request<Kind::end_send>>);
+  OTF2_EvtReaderCallbacks_SetMpiRequestCancelledCallback(to, adding<of_request<Kind::cancel>>);
+  OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback(to, adding<collective<Kind::collective>>);
+  OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveRequestCallback(
+      to, adding<of_request<Kind::start_collective>>);
+  OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveCompleteCallback(
+      to, adding<collective<Kind::end_collective>>);
+  OTF2_EvtReaderCallbacks_SetRmaWinCreateCallback(to, adding<all_in_attributes<Kind::make_window>>);
+  OTF2_EvtReaderCallbacks_SetRmaWinDestroyCallback(to,
+                                                   adding<all_in_attributes<Kind::free_window>>);
+  OTF2_EvtReaderCallbacks_SetRmaPutCallback(to, adding<all_in_attributes<Kind::access>>);
+  OTF2_EvtReaderCallbacks_SetRmaGetCallback(to, adding<all_in_attributes<Kind::access>>);
+  OTF2_EvtReaderCallbacks_SetRmaAtomicCallback(to, adding<all_in_attributes<Kind::access>>);
+  OTF2_EvtReaderCallbacks_SetRmaSyncCallback(to, adding<all_in_attributes<Kind::synchronise>>);
+}
+
+bool fits(const Act& act, const Event& event, const Definitions& definitions) {
+  const std::size_t comms = definitions.comms.size();
+  if (act.comm >= comms || (act.made != none && act.made >= comms)) return false;
+  const std::size_t size = definitions.comms[act.comm].size();
+  const auto is_whole = [&](const auto& blocks) { return blocks.empty() || blocks.size() == size; };
+  const bool is_collective = act.kind == Kind::collective || act.kind == Kind::start_collective;
+  return (act.peer == none || act.peer < size) && is_whole(event.in_blocks) &&
+         is_whole(event.out_blocks) && (!is_collective || act.operation < collective_names.size());
+}
+
+}  // namespace
+
+class Reader::Records {
+ public:
+  Records(const std::filesystem::path& directory, const Definitions& definitions, int rank)
+      : file_(events_file(directory, rank)),
+        definitions_(definitions),
+        left_(definitions.ranks[rank].records),
+        archive_(open_archive(directory)) {
+    check_length(definitions.ranks[rank].file_bytes);
+    OTF2_Reader* archive = archive_.get();
+    check(OTF2_Reader_SelectLocation(archive, rank));
+    check(OTF2_Reader_OpenDefFiles(archive));
+    check(OTF2_Reader_OpenEvtFiles(archive));
+    in_ = OTF2_Reader_GetEvtReader(archive, rank);
+    if (in_ == nullptr) throw InputError("cannot open {}", file_.string());
+    read_renumberings(rank);
+
+    const Owned<OTF2_EvtReaderCallbacks, OTF2_EvtReaderCallbacks_Delete> callbacks(
+        OTF2_EvtReaderCallbacks_New());
+    subscribe_to_calls(callbacks.get());
+    subscribe_to_acts(callbacks.get());
+    check(OTF2_Reader_RegisterEvtCallbacks(archive, in_, callbacks.get(), &draft_));
+  }
+
+  bool read(Event& event) {
+    if (left_ == 0) return false;
+    event.clear();
+    draft_.event = &event;
+    std::uint64_t count = 0;
+    const bool whole =
+        OTF2_EvtReader_ReadEvents(in_, left_, &count) == OTF2_ERROR_INTERRUPTED_BY_CALLBACK;
+    left_ -= count;
+    const auto is_valid = [&](const Act& act) { return fits(act, event, definitions_); };
+    if (!whole || event.function >= definitions_.functions.size() ||
+        !std::ranges::all_of(event.acts, is_valid)) {
+      throw InputError("{} is damaged", file_.string());
+    }
+    return true;
+  }
+
+ private:
+  /// OTF2 would read on past the end of a short file.
+  void check_length(std::uint64_t written) const {
+    if (!exists(file_)) throw InputError("{} is missing", file_.string());
+    if (const std::uint64_t bytes = file_size(file_); bytes < written) {
+      throw InputError("{} is truncated: it has {} of its {} bytes", file_.string(), bytes,
+                       written);
+    }
+  }
+
+  void read_renumberings(int rank) {
+    OTF2_DefReader* in = OTF2_Reader_GetDefReader(archive_.get(), rank);
+    constexpr std::uint64_t most = 2;  // Of communicators, and of windows.
+    std::uint64_t count = 0;
+    if (in == nullptr ||
+        OTF2_Reader_ReadLocalDefinitions(archive_.get(), in, most, &count) != OTF2_SUCCESS ||
+        count == 0) {
+      throw InputError("{} is missing or truncated", file_.replace_extension("def").string());
+    }
+    check(OTF2_Reader_CloseDefReader(archive_.get(), in));
+  }
+
+  std::filesystem::path file_;
+  const Definitions& definitions_;
+  std::uint64_t left_;
+  ArchiveReader archive_;
+  OTF2_EvtReader* in_ = nullptr;
+  Draft draft_;
+};
+
+Reader::Reader(const std::filesystem::path& directory, const Definitions& definitions, int rank)
+    : records_(std::make_unique<Records>(directory, definitions, rank)) {}
+
+Reader::~Reader() = default;
+
+bool Reader::read(Event& event) {
+  return records_->read(event);
+}
+
+}  // namespace shmsim::recording

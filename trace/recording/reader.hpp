@@ -1,0 +1,25 @@
+// Reads one rank's events in order, a few hundred kilobytes at a time.
+#pragma once
+
+#include <memory>
+
+#include "shmsim/trace/recording/definitions.hpp"
+
+namespace shmsim::recording {
+
+/// Everything here throws InputError, with the file's name, if that is truncated or damaged.
+class Reader {
+ public:
+  /// The definitions outlive the reader.
+  Reader(const std::filesystem::path& directory, const Definitions& definitions, int rank);
+  ~Reader();
+
+  /// Returns false at the end. Whatever the event refers to is in the definitions.
+  bool read(Event& event);
+
+ private:
+  class Records;
+  std::unique_ptr<Records> records_;
+};
+
+}  // namespace shmsim::recording

@@ -1,0 +1,216 @@
+#include "shmsim/trace/recording/writer.hpp"
+
+#include <algorithm>
+
+#include "shmsim/algorithms/call.hpp"
+#include "shmsim/trace/recording/otf2.hpp"
+#include "shmsim/trace/recording/parts.hpp"
+
+namespace shmsim::recording {
+namespace {
+
+using Kind = Act::Kind;
+
+OTF2_CollectiveOp collective_of(const Act& act) {
+  const bool vary = act.has(Act::blocks_vary);
+  switch (static_cast<Collective>(act.operation)) {
+    case Collective::barrier: return OTF2_COLLECTIVE_OP_BARRIER;
+    case Collective::bcast: return OTF2_COLLECTIVE_OP_BCAST;
+    case Collective::reduce: return OTF2_COLLECTIVE_OP_REDUCE;
+    case Collective::allreduce: return OTF2_COLLECTIVE_OP_ALLREDUCE;
+    case Collective::gather: return vary ? OTF2_COLLECTIVE_OP_GATHERV : OTF2_COLLECTIVE_OP_GATHER;
+    case Collective::scatter:
+      return vary ? OTF2_COLLECTIVE_OP_SCATTERV : OTF2_COLLECTIVE_OP_SCATTER;
+    case Collective::allgather:
+      return vary ? OTF2_COLLECTIVE_OP_ALLGATHERV : OTF2_COLLECTIVE_OP_ALLGATHER;
+    case Collective::alltoall:
+      return vary ? OTF2_COLLECTIVE_OP_ALLTOALLV : OTF2_COLLECTIVE_OP_ALLTOALL;
+    case Collective::reduce_scatter:
+      return vary ? OTF2_COLLECTIVE_OP_REDUCE_SCATTER : OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK;
+    case Collective::reduce_scatter_block: return OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK;
+    case Collective::exscan: return OTF2_COLLECTIVE_OP_EXSCAN;
+    case Collective::scan: break;
+  }
+  return act.has(Act::exclusive) ? OTF2_COLLECTIVE_OP_EXSCAN : OTF2_COLLECTIVE_OP_SCAN;
+}
+
+}  // namespace
+
+class Writer::Records {
+ public:
+  Records(const std::filesystem::path& directory, int rank)
+      : part_(part_of(directory, rank)),
+        rank_(rank),
+        archive_(create_archive(part_)),
+        attributes_(OTF2_AttributeList_New()) {
+    check(OTF2_Archive_OpenEvtFiles(archive_.get()));
+    out_ = OTF2_Archive_GetEvtWriter(archive_.get(), rank_);
+  }
+
+  void write(const Event& event) {
+    if (begin_ == Nanoseconds{}) begin_ = event.entered;
+    now_ = event.entered;
+    add(attribute::compute, event.compute.count());
+    add(attribute::busy, event.busy.count());
+    add(attribute::unrecorded, event.unrecorded ? 1 : 0);
+    record(OTF2_EvtWriter_Enter, event.function);
+    for (OTF2_ParameterRef list = 0; list < list_names.size(); ++list) {
+      for (const std::uint64_t item : event.*Event::lists[list]) {
+        record(OTF2_EvtWriter_ParameterUnsignedInt, list, item);
+      }
+    }
+    for (const Act& act : event.acts) write(act, event.left);
+    now_ = event.left;
+    record(OTF2_EvtWriter_Leave, event.function);
+  }
+
+  void finish(Definitions definitions, Definitions::Rank rank) {
+    rank.number = rank_;
+    check(OTF2_EvtWriter_GetNumberOfEvents(out_, &rank.records));
+    check(OTF2_Archive_CloseEvtWriter(archive_.get(), out_));
+    check(OTF2_Archive_CloseEvtFiles(archive_.get()));
+    rank.file_bytes = file_size(events_file(part_, rank_));
+    definitions.begin = begin_;
+    definitions.end = now_;
+    definitions.ranks = {rank};
+    definitions.windows = windows_;
+    write_definitions(archive_.get(), definitions);
+    check(OTF2_Archive_Close(archive_.release()));
+  }
+
+ private:
+  /// Takes with it the attributes that were added since the last.
+  template <class... Fields>
+  void record(OTF2_ErrorCode (*writer)(OTF2_EvtWriter*, OTF2_AttributeList*, OTF2_TimeStamp,
+                                       Fields...),
+              std::type_identity_t<Fields>... fields) {
+    check(writer(out_, attributes_.get(), now_.count(), fields...));
+  }
+
+  void add(OTF2_AttributeRef name, std::uint64_t value) {
+    if (value != 0) check(OTF2_AttributeList_AddUint64(attributes_.get(), name, value));
+  }
+
+  void add_comm(OTF2_AttributeRef name, std::uint32_t comm) {
+    check(OTF2_AttributeList_AddCommRef(attributes_.get(), name, comm));
+  }
+
+  /// For a record that has no field for any of it.
+  void add_envelope(const Act& act) {
+    if (act.comm != world) add_comm(attribute::comm, act.comm);
+    add(attribute::peer, act.peer + 1);
+    add(attribute::tag, act.tag);
+    add(attribute::bytes, act.bytes);
+    add(attribute::out_bytes, act.out_bytes);
+  }
+
+  /// Communicators are numbered as they are made, so the windows' are in order.
+  OTF2_RmaWinRef window(std::uint32_t comm) const {
+    return static_cast<OTF2_RmaWinRef>(std::ranges::lower_bound(windows_, comm) - windows_.begin());
+  }
+
+  void write(const Act& act, Nanoseconds left) {
+    switch (act.kind) {
+      case Kind::collective:
+      case Kind::make_comm:
+      case Kind::free_comm: record(OTF2_EvtWriter_MpiCollectiveBegin); [[fallthrough]];
+      case Kind::receive:
+      case Kind::end_send:
+      case Kind::end_receive:
+      case Kind::end_collective: now_ = left; break;
+      default: break;
+    }
+    add(attribute::address, act.address);
+    add(attribute::out_address, act.out_address);
+    add(attribute::operation, act.operation);
+    add(attribute::element_bytes, act.element_bytes);
+    add(attribute::flags, act.flags);
+    if (act.made != none) add_comm(attribute::made, act.made);
+    write_record(act);
+  }
+
+  void write_record(const Act& act) {
+    switch (act.kind) {
+      case Kind::send:
+        return record(OTF2_EvtWriter_MpiSend, act.peer, act.comm, act.tag, act.bytes);
+      case Kind::receive:
+        return record(OTF2_EvtWriter_MpiRecv, act.peer, act.comm, act.tag, act.bytes);
+      case Kind::collective: return end_collective(collective_of(act), act);
+      case Kind::start_send:
+        return record(OTF2_EvtWriter_MpiIsend, act.peer, act.comm, act.tag, act.bytes, act.request);
+      case Kind::start_receive:
+        add_envelope(act);
+        return record(OTF2_EvtWriter_MpiIrecvRequest, act.request);
+      case Kind::start_collective:
+        add_envelope(act);
+        return record(OTF2_EvtWriter_NonBlockingCollectiveRequest, act.request);
+      case Kind::end_send: return record(OTF2_EvtWriter_MpiIsendComplete, act.request);
+      case Kind::end_receive:
+        return record(OTF2_EvtWriter_MpiIrecv, act.peer, act.comm, act.tag, act.bytes, act.request);
+      case Kind::end_collective:
+        return record(OTF2_EvtWriter_NonBlockingCollectiveComplete, collective_of(act), act.comm,
+                      act.peer, act.bytes, act.out_bytes, act.request);
+      case Kind::cancel: return record(OTF2_EvtWriter_MpiRequestCancelled, act.request);
+      case Kind::make_comm: return end_collective(OTF2_COLLECTIVE_OP_CREATE_HANDLE, act);
+      case Kind::free_comm: return end_collective(OTF2_COLLECTIVE_OP_DESTROY_HANDLE, act);
+      case Kind::make_window:
+        windows_.push_back(act.made);
+        add_envelope(act);
+        return record(OTF2_EvtWriter_RmaWinCreate, window(act.made));
+      case Kind::free_window:
+        add_envelope(act);
+        return record(OTF2_EvtWriter_RmaWinDestroy, window(act.comm));
+      case Kind::access: return write_access(act);
+      case Kind::synchronise:
+        add_envelope(act);
+        return record(OTF2_EvtWriter_RmaSync, window(act.comm), act.peer,
+                      OTF2_RMA_SYNC_TYPE_MEMORY);
+    }
+  }
+
+  void end_collective(OTF2_CollectiveOp operation, const Act& act) {
+    record(OTF2_EvtWriter_MpiCollectiveEnd, operation, act.comm, act.peer, act.bytes,
+           act.out_bytes);
+  }
+
+  void write_access(const Act& act) {
+    add_envelope(act);
+    const OTF2_RmaWinRef target = window(act.comm);
+    const auto atomic = [&](OTF2_RmaAtomicType type, std::uint64_t fetched) {
+      record(OTF2_EvtWriter_RmaAtomic, target, act.peer, type, act.bytes, fetched, 0);
+    };
+    switch (static_cast<Act::Access>(act.operation)) {
+      case Act::Access::put: return record(OTF2_EvtWriter_RmaPut, target, act.peer, act.bytes, 0);
+      case Act::Access::get: return record(OTF2_EvtWriter_RmaGet, target, act.peer, act.bytes, 0);
+      case Act::Access::accumulate: return atomic(OTF2_RMA_ATOMIC_TYPE_ACCUMULATE, 0);
+      case Act::Access::fetch_and_op:
+        return atomic(OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE, act.bytes);
+      case Act::Access::compare_and_swap:
+        return atomic(OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP, act.bytes);
+    }
+  }
+
+  std::filesystem::path part_;
+  std::uint64_t rank_;
+  Archive archive_;
+  Owned<OTF2_AttributeList, OTF2_AttributeList_Delete> attributes_;
+  OTF2_EvtWriter* out_ = nullptr;
+  Nanoseconds begin_{};
+  Nanoseconds now_{};
+  std::vector<std::uint32_t> windows_;
+};
+
+Writer::Writer(const std::filesystem::path& directory, int rank)
+    : records_(std::make_unique<Records>(directory, rank)) {}
+
+Writer::~Writer() = default;
+
+void Writer::write(const Event& event) {
+  records_->write(event);
+}
+
+void Writer::finish(Definitions definitions, Definitions::Rank rank) {
+  records_->finish(std::move(definitions), rank);
+}
+
+}  // namespace shmsim::recording

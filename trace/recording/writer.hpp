@@ -1,0 +1,26 @@
+// Writes one rank's part of a recording. Everything here throws RunError.
+#pragma once
+
+#include <memory>
+
+#include "shmsim/trace/recording/definitions.hpp"
+
+namespace shmsim::recording {
+
+class Writer {
+ public:
+  Writer(const std::filesystem::path& directory, int rank);
+  ~Writer();
+
+  /// Its communicators and windows have the rank's own numbers.
+  void write(const Event& event);
+
+  /// Fills in the times, the windows and the rank's file, and closes the part.
+  void finish(Definitions definitions, Definitions::Rank rank);
+
+ private:
+  class Records;
+  std::unique_ptr<Records> records_;
+};
+
+}  // namespace shmsim::recording
