@@ -111,7 +111,13 @@ Shape Comm::shape_of(const Call& call) const {
           .nodes = spread_.nodes};
 }
 
-void Comm::run(const Call& call, const Choice* choice) {
+[[gnu::noinline, gnu::cold]] void Comm::decide(Decision& decision, Shape shape,
+                                               const Choice* asked) {
+  Plan& plan = plan_for(library_.select(shape, asked).ran());
+  decision = {shape, asked != nullptr ? std::optional(*asked) : std::nullopt, &plan};
+}
+
+[[gnu::flatten]] void Comm::run(const Call& call, const Choice* choice) {
   if (call.root < 0 || call.root >= size()) refuse_rank(call.root);
   endpoint_.charge(entry_cost_);
   const Shape shape = shape_of(call);
@@ -120,12 +126,11 @@ void Comm::run(const Call& call, const Choice* choice) {
   Decision& last = decisions_[static_cast<std::size_t>(call.collective)];
   const bool same_choice = choice != nullptr ? last.asked == *choice : !last.asked;
   if (last.plan == nullptr || !same_choice || last.shape != shape) {
-    Plan& plan = plan_for(library_.select(shape, choice).ran());
-    last = {shape, choice != nullptr ? std::optional(*choice) : std::nullopt, &plan};
+    decide(last, shape, choice);
   }
   // As in the MPI libraries, a call that all ranks know to be empty sends nothing.
-  const bool empty = shape.bytes == 0 && !shape.blocks_vary;
-  if (endpoint_.listener != nullptr) endpoint_.listener->began(shape, choice);
+  const bool empty = last.shape.bytes == 0 && !last.shape.blocks_vary;
+  if (endpoint_.listener != nullptr) endpoint_.listener->began(Shape(last.shape), choice);
   try {
     if (!empty || call.collective == Collective::barrier) last.plan->run(call);
   } catch (const NoSharedMemory& error) {

@@ -173,6 +173,7 @@ class Comm {
   }
   [[noreturn]] void refuse_rank(int rank) const;
   std::uint32_t highest_of(std::uint32_t own);
+  void decide(Decision& decision, Shape shape, const Choice* asked);
   Plan& plan_for(const Choice& choice);
   std::unique_ptr<Comm> offspring(std::span<const int> ranks, std::uint32_t context);
 

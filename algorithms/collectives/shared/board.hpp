@@ -45,7 +45,10 @@ class Board {
 
   /// `call_bytes` is a length of the whole call that MPI requires to be the same on all ranks.
   Step next_step(std::size_t call_bytes) {
-    checksum_ = call_bytes % checksums;
+    if (call_bytes != call_bytes_) [[unlikely]] {
+      call_bytes_ = call_bytes;
+      checksum_ = call_bytes % checksums;
+    }
     return ++step_;
   }
 
@@ -163,6 +166,7 @@ class Board {
   SharedParts<T> parts_;
   std::vector<int> ranks_;
   Step step_ = 0;
+  std::size_t call_bytes_ = 0;
   std::uint64_t checksum_ = 0;
   std::array<Use, flags> flag_uses_;
   std::array<Use, buffers> buffer_uses_;

@@ -73,7 +73,7 @@ class SharedBuffer final : public Plan {
 
  private:
   template <auto do_step>
-  void in_steps(const Call& call, std::size_t bytes, std::size_t chunk) {
+  [[gnu::flatten]] void in_steps(const Call& call, std::size_t bytes, std::size_t chunk) {
     for_each_chunk(bytes, chunk,
                    [&](Extent part) { (this->*do_step)(call, board_.next_step(bytes), part); });
   }

@@ -17,15 +17,19 @@ Layout Buffer::ask_about_type() {
   return layout;
 }
 
+void Buffer::stage_whole(MPI_Count count) {
+  stage({{0, static_cast<std::size_t>(count)}});
+}
+
 void Buffer::stage(std::vector<Run> runs) {
-  runs_ = std::move(runs);
-  staged_.resize(bytes_.size());
-  bytes_ = staged_;
+  staging_ =
+      std::make_unique<Staging>(Staging{std::move(runs), std::vector<std::byte>(bytes_.size())});
+  bytes_ = staging_->bytes;
 }
 
 void Buffer::convert_runs(Direction direction) {
   Bytes rest = bytes_;
-  for (const auto& [first, count] : runs_) {
+  for (const auto& [first, count] : staging_->runs) {
     convert(direction, {address_, type_, first, count}, rest.first(count * element_bytes_));
     rest = rest.subspan(count * element_bytes_);
   }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <vector>
 
 #include "datatype.hpp"
@@ -36,7 +37,7 @@ class Buffer {
     require(address != nullptr || layout != Layout::predefined);
     blocks_ = Blocks::equal(count * element_bytes_);
     bytes_ = {address_, blocks * blocks_.block_bytes()};
-    if (layout == Layout::scattered) stage({{0, static_cast<std::size_t>(count * blocks)}});
+    if (layout == Layout::scattered) stage_whole(count * blocks);
   }
 
   /// MPI's vector forms, with small or large counts.
@@ -51,14 +52,14 @@ class Buffer {
 
   /// The bytes, holding the application's data.
   Bytes filled() {
-    if (!staged_.empty()) convert_runs(Direction::pack);
+    if (staging_) convert_runs(Direction::pack);
     return bytes_;
   }
   /// The bytes, to be written.
   Bytes bytes() const { return bytes_; }
   /// Hands what was written to the application.
   void deliver() {
-    if (!staged_.empty()) convert_runs(Direction::unpack);
+    if (staging_) convert_runs(Direction::unpack);
   }
 
  private:
@@ -68,12 +69,19 @@ class Buffer {
     std::size_t count;
   };
 
+  /// The packed copy of a buffer that is not plain bytes.
+  struct Staging {
+    std::vector<Run> runs;
+    std::vector<std::byte> bytes;
+  };
+
   Layout measure_type() {
     if (type_ != last_predefined_type) return ask_about_type();
     element_bytes_ = last_predefined_bytes;
     return Layout::predefined;
   }
   Layout ask_about_type();
+  void stage_whole(MPI_Count count);
   void stage(std::vector<Run> runs);
   void convert_runs(Direction direction);
 
@@ -87,8 +95,7 @@ class Buffer {
   Bytes bytes_;
   Blocks blocks_;
   std::vector<Extent> extents_;
-  std::vector<Run> runs_;
-  std::vector<std::byte> staged_;
+  std::unique_ptr<Staging> staging_;
 };
 
 template <class Count, class Displacement>
@@ -98,21 +105,21 @@ Buffer::Buffer(const void* address, const Count* counts, const Displacement* dis
   require(counts != nullptr && displacements != nullptr && address != MPI_IN_PLACE);
   const auto [least, most] = std::ranges::minmax(std::span(counts, blocks));
   require(least >= 0);
-  const bool is_staged = most > 0 && (measure_type() == Layout::scattered ||
-                                      std::ranges::min(std::span(displacements, blocks)) < 0);
+  const bool must_stage = most > 0 && (measure_type() == Layout::scattered ||
+                                       std::ranges::min(std::span(displacements, blocks)) < 0);
   std::vector<Run> runs;
   std::size_t end = 0;
   extents_.reserve(blocks);
   for (int block = 0; block < blocks; ++block) {
     const auto count = static_cast<std::size_t>(counts[block]);
-    extents_.push_back({is_staged || count == 0 ? end : displacements[block] * element_bytes_,
+    extents_.push_back({must_stage || count == 0 ? end : displacements[block] * element_bytes_,
                         count * element_bytes_});
     end = std::max(end, extents_.back().end());
-    if (is_staged) runs.push_back({displacements[block], count});
+    if (must_stage) runs.push_back({displacements[block], count});
   }
   blocks_ = Blocks::varying(extents_);
   bytes_ = {address_, end};
-  if (is_staged) stage(std::move(runs));
+  if (must_stage) stage(std::move(runs));
 }
 
 }  // namespace shmsim::pmpi

@@ -15,6 +15,10 @@ void require_rank(const Comm& comm, int root) {
   require(root >= 0 && root < comm.size());
 }
 
+void require_memory(ConstBytes buffer) {
+  require((buffer.data() != nullptr && buffer.data() != MPI_IN_PLACE) || buffer.empty());
+}
+
 bool barrier(Comm& comm, MPI_Comm /*handle*/) {
   comm.barrier();
   return true;
@@ -43,9 +47,8 @@ bool reduce_by(Comm& comm, const void* in, void* out, MPI_Count count, MPI_Datat
   Call call = Call::allreduce({static_cast<const std::byte*>(in == MPI_IN_PLACE ? out : in), bytes},
                               {static_cast<std::byte*>(out), bytes}, element.type, reduction);
   complete(call, std::size_t{element.bytes});
-  for (const ConstBytes buffer : {call.in, ConstBytes(call.out)}) {
-    require(buffer.empty() || (buffer.data() != nullptr && buffer.data() != MPI_IN_PLACE));
-  }
+  require_memory(call.in);
+  require_memory(call.out);
   comm.run(call);
   return true;
 }
