@@ -20,12 +20,13 @@ std::string open_mpi_4_options(const std::string& rankfile, bool thread_slots) {
 }
 
 std::string open_mpi_5_options(const std::string& rankfile, bool thread_slots) {
-  const std::string_view modifier = thread_slots ? ":hwtcpus" : "";
+  // If the site's default mapping allows oversubscription, the rankfile alone binds nothing.
+  const std::string_view rest = thread_slots ? ":hwtcpus --bind-to hwthread" : " --bind-to core";
   // `mpirun` splits the option at colons and hyphens, and has no escape for them.
   if (rankfile.find_first_of(":-") != std::string::npos) {
-    return fmt::format("--map-by rankfile:file=/dev/fd/3{} 3<{}", modifier, shell_word(rankfile));
+    return fmt::format("--map-by rankfile:file=/dev/fd/3{} 3<{}", rest, shell_word(rankfile));
   }
-  return fmt::format("--map-by rankfile:file={}{}", shell_word(rankfile), modifier);
+  return fmt::format("--map-by rankfile:file={}{}", shell_word(rankfile), rest);
 }
 
 std::string cpu_list(const Cpus& cpus) {

@@ -32,8 +32,11 @@ struct Rows {
 };
 
 Captions captions_without_placement(std::vector<Result> results) {
+  std::string footer = captions_of(results).footer;
   for (Result& result : results) result.resolved.asked.placement.text.clear();
-  return captions_of(results);
+  Captions captions = captions_of(results);
+  captions.footer = std::move(footer);
+  return captions;
 }
 
 std::string format_rows(const Rows& rows, const std::vector<std::string>& labels) {
@@ -207,6 +210,11 @@ Report place_scenario(Scenario scenario, const Registry& registry,
   Report report =
       place_applications(applications, options, scenario.controls(), rankfile, on_progress);
   report.notes.insert(report.notes.begin(), resolver.notes().begin(), resolver.notes().end());
+  for (const std::string& start : options.starts) {
+    if (!start.starts_with("file:") || with_cores_per_rank(start, std::array{2}) == start) continue;
+    report.notes.push_back(fmt::format(
+        "each rank is placed on one core, whatever its slot in {0}; {0}:pe=N gives it N", start));
+  }
   if (exchange && exchange->divisor() > 1) {
     report.notes.push_back(
         fmt::format("the matrix was divided by {:.4g}, so that its longest message is 1 MiB",

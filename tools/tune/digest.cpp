@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "shmsim/base/counted.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/tools/report/table.hpp"
 
@@ -58,7 +59,7 @@ std::string list_rows(const Rows& rows) {
   for (std::size_t row = 0; row < rows.results.size(); ++row) {
     const Outcome& outcome = *rows.outcomes[row];
     grid.rows.push_back(
-        {rows.captions.labels[row].empty() ? "the above" : rows.captions.labels[row],
+        {rows.captions.labels[row].empty() ? "this case" : rows.captions.labels[row],
          outcome.usual.ran, Figure{short_number(time_of(outcome.usual, rows.objective))},
          rows.results[row].resolved.asked.algorithm.text,
          Figure{short_number(time_of(outcome.tuned, rows.objective))},
@@ -98,9 +99,9 @@ std::string gains(const Rows& rows, const Search& found) {
   const std::string& where = rows.captions.labels[most - speedups.begin()];
   return fmt::format(
       "Predicted speedup over the default: {:.2f} in the geometric mean, from {:.2f} to {:.2f}{}\n"
-      "{} cases took {} simulations.\n",
+      "{} took {} simulations.\n",
       geometric_mean(speedups), *least, *most, where.empty() ? "" : " (" + where + ")",
-      speedups.size(), simulations);
+      counted(speedups.size(), "case"), simulations);
 }
 
 /// What an assumption would add, in the collectives that it concerns. Empty if there are none.

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/benchmarks/payload.hpp"
 #include "shmsim/tools/tune/dialect.hpp"
@@ -64,6 +65,25 @@ std::map<int, Bands> fenced_in(std::map<int, Bands> blocks) {
   return blocks;
 }
 
+const Setting use_dynamic_rules{"coll_tuned_use_dynamic_rules", "1"};
+
+/// MPI_Init takes eight eager and eight long fragments out of a rank's segment, and fails if they
+/// do not fit. The smallest default segment, of 4 MiB, surely holds those of up to 128 KiB.
+void add_segment_size(std::vector<Setting>& variables) {
+  std::string btl;
+  std::size_t largest = 128 * kib;
+  for (const auto& [key, value] : variables) {
+    for (const std::string_view size : {"eager_limit", "max_send_size"}) {
+      if (!key.starts_with("btl_") || !key.ends_with(size) || parse_size(value) <= largest)
+        continue;
+      btl = key.substr(0, key.size() - size.size());
+      largest = parse_size(value);
+    }
+  }
+  if (!btl.empty())
+    variables.push_back({btl + "segment_size", std::to_string(16 * mib + 32 * largest)});
+}
+
 class OpenMpiRules final : public Dialect {
  public:
   explicit OpenMpiRules(Profile profile) : profile_(std::move(profile)) {}
@@ -101,7 +121,12 @@ class OpenMpiRules final : public Dialect {
   }
 
   std::vector<Setting> settings_for(const Setting& setting) const override {
-    return variables_for(profile_, setting);
+    std::vector<Setting> variables = variables_for(profile_, setting);
+    if (std::ranges::count(variables, Setting{use_dynamic_rules.key, "0"}) > 0) {
+      throw InputError("--set: with {}=0, Open MPI would not read the rules",
+                       use_dynamic_rules.key);
+    }
+    return variables;
   }
 
   std::string write(const TuningTable& table) const override {
@@ -133,10 +158,12 @@ class OpenMpiRules final : public Dialect {
   }
 
   std::string usage(const TuningTable& table, std::string_view path) const override {
-    return fmt::format(
-        "  export OMPI_MCA_coll_tuned_use_dynamic_rules=1 "
-        "OMPI_MCA_coll_tuned_dynamic_rules_filename={}{}\n",
-        path, environment_of(table.settings, "OMPI_MCA_"));
+    std::vector<Setting> variables = table.settings;
+    std::erase(variables, use_dynamic_rules);
+    add_segment_size(variables);
+    return fmt::format("  export{} OMPI_MCA_coll_tuned_dynamic_rules_filename={}{}\n",
+                       environment_of({use_dynamic_rules}, "OMPI_MCA_"), path,
+                       environment_of(variables, "OMPI_MCA_"));
   }
 
  private:

@@ -160,6 +160,14 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
     report.notes.push_back(
         fmt::format("{}={} is simulated, but {} has no variable for it", key, value, library.text));
   }
+  for (const Choice& named : how.named) {
+    for (const Assumption needed : dialect->rule_needs(named)) {
+      if (options.assumed.contains(needed)) continue;
+      report.notes.push_back(fmt::format("{} {} competes only with --assume {}",
+                                         name_of(named.algorithm->collective, collective_names),
+                                         named.text(), name_of(needed, assumption_names)));
+    }
+  }
   for (const Search& one : searches) {
     std::ranges::copy(one.failures, std::back_inserter(report.failures));
   }

@@ -25,6 +25,7 @@ const std::string large_node =
 /// `./show` prints a rank and its CPUs.
 constexpr std::string_view prelude = R"sh(set -e
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 MPIEXEC_TIMEOUT=60
+export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe # as some sites do
 mkdir bin; PATH="$PWD/bin:$PATH:/usr/sbin"
 printf '#!/bin/sh\nexec "${SHMSIM_TEST_MPIRUN:-mpirun.openmpi}" "$@"\n' >bin/mpirun
 printf '#!/bin/sh\nexec "${SHMSIM_TEST_MPIEXEC:-mpiexec.mpich}" "$@"\n' >bin/mpiexec
