@@ -18,7 +18,7 @@ test:
 	@cmake/install-packages build test package
 	cmake --preset test
 	cmake --build --preset test --parallel $(JOBS)
-	ctest --preset test
+	ctest --preset test --parallel $(JOBS)
 
 deb:
 	@cmake/install-packages build package

@@ -13,9 +13,16 @@ target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_main INTERFACE SHMSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_definitions(test_main PRIVATE SHMSIM_SKIP_STATUS=${skip_status})
 
+# These pin their ranks, read clocks, or start MPI jobs that spin. The others run side by side.
+set(serial_tests native conformance cli faults trace launchers mpich openmpi)
+
 # Makes a CTest test of each test case in the program test_<name>.
 function(shmsim_discover_tests name)
-  catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES SKIP_RETURN_CODE ${skip_status})
+  if(name IN_LIST serial_tests)
+    set(serial RUN_SERIAL TRUE)
+  endif()
+  catch_discover_tests(test_${name} TEST_PREFIX "${name}: "
+                       PROPERTIES SKIP_RETURN_CODE ${skip_status} ${serial})
 endfunction()
 
 # Stands in for tests that cannot be built here.
