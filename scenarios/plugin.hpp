@@ -1,4 +1,4 @@
-// All that the file of `--plugin` includes. docs/plugins.md is the tutorial.
+// All that the file of `--plugin` includes. docs/extending.md is the tutorial.
 #pragma once
 
 #include "shmsim/algorithms/collectives/common.hpp"

@@ -1,4 +1,4 @@
-// How a library makes communicators. docs/communicators.md compares the choices.
+// How a library makes communicators. docs/libraries.md compares the choices.
 #pragma once
 
 #include <array>

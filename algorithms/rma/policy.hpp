@@ -1,4 +1,4 @@
-// How a library does one-sided communication. docs/one-sided.md describes each setting.
+// How a library does one-sided communication. docs/libraries.md describes each setting.
 #pragma once
 
 #include <array>

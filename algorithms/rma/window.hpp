@@ -1,4 +1,4 @@
-// MPI's one-sided communication, on either back end. docs/one-sided.md is the guide.
+// MPI's one-sided communication, on either back end. docs/libraries.md is the guide.
 //
 // An operation may return before it is over: its buffers belong to the window until a flush, or the
 // end of the epoch. One outside the target's memory or outside an epoch throws RunError.

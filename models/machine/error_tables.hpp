@@ -1,4 +1,4 @@
-// The tables `errors.LIBRARY.OP.KIND` of a machine file. docs/calibration.md describes them.
+// The tables `errors.LIBRARY.OP.KIND` of a machine file. docs/machines.md describes them.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// What lies between nodes: a card in each, and a SimGrid platform. docs/nodes.md describes them.
+// What lies between nodes: a card in each, and a SimGrid platform. docs/model.md describes them.
 #pragma once
 
 #include <filesystem>

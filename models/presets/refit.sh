@@ -1,6 +1,6 @@
 #!/bin/sh
 # Fits the presets again, each from its file in estimates/, to the published measurements that
-# docs/calibration.md names. Build again afterwards, since the program embeds the presets.
+# docs/machines.md names. Build again afterwards, since the program embeds the presets.
 #
 # With --score the presets keep their values, and only their errors are measured again.
 #

@@ -1,4 +1,4 @@
-// The making of communicators. docs/communicators.md describes these benchmarks.
+// The making of communicators. docs/libraries.md describes these benchmarks.
 #include <algorithm>
 #include <array>
 

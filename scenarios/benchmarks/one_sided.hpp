@@ -1,4 +1,4 @@
-// What the one-sided families have in common. docs/one-sided.md describes their benchmarks.
+// What the one-sided families have in common. docs/libraries.md describes their benchmarks.
 #pragma once
 
 #include <vector>

@@ -1,4 +1,4 @@
-// One rank's part in a benchmark, on either back end. docs/native.md describes the method.
+// One rank's part in a benchmark, on either back end. docs/usage.md describes the method.
 #pragma once
 
 #include "shmsim/scenarios/benchmarks/family.hpp"

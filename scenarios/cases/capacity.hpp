@@ -1,4 +1,4 @@
-// What is too large to run, found before memory is spent on it. docs/limits.md has the figures.
+// What is too large to run, found before memory is spent on it. docs/usage.md has the figures.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// Input past each limit of docs/limits.md, with too little memory to begin on it.
+// Input past each limit of docs/usage.md, with too little memory to begin on it.
 #include "support/program.hpp"
 
 using namespace shmsim::test;

@@ -29,8 +29,8 @@ std::string adding(const std::string& name, const std::string& algorithm = "") {
 }  // namespace
 
 TEST_CASE("the tutorial goes from an empty file to a native run in under 50 lines") {
-  const std::string source = test::block_of("plugins.md", "cpp");
-  const std::string commands = test::block_of("plugins.md", "sh");
+  const std::string source = test::block_of("extending.md", "cpp");
+  const std::string commands = test::block_of("extending.md", "sh");
   CHECK(std::ranges::count(source + commands, '\n') < 50);
 
   const test::Ending ending = test::shell(

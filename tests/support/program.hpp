@@ -56,10 +56,11 @@ inline std::optional<Ending> shell_with_mounts(const std::string& commands) {
                   prelude, commands));
 }
 
-/// The text of the first fenced block in that language, in a page of the manual.
-inline std::string block_of(const std::string& page_name, const std::string& language) {
+/// The text of the first fenced block in that language that begins so, in a page of the manual.
+inline std::string block_of(const std::string& page_name, const std::string& language,
+                            const std::string& beginning = "") {
   const std::string page = read_text_file(SHMSIM_SOURCE_DIR "/docs/" + page_name, mib);
-  const std::size_t start = page.find('\n', page.find("```" + language + '\n')) + 1;
+  const std::size_t start = page.find('\n', page.find("```" + language + '\n' + beginning)) + 1;
   return page.substr(start, page.find("```", start) - start);
 }
 

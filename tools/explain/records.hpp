@@ -1,4 +1,4 @@
-// Explanations for scripts to read. docs/explain.md describes each field.
+// Explanations for scripts to read. docs/tuning.md describes each field.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// Results that were taken elsewhere, as their files state them. docs/calibration.md has the
+// Results that were taken elsewhere, as their files state them. docs/machines.md has the
 // formats.
 #pragma once
 

@@ -1,4 +1,4 @@
-// What a prediction may claim of its own accuracy. docs/calibration.md gives the rules.
+// What a prediction may claim of its own accuracy. docs/machines.md gives the rules.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// The file in which a sweep keeps each result as it comes. docs/sweeps.md gives the format.
+// The file in which a sweep keeps each result as it comes. docs/usage.md gives the format.
 #pragma once
 
 #include <filesystem>

@@ -1,5 +1,5 @@
 // What a user can promise about a program, so that rules may be written that MPI does not guarantee
-// to be right. docs/tune.md says which algorithm needs which, and why.
+// to be right. docs/tuning.md says which algorithm needs which, and why.
 #pragma once
 
 #include <array>

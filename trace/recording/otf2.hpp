@@ -1,4 +1,4 @@
-// How a recording is laid out in OTF2. docs/recordings.md describes it for other tools.
+// How a recording is laid out in OTF2. docs/applications.md describes it for other tools.
 #pragma once
 
 #include <array>

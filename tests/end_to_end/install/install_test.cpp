@@ -36,8 +36,9 @@ void check_output(const Ending& ending, const std::string& expected) {
 }  // namespace
 
 TEST_CASE("an installation works when the checkout and its build are gone") {
-  const auto ending =
-      shell_with_mounts(installed + here_document("hasty.cpp", block_of("check.md", "cpp")) + R"sh(
+  const auto ending = shell_with_mounts(
+      installed + here_document("hasty.cpp", block_of("extending.md", "cpp", "// hasty.cpp")) +
+      R"sh(
     mv "$prefix" prefix; PATH="$PWD/prefix/bin:$PATH"; unset CXX
     cp "$build/tests/trace/repertoire_openmpi" app 2>/dev/null || true
     mount -t tmpfs none "$build"; mount -t tmpfs none "$source"
@@ -59,8 +60,8 @@ TEST_CASE("an installation works when the checkout and its build are gone") {
 }
 
 TEST_CASE("a plugin compiles when the headers are among the system's own") {
-  const auto ending =
-      shell_with_mounts(installed + here_document("mine.cpp", block_of("plugins.md", "cpp")) + R"sh(
+  const auto ending = shell_with_mounts(
+      installed + here_document("mine.cpp", block_of("extending.md", "cpp")) + R"sh(
     mkdir headers; mv "$prefix/include/shmsim" headers; rmdir "$prefix/include"
     ln -s /usr/include "$prefix/include"
     mount -t overlay none -o lowerdir="$PWD/headers:/usr/include" /usr/include || exit 77
@@ -85,7 +86,7 @@ TEST_CASE("the installed manual has no link to nowhere") {
     grep -oh ']([^ :)]*)' *.md | sed 's/^](//; s/[#)].*//' | sort -u | while read -r target; do
       [ -z "$target" ] || [ -e "$target" ] || echo "$target"
     done
-    grep -c 'include/shmsim/algorithms/comm.hpp)' plugins.md)sh");
+    grep -c 'include/shmsim/algorithms/comm.hpp)' extending.md)sh");
   check_output(ending, "1\n");
 }
 
