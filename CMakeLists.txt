@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(shmsim VERSION 0.1.0 LANGUAGES CXX
+project(shmsim VERSION 0.1.1 LANGUAGES CXX
         DESCRIPTION "Simulates MPI inside a node, or runs the same code for real")
 
 include(CMakeDependentOption)
@@ -16,8 +16,9 @@ if(PROJECT_IS_TOP_LEVEL)
   set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                -Wno-missing-field-initializers)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
-  # GCC 12 raises these three falsely inside libstdc++ and Boost. The sanitizers cover their ground.
-  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-array-bounds;-Wno-restrict;-Wno-stringop-overflow>")
+  # GCC 12 raises these four falsely inside libstdc++ and Boost. The sanitizers cover their ground.
+  set(false_warnings -Wno-array-bounds -Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread)
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${false_warnings}>")
 else()
   # Another project's warnings are about its own code.
   add_compile_options(-w)

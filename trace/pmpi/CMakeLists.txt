@@ -6,9 +6,7 @@ pkg_check_modules(mpich QUIET mpich)
 add_library(pmpi_engine STATIC EXCLUDE_FROM_ALL collectives/engine.cpp)
 target_link_libraries(pmpi_engine PUBLIC shmsim::native PRIVATE PkgConfig::hwloc)
 set_target_properties(pmpi_engine PROPERTIES POSITION_INDEPENDENT_CODE ON)
-# GCC 12 raises this warning falsely inside Boost.
-target_compile_options(pmpi_engine PRIVATE -fno-semantic-interposition
-                                           $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
+target_compile_options(pmpi_engine PRIVATE -fno-semantic-interposition)
 
 function(shmsim_pmpi name mpi uses)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${name}/*.cpp)
