@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "shmsim/sim/kernel/observer.hpp"
 #include "shmsim/scenarios/cases/resolve.hpp"
+#include "shmsim/sim/kernel/observer.hpp"
 #include "shmsim/tools/replay/recording.hpp"
 
 namespace shmsim {
