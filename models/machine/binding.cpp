@@ -31,7 +31,7 @@ std::vector<int> sizes_of(const Bindings& bindings) {
 }
 
 std::vector<int> loads_of(const Topology& topology, const Bindings& bindings, Level level) {
-  std::vector<int> loads(topology.cores.size());  // No level has more parts.
+  std::vector<int> loads(topology.cores.size());  // No level has more parts than cores.
   for (const Binding& binding : bindings) {
     for (const int thread : binding) ++loads[topology.threads[thread].location.part(level)];
   }

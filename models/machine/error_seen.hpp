@@ -1,4 +1,4 @@
-// How far a machine's predictions were from measurements, and for which cases that holds.
+// The observed error of a machine's predictions, and the cases to which that error applies.
 #pragma once
 
 #include <cstddef>
@@ -8,14 +8,14 @@
 
 namespace shmsim {
 
-/// Of |predicted / measured - 1|.
+/// Statistics of the relative error, |predicted / measured - 1|.
 struct ErrorSummary {
   double median_pct = 0;
   double p90_pct = 0;
   int rows = 0;
 };
 
-/// The rows on which an error was seen. It is claimed for no case outside them.
+/// Describes the rows on which an error was observed. The error is not claimed for other cases.
 struct ErrorScope {
   struct Range {
     std::size_t least = 0;
@@ -25,21 +25,22 @@ struct ErrorScope {
   };
   using Names = std::set<std::string>;
 
-  std::string model;  ///< `Machine::model_digest` at the time.
+  std::string model;  ///< `Machine::model_digest` when the error was observed.
   Range ranks;
   Range bytes;
   Names placements;
   Names algorithms;
-  Names settings;  ///< Each names all the settings of some rows.
+  Names settings;  ///< Each entry is the complete list of settings that some rows used.
 };
 
 /// How well a machine has predicted one operation of one library.
 struct ErrorSeen {
   std::string library;
   std::string op;
-  bool held_back = false;  ///< The rows had no part in finding the parameters.
+  bool held_back = false;  ///< The rows were not used to fit the parameters.
   ErrorSummary error;
-  /// Absent if the file does not state it. Such an error is kept, but never claimed.
+  /// Absent if the file does not state it. An error without a scope is kept, but not claimed for
+  /// any case.
   std::optional<ErrorScope> scope;
 };
 

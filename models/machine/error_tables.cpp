@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::array<std::string_view, 2> row_kinds{"fitted", "held_back"};
 
-/// Those of the summary, then those of the scope.
+/// The keys of `ErrorSummary` come first, then those of `ErrorScope`.
 enum class Key : std::uint8_t {
   median_pct,
   p90_pct,
@@ -62,7 +62,8 @@ void read(Key key, const TomlEntry& entry, ErrorSummary& error, ErrorScope& scop
   }
 }
 
-/// Takes the last part off a dotted name. A library's name, which comes first, has dots of its own.
+/// Removes and returns the last part of a dotted name. Names are parsed from the end because the
+/// first part, the library's name, may itself contain dots.
 std::string_view pop_part(std::string_view& path) {
   const std::size_t dot = path.rfind('.');
   if (dot == std::string_view::npos) {
@@ -78,7 +79,7 @@ ErrorSeen named_by(std::string_view table) {
   return {std::string(path), op, held_back};
 }
 
-/// The table to which `first` belongs.
+/// Parses the table to which the entry `first` belongs.
 ErrorSeen parse_table(const TomlEntry& first, std::span<const TomlEntry> entries) {
   ErrorSeen seen = blaming(first.origin, [&] { return named_by(first.table); });
   ErrorScope scope;

@@ -13,7 +13,7 @@ namespace shmsim {
 
 inline constexpr std::string_view errors_prefix = "errors.";
 
-/// The name of each entry's table starts with `errors_prefix`. Throws InputError.
+/// The table name of every entry must start with `errors_prefix`. Throws InputError.
 std::vector<ErrorSeen> parse_error_tables(std::span<const TomlEntry> entries);
 
 std::string format_error_tables(std::span<const ErrorSeen> errors);

@@ -21,7 +21,8 @@ const std::map<std::string_view, std::string_view>& presets() {
   return files;
 }
 
-/// Quotes that a shell would remove survive in a scenario file.
+/// Strips surrounding quotes. A shell removes them from an argument, but a scenario file keeps
+/// them.
 std::string_view unquoted(std::string_view text) {
   const bool quoted = text.size() >= 2 && text.front() == '"' && text.back() == '"';
   return quoted ? text.substr(1, text.size() - 2) : text;
@@ -89,7 +90,7 @@ void Machine::set_overhead(const std::string& library, const std::string& key, d
   overheads_[library][key] = cycles;
 }
 
-// Machine files store the result, so a change to this text makes every stored error stale.
+// Machine files store this hash. Changing the text that is hashed makes every stored error stale.
 std::string Machine::model_digest(const std::string& library) const {
   std::string text;
   for (const auto& [at, os_index] : topology_.threads) {

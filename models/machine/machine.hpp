@@ -1,4 +1,4 @@
-// A node to simulate or to run on: its shape, its parameters, and how far they can be trusted.
+// A node to simulate or to run on: its topology, its parameters, and how far they can be trusted.
 #pragma once
 
 #include <array>
@@ -16,21 +16,21 @@ namespace shmsim {
 
 /// Where a parameter's value came from.
 enum class Origin : std::uint8_t {
-  measured,   ///< By a probe of that one quantity.
-  fitted,     ///< To timings of this machine.
-  estimated,  ///< From data sheets, or from a similar machine.
-  user,       ///< With `--set`.
-  assumed,    ///< The default, which knows nothing of this machine.
+  measured,   ///< Measured by a probe of that one quantity.
+  fitted,     ///< Fitted to timings of this machine.
+  estimated,  ///< Taken from data sheets, or from a similar machine.
+  user,       ///< Given with `--set`.
+  assumed,    ///< The default, which is not specific to this machine.
 };
 inline constexpr std::array<std::string_view, 5> origin_names{"measured", "fitted", "estimated",
                                                               "user", "default"};
 
-/// What a library's own instructions cost on a machine: cycles, by the name of the setting.
+/// A library's software overheads on one machine, in cycles, keyed by the name of the setting.
 using FittedOverheads = std::map<std::string, double>;
 
 class Machine {
  public:
-  /// With default parameters. Throws InputError.
+  /// The machine starts with the default parameters. Throws InputError.
   Machine(std::string name, TopologyText topology, std::string description = {});
 
   const std::string& name() const { return name_; }
@@ -48,15 +48,15 @@ class Machine {
 
   /// Whether a parameter was set with that origin.
   bool has(Origin origin) const;
-  /// Whether an error was seen with this very topology and these parameters.
+  /// Whether an error was observed with exactly the present topology and parameters.
   bool calibrated() const;
-  /// `calibrated`; else `estimated` if a parameter is measured, fitted or estimated; else
-  /// `uncalibrated`.
+  /// Returns "calibrated" if `calibrated()` holds. Otherwise returns "estimated" if any parameter
+  /// is measured, fitted or estimated, and "uncalibrated" if none is.
   std::string_view calibration() const;
-  /// As in "12 measured, 20 fitted, 9 default".
+  /// Counts the parameters by origin, as in "12 measured, 20 fitted, 9 default".
   std::string origins_summary() const;
 
-  /// By library.
+  /// The fitted overheads, keyed by library.
   const std::map<std::string, FittedOverheads>& overheads() const { return overheads_; }
   FittedOverheads overheads(const std::string& library) const;
   /// Throws InputError if the cycles are negative.
@@ -64,9 +64,10 @@ class Machine {
 
   const std::vector<ErrorSeen>& errors_seen() const { return errors_seen_; }
   void set_errors_seen(std::vector<ErrorSeen> errors) { errors_seen_ = std::move(errors); }
-  /// Of all that the machine gives to a prediction: topology, parameters and library's overheads.
+  /// A hash of everything in the machine that affects a prediction: the topology, the parameters
+  /// and the overheads of `library`.
   std::string model_digest(const std::string& library) const;
-  /// Whether the error has a scope, and the machine has not changed since.
+  /// Whether the error has a scope, and the machine has not changed since it was observed.
   bool is_current(const ErrorSeen& seen) const;
 
  private:
@@ -75,7 +76,8 @@ class Machine {
   TopologyText topology_text_;
   Topology topology_;
   Parameters parameters_;
-  std::map<std::string_view, Origin> origins_;  // By name, for those that were set.
+  // Keyed by parameter name. Holds only the parameters that were set.
+  std::map<std::string_view, Origin> origins_;
   std::map<std::string, FittedOverheads> overheads_;
   std::vector<ErrorSeen> errors_seen_;
 };

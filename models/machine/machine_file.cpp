@@ -18,7 +18,8 @@ constexpr std::array<std::string_view, 2> language_names{"synthetic", "xml"};
 
 constexpr std::string_view overheads_prefix = "overheads.";
 
-/// Without the library's name that some have after a dot. Throws InputError if there is none such.
+/// Returns the name of the entry's table, without the library name that follows `overheads.` and
+/// `errors.`. Throws InputError if the table is unknown.
 std::string_view table_of(const TomlEntry& entry) {
   if (entry.table.empty()) return {};
   std::vector<std::string_view> names{topology_table};
@@ -30,7 +31,7 @@ std::string_view table_of(const TomlEntry& entry) {
   return names[parse_choice("table", entry.table, names)];
 }
 
-/// The machine of the name, the description and the topology.
+/// Builds a machine from only the name, the description and the topology.
 Machine parse_outline(const std::vector<TomlEntry>& entries, std::string_view source) {
   std::string name(source);
   std::string description;

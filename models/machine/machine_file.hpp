@@ -1,4 +1,4 @@
-// The machine file: one TOML text that holds all of a machine. docs/machines.md describes it.
+// The machine file: a complete description of a machine in TOML. docs/machines.md gives the format.
 #pragma once
 
 #include <string>
@@ -8,10 +8,11 @@
 
 namespace shmsim {
 
-/// `source` names the file in messages, and the machine if the file does not. Throws InputError.
+/// `source` names the file in error messages. It also names the machine if the file gives no name.
+/// Throws InputError.
 Machine parse_machine_file(std::string_view text, std::string_view source);
 
-/// With every parameter, so that the file means the same after the defaults have changed.
+/// Writes every parameter, so that the file keeps its meaning if the defaults change.
 std::string format_machine_file(const Machine& machine);
 
 }  // namespace shmsim

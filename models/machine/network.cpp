@@ -80,7 +80,7 @@ void read_into(Network& network, std::string_view text, const std::filesystem::p
   }
 }
 
-/// What a user's file starts from.
+/// Returns the defaults that a user's file overrides: the parameters of the default preset.
 Network defaults_named(std::string_view name) {
   Network network{.name = std::string(name),
                   .parameters = load_network(default_network).parameters};

@@ -1,4 +1,5 @@
-// What lies between nodes: a card in each, and a SimGrid platform. docs/model.md describes them.
+// The network between nodes: a card in each node, and a SimGrid platform that connects the cards.
+// docs/model.md describes both.
 #pragma once
 
 #include <filesystem>
@@ -13,26 +14,26 @@
 namespace shmsim {
 
 struct NetworkParameters {
-  // A core's part.
+  // The time that a core spends.
   double card_send_ns = 0;
   double card_receive_ns = 0;
   double card_rdma_ns = 0;
   double card_register_ns = 0;
   double card_register_page_ns = 0;
 
-  // The card's.
+  // The properties of the card.
   double card_message_ns = 0;
   double card_dma_ns = 0;
   double card_inline_bytes = 0;
   double card_packet_bytes = 0;
   double card_numa = 0;
 
-  // Of each node's link to the one switch, where there is no platform file.
+  // The link from each node to a single switch. These apply only if there is no platform file.
   double link_ns = 0;
   double link_gbps = 0;
 };
 
-/// One number of `NetworkParameters`, as files, `--set` and listings know it.
+/// Describes one field of `NetworkParameters` for files, `--set` and listings.
 struct NetworkField {
   std::string_view name;
   std::string_view help;
@@ -52,7 +53,7 @@ struct Network {
     return platform_file.empty() || !field.name.starts_with("link");
   }
 
-  /// In SimGrid's XML: the user's, or else a switch with that many nodes.
+  /// Returns the platform in SimGrid's XML: the user's file, or else one switch with `nodes` nodes.
   std::string platform_for(int nodes) const;
 
   std::string name;

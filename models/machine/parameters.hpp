@@ -1,4 +1,4 @@
-// The physical quantities that tell one machine from another. docs/machines.md lists them.
+// The physical parameters of a machine. docs/machines.md lists them.
 #pragma once
 
 #include <array>
@@ -22,7 +22,7 @@ struct ByDistance {
   }
 };
 
-/// The initial values describe a typical server, and stand in wherever a machine has none.
+/// The initial values describe a typical server. They apply wherever a machine gives no value.
 struct Parameters {
   // A core.
   double clock_ghz = 3.0;
@@ -34,7 +34,7 @@ struct Parameters {
   double store_ahead_share = 0.2;
   double store_drain_share = 0.7;
 
-  // Single lines.
+  // Transfers of single cache lines.
   ByDistance line_ns{.core = 8, .l3 = 45, .numa = 110, .socket = 130, .node = 200};
   double line_service_ns = 8;
   double line_issue_ns = 4;
@@ -60,7 +60,7 @@ struct Parameters {
   double l3_usable_share = 1.0;
   double l3_remote_share = 1.0;
 
-  // What copies share.
+  // The bandwidths that concurrent copies share.
   double l3_gbps = 250;
   double die_in_gbps = 40;
   double die_out_gbps = 20;
@@ -79,9 +79,9 @@ struct Parameters {
   double xpmem_attach_ns = 2000;
 };
 
-/// One number of `Parameters`, as files, `--set` and listings know it.
+/// Describes one field of `Parameters` for files, `--set` and listings.
 struct ParameterField {
-  std::string_view name;  ///< Ends in the unit.
+  std::string_view name;  ///< The name ends in the unit.
   std::string_view help;
   double& (*in)(Parameters&);
   double min;

@@ -21,7 +21,7 @@ constexpr std::size_t max_rankfile_bytes = 16 * mib;
 
 constexpr std::string_view pe_modifier = ":pe=";
 
-/// How many cores each of some ranks gets.
+/// The number of cores for each rank in a sequence of ranks.
 using Counts = std::span<const int>;
 
 std::vector<int> first_integers(std::size_t count) {
@@ -34,7 +34,7 @@ std::size_t find_pe(std::string_view policy) {
   return lower_case(policy).rfind(pe_modifier);
 }
 
-/// The threads that come `sibling`-th in their cores, by the part of `level` that holds them.
+/// Returns thread number `sibling` of every core, grouped by the part of `level` that contains it.
 Bindings threads_by_part(const Topology& topology, Level level, std::size_t sibling) {
   Bindings parts;
   for (const Binding& core : core_bindings(topology.threads)) {
@@ -65,7 +65,7 @@ Bindings round_robin(Bindings parts, Counts counts) {
   return bindings;
 }
 
-/// Binds the ranks of a job as one placement says.
+/// Binds the ranks of a job to hardware threads, according to one placement policy.
 class Binder {
  public:
   Binder(const Topology& topology, std::string_view policy, int ranks, Allotment allotment,
@@ -82,7 +82,7 @@ class Binder {
     argument_ = trim(base.substr(name_.size()));
   }
 
-  /// One for each node that is used.
+  /// Returns a `Host` for each node that is used.
   std::vector<Host> hosts(const std::filesystem::path& directory) const {
     check_room();
     if (name_ == "file:") return read_rankfile(directory / argument_);
@@ -108,7 +108,8 @@ class Binder {
     }
   }
 
-  /// Ranks of several threads get second threads of cores only where those are asked for by name.
+  /// Multi-threaded ranks may use the second thread of a core only under a policy that explicitly
+  /// asks for it.
   bool may_share_cores() const { return !threaded_ || name_ == "hwthread" || name_ == "cores:"; }
 
   [[noreturn]] void refuse_after(std::size_t placed) const {
@@ -120,7 +121,7 @@ class Binder {
     throw InputError("{} places {} of {} ranks; {}", policy_, placed, ranks(), advice);
   }
 
-  /// How many ranks a node is offered before the next is begun.
+  /// The most ranks to place on one node before starting the next.
   int ranks_per_node() const {
     if (allotment_.ranks_per_node > 0) return allotment_.ranks_per_node;
     const std::size_t usual = name_ == "hwthread" || name_ == "cores:" ? topology_.threads.size()
@@ -172,7 +173,7 @@ class Binder {
     return counts;
   }
 
-  /// For as many of the ranks as fit on one node.
+  /// Returns bindings for as many of the ranks as fit on one node.
   Bindings bind_node(Counts counts) const {
     if (name_ == "cores:") return bind_listed(counts);
     Bindings bindings = name_ == "hwthread"
@@ -184,7 +185,7 @@ class Binder {
     return bindings;
   }
 
-  /// No core gives its second thread before all have given their first.
+  /// Uses the first thread of every core before the second thread of any.
   Bindings bind_by_level(Counts counts) const {
     static const std::map<std::string, Level> levels{
         {"core", Level::node}, {"slot", Level::node},     {"l3cache", Level::l3},
@@ -216,8 +217,9 @@ class Binder {
     return pin(choices, counts, first_integers(counts.size()));
   }
 
-  /// Takes the emptiest thread of each choice, the smallest choices first. A rank has as many
-  /// choices in a row as its count says, and those for which they run out stay unbound.
+  /// Each choice is a set of threads. This takes the least loaded thread of each, starting with the
+  /// smallest sets. Each rank owns as many consecutive choices as its count says. If the choices
+  /// run out, the remaining ranks stay unbound.
   Bindings pin(const Bindings& choices, Counts counts, const std::vector<int>& ranks) const {
     std::vector<int> owners;
     for (std::size_t member = 0; owners.size() < choices.size(); ++member) {
@@ -248,7 +250,7 @@ class Binder {
 
   const Topology& topology_;
   std::string_view policy_;
-  std::string name_;  // With its colon, if it takes an argument.
+  std::string name_;  // The policy's name, including the colon if it takes an argument.
   std::string_view argument_;
   std::vector<int> counts_;
   bool threaded_;

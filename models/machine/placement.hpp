@@ -9,10 +9,10 @@
 
 namespace shmsim {
 
-/// What becomes of ranks that get no hardware thread of their own.
+/// What to do when there are more ranks than hardware threads.
 enum class Oversubscription : std::uint8_t {
-  refuse,  ///< The simulator does not model time-sharing.
-  wrap,    ///< They start again from the first rank's thread.
+  refuse,  ///< Fail, since the simulator does not model time-sharing.
+  wrap,    ///< Reuse the threads, starting again from that of the first rank.
 };
 
 struct PlacementForm {
@@ -33,34 +33,39 @@ inline constexpr std::array<PlacementForm, 11> placement_forms{{
     {"core:pe=N", "After any placement, N cores for each rank; pe=4+1 gives only rank 0 four"},
 }};
 
-/// The N of `:pe=N` for each rank, or 1. Throws InputError.
+/// Returns the N of `:pe=N` for each rank, or 1 if the policy has no `:pe`. Throws InputError.
 std::vector<int> cores_per_rank(std::string_view policy, int ranks);
 
-/// `policy`, with these counts as its `:pe=N` unless it has its own or they are all 1.
+/// Returns `policy` with `cores` appended as its `:pe=N`. The policy is unchanged if it already has
+/// a `:pe`, or if all counts are 1.
 std::string with_cores_per_rank(std::string_view policy, std::span<const int> cores);
 
-/// `policy` has one of `placement_forms`, with a path relative to `directory`. Throws InputError.
+/// `policy` has one of the `placement_forms`. A path in it is relative to `directory`. Throws
+/// InputError.
 Placement place(const Topology& topology, std::string_view policy, int ranks,
                 Oversubscription oversubscription = Oversubscription::refuse,
                 const std::filesystem::path& directory = {});
 
-/// The same, with all threads that `:pe=N` gives a rank: one in each of its cores.
+/// Like `place`, but returns all the threads that `:pe=N` gives each rank: one in each of its
+/// cores.
 Bindings bind_ranks(const Topology& topology, std::string_view policy, int ranks,
                     const std::filesystem::path& directory = {});
 
 /// The nodes that a job may use.
 struct Allotment {
   int nodes = 1;
-  /// 0 for one on each core, or on each thread with `hwthread`; more only if the ranks need it.
+  /// 0 means one rank per core, or per thread with `hwthread`, and more only if the ranks would not
+  /// fit otherwise.
   int ranks_per_node = 0;
 };
 
-/// As `mpirun` does, every policy but `node` fills one node before it begins the next. A list of
-/// cores holds for each node, and a rankfile's hosts are the nodes, in the order of their ranks.
+/// Places ranks on several nodes. As in `mpirun`, every policy except `node` fills one node before
+/// it starts the next. A list of cores applies to each node. The hosts of a rankfile become the
+/// nodes, in the order of their lowest ranks.
 Placement place(const Topology& topology, std::string_view policy, int ranks, Allotment allotment,
                 const std::filesystem::path& directory = {});
 
-/// Up to the last node that has any.
+/// Returns the ranks on each node, up to the last node that has any.
 std::vector<std::vector<int>> ranks_by_node(const Placement& placement);
 
 /// Whether two ranks share a hardware thread.

@@ -13,10 +13,11 @@
 namespace shmsim {
 namespace {
 
-/// A file has no syntax for this, so we write it as a comment and read it back.
+/// A rankfile has no syntax to say that its slots are hardware threads. We write this comment
+/// instead, and recognise it when reading.
 constexpr std::string_view thread_slots_comment = "# Slots are hardware threads";
 
-/// Open MPI 4 and 5 silently drop the rest.
+/// Open MPI 4 and 5 silently truncate a longer slot list.
 constexpr std::size_t max_slot_list_chars = 63;
 
 std::map<unsigned, Location> by_os_index(const std::vector<Topology::Thread>& threads) {
@@ -49,7 +50,7 @@ Line parse_line(std::string_view text) {
   return line;
 }
 
-/// Ranges with commas between them. Open MPI allows the initial of `what` in front, as in `S0:C1`.
+/// Parses comma-separated ranges. Open MPI allows the initial of `what` as a prefix, as in `S0:C1`.
 std::vector<int> parse_indices(std::string_view what, std::string_view text, std::size_t count) {
   if (text.starts_with(what.front())) text.remove_prefix(1);
   std::set<int> indices;
@@ -76,7 +77,8 @@ class SlotParser {
     for (const Topology::Thread& thread : all_) slots_.push_back({thread.location.thread});
   }
 
-  /// `CORES`, `SOCKETS:CORES` or `SOCKETS:CORES:THREADS`, or several with semicolons between them.
+  /// Parses `CORES`, `SOCKETS:CORES` or `SOCKETS:CORES:THREADS`, or several of these separated by
+  /// semicolons.
   Binding parse(std::string_view slots) const {
     std::set<int> threads;
     for (const std::string_view slot : split(slots, ';')) {
@@ -114,7 +116,7 @@ class SlotParser {
 
   const std::vector<Topology::Thread>& all_;
   std::map<unsigned, Location> usable_;
-  Bindings slots_;  // What a bare number counts.
+  Bindings slots_;  // The cores or threads to which a number without a socket refers.
   std::vector<Bindings> cores_by_socket_;
 };
 

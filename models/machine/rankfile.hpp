@@ -1,5 +1,5 @@
-// Open MPI's rankfiles: lines such as `rank 0=host slot=1:0-2`. Their numbers are the logical ones
-// of `Topology::launcher_threads`.
+// Open MPI's rankfiles, which have lines such as `rank 0=host slot=1:0-2`. They use the logical
+// numbering of `Topology::launcher_threads`.
 #pragma once
 
 #include <string>
@@ -16,17 +16,18 @@ struct Host {
   Bindings bindings;
 };
 
-/// The hosts of the first `ranks` ranks, in the order of their first: at most `nodes`. A binding
-/// has all threads on which the rank may run. `source` names the file in messages. Throws
-/// InputError.
+/// Returns the hosts of the first `ranks` ranks, ordered by their lowest rank. There may be at most
+/// `nodes` hosts. Each binding holds all the threads on which its rank may run. `source` names the
+/// file in error messages. Throws InputError.
 std::vector<Host> parse_rankfile(std::string_view text, std::string_view source,
                                  const Topology& topology, int ranks, int nodes = 1);
 
-/// Whether the rankfile counts hardware threads, as it must if a rank has only a part of a core.
-/// `mpirun` has to be told so by an option.
+/// Whether the rankfile's slots must be hardware threads, because some rank has only part of a
+/// core. `mpirun` needs an option to read them that way.
 bool needs_thread_slots(const Topology& topology, const Bindings& bindings);
 
-/// For the node on which `mpirun` is started. Throws InputError if Open MPI could not read it.
+/// Formats a rankfile for the node on which `mpirun` is started. Throws InputError if Open MPI
+/// could not read the result.
 std::string format_rankfile(const Topology& topology, const Bindings& bindings);
 
 }  // namespace shmsim

@@ -21,24 +21,26 @@
 namespace shmsim {
 namespace {
 
-// For caches that a description leaves out.
+// The sizes of caches that a description leaves out.
 constexpr std::size_t typical_l1_bytes = 32 * kib;
 constexpr std::size_t typical_l2_bytes = 1 * mib;
 constexpr std::size_t typical_l3_bytes = 32 * mib;
 
 constexpr std::size_t min_cache_bytes = 1 * kib;
 constexpr std::size_t max_cache_bytes = 16 * gib;
-/// hwloc makes bitmaps as long as the highest.
+/// The index is limited because hwloc's bitmaps grow to the highest index.
 constexpr unsigned long max_os_index = 65'535;
 
 using Tree = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
 using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
 
-/// The root's attribute that lists the CPUs of an affinity narrower than the cpuset.
+/// An attribute of the root object. It lists the CPUs of the process's affinity, if that is
+/// narrower than the cpuset.
 constexpr const char* affinity_attribute = "ShmsimAffinity";
 
-/// hwloc's plugins find devices, which we have no use for, and take longer to load than a
-/// simulation takes to run. Only the environment can turn them off.
+/// Creates a topology without hwloc's plugins. They only discover devices, which we do not need,
+/// and they take longer to load than a simulation takes to run. Only an environment variable can
+/// turn them off.
 Tree empty_tree() {
   constexpr const char* plugins_path = "HWLOC_PLUGINS_PATH";
   const bool set_by_user = std::getenv(plugins_path) != nullptr;
@@ -54,8 +56,8 @@ Tree empty_tree() {
   throw InputError("the topology is past the limit of {} hardware threads", max_threads);
 }
 
-/// The product of the levels' counts, which is known before hwloc spends time on building them. A
-/// level is `TYPE:COUNT` or `COUNT`, and brackets hold attributes or memory.
+/// Multiplies the counts of all levels, so that an oversized topology can be refused before hwloc
+/// spends time building it. A level is `TYPE:COUNT` or `COUNT`. Brackets hold attributes or memory.
 double count_synthetic_threads(const std::string& description) {
   double threads = 1;
   const char* rest = description.c_str();
@@ -98,7 +100,7 @@ void load_synthetic(const Tree& tree, const std::string& description) {
   }
 }
 
-/// Tries `action` where a crash does no harm, and leaves no core file.
+/// Tries `action` in a child process, where a crash does no harm and leaves no core file.
 template <class Action>
 bool succeeds_in_child(Action action) {
   const pid_t child = fork();
@@ -113,7 +115,8 @@ bool succeeds_in_child(Action action) {
   return status == 0;
 }
 
-/// hwloc's built-in parser takes no comments, no carriage returns and nothing before the root.
+/// Strips what hwloc's built-in parser rejects: comments, carriage returns and any text before the
+/// root element.
 std::string bare_root_of(std::string_view xml) {
   std::string text;
   while (!xml.empty()) {
@@ -187,7 +190,7 @@ hwloc_obj_t nearest_with_memory(hwloc_obj_t thread, hwloc_obj_t otherwise) {
   return otherwise;
 }
 
-/// 0 if the description does not say.
+/// Returns 0 if the description gives no size.
 std::size_t size_of(hwloc_obj_t cache) {
   const std::size_t bytes = cache->attr->cache.size;
   if (bytes == 0 || (bytes >= min_cache_bytes && bytes <= max_cache_bytes)) return bytes;
@@ -252,7 +255,7 @@ void restrict_to(const Tree& tree, const char* cpus) {
   }
 }
 
-/// Returns false if hwloc fails.
+/// Records this process's affinity in `affinity_attribute`. Returns false if hwloc fails.
 bool add_affinity(const Tree& tree) {
   const Bitmap affinity(hwloc_bitmap_alloc(), hwloc_bitmap_free);
   if (hwloc_get_cpubind(tree.get(), affinity.get(), HWLOC_CPUBIND_THREAD) != 0) return false;
@@ -285,7 +288,8 @@ Topology parse_topology(const TopologyText& description) {
 
 TopologyText describe_host() {
   const Tree tree = empty_tree();
-  // Linux tells all that we need, and this component would migrate to each thread in turn.
+  // Skip hwloc's x86 component, which would migrate this process to every hardware thread in turn.
+  // Linux reports all that we need.
   hwloc_topology_set_components(tree.get(), HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
   char* xml = nullptr;
   int bytes = 0;

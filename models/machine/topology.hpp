@@ -20,11 +20,13 @@ struct Topology {
     std::size_t l2_bytes;
   };
 
-  /// In hwloc's logical order; `location.thread` is the position here. Parts are numbered in the
-  /// order of their first thread, and every part has a thread.
+  /// The threads in hwloc's logical order. `location.thread` is the index into this vector. Cores,
+  /// L3s, NUMA nodes and sockets are numbered in the order of their first thread, and each has at
+  /// least one thread.
   std::vector<Thread> threads;
   std::vector<Core> cores;
-  /// One for each `Location::l3`. Cores without an L3 are grouped by socket, with a size of 0.
+  /// One size for each `Location::l3`. Cores without an L3 are grouped by socket, with a size of 0.
+  /// If the description has no caches at all, a typical size is used instead.
   std::vector<std::size_t> l3_bytes;
   int numa_nodes = 1;
   int sockets = 1;
@@ -38,7 +40,7 @@ using Placement = std::vector<Location>;
 
 inline constexpr int max_threads = 4096;
 
-/// A topology as text, in one of hwloc's two languages.
+/// A topology as text, in one of hwloc's two formats.
 struct TopologyText {
   enum class Language : std::uint8_t { synthetic, xml };
   Language language = Language::synthetic;
@@ -47,7 +49,7 @@ struct TopologyText {
   bool operator==(const TopologyText&) const = default;
 };
 
-/// Keeps the threads that the description allows. Throws InputError.
+/// The result has only the threads that the description marks as allowed. Throws InputError.
 Topology parse_topology(const TopologyText& description);
 
 /// The threads of this host that its cpuset and this process's affinity allow.

@@ -17,7 +17,7 @@ double Cache::survival(double reuse_distance, double capacity) {
   return 1 / (1 + excess * excess);
 }
 
-// Data is mostly used again either at once or after all else, so the search starts at either end.
+// Most data is reused either at once or after everything else, so search from the nearer end.
 Cache::Position Cache::find(Stamp stamp) const {
   const Stamp middle = generations_[generations_.size() / 2].first;
   if (stamp < middle) {
@@ -66,7 +66,8 @@ void Cache::start_generation() {
   generations_.push_back({++newest_, 0});
 }
 
-// Keeps the list short: thinned-out neighbours merge, and what is surely gone is forgotten.
+// Keeps the list short. Merges neighbouring generations that have shrunk, and removes those that
+// are certainly evicted.
 void Cache::sweep() {
   auto kept = generations_.rbegin();
   std::size_t newer_bytes = kept->bytes;

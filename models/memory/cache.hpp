@@ -1,7 +1,8 @@
-// What one cache still holds, judged by reuse distance: the distinct bytes used since.
+// Estimates what one cache still holds. The estimate for some data follows from its reuse distance:
+// the number of distinct bytes that were used since the data's last use.
 //
-// Uses are grouped into generations of an eighth of the capacity, so an answer costs a short scan
-// however many bytes are involved. Not modelled: sets, ways and prefetchers.
+// Uses are grouped into generations of an eighth of the capacity, so a query costs only a short
+// scan, however many bytes are involved. Not modelled: sets, ways and prefetchers.
 #pragma once
 
 #include <cstddef>
@@ -12,25 +13,26 @@ namespace shmsim {
 
 class Cache {
  public:
-  /// Says when some bytes were last used.
+  /// Identifies the generation in which some bytes were last used.
   using Stamp = std::uint32_t;
-  /// Of bytes that were never admitted, and are older than all that were.
+  /// The stamp of bytes that were never admitted. They count as older than all admitted bytes.
   static constexpr Stamp at_setup = 0;
 
   explicit Cache(double capacity_bytes) : capacity_(capacity_bytes) {}
 
-  /// The share of data that survives in a cache. Conflicts set in at half the capacity, half is
-  /// lost at the capacity, and adaptive replacement keeps a little until four times that.
+  /// The share of data that survives in a cache. Conflict misses begin at a reuse distance of half
+  /// the capacity, and half of the data is lost at the full capacity. Adaptive replacement keeps a
+  /// little until four times the capacity.
   static double survival(double reuse_distance, double capacity);
 
-  /// Such bytes are certain to hit, and using them again changes nothing.
+  /// Hot bytes are certain to hit, and using them again does not change the cache's state.
   bool is_hot(Stamp stamp) const { return stamp == newest_; }
 
   double share_held(Stamp stamp) const;
 
-  /// Notes a use of bytes that are not accounted for here.
+  /// Records a use of bytes that this cache does not count at present, and returns their stamp.
   Stamp admit(std::size_t bytes);
-  /// Stops accounting for bytes: they were invalidated, or are about to be admitted anew.
+  /// Stops counting bytes, because they were invalidated or are about to be admitted again.
   void drop(Stamp stamp, std::size_t bytes);
 
  private:

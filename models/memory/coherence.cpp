@@ -15,7 +15,7 @@ Coherence::Coherence(const Geography& geography, const Parameters& parameters)
   }
 }
 
-// Between L3s the request goes by way of the home, whose directory knows the holder.
+// Between L3s, a request goes through the line's home, whose directory knows the holder.
 inline Duration Coherence::latency_between(const Line& line, int thread, int other) const {
   const Location& here = geography_.thread(thread);
   const Level apart = distance(here, geography_.thread(other));
@@ -56,7 +56,8 @@ inline Duration Coherence::time_to_own(const Line& line, int thread) const {
   for (const int other : {first, last}) {
     if (other != thread) farthest = std::max(farthest, latency_between(line, thread, other));
   }
-  // Processors expect the one reader of a dirty line to write it next, and hand it over early.
+  // Migratory sharing: processors expect the only reader of a dirty line to write it next, and hand
+  // over ownership early.
   const bool migrates =
       line.sharers.size() == 2 && line.writer != thread && (first == thread || last == thread);
   return migrates ? scaled(farthest, upgrade_share_) : farthest;
@@ -64,11 +65,11 @@ inline Duration Coherence::time_to_own(const Line& line, int thread) const {
 
 LineTransfer Coherence::take(Line& line, int thread, Instant now, const StoreBuffer& earlier,
                              Nearness nearness) {
-  // Requests from one L3 merge, so a line that is on its way there serves them all.
+  // Requests from one L3 merge, so a line that is already on its way to that L3 serves them all.
   Request& pending = requests_[geography_.thread(thread).l3];
   const bool merges = pending.line == &line && pending.done > now;
   const Duration transfer = merges ? latency(Level::l3) : time_to_own(line, thread);
-  // A request that has to wait has come part of the way by its turn.
+  // A request travels while it queues, so only part of the transfer remains when its turn comes.
   const Instant start = std::max(now, line.writable_at);
   const Duration rest = std::min(transfer, handover_ + scaled(transfer, queue_share_));
   const Instant done = std::max(start + rest, earlier.completion(now, transfer, nearness));

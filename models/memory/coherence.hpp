@@ -1,8 +1,9 @@
-// Single cache lines: who holds them, and what it takes to read or own one.
+// Cache coherence for single lines: which threads hold a line, and how long it takes to read or own
+// it.
 //
-// A transfer costs a latency that depends on the distance, and on the line's home once it leaves an
-// L3. Readers of one line follow each other closely; a writer waits for everyone before it.
-// Not modelled: eviction of these lines.
+// The latency of a transfer depends on the distance and, between L3s, also on the line's home.
+// Reads of one line overlap, but a write waits for all earlier requests. Not modelled: eviction of
+// these lines.
 #pragma once
 
 #include <algorithm>
@@ -19,7 +20,7 @@
 
 namespace shmsim {
 
-/// Whoever spins on a line. The simulator defines it.
+/// A rank's registration as spinning on a line. sim/memory/poller.hpp defines it.
 struct Watch;
 
 struct Line {
@@ -31,14 +32,16 @@ struct Line {
   static constexpr int nobody = -1;
 
   alignas(std::uint64_t) std::array<std::byte, line_bytes> bytes{};
-  /// In thread order, in which the nearest to any thread is a neighbour and the farthest an end.
+  /// Sorted by thread. The sharer nearest to any thread is then next to it in this order, and the
+  /// farthest is at one of the ends.
   Sharers sharers;
-  std::size_t index = -1;  ///< In its region, while it is followed.
+  std::size_t index = -1;  ///< The line's index in its region, while a `Directory` tracks it.
   Instant readable_at;
   Instant writable_at;
-  Instant taken_at;  ///< When the last store miss was done.
+  Instant taken_at;  ///< When the last store miss completed.
   Watch* watches = nullptr;
-  std::int16_t writer = nobody;  ///< Supplies other L3s. Without one, memory does.
+  /// The last writer, which supplies the line to other L3s. If there is none, memory does.
+  std::int16_t writer = nobody;
   std::int16_t home = 0;
   bool used = false;  ///< Written since it was set up.
 
@@ -62,17 +65,18 @@ struct Line {
   }
 };
 
-/// A request for a line waits its turn until `start`, and is served at `done`.
+/// A request for a line queues until `start`, and completes at `done`.
 struct LineTransfer {
   Instant start;
   Instant done;
   bool missed = false;
 };
 
-/// Where a line lies, as seen from that of the core's last miss.
+/// The position of a line relative to the core's last miss: unrelated, a few lines ahead, or the
+/// other line of the same aligned pair.
 enum class Nearness : std::uint8_t { apart, ahead, twin };
 
-/// The stores of one core that have left it but are not visible yet. They complete in order.
+/// The stores that one core has issued but that are not visible yet. They complete in order.
 class StoreBuffer {
  public:
   explicit StoreBuffer(const Parameters& parameters)
@@ -81,17 +85,18 @@ class StoreBuffer {
 
   Instant drained_at() const { return drained_at_; }
 
-  /// How long a fence waits, at a time before `drained_at`. A core asks for a store's line ahead of
-  /// the store's turn, so part of the wait is over.
+  /// How long a fence waits if it starts at `now`, which is before `drained_at`. A core requests a
+  /// store's line before the store reaches the head of the buffer, so only a share of the wait
+  /// remains.
   Duration time_to_drain(Instant now) const { return scaled(drained_at_ - now, drain_share_); }
 
-  /// When a miss that starts at `start` would be done, behind those that are posted.
+  /// When a store miss that starts at `start` would complete, behind the misses in the buffer.
   Instant completion(Instant start, Duration latency, Nearness nearness = Nearness::apart) const {
     const double serial_share = serial_shares_[static_cast<std::size_t>(nearness)];
     return std::max(start + latency, drained_at_ + scaled(latency, serial_share));
   }
 
-  /// Returns when there was room for the store.
+  /// Adds a store miss. Returns the time at which the buffer had room for it.
   Instant post_miss(Instant done) {
     drained_at_ = std::max(drained_at_, done);
     return std::exchange(misses_[posted_++ % misses_.size()], drained_at_);
@@ -100,7 +105,8 @@ class StoreBuffer {
  private:
   std::array<double, 3> serial_shares_;
   double drain_share_;
-  std::array<Instant, 8> misses_{};  // Some fifty entries of a real buffer fill about eight lines.
+  // A real buffer has about fifty entries, which cover about eight lines.
+  std::array<Instant, 8> misses_{};
   std::size_t posted_ = 0;
   Instant drained_at_;
 };
@@ -115,13 +121,13 @@ class Coherence {
                            : fetch(line, thread, now);
   }
 
-  /// Takes the line for a store, which stays invisible until those in `earlier` are done.
+  /// Acquires the line for a store. The store stays invisible until those in `earlier` complete.
   LineTransfer own(Line& line, int thread, Instant now, const StoreBuffer& earlier,
                    Nearness nearness) {
     return line.owned_by(thread) ? keep(line, now, earlier)
                                  : take(line, thread, now, earlier, nearness);
   }
-  /// The same for a line that the thread owns already.
+  /// Like `own`, for a line that the thread already owns.
   static LineTransfer keep(Line& line, Instant now, const StoreBuffer& earlier) {
     line.readable_at = line.writable_at = std::max({now, earlier.drained_at(), line.writable_at});
     return {now, line.writable_at};
@@ -133,7 +139,7 @@ class Coherence {
   }
 
  private:
-  /// The last request for ownership that left an L3.
+  /// The last request for ownership that one L3 sent out.
   struct Request {
     const Line* line = nullptr;
     Instant done;

@@ -48,7 +48,7 @@ Line& Directory::enter(std::size_t offset, const Location& by) {
   }
   line.index = offset / line_bytes;
   line.home = static_cast<std::int16_t>(region_.home_of(offset));
-  // The range model knows cores, not threads.
+  // The range model records cores, but a line records threads.
   const auto thread_of = [&](int core) {
     return core == by.core ? by.thread : geography_.core(core).thread;
   };

@@ -1,10 +1,11 @@
-// The lines of one shared region that are followed singly.
+// The lines of one shared region that are tracked individually, rather than as part of a range.
 //
-// A line enters when a small access needs it, taking its state from the range around it, and gives
-// that state back when a large access covers it. So each byte has one truth at any time.
+// A line enters the directory when a small access needs it, and takes its state from the
+// surrounding range. It returns that state to the range model when a large access covers it. Each
+// byte's state is therefore in exactly one model at any time.
 //
-// Its contents go with it. Queues use a few lines of each of very many pages, and the host is
-// spared a page fault and a TLB entry for each of those.
+// A tracked line also holds its own contents. Queues use a few lines in each of very many pages, so
+// this saves the host a page fault and a TLB entry for each page.
 #pragma once
 
 #include <array>
@@ -21,23 +22,23 @@ namespace shmsim {
 
 class Directory {
  public:
-  /// `memory` is zeroed, and holds the contents of the lines that are not followed.
+  /// `memory` must be zeroed. It holds the contents of the lines that are not tracked.
   Directory(Region& region, std::byte* memory, Residency& residency, const Geography& geography);
 
-  /// Starts to follow the line of a byte, whose page exists.
+  /// Starts tracking the line that contains `offset`. Its page must already exist.
   Line& enter(std::size_t offset, const Location& by);
 
-  /// Null unless that line is followed.
+  /// Returns the line that contains `offset`, or null if that line is not tracked.
   Line* find(std::size_t offset) const {
     const Page* page = pages_[offset / page_bytes].get();
     return page != nullptr ? page->lines[offset % page_bytes / line_bytes] : nullptr;
   }
 
-  /// The contents of [begin, end), or of as much of its start as lies in one piece.
+  /// Returns the contents of [begin, end), or of its longest prefix that is stored contiguously.
   std::span<std::byte> piece(std::size_t begin, std::size_t end);
 
-  /// Hands the whole lines of [begin, end) back to the range model. Those on which someone spins
-  /// stay, and `visit(offset)` sees them.
+  /// Returns the whole lines of [begin, end) to the range model. A line on which a rank spins stays
+  /// tracked, and `visit(offset)` is called for it.
   template <class Visit>
   void yield(std::size_t begin, std::size_t end, Visit visit) {
     for (std::size_t offset = next_line(begin, end); offset < end;
@@ -69,7 +70,7 @@ class Directory {
   Residency& residency_;
   const Geography& geography_;
   std::vector<std::unique_ptr<Page>> pages_;
-  // In the order of their first use, which is likely to be that of their next.
+  // Stored in the order of first use, since later uses are likely to come in the same order.
   boost::container::deque<Line, void, Blocks> lines_;
   std::vector<Line*> unused_;
 };

@@ -1,4 +1,4 @@
-// Distances in a node, in the form in which the cost models ask for them.
+// Lookup tables for the locations and distances in a node, as the cost mechanisms need them.
 #pragma once
 
 #include <vector>

@@ -19,9 +19,9 @@ class Interconnect {
     double ps_per_byte;
     SharedResource sharing;
   };
-  /// The links that data crosses. The longest is die link, socket link, die link.
+  /// The links that data crosses. The longest route is a die link, a socket link and a die link.
   using Route = boost::container::static_vector<int, 3>;
-  /// An end of a route.
+  /// An end of a route: an L3, or the memory of a NUMA node.
   enum class Place : int {};
 
   Interconnect(const Topology& topology, const Parameters& parameters);
@@ -32,9 +32,10 @@ class Interconnect {
   const Route& route(Place from, Place to) const {
     return routes_[static_cast<int>(from) * place_count_ + static_cast<int>(to)];
   }
-  /// What an L3 supplies to its own cores crosses this link.
+  /// The link that carries data from an L3 to its own cores.
   static int l3_port(int l3) { return l3; }
-  /// What passes between two L3s also loads this link, of the NUMA node where its pages lie.
+  /// The link that stands for a NUMA node's directory. Data that passes between two L3s also loads
+  /// the directory of the NUMA node that holds its pages.
   int home(int numa) const { return l3_count_ + numa; }
 
   Link& link(int index) { return links_[index]; }

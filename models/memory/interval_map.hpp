@@ -1,7 +1,7 @@
-// A value for every byte of an allocation, stored once for each run of bytes that share it.
+// Maps every byte of an allocation to a value, which is stored once for each run of bytes.
 //
-// Boost.ICL does the same with a tree node for each run and a copy for each change; this sits on
-// the path of every simulated copy, and changes values in place.
+// Boost.ICL does the same, but with a tree node for each run and a copy for each change. This map
+// is on the path of every simulated copy, so it changes values in place.
 #pragma once
 
 #include <algorithm>
@@ -39,14 +39,15 @@ class IntervalMap {  // NOLINT(bugprone-exception-escape): a small_vector moves 
     return true;
   }
 
-  /// Calls `change(value, begin, end)` for each run of [begin, end), after cutting at both ends.
+  /// Splits the runs at `begin` and `end`, then calls `change(value, begin, end)` for each run
+  /// between them.
   template <class Change>
   void update(std::size_t begin, std::size_t end, Change change) {
     visit_runs(block_for(begin, end), begin, end, change);
   }
 
-  /// Shows each old run to `retire`, as `update` does, and joins them. Returns the joint value,
-  /// which is that of the first.
+  /// Calls `retire` for each run of [begin, end), as `update` does, and then merges the runs into
+  /// one. Returns the merged run's value, which is that of the first run.
   template <class Retire>
   Value& join(std::size_t begin, std::size_t end, Retire retire) {
     Runs& runs = block_for(begin, end);
@@ -61,16 +62,17 @@ class IntervalMap {  // NOLINT(bugprone-exception-escape): a small_vector moves 
     std::size_t begin;
     std::uint32_t value;
   };
-  using Runs = std::vector<Run>;  // The last only marks the end.
+  using Runs = std::vector<Run>;  // The last entry only marks the end.
 
-  /// The queues of all pairs can have a million runs. A cut moves only those of its block.
+  /// Runs are kept in blocks, so that splitting a run shifts only the runs of its block. The queues
+  /// of all pairs of ranks can have a million runs.
   struct Block {
     std::size_t begin;
     Runs runs;
   };
   static constexpr std::size_t longest_block = 256;
 
-  /// A binary search without branches, which would be mispredicted half of the time.
+  /// A binary search without branches, since a branch would be mispredicted half of the time.
   static std::size_t search(const auto& parts, std::size_t candidates, std::size_t offset) {
     std::size_t part = 0;
     while (candidates > 1) {
@@ -81,7 +83,8 @@ class IntervalMap {  // NOLINT(bugprone-exception-escape): a small_vector moves 
     return part;
   }
 
-  /// Algorithms go through a buffer piece by piece, in either direction.
+  /// Returns the run that contains `offset`. It first tries the last result and its neighbours,
+  /// because algorithms go through a buffer piece by piece, in either direction.
   std::size_t find(const Runs& runs, std::size_t offset) const {
     std::size_t run = std::min(recent_, runs.size() - 2);
     run += offset >= runs[run + 1].begin && run + 2 < runs.size() ? 1 : 0;
@@ -90,7 +93,7 @@ class IntervalMap {  // NOLINT(bugprone-exception-escape): a small_vector moves 
     return recent_ = holds ? run : search(runs, runs.size() - 1, offset);
   }
 
-  /// One that holds all of [begin, end).
+  /// Returns a block that covers all of [begin, end), merging blocks if necessary.
   Runs& block_for(std::size_t begin, std::size_t end) {
     std::size_t block = search(blocks_, blocks_.size(), begin);
     if (blocks_[block].runs.size() > longest_block) block = halve(block, begin);
@@ -98,7 +101,7 @@ class IntervalMap {  // NOLINT(bugprone-exception-escape): a small_vector moves 
     return blocks_[block].runs;
   }
 
-  /// Returns the half that holds `offset`.
+  /// Splits a block in two, and returns the half that contains `offset`.
   [[gnu::noinline]] std::size_t halve(std::size_t block, std::size_t offset) {
     Runs& runs = blocks_[block].runs;
     const auto middle = runs.begin() + std::ssize(runs) / 2;

@@ -1,7 +1,8 @@
-// Cross-memory attach pins the target's pages one by one, each under the target's lock.
+// The cost of pinning pages for cross-memory attach. The kernel pins the target's pages one by one,
+// each under the target's page-table lock.
 //
-// Alone, that costs a fixed time a page. With others it is served in turn, and each turn also moves
-// the lock's line from the last holder, so contenders that are far apart suffer more.
+// Without contention, each page costs a fixed time. Contenders take turns, and each turn also moves
+// the lock's cache line from the last holder. Contenders that are far apart therefore wait longer.
 #pragma once
 
 #include "shmsim/models/memory/coherence.hpp"
@@ -9,7 +10,7 @@
 
 namespace shmsim {
 
-/// One for each process.
+/// There is one instance for each target process.
 class PagePinning {
  public:
   PagePinning(const Parameters& parameters, const Geography& geography, const Coherence& coherence)
@@ -26,7 +27,7 @@ class PagePinning {
       for (const auto& other : others) {
         to_others += coherence_.latency(distance(by, geography_.thread(other.thread)));
       }
-      // Of all pairs among n contenders, 2 in n include the newcomer.
+      // Update the mean over all pairs of n contenders. The new one is in 2/n of those pairs.
       const auto count = static_cast<double>(others.size());
       mean_handover_ns_ +=
           (in_nanoseconds(to_others) / count - mean_handover_ns_) * 2 / (count + 1);

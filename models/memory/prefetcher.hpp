@@ -1,7 +1,8 @@
-// What a core's prefetchers fetch unasked.
+// The effects of a core's hardware prefetchers.
 //
-// A miss brings its line's twin and the lines just ahead. That shortens a later read of one of
-// them, unless it has been written since. Lines go by their numbers: addresses, counted in lines.
+// A miss also fetches the other line of its aligned pair, and the lines just ahead. That shortens a
+// later read of such a line, unless the line was written in between. A line's number is its address
+// divided by the line size.
 #pragma once
 
 #include <cstdint>
@@ -23,23 +24,23 @@ struct ReadMiss {
   Instant start;
   Instant done;
 
-  /// Whether this miss has prefetched another line by `now`, and that copy is still good.
+  /// Whether this miss has prefetched `line` by `now`, and the prefetched copy is still valid.
   bool has_brought(const Line& line, Nearness near, Instant now) const {
     return near != Nearness::apart && done <= now && line.taken_at <= start;
   }
 };
 
-/// When the read of a line that was prefetched is done.
+/// When a read completes if its line was prefetched.
 inline Instant end_if_prefetched(const LineTransfer& read, Nearness near,
                                  const Parameters& machine) {
   const double share = near == Nearness::twin ? machine.line_pair_share : machine.line_ahead_share;
   return read.start + scaled(read.done - read.start, share);
 }
 
-/// The ranges that one side of a core's copies goes through.
+/// Detects sequential access on one side, source or destination, of a core's successive copies.
 class CopyStream {
  public:
-  /// Notes a range, and tells whether it starts about where the last one ended.
+  /// Records a range, and returns whether it starts at or just after the end of the previous one.
   bool goes_on(std::uintptr_t address, std::size_t bytes) {
     return address - std::exchange(end_, address + bytes) <= 2 * line_bytes;
   }

@@ -12,26 +12,28 @@
 
 namespace shmsim {
 
-/// The caches that have had a run of bytes since it was last written.
+/// The caches that have held a run of bytes since it was last written.
 struct Copies {
   struct Holder {
     int cache;
     Cache::Stamp stamp;
   };
-  using Holders = boost::container::small_vector<Holder, 2>;  // In order of cache.
+  using Holders = boost::container::small_vector<Holder, 2>;  // Sorted by cache.
   static constexpr int nobody = -1;
 
   Holders cores;
   Holders l3s;
-  int writer = nobody;  ///< A core. Its L3 supplies other L3s; without one, memory does.
-  bool used = false;    ///< Since it was set up.
+  /// The core that wrote last. Its L3 supplies other L3s. If there is no writer, memory does.
+  int writer = nobody;
+  bool used = false;  ///< Written since it was set up.
 };
 
 struct Region {  // NOLINT(bugprone-exception-escape): as IntervalMap
-  // In place of a NUMA node.
-  static constexpr int untouched = -1;    ///< The pages do not exist yet.
-  static constexpr int interleaved = -2;  ///< They are dealt out in turn to `interleaved_homes`.
-  static constexpr int several = -3;      ///< For `only_home`, if they are on several.
+  // Special values that stand in for a NUMA node.
+  static constexpr int untouched = -1;  ///< The pages do not exist yet.
+  /// The pages are spread round robin over `interleaved_homes`.
+  static constexpr int interleaved = -2;
+  static constexpr int several = -3;  ///< For `only_home`: the pages are on several NUMA nodes.
 
   explicit Region(std::size_t size)
       : bytes(size), copies(size, {}), homes(size, untouched), untouched_bytes(size) {}
@@ -53,9 +55,9 @@ struct Region {  // NOLINT(bugprone-exception-escape): as IntervalMap
   IntervalMap<Copies> copies;
   IntervalMap<int> homes;
   std::vector<int> interleaved_homes;
-  // These two spare most copies a look at `homes`.
+  // These two summarise `homes`, so that most copies need not search it.
   std::size_t untouched_bytes;
-  int only_home = untouched;  ///< Of all pages that exist, or `several`.
+  int only_home = untouched;  ///< The NUMA node of all existing pages, or `several`.
 };
 
 }  // namespace shmsim

@@ -44,7 +44,8 @@ void for_each_home(const Range& range, Visit visit) {
 
 }  // namespace
 
-/// A run of bytes in one state, whose cost is settled source by source, nearest first.
+/// A run of bytes that all have the same state. Its cost is added up over the sources that supply
+/// it, nearest first.
 struct Residency::Piece {
   Range range;
   const Location& by;
@@ -53,7 +54,8 @@ struct Residency::Piece {
   double unsettled = 1;  // The share of the bytes that no source has supplied yet.
   double mean_latency_ps = 0;
 
-  /// A source holds `share` of what is unsettled. Returns how many bytes that is.
+  /// Charges a source that holds `share` of the bytes not yet supplied. Returns how many bytes it
+  /// supplies.
   double settle(double share, double ps_per_byte, Duration source_latency) {
     const double supplied = unsettled * share;
     unsettled -= supplied;
@@ -108,7 +110,7 @@ void Residency::bill_read(const Copies& copies, Piece piece) const {
                  l3_latency);
   }
   const bool from_other_l3 = writer != nullptr && writer->l3 != reader.l3;
-  // An L3 is keener to keep what several of its cores use.
+  // An L3 is more likely to keep data that several of its cores use.
   const double kept =
       from_other_l3 && !has_sibling(copies, reader) ? parameters_.l3_remote_share : 1;
   piece.settle_in_l3(share_in(l3s_, copies.l3s, reader.l3) * kept, parameters_.read_l3_ps_per_byte,
@@ -146,7 +148,7 @@ void Residency::bill_write(const Copies& copies, Piece piece) const {
     const double bytes =
         piece.settle(held, parameters_.write_peer_ps_per_byte[apart], coherence_.latency(apart));
     if (apart > Level::l3) load_home(piece, bytes);
-    // A writer that has a copy of its own only needs permission.
+    // A writer whose L3 already has a copy needs only ownership, so no data crosses the links.
     if (find(copies.l3s, writer.l3) == nullptr) {
       load(piece.bill,
            interconnect_.route(Interconnect::l3(farthest->l3), Interconnect::l3(writer.l3)), bytes);
@@ -158,7 +160,7 @@ void Residency::bill_write(const Copies& copies, Piece piece) const {
   bill_memory(piece, /*writing=*/true);
 }
 
-// Between L3s, each line's request goes by way of its home.
+// Between L3s, the request for each line goes through the line's home.
 void Residency::load_home(const Piece& piece, double bytes) const {
   if (bytes == 0) return;
   for_each_home(piece.range, [&](int numa, double share) {
@@ -166,6 +168,7 @@ void Residency::load_home(const Piece& piece, double bytes) const {
   });
 }
 
+/// Whether another core of the reader's L3 has held the bytes.
 bool Residency::has_sibling(const Copies& copies, const Location& reader) const {
   const auto& cores = copies.cores;
   const auto place = std::ranges::lower_bound(cores, reader.core, {}, &Copies::Holder::cache);

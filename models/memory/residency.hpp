@@ -1,8 +1,9 @@
-// Ranges of memory: where their bytes come from when a core reads or writes them.
+// The range model: where the bytes of a range come from when a core reads or writes them.
 //
-// One core's copy is limited by the misses that it can keep in flight, so each byte costs more the
-// farther away it is, on the source side and on the destination side alike. The bytes also load
-// the links that they cross. The cost of simulating an access does not depend on its length.
+// The speed of a copy is limited by the misses that one core can keep in flight. Each byte
+// therefore costs more the farther away it is, for both the source and the destination. The bytes
+// also load the links that they cross. The work of simulating an access does not depend on its
+// length.
 #pragma once
 
 #include <boost/container/small_vector.hpp>
@@ -13,7 +14,7 @@
 
 namespace shmsim {
 
-/// What the operands of one copy or reduction add to the cost of one within the core's L2.
+/// The extra cost of one copy or reduction, compared with one whose operands are in the core's L2.
 struct Bill {
   struct Load {
     int link;
@@ -22,9 +23,9 @@ struct Bill {
 
   Duration read_latency{};   ///< Until the first byte arrives.
   Duration write_latency{};  ///< From the last store until it is visible.
-  double missed_bytes = 0;   ///< Not in the core's L2, on either side.
-  double l3_ps = 0;          ///< For those in its L3.
-  double stream_ps = 0;      ///< For those farther away.
+  double missed_bytes = 0;   ///< Bytes of either side that are not in the core's L2.
+  double l3_ps = 0;          ///< The added time for missed bytes in the core's L3.
+  double stream_ps = 0;      ///< The added time for missed bytes that are farther away.
   double remote_memory_bytes = 0;
   std::size_t page_faults = 0;
   std::size_t new_bytes = 0;  ///< Written for the first time.
@@ -54,7 +55,7 @@ class Residency {
   Residency(const Topology& topology, const Parameters& parameters, const Geography& geography,
             const Coherence& coherence, const Interconnect& interconnect);
 
-  /// Whether the access is certain to hit the core's L2, and changes nothing.
+  /// Whether the access is certain to hit the core's L2, and changes no state in the model.
   bool is_hot(const Range& range, int core, bool writing) const {
     return range.region.copies.all_of(range.begin, range.end, [&](const Copies& copies, auto) {
       return is_hot(copies, core, writing);
@@ -63,14 +64,15 @@ class Residency {
 
   void read(const Range& range, const Location& reader, Bill& bill);
   void write(const Range& range, const Location& writer, Bill& bill);
-  /// Writes past the caches.
+  /// Writes with streaming stores, which bypass the caches.
   void stream(const Range& range, const Location& writer, Bill& bill);
 
-  /// Sets a range up as its home rank does: local pages, last written by that rank. They take no
-  /// room in its caches until they are used.
+  /// Initialises a range as if the rank at `home` had written it: the pages are local to that rank,
+  /// and it is their last writer. They take no room in its caches until they are used.
   static void populate(const Range& range, const Location& home);
 
-  /// Gives the range's new pages to the NUMA node of `toucher`, and counts them.
+  /// First touch: places the range's untouched pages on the NUMA node of `toucher`, and returns
+  /// their number.
   static std::size_t touch_pages(const Range& range, const Location& toucher);
 
   /// The share of a range whose pages are not on that NUMA node.

@@ -1,8 +1,8 @@
-// Something that overlapping work must share: a link, a memory controller, a lock.
+// A resource that concurrent work must share, such as a link, a memory controller or a lock.
 //
-// Each job would last a known time alone, and keep the resource busy for a share of it. While the
-// shares add up to more than one, every job is stretched by their sum (processor sharing).
-// Not modelled: the growth of latency before that point.
+// Each job has a known duration when it runs alone, and keeps the resource busy for a share of that
+// time. While the shares add up to more than one, every job is slowed by a factor of their sum
+// (processor sharing). Not modelled: the growth of latency below saturation.
 #pragma once
 
 #include <span>
@@ -14,7 +14,7 @@ namespace shmsim {
 
 class SharedResource {
  public:
-  /// The reading of the resource's progress at which a job is done.
+  /// The value of the resource's progress counter at which a job is done.
   using Ticket = double;
 
   struct Job {
@@ -23,13 +23,13 @@ class SharedResource {
     int thread;
   };
 
-  /// Calls come in the order of their `now`.
+  /// Adds a job. Calls must come in the order of their `now`.
   Ticket join(Instant now, Duration alone, double share, int thread);
 
   /// When a job ends if no other joins. Later arrivals can only delay it.
   Instant earliest_end(Instant now, Ticket ticket);
 
-  /// If not, no job that joined at `since` or later has been delayed yet.
+  /// If this is false, no job that joined at `since` or later has been delayed yet.
   bool was_overloaded(Instant since) const { return overloaded_ || overloaded_until_ > since; }
 
   std::span<const Job> jobs(Instant now) {
@@ -37,19 +37,19 @@ class SharedResource {
     return jobs_;
   }
 
-  /// Scales all shares, for a resource that gets slower when it changes hands.
+  /// Scales all shares, for a resource that gets slower when it passes from one user to another.
   void set_handover_factor(double factor) { handover_factor_ = factor; }
 
  private:
   double stretch(double load, std::size_t jobs) const;
   void advance(Instant now);
 
-  std::vector<Job> jobs_;  // The next to end is last.
-  double progress_ = 0;    // Picoseconds of unhindered time that a job here would have had.
+  std::vector<Job> jobs_;  // The job that ends next is last.
+  double progress_ = 0;    // Virtual time in picoseconds. It runs slower while the jobs are slowed.
   double load_ = 0;
   double handover_factor_ = 1;
   Instant updated_;
-  bool overloaded_ = false;  // When it was last updated.
+  bool overloaded_ = false;  // As of `updated_`.
   Instant overloaded_until_;
 };
 

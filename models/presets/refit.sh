@@ -16,7 +16,7 @@ rounds=
 all="xeon-6126 epyc-7h12 epyc-9374f xeon-e5-2690"
 if [ "${1:-}" = --score ]; then
   shift
-  bases=$presets rounds=0 all=${all% *}  # The last has no timings.
+  bases=$presets rounds=0 all=${all% *}  # The last preset has no timings.
 fi
 
 names=
@@ -26,8 +26,8 @@ while [ $# -gt 0 ]; do
   shift
 done
 
-# Sizes and the memories' figures come from data sheets and STREAM. These benchmarks mostly stay in
-# the caches, so a fit would only bend them.
+# Cache sizes and the parameters of memory come from data sheets and STREAM. These benchmarks mostly
+# stay in the caches, so a fit would only distort those values.
 fit() {
   "$shmsim" calibrate --machine "$bases/$name.toml" -o "$presets/$name.toml" \
             --advise off --pin '*memory*' l3_usable_share hit_ns copy_l1_ps_per_byte "$@"
@@ -45,7 +45,8 @@ for name in ${names:-$all}; do
           --hold-back algorithm=chain,bruck,linear_sync ranks=14,64,94 --sample 720 \
           --rounds "${rounds:-8}" "$@" ;;
     epyc-9374f)
-      # Ping-pong barely feels these, so it would only spoil what the older EPYC has shown.
+      # Ping-pong barely depends on these, so a fit would only spoil the values that were derived
+      # from the older EPYC.
       fit --from "$data/pingpong.csv" --pin '*_gbps' store_drain_share atomic_ns \
           --rounds "${rounds:-8}" "$@" ;;
     xeon-e5-2690) fit --from "$data/core-to-core/dual-e5-2690.csv" "$@" ;;
