@@ -60,7 +60,8 @@ void CardPort::get(Bytes to, int rank, RemoteAddress from, Note note) {
   hand_over(get, wires_.parameters().card_rdma_ns, 0);
 }
 
-// The keys were exchanged when the window was made, so this costs a core what a packet does.
+// The remote keys were exchanged when the window was created, so a one-sided access costs the core
+// no more than a packet does.
 void CardPort::post(const RemoteAccess& access) {
   const std::size_t bytes = access.local.size();
   WorkRequest& packet = prepare(Completion::Kind::received, access.rank, {},
@@ -78,8 +79,9 @@ void CardPort::register_pages(std::size_t pages) {
       nanoseconds(card.card_register_ns + static_cast<double>(pages) * card.card_register_page_ns));
 }
 
-// A packet is paid for here as if it came from memory. To the transport it is then one of the
-// rank's ordinary variables or, as a null pointer, one that holds no data.
+// Reading a packet's payload is charged here, as a read from memory. Afterwards the transport
+// treats the payload as one of the rank's ordinary variables. A timing-only payload is a null
+// pointer.
 Completion CardPort::take() {
   if (taken_ != nullptr) wires_.retire(*taken_);
   taken_ = &wires_.completions(timeline_.rank()).pop();

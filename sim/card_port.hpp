@@ -1,4 +1,5 @@
-// One rank's use of its node's card: what the core pays. algorithms/card.hpp has the operations.
+// One rank's interface to its node's network card. It charges the time that the core spends.
+// algorithms/card.hpp describes the operations.
 #pragma once
 
 #include "shmsim/algorithms/card.hpp"
@@ -34,8 +35,8 @@ class CardPort {
   Timeline& timeline_;
   Wires& wires_;
   std::size_t max_packet_;
-  Duration detour_;          // What the way to the card adds, if it is on another NUMA node.
-  double read_ps_per_byte_;  // Of what the card has written.
+  Duration detour_;          // The added latency if the card is on another NUMA node.
+  double read_ps_per_byte_;  // The cost of reading data that the card has written.
   WorkRequest* taken_ = nullptr;
 };
 

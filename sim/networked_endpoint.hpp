@@ -4,7 +4,8 @@
 
 namespace shmsim::sim {
 
-/// For a job on several nodes. Compiled apart, so that it changes no inlining on one node.
+/// Creates the endpoint for a job on several nodes. It has its own translation unit, so that it
+/// does not affect inlining in the code for one node.
 std::unique_ptr<Endpoint> make_networked_endpoint(Transport& transport, const Messaging& messaging);
 
 }  // namespace shmsim::sim

@@ -7,9 +7,9 @@
 
 namespace shmsim::sim {
 
-/// Calls `body` once for each rank of `placement`, each on a fiber of its own in this process. The
-/// same arguments give the same times. Passes on a rank's exception, and reports a deadlock as a
-/// RunError that says who waits for what.
+/// Calls `body` once for each rank of `placement`, each on its own fiber in this process. The same
+/// arguments always give the same times. Rethrows a rank's exception, and reports a deadlock as a
+/// RunError that says what each rank waits for.
 void run(const Topology& topology, const Parameters& parameters, const Placement& placement,
          const std::function<void(Transport&)>& body, const Options& options = {});
 

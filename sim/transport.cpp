@@ -138,7 +138,7 @@ std::byte* Transport::map_remote(int /*rank*/, RemoteAddress address, std::size_
   return AddressSpace::pointer_to(address);
 }
 
-// Here, since a poller lies below the transport whose parts it borrows.
+// Defined here because it needs the transport's members, and poller.cpp is in a lower layer.
 Poller::Poller(Transport& transport, int keys)
     : node_(transport.node_),
       memory_(transport.memory_),

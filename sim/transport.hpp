@@ -1,4 +1,5 @@
-// The simulated transport: does each operation in one address space, and charges it to the models.
+// The simulated transport. It performs each operation in one address space, and charges its time
+// according to the cost models.
 #pragma once
 
 #include "shmsim/algorithms/transport.hpp"
@@ -25,9 +26,9 @@ class Transport {
   const Group& neighbours() const { return node_.ranks; }
   CardPort& card() { return *card_; }
   Commons& commons() const { return node_.commons; }
-  /// The lines of shared memory that this rank was the first to write.
+  /// The number of lines of shared memory that this rank was the first to write.
   std::int64_t new_lines() const { return lines_.new_lines(); }
-  /// Grows with the effort that this rank has cost to simulate.
+  /// Counts this rank's turns, as a measure of the work of simulating it.
   std::uint64_t turn() const { return timeline_.turn(); }
 
   Bytes allocate(std::size_t bytes, Content content);
@@ -92,7 +93,8 @@ class Transport {
     return AddressSpace::kind_of(address) == AddressSpace::Kind::shared &&
            fits_one_line(AddressSpace::bits_of(address), bytes);
   }
-  // These two decline unless the other side is sure to hit.
+  // Fast paths for a copy within one shared line. They return false, and do nothing, unless the
+  // other operand is certain to hit.
   bool copy_into_line(std::byte* to, ConstBytes from);
   bool copy_out_of_line(std::byte* to, ConstBytes from);
   void move(std::byte* to, ConstBytes from, Activity activity, Stores stores);

@@ -1,4 +1,4 @@
-// Which fiber is due first.
+// The event queue: finds the fiber that is due first.
 #pragma once
 
 #include <algorithm>
@@ -9,8 +9,9 @@
 
 namespace shmsim::sim {
 
-/// A tournament tree: any fiber's time can change in log n steps. An entry is one integer, the time
-/// above the fiber's index, so that ties go to the lower index.
+/// A tournament tree, in which changing any fiber's time takes log n steps. Each entry is one
+/// integer with the time in its high bits and the fiber's index in its low bits, so ties go to the
+/// lower index.
 class Calendar {
  public:
   explicit Calendar(int fibers)
@@ -18,7 +19,7 @@ class Calendar {
         index_bits_(std::countr_zero(leaves_)),
         tree_(2 * leaves_, entry(0, never())) {}
 
-  /// The latest time that an entry holds: 5 hours for 512 fibers, 70 s for 131,072.
+  /// The latest time that an entry can hold: 5 hours for 512 fibers, 70 s for 131,072.
   Instant never() const { return Instant(Duration::max() / static_cast<std::int64_t>(leaves_)); }
 
   int first() const { return static_cast<int>(tree_[1] & (leaves_ - 1)); }

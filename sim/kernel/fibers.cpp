@@ -7,7 +7,7 @@
 
 #include "shmsim/base/units.hpp"
 
-// Null unless AddressSanitizer is linked in, which must be told of every change of stack.
+// AddressSanitizer must be told of every stack switch. These are null unless it is linked in.
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" {
 [[gnu::weak]] void __sanitizer_start_switch_fiber(void** fake_stack, const void* bottom,
@@ -24,14 +24,16 @@ namespace {
 namespace context = boost::context;
 
 constexpr std::size_t stack_bytes = 256 * kib;
-/// Each guard page costs two of the 65,530 mappings that Linux allows a process.
+/// Only this many stacks get a guard page, since each guard page costs two of the 65,530 mappings
+/// that Linux allows a process.
 constexpr int guarded_stacks = 8192;
 
 struct BorrowedStack {
   static void deallocate(context::stack_context& /*stack*/) {}
 };
 
-/// A replay makes a single fiber for each non-blocking collective, and new pages are dear.
+/// Single stacks are reused, because a replay creates one fiber for each non-blocking collective
+/// and new pages are expensive.
 thread_local std::vector<Mapping> spare_stacks;
 
 Mapping stacks_for(int fibers) {
@@ -53,7 +55,8 @@ Fibers::Fibers(int count, std::function<int(int)> body)
     : body_(std::move(body)), stacks_(stacks_for(count)), contexts_(count + 1) {}
 
 Fibers::~Fibers() {
-  // A fiber's last frames never return, and would leave their red zones to the next mapping.
+  // A fiber's last frames never return, so ASan's red zones for them would stay poisoned in
+  // whatever is mapped here next.
   if (__asan_unpoison_memory_region != nullptr) {
     __asan_unpoison_memory_region(stacks_.get(), stacks_.get_deleter().bytes);
   }
@@ -67,7 +70,7 @@ Fibers::Context& Fibers::context(int fiber) {
 [[gnu::noinline]] void Fibers::create(int fiber) {
   std::byte* bottom = stacks_.get() + fiber * stack_bytes;
   if (fiber < guarded_stacks) mprotect(bottom, page_bytes, PROT_NONE);
-  // Staggered, or the tops of all stacks would compete for the same cache sets.
+  // Stagger the tops of the stacks, which would otherwise all compete for the same cache sets.
   const std::size_t size = stack_bytes - (fiber * 13 % 64) * 4 * line_bytes;
   const context::stack_context stack{.size = size, .sp = bottom + size};
   const auto life = [this, fiber](context::fiber&& caller) {
@@ -100,7 +103,8 @@ inline void Fibers::arrive(void* fake_stack) {
 void Fibers::switch_to(int fiber) {
   void* fake_stack = nullptr;
   depart(fiber, &fake_stack);
-  // Unlike `resume`, this ends in a return, which keeps the processor's return stack in step.
+  // Unlike `resume`, `resume_with` ends in a return instruction, which keeps the processor's return
+  // address predictor in step.
   context::fiber caller =
       std::move(context(fiber).suspended).resume_with([](context::fiber&& left) {
         return std::move(left);

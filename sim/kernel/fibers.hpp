@@ -1,4 +1,4 @@
-// Stacks, and switching between them. Knows nothing of time.
+// The fibers' stacks, and switching between them. Simulated time is handled in kernel.hpp.
 #pragma once
 
 #include <functional>
@@ -10,11 +10,12 @@ namespace shmsim::sim {
 
 class Fibers {
  public:
-  /// The context that made the fibers.
+  /// Stands for the context that created the fibers.
   static constexpr int outside = -1;
 
-  /// `body(fiber)` starts when that fiber is first switched to. It does not throw, and returns whom
-  /// to switch to next. Every fiber that started must have ended before this object does.
+  /// `body(fiber)` starts at the first switch to that fiber. It must not throw, and it returns the
+  /// fiber to switch to next. Every fiber that has started must end before this object is
+  /// destroyed.
   Fibers(int count, std::function<int(int)> body);
   Fibers(const Fibers&) = delete;
   Fibers& operator=(const Fibers&) = delete;

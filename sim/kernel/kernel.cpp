@@ -58,7 +58,8 @@ Instant Kernel::sleep_until(int rank, Instant due) {
 void Kernel::run() {
   fibers_.switch_to(next_fiber());
 
-  // Whoever is left can never go on. Unwinding frees what they hold, and tells what they wait for.
+  // Any remaining fiber is blocked for good. Unwinding it frees its resources, and reveals what it
+  // was waiting for.
   unwinding_ = true;
   for (int fiber = 0; fiber < fiber_count(); ++fiber) {
     while (alive_[fiber]) fibers_.switch_to(fiber);

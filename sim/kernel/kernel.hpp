@@ -1,4 +1,5 @@
-// The event kernel: runs blocking code on fibers, always the one whose time is earliest.
+// The event kernel. It runs blocking code on fibers, and always resumes the fiber that is due
+// first.
 #pragma once
 
 #include <exception>
@@ -13,30 +14,32 @@ namespace shmsim::sim {
 
 class Kernel {
  public:
-  /// A `service`, such as the network, gets a fiber after those of the ranks, and need not end.
+  /// A `service`, such as the network, gets one more fiber, numbered after those of the ranks. It
+  /// need not return.
   Kernel(int ranks, std::function<void(int rank)> body, std::function<void()> service = {});
 
   int service_fiber() const { return ranks_; }
 
-  /// Runs all ranks to their end. Passes on the first exception of any, and reports a deadlock as a
-  /// RunError that says who waits for what.
+  /// Runs all ranks to their end. Rethrows the first exception of any rank. Reports a deadlock as a
+  /// RunError that says what each rank waits for.
   void run();
 
-  /// For a sleep that only `hasten` ends.
+  /// The due time for a sleep that only `hasten` can end.
   Instant never() const { return never_; }
 
-  /// Suspends the running rank until `due`, or an earlier time that `hasten` names, and until
-  /// every rank that is due before has had its turn. Returns that time.
+  /// Suspends the running rank until `due`, or until an earlier time given to `hasten`. Every rank
+  /// that is due earlier runs first. Returns the time at which the rank wakes.
   Instant sleep_until(int rank, Instant due);
 
-  /// Returns whether that is earlier than the rank was due.
+  /// Brings a rank's wake-up forward to `due`. Returns false, and changes nothing, if the rank was
+  /// already due by then.
   bool hasten(int rank, Instant due) {
     if (due >= calendar_.due(rank)) return false;
     calendar_.set(rank, due);
     return true;
   }
 
-  /// For an event that would come after `never`.
+  /// Throws the RunError for an event that would come after `never`.
   [[noreturn]] void refuse_time() const;
 
  private:
@@ -50,7 +53,7 @@ class Kernel {
   int ranks_;
   std::function<void(int)> body_;
   std::function<void()> service_;
-  std::vector<bool> alive_;  // Of each fiber.
+  std::vector<bool> alive_;  // Indexed by fiber.
   Calendar calendar_;
   Instant never_;
   Fibers fibers_;

@@ -23,7 +23,8 @@ Mapping map_zeroed(std::size_t bytes) {
   if (address == MAP_FAILED) {
     throw RunError("the simulation is out of memory: it could not reserve {} more bytes", bytes);
   }
-  // One huge page would make eight whole stacks resident, or the unused cells of many ranks.
+  // Touching one huge page would make eight whole stacks resident, or the unused cells of many
+  // ranks.
   madvise(address, bytes, MADV_NOHUGEPAGE);
   return {static_cast<std::byte*>(address), Unmap{bytes}};
 }

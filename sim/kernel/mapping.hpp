@@ -1,4 +1,4 @@
-// Zeroed memory of the simulator's own, which costs nothing until it is used.
+// Zeroed host memory for the simulator, which costs nothing until it is touched.
 #pragma once
 
 #include <cstddef>
@@ -15,8 +15,8 @@ using Mapping = std::unique_ptr<std::byte, Unmap>;
 /// Throws RunError if the address space is exhausted.
 Mapping map_zeroed(std::size_t bytes);
 
-/// The same, but not aligned to a page. Linux allows a process only 65,530 mappings, so small
-/// blocks come from the heap.
+/// Like `map_zeroed`, but the result need not be page-aligned. Small blocks come from the heap,
+/// because Linux allows a process only 65,530 mappings.
 Mapping allocate_zeroed(std::size_t bytes);
 
 }  // namespace shmsim::sim

@@ -1,4 +1,4 @@
-// What a simulation tells to whoever watches it. Without an observer none of this is computed.
+// The events that a simulation reports to an observer. Without an observer they are not computed.
 #pragma once
 
 #include <array>
@@ -10,14 +10,14 @@
 
 namespace shmsim::sim {
 
-/// Every moment of a rank's life is one of these.
+/// All of a rank's time is attributed to one of these activities.
 enum class Activity : std::uint8_t {
-  software,  ///< The library's instructions, and hits in the own cache.
-  line,      ///< A line travels.
+  software,  ///< The library's instructions, and hits in the rank's own cache.
+  line,      ///< Waiting for the transfer of a cache line.
   copy,
   reduction,
   kernel_copy,  ///< A system call, pinning, the kernel's copy, or a page fault.
-  queueing,     ///< Behind others for a line, a link or a lock.
+  queueing,     ///< Waiting behind other ranks for a line, a link or a lock.
   compute,      ///< The application's own work.
   idle,         ///< Spinning until another rank's store arrives.
 };
@@ -25,8 +25,8 @@ inline constexpr std::array<std::string_view, 8> activity_names{
     "software overhead", "line transfers", "copying", "reduction",
     "kernel copy",       "queueing",       "compute", "idle"};
 
-/// The store that ends a wait. It was issued, queued for its line until `served`, and then
-/// travelled until the wait ended.
+/// The store that ends a wait. It queued for its line from `issued` until `served`, and was then in
+/// transit until the wait ended.
 struct Cause {
   int rank = -1;
   Instant issued;
@@ -37,26 +37,28 @@ struct LineEvent {
   int rank;
   Instant at;
   std::string_view region;  ///< The allocation's label.
-  std::uintptr_t address;   ///< Of the first byte. Tells allocations with one label apart.
-  std::size_t offset;       ///< The same within the allocation.
-  std::size_t bytes;        ///< All in one line.
+  /// The address of the first byte. It distinguishes allocations with the same label.
+  std::uintptr_t address;
+  std::size_t offset;  ///< The first byte's offset in the allocation.
+  std::size_t bytes;   ///< The bytes all lie in one line.
   bool writing;
   bool missed;
   Duration queued;
   Instant done;  ///< When the rank has the line, or others can see its store.
 };
 
-/// Something that a rank has asked of its transport, as the language's memory model sees it.
+/// An operation of the transport, in the terms of the C++ memory model.
 struct Operation {
   enum class Kind : std::uint8_t {
-    load,  ///< Of a control word; also the end of a wait, and a compare-exchange that fails.
+    /// A load of a control word. The end of a wait and a failed compare-exchange also count.
+    load,
     store,
-    update,  ///< Reads and writes a control word at once.
+    update,  ///< An atomic read-modify-write of a control word.
     fence,
-    poll,  ///< The rank begins to look for a change, which it may never find.
-    read,  ///< Of payload.
+    poll,  ///< The rank starts polling for a change, which it may never find.
+    read,  ///< A read of payload.
     write,
-    free,  ///< The allocation ends, and its address may be used again.
+    free,  ///< The allocation is freed, and its address may be reused.
   };
 
   bool is_on_word() const { return kind <= Kind::update; }
@@ -64,29 +66,31 @@ struct Operation {
   int rank;
   Kind kind;
   std::memory_order order = std::memory_order_relaxed;
-  std::uintptr_t allocation = 0;  ///< Its address.
+  std::uintptr_t allocation = 0;  ///< The allocation's address.
   std::size_t offset = 0;
   std::size_t bytes = 0;
-  std::string_view label;  ///< The allocation's.
+  std::string_view label;  ///< The allocation's label.
 };
 
 class Observer {
  public:
   virtual ~Observer() = default;
 
-  /// A rank's intervals come in order and without gaps. Only an idle one has a cause.
+  /// A rank's intervals are reported in order and without gaps. Only an idle interval has a cause.
   virtual void spent(int /*rank*/, Activity /*activity*/, Instant /*from*/, Instant /*until*/,
                      Cause /*cause*/) {}
   virtual void accessed(const LineEvent& /*event*/) {}
-  /// A rank copies or reduces payload, as opposed to a header. The activity is that of a long pass.
+  /// A rank copies or reduces payload, as opposed to a header. `activity` gives the kind of
+  /// operation, even for a short copy whose time counts as `software`.
   virtual void moved(int /*rank*/, Activity /*activity*/, std::size_t /*bytes*/) {}
-  /// A link or a lock is given work for `busy`.
+  /// A rank gives a link or a lock work that occupies it for `busy`.
   virtual void loaded(int /*rank*/, std::string_view /*resource*/, Duration /*busy*/) {}
-  /// A rank copies `bytes` to or from another NUMA node's pages; `from_memory` miss all caches.
+  /// A rank copies `bytes` to or from another NUMA node's pages. Of these, `from_memory` bytes miss
+  /// all caches.
   virtual void used_remote_pages(int /*rank*/, std::string_view /*region*/, double /*bytes*/,
                                  double /*from_memory*/) {}
-  /// Operations on one word come in the order in which they take effect. Returns a time for which
-  /// the rank then pauses, as if it had been interrupted.
+  /// Operations on one word are reported in the order in which they take effect. The rank then
+  /// pauses for the returned time, as if it had been interrupted.
   virtual Duration performed(const Operation& /*operation*/) { return {}; }
 };
 

@@ -1,8 +1,8 @@
-// The one address space of all simulated ranks.
+// The address space that all simulated ranks share.
 //
-// An address holds an allocation's kind and number above its offset, in bits that no real pointer
-// uses. So finding the allocation is a shift, timing-only memory takes no space at all, and code
-// that goes around the transport faults at once instead of running for free.
+// A simulated address holds the allocation's kind and number above the offset, in bits that no real
+// pointer uses. Finding the allocation therefore takes only a shift, and timing-only memory takes
+// no space. Code that bypasses the transport faults at once, instead of costing no simulated time.
 #pragma once
 
 #include <memory>
@@ -28,10 +28,12 @@ class AddressSpace {
   AddressSpace(const Placement& placement, const Geography& geography);
 
   Bytes allocate(int rank, std::size_t bytes, Content content);
-  /// Returns at once: the first member to ask makes the allocation, and the others find it.
+  /// Does not block. The first member to call creates the allocation, and later members receive the
+  /// same one.
   Bytes allocate_shared(Residency& node, int rank, const Group& group, std::size_t bytes, Home home,
                         std::string_view label);
-  /// Shared between a network card and the ranks of its node, until the simulation ends.
+  /// Allocates memory that a network card shares with the ranks of its node. It lives until the
+  /// simulation ends.
   Bytes allocate_for_card(Residency& node, std::size_t bytes, int numa);
   void let_go(Bytes block);
 
@@ -56,7 +58,7 @@ class AddressSpace {
     return {bits_of(word)};
   }
 
-  /// Null unless the line is followed singly.
+  /// Returns the line at that address, or null if the directory does not track it.
   Line* line_at(Bookmark& at) const {
     const std::size_t offset = at.address % max_bytes;
     if (at.line == nullptr || at.line->index != offset / line_bytes) {
@@ -98,7 +100,9 @@ class AddressSpace {
   const Geography& geography_;
   std::vector<std::unique_ptr<Allocation>> allocations_;
   std::vector<std::size_t> unused_numbers_;
-  std::vector<std::vector<Offer>> offers_;  // For each rank: what other members have made.
+  // For each rank, the shared allocations that other members have created and that it has not asked
+  // for yet.
+  std::vector<std::vector<Offer>> offers_;
 };
 
 }  // namespace shmsim::sim

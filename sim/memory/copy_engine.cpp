@@ -5,14 +5,15 @@
 namespace shmsim::sim {
 namespace {
 
-/// Up to this size an access to shared memory is followed line by line.
+/// Up to this size, an access to shared memory is simulated line by line.
 constexpr std::size_t small_bytes = 4 * line_bytes;
-/// What a core has in flight at once. A copy of no more is bound by latency, and loads no link.
+/// The bytes that a core can have in flight at once. A copy up to this size is bound by latency,
+/// and puts no load on the links.
 constexpr std::size_t unloading_bytes = 16 * line_bytes;
-/// The length of a copy that loses half of `ramp_latencies`.
+/// A copy of this length pays half of `ramp_latencies`.
 constexpr std::size_t ramp_bytes = 4 * line_bytes;
 
-/// The whole lines of a large access, which the range model takes.
+/// The whole lines inside a large access. The range model handles these.
 struct Interior {
   std::size_t begin;
   std::size_t end;
@@ -47,7 +48,7 @@ Duration CopyEngine::time_in_cache(const Pass& pass, bool hot) const {
   return lines_.hit() + picoseconds(bytes * ps_per_byte);
 }
 
-// The kernel copies with one string instruction, which streams in a way of its own.
+// The kernel copies with one string instruction, whose misses cost differently from a user copy's.
 Duration CopyEngine::time_of_misses(const Pass& pass) const {
   if (pass.activity != Activity::kernel_copy) return picoseconds(bill_.l3_ps + bill_.stream_ps);
   const Parameters& machine = node_.parameters;
@@ -55,7 +56,7 @@ Duration CopyEngine::time_of_misses(const Pass& pass) const {
                      bill_.stream_ps * machine.cma_miss_factor);
 }
 
-// Prefetchers need a few misses to see a stream, and until then fewer are in flight.
+// Prefetchers need a few misses to detect a stream. Until then, fewer lines are in flight.
 Duration CopyEngine::ramp_time(Duration latencies, std::size_t bytes) const {
   const double climbed = static_cast<double>(bytes) / static_cast<double>(bytes + ramp_bytes);
   return scaled(latencies, node_.parameters.ramp_latencies * climbed);
@@ -105,7 +106,7 @@ void CopyEngine::write(const Place& place, std::size_t bytes, Stores stores) {
 }
 
 void CopyEngine::start(const Pass& pass) {
-  // What is not hot needs the models, and the rank's turn.
+  // Only operands that are not hot go through the cost models, which requires the rank's turn.
   boost::container::static_vector<const Place*, 2> sources;
   for (const Place& source : pass.sources) {
     if (!is_hot(source, pass.bytes, /*writing=*/false)) sources.push_back(&source);
@@ -141,7 +142,7 @@ void CopyEngine::start(const Pass& pass) {
     report_remote_pages(destination, pass.bytes);
   }
 
-  // A side that goes on where the last pass ended is streaming already.
+  // A side that continues where the last pass ended is already streaming, and pays no latency.
   const bool reads_on = !sources.empty() && reading_.goes_on(sources.back()->address(), pass.bytes);
   const bool writes_on = writes && writing_.goes_on(destination.address(), pass.bytes);
   const Duration read_latency = reads_on ? Duration{} : bill_.read_latency;
@@ -177,7 +178,8 @@ void CopyEngine::claim_links(Instant now) {
   }
 }
 
-// Each waking finds the delay that later arrivals have caused, which shrinks fast each time.
+// Waits until the shared resources have served this pass. Work that joins later can delay the end,
+// so the rank checks again each time it wakes. The added delay shrinks quickly with each round.
 void CopyEngine::wait_for_claims() {
   if (claims_.empty()) return;
   const Instant ended_alone = timeline_.now();

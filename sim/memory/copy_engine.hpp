@@ -1,4 +1,4 @@
-// One rank's copies and reductions: how long they take, alone and among others.
+// Times one rank's copies and reductions, including contention with other ranks.
 #pragma once
 
 #include <span>
@@ -20,11 +20,12 @@ class CopyEngine {
 
   CopyEngine(Node& node, Timeline& timeline, LinePort& lines);
 
-  /// Begins a pass. On return the rank may move the bytes themselves, and then calls `complete`.
+  /// Begins a pass. After this returns, the caller may move the actual bytes, and must then call
+  /// `complete`.
   void start(const Pass& pass);
   void complete();
 
-  /// Whether an access is sure to hit, and is none of another rank's business.
+  /// Whether an access is certain to hit, and cannot affect or be affected by another rank.
   bool is_hot(const Place& place, std::size_t bytes, bool writing) const {
     if (place.allocation == nullptr) return true;
     return !place.is_shared() && has_core_alone_ &&
@@ -36,7 +37,7 @@ class CopyEngine {
            picoseconds(static_cast<double>(bytes) * node_.parameters.copy_l1_ps_per_byte);
   }
 
-  /// The system call and the pinning that come before the kernel copies to or from `target`.
+  /// Charges the system call and the page pinning that precede a kernel copy to or from `target`.
   void pin_pages(int target, const Place& place, std::size_t bytes);
 
  private:

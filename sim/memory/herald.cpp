@@ -25,7 +25,7 @@ void Herald::tell_of_pass(std::initializer_list<const std::byte*> sources,
   for (const std::byte* source : sources) tell_unless_variable(Operation::Kind::read, source);
   tell_unless_variable(Operation::Kind::write, destination);
 
-  // What goes between shared memory and a rank's ordinary variables is a header, and no payload.
+  // A copy between shared memory and a rank's ordinary variables is a header, not payload.
   const auto from = AddressSpace::kind_of(*sources.begin());
   const auto to = AddressSpace::kind_of(destination);
   if ((from == shared && to == variable) || (from == variable && to == shared)) return;

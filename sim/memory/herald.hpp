@@ -1,4 +1,4 @@
-// Tells an observer of a rank's operations, and pauses the rank if the observer wants that.
+// Reports a rank's operations to the observer, and pauses the rank if the observer asks for that.
 #pragma once
 
 #include <initializer_list>
@@ -11,18 +11,19 @@ class Herald {
  public:
   Herald(const AddressSpace& memory, Timeline& timeline) : memory_(memory), timeline_(timeline) {}
 
-  /// A fence or a poll has no word.
+  /// `word` is null for a fence or a poll.
   void report(Operation::Kind kind, std::memory_order order, const Word* word = nullptr) const {
     if (is_heard()) tell(kind, order, word, word != nullptr ? sizeof(Word) : 0);
   }
 
-  /// Comes before the pass, since only the rank's other operations can order it.
+  /// Call this before the copy or reduction. The exact moment does not matter, since only the
+  /// rank's other operations can order the pass against other ranks.
   void report_pass(std::initializer_list<const std::byte*> sources, const std::byte* destination,
                    std::size_t bytes, Activity activity) const {
     if (is_heard()) tell_of_pass(sources, destination, bytes, activity);
   }
 
-  /// Comes before the rank lets go of the block.
+  /// Call this before the rank frees the block.
   void report_release(Bytes block) const;
 
  private:

@@ -58,7 +58,8 @@ inline LineTransfer LinePort::request(Bookmark at, std::size_t bytes, Instant is
   issued = std::max(issued, timeline_.now());
   LineTransfer transfer = node_.coherence.read(line, here_.thread, issued);
   if (transfer.missed) shorten_if_prefetched(line, transfer, trigger);
-  transfer.start -= issued - timeline_.now();  // To follow one's own requests is not to queue.
+  // Waiting behind the core's own earlier requests does not count as queueing.
+  transfer.start -= issued - timeline_.now();
   report(at, bytes, /*writing=*/false, transfer);
   return transfer;
 }
@@ -111,7 +112,7 @@ void LinePort::drain() {
 
 std::byte* LinePort::read_modify_write(Bookmark word) {
   drain();
-  // The line stays for one retry.
+  // The core keeps the line long enough for one more atomic, such as a retry.
   if (!holds(word) || !may_write(held_) || !goes_on(accesses_in_turn / 2)) {
     begin_turn(memory_.line_at(word));
   }

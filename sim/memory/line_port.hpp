@@ -1,7 +1,8 @@
-// One rank's small accesses to shared memory: times them, and wakes whoever spins on their lines.
+// Times one rank's small accesses to shared memory, and wakes the ranks that spin on those lines.
 //
-// A line that has just arrived serves a few more accesses before another core's request can take
-// it, and those need no turn of their own. Nor do the stores to an owned line that follow them.
+// A core keeps a line that has just arrived for a few more accesses before another core can take
+// it. Those accesses share one turn (see timeline.hpp), and so do any stores to owned lines that
+// follow them.
 #pragma once
 
 #include "shmsim/models/memory/prefetcher.hpp"
@@ -20,8 +21,9 @@ class LinePort {
  public:
   LinePort(Node& node, Timeline& timeline);
 
-  // Accesses within one line, without the time of their instruction. They return where the bytes
-  // are, for the caller to read or change before its next call, as no other rank runs until then.
+  // These time an access within one line, excluding the instruction itself. They return a pointer
+  // to the bytes. The caller may read or change the bytes until its next call, since no other rank
+  // runs before then.
 
   std::byte* read(Bookmark at, std::size_t bytes) {
     if (holds(at) && goes_on(1)) {
@@ -44,19 +46,20 @@ class LinePort {
   std::byte* read_modify_write(Bookmark word);
   void fence();
   void prefetch(const Place& place);
-  /// The line of the last access may be about to vanish, or has not arrived.
+  /// Forgets the line of the last access. Call this if that line may be freed, or has not arrived.
   void let_go() { held_number_ = 0; }
 
-  // The lines of a longer copy, for a caller that has its turn.
+  // The functions below handle the lines of a longer copy. The caller must have its turn.
 
-  /// Requests them together, and returns the transfer that ends last.
+  /// Issues overlapping reads of the lines in [begin, end). Returns the transfer that ends last.
   LineTransfer request_lines(const Place& place, std::size_t begin, std::size_t end);
   void await(const LineTransfer& transfer) {
     timeline_.spend_until(Activity::queueing, transfer.start);
     timeline_.spend_until(Activity::line, transfer.done);
   }
   void post_lines(const Place& place, std::size_t begin, std::size_t end);
-  /// The last stores of a range, which went around the directory and hold up later ones.
+  /// Adds the last stores of a range to the store buffer. They bypass the directory, but still
+  /// delay later stores.
   void post_range(Duration latency) {
     post({timeline_.now(), stores_.completion(timeline_.now(), latency), true});
   }
@@ -76,7 +79,7 @@ class LinePort {
   bool may_write(const Line* line) const { return line != nullptr && line->owned_by(here_.thread); }
   bool goes_on(int accesses) { return (accesses_ += accesses) < accesses_in_turn; }
   void begin_turn(const Line* line) {
-    // While other ranks have their turns, the host can fetch what this one is about to need.
+    // Let the host prefetch the line's state while other ranks take their turns.
     prefetch_on_host(line);
     accesses_ = 0;
     timeline_.take_turn();
@@ -88,7 +91,7 @@ class LinePort {
   Line& enter(Bookmark at);
   void load(Bookmark at, std::size_t bytes);
   void store(Bookmark at, std::size_t bytes);
-  /// `trigger` is the last miss before the present access.
+  /// `trigger` is the last read miss before this access, which may have prefetched the line.
   LineTransfer request(Bookmark at, std::size_t bytes, Instant issued, const ReadMiss& trigger);
   LineTransfer own(Bookmark at, std::size_t bytes, const StoreBuffer& earlier);
   void post(const LineTransfer& store) {
@@ -112,7 +115,7 @@ class LinePort {
   Duration atomic_;
   Duration issue_;
 
-  // The line of the last access, for as long as that turn lasts.
+  // The line of the last access. It is valid only during the turn of that access.
   Line* held_ = nullptr;
   std::uintptr_t held_number_ = 0;
   std::uint64_t held_turn_ = 0;

@@ -17,7 +17,8 @@ namespace shmsim::sim {
 
 struct Options {
   Observer* observer = nullptr;
-  /// Lets a rank pass others while it computes or hits its own cache. It changes no time.
+  /// Lets a rank run ahead of the others while it computes or hits its own cache. This does not
+  /// change any simulated time.
   bool run_ahead = true;
   /// Whether the simulated kernel allows cross-memory attach.
   bool cma = true;
@@ -46,7 +47,7 @@ struct Job {
   Commons commons;
 };
 
-/// A value for each rank of a group, found by its rank in the job.
+/// Holds a value for each rank of a group, indexed by the rank's number in the job.
 template <class Value>
 class PerMember {
  public:
@@ -83,7 +84,7 @@ struct Node {
 
   const Topology& topology;
   const Parameters& parameters;
-  const Placement& placement;  ///< Of the whole job.
+  const Placement& placement;  ///< The placement of the whole job.
   Options options;
   const Geography& geography;
   AddressSpace& memory;
@@ -95,7 +96,8 @@ struct Node {
   Residency residency;
   PerMember<PagePinning> pinning;
   std::vector<int> ranks_on_core;
-  std::unordered_map<const Line*, Cause> last_takers;  ///< Kept for an observer only.
+  /// The last store miss on each line. It is recorded only if there is an observer.
+  std::unordered_map<const Line*, Cause> last_takers;
 };
 
 }  // namespace shmsim::sim

@@ -5,7 +5,8 @@
 namespace shmsim::sim {
 namespace {
 
-/// The contents of a place side by side, since an element may lie across two of its pieces.
+/// A contiguous view of an operand's contents, copied if necessary. A reduction needs this because
+/// an element may straddle two pieces.
 class Operand {
  public:
   Operand(const Place& place, std::size_t bytes) : data_(place.piece(0, bytes).data()) {

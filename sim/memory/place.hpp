@@ -1,4 +1,4 @@
-// Where some bytes of simulated memory are, and their contents. Nothing here takes simulated time.
+// Locations in simulated memory, and access to their contents. Nothing here takes simulated time.
 #pragma once
 
 #include <cstring>
@@ -21,7 +21,7 @@ struct Allocation {  // NOLINT(bugprone-exception-escape): as IntervalMap
   int holders = 1;
 };
 
-/// A control word, in the contents of its line.
+/// Access to the host bytes that hold a control word's value.
 class WordAt {
  public:
   explicit WordAt(std::byte* bytes) : bytes_(bytes) {}
@@ -40,17 +40,18 @@ class WordAt {
 struct Place {
   Allocation* allocation;  ///< Null for a rank's ordinary variables.
   std::size_t offset;
-  /// Null if timing-only. The contents of shared memory may be elsewhere: see `piece`.
+  /// Null if timing-only. For shared memory use `piece`, since a tracked line holds its own
+  /// contents.
   std::byte* data;
 
   bool is_shared() const { return allocation != nullptr && allocation->directory; }
   std::uintptr_t address() const { return allocation->address + offset; }
   Range range(std::size_t bytes) const { return {allocation->region, offset, offset + bytes}; }
 
-  /// For shared memory. Null unless the line is followed singly.
+  /// For shared memory only. Returns null if the directory does not track the line.
   Line* line() const { return allocation->directory->find(offset); }
 
-  /// The contents of [begin, end), or of as much of its start as lies in one piece.
+  /// Returns the contents of [begin, end), or of its longest prefix that is stored contiguously.
   Bytes piece(std::size_t begin, std::size_t end) const {
     if (!is_shared()) return {data + begin, end - begin};
     return allocation->directory->piece(offset + begin, offset + end);
@@ -62,7 +63,7 @@ inline bool fits_one_line(std::uintptr_t address, std::size_t bytes) {
   return address % line_bytes + bytes <= line_bytes;
 }
 
-/// An address in shared memory, and where the state of its line was last found.
+/// An address in shared memory, with a cached pointer to the state of its line.
 struct Bookmark {
   std::uintptr_t address = 0;
   Line* line = nullptr;
@@ -70,7 +71,7 @@ struct Bookmark {
   std::byte* in(Line& own_line) const { return own_line.bytes.data() + address % line_bytes; }
 };
 
-// These do nothing if a place is timing-only.
+// These do nothing if any operand is timing-only.
 
 void move_data(const Place& to, const Place& from, std::size_t bytes);
 void combine_data(const Place& to, const Place& left, const Place& right, std::size_t bytes,

@@ -28,8 +28,8 @@ auto place_among(auto& watches, int key) {
   prefetch_on_host(memory_.line_at(newest_->word));
 }
 
-// Needs no turn: a store that comes before it in time but after it in the simulation leaves the
-// word a suspect all the same.
+// This does not need the rank's turn. A store that is earlier in simulated time, but is simulated
+// later, still puts the watch in `suspects_`.
 void Poller::settle_newest() {
   if (newest_ == nullptr) return;
   Watch& watch = *std::exchange(newest_, nullptr);
@@ -78,7 +78,8 @@ void Poller::unlink(Watch& watch) {
   }
 }
 
-// Until the store that takes a line is done, the spinning rank still sees the old value.
+// Returns when the rank's copy of the line is invalidated. The spinning rank sees the old value
+// until the store that takes the line completes.
 Instant Poller::lost_at(Watch& watch) const {
   const Line* line = memory_.line_at(watch.word);
   return line == nullptr || lines_.has_copy(*line) ? Instant{} : line->taken_at;
@@ -104,7 +105,7 @@ void Poller::sleep() {
 }
 
 bool Poller::scan(bool slept, Change& found) {
-  // Others may add suspects during a look, so each next one is sought anew.
+  // Other ranks may add to `suspects_` during a read, so search it again for each next watch.
   for (int passed = 0; passed < keys_ && !suspects_.empty();) {
     const int from = cursor_ + passed - (cursor_ + passed < keys_ ? 0 : keys_);
     const auto next = place_among(suspects_, from);
@@ -119,7 +120,7 @@ bool Poller::scan(bool slept, Change& found) {
       rest_on(*memory_.line_at(watch.word), watch);
       continue;
     }
-    // A change that comes while the rank spins finds it, on average, half a pass away.
+    // If a word changes while the rank spins, the scan is on average half a pass away from it.
     const double pass = slept ? 0.5 : (passed - 1.0) / keys_;
     const Parameters& machine = node_.parameters;
     timeline_.spend(Activity::software, nanoseconds(pass * (watched_ - 1) * machine.poll_ns +
@@ -167,7 +168,8 @@ std::uint64_t Poller::wait_once(const Word* word, std::uint64_t idle) {
 
 [[gnu::cold, gnu::noinline]] std::string Poller::describe() {
   if (watched_ == 0) return "nothing that can happen";
-  // Queues give their last keys to what is particular about a wait.
+  // Describe the last watched key, since queues use their last keys for the words that are specific
+  // to a wait.
   int key = keys_ - 1;
   while (!is_watched(key)) --key;
   const Watch& watch = watches_[key];

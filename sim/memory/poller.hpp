@@ -1,7 +1,8 @@
-// A rank that spins on several words, simulated without spinning.
+// Simulates a rank that spins on several words, without spinning on the host.
 //
-// A word whose line the rank holds cannot change unnoticed, so only words whose lines were taken
-// away are looked at. The rank sleeps meanwhile, and pays for the scan when it finds a change.
+// A word cannot change while the rank holds its line, so only words whose lines were invalidated
+// are read again. The rank's fiber sleeps in the meantime, and is charged for the scan when it
+// finds a change.
 #pragma once
 
 #include <optional>
@@ -22,10 +23,12 @@ class Transport;
 struct Watch {
   sim::Poller* poller = nullptr;
   int key = 0;
-  bool rests = false;  ///< On the word's line, while the rank holds it and has seen the idle value.
-  sim::Bookmark word;  ///< Without an address while the key is not watched.
+  /// Whether the watch is linked to its line. It is while the rank holds the line and has seen the
+  /// idle value.
+  bool rests = false;
+  sim::Bookmark word;  ///< The address is 0 while the key is not watched.
   std::uint64_t idle = 0;
-  Watch* next = nullptr;  ///< Of those that rest on the line.
+  Watch* next = nullptr;  ///< The next watch that is linked to the same line.
 };
 
 namespace sim {
@@ -43,10 +46,10 @@ class Poller {
   }
   std::optional<Change> poll();
   Change wait();
-  /// Waits for one word alone, on a poller that watches nothing else.
+  /// Waits for a single word. The poller must not be watching anything else.
   std::uint64_t wait_once(const Word* word, std::uint64_t idle);
 
-  /// A store takes `line` from all who spin on it.
+  /// Tells all ranks that spin on `line` that a store has invalidated their copies.
   static void notify(Line& line);
 
  private:
@@ -71,9 +74,10 @@ class Poller {
   LinePort& lines_;
   int keys_;
   PerPeer<Watch> watches_;
-  // Watched but not resting on a line, in the order of their keys.
+  // The watches that are not linked to a line, so that their words may have changed. Sorted by key.
   boost::container::small_vector<Watch*, 4> suspects_;
-  Watch* newest_ = nullptr;  // Neither yet: many a watch is forgotten before anyone looks.
+  // The last watch added. It is registered lazily, since many are cancelled before the next poll.
+  Watch* newest_ = nullptr;
   int watched_ = 0;
   int cursor_ = 0;
   bool asleep_ = false;

@@ -1,8 +1,8 @@
-// One rank's clock, and when it must fall in step with the others.
+// One rank's clock, and its synchronisation with the clocks of the other ranks.
 //
-// A rank takes its turn before it touches anything that others can see, so shared state changes in
-// the order of time. Small accesses in quick succession share one turn, as they share one ownership
-// of a line in hardware.
+// Before a rank touches anything that others can see, it waits for its turn: the moment when its
+// clock is the earliest. Shared state therefore changes in time order. Small accesses in quick
+// succession share one turn, just as hardware serves them with one ownership of a line.
 #pragma once
 
 #include "shmsim/sim/kernel/kernel.hpp"
@@ -27,10 +27,10 @@ class Timeline {
   void spend(Activity activity, Duration duration) { move_to(activity, now_ + duration); }
   void spend_until(Activity activity, Instant until) { move_to(activity, std::max(now_, until)); }
 
-  /// For an observer: why the next idle time ends.
+  /// Records the store that will end the next idle interval, for the observer.
   void will_wake_for(const Cause& cause) { waking_cause_ = cause; }
 
-  /// Work that no other rank can see or affect.
+  /// Spends time on work that no other rank can see or affect. This ends the rank's turn.
   void work_alone(Activity activity, Duration duration) {
     spend(activity, duration);
     has_turn_ = false;
@@ -40,16 +40,16 @@ class Timeline {
     }
   }
 
-  /// Whether no other rank can have run since this one's last turn.
+  /// True if no other rank can have run since this rank last took its turn.
   bool has_turn() const { return has_turn_; }
-  /// Changes whenever a turn begins or ends.
+  /// A counter that changes whenever a turn begins or ends.
   std::uint64_t turn() const { return turn_; }
 
   void take_turn() {
     if (!has_turn_ || now_ - turn_began_ > turn_length) sleep_until(now_);
   }
 
-  /// Returns the time of waking, which `wake_by` can bring forward. The clock does not move.
+  /// Returns the wake-up time, which `wake_by` can bring forward. This does not advance the clock.
   Instant sleep_until(Instant due) {
     turn_began_ = kernel_.sleep_until(rank_, due);
     has_turn_ = true;
@@ -57,11 +57,12 @@ class Timeline {
     return turn_began_;
   }
 
-  /// For another rank to call while this one sleeps. Returns whether that made a difference.
+  /// Another rank calls this while this one sleeps. Returns whether the wake-up became earlier.
   bool wake_by(Instant due) { return kernel_.hasten(rank_, std::max(due, now_)); }
 
  private:
-  /// Well below the time in which any core can learn of another's access.
+  /// How long one turn may last. This is well below the time in which any core can observe
+  /// another's access.
   static constexpr Duration turn_length = nanoseconds(4);
 
   void move_to(Activity activity, Instant until) {

@@ -1,7 +1,8 @@
-// The switches and cables between the cards, as SimGrid has them.
+// The switches and cables between the network cards, as SimGrid simulates them.
 //
-// SimGrid runs behind the simulation. No flow can arrive sooner than a route's latency after it has
-// drained, so SimGrid need only catch up by then, and hears of many flows at once.
+// SimGrid's clock lags behind the simulation's. A flow arrives no sooner than one route latency
+// after its last byte has left the source. SimGrid therefore need not catch up before then, and new
+// flows can be sent to it in batches.
 #pragma once
 
 #include <unordered_map>
@@ -21,19 +22,19 @@ class Fabric {
     return entry->second;
   }
 
-  /// Flows come in the order of their starts.
+  /// Flows must be started in the order of their start times.
   void start(const protocol::Flow& flow) {
     lookahead_ = std::min(lookahead_, route(flow.ends).latency);
     quiet_until_ = std::min(quiet_until_, flow.start);
     untold_.push_back(flow);
   }
 
-  /// When `catch_up` has to be called next.
+  /// The time by which `catch_up` must next be called.
   Instant deadline() const {
     return quiet_until_ == Instant::max() ? quiet_until_ : quiet_until_ + lookahead_;
   }
 
-  /// Returns the flows that have drained since the last call.
+  /// Advances SimGrid to `now`. Returns the flows that have drained since the last call.
   std::vector<protocol::Drained> catch_up(Instant now) {
     SimGridProcess::Advance advance = simgrid_.advance(untold_, now);
     untold_.clear();

@@ -24,7 +24,8 @@ std::string find_program() {
                  program_name);
 }
 
-/// The first line that SimGrid wrote, in which the platform goes by the user's name for it.
+/// Returns the first line of SimGrid's log, with `/dev/stdin` replaced by the user's name for the
+/// platform.
 std::string complaint_in(int log, std::string_view platform) {
   std::string text(kib, '\0');
   text.resize(std::max<ssize_t>(0, pread(log, text.data(), text.size(), 0)));

@@ -11,7 +11,8 @@
 
 namespace shmsim::sim {
 
-/// If SimGrid gives up, any function throws InputError with the platform's name and the reason.
+/// If SimGrid fails, every member function throws InputError with the platform's name and the
+/// reason.
 class SimGridProcess {
  public:
   /// Throws InputError if the platform has fewer hosts than `nodes`.
@@ -21,13 +22,13 @@ class SimGridProcess {
 
   struct Advance {
     std::vector<protocol::Drained> drained;
-    Instant quiet_until;  ///< No other flow can drain before.
+    Instant quiet_until;  ///< No other flow can drain before this time.
   };
-  /// Starts flows, and runs until `until`.
+  /// Starts the given flows, and runs SimGrid up to the time `until`.
   Advance advance(std::span<const protocol::Flow> starting, Instant until);
 
  private:
-  /// Ends the process, however far the start has come.
+  /// Kills the process on destruction, even if the constructor of `SimGridProcess` has thrown.
   struct Child {
     Child() = default;
     Child(const Child&) = delete;
@@ -38,7 +39,7 @@ class SimGridProcess {
   };
 
   void start(const std::string& platform);
-  /// Throws SimGrid's complaint unless it has answered.
+  /// Throws InputError with SimGrid's error message unless `answered` is true.
   void require(bool answered) const;
 
   std::string name_;

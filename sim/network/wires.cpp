@@ -72,8 +72,8 @@ Duration Wires::time_on_wire(const WorkRequest& request) {
                      route(request.origin, request.target).ps_per_byte);
 }
 
-// Returns when the head of the message is through. Its bytes stream behind it, and while they do
-// the card can start on the next header.
+// Returns when the message's header has passed the card. The payload streams behind it, and
+// meanwhile the card can start on the next header.
 Instant Wires::pass_card(WorkRequest& request, int rank, Direction direction, Instant ready) {
   const Duration handling = nanoseconds(parameters_.card_message_ns);
   const Duration busy = std::max(handling, time_on_wire(request));

@@ -1,13 +1,14 @@
-// All cards and the fabric between them: takes each request from its origin to a completion.
+// The network cards of all nodes and the fabric between them. Moves each request from its origin to
+// its completion, in these steps:
 //
 //   send   card out, route, card in, the target's queue
 //   get    card out, route, card in, a flow back, the origin's queue
 //   write  card out, route, card in, memory, an acknowledgement back, the origin's counter
 //   read   card out, route, card in, memory, the same way back as a packet, the origin's counter
 //
-// A card serves one message at a time in each direction, first come first served. Packets pay for
-// their route's latency and slowest link, but only flows compete for links within the fabric.
-// Not modelled: a limit on what is queued at a card, and the load of its copies on memory.
+// A card serves one message at a time in each direction, first come first served. A packet is
+// charged for its route's latency and its slowest link, but only flows compete for links within the
+// fabric. Not modelled: a limit on a card's queue, and the load that its copies put on memory.
 #pragma once
 
 #include <deque>
@@ -30,10 +31,10 @@ class Wires {
   WorkRequest& new_request();
   void retire(WorkRequest& request) { spare_.push_back(&request); }
 
-  /// For a rank that has its turn. The card learns of the request at `ready`.
+  /// The calling rank must have its turn. The request reaches the card at `ready`.
   void post(WorkRequest& request, Instant ready);
 
-  /// The kernel's service.
+  /// The body of the event kernel's service fiber.
   void run();
 
  private:
@@ -52,7 +53,7 @@ class Wires {
 
   enum class Direction : std::uint8_t { out, in };
 
-  // The steps.
+  // The steps of a request. Each runs as an event.
   void arrive(WorkRequest& request);
   void read_out(WorkRequest& request);
   void land(WorkRequest& request);

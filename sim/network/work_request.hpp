@@ -1,4 +1,4 @@
-// A rank's request to its card, on its way through the network, and where it ends up.
+// A rank's request to its network card, and the queue in which its completion arrives.
 #pragma once
 
 #include <memory>
@@ -23,16 +23,16 @@ struct WorkRequest : boost::intrusive::slist_base_hook<
   /// The two buffers of a remote access.
   Place local{};
   Place remote{};
-  /// If present, the target's card carries this out, in place of delivering the packet.
+  /// If present, the target's card performs this access instead of delivering a packet.
   std::unique_ptr<RemoteAccess> access;
 
   Instant issued;
-  Duration in_cards{};  ///< Waiting for them, and passing through.
+  Duration in_cards{};  ///< The time spent waiting for cards and passing through them.
 };
 
-/// A card has written to memory, which takes the line from any rank that holds it or spins on it.
+/// Invalidates a line that a card has written, and wakes any ranks that spin on it.
 void take_line(Node& node, Line* line, const WorkRequest& cause, Instant now);
-/// A card adds one to a word in shared memory.
+/// Increments a word in shared memory on behalf of a card.
 void advance(Node& node, const Word* counter, const WorkRequest& cause, Instant now);
 
 /// One rank's completions, in order, and the word that counts them.

@@ -6,7 +6,8 @@
 namespace shmsim::sim {
 namespace {
 
-/// The moments that matter: entries, the end, stores that were waited for, and their arrivals.
+/// A vertex of the dependency graph: a rank's entry, the final exit, the issue of a store that a
+/// rank waited for, or the arrival of such a store.
 struct Moment {
   int rank;
   Instant at;
@@ -15,7 +16,8 @@ struct Moment {
 };
 
 using Vertex = std::uint32_t;
-/// Leads from a moment to one that it depends on. Negative, so that the shortest path is longest.
+/// An edge leads from a moment to one that it depends on. Weights are negated durations, so that a
+/// shortest-path search finds the longest path.
 struct Edge {
   Duration::rep weight;
 };
@@ -37,7 +39,7 @@ class Dependencies {
     moments_.erase(std::ranges::unique(moments_).begin(), moments_.end());
   }
 
-  /// From its beginning to the end.
+  /// Returns the moments of the path in time order.
   std::vector<Moment> longest_path() const {
     const Graph graph = make_graph();
     std::vector<Duration::rep> distances(moments_.size());
@@ -47,7 +49,7 @@ class Dependencies {
                            .distance_map(distances.data())
                            .predecessor_map(next.data()));
 
-    // From any other moment there is time to spare.
+    // A moment's slack. The critical path begins at the earliest moment that has none.
     const auto spare = [&](Vertex vertex) {
       return distances[vertex] > 0 ? Duration::max()
                                    : end_.at - moments_[vertex].at + Duration(distances[vertex]);
@@ -73,7 +75,8 @@ class Dependencies {
     return static_cast<Vertex>(std::ranges::lower_bound(moments_, moment) - moments_.begin());
   }
 
-  // A moment depends on the rank's work since its last, and on the store that it waited for.
+  // A moment depends on the rank's work since its previous moment, and on any store that it
+  // awaited.
   Graph make_graph() const {
     std::vector<std::pair<Vertex, Vertex>> ends;
     std::vector<Edge> edges;
@@ -97,7 +100,7 @@ class Dependencies {
 
   std::span<const History> histories_;
   Moment end_;
-  std::vector<Moment> moments_;  // In order. A vertex is a position here.
+  std::vector<Moment> moments_;  // Sorted. A vertex is an index into this vector.
 };
 
 }  // namespace

@@ -8,8 +8,9 @@
 
 namespace shmsim::sim {
 
-/// The path stays on a rank until it issues a store. That queues for its line until `served`, and
-/// travels until the next leg begins. The last leg ends with the exit instead.
+/// One leg of the path. The path stays on `rank` until that rank issues a store. The store queues
+/// for its line until `served`, and is in transit until the next leg begins. The last leg ends with
+/// the exit from the call instead.
 struct Leg {
   int rank;
   Instant from;
@@ -18,13 +19,13 @@ struct Leg {
 };
 
 struct CriticalPath {
-  /// At an entry, or at a store that a rank issued before its entry.
+  /// The path begins when a rank enters the call, or at a store that a rank issued before entering.
   Instant begin() const { return legs.front().from; }
   Instant end() const { return legs.back().until; }
   Duration length() const { return end() - begin(); }
 
   std::vector<Leg> legs;
-  Breakdown parts;  ///< They add up to the length, and none is idle.
+  Breakdown parts;  ///< The parts add up to `length()`, and include no idle time.
 };
 
 /// The longest path to the exit of rank `last`.

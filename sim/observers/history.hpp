@@ -1,4 +1,4 @@
-// What one rank did from its entry into a call.
+// What one rank did after it entered a call.
 #pragma once
 
 #include <algorithm>
@@ -19,14 +19,15 @@ struct Breakdown {
   std::array<Duration, activity_names.size()> parts{};
 };
 
-/// A rank could not go on until another's store arrived.
+/// An interval in which a rank was blocked until another rank's store arrived.
 struct Wait {
   Instant from;
   Instant until;
   Cause cause;
 };
 
-/// Goes on past the rank's exit, since what it does next may hold up a rank that is still inside.
+/// The history continues after the rank's exit, since its next work may delay a rank that is still
+/// in the call.
 class History {
  public:
   void enter(Instant now) { entry_ = exit_ = now; }
@@ -41,7 +42,7 @@ class History {
   const std::deque<Wait>& waits() const { return waits_; }
   std::size_t intervals() const { return intervals_.size(); }
 
-  /// Calls `visit(activity, from, until)` for each interval, as far as it lies in the given one.
+  /// Calls `visit(activity, from, until)` for each interval, clipped to [from, until).
   template <class Visit>
   void for_each(Instant from, Instant until, Visit visit) const {
     from = std::max(from, entry_);
@@ -56,7 +57,8 @@ class History {
   void tally(Instant from, Instant until, Breakdown& into) const;
 
  private:
-  /// Its end in picoseconds, above its activity: a large call has tens of millions.
+  /// An interval's end in picoseconds and its activity, packed into one word because a large call
+  /// has tens of millions of intervals.
   using Interval = std::uint64_t;
   static constexpr std::uint64_t activities = activity_names.size();
 
@@ -67,7 +69,7 @@ class History {
 
   Instant entry_;
   Instant exit_;
-  std::deque<Interval> intervals_;  // Neighbours differ in their activity.
+  std::deque<Interval> intervals_;  // Adjacent intervals have different activities.
   std::deque<Wait> waits_;
 };
 

@@ -38,7 +38,7 @@ void LineCensus::add(const LineEvent& event) {
   use.queued += event.queued;
 }
 
-// A line takes part if it has a user to keep.
+// Ranks the lines that have at least one user for which `keep` is true, and lists only such users.
 template <class Keep, class Badness>
 LineRanking LineCensus::rank_lines(std::size_t most, Keep keep, Badness badness) const {
   std::vector<const Lines::value_type*> found;

@@ -1,4 +1,4 @@
-// Who used which bytes of which line, and who missed on it.
+// Records which ranks used which bytes of each cache line, and which ranks missed on it.
 #pragma once
 
 #include <bitset>
@@ -28,11 +28,12 @@ struct LineReport {
   std::size_t offset;
   int misses;
   Duration queued;  ///< Summed over all requests.
-  /// In rank order. Of a falsely shared line, only those who are apart from another.
+  /// Sorted by rank. For a falsely shared line, this lists only the ranks that take part in the
+  /// false sharing.
   std::vector<LineUser> users;
 };
 
-/// The worst of `count` lines, worst first.
+/// `count` lines were found. `worst` holds the worst of them, worst first.
 struct LineRanking {
   std::size_t count = 0;
   std::vector<LineReport> worst;
@@ -42,9 +43,10 @@ class LineCensus {
  public:
   void add(const LineEvent& event);
 
-  /// Lines for which a request queued behind another rank's, by the time spent so.
+  /// The lines for which a request queued behind another rank's, ranked by queueing time.
   LineRanking contended(std::size_t most) const;
-  /// Lines on which two ranks missed that used no byte in common, one of them writing. By misses.
+  /// The lines on which two ranks missed although they used disjoint bytes, and at least one of
+  /// them wrote. Ranked by misses.
   LineRanking falsely_shared(std::size_t most) const;
 
  private:
@@ -60,7 +62,7 @@ class LineCensus {
   template <class Keep, class Badness>
   LineRanking rank_lines(std::size_t most, Keep keep, Badness badness) const;
 
-  Lines lines_;                                             // By address, in lines.
+  Lines lines_;                                             // By line number.
   std::unordered_map<std::uintptr_t, std::string> labels_;  // By the allocation's address.
 };
 

@@ -17,7 +17,7 @@ bool releases(std::memory_order order) {
   return order == release || order == acq_rel || order == seq_cst;
 }
 
-/// An empty clock knows of nothing.
+/// Merges `other` into `clock`. An empty clock counts as all zeros.
 void learn(std::vector<std::uint64_t>& clock, const std::vector<std::uint64_t>& other) {
   clock.resize(std::max(clock.size(), other.size()));
   for (std::size_t rank = 0; rank < other.size(); ++rank) {

@@ -1,7 +1,9 @@
-// Finds payload that two ranks use without release and acquire between them, by vector clocks.
+// Uses vector clocks to find payload that two ranks access without a release and an acquire between
+// them.
 //
-// It follows C++'s rules, and not what x86 happens to guarantee. So a race is found in any schedule
-// in which both accesses occur, even if their order was right and the result is too.
+// The detector follows the C++ memory model, not the stronger guarantees of x86. It therefore finds
+// a race in any schedule in which both accesses occur, even if they happened in the right order and
+// gave the right result.
 #pragma once
 
 #include <map>
@@ -19,11 +21,11 @@ class RaceDetector {
   struct Access {
     int rank = -1;  ///< -1 for none.
     bool writes = false;
-    std::uint64_t epoch = 0;  ///< The rank's own clock.
-    std::uint64_t event = 0;  ///< As the caller numbers them.
+    std::uint64_t epoch = 0;  ///< The rank's own component of its vector clock.
+    std::uint64_t event = 0;  ///< The number that the caller passed to `see`.
   };
 
-  /// What an access races with, and the bytes of the allocation at which it does.
+  /// The earlier access of a race, and the range of the allocation in which the two conflict.
   struct Race {
     Access earlier;
     std::size_t begin;
@@ -32,10 +34,10 @@ class RaceDetector {
 
   explicit RaceDetector(int ranks);
 
-  /// Takes every operation of a job, in the simulation's order.
+  /// Must be called for every operation of the job, in the order of the simulation.
   std::optional<Race> see(const Operation& operation, std::uint64_t event);
 
-  /// Of an address in a simulated allocation.
+  /// Returns the last write to an address in a simulated allocation.
   Access last_write(std::uintptr_t address) const;
 
  private:
@@ -43,16 +45,17 @@ class RaceDetector {
 
   struct Rank {
     Clock now;
-    Clock at_release_fence;  ///< What a relaxed store publishes.
-    Clock seen_relaxed;      ///< What the next acquire fence learns.
+    Clock at_release_fence;  ///< The clock that a relaxed store publishes.
+    Clock seen_relaxed;      ///< The clock that the next acquire fence merges into `now`.
   };
   struct History {
     Access write;
-    std::vector<Access> reads;  ///< Since then, the last of each rank.
+    std::vector<Access> reads;  ///< Each rank's last read since that write.
   };
   struct Shadow {
     IntervalMap<History> payload{SIZE_MAX, {}};
-    std::unordered_map<std::size_t, Clock> published;  ///< By each word's present value.
+    /// For each word's offset, the clock that the word's current value publishes.
+    std::unordered_map<std::size_t, Clock> published;
   };
 
   void synchronise(const Operation& operation);

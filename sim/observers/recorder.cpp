@@ -59,8 +59,8 @@ void Recorder::spent(int rank, Activity activity, Instant from, Instant until, C
   }
 }
 
-// A load that finds a store under way waits for it just as a spinning rank does, although the model
-// has it queue for the line. Returns how long that is.
+// A load that finds a pending store waits for it just as a spinning rank does, although the model
+// charges that time as queueing for the line. Returns the length of that wait.
 Duration Recorder::follow_stores(const LineEvent& event) {
   const std::uintptr_t line = event.address / line_bytes;
   if (event.writing) {

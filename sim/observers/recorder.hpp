@@ -16,7 +16,7 @@ struct RemoteUse {
   double from_memory = 0;
 };
 
-/// All but the histories covers each rank from its entry to its exit.
+/// Everything except the histories covers each rank only from its entry to its exit.
 struct Recording {
   template <class Value>
   using ByName = std::map<std::string, Value, std::less<>>;
@@ -26,23 +26,24 @@ struct Recording {
 
   std::vector<History> histories;  ///< For each rank.
   LineCensus lines;
-  ByName<Duration> busy;     ///< By link or lock.
-  ByName<RemoteUse> remote;  ///< By allocation.
+  ByName<Duration> busy;     ///< The busy time of each link or lock.
+  ByName<RemoteUse> remote;  ///< The use of remote pages in each allocation.
   std::map<Activity, std::size_t> moved_bytes;
 };
 
 class Recorder final : public Observer {
  public:
-  /// Half a gigabyte of history. A longer call ends the simulation with a RunError.
+  /// This limits the histories to half a gigabyte. A longer call ends the simulation with a
+  /// RunError.
   static constexpr std::size_t max_intervals = 64 * mib;
 
-  /// The ranks from 0 to `ranks` make the call, and are all that communicate meanwhile.
+  /// Ranks 0 to `ranks` - 1 make the call. No other rank may communicate during it.
   explicit Recorder(int ranks);
 
   void enter(int rank, Instant now);
   void leave(int rank, Instant now);
 
-  /// Complete once all ranks have left.
+  /// The recording is complete once all ranks have left the call.
   Recording& recording() { return recording_; }
 
   void spent(int rank, Activity activity, Instant from, Instant until, Cause cause) override;
@@ -61,7 +62,7 @@ class Recorder final : public Observer {
   };
   struct Rank {
     Stage stage = Stage::before;
-    Store awaited;  ///< What its latest loads found under way.
+    Store awaited;  ///< The pending store that the rank's latest loads had to wait for.
   };
 
   bool is_under_way() const { return entered_ > 0 && left_ < ranks_.size(); }
@@ -73,7 +74,7 @@ class Recorder final : public Observer {
   std::size_t entered_ = 0;
   std::size_t left_ = 0;
   std::size_t intervals_ = 0;
-  std::unordered_map<std::uintptr_t, Store> last_stores_;  // By address, in lines.
+  std::unordered_map<std::uintptr_t, Store> last_stores_;  // By line number.
 };
 
 }  // namespace shmsim::sim

@@ -39,7 +39,7 @@ class Trace::Process {
 
   void draw_rank(int rank, const Track& track) {
     label("thread_name", track_of(rank), track.name);
-    // No slice may straddle the edge of a span, or that of a leg.
+    // No slice may straddle the boundary of a span, or of a leg of the critical path.
     std::vector<Instant> cuts{histories_[rank].entry(), end_};
     for (const Span& span : track.spans) {
       slice(track_of(rank), span.name, "call", span.from, span.until);
@@ -88,7 +88,8 @@ class Trace::Process {
   }
 
  private:
-  /// Draws adjoining intervals up to `end`. Those below the grain merge, under the longest's name.
+  /// Draws consecutive intervals up to `end`. Intervals shorter than `grain_` are merged into one
+  /// slice, which is named after the activity with the most time in it.
   struct Pen {
     void operator()(Activity activity, Instant from, Instant until) {
       merged[activity] += until - from;
@@ -109,7 +110,8 @@ class Trace::Process {
     return {*this, track, category, end};
   }
 
-  /// Viewers count whole nanoseconds. Rounding here keeps neighbours from overlapping there.
+  /// Trace viewers work in whole nanoseconds. Rounding here keeps adjacent slices from overlapping
+  /// in them.
   std::chrono::nanoseconds tick(Instant at) const {
     return std::chrono::round<std::chrono::nanoseconds>(at - origin_);
   }
@@ -124,7 +126,8 @@ class Trace::Process {
           {"dur", in_microseconds(tick(until) - tick(from))}});
   }
 
-  /// Each end binds to the slice that holds it, so it must have one.
+  /// Draws an arrow. Viewers attach each end to the slice that contains it, so the arrow is omitted
+  /// unless both ends have one.
   void flow(std::string_view name, int from_rank, Instant from, int to_rank, Instant until) {
     const auto is_drawn = [&](int rank, Instant at) {
       const History& history = histories_[rank];
@@ -146,7 +149,7 @@ class Trace::Process {
     trace_.events_ += event.dump(-1, ' ', false, json::error_handler_t::replace);
   }
 
-  /// As in an operating system, no two processes have a thread's number in common.
+  /// Keeps thread ids unique across processes, as they are in an operating system.
   static constexpr int tracks_per_process = 10'000;
 
   Trace& trace_;

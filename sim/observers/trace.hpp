@@ -18,16 +18,17 @@ struct Span {
 
 struct Track {
   std::string name;
-  std::vector<Span> spans;  ///< They nest, and each comes before those inside it.
+  std::vector<Span> spans;  ///< The spans nest, and each comes before the spans inside it.
 };
 
 class Trace {
  public:
-  /// A call with more than `max_slices` intervals is drawn coarser.
+  /// A call with more than `max_slices` intervals is drawn at a coarser resolution.
   explicit Trace(std::size_t max_slices) : max_slices_(max_slices) {}
 
-  /// Adds a process whose time begins at the call's first entry, with a track for each rank and
-  /// one for the path. Returns the time to which activities were merged, or 0 if all are drawn.
+  /// Adds one call as a process, with a track for each rank and one for the critical path. Its time
+  /// starts at the first entry into the call. Returns the resolution to which short activities were
+  /// merged, or 0 if all are drawn.
   Duration add(const std::string& name, const Recording& recording, const CriticalPath& path,
                const std::vector<Track>& tracks);
 

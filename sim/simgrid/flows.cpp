@@ -15,14 +15,15 @@ namespace {
 namespace s4u = simgrid::s4u;
 
 constexpr double ps_in_second = 1e12;
-/// The most that a round carries for one flow, and so what a newcomer may have to wait for.
+/// The most that a round carries for one flow. This bounds how long a new flow waits for a round.
 constexpr std::size_t turn_bytes = 64 * kib;
 
 }  // namespace
 
 Flows::Flows(s4u::Engine& engine, std::vector<s4u::Host*> hosts)
     : engine_(engine), hosts_(std::move(hosts)) {
-  // The signal is Activity's in SimGrid 3.32, and Comm's own in later versions. This names both.
+  // The signal belongs to Activity in SimGrid 3.32, and to Comm in later versions. This form
+  // compiles with both.
   s4u::Comm::on_completion_cb([this](const s4u::Activity& round) {
     if (const auto entry = under_way_.extract(&round)) ended_.push_back(entry.mapped());
   });
@@ -82,7 +83,7 @@ Instant Flows::next_event() const {
   return next;
 }
 
-// Event by event, since the end of a round starts the next.
+// Advances one event at a time, because the end of a round starts the next round.
 void Flows::advance(Instant until) {
   while (now_ < until) {
     now_ = std::min(until, next_event());

@@ -1,7 +1,8 @@
 // Flows that share a platform's links, as SimGrid divides their bandwidth.
 //
-// All flows from one node to another are one flow to SimGrid, whose cost grows with their number.
-// They go in rounds, each of which carries the same amount for all that are there at its start.
+// SimGrid's running time grows with the number of flows, so all flows from one node to another are
+// bundled into one. A bundle is sent in rounds. Each round carries the same number of bytes for
+// every flow that was in the bundle when the round began.
 #pragma once
 
 #include <map>
@@ -17,12 +18,12 @@ namespace shmsim::sim {
 
 class Flows {
  public:
-  /// There is only one, as SimGrid's signals are global.
+  /// Only one instance may exist, because SimGrid's signals are global.
   Flows(simgrid::s4u::Engine& engine, std::vector<simgrid::s4u::Host*> hosts);
 
   protocol::Route route(protocol::Ends ends) const;
 
-  /// Flows come in the order of their starts.
+  /// Flows must be started in the order of their start times.
   void start(const protocol::Flow& flow);
   void advance(Instant until);
   Instant next_event() const;
@@ -32,7 +33,7 @@ class Flows {
  private:
   struct Member {
     std::uint64_t name;
-    std::size_t bytes_left;  // After the present round.
+    std::size_t bytes_left;  // The bytes that remain after the current round.
   };
   struct Bundle {
     protocol::Ends ends;

@@ -1,7 +1,8 @@
-// shmsim-simgrid: SimGrid, in a process of its own for each simulation across nodes.
+// shmsim-simgrid: runs SimGrid in a separate process for each simulation across nodes.
 //
-// SimGrid allows one engine a process, aborts on some bad platforms, and takes longer to load than
-// a small case takes to simulate. None of that reaches the simulator this way.
+// SimGrid allows only one engine per process, aborts on some bad platforms, and takes longer to
+// load than a small case takes to simulate. A separate process shields the simulator from all of
+// that.
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
@@ -42,11 +43,11 @@ bool answer(Flows& flows) {
   return send_all(socket_descriptor, &route);
 }
 
-/// Returns the hosts in the file's order. Only their points in the network are announced in that
-/// order; the hosts themselves may come sorted by name.
+/// Returns the hosts in the order of the platform file. SimGrid may list hosts sorted by name, so
+/// this takes the order in which their NetPoints are created.
 std::vector<s4u::Host*> load_platform(s4u::Engine& engine) {
   using simgrid::kernel::routing::NetPoint;
-  static std::vector<std::string> names;  // The signal keeps its callback.
+  static std::vector<std::string> names;  // Static, because the callback outlives this call.
   NetPoint::on_creation.connect([](const NetPoint& point) {
     if (point.is_host()) names.push_back(point.get_name());
   });
@@ -72,14 +73,15 @@ std::vector<s4u::Host*> load_platform(s4u::Engine& engine) {
   send_all(socket_descriptor, &greeting);
   while (answer(flows)) {
   }
-  std::_Exit(0);  // Taking a large platform apart is slow.
+  std::_Exit(0);  // Skip the destructors, which are slow for a large platform.
 }
 
 }  // namespace
 }  // namespace shmsim::sim
 
 int main() try {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);  // A long step would not notice that the socket has closed.
+  // Die with the parent. During a long step, this process would not notice a closed socket.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core_dump{};
   setrlimit(RLIMIT_CORE, &no_core_dump);
   shmsim::sim::serve();

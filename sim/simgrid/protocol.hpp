@@ -1,7 +1,7 @@
-// What the simulator and shmsim-simgrid say to each other.
+// The protocol between the simulator and shmsim-simgrid.
 //
-// That program reads a platform from its standard input, and sends a `Greeting`. Then it answers
-// each `Question`, until the socket closes. Nodes are the platform's hosts, in the file's order.
+// shmsim-simgrid reads a platform from its standard input, and sends a `Greeting`. It then answers
+// each `Question` until the socket closes. The nodes are the platform's hosts, in the file's order.
 #pragma once
 
 #include <cstdint>
@@ -26,7 +26,7 @@ struct Ends {
 
 struct Route {
   Duration latency;
-  double ps_per_byte;  ///< Of its slowest link.
+  double ps_per_byte;  ///< The time per byte on the route's slowest link.
 };
 
 struct Flow {
@@ -44,8 +44,10 @@ struct Drained {
 
 struct Question {
   enum class Kind : std::uint64_t {
-    route,    ///< Between `ends`. The answer is a `Route`.
-    advance,  ///< To `until`, starting the `flows` that follow. The answer is `Progress`.
+    route,  ///< Asks for the route between `ends`. The answer is a `Route`.
+    /// Starts the `flows` flows that follow the question, and runs to `until`. The answer is
+    /// `Progress`.
+    advance,
   };
   Kind kind;
   Ends ends{};
@@ -54,8 +56,8 @@ struct Question {
 };
 
 struct Progress {
-  std::size_t drained;  ///< So many `Drained` follow.
-  Instant quiet_until;  ///< No other flow drains before, unless more start.
+  std::size_t drained;  ///< The number of `Drained` records that follow.
+  Instant quiet_until;  ///< No other flow drains before this time, unless new flows start.
 };
 
 }  // namespace shmsim::sim::protocol
