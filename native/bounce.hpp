@@ -1,5 +1,6 @@
-// How far apart two processes' cores are right now. It needs nothing else of ours, so that the MPI
-// program that we are compared with uses it too.
+// Measures the current latency between the cores of two processes, by bouncing cache lines. This
+// header depends on nothing else in shmsim, so that the MPI program that shmsim is compared with
+// can use it too.
 #pragma once
 
 #include <algorithm>
@@ -10,10 +11,11 @@
 
 namespace shmsim::native {
 
-/// Lies in memory that both processes share.
+/// An instance must lie in memory that both processes share.
 class Bounce {
  public:
-  /// Both call this together, as players 0 and 1. Returns the time for a store to be seen.
+  /// Both processes call this together, as players 0 and 1. Returns the time that a store takes to
+  /// reach the other core.
   double one_way_ns(int player) {
     using Clock = std::chrono::steady_clock;
     Clock::duration fastest = Clock::duration::max();
@@ -31,7 +33,8 @@ class Bounce {
     return std::chrono::duration<double, std::nano>(fastest).count() / (2 * lines);
   }
 
-  /// Addresses and interrupts move the time by less, and a change of cache or die by more.
+  /// Whether two latencies indicate the same distance. Addresses and interrupts change the latency
+  /// by less than this factor, and a move to another cache or die changes it by more.
   static bool is_alike(double one_ns, double other_ns) {
     return std::max(one_ns, other_ns) < 1.7 * std::min(one_ns, other_ns);
   }

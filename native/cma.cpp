@@ -17,7 +17,8 @@
 namespace shmsim::native {
 namespace {
 
-/// Returns false with `errno` set. One call moves under 2 GiB, and stops short at a bad page.
+/// Returns false and sets `errno` on failure. It loops because one system call moves less than 2
+/// GiB, and stops short at a bad page.
 bool transfer(decltype(process_vm_readv)& system_call, pid_t process, ConstBytes local,
               RemoteAddress remote) {
   while (!local.empty()) {
@@ -38,8 +39,9 @@ struct Peer {
   Token token;
 };
 
-/// Returns 0 or an `errno`. In another PID namespace the id names another process, so nothing is
-/// written until the peer's token has been read from it.
+/// Returns 0 or an `errno`. If the peer is in another PID namespace, its id names a different
+/// process here. Nothing is therefore written until the peer's token has been read from that
+/// process.
 int probe(const Peer& peer) {
   Token found = 0;
   if (!transfer(process_vm_readv, peer.process, writable_bytes_of(found), peer.token_at)) {

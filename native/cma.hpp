@@ -12,10 +12,12 @@ namespace shmsim::native {
 
 class Cma {
  public:
-  /// Collective. Proves that each process id names its rank, and tries both directions.
+  /// Collective. Checks that each process id really belongs to its rank, and tries a read and a
+  /// write.
   explicit Cma(const Job& job);
 
-  /// 0 if every rank's transfers worked; otherwise an `errno`, the same on all ranks.
+  /// Returns 0 if every rank's trial transfers worked. Otherwise returns an `errno`, which is the
+  /// same on all ranks.
   int refusal() const { return refusal_; }
 
   // Both throw RunError.
@@ -27,7 +29,7 @@ class Cma {
   int refusal_ = 0;
 };
 
-/// The likely cause of a refusal, and its remedy. Empty for 0.
+/// Returns the likely cause of a refusal and its remedy, or an empty string if `refusal` is 0.
 std::string explain_cma_refusal(int refusal);
 
 }  // namespace shmsim::native

@@ -16,7 +16,7 @@ void stream_lines(std::byte* to, ConstBytes from) {
     _mm_stream_si128(reinterpret_cast<__m128i*>(to + at),
                      _mm_loadu_si128(reinterpret_cast<const __m128i*>(from.data() + at)));
   }
-  // These are the only stores that x86 lets a later release store overtake.
+  // Streaming stores are the only stores that x86 lets a later release store overtake.
   _mm_sfence();
 }
 

@@ -35,7 +35,8 @@ Cpus::Cpus() : topology_(nullptr, hwloc_topology_destroy) {
     fail("discover this host's cores");
   }
 
-  std::vector<std::pair<unsigned, unsigned>> ordered;  // Place within the core, and OS number.
+  // Each pair is a thread's index within its core, and its OS number.
+  std::vector<std::pair<unsigned, unsigned>> ordered;
   for (hwloc_obj_t thread = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0); thread != nullptr;
        thread = thread->next_cousin) {
     const unsigned place = thread->parent->type == HWLOC_OBJ_CORE ? thread->sibling_rank : 0;
@@ -47,7 +48,7 @@ Cpus::Cpus() : topology_(nullptr, hwloc_topology_destroy) {
 }
 
 int Cpus::pin(unsigned thread) const {
-  // Told by its environment to describe another machine, hwloc binds nothing and reports success.
+  // If its environment makes hwloc describe another machine, it binds nothing but reports success.
   if (hwloc_topology_is_thissystem(topology_.get()) == 0) return ENOTSUP;
   const Bitmap only = empty_bitmap();
   hwloc_bitmap_only(only.get(), thread);

@@ -1,4 +1,4 @@
-// The host's hardware threads, as far as this process may use them.
+// The host's hardware threads that this process may use.
 #pragma once
 
 #include <memory>
@@ -10,11 +10,12 @@ namespace shmsim::native {
 
 class Cpus {
  public:
-  /// Discovered once, at the first call.
+  /// The topology is discovered once, at the first call.
   static const Cpus& of_host();
 
   int cores() const { return cores_; }
-  /// The operating system's numbers: one thread of each core, then a second of each, and so on.
+  /// The operating system's numbers for the threads: first one thread of each core, then a second
+  /// of each, and so on.
   const std::vector<unsigned>& threads() const { return threads_; }
 
   /// Confines this process to one hardware thread. Returns 0, or an `errno`.

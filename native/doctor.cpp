@@ -13,7 +13,7 @@
 namespace shmsim::native {
 namespace {
 
-/// 0 if this user cannot make a file there.
+/// Returns 0 if this user cannot create a file in /dev/shm.
 std::size_t free_in_dev_shm() {
   constexpr const char* folder = "/dev/shm";
   return access(folder, W_OK | X_OK) == 0 ? std::filesystem::space(folder).available : 0;

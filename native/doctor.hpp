@@ -1,4 +1,4 @@
-// What this host allows a native run, and the real library of a profile.
+// Checks what this host allows, both for a native run and for the real library behind a profile.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 namespace shmsim::native {
 
 struct Diagnosis {
-  /// Those that this process may run on.
+  /// The cores and threads that this process may run on.
   int usable_cores = 0;
   int usable_threads = 0;
   /// Why a rank could not be pinned. Empty if pinning works.
@@ -17,13 +17,13 @@ struct Diagnosis {
   /// Why the kernel refuses CMA between ranks, and what would allow it. Empty if it is allowed.
   std::string cma_refusal;
   bool has_xpmem = false;
-  /// For the queues of all ranks. Collectives on shared memory add buffers of their own.
+  /// The memory for the queues of all ranks. Collectives on shared memory need further buffers.
   std::size_t shared_bytes_needed = 0;
-  /// For a library that keeps its queues in /dev/shm, no more than is free there.
+  /// For a library that keeps its queues in /dev/shm, this is capped by the free space there.
   std::size_t shared_bytes_available = 0;
 };
 
-/// Finds out by starting a job of two ranks. Throws RunError if not even that is possible.
+/// Starts a trial job of two ranks to find these out. Throws RunError if that job fails.
 Diagnosis diagnose(const Messaging& messaging, int ranks);
 
 }  // namespace shmsim::native

@@ -9,7 +9,8 @@ namespace shmsim::native {
 
 class Transport;
 
-/// Collective over the job: a rank's message layer, on the queue that `messaging` names.
+/// Creates a rank's point-to-point layer on the queue design that `messaging` names. Collective
+/// over the job.
 std::unique_ptr<Endpoint> make_endpoint(Transport& transport, const Messaging& messaging);
 
 }  // namespace shmsim::native

@@ -1,4 +1,4 @@
-// What a native transport needs from whoever started its processes.
+// What a native transport needs from the launcher of its processes.
 #pragma once
 
 #include <functional>
@@ -9,16 +9,18 @@
 
 namespace shmsim::native {
 
-/// One process's view of a job on one node: ours, or a real MPI's.
+/// One process's view of a job on one node, which either shmsim or a real MPI library has started.
 struct Job {
   int rank = 0;
   int size = 1;
   Location location;
-  /// The rank may share its hardware thread with another. If any may, no rank waits by spinning.
+  /// Whether the rank may share its hardware thread with another. If that holds for any rank, all
+  /// ranks give up the core while they wait, instead of spinning.
   bool crowded = false;
   /// Fills `all` with each rank's `own`, in rank order. Used only while the transport attaches.
   std::function<void(ConstBytes own, Bytes all)> allgather;
-  /// If present, every long wait calls it again and again, so that a host library makes progress.
+  /// If present, this is called repeatedly during every long wait, so that the application's MPI
+  /// library can make progress.
   std::function<void(bool is_new_wait)> idle;
 
   template <class Value>

@@ -19,7 +19,8 @@ namespace {
 
 constexpr double least_presence = 0.9;
 
-/// For how much of the time since its making this process has been running.
+/// Measures the share of wall-clock time since construction for which this process has been
+/// running.
 class Presence {
  public:
   double share() const {
@@ -34,7 +35,7 @@ class Presence {
   Clock::time_point start_ = Clock::now();
 };
 
-/// Memory that the ranks inherit, through which they first meet.
+/// Shared memory that the forked ranks inherit, and use to bootstrap their transports.
 class Lobby {
  public:
   struct Entry {
@@ -68,7 +69,8 @@ class Lobby {
 
  private:
   InheritedMemory memory_;
-  // Never destroyed, which would wait for ranks that were killed inside it.
+  // Never destroyed, because `pthread_barrier_destroy` would wait for ranks that were killed inside
+  // the barrier.
   pthread_barrier_t* barrier_;
   std::span<Entry> entries_;
 };
@@ -101,9 +103,10 @@ Outcome launch(std::span<const Seat> seats, const Body& body) {
 
   Outcome outcome{.oversubscribed = is_oversubscribed(seats)};
   outcome.reports = run_processes(ranks, [&](int rank) {
-    // First of all, so that whatever the rank touches lands on its own NUMA node.
+    // Pin first, so that every page that the rank touches is placed on its own NUMA node.
     lobby[rank].pin_error = cpus.pin(seats[rank].os_index);
-    // Yama then lets the launcher's descendants attach. Without Yama this fails, and is not needed.
+    // Tell Yama to let the launcher's descendants attach. Without Yama the call fails, and is not
+    // needed.
     prctl(PR_SET_PTRACER, static_cast<unsigned long>(launcher));
     Transport transport(
         {.rank = rank,

@@ -17,7 +17,8 @@ struct Seat {
   unsigned os_index = 0;  ///< The operating system's number for the hardware thread.
 };
 
-/// Seats on the usable hardware threads in turn, for when the host's shape does not matter.
+/// Assigns ranks round robin to the usable hardware threads, for jobs whose placement does not
+/// matter.
 std::vector<Seat> any_seats(int ranks);
 
 bool is_oversubscribed(std::span<const Seat> seats);
@@ -25,15 +26,17 @@ bool is_oversubscribed(std::span<const Seat> seats);
 struct Outcome {
   std::vector<std::string> reports;  ///< What each rank's body returned.
   bool oversubscribed = false;
-  bool host_was_busy = false;  ///< Something else took a good part of a rank's core.
-  bool cores_moved = false;    ///< Only `launch_steadily` looks.
-  std::string pin_failure;     ///< Empty if every rank was pinned.
-  std::string cma_refusal;     ///< Empty if the kernel allows CMA.
+  bool host_was_busy = false;  ///< Another process took a significant share of some rank's core.
+  /// The latency between the cores was unusual. Only `launch_steadily` checks this.
+  bool cores_moved = false;
+  std::string pin_failure;  ///< Empty if every rank was pinned.
+  std::string cma_refusal;  ///< Empty if the kernel allows CMA.
 };
 
 using Body = std::function<std::string(Transport&)>;
 
-/// Runs `body` on one rank for each seat, and fails as `run_processes` does, or on a deadlock.
+/// Runs `body` on one rank for each entry of `seats`. Throws as `run_processes` does, and also on a
+/// deadlock.
 Outcome launch(std::span<const Seat> seats, const Body& body);
 
 }  // namespace shmsim::native

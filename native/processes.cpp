@@ -22,10 +22,11 @@ namespace {
 
 using Body = std::function<std::string(int)>;
 
-/// The last byte that a rank sends, to say what the text before it is.
+/// The last byte that a rank writes to its pipe. It says what kind of text precedes it.
 enum class Ending : char { report = 'r', input_error = 'i', run_error = 'e' };
 
-/// While it lives, SIGINT and SIGTERM arrive through a descriptor, unless they are ignored.
+/// While an instance exists, SIGINT and SIGTERM arrive through a descriptor, unless they are
+/// ignored.
 class Interrupts {
  public:
   Interrupts() {
@@ -63,7 +64,7 @@ void end_as_orphan(int /*signal*/) {
   _exit(1);
 }
 
-/// Has the kernel end this process with its launcher. Rank 0 lives just long enough to say so.
+/// Asks the kernel to end this process when its launcher dies. Rank 0 first prints a message.
 void follow(pid_t launcher, int rank) {
   if (rank == 0) std::signal(SIGUSR1, end_as_orphan);
   prctl(PR_SET_PDEATHSIG, static_cast<unsigned long>(rank == 0 ? SIGUSR1 : SIGKILL));
@@ -83,7 +84,8 @@ std::string last_words(int rank, const Body& body) noexcept {
   }
 }
 
-/// A rank, as its launcher sees it. The end of its pipe is the end of its life.
+/// The launcher's handle on a rank's process. End of file on the pipe means that the process has
+/// ended.
 class Process {
  public:
   Process(int rank, const Body& body, const Interrupts& interrupts) : rank_(rank) {
@@ -102,7 +104,7 @@ class Process {
     interrupts.restore();
     follow(launcher, rank);
     write_all(write_end.number(), last_words(rank, body));
-    _exit(0);  // The buffers and exit handlers that it inherited are the launcher's.
+    _exit(0);  // Skip the inherited stream buffers and exit handlers, which belong to the launcher.
   }
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
@@ -118,7 +120,7 @@ class Process {
     if (running()) kill(id_, SIGKILL);
   }
 
-  /// Takes in what the pipe holds, or notes that the process has ended.
+  /// Reads what the pipe holds, or reaps the process if it has ended.
   void listen() {
     std::array<char, 4096> buffer{};
     const ssize_t count = read(descriptor(), buffer.data(), buffer.size());
@@ -162,7 +164,8 @@ class Processes {
   Processes() = default;
   Processes(const Processes&) = delete;
   Processes& operator=(const Processes&) = delete;
-  // Stops all before waiting for any: a dying rank needs a core, on which others may be spinning.
+  // Kill all ranks before waiting for any. A dying rank needs a core, on which other ranks may be
+  // spinning.
   ~Processes() { std::ranges::for_each(processes_, &Process::stop); }
 
   void start(const Body& body) {
@@ -181,7 +184,7 @@ class Processes {
   }
 
  private:
-  /// Returns whether any rank had something to say in time.
+  /// Returns whether any rank wrote to its pipe or ended before the timeout.
   bool listen(int timeout_ms) {
     std::vector<pollfd> watched;
     watched.reserve(processes_.size() + 1);
@@ -196,7 +199,8 @@ class Processes {
     return ready > 0;
   }
 
-  /// A dying rank loses its memory before its pipe, so a peer's complaint can be the first to come.
+  /// Throws the root cause of a failure. A dying rank loses its memory before its pipe closes, so a
+  /// peer's error can arrive first. This waits briefly, and prefers to report a rank that has died.
   [[noreturn]] void throw_cause_of(const Process& failed) {
     constexpr int grace_ms = 50;
     while (!failed.died() && std::ranges::any_of(processes_, &Process::running) &&

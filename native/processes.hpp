@@ -9,7 +9,7 @@
 
 namespace shmsim::native {
 
-/// Ctrl-C or SIGTERM ended the job: the user wants no further one either.
+/// Thrown when Ctrl-C or SIGTERM ends a job. The caller should not start any further job.
 class Interrupted : public RunError {
  public:
   explicit Interrupted(int its_signal);
@@ -17,8 +17,9 @@ class Interrupted : public RunError {
   int signal;
 };
 
-/// Forks a process for each rank, and returns what `body` returned in each. If one throws or dies,
-/// this ends the others and throws InputError or RunError. None outlives the call or the caller.
+/// Forks a process for each rank, and returns what `body` returned in each. If a rank throws or
+/// dies, this kills the others and throws InputError or RunError. No rank outlives the call or the
+/// calling process.
 std::vector<std::string> run_processes(int ranks, const std::function<std::string(int)>& body);
 
 }  // namespace shmsim::native

@@ -1,12 +1,13 @@
-// A seccomp filter may answer CMA by killing the caller, as systemd's do unless told otherwise.
+// Detects a seccomp filter that kills a process for using CMA, as systemd's filters do by default.
 #pragma once
 
 namespace shmsim::native {
 
-/// Under a filter, lets a child process try it, once. This process and its later children know.
+/// If a filter is in force, tries CMA once in a child process. This process keeps the result, and
+/// children that it forks later inherit it.
 void rehearse_cma();
 
-/// False unless a rehearsal has shown it.
+/// Returns false unless `rehearse_cma` has found that CMA kills the caller.
 bool cma_is_fatal();
 
 }  // namespace shmsim::native

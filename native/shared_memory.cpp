@@ -18,18 +18,19 @@
 namespace shmsim::native {
 namespace {
 
-/// Nothing, with `errno` set, if it fails.
+/// Creates a memfd that only this user can open. On failure, returns an empty descriptor and sets
+/// `errno`.
 Descriptor create_private(const std::string& name) {
   Descriptor file(memfd_create(name.c_str(), MFD_CLOEXEC));
-  // By itself it has the mode 777, and only the rules of /proc keep other users out.
+  // A memfd has mode 777 by default, which leaves only the rules of /proc to keep other users out.
   if (file) fchmod(file.number(), S_IRUSR | S_IWUSR);
   return file;
 }
 
-/// Another process's memfd of that name. Nothing, with `errno` set, if it fails. The error is ESRCH
-/// if the descriptor is not that file.
+/// Opens descriptor `number` of another process, which must be the memfd called `name`. On failure,
+/// returns an empty descriptor and sets `errno`. The error is ESRCH if it is some other file.
 Descriptor open_memfd(pid_t process, int number, std::string_view name) {
-  // O_PATH holds on to a file without opening it, so a device or a lock notices nothing.
+  // O_PATH refers to the file without opening it, so it has no side effect on a device or a lock.
   const Descriptor held(
       open(fmt::format("/proc/{}/fd/{}", process, number).c_str(), O_PATH | O_CLOEXEC));
   if (!held && errno != ENOENT) return Descriptor();
@@ -43,7 +44,8 @@ Descriptor open_memfd(pid_t process, int number, std::string_view name) {
   return Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC));
 }
 
-/// Whether the process can open what an allocation needs. Returns an `errno`.
+/// Checks that this process can open the two descriptors that an allocation needs. Returns 0 or an
+/// `errno`.
 int lack_of_descriptors() {
   const Descriptor first(open("/", O_PATH | O_CLOEXEC));
   return first && Descriptor(dup(first.number())) ? 0 : errno;
@@ -56,8 +58,8 @@ std::string explain(int error) {
                      available_shared_memory() / kib);
 }
 
-/// Makes pages exist, on the caller's NUMA node. Returns an `errno`, where a first touch that
-/// found no memory would raise SIGBUS.
+/// Allocates pages on the caller's NUMA node. Returns 0 or an `errno`, whereas a first touch would
+/// raise SIGBUS if memory ran out.
 int reserve(const Descriptor& file, std::size_t first_page, std::size_t pages) {
   if (pages == 0) return 0;
   int error = EINTR;
@@ -80,7 +82,7 @@ int reserve_own_pages(const Descriptor& file, std::size_t pages, Home home, int 
     }
     return error;
   }
-  // Waiting for a first touch would put its fault in a timed region, so such pages are also split.
+  // First-touch pages are partitioned too, since a real first touch would fault in a timed region.
   const std::size_t share = divide_up(pages, members);
   const std::size_t first = std::min(pages, member * share);
   return reserve(file, first, std::min(share, pages - first));
@@ -127,7 +129,7 @@ Bytes SharedMemory::allocate(const Group& group, std::size_t bytes, Home home,
 
   fail_together(lack_of_descriptors());
 
-  // The kernel would rather kill a process than refuse it memory, so ask first.
+  // The kernel tends to kill a process rather than fail its allocation, so check the size first.
   const bool fits = member != 0 || pages <= available_shared_memory() / page_bytes;
   Descriptor file = member == 0 && fits ? create_private(name) : Descriptor();
   const int creation_error = fits ? errno : ENOMEM;

@@ -4,8 +4,8 @@
 // /proc. It has no name in any file system, so the kernel frees it with its last mapping, however
 // the processes end.
 //
-// In another PID namespace the same path leads to another process's file. So the memfd's name holds
-// a random token, which a member checks before it opens the file.
+// In another PID namespace the same path leads to another process's file. The memfd's name
+// therefore holds a random token, which a member checks before it opens the file.
 #pragma once
 
 #include <string_view>
@@ -21,19 +21,19 @@ namespace shmsim::native {
 
 class SharedMemory {
  public:
-  /// Collective over the job. The waiter outlives this object.
+  /// Collective over the job. `waiter` must outlive this object.
   SharedMemory(const Job& job, Waiter& waiter);
   SharedMemory(const SharedMemory&) = delete;
   SharedMemory& operator=(const SharedMemory&) = delete;
   ~SharedMemory();
 
-  /// Collective over the group. Every page exists and is mapped on return, so no later access
-  /// faults; `unmap` lets go of them. Throws NoSharedMemory.
+  /// Collective over the group. On return every page exists and is mapped, so no later access
+  /// faults. Free the memory with `unmap`. Throws NoSharedMemory.
   Bytes allocate(const Group& group, std::size_t bytes, Home home, std::string_view label);
 
  private:
   struct Mailbox;
-  /// Collective: the greatest of the members' values.
+  /// An allreduce that returns the greatest of the members' values.
   using Maximum = std::function<std::int64_t(std::int64_t)>;
 
   Bytes allocate(const Group& group, std::size_t bytes, Home home, std::string_view label,

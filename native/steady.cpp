@@ -17,7 +17,8 @@ constexpr std::size_t trial_jobs = 9;
 constexpr int least_attempts = 3;
 constexpr std::chrono::milliseconds patience{200};
 
-/// What the ranks of one job and their launcher share.
+/// Measures the latency between ranks 0 and 1 before and after a job's body. The results are in
+/// memory that the ranks share with the launcher.
 class Witness {
  public:
   Witness() : memory_(sizeof(State)), state_(*new(memory_.data()) State) {}

@@ -27,7 +27,8 @@ std::size_t host_available() {
   throw RunError("cannot read MemAvailable in /proc/meminfo: a native run needs /proc");
 }
 
-/// The least number in the files of that name, from `folder` down to its subfolder `group`.
+/// Returns the smallest number in any file called `name`, in the folders from `folder` down to its
+/// subfolder `group`.
 std::size_t least_limit(std::filesystem::path folder, const std::filesystem::path& group,
                         std::string_view name) {
   std::size_t least = unlimited;

@@ -1,4 +1,4 @@
-// Mappings and the host's memory, with errors as RunError.
+// Memory mappings, and the amount of memory that the host has available. Errors throw RunError.
 #pragma once
 
 #include "shmsim/algorithms/memory.hpp"
@@ -6,7 +6,8 @@
 
 namespace shmsim::native {
 
-/// Readable and writable pages, with mmap's `flags`. Even an empty mapping has its own address.
+/// Maps readable and writable pages, with mmap's `flags`. Even an empty mapping has its own
+/// address.
 Bytes map(std::size_t bytes, int flags, const Descriptor& file = Descriptor());
 void unmap(Bytes mapping);
 
@@ -19,14 +20,15 @@ class InheritedMemory : public Bytes {
   ~InheritedMemory() { unmap(*this); }
 };
 
-/// A random number that is not negative, by which a process proves that something is its own.
+/// A non-negative random number, with which a process proves that some memory or file is its own.
 using Token = std::int64_t;
 Token random_token();
 
-/// What the host can give without swapping, capped by the limits of this process's control group.
+/// The memory that the host can provide without swapping, capped by the limits of this process's
+/// control group.
 std::size_t available_memory();
 
-/// The same for one shared allocation, which the limit on file sizes also caps.
+/// Like `available_memory`, but for one shared allocation, which the file size limit also caps.
 std::size_t available_shared_memory();
 
 }  // namespace shmsim::native

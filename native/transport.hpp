@@ -1,4 +1,5 @@
-// The transport that does everything for real. algorithms/transport.hpp describes each operation.
+// The native transport, which performs each operation on the real hardware.
+// algorithms/transport.hpp describes the operations.
 #pragma once
 
 #include <chrono>
@@ -37,7 +38,8 @@ class Transport {
   }
   static void deallocate_shared(Bytes block) { deallocate(block); }
 
-  // GCC takes an order that is not a constant by then for seq_cst, so these must be inlined.
+  // These must be inlined, because GCC treats a memory order that is not a compile-time constant as
+  // seq_cst.
   [[gnu::always_inline]] static std::uint64_t load(const Word* word, std::memory_order order) {
     return atomic(word).load(order);
   }
@@ -61,7 +63,8 @@ class Transport {
   }
   [[gnu::always_inline]] static void fence(std::memory_order order) {
 #ifdef __x86_64__
-    // GCC would lock the top of the stack, and so hold up the return that reads it.
+    // GCC's fence is a locked operation on the top of the stack, which delays a return that reads
+    // its address from there. This uses a word below the stack pointer instead.
     if (order == seq_cst) {
       asm volatile("lock orq $0, -64(%%rsp)" ::: "memory", "cc");
       return;
@@ -89,7 +92,7 @@ class Transport {
   }
 
   bool has_cma() const { return cma_.refusal() == 0; }
-  /// For `explain_cma_refusal`.
+  /// The value to pass to `explain_cma_refusal`.
   int cma_refusal() const { return cma_.refusal(); }
   void read_remote(Bytes to, int rank, RemoteAddress from) const { cma_.read(to, rank, from); }
   void write_remote(int rank, RemoteAddress to, ConstBytes from) const {
@@ -137,7 +140,7 @@ class Transport::Poller {
 
   std::optional<Change> poll() {
     const std::optional<Change> change = scan();
-    // The caller may well poll in a loop, while the rank that it waits for needs this core.
+    // The caller may be polling in a loop, while the rank that it waits for needs this core.
     if (!change && waiter_->crowded()) waiter_->rest(/*is_new_wait=*/true);
     return change;
   }
@@ -169,7 +172,7 @@ class Transport::Poller {
 
   Waiter* waiter_;
   std::vector<Watched> watched_;        // Dense, so that a scan skips nothing.
-  std::vector<std::size_t> positions_;  // Of each key in `watched_`.
+  std::vector<std::size_t> positions_;  // Each key's index in `watched_`.
   std::size_t next_ = 0;
 };
 

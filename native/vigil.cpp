@@ -9,7 +9,7 @@
 namespace shmsim::native {
 namespace {
 
-/// A shorter wait touches no shared memory, and so disturbs no timing.
+/// A wait shorter than this does not touch the detector's shared memory, and so disturbs no timing.
 constexpr std::chrono::milliseconds long_wait{500};
 
 }  // namespace
@@ -20,7 +20,8 @@ Vigil::Vigil(int ranks)
 }
 
 void Vigil::still_waits(int rank, bool is_new_wait) {
-  // The rank has looked since its last call, but may have been off its core ever since.
+  // The rank has polled since its previous call, but may have been descheduled right afterwards.
+  // The wait is therefore known to be unsatisfied only up to that previous call.
   const Clock::time_point looked_after = std::exchange(last_call_, Clock::now());
   if (is_new_wait) since_ = last_call_;
   if (looked_after - since_ < long_wait) return;

@@ -1,4 +1,5 @@
-// Finds a deadlock among forked ranks: a time throughout which each had ended or was in one wait.
+// Detects a deadlock among forked ranks: a long interval throughout which every rank had either
+// ended or stayed in a single wait.
 #pragma once
 
 #include <atomic>
@@ -11,10 +12,10 @@ namespace shmsim::native {
 
 class Vigil {
  public:
-  /// Before the ranks are forked.
+  /// Must be constructed before the ranks are forked.
   explicit Vigil(int ranks);
 
-  /// A rank's `Job::idle`. Throws RunError.
+  /// Serves as a rank's `Job::idle` hook. Throws RunError on a deadlock.
   void still_waits(int rank, bool is_new_wait);
   void has_ended(int rank);
 
@@ -29,7 +30,7 @@ class Vigil {
 
   InheritedMemory memory_;
   std::span<Wait> waits_;
-  // Of this process's present wait.
+  // These describe this process's current wait.
   Clock::time_point since_;
   Clock::time_point last_call_;
 };

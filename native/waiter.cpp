@@ -4,15 +4,16 @@
 
 namespace shmsim::native {
 
-// Among ranks alone, yielding is the quickest way to take turns. But a busy process outside the job
-// gets a whole time slice out of each yield, whereas a rank that wakes from sleep preempts it.
+// If only ranks share the core, yielding is the quickest way to take turns. But a busy process
+// outside the job gets a whole time slice from each yield, whereas a rank that wakes from sleep
+// preempts it. So after a slow yield, the rank sleeps instead for a while.
 void Waiter::rest(bool is_new_wait) {
   using namespace std::chrono_literals;
   if (idle_) idle_(is_new_wait);
   if (!crowded_) return;
   const auto start = std::chrono::steady_clock::now();
   if (start < sleep_rather_than_yield_until_) {
-    std::this_thread::sleep_for(1us);  // The kernel's timer slack makes it about 50.
+    std::this_thread::sleep_for(1us);  // The kernel's timer slack makes this about 50 us.
     return;
   }
   std::this_thread::yield();

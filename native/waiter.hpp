@@ -1,4 +1,4 @@
-// How a rank passes the time until a word in shared memory changes.
+// How a rank waits for a word in shared memory to change.
 #pragma once
 
 #include <atomic>
@@ -31,7 +31,7 @@ class Waiter {
 
   bool crowded() const { return crowded_; }
 
-  /// Returns the first result of `attempt` that is true.
+  /// Calls `attempt` until its result converts to true, and returns that result.
   template <class Attempt>
   auto until(Attempt attempt) {
     for (unsigned spins = 1;; ++spins) {
