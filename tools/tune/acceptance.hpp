@@ -1,4 +1,4 @@
-// When a choice may replace the library's default.
+// Decides whether a choice of algorithm may replace the library's default.
 #pragma once
 
 #include <string>
@@ -7,21 +7,22 @@
 
 namespace shmsim {
 
-/// A simulation settles within 2%, so the ratio of two can be off by a little over 4%.
+/// The smallest speedup that counts as a gain. A simulated time converges to within 2%, so the
+/// ratio of two can be off by a little over 4%.
 inline constexpr double least_speedup = 1.05;
 
 class Acceptance {
  public:
-  /// The search's own simulations must show each result, and those of `confirmation` must agree. A
-  /// quick simulation can end before a queue has filled or a ring has wrapped.
+  /// Each result must hold at the search's own effort, and again at the `confirmation` effort. The
+  /// reason is that a quick simulation can end before a queue has filled or a ring has wrapped.
   Acceptance(Stopwatch& stopwatch, Effort confirmation)
       : stopwatch_(stopwatch), confirmation_(confirmation) {}
 
-  /// Whether the choice is at no site slower than the default: by the objective, on the slowest
-  /// rank, or back to back.
+  /// Whether the choice is at least as fast as the default at every site. That must hold by the
+  /// objective, on the slowest rank, and with calls back to back.
   bool never_loses(const std::string& choice, std::size_t bytes) const;
 
-  /// Whether it never loses, and gains `least_speedup` by the objective at some site.
+  /// Whether the choice never loses, and gains `least_speedup` by the objective at some site.
   bool beats_default(const std::string& choice, std::size_t bytes) const;
 
  private:

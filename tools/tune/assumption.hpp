@@ -1,5 +1,5 @@
-// What a user can promise about a program, so that rules may be written that MPI does not guarantee
-// to be right. docs/tuning.md says which algorithm needs which, and why.
+// Properties that a user can promise about a program. They allow rules that are not correct for
+// every legal MPI program. docs/tuning.md says which algorithm needs which, and why.
 #pragma once
 
 #include <array>

@@ -1,4 +1,5 @@
-// What a library can be told about its collectives, and how that is written down.
+// The rules by which each MPI library can be told to select collective algorithms, and their file
+// formats.
 #pragma once
 
 #include <map>
@@ -14,54 +15,56 @@
 
 namespace shmsim {
 
-/// What runs from a size on, as `Shape::bytes` counts it.
+/// The algorithm to run from a message size upwards. Sizes are counted as in `Shape::bytes`.
 struct Band {
   std::size_t from_bytes = 0;
-  std::optional<Choice> choice;  ///< Absent where the library's own choice stays.
+  std::optional<Choice> choice;  ///< Absent where the library keeps its default.
 };
 
-/// Ascending, and the first is from 0 bytes.
+/// Sorted by size. The first band starts at 0 bytes.
 using Bands = std::vector<Band>;
 
-/// Whatever it does not name is left to the library.
+/// The tuned rules. Calls that no rule covers are left to the library's default.
 struct TuningTable {
   std::string origin;                                ///< What it was tuned for, in one line.
   std::map<Collective, std::map<int, Bands>> bands;  ///< By the number of ranks.
-  std::set<Collective> displacing;  ///< Those whose rules replace what the library cannot keep.
+  /// Collectives whose default takes precedence over rules, and must therefore be turned off.
+  std::set<Collective> displacing;
   std::vector<std::string> plugins;
   bool between_nodes = false;
-  std::vector<Setting> settings;  ///< As the library reads them.
-  Assumptions assumed;            ///< Those without which a rule or a setting is wrong.
+  std::vector<Setting> settings;  ///< In the form that the library reads.
+  Assumptions assumed;            ///< What the rules and settings need to be correct.
 };
 
 class Dialect {
  public:
   virtual ~Dialect() = default;
 
-  /// Whether the library can be told to run this on so many ranks.
+  /// Whether a rule can make the library run this choice on `ranks` ranks.
   virtual bool can_name(const Choice& choice, int ranks) const = 0;
-  /// Whether rules can leave this choice of the library's own in place. Otherwise it goes before
-  /// all rules, unless it is turned off for the whole collective.
+  /// Whether this default of the library can coexist with rules. If not, it takes precedence over
+  /// all rules unless it is turned off for the whole collective.
   virtual bool can_keep(const Choice& /*usual*/) const { return true; }
   virtual bool tells_sizes_apart(Collective /*collective*/) const { return true; }
 
-  /// Whether a variable may force this on every communicator.
+  /// Whether a variable may force this choice on every communicator.
   virtual bool can_force(const Choice& /*choice*/) const { return true; }
 
-  /// What must hold of a program for the library's code of this algorithm to be right.
+  /// What a program must satisfy for the library's implementation of this algorithm to be correct.
   virtual Assumptions algorithm_needs(const Choice& /*choice*/) const { return {}; }
-  /// What must hold for all ranks of a call to find the same rule.
+  /// What a program must satisfy for all ranks of a call to select the same rule.
   virtual Assumptions lookup_needs(Collective /*collective*/) const { return {}; }
-  /// Both of the above.
+  /// The union of `algorithm_needs` and `lookup_needs`.
   Assumptions rule_needs(const Choice& choice) const;
 
-  /// What the library must be given for a setting to take effect. Empty if it has no way.
+  /// The variables that give the library this setting. Empty if the library has none for it.
   virtual std::vector<Setting> settings_for(const Setting& setting) const = 0;
 
-  /// Why there is no file to write. Empty if there is one.
+  /// The reason why the library has no rules file. Empty if it has one.
   virtual std::string_view why_no_file() const { return {}; }
   virtual std::string write(const TuningTable& /*table*/) const { return {}; }
-  /// How to run with the file at `path`, which is quoted for a shell.
+  /// Instructions for running with the rules file at `path`. The path is already quoted for a
+  /// shell.
   virtual std::string usage(const TuningTable& /*table*/, std::string_view /*path*/) const {
     return {};
   }
@@ -74,22 +77,22 @@ std::unique_ptr<Dialect> mpich_selection(Profile profile);
 std::unique_ptr<Dialect> mvapich_variables(Profile profile);
 std::unique_ptr<Dialect> own_table(Profile profile);
 
-/// How the variable that forces an algorithm of the real library calls one of ours.
+/// The number and the name of one of our algorithms in the real library's variable that forces it.
 struct ForeignName {
   std::size_t number;
   std::string_view word;
 };
 
-/// Nothing if the real library lacks the algorithm, or if the choice changes a parameter that is
-/// not among the `settable`.
+/// Returns nothing if the real library lacks the algorithm, or if the choice changes a parameter
+/// that is not in `settable`.
 std::optional<ForeignName> foreign_name(const Profile& profile, const Choice& choice,
                                         std::initializer_list<std::string_view> settable = {});
 
-/// The bands, with the library's own choice from 2 GiB in a rank's buffer on. Many algorithms count
-/// in an `int`, and the libraries' own tables keep such calls from some of them.
+/// Ends the bands where a rank's buffer reaches 2 GiB, and leaves larger calls to the library. Many
+/// algorithms count in an `int`, and the libraries' own tables avoid some of them for such calls.
 Bands up_to_int_max(Bands bands, Collective collective, int ranks);
 
-/// Whether a rank's larger buffer holds a block of the size for each rank.
+/// Whether the larger of a rank's two buffers holds one block of `Shape::bytes` for each rank.
 constexpr bool has_block_for_each_rank(Collective collective) {
   return collective >= Collective::gather && collective <= Collective::alltoall;
 }

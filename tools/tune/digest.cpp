@@ -17,7 +17,7 @@ constexpr std::size_t most_flags_listed = 5;
 constexpr std::array<std::string_view, 3> flag_headings{"Cliffs in size", "Cliffs in ranks",
                                                         "Collectives that lose to their parts"};
 
-/// The rows, in parallel.
+/// The rows of the report. `results` and `outcomes` are parallel vectors.
 struct Rows {
   explicit Rows(const Search& found) : objective(found.objective) {
     for (const auto& [series, verdict] : found.tuned) {
@@ -35,7 +35,7 @@ struct Rows {
     captions = captions_of(cases);
   }
 
-  /// After the usual columns.
+  /// The columns that `tune` appends to the usual ones.
   Grid added() const {
     Grid grid{{"default", "default_us", "speedup", "flags"}};
     for (const Outcome* outcome : outcomes) {
@@ -68,7 +68,7 @@ std::string list_rows(const Rows& rows) {
   return format_grid(grid, Format::table);
 }
 
-/// As in a rule of our own table.
+/// Lists the winners by size, in the syntax of a rule in a shmsim profile.
 std::string winners_of(const Verdict& verdict) {
   std::string text = verdict.points.front().winner;
   for (auto point = verdict.points.begin() + 1; point != verdict.points.end(); ++point) {
@@ -104,7 +104,8 @@ std::string gains(const Rows& rows, const Search& found) {
       counted(speedups.size(), "case"), simulations);
 }
 
-/// What an assumption would add, in the collectives that it concerns. Empty if there are none.
+/// Describes the further speedup that an assumption would allow in the collectives that it affects.
+/// Empty if it affects none.
 std::string forgone_by(Assumption assumption, const Rows& rows) {
   std::vector<double> speedups;
   std::vector<std::string_view> ops;
@@ -135,7 +136,8 @@ std::string list_forgone(const Rows& rows) {
   return "\nEstimated further speedup by rules that are right only for some programs:\n" + lines;
 }
 
-/// The worst of each operation first, since one cause tends to flag many neighbours.
+/// Lists the flags of one kind, worst first. If there are too many, it lists only the worst of each
+/// operation, since one cause tends to flag many neighbouring cases.
 std::string list_flags(const Rows& rows, Flag::Kind kind) {
   std::multimap<double, std::pair<std::size_t, const Flag*>, std::greater<>> by_factor;
   for (std::size_t row = 0; row < rows.outcomes.size(); ++row) {

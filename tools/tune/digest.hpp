@@ -1,4 +1,4 @@
-// What `tune` has to say of a search.
+// Turns the results of a search into the report of `tune`.
 #pragma once
 
 #include "shmsim/tools/report/report.hpp"
@@ -6,9 +6,9 @@
 
 namespace shmsim {
 
-/// A row for each size at each site, with the winner as its algorithm. A table of many has a line
-/// for each series instead, and ends with the gains and the worst flags. At least one series has
-/// been tuned.
+/// Gives a row for each size at each site, with the winner as its algorithm. If there are many
+/// rows, the table format has a line for each series instead. A table ends with the speedups and
+/// the worst flags. At least one series must have been tuned.
 Report report_of(const Search& found, Format format);
 
 }  // namespace shmsim

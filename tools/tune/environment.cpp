@@ -12,7 +12,7 @@
 namespace shmsim {
 namespace {
 
-/// `1` and `true` become `on`.
+/// Normalises the spelling of the value. For example, `1` and `true` become `on`.
 Setting in_usual_spelling(const Setting& own) {
   Tuning tuning;
   apply(own, tuning);
@@ -20,7 +20,7 @@ Setting in_usual_spelling(const Setting& own) {
   return {own.key, std::ranges::find(lines, own.key, &SettingInfo::key)->value};
 }
 
-/// The value by which a variable makes one of our own settings, if it can.
+/// The value that `variable` must have to produce the shmsim setting `own`, if there is one.
 std::optional<std::string> value_for(const Variable& variable, const Setting& own) {
   const auto target = std::ranges::find(variable.sets, own.key, &Variable::Target::key);
   if (target != variable.sets.end()) {
@@ -33,7 +33,7 @@ std::optional<std::string> value_for(const Variable& variable, const Setting& ow
   return std::nullopt;
 }
 
-/// Of several variables that make the setting, the one that changes least besides.
+/// If several variables produce the setting, picks the one with the fewest side effects.
 std::optional<Setting> variable_for(const Profile& profile, const Setting& own) {
   std::optional<Setting> found;
   std::size_t least_targets = SIZE_MAX;

@@ -1,4 +1,4 @@
-// Settings as the environment variables of a real MPI library.
+// Translates settings into the environment variables of a real MPI library.
 #pragma once
 
 #include <string>
@@ -8,11 +8,12 @@
 
 namespace shmsim {
 
-/// The variable that has the setting's effect, with its value in the plainest form, and any other
-/// without which the library would ignore it. Empty if the library has no such variable.
+/// Returns the variable that has the setting's effect, with its value in the plainest form. If the
+/// library ignores that variable unless another is set, the other follows. Empty if the library has
+/// no such variable.
 std::vector<Setting> variables_for(const Profile& profile, const Setting& setting);
 
-/// As ` NAME=VALUE` each, for a shell.
+/// Formats each variable as ` NAME=VALUE`, quoted for a shell.
 std::string environment_of(const std::vector<Setting>& variables, std::string_view prefix = {});
 
 }  // namespace shmsim

@@ -9,14 +9,14 @@
 namespace shmsim {
 namespace {
 
-/// More pieces than this only add overhead, to the call and to its simulation.
+/// Cutting a message into more pieces than this only slows the call and its simulation.
 constexpr std::size_t most_pieces = 128;
 
 bool is_step(const Parameter& parameter) {
   return parameter.kind == Parameter::Kind::algorithm;
 }
 
-/// By convention, these cut a message into pieces of so many bytes.
+/// By convention, these parameters give the size in bytes of the pieces that a message is cut into.
 bool cuts(std::string_view parameter) {
   return parameter == "segsize" || parameter == "chunk";
 }
@@ -94,7 +94,8 @@ std::vector<std::string> Field::starts() const {
   std::vector<std::string> texts;
   for (const Choice& choice : choices) {
     texts.push_back(with_plain_steps(choice).text());
-    // With segments a chain is another algorithm, to which no small notch leads.
+    // Segmenting makes an algorithm such as a chain behave very differently, and small steps from
+    // the unsegmented form would not find that. So the segmented form is a start of its own.
     const auto& parameters = choice.algorithm->parameters;
     const auto segment = std::ranges::find(parameters, "segsize", &Parameter::name);
     if (segment != parameters.end() && choice.arguments[*segment] == 0) {
@@ -105,7 +106,8 @@ std::vector<std::string> Field::starts() const {
   return texts;
 }
 
-// A step that is left to the tuned table could lead back to the composition itself.
+// Names a plain algorithm for each step of a composition that is left at `auto`. Otherwise the
+// tuned table could select the composition itself for that step.
 Choice Field::with_plain_steps(Choice choice) const {
   for (const Parameter& parameter : choice.algorithm->parameters) {
     if (!is_step(parameter) || choice.arguments.text(parameter) != usual_choice) continue;
@@ -135,14 +137,14 @@ std::vector<std::string> Field::notches(const Parameter& parameter, std::size_t 
   if (is_step(parameter)) return steps_for(parameter);
   std::vector<std::string> values;
   if (parameter.kind == Parameter::Kind::word) {
-    // A variant is another library's code, not a knob.
+    // A variant selects another library's implementation, so it is not tuned.
     if (parameter.name == "variant") return values;
     for (const std::string_view word : split(parameter.words, '|')) values.emplace_back(word);
     return values;
   }
 
   const auto ranks = static_cast<std::size_t>(series_.ranks());
-  // 0 stands for no limit, from which a notch leads to a mild one.
+  // A value of 0 means no limit. Its neighbour is a mild limit: half the message or the ranks.
   const std::size_t mild = cuts(parameter.name) ? std::bit_floor(bytes / 2) : ranks / 2;
   for (const std::size_t value : {now > 0 ? now / 2 : mild, now * 2}) {
     if (value == now || value < parameter.min || value > parameter.max) continue;

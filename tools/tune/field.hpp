@@ -1,4 +1,5 @@
-// The choices that may compete in a series, as a user would type them.
+// The candidates of a series: the algorithms and parameter values that the search may try. Each is
+// a string, as a user would type it.
 #pragma once
 
 #include <string>
@@ -11,19 +12,19 @@ namespace shmsim {
 
 class Field {
  public:
-  /// `named` are the only algorithms to try, unless there are none.
+  /// If `named` is not empty, only those algorithms are tried.
   Field(const Series& series, const Dialect& dialect, std::vector<Choice> named,
         Assumptions assumed);
 
-  /// Whether the library can be made to run the choice itself, and not a fall-back, at that size,
-  /// and is then right for every program of which the assumptions hold.
+  /// Whether the library can be made to run the choice at that size without a fall-back. The choice
+  /// must also be correct for every program that satisfies the assumptions.
   bool admits(const std::string& choice, std::size_t bytes) const;
-  /// Each of these, if it were also assumed, would admit more.
+  /// The assumptions that would each admit more candidates, if added to the current ones.
   Assumptions useful_assumptions() const;
 
-  /// Where the search of each algorithm begins.
+  /// The starting points of the parameter search, at least one for each algorithm.
   std::vector<std::string> starts() const;
-  /// What differs from the choice by a notch of one parameter.
+  /// The choices that differ from this one by one step in one parameter.
   std::vector<std::string> neighbours(const std::string& choice, std::size_t bytes) const;
 
  private:

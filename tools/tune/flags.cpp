@@ -10,7 +10,7 @@ namespace {
 constexpr double steep = 1.5;
 constexpr double clear_loss = 1.1;
 
-/// An algorithm that only calls other collectives, by the library's choice.
+/// An algorithm that only calls other collectives, for which the library selects the algorithms.
 struct Composition {
   Collective collective;
   std::string_view algorithm;
@@ -24,7 +24,7 @@ constexpr std::array<Composition, 5> compositions{{
     {Collective::reduce_scatter_block, "basic_linear", "reduce and scatter"},
 }};
 
-/// Empty if both sizes run alike.
+/// Describes the change of algorithm or protocol between two sizes. Empty if there is none.
 std::string change_between(const Measurement& below, const Measurement& above) {
   if (below.ran != above.ran) return fmt::format(", as {} replaces {}", above.ran, below.ran);
   if (below.protocol == above.protocol) return {};
@@ -44,7 +44,7 @@ std::optional<Flag> byte_cliff(Stopwatch& stopwatch, std::size_t site, std::size
     return change_between(stopwatch.measurement(site, usual_choice, low),
                           stopwatch.measurement(site, usual_choice, high));
   };
-  // An empty call does nothing, and a time that follows the size is no surprise.
+  // A step up from an empty call is no cliff, and nor is a time that grows in proportion to size.
   if (low == 0) return std::nullopt;
   const double in_proportion = static_cast<double>(high) / static_cast<double>(low);
   if (change().empty() && growth(low, high) < in_proportion * clear_loss) return std::nullopt;

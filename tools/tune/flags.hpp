@@ -1,4 +1,5 @@
-// Finds where a library's own choices surprise: cliffs, and collectives that lose to their parts.
+// Finds anomalies in a library's default choices: sudden jumps in time (cliffs), and collectives
+// that are slower than a composition of others.
 #pragma once
 
 #include <optional>
@@ -7,15 +8,18 @@
 
 namespace shmsim {
 
-/// Searches two neighbouring sizes for one element that makes a call take far longer.
+/// Bisects between two neighbouring sizes for a point where one more element makes a call much
+/// slower.
 std::optional<Flag> byte_cliff(Stopwatch& stopwatch, std::size_t site, std::size_t low,
                                std::size_t high);
 
-/// Whether the last of `ranks` costs far more than its share. The times are with and without it.
+/// Flags a rank count at which one more rank adds far more than its share of time. `time` is for
+/// `ranks` ranks, and `time_without` for one fewer.
 std::optional<Flag> rank_cliff(int ranks, double time, double time_without);
 
-/// Träff, Gropp and Thakur, "Self-Consistent MPI Performance Guidelines", 2010: a collective should
-/// not be slower than others that do its work together. Those are simulated as one call.
+/// A collective should not be slower than a composition of others that does the same work (Träff,
+/// Gropp and Thakur, "Self-Consistent MPI Performance Guidelines", 2010). The composition is
+/// simulated as one call.
 std::vector<Flag> losses_to_parts(Stopwatch& stopwatch, std::size_t site, std::size_t bytes);
 
 }  // namespace shmsim

@@ -1,5 +1,5 @@
-// MPICH's selection tree for the collectives that are built from messages: nested JSON objects
-// whose keys are conditions, and at last an algorithm.
+// Writes MPICH's selection tree for the collectives that are built from messages. The tree consists
+// of nested JSON objects, whose keys are conditions and whose leaves name an algorithm.
 #include <algorithm>
 #include <cctype>
 
@@ -23,7 +23,8 @@ const std::initializer_list<std::pair<std::string_view, std::string_view>> usual
 #include "mpich_tree.inc"
 };
 
-/// Calls that an algorithm may not get, and the condition that is left for the others.
+/// Two conditions of the tree. `unfit` matches calls that a tuned algorithm must not get, and `fit`
+/// matches the remaining calls.
 struct Guard {
   std::string_view unfit;
   std::string_view fit;
@@ -35,7 +36,7 @@ struct Tunable {
   std::vector<Guard> guards;
 };
 
-/// Of the other collectives, MPICH has one algorithm. Null for those.
+/// Returns null for the collectives for which MPICH has only one algorithm.
 const Tunable* tunable(Collective collective) {
   static const std::vector<Guard> halvable{{"is_op_built_in=no", "is_op_built_in=yes"},
                                            {"count<pow2", "count=any"}};
@@ -57,7 +58,8 @@ std::string leaf_key(std::string collective, std::string_view algorithm) {
   return fmt::format("algorithm=MPIR_{}_{}", collective, algorithm);
 }
 
-/// With what is in brackets, or without it.
+/// Keeps the bracketed parts of a name for the non-blocking form, and drops them for the blocking
+/// one.
 std::string form_of(std::string text, bool non_blocking) {
   if (!non_blocking) {
     boost::erase_all(text, "[i]");
@@ -95,7 +97,7 @@ class MpichSelection final : public Dialect {
  public:
   explicit MpichSelection(Profile profile) : profile_(std::move(profile)) {}
 
-  // MPICH asserts what some algorithms need, where we fall back or cope.
+  // Some MPICH algorithms assert a precondition, where shmsim's fall back or handle the call.
   bool can_name(const Choice& choice, int ranks) const override {
     const std::optional<ForeignName> name = foreign_name(profile_, choice);
     const Collective collective = choice.algorithm->collective;
@@ -107,13 +109,15 @@ class MpichSelection final : public Dialect {
     return !doubles_blocks || std::has_single_bit(static_cast<unsigned>(ranks));
   }
 
-  // It steps through the buffer by the true extent, which is wrong for a type with padding.
+  // MPICH's `noncommutative` steps through the buffer by the true extent, which is wrong for a type
+  // with padding.
   bool can_force(const Choice& choice) const override {
     return choice.algorithm->name != "noncommutative";
   }
 
-  // In place it ends with a copy of the rank's block to the front, which overlaps if that block is
-  // longer than those before it. The tree cannot ask whether this collective is in place.
+  // In place, MPICH's pairwise reduce_scatter ends by copying the rank's block to the front of the
+  // buffer. That copy overlaps if the block is longer than those before it. The tree cannot test
+  // whether this collective is in place.
   Assumptions algorithm_needs(const Choice& choice) const override {
     const Algorithm& algorithm = *choice.algorithm;
     if (algorithm.collective != Collective::reduce_scatter || algorithm.name != "pairwise")
@@ -125,7 +129,7 @@ class MpichSelection final : public Dialect {
     return variables_for(profile_, setting);
   }
 
-  // The device runs these on shared memory, and never asks the tree.
+  // MPICH's device layer runs these on shared memory, without consulting the tree.
   bool can_keep(const Choice& usual) const override {
     return usual.algorithm->name != "release_gather" && usual.algorithm->name != "hierarchical";
   }
@@ -145,7 +149,8 @@ class MpichSelection final : public Dialect {
       intra["comm_size=any"] = usual;
     }
     std::string text = tree.dump(1) + '\n';
-    // MPICH maps the file and reads it as a C string, which only a last page's padding ends.
+    // MPICH maps the file and reads it as a C string. Only the zero padding of the last page
+    // terminates that string, so the file must not end at a page boundary.
     if (text.size() % page_bytes == 0) text += '\n';
     return text;
   }

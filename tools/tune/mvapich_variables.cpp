@@ -11,8 +11,8 @@ class MvapichVariables final : public Dialect {
 
   bool can_name(const Choice& choice, int /*ranks*/) const override { return can_force(choice); }
 
-  // With its indexed tables, which are the default, the library ignores MV2_INTRA_BCAST_TUNING, and
-  // takes the id of the shared-memory reduce for that of knomial.
+  // With its indexed tables, which are the default, MVAPICH2 ignores MV2_INTRA_BCAST_TUNING. It
+  // also mistakes the id of the shared-memory reduce for that of knomial.
   bool can_force(const Choice& choice) const override {
     return foreign_name(profile_, choice) && choice.algorithm->collective != Collective::bcast &&
            choice.algorithm->name != "shm_flat";
@@ -20,10 +20,11 @@ class MvapichVariables final : public Dialect {
 
   Assumptions algorithm_needs(const Choice& choice) const override {
     if (choice.algorithm->collective != Collective::alltoall) return {};
-    // Before a forced algorithm, a call in place is copied to a buffer without room for gaps.
+    // Before it runs a forced algorithm, MVAPICH2 copies the data of an in-place call to a buffer
+    // that has no room for gaps in the datatype.
     Assumptions needs{Assumption::no_in_place};
-    // The first runs only on the ranks whose types are predefined. The second reads the send buffer
-    // with the receive type.
+    // `recursive_doubling` runs only on the ranks whose types are predefined. `inplace` reads the
+    // send buffer with the receive type.
     const std::string_view name = choice.algorithm->name;
     if (name == "recursive_doubling" || name == "inplace") needs.insert(Assumption::same_datatypes);
     return needs;

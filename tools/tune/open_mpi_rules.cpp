@@ -12,7 +12,7 @@
 namespace shmsim {
 namespace {
 
-/// In the order of `Collective`.
+/// Open MPI's ids of the collectives, in the order of `Collective`.
 constexpr std::array collective_ids{6, 7, 11, 2, 9, 15, 0, 3, 12, 14, 13, 8};
 static_assert(collective_ids.size() == collective_names.size());
 
@@ -27,8 +27,8 @@ constexpr auto preconditions = [] {
   using enum Collective;
   using enum Assumption;
   return std::to_array<Precondition>({
-      // These combine out of rank order without asking. The rings of allreduce also receive into
-      // a buffer that has no room for a lower bound.
+      // These combine operands out of rank order without checking that the operation commutes. The
+      // allreduce rings also receive into a buffer that has no room for a type's lower bound.
       {reduce, "chain", commutative},
       {reduce, "pipeline", commutative},
       {reduce, "binary", commutative},
@@ -37,16 +37,16 @@ constexpr auto preconditions = [] {
       {allreduce, "segmented_ring", commutative},
       {reduce_scatter, "recursive_halving", commutative},
       {reduce_scatter, "ring", commutative},
-      // Each rank cuts the message by its own count.
+      // In these, each rank splits the message according to its own count.
       {bcast, "split_binary_tree", same_datatypes},
       {bcast, "scatter_allgather", same_datatypes},
       {bcast, "scatter_allgather_ring", same_datatypes},
-      // It calls the library's bcast, which may be one of those.
+      // This calls the library's bcast, which may be one of the three above.
       {allgather, "linear", same_datatypes},
-      // It sends sendcount elements of the receive type.
+      // Sparbit sends sendcount elements of the receive type.
       {allgather, "sparbit", same_datatypes},
       {allgather, "sparbit", no_in_place},
-      // Before 5.0 it lays out the receive buffer by the send type.
+      // Before Open MPI 5.0, this lays out the receive buffer by the send type.
       {alltoall, "modified_bruck", same_datatypes},
   });
 }();
@@ -57,8 +57,9 @@ std::size_t argument_of(const Choice& choice, std::string_view name) {
   return found == values.end() ? 0 : found->number;
 }
 
-/// A block holds from its number of ranks up to the next, and the first also below its own. So each
-/// run of tuned counts lies between blocks that have no opinion.
+/// In the file, a block of rules applies from its rank count up to that of the next block, and the
+/// first block also applies to smaller counts. So this surrounds each run of tuned counts with
+/// blocks that keep the default.
 std::map<int, Bands> fenced_in(std::map<int, Bands> blocks) {
   for (const auto& [ranks, bands] : std::map(blocks)) blocks.try_emplace(ranks + 1, Bands(1));
   blocks.try_emplace(1, Bands(1));
@@ -67,8 +68,9 @@ std::map<int, Bands> fenced_in(std::map<int, Bands> blocks) {
 
 const Setting use_dynamic_rules{"coll_tuned_use_dynamic_rules", "1"};
 
-/// MPI_Init takes eight eager and eight long fragments out of a rank's segment, and fails if they
-/// do not fit. The smallest default segment, of 4 MiB, surely holds those of up to 128 KiB.
+/// Enlarges the shared segment if the fragments need it. MPI_Init allocates eight eager and eight
+/// long fragments from a rank's segment, and fails if they do not fit. The smallest default
+/// segment, 4 MiB, is sure to hold fragments of up to 128 KiB.
 void add_segment_size(std::vector<Setting>& variables) {
   std::string btl;
   std::size_t largest = 128 * kib;
@@ -92,7 +94,7 @@ class OpenMpiRules final : public Dialect {
     return name(choice).has_value();
   }
 
-  // It looks a scan up by the size of its type, whatever the count.
+  // Open MPI looks up the rule for a scan by the size of the datatype, and ignores the count.
   bool tells_sizes_apart(Collective collective) const override {
     return collective != Collective::scan && collective != Collective::exscan;
   }
@@ -105,15 +107,17 @@ class OpenMpiRules final : public Dialect {
         needs.insert(known.assumption);
       }
     }
-    // A segment is whole elements of a rank's own type. Only a reduction has one type everywhere.
+    // A segment consists of whole elements of the rank's own datatype. Only reductions are sure to
+    // have the same datatype on all ranks.
     if (!reduces(collective) && argument_of(choice, "segsize") > 0) {
       needs.insert(Assumption::same_datatypes);
     }
     return needs;
   }
 
-  // Once a file names one of these at all, each rank computes the size from its send arguments,
-  // even where MPI ignores them. So ranks can find different rules, or crash on an invalid type.
+  // If the file has any rule for one of these collectives, each rank computes the size from its
+  // send arguments, even where MPI says that they are ignored. Ranks can then select different
+  // rules, or crash on an invalid type.
   Assumptions lookup_needs(Collective collective) const override {
     if (collective == Collective::scatter) return {Assumption::scatter_sendcount};
     if (has_block_for_each_rank(collective)) return {Assumption::no_in_place};
@@ -149,7 +153,8 @@ class OpenMpiRules final : public Dialect {
       for (const auto& [ranks, all] : blocks) {
         const Bands bands = by_size ? up_to_int_max(all, collective, ranks) : all;
         text += fmt::format("  {} # ranks\n  {} # rules\n", ranks, bands.size());
-        // The file counts the blocks of all ranks, though the library's own table counts one.
+        // A size in the file is the sum of all ranks' blocks, though the library's built-in table
+        // uses the size of one block.
         const int blocks_counted = has_block_for_each_rank(collective) ? ranks : 1;
         for (const Band& band : bands) text += rule(band, blocks_counted);
       }

@@ -1,4 +1,5 @@
-// Our own table: a profile that puts its rules before those of the one that was tuned.
+// Writes tuned rules in shmsim's own format: a profile that puts them before the rules of the
+// profile that was tuned.
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -12,7 +13,8 @@
 namespace shmsim {
 namespace {
 
-/// The forms that the benchmark does not call stay with the rules that were written for them.
+/// The conditions that limit a rule to the form of call that the benchmark makes. Other forms keep
+/// their existing rules.
 std::string_view tuned_form(Collective collective) {
   switch (collective) {
     case Collective::reduce:
@@ -27,7 +29,7 @@ std::string_view tuned_form(Collective collective) {
   }
 }
 
-/// What follows the condition on ranks, in a rule for each run of bands that name an algorithm.
+/// Returns a rule for each run of bands that name an algorithm, without the condition on ranks.
 std::vector<std::string> rules_of(const Bands& bands) {
   const auto is_named = [](const Band& band) { return band.choice.has_value(); };
   std::vector<std::string> rules;
@@ -46,7 +48,7 @@ std::vector<std::string> rules_of(const Bands& bands) {
   return rules;
 }
 
-/// Neighbouring counts with the same rules share them.
+/// Consecutive rank counts with the same rules are merged into one range.
 std::string rules_of(Collective collective, const std::map<int, Bands>& tuned) {
   std::string text;
   for (auto next = tuned.begin(); next != tuned.end();) {
@@ -64,8 +66,8 @@ std::string rules_of(Collective collective, const std::map<int, Bands>& tuned) {
   return text;
 }
 
-/// The tuned rules before those that were there, for each collective that then differs from the
-/// base.
+/// Formats a TOML section in which the tuned rules precede the existing ones. It omits each
+/// collective whose rules equal those of `base`.
 std::string section(std::string_view name, const TuningTable& table, const Profile::Tables& before,
                     const Profile::Tables& base) {
   std::string text;
@@ -87,7 +89,7 @@ class OwnTable final : public Dialect {
 
   std::vector<Setting> settings_for(const Setting& setting) const override { return {setting}; }
 
-  // What was tuned may itself be a file, whose changes to its built-in profile carry over.
+  // The tuned profile may itself be a file. Its changes to the built-in profile are carried over.
   std::string write(const TuningTable& table) const override {
     const Profile base = built_in_profile(profile_.name);
     std::string text = fmt::format("version = 1\nsummary = {}\ninclude = {}\n\n[settings]\n",

@@ -8,14 +8,15 @@ namespace shmsim {
 namespace {
 
 constexpr double absent = std::numeric_limits<double>::infinity();
-/// A simulation settles within 2%, so a smaller gain is no reason to change from one tuned choice
-/// to another.
+/// A simulated time converges to within 2%, so a smaller gain is no reason to change from one tuned
+/// choice to another.
 constexpr double worthwhile = 1.02;
-/// Parameters seldom make up for more than this.
+/// An algorithm that is behind by this factor is not tuned further, since parameters seldom gain
+/// more.
 constexpr double within_reach = 1.3;
 constexpr int crossing_steps = 2;
 
-/// The worst ratio of a time to its site's least.
+/// The largest ratio, over all sites, of a time to the best time at that site.
 double regret_of(const std::vector<double>& times, const std::vector<double>& least) {
   double worst = 1;
   for (std::size_t site = 0; site < times.size(); ++site) {
@@ -52,14 +53,16 @@ double Race::best_time() const {
   return geometric_mean(least_times_);
 }
 
-// With several sites, a choice may gain that much at only one of them.
+// The geometric mean that a choice must reach to beat the default. With several sites, it needs to
+// gain `least_speedup` at only one of them.
 double Race::time_to_beat_default() const {
   const std::vector<double>& usual = times_.at(usual_choice);
   return geometric_mean(usual) / std::pow(least_speedup, 1.0 / static_cast<double>(usual.size()));
 }
 
-// Times grow with the size. The guess grants a choice half its own last slope, or less growth than
-// the front has had, whichever is kinder.
+// Estimates a skipped choice's time optimistically. Since times grow with size, its last time is
+// extrapolated in two ways: at half its last slope, and with somewhat less growth than the best
+// time has had. The lower estimate counts.
 bool Race::may_have_caught_up(const std::string& choice) const {
   if (times_.contains(choice) || disqualified_.contains(choice)) return false;
   const auto known = forms_.find(choice);
@@ -67,7 +70,7 @@ bool Race::may_have_caught_up(const std::string& choice) const {
   const auto [bytes, time, time_per_byte, protocol] = known->second;
   const double by_slope = time + time_per_byte / 2 * static_cast<double>(bytes_ - bytes);
   const double by_front = time * std::pow(best_time() / best_times_.at(bytes), 0.75);
-  // Past a protocol's threshold a time may even fall.
+  // A time may even fall past a protocol's threshold, so each doubling of the size takes off 4%.
   const double doublings =
       std::log2(static_cast<double>(bytes_ + 1) / static_cast<double>(bytes + 1));
   const double to_beat = std::min(best_time() * least_regret(), time_to_beat_default());
@@ -81,7 +84,7 @@ void Race::enter(const std::string& choice) {
   const double time = geometric_mean(times);
   const Protocol protocol = stopwatch_.measurement(0, choice, bytes_).protocol;
   Form& form = forms_[choice];
-  // A step from one protocol to another says nothing of the slope beyond it.
+  // A jump in time between two protocols says nothing about the slope after it.
   const bool has_slope = form.time > 0 && form.time < time && form.protocol == protocol;
   const double slope =
       has_slope ? (time - form.time) / static_cast<double>(bytes_ - form.bytes) : 0;
@@ -108,7 +111,7 @@ std::string Race::front_runner() {
     const double behind = regret(choice) / least_regret();
     if (behind < (pruning_ ? within_reach : absent)) climb(choice);
   }
-  // The fewer changes, the shorter the table.
+  // Keep the previous size's winner if it is nearly the best, since that shortens the table.
   if (holder_ != usual_choice && regret(holder_) <= least_regret() * worthwhile) return holder_;
   const auto by_regret = [&](const auto& entry) { return regret(entry.first); };
   return std::ranges::min_element(times_, {}, by_regret)->first;
@@ -146,7 +149,8 @@ std::vector<std::string> Race::winners() {
   const std::vector<std::size_t>& sizes = stopwatch_.series().sizes;
   std::vector<std::string> all(sizes.size());
   for (std::size_t size = 0; size < sizes.size(); ++size) all[size] = winner_at(sizes[size]);
-  // What wins later may have been as good before, as a larger chunk is while the message fits.
+  // The next size's winner also takes this size if it is as good here. For example, a larger chunk
+  // makes no difference while the message fits in one.
   for (std::size_t size = sizes.size() - 1; size-- > 0;) {
     const std::string& later = all[size + 1];
     if (all[size] == usual_choice || later == usual_choice || !field_.admits(later, sizes[size]))

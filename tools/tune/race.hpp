@@ -1,8 +1,10 @@
-// Finds the best choice at each size of a series, from a small part of all the simulations.
+// Finds the best choice at each size of a series, while simulating only a small part of the
+// candidates.
 //
-// Sizes are taken in ascending order, and each learns from those before it. A choice that has lost
-// sits out until its times so far allow that it has caught up, and only the algorithms that are
-// near the front have their parameters varied, from where the last size left them.
+// Sizes are searched in ascending order, and each uses the results of the smaller ones. A slower
+// candidate is skipped until an optimistic estimate of its time beats the best. Parameters are
+// varied only for algorithms that are close to the best, starting from their values at the previous
+// size.
 #pragma once
 
 #include <map>
@@ -19,20 +21,21 @@ class Race {
  public:
   Race(Stopwatch& stopwatch, const Field& field, Acceptance acceptance);
 
-  /// For each size: the choice that is least behind the best at the site where it does worst, of
-  /// those that beat the library's own.
+  /// Returns a winner for each size. Among the choices that beat the default, it is the one with
+  /// the least regret: the largest ratio, over all sites, of its time to the best time there.
   std::vector<std::string> winners();
 
-  /// Where one choice has to serve all sizes: the best in the geometric mean, of those that lose at
-  /// none.
+  /// Returns one choice for all sizes. Among the choices that lose to the default at no size, it
+  /// has the best geometric mean.
   std::string winner_throughout();
 
-  /// The size from which `later`, the winner at `high`, is better than `earlier`, that at `low`.
+  /// Bisects for the size from which `later`, the winner at `high`, beats `earlier`, the winner at
+  /// `low`.
   std::size_t crossing(const std::string& earlier, std::size_t low, const std::string& later,
                        std::size_t high);
 
  private:
-  /// The last outing of a choice. Times are geometric means over the sites.
+  /// The latest measurement of a choice. Times are geometric means over the sites.
   struct Form {
     std::size_t bytes = 0;
     double time = 0;
@@ -56,16 +59,16 @@ class Race {
   const Field& field_;
   Acceptance acceptance_;
   bool pruning_;
-  std::vector<std::string> climbers_;  // For each start, the best that has been found from it.
+  std::vector<std::string> climbers_;  // The best choice found so far from each starting point.
   std::map<std::string, Form> forms_;
-  std::map<std::size_t, double> best_times_;  // At the sizes that are over.
+  std::map<std::size_t, double> best_times_;  // For each size that has been searched.
   std::string holder_ = usual_choice;
 
-  // The size at hand.
+  // The state of the search at the current size.
   std::size_t bytes_ = 0;
-  std::map<std::string, std::vector<double>> times_;  // At each site.
+  std::map<std::string, std::vector<double>> times_;  // For each choice, by site.
   std::vector<double> least_times_;
-  std::set<std::string> disqualified_;  // Those that led, but do not beat the default.
+  std::set<std::string> disqualified_;  // Choices that were fastest, but do not beat the default.
 };
 
 }  // namespace shmsim

@@ -20,8 +20,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, points, until_bytes, simulations)
 
 namespace {
 
-/// Up to the first size only latency counts, and from the second only bandwidth. So the winners of
-/// such sizes also take all beyond them.
+/// Only latency matters up to `tiny_bytes`, and only bandwidth from `huge_bytes` on. So a winner in
+/// either range is extended to all smaller or all larger sizes.
 constexpr std::size_t tiny_bytes = 8;
 constexpr std::size_t huge_bytes = 1 * mib;
 
@@ -66,7 +66,7 @@ Field field_of(const Series& series, const Dialect& dialect, const SearchOptions
   return {series, dialect, std::move(named), options.assumed};
 }
 
-/// One for each size.
+/// Returns a winner for each size.
 std::vector<std::string> winners_of(Race& race, const Series& series, const Dialect& dialect,
                                     const SearchOptions& options) {
   const Collective collective = series.collective();
@@ -78,8 +78,9 @@ std::vector<std::string> winners_of(Race& race, const Series& series, const Dial
                                                : throughout(race.winner_throughout());
 }
 
-/// Searches again under one more assumption. Most of its simulations are already known. No rule
-/// comes of it, so it spares the long ones that would confirm its winners.
+/// Repeats the search under one more assumption, and records the further speedup. Most of the
+/// simulations are already cached. No rule comes of this, so the winners are not confirmed at full
+/// effort.
 void add_forgone(Verdict& verdict, Assumption assumption, Stopwatch& stopwatch,
                  const Dialect& dialect, SearchOptions options) {
   const Series& series = stopwatch.series();
@@ -150,8 +151,9 @@ void flag_rank_cliffs(Search& found) {
   }
 }
 
-/// What can only be turned off for a whole collective is turned off if a rule beats it everywhere.
-/// It is best for the shortest calls, so those must be among the cases.
+/// Decides about a default that can only be turned off for a whole collective. It is turned off if
+/// rules beat it in every case. Such a default is at its best on the shortest calls, so those must
+/// be among the cases.
 void weigh_displacement(Search& found, Collective collective, const SearchOptions& options) {
   std::vector<Verdict::Point*> displacing;
   bool has_shortest = true;

@@ -1,4 +1,4 @@
-// Tunes a set of calls, wherever they come from: the lists of a scenario, or an application.
+// Tunes a set of calls, which come from a scenario or from a recorded application.
 #pragma once
 
 #include <string>
@@ -12,13 +12,14 @@ namespace shmsim {
 struct SearchOptions {
   Objective objective = Objective::mean;
   Effort effort = Effort::quick;
-  /// The only algorithms to try, for the collectives that have any here.
+  /// If a collective has algorithms in this list, only those are tried for it.
   std::vector<Choice> named;
   Assumptions assumed;
-  /// A setting forces their algorithm, which most libraries put before any rule. They get none.
+  /// Collectives whose algorithm a setting forces. They get no rules, since most libraries give the
+  /// setting precedence.
   std::set<Collective> forced;
-  bool has_all_calls = false;       ///< The program makes no others, as far as a recording tells.
-  bool times_back_to_back = false;  ///< For the outcomes.
+  bool has_all_calls = false;       ///< A recording shows that the program makes no other calls.
+  bool times_back_to_back = false;  ///< Also record back-to-back times in the outcomes.
 };
 
 struct TunedSeries {
@@ -27,19 +28,19 @@ struct TunedSeries {
 };
 
 struct Search {
-  /// Of the usual time over the tuned one, for each size at each site.
+  /// The default's time divided by the tuned time, for each size at each site.
   std::vector<double> speedups(const TunedSeries& one) const;
-  /// The rules that follow, without an origin, settings or assumptions.
+  /// The resulting rules. The origin, settings and assumptions are left empty.
   TuningTable table() const;
 
   Objective objective = Objective::mean;
   std::vector<TunedSeries> tuned;  ///< By collective, and then by ranks.
   std::vector<std::string> notes;
-  std::vector<std::string> failures;  ///< Of series that are missing from `tuned`.
+  std::vector<std::string> failures;  ///< One for each series that is missing from `tuned`.
 };
 
-/// The cases are collectives under one library, without an algorithm. Those that differ in more
-/// than their operation, ranks and size are sites, all of which have the same sizes.
+/// The cases must be collectives under one library, with no algorithm named. Cases with the same
+/// operation, ranks and size are the sites of a series. All sites must have the same sizes.
 Search search(const std::vector<ResolvedCase>& cases, const Dialect& dialect,
               const SearchOptions& options, int jobs, const OnProgress& on_progress = {});
 

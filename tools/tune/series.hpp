@@ -1,4 +1,4 @@
-// The unit of tuning: one collective on one number of ranks, at all its sizes.
+// A series is the unit of tuning: one collective on one number of ranks, at all its sizes.
 #pragma once
 
 #include <array>
@@ -11,11 +11,11 @@
 
 namespace shmsim {
 
-/// A quick search times few calls, and lets hopeless choices sit out. A full one does neither.
+/// A quick search times few calls, and skips choices that are far behind. A full one does neither.
 enum class Effort : std::uint8_t { quick, full };
 inline constexpr std::array<std::string_view, 2> effort_names{"quick", "full"};
 
-/// The library's own choice, where an algorithm is named as a user would type it.
+/// The name that stands for the library's default choice.
 inline const std::string usual_choice = "auto";
 
 struct Series {
@@ -23,29 +23,32 @@ struct Series {
   int ranks() const { return sites.front().asked.ranks; }
   const Library& library() const { return *sites.front().library; }
 
-  /// A site's case, with that algorithm and size.
+  /// The case of a site, with the given algorithm and size.
   ResolvedCase case_of(std::size_t site, const std::string& choice, std::size_t bytes) const;
-  /// A size near the middle that every site's type divides, or `low` if there is none between.
+  /// A size near the middle that is a whole number of elements at every site. Returns `low` if no
+  /// such size lies between the two.
   std::size_t between(std::size_t low, std::size_t high) const;
 
-  /// Where one choice has to serve: a case for each machine, placement or whatever else varies.
+  /// The configurations that must share one choice: a case for each machine, placement or other
+  /// option that varies.
   std::vector<ResolvedCase> sites;
   std::vector<std::size_t> sizes;  ///< Ascending.
 };
 
-/// Of two times, how many times as fast the second is. An empty call can take no time at all, so
-/// none counts as less than one tick of the simulator's clock.
+/// Returns `before_us / after_us`. An empty call can take no time at all, so each time counts as at
+/// least one tick of the simulator's clock.
 double speedup_of(double before_us, double after_us);
 
 /// How a case is timed.
 struct TimingMode {
   Effort effort = Effort::quick;
-  bool back_to_back = false;  ///< Otherwise by the method that was asked for.
+  bool back_to_back = false;  ///< If false, the case keeps the method that the user asked for.
 
   auto operator<=>(const TimingMode&) const = default;
 };
 
-/// Simulates the cases of a series, and none twice, whichever names lead to one algorithm.
+/// Simulates the cases of a series and caches the results. Choices that resolve to the same
+/// algorithm share a result.
 class Stopwatch {
  public:
   Stopwatch(const Series& series, Objective objective, Effort effort)
@@ -58,13 +61,13 @@ class Stopwatch {
 
   const Measurement& measurement(std::size_t site, const std::string& choice, std::size_t bytes,
                                  TimingMode mode);
-  /// As the search times it.
+  /// The measurement at the search's own effort.
   const Measurement& measurement(std::size_t site, const std::string& choice, std::size_t bytes) {
     return measurement(site, choice, bytes, {effort_});
   }
-  /// Of that measurement, by the objective. Never 0.
+  /// The objective's time in that measurement. It is never 0.
   double time(std::size_t site, const std::string& choice, std::size_t bytes);
-  /// For each site.
+  /// The time at each site.
   std::vector<double> times(const std::string& choice, std::size_t bytes);
 
  private:

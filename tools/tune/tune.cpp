@@ -33,7 +33,7 @@ void fill_in(Scenario& scenario, Resolver& resolver, const Registry& registry) {
   scenario.set_option("ranks", {fmt::format("2..{}", std::max<std::size_t>(most, 2))});
 }
 
-/// What `--algorithm` narrows the search to.
+/// The choices to which `--algorithm` limits the search.
 std::vector<Choice> named_choices(const std::vector<ResolvedCase>& cases, const Dialect& dialect) {
   std::vector<Choice> named;
   for (const ResolvedCase& resolved : cases) {
@@ -53,7 +53,8 @@ std::vector<Choice> named_choices(const std::vector<ResolvedCase>& cases, const 
   return named;
 }
 
-/// A setting that could win must be one that the file's user can make.
+/// Throws if a setting that varies has no variable in the real library. It could win, and the user
+/// could then not apply it.
 void refuse_left_out_that_vary(const std::vector<Variant>& variants, std::string_view library) {
   for (const Variant& variant : variants) {
     for (const Setting& setting : variant.left_out) {
@@ -115,7 +116,7 @@ std::string origin_of(const Scenario& scenario) {
       fmt::format("{}, tuned by shmsim for {} with placement {}", scenario.items("library").front(),
                   fmt::join(scenario.items("machine"), " and "),
                   fmt::join(scenario.items("placement"), " and "));
-  // It goes into a comment.
+  // The text goes into a one-line comment, so it must have no control characters.
   std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
   return text;
 }

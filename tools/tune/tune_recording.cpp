@@ -10,7 +10,8 @@ namespace {
 
 constexpr Type tuned_type = Type::float32;
 
-/// Whole elements. A rule starts at the size that was tuned, so that must not be larger.
+/// Rounds down to whole elements, but to at least one. A rule starts at the size that was tuned, so
+/// rounding up would leave the recorded size uncovered.
 std::size_t tuned_size(std::size_t bytes) {
   return std::max<std::size_t>(bytes / size_of(tuned_type), 1) * size_of(tuned_type);
 }
@@ -24,7 +25,8 @@ Report tune_recording(const Recording& recorded, Scenario scenario, const Regist
     throw InputError("{} has no blocking collective to tune; gatherv and its like are not tuned",
                      recorded.directory.string());
   }
-  // The lists multiply, and what the application does not use is then left out.
+  // The scenario expands these lists to all combinations. `wanted` then drops the combinations that
+  // the application does not use.
   std::set<std::string> ops;
   std::set<int> ranks;
   std::set<std::size_t> sizes;

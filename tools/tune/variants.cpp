@@ -58,8 +58,9 @@ void pass_on(Variant& variant, const Dialect& dialect) {
   }
 }
 
-/// A variable can do more than the setting that it stands for: MPICH's eager limit is the size of
-/// its cells. The prediction is for what the user will run.
+/// Applies the library's variables to the cases, so that the prediction is for what the user will
+/// run. A variable can change more than its setting: MPICH's eager limit is also the size of its
+/// cells.
 void simulate_as_passed_on(Variant& variant, Resolver& resolver) {
   if (variant.passed_on == variant.typed) return;
   for (ResolvedCase& resolved : variant.cases) {
@@ -81,7 +82,8 @@ std::set<Collective> forced_by(const std::vector<TypedSetting>& effects) {
   return forced;
 }
 
-/// What the algorithm needs that the library is forced to run, on every communicator.
+/// Returns the assumptions that the forced algorithm needs. Throws InputError if it cannot be
+/// forced on every communicator, or if one of them is not assumed.
 Assumptions check_forced(const Library& library, Collective collective, const Dialect& dialect,
                          const Assumptions& assumed) {
   const Choice choice =

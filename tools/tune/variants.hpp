@@ -12,11 +12,11 @@ namespace shmsim {
 /// The library with one value of each setting, and the cases that are to be tuned under it.
 struct Variant {
   std::vector<Setting> typed;
-  std::vector<ResolvedCase> cases;  ///< With every effect that `passed_on` has.
-  std::vector<Setting> passed_on;   ///< What the library must be given.
-  std::vector<Setting> left_out;    ///< What it cannot be given.
+  std::vector<ResolvedCase> cases;  ///< They include every effect of `passed_on`.
+  std::vector<Setting> passed_on;   ///< The settings as the library must receive them.
+  std::vector<Setting> left_out;    ///< The settings for which the library has no variable.
   std::set<Collective> forced;
-  Assumptions needs;  ///< Those of the algorithms that are forced.
+  Assumptions needs;  ///< What the forced algorithms need to be correct.
 };
 
 /// The first variant has none of the settings for which several values were given. Throws
@@ -25,9 +25,9 @@ std::vector<Variant> variants_of(const std::vector<ResolvedCase>& cases, Resolve
                                  const Profile& profile, const Dialect& dialect,
                                  const Assumptions& assumed);
 
-/// Geometric means over all cases.
+/// Speedups over the default, as geometric means over all cases.
 struct Speedups {
-  /// Whether the settings are worth having, beside tuning without them.
+  /// Whether these settings gain enough over `plain`, the result of tuning without them.
   bool beat(const Speedups& plain) const;
 
   double by_objective = 0;
@@ -35,8 +35,8 @@ struct Speedups {
   double back_to_back = 0;
 };
 
-/// Makes the default of `plain`, and its flags, what `found` is compared with. All speedups are 0
-/// if a search failed.
+/// Replaces the baseline of `found` by the default times and flags of `plain`, and returns the
+/// speedups over that baseline. All are 0 if a search failed.
 Speedups compare_with(const Search& plain, Search& found);
 
 }  // namespace shmsim

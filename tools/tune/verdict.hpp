@@ -1,4 +1,4 @@
-// What tuning has found out about one series.
+// The result of tuning one series.
 #pragma once
 
 #include <map>
@@ -10,7 +10,7 @@
 
 namespace shmsim {
 
-/// Something in the library's own choices that its user should know of.
+/// An anomaly in the library's default choices, which is reported to the user.
 struct Flag {
   enum class Kind : std::uint8_t { byte_cliff, rank_cliff, loses_to_parts };
   Kind kind = Kind::byte_cliff;
@@ -18,7 +18,7 @@ struct Flag {
   std::string text;
 };
 
-/// One size at one site.
+/// The result for one size at one site.
 struct Outcome {
   double speedup(Objective objective) const {
     return speedup_of(time_of(usual, objective), time_of(tuned, objective));
@@ -27,7 +27,7 @@ struct Outcome {
   Measurement usual;
   Measurement tuned;
   std::vector<Flag> flags;
-  /// The further speedup if one more assumption were made.
+  /// For each assumption that was not made, the further speedup that it would allow.
   std::map<Assumption, double> forgone;
   /// The slowest rank's times back to back, if the search was asked for them.
   double usual_back_to_back_us = 0;
@@ -35,16 +35,18 @@ struct Outcome {
 };
 
 struct Verdict {
-  /// For each size of the series.
+  /// The result for one size of the series.
   struct Point {
     std::string winner;
-    std::size_t from_bytes = 0;  ///< Where it takes over from the winner of the size before.
-    /// The library's own choice goes before all rules: the winner runs only if that is turned off.
+    std::size_t from_bytes = 0;  ///< The size at which it replaces the previous winner.
+    /// The library's default takes precedence over rules here, and must be turned off for the
+    /// winner to run.
     bool displaces_usual = false;
     std::vector<Outcome> sites;
   };
   std::vector<Point> points;
-  std::size_t until_bytes = 0;  ///< Where the last winner gives way to the library; 0 for nowhere.
+  /// The library's default applies from this size on. 0 means no limit.
+  std::size_t until_bytes = 0;
   std::size_t simulations = 0;
 };
 
