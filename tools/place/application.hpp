@@ -1,4 +1,4 @@
-// What `place` needs of a workload: its time under a placement, and who talks to whom.
+// What `place` needs from a workload: its time under a placement, and its communication matrix.
 #pragma once
 
 #include "shmsim/models/machine/binding.hpp"
@@ -15,11 +15,11 @@ class Application {
   explicit Application(ResolvedCase resolved) : resolved_(std::move(resolved)) {}
   virtual ~Application() = default;
 
-  /// Where it runs and with what, under a placement that is named as a user would type it.
+  /// The workload's case under a placement, which is given as a user would type it.
   ResolvedCase placed(const std::string& placement) const;
   Bindings bindings(const std::string& placement) const;
   const Machine& machine() const { return *resolved_.machine; }
-  /// Every placement that is tried gives each rank so many.
+  /// The number of cores of each rank. It is the same in every placement that is tried.
   std::vector<int> cores_per_rank() const;
 
   virtual Measurement measure(const std::string& placement, Precision precision) const = 0;
@@ -31,7 +31,7 @@ class Application {
   ResolvedCase resolved_;
 };
 
-/// The calls of a benchmark.
+/// A workload that consists of the calls of a benchmark.
 class BenchmarkApplication final : public Application {
  public:
   using Application::Application;

@@ -1,5 +1,5 @@
-// A communication matrix as something to simulate: all ranks post their receives, start their
-// sends, and wait for both.
+// Turns a communication matrix into a call that can be simulated. All ranks post their receives,
+// start their sends, and wait for both.
 #pragma once
 
 #include "shmsim/tools/place/traffic.hpp"
@@ -15,10 +15,12 @@ class Exchange {
 
   int ranks() const { return static_cast<int>(bytes_.size()); }
   std::size_t largest_bytes() const { return largest_bytes_; }
-  /// What the matrix was divided by. One of a whole run holds sums, not messages.
+  /// The factor by which the matrix was scaled down. The matrix of a whole run holds totals, which
+  /// are too large for single messages.
   double divisor() const { return divisor_; }
 
-  /// Runs as an alltoall with blocks of `largest_bytes`, for as long as this object lasts.
+  /// The exchange as an alltoall algorithm, for blocks of `largest_bytes`. The result is valid only
+  /// while this object lives.
   Choice choice() const { return {&algorithm_, {}}; }
 
  private:

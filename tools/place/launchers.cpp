@@ -58,8 +58,8 @@ std::string slurm_binding(const Topology& topology, const Bindings& bindings) {
 
 }  // namespace
 
-// On `srun`, `--exclusive` and `-c` imply `--exact`. The step would then get CPUs of Slurm's
-// choice, and be refused any others.
+// Slurm's `--exclusive` goes on `salloc`. On `srun`, `--exclusive` and `-c` imply `--exact`, so
+// Slurm would choose the step's CPUs and refuse a binding to any others.
 std::string launcher_options(const Machine& machine, const Bindings& bindings,
                              const std::string& rankfile) {
   const Topology& topology = machine.topology();

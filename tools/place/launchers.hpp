@@ -1,4 +1,4 @@
-// A placement, as each launcher is told it.
+// Formats a placement as the options of each MPI launcher.
 #pragma once
 
 #include <string>

@@ -9,7 +9,7 @@
 namespace shmsim {
 namespace {
 
-/// Of all threads, rank by rank.
+/// The part at `level` of each bound thread, rank by rank.
 std::vector<int> parts_of(const Topology& topology, const Bindings& bindings, Level level) {
   std::vector<int> parts;
   for (const Binding& binding : bindings) {
@@ -18,14 +18,15 @@ std::vector<int> parts_of(const Topology& topology, const Bindings& bindings, Le
   return parts;
 }
 
-/// `own` is one of the bound threads. Whoever has `wanted` gets it in return.
+/// Changes `own`, an element of `bindings`, to `wanted`. A rank that had `wanted` gets the old
+/// thread in exchange.
 void trade(Bindings& bindings, int& own, int wanted) {
   const int given = own;
   for (Binding& binding : bindings) std::ranges::replace(binding, wanted, given);
   own = wanted;
 }
 
-/// The smallest part that holds all its threads.
+/// The smallest level of the topology that contains all threads of the binding.
 Level span_of(const Topology& topology, const Binding& binding) {
   Level span = Level::core;
   for (const int thread : binding) {
@@ -35,7 +36,8 @@ Level span_of(const Topology& topology, const Binding& binding) {
   return span;
 }
 
-/// A rank's threads share data, which no simulation here sees. So they have to stay together.
+/// Whether each rank's cores stay together. A rank's threads share data, and the simulation does
+/// not see the cost of separating them.
 bool stays_compact(const Topology& topology, const Bindings& before, const Bindings& after) {
   for (std::size_t rank = 0; rank < after.size(); ++rank) {
     if (after[rank].size() == 1 || std::ranges::count(before, after[rank]) > 0) continue;
@@ -71,7 +73,8 @@ std::vector<int> pattern_of(const Topology& topology, const Bindings& bindings) 
 
 Bindings moved(const Bindings& bindings, const Topology& topology, std::mt19937_64& random) {
   const std::size_t ranks = bindings.size();
-  // Most runs are short, and collectives group ranks by powers of two.
+  // The length of the run is a power of two, since collectives group ranks that way. Short runs are
+  // the most likely.
   std::size_t run = 1;
   while (4 * run <= ranks && random() % 2 == 0) run *= 2;
   const std::size_t first = random() % (ranks / run) * run;

@@ -30,7 +30,8 @@ struct Collector : boost::default_mas_visitor {
   Ranks* order;
 };
 
-/// Each next rank is the one that talks most with those before it, so any start is a tight cluster.
+/// Orders the ranks by maximum adjacency: each is the one with the most traffic to those before it.
+/// So any prefix is a tight cluster.
 Ranks by_attachment(const TrafficMatrix& traffic, const Ranks& ranks) {
   if (ranks.size() < 2) return ranks;
   Graph graph(ranks.size());
@@ -64,13 +65,14 @@ void seat(const TrafficMatrix& traffic, Ranks ranks, const Placement& seats, Lev
   }
 }
 
-/// Each level is taken as twice as far as the one below. The simulation has the last word.
+/// The weight of a distance, which doubles with each level. A rough weight is enough, since the
+/// result is judged by simulation.
 double way(const Location& a, const Location& b) {
   return 1 << static_cast<int>(distance(a, b));
 }
 
-/// Swaps ranks while that shortens their traffic's way. It keeps what each rank's traffic would
-/// cost from each seat, so that judging a swap takes no pass over the ranks.
+/// Swaps pairs of ranks while that lowers the traffic weighted by distance. It caches each rank's
+/// cost at each location, so that evaluating a swap takes constant time.
 class Swapper {
  public:
   Swapper(const TrafficMatrix& traffic, Placement seats)
@@ -109,7 +111,7 @@ class Swapper {
   }
 
  private:
-  using Costs = std::vector<double>;  // By seat.
+  using Costs = std::vector<double>;  // Indexed by location.
 
   void add_cost(int rank, double bytes, int peers_seat) {
     if (bytes == 0) return;
@@ -121,7 +123,8 @@ class Swapper {
   double saving(int a, int b) const {
     const int here = seat_of_[a];
     const int there = seat_of_[b];
-    // Each one's cost takes the other to stay where it is, but the two stay as far apart.
+    // Each cached cost assumes that the other rank stays put. In a swap their distance does not
+    // change, so their mutual traffic saves nothing.
     const double mutual = between(traffic_, a, b) * (ways_[here][there] - ways_[here][here]);
     return costs_[a][here] - costs_[a][there] + costs_[b][there] - costs_[b][here] - 2 * mutual;
   }
@@ -139,8 +142,8 @@ class Swapper {
   Placement seats_;
   int ranks_;
   std::vector<int> seat_of_;
-  std::vector<Costs> ways_;   // By seat.
-  std::vector<Costs> costs_;  // By rank.
+  std::vector<Costs> ways_;   // Distance weights between locations.
+  std::vector<Costs> costs_;  // Indexed by rank.
 };
 
 }  // namespace

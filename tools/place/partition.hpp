@@ -1,12 +1,13 @@
-// Seats ranks so that those that talk most are nearest.
+// Places ranks by graph partitioning, so that those that exchange the most data are closest.
 #pragma once
 
 #include "shmsim/tools/place/traffic.hpp"
 
 namespace shmsim {
 
-/// Deals the seats out anew. The communication graph is cut into the sockets, each piece into its
-/// NUMA nodes, and so on down to the cores; then pairs swap while that shortens the bytes' way.
+/// Reassigns the locations in `seats` to the ranks. The communication graph is partitioned among
+/// the sockets, then among their NUMA nodes, and so on down to the cores. Pairs of ranks then swap
+/// while that lowers the traffic weighted by distance.
 Placement partitioned(const TrafficMatrix& traffic, const Placement& seats);
 
 }  // namespace shmsim

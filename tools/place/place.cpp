@@ -18,7 +18,7 @@ namespace {
 
 using Applications = std::vector<std::shared_ptr<const Application>>;
 
-/// Contenders as rows.
+/// The rows of the report, one for each candidate placement.
 struct Rows {
   void add(const Application& application, const Standings& standings, const Contender& contender) {
     results.push_back({application.placed(contender.placement), contender.measurement});
@@ -64,7 +64,8 @@ bool share_their_seats(const Applications& applications) {
   return jobs.size() == 1;
 }
 
-/// Of the policies and each application's winner, the best in the geometric mean over all.
+/// Returns the placement with the best geometric mean over all applications. The candidates are the
+/// standard policies and each application's winner.
 std::string best_for_all(const Applications& applications, const std::vector<Standings>& all,
                          Objective objective, int jobs) {
   if (all.size() == 1) return all.front().best().placement;
@@ -103,7 +104,8 @@ void aim_at(Scenario& scenario, const Exchange& exchange) {
   scenario.set_option("bytes", {std::to_string(exchange.largest_bytes())});
 }
 
-/// The product is a rankfile: of the winners, the one that serves all best.
+/// Searches for each application. The report's product is the rankfile of the placement that is
+/// best for all of them together.
 Report place_applications(const Applications& applications, const PlaceOptions& options,
                           const Controls& controls, const std::string& rankfile,
                           const OnProgress& on_progress) {
@@ -181,7 +183,8 @@ void narrow_to_searches(std::vector<ResolvedCase>& cases, const PlaceOptions& op
       throw InputError("--placement: {} and {} differ in pe, and a search keeps to one",
                        options.starts.front(), start);
     }
-    // A start may fit only because it uses second threads, and the search needs whole cores.
+    // Throws if the ranks do not fit on whole cores, which the search needs. A starting placement
+    // may fit only because it uses SMT threads.
     bind_ranks(resolved.machine->topology(), with_cores_per_rank("core", cores), ranks);
   }
 }
@@ -220,7 +223,7 @@ Report place_scenario(Scenario scenario, const Registry& registry,
         fmt::format("the matrix was divided by {:.4g}, so that its longest message is 1 MiB",
                     exchange->divisor()));
   }
-  // The page's cases point into the exchange.
+  // The page's cases point into the exchange, so the page must keep it alive.
   report.page = [exchange, page = report.page] { return page(); };
   return report;
 }

@@ -8,16 +8,17 @@ namespace shmsim {
 
 inline constexpr std::size_t max_placed_cases = 100;
 
-/// Keeps one of the cases that differ only in their start. Throws InputError if they cannot be
-/// placed.
+/// The scenario's placements are starting points of one search, so this keeps only the cases with
+/// the first of them. Throws InputError if the cases cannot be placed.
 void narrow_to_searches(std::vector<ResolvedCase>& cases, const PlaceOptions& options);
 
-/// Makes the placement's rankfile the report's product, and returns the advice on how to use it.
-/// `scope` follows the word "Best".
+/// Stores the placement's rankfile as the report's product, and returns advice on how to use it. In
+/// that text, `scope` follows the word "Best".
 std::string recommend(const Application& application, const std::string& placement,
                       std::string_view scope, const std::string& rankfile, Report& report);
 
-/// The scenario's placements are further starts. If there is a matrix, it stands for the operation.
+/// The scenario's placements are additional starting points. A matrix, if given, replaces the
+/// operation.
 Report place_scenario(Scenario scenario, const Registry& registry,
                       const std::optional<TrafficMatrix>& matrix, PlaceOptions options,
                       const std::string& rankfile, const OnProgress& on_progress = {});

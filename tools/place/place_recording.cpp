@@ -19,7 +19,7 @@ class RecordedApplication final : public Application {
 
   const Recording& recorded() const { return recorded_; }
 
-  // A run is over when its last rank is, whatever the objective.
+  // A run ends when its last rank does, so every objective gets the total time.
   Measurement measure(const std::string& placement, Precision /*precision*/) const override {
     const double total_us =
         predict(recorded_, placed(placement), options_).total_s * microseconds_per_second;
@@ -39,7 +39,8 @@ class RecordedApplication final : public Application {
   ReplayOptions options_;
 };
 
-/// Each try is a whole replay. These many take about a minute of CPU time.
+/// The default number of tries. Each is a whole replay, and together they take about a minute of
+/// CPU time.
 int usual_tries(const Recording& recorded) {
   constexpr std::uint64_t calls_in_all = 30'000'000;
   return static_cast<int>(std::clamp<std::uint64_t>(calls_in_all / (recorded.calls + 1), 1, 256));
@@ -83,7 +84,7 @@ Report place_recording(Recording recorded, Scenario scenario, const Registry& re
     throw InputError("a recording is placed for one machine, library and value of each setting");
   }
   if (search.tries == 0) search.tries = usual_tries(recorded);
-  search.spread_evenly = true;  // A recording does not tell its memory traffic.
+  search.spread_evenly = true;  // A recording does not show memory traffic.
 
   const auto application =
       std::make_shared<RecordedApplication>(std::move(recorded), cases.front(), options);

@@ -20,11 +20,12 @@ using Precision = Application::Precision;
 
 const std::vector<std::string> policies{"core", "hwthread", "l3cache", "numa", "socket"};
 
-/// Moves that are simulated side by side, before the best of them is taken.
+/// This many moves are simulated in parallel, and then the best of them is taken.
 constexpr std::size_t batch_moves = 8;
-/// Draws without a new pattern, after which there is probably none.
+/// After this many consecutive draws without a new pattern, the search assumes that none is left.
 constexpr int patience = 200;
-/// A policy needs no file, so it is preferred to what gains less than this.
+/// A placement that the search found must beat the standard ones by this factor, since a policy
+/// needs no rankfile.
 constexpr double worthwhile = 1.01;
 
 struct Estimate {
@@ -32,7 +33,8 @@ struct Estimate {
   double time;
 };
 
-/// Fewer where each simulation takes long: with many ranks, or many bytes to copy.
+/// The default number of moves. It is lower where simulations are slow: with many ranks, or many
+/// bytes to copy.
 std::size_t usual_tries(const TrafficMatrix& traffic) {
   double bytes = 0;
   for (const std::vector<double>& sent : traffic)
@@ -89,7 +91,7 @@ class PlacementSearch {
     return application_.bindings(placement);
   }
 
-  /// A policy does not if its parts are too small for the ranks.
+  /// A policy does not fit if the parts that it binds to are too small for the ranks.
   bool fits(const std::string& policy) const {
     try {
       bindings_of(policy);
@@ -109,7 +111,7 @@ class PlacementSearch {
     return time_of(standings_.contenders[contender].measurement, options_.objective);
   }
 
-  /// Among so many of the first.
+  /// The index of the fastest among the first `contenders` candidates.
   std::size_t fastest_of(std::size_t contenders) const {
     std::size_t best = 0;
     for (std::size_t other = 1; other < contenders; ++other) {
@@ -118,7 +120,7 @@ class PlacementSearch {
     return best;
   }
 
-  /// Unless it seats all ranks as an earlier one does.
+  /// Adds a candidate, unless an earlier one binds all ranks in the same way.
   void enter(const std::string& origin, const std::string& placement) {
     const Bindings bindings = bindings_of(placement);
     seen_.insert(pattern_of(topology_, bindings));
@@ -140,7 +142,8 @@ class PlacementSearch {
     return {placements[best - measured.begin()], time_of(*best, options_.objective)};
   }
 
-  /// The policies differ in which cores they use, so each lends its own.
+  /// The candidates so far use different sets of cores. So the ranks are partitioned over each set,
+  /// and the best result is returned.
   std::string best_partition(const TrafficMatrix& traffic) const {
     std::set<std::string> partitions;
     for (const Contender& contender : standings_.contenders) {

@@ -11,10 +11,10 @@ namespace shmsim {
 
 struct PlaceOptions {
   Objective objective = Objective::mean;
-  int tries = 0;                    ///< Moves to simulate; 0 for a number that suits the ranks.
+  int tries = 0;                    ///< Moves to simulate. 0 derives it from the workload.
   std::vector<std::string> starts;  ///< Placements to begin from, besides the standard policies.
-  /// Try only the layouts of `EvenSpread`, since the simulation leaves out the memory traffic of
-  /// the computation.
+  /// Try only the layouts that `EvenSpread` admits. This is for simulations that leave out the
+  /// memory traffic of the computation.
   bool spread_evenly = false;
 };
 
@@ -26,24 +26,27 @@ struct Contender {
 
 struct Standings {
   const Contender& best() const { return contenders[winner]; }
-  /// Over the first contender.
+  /// The speedup over the first candidate.
   double speedup(const Contender& contender, Objective objective) const;
 
-  /// All were measured exactly. The first is `core`, unless ranks had to be spread.
+  /// All have exact measurements. The first is the policy `core`, unless the ranks had to be
+  /// spread.
   std::vector<Contender> contenders;
   std::size_t winner = 0;
-  std::vector<std::string> refused_starts;  ///< Those that the search may not recommend.
+  /// Starting placements that break the search's constraints, and were not tried.
+  std::vector<std::string> refused_starts;
 };
 
-/// Measures the standard policies and a partition of the communication graph, and then climbs from
-/// the best. The result depends on the seed, and not on the jobs. Throws RunError.
+/// Measures the standard policies and a partition of the communication graph, and then hill-climbs
+/// from the best. The result depends on the seed, but not on the number of workers. Throws
+/// RunError.
 Standings search_placements(const Application& application, const PlaceOptions& options,
                             const Controls& controls);
 
 /// Tells the user why a start was not tried.
 std::string note_on_refused(const std::string& start, const PlaceOptions& options);
 
-/// The application under each placement, side by side. Throws RunError.
+/// Measures the application under each placement, in parallel. Throws RunError.
 std::vector<Measurement> measure_all(const Application& application,
                                      const std::vector<std::string>& placements,
                                      Application::Precision precision, int jobs);

@@ -24,7 +24,8 @@ class ThreadAllocator {
   }
 
   Binding allocate(int cores) {
-    // The first core goes where the whole rank fits, and each other as near to the last as it can.
+    // The first core is taken where the whole rank fits. Each further core is as close as possible
+    // to the previous one.
     Location last = take([&](const Location& at) {
       const auto lacks_room = [&](Level level) { return room(at, level) < cores; };
       return std::tuple(load(at, core), lacks_room(numa), lacks_room(socket), load(at, numa),
@@ -57,7 +58,7 @@ class ThreadAllocator {
     return sizes_[index(level)][at.part(level)] - load(at, level);
   }
 
-  /// The first free thread with the least key.
+  /// Takes the first free thread with the smallest key.
   template <class Key>
   Location take(Key key) {
     const auto best = std::ranges::min_element(free_, {}, key);
@@ -82,7 +83,7 @@ std::vector<int> descending_loads(const Topology& topology, const Bindings& bind
 
 EvenSpread::EvenSpread(const Topology& topology, const std::vector<int>& cores)
     : topology_(topology), example_(cores.size()) {
-  // The largest ranks go first, while there are still whole parts for them.
+  // Ranks with the most cores are placed first, while whole L3s and NUMA nodes are still free.
   std::map<int, std::vector<std::size_t>, std::greater<>> ranks_by_cores;
   for (std::size_t rank = 0; rank < cores.size(); ++rank) {
     ranks_by_cores[cores[rank]].push_back(rank);
@@ -91,7 +92,7 @@ EvenSpread::EvenSpread(const Topology& topology, const std::vector<int>& cores)
   for (const auto& [count, ranks] : ranks_by_cores) {
     Bindings bindings(ranks.size());
     for (Binding& binding : bindings) binding = allocator.allocate(count);
-    std::ranges::sort(bindings);  // Neighbouring ranks tend to talk most.
+    std::ranges::sort(bindings);  // Neighbouring ranks tend to communicate most.
     for (std::size_t at = 0; at < ranks.size(); ++at) example_[ranks[at]] = bindings[at];
   }
 }

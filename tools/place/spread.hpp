@@ -8,7 +8,8 @@ namespace shmsim {
 
 class EvenSpread {
  public:
-  /// For ranks with so many cores each, for which the machine has room. The topology outlives this.
+  /// `cores` has the number of cores of each rank, and the machine must have room for them. The
+  /// topology must outlive this object.
   EvenSpread(const Topology& topology, const std::vector<int>& cores);
 
   /// One such layout. It keeps each rank within an L3, a NUMA node and a socket where that fits.

@@ -25,12 +25,13 @@ class TrafficMeter final : public Spectator, public sim::Observer {
     if (kind == Kind::free) writers_.erase(allocation);
     if (bytes == 0) return {};
     IntervalMap<int>& writers = writers_.try_emplace(allocation, SIZE_MAX, nobody).first->second;
-    // A word costs what its line does.
+    // An access to a word counts as a whole cache line.
     const std::size_t weight = operation.is_on_word() ? line_bytes / sizeof(Word) : 1;
     const bool writes = kind == Kind::write || kind == Kind::store || kind == Kind::update;
     writers.update(offset, offset + bytes,
                    [&, reader = rank](int& writer, std::size_t begin, std::size_t end) {
-                     // A write into another's buffer takes its lines as a read would.
+                     // Writes count too, since overwriting another rank's data moves its lines as a
+                     // read does.
                      if (inside_[reader] && writer != nobody && writer != reader) {
                        traffic[writer][reader] += static_cast<double>((end - begin) * weight);
                      }

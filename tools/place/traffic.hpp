@@ -1,4 +1,4 @@
-// Who sends how much to whom.
+// The communication matrix: how many bytes each rank sends to each other rank.
 #pragma once
 
 #include <filesystem>
@@ -11,8 +11,8 @@ namespace shmsim {
 
 inline constexpr int max_placed_ranks = 1024;
 
-/// What each rank reads of what another has written, in one call of a simulated case. So messages,
-/// shared buffers and flags all count, whichever way they travel.
+/// Simulates one call of the case, and counts the bytes that each rank reads after another has
+/// written them. So messages, shared buffers and flags all count, whatever the protocol.
 TrafficMatrix traffic_of(ResolvedCase resolved);
 
 /// Reads delimited text with a row for each sender, which may have a row and a column of labels.
