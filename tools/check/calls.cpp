@@ -10,7 +10,7 @@
 namespace shmsim {
 namespace {
 
-/// Enough to take one plan round a ring of 16 flags or slots.
+/// Enough calls for one plan to wrap around a ring of 16 flags or slots.
 constexpr std::size_t collective_calls = 24;
 constexpr std::size_t exchanges = 4;
 
@@ -47,7 +47,8 @@ std::vector<CheckedCall> draw_collectives(const ResolvedCase& resolved, const Dr
           ? trials_of(library, *choice, asked.ranks, seed)
           : trials_of(library, collective, choice ? choice->algorithm : nullptr, asked.ranks, seed);
 
-  // Each choice has a plan of its own, and only many calls on one reuse its memory.
+  // Most calls use one choice. Each choice has its own plan, and a plan reuses its memory only
+  // after many calls.
   const std::optional<Choice> favoured = all[random() % all.size()].choice;
   std::vector<CheckedCall> calls;
   while (calls.size() < collective_calls) {
@@ -63,7 +64,8 @@ std::vector<CheckedCall> draw_collectives(const ResolvedCase& resolved, const Dr
   return calls;
 }
 
-/// For what is no collective: its benchmark, at sizes on both sides of the protocols' thresholds.
+/// For an operation that is not a collective, the calls run its benchmark at sizes on both sides of
+/// the protocol thresholds.
 std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const Draws& draws,
                                         std::mt19937_64& random) {
   std::vector<std::size_t> sizes{0, 1, 8};
@@ -77,7 +79,7 @@ std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const Draw
     benchmark.bytes = one_of(draws.sizes, one_of(sizes, sizes[0], random), random);
     benchmark.root = one_of(draws.roots, static_cast<int>(random() % ranks), random);
     benchmark.method = Method::back_to_back;
-    // Unless the user says otherwise, a few random updates, on so few words that they meet.
+    // By default, gups makes a few updates on a table so small that they collide.
     benchmark.settings.insert({{"table", 64}, {"updates", 96}});
     const auto make = [benchmark](Comm& comm) {
       Workload work(comm, benchmark, Content::real, 0);

@@ -1,4 +1,4 @@
-// The calls that a schedule makes, one after the other with nothing to separate them.
+// The calls that a schedule makes. They run back to back, with no barrier between them.
 #pragma once
 
 #include <functional>
@@ -13,8 +13,8 @@ namespace shmsim {
 struct CheckedCall {
   std::string description;
   std::size_t bytes;
-  /// Collective. Throws RunError at a wrong result. Returns whether the algorithm that is on trial
-  /// took the call itself.
+  /// All ranks must call this. Throws RunError on a wrong result. Returns whether the algorithm
+  /// under test ran the call itself, without a fall-back.
   std::function<bool(Comm&)> make;
 };
 

@@ -16,14 +16,15 @@
 namespace shmsim {
 namespace {
 
-/// Without `--schedules`, the cases share about so many.
+/// Without `--schedules`, about this many schedules are divided among the cases.
 constexpr int usual_schedules = 1024;
-/// Of processor time. A loop that never reaches the transport can be found in no other way.
+/// The limit on a schedule's CPU time. Nothing else can detect an endless loop that never calls the
+/// transport.
 constexpr int most_seconds = 60;
 
-/// What some schedules of one case came to.
+/// The combined result of the schedules of one case.
 struct Tally {
-  std::uint64_t schedules = 0;  ///< The last of them has the fault, if any has.
+  std::uint64_t schedules = 0;  ///< How many ran. A fault, if any, is from the last one.
   ScheduleResult findings;
 };
 
@@ -58,7 +59,7 @@ Tally tally_of(const Reply& reply, const ResolvedCase& resolved, std::uint64_t s
            fmt::format("a job of {} ranks: {}", resolved.asked.ranks, why)}};
 }
 
-/// As it can be typed in the current directory.
+/// The value as it must be typed in the current directory, with the path of a file adjusted.
 std::string as_typed(const Typed& value) {
   const std::string_view prefix = value.text.starts_with("file:") ? "file:" : "";
   const std::filesystem::path path = value.source->directory / value.text.substr(prefix.size());
@@ -86,7 +87,8 @@ std::string replay_command(const Case& asked, const Scenario& scenario, const Ch
   return command + fmt::format(" --seed {} --schedules {}", seed, schedules);
 }
 
-/// One algorithm under one library, over all its cases. It keeps the fault of the first.
+/// The results of one algorithm under one library, over all its cases. Only the first fault is
+/// kept.
 struct Row {
   struct Name {
     std::string library;
@@ -97,7 +99,7 @@ struct Row {
     bool operator==(const Name&) const = default;
   };
 
-  /// Returns whether that has brought the row its fault.
+  /// Returns whether `more` gave the row its first fault.
   bool add(const Tally& more) {
     const std::int64_t calls = tally.findings.calls + more.findings.calls;
     const bool is_first_fault = tally.findings.fault.empty() && !more.findings.fault.empty();
@@ -180,7 +182,7 @@ Report check_scenario(const Scenario& scenario, const Registry& registry,
     const Tally tally = tally_of(reply, cases[task], schedules);
     Row& row = row_of(asked, rows);
     if (!row.add(tally)) continue;
-    // A process that has died cannot say in which schedule.
+    // A worker that died cannot report which schedule it was running, so all are replayed.
     row.replay =
         reply.succeeded
             ? replay_command(asked, scenario, options, controls.seed + tally.schedules - 1, 1)

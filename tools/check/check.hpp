@@ -9,14 +9,15 @@
 namespace shmsim {
 
 struct CheckOptions {
-  int schedules = 0;  ///< For each case; 0 for a number that suits the cases.
-  /// These are checked if the scenario names no algorithm, and all if there are none.
+  int schedules = 0;  ///< Schedules per case. 0 derives it from the number of cases.
+  /// The algorithms to check if the scenario names none. If this is empty too, all are checked.
   std::vector<const Algorithm*> plugged_in;
-  std::vector<std::string> plugins;  ///< Their files, for the command that replays a fault.
+  std::vector<std::string> plugins;  ///< The plugin files, for the command that replays a fault.
 };
 
-/// Sizes, roots, types and reductions make no cases here: each call draws its own, from those that
-/// the scenario gives if it gives any. Throws InputError before any work starts.
+/// Lists of sizes, roots, types and reductions do not multiply the cases here. Each call draws its
+/// own values instead, from those lists if the scenario gives them. Throws InputError before any
+/// work starts.
 Report check_scenario(const Scenario& scenario, const Registry& registry,
                       const CheckOptions& options, const OnProgress& on_progress = {});
 

@@ -1,4 +1,4 @@
-// What is wrong with an algorithm, and where.
+// A fault that `check` found in an algorithm, with the events that locate it.
 #pragma once
 
 #include <array>
@@ -9,7 +9,8 @@
 
 namespace shmsim {
 
-/// Of something that a rank did, counting from 1. The same whenever its schedule is run.
+/// The sequence number of an action of a rank, counting from 1 across the job. It is the same in
+/// every run of a schedule.
 using EventNumber = std::uint64_t;
 
 struct Fault : std::exception {
@@ -17,7 +18,8 @@ struct Fault : std::exception {
   static constexpr std::array<std::string_view, 6> kind_names{
       "wrong result", "deadlock", "livelock", "unreceived message", "race", "error"};
 
-  /// A sentence, which the event's source lines complete unless it is 0.
+  /// One line of the fault's description. Unless `event` is 0, the event's source location is
+  /// appended to it.
   struct Clue {
     std::string text;
     EventNumber event = 0;
@@ -27,7 +29,7 @@ struct Fault : std::exception {
       : kind(its_kind), rank(its_rank), clues(std::move(its_clues)) {}
 
   Kind kind;
-  int rank;  ///< The one whose call it came to light in.
+  int rank;  ///< The rank in whose call the fault was detected.
   std::vector<Clue> clues;
 };
 

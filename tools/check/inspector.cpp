@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 using Kind = sim::Operation::Kind;
 
-/// More looks than this in a row are a spin.
+/// A rank counts as spinning after more than this many consecutive loads or polls.
 constexpr int spin_looks = 64;
 
 Fault race_fault(const sim::Operation& later, EventNumber event,
@@ -29,7 +29,8 @@ Fault race_fault(const sim::Operation& later, EventNumber event,
 
 }  // namespace
 
-// Schedules range from the machine's own to a rough one, and in most one rank is much slower.
+// The seed picks how often ranks pause, from never to very often. In most schedules, one rank is
+// also made much slower than the others.
 Inspector::Inspector(int ranks, std::uint64_t seed, EventNumber patience)
     : random_(seed), races_(ranks), patience_(patience) {
   constexpr std::array<std::uint64_t, 4> roughness{0, 256, 32, 4};
@@ -53,7 +54,8 @@ Duration Inspector::performed(const sim::Operation& operation) {
   }
   const EventNumber event = note(operation.rank);
   if (const auto race = races_.see(operation, event)) throw race_fault(operation, event, *race);
-  // Most calls end long before it is worth looking.
+  // Progress through buffers is tracked only in long calls, since most calls end well before the
+  // limit.
   if (event - last_call_ > patience_ / 2 && advances(operation)) last_progress_ = event;
   if (event - last_progress_ > patience_) throw livelock(operation.rank);
   return pause(ranks_[operation.rank], operation.kind);
@@ -64,9 +66,10 @@ void Inspector::finished_a_call() {
   accesses_.clear();
 }
 
-// An algorithm may take a buffer in pieces of any size, so no number of events bounds a call. But
-// one that comes back to a piece more than a few times for each rank is in a loop. The queues'
-// memory is always reused.
+// Whether the operation counts as progress through a buffer. An algorithm may process a buffer in
+// pieces of any size, so the number of events in a call has no bound. But an algorithm that
+// accesses one piece more than a few times per rank is in a loop. Shared memory does not count,
+// since the queues always reuse it.
 bool Inspector::advances(const sim::Operation& operation) {
   using Memory = sim::AddressSpace;
   if (operation.kind != Kind::read && operation.kind != Kind::write) return false;
@@ -77,11 +80,13 @@ bool Inspector::advances(const sim::Operation& operation) {
 }
 
 Duration Inspector::pause(Rank& rank, Kind kind) {
-  // A rank that spins backs off, or a slow peer would use up the patience that is meant for it.
+  // A spinning rank backs off. Otherwise its polls would reach the livelock limit while it waits
+  // for a slow peer.
   rank.looks = kind == Kind::load || kind == Kind::poll ? rank.looks + 1 : 0;
   if (rank.looks > spin_looks) return std::min(rank.looks, 1000) * 10ns;
   if (rank.pauses_one_in == 0 || random_() % rank.pauses_one_in != 0) return {};
-  // From a line's transfer to an interrupt, with each power of two as likely as the next.
+  // Pauses range from the time of a cache line transfer to that of an interrupt. Each power of two
+  // is equally likely.
   return 10ns * (std::int64_t{1} << random_() % 12);
 }
 

@@ -1,4 +1,5 @@
-// Watches one simulated job: disturbs its schedule, and throws a Fault at a race or a livelock.
+// Observes one simulated job. It perturbs the schedule with random pauses, and throws a Fault on a
+// data race or a livelock.
 #pragma once
 
 #include <map>
@@ -14,17 +15,18 @@ namespace shmsim {
 
 class Inspector final : public sim::Observer {
  public:
-  /// The seed decides the schedule. A livelock is `patience` events in which no rank ends a call or
-  /// gets further in a buffer.
+  /// The seed determines the schedule. A livelock is reported after `patience` events in which no
+  /// rank finishes a call or advances through a buffer.
   Inspector(int ranks, std::uint64_t seed, EventNumber patience);
 
-  /// Call stacks are slow to take, so a fault's are taken when its schedule is run again.
+  /// Requests the call stack at an event. Capturing stacks is slow, so it is done only for a
+  /// fault's events, in a second run of the schedule.
   void want_stack(EventNumber event) { stacks_.try_emplace(event); }
   const CallStack& stack(EventNumber event) const { return stacks_.at(event); }
 
   Duration performed(const sim::Operation& operation) override;
 
-  /// Numbers something that the rank does now.
+  /// Records an event of the rank, and returns its number.
   EventNumber note(int rank);
   void finished_a_call();
 
@@ -33,9 +35,10 @@ class Inspector final : public sim::Observer {
 
  private:
   struct Rank {
-    std::uint64_t pauses_one_in = 0;  ///< 0 for never.
+    /// The rank pauses after one in this many operations, on average. 0 means never.
+    std::uint64_t pauses_one_in = 0;
     EventNumber last_event = 0;
-    int looks = 0;  ///< Since it last did anything else.
+    int looks = 0;  ///< Consecutive loads and polls.
   };
 
   bool advances(const sim::Operation& operation);
@@ -47,9 +50,10 @@ class Inspector final : public sim::Observer {
   sim::RaceDetector races_;
   EventNumber patience_;
   EventNumber events_ = 0;
-  EventNumber last_call_ = 0;  // When a rank last ended one.
+  EventNumber last_call_ = 0;  // The event at which a rank last finished a call.
   EventNumber last_progress_ = 0;
-  /// Since a rank last ended a call: how often an access to a buffer began at each address.
+  /// For each address, the number of buffer accesses that began there since a rank last finished a
+  /// call.
   std::unordered_map<std::uintptr_t, std::size_t> accesses_;
   std::map<EventNumber, CallStack> stacks_;
 };

@@ -36,7 +36,7 @@ void Ledger::finished_a_call(int rank) {
 void Ledger::check_overdue(int rank) const {
   for (const auto& [from, bytes, call, event] : ranks_[rank].due) {
     if (call >= ranks_[rank].calls_finished) continue;
-    // The call to name is the one that the message belongs to.
+    // Attribute the fault to the sender only if it is still in the call that sent the message.
     throw Fault(
         Fault::Kind::unreceived, ranks_[from.peer].calls_finished == call ? from.peer : rank,
         {{fmt::format("rank {} sends {} bytes to rank {}", from.peer, bytes, rank), event},
@@ -78,7 +78,8 @@ Status AuditedEndpoint::wait(Request& request) {
   return status;
 }
 
-// A loop on a request that is complete does not reach the transport.
+// Testing a completed request does not call the transport. So a poll is reported here, or an
+// endless loop of such tests would not be seen as a livelock.
 bool AuditedEndpoint::test(Request request) {
   inspector_.performed({rank(), sim::Operation::Kind::poll});
   return real_.test(request);

@@ -1,4 +1,4 @@
-// Accounts for every message of a job: the call that sends it must also receive it.
+// Tracks every message of a job, to check that it is received in the same call that sent it.
 #pragma once
 
 #include <list>
@@ -11,14 +11,14 @@
 
 namespace shmsim {
 
-/// Its functions throw a Fault.
+/// Its functions throw a Fault when they find a violation.
 class Ledger {
  public:
   explicit Ledger(int ranks) : ranks_(ranks) {}
 
   void sent(int from, const Match& to, std::size_t bytes, EventNumber event);
   void received(int by, const Match& from);
-  /// All ranks make the same calls.
+  /// Calls are matched across ranks by counting, since all ranks make the same calls.
   void finished_a_call(int rank);
 
  private:
@@ -38,7 +38,7 @@ class Ledger {
   std::vector<Rank> ranks_;
 };
 
-/// A rank's endpoint, with an account of all that passes through it.
+/// Wraps a rank's endpoint, and records every send and receive that passes through it.
 class AuditedEndpoint final : public EndpointOn<sim::Transport> {
  public:
   AuditedEndpoint(Endpoint& real, const Messaging& messaging, Ledger& ledger, Inspector& inspector);
@@ -58,7 +58,7 @@ class AuditedEndpoint final : public EndpointOn<sim::Transport> {
   void cancel(Request& request) override;
   std::unique_ptr<rma::Hardware> hardware() override;
 
-  /// Throws a Fault if the call has left a request open, or a message behind.
+  /// Throws a Fault if the call has left a request open or a message unreceived.
   void finished_a_call();
 
  private:

@@ -15,14 +15,15 @@ namespace {
 
 constexpr std::size_t most_clues = 9;
 
-/// Far more than the longest call takes, were all its bytes to go from each rank to each in pieces
-/// of a usual size.
+/// The number of events after which a lack of progress is a livelock. It is far more than the
+/// largest call would need to send all its bytes between all pairs of ranks, in pieces of a usual
+/// size.
 EventNumber patience_for(const std::vector<CheckedCall>& calls, std::size_t ranks) {
   const std::size_t bytes = std::ranges::max_element(calls, {}, &CheckedCall::bytes)->bytes;
   return 200'000 + ranks * ranks * (1000 + bytes / 16);
 }
 
-/// The events between which a rank was last inside a collective.
+/// Records the range of events that a rank's latest collective call covered.
 class Stay final : public CallListener {
  public:
   Stay(const Inspector& inspector, int rank) : inspector_(inspector), rank_(rank) {}
@@ -36,7 +37,7 @@ class Stay final : public CallListener {
   }
 
   EventNumber entry() const { return entry_; }
-  /// 0 if it did nothing there.
+  /// The rank's last event in that call, or 0 if it had none.
   EventNumber last() const { return last_ > entry_ ? last_ : 0; }
 
  private:
@@ -71,7 +72,7 @@ class Job {
     return std::nullopt;
   }
 
-  /// The position of the call that a rank was in when the job ended.
+  /// The index of the call that a rank was in when the job ended.
   std::size_t position(int rank) const { return positions_[rank]; }
 
   Inspector inspector;
@@ -105,7 +106,8 @@ class Job {
     return {};
   }
 
-  /// Ranks in a later call only wait for those that are stuck in the earliest.
+  /// Adds a stalled rank to the deadlock report. Only ranks in the earliest call are listed, since
+  /// those in later calls merely wait for them.
   void stall(int rank, const Stalled& stalled) {
     if (deadlock_ && position(rank) > position(deadlock_->rank)) return;
     if (!deadlock_ || position(rank) < position(deadlock_->rank)) {

@@ -1,4 +1,4 @@
-// One job under inspection: a seeded series of calls, in a seeded order of the ranks' steps.
+// Runs one schedule: a simulated job whose calls and pauses are drawn from a seed.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace shmsim {
 
-/// What the calls are drawn from. An empty list stands for whatever might matter.
+/// The values from which calls are drawn. For an empty list, the check picks values itself.
 struct Draws {
   std::vector<std::size_t> sizes;
   std::vector<int> roots;
@@ -17,14 +17,14 @@ struct Draws {
 };
 
 struct ScheduleResult {
-  /// Those that the algorithm itself took, and not a fall-back.
+  /// The calls that the algorithm ran itself, without a fall-back.
   std::int64_t calls = 0;
-  std::string fault;        ///< Its kind. Empty if there is none.
+  std::string fault;        ///< The kind of fault. Empty if there is none.
   std::string description;  ///< The call, and then a line for each clue.
 };
 
-/// The case gives the machine, the library, the ranks, the operation and the algorithm. An
-/// algorithm whose text names no parameters also gets other values of each.
+/// The case gives the machine, library, ranks, operation and algorithm. If the algorithm is named
+/// without parameters, other values of each parameter are tried too.
 ScheduleResult run_schedule(const ResolvedCase& resolved, const Draws& draws, std::uint64_t seed);
 
 }  // namespace shmsim

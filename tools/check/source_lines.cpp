@@ -28,17 +28,19 @@ struct Line {
   bool is_in_program;
 };
 
-/// One for each frame, those of inlined functions included. Nothing if the tool is missing.
+/// Returns a line for each frame, including inlined ones. Returns nothing if `addr2line` is
+/// missing.
 std::optional<std::vector<Line>> lines_of(const CallStack& stack) {
   const std::string program = fs::read_symlink("/proc/self/exe");
-  std::vector<std::pair<std::string, std::string>> runs;  // Of frames in one object: its offsets.
+  // For each run of consecutive frames in one object file, its path and their offsets.
+  std::vector<std::pair<std::string, std::string>> runs;
   for (void* frame : stack) {
     Dl_info symbol{};
     link_map* object = nullptr;
     if (dladdr1(frame, &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0) continue;
     const std::string path = *object->l_name != '\0' ? object->l_name : program;
     if (runs.empty() || runs.back().first != path) runs.emplace_back(path, "");
-    // The call is the instruction before the one that it returns to.
+    // Subtracting 1 from the return address gives an address inside the call instruction.
     runs.back().second +=
         fmt::format(" {:#x}", reinterpret_cast<std::uintptr_t>(frame) - object->l_addr - 1);
   }
@@ -55,8 +57,9 @@ std::optional<std::vector<Line>> lines_of(const CallStack& stack) {
   return lines;
 }
 
-/// The path from `folder` on, if the line is in that folder of ours. The program may have been
-/// built anywhere, but a plugin has our lines only through the headers, whose links GCC follows.
+/// If the line is in shmsim's `folder`, returns its path from that folder on. The program may have
+/// been built anywhere, so any directory of that name matches. A plugin contains shmsim's lines
+/// only through the headers, whose symbolic links GCC resolves.
 std::optional<std::string> within(const Line& line, std::string_view folder) {
   const std::string root =
       line.is_in_program
@@ -86,7 +89,8 @@ std::string shortened(const std::string& line) {
 CallStack call_stack() {
   CallStack stack(deepest);
   stack.resize(backtrace(stack.data(), deepest));
-  // The innermost frame is this function, or a sanitizer's wrapper that would pass for the user's.
+  // Drop the innermost frame. It is either this function, or a sanitizer's wrapper that would be
+  // mistaken for the user's code.
   if (!stack.empty()) stack.erase(stack.begin());
   return stack;
 }

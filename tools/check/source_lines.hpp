@@ -1,4 +1,4 @@
-// From a call stack to the lines of an algorithm.
+// Maps a call stack to source lines of an algorithm.
 #pragma once
 
 #include <string>
@@ -11,8 +11,9 @@ using CallStack = std::vector<void*>;
 
 CallStack call_stack();
 
-/// As in "at mine.cpp:12, from mine.cpp:30": a plugin's own lines if it has any on the stack, and
-/// otherwise the innermost of the built-in algorithms. Runs binutils' `addr2line`.
+/// Returns text such as "at mine.cpp:12, from mine.cpp:30". It names a plugin's lines if the stack
+/// has any, and otherwise the innermost lines of the built-in algorithms. Runs binutils'
+/// `addr2line`.
 std::string source_lines(const CallStack& stack);
 
 }  // namespace shmsim

@@ -11,7 +11,8 @@
 namespace shmsim {
 namespace {
 
-/// Has every level of the hierarchy, and groups of three, which divide few rank counts.
+/// A synthetic machine with every level of the hierarchy. Each L3 has three cores, since few rank
+/// counts are a multiple of three.
 std::string deep_machine(int ranks) {
   constexpr int in_socket = 12;
   return fmt::format("synthetic:pack:{} numa:2 l3:2 core:3 pu:1",
@@ -32,7 +33,8 @@ std::vector<Value> drawn(const Scenario& scenario, std::string_view key, Field f
   return values;
 }
 
-/// Those that have every algorithm that is named. If none does, the usual one will say so.
+/// The operations that have all the named algorithms. If there are none, the default operation
+/// stays and reports the error.
 std::vector<std::string> ops_of(const std::vector<std::string>& algorithms,
                                 const Registry& registry) {
   std::vector<std::string> ops;
@@ -73,7 +75,8 @@ bool ranks_suit(const Case& asked, Resolver& resolver) {
          asked.ranks <= std::ssize(resolver.machine_of(asked)->topology().threads);
 }
 
-/// Whether the algorithm of a collective takes a call is left to be found call by call.
+/// Resolves a case without checking that its collective algorithm applies, since that is decided
+/// for each call.
 ResolvedCase resolve(Case asked, const Registry& registry, Resolver& resolver) {
   asked.ranks = std::min(asked.ranks, active_ranks(asked.benchmark, asked.ranks));
   const std::optional<Collective> collective = collective_of(asked.benchmark.op);
@@ -87,7 +90,8 @@ ResolvedCase resolve(Case asked, const Registry& registry, Resolver& resolver) {
   return resolved;
 }
 
-/// Whether the steps of a composition take their groups. If not, a `required` case is an error.
+/// Whether the steps of a composition can run on their groups of ranks. If they cannot and
+/// `required` is set, throws InputError.
 bool steps_can_run(const ResolvedCase& resolved, bool required) {
   const Choice* choice = resolved.asked.benchmark.choice();
   if (choice == nullptr || !has_steps(*choice->algorithm)) return true;
@@ -113,7 +117,7 @@ Subjects subjects_of(Scenario scenario, const Registry& registry,
   const bool only_plugins = !scenario.given("algorithm") && !plugged_in.empty();
   const bool ranks_given = scenario.given("ranks");
   fill_in(scenario, registry);
-  // The case stands for the most that its calls will need.
+  // The case gets the largest size and root that its calls can draw.
   scenario.set_option("bytes",
                       {std::to_string(draws.sizes.empty() ? 0 : std::ranges::max(draws.sizes))});
   scenario.set_option("root",

@@ -1,11 +1,11 @@
-// What `check` tries, where the scenario leaves that open.
+// Expands a scenario into the cases for `check`, with defaults for what it leaves open.
 #pragma once
 
 #include "shmsim/tools/check/schedule.hpp"
 
 namespace shmsim {
 
-/// The keys of which each call draws its own value.
+/// The keys for which each call draws its own value.
 inline constexpr std::array<std::string_view, 4> drawn_keys{"bytes", "root", "type", "reduction"};
 
 struct Subjects {

@@ -11,7 +11,8 @@
 namespace shmsim {
 namespace {
 
-/// Larger buffers only take longer. Smaller settings and parameters reach the same code.
+/// Larger buffers would only take longer, since smaller settings and parameters reach the same
+/// code.
 constexpr std::size_t max_vector_bytes = 300 * kib;
 constexpr std::size_t max_buffer_bytes = 600 * kib;
 
@@ -37,7 +38,7 @@ bool has_blocks(Collective collective) {
          scatters_result(collective);
 }
 
-/// A size in terms that suit every type: so many bytes, rounded down, and so many elements more.
+/// A size that works for every type: `bytes` rounded down to whole elements, plus `elements`.
 struct Size {
   std::size_t bytes = 0;
   int elements = 0;
@@ -71,7 +72,7 @@ class Drawing {
       }
     }
     for (const std::size_t threshold : thresholds) add_around(choice, threshold);
-    // Even a rank's share of this vector needs a handshake.
+    // A vector so long that even one rank's share of it exceeds the eager limit.
     if (!has_blocks(collective_)) add(choice, {messaging.eager_limit * ranks_, ranks_ + 1});
 
     for (const Size size : {Size{0, 1}, Size{0, ranks_ + 2}, Size{messaging.eager_limit, 1}}) {
@@ -80,7 +81,8 @@ class Drawing {
     }
   }
 
-  /// `number` is the parameter's new value if it has one, which may well be a size.
+  /// `number` is the parameter's new value, if it is numeric. It may be a size, so sizes around it
+  /// are tried.
   void add_variant(const Choice& choice, std::size_t number) {
     add(choice, {0, 1});
     add(choice, {0, 3 * ranks_ + 1});
@@ -121,7 +123,8 @@ class Drawing {
     for (const int elements : {-1, 0, 1}) add(choice, {threshold, elements});
   }
 
-  /// The forms that many algorithms hand on to another.
+  /// Adds non-commutative reductions and blocks of varying size, for which many algorithms fall
+  /// back to another.
   void add_special_forms(const std::optional<Choice>& choice, Size size) {
     Problem problem = draw(size, reduces(collective_) ? Type::int32 : any_type());
     if (reduces(collective_)) {
@@ -136,7 +139,7 @@ class Drawing {
     }
   }
 
-  /// Blocks that are empty, of one element, or of half or all of the problem's size.
+  /// Returns varying block sizes: empty, one element, or half or all of the problem's size.
   std::function<std::size_t(int, int)> ragged(const Problem& problem) {
     const std::size_t element = size_of(problem.type);
     const std::array sizes{problem.bytes, std::size_t{0}, problem.bytes / element / 2 * element,
@@ -151,11 +154,11 @@ class Drawing {
   Collective collective_;
   int ranks_;
   std::mt19937_64 random_;
-  bool in_place_ = random_() % 2 == 0;  // Alternates.
+  bool in_place_ = random_() % 2 == 0;  // Alternates from one trial to the next.
   std::vector<Trial> trials_;
 };
 
-/// Null if the choice cannot take the call, and has nothing to fall back to.
+/// The algorithm that would run. Null if the choice cannot take the call and has no fall-back.
 const Algorithm* what_runs(const Library& library, const Shape& shape, const Choice* choice) {
   try {
     return library.select(shape, choice).ran().algorithm;
@@ -165,7 +168,7 @@ const Algorithm* what_runs(const Library& library, const Shape& shape, const Cho
   }
 }
 
-/// As a user would type them.
+/// Values to try besides the parameter's default, as a user would type them.
 std::set<std::string> other_values(const Library& library, const Parameter& parameter) {
   std::set<std::string> values;
   if (parameter.kind == Parameter::Kind::number) {
@@ -183,7 +186,7 @@ std::set<std::string> other_values(const Library& library, const Parameter& para
   return values;
 }
 
-/// Each of a few ranks in turn arrives late, and nobody may leave before it has.
+/// In each round one rank arrives late, and no rank may leave the barrier before it has entered.
 void check_barriers(Comm& comm, const Choice* choice, int first_late) {
   constexpr int rounds = 3;
   Endpoint& endpoint = comm.endpoint();
@@ -273,7 +276,7 @@ const Algorithm* run_trial(Comm& comm, const Trial& trial, std::uint32_t seed) {
     return ran;
   }
   payload.fill(comm.endpoint(), memory, seed);
-  // One rank, a different one each time, lets the others get ahead.
+  // Delay at most one rank, chosen by the seed, so that the others run ahead.
   if (seed % (comm.size() + 1) == static_cast<std::uint32_t>(comm.rank())) {
     comm.endpoint().compute(std::chrono::microseconds(20));
   }

@@ -1,4 +1,4 @@
-// The calls that an algorithm must get right, derived from what the registry says of it.
+// Generates the test calls for an algorithm, from its entry in the registry.
 #pragma once
 
 #include <optional>
@@ -13,25 +13,27 @@
 namespace shmsim {
 
 struct Trial {
-  std::optional<Choice> choice;  ///< Absent for the library's own.
+  std::optional<Choice> choice;  ///< Absent for the library's default.
   Problem problem;
 };
 
-/// Sizes around each threshold, each with a seeded draw of type, reduction, root and alignment.
+/// Returns trials at sizes around each threshold. The type, reduction, root and alignment of each
+/// are drawn from the seed.
 std::vector<Trial> trials_of(const Library& library, const Choice& choice, int ranks,
                              std::uint64_t seed);
 
-/// The same, and more for other values of each parameter. A null algorithm stands for `auto`.
+/// As above, with more trials for other values of each parameter. A null algorithm means `auto`.
 std::vector<Trial> trials_of(const Library& library, Collective collective,
                              const Algorithm* algorithm, int ranks, std::uint64_t seed = 0);
 
-/// The sizes past which a message travels in another way.
+/// The message sizes at which the protocol or the use of the queue changes.
 std::set<std::size_t> thresholds_of(const Messaging& messaging);
 
 std::string describe(const Trial& trial);
 
-/// Collective. Makes the call with values that follow from the seed, and throws WrongResult.
-/// Returns the algorithm that ran, or null if the choice cannot take the call.
+/// All ranks must call this. It makes the call on data derived from the seed, and throws
+/// WrongResult if the result is wrong. Returns the algorithm that ran, or null if the choice cannot
+/// take the call.
 const Algorithm* run_trial(Comm& comm, const Trial& trial, std::uint32_t seed);
 
 }  // namespace shmsim
