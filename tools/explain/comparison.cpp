@@ -51,7 +51,7 @@ constexpr std::array facts{
     Fact{"Protocol", wording::protocol}, Fact{"Messages", wording::messages},
     Fact{"Payload", wording::payload},   Fact{"Hand-overs", wording::hand_overs}};
 
-/// What tells the rows of many cases apart, beside their labels.
+/// Extra columns in a comparison of many cases. Each is shown only if it differs between them.
 constexpr std::array brief_facts{
     Fact{"ran", [](const Explanation& one) { return one.result.measurement->ran; }},
     Fact{"protocol",

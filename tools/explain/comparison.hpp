@@ -1,4 +1,4 @@
-// What accounts for the difference between cases.
+// Attributes the difference in latency between cases to the terms of their explanations.
 #pragma once
 
 #include <span>
@@ -9,17 +9,17 @@
 
 namespace shmsim {
 
-/// What each term adds to the latency of `other`, beyond that of `first`.
+/// For each term, its time in `other` minus its time in `first`.
 Terms difference(const Explanation& first, const Explanation& other);
 
-/// As in "takes 1.52 times as long (+0.310 us): copying +0.420, kernel copy -0.120". It names the
-/// terms that make a tenth or more of all that changes, largest first.
+/// Returns text such as "takes 1.52 times as long (+0.310 us): copying +0.420, kernel copy -0.120".
+/// It names the terms that make up at least a tenth of the total change, largest first.
 std::string verdict(const Explanation& first, const Explanation& other);
 
-/// The facts in which two cases, A and B, differ, and their terms side by side.
+/// Lists the facts in which two cases, A and B, differ, and then their terms side by side.
 std::string compare_two(const Explanation& a, const Explanation& b);
 
-/// A row of terms for each case, and a verdict on each but the first.
+/// Lists a row of terms for each case, and then compares each later case with the first.
 std::string compare_many(std::span<const Explanation> explanations,
                          const std::vector<std::string>& labels);
 

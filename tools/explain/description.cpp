@@ -127,7 +127,8 @@ std::string skew(const Explanation& explanation, const Scale& scale) {
   return sides.empty() ? "" : fmt::format("the mean rank {}", fmt::join(sides, " and "));
 }
 
-/// From the parts of the path to `latency_us`, as a sum that can be checked by eye.
+/// The table that sums the parts of the critical path up to `latency_us`, so that the reader can
+/// check the sum.
 std::string ledger(const Explanation& explanation, const Scale& scale) {
   std::vector<double> exact;
   for (const Term& term : explanation.terms()) exact.push_back(term.us * explanation.operations);
@@ -165,7 +166,7 @@ std::string ledger(const Explanation& explanation, const Scale& scale) {
   return layout.text();
 }
 
-/// The largest part of the path.
+/// Names the largest part of the critical path.
 std::string bottleneck(const Explanation& explanation) {
   const Terms terms = explanation.terms();
   const Term& largest =
@@ -180,7 +181,7 @@ std::string bottleneck(const Explanation& explanation) {
       completion_us > 0 ? 100 * largest.us * explanation.operations / completion_us : 0, meaning);
 }
 
-// What is fought over.
+// Contended resources.
 
 template <class Item, class Phrase>
 Lines first_few(const std::vector<Item>& items, std::size_t count, Phrase phrase) {

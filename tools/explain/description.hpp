@@ -1,4 +1,4 @@
-// One explanation, for people to read.
+// Formats one explanation as text.
 #pragma once
 
 #include <string>

@@ -15,7 +15,7 @@
 namespace shmsim {
 namespace {
 
-/// Some tens of megabytes, which a browser opens with ease.
+/// This makes a trace of some tens of megabytes, which a browser opens easily.
 constexpr std::size_t slices_in_a_trace = 250'000;
 
 std::vector<Result> results_of(const std::vector<Explanation>& explanations) {

@@ -17,7 +17,7 @@ using sim::Activity;
 constexpr int format_version = 1;
 constexpr std::size_t most_legs = 1000;
 
-/// As fine as `latency_us`.
+/// Rounds microseconds to whole picoseconds, the resolution of `latency_us`.
 double to_picoseconds(double us) {
   return std::round(us * 1e6) / 1e6 + 0.0;
 }

@@ -1,4 +1,4 @@
-// Explanations for scripts to read. docs/tuning.md describes each field.
+// Formats explanations as CSV and JSON. docs/tuning.md describes each field.
 #pragma once
 
 #include <span>
@@ -11,7 +11,8 @@ namespace shmsim {
 /// The rows of `simulate`, with the completion time and the terms of the latency.
 Grid grid_of(std::span<const Explanation> explanations);
 
-/// An array with an object for each case: its row of that grid, and all else that is known.
+/// An array with an object for each case. It holds the case's row of `grid_of`, and all further
+/// details.
 std::string format_json(std::span<const Explanation> explanations);
 
 }  // namespace shmsim

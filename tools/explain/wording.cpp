@@ -61,7 +61,7 @@ Scale::Scale(double reference_us)
 
 double Scale::round(double us) const {
   const double steps = std::pow(10, decimals_);
-  return std::round(us * steps) / steps + 0.0;  // The sum turns -0 into 0.
+  return std::round(us * steps) / steps + 0.0;  // Adding 0.0 turns -0 into 0.
 }
 
 std::vector<double> Scale::round_all(std::span<const double> us) const {

@@ -1,4 +1,4 @@
-// The phrases and figures of which explanations are made.
+// Formats the phrases and numbers that explanations use.
 #pragma once
 
 #include <span>
@@ -9,20 +9,21 @@
 
 namespace shmsim::wording {
 
-/// "384 B", "1.50 MiB".
+/// Formats a size, as in "384 B" or "1.50 MiB".
 std::string amount(double bytes);
-/// In their order, with runs shortened: "0-3,8", "0,2,..,14".
+/// Lists the values in their given order, with runs shortened, as in "0-3,8" or "0,2,..,14".
 std::string numbers(std::span<const int> values);
-/// "rank 3", "ranks 0-3,8".
+/// Puts a noun before the numbers, as in "rank 3" or "ranks 0-3,8".
 std::string numbered(std::string_view noun, std::span<const int> values);
 
-/// Microseconds with as many decimals as give a reference time four digits, or three below 1 us.
+/// Formats microseconds with a fixed number of decimals. That number gives the reference time four
+/// digits, or three if it is below 1 us.
 class Scale {
  public:
   explicit Scale(double reference_us);
 
   double round(double us) const;
-  /// So that the rounded values add up to the rounded sum.
+  /// Rounds the values so that they add up to their rounded sum.
   std::vector<double> round_all(std::span<const double> us) const;
   std::string plain(double us) const;
   std::string with_sign(double us) const;
@@ -31,10 +32,10 @@ class Scale {
   int decimals_ = 0;
 };
 
-/// A line that begins with a label and wraps beside it.
+/// Formats a label followed by text, which wraps in a column beside the label.
 std::string labelled(std::string_view label, std::string_view text);
 
-// One fact of an explanation each.
+// Each of these phrases one fact of an explanation.
 
 std::string queue(const Explanation& explanation);
 std::string protocol(const Explanation& explanation);
