@@ -15,7 +15,7 @@ namespace {
 using Equations = std::vector<Equation>;
 using Names = std::vector<std::string>;
 
-/// More would cost more to simulate than the advice is worth.
+/// Benchmarks on more ranks would take too long to simulate.
 constexpr int max_advised_ranks = 16;
 constexpr std::size_t page_width = 100;
 constexpr std::array sizes{std::size_t{8}, 4 * kib, 64 * kib, 4 * mib};
@@ -33,7 +33,8 @@ std::vector<Experiment> experiments_on(const Topology& topology) {
   std::vector<Experiment> experiments;
   for (const auto& [level, partner] : partners_of_first(topology)) {
     for (const Op op : {Op::pingpong, Op::bandwidth}) {
-      // A window of messages is dear to simulate, and tells much the same at any distance.
+      // The bandwidth benchmark is expensive to simulate, and gives much the same information at
+      // any distance. So only the nearest pair runs it.
       if (op == Op::bandwidth && experiments.size() > 1) continue;
       experiments.push_back(
           {op, 2, fmt::format("cores:0+{}", partner.core),
@@ -91,7 +92,7 @@ std::string command_of(const Experiment& experiment, const std::string& library)
                      fmt::format(fmt::runtime(experiment.launch), program));
 }
 
-/// Nothing if there are no names.
+/// Lists the names after `lead`, wrapped to the page width. Empty if there are no names.
 std::string paragraph(std::string_view lead, const Names& names, std::string_view indent) {
   if (names.empty()) return {};
   std::string text;
@@ -118,7 +119,8 @@ class Knowledge {
     return {std::move(joined), deviations_.size()};
   }
 
-  /// How far the unknowns are from being determined, all together.
+  /// The total uncertainty beyond the limit, summed over the unknowns. It is 0 if all are
+  /// determined.
   double doubt() const {
     double sum = 0;
     for (const double deviation : deviations_) {
@@ -141,11 +143,13 @@ Names names_where(const Unknowns& unknowns, Test test) {
   return names;
 }
 
-/// Adds experiments to what is known while they determine something, and returns their commands.
+/// Adds the experiments to `known`, most informative first. Returns their commands, up to the last
+/// experiment that determines another unknown.
 std::string choose(std::vector<Experiment> experiments, const Unknowns& unknowns,
                    const std::string& library, Knowledge& known) {
   std::string script;
-  std::string pending;  // Some unknowns take several experiments.
+  // Commands that have not determined an unknown yet. Some unknowns need several.
+  std::string pending;
   while (!experiments.empty()) {
     const auto best = std::ranges::min_element(
         experiments, {}, [&](const Experiment& next) { return known.with(next).doubt(); });

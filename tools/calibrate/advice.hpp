@@ -1,4 +1,5 @@
-// Tells what a fit leaves open, and which further benchmarks would settle it.
+// Reports which parameters a fit leaves undetermined, and which further benchmarks would determine
+// them.
 #pragma once
 
 #include <string>
@@ -7,14 +8,15 @@
 
 namespace shmsim {
 
-/// An unknown is determined if it is known to about a quarter of its value.
+/// An unknown counts as determined if its standard deviation is at most about a quarter of its
+/// value.
 inline constexpr double determined_deviation = 0.25;
 
-/// For people.
+/// Lists the undetermined unknowns, as text for the user.
 std::string name_undetermined(const Unknowns& unknowns, const Fit& fit);
 
-/// Simulates a range of benchmarks like `model` on its machine, and picks the most telling one
-/// after another. The text ends in shell commands whose output `calibrate --from` reads.
+/// Simulates a range of benchmarks like `model` on its machine, and greedily picks the most
+/// informative ones. The text ends in shell commands whose output `calibrate --from` can read.
 std::string advise(const Unknowns& unknowns, const Fit& fit, const Case& model, Resolver& resolver,
                    const Controls& controls);
 

@@ -1,4 +1,4 @@
-// What either kind of calibration ends in.
+// The result of a calibration, whether from probes of the host or from a fit to results.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@ namespace shmsim {
 
 struct Calibration {
   Machine machine;
-  std::string summary;  ///< For people.
+  std::string summary;  ///< Text for the user.
   std::vector<std::string> notes;
   std::vector<std::string> failures;
 };

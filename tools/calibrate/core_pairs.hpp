@@ -1,4 +1,4 @@
-// The classes into which a machine's pairs of hardware threads fall.
+// Picks one representative pair of hardware threads for each distance in a machine.
 #pragma once
 
 #include <map>
@@ -7,7 +7,7 @@
 
 namespace shmsim {
 
-/// For each distance that occurs, the first thread that is so far from thread 0.
+/// For each distance that occurs, the first thread at that distance from thread 0.
 inline std::map<Level, Location> partners_of_first(const Topology& topology) {
   std::map<Level, Location> partners;
   for (std::size_t thread = 1; thread < topology.threads.size(); ++thread) {

@@ -10,9 +10,9 @@
 namespace shmsim {
 namespace {
 
-/// A latency is clearly lower than another if it is this many times as low.
+/// Two latencies differ clearly if their ratio exceeds this.
 constexpr double clear_ratio = 1.5;
-/// A numbering with no more than this times the least scatter suits the matrix as well as the best.
+/// A numbering ties with the best one if its scatter is within this factor of the best's.
 constexpr double tie_ratio = 1.25;
 /// Two numberings agree if none of their medians differ by more than this factor.
 constexpr double agreement_ratio = 1.1;
@@ -25,7 +25,8 @@ struct Numbering {
   std::vector<Location> cpus;
 };
 
-/// `alternating` is the part that changes from each core to the next, or `node` for none.
+/// Returns the threads in the order of one CPU numbering. Consecutive cores go round robin over the
+/// parts at level `alternating`, or stay in order if that is `node`.
 std::vector<Location> numbered(const Topology& topology, Level alternating, bool siblings_last) {
   std::map<std::array<int, 3>, Location> ordered;
   std::map<int, int> cores_in_part;
@@ -44,7 +45,7 @@ std::vector<Location> numbered(const Topology& topology, Level alternating, bool
   return cpus;
 }
 
-/// The topology's own comes first. No two are the same.
+/// Returns the distinct common numberings, with the topology's own first.
 std::vector<Numbering> numberings_of(const Topology& topology) {
   std::vector<Topology::Thread> threads = topology.threads;
   std::ranges::sort(threads, {}, &Topology::Thread::os_index);
@@ -66,8 +67,8 @@ std::vector<Numbering> numberings_of(const Topology& topology) {
   return all;
 }
 
-/// Whether, for one CPU, the peers at some distance are clearly slower than so many farther ones
-/// that those could take half of their places.
+/// Whether one CPU's latencies contradict its distances. They do if, for some distance, the farther
+/// peers that are clearly faster than its median number at least half of its own peers.
 bool is_inverted(const LatenciesByDistance& peers) {
   for (auto near = peers.begin(); near != peers.end(); ++near) {
     const double limit = median(near->second) / clear_ratio;
@@ -80,7 +81,7 @@ bool is_inverted(const LatenciesByDistance& peers) {
   return false;
 }
 
-/// A few noisy rows do not rule a numbering out.
+/// Whether the matrix rules out the numbering. A few noisy rows are not enough for that.
 bool contradicts(const LatencyMatrix& matrix, const std::vector<Location>& cpus) {
   std::size_t inverted = 0;
   for (std::size_t a = 0; a < cpus.size(); ++a) {
@@ -104,7 +105,7 @@ LatenciesByDistance grouped(const LatencyMatrix& matrix, const std::vector<Locat
   return latencies;
 }
 
-/// The matrix under one numbering.
+/// The statistics of the matrix under one numbering.
 struct Reading {
   Reading(const LatencyMatrix& matrix, const Numbering& of) : numbering(&of) {
     for (const auto& [level, latencies] : grouped(matrix, of.cpus)) {
@@ -121,7 +122,8 @@ struct Reading {
 
   const Numbering* numbering;
   std::vector<double> medians;  ///< By distance.
-  double scatter = 0;           ///< Of all pairs around the medians of their distances.
+  /// The total log deviation of all pairs from the median of their distance.
+  double scatter = 0;
 };
 
 }  // namespace
@@ -134,7 +136,7 @@ LatenciesByDistance latencies_by_distance(const LatencyMatrix& matrix, const Mac
                      matrix.ns.size(), topology.threads.size());
   }
   std::vector<Numbering> numberings = numberings_of(topology);
-  // What lstopo saw on a real node needs no guess, unless the matrix contradicts it.
+  // lstopo's XML has the node's real numbering, so that is used unless the matrix contradicts it.
   const bool is_from_lstopo = machine.topology_text().language == TopologyText::Language::xml;
   if (is_from_lstopo && !contradicts(matrix, numberings.front().cpus)) numberings.resize(1);
   std::vector<Reading> readings;

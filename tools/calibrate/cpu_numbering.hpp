@@ -12,10 +12,10 @@ namespace shmsim {
 
 using LatenciesByDistance = std::map<Level, std::vector<double>>;
 
-/// Rows are in the order of the system's CPU numbers. Those depend on the firmware, so a preset or
-/// a synthetic topology cannot know them. This takes the usual numbering that suits the latencies
-/// best, with a note if it is not the topology's own. Throws InputError if none suits them, or if
-/// two do and disagree.
+/// Groups the matrix's latencies by distance. Its rows are in the order of the system's CPU
+/// numbers, which depend on the firmware, so a preset or a synthetic topology cannot know them.
+/// This picks the common numbering that fits the latencies best, and adds a note if that is not the
+/// topology's own. Throws InputError if none fits, or if two fit and disagree.
 LatenciesByDistance latencies_by_distance(const LatencyMatrix& matrix, const Machine& machine,
                                           std::vector<std::string>& notes);
 

@@ -10,16 +10,17 @@
 namespace shmsim {
 
 struct Datum {
-  std::string name;  ///< For messages.
+  std::string name;  ///< Used in messages to the user.
   double measured = 0;
   double weight = 1;  ///< How many independent measurements it counts as.
-  /// Data whose traits are close are likely to depend on the same unknowns. This only saves time.
+  /// Features of the measurement. Those with similar features probably depend on the same unknowns,
+  /// which the fit uses only to save time.
   std::vector<double> traits;
-  /// Positive, and in the unit of `measured`. It is called in another process.
+  /// Returns a positive value in the unit of `measured`. It runs in a worker process.
   std::function<double(const Candidate&, Precision)> predict;
 };
 
-/// A benchmark's time, in microseconds.
+/// A measurement of a benchmark's time, in microseconds.
 Datum datum_of(const ResolvedCase& resolved, std::string name, double measured_us, double weight);
 
 }  // namespace shmsim

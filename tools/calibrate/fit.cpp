@@ -15,10 +15,11 @@ namespace {
 using Indices = std::vector<std::size_t>;
 
 constexpr double max_log_step = 1;
-/// A step is halved if it raises the misfit by more than simulations scatter.
+/// A step is halved if it raises the misfit by more than this, which allows for simulation noise.
 constexpr double tolerated_misfit_ratio = 1.03;
 constexpr int max_halvings = 2;
-/// Without new slopes. Each goes half way, which averages out the scatter.
+/// The final steps, which reuse the last slopes. Each has half length, which averages out the
+/// noise.
 constexpr int closing_steps = 2;
 constexpr std::size_t first_wave = 8;
 
@@ -35,7 +36,8 @@ class Fitter {
         is_rate_(unknowns.size()),
         felt_(unknowns.size()) {}
 
-  /// In growing waves, so that most data have a similar one before them.
+  /// Works in waves of growing size, so that most measurements can use the slopes of a similar,
+  /// earlier one to skip unknowns that have no effect.
   void take_slopes(const Indices& batch) {
     Indices fresh = batch;
     std::erase_if(fresh, [&](std::size_t index) { return states_[index].predicted > 0; });
@@ -91,12 +93,13 @@ class Fitter {
   struct State {
     double predicted = 0;  // At the present values.
     std::vector<Secant> secants;
-    Values values_then;  // When the secants were taken.
+    Values values_then;  // The values at which the secants were taken.
     double predicted_then = 0;
     std::string failure;
   };
 
-  /// Runs `work`, which returns a vector, for each datum that has not failed yet.
+  /// Runs `work` in worker processes for each measurement that has not failed yet. It passes the
+  /// resulting vector to `keep`.
   template <class Work, class Keep>
   void for_each_in_workers(Indices indices, Work work, Keep keep) {
     using Items = std::invoke_result_t<Work, std::size_t>;
@@ -130,7 +133,8 @@ class Fitter {
   }
 
   void take_slopes_at_once(const Indices& wave) {
-    // A worker may start at any time, and what it sees must not depend on when.
+    // The similar secants are chosen up front, so that a worker's result does not depend on when it
+    // starts.
     std::vector<std::vector<Secant>> similar(states_.size());
     for (const std::size_t index : wave) similar[index] = secants_of_nearest(index);
     const std::uint64_t seed = controls_.seed + slopes_taken_ * states_.size();
@@ -156,7 +160,7 @@ class Fitter {
     return states_[std::ranges::min(known, {}, apart)].secants;
   }
 
-  /// More of a rate makes things faster.
+  /// Classifies each unknown. It is a rate if raising it shortens the times, and otherwise a cost.
   void tell_rates_from_costs() {
     const Indices used = in_use();
     for (std::size_t unknown = 0; unknown < values_.size(); ++unknown) {

@@ -1,7 +1,8 @@
-// Finds the unknowns with which simulations match the data.
+// Finds the values of the unknowns with which simulations match the measurements.
 //
-// Simulations are dear, and the slopes of one datum take a dozen or two. So each round takes the
-// slopes of a further batch, keeps those of the earlier ones, and steps on all of them.
+// Simulations are expensive, and the slopes of one measurement take a dozen or two of them. So each
+// round computes slopes for one more batch of measurements and keeps those of earlier batches. It
+// then takes a step that uses all of them.
 #pragma once
 
 #include <span>
@@ -16,22 +17,24 @@ namespace shmsim {
 
 struct Effort {
   int rounds = 0;
-  std::size_t batch = 0;  ///< After the last datum, the batches start again from the first.
+  std::size_t batch = 0;  ///< Measurements per round. Batches wrap around after the last one.
 };
 
 struct Fit {
   Values values;
-  /// Whether the data had a bearing on the unknown at some step. If not, it has its base value.
+  /// Whether the data constrained the unknown at any step. If not, it keeps its base value.
   std::vector<bool> felt;
-  /// At those values, for the data that were reached and could be simulated.
+  /// The equations at `values`, for the measurements that a batch reached and that could be
+  /// simulated.
   std::vector<Equation> equations;
-  std::vector<std::string> failures;  ///< Of the data that could not be simulated.
+  std::vector<std::string> failures;  ///< One for each measurement that could not be simulated.
 };
 
 Fit fit(const Unknowns& unknowns, std::span<const Datum> data, Effort effort,
         const Controls& controls, const OnProgress& on_progress = {});
 
-/// What each datum would tell about the unknowns at these values. One that fails tells nothing.
+/// Returns each measurement's equation at these values. One whose simulation fails gets an equation
+/// that constrains nothing.
 std::vector<Equation> equations_at(const Values& values, const Unknowns& unknowns,
                                    std::span<const Datum> data, const Controls& controls);
 

@@ -28,7 +28,8 @@ bool is_overhead(const Typed& setting) {
   return std::ranges::count(overhead_keys(), key_of(setting)) > 0;
 }
 
-/// It changes a simulation, but cannot have changed a measurement.
+/// Whether the setting is an overhead or a machine parameter. Those change a simulation, but cannot
+/// have changed a measurement.
 bool is_of_the_model(const Typed& setting) {
   return is_overhead(setting) || find_parameter(key_of(setting)) != nullptr;
 }
@@ -52,7 +53,7 @@ Case model_case(const Rows& rows, const Scenario& options, const Registry& regis
   return model;
 }
 
-/// With the parameters and overheads that `--set` gives.
+/// The machine to start from, with the parameters and overheads that `--set` gives.
 Machine base_machine(const Case& model, const Rows& rows, const Registry& registry) {
   Resolver resolver(registry, Backend::simulated);
   Machine base = *resolver.machine_of(model);
@@ -137,7 +138,7 @@ std::string format_changes(const Unknowns& unknowns, const Fit& found) {
   return format_grid(grid, Format::table);
 }
 
-/// Adds the errors on a sample to the machine and to the summary.
+/// Scores a sample, and adds its errors to the machine and to the summary.
 void score(const std::vector<Drawn>& sample, std::size_t out_of, bool held_back, Resolver& resolver,
            const Controls& controls, Calibration& calibration) {
   if (sample.empty()) return;
@@ -147,7 +148,7 @@ void score(const std::vector<Drawn>& sample, std::size_t out_of, bool held_back,
   record_errors(calibration.machine, comparisons, held_back);
 
   std::vector<Score> scores = scores_of(comparisons);
-  // A sample has only some of the algorithms of each case.
+  // A sample has only some of the algorithms of each case, so it cannot rank them.
   if (sample.size() < out_of) std::ranges::for_each(scores, [](Score& one) { one.contests = 0; });
   calibration.summary +=
       fmt::format("\nError on the rows that were {} ({} of {}):\n{}",
@@ -155,7 +156,7 @@ void score(const std::vector<Drawn>& sample, std::size_t out_of, bool held_back,
   for (const Comparison& row : comparisons) {
     const Result& result = row.predicted;
     if (result.measurement) continue;
-    // The fit may have named it already.
+    // The fit may have reported this failure already.
     const auto names_it = [&](const std::string& text) { return text.ends_with(result.failure); };
     if (held_back || std::ranges::none_of(calibration.failures, names_it)) {
       calibration.failures.push_back(identify(result) + ": " + result.failure);

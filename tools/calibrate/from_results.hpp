@@ -13,22 +13,24 @@ namespace shmsim {
 struct FitOptions {
   /// The most rows that are fitted, and the most held-back rows that are scored.
   int sample = 400;
-  /// With none, the base keeps its values and only gets its errors anew.
+  /// With 0 rounds, the base machine keeps its values and only its errors are recomputed.
   int rounds = 5;
-  /// Names of unknowns, with `*` as in a shell. Those to fit are by default all but the measured.
+  /// Shell patterns for the names of unknowns to fit and to pin. By default, all are fitted except
+  /// those that were measured.
   std::vector<std::string> fit;
   std::vector<std::string> pin;
-  /// `KEY=A,B`: the rows with such a value are scored, but not fitted.
+  /// Rules of the form `KEY=A,B`. Rows with one of these values are scored, but not fitted.
   std::vector<std::string> hold_back;
   /// Whether to look for the benchmarks that would determine more, which takes some seconds.
   bool advise = true;
 };
 
-/// The timed calls of a simulation in a fit, unless the options ask for another number.
+/// The number of timed calls in each simulation of a fit, unless the options give another.
 inline constexpr int fitting_calls = 16;
 
-/// `options` select and complete the records, as for `observations_of`. The rows' one machine is
-/// the base, and what `--set` gives is pinned. Throws InputError before any work starts.
+/// `options` select and complete the records, as for `observations_of`. All rows must be from one
+/// machine, which is the base of the fit. Values given by `--set` are pinned. Throws InputError
+/// before any work starts.
 Calibration calibrate_from(const Records& records, const Scenario& options,
                            const FitOptions& fitting, const Registry& registry,
                            const OnProgress& on_progress = {});

@@ -12,17 +12,20 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-/// Of one measurement, in logarithms. Larger errors count linearly instead of squared.
+/// The standard deviation of one measurement's logarithm. Larger errors count linearly instead of
+/// squared.
 constexpr double noise = 0.05;
-/// Holds back a step in a direction that the slopes barely see.
+/// Damps a step in directions that the slopes barely constrain.
 constexpr double step_deviation = 0.7;
-/// Terms with opposite signs could otherwise make a time negative.
+/// A lower bound on the factor by which a step changes a time. Terms with opposite signs could
+/// otherwise make the time negative.
 constexpr double least_ratio = 0.01;
 
-/// As a share of the prior's. It is small, since a term that is minor now may need to grow.
+/// The threshold of `bear_on`, as a share of the prior's information. It is small, since a term
+/// that is minor now may need to grow.
 constexpr double least_information = 0.1;
 
-/// A residual whose square is the soft L1 loss, and its derivative by the error.
+/// A residual whose square is the soft L1 loss, and its derivative with respect to the error.
 struct Softened {
   double residual;
   double slope;
@@ -36,8 +39,8 @@ struct Softened {
   }
 };
 
-/// In the form that Ceres's Levenberg-Marquardt takes: a residual for each equation, then two for
-/// each unknown, which pull it towards its base and towards where it is.
+/// One step as a problem for Ceres's Levenberg-Marquardt solver. There is a residual for each
+/// equation, and then two for each unknown, which pull it towards its base and its present value.
 class StepProblem {
  public:
   // NOLINTBEGIN(readability-identifier-naming)

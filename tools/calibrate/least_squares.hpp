@@ -1,8 +1,10 @@
-// The arithmetic of a fit, which simulates nothing. Unknowns are counted in logarithms.
+// The numerical part of a fit, which runs no simulation. It works on the logarithms of the
+// unknowns.
 //
-// Around the present values, a time is taken to be a sum of terms that each follow one unknown: in
-// proportion to a cost, or inversely to a rate. For a critical path that holds far from where the
-// slopes were taken, so a few steps are enough and old slopes stay useful.
+// Around the present values, a time is modelled as a sum of terms that each depend on one unknown.
+// A term is proportional to a cost, or inversely proportional to a rate. For a critical path this
+// model holds far from where the slopes were taken, so a few steps are enough and old slopes stay
+// useful.
 #pragma once
 
 #include <span>
@@ -10,34 +12,35 @@
 
 namespace shmsim {
 
-/// One datum, near the present values.
+/// The local model of one measurement, around the present values.
 struct Equation {
   double log_error = 0;  ///< ln(predicted / measured)
   double weight = 1;     ///< How many independent measurements it counts as.
-  /// Of each unknown, the share of the time that follows it.
+  /// For each unknown, the share of the time that depends on it.
   std::vector<double> shares;
 };
 
-/// One unknown, as a step sees it.
+/// The state of one unknown at the start of a step.
 struct Freedom {
   bool is_rate = false;
   double from_base = 0;  ///< ln(present value / base value)
 };
 
-/// How far, in logarithms, an unknown is expected to be from its base: a factor of 1.6.
+/// The prior standard deviation of an unknown's logarithm around its base. It is a factor of 1.6.
 inline constexpr double prior_deviation = 0.5;
 
-/// What a step lowers: the soft L1 norm of the errors, which an outlier sways little.
+/// The loss that a step reduces. It is the soft L1 norm of the errors, which is robust to outliers.
 double misfit(std::span<const Equation> equations);
 
-/// The change to the logarithm of each unknown that best trades misfit against leaving the base.
+/// The change to each unknown's logarithm that best balances the misfit against the distance from
+/// the base values.
 std::vector<double> best_step(std::span<const Equation> equations,
                               std::span<const Freedom> freedoms);
 
-/// Whether the equations say anything of an unknown that counts beside the prior.
+/// Whether the equations give significant information on the unknown, compared with the prior.
 bool bear_on(std::span<const Equation> equations, std::size_t unknown);
 
-/// The standard deviation that is left to the logarithm of each unknown, when all are free.
+/// The posterior standard deviation of each unknown's logarithm, when all unknowns are free.
 std::vector<double> deviations(std::span<const Equation> equations, std::size_t unknowns);
 
 }  // namespace shmsim

@@ -13,7 +13,8 @@ namespace {
 
 /// A median of many pairs is worth more than one row of a benchmark.
 constexpr double weight_of_a_median = 16;
-/// Between the quartiles of one distance. More than this suggests pairs of another distance.
+/// The largest expected ratio between the quartiles at one distance. A larger one suggests that
+/// pairs of another distance are mixed in.
 constexpr double max_quartile_ratio = 2;
 
 }  // namespace

@@ -1,4 +1,4 @@
-// What a core-to-core matrix tells a fit.
+// Turns a core-to-core latency matrix into measurements for a fit.
 #pragma once
 
 #include <string>
@@ -9,8 +9,9 @@
 
 namespace shmsim {
 
-/// The median of each distance, as the latency of a line. Adds a note if the matrix does not look
-/// like the topology, and throws InputError if it has another size.
+/// Returns the median at each distance, as a measurement of the cache line latency. Adds a note if
+/// the matrix does not look like the topology. Throws InputError if it has another size, or if its
+/// CPU numbering cannot be determined.
 std::vector<Datum> data_of(const LatencyMatrix& matrix, const Machine& machine,
                            std::vector<std::string>& notes);
 

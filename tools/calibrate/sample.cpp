@@ -16,7 +16,8 @@ using Series = std::vector<const Observation*>;
 
 constexpr double rows_of_a_full_series = 160;
 constexpr double rows_per_independent_measurement = 6;
-/// So that the prior does not outweigh a few rows, which are all that the user has.
+/// Weights are scaled up towards this total, so that the prior does not outweigh the data of a user
+/// who has only a few rows.
 constexpr double least_total_weight = 24;
 
 std::string series_name(const Case& asked) {
@@ -30,7 +31,7 @@ double weight_of(const Series& series) {
          rows_per_independent_measurement;
 }
 
-/// Each distinct value's place among them.
+/// Maps each distinct value to its index in sorted order.
 template <class Get>
 std::map<std::size_t, double> ordinals(const Series& series, Get get) {
   std::map<std::size_t, double> places;
@@ -40,7 +41,8 @@ std::map<std::size_t, double> ordinals(const Series& series, Get get) {
   return places;
 }
 
-/// Orders the grid of ranks and sizes as a dither does its pixels, by Roberts's R2 sequence.
+/// Sorts the rows by Roberts's R2 low-discrepancy sequence, so that any prefix covers the grid of
+/// ranks and sizes evenly.
 void spread_out(Series& series, double offset) {
   constexpr double plastic_number = 1.324717957244746;
   const auto ranks = [](const Observation* row) -> std::size_t { return row->asked.ranks; };

@@ -1,7 +1,7 @@
-// Which rows a fit uses, and how much each counts.
+// Chooses the rows that a fit uses, and their weights.
 //
-// A series is the rows that differ in ranks and size alone. Their errors go together, so series
-// weigh the same however long they are; only a short one weighs less, in proportion.
+// A series is a set of rows that differ only in ranks and size. Their errors are correlated, so all
+// long series have the same total weight. A short series weighs less, in proportion to its length.
 #pragma once
 
 #include <cstdint>
@@ -17,8 +17,8 @@ struct Drawn {
   double weight;
 };
 
-/// At most `count` rows. Any first part of them is spread over the series by their weights, and
-/// within each series over ranks and sizes.
+/// Returns at most `count` rows. Any prefix of the result is spread over the series in proportion
+/// to their weights, and within each series over ranks and sizes.
 std::vector<Drawn> draw_sample(std::span<const Observation> rows, std::size_t count,
                                std::uint64_t seed);
 

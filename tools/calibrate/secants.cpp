@@ -17,7 +17,8 @@ class Prober {
  public:
   Prober(const Datum& datum, const Unknowns& unknowns, const Values& values, std::uint64_t seed)
       : datum_(datum), unknowns_(unknowns), values_(values), secants_(values.size()) {
-    // Either way by chance, so that the error of the common end does not tilt all slopes alike.
+    // Each step goes up or down at random. All secants share one end, and its error would otherwise
+    // bias all slopes in the same direction.
     std::mt19937_64 random(seed);
     for (std::size_t index = 0; index < values.size(); ++index) {
       const bool can_rise = values[index] * std::exp(log_probe) <= unknowns[index].max;
@@ -46,7 +47,7 @@ class Prober {
   const std::vector<Secant>& secants() const { return secants_; }
 
  private:
-  /// With the group moved by a part of its steps.
+  /// The prediction when each unknown in the group is moved by the fraction `part` of its step.
   double predict(Group group, double part) const {
     Values moved = values_;
     for (const std::size_t index : group) moved[index] *= std::exp(part * secants_[index].log_step);

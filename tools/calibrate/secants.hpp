@@ -1,7 +1,8 @@
-// How a prediction answers to each unknown.
+// Estimates the sensitivity of a prediction to each unknown, by finite differences.
 //
-// A simulated time jumps when a change reorders events, so a derivative would be mostly noise. The
-// probes are a third of the value instead, and an answer no larger than the jumps counts as none.
+// A simulated time jumps when a change reorders events, so a derivative would be mostly noise. Each
+// unknown is instead changed by about a third of its value. An effect no larger than those jumps
+// counts as zero.
 #pragma once
 
 #include <cstdint>
@@ -12,12 +13,13 @@
 namespace shmsim {
 
 struct Secant {
-  double log_step = 0;  ///< Of the unknown.
-  double change = 0;    ///< Of the prediction, as a share of it.
+  double log_step = 0;  ///< The change in the unknown's logarithm.
+  double change = 0;    ///< The relative change in the prediction.
 };
 
-/// One for each unknown. Those that had no effect on `similar`, if it is not empty, are probed
-/// together, and by halves only if that has an effect.
+/// Returns a secant for each unknown. `similar` holds the secants of a similar measurement, or is
+/// empty. Unknowns that had no effect there are changed together, and that group is bisected only
+/// if it has an effect.
 std::vector<Secant> secants_of(const Datum& datum, const Unknowns& unknowns, const Values& values,
                                const std::vector<Secant>& similar, std::uint64_t seed);
 

@@ -17,11 +17,12 @@ using Clock = std::chrono::steady_clock;
 constexpr int max_passes = 7;
 constexpr std::chrono::seconds time_for_passes{15};
 constexpr int rounds = 9;
-/// A parameter counts as measured if it makes up this much of some primitive probe,
+/// A parameter counts as measured only if it makes up at least this share of some primitive probe.
 constexpr double dominant_share = 0.6;
-/// unless its part in some probe's remaining error is larger than this.
+/// A parameter does not count as measured if its part of any probe's remaining error exceeds this.
 constexpr double max_share_of_error = 0.05;
-/// Between the quartiles of a probe's passes, for the median probe.
+/// The host counts as busy if the median probe's relative interquartile range over the passes
+/// exceeds this.
 constexpr double max_quiet_spread = 0.15;
 
 /// An addition of two registers takes one cycle on every processor that shmsim runs on.
@@ -41,7 +42,8 @@ double measure_clock_ghz() {
   return std::round(fastest_ghz * 100) / 100;
 }
 
-/// Those from while the cores were in their usual places, if there are any.
+/// The times of the passes in which the host had not moved its virtual cores. If it had in every
+/// pass, returns all times.
 std::vector<double> comparable_ns(const std::vector<Timed>& passes) {
   const bool always_moved = std::ranges::all_of(passes, &Timed::cores_moved);
   std::vector<double> times;

@@ -1,5 +1,5 @@
-// Calibrates a machine by probing it: finds the parameters with which the simulator takes as long
-// over the same probes.
+// Calibrates a machine by running probes on it. It finds the parameters with which the simulated
+// probes take the measured times.
 #pragma once
 
 #include <functional>
@@ -12,19 +12,20 @@ namespace shmsim {
 
 class Survey {
  public:
-  /// On the machine that is surveyed.
+  /// Times a probe on the machine that is being calibrated.
   using Timer = std::function<Timed(const Probe&, const Library&)>;
 
-  /// `base` has the machine's topology and clock. `library` is our own.
+  /// `base` has the machine's topology and clock frequency. `library` is shmsim's own.
   Survey(Machine base, Library library, Timer timer);
 
-  /// Throws RunError if ranks cannot be pinned here. The registry outlives the survey.
+  /// Throws RunError if ranks cannot be pinned on the host. The registry must outlive the result.
   static Survey of_host(const Registry& registry);
 
-  /// Times each probe once more. The median of the passes counts, so a slow spell spoils nothing.
+  /// Times each probe once more. The fit uses the median over the passes, so a temporary slowdown
+  /// of the host does no harm.
   void take_pass();
 
-  /// After at least one pass.
+  /// Fits the parameters. At least one pass must have been taken.
   Calibration solve(const Controls& controls, const OnProgress& on_progress = {}) const;
 
  private:
@@ -32,11 +33,11 @@ class Survey {
   Library library_;
   Timer timer_;
   std::vector<Probe> probes_;
-  std::vector<std::vector<Timed>> times_;  // Of each probe.
+  std::vector<std::vector<Timed>> times_;  // For each probe, its time in each pass.
   std::vector<std::string> notes_;
 };
 
-/// Takes as many passes as fit in a quarter of a minute, up to seven.
+/// Takes as many passes as fit in 15 seconds, up to seven, and then fits the parameters.
 Calibration calibrate_host(const Registry& registry, const Controls& controls,
                            const OnProgress& on_progress = {});
 

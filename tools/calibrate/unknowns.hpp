@@ -1,4 +1,4 @@
-// The numbers that a fit may change: a machine's parameters, and libraries' overheads on it.
+// The variables of a fit: a machine's parameters, and the overheads of libraries on it.
 #pragma once
 
 #include <map>
@@ -13,7 +13,7 @@ namespace shmsim {
 struct Unknown {
   std::string key;
   std::string library;  ///< Empty for a parameter of the machine.
-  double base = 0;      ///< Where the fit starts, and stays unless the data say otherwise.
+  double base = 0;      ///< The starting value, which is also the centre of the prior.
   double min = 0;
   double max = 0;
 
@@ -21,13 +21,14 @@ struct Unknown {
   std::string name() const { return library.empty() ? key : library + ':' + key; }
 };
 
-/// One for each unknown.
+/// A value for each unknown.
 using Values = std::vector<double>;
 
-/// Slopes need only a few calls, because both ends of a secant share the error.
+/// A `rough` simulation times only a few calls. That is enough for slopes, because both ends of a
+/// secant have the same error.
 enum class Precision : std::uint8_t { rough, fine };
 
-/// A machine under trial, with the overheads of its libraries.
+/// Trial values for a machine's parameters and for the overheads of its libraries.
 struct Candidate {
   Parameters parameters;
   std::map<std::string, std::vector<Setting>> overheads;
@@ -39,11 +40,11 @@ struct Candidate {
 
 class Unknowns {
  public:
-  /// Every parameter of the machine and every overhead of the libraries, except those that are zero
-  /// and the clock, which only scales the overheads.
+  /// Takes every parameter of the machine and every overhead of the libraries, except those that
+  /// are zero. It also leaves out the clock frequency, which only scales the overheads.
   Unknowns(Machine base, const std::vector<const Library*>& libraries);
 
-  /// Those for which `is_known` holds keep their base values.
+  /// Removes the unknowns for which `is_known` holds, so that they keep their base values.
   template <class Predicate>
   void pin(Predicate is_known) {
     std::erase_if(all_, is_known);
@@ -57,7 +58,8 @@ class Unknowns {
   Values base_values() const;
   Candidate candidate(const Values& values) const;
 
-  /// The base with the values that have an origin, rounded, and with no errors seen yet.
+  /// Returns the base machine with each value that has an origin applied, after rounding. Its
+  /// recorded errors are cleared.
   Machine machine(const Values& values, const std::vector<std::optional<Origin>>& origins) const;
 
  private:
@@ -65,10 +67,10 @@ class Unknowns {
   std::vector<Unknown> all_;
 };
 
-/// To the four digits that a machine file and a summary show.
+/// Rounds to the four significant digits that a machine file and a summary show.
 double rounded_for_people(double value);
 
-/// The parameter that no fit changes.
+/// The parameter `clock_ghz`, which no fit changes.
 const ParameterField& clock_field();
 
 }  // namespace shmsim

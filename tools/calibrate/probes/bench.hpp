@@ -1,4 +1,4 @@
-// What the ranks of a probe have in common: a meeting point and a stopwatch.
+// What all probes share: a barrier and a timer.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@
 
 namespace shmsim {
 
-/// For anything with a clock. It takes off the time that reading the clock adds.
+/// Times work on any object that has `now()`. It subtracts the overhead of reading the clock.
 template <class Clock>
 class Stopwatch {
  public:
@@ -48,7 +48,7 @@ class Bench {
         stopwatch(transport),
         meeting_(transport, all, page_bytes, Home::with(0), "meeting point") {}
 
-  /// Returns once every rank has come.
+  /// A barrier over all ranks.
   void meet() {
     Word* arrivals = word_at(meeting_.data());
     Word* departures = word_at(meeting_.data() + padded_word_bytes);
@@ -59,7 +59,8 @@ class Bench {
     wait_for_count(transport, departures, meetings_);
   }
 
-  /// Every rank prepares, and then those for which `works` holds are timed. The others return 0.
+  /// In each trial all ranks prepare, and then those for which `works` is true are timed. Returns
+  /// the median in nanoseconds, or 0 on the other ranks.
   template <class Prepare, class Work>
   double time(int trials, bool works, Prepare prepare, Work work) {
     return median_of(trials, [&](int /*number*/) {

@@ -21,7 +21,8 @@ class CopyProber {
         chunk_(transport_.allocate(probe.chunk_bytes, Content::timing_only)),
         own_(allocate_own()),
         buffer_(own_.data()) {
-    // Some processors skip stores of zeros. As a float, this is about 0.75.
+    // The fill is non-zero, since some processors skip stores of zeros. As a float it is about
+    // 0.75.
     transport_.copy(chunk_.data(), std::vector(chunk_.size(), std::byte{0x3f}));
     const bool has_partners = transport_.size() > probe.movers;
     if (has_partners && probe.access != Access::cma_read) {
@@ -38,9 +39,9 @@ class CopyProber {
     transport_.deallocate(chunk_);
   }
 
-  /// Nanoseconds for one pass over the buffer, on each mover.
+  /// Returns the nanoseconds for one pass over the buffer, on each rank that copies.
   double run(int trials) {
-    // A short pass is repeated, if that leaves the buffer as it was.
+    // A short pass is repeated, but only if repeating it does not change the buffer's cache state.
     const std::size_t passes =
         probe_.state == State::reused ? std::clamp<std::size_t>(mib / probe_.bytes, 1, 16) : 1;
     const auto work = [&] {
@@ -98,7 +99,7 @@ class CopyProber {
   Bytes chunk_;
   Bytes own_;
   std::optional<SharedParts<T>> shared_;
-  std::byte* buffer_;  // The own, or the partner's part of the shared.
+  std::byte* buffer_;  // Points into `own_`, or at the partner's part of `shared_`.
   RemoteAddress remote_;
 };
 

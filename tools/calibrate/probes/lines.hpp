@@ -52,8 +52,9 @@ class LineProber {
   static constexpr int spots_in_page = page_bytes / (burst_lines * line_bytes);
   static constexpr int laps = 16;
 
-  /// A line's latency depends on its address, so probes use many. Neighbours are on different pages
-  /// and at different offsets, out of the prefetchers' sight.
+  /// The address of the probed location `index`. A line's latency depends on its address, so probes
+  /// use many. Consecutive locations are on different pages and at different offsets, which defeats
+  /// the prefetchers.
   std::byte* spot(int index) const {
     const int within = (index * 5 + index / pages) % spots_in_page;
     return block_.data() + (index * 13 % pages) * page_bytes + within * burst_lines * line_bytes;
@@ -62,7 +63,7 @@ class LineProber {
     return word_at(spot(index) + line * line_bytes);
   }
 
-  /// Nanoseconds for each of the operations that `work` does.
+  /// Times `work` on rank 0, and returns the nanoseconds per operation.
   template <class Prepare, class Work>
   double on_rank_0(int operations, Prepare prepare, Work work) {
     return bench_.time(trials_, rank_ == 0, prepare, work) / operations;
@@ -107,7 +108,8 @@ class LineProber {
     transport_.copy(block_.data(), zeros, Stores::streaming);
   }
 
-  /// Each address depends on what was read last, which is zero, so that no two reads overlap.
+  /// A pointer chase. Each address depends on the previous value read, which is zero, so that no
+  /// two reads overlap.
   template <std::size_t lines, class Prepare>
   double chase(Prepare prepare) {
     constexpr std::size_t words_in_line = line_bytes / sizeof(Word);
@@ -122,7 +124,7 @@ class LineProber {
     });
   }
 
-  /// The second read of each two depends on the first, so only a prefetcher can shorten it.
+  /// The second read of each pair depends on the first, so only a prefetcher can shorten it.
   double chase_with_neighbour(std::size_t line) {
     return on_rank_0(
         pages, [&] { dirty_on_rank_1(burst_lines); },
@@ -136,7 +138,7 @@ class LineProber {
         });
   }
 
-  /// Stores to these lines of each spot.
+  /// Times stores to the given lines of each probed location, after rank 1 has read them.
   double overwrite(std::initializer_list<std::size_t> lines, bool fences_each) {
     const auto read_on_rank_1 = [&] {
       if (rank_ != 1) return;
@@ -153,7 +155,8 @@ class LineProber {
     });
   }
 
-  /// Each trial takes other lines. `lap(first line, count)` runs once to warm them, then is timed.
+  /// Each trial uses different lines. `lap(first line, count)` runs once to warm them, and is then
+  /// timed.
   template <class Lap>
   double time_laps(int lines, bool takes_part, Lap lap) {
     std::uint64_t count = 0;
@@ -170,7 +173,7 @@ class LineProber {
 
   double pass_token(int players, int lines) {
     const auto lap = [&](int first, std::uint64_t count) {
-      // Hops are numbered so that a lap's last is before the next lap's first.
+      // Hop numbers increase across laps: a lap's last hop is below the next lap's first.
       const std::uint64_t hop = 2 * count * players + rank_;
       Word* const own = word(first + rank_ % lines);
       if (rank_ != 0) wait_for_count(transport_, own, hop);

@@ -7,13 +7,13 @@
 namespace shmsim {
 namespace {
 
-/// The messages after which every line of a queue has been used.
+/// The number of messages after which every line of a queue has been used.
 int lap_of_queue(const Comm& comm) {
   const Geometry& geometry = comm.library().messaging().geometry;
   return static_cast<int>(std::max(geometry.slots, geometry.cells));
 }
 
-/// A few messages, which fit in any queue, and after them one that tells that they were sent.
+/// Sends a few messages, which fit in any queue, and then a signal that they have all been sent.
 class MessageProber {
  public:
   static constexpr int messages = 8;
@@ -21,7 +21,7 @@ class MessageProber {
   MessageProber(Comm& comm, MessageProbe step)
       : comm_(comm), step_(step), stopwatch_(comm.endpoint()) {}
 
-  /// Nanoseconds for one message, on the rank that takes the step.
+  /// Returns the nanoseconds per message, on the rank that performs the timed step.
   double trial() {
     ns_ = 0;
     if (comm_.rank() == 0) {

@@ -1,4 +1,4 @@
-// The probes of our message layer. Each returns nanoseconds, or 0 on a rank that keeps no time.
+// The probes of shmsim's message layer. Each returns nanoseconds, or 0 on a rank that is not timed.
 #pragma once
 
 #include "shmsim/algorithms/comm.hpp"
@@ -8,7 +8,7 @@ namespace shmsim {
 
 double time_step(Comm& comm, MessageProbe step, int trials);
 
-/// As the benchmark does, but a median, which an interrupt does not move.
+/// Times calls as the benchmark does, but takes the median, which is robust to interrupts.
 double time_benchmark(Comm& comm, const Benchmark& benchmark, int trials, Content content);
 
 }  // namespace shmsim

@@ -1,4 +1,4 @@
-// Which probes a topology gets, and where they run.
+// Chooses the probes for a topology, and the cores that they run on.
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -15,7 +15,7 @@ using enum LineProbe::Kind;
 using enum CopyProbe::Access;
 using enum CopyProbe::State;
 
-/// Enough to fill any link.
+/// The most ranks in one probe. This many saturate any link.
 constexpr std::size_t max_crowd = 32;
 constexpr std::size_t chunk = 16 * kib;
 constexpr std::size_t long_chunk = 64 * kib;
@@ -60,7 +60,7 @@ class Planner {
     probes_.push_back({std::move(name), std::move(placement), std::move(task)});
   }
 
-  /// The first thread of some cores, spread over their L3s.
+  /// The first thread of up to `most` cores that pass the test, spread over their L3s.
   template <class Test>
   Placement cores_where(Test test, std::size_t most = max_crowd) const {
     Placement cores = place(topology_, "l3cache", static_cast<int>(topology_.cores.size()));
@@ -92,7 +92,7 @@ class Planner {
     }
   }
 
-  /// That of the last of `ranks`.
+  /// Adds probes of the memory that is local to the last of `ranks`.
   void memory(const Placement& ranks, std::string_view which) {
     add(fmt::format("load from {}", which), ranks, LineProbe{load_from_memory});
     add(fmt::format("read of {}", which), ranks,
@@ -121,7 +121,8 @@ class Planner {
     add(name("CMA of old data"), two, CopyProbe{cma_read, reused, 2 * l2_, 2 * l2_});
   }
 
-  /// How much of a miss the prefetchers, the store buffer and a streaming copy hide.
+  /// Adds probes of how much of a miss is hidden by prefetching, the store buffer and a streaming
+  /// copy.
   void overlap(const Placement& two) {
     add("load of a line and its twin", two, LineProbe{load_twin});
     add("load of a line and one ahead", two, LineProbe{load_ahead});
@@ -171,7 +172,8 @@ class Planner {
       add(name("CMA in a crowd"), crowd, CopyProbe{cma_read, reused, l2_ / 4, l2_ / 4, ranks - 1});
     }
     if (cores <= 2) return;
-    // Only a second distance tells the fixed part of a hand-over from the part that grows.
+    // A second distance is needed to separate the fixed cost of handing a line over from the cost
+    // that grows with distance.
     if (topology_.sockets > 1) {
       const Placement spread = cores_where([](Location /*at*/) { return true; });
       add("fan-out over all L3s", spread, LineProbe{fan_out});

@@ -14,14 +14,14 @@ namespace {
 
 constexpr int native_trials = 31;
 constexpr int simulated_trials = 3;
-/// What each rank of a native probe of copies moves, at most.
+/// A native copy probe takes fewer trials if a rank would otherwise move more than this.
 constexpr std::size_t native_budget_bytes = 128 * mib;
 
 std::string pack(double ns) {
   return {reinterpret_cast<const char*>(&ns), sizeof ns};
 }
 
-/// Over the ranks that kept time.
+/// The mean over the ranks that were timed. The others report 0.
 double mean_of(const std::vector<std::string>& reports) {
   double sum = 0;
   int count = 0;

@@ -1,5 +1,6 @@
-// A probe times one thing that hardware, kernel or our message layer does. It is written once, so
-// the simulator can be asked with which parameters it would take the same time.
+// A probe times one operation of the hardware, the kernel or shmsim's message layer. The same code
+// runs on both back ends, so a fit can find the parameters with which the simulator takes the
+// measured time.
 #pragma once
 
 #include <string>
@@ -13,36 +14,40 @@
 
 namespace shmsim {
 
-/// Rank 0 is timed, and the lines are at home with the last rank.
+/// A probe of single cache lines. Rank 0 is timed, and the lines' home is the last rank's NUMA
+/// node.
 struct LineProbe {
   enum class Kind : std::uint8_t {
     hit,
     poll,
     atomic,
-    load_from_peer,    ///< One after another, of lines that rank 1 wrote.
-    load_from_memory,  ///< The same, of lines in no cache.
-    load_burst,        ///< Of four lines at a time that rank 1 wrote.
-    load_twin,         ///< Of such a line, and then of the other line of its aligned pair.
-    load_ahead,        ///< Of such a line, and then of the line after the next.
-    store_burst,       ///< To lines that rank 1 has read.
-    store_ahead,       ///< The same, each followed by one to the line after the next.
-    store_fenced,      ///< The same, each followed by a fence.
-    relay,             ///< A token goes round, through a line for each player.
-    bounce,            ///< The same, through one line.
-    fan_out,           ///< All read one line, and each answers on its own.
-    fan_in,            ///< The same, but all answer by adding to one counter.
+    load_from_peer,    ///< Dependent loads of lines that rank 1 wrote.
+    load_from_memory,  ///< Dependent loads of lines that are in no cache.
+    load_burst,        ///< Loads of four lines at a time that rank 1 wrote.
+    load_twin,         ///< Loads of such a line, then of the other line of its aligned pair.
+    load_ahead,        ///< Loads of such a line, then of the line after the next.
+    store_burst,       ///< Stores to lines that rank 1 has read.
+    store_ahead,       ///< Such stores, each followed by one to the line after the next.
+    store_fenced,      ///< Such stores, each followed by a fence.
+    relay,             ///< A token circles the ranks, through a separate line for each.
+    bounce,            ///< A token circles the ranks, through a single line.
+    fan_out,           ///< All ranks read one line, and each answers on its own line.
+    fan_in,            ///< All ranks read one line, and answer by adding to one counter.
   };
   Kind kind;
-  int players = 2;  ///< Of a relay or a bounce. Any further rank is only there to be the home.
+  /// The number of ranks that pass the token in a relay or a bounce. A further rank only provides
+  /// the lines' home.
+  int players = 2;
 };
 
-/// The first ranks each go over a buffer, by chunks to or from a small one of their own. Any other
-/// ranks are their partners, whose buffers they use: one each, or for CMA one for all.
+/// A probe of copies. Each of the first `movers` ranks copies a buffer in chunks, to or from a
+/// small private buffer. Any further ranks are partners that own the large buffers. There is one
+/// partner for each copying rank, or for CMA one for all.
 struct CopyProbe {
   enum class Access : std::uint8_t { read, write, stream, combine, cma_read };
   enum class State : std::uint8_t {
     reused,     ///< As the last pass left it.
-    evicted,    ///< In memory alone.
+    evicted,    ///< In memory, and in no cache.
     exchanged,  ///< The partner has written what is to be read, or read what is to be written.
     unmapped,   ///< Never touched.
   };
@@ -54,7 +59,7 @@ struct CopyProbe {
   std::size_t offset = 0;  ///< From the start of a page.
 };
 
-/// One step in the life of a small message from rank 0 to rank 1.
+/// The step to time, for a small message from rank 0 to rank 1.
 enum class MessageProbe : std::uint8_t { post, send, receive, receive_unexpected };
 
 struct Probe {
@@ -62,14 +67,14 @@ struct Probe {
   Placement placement;
   std::variant<LineProbe, CopyProbe, MessageProbe, Benchmark> task;
 
-  /// Whether it uses the transport alone, and no library.
+  /// Whether the probe uses only the transport, and no library.
   bool is_primitive() const {
     return std::holds_alternative<LineProbe>(task) || std::holds_alternative<CopyProbe>(task);
   }
 };
 
-/// Those that the topology has the cores for. Each class of core pair is sampled once, so there are
-/// hardly more for 128 cores than for 8.
+/// Returns the probes for which the topology has enough cores. Each class of core pair is sampled
+/// once, so 128 cores need hardly more probes than 8.
 std::vector<Probe> probes_for(const Topology& topology, bool cma);
 
 struct Timed {
@@ -77,9 +82,9 @@ struct Timed {
   bool cores_moved = false;
 };
 
-// Both throw RunError.
+// These two functions throw RunError.
 
-/// In nanoseconds.
+/// Returns nanoseconds.
 double time_simulated(const Probe& probe, const Library& library, const Topology& topology,
                       const Parameters& parameters);
 Timed time_native(const Probe& probe, const Library& library, const Topology& host);
