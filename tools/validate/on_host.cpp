@@ -18,7 +18,7 @@ constexpr std::size_t max_standard_ranks = 8;
 constexpr std::size_t least_standard_bytes = 8;
 constexpr double max_quiet_spread_pct = 25;
 
-/// Nothing if the host is to be calibrated.
+/// The machine that the scenario names, or nothing if the host is to be calibrated.
 std::optional<Machine> given_machine(const Scenario& scenario, const Topology& host,
                                      const Registry& registry) {
   const std::vector<std::string> names = scenario.items("machine");
@@ -36,7 +36,8 @@ std::optional<Machine> given_machine(const Scenario& scenario, const Topology& h
   return machine;
 }
 
-/// Making a communicator is mostly the library's own work, which no probe measures.
+/// All operations except those that create communicators. Their time is mostly the library's own
+/// work, which no probe measures.
 std::vector<std::string> standard_ops() {
   std::vector<std::string> names;
   for (std::size_t op = 0; op < op_names.size(); ++op) {
@@ -76,7 +77,7 @@ std::vector<ResolvedCase> native_cases(Scenario scenario, const Topology& host,
   return cases;
 }
 
-/// Empty if the run can be scored.
+/// The reason why the run cannot be scored. Empty if it can.
 std::string flaw_of(const Result& run) {
   if (!run.measurement) return run.failure;
   if (run.measurement->oversubscribed) return "its ranks had to share hardware threads";
@@ -110,7 +111,8 @@ struct Runs {
   }
 };
 
-/// Returns how many cases have no run left.
+/// Drops the runs in which the host had moved its virtual cores, and then the cases that have no
+/// run left. Returns the number of those cases.
 std::size_t drop_moved(std::vector<Runs>& all_runs) {
   for (Runs& runs : all_runs) {
     std::erase_if(runs.results, [](const Result& run) { return run.measurement->cores_moved; });

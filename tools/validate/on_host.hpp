@@ -7,13 +7,13 @@
 namespace shmsim {
 
 struct HostValidation {
-  std::vector<Comparison> comparisons;  ///< Each with the median of its runs.
-  Calibration calibration;              ///< Its machine has the errors that were seen.
+  std::vector<Comparison> comparisons;  ///< The measured time of each is the median of its runs.
+  Calibration calibration;              ///< Its machine records the errors that were seen.
 };
 
-/// Each of `runs` passes takes all cases in another order. Unless the scenario names a machine
-/// file, a pass of probes goes before each, so that calibration and runs meet the same spells of
-/// the host. A scenario that names no operation stands for a standard set.
+/// Makes `runs` passes over all cases, each in a different order. Unless the scenario names a
+/// machine file, a pass of probes precedes each, so that the calibration and the runs see the same
+/// variations of the host. If the scenario names no operation, a standard set is used.
 ///
 /// Throws InputError before any work starts, also for more ranks than cores.
 HostValidation validate_on_host(Scenario scenario, int runs, const Registry& registry,
