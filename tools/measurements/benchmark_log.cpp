@@ -11,10 +11,11 @@
 namespace shmsim {
 namespace {
 
-/// No table has a longer one.
+/// Longer lines are skipped, since no benchmark's table has any.
 constexpr std::size_t max_line_bytes = 4096;
 
-/// `KEY=VALUE ...`, which a job script prints to say what the tables below it do not.
+/// Parses a label, `KEY=VALUE ...`. A job script prints one to state what the tables below it leave
+/// out.
 Record::Values read_label(std::string_view text) {
   Record::Values values;
   for (const std::string_view word : words_of(text)) {
@@ -32,7 +33,8 @@ Record::Values read_label(std::string_view text) {
   return values;
 }
 
-/// A tag is what a launcher puts before each line, as `srun --label` does. It may hold the time.
+/// Strips the tag that a launcher puts before each line, as `srun --label` does. A tag may contain
+/// the time, so any digit matches any other.
 std::string_view without_tag(std::string_view line, std::string_view tag) {
   const auto alike = [](unsigned char a, unsigned char b) {
     return a == b || (std::isdigit(a) != 0 && std::isdigit(b) != 0);
@@ -50,7 +52,8 @@ class LogReader {
     const std::size_t hash = std::min(line.find('#'), line.size());
     const std::string_view before = line.substr(0, hash);
     const std::string_view comment = line.substr(hash);
-    // A shell that traces its commands shows each echo too.
+    // A shell that traces its commands also prints each `echo` command, which must not count as
+    // output.
     if (before.find("echo ") != std::string_view::npos) return;
 
     constexpr std::string_view label_start = "shmsim:";
@@ -64,7 +67,8 @@ class LogReader {
       found_title_ = true;
       return begin_table(*dialect, comment, place);
     }
-    // The top of a log may have been cut off. Its rows are still counted.
+    // A heading also starts a table, since the top of a log may have been cut off. The rows of such
+    // a table are then counted as left out.
     const std::string_view untagged = without_tag(line, tag_);
     for (const auto& dialect : dialects_) {
       if (dialect.get() != current_ && dialect->is_heading(untagged)) {

@@ -25,7 +25,7 @@ const std::map<std::string_view, std::string_view>& ops() {
   return by_benchmark;
 }
 
-/// What a run prints before its tables.
+/// What IMB prints about its version and options, before the tables.
 struct Preamble {
   /// Whether the size of a Reduce_scatter is one rank's block, as it is after version 2019.0.
   std::optional<bool> scatters_blocks;
@@ -34,7 +34,7 @@ struct Preamble {
   bool off_cache = false;
   bool back_to_back = false;
   bool shifts_root = false;
-  std::string unsimulated;  ///< An option that changes every benchmark in a way that we lack.
+  std::string unsimulated;  ///< An option that affects every benchmark and is not simulated.
 };
 
 class ImbDialect final : public LogDialect {
@@ -110,7 +110,7 @@ class ImbDialect final : public LogDialect {
       (has("for reductions") ? preamble_.reduction_type : preamble_.type) =
           type_named(words.back());
     }
-    // The command line is among the comments.
+    // IMB prints its command line in a comment, so any comment may hold options.
     for (std::size_t value = 1; value < words.size(); ++value) {
       read_option(words[value - 1], words[value]);
     }
@@ -131,7 +131,7 @@ class ImbDialect final : public LogDialect {
     if (is_unsimulated) preamble_.unsimulated = fmt::format("{} {}", option, value);
   }
 
-  /// A semicolon follows if `-map` has reordered the ranks.
+  /// Parses the number of processes. A semicolon follows it if `-map` has reordered the ranks.
   void read_ranks(std::string_view word) {
     if (word.ends_with(';') && obstacle.empty()) obstacle = "with -map, which is not simulated";
     ranks_ = parse_integer(word.substr(0, word.find(';')), 1, max_ranks);
@@ -165,7 +165,7 @@ class ImbDialect final : public LogDialect {
 
   Preamble preamble_;
   std::size_t ranks_ = 0;
-  std::size_t columns_ = 0;  // None before the heading.
+  std::size_t columns_ = 0;  // 0 until the heading has been read.
   std::optional<std::size_t> bytes_column_;
   std::size_t time_column_ = 0;
 };

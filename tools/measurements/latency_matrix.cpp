@@ -10,7 +10,7 @@ namespace {
 constexpr double min_latency_ns = 0.5;
 constexpr double max_latency_ns = 1e6;
 
-/// To the threads before this one.
+/// Reads the latencies from `thread` to the threads before it.
 std::vector<double> latencies_in(const SheetRow& row, std::size_t thread, bool square,
                                  const Notation& notation) {
   if (square ? row.cells.size() < thread : row.cells.size() != thread) {
@@ -33,7 +33,7 @@ std::vector<double> latencies_in(const SheetRow& row, std::size_t thread, bool s
 bool read_latency_matrix(std::string_view text, std::string_view source, Records& records) {
   SheetMatrix sheet = matrix_in(text, source, max_threads);
   std::vector<SheetRow>& rows = sheet.rows;
-  // The first thread's row of a triangle is there only if it had a label.
+  // In a triangle, the first thread's row is empty. It is present here only if it had a label.
   if (!rows.empty() && rows.front().cells.empty()) rows.erase(rows.begin());
   if (rows.empty()) return false;
   const SheetRow& first = rows.front();

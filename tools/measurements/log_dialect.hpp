@@ -1,4 +1,5 @@
-// The tables that one suite of benchmarks prints. All text here is trimmed and in lower case.
+// A parser for the tables of one benchmark suite. All text that it gets is trimmed and in lower
+// case.
 #pragma once
 
 #include <map>
@@ -18,34 +19,37 @@ class LogDialect {
 
   virtual ~LogDialect() = default;
 
-  /// Sees every comment of a log, and says whether it is the title of one of its tables.
+  /// Is called for every comment of a log. Returns whether the comment is the title of one of this
+  /// suite's tables.
   virtual bool is_title(std::string_view comment) = 0;
-  /// Whether the line names the columns of one of its tables.
+  /// Whether the line names the columns of one of this suite's tables.
   virtual bool is_heading(std::string_view line) const = 0;
-  /// The title is empty if the log lacks it. `known` has what the rows have in common so far.
+  /// `title` is empty if the log lacks it. `known` holds the values that all rows of the table
+  /// share.
   virtual void begin_table(std::string_view title, Record known) = 0;
-  /// Takes each line up to the next title. Throws InputError.
+  /// Is called for each line up to the next title. Throws InputError.
   virtual void read(std::string_view line, const Lines& place, Records& records) = 0;
 
  protected:
   static bool is_count(std::string_view word);
-  /// Both suites print every time and rate with decimals.
+  /// OSU and IMB both print every time and rate with decimals.
   static bool is_decimal(std::string_view word);
-  /// Our name for an `MPI_Datatype`, or its own if we have none.
+  /// Returns shmsim's name for an `MPI_Datatype`, or the MPI name if shmsim has no such type.
   static std::string type_named(std::string_view datatype);
 
-  /// Starts afresh, with the operation that `ops` has for the benchmark.
+  /// Starts a new table, whose operation is the entry for `benchmark` in `ops`.
   void reset(Record known, std::string_view benchmark,
              const std::map<std::string_view, std::string_view>& ops);
   std::string_view stated(std::string_view key) const;
-  /// Adds a row like the sample, or counts it as left out.
+  /// Adds a copy of `sample` with this size and time, or counts the row as left out.
   void add_row(std::size_t bytes, double latency_us, const Lines& place, Records& records) const;
 
   Record sample;
-  std::string obstacle;  ///< Why the rows of this table are left out, if they are.
+  std::string obstacle;  ///< Why this table's rows are left out. Empty if they are used.
 };
 
-/// A heading that follows another belongs to a table whose title we do not know.
+/// Reasons for leaving rows out. The first also applies when a heading follows another, since the
+/// second table's title is then unknown.
 inline constexpr std::string_view untitled_rows = "under a heading without a known title";
 inline constexpr std::string_view headless_rows = "without a heading that names their columns";
 inline constexpr std::string_view damaged_rows = "cut short or mixed with other output";

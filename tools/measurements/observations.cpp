@@ -25,7 +25,7 @@ std::vector<const Key*> case_keys() {
   return found;
 }
 
-/// Checked, and spelt as the items of an option are.
+/// Validates a record's value, and normalises it as an option's value would be.
 Typed item_of(const Key& key, const std::string& value) {
   const auto source = std::make_shared<const Source>(Source{std::string(key.name), {}});
   const Items items = key.items(value, *source);
@@ -78,7 +78,7 @@ void select_by_value(Rows& rows, const Key& key, Items items) {
 }
 
 void select_machines(Rows& rows, const Items& items, std::vector<std::string>& notes) {
-  // Every host calls itself that, so the name says nothing.
+  // Any machine is called `host` in its own results, so that name identifies nothing.
   for (Record& row : rows) {
     if (lower_case(stated(row, "machine")) == "host") row.values.erase("machine");
   }
@@ -100,7 +100,7 @@ void select_machines(Rows& rows, const Items& items, std::vector<std::string>& n
   });
 }
 
-/// What a benchmark between two ranks, or a barrier, need not say.
+/// Fills in the values that are implied for a two-rank benchmark or a barrier.
 void add_the_obvious(Record& row) {
   if (is_between_two(row)) {
     row.values.try_emplace("ranks", "2");
@@ -130,7 +130,7 @@ void supply(Rows& rows, const Key& key, const Items& items) {
   }
 }
 
-/// `KEY=VALUE;...` from a record, except for the keys that `--set` has given to the case already.
+/// Adds a record's settings, `KEY=VALUE;...`, except for keys that `--set` has already given.
 void add_settings(Case& asked, const std::string& settings) {
   const auto key_of = [](const Typed& setting) { return split(setting.text, '=').front(); };
   const std::vector<Typed> given = std::exchange(asked.settings, {});

@@ -1,4 +1,4 @@
-// From what files state to whole cases, with the help of the user's options.
+// Completes the records from files into whole cases, using the user's options.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@
 
 namespace shmsim {
 
-/// A case, and how long it really took.
+/// A case and its measured time.
 struct Observation {
   Case asked;
   double measured_us = 0;
@@ -21,15 +21,15 @@ struct Observation {
 
 struct Observations {
   std::vector<Observation> rows;
-  std::vector<std::string> notes;  ///< What was left out or assumed, a sentence each.
+  std::vector<std::string> notes;  ///< One sentence for each thing that was left out or assumed.
 };
 
-/// Every key at its default, once for each combination of the values of `--set`.
+/// Returns a case with every key at its default, for each combination of the values of `--set`.
 std::vector<Case> blank_cases(Scenario options, const Registry& registry);
 
-/// Where a record states a key, the option selects records. Where it does not, the option supplies
-/// the value, and a list supplies one to each such table in turn. A machine file stands in for the
-/// machine of its name, and settings apply to all. Throws InputError, also if there were rows and
+/// An option filters the records that state its key, and supplies the value for those that do not.
+/// A list supplies one value to each such table in turn. A machine file replaces the machine of the
+/// same name, and settings apply to all records. Throws InputError, also if there were rows and
 /// none is left.
 Observations observations_of(Records records, const Scenario& options, const Registry& registry);
 

@@ -35,7 +35,7 @@ const Dictionary& ops() {
   return by_benchmark;
 }
 
-/// `# osu mpi broadcast latency test v7.5` is `broadcast latency`.
+/// For the title `# osu mpi broadcast latency test v7.5`, returns `broadcast latency`.
 std::string_view benchmark_in(std::string_view title) {
   for (const std::string_view start : {"# ", "osu ", "mpi "}) {
     if (title.starts_with(start)) title.remove_prefix(start.size());
@@ -79,7 +79,8 @@ class OsuDialect final : public LogDialect {
 
     const std::string_view figure = words[*sized_ ? 1 : 0];
     const std::size_t bytes = *sized_ ? parse_size(words.front()) : 0;
-    // Sizes rise, and a barrier has one row. A table that starts again has lost its title.
+    // Sizes increase within a table, and a barrier has one row. If the sizes start again, this is a
+    // new table whose title is missing.
     if (sizes_.empty() || bytes > sizes_.back()) {
       sizes_.push_back(bytes);
       columns_ = words.size();
@@ -95,7 +96,7 @@ class OsuDialect final : public LogDialect {
       ++records.left_out["that failed their validation"];
       return;
     }
-    // A byte a microsecond is one of OSU's megabytes a second.
+    // OSU's MB/s equals bytes per microsecond.
     const double number = parse_number(figure);
     const bool is_rate = stated("op") == "bandwidth" && number > 0;
     add_row(bytes, is_rate ? static_cast<double>(bytes) / number : number, place, records);
@@ -111,7 +112,8 @@ class OsuDialect final : public LogDialect {
     return is_decimal(words[sized ? 1 : 0]) && std::ranges::all_of(words, is_entry);
   }
 
-  /// It starts as the next row would. That tells it from other numbers that a job prints.
+  /// Whether the line starts as the table's next row would. That distinguishes a damaged row from
+  /// other numbers that a job prints.
   bool is_damaged_row(Words words) const {
     const auto is_figure = [](std::string_view word) {
       return is_count(word.substr(0, 1)) || word == "inf" || word.ends_with("nan") ||
@@ -159,14 +161,16 @@ class OsuDialect final : public LogDialect {
     } else if (obstacle.empty()) {
       obstacle = fmt::format("with {}, which is not simulated", call);
     }
-    sample.values.erase("ranks");               // These run on two, whatever a label says.
-    sample.values.try_emplace("type", "int8");  // Before version 7 it goes without saying.
+    sample.values.erase("ranks");               // These always run on two ranks.
+    sample.values.try_emplace("type", "int8");  // Versions before 7 do not print the type.
   }
 
   bool expects_heading_ = false;
-  std::optional<bool> sized_;  // Whether rows start with a size. Nothing before their heading.
-  std::size_t columns_ = 0;    // Of the last row. Numbers that a job prints seldom have as many.
-  std::vector<std::size_t> sizes_;  // Of the table's rows so far.
+  // Whether rows start with a size. Unset until the heading has been read.
+  std::optional<bool> sized_;
+  // The width of the last row. Other numbers that a job prints seldom have the same width.
+  std::size_t columns_ = 0;
+  std::vector<std::size_t> sizes_;  // The sizes of the table's rows so far.
 };
 
 }  // namespace

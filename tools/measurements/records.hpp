@@ -1,4 +1,4 @@
-// Results that were taken elsewhere, as their files state them. docs/machines.md has the
+// Results that were measured elsewhere, as their files state them. docs/machines.md describes the
 // formats.
 #pragma once
 
@@ -14,27 +14,28 @@ struct Record {
   using Values = std::map<std::string, std::string, std::less<>>;
 
   std::string origin;  ///< `FILE:LINE`
-  std::string table;   ///< The origin of the heading above it.
-  Values values;       ///< By key of a scenario: what the text says of the case.
+  std::string table;   ///< The `FILE:LINE` at which the row's table starts.
+  Values values;       ///< What the file states about the case, by scenario key.
   double latency_us = 0;
-  bool from_log = false;  ///< Of a benchmark that ran on a real MPI library.
+  bool from_log = false;  ///< The row is from a benchmark on a real MPI library.
 };
 
 /// One-way latencies between hardware threads, in the order of the operating system's numbers.
 struct LatencyMatrix {
   std::string source;
-  std::vector<std::vector<double>> ns;  ///< Row i has those to the i threads before it.
+  std::vector<std::vector<double>> ns;  ///< Row i has the latencies to threads 0 to i - 1.
 };
 
 struct Records {
-  /// Throws InputError if the time is out of range, or the rows are past their limit.
+  /// Throws InputError if the time is out of range, or if there are too many rows.
   void add(Record row);
 
   std::vector<Record> rows;
   std::vector<LatencyMatrix> matrices;
-  /// How many rows cannot be used, by a phrase such as "without a time".
+  /// The number of unusable rows for each reason. A reason is a phrase such as "without a time".
   std::map<std::string, int> left_out;
-  /// Of tables that lack some of ours, so that one of these may have been meant.
+  /// Unknown columns of tables that lack some case column. The user may have meant one of them as
+  /// the missing column.
   std::set<std::string> ignored_columns;
 };
 
@@ -50,7 +51,7 @@ bool read_results_table(std::string_view text, std::string_view source, Records&
 /// The lower triangle that core-to-core-latency writes with `--csv`, or the whole square.
 bool read_latency_matrix(std::string_view text, std::string_view source, Records& records);
 
-/// Tells each file's format by its content.
+/// Detects each file's format from its content.
 Records read_records(const std::vector<std::string>& paths);
 
 }  // namespace shmsim

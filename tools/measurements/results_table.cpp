@@ -1,4 +1,4 @@
-// Reads back the table that `--format csv` writes, after a spreadsheet or a person has had it.
+// Reads the table that `--format csv` writes, even after editing in a spreadsheet or by hand.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -25,7 +25,8 @@ struct CaseColumn {
   bool is_count = false;
 };
 
-/// Without `iterations`: how long a run was does not change what it measured.
+/// The columns that describe a case. `iterations` is not one, since the length of a run does not
+/// change what it measures.
 constexpr std::array<CaseColumn, 15> case_columns{{
     {"machine", Blank::mistake},
     {"library", Blank::mistake},
@@ -44,10 +45,11 @@ constexpr std::array<CaseColumn, 15> case_columns{{
     {"root", Blank::preset, true},
 }};
 
-/// In the output of `validate`, `latency_us` is the prediction.
+/// In order of preference, because in the output of `validate`, `latency_us` is the prediction.
 constexpr std::array<std::string_view, 2> time_columns{"measured_us", "latency_us"};
 
-/// "Latency (µs)" is `latency_us`. numpy starts a header with `#`.
+/// Normalises a header cell, so that "Latency (µs)" becomes `latency_us`. It also drops the `#`
+/// with which numpy starts a header.
 std::string column_name(std::string_view cell) {
   std::string name = lower_case(cell);
   for (const char* micro : {"\u00B5", "\u03BC"}) boost::replace_all(name, micro, "u");
@@ -58,7 +60,7 @@ std::string column_name(std::string_view cell) {
   return fmt::to_string(fmt::join(words_of(name), "_"));
 }
 
-/// Spares most rows the test of each cell.
+/// A quick filter, which saves parsing the cells of most rows.
 bool mentions_time(std::string_view text) {
   const std::string lowered = lower_case(text);
   return lowered.find("latency") != std::string::npos ||
@@ -71,7 +73,8 @@ bool is_header(const std::vector<std::string>& cells) {
          });
 }
 
-/// Whether one letter is added, dropped or changed, or two are swapped.
+/// Whether `typed` is a typo for `name`: one letter is added, dropped or changed, or two are
+/// swapped.
 bool is_slip_for(std::string_view typed, std::string_view name) {
   const auto [typed_rest, name_rest] = std::ranges::mismatch(typed, name);
   const std::string_view a(typed_rest, typed.end());
@@ -98,10 +101,11 @@ class Header {
   std::size_t size() const { return names_.size(); }
   std::size_t time() const { return time_; }
   std::optional<std::size_t> notes() const { return notes_; }
-  /// The columns that it has of a case, and their positions.
+  /// The case columns that are present, with their positions.
   const auto& stated() const { return stated_; }
 
-  /// Those that we never write, if any of a case is absent. Throws InputError for a misspelt one.
+  /// If a case column is missing, returns the columns that shmsim never writes. Throws InputError
+  /// if one of them looks like a misspelling of the missing column.
   std::vector<std::string> doubtful_names() const {
     if (stated_.size() == case_columns.size()) return {};
     std::vector<std::string> doubtful = names_;
@@ -136,7 +140,7 @@ class Header {
   std::vector<std::pair<const CaseColumn*, std::size_t>> stated_;
 };
 
-/// Undoes a spreadsheet's 1,024 and 16.00, and leaves 4K as it is.
+/// Removes a spreadsheet's formatting from counts such as 1,024 and 16.00. It leaves 4K as it is.
 std::string plain_count(std::string_view cell, const Notation& notation) {
   if (cell.find_first_not_of("0123456789.,' ") != std::string_view::npos) return std::string(cell);
   const double count = notation.read_count(cell);
@@ -150,7 +154,8 @@ Record::Values case_of(const SheetRow& row, const Header& header, const Notation
     const CaseColumn& column = *stated.first;
     blaming(column.name, [&] {
       std::string_view cell = row.cell(stated.second);
-      if (cell.starts_with('\'')) cell.remove_prefix(1);  // It keeps text from being a formula.
+      // A leading apostrophe only keeps a spreadsheet from reading the cell as a formula.
+      if (cell.starts_with('\'')) cell.remove_prefix(1);
       if (!cell.empty()) {
         values.emplace(column.name, column.is_count ? plain_count(cell, notation) : cell);
       } else if (column.blank == Blank::mistake) {
@@ -179,7 +184,7 @@ void read_row(const SheetRow& row, const Header& header, const Notation& notatio
   }
 }
 
-/// The next line is a header. Tables that were joined may have more.
+/// The next line must be a header. More headers may follow, if tables were concatenated.
 void read_rows(const Lines& lines, char delimiter, Records& records) {
   const auto for_each_case = [&](auto visit) {
     std::optional<Header> header;

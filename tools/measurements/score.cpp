@@ -11,7 +11,7 @@ namespace {
 
 using Rows = std::vector<const Comparison*>;
 
-/// The same for cases that differ in their algorithm alone.
+/// A key that is equal for cases that differ only in their algorithm.
 std::string contest_of(const Result& result) {
   std::string text;
   for (const Column& column : columns()) {

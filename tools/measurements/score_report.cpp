@@ -27,7 +27,7 @@ std::string or_all(const std::string& name) {
   return name.empty() ? "all" : name;
 }
 
-/// Leaves out a column that is blank.
+/// Adds a column, unless all its cells are empty.
 template <class Row, class Text>
 void add_column(Layout& layout, Align align, std::string_view name, std::span<const Row> rows,
                 Text text) {

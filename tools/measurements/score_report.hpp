@@ -10,7 +10,7 @@
 
 namespace shmsim {
 
-/// The most that any line of scores may have.
+/// The largest errors that any line of scores may have for `validate` to pass.
 struct ErrorLimits {
   std::optional<double> median_pct;
   std::optional<double> p90_pct;
@@ -21,7 +21,8 @@ ErrorLimits parse_error_limits(std::string_view text);
 
 std::string format_scores(std::span<const Score> scores);
 
-/// Each comparison, then the scores: below a table, but apart from CSV and JSON.
+/// Lists each comparison, and then the scores. The scores go below a table, but into the summary
+/// for CSV and JSON.
 Report report_of(std::span<const Comparison> comparisons, Format format, const ErrorLimits& limits);
 
 }  // namespace shmsim

@@ -16,7 +16,7 @@ bool is_number(std::string_view cell) {
          cell.find_first_not_of("0123456789.,+-eE '") == std::string_view::npos;
 }
 
-/// That of the most numeric line, which is surely a row of the matrix.
+/// Detects the delimiter from the most numeric line, which is surely a row of the matrix.
 char delimiter_of(Lines lines) {
   std::string_view surest;
   std::ptrdiff_t most = 0;
@@ -57,7 +57,7 @@ void drop_margin(Rows& rows) {
 
 using Cells = std::span<const std::string>;
 
-/// Whether the cells count up from 0 or from 1, once sorted if they may be in any order.
+/// Whether the cells count up from 0 or from 1. With `in_any_order`, they are sorted first.
 bool are_ranks(Cells cells, bool in_any_order = false) {
   if (cells.size() < 2 || !std::ranges::all_of(cells, is_number)) return false;
   std::vector<double> numbers;
@@ -84,7 +84,7 @@ bool has_corner(const SheetRow& first, Cells side) {
                    first.start.origin());
 }
 
-// A row of names has gone already, with the titles.
+// A top row of names needs no handling here, since it was already dropped with the titles.
 void drop_labels(Rows& rows) {
   std::vector<std::string> side(rows.size());
   std::ranges::transform(rows, side.begin(), [](const SheetRow& row) { return row.cells.front(); });

@@ -1,4 +1,4 @@
-// The block of numbers in a sheet that holds a matrix.
+// Extracts the block of numbers from a sheet that holds a matrix.
 #pragma once
 
 #include "shmsim/tools/measurements/sheet/notation.hpp"
@@ -7,10 +7,10 @@
 namespace shmsim {
 
 struct SheetMatrix {
-  /// Without titles, comments, a margin, and a row and a column of labels.
+  /// Titles, comments, an empty margin, and a row and a column of labels have been removed.
   std::vector<SheetRow> rows;
   Notation notation;
-  /// There are more rows or columns than the limit, and `rows` are only the first.
+  /// The matrix exceeds the limit on rows or columns, and `rows` may be incomplete.
   bool is_too_large = false;
 };
 

@@ -13,7 +13,7 @@ char other_mark(char mark) {
   return mark == '.' ? ',' : '.';
 }
 
-/// As in 1,234 and 12,345,678, but not in 0,123 or 1,23.
+/// Whether `separator` groups thousands, as in 1,234 and 12,345,678, but not in 0,123 or 1,23.
 bool is_grouped(std::string_view whole, char separator) {
   if (whole.find(separator) > 3) return false;
   const std::vector<std::string_view> groups = split(whole, separator);

@@ -1,4 +1,4 @@
-// Numbers as spreadsheets of any country save them.
+// Parses numbers as spreadsheets save them in any locale.
 #pragma once
 
 #include <optional>
@@ -11,12 +11,13 @@ class Notation {
  public:
   explicit Notation(char delimiter) : usual_mark_(delimiter == ';' ? ',' : '.') {}
 
-  /// Learns from a number that can be read in one way only.
+  /// Learns the decimal mark from the number, if it is unambiguous.
   void observe(std::string_view number);
 
-  /// Throws InputError if the text is not a number, or could be either of two.
+  /// Throws InputError if the text is not a number, or is ambiguous.
   double read(std::string_view number) const;
-  /// For what is usually whole, so that 65.536 is not taken for a fraction without evidence.
+  /// Reads a number that is usually whole. Unless the decimal mark is known, 65.536 is refused as
+  /// ambiguous instead of being read as a fraction.
   double read_count(std::string_view number) const;
 
  private:

@@ -12,10 +12,10 @@
 namespace shmsim {
 namespace {
 
-/// As many as a spreadsheet has.
+/// The most columns that a spreadsheet can have.
 constexpr std::size_t max_columns = 16'384;
 
-/// libcsv, fed line by line so that each row knows its own.
+/// Wraps libcsv. It is fed line by line, so that each row's line number is known.
 class RowParser {
  public:
   explicit RowParser(char delimiter) : delimiter_(delimiter) {
@@ -27,9 +27,10 @@ class RowParser {
   RowParser& operator=(const RowParser&) = delete;
   ~RowParser() { csv_free(&parser_); }
 
-  /// Whether the line ends a row.
+  /// Parses a line, and returns whether it ends a row.
   bool feed(std::string_view line) {
-    // Text may have a stray quotation mark, but one that swallows lines must be closed properly.
+    // A stray quotation mark is tolerated within a line. A quoted cell that spans lines must be
+    // closed properly.
     csv_set_opts(&parser_, is_open_ ? CSV_STRICT | CSV_REPALL_NL : CSV_REPALL_NL);
     is_open_ = true;
     for (const std::string_view piece : {line, std::string_view("\n")}) {
@@ -41,7 +42,7 @@ class RowParser {
     return !is_open_;
   }
 
-  /// Of the row that has ended.
+  /// Moves the cells of the completed row into `row`.
   void take(SheetRow& row) {
     row.width = cells_.size();
     while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();

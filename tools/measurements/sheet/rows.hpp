@@ -10,27 +10,27 @@
 
 namespace shmsim {
 
-/// A comma can be part of a number, so the others come first.
+/// In order of preference. The comma is last, because it can also be part of a number.
 inline constexpr std::string_view sheet_delimiters = "\t;|,";
 
 struct SheetRow {
-  Lines start;                     ///< At its first line.
+  Lines start;                     ///< The position of the row's first line.
   std::vector<std::string> cells;  ///< Trimmed, and without the empty ones at the end.
-  std::size_t width = 0;           ///< With those.
+  std::size_t width = 0;           ///< The number of cells, including those empty ones.
 
   std::string_view cell(std::size_t column) const {
     return column < cells.size() ? cells[column] : std::string_view();
   }
-  /// It starts with `#`, but not with a formula's error such as `#N/A`.
+  /// Whether the row starts with `#`, other than in a formula's error such as `#N/A`.
   bool is_comment() const;
 };
 
-/// Of one line, as in `SheetRow`. None if a quotation mark is left open.
+/// Splits one line into cells, as in `SheetRow`. Returns none if a quotation mark is left open.
 std::vector<std::string> cells_of(std::string_view line, char delimiter);
 
-/// Visits the rows after the present line that are not empty, while `visit` returns true. Cells are
-/// quoted as in RFC 4180, and spaces in a row are one delimiter. Puts the row's line before any
-/// InputError, its own or the visitor's.
+/// Visits the non-empty rows after the present line, while `visit` returns true. Cells are quoted
+/// as in RFC 4180. If the delimiter is a space, consecutive spaces count as one. Any InputError,
+/// including the visitor's, is prefixed with the row's file and line.
 void for_each_row(Lines lines, char delimiter, const std::function<bool(SheetRow&)>& visit);
 
 }  // namespace shmsim
