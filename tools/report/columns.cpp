@@ -38,14 +38,15 @@ Cell microseconds(Row row) {
   return row.measurement ? rounded(*row.measurement.*field, 1e6) : Cell{};
 }
 
-/// `amount` for each message, for the benchmarks that stream them.
+/// The rate per microsecond, if each message counts as `amount`. Empty unless the benchmark streams
+/// messages.
 Cell per_microsecond(Row row, double amount) {
   const bool streams = benchmark(row).op == Op::bandwidth || benchmark(row).op == Op::message_rate;
   if (!streams || !row.measurement || row.measurement->latency_us <= 0) return {};
   return rounded(amount / row.measurement->latency_us, 1e3);
 }
 
-/// Over all ranks.
+/// The total over all ranks.
 Cell updates_per_second(Row row) {
   if (benchmark(row).op != Op::gups || !row.measurement || row.measurement->latency_us <= 0) {
     return {};

@@ -1,4 +1,4 @@
-// What a row of results says. docs/usage.md describes each column.
+// The columns of a row of results. docs/usage.md describes each of them.
 #pragma once
 
 #include <span>
@@ -14,10 +14,10 @@ namespace shmsim {
 
 struct Column {
   enum class Role : std::uint8_t {
-    identity,  ///< Tells one case from another.
-    detail,    ///< So does this, but the table leaves it out while it has its default.
+    identity,  ///< Distinguishes one case from another.
+    detail,    ///< Like `identity`, but the table omits it while it has its default.
     result,
-    record,  ///< For CSV and JSON; the table says it in its own way, or not at all.
+    record,  ///< Only for CSV and JSON. The table shows it in another form, or not at all.
   };
   std::string_view name;
   Role role;
@@ -28,13 +28,13 @@ struct Column {
 
 /// Scripts rely on these names and their order.
 std::span<const Column> columns();
-/// There must be one.
+/// The column must exist.
 const Column& column_named(std::string_view name);
 
-/// What qualifies a result, a phrase each.
+/// The caveats that apply to a result, as one phrase each.
 std::vector<std::string> notes_of(const Result& result);
 
-/// The columns that tell the case from others, as in "op=bcast ranks=16".
+/// Names the case by its identifying columns, as in "op=bcast ranks=16".
 std::string identify(const Result& result);
 
 Grid grid_of(const std::vector<Result>& results);

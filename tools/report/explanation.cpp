@@ -13,7 +13,8 @@ namespace {
 
 using sim::Activity;
 
-/// Finds the call whose time, summed over the ranks that keep it, is nearest to the mean of all.
+/// Finds the call whose time is nearest to the mean of all calls. A call's time is summed over the
+/// timed ranks.
 class TypicalCall final : public Spectator {
  public:
   TypicalCall(const Benchmark& benchmark, int ranks)
@@ -32,7 +33,7 @@ class TypicalCall final : public Spectator {
     if (call >= first_candidate_) times_[call] += time;
   }
 
-  /// The latest of equals, which is the likeliest to be steady.
+  /// On a tie it returns the latest call, which is the most likely to be in the steady state.
   int find(int calls) const {
     const auto deviation = [&](const auto& timed) {
       return std::pair(std::abs(timed.second - total_ / calls), -timed.first);
@@ -178,8 +179,9 @@ std::vector<sim::Track> tracks_of(const ResolvedCase& resolved, const sim::Recor
 
 Terms Explanation::terms() const {
   Terms terms = blank_terms;
-  // The path takes a message for a store, which queues and then travels. A rank is idle on it only
-  // while its own card fetches data.
+  // The critical path records a message between nodes as a store, with a queueing time and a line
+  // transfer. Those times are moved to the terms for the cards and the network. Idle time on the
+  // path also goes to the network, since a rank is idle there only while its card fetches data.
   sim::Breakdown parts = path.parts;
   Duration in_cards{};
   Duration on_wires = parts[Activity::idle];

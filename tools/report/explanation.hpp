@@ -12,9 +12,9 @@
 
 namespace shmsim {
 
-/// A collective that a rank called: the benchmark's own, or one that another is composed of.
+/// A collective that a rank called: either the benchmark's own, or one that a composition calls.
 struct Step {
-  int depth;  ///< How many others it is inside.
+  int depth;  ///< The number of collectives that enclose it.
   Shape shape;
   Selection selection;
   Instant from;
@@ -22,7 +22,7 @@ struct Step {
 };
 
 struct RankTimes {
-  Duration entry;  ///< After the first rank's.
+  Duration entry;  ///< Relative to the first rank's entry.
   sim::Breakdown inside;
   Duration on_path;
 };
@@ -33,7 +33,7 @@ struct Resource {
 };
 
 struct RemotePages {
-  std::string name;  ///< Of the allocation.
+  std::string name;  ///< The name of the allocation.
   sim::RemoteUse use;
 };
 
@@ -44,7 +44,8 @@ struct Term {
   double us = 0;
 };
 
-/// The activities of the critical path, its two parts between nodes, then skew and the other calls.
+/// The terms are in this order: the activities on the critical path, its two parts between nodes,
+/// skew, and the other calls.
 inline constexpr std::size_t activity_terms = 6;
 inline constexpr std::size_t cards_term = activity_terms;
 inline constexpr std::size_t network_term = activity_terms + 1;
@@ -62,56 +63,58 @@ inline constexpr Terms blank_terms{{{sim::activity_names[0], "software_us"},
                                     {"other calls", "other_calls_us"}}};
 
 struct Explanation {
-  /// Of resources, lines and remote pages, only so many are kept.
+  /// The length of the lists of resources, cache lines and remote pages is limited to this.
   static constexpr std::size_t most_listed = 10;
 
-  /// They add up to `latency_us`.
+  /// The terms add up to `latency_us`.
   Terms terms() const;
-  /// On one node, those between nodes are left out of any text.
+  /// Whether text shows the term. The network's terms are omitted for a case on one node.
   bool shows(std::size_t term) const {
     return result.resolved.network || (term != cards_term && term != network_term);
   }
-  /// The times that the path goes from one rank to another: by their distance, then between nodes.
+  /// Counts how often the critical path moves from one rank to another, by distance. The last entry
+  /// counts moves between nodes.
   std::array<int, level_names.size() + 1> hand_overs() const;
   bool is_one_sided() const { return shmsim::is_one_sided(result.resolved.asked.benchmark.op); }
   /// Whether the algorithm of any step is an extrapolated choice.
   bool extrapolated() const;
   std::size_t moved(sim::Activity activity) const;
-  /// What share of the call's span a resource is busy for.
+  /// The share of the call's span for which the resource is busy.
   double utilisation(const Resource& resource) const;
 
-  Result result;       ///< As `simulate` has it.
-  int call = 0;        ///< Among the timed calls, from 0.
-  int operations = 1;  ///< What `latency_us` divides a call by.
+  Result result;       ///< The same as `simulate` gives.
+  int call = 0;        ///< The index of the explained call among the timed calls.
+  int operations = 1;  ///< A call's time divided by this gives `latency_us`.
 
-  int guide = 0;            ///< The first of the ranks with the most steps.
-  std::vector<Step> steps;  ///< Of that rank, in the order in which they begin.
-  Traffic traffic;          ///< Of all ranks.
+  int guide = 0;            ///< The lowest rank among those with the most steps.
+  std::vector<Step> steps;  ///< That rank's steps, in the order in which they begin.
+  Traffic traffic;          ///< Summed over all ranks.
   std::map<sim::Activity, std::size_t> moved_bytes;
 
   Instant first_entry;
   Duration span{};  ///< From the first entry to the last exit.
   sim::CriticalPath path;
-  /// Means over the ranks that keep time: from entry to the path's beginning, and exit to its end.
+  /// How much earlier a rank enters than the critical path begins, and leaves than it ends. Both
+  /// are means over the timed ranks.
   double early_entry_us = 0;
   double early_exit_us = 0;
   std::vector<RankTimes> ranks;
 
-  std::vector<Resource> resources;  ///< All that were used.
+  std::vector<Resource> resources;  ///< Every resource that was used.
   std::vector<Resource> busiest;
   sim::LineRanking contended;
   sim::LineRanking falsely_shared;
   sim::RemoteUse all_remote;
   std::vector<RemotePages> remote;
 
-  Duration trace_grain{};  ///< What the trace merged activities to, if it did.
+  Duration trace_grain{};  ///< The trace merged activities shorter than this. 0 if it merged none.
 };
 
-/// How often each byte of a message is copied. Nothing if there are no messages.
+/// How many times each byte of a message is copied. Nothing if the protocol sends no messages.
 std::optional<int> copies_of(Protocol protocol);
 
-/// Simulates the case twice: to find the timed call that is nearest to the mean, and to record it.
-/// Adds the call to `trace` under `title`, unless that is null. Throws RunError.
+/// Simulates the case twice: first to find the timed call that is nearest to the mean, and then to
+/// record that call. Unless `trace` is null, adds the call to it under `title`. Throws RunError.
 Explanation explain(const ResolvedCase& resolved, sim::Trace* trace = nullptr,
                     const std::string& title = {});
 

@@ -52,7 +52,8 @@ json describe(const Portrait& portrait) {
           {"trace", portrait.trace.empty() ? json() : json::parse(portrait.trace)}};
 }
 
-/// Users' text is in strings only, and without a `<` none of it can end the element.
+/// Serialises the page's data for a script element. User text occurs only in JSON strings, and
+/// every `<` is escaped, so that text cannot close the element.
 std::string data_of(const Page& page, std::string_view command,
                     const std::vector<std::string>& remarks) {
   json data{

@@ -10,12 +10,13 @@ namespace shmsim {
 namespace {
 
 constexpr std::size_t most_portraits = 4;
-/// A chart draws this many with ease.
+/// The chart library draws this many slices without slowing down.
 constexpr std::size_t slices_in_a_timeline = 4000;
-/// More would be thinner than their labels.
+/// Larger jobs get no detailed view, since each rank's row would be thinner than its label.
 constexpr int most_ranks_portrayed = 512;
 
-/// The fastest at the least size and at the greatest, of the first operation on its most ranks.
+/// Selects the fastest case at the smallest size and at the largest, for the first operation at its
+/// largest rank count.
 std::vector<std::size_t> outstanding(const std::vector<Result>& results,
                                      const std::vector<std::size_t>& measured) {
   const Op op = results[measured.front()].resolved.asked.benchmark.op;

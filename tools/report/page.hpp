@@ -1,4 +1,4 @@
-// What `--report` shows. The page draws whichever charts the columns of its rows allow.
+// The HTML page of `--report`. It draws every chart for which its rows have the necessary columns.
 #pragma once
 
 #include <map>
@@ -10,15 +10,15 @@
 
 namespace shmsim {
 
-/// One job, from close up.
+/// The detailed view of one job.
 struct Portrait {
   std::string title;
   std::shared_ptr<const Machine> machine;
   Placement placement;
-  /// By name: the share of the time for which a link is busy. Empty for a native run.
+  /// The share of the time for which each link is busy, by name. Empty for a native run.
   std::map<std::string, double> loads;
   std::string trace;  ///< As `sim::Trace` writes it. Empty for a native run.
-  // Of a replay only.
+  // These are filled only for a replay.
   Grid calls;
   std::vector<std::vector<double>> traffic;
 };
@@ -32,11 +32,11 @@ struct Page {
 /// Simulates the case again, unless it is a native one.
 Portrait portrait_of(const ResolvedCase& resolved, std::string title);
 
-/// With portraits of the cases if they are few, and otherwise of two that stand out. `rows` has one
-/// for each result.
+/// If there are few cases, the page has a detailed view of each. Otherwise it has views of up to
+/// two selected ones. `rows` must have a row for each result.
 Page page_of(const std::vector<Result>& results, Grid rows);
 
-/// One HTML file that needs no other. The remarks are what the command said besides its results.
+/// Returns a self-contained HTML file. `remarks` are the command's messages besides its results.
 std::string format_page(const Page& page, std::string_view command,
                         const std::vector<std::string>& remarks);
 

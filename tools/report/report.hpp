@@ -1,4 +1,4 @@
-// What a command has to say, and where each part of it goes.
+// Everything that a command prints or writes, divided by destination.
 #pragma once
 
 #include <filesystem>
@@ -16,23 +16,24 @@ struct Report {
   std::string output;                 ///< For standard output, or the output file.
   std::vector<std::string> notes;     ///< For standard error.
   std::vector<std::string> failures;  ///< For standard error, and exit status 1.
-  std::string summary;  ///< For standard error: what people want to know of output for programs.
-  /// A file for another program. The output file gets it, and `output` then goes to standard
-  /// output.
+  /// For standard error: a readable summary that accompanies machine-readable output.
+  std::string summary;
+  /// The content of a file for another program. It goes to the output file, and `output` then goes
+  /// to standard output.
   std::optional<std::string> product;
   std::function<Page()> page;  ///< For `--report`, if there are results.
   /// A file that is to be removed once the output is safely written.
   std::filesystem::path scaffolding;
 };
 
-/// The first few cases that failed, and how many did.
+/// Lists the first few cases that failed, and then the number of failures.
 std::vector<std::string> failures_of(const std::vector<Result>& results);
 
-/// A table holds its own notes, so only CSV and JSON come with any.
+/// The report has `notes` only for CSV and JSON, since a table includes its notes.
 Report report_of(const std::vector<Result>& results, Format format);
 
-/// For a command that adds columns, which have a row for each result. It writes its own table, so
-/// only CSV and JSON come with any output.
+/// For a command that adds columns. `added` has a row for each result. The report has `output` only
+/// for CSV and JSON, since such a command writes its own table.
 Report report_of(const std::vector<Result>& results, const Grid& added, Format format);
 
 }  // namespace shmsim

@@ -33,7 +33,7 @@ const std::string& algorithm_of(const Result& row) {
   return row.resolved.asked.algorithm.text;
 }
 
-/// Whether what ran is not what was asked for: after a fall-back, or by the library's choice.
+/// Whether another algorithm ran than the one named, after a fall-back or by the library's choice.
 bool substituted(const Result& row) {
   const Benchmark& benchmark = row.resolved.asked.benchmark;
   if (!row.measurement || row.measurement->ran.empty()) return false;
@@ -44,7 +44,7 @@ bool substituted(const Result& row) {
 
 // Rows and columns.
 
-/// The rows that have the same `label`, in the order in which each label first appears.
+/// Groups the rows by `label`. The groups are in the order in which each label first appears.
 template <class Label>
 std::vector<Rows> group_by(const Rows& rows, Label label) {
   std::map<std::string, std::size_t> positions;
@@ -110,7 +110,7 @@ std::string validation_lines(const Rows& rows) {
 
 class Footnotes {
  public:
-  /// The letters for the notes of a row that not all rows share.
+  /// Returns the footnote letters for a row's notes. Notes that all rows share get no letter.
   std::string marks(const std::vector<std::string>& notes) {
     std::vector<std::string> letters;
     for (const std::string& note : notes) {
@@ -165,7 +165,7 @@ std::string list_cases(const Rows& rows, const Columns& labels, Footnotes& footn
   return layout.text();
 }
 
-/// Of equal times, an algorithm's own beats that of one that fell back to it.
+/// On a tie, an algorithm that ran itself beats one that fell back to it.
 const Result* fastest_of(Rows rivals) {
   std::erase_if(rivals, [](const Result* row) { return !row->measurement; });
   if (rivals.empty()) return nullptr;
@@ -198,7 +198,8 @@ std::vector<std::string> latencies_of(const std::string& algorithm, const std::v
   return texts;
 }
 
-/// Names that are too long to stand side by side, each on a line of its own above its column.
+/// Formats column names that are too long to fit side by side. Each gets its own line, and starts
+/// above its column.
 std::string staircase(const std::vector<std::string>& names, const Layout& layout,
                       std::size_t first_column) {
   std::string text;
@@ -211,7 +212,8 @@ std::string staircase(const std::vector<std::string>& names, const Layout& layou
   return text;
 }
 
-/// One line for each size, or whatever `labels` are, and one column for each algorithm.
+/// Formats a line for each value of the `labels` columns, usually the size, and a column for each
+/// algorithm.
 std::string compare_algorithms(const Rows& rows, const Columns& labels, Footnotes& footnotes) {
   const std::vector<Rows> lines = group_by(rows, labels);
   std::vector<std::string> names;
@@ -245,7 +247,8 @@ std::string compare_algorithms(const Rows& rows, const Columns& labels, Footnote
   return (names_fit ? "" : staircase(names, layout, first_column)) + layout.text();
 }
 
-/// A section for each value of what varies besides the algorithm and the size.
+/// Formats a section for each combination of the values that vary besides the algorithm and the
+/// size.
 std::string sections(const Rows& rows, const Columns& varying, Footnotes& footnotes) {
   const bool by_size = std::ranges::count(varying, "bytes", &Column::name) > 0;
   const auto labels_lines = [&](const Column& column) {
@@ -267,7 +270,8 @@ std::string sections(const Rows& rows, const Columns& varying, Footnotes& footno
   return text;
 }
 
-/// Some results, and what they have in common.
+/// The rows of a table, the columns that vary among them, and a heading with the values that they
+/// share.
 struct Overview {
   explicit Overview(const std::vector<Result>& results) {
     for (const Result& result : results) rows.push_back(&result);

@@ -1,4 +1,4 @@
-// Results for people to read.
+// Formats results as a text table.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace shmsim {
 
-/// Three significant digits, and all that come before the point.
+/// Formats with three significant digits, but keeps all digits before the decimal point.
 std::string short_number(double value);
 
 /// A cell as a table shows it.
@@ -19,15 +19,15 @@ bool goes_without_saying(const Column& column, const Result& row);
 
 struct Captions {
   std::string heading;              ///< The machines, and what all cases share.
-  std::vector<std::string> labels;  ///< What tells each case from the others.
+  std::vector<std::string> labels;  ///< For each case, what distinguishes it from the others.
   std::string footer;               ///< How far such cases have been validated.
 };
 
-/// There is at least one result.
+/// There must be at least one result.
 Captions captions_of(const std::vector<Result>& results);
 
-/// What all rows share goes in a heading. Several algorithms stand side by side, with a star on the
-/// fastest; fall-backs and notes become footnotes. There is at least one result.
+/// Values that all rows share go in a heading. Several algorithms are shown side by side, with a
+/// star on the fastest. Fall-backs and notes become footnotes. There must be at least one result.
 std::string format_table(const std::vector<Result>& results);
 
 }  // namespace shmsim

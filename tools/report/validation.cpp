@@ -21,7 +21,7 @@ std::size_t bytes_of(const Benchmark& benchmark) {
   return family_of(benchmark.op).has_size(benchmark.op) ? benchmark.bytes : 0;
 }
 
-/// The same however the placement was typed, so that `cores:0+1` is `core`.
+/// A canonical name for the placement, however it was typed. For example, `cores:0+1` gives `core`.
 std::string placement_of(const ResolvedCase& resolved) {
   const Placement& placement = *resolved.placement;
   for (const char* policy : {"core", "hwthread", "socket", "numa", "l3cache"}) {
@@ -34,13 +34,13 @@ std::string placement_of(const ResolvedCase& resolved) {
   return fmt::format("threads:{}", fmt::join(threads, "+"));
 }
 
-/// Of a collective, the one that runs, whether the library chose it or the user did.
+/// For a collective, this is the algorithm that runs, whether the library or the user chose it.
 std::string algorithm_of(const ResolvedCase& resolved) {
   if (collective_of(resolved.asked.benchmark.op)) return selection_of(resolved).ran().text();
   return lower_case(resolved.asked.algorithm.text);
 }
 
-/// Of what a user's file can change in the profile that it includes.
+/// A hash of what a user's file can change in the profile that it includes.
 std::string digest_of(const Profile& profile) {
   std::string text;
   for (const auto& [setting, origin] : profile.own_settings) {
@@ -50,8 +50,8 @@ std::string digest_of(const Profile& profile) {
   return digest(text);
 }
 
-/// All that makes the case differ from a plain run of its library. The machine's parameters are in
-/// its digest.
+/// Lists everything that makes the case differ from a plain run of its library. Machine parameters
+/// are left out, since the machine's hash covers them.
 std::string settings_of(const ResolvedCase& resolved) {
   std::set<std::string> settings;
   for (const Typed& typed : resolved.asked.settings) {
@@ -75,13 +75,14 @@ void widen(ErrorScope::Range& range, std::size_t value) {
   range = {std::min(range.least, value), std::max(range.most, value)};
 }
 
-/// A statement, and the case's own value that ends it, if it has one.
+/// A statement about validation. If `value` is not empty, it is the case's value that ends the
+/// sentence.
 struct Finding {
   std::string statement;
   std::string value;
 };
 
-/// Nothing if the error holds for the case.
+/// The reason why the recorded error does not apply to the case. Nothing if it applies.
 std::optional<Finding> objection_to(const ErrorSeen& seen, const ResolvedCase& resolved) {
   if (!seen.scope) return Finding{"not validated; the file's errors do not state their cases"};
   if (!resolved.machine->is_current(seen)) {

@@ -1,4 +1,4 @@
-// What a prediction may claim of its own accuracy. docs/machines.md gives the rules.
+// Decides which recorded errors apply to a prediction. docs/machines.md gives the rules.
 #pragma once
 
 #include <span>
@@ -9,20 +9,20 @@
 
 namespace shmsim {
 
-/// The least scope that holds all the cases. They share a machine and a library, each is on one
-/// node, and there is at least one.
+/// The smallest scope that covers all the cases. There must be at least one case. All must share a
+/// machine and a library, and run on one node.
 ErrorScope scope_of(std::span<const ResolvedCase* const> cases);
 
-// These are empty for native cases.
+// The following functions return nothing for native cases.
 
 /// Whether the machine is calibrated, and how its parameters were obtained.
 std::string calibration_note(const ResolvedCase& resolved);
 
-/// The errors seen on cases like this one, or "not validated" and what sets it apart from them.
+/// The errors seen on cases like this one, or "not validated" and how the case differs from them.
 std::string validation_of(const ResolvedCase& resolved);
 
-/// The same as lines that name the operation, the library and the machine. Cases share a line if
-/// they have the same errors, or lack them for the same reason.
+/// Like `validation_of`, but as lines that name the operation, the library and the machine. Cases
+/// share a line if they have the same errors, or lack them for the same reason.
 std::vector<std::string> validation_notes(std::span<const ResolvedCase* const> cases);
 
 }  // namespace shmsim
