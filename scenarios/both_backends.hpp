@@ -1,5 +1,5 @@
-// For an algorithm that works directly on shared memory: `BothBackends::direct<MyBarrier>()` is its
-// implementation.
+// Instantiates an algorithm that works directly on shared memory for both back ends. For example,
+// `BothBackends::direct<MyBarrier>()` gives the implementation of `MyBarrier`.
 #pragma once
 
 #include "shmsim/algorithms/collectives/shared/direct.hpp"

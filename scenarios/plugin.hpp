@@ -1,4 +1,4 @@
-// All that the file of `--plugin` includes. docs/extending.md is the tutorial.
+// The only header that a `--plugin` file needs. docs/extending.md is the tutorial.
 #pragma once
 
 #include "shmsim/algorithms/collectives/common.hpp"

@@ -13,8 +13,8 @@
 
 namespace shmsim {
 
-/// Family by family: point to point, the collectives in the order of `Collective`, communicators,
-/// and one-sided operations.
+/// Ordered by family: point-to-point, the collectives in the order of `Collective`, communicator
+/// creation, and one-sided operations.
 enum class Op : std::uint8_t {
   pingpong,      ///< Between ranks 0 and 1.
   bandwidth,     ///< Windows of messages from rank 0 to rank 1.
@@ -44,7 +44,7 @@ enum class Op : std::uint8_t {
 
 struct OpInfo {
   std::string_view name;
-  std::string_view bytes;  ///< What `--bytes` is to it.
+  std::string_view bytes;  ///< What `--bytes` means for this operation.
 };
 
 inline constexpr std::array op_infos{
@@ -85,7 +85,7 @@ static_assert(std::ranges::equal(collective_names,
                                  std::span(op_names).subspan(static_cast<std::size_t>(Op::barrier),
                                                              collective_names.size())));
 
-/// Nothing for an operation of another family.
+/// Returns nothing if `op` is not a collective.
 constexpr std::optional<Collective> collective_of(Op op) {
   if (op < Op::barrier || op > Op::exscan) return std::nullopt;
   return static_cast<Collective>(static_cast<int>(op) - static_cast<int>(Op::barrier));
@@ -109,7 +109,7 @@ inline constexpr std::array<std::string_view, 2> method_names{"osu", "back-to-ba
 enum class Buffers : std::uint8_t {
   reused,     ///< Nothing, as in OSU's benchmarks.
   rewritten,  ///< Each rank writes its input anew and reads its output, as an application would.
-  cold,       ///< Each call takes other buffers, which have left the caches.
+  cold,       ///< Each call uses different buffers, which are no longer cached.
 };
 inline constexpr std::array<std::string_view, 3> buffers_names{"reused", "rewritten", "cold"};
 
@@ -117,11 +117,11 @@ inline constexpr int max_iterations = 100'000'000;
 
 struct Benchmark {
   Op op = Op::allreduce;
-  /// Absent for the library's own choice, and for what is no collective.
+  /// Absent if the library chooses, or if the operation is not a collective.
   std::optional<Choice> algorithm;
-  /// What `--algorithm` is to a one-sided operation.
+  /// The path that `--algorithm` selects for a one-sided operation.
   std::optional<rma::Path> path;
-  /// As OSU counts them: a message, a whole vector, or the block of one rank.
+  /// The size as OSU defines it: of a message, a whole vector, or the block of one rank.
   std::size_t bytes = 0;
   Type type = Type::float32;
   Operator reduction = Operator::sum;
@@ -132,19 +132,19 @@ struct Benchmark {
   std::optional<int> iterations;
   /// Whether a simulation moves real payload and checks it. A native run always does.
   bool verify = false;
-  /// For the parameters of the operation's family, by their names.
+  /// The values given to parameters of the operation's family, by parameter name.
   std::map<std::string_view, std::size_t> settings;
 
-  /// As `Comm::run` and `Library::select` take it.
+  /// The algorithm in the form that `Comm::run` and `Library::select` take.
   const Choice* choice() const { return algorithm ? &*algorithm : nullptr; }
 };
 
-/// Throws InputError if that many ranks cannot run the benchmark: the root is not among them, or
-/// its family objects.
+/// Throws InputError if that many ranks cannot run the benchmark: the root is out of range, or the
+/// operation's family rejects the case.
 void validate(const Benchmark& benchmark, int ranks);
 
-/// The shape of a collective benchmark's call, with which to ask whether an algorithm applies. What
-/// depends on the placement and the host, `span`, `nodes` and `cma`, is left at its default.
+/// The shape of a collective benchmark's call, for testing whether an algorithm applies. `span`,
+/// `nodes` and `cma` depend on the placement and the host, and keep their defaults.
 Shape shape_of(const Benchmark& benchmark, int ranks);
 
 }  // namespace shmsim

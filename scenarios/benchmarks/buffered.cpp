@@ -3,7 +3,8 @@
 namespace shmsim {
 namespace {
 
-/// The data that it takes to push other data out of the caches, which do not evict by age alone.
+/// The bytes to touch in order to evict other data. It is several times the cache size, because
+/// caches do not evict in strict LRU order.
 std::size_t evicting_bytes(const Benchmark& benchmark, std::size_t cache_bytes) {
   return benchmark.buffers == Buffers::cold ? 4 * cache_bytes : 0;
 }
@@ -23,7 +24,7 @@ BufferedExercise::BufferedExercise(Comm& comm, const Benchmark& benchmark, Paylo
       evictor_(endpoint_, evicting_bytes(benchmark, cache_bytes), Content::timing_only),
       pool_(endpoint_, pool_bytes(payload_, evictor_.size()), content) {
   payload_.fill(endpoint_, pool_, /*seed=*/0);
-  // Otherwise buffers that only other ranks read would stay in this rank's caches for good.
+  // Evict the pool. Otherwise, buffers that only other ranks read would stay in this rank's caches.
   rewrite(evictor_);
   use_buffers(0);
 }
@@ -31,7 +32,7 @@ BufferedExercise::BufferedExercise(Comm& comm, const Benchmark& benchmark, Paylo
 std::size_t BufferedExercise::memory_needed(const Benchmark& benchmark, const Payload& payload,
                                             std::size_t cache_bytes) {
   const std::size_t evicting = evicting_bytes(benchmark, cache_bytes);
-  // A check holds what it found beside what it expected.
+  // The check needs two more copies: the actual contents and the expected ones.
   return pool_bytes(payload, evicting) + evicting + 2 * payload.bytes();
 }
 
@@ -47,7 +48,8 @@ void BufferedExercise::tidy() {
 
 void BufferedExercise::verify() {
   payload_.check(endpoint_, previous_, /*seed=*/0);
-  // Every call so far had the same result, which only the first may have written.
+  // All calls so far had the same result, so the check above passes even if only the first wrote
+  // it.
   payload_.fill(endpoint_, current_, /*seed=*/1);
   call();
   payload_.check(endpoint_, current_, /*seed=*/1);

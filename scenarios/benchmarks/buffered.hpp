@@ -1,4 +1,4 @@
-// An exercise on a payload, whose buffers are treated between calls as `--buffers` says.
+// The base of benchmarks with checked buffers, which it treats between calls as `--buffers` says.
 #pragma once
 
 #include <concepts>
@@ -18,13 +18,13 @@ class BufferedExercise : public Exercise {
                                    std::size_t cache_bytes);
 
   void tidy() final;
-  /// Checks the result of the last call, then that of one more with other values.
+  /// Checks the result of the last call. Then makes one more call with new values, and checks that.
   void verify() final;
 
  protected:
   Comm& comm_;
   const Benchmark& benchmark_;
-  Call call_;  // On the present buffers.
+  Call call_;  // Refers to the current buffers.
 
  private:
   void use_buffers(std::size_t offset);
@@ -38,7 +38,7 @@ class BufferedExercise : public Exercise {
   Bytes previous_;
 };
 
-/// A family whose exercise is `Buffered`.
+/// A family whose per-rank benchmark class is `Buffered`.
 template <std::derived_from<BufferedExercise> Buffered>
 class BufferedFamily : public Family {
  public:

@@ -1,4 +1,5 @@
-// One for all ranks of a simulation, which thereby stop after the same call without a message.
+// A limit on the number of calls. All ranks of a simulation share one, so they stop after the same
+// call without exchanging messages.
 #pragma once
 
 #include <algorithm>
@@ -9,13 +10,13 @@ class CallLimit {
  public:
   explicit CallLimit(int most) : limit_(most) {}
 
-  /// Whether no rank has yet gone on from that many calls.
+  /// Whether no rank has yet begun a call beyond the first `done`.
   bool is_first_after(int done) const { return done == begun_; }
 
-  /// All ranks still make the calls that some rank has begun.
+  /// Admits no further calls, except those that some rank has already begun.
   void close() { limit_ = begun_; }
 
-  /// Each rank asks before each call.
+  /// Whether a rank that has made `done` calls may make another. Each rank asks before each call.
   bool admits(int done) {
     if (done >= limit_) return false;
     begun_ = std::max(begun_, done + 1);

@@ -1,4 +1,4 @@
-// One collective, called again and again.
+// The benchmarks that call one collective repeatedly.
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
@@ -7,7 +7,8 @@
 namespace shmsim {
 namespace {
 
-/// Where every rank describes a block for every other, memory grows with the square of the ranks.
+/// The limit for collectives in which each rank has a block for every other, since their memory
+/// grows with the square of the number of ranks.
 constexpr int max_ranks_with_all_pairs = 4096;
 
 Problem problem_of(const Benchmark& benchmark, int ranks) {
@@ -15,7 +16,7 @@ Problem problem_of(const Benchmark& benchmark, int ranks) {
   Problem problem{shape.collective, shape.bytes, shape.type, benchmark.reduction, benchmark.root};
   if (!scatters_result(shape.collective)) return problem;
 
-  // As in OSU's benchmark, the first ranks get one each of the elements that are left over.
+  // As in OSU's benchmark, the first ranks each get one of the leftover elements.
   const std::size_t element = size_of(shape.type);
   const auto longer = static_cast<int>(shape.elements() % ranks);
   problem.bytes = shape.elements() / ranks * element;
@@ -37,7 +38,8 @@ class Calling final : public BufferedExercise {
 
 class Collectives final : public BufferedFamily<Calling> {
  public:
-  /// An operation that only moves data takes any size, in bytes if the type does not divide it.
+  /// Only reductions need whole elements. The other collectives take any size, and use bytes if it
+  /// is not a multiple of the type's size.
   void validate(const Benchmark& benchmark, int ranks) const override {
     const std::string_view op = name_of(benchmark.op, op_names);
     const std::size_t element = size_of(benchmark.type);

@@ -1,4 +1,4 @@
-// The making of communicators. docs/libraries.md describes these benchmarks.
+// The benchmarks that create communicators. docs/libraries.md describes them.
 #include <algorithm>
 #include <array>
 
@@ -34,7 +34,7 @@ constexpr Parameter churn{
     .max = 10'000};
 constexpr std::array knobs{key_order, colours, fragmentation, churn};
 
-/// Any rank can work out any other's number. The mixing is that of SplitMix64.
+/// A pseudo-random number that any rank can compute for any other. It uses SplitMix64's mixer.
 int random_for(int rank, std::uint64_t draw) {
   std::uint64_t bits = (draw << 32 | static_cast<std::uint32_t>(rank)) + 0x9e3779b97f4a7c15;
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
@@ -79,7 +79,8 @@ class Creating final : public Exercise {
   }
 
  private:
-  /// `comm_nest` goes on with the lower half until one rank is left, as the levels of a multigrid.
+  /// Whether to split `parent`. `comm_nest` keeps splitting the lower half until one rank is left,
+  /// like the levels of a multigrid solver.
   bool is_split(const Comm* parent) const {
     return op_ == Op::comm_split ? made_.empty() : parent != nullptr && parent->size() > 1;
   }
@@ -129,7 +130,8 @@ class Communicators final : public Family {
   std::span<const Parameter> parameters() const override { return knobs; }
   bool has_size(Op /*op*/) const override { return false; }
 
-  /// One call is many collectives, and on a large job so long that warming up changes little.
+  /// One call consists of many collectives. On a large job it is so long that warm-up matters
+  /// little.
   int affordable_calls(const Benchmark& /*benchmark*/, int ranks) const override {
     return (1 << 12) / ranks;
   }

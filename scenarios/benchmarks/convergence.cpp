@@ -10,14 +10,14 @@
 namespace shmsim {
 namespace {
 
-/// How far the quarters of the calls may be apart.
+/// The largest relative difference allowed between the times of the four quarters.
 constexpr double usual_spread = 0.015;
 constexpr double spread_if_expensive = 0.04;
-/// About a fifth of a second's work.
+/// A case is expensive after this many turns, which take about 0.2 s to simulate.
 constexpr std::uint64_t expensive_turns = 1'000'000;
 
-/// An expensive case stops once this many standard errors lie within the promised 2%. It is many,
-/// because the test is repeated until it passes and its estimate is itself noisy.
+/// An expensive case stops once this many standard errors lie within the promised 2%. The factor is
+/// large because the test is repeated until it passes, and because the estimate is itself noisy.
 constexpr double standard_errors = 4;
 constexpr double promised_error = 0.02;
 
@@ -25,17 +25,18 @@ constexpr double promised_error = 0.02;
 /// only for short messages.
 constexpr int period = 16;
 
-/// The least that is simulated: a millisecond's worth, or much more where a late step is likely.
-/// Without barriers, some ranks get ahead of others until a queue is full.
+/// The minimum number of messages to simulate, which takes about a millisecond. Back-to-back calls
+/// need far more: without barriers, some ranks run ahead until a queue is full, and the time per
+/// call then jumps.
 constexpr std::int64_t least_messages = 3'000;
 constexpr std::int64_t least_messages_back_to_back = 200'000;
 
-/// The cells, slots or chunks that a call fills, at a guess.
+/// An estimate of how many cells, slots or chunks a call fills.
 std::int64_t fragments(std::size_t bytes) {
   return static_cast<std::int64_t>(bytes / (8 * kib));
 }
 
-/// The total times of `count` equal runs of calls.
+/// Splits the calls into `count` equal batches, and returns the total time of each.
 std::vector<double> batches_of(std::span<const Duration> times, std::size_t count) {
   std::vector<double> batches(count);
   for (std::size_t call = 0; call < times.size(); ++call) {
@@ -44,8 +45,8 @@ std::vector<double> batches_of(std::span<const Duration> times, std::size_t coun
   return batches;
 }
 
-/// Relative to the mean, and against that of `reference_calls` calls which begin with these. It is
-/// estimated from batches, since neighbouring calls are correlated.
+/// The relative standard error of the mean, as an estimate of the mean of `reference_calls` calls
+/// that begin with these. It uses batch means, since neighbouring calls are correlated.
 double standard_error(std::span<const Duration> times) {
   const std::vector<double> batches =
       batches_of(times, std::min<std::size_t>(times.size(), period));

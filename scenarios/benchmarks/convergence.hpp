@@ -10,24 +10,24 @@
 
 namespace shmsim {
 
-/// The run whose mean a shorter one should match within 2%.
+/// The length of the reference run. The mean of a shorter run should be within 2% of its mean.
 inline constexpr int reference_calls = 1000;
 
-/// A rank's own in one call, and those of the barrier after it.
+/// The messages that a rank sends for one call: `in_call`, plus those of the barrier after it.
 std::int64_t simulated_messages(std::uint64_t in_call, int ranks);
 
-/// One for all ranks of a simulation.
+/// Decides when enough calls have been timed. All ranks of a simulation share one.
 ///
-/// They stop when the four quarters of the calls so far agree, which a periodic cost allows and a
-/// drift or noise does not. But times can also stay level and then step, so calls that are cheap to
-/// simulate go on for longer. An expensive case also stops if its quarters agree roughly and the
-/// standard error of its mean is small.
+/// The ranks stop when the four quarters of the calls so far took about the same time. A periodic
+/// cost passes this test, while drift or noise does not. Times can also stay level and then jump,
+/// so calls that are cheap to simulate run for longer. An expensive case also stops if its quarters
+/// agree roughly and the standard error of its mean is small.
 class Convergence {
  public:
   Convergence(const Benchmark& benchmark, int ranks);
 
-  /// Each rank asks before each call, with the time that its `done` calls have taken in total, and
-  /// the messages that it sent and the turns that it took in the last.
+  /// Whether to make another call. Each rank asks before each call. `total` is the time of its
+  /// `done` calls, and `messages` and `turns` count its sends and scheduler turns in the last one.
   bool go_on(int rank, int done, Duration total, std::uint64_t messages, std::uint64_t turns);
 
  private:
@@ -38,9 +38,9 @@ class Convergence {
   std::int64_t messages_to_go_;
   std::int64_t fragments_;
   std::uint64_t turns_ = 0;
-  std::vector<Duration> totals_;  // Of each rank, when it last asked.
-  std::vector<Duration> times_;   // Of each call, summed over the ranks that have reported it.
-  std::vector<int> reports_;      // Of each call.
+  std::vector<Duration> totals_;  // Each rank's total time when it last asked.
+  std::vector<Duration> times_;   // Each call's time, summed over the ranks that reported it.
+  std::vector<int> reports_;      // How many ranks have reported each call.
   CallLimit limit_{reference_calls};
 };
 

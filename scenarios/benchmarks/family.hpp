@@ -1,6 +1,6 @@
-// A family of operations: all that the rest of the program needs to know about them.
+// The interface between a family of benchmark operations and the rest of the program.
 //
-// Another family is a file in this folder, its operations in `Op`, and a line in `family_of`.
+// To add a family, add a file to this folder, its operations to `Op`, and a line to `family_of`.
 #pragma once
 
 #include <memory>
@@ -14,15 +14,15 @@
 
 namespace shmsim {
 
-/// Of updates that are allowed to race.
+/// Counts of the updates that were checked and lost, where updates are allowed to race.
 struct Losses {
   std::size_t checked = 0;
   std::size_t lost = 0;
 };
 
-/// What one rank knows after its calls and their check. It travels as its bytes.
+/// What one rank reports after its calls and their check. It is copied as raw bytes.
 struct Findings {
-  Shape shape;  ///< Of a collective.
+  Shape shape;  ///< Only for a collective.
   rma::LastOperations operations;
   std::optional<rma::IovMethod> method;
   bool found_overlap = false;
@@ -35,14 +35,14 @@ class Exercise {
   virtual ~Exercise() = default;
 
   virtual void call() = 0;
-  /// Between calls, untimed.
+  /// Runs between calls, and is not timed.
   virtual void tidy() = 0;
   /// Throws RunError unless calls give the right result.
   virtual void verify() = 0;
   virtual Findings findings() const { return {}; }
 };
 
-/// What executed, after the library's choices and fall-backs.
+/// The algorithm or path that executed, after the library's choices and fall-backs.
 struct Ran {
   std::string name;
   bool extrapolated = false;
@@ -59,25 +59,25 @@ class Family {
 
   /// Throws InputError if that many ranks cannot run the benchmark.
   virtual void validate(const Benchmark& /*benchmark*/, int /*ranks*/) const {}
-  /// What `--set` can change about the work.
+  /// The workload parameters that `--set` can change.
   virtual std::span<const Parameter> parameters() const { return {}; }
-  /// If not, `--bytes` means nothing to the operation.
+  /// Whether `--bytes` applies to the operation.
   virtual bool has_size(Op /*op*/) const { return true; }
-  /// A rank's private memory.
+  /// The bytes of private memory that a rank needs.
   virtual std::size_t memory_needed(const Benchmark& /*benchmark*/, int /*rank*/, int /*ranks*/,
                                     std::size_t /*cache_bytes*/) const {
     return 0;
   }
 
-  /// The ranks from 0 on that take part. The others of a job stay idle.
+  /// How many ranks take part, starting from rank 0. The job's other ranks stay idle.
   virtual int active_ranks(const Benchmark& /*benchmark*/, int ranks) const { return ranks; }
-  /// Whether a rank's times count.
+  /// Whether this rank's times enter the result.
   virtual bool keeps_time(const Benchmark& /*benchmark*/, int /*rank*/) const { return true; }
-  /// What the time of a call is divided by.
+  /// The time of a call is divided by this number.
   virtual int operations_per_call(const Benchmark& /*benchmark*/, int /*ranks*/) const { return 1; }
   /// Whether the calls keep the ranks in step, so that no barrier need separate them.
   virtual bool keeps_in_step(const Benchmark& /*benchmark*/) const { return false; }
-  /// Of a large job: the most calls that are spent on warming up, and on a steady result.
+  /// The most calls to spend on warm-up, and again on timing. It bounds the cost of a large job.
   virtual int affordable_calls(const Benchmark& /*benchmark*/, int ranks) const {
     return std::max(4, (1 << 19) / ranks);
   }
@@ -107,12 +107,12 @@ inline const Family& family_of(Op op) {
 const Parameter* find_workload_parameter(std::string_view name);
 std::vector<const Parameter*> workload_parameters();
 
-/// A number, or the position of a word. Throws InputError.
+/// Returns the number, or the index of the word among the parameter's words. Throws InputError.
 std::size_t parse_workload_value(const Parameter& parameter, std::string_view text);
-/// As the benchmark sets it, or its preset.
+/// The value that the benchmark gives the parameter, or else the parameter's default.
 std::size_t value_in(const Benchmark& benchmark, const Parameter& parameter);
 
-/// The same for words, which are in the order of the enumeration.
+/// The same for a parameter whose values are words. They must be in the order of `Enum`.
 template <class Enum>
 Enum word_in(const Benchmark& benchmark, const Parameter& parameter) {
   return static_cast<Enum>(value_in(benchmark, parameter));

@@ -13,10 +13,11 @@ namespace {
 
 /// A new line saves about 100 ns at most, which is 1% of this.
 constexpr Duration time_that_hides_a_line = nanoseconds(10'000);
-/// Two short records fill one line, so a single call without a new one proves nothing.
+/// Two short records share a line, so one call without a new line does not end the warm-up.
 constexpr int quiet_calls = 2;
 
-/// What a lap may take to simulate: some 30 ms if the user counts the calls, and else a second.
+/// The warm-up's budget of messages. It takes about 30 ms to simulate if the user gave
+/// `--iterations`, and about a second otherwise.
 constexpr std::int64_t messages_beside_counted_calls = 30'000;
 constexpr std::int64_t most_messages = 1'000'000;
 
@@ -45,7 +46,7 @@ void FirstLap::run(Comm& comm, Workload& work) {
   });
 }
 
-// The first rank to finish a call decides for all, from the calls before it.
+// The first rank to finish a call decides for all ranks, based on the earlier calls.
 bool FirstLap::go_on(int done) {
   const bool is_over = done > last_novel_ + quiet_calls;
   const bool is_too_dear = done >= free_calls_ && messages_to_go_ <= 0;

@@ -1,7 +1,8 @@
 // How long a simulated benchmark warms up.
 //
-// On its first lap a queue hands out memory that nobody has used yet, so no line has to be taken
-// back from a reader. The simulator counts such lines, whatever the queue or the algorithm.
+// On its first pass through its memory, a queue uses lines that no reader has cached yet, so its
+// stores are cheaper than later ones. The simulator counts such new lines for any queue or
+// algorithm, and the warm-up lasts until they no longer matter.
 #pragma once
 
 #include <cstdint>
@@ -18,22 +19,22 @@ class Transport;
 
 const sim::Transport& simulated_transport(Comm& comm);
 
-/// One for all ranks of a simulation.
+/// All ranks of a simulation share one.
 class FirstLap {
  public:
   /// Where calls are costly to simulate, a short run gets a short warm-up.
   FirstLap(std::optional<int> timed_calls, int most_calls);
 
-  /// Makes untimed calls until no rank meets enough new lines to change its time.
+  /// Makes untimed calls until no rank touches enough new lines to affect its time.
   void run(Comm& comm, Workload& work);
 
  private:
   bool go_on(int done);
 
-  int free_calls_;  // Those that are made whatever they cost.
+  int free_calls_;  // This many calls are exempt from the budget of messages.
   std::int64_t messages_to_go_;
   CallLimit limit_;
-  int last_novel_ = 0;  // The last call, counting from 1, that new lines made a difference to.
+  int last_novel_ = 0;  // The last call, counting from 1, whose time new lines affected.
 };
 
 }  // namespace shmsim

@@ -1,4 +1,4 @@
-// HPC Challenge's RandomAccess: each rank folds random numbers into random words of one table.
+// HPC Challenge's RandomAccess: each rank XORs random numbers into random words of one table.
 #include <algorithm>
 #include <numeric>
 #include <random>
@@ -39,14 +39,14 @@ constexpr Parameter batch_size{
 constexpr std::array knobs{table_size, update_count,    update_method, batch_size,
                            flavour,    one_sided::sync, compute_ns};
 
-/// To draw a number, and to find its word.
+/// The cost of generating a random number and locating its word.
 constexpr Cycles drawing{12};
 
 std::size_t share_of(const Benchmark& benchmark, const Parameter& total, int ranks) {
   return divide_up(value_in(benchmark, total), ranks);
 }
 
-/// HPCC's shift register, which each rank enters at a place of its own.
+/// HPCC's shift-register generator. Each rank starts from a different state.
 class Stream {
  public:
   explicit Stream(int rank) : state_(std::mt19937_64(rank)()) {}
@@ -151,7 +151,7 @@ class Updating final : public Exercise {
     endpoint_.copy(operands_.data(), std::as_bytes(std::span(numbers_)));
   }
 
-  /// One epoch, with `issue(word of the buffer, target)` for each number of the batch.
+  /// Runs one epoch, which calls `issue(word of the buffer, target)` for each number of the batch.
   template <class Issue>
   void for_each_update(Bytes buffer, Issue issue) {
     exposure_.open();
@@ -179,7 +179,8 @@ class Updating final : public Exercise {
                     [&](Bytes value, rma::Target target) { window().put(value, target); });
   }
 
-  /// Those of all ranks that fall on this one's words. Returns how many fell on each.
+  /// Applies again every rank's updates to this rank's words, which undoes them. Returns the number
+  /// of updates to each word.
   std::vector<std::uint32_t> undo_updates(std::vector<std::uint64_t>& words) const {
     std::vector<std::uint32_t> updates(words.size());
     for (int origin = 0; origin < comm_.size(); ++origin) {
@@ -222,7 +223,7 @@ class Gups final : public OneSidedFamily {
   std::span<const Parameter> parameters() const override { return knobs; }
   bool has_size(Op /*op*/) const override { return false; }
 
-  /// The table, and what its check holds beside it.
+  /// The table, and the copies that its check needs.
   std::size_t memory_needed(const Benchmark& benchmark, int /*rank*/, int ranks,
                             std::size_t /*cache_bytes*/) const override {
     return 4 * share_of(benchmark, table_size, ranks) * sizeof(Word);

@@ -19,8 +19,8 @@ namespace sim {
 class Observer;
 }  // namespace sim
 
-/// Gets the communicator of the whole job. A native rank is another process, so what it returns is
-/// all that its caller learns from it.
+/// The code of one rank, which receives the world communicator. A native rank is a separate
+/// process, so the returned string is its only way to report to the caller.
 using RankBody = std::function<std::string(Comm&)>;
 
 /// Returns what each rank returned. A placement on several nodes needs the network.

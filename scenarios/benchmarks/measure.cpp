@@ -23,14 +23,14 @@ struct Timing {
   Duration total{};
 };
 
-/// What an active rank returns, as its bytes.
+/// What an active rank returns, copied as raw bytes.
 struct RankReport {
   Timing timing;
   Traffic traffic;
   Findings findings;
 };
 
-/// Makes the timed calls, on a workload that has passed the library's thresholds.
+/// Makes the timed calls. The workload has already made the library's warm-up calls.
 using Pace = std::function<Timing(Comm&, Workload&)>;
 
 /// Each rank's part of the caches: its L2, and its share of an L3.
@@ -45,7 +45,7 @@ std::vector<std::size_t> cache_shares(const Topology& topology, const Placement&
   return shares;
 }
 
-/// A benchmark on given ranks: all that the two back ends have in common.
+/// A benchmark on a given set of ranks. It holds the logic that both back ends share.
 class Experiment {
  public:
   Experiment(const Benchmark& benchmark, const Topology& topology, const Placement& placement)
@@ -59,7 +59,8 @@ class Experiment {
   int active() const { return active_ranks(benchmark_, ranks_); }
   int affordable_calls() const { return family_.affordable_calls(benchmark_, active()); }
 
-  /// Otherwise the kernel would kill a rank, or some other process.
+  /// Throws RunError if the buffers exceed the available memory. The kernel would otherwise kill a
+  /// rank or some other process.
   void check_payload_fits() const {
     std::size_t needed = 0;
     for (int rank = 0; rank < active(); ++rank) {
@@ -128,7 +129,7 @@ class Experiment {
   std::vector<std::size_t> cache_bytes_;
 };
 
-/// A workload whose calls are announced to a spectator, if there is one.
+/// Wraps a workload, and reports each of its calls to the call observer, if there is one.
 struct Watched {
   Workload& work;
   Comm& comm;
@@ -144,15 +145,16 @@ struct Watched {
   }
 };
 
-/// Rank 0's value. It goes by plain messages, since a collective may be the very thing on trial.
+/// Broadcasts rank 0's value. It uses point-to-point messages, since the collective may be the code
+/// under test.
 Duration as_rank_0_has_it(Comm& comm, Duration value) {
   if (comm.rank() != 0) comm.recv(writable_bytes_of(value), 0);
   for (int to = 1; comm.rank() == 0 && to < comm.size(); ++to) comm.send(bytes_of(value), to);
   return value;
 }
 
-/// Runs longer and longer batches, which also warm caches and predictors, and returns as many calls
-/// as would take 50 ms with all that lies between them.
+/// Returns how many calls take 50 ms, including the untimed work between them. It finds out by
+/// running longer and longer batches, which also warm the caches and predictors.
 int pilot(Comm& comm, Workload& work) {
   using namespace std::chrono_literals;
   for (int batch = 1;; batch *= 4) {

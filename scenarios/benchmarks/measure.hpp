@@ -16,8 +16,8 @@ namespace shmsim {
 struct Network;
 
 struct Measurement {
-  /// Of each timing rank's mean: the mean, the least and the greatest. They are times for one call,
-  /// for half a round trip, or for one message of `bandwidth` and `message_rate`.
+  /// The mean, minimum and maximum over the timed ranks of each rank's mean time. The time is for
+  /// one call, for half a round trip, or for one message of `bandwidth` and `message_rate`.
   double latency_us = 0;
   double min_us = 0;
   double max_us = 0;
@@ -27,24 +27,24 @@ struct Measurement {
   std::string ran;
   /// The library's published behaviour does not cover the call.
   bool extrapolated = false;
-  /// Why that ran, a line each, if it is not a collective.
+  /// The reasons for `ran`, a line each. Empty for a collective.
   std::vector<std::string> reasons;
-  /// That of the largest message.
+  /// The protocol of the largest message.
   Protocol protocol = Protocol::shared;
   /// The results were compared with the right values. Wrong ones throw RunError.
   bool verified = false;
-  /// Of `gups`, if it was verified.
+  /// Set only by a verified run of `gups`.
   std::size_t checked_updates = 0;
   std::size_t lost_updates = 0;
 
-  // What only happens to a native run. Each deserves a note to the user.
+  // The remaining fields concern only native runs. Each should be reported to the user in a note.
 
   /// Ranks shared a hardware thread, so the times are not comparable with any other.
   bool oversubscribed = false;
   /// Other work took over a tenth of a rank's core.
   bool host_was_busy = false;
-  /// The host had put the first two ranks nearer or farther apart than in this process's other
-  /// runs.
+  /// The host ran the first two ranks on cores that were nearer or farther apart than in this
+  /// process's other runs.
   bool cores_moved = false;
   /// Why the kernel refused CMA, if the library would have used it.
   std::string cma_refusal;
@@ -52,14 +52,14 @@ struct Measurement {
   std::string pin_failure;
 };
 
-/// Watches a simulated benchmark, and changes none of its times.
+/// Observes the calls of a simulated benchmark without changing their times.
 class Spectator {
  public:
   virtual ~Spectator() = default;
 
-  /// Of the whole job, if any.
+  /// The observer to attach to the whole simulation, or null.
   virtual sim::Observer* observer() { return nullptr; }
-  // Around each timed call of each rank. The calls count from 0.
+  // Called before and after each timed call of each rank. `call` counts from 0.
   virtual void entering(Comm& comm, int call) = 0;
   virtual void leaving(Comm& comm, int call) = 0;
 };

@@ -1,4 +1,4 @@
-// A measurement on its way back from a worker, or into a journal.
+// The JSON form of a measurement, in which workers return it and journals store it.
 #pragma once
 
 #include <nlohmann/json.hpp>

@@ -1,4 +1,4 @@
-// What a search makes least.
+// The quantity that a search minimises.
 #pragma once
 
 #include <array>
@@ -9,7 +9,7 @@
 
 namespace shmsim {
 
-/// Of the ranks' times.
+/// How the ranks' times are combined into one.
 enum class Objective : std::uint8_t { mean, max };
 inline constexpr std::array<std::string_view, 2> objective_names{"mean", "max"};
 
@@ -17,8 +17,8 @@ inline double time_of(const Measurement& measurement, Objective objective) {
   return objective == Objective::max ? measurement.max_us : measurement.latency_us;
 }
 
-/// Of several cases' times or ratios, so that a long call does not drown a short one. There is at
-/// least one value.
+/// Combines the times or ratios of several cases, so that long calls do not outweigh short ones.
+/// `values` must not be empty.
 inline double geometric_mean(const std::vector<double>& values) {
   double logarithms = 0;
   for (const double value : values) logarithms += std::log(value);

@@ -9,7 +9,7 @@
 namespace shmsim::one_sided {
 namespace {
 
-/// Every rank of a window knows where every other's memory is.
+/// Each rank of a window stores the location of every other rank's memory, hence this limit.
 constexpr int max_window_ranks = 4096;
 
 }  // namespace
@@ -64,7 +64,8 @@ void OneSidedFamily::validate(const Benchmark& benchmark, int ranks) const {
   }
 }
 
-// Where there are targets of both kinds, those on other nodes take the time, and give the name.
+// If there are targets both on this node and on others, the remote ones dominate the time, so their
+// path gives the name.
 Ran OneSidedFamily::ran(const Benchmark& benchmark, const Library& library,
                         std::span<const Findings> findings) const {
   Ran ran{std::string(name_of(rma::Path::direct, rma::path_names))};

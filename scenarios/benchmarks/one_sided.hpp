@@ -33,7 +33,7 @@ inline Duration compute_time_of(const Benchmark& benchmark) {
   return nanoseconds(static_cast<double>(value_in(benchmark, compute_ns)));
 }
 
-/// A window and its epochs, as the benchmark's `window` and `sync` have them.
+/// A window and its epochs, as the benchmark's `window` and `sync` settings select them.
 class Exposure {
  public:
   /// Collective. This rank accesses the `targets`, and the `origins` access it.
@@ -43,7 +43,7 @@ class Exposure {
   rma::Window& window() const { return *window_; }
 
   void open();
-  /// Ends the operations since `open`.
+  /// Completes the operations that were issued since `open`.
   void close();
 
  private:
@@ -58,7 +58,7 @@ class Exposure {
 class OneSidedFamily : public Family {
  public:
   void validate(const Benchmark& benchmark, int ranks) const override;
-  /// The exercises have barriers of their own, in which targets serve requests.
+  /// These benchmarks run their own barriers, during which targets serve requests.
   bool keeps_in_step(const Benchmark& /*benchmark*/) const final { return true; }
   Ran ran(const Benchmark& benchmark, const Library& library,
           std::span<const Findings> findings) const override;

@@ -11,7 +11,7 @@ namespace shmsim {
 namespace {
 
 constexpr std::size_t period_elements = 1021;
-/// Every period is a window on one table, and starts at one of this many elements.
+/// Every period is a slice of one table, and starts at one of this many elements.
 constexpr std::size_t windows = 8191;
 
 template <class Element>

@@ -13,7 +13,7 @@ namespace {
 constexpr int everyone = Problem::everyone;
 constexpr int garbage = 0xA5;
 
-/// Ordinary memory, whose pages cost nothing unless they are used.
+/// Uninitialised host memory, whose pages cost nothing until they are touched.
 class Staging {
  public:
   explicit Staging(std::size_t bytes)
@@ -137,7 +137,7 @@ void Payload::place_buffers(int rank) {
   in_ = {margin, length(inputs_)};
   out_ = {margin, length(outputs_)};
 
-  // Of a rooted call, only the root has both buffers in one.
+  // In a rooted collective, only the root can work in place.
   if (rooted(problem_.collective) && rank != problem_.root) problem_.in_place = false;
   if (!problem_.in_place) {
     out_.offset += round_up(in_.end() + margin, page_bytes);

@@ -22,7 +22,7 @@ constexpr bool rooted(Collective collective) {
          collective == Collective::gather || collective == Collective::scatter;
 }
 
-/// A call has not done what it should.
+/// Thrown when a call gives a wrong result.
 struct WrongResult : RunError {
   explicit WrongResult(std::string what_is_wrong, const std::byte* first_wrong = nullptr)
       : RunError("wrong result: {}", what_is_wrong),
@@ -30,43 +30,43 @@ struct WrongResult : RunError {
         byte(first_wrong) {}
 
   std::string finding;
-  const std::byte* byte;  ///< Null if no byte is to blame.
+  const std::byte* byte;  ///< The first wrong byte, or null if the error is not in a specific byte.
 };
 
-/// A collective call, described alike on all its ranks.
+/// The description of a collective call, which is the same on all its ranks.
 struct Problem {
   /// In place of a rank: the block is the same for, or from, every rank.
   static constexpr int everyone = -1;
 
   Collective collective = Collective::barrier;
-  /// The vector of a bcast, reduce, allreduce, scan or exscan, otherwise one block.
+  /// The size of the vector for bcast, reduce, allreduce, scan and exscan, otherwise of one block.
   std::size_t bytes = 0;
   Type type = Type::int8;
   Reduction reduction;
   int root = 0;
   bool in_place = false;
-  /// If present, makes the call a vector form, with blocks of these sizes. They lie in reverse rank
-  /// order where MPI allows it.
+  /// If present, the call is the vector variant (such as gatherv), with blocks of these sizes. The
+  /// blocks are laid out in reverse rank order where MPI allows it.
   std::function<std::size_t(int from, int to)> block_bytes;
   /// Unused bytes around each buffer and each varying block, which the call must leave alone.
   std::size_t margin = 0;
 };
 
-/// Lays a rank's buffers out in one piece of memory, each from a page boundary plus the margin.
-/// Values follow from a seed, from who sends them to whom, and from their position, and they sum
+/// Lays out a rank's buffers in one piece of memory. Each starts at a page boundary plus the
+/// margin. The values depend on a seed, the sender, the receiver and the position, and they sum
 /// exactly in any order.
 class Payload {
  public:
   Payload(const Problem& problem, int rank, int ranks);
-  /// For point to point: which of the numbered messages the rank sends, and which it receives.
+  /// For point-to-point. `sent` and `received` are numbers that identify the messages' contents.
   Payload(std::size_t bytes, std::optional<int> sent, std::optional<int> received);
 
-  /// Of the memory that the functions below take: a whole number of pages.
+  /// The size of the `memory` that the functions below take. It is a whole number of pages.
   std::size_t bytes() const { return bytes_; }
 
   Bytes in(Bytes memory) const { return buffer(in_, memory); }
   Bytes out(Bytes memory) const { return buffer(out_, memory); }
-  /// Valid as long as this object.
+  /// The result is valid only as long as this object.
   Call call(Bytes memory) const;
 
   /// Writes the input, and garbage around it. `memory` may hold several copies, back to back.
@@ -97,7 +97,7 @@ class Payload {
   Problem problem_;
   std::vector<Piece> inputs_;
   std::vector<Piece> outputs_;
-  std::vector<Extent> in_blocks_;  // Only those of a vector form.
+  std::vector<Extent> in_blocks_;  // Empty unless the call is a vector variant.
   std::vector<Extent> out_blocks_;
   Extent in_;
   Extent out_;

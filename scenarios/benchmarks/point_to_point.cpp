@@ -71,7 +71,7 @@ class PointToPoint final : public BufferedFamily<Exchanging> {
     return benchmark.op == Op::message_rate ? ranks : 2;
   }
 
-  /// Only one rank sees a whole call.
+  /// Only one rank is timed, because only it sees both the start and the end of a call.
   bool keeps_time(const Benchmark& benchmark, int rank) const override {
     return rank == (benchmark.op == Op::message_rate ? benchmark.root : 0);
   }
@@ -81,7 +81,7 @@ class PointToPoint final : public BufferedFamily<Exchanging> {
     return window_messages * (active_ranks(benchmark, ranks) - 1);
   }
 
-  /// Two ranks that have nothing else to do.
+  /// Two ranks stay in step by themselves, unless they rewrite their buffers between calls.
   bool keeps_in_step(const Benchmark& benchmark) const override {
     return benchmark.op != Op::message_rate && benchmark.buffers != Buffers::rewritten;
   }
@@ -89,7 +89,7 @@ class PointToPoint final : public BufferedFamily<Exchanging> {
  private:
   Payload payload_of(const Benchmark& benchmark, int rank, int /*ranks*/) const override {
     if (benchmark.op == Op::pingpong) return {benchmark.bytes, rank, 1 - rank};
-    // All messages land in one buffer, so all are alike.
+    // All messages land in one buffer, so they all have the same contents.
     if (rank == window_receiver(benchmark)) return {benchmark.bytes, std::nullopt, 0};
     return {benchmark.bytes, 0, std::nullopt};
   }

@@ -1,4 +1,4 @@
-// One of ARMCI's strided or vector transfers, and the fence that ends it at the target.
+// The benchmark of one ARMCI strided or vector transfer, and the fence that completes it remotely.
 #include <algorithm>
 #include <cmath>
 #include <random>
@@ -54,7 +54,8 @@ constexpr Parameter arrangement{
 constexpr std::array knobs{direction,       segment_size, segment_count, stride_size,
                            dimension_count, arrangement,  pattern,       compute_ns};
 
-/// The largest divisor of `count` that leaves as much for each of the other dimensions.
+/// The extent of one dimension: the largest divisor of `count` that is at most its `dimensions`-th
+/// root.
 std::size_t side_of(std::size_t count, std::size_t dimensions) {
   auto side = static_cast<std::size_t>(
       std::pow(static_cast<double>(count) + 0.5, 1 / static_cast<double>(dimensions)));
@@ -76,7 +77,8 @@ std::size_t segment_bytes_of(const Benchmark& benchmark) {
   return benchmark.bytes / count;
 }
 
-/// Dense at the origin. What does not fill a segment follows as a transfer of its own.
+/// The layout of the segments, which are contiguous at the origin. Leftover bytes that do not fill
+/// a segment form a separate transfer, the tail.
 struct Tiling {
   explicit Tiling(const Benchmark& benchmark) : strides{segment_bytes_of(benchmark)} {
     const std::size_t size = strides.segment_bytes;

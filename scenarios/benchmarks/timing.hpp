@@ -1,5 +1,5 @@
-// The timing loop of every benchmark. It needs nothing else of ours, so that the MPI program that
-// we are compared with uses it too.
+// The timing loop of every benchmark. The MPI program that shmsim is compared with uses it too, so
+// it must not depend on the rest of shmsim.
 #pragma once
 
 namespace shmsim {
@@ -9,10 +9,10 @@ template <class W>
 concept Timeable = requires(W work) {
   work.now() - work.now();
   work.call();
-  work.between_calls();  // Untimed: attends to the buffers, then meets the other ranks.
+  work.between_calls();  // Untimed: prepares the buffers, then synchronises the ranks.
 };
 
-/// Times each call alone, while `go_on(calls so far, their total time)`. Returns the total.
+/// Times calls one by one while `go_on(calls so far, their total time)` holds. Returns the total.
 template <Timeable Work, class GoOn>
 auto time_calls_while(Work& work, GoOn go_on) {
   decltype(work.now() - work.now()) total{};

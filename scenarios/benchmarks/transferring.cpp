@@ -16,7 +16,7 @@ using Kind = rma::Operation::Kind;
 constexpr int dismissal_tag = 1;
 constexpr std::size_t max_window_bytes = 256 * gib;
 
-// What keeps the contents of a rank's three pieces of memory apart.
+// Seeds that give a rank's window, data buffer and result buffer different contents.
 constexpr int window_salt = 0;
 constexpr int data_salt = 1;
 constexpr int result_salt = 2;
@@ -29,7 +29,7 @@ bool is_between_two(const Benchmark& benchmark) {
   return pattern_of(benchmark) == Pattern::pair || pattern_of(benchmark) == Pattern::pingpong;
 }
 
-/// The one target, unless all ranks are.
+/// The only target. It does not apply to the patterns in which every rank is a target.
 int root_of(const Benchmark& benchmark) {
   return is_between_two(benchmark) ? 1 : benchmark.root;
 }
@@ -38,7 +38,7 @@ int repeats_of(const Benchmark& benchmark, const Cargo& cargo) {
   return benchmark.buffers == Buffers::reused ? repeats_at(cargo.bytes) : 1;
 }
 
-/// Small whole numbers, which sum exactly in any order.
+/// Makes the elements small whole numbers, which sum exactly in any order.
 template <class Element>
 void make_summable(Bytes bytes) {
   for (std::size_t at = 0; at + sizeof(Element) <= bytes.size(); at += sizeof(Element)) {
@@ -147,7 +147,7 @@ void Transferring::verify() {
   compare(window().memory(), right, "window");
 
   if (targets_.empty() || result_.empty()) return;
-  // What is fetched from a hot spot depends on who came first.
+  // The values fetched from a hot spot depend on the order in which the origins arrive.
   if (cargo_.fetches && pattern_of(benchmark_) == Pattern::hot_spot) return;
   const int target = targets_.front();
   right = image_of(target, roles_.blocks_at(target) * cargo_.block_bytes, window_salt);
@@ -164,7 +164,7 @@ Transferring::Image Transferring::image_of(int rank, std::size_t bytes, int salt
   return image;
 }
 
-// What one call of an origin does, on ordinary memory.
+// Computes the expected effect of one call by `origin`, on ordinary memory.
 void Transferring::imitate(int origin, Image& window, Image& result) const {
   const Image data = image_of(origin, data_.size(), data_salt);
   rma::Operation whole = operation_;
@@ -219,7 +219,7 @@ void TransferFamily::validate(const Benchmark& benchmark, int ranks) const {
   }
 }
 
-// A check holds what it found beside what it expected.
+// The check needs two more copies: the actual contents and the expected ones.
 std::size_t TransferFamily::memory_needed(const Benchmark& benchmark, int rank, int ranks,
                                           std::size_t /*cache_bytes*/) const {
   const Cargo cargo = cargo_of(benchmark);

@@ -1,4 +1,4 @@
-// An exercise in which origins transfer a buffer to or from one target each.
+// The base of benchmarks in which each origin transfers a buffer to or from one target.
 #pragma once
 
 #include "shmsim/scenarios/benchmarks/one_sided.hpp"
@@ -24,7 +24,7 @@ class Roles {
  public:
   Roles(const Benchmark& benchmark, int ranks);
 
-  /// None, or one.
+  /// Returns at most one rank.
   std::vector<int> targets_of(int rank) const;
   std::vector<int> origins_of(int rank) const;
   std::size_t block_of(int origin) const { return pattern_ == Pattern::fan_in ? origin : 0; }
@@ -43,9 +43,9 @@ class Roles {
 /// What one origin moves.
 struct Cargo {
   rma::Operation::Kind kind = rma::Operation::Kind::put;
-  bool fetches = false;         ///< Of an accumulate.
-  std::size_t bytes = 0;        ///< Back to back at the origin.
-  std::size_t block_bytes = 0;  ///< What they are spread over at the target, in whole lines.
+  bool fetches = false;         ///< Whether an accumulate also returns the old value.
+  std::size_t bytes = 0;        ///< Contiguous at the origin.
+  std::size_t block_bytes = 0;  ///< Their extent at the target, rounded up to whole lines.
 };
 
 class Transferring : public Exercise {
@@ -59,25 +59,26 @@ class Transferring : public Exercise {
   Transferring(Comm& comm, const Benchmark& benchmark, Content content, Cargo cargo);
 
   std::size_t window_bytes() const { return roles_.blocks_at(comm_.rank()) * cargo_.block_bytes; }
-  /// Collective, once there is a window.
+  /// Initialises the window and the buffers. It is collective, and the window must already exist.
   void fill();
-  /// On a rank that is a target, as the benchmark says.
+  /// On a target rank, computes for the benchmark's `compute_ns`.
   void compute();
 
   Comm& comm_;
   Roles roles_;
   std::vector<int> targets_;
   std::vector<int> origins_;
-  rma::Operation operation_;  // On the whole buffer.
+  rma::Operation operation_;  // Covers the whole buffer.
 
  private:
   using Image = std::vector<std::byte>;
 
   virtual rma::Window& window() const = 0;
   virtual bool is_passive() const = 0;
-  /// Once, to its end. A rank without a target comes here only if it is not passive.
+  /// Performs one transfer to completion. A rank without a target calls it only under active-target
+  /// synchronisation.
   virtual void transfer() = 0;
-  /// The contiguous operations that the transfer has to be equal to.
+  /// The contiguous operations that together must have the same effect as the transfer.
   virtual std::vector<rma::Operation> parts_of(const rma::Operation& whole) const = 0;
 
   void compute_until_dismissed();

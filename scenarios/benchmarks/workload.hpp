@@ -5,7 +5,7 @@
 
 namespace shmsim {
 
-// As the benchmark's family has them.
+// These forward to the benchmark's family.
 
 inline int active_ranks(const Benchmark& benchmark, int ranks) {
   return family_of(benchmark.op).active_ranks(benchmark, ranks);
@@ -32,7 +32,7 @@ class Workload {
   void between_calls();
   void verify() { exercise_->verify(); }
 
-  /// Of the last call that `between_calls` followed.
+  /// The traffic of one call, as of the last `between_calls`.
   const Traffic& traffic() const { return traffic_; }
   Findings findings() const { return exercise_->findings(); }
 

@@ -10,8 +10,9 @@ ResolvedCase abridged(ResolvedCase resolved) {
   if (library->messaging().geometry.box_threshold > 1) library->change({"box_threshold", "1"});
   resolved.library = std::move(library);
 
-  // Short calls differ by where they fall in a ring, so they get a whole lap of most. Without a
-  // barrier, calls overlap more and more until a queue is full, and no short run will do.
+  // The time of a short call depends on its position in a ring, so time enough calls for a full lap
+  // of most rings. Back-to-back calls are not shortened: they overlap more and more until a queue
+  // is full, which a short run would miss.
   Benchmark& benchmark = resolved.asked.benchmark;
   if (!benchmark.iterations && benchmark.method == Method::osu) {
     benchmark.iterations =

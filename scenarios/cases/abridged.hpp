@@ -5,8 +5,8 @@
 
 namespace shmsim {
 
-/// Its library starts out past its thresholds, and few calls are timed unless the case says how
-/// many.
+/// Returns a case whose library needs no warm-up to pass its thresholds. Only a few calls are
+/// timed, unless the case gives their number.
 ResolvedCase abridged(ResolvedCase resolved);
 
 }  // namespace shmsim

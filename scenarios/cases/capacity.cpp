@@ -55,7 +55,7 @@ void check_memory(const Case& asked, Backend backend) {
   };
   static const std::size_t available = native::available_memory();
   check(of_all, available, "this host has");
-  // A simulation is one process, and a native rank is one.
+  // `ulimit -v` applies per process: to all ranks of a simulation, but to each native rank alone.
   if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0) {
     check(backend == Backend::native ? of_one : of_all, space.rlim_cur,
           "`ulimit -v` leaves a process at most");

@@ -1,4 +1,4 @@
-// What is too large to run, found before memory is spent on it. docs/usage.md has the figures.
+// Rejects cases that are too large, before memory is allocated. docs/usage.md lists the limits.
 #pragma once
 
 #include <span>
@@ -9,14 +9,14 @@ namespace shmsim {
 
 // Each throws InputError.
 
-/// Of the nodes and the ranks.
+/// Checks the numbers of nodes and ranks.
 void check_size(const Case& asked, Backend backend);
-/// Of one node with that many ranks.
+/// Checks the memory of the queues on one node with that many ranks.
 void check_queues(const Library& library, int ranks);
-/// Of a case with real payload.
+/// Checks that the buffers of a case with real payload fit in memory.
 void check_memory(const Case& asked, Backend backend);
 
-/// Of all placements that are kept at once.
+/// Checks the total number of ranks in all placements that are held in memory at once.
 void check_ranks_placed(std::size_t ranks);
 void check_ranks_placed(std::span<const Case> cases);
 

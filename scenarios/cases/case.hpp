@@ -1,4 +1,4 @@
-// One question, as the user put it: a value for each key of a scenario.
+// One case as the user gave it, before it is resolved: a value for each key of a scenario.
 #pragma once
 
 #include <filesystem>
@@ -16,7 +16,7 @@ struct Source {
   std::filesystem::path directory;  ///< What a path in the value is relative to.
 };
 
-/// A value whose meaning takes more than its own text to find.
+/// A value as typed, with its source. It is interpreted later, since its text alone is not enough.
 struct Typed {
   std::string text;
   std::shared_ptr<const Source> source;
@@ -27,17 +27,17 @@ struct Case {
   Typed library;
   std::vector<Typed> settings;  ///< Each is `KEY=VALUE`.
   Typed algorithm;
-  /// The algorithm stands for `all`, so the case is dropped if the algorithm cannot take it.
+  /// The algorithm came from expanding `all`, so the case is dropped if it does not apply.
   bool one_of_all = false;
   int nodes = 1;
   Typed network;
   int ranks = 0;
-  int ranks_per_node = 0;  ///< 0 unless it is what gave `ranks`.
+  int ranks_per_node = 0;  ///< 0 unless `ranks` was computed from it.
   Typed placement;
-  /// Without its algorithm, until the case is resolved.
+  /// Its algorithm is unset until the case is resolved.
   Benchmark benchmark;
 
-  /// With semicolons between them.
+  /// The settings, joined by semicolons.
   std::string settings_text() const {
     std::string text;
     for (const Typed& setting : settings) text += (text.empty() ? "" : ";") + setting.text;

@@ -20,7 +20,7 @@ int parse_int(std::string_view text, int min, int max) {
   return static_cast<int>(parse_integer(text, min, max));
 }
 
-// Lists.
+// Functions that split a list into items.
 
 Items one(std::string_view text, const Source& /*source*/) {
   return {std::string(trim(text))};
@@ -31,7 +31,8 @@ Items words(std::string_view list, const Source& /*source*/) {
   return {pieces.begin(), pieces.end()};
 }
 
-/// Up to the first comma that is neither in parentheses nor in the name of a file that exists.
+/// The first item of a list. It ends at the first comma that is neither in parentheses nor in the
+/// name of an existing file.
 std::string_view first_name(std::string_view list, const Source& source) {
   const std::size_t path_start = list.starts_with("file:") ? list.find(':') + 1 : 0;
   std::size_t first_comma = list.size();
@@ -66,7 +67,7 @@ Items names(std::string_view list, const Source& source) {
   }
 }
 
-/// Numbers and ranges `FIRST..LAST`, in which `next` leads from one number to the next.
+/// Parses numbers and ranges `FIRST..LAST`. Within a range, `next` gives each number's successor.
 template <class Parse, class Next>
 Items numbers(std::string_view list, Parse parse, Next next) {
   Items items;
@@ -107,7 +108,7 @@ Items sizes(std::string_view list, const Source& /*source*/) {
   return numbers(list, parse, [](std::size_t bytes) { return std::max(2 * bytes, bytes + 1); });
 }
 
-/// `KEY=A,B` is `KEY=A` and `KEY=B`.
+/// Expands `KEY=A,B` into `KEY=A` and `KEY=B`.
 Items assignments(std::string_view text, const Source& source) {
   const std::size_t equals = text.find('=');
   const std::string_view key = trim(text.substr(0, equals));
@@ -122,7 +123,7 @@ Items assignments(std::string_view text, const Source& source) {
   return items;
 }
 
-// Items.
+// Helpers for the table of keys.
 
 template <Typed Case::* field>
 void keep(Case& asked, const Typed& item) {

@@ -18,7 +18,7 @@ inline constexpr std::size_t max_message_bytes = 1 * gib;
 inline constexpr std::size_t max_cases = 250'000;
 inline constexpr int max_jobs = 1024;
 
-/// What concerns a sweep as a whole, and changes no case.
+/// Options that apply to a whole sweep and change no case.
 struct Controls {
   Format format = Format::table;
   int jobs = 0;  ///< 0 for one on each usable hardware thread.
@@ -28,21 +28,21 @@ struct Controls {
 struct Key {
   std::string_view name;
   std::string_view value_name;  ///< For help. Empty if the option is a flag.
-  std::string_view preset;      ///< As a user would type it. Empty if there is none.
+  std::string_view preset;      ///< The default, as a user would type it. Empty if there is none.
   std::string help;
-  /// The items of a list, with its ranges written out.
+  /// Splits a list into its items, and expands its ranges.
   std::vector<std::string> (*items)(std::string_view list, const Source& source);
   // A key has one of these two. They throw InputError.
   void (*assign)(Case&, const Typed& item) = nullptr;
   void (*control)(Controls&, std::string_view item) = nullptr;
 };
 
-/// In the order in which they nest in a sweep: the last varies fastest.
+/// All keys, in their nesting order in a sweep: the last varies fastest.
 std::span<const Key> keys();
 
 std::vector<std::string_view> key_names();
 
-/// Throws InputError with a suggestion.
+/// Throws InputError, with a suggestion, if there is no such key.
 const Key& find_key(std::string_view name);
 
 }  // namespace shmsim

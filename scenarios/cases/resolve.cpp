@@ -36,7 +36,7 @@ Subject subject_of(std::string_view key) {
   return find_workload_parameter(key) != nullptr ? Subject::workload : Subject::library;
 }
 
-/// Those of a case that have one subject.
+/// The settings of a case that have the given subject.
 struct Settings {
   Settings(const Case& asked, Subject subject) {
     for (const Typed& setting : asked.settings) {
@@ -50,7 +50,8 @@ struct Settings {
   std::string text;
 };
 
-/// A machine knows libraries, their overheads and operations by name only, and not their ranges.
+/// Checks the names of libraries, overheads and operations in a machine, and the overheads' ranges.
+/// The machine's own layer cannot check them, since it knows them only as strings.
 void check_libraries(const Machine& machine) {
   const auto check = [](std::string_view what, std::string_view name,
                         const std::vector<std::string_view>& choices) {
@@ -71,7 +72,7 @@ void check_libraries(const Machine& machine) {
   }
 }
 
-/// For a machine or a network, and the function that finds its parameters.
+/// Applies the settings to a machine or a network. `find` looks up a parameter by name.
 template <class Model, class Find>
 Model with_parameters(Model model, Find find, const std::vector<Typed>& settings) {
   for (const Typed& typed : settings) {
@@ -84,7 +85,8 @@ Model with_parameters(Model model, Find find, const std::vector<Typed>& settings
   return model;
 }
 
-/// The library would refuse it too, but could suggest only its own settings.
+/// Throws if the key is an option, or resembles a model or workload parameter. The library would
+/// reject it too, but could suggest only its own settings.
 void refuse_misspelt_parameter(const Typed& setting) {
   const std::string key = setting_of(setting).key;
   if (std::ranges::count(key_names(), key) > 0) {
@@ -113,7 +115,8 @@ Library with_settings(const Registry& registry, const Profile& profile, const So
   try {
     return {registry, profile, settings};
   } catch (const InputError& error) {
-    blaming(source.origin, [&] { return Library(registry, profile); });  // It may fail by itself.
+    // The profile itself may be at fault.
+    blaming(source.origin, [&] { return Library(registry, profile); });
     std::ranges::for_each(typed_settings, refuse_misspelt_parameter);
     throw InputError("{}: {}", fmt::join(origins, " or "), error.what());
   }
@@ -141,7 +144,7 @@ int ranks_on_fullest_node(const Placement& placement) {
       std::ranges::max(ranks_by_node(placement), {}, &std::vector<int>::size).size());
 }
 
-/// Throws if the algorithm cannot take the case and was asked for by name.
+/// Whether the algorithm can run the case. If it cannot and was requested by name, this throws.
 bool applies(const ResolvedCase& resolved) {
   const Case& asked = resolved.asked;
   if (asked.benchmark.path == rma::Path::rdma && resolved.backend == Backend::native) {

@@ -1,4 +1,5 @@
-// From what was asked to what runs. All bad input is found here, before any work starts.
+// Resolves cases as the user gave them into runnable ones. All bad input is detected here, before
+// any work starts.
 #pragma once
 
 #include <array>
@@ -20,15 +21,15 @@ inline constexpr std::array<std::string_view, 2> backend_names{"simulated", "nat
 struct ResolvedCase {
   Case asked;  ///< Its benchmark now has the algorithm, unless that is `auto`.
   Backend backend = Backend::simulated;
-  std::shared_ptr<const Machine> machine;  ///< With the model parameters among the settings.
-  std::shared_ptr<const Library> library;  ///< With the other settings.
+  std::shared_ptr<const Machine> machine;  ///< With the case's model parameters applied.
+  std::shared_ptr<const Library> library;  ///< With the case's library settings applied.
   std::shared_ptr<const Placement> placement;
-  /// With its parameters among the settings. Null if the ranks are all on one node.
+  /// With the case's network parameters applied. Null if the ranks are all on one node.
   std::shared_ptr<const Network> network;
 
   /// The shared memory of the queues on the fullest node.
   std::size_t queue_bytes() const;
-  /// Whether the ranks that take part do.
+  /// Whether the active ranks are on more than one node.
   bool crosses_nodes() const;
 };
 
@@ -36,21 +37,22 @@ struct ResolvedCase {
 /// Everything here throws InputError, naming where the offending value was typed.
 class Resolver {
  public:
-  /// The registry outlives the resolver and its cases.
+  /// The registry must outlive the resolver and its cases.
   Resolver(const Registry& registry, Backend backend) : registry_(registry), backend_(backend) {}
 
-  /// Leaves out the algorithms of `all` that do not apply. A native run is on the host, whichever
-  /// machine the scenario names.
+  /// Drops the cases whose algorithm came from `all` and does not apply. A native run uses the
+  /// host, whichever machine the scenario names.
   std::vector<ResolvedCase> resolve(Scenario scenario);
 
-  /// A case that its algorithm cannot take is an error.
+  /// Throws if the case's algorithm does not apply, even if it came from `all`.
   ResolvedCase resolve_one(Case asked);
 
   /// From now on, `name` stands for this machine.
   void define(const std::string& name, Machine machine);
 
   std::shared_ptr<const Machine> machine_of(const Case& asked);
-  /// With the overheads that were fitted to it on the machine, unless settings say otherwise.
+  /// The library has the overheads that were fitted for it on the machine, unless settings override
+  /// them.
   std::shared_ptr<const Library> library_of(const Case& asked);
   std::shared_ptr<const Network> network_of(const Case& asked);
 
@@ -64,7 +66,7 @@ class Resolver {
   void set_workload(Case& asked);
   void note(const std::string& text);
 
-  using Names = std::pair<std::string, std::string>;  // Of the thing, and of its settings.
+  using Names = std::pair<std::string, std::string>;  // An object's name, and its settings as text.
 
   const Registry& registry_;
   Backend backend_;
@@ -72,18 +74,18 @@ class Resolver {
   std::map<std::pair<std::string, Names>, std::shared_ptr<const Library>>
       libraries_;  // By machine.
   std::map<Names, std::shared_ptr<const Network>> networks_;
-  std::map<std::string, int> nodes_checked_;  // Of each platform.
+  std::map<std::string, int> nodes_checked_;  // The node count checked so far, by platform.
   std::map<std::pair<Names, std::array<int, 3>>, std::shared_ptr<const Placement>> placements_;
   std::size_t ranks_placed_ = 0;
   std::vector<std::string> notes_;
 };
 
-/// Of `KEY=VALUE`.
+/// Parses `KEY=VALUE`.
 Setting setting_of(const Typed& typed);
-/// As opposed to the machine, the network or the operation.
+/// Whether the setting changes the library, rather than the machine, network or workload.
 bool is_for_library(const Typed& setting);
 
-/// How a collective case comes to the algorithm that runs, if the host refuses nothing.
+/// How the algorithm of a collective case is selected, assuming that the host permits CMA.
 Selection selection_of(const ResolvedCase& resolved);
 
 }  // namespace shmsim

@@ -25,7 +25,7 @@ std::vector<Typed> without_repeats(std::vector<Typed> items) {
   return items;
 }
 
-/// `KEY = [A, B]` under `[set]`, as it would follow `--set`.
+/// Converts `KEY = [A, B]` under `[set]` into the argument of `--set`.
 std::string as_assignment(const TomlEntry& entry) {
   std::string text = entry.key + "=";
   for (const std::string& value : entry.values) text += (text.back() == '=' ? "" : ",") + value;
@@ -60,7 +60,7 @@ void Scenario::read_file(const std::filesystem::path& path) {
   std::set<const Key*> seen;
   for (const TomlEntry& entry : entries) {
     const Key& key = blaming(entry.origin, [&]() -> const Key& { return key_of(entry); });
-    // TOML itself tells `Ranks` from `ranks`.
+    // TOML is case-sensitive, so its parser accepts both `Ranks` and `ranks` in one file.
     if (key.name != "set" && !seen.insert(&key).second) {
       throw InputError("{}: {} is given twice", entry.origin, key.name);
     }

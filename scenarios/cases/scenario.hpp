@@ -1,4 +1,4 @@
-// A list of values for each key. The lists multiply into cases.
+// A scenario holds a list of values for each key. Its cases are the lists' Cartesian product.
 #pragma once
 
 #include <filesystem>
@@ -13,29 +13,29 @@ namespace shmsim {
 /// Every function that takes the user's text throws InputError, naming where it was typed.
 class Scenario {
  public:
-  /// Each key has its preset.
+  /// Starts with every key at its default.
   Scenario();
 
-  /// The keys that a scenario file gives replace what they held.
+  /// The values in the file replace the earlier values of the same keys.
   void read_file(const std::filesystem::path& path);
 
-  /// `--key LIST`, once or several times, replaces what the key held. Each name given to `set`
-  /// counts as a key of its own.
+  /// Applies `--key LIST`, given once or several times, which replaces the key's earlier values.
+  /// Each name given to `set` counts as a separate key.
   void set_option(std::string_view key, const std::vector<std::string>& lists);
 
   /// The items of a key other than `set`.
   std::vector<std::string> items(std::string_view key) const;
-  /// Whether the key has more than its preset.
+  /// Whether the user gave the key, as opposed to leaving its default.
   bool given(std::string_view key) const;
   const Controls& controls() const { return controls_; }
 
-  /// With `all` written out as each algorithm of the operation.
+  /// Expands `all` into each algorithm of the operation.
   std::vector<Case> cases(const Registry& registry) const;
 
  private:
   struct Axis {
     const Key* key = nullptr;
-    std::string setting;  ///< Which one, if the key is `set`.
+    std::string setting;  ///< The setting's name, if the key is `set`.
     std::vector<Typed> items;
     bool given = false;
   };

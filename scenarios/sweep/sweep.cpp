@@ -23,7 +23,8 @@ Indices left_for(Backend backend, const std::vector<Result>& results) {
 }
 
 void simulate_all(std::vector<Result>& results, int jobs, const OnResult& on_result) {
-  // The biggest start first, so that no worker is left alone with one at the end.
+  // Start the largest cases first, so that the sweep does not end with one worker running a long
+  // one.
   Indices order = left_for(Backend::simulated, results);
   std::ranges::sort(order, std::greater{}, [&](std::size_t index) {
     const Case& asked = results[index].resolved.asked;
@@ -45,7 +46,7 @@ void simulate_all(std::vector<Result>& results, int jobs, const OnResult& on_res
 }
 
 void run_all(std::vector<Result>& results, std::uint64_t seed, const OnResult& on_result) {
-  // Shuffled, so that a slow spell of the host does not fall on one algorithm.
+  // Shuffle the cases, so that a period in which the host is slow does not bias one algorithm.
   Indices order = left_for(Backend::native, results);
   std::ranges::shuffle(order, std::mt19937_64(seed));
   for (const std::size_t index : order) {

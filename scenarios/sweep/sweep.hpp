@@ -1,4 +1,4 @@
-// Measures many cases. One that fails or crashes does not lose the others.
+// Measures many cases. If one fails or crashes, the others still get their results.
 #pragma once
 
 #include <functional>
@@ -17,21 +17,21 @@ struct Result {
   std::string failure;  ///< Why there is no measurement.
 };
 
-/// On the case's own back end, in this process. Only a simulation can be watched.
+/// Measures the case on its back end, without a worker process. Only a simulation uses `spectator`.
 Measurement measure(const ResolvedCase& resolved, Spectator* spectator = nullptr);
 
 using OnProgress = std::function<void(std::size_t done, std::size_t total)>;
 
-/// The results are in the order of the cases, whatever the order of the work. Simulations run side
-/// by side in worker processes; native cases run afterwards, one at a time.
+/// The results are in the order of the cases, whatever the order of the work. Simulations run in
+/// parallel in worker processes. Native cases run afterwards, one at a time.
 std::vector<Result> sweep(std::vector<ResolvedCase> cases, const Controls& controls,
                           const OnProgress& on_progress = {});
 
-// The same in two steps, for a caller that has some of the results already.
+// `sweep` in two steps, for a caller that already has some of the results.
 
 std::vector<Result> unmeasured(std::vector<ResolvedCase> cases);
 
-/// Measures those that have no measurement, and calls `on_result` with the position of each.
+/// Measures the cases that have no measurement, and calls `on_result` with the index of each.
 void complete(std::vector<Result>& results, const Controls& controls, const OnProgress& on_progress,
               const std::function<void(std::size_t)>& on_result);
 

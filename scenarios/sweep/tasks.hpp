@@ -9,8 +9,8 @@
 
 namespace shmsim {
 
-/// In the order of the tasks. The last start first, since lists tend to end in their biggest, and
-/// no worker should be left alone with that at the end.
+/// Returns the replies in the order of the tasks. The tasks start in reverse order: lists tend to
+/// end with their largest task, which would otherwise run alone at the end.
 inline std::vector<Reply> replies_to(std::size_t tasks, int jobs,
                                      const std::function<std::string(std::size_t task)>& work,
                                      const OnProgress& on_progress = {}) {

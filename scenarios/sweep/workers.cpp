@@ -38,7 +38,7 @@ Reply attempt(const Work& work, std::size_t task) {
   }
 }
 
-/// Never unwinds into the parent's code, which is below it on the stack.
+/// The worker's main loop. It must never unwind into the parent's frames, which the fork copied.
 [[noreturn]] void serve(const Descriptor& socket, const Work& work, pid_t parent) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::size_t task = 0;
@@ -75,7 +75,7 @@ class Worker {
   std::size_t task() const { return task_; }
   pollfd readable() const { return {socket_.number(), POLLIN, 0}; }
 
-  /// If the process has died, `finish` says so.
+  /// A failure to send is ignored: if the process has died, `finish` reports it.
   void start(std::size_t task) {
     task_ = task;
     send_all(socket_.number(), &task_);

@@ -1,4 +1,4 @@
-// Runs tasks in forked processes, so that they use every core and a crash loses only one of them.
+// Runs tasks in forked processes, so that they use every core and a crash loses only one task.
 #pragma once
 
 #include <cstddef>
@@ -14,8 +14,8 @@ struct Reply {
 };
 
 /// Calls `work` for each task, starting them in order, in at most `jobs` processes that die with
-/// this one; 0 is one for each hardware thread. Calls `done` in this process as each ends. Throws
-/// RunError if no process can start.
+/// this one. If `jobs` is 0, there is one for each hardware thread. Calls `done` in this process as
+/// each task ends. Throws RunError if no process can start.
 void run_in_workers(std::span<const std::size_t> tasks, int jobs,
                     const std::function<std::string(std::size_t task)>& work,
                     const std::function<void(std::size_t task, Reply reply)>& done);
