@@ -1,8 +1,8 @@
-// The functions that make a communicator out of another, which is their first argument.
+// The MPI functions that create a communicator from a parent, which is their first argument.
 #pragma once
 
 /// Calls `each(name, arity, result, making)`. `result` is the position of the new communicator
-/// among the arguments, and `making` is what a recording calls the function.
+/// among the arguments, and `making` is the kind of creation that a recording stores.
 // clang-format off
 #define SHMSIM_FOR_EACH_COMM_CONSTRUCTOR(each)    \
   each(Comm_split, 4, 3, split)                   \

@@ -1,9 +1,9 @@
-// How both preloaded libraries stand in for MPI's functions.
+// How both preloaded libraries interpose on MPI's functions.
 //
 // Each function is defined under both its C names, MPI_name and PMPI_name. The Fortran bindings of
-// Open MPI and MPICH are libraries of their own, which convert handles, sentinels and array
-// sections and then call one of those two names. So one definition serves C, mpif.h, `use mpi` and
-// `use mpi_f08`, and ranks that mix them still meet.
+// Open MPI and MPICH are separate libraries, which convert handles, sentinels and array sections
+// and then call one of those two names. One definition thus serves C, mpif.h, `use mpi` and `use
+// mpi_f08`, and a call is intercepted on all ranks even if they use different bindings.
 #pragma once
 
 #include <atomic>
@@ -16,7 +16,8 @@
 
 #include "real_library.hpp"
 
-// Open MPI 5 has these, but still calls itself MPI 3. It also runs what was built for Open MPI 4.
+// Open MPI 5 has these functions, although it reports MPI 3. It also runs binaries that were built
+// for Open MPI 4, so a build for that version must intercept them too.
 #if MPI_VERSION < 4 && OMPI_MAJOR_VERSION < 5
 extern "C" {
 // NOLINTBEGIN(readability-identifier-naming)
@@ -35,7 +36,7 @@ inline constexpr bool has_large_counts = MPI_VERSION >= 4;
 template <class... Parameters>
 std::tuple<Parameters...> parameters_of(int (*)(Parameters...));
 
-/// What a getter of MPI's puts in its last argument.
+/// Calls an MPI function that returns a value through its last argument, and returns that value.
 template <class Value = int>
 Value ask(auto getter, auto... arguments) {
   Value value{};
@@ -53,8 +54,8 @@ inline std::size_t bytes_in(MPI_Count count, MPI_Datatype type) {
 
 }  // namespace shmsim::pmpi
 
-/// Defines the symbol P`name` as `return call`, and `name` as a jump to that. If a profiling tool
-/// defines `name` too, the jump goes there, and the tool then calls the first.
+/// Defines the symbol P`name` as `return call`, and `name` as a jump to P`name`. If a profiling
+/// tool also defines `name`, the jump goes to the tool instead, which then calls P`name`.
 // NOLINTBEGIN(bugprone-macro-parentheses): `parameters` and `arguments` bring their own
 #define SHMSIM_ENTRY_POINTS(name, parameters, arguments, call)                     \
   int shifted_##name parameters asm("P" #name);                                    \

@@ -17,7 +17,7 @@ constexpr bool built_for_open_mpi = true;
 constexpr bool built_for_open_mpi = false;
 #endif
 
-/// Every MPI library defines it, and we do not.
+/// Every MPI library defines this symbol, and the preloaded libraries do not.
 constexpr const char* mpi_symbol = "PMPI_Get_library_version";
 
 [[noreturn]] void stop(const std::string& reason, int status) {
@@ -42,8 +42,8 @@ std::vector<std::string> loaded_files() {
   return files;
 }
 
-/// A handle for `dlsym` that reaches the MPI library, also if a module has loaded that privately.
-/// It is never closed.
+/// Returns a `dlsym` handle for the MPI library, even if a module loaded it with RTLD_LOCAL. The
+/// handle is never closed.
 void* find_library() {
   for (const std::string& file : loaded_files()) {
     void* handle = dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD);
@@ -76,12 +76,13 @@ void* real_variable(const char* name) {
   return required(optional_symbol(name), name);
 }
 
-// The executable comes first, since it may hold the copy of a variable that everyone uses.
+// Search the executable first, since a copy relocation may have moved a variable there.
 void* optional_symbol(const char* name) {
   return look_up(RTLD_DEFAULT, name);
 }
 
-// A tool defines MPI_name alone, and calls PMPI_name, which is ours.
+// A tool defines MPI_name but not PMPI_name, unlike the MPI library. Its call of PMPI_name comes
+// back to this library.
 void* tool_function(const char* name) {
   void* next = dlsym(RTLD_NEXT, name);
   const std::string shifted = 'P' + std::string(name);
@@ -99,7 +100,7 @@ std::string library_version() {
 
 void refuse_other_mpi() {
   const std::string file = file_of(real_function(mpi_symbol));
-  // The handles of the standard ABI are neither library's own.
+  // The standard MPI ABI has different handles from both Open MPI and MPICH.
   if (library_version().starts_with("Open MPI") != built_for_open_mpi ||
       file.find("libmpi_abi") != std::string::npos) {
     stop(std::string("the library for ") + (built_for_open_mpi ? "Open MPI" : "MPICH") +

@@ -1,7 +1,8 @@
-// The MPI library that the program runs with, which need not be the one that we were built for.
+// Access to the MPI library that the program runs with, which may differ from that of the build.
 //
-// We link to no MPI. The loader would take ours first, in place of the one that a Fortran or Python
-// program loads later. Each function and predefined handle is instead looked up at its first use.
+// The preloaded libraries link to no MPI. If they did, the loader would prefer that MPI to the one
+// that a Fortran or Python program loads later. Each function and predefined handle is instead
+// looked up at its first use.
 #pragma once
 
 #include <string>
@@ -32,14 +33,14 @@ void* real_variable(const char* name);
 /// Null if the library lacks it.
 void* optional_symbol(const char* name);
 
-/// A profiling tool's definition of MPI_name, which comes after ours. Null if there is none.
+/// A profiling tool's definition of MPI_name, later in the search order. Null if there is none.
 void* tool_function(const char* name);
 
 /// The text of MPI_Get_library_version.
 std::string library_version();
 
-/// Ends the process unless the program's MPI has the handles that we were built for. It comes
-/// before any handle is used, since those of Open MPI and MPICH are not even of one size.
+/// Ends the process unless the program's MPI has the ABI that this library was built for. Call it
+/// before using any handle, since those of Open MPI and MPICH differ even in size.
 void refuse_other_mpi();
 
 /// Has MPI_Finalize call `action` after the application's own callbacks, while MPI still works.

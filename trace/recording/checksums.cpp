@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The anchor and the definitions, and then each rank's events and renumberings.
+/// The anchor file and the global definitions, then each rank's events and mapping tables.
 std::size_t number_of_files(std::size_t ranks) {
   return 2 + 2 * ranks;
 }
@@ -38,7 +38,7 @@ std::string line_for(const fs::path& directory, const fs::path& file) {
   return fmt::format("{:08x} {} {}", crc, bytes, file.lexically_relative(directory).string());
 }
 
-/// Returns how many files it lists.
+/// Verifies the files that `list` names, and returns their number.
 std::size_t check_files(const fs::path& directory, const fs::path& list) {
   const std::string text = read_text_file(list, 64 * mib);
   std::size_t position = 0;
@@ -65,7 +65,7 @@ void write_checksums(const fs::path& directory, int ranks) {
 }
 
 Definitions read_checked_definitions(const fs::path& directory) {
-  // First of all, so that OTF2 is never handed a damaged file.
+  // Verify the files first, so that OTF2 never reads a damaged one.
   const fs::path list = archive_paths(directory).back();
   const std::size_t checked = exists(list) ? check_files(directory, list) : 0;
   Definitions definitions = read_definitions(directory);

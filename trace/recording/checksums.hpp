@@ -1,4 +1,4 @@
-// OTF2 notices little damage by itself, so a recording lists the length and CRC-32 of each file.
+// OTF2 detects little corruption by itself, so a recording lists each file's length and CRC-32.
 #pragma once
 
 #include "shmsim/trace/recording/definitions.hpp"
@@ -8,7 +8,7 @@ namespace shmsim::recording {
 /// Throws RunError.
 void write_checksums(const std::filesystem::path& directory, int ranks);
 
-/// As `read_definitions`, once every file has been found whole. Version 1 has no checksums.
+/// Verifies each file's checksum, then calls `read_definitions`. Version 1 has no checksums.
 Definitions read_checked_definitions(const std::filesystem::path& directory);
 
 }  // namespace shmsim::recording

@@ -1,4 +1,4 @@
-// What a recording's events refer to.
+// The ranks, functions, communicators and windows that a recording's events refer to.
 #pragma once
 
 #include <filesystem>
@@ -14,20 +14,21 @@ struct Definitions {
     std::uint64_t number = 0;
     std::uint64_t records = 0;
     std::uint64_t file_bytes = 0;
-    std::uint64_t foreign_calls = 0;  ///< By other threads, or from inside another call.
-    std::uint64_t threads = 1;        ///< Those that computed.
+    /// Unrecorded calls made by other threads, or from inside another call.
+    std::uint64_t foreign_calls = 0;
+    std::uint64_t threads = 1;  ///< How many threads did significant work.
   };
-  using Members = std::vector<std::uint64_t>;  ///< As ranks of the job.
+  using Members = std::vector<std::uint64_t>;  ///< As ranks in MPI_COMM_WORLD.
 
-  int version = 0;      ///< Of the format, once it has been read.
-  std::string library;  ///< The profile that is nearest to the MPI that ran.
+  int version = 0;      ///< The format's version. Set only by reading.
+  std::string library;  ///< The profile closest to the MPI library that ran.
   std::string mpi;      ///< That MPI's own name and version. Empty in version 1.
   Nanoseconds begin{};
   Nanoseconds end{};
-  std::vector<Rank> ranks;  ///< In the part that one rank writes, only itself.
+  std::vector<Rank> ranks;  ///< In a single rank's part, only that rank.
   std::vector<std::string> functions;
-  std::vector<Members> comms;  ///< The first is the world.
-  /// Of each communicator: the one whose ranks all took part in making it, or `none`.
+  std::vector<Members> comms;  ///< The first is MPI_COMM_WORLD.
+  /// For each communicator, the one over which its creation was collective, or `none`.
   std::vector<std::uint32_t> parents;
   std::vector<std::uint32_t> windows;  ///< The communicator of each.
 };

@@ -13,17 +13,17 @@ using Nanoseconds = std::chrono::nanoseconds;
 inline constexpr std::uint32_t none = UINT32_MAX;
 inline constexpr std::uint32_t world = 0;
 
-/// One thing that a call does. `MPI_Sendrecv` does two, and `MPI_Waitall` one for each request.
+/// One operation within an MPI call. `MPI_Sendrecv` has two, and `MPI_Waitall` one per request.
 struct Act {
   enum class Kind : std::uint8_t {
     send,
     receive,
     collective,
-    // These begin a request,
+    // These start a request.
     start_send,
     start_receive,
     start_collective,
-    // and these end one.
+    // These complete a request.
     end_send,
     end_receive,
     end_collective,
@@ -31,13 +31,13 @@ struct Act {
 
     make_comm,  ///< `operation` is a `Making`.
     free_comm,
-    make_window,  ///< Of `bytes`, with displacements in units of `element_bytes`.
+    make_window,  ///< The window has `bytes`, and its displacement unit is `element_bytes`.
     free_window,
     access,       ///< `operation` is an `Access`, and `out_address` its displacement.
     synchronise,  ///< `operation` is a `Synchronisation`.
   };
 
-  // The values of these four are stored, so new ones go at the end.
+  // Recordings store the values of these four enumerations, so add new ones only at the end.
 
   enum Flag : std::uint16_t {
     synchronous = 1,
@@ -47,10 +47,11 @@ struct Act {
     blocks_vary = 16,
     user_reduction = 32,
     noncommutative = 64,
-    exclusive = 128,       ///< Of a scan or a lock.
+    exclusive = 128,       ///< Marks MPI_Exscan, or an exclusive lock.
     library_memory = 256,  ///< The library allocated the window.
   };
-  /// `among_members` involves no rank but those of the new communicator.
+  /// How a communicator was created. `among_members` (MPI_Comm_create_group) involves only the
+  /// ranks of the new communicator, and `started` is a non-blocking dup.
   enum class Making : std::uint8_t { split, dup, create, among_members, started };
   enum class Access : std::uint8_t { put, get, accumulate, fetch_and_op, compare_and_swap };
   enum class Synchronisation : std::uint8_t {
@@ -68,22 +69,23 @@ struct Act {
   bool has(Flag flag) const { return (flags & flag) != 0; }
 
   Kind kind = Kind::send;
-  std::uint32_t comm = world;  ///< A window goes by a communicator of its own.
-  std::uint32_t peer = none;   ///< Or root: a rank of `comm`. `none` stands for any, or all.
+  std::uint32_t comm = world;  ///< Each window is identified by a communicator of its own.
+  /// The peer or root, as a rank of `comm`. `none` means any rank, or all.
+  std::uint32_t peer = none;
   std::uint32_t tag = 0;
-  std::uint64_t bytes = 0;      ///< Of a collective: all that the rank puts in,
-  std::uint64_t out_bytes = 0;  ///< and all that it gets out.
+  std::uint64_t bytes = 0;      ///< For a collective, the rank's total input.
+  std::uint64_t out_bytes = 0;  ///< For a collective, the rank's total output.
   std::uint64_t address = 0;
   std::uint64_t out_address = 0;
   std::uint64_t request = 0;
-  std::uint64_t operation = 0;  ///< Of a collective, a `Collective`.
+  std::uint64_t operation = 0;  ///< For a collective, a `Collective`.
   std::uint64_t element_bytes = 0;
   std::uint64_t flags = 0;
   std::uint32_t made = none;
 };
 
 struct Event {
-  /// Keeps its memory, for the next.
+  /// Keeps the vectors' capacity for the next event.
   void clear() {
     compute = busy = {};
     unrecorded = false;
@@ -94,13 +96,13 @@ struct Event {
   std::uint32_t function = 0;
   Nanoseconds entered{};
   Nanoseconds left{};
-  Nanoseconds compute{};    ///< The CPU time since the call before.
-  Nanoseconds busy{};       ///< The CPU time of failed polls that were no wait.
-  bool unrecorded = false;  ///< It communicated in a way that no act describes.
+  Nanoseconds compute{};    ///< The CPU time since the previous call.
+  Nanoseconds busy{};       ///< The CPU time of failed polls that were not part of a wait.
+  bool unrecorded = false;  ///< The call communicated in a way that `acts` cannot describe.
   std::vector<Act> acts;
   std::vector<std::uint64_t> in_blocks;  ///< The bytes for each rank, where they vary.
   std::vector<std::uint64_t> out_blocks;
-  std::vector<std::uint64_t> peers;  ///< Of `post` and `start`.
+  std::vector<std::uint64_t> peers;  ///< The group of `post` or `start`.
 
   static constexpr std::array lists{&Event::in_blocks, &Event::out_blocks, &Event::peers};
 };

@@ -3,7 +3,7 @@
 namespace shmsim::recording {
 namespace {
 
-/// Leaves room for a loop in Python.
+/// The longest gap between polls that counts as loop overhead. It allows for a loop in Python.
 constexpr Nanoseconds longest_idle_gap = std::chrono::microseconds(3);
 
 }  // namespace
@@ -33,7 +33,7 @@ void Journal::leave() {
   if (failed_) return add_poll();
   if (!polls_.functions.empty()) end_polls();
   writer_.write(event_);
-  time_.lap();  // Writing is none of the application's work.
+  time_.lap();  // Do not count the writing as the application's computation.
 }
 
 void Journal::add_gap() {
@@ -51,8 +51,9 @@ void Journal::add_poll() {
   polls_.left = event_.left;
 }
 
-// A rank that polls until it succeeds was waiting. One that goes on to something else was only
-// looking in between its work.
+// If the run of polls ends with a successful call of a polled function, the rank was waiting, and
+// the polls become part of that call. Otherwise it was polling between pieces of work, and the
+// polls become a separate event.
 void Journal::end_polls() {
   if (std::ranges::count(polls_.functions, event_.function) > 0) {
     add_gap();

@@ -1,4 +1,4 @@
-// Times a rank's calls and writes them down, with a run of failed polls as one event.
+// Times a rank's calls and records them. Consecutive failed polls are merged into one event.
 #pragma once
 
 #include "shmsim/trace/recording/timekeeper.hpp"
@@ -10,28 +10,28 @@ class Journal {
  public:
   Journal(const std::filesystem::path& directory, int rank) : writer_(directory, rank) {}
 
-  /// The first event, before which nothing counts.
+  /// Records the first event. The time before it is not counted.
   void begin(std::uint32_t function);
   void enter(std::uint32_t function);
-  /// The library has returned. What the recorder does from here on is none of the call's time.
+  /// Call when the library returns, so that the recorder's own work is not counted in the call.
   void stop_clock();
-  /// The call that was entered, for its acts to be added.
+  /// The event of the current call, to which the caller adds its operations.
   Event& event() { return event_; }
-  /// The call is a test or a probe that found nothing.
+  /// Marks the current call as a failed poll: a test or a probe that found nothing.
   void fail() { failed_ = true; }
   void leave();
 
-  /// The CPU time between all calls so far.
+  /// The total CPU time between calls so far.
   Nanoseconds computed() const { return computed_; }
 
   Writer& writer() { return writer_; }
 
  private:
-  /// Failed polls since the last other call.
+  /// The current run of consecutive failed polls.
   struct Polls {
     std::vector<std::uint32_t> functions;
-    Nanoseconds work{};     ///< Gaps too long for a loop that only polls.
-    Nanoseconds looping{};  ///< The other gaps.
+    Nanoseconds work{};     ///< Gaps between polls that are long enough to be computation.
+    Nanoseconds looping{};  ///< The shorter gaps, which are the polling loop's overhead.
     Nanoseconds busy{};     ///< The CPU time in the polls.
     Nanoseconds inside{};   ///< The wall time in them.
     Nanoseconds left{};

@@ -7,7 +7,7 @@
 namespace shmsim::recording {
 namespace {
 
-/// Errors still come back as codes, which we put in our own words.
+/// Stops OTF2 from printing errors. It still returns their codes, which shmsim reports itself.
 void silence_otf2() {
   OTF2_Error_RegisterCallback([](void*, const char*, std::uint64_t, const char*,
                                  OTF2_ErrorCode code, const char*, va_list) { return code; },
@@ -17,7 +17,8 @@ void silence_otf2() {
 constexpr OTF2_FlushCallbacks always_flush{[](auto...) -> OTF2_FlushType { return OTF2_FLUSH; },
                                            nullptr};
 
-/// OTF2 writes a buffer out when it is refused more memory. By itself it would take 128 MiB.
+/// Grants each buffer one chunk, since OTF2 flushes a buffer when it is refused more memory. By
+/// default it would take 128 MiB.
 constexpr OTF2_MemoryCallbacks one_chunk_at_a_time{
     [](void*, OTF2_FileType, OTF2_LocationRef, void** chunk, std::uint64_t bytes) {
       return *chunk != nullptr ? nullptr : *chunk = ::operator new(bytes, std::nothrow);

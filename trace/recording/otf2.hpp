@@ -18,7 +18,7 @@ inline constexpr const char* mpi_property = "SHMSIM::MPI";
 /// Version 2 adds checksums, threads, the MPI's name and the communicators' parents.
 inline constexpr int format_version = 2;
 
-/// Attributes, for what OTF2's own records have no field for. One that is absent is 0.
+/// OTF2 attributes, for values that OTF2's records have no field for. An absent attribute means 0.
 namespace attribute {
 enum : std::uint8_t {
   address,
@@ -28,12 +28,12 @@ enum : std::uint8_t {
   flags,
   bytes,
   out_bytes,
-  peer,  ///< Plus one, so that 0 is none.
+  peer,  ///< Stored plus one, so that 0 means `none`.
   tag,
   compute,
   busy,
   unrecorded,
-  comm,  ///< From here on they are communicators, which OTF2 renumbers.
+  comm,  ///< The attributes from here on are communicators, which OTF2 renumbers.
   made,
 };
 inline constexpr std::array names{
@@ -41,7 +41,7 @@ inline constexpr std::array names{
     "peer",    "tag",         "compute_ns", "busy_ns",       "unrecorded", "comm",  "made"};
 }  // namespace attribute
 
-/// Parameters: the items of `Event::lists`.
+/// The names of the OTF2 parameters that hold the items of `Event::lists`.
 inline constexpr std::array list_names{"in_block", "out_block", "group_member"};
 
 struct RankProperty {
@@ -73,8 +73,8 @@ void write_definitions(OTF2_Archive* archive, const Definitions& definitions);
 /// Throws InputError.
 ArchiveReader open_archive(const std::filesystem::path& directory);
 
-/// All that a recording puts in its directory: the anchor, the definitions, the ranks' folder and
-/// the checksums.
+/// The paths that a recording creates in its directory: the anchor file, the definitions, the
+/// ranks' folder and the checksums.
 std::array<std::filesystem::path, 4> archive_paths(const std::filesystem::path& directory);
 
 }  // namespace shmsim::recording

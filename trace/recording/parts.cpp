@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view part_prefix = "part-";
 
-/// For each of a part's own numbers, that in the whole.
+/// Maps a part's local numbers to those of the joined archive.
 using Renumbering = std::vector<std::uint32_t>;
 
 /// A communicator's parent and members.
@@ -36,8 +36,8 @@ class Joiner {
     whole_.end = std::max(whole_.end, part.end);
     whole_.ranks.push_back(part.ranks.front());
 
-    // Ranks make the communicators of one parent in one order. Those of different parents may be
-    // started in any order, by MPI_Comm_idup.
+    // All ranks create the children of one parent in the same order, so that order identifies them.
+    // The children of different parents may be started in any order, by MPI_Comm_idup.
     std::map<Origin, int> made_before;
     Renumbering comms;
     for (std::size_t comm = 0; comm < part.comms.size(); ++comm) {

@@ -1,22 +1,23 @@
-// Each rank writes a part by itself, so recording sends no message. Afterwards they are joined.
+// Each rank writes its own archive, called a part, so that recording sends no messages. The parts
+// are joined after the job.
 #pragma once
 
 #include <filesystem>
 
 namespace shmsim::recording {
 
-/// Names the directory to the ranks.
+/// The environment variable that tells the ranks where to record.
 inline constexpr const char* directory_variable = "SHMSIM_RECORDING";
 
 /// A command may start several MPI jobs, which are numbered from 1. The first is recorded in the
 /// directory itself, and the others in folders inside it.
 std::filesystem::path directory_of_job(const std::filesystem::path& directory, int job);
-/// Takes the next number, even while other jobs do.
+/// Reserves the next job number. Several jobs may do so concurrently.
 int claim_job(const std::filesystem::path& directory);
 
 std::filesystem::path part_of(const std::filesystem::path& directory, int rank);
 
-/// Makes one archive of the parts, and removes them. Throws RunError if any is unfinished.
+/// Joins the parts into one archive, and removes them. Throws RunError if any is unfinished.
 void join_parts(const std::filesystem::path& directory);
 
 void remove_parts(const std::filesystem::path& directory);

@@ -9,14 +9,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Empty if the archive lacks it.
+/// Returns an empty string if the archive lacks the property.
 std::string property(OTF2_Reader* reader, const char* name) {
   char* value = nullptr;
   if (OTF2_Reader_GetProperty(reader, name, &value) != OTF2_SUCCESS) return {};
   return Owned<char, std::free>(value).get();
 }
 
-/// Each kind of definition comes in the order of its numbers, and after what it refers to.
+/// Collects definitions from OTF2's callbacks. It relies on those of each kind arriving in the
+/// order of their numbers, and after the definitions that they refer to.
 struct Collector {
   static Collector& at(void* self) { return *static_cast<Collector*>(self); }
 

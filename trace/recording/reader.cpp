@@ -31,7 +31,7 @@ void set(Event& event, Act& act, OTF2_AttributeRef name, OTF2_AttributeValue val
   }
 }
 
-/// What the callbacks of one call's records fill in.
+/// The event that the OTF2 callbacks fill in while they read the records of one call.
 struct Draft {
   static Event& at(void* self) { return *static_cast<Draft*>(self)->event; }
 
@@ -49,7 +49,7 @@ struct Draft {
   Event* event = nullptr;
 };
 
-/// The callback for a record whose own fields `make` turns into an act.
+/// An OTF2 callback that adds an operation to the event. `make` builds it from the record's fields.
 template <auto make>
 constexpr auto adding = [](OTF2_LocationRef, OTF2_TimeStamp, std::uint64_t, void* self,
                            OTF2_AttributeList* attributes, auto... fields) {
@@ -191,7 +191,7 @@ class Reader::Records {
 
   void read_renumberings(int rank) {
     OTF2_DefReader* in = OTF2_Reader_GetDefReader(archive_.get(), rank);
-    constexpr std::uint64_t most = 2;  // Of communicators, and of windows.
+    constexpr std::uint64_t most = 2;  // One mapping table for communicators, and one for windows.
     std::uint64_t count = 0;
     if (in == nullptr ||
         OTF2_Reader_ReadLocalDefinitions(archive_.get(), in, most, &count) != OTF2_SUCCESS ||

@@ -7,14 +7,14 @@
 
 namespace shmsim::recording {
 
-/// Everything here throws InputError, with the file's name, if that is truncated or damaged.
+/// All members throw InputError, with the file's name, if the file is truncated or damaged.
 class Reader {
  public:
-  /// The definitions outlive the reader.
+  /// The definitions must outlive the reader.
   Reader(const std::filesystem::path& directory, const Definitions& definitions, int rank);
   ~Reader();
 
-  /// Returns false at the end. Whatever the event refers to is in the definitions.
+  /// Returns false at the end. The event's references are checked against the definitions.
   bool read(Event& event);
 
  private:

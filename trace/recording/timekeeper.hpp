@@ -1,7 +1,8 @@
-// Tells CPU time from wall time, without asking the kernel at every call.
+// Measures a thread's CPU time without a system call for every MPI call.
 //
-// The CPU clock is a system call, fifty times as dear as the wall clock on a virtual machine. A
-// short lap cannot have lost the core, so only a long one is checked.
+// Reading the CPU clock is a system call, which on a virtual machine costs fifty times as much as
+// reading the wall clock. A thread cannot have been descheduled during a short interval (a lap), so
+// the CPU clock is read only after a long one.
 #pragma once
 
 #include <algorithm>
@@ -26,7 +27,7 @@ class Timekeeper {
   /// The end of the last lap.
   Nanoseconds now() const { return now_; }
 
-  /// Ends a lap, and returns for how much of it this thread ran.
+  /// Ends a lap, and returns this thread's CPU time in it.
   Nanoseconds lap() {
     const Nanoseconds before = std::exchange(now_, read_clock(CLOCK_MONOTONIC));
     const Nanoseconds wall = now_ - before;
@@ -38,7 +39,8 @@ class Timekeeper {
   }
 
  private:
-  /// Ranks that share a core yield it to each other for a few microseconds at a time.
+  /// The shortest lap in which the thread may have been descheduled. Ranks that share a core yield
+  /// it to each other for only a few microseconds at a time.
   Nanoseconds shortest_absence() const {
     const bool shares_core = absent_ * 4 > now_ - start_;
     return std::chrono::microseconds(shares_core ? 3 : 50);

@@ -53,7 +53,7 @@ class DefinitionWriter {
     }
   }
 
-  /// Group 0 lists the locations, and group n + 1 is that of communicator n.
+  /// Group 0 lists the locations, and group n + 1 holds the members of communicator n.
   void comms(const std::vector<Definitions::Members>& comms,
              const std::vector<std::uint32_t>& parents) {
     group(0, string("ranks"), OTF2_GROUP_TYPE_COMM_LOCATIONS, comms[world]);

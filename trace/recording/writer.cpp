@@ -79,7 +79,7 @@ class Writer::Records {
   }
 
  private:
-  /// Takes with it the attributes that were added since the last.
+  /// Writes one record, with the attributes that were added since the previous record.
   template <class... Fields>
   void record(OTF2_ErrorCode (*writer)(OTF2_EvtWriter*, OTF2_AttributeList*, OTF2_TimeStamp,
                                        Fields...),
@@ -95,7 +95,7 @@ class Writer::Records {
     check(OTF2_AttributeList_AddCommRef(attributes_.get(), name, comm));
   }
 
-  /// For a record that has no field for any of it.
+  /// Adds the communicator, peer, tag and sizes as attributes, for a record without such fields.
   void add_envelope(const Act& act) {
     if (act.comm != world) add_comm(attribute::comm, act.comm);
     add(attribute::peer, act.peer + 1);
@@ -104,7 +104,7 @@ class Writer::Records {
     add(attribute::out_bytes, act.out_bytes);
   }
 
-  /// Communicators are numbered as they are made, so the windows' are in order.
+  /// Communicators are numbered in order of creation, so `windows_` is sorted.
   OTF2_RmaWinRef window(std::uint32_t comm) const {
     return static_cast<OTF2_RmaWinRef>(std::ranges::lower_bound(windows_, comm) - windows_.begin());
   }

@@ -12,7 +12,7 @@ class Writer {
   Writer(const std::filesystem::path& directory, int rank);
   ~Writer();
 
-  /// Its communicators and windows have the rank's own numbers.
+  /// The event refers to communicators and windows by this rank's local numbers.
   void write(const Event& event);
 
   /// Fills in the times, the windows and the rank's file, and closes the part.

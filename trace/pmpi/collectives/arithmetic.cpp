@@ -17,7 +17,7 @@ bool is_among(MPI_Datatype type, std::initializer_list<MPI_Datatype> types) {
   return std::ranges::count(types, type) > 0;
 }
 
-/// The size of a Fortran type depends on how the library was built, so it is asked for.
+/// The size of a Fortran type depends on how the library was built, so this queries it.
 std::optional<Element> element(MPI_Datatype type, std::initializer_list<Type> candidates,
                                bool only_adds, std::size_t parts = 1) {
   const std::size_t bytes = bytes_in(1, type);

@@ -1,4 +1,5 @@
-// The reductions that we have. MPI requires the same type and operation of all ranks.
+// The MPI reductions that shmsim implements. MPI requires all ranks to pass the same type and
+// operation, so they all agree on whether a call is supported.
 #pragma once
 
 #include <optional>
@@ -8,11 +9,11 @@
 
 namespace shmsim::pmpi {
 
-/// A predefined type of MPI's as one of ours.
+/// A predefined MPI datatype, mapped to a shmsim type.
 struct Element {
   Type type;
-  /// An unsigned integer adds as a signed one, and a complex number as two real ones. Neither
-  /// compares in that way.
+  /// Whether only MPI_SUM is supported. An unsigned integer can be added as a signed one, and a
+  /// complex number as two real ones, but neither can be compared in that way.
   bool only_adds;
   std::uint8_t bytes;
 };
@@ -25,7 +26,7 @@ struct Arithmetic {
 std::optional<Arithmetic> look_up_arithmetic(MPI_Datatype type, MPI_Op op);
 
 inline std::optional<Arithmetic> arithmetic_of(MPI_Datatype type, MPI_Op op) {
-  // An application's own handle may be reused, but never for a predefined one.
+  // Caching is safe: MPI may reuse a user-defined handle, but never for a predefined object.
   static constinit std::pair<MPI_Datatype, MPI_Op> last{};
   static constinit std::optional<Arithmetic> arithmetic;
   if (last != std::pair(type, op)) {

@@ -1,8 +1,9 @@
 // An application's buffer as plain bytes.
 //
-// Ranks may describe the same data by different types, so one with a plain type cannot know that
-// another's is derived. Asking would cost a collective for each call. So no rank passes a call on
-// because of its type: it packs its own data if it has to.
+// Ranks may describe the same data by different datatypes, so a rank with a predefined type cannot
+// know that another's is derived. Finding out would cost a collective for each call. A rank
+// therefore never leaves a call to the real library because of its type, but packs its own data if
+// necessary.
 #pragma once
 
 #include <algorithm>
@@ -28,7 +29,7 @@ inline void require(bool is_valid) {
 /// The constructors throw InvalidArgument.
 class Buffer {
  public:
-  /// `blocks` of `count` elements, back to back.
+  /// A buffer of `blocks` consecutive blocks, each of `count` elements.
   Buffer(const void* address, MPI_Count count, MPI_Datatype type, int blocks = 1)
       : address_(static_cast<std::byte*>(const_cast<void*>(address))), type_(type) {
     if (count == 0) return;
@@ -40,7 +41,7 @@ class Buffer {
     if (layout == Layout::scattered) stage_whole(count * blocks);
   }
 
-  /// MPI's vector forms, with small or large counts.
+  /// A buffer of one of MPI's vector variants, with `int` or large counts.
   template <class Count, class Displacement>
   Buffer(const void* address, const Count* counts, const Displacement* displacements,
          MPI_Datatype type, int blocks);
@@ -50,14 +51,14 @@ class Buffer {
 
   const Blocks& blocks() const { return blocks_; }
 
-  /// The bytes, holding the application's data.
+  /// Returns the bytes for reading, after packing the application's data if necessary.
   Bytes filled() {
     if (staging_) convert_runs(Direction::pack);
     return bytes_;
   }
-  /// The bytes, to be written.
+  /// Returns the bytes for writing. Call `deliver` afterwards.
   Bytes bytes() const { return bytes_; }
-  /// Hands what was written to the application.
+  /// Unpacks what was written into the application's buffer, if necessary.
   void deliver() {
     if (staging_) convert_runs(Direction::unpack);
   }
@@ -85,7 +86,7 @@ class Buffer {
   void stage(std::vector<Run> runs);
   void convert_runs(Direction direction);
 
-  /// The handle of a predefined type is never reused.
+  /// Caches the last predefined type's size. This is safe because its handle is never reused.
   static inline MPI_Datatype last_predefined_type{};
   static inline std::size_t last_predefined_bytes = 0;
 

@@ -1,6 +1,6 @@
-// MPI's blocking collectives as our calls. Each function takes MPI's arguments, with our
-// communicator first, and returns false to leave the call to the real library. Counts are small or
-// large.
+// Translates MPI's blocking collectives into shmsim's calls. Each function takes shmsim's
+// communicator and then MPI's arguments, and returns false to leave the call to the real library.
+// The functions serve both the `int` and the large-count variants.
 #include <numeric>
 
 #include "arithmetic.hpp"
@@ -35,8 +35,8 @@ bool bcast(Comm& comm, void* address, MPI_Count count, MPI_Datatype type, int ro
 
 // Reductions.
 
-/// `complete(call, element_bytes)` turns an allreduce of `count` elements into the call that is
-/// meant.
+/// Builds an allreduce of `count` elements, lets `complete(call, element_bytes)` turn it into the
+/// intended reduction, and runs that.
 bool reduce_by(Comm& comm, const void* in, void* out, MPI_Count count, MPI_Datatype type, MPI_Op op,
                auto complete) {
   const std::optional<Arithmetic> arithmetic = arithmetic_of(type, op);
@@ -97,23 +97,24 @@ constexpr auto reduce_scatter = [](Comm& comm, auto in, auto out, auto first_cou
   });
 };
 
-// Moving blocks. `layout` is a count and a type, or counts, displacements and a type.
+// Collectives that move blocks. `layout` is a count and a type, or counts, displacements and a
+// type.
 
-/// What a rank that is not the root knows of the blocks.
+/// The description of the blocks on a non-root rank, which knows only its own block.
 Blocks blocks_like(ConstBytes own, auto... layout) {
   constexpr bool vary = sizeof...(layout) == 3;
   return vary ? Blocks::varying({}) : Blocks::equal(own.size());
 }
 
-/// For the block that a rank gives to itself. Only this rank sees the error, so it cannot pass the
-/// call on.
+/// Checks the block that a rank sends to itself. Only this rank sees the error, and the others go
+/// ahead, so it cannot leave the call to the real library.
 void require_fit(std::size_t sent_bytes, std::size_t received_bytes) {
   if (sent_bytes > received_bytes) [[unlikely]] {
     throw LengthError("a rank's own block is longer than its receive buffer");
   }
 }
 
-/// Without a root, all ranks gather.
+/// Without a root, this is an allgather.
 bool gather_to(Comm& comm, std::optional<int> root, const void* in, MPI_Count count,
                MPI_Datatype type, void* out, auto... layout) {
   if (root) require_rank(comm, *root);

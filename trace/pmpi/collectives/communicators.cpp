@@ -1,4 +1,4 @@
-// Follows the making and freeing of communicators, whose handles MPI reuses.
+// Tracks the creation and freeing of communicators, since MPI reuses their handles.
 #include "comm_constructors.hpp"
 #include "takeover.hpp"
 
@@ -14,8 +14,9 @@ constexpr auto construct = [](auto real, auto... arguments) {
   return result;
 };
 
-/// An attribute's delete callback may still call collectives on the communicator. MPICH runs it
-/// later on a rank with pending requests, so all ranks leave those to the real library.
+/// An attribute's delete callback may still call collectives on the communicator. MPICH defers the
+/// callback on a rank with pending requests, so all ranks detach first, and leave those collectives
+/// to the real library.
 constexpr auto release = [](auto real, MPI_Comm* comm) {
   if (takeover != nullptr && comm != nullptr && *comm != MPI_COMM_WORLD) takeover->remove(*comm);
   return real(comm);

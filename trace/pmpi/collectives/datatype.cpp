@@ -9,7 +9,7 @@
 namespace shmsim::pmpi {
 namespace {
 
-// The functions of MPI 3 refuse a type that a large-count constructor has made.
+// MPI 3's query functions reject a type that was made by a large-count constructor.
 
 int combiner_of(MPI_Datatype type) {
 #if MPI_VERSION >= 4
@@ -21,7 +21,7 @@ int combiner_of(MPI_Datatype type) {
 #endif
 }
 
-/// What a contiguous or duplicated type was made of.
+/// The type from which a contiguous or duplicated type was derived.
 MPI_Datatype old_type_of(MPI_Datatype type) {
   int count = 0;
   MPI_Aint address = 0;
@@ -73,7 +73,7 @@ void convert_by_message(Direction direction, void* address, int count, MPI_Datat
   REAL(Type_free)(&bytes);
 }
 
-// Within a node, both libraries pack to the bare bytes.
+// Within a node, the packed format of both Open MPI and MPICH is just the data, with no header.
 void convert_part(Direction direction, void* address, int count, MPI_Datatype type, Bytes packed) {
   const auto bytes = static_cast<int>(packed.size());
   int position = 0;

@@ -7,8 +7,8 @@
 namespace shmsim::pmpi {
 
 enum class Layout : std::uint8_t {
-  predefined,  ///< Without gaps.
-  contiguous,  ///< Derived, and its elements lie in memory as they would be packed.
+  predefined,  ///< A predefined type without gaps.
+  contiguous,  ///< A derived type whose memory layout equals its packed form.
   scattered,   ///< Anything else.
 };
 
@@ -24,7 +24,7 @@ struct Elements {
 
 enum class Direction : std::uint8_t { pack, unpack };
 
-/// Between the elements and `packed`, which has exactly their size.
+/// Packs the elements into `packed`, or unpacks them from it. It must have exactly their size.
 void convert(Direction direction, const Elements& elements, Bytes packed);
 
 }  // namespace shmsim::pmpi

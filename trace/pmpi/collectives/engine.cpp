@@ -27,7 +27,7 @@ Location current_location() {
   if (hwloc_topology_init(&tree) != 0) fail("start hwloc");
   const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology*)> owner(tree,
                                                                          hwloc_topology_destroy);
-  // This component would migrate to each thread in turn.
+  // hwloc's x86 component would migrate this thread to each hardware thread in turn.
   hwloc_topology_set_components(tree, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
   if (hwloc_topology_load(tree) != 0) fail("discover this host's cores");
 

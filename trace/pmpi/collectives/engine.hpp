@@ -1,4 +1,4 @@
-// Our collectives, for processes that someone else has started. Knows no MPI.
+// Runs shmsim's collectives in processes that another launcher started. It does not depend on MPI.
 #pragma once
 
 #include <memory>
@@ -19,8 +19,8 @@ Library load_library(std::string_view name);
 /// Where the calling thread runs now.
 Location current_location();
 
-/// The ranks of one communicator, with queues of their own: ours cannot be derived from a parent
-/// without the ranks that are left out.
+/// A shmsim communicator, with its own queues, over the ranks of one MPI communicator. It cannot be
+/// derived from a parent, since that would need the parent's other ranks to take part.
 class Attachment {
  public:
   /// Collective. Throws NoSharedMemory on all ranks, or on none.

@@ -1,9 +1,9 @@
-// Whether an application may hand MPI a pointer into a GPU's memory, which we cannot read.
+// Detects whether the application may pass MPI a pointer to GPU memory, which shmsim cannot read.
 #pragma once
 
 namespace shmsim::pmpi {
 
-/// Asked just after MPI_Init. In doubt, true.
+/// Call just after MPI_Init. Returns true if in doubt.
 bool may_get_device_pointers();
 
 }  // namespace shmsim::pmpi

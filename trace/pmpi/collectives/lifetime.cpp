@@ -1,4 +1,4 @@
-// The takeover lasts from MPI_Init to MPI_Finalize.
+// Starts intercepting collectives in MPI_Init, and stops in MPI_Finalize.
 #include <cstdio>
 
 #include "gpu.hpp"
@@ -18,13 +18,13 @@ std::string_view setting(const char* variable, std::string_view usual) {
   return value != nullptr && *value != '\0' ? value : usual;
 }
 
-/// Empty if there is none. The same on all ranks.
+/// Why all calls must go to the real library, or empty if they need not. All ranks get the same.
 std::string_view reason_to_pass_everything_on() {
   if (on_any_rank(MPI_COMM_WORLD, ask(REAL(Query_thread)) == MPI_THREAD_MULTIPLE))
     return "under MPI_THREAD_MULTIPLE";
   if (on_any_rank(MPI_COMM_WORLD, may_get_device_pointers()))
     return "where MPI may be given a GPU's memory";
-  // A rank's large-count call would go past us, while the others waited for it here.
+  // A large-count call would bypass this library, while other ranks waited for it in here.
   if (on_any_rank(MPI_COMM_WORLD,
                   !has_large_counts && optional_symbol("PMPI_Bcast_c") != nullptr)) {
     return "under an MPI with large counts, since it was built for one without";
@@ -32,7 +32,8 @@ std::string_view reason_to_pass_everything_on() {
   return {};
 }
 
-/// Ranks that chose different algorithms would wait for each other for ever.
+/// Loads the profile, and checks that all ranks have the same one. Ranks that chose different
+/// algorithms would deadlock.
 Library load_same_library(std::string_view name) {
   std::optional<Library> library;
   const std::string files = digest_of_files_read_by([&] { library.emplace(load_library(name)); });
@@ -66,7 +67,7 @@ void take_over() {
 constexpr auto initialize = [](auto real, auto... arguments) {
   try {
     refuse_other_mpi();
-    // It starts a process, which is safe only until MPI registers memory with a network card.
+    // This starts a process, which is safe only before MPI registers memory with a network card.
     native::rehearse_cma();
     const int result = real(arguments...);
     if (result == MPI_SUCCESS) take_over();
@@ -76,7 +77,7 @@ constexpr auto initialize = [](auto real, auto... arguments) {
   }
 };
 
-/// MPICH 4.0 runs no callback while a session is still open.
+/// Also cleans up, since MPICH 4.0 skips the `at_finalize` callback while a session is still open.
 constexpr auto finalize = [](auto real) {
   const int result = real();
   delete std::exchange(takeover, nullptr);

@@ -79,7 +79,8 @@ std::unique_ptr<Attachment> Takeover::attach(MPI_Comm comm) {
     const int bytes = static_cast<int>(own.size());
     REAL(Allgather)(own.data(), bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE, comm);
   };
-  // A rank that we wait for may itself wait for a send of ours that the library has yet to do.
+  // Keep the real library progressing during waits. The awaited rank may be blocked on a send from
+  // this rank that the library has not finished.
   const auto make_progress = [this](bool /*is_new_wait*/) {
     int found = 0;
     REAL(Iprobe)(MPI_ANY_SOURCE, MPI_ANY_TAG, node_, &found, MPI_STATUS_IGNORE);

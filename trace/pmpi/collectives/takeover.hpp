@@ -1,7 +1,8 @@
-// Which communicators of a real MPI job are ours to serve. All their ranks come to one answer.
+// Decides which communicators of a real MPI job shmsim serves. All ranks of a communicator reach
+// the same decision.
 //
-// Only MPI_COMM_WORLD and communicators that we saw being made are candidates. A handle that is
-// being freed, or that MPI has reused for something else, is thus never mistaken for one of them.
+// The only candidates are MPI_COMM_WORLD and communicators whose creation was intercepted. A handle
+// that is being freed, or that MPI has reused, is thus never mistaken for one of them.
 #pragma once
 
 #include <array>
@@ -17,14 +18,14 @@ bool on_any_rank(MPI_Comm comm, bool own);
 
 class Takeover {
  public:
-  /// Collective over the job. `name` is what the user called the library.
+  /// Collective over the job. `name` is the profile's name as the user gave it.
   Takeover(std::string_view name, Library library);
 
   void add(MPI_Comm comm);
-  /// From here on its calls are passed on.
+  /// Later calls on `comm` go to the real library.
   void remove(MPI_Comm comm);
 
-  /// Null if it stays with the real library. Collective, until that is decided.
+  /// Returns null if the real library handles `comm`. It is collective until that has been decided.
   Comm* find(MPI_Comm comm) { return comm == last_.handle ? last_.ours : look_up(comm); }
 
   void count(Collective collective, bool handled) {
@@ -35,10 +36,11 @@ class Takeover {
   void summarise();
 
  private:
-  /// Each has queues and buffers of its own, and a program may keep thousands of communicators.
+  /// Each attachment has its own queues and buffers, and a program may keep thousands of
+  /// communicators.
   static constexpr int max_attachments = 64;
-  /// Attaching costs as much as many calls gain. In a program that keeps making communicators, a
-  /// new one has to be used for a while first.
+  /// Attaching pays off only after many calls. The first communicators attach at their first call,
+  /// but in a program that keeps creating them, later ones must be used for a while first.
   static constexpr int immediate_attachments = 32;
   static constexpr int calls_before_late_attachment = 1000;
 
@@ -59,13 +61,16 @@ class Takeover {
   bool crowded_;
   bool has_explained_failure_ = false;
   int attachments_made_ = 0;
-  std::unordered_map<MPI_Comm, int> candidates_{{MPI_COMM_WORLD, 0}};  // With their calls so far.
-  std::unordered_map<MPI_Comm, std::unique_ptr<Attachment>> attachments_;  // Null if passed on.
+  // With the number of calls on each so far.
+  std::unordered_map<MPI_Comm, int> candidates_{{MPI_COMM_WORLD, 0}};
+  // Null if the real library handles the communicator.
+  std::unordered_map<MPI_Comm, std::unique_ptr<Attachment>> attachments_;
   Found last_;
   std::array<std::array<std::uint64_t, 2>, collective_names.size()> calls_{};
 };
 
-/// Null outside MPI_Init and MPI_Finalize, and in a job that passes everything on.
+/// Null before MPI_Init and after MPI_Finalize, and in a job that leaves all calls to the real
+/// library.
 inline Takeover* takeover = nullptr;
 
 }  // namespace shmsim::pmpi

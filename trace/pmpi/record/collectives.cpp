@@ -1,4 +1,4 @@
-// Collectives. A non-blocking one has the arguments of the blocking one, and a request.
+// Records collectives. A non-blocking one has the arguments of the blocking one, plus a request.
 #include <numeric>
 
 #include "recorder.hpp"
@@ -7,7 +7,7 @@
 namespace shmsim::pmpi {
 namespace {
 
-// A side's counts and types are each one for all ranks, or an array.
+// The count and the type of a send or receive side are each a single value, or an array by rank.
 
 MPI_Count count_for(int /*rank*/, MPI_Count count) {
   return count;
@@ -30,7 +30,7 @@ struct Side {
     return bytes_in(count_for(rank, counts), type_for(rank, types));
   }
 
-  /// Also lists the blocks, if they vary.
+  /// Returns the total bytes. If the blocks vary, it also appends their sizes to `blocks`.
   std::size_t total(int ranks, std::vector<std::uint64_t>& blocks) const {
     if (!varies) return ranks * block(0);
     for (int rank = 0; rank < ranks; ++rank) blocks.push_back(block(rank));
@@ -139,7 +139,8 @@ class Description {
   Act act_;
 };
 
-/// As `after`, but on an intercommunicator the arguments mean something else, and are left alone.
+/// Like `after`, but marks a call on an intercommunicator as unrecorded. Its arguments have a
+/// different meaning, so they are not read.
 template <std::size_t comm_at>
 constexpr auto collective(auto describe) {
   return after([describe](Recorder& recorder, auto... arguments) {

@@ -13,7 +13,7 @@ void add_making(Recorder& recorder, Making making, MPI_Comm parent, MPI_Comm mad
           .operation = static_cast<std::uint64_t>(making)};
   recorder.comms.erase(made);
   if (act.comm != none && made != MPI_COMM_NULL) {
-    // What MPI_Comm_idup makes cannot be asked for its members yet.
+    // The result of MPI_Comm_idup cannot be queried yet, so use the parent's members.
     act.made = recorder.comms[made] =
         recorder.define(making == Making::started ? parent : made,
                         making == Making::among_members ? none : act.comm);
@@ -32,8 +32,9 @@ constexpr auto make(Making making) {
 const std::uint32_t number_of_free = Recorder::add_function("MPI_Comm_free");
 const std::uint32_t number_of_disconnect = Recorder::add_function("MPI_Comm_disconnect");
 
-/// The real call comes before its event. What its attributes' delete callbacks do, such as a last
-/// barrier or the freeing of another communicator, is then recorded in the order of its effects.
+/// Makes the real call before recording its event. Calls from the attributes' delete callbacks,
+/// such as a last barrier or the freeing of another communicator, are then recorded in the order in
+/// which they take effect.
 template <const std::uint32_t& function>
 constexpr auto release = [](auto real, MPI_Comm* comm) {
   const MPI_Comm handle = comm != nullptr ? *comm : MPI_COMM_NULL;

@@ -12,7 +12,7 @@ const std::uint32_t number_of_finalize = Recorder::add_function("MPI_Finalize");
 /// Never destroyed: a program may finalize MPI as it exits.
 Recorder* recorder = nullptr;
 
-/// Set once the last event is written.
+/// The number of busy threads. It is set once the last event is written.
 std::optional<std::uint64_t> threads;
 
 void end() {
@@ -28,7 +28,7 @@ void begin(const std::filesystem::path& directory) {
   int job = ask(REAL(Comm_rank), MPI_COMM_WORLD) == 0 ? recording::claim_job(directory) : 0;
   REAL(Bcast)(&job, 1, MPI_INT, 0, MPI_COMM_WORLD);
   recorder = new Recorder(recording::directory_of_job(directory, job));
-  // A replay starts all ranks at once.
+  // Synchronise the ranks, because a replay starts them all at the same time.
   REAL(Barrier)(MPI_COMM_WORLD);
   at_finalize(end);
   start_counting_threads();

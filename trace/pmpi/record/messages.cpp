@@ -4,7 +4,7 @@
 namespace shmsim::pmpi {
 namespace {
 
-/// Nothing for MPI_PROC_NULL.
+/// Empty if the peer is MPI_PROC_NULL.
 using Message = std::optional<Act>;
 
 Message message(Kind kind, std::uint64_t flags, std::uint32_t comm, const void* buffer,
@@ -40,7 +40,7 @@ constexpr auto send(std::uint64_t flags = 0) {
       [=](Recorder& recorder, auto... arguments) { add_send(recorder, flags, arguments...); });
 }
 
-/// When the transfer of a call that returns a request begins.
+/// When a request's transfer begins: at once, or at MPI_Start for a persistent request.
 enum class Start : std::uint8_t { now, when_told };
 
 constexpr auto request(Kind kind, Start start, std::uint64_t flags = 0) {
@@ -94,7 +94,7 @@ void add_started_exchange(Recorder& recorder, const void* data, MPI_Count count,
   Message receiving =
       message(Kind::start_receive, 0, number, room, room_count, room_type, from, from_tag);
   if (receiving && receiving->has(Act::wildcard)) {
-    // Only the status could say what it matched.
+    // Only the status could tell what a wildcard matched, and MPICH leaves it empty.
     recorder.event().unrecorded = true;
     receiving.reset();
   }
@@ -110,7 +110,7 @@ constexpr auto start_replace = [](Recorder& recorder, auto real, void* buffer, a
   return result;
 };
 
-// A probe has no act: the receive that follows it does the waiting.
+// A probe records no operation. In a replay, the receive that follows it does the waiting.
 
 constexpr auto probe = after([](Recorder&, auto...) {});
 

@@ -124,7 +124,7 @@ std::span<const MPI_Request> Recorder::remember(const MPI_Request* requests, int
 }
 
 MPI_Status* Recorder::statuses(MPI_Status* given, int count) {
-  // Each MPI has one value for MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE.
+  // In both Open MPI and MPICH, MPI_STATUS_IGNORE equals MPI_STATUSES_IGNORE.
   if (given != MPI_STATUS_IGNORE) return given;
   statuses_.resize(std::max(count, 1));
   return statuses_.data();

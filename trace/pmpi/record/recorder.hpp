@@ -23,13 +23,13 @@ inline std::uint64_t address_of(const void* buffer) {
 
 class Recorder {
  public:
-  /// Null in other threads than the one that started MPI, and while a call is being recorded.
+  /// Null while a call is being recorded, and in all threads but the one that initialised MPI.
   static inline thread_local Recorder* at_hand = nullptr;
   static inline std::atomic<std::uint64_t> foreign_calls = 0;
-  /// While set, calls are the library's own, and are not even counted.
+  /// While set, MPI calls come from the library itself, and are neither recorded nor counted.
   static inline thread_local bool inside_library = false;
 
-  /// Returns the function's number. All are added while the library is loaded.
+  /// Returns the function's number. All functions are added during static initialisation.
   static std::uint32_t add_function(const char* name);
 
   explicit Recorder(const std::filesystem::path& directory);
@@ -39,14 +39,15 @@ class Recorder {
   recording::Journal& journal() { return journal_; }
   recording::Event& event() { return journal_.event(); }
 
-  /// Returns false, and marks the call as unrecorded, if the act's communicator is `none`.
+  /// Adds an operation to the current event. If its communicator is `none`, marks the call as
+  /// unrecorded instead, and returns false.
   bool add(const Act& act);
 
-  // Communicators and windows. An intercommunicator, and whatever is made of one, is `none`.
+  // Communicators and windows. An intercommunicator, and anything derived from one, maps to `none`.
 
   std::uint32_t number(MPI_Comm comm) const;
-  /// Gives a number to a new communicator with the members of `like`. `parent` is the one whose
-  /// ranks all took part in making it, or `none`.
+  /// Numbers a new communicator that has the members of `like`. `parent` is the communicator over
+  /// which the creation was collective, or `none`.
   std::uint32_t define(MPI_Comm like, std::uint32_t parent);
   std::unordered_map<MPI_Comm, std::uint32_t> comms;
   std::unordered_map<MPI_Win, std::uint32_t> windows;
@@ -59,25 +60,26 @@ class Recorder {
                       MPI_Request request);
   /// Does nothing for a request that was not started.
   void end(MPI_Request request, const MPI_Status& status);
-  /// The application will never wait for it.
+  /// For MPI_Request_free: the application will never wait for the request.
   void abandon(MPI_Request request);
-  /// Nothing for a message to or from MPI_PROC_NULL.
+  /// The operation that each persistent request starts. Empty if the peer is MPI_PROC_NULL.
   std::unordered_map<MPI_Request, std::optional<Act>> persistent;
   std::unordered_map<MPI_Message, std::uint32_t> probed;  ///< The communicator of each.
 
-  /// A copy that lasts for this call, in which MPI may overwrite the handles.
+  /// Copies the handles, since MPI may overwrite them. The copy is valid during the current call.
   std::span<const MPI_Request> remember(const MPI_Request* requests, int count);
-  /// The caller's own, unless it ignores them.
+  /// Returns `given`, or scratch space for `count` statuses if the caller ignores them.
   MPI_Status* statuses(MPI_Status* given, int count);
 
  private:
   struct Started {
     std::optional<Act> act;
-    /// The receive of an exchange. MPICH leaves its status empty, so it ends as it was posted.
+    /// The receive of an MPI_Isendrecv. MPICH leaves its status empty, so its completion is
+    /// recorded with the posted source, tag and size.
     std::optional<Act> paired_receive;
   };
 
-  /// Numbers the request and adds the act. Nothing if that is not recorded.
+  /// Numbers the request and adds its operation to the event. Returns nothing if it is unrecorded.
   std::optional<Act> begin(std::optional<Act> act);
   Started take(MPI_Request request);
 
@@ -90,13 +92,13 @@ class Recorder {
   std::vector<MPI_Status> statuses_;
 };
 
-/// The receive as it matched.
+/// Returns the receive with the source, tag and size of the message that it matched.
 Act matched(Act receive, const MPI_Status& status);
 
-/// Where the members of one group are in another.
+/// The ranks in `whole` of the members of `part`.
 std::vector<std::uint64_t> ranks_in(MPI_Group whole, MPI_Group part);
 
-/// Gives a variable another value until the scope ends, even by an error handler's exception.
+/// Sets a variable until the scope ends, even if an error handler's exception ends it.
 template <class Value>
 class Override {
  public:
@@ -113,7 +115,7 @@ class Override {
   Value before_;
 };
 
-/// For a function that the library builds out of other MPI functions.
+/// Calls a function that the library implements with other MPI calls, which must not be counted.
 int call_composite(auto real, auto... arguments) {
   const Override inside(Recorder::inside_library, true);
   return real(arguments...);
@@ -141,7 +143,7 @@ int intercept(std::uint32_t function, auto handler, auto real, auto... arguments
   abort_job(error.what());
 }
 
-/// The handler that makes the call and then, if it succeeds, `describe(recorder, arguments...)`.
+/// Returns a handler that makes the real call and, on success, `describe(recorder, arguments...)`.
 constexpr auto after(auto describe) {
   return [describe](Recorder& recorder, auto real, auto... arguments) {
     const int result = real(arguments...);

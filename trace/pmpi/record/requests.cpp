@@ -4,9 +4,9 @@
 namespace shmsim::pmpi {
 namespace {
 
-/// Makes a call that may end some of the requests. `call(statuses)` is the real one, and `ended()`
-/// then tells how many did, or is negative for a poll that failed.
-/// `positions` says which they are; without it, they are the first.
+/// Records a call that may complete some of the requests. `call(statuses)` makes the real call.
+/// `ended()` then returns how many completed, or a negative number for a failed poll. `positions`
+/// holds their indices. If it is null, they are the first requests.
 int complete(Recorder& recorder, int count, const MPI_Request* requests, const int* positions,
              MPI_Status* statuses, auto call, auto ended) {
   const std::span<const MPI_Request> before = recorder.remember(requests, count);

@@ -17,12 +17,12 @@ namespace {
 
 using recording::Nanoseconds;
 
-// A thread is busy if it did this share of the busiest one's work, and at least this much. The
-// helper threads of MPI and other runtimes stay below both.
+// A thread is busy if its CPU time is at least `least_share` of the busiest thread's, and at least
+// `least_work`. The helper threads of MPI and other runtimes stay below both.
 constexpr double least_share = 0.005;
 constexpr Nanoseconds least_work = std::chrono::milliseconds(1);
 
-/// Has no lock, which a forked child could find taken.
+/// It is lock-free, because a forked child could inherit a lock that is held.
 class Slot {
  public:
   bool try_take() { return !taken_.exchange(true); }
@@ -43,7 +43,7 @@ class Slot {
   void reset() { used_ns_ -= used().count(); }
 
  private:
-  /// The wall clock's id, which is no thread's.
+  /// Marks a slot without a thread. The wall clock's id is never that of a thread's CPU clock.
   static constexpr clockid_t no_clock = CLOCK_REALTIME;
 
   static Nanoseconds cpu_time(clockid_t clock) {
@@ -55,7 +55,8 @@ class Slot {
   std::atomic<std::int64_t> used_ns_ = 0;
 };
 
-/// Other libraries start threads before our constructors run. The first slot is the main thread's.
+/// This is `constinit` because other libraries start threads before this one's constructors run.
+/// The first slot is the main thread's.
 constinit std::array<Slot, 1024> slots;
 thread_local Slot* own_slot = slots.data();
 
@@ -73,7 +74,7 @@ void* run_in_slot(void* start) {
   const auto [routine, argument, slot] = *std::unique_ptr<Start>(static_cast<Start*>(start));
   own_slot = &slot;
   slot.occupy();
-  // pthread_exit and cancellation unwind the stack, and so release it too.
+  // pthread_exit and cancellation unwind the stack, so they also release the slot.
   const std::unique_ptr<Slot, decltype([](Slot* held) { held->release(); })> occupied(&slot);
   return routine(argument);
 }
@@ -86,7 +87,7 @@ void start_counting_threads() {
 }
 
 std::uint64_t count_busy_threads(Nanoseconds computed) {
-  // Spinning inside MPI is no work to measure the others against.
+  // For this thread, compare only the time outside MPI, since spinning inside MPI is not work.
   Nanoseconds busiest = computed;
   for (const Slot& slot : slots) {
     if (&slot != own_slot) busiest = std::max(busiest, slot.used());

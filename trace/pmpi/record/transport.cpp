@@ -9,7 +9,7 @@ namespace {
 
 using Version = std::array<int, 3>;
 
-/// How each of Open MPI's components begins, in version 2.1 of its component architecture.
+/// The layout at the start of each Open MPI component, in version 2.1 of its MCA.
 struct ComponentHeader {
   Version architecture;
   std::array<char, 16> project;
@@ -22,7 +22,7 @@ struct ComponentHeader {
 }  // namespace
 
 std::string_view chosen_transport() {
-  // Neither MPI nor its tools interface says which PML has won.
+  // Neither MPI nor MPI_T reports which PML was selected, so read Open MPI's internal variable.
   if (const auto* pml =
           static_cast<const ComponentHeader*>(optional_symbol("mca_pml_base_selected_component"))) {
     return pml->architecture == Version{2, 1, 0} ? pml->name.data() : "";

@@ -1,8 +1,8 @@
 // Calls that communicate in ways that a recording cannot describe. They are timed and counted.
 //
-// We never look at their arguments, so we need not know them, and can cover functions that the MPI
-// of our build lacks. Every argument of MPI's is an integer or a pointer, which the 64-bit ABIs of
-// Linux pass in a word each. We hand on more words than any of these functions takes.
+// The wrappers never read the arguments, so they need no prototypes, and can cover functions that
+// the build's MPI lacks. Every MPI argument is an integer or a pointer, which Linux's 64-bit ABIs
+// pass in one word. The wrappers forward more words than any of these functions takes.
 #include "recorder.hpp"
 
 namespace shmsim::pmpi {
@@ -30,7 +30,7 @@ namespace {
   const std::uint32_t number_of_##name = Recorder::add_function(#name); \
   ENTRY(name, number_of_##name)
 
-// A program may look for a large-count form in order to use it, so we define none that MPI lacks.
+// A program may test whether a large-count function exists, so define none that MPI lacks.
 #if MPI_VERSION >= 4
 #define COUNT_WITH_LARGE(name) COUNT(name) ENTRY(name##_c, number_of_##name)
 #else
@@ -80,7 +80,7 @@ COUNT(MPI_Publish_name) COUNT(MPI_Unpublish_name) COUNT(MPI_Lookup_name) COUNT(M
 COUNT(MPI_Session_finalize) COUNT(MPI_Comm_create_from_group) COUNT(MPIX_Comm_agree)
 COUNT(MPIX_Comm_iagree) COUNT(MPIX_Comm_revoke) COUNT(MPIX_Comm_shrink)
 
-// Dynamic windows, and the fence between a window's two copies.
+// Dynamic windows, and the synchronisation of a window's public and private copies.
 COUNT(MPI_Win_create_dynamic) COUNT(MPI_Win_sync)
 
 // Files.

@@ -52,7 +52,7 @@ void add_access(Recorder& recorder, Access access, const void* buffer, int targe
                 .operation = static_cast<std::uint64_t>(access)});
 }
 
-// The request of MPI_Rput and its kin is not followed: the access ends with its epoch.
+// The requests of MPI_Rput and similar calls are not tracked: the access completes with its epoch.
 
 constexpr auto transfer(Access access) {
   return after([=](Recorder& recorder, const void* buffer, MPI_Count, MPI_Datatype, int target,
