@@ -23,8 +23,8 @@ struct Option {
   /// Empty for a flag. Ends in "..." if several values may follow the option.
   std::string_view value_name;
   std::string help;
-  Words choices;            ///< For completion, if they are few and fixed.
-  std::string_view preset;  ///< For the help.
+  Words choices;            ///< The values to offer in completion, if they are few and fixed.
+  std::string_view preset;  ///< The default, as the help shows it.
   bool is_repeatable = false;
 };
 
@@ -35,14 +35,14 @@ inline const Option report_option{"report", "FILE", "Also write one HTML page wi
 inline const Option speed_option{
     "speed", "FACTOR", "For a recording: how many times as fast the machine computes (default 1)"};
 
-/// What follows a command without an option's name.
+/// A command's positional argument.
 struct Argument {
   enum class Kind : std::uint8_t {
     none,
     word,
     scenario,
     workload,      ///< A scenario or a recording.
-    command_line,  ///< Another program's. The output of such a command is a directory.
+    command_line,  ///< Another program's command line. The output is then a directory.
   };
   Kind kind = Kind::none;
   std::string_view name;
@@ -61,8 +61,8 @@ struct Command {
   std::string_view name;
   std::string_view summary;
   Argument argument;
-  Words keys;         ///< Those of a scenario that it takes as options.
-  Words own_presets;  ///< Keys that it fills in itself, as its description says.
+  Words keys;         ///< The scenario keys that the command takes as options.
+  Words own_presets;  ///< Keys whose defaults the command chooses itself, as its description says.
   std::vector<Option> own_options;
   std::string_view output_help = "Write here instead of to standard output";
   Product product = Product::results;
@@ -70,7 +70,7 @@ struct Command {
   Words examples;  ///< What follows `shmsim NAME`.
   Report (*perform)(const Invocation&) = nullptr;
 
-  /// Its own, its keys, `--plugin` and `--output`.
+  /// All options: the command's own, its keys, `--plugin` and `--output`.
   std::vector<Option> options() const;
 };
 
@@ -84,7 +84,7 @@ inline constexpr std::string_view program_summary =
     "Simulates MPI inside a node, or runs the same code for real";
 inline constexpr std::string_view exit_statuses =
     "0 success; 1 a run or a check failed; 2 bad usage or bad input";
-/// Those that go with no command.
+/// The options that are given without a command.
 inline const std::vector<Option> program_options{
     {"version", "", "Print the version"}, {"manual", "", "Print the manual page, for `man -l -`"}};
 

@@ -39,7 +39,7 @@ Words fixed_values_of(const Option& option) {
   return option.choices;
 }
 
-/// What follows the option among the words, or else nothing.
+/// The value that was typed for the option `key`, or an empty string.
 std::string value_typed_for(std::string_view key, const Words& typed) {
   const std::string name = fmt::format("--{}", key);
   for (std::size_t at = 0; at + 1 < typed.size(); ++at) {
@@ -51,7 +51,7 @@ std::string value_typed_for(std::string_view key, const Words& typed) {
 
 void add_listed(const Listed& source, const Words& typed, Candidates& values) try {
   Scenario scenario;
-  scenario.set_option("format", {"csv"});  // A table also has rows for parameters.
+  scenario.set_option("format", {"csv"});  // A table would have extra rows for parameters.
   if (const std::string value = value_typed_for(source.narrowed_by, typed); !value.empty()) {
     scenario.set_option(source.narrowed_by, {value});
   }
@@ -61,10 +61,10 @@ void add_listed(const Listed& source, const Words& typed, Candidates& values) tr
     values.insert(source.key == "set" ? value + '=' : value);
   }
 } catch (const InputError&) {
-  return;  // The command itself will say what is wrong with the other word.
+  return;  // The other option's value is bad, which the command will report when it runs.
 }
 
-/// Of the last item of a list, after what is there already.
+/// Completions for the last item of a list, each prefixed with the text before that item.
 Candidates values_of(const Option& option, const Words& typed, std::string_view before) {
   const Words fixed = fixed_values_of(option);
   Candidates values(fixed.begin(), fixed.end());

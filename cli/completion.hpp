@@ -1,4 +1,4 @@
-// What Tab offers. The shells' scripts know no name: they ask the program.
+// Tab completion. The shells' scripts contain no names of options or values, but ask the program.
 #pragma once
 
 #include <string>
@@ -10,8 +10,8 @@ namespace shmsim::cli {
 
 inline constexpr std::string_view completion_option = "--complete";
 
-/// The words follow `shmsim`, and the last is being typed. Returns what that may become, a line
-/// each. Where there is nothing, the shell offers files.
+/// `typed` holds the words after `shmsim`, of which the last is incomplete. Returns its
+/// completions, a line each. If there are none, the shell offers files.
 std::string completions_of(const Words& typed);
 
 }  // namespace shmsim::cli

@@ -19,18 +19,18 @@ using OptionValues = std::map<std::string_view, std::vector<std::string>>;
 
 bool is_recording(const std::string& workload);
 
-/// A line on standard error.
+/// Prints a line on standard error.
 void say(std::string_view message);
 
-/// What a file is to hold. A machine file may replace the one that it was made from.
+/// The kind of file that a command writes. A machine file may overwrite the one it was made from.
 enum class Product : std::uint8_t { results, machine_file, other };
 
 struct Invocation {
   std::string argument;
-  std::vector<std::string> words;  ///< In place of that, another program's command line.
+  std::vector<std::string> words;  ///< All positional words, for another program's command line.
   OptionValues options;
-  Scenario scenario;   ///< With the options that are keys.
-  std::string output;  ///< Where the report will go, unless to standard output.
+  Scenario scenario;   ///< With the options that are scenario keys applied.
+  std::string output;  ///< The report's file, or empty for standard output.
   const Registry& registry;
   std::vector<const Algorithm*> plugged_in;
   std::string plugin_digests;
@@ -41,7 +41,7 @@ struct Invocation {
     return found == options.end() ? std::vector<std::string>() : found->second;
   }
 
-  /// Calls `read` with each value, and names the option in any complaint.
+  /// Calls `read` with each value, and adds the option's name to any InputError.
   template <class Read>
   void read_each(std::string_view option, Read read) const {
     for (const std::string& value : values(option)) {
@@ -72,7 +72,7 @@ struct Invocation {
     return choice<Objective>("objective", objective_names).value_or(Objective::mean);
   }
 
-  /// Whether the WORKLOAD is a recording. Throws InputError if it is not, but has a `--speed`.
+  /// Whether the WORKLOAD is a recording. Throws InputError if it is not and `--speed` was given.
   bool has_recording() const;
   double speed() const;
 

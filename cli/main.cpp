@@ -14,15 +14,16 @@ namespace {
 
 enum ExitStatus : std::uint8_t { success = 0, run_failed = 1, bad_input = 2 };
 
-/// Whatever the caller has left us with.
+/// Repairs the file descriptors and signal dispositions that the process has inherited.
 void put_process_in_order() {
-  // A file of ours would otherwise take the number of a closed stream, and get its text.
+  // Otherwise a file opened later could get a closed stream's descriptor, and receive its output.
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
   }
-  // If this is ignored, the kernel discards the statuses of ranks and workers.
+  // If SIGCHLD is ignored, the kernel discards the exit statuses of ranks and workers.
   std::signal(SIGCHLD, SIG_DFL);
-  // A write past `ulimit -f` now fails like one to a full disk. Other programs inherit no handler.
+  // Make a write past `ulimit -f` fail like one to a full disk. Unlike SIG_IGN, an empty handler is
+  // not inherited by other programs.
   std::signal(SIGXFSZ, [](int) {});
 }
 
@@ -51,7 +52,8 @@ int main(int argc, char** argv) {
     return bad_input;
   } catch (const native::Interrupted& interrupted) {
     say(interrupted.what());
-    std::raise(interrupted.signal);  // Only so does a shell know to leave its loop.
+    // A shell leaves its loop only if the child dies of the signal.
+    std::raise(interrupted.signal);
     return run_failed;
   } catch (const std::bad_alloc&) {
     say("out of memory; see `ulimit -v`, or ask for fewer ranks or cases");

@@ -45,7 +45,7 @@ share/doc/shmsim the full manual.
 .BR mpirun (1)
 )";
 
-/// Text that stays as it is, even at the start of a line.
+/// Escapes text so that roff prints it literally, even at the start of a line.
 std::string literal(std::string_view text) {
   std::string escaped(text);
   for (const auto& [from, to] :

@@ -11,7 +11,7 @@ namespace shmsim::cli {
 /// In the language of man(7).
 std::string manual_page();
 
-/// Each as a whole command line.
+/// The command's examples, each as a complete command line.
 std::vector<std::string> examples_of(const Command& command);
 
 }  // namespace shmsim::cli

@@ -23,7 +23,7 @@ void add_option(CLI::App& parser, const Option& option) {
                            ->type_name(std::string(value_name))
                            ->default_str(std::string(option.preset));
   if (value_name != option.value_name) added->expected(1, -1)->allow_extra_args();
-  added->take_all();  // We refuse a second value ourselves, in plainer words.
+  added->take_all();  // `command_line_of` rejects a second value, with a clearer message.
 }
 
 void describe(CLI::App& parser, const Command& command) {
@@ -45,7 +45,8 @@ void add_commands(CLI::App& program, std::span<const char* const> typed) {
   for (const Command& command : commands()) {
     CLI::App& parser =
         *program.add_subcommand(std::string(command.name), std::string(command.summary));
-    // The options of all would take a tenth of the time of a short simulation.
+    // Add options only for the command that was typed. Adding them for all commands would take a
+    // tenth of the time of a short simulation.
     if (std::ranges::count(typed, command.name) > 0) describe(parser, command);
   }
   program.footer(fmt::format(R"(Examples:
@@ -59,7 +60,7 @@ Exit status: {}.)",
                              exit_statuses));
 }
 
-/// CLI11 would refuse these itself, but without a suggestion.
+/// Rejects unknown words with a suggestion, which CLI11's own error would lack.
 void refuse_extras(const CLI::App& parser) {
   std::vector<std::string> extras = parser.remaining();
   std::erase(extras, "--");

@@ -1,4 +1,4 @@
-// From the words of a command line to what they ask for.
+// Parses the command line into a command, its arguments and its options.
 #pragma once
 
 #include <string>
@@ -9,7 +9,8 @@
 namespace shmsim::cli {
 
 struct CommandLine {
-  const Command* command = nullptr;  ///< Null if `text` is all that is wanted, such as the help.
+  /// Null if the program should only print `text`, such as the help.
+  const Command* command = nullptr;
   std::string text;
   std::vector<std::string> arguments;
   OptionValues options;

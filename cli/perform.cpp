@@ -34,7 +34,7 @@ void refuse_other_kind_of_file(const std::filesystem::path& file) {
   throw InputError("{} is not a scenario; {}", file.string(), remedy->second);
 }
 
-/// Nobody expects a table of text in `results.csv`.
+/// An output file that ends in `.csv` or `.json` sets the default format.
 void take_format_from_output(const CommandLine& line, Scenario& scenario) {
   const Command& command = *line.command;
   const auto output = line.options.find("output");
@@ -72,7 +72,7 @@ Invocation invocation_of(const CommandLine& line, const Registry& registry) {
   return invocation;
 }
 
-/// Throws InputError if writing one would fail, before any work is spent.
+/// Throws InputError if a destination cannot be written, so that this is found before any work.
 Destinations destinations_of(const Command& command, const Invocation& invocation) {
   const bool is_file = command.argument.kind != Kind::command_line;
   return {is_file ? invocation.file_to_write("output", command.product) : "",
@@ -100,7 +100,7 @@ std::string format_page(const Report& report, std::string_view command) {
   return format_page(report.page(), command, remarks);
 }
 
-/// The files come first, since a pipe whose reader has left ends the program.
+/// Writes the files first, since printing to a closed pipe would end the program.
 void deliver(const Report& report, std::string_view command, const Destinations& to) {
   if (!to.output.empty()) write_file(to.output, report.product.value_or(report.output));
   if (!to.page.empty() && report.page) write_file(to.page, format_page(report, command));
@@ -130,7 +130,7 @@ bool perform(const CommandLine& line) {
 }
 
 void print(std::string_view results) {
-  std::fflush(stdout);  // What a plugin has printed.
+  std::fflush(stdout);  // Flush anything that a plugin has printed.
   if (!write_all(STDOUT_FILENO, results)) fail("write the results");
 }
 

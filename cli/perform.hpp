@@ -10,7 +10,7 @@ namespace shmsim::cli {
 /// Returns false if a case or a check failed. Throws InputError or RunError.
 bool perform(const CommandLine& line);
 
-/// To standard output. Throws RunError.
+/// Writes to standard output. Throws RunError.
 void print(std::string_view results);
 
 }  // namespace shmsim::cli

@@ -10,7 +10,8 @@
 namespace shmsim::cli {
 namespace {
 
-/// An algorithm that leaves out its work would win every race.
+/// Checks the plugins before tuning, since an algorithm that skips its work would always be
+/// fastest.
 void check_plugins(const Invocation& invocation) {
   if (invocation.plugged_in.empty()) return;
   const CheckOptions options{
