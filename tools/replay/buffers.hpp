@@ -1,5 +1,5 @@
-// A recorded rank's address space, as timing-only memory. A buffer that the application used again
-// is therefore used again, and is in the caches as it was left.
+// A recorded rank's address space, as timing-only memory. Where the application reused a buffer,
+// the replay reuses it too, and finds it in the same cache state.
 #pragma once
 
 #include <map>
@@ -15,7 +15,7 @@ class ReplayBuffers {
   explicit ReplayBuffers(Endpoint& endpoint) : endpoint_(endpoint) {}
 
   Bytes at(std::uint64_t address, std::size_t bytes) {
-    // Twice as long, for a buffer that begins near its end.
+    // Each block is twice `max_bytes` long, so that a buffer that starts near its end still fits.
     const auto stretch =
         stretches_.try_emplace(address / max_bytes, endpoint_, 2 * max_bytes, Content::timing_only);
     return stretch.first->second.subspan(address % max_bytes, bytes);

@@ -1,4 +1,4 @@
-// Where a recording is replayed: a scenario without an operation.
+// The cases in which a recording is replayed. They come from a scenario without an operation.
 #pragma once
 
 #include "shmsim/tools/replay/prediction.hpp"
@@ -8,25 +8,25 @@ namespace shmsim {
 
 inline constexpr std::size_t max_replayed_cases = 1000;
 
-/// The keys that mean something beside a recording.
+/// The scenario keys that apply to a recording.
 std::vector<std::string_view> replay_keys();
 
-/// Of each rank.
+/// The number of threads of each rank.
 std::vector<int> threads_of(const Recording& recorded);
 
-/// Refuses other keys, and gives the scenario the recording's ranks. Its library, unless it has
-/// one, becomes that which was recorded. A placement without `:pe=N` gets a core for each thread.
-/// Throws InputError.
+/// Adapts a scenario to a recording. It rejects keys that do not apply, sets the number of ranks,
+/// and makes the recorded library the default. A placement without `:pe=N` gets a core for each
+/// thread. Throws InputError.
 void aim_at(Scenario& scenario, const Recording& recorded);
 
-/// The scenario has been aimed. Adds what the user should know to `notes`. Throws InputError.
+/// Call `aim_at` on the scenario first. Appends notes for the user to `notes`. Throws InputError.
 std::vector<ResolvedCase> replay_cases(Scenario scenario, const Registry& registry,
                                        std::vector<std::string>& notes);
 
-/// What tells each case from the others, or with `all` whatever names it.
+/// The identifying columns in which the cases differ, or with `all` every identifying column.
 Grid identities_of(const std::vector<ResolvedCase>& cases, bool all);
 
-/// The recording, the machines, and what all cases share.
+/// A heading that describes the recording, the machines, and the values that all cases share.
 std::string heading_of(const Recording& recorded, const std::vector<ResolvedCase>& cases,
                        const ReplayOptions& options);
 

@@ -6,7 +6,8 @@ namespace shmsim {
 
 ReplayComms::ReplayComms(Comm& world, const Recording& recorded)
     : world_(world), definitions_(recorded.definitions) {
-  // MPI_COMM_SELF is the first with this rank alone, and in a job of one comes after the world.
+  // MPI_COMM_SELF is the first communicator that holds only this rank. The search skips the world,
+  // which also fits in a job of one rank.
   const recording::Definitions::Members alone{static_cast<std::uint64_t>(world.rank())};
   const auto& all = definitions_.comms;
   create(world,

@@ -21,7 +21,8 @@ class ReplayComms {
 
  private:
   Comm& find(std::uint32_t number);
-  /// None unless this rank is among them.
+  /// The members of communicator `number`, as ranks of `parent`. Empty if this rank is not a
+  /// member.
   std::vector<int> members_in(const Comm& parent, std::uint32_t number) const;
   void create(Comm& parent, std::uint32_t number);
 

@@ -1,5 +1,5 @@
-// When each party to a message or a collective arrived. Whoever waits before the last has come is
-// waiting for the application's imbalance, which no library can shorten.
+// Tracks when each participant in a message or a collective arrived. Waiting before the last
+// arrival is due to the application's load imbalance, which no library can shorten.
 #pragma once
 
 #include <array>
@@ -15,7 +15,7 @@
 namespace shmsim {
 
 struct Meeting {
-  /// A rank that is through before another comes has not waited for it.
+  /// The latest arrival up to `until`. A rank that finished then did not wait for later arrivals.
   Instant last_arrival(Instant until) const {
     Instant last;
     for (const Instant arrival : arrivals) last = arrival <= until ? std::max(last, arrival) : last;
@@ -29,10 +29,10 @@ class Meetings {
  public:
   enum class Side : std::uint8_t { sender, receiver };
 
-  /// Ranks are those of the job.
+  /// `own` and `peer` are ranks of the job.
   std::shared_ptr<Meeting> of_message(Side side, std::uint64_t own, std::uint64_t peer,
                                       std::uint32_t comm, std::uint32_t tag, Instant now);
-  /// `number` counts the collectives on that communicator.
+  /// `number` is the collective's sequence number on that communicator.
   std::shared_ptr<Meeting> of_collective(std::uint32_t comm, std::uint64_t number, int ranks,
                                          Instant now);
 

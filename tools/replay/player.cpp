@@ -16,8 +16,8 @@ namespace {
 using Kind = Act::Kind;
 using Side = Meetings::Side;
 
-// A recording holds no loads or stores. A rank that computes before it sends is taken to have
-// written what it sends, if the time suffices.
+// A recording holds no loads or stores. If a rank computes before it sends, the replay assumes that
+// it wrote the send buffers, as far as the compute time allows.
 constexpr Duration shortest_work = std::chrono::microseconds(1);
 constexpr double most_bytes_per_ns = 64;
 constexpr std::size_t most_calls_prepared = 64;
@@ -55,7 +55,7 @@ class Player {
   }
 
  private:
-  /// A message or a collective that has begun.
+  /// A message or a collective in progress.
   struct Pending {
     Request request;
     std::size_t bytes = 0;
@@ -63,7 +63,7 @@ class Player {
     std::unique_ptr<Strand> strand;
   };
 
-  /// What is learnt of the present call.
+  /// What is collected about the current call for its statistics.
   struct Findings {
     std::size_t bytes = 0;
     Instant last_arrival;
@@ -247,7 +247,7 @@ class Player {
     Pending pending = meet_all(act);
     pending.strand = std::make_unique<Strand>(
         comms_[act.comm], stage_.background_library, collectives_[act.comm],
-        // This much runs at once, while the act is still there.
+        // This starts at once, so it reads `act` and the event while they are still valid.
         [&](Comm& comm) { comm.run(RecordedCall(act, event(), comm, buffers_).call()); });
     return pending;
   }
@@ -266,7 +266,8 @@ class Player {
   ReplayBuffers buffers_;
   ReplayComms comms_;
   ReplayWindows windows_;
-  std::unordered_map<std::uint32_t, std::uint64_t> collectives_;  // So far, on each communicator.
+  // How many so far, by communicator.
+  std::unordered_map<std::uint32_t, std::uint64_t> collectives_;
   std::unordered_map<std::uint64_t, Pending> pending_;
   std::deque<Request> detached_;
   Findings found_;

@@ -1,4 +1,4 @@
-// Makes one recorded rank's calls again.
+// Replays the calls of one recorded rank.
 #pragma once
 
 #include "shmsim/tools/replay/stage.hpp"

@@ -16,10 +16,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prediction, total_s, compute_s, mpi_s, imbala
 
 namespace {
 
-/// Its table names no algorithm that works on shared memory.
+/// A profile that selects only message-based algorithms, for the non-blocking collectives.
 constexpr std::string_view messages_only = "openmpi-4.1";
 
-/// Sums what happens while ranks are in MPI.
+/// Sums the time of each activity and the load of each link, while ranks are inside MPI calls.
 class Accountant final : public sim::Observer {
  public:
   Accountant(const Stage& stage, Prediction& prediction) : stage_(stage), prediction_(prediction) {}

@@ -3,7 +3,8 @@
 namespace shmsim {
 namespace {
 
-/// Only its size counts. A wider element, such as a complex number, passes for several.
+/// Only the element's size affects the time. A wider one, such as a complex number, counts as
+/// several.
 Type type_of(std::uint64_t element_bytes) {
   if (element_bytes == 0 || element_bytes % 4 != 0) return Type::int8;
   return element_bytes % 8 == 0 ? Type::float64 : Type::float32;
@@ -11,7 +12,7 @@ Type type_of(std::uint64_t element_bytes) {
 
 Reduction reduction_of(const Act& act) {
   if (!act.has(Act::user_reduction)) return {};
-  // The buffers hold no data for it to work on.
+  // The function does nothing, since the buffers are timing-only.
   return {[](std::byte*, const std::byte*, const std::byte*, std::size_t) {},
           !act.has(Act::noncommutative)};
 }

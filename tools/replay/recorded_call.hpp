@@ -1,4 +1,4 @@
-// A recorded collective as one of our calls.
+// Translates a recorded collective into a shmsim call.
 #pragma once
 
 #include "shmsim/algorithms/comm.hpp"

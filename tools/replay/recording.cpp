@@ -18,7 +18,7 @@ namespace {
 
 using Kind = Act::Kind;
 
-/// Of the sizes in one power of two, keeps the first and the last.
+/// Adds a size, but keeps only the smallest and the largest within each power of two.
 void add_if_extreme(std::set<std::size_t>& sizes, std::size_t bytes) {
   if (!sizes.insert(bytes).second || bytes == 0) return;
   const auto first = sizes.lower_bound(std::bit_floor(bytes));
@@ -27,7 +27,7 @@ void add_if_extreme(std::set<std::size_t>& sizes, std::size_t bytes) {
   }
 }
 
-/// Goes through one rank's events, and adds what it finds to the whole.
+/// Reads one rank's events, and adds their statistics to the recording's.
 class Pass {
  public:
   Pass(Recording& whole, int rank) : whole_(whole), own_(whole.of_rank[rank]), rank_(rank) {}
@@ -99,7 +99,7 @@ class Pass {
     note_buffer(act.out_address, act.out_bytes);
     const Collective collective = recorded_collective(act);
     const int size = static_cast<int>(members.size());
-    // The other vector forms have tables of their own in the libraries.
+    // The libraries select algorithms for the other vector variants by separate tables.
     const bool tunable = !act.has(Act::blocks_vary) || collective == Collective::reduce_scatter;
     if (act.kind == Kind::collective && size > 1 && tunable) {
       add_if_extreme(whole_.collectives[{collective, size}], collective_bytes(act, size));
@@ -125,7 +125,8 @@ class Pass {
   int rank_;
   Event event_;
   std::uint64_t position_ = 0;
-  std::unordered_map<std::uint64_t, std::uint64_t> started_;  // The position of each request.
+  // The event at which each request started.
+  std::unordered_map<std::uint64_t, std::uint64_t> started_;
 };
 
 void check_ranks(const recording::Definitions& definitions) {

@@ -1,4 +1,4 @@
-// A recording, and what one pass through it finds out. That pass also proves it whole.
+// A recording, with the statistics from one pass through its events. That pass also validates it.
 #pragma once
 
 #include <map>
@@ -21,19 +21,21 @@ inline double in_seconds(Duration duration) {
 /// Bytes, by sender and then by receiver. It is square.
 using TrafficMatrix = std::vector<std::vector<double>>;
 
-/// The acts that ended receives, by their requests.
+/// The operations that completed or cancelled requests, by request number.
 using Outcomes = std::unordered_map<std::uint64_t, Act>;
 
-/// Whether an act tells something that a replay must know when the request begins.
+/// Whether a replay must know this completion when the request starts: it is a cancellation, or the
+/// match of a wildcard receive.
 inline bool is_outcome(const Act& act) {
   return act.kind == Act::Kind::cancel ||
          (act.kind == Act::Kind::end_receive && act.has(Act::wildcard));
 }
 
-/// A recording tells reduce_scatter_block and exscan from their relatives by a flag.
+/// A recording stores reduce_scatter_block as reduce_scatter, and exscan as scan. A flag tells them
+/// apart.
 Collective recorded_collective(const Act& act);
 
-/// As OSU counts it: a whole vector, or the block of one rank.
+/// The size as OSU defines it: of a whole vector, or of the block of one rank.
 std::size_t collective_bytes(const Act& act, int ranks);
 
 struct Recording {
@@ -43,19 +45,19 @@ struct Recording {
   static constexpr std::size_t chunk_bytes = 64 * kib;
 
   struct Rank {
-    Outcomes distant_outcomes;       ///< Those that a replay would see too late.
-    std::set<std::uint64_t> chunks;  ///< Of the address space, that hold buffers.
+    Outcomes distant_outcomes;       ///< The outcomes that lie beyond a replay's look-ahead.
+    std::set<std::uint64_t> chunks;  ///< The chunks of the address space that hold buffers.
   };
 
   /// Throws InputError.
   explicit Recording(std::filesystem::path from);
 
   int ranks() const { return static_cast<int>(definitions.ranks.size()); }
-  /// The library that ran. Version 1 knows only its profile.
+  /// The MPI library that ran. A recording of version 1 holds only the name of its profile.
   const std::string& mpi() const {
     return definitions.mpi.empty() ? definitions.library : definitions.mpi;
   }
-  /// What is missing from it, a sentence each.
+  /// Notes on what the recording leaves out, a sentence each.
   std::vector<std::string> notes() const;
 
   std::filesystem::path directory;
@@ -64,15 +66,16 @@ struct Recording {
 
   std::uint64_t calls = 0;
   std::uint64_t messages = 0;
-  Duration elapsed{};  ///< Of the slowest rank.
+  Duration elapsed{};  ///< The slowest rank's time.
   Duration in_mpi{};   ///< The mean over the ranks.
-  Duration absent{};   ///< The most that any rank was neither in MPI nor on a core.
+  Duration absent{};   ///< The longest total time that a rank spent off its core between calls.
   std::map<std::string, std::uint64_t> unrecorded;
-  /// What ranks address to each other: messages, one-sided calls, and the blocks of alltoalls.
+  /// The bytes between ranks in messages, one-sided calls, and the blocks of alltoalls.
   TrafficMatrix traffic;
   /// By blocking collective and number of ranks: the least and greatest size in each power of two.
   std::map<std::pair<Collective, int>, std::set<std::size_t>> collectives;
-  /// Communicators that are not made by all ranks of a parent at one point.
+  /// Communicators that a replay creates at its start, because their creation was not a blocking
+  /// collective over a parent.
   std::set<std::uint32_t> made_in_advance;
   /// By window, and by rank of the job: the unit of displacements.
   std::map<std::pair<std::uint32_t, std::uint64_t>, std::size_t> window_units;

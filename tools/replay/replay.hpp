@@ -9,7 +9,8 @@ namespace shmsim {
 enum class ReplayTable : std::uint8_t { totals, calls, matrix };
 inline constexpr std::array<std::string_view, 3> replay_table_names{"totals", "calls", "matrix"};
 
-/// `replay`, or `explain` if the options say so. By default people get every table, programs one.
+/// Runs `replay`, or `explain` if the options say so. Without `table`, text output has every table,
+/// while CSV and JSON have one.
 Report replay_recording(Recording recorded, Scenario scenario, const Registry& registry,
                         const ReplayOptions& options, std::optional<ReplayTable> table = {});
 

@@ -1,4 +1,4 @@
-// One rank's events, with a view of the next few: how a receive ends is needed when it begins.
+// One rank's events, with look-ahead: to start a receive, a replay must know how it completes.
 #pragma once
 
 #include "shmsim/tools/replay/recording.hpp"
@@ -15,7 +15,8 @@ class Script {
     }
   }
 
-  /// The present event for 0. Null beyond the end; `steps` is less than `Recording::look_ahead`.
+  /// The event `steps` after the current one, or null beyond the end. `steps` must be less than
+  /// `Recording::look_ahead`.
   const Event* ahead(std::size_t steps) const {
     return played_ + steps < read_ ? &window_[(played_ + steps) % window_.size()] : nullptr;
   }
@@ -28,7 +29,8 @@ class Script {
     read_one();
   }
 
-  /// The act that names the peer of a request that `start` begins. Null if it never matches.
+  /// The operation that holds the actual peer and tag of the request that `start` begins. Null if
+  /// the request is cancelled, or is a wildcard that never matches.
   const Act* as_matched(const Act& start) const {
     const auto found = outcomes_.find(start.request);
     if (found == outcomes_.end()) return start.has(Act::wildcard) ? nullptr : &start;

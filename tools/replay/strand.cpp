@@ -66,7 +66,7 @@ class Strand::View final : public Endpoint {
 
 namespace {
 
-/// Far below those of blocking collectives and of windows.
+/// These tags lie far below those of blocking collectives and of windows.
 int tag_of(std::uint64_t number) {
   constexpr int tags = 1 << 29;
   return -tags - static_cast<int>(number % tags);

@@ -1,7 +1,9 @@
-// A non-blocking collective: the blocking code on a second fiber, which shares its rank's clock.
+// A non-blocking collective. It runs the blocking algorithm on a second fiber, which shares its
+// rank's clock.
 //
-// The fiber runs whenever the rank moves messages, until it would have to wait. It has a view of
-// the rank's endpoint in which the communicator is the whole job and all messages have one tag.
+// The fiber resumes whenever the rank makes progress on messages, and runs until it would block. It
+// uses a view of the rank's endpoint in which the communicator is the whole job and all messages
+// have one tag.
 #pragma once
 
 #include <exception>
@@ -15,7 +17,8 @@ namespace shmsim {
 
 class Strand final : private Service {
  public:
-  /// Starts `work`. The library uses only messages. `number` counts the collectives on `comm`.
+  /// Starts `work`. `library` must select only message-based algorithms. `number` is the
+  /// collective's sequence number on `comm`.
   Strand(Comm& comm, const Library& library, std::uint64_t number, std::function<void(Comm&)> work);
   ~Strand() override;
 
@@ -29,7 +32,7 @@ class Strand final : private Service {
   void serve() override;
   void resume();
   bool can_go_on() const;
-  /// On the fiber. In the background, returns once one of the requests is complete.
+  /// Called on the fiber. In the background, it suspends the fiber until a request is complete.
   void pause_for(std::span<const Request> requests);
 
   ServingEndpoint& endpoint_;

@@ -6,13 +6,13 @@
 
 namespace shmsim {
 
-/// Rounded for people, unless the format is for programs.
+/// A table rounds to microseconds, while CSV and JSON keep nanoseconds.
 Cell seconds_cell(double seconds, Format format);
 
 Grid totals_of(const std::vector<Prediction>& predictions, Format format);
 Grid calls_of(const Prediction& prediction, Format format);
 Grid matrix_of(const TrafficMatrix& traffic, Format format);
-/// Of one that was explained.
+/// The prediction must have been made with `ReplayOptions::explained`.
 Grid activities_of(const Prediction& prediction, Format format);
 Grid busiest_links_of(const Prediction& prediction);
 

@@ -5,7 +5,7 @@
 namespace shmsim {
 namespace {
 
-/// Of those that the bytes hold whole and aligned.
+/// The widest integer type whose size divides both `bytes` and `offset`.
 Type widest_integer(std::size_t bytes, std::size_t offset) {
   for (const Type type : {Type::int64, Type::int32}) {
     if ((bytes | offset) % size_of(type) == 0) return type;
