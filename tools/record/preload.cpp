@@ -14,7 +14,7 @@ std::optional<Mpi> mpi_of(const std::string& launcher) {
   for (const std::string& name : {launcher, std::string("mpirun")}) {
     const std::optional<std::string> found = output_of("command -v -- " + shell_word(name));
     if (!found) continue;
-    // Each library's `mpirun` is a link to a program with a name of its own.
+    // Each library's `mpirun` is a link to a program whose name identifies the library.
     const std::string program = fs::weakly_canonical(trim(*found)).filename();
     if (program.ends_with("hydra")) return Mpi::mpich;
     if (program == "orterun" || program == "prte" || program == "mpirun") return Mpi::openmpi;

@@ -11,7 +11,7 @@ namespace shmsim {
 enum class Mpi : std::uint8_t { openmpi, mpich };
 inline constexpr std::array<std::string_view, 2> mpi_names{"openmpi", "mpich"};
 
-/// That of `launcher` if it is an `mpirun`, and otherwise that of the `mpirun` on the PATH.
+/// The MPI that `launcher` belongs to if it is an `mpirun`, otherwise that of `mpirun` on the PATH.
 std::optional<Mpi> mpi_of(const std::string& launcher);
 
 /// `purpose` is `record` or `collectives`. Nothing if that MPI was absent when shmsim was built.

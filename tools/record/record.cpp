@@ -58,16 +58,17 @@ std::optional<std::string> run_preloaded(const std::vector<std::string>& command
                      WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
 }
 
-/// Only what is ours: the job may have written there too.
+/// Removes only the recording's files, since the job may have written to the directory too.
 void discard(const fs::path& directory) {
   recording::remove_parts(directory);
   for (const fs::path& path : recording::archive_paths(directory)) remove_all(path);
 }
 
-/// Makes a recording of one job's parts, or leaves nothing of them.
+/// Joins one job's parts into a recording. If that fails, it removes them.
 void finish_job(const fs::path& directory, Report& report) try {
   recording::join_parts(directory);
-  const Recording recorded(directory);  // Reads it through, and so notices a disk that was full.
+  // Reads everything, which detects truncation by a full disk.
+  const Recording recorded(directory);
   std::ranges::copy(recorded.notes(), std::back_inserter(report.notes));
   report.summary +=
       fmt::format("Recorded {} calls of {} over {} s. Next: shmsim replay {} --machine MACHINE\n",

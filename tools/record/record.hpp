@@ -6,8 +6,8 @@
 
 namespace shmsim {
 
-/// Runs the command with the recorder preloaded. The directory must be new or empty, and is left so
-/// if no recording comes of it. Throws InputError or RunError.
+/// Runs the command with the recorder preloaded. The directory must be new or empty, and nothing of
+/// shmsim's stays in it if the recording fails. Throws InputError or RunError.
 Report record_application(const std::vector<std::string>& command,
                           const std::filesystem::path& directory, std::optional<Mpi> mpi);
 
