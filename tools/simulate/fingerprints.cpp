@@ -15,7 +15,7 @@
 namespace shmsim {
 namespace {
 
-/// Of the program's ELF notes, among which is the linker's hash of all its code and data.
+/// Digests the program's ELF notes. They include the build id, a hash of all its code and data.
 std::string digest_of_program() {
   const auto copy_notes = [](dl_phdr_info* program, std::size_t, void* notes) {
     for (const auto& segment : std::span(program->dlpi_phdr, program->dlpi_phnum)) {
@@ -24,14 +24,14 @@ std::string digest_of_program() {
       const auto* start = reinterpret_cast<const char*>(program->dlpi_addr + segment.p_vaddr);
       static_cast<std::string*>(notes)->append(start, segment.p_memsz);
     }
-    return 1;  // The program comes first, and its libraries are of no interest.
+    return 1;  // Stop after the first object, which is the program itself.
   };
   std::string notes;
   dl_iterate_phdr(copy_notes, &notes);
   return digest(notes);
 }
 
-/// In the words of x86-64 or of AArch64.
+/// The line of /proc/cpuinfo that names the processor, on x86-64 or AArch64.
 std::string kind_of_processor() {
   std::ifstream processors("/proc/cpuinfo");
   for (std::string line; std::getline(processors, line);) {
@@ -46,7 +46,7 @@ std::string digest_of(const std::vector<Item>& items) {
   return digest({reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Item)});
 }
 
-/// Without the system's numbers for the threads, which differ between two allotments of one shape.
+/// Omits the threads' OS indices, which differ between two batch allocations of the same shape.
 std::string digest_of(const Machine& machine) {
   const Topology& topology = machine.topology();
   std::vector<Location> locations;

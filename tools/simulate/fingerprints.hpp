@@ -9,9 +9,9 @@
 
 namespace shmsim {
 
-/// Of cases that have no measurement yet. Each covers what was asked, the machine's shape, the
-/// placement, this program's build, and for a native case the host's kind of processor. `inputs`
-/// stands for the rest: the contents of files and plugins.
+/// The cases must have no measurement yet. A fingerprint covers the case's options, the machine's
+/// topology, the placement, this program's build, and for a native case the host's processor model.
+/// `inputs` is a digest of the rest: the contents of files and plugins.
 std::vector<std::string> fingerprints_of(const std::vector<Result>& cases, std::string_view inputs);
 
 }  // namespace shmsim

@@ -24,7 +24,7 @@ void read_header(std::ifstream& file, const fs::path& path) {
   std::string start(header.size(), '\0');
   file.read(start.data(), std::ssize(start));
   start.resize(file.gcount());
-  if (header.starts_with(start)) return;  // Even the header may be torn.
+  if (header.starts_with(start)) return;  // Even the header may be incomplete.
   if (start.starts_with(header_of_any_version)) {
     throw InputError("{} is the journal of another version of shmsim; remove it", path.string());
   }
@@ -75,7 +75,7 @@ void JournalWriter::start_afresh() const {
 }
 
 void JournalWriter::start_after_last_entry() const {
-  append("\n");  // That may be torn.
+  append("\n");  // The last entry may be incomplete, so start a new line.
 }
 
 void JournalWriter::add(const std::string& fingerprint, const Result& result, int shards) const {

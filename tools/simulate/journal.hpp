@@ -1,4 +1,4 @@
-// The file in which a sweep keeps each result as it comes. docs/usage.md gives the format.
+// The file to which a sweep appends each result as it finishes. docs/usage.md gives the format.
 #pragma once
 
 #include <filesystem>
@@ -14,22 +14,22 @@ namespace shmsim {
 struct JournalEntry {
   std::optional<Measurement> measurement;
   std::string failure;
-  int shards = 1;  ///< Into how many its sweep was split.
+  int shards = 1;  ///< The number of shards into which its sweep was split.
 };
 
 /// By the fingerprints of their cases.
 using JournalEntries = std::unordered_map<std::string, JournalEntry>;
 
-/// Adds what the file holds, but never a failure in place of a measurement. A line that is torn or
-/// damaged is passed over. Throws InputError if the file is no journal of this version.
+/// Adds the file's entries, but never replaces a measurement by a failure. Skips lines that are
+/// incomplete or damaged. Throws InputError if the file is not a journal of this version.
 void read_journal(const std::filesystem::path& path, JournalEntries& entries);
 
 class JournalWriter {
  public:
-  /// Opens or creates the file, and holds it against other processes. Throws RunError.
+  /// Opens or creates the file, and locks it against other processes. Throws RunError.
   explicit JournalWriter(std::filesystem::path path);
 
-  /// If so, nothing may be written.
+  /// Whether another process holds the lock. If so, the caller must not write.
   bool is_held_by_another() const { return is_held_by_another_; }
 
   // These throw RunError.

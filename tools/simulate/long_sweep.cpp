@@ -73,7 +73,8 @@ std::string_view what_may_differ(Backend backend) {
              : "an option, an input file, a plugin or the build of shmsim differs";
 }
 
-/// Not beside a device or a pipe, nor in /dev for /dev/stdout.
+/// The journal's path for an output file, or nothing for a device or a pipe. Links are resolved, so
+/// that the journal of /dev/stdout is not put in /dev.
 std::optional<fs::path> journal_beside(const fs::path& output) {
   std::error_code absent;
   if (output.empty() || is_other(output, absent)) return std::nullopt;
@@ -81,7 +82,8 @@ std::optional<fs::path> journal_beside(const fs::path& output) {
   return fs::path(file).concat(journal_extension);
 }
 
-/// Named by its sweep. Runs on two hosts that share a home directory are two experiments.
+/// The name is a digest of the sweep. For a native sweep it includes the host's name, so that hosts
+/// that share a home directory keep separate journals.
 fs::path journal_in_state_folder(const Cases& cases, Backend backend) {
   utsname host{};
   if (backend == Backend::native) uname(&host);
@@ -89,7 +91,7 @@ fs::path journal_in_state_folder(const Cases& cases, Backend backend) {
   return (private_folder(user_state, "shmsim") / digest(sweep)).concat(journal_extension);
 }
 
-/// A sweep's use of its journal. If that cannot be written, the sweep goes on without it.
+/// Saves a sweep's results in its journal. If that cannot be written, the sweep goes on without it.
 class Keeper {
  public:
   Keeper(Cases& cases, const SweepOptions& options) : cases_(cases), options_(options) {
@@ -111,7 +113,7 @@ class Keeper {
     }
   }
 
-  /// Empty unless this process has opened it.
+  /// Empty unless this process has opened the journal.
   const fs::path& path() const { return path_; }
   bool is_complete() const { return writer_.has_value(); }
 
@@ -166,7 +168,7 @@ class Keeper {
   std::optional<JournalWriter> writer_;
 };
 
-/// Its rows must not pass for the whole.
+/// Labels the report, so that a shard's rows are not mistaken for the whole sweep.
 void mark_as_shard(Report& report, const Shard& shard, const Cases& cases, const Keeper& keeper,
                    Format format) {
   const std::string part = fmt::format("{}/{}, with {} of the sweep's {} cases", shard.number,
@@ -180,7 +182,7 @@ void mark_as_shard(Report& report, const Shard& shard, const Cases& cases, const
   }
 }
 
-/// Which jobs to submit again.
+/// Names the shards that lack results, so that the user knows which jobs to submit again.
 std::vector<std::string> incomplete_shards(const Cases& cases, const JournalEntries& entries) {
   int shards = 1;
   for (const std::string& fingerprint : cases.fingerprints) {

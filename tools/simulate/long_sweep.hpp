@@ -18,20 +18,20 @@ struct SweepOptions {
   std::filesystem::path output;
   bool resume = true;
   std::optional<Shard> shard;
-  std::string plugins;  ///< The digests of those that are loaded.
+  std::string plugins;  ///< The digests of the loaded plugins.
   OnProgress on_progress;
   /// For notes that cannot wait for the report.
   std::function<void(const std::string&)> on_note = [](const std::string&) {};
 };
 
-/// Measures the cases that its journal lacks. The journal goes when the report is delivered, unless
-/// it is a shard's or a case has failed. From here on, an interrupt of this process names the
-/// journal. Throws InputError before any work starts, or RunError.
+/// Measures the cases that the journal lacks. The journal is deleted once the report is delivered,
+/// unless it is a shard's, or some cases failed while others succeeded. After this call, SIGINT and
+/// SIGTERM print the journal's path. Throws InputError before any work starts, or RunError.
 Report resume_sweep(const Scenario& scenario, const Registry& registry,
                     const SweepOptions& options);
 
-/// Measures nothing. Each file is a journal, or an output that has one beside it. A case that none
-/// of them holds has failed. Throws InputError.
+/// Builds the report from journals, and measures nothing. Each file is a journal, or an output that
+/// has one beside it. A case that is in no journal counts as failed. Throws InputError.
 Report merge_sweep(const Scenario& scenario, const Registry& registry, const SweepOptions& options,
                    const std::vector<std::string>& files);
 

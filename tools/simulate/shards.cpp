@@ -12,10 +12,10 @@
 namespace shmsim {
 namespace {
 
-/// A guess at the work, in small messages. It need only rank cases and tell their orders of
-/// magnitude, since like cases are dealt out evenly.
+/// An estimate of the work, in small messages. Only its ordering and order of magnitude matter,
+/// since similar cases are spread evenly over the shards.
 double cost_of(const Case& asked) {
-  constexpr double least = 3'000;  // Even the smallest case makes about so many.
+  constexpr double least = 3'000;  // Even the smallest case sends about this many messages.
   constexpr int usual_calls = 16;
   constexpr double bytes_worth_a_message = 8 * kib;
   const Benchmark& benchmark = asked.benchmark;
@@ -35,9 +35,10 @@ Shard parse_shard(std::string_view text) {
   return {static_cast<int>(parse_integer(sides[0], 1, shards)), shards};
 }
 
-// Graham's rule: the costliest case that is left goes to the shard that has least.
+// Graham's rule: the costliest remaining case goes to the least loaded shard.
 std::vector<int> deal_into_shards(const std::vector<Result>& cases, int shards) {
-  // The guess ignores algorithms. In their own order, one shard might get each case of the slowest.
+  // Break ties at random. The estimate ignores algorithms, so in the cases' own order one shard
+  // might get every case of the slowest algorithm.
   std::mt19937_64 lots(cases.size());
   std::vector<std::tuple<double, std::uint64_t, std::size_t>> order;
   order.reserve(cases.size());
@@ -45,7 +46,7 @@ std::vector<int> deal_into_shards(const std::vector<Result>& cases, int shards) 
     order.emplace_back(cost_of(one.resolved.asked), lots(), order.size());
   std::ranges::sort(order, std::greater{});
 
-  using Load = std::pair<double, int>;  // And whose it is.
+  using Load = std::pair<double, int>;  // A shard's total cost, and its number.
   std::priority_queue<Load, std::vector<Load>, std::greater<>> loads;
   for (int shard = 1; shard <= shards; ++shard) loads.emplace(0, shard);
   std::vector<int> shard_of(cases.size());

@@ -1,4 +1,4 @@
-// Splits a sweep into parts of about equal cost, on which separate jobs agree.
+// Splits a sweep into shards of about equal cost. Separate jobs compute the same split.
 #pragma once
 
 #include <string_view>
