@@ -20,7 +20,7 @@ void add_row(Grid& grid, const Texts&... texts) {
   grid.rows.push_back({Cell{std::string(texts)}...});
 }
 
-/// One for each combination of the options that a listing takes.
+/// One case for each combination of the listing's options.
 std::vector<Case> cases_of(Scenario scenario, const Registry& registry) {
   scenario.set_option("bytes", {"0"});
   return scenario.cases(registry);
@@ -32,7 +32,7 @@ Case only_case(const Scenario& scenario, const Registry& registry) {
   return cases.front();
 }
 
-/// Without `--machine`, one for each preset and one for the host.
+/// Without `--machine`, returns one case for each preset and one for the host.
 std::vector<Case> machine_cases(Scenario scenario, const Registry& registry) {
   if (!scenario.given("machine")) {
     scenario.set_option("machine", {fmt::format("{},host", fmt::join(preset_names(), ","))});
@@ -94,7 +94,7 @@ std::string describe(const Parameter& parameter) {
   return std::string(parameter.help);
 }
 
-/// For a script, one row an algorithm. For people, each parameter has a line below it.
+/// CSV and JSON have one row for each algorithm. A table adds a row for each of its parameters.
 Grid algorithms(const Scenario& scenario, const Registry& registry) {
   const bool for_people = scenario.controls().format == Format::table;
   Scenario listed = scenario;

@@ -1,4 +1,4 @@
-// What is on offer, and what this host allows.
+// The listings of `shmsim list`, and the host diagnosis of `shmsim doctor`.
 #pragma once
 
 #include <string_view>
@@ -13,7 +13,8 @@ std::vector<std::string_view> listing_names();
 /// The scenario narrows a listing to its operations, library or machine. Throws InputError.
 Grid listing(std::string_view name, const Scenario& scenario, const Registry& registry);
 
-/// For a native run with the scenario's library and ranks. Throws InputError or RunError.
+/// Checks the host for a native run with the scenario's library and ranks. Throws InputError or
+/// RunError.
 Grid diagnose_host(const Scenario& scenario, const Registry& registry);
 
 }  // namespace shmsim
