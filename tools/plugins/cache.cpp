@@ -1,7 +1,8 @@
-// An entry is two files. `RECIPE.d` lists what the compiler read the last time that it was run in
-// that way, and `RECIPE-INPUTS.so` is what it made of those files' contents. Both appear by a
-// rename, so nobody sees half of either, and a list that is out of date only leads to a miss.
-// A crash or a full disk can still damage an object, so it ends with the digest of its contents.
+// A cache entry is two files. `RECIPE.d` lists the files that the compiler read when it last ran
+// with that command. `RECIPE-INPUTS.so` is the object built from those files' contents. Both are
+// created by an atomic rename, so neither is ever seen half written, and a stale list only causes a
+// cache miss. A crash or a full disk can still damage an object, so each ends with a digest of its
+// contents.
 #include "shmsim/tools/plugins/cache.hpp"
 
 #include <algorithm>
@@ -28,7 +29,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view cache_name = "shmsim-plugins-1";
 constexpr std::size_t max_source_bytes = 16 * mib;
 
-/// Line tables and whole call stacks are for `check`. addr2line loses some in Clang's DWARF 5.
+/// `check` needs line tables and complete call stacks. DWARF 4 is used because addr2line loses some
+/// of them in Clang's DWARF 5.
 constexpr std::string_view options =
     "-std=c++20 -O2 -gdwarf-4 -g1 -fno-optimize-sibling-calls -fPIC -shared " SHMSIM_PLUGIN_OPTIONS;
 
@@ -37,7 +39,7 @@ fs::path headers() {
   throw InputError("shmsim's headers are missing from this installation");
 }
 
-/// The prerequisites of a rule for Make. None if there is no such file.
+/// Reads the prerequisites from a Make dependency file. Returns none if the file does not exist.
 std::vector<fs::path> inputs_in(const fs::path& list) {
   std::ifstream words(list);
   std::vector<fs::path> inputs;
@@ -71,7 +73,7 @@ bool is_intact(const fs::path& object) {
          bytes.ends_with(digest(std::string_view(bytes).substr(0, bytes.size() - digest_chars)));
 }
 
-/// One way to run the compiler on one file.
+/// One compiler command for one source file, which identifies a cache entry.
 class Recipe {
  public:
   explicit Recipe(const fs::path& source)
@@ -81,7 +83,8 @@ class Recipe {
         environment("CXX").empty() ? shell_word(SHMSIM_COMPILER) : environment("CXX");
     const std::optional<std::string> version = output_of(compiler + " --version");
     if (!version) throw InputError("the compiler {} does not run; CXX names another", compiler);
-    // With `-isystem /usr/include`, the C++ library would no longer find the C library's headers.
+    // Use `-I`: with `-isystem /usr/include`, the C++ library would not find the C library's
+    // headers.
     command_ =
         fmt::format("{} {} -I {} -x c++ {}", compiler, options, shell_word(headers().string()),
                     shell_word(fs::absolute(source).string()));
@@ -103,7 +106,8 @@ class Recipe {
   }
 
   fs::path compile() const {
-    // Hosts that share a home directory do not share their process numbers.
+    // The name is random, because process ids can collide between hosts that share a home
+    // directory.
     fs::path draft = folder_ / fmt::format("draft-{:08x}", std::random_device()());
     const fs::path list = fs::path(draft).concat(".d");
     std::ofstream(list).close();
@@ -116,7 +120,7 @@ class Recipe {
     }
     const std::vector<fs::path> inputs = inputs_in(list);
     fs::path object = object_of(inputs);
-    // The contents of a file that was saved meanwhile may not be what the compiler saw.
+    // If an input changed during compilation, the object may not match it, and is not cached.
     const bool is_stale = std::ranges::any_of(inputs, [&](const fs::path& input) {
       const auto saved = fs::last_write_time(input);
       return saved > began && saved <= fs::file_time_type::clock::now();
@@ -137,7 +141,8 @@ class Recipe {
 }  // namespace
 
 fs::path compiled_plugin(const fs::path& source) {
-  read_text_file(source, max_source_bytes);  // Refuses what is no source, before a compiler runs.
+  // Rejects a file that is not text, before a compiler runs.
+  read_text_file(source, max_source_bytes);
   return Recipe(source).object();
 }
 

@@ -35,7 +35,8 @@ std::vector<const Algorithm*> all_algorithms(const Registry& registry) {
   return all;
 }
 
-/// Otherwise it could never be asked for, or would fail whatever lists it.
+/// Throws InputError if the algorithm could not be named in an option, or if its defaults do not
+/// parse, which would fail every command that includes it.
 void check_usable(const Algorithm& algorithm, const Registry& registry) {
   const auto check_name = [](std::string_view name) {
     if (name.empty() || name.find_first_of(" \t\n,:/=") != std::string_view::npos ||

@@ -1,4 +1,4 @@
-// Adds users' algorithms to a registry. Only the command line names them: no file of data does.
+// Adds users' algorithms to a registry. Only the command line can name a plugin, never a data file.
 #pragma once
 
 #include <filesystem>
@@ -10,15 +10,15 @@
 namespace shmsim {
 
 struct Plugin {
-  std::vector<const Algorithm*> algorithms;  ///< Those that it added.
-  std::string digest;                        ///< Of its sources and its compiler.
+  std::vector<const Algorithm*> algorithms;  ///< The algorithms that the plugin added.
+  std::string digest;                        ///< Covers its sources and its compiler.
 };
 
-/// Its code stays for the life of the process, which from now on ends with a message and status 1
-/// if it crashes. Throws InputError.
+/// The plugin is never unloaded. After this call, a crash ends the process with a message and
+/// status 1. Throws InputError.
 Plugin load_plugin(const std::filesystem::path& source, Registry& registry);
 
-/// What to tell someone who has loaded a plugin, if a worker or a rank crashed. Otherwise nothing.
+/// Returns advice for a plugin's author if any failure is the crash of a worker or a rank.
 std::vector<std::string> advice_on_crashes(const std::vector<std::string>& failures);
 
 }  // namespace shmsim
