@@ -1,4 +1,4 @@
-// Small conveniences over any transport.
+// Helpers for any transport: typed reads and writes, waits on counters, and owned shared memory.
 #pragma once
 
 #include <string_view>
@@ -7,7 +7,7 @@
 
 namespace shmsim {
 
-/// Keeps a word clear of its neighbours even where lines are prefetched in pairs.
+/// Padding that gives a word two cache lines of its own, since lines may be prefetched in pairs.
 inline constexpr std::size_t padded_word_bytes = 2 * line_bytes;
 
 template <class Value, Transport T>
@@ -22,8 +22,8 @@ void write(T& transport, std::byte* to, const Value& value) {
   transport.copy(to, bytes_of(value));
 }
 
-/// Waits until a counter reaches `least`, and returns what it has reached. `waiter` is the
-/// transport, or something that does more while it waits.
+/// Waits until the counter is at least `least`, and returns its value. `waiter` is the transport,
+/// or an object that also makes progress while it waits.
 template <Transport T, class Waiter>
 std::uint64_t wait_for_count(T& transport, Waiter& waiter, const Word* counter,
                              std::uint64_t least) {
@@ -37,7 +37,7 @@ std::uint64_t wait_for_count(T& transport, const Word* counter, std::uint64_t le
   return wait_for_count(transport, transport, counter, least);
 }
 
-/// Shared memory that a group holds together.
+/// Owns a block of memory that the members of a group share.
 template <Transport T>
 class SharedBlock {
  public:

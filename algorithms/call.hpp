@@ -70,8 +70,9 @@ class Blocks {
   /// Blocks of one size, back to back in rank order.
   static Blocks equal(std::size_t block_bytes) { return {block_bytes, {}, false}; }
 
-  /// MPI's vector forms. The extents outlive the call. In a gather or scatter only the root has
-  /// any; in a reduce_scatter they lie back to back in rank order.
+  /// The blocks of MPI's vector forms, such as MPI_Gatherv. The extents must outlive the call. In a
+  /// gather or scatter only the root has extents. In a reduce_scatter they are contiguous and in
+  /// rank order.
   static Blocks varying(std::span<const Extent> extents) { return {0, extents, true}; }
 
   bool vary() const { return vary_; }
@@ -79,7 +80,8 @@ class Blocks {
   /// The size of every block, or 0 if they vary.
   std::size_t block_bytes() const { return block_bytes_; }
 
-  /// Of extents that lie back to back: the same blocks, as equal ones if they are.
+  /// Returns equal blocks if all extents have the same size, and otherwise these blocks. The
+  /// extents must be contiguous.
   Blocks equal_if_possible() const {
     const auto differs = [&](Extent extent) { return extent.bytes != extents_.front().bytes; };
     return vary_ && std::ranges::none_of(extents_, differs) ? equal(extents_.front().bytes) : *this;
@@ -98,8 +100,9 @@ class Blocks {
   bool vary_ = false;
 };
 
-/// One rank's side of a collective. A call is in place when `in` lies where its data belongs in
-/// `out`, or the reverse; `Comm::copy` skips such a copy, so most algorithms need not ask.
+/// One rank's arguments to a collective. A call is in place when `in` already lies where its data
+/// belongs in `out`, or the reverse. `Comm::copy` skips such a copy, so most algorithms need no
+/// special case for it.
 ///
 ///   collective       in                       out                      in place when
 ///   bcast            -                        the data
@@ -122,7 +125,8 @@ struct Call {
   Type type = Type::int8;
   Reduction reduction;
   int root = 0;
-  /// Set by the caller of an in-place alltoall, since a rank with nothing to exchange cannot tell.
+  /// The caller of an in-place alltoall sets this. A rank with nothing to exchange could not infer
+  /// it from its buffers.
   bool swap_in_place = false;
 
   std::size_t element_bytes() const { return size_of(type); }

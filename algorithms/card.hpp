@@ -1,7 +1,9 @@
-// The seam between nodes: what a network card offers to one rank. Only the simulator has one.
+// The interface between nodes: what a network card offers to one rank. Only the simulator
+// implements it.
 //
-// An operation is posted and returns at once. What arrives or ends is queued as a completion, and
-// the card then advances a word in shared memory, which a rank can watch along with any other.
+// An operation is posted and returns at once. The card queues a completion for each packet that
+// arrives and each `get` that finishes. It counts them in a word in shared memory, which a rank can
+// poll along with any other word.
 #pragma once
 
 #include <array>
@@ -14,7 +16,7 @@
 
 namespace shmsim {
 
-/// A header for the protocol's own use, which the card hands on unread.
+/// A header for the protocol's own use. The card delivers it without interpreting it.
 using Note = std::array<std::uint64_t, 2>;
 
 struct Completion {
@@ -25,7 +27,8 @@ struct Completion {
   Kind kind;
   int peer;
   Note note;
-  ConstBytes payload;  ///< Of a packet. Only to be copied, and only until the next `take`.
+  /// A received packet's data. It may only be copied, and is valid until the next `take`.
+  ConstBytes payload;
 };
 
 /// Fetch-and-add or, if a value is expected, compare-and-swap.
@@ -34,8 +37,8 @@ struct Atomic {
   std::optional<std::uint64_t> expected;
 };
 
-/// An access to a window on another node. It makes no completion: when it is over at both ends, the
-/// card adds one to `counter`, a word of the origin's in shared memory.
+/// An access to a window on another node. It queues no completion. Instead, once the access is
+/// complete at both ends, the card increments `counter`, a word in the origin's shared memory.
 struct RemoteAccess {
   enum class Kind : std::uint8_t { read, write, atomic };
   Kind kind;
@@ -49,24 +52,25 @@ struct RemoteAccess {
 template <class C>
 concept Card = requires(C card, int rank, Note note, ConstBytes from, Bytes to,
                         RemoteAddress remote, RemoteAccess access, std::size_t pages) {
-  // Packets from one rank to another arrive in order. The payload is free again on return.
+  // Packets from one rank to another arrive in order. The buffer may be reused once `send` returns.
   { card.max_packet() } -> std::same_as<std::size_t>;
   card.send(rank, note, from);
   // Remote direct memory access: the other rank takes no part.
   card.get(to, rank, remote, note);
   card.post(access);
-  // Pins the pages of a buffer and tells the card of them, as `post` needs.
+  // Pins the pages of a buffer and registers them with the card, which `post` requires.
   card.register_pages(pages);
-  // Counts the completions so far. `take` removes the oldest, which the count must have shown.
+  // `bell` is the word that counts the completions so far. `take` removes the oldest completion,
+  // and may be called only after the count has shown that there is one.
   { card.bell() } -> std::same_as<const Word*>;
   { card.take() } -> std::same_as<Completion>;
 };
 
 template <class T>
 concept SpansNodes = requires(T transport) {
-  // The ranks of the own node, with which memory can be shared.
+  // The ranks on this rank's node, with which it can share memory.
   { transport.neighbours() } -> std::convertible_to<Group>;
-  // Only while those are not the whole job.
+  // The card is available only if the job has ranks on other nodes.
   requires Card<std::remove_reference_t<decltype(transport.card())>>;
 };
 

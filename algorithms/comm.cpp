@@ -134,7 +134,8 @@ Shape Comm::shape_of(const Call& call) const {
   try {
     if (!empty || call.collective == Collective::barrier) last.plan->run(call);
   } catch (const NoSharedMemory& error) {
-    throw RunError("{}", error.what());  // The call has begun, and other ranks may not know.
+    // The call has begun, so the error is no longer recoverable. Other ranks may not know of it.
+    throw RunError("{}", error.what());
   }
   if (endpoint_.listener != nullptr) endpoint_.listener->ended();
 }
@@ -147,8 +148,8 @@ Plan& Comm::plan_for(const Choice& choice) {
   return *plans_.emplace_back(choice, std::move(plan)).second;
 }
 
-// Not by `run`: preparing an algorithm may itself create communicators. Across nodes a tree
-// spares the cards the P log P messages of dissemination.
+// This avoids `run`, because preparing an algorithm may itself create communicators. Across nodes
+// it uses a tree, since dissemination would send P log P messages through the network cards.
 std::uint32_t Comm::highest_of(std::uint32_t own) {
   return spread_.nodes > 1 ? tree_allreduce(*this, own, std::ranges::max)
                            : highest_by_dissemination(*this, own);

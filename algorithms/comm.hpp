@@ -1,4 +1,4 @@
-// A communicator: what a collective built from messages is written against.
+// A communicator. Collectives that send messages are written against this class.
 #pragma once
 
 #include <array>
@@ -34,7 +34,7 @@ class Scratch : public Bytes {
   Endpoint& endpoint_;
 };
 
-/// Is told of the collective calls on an endpoint, including those that others are composed of.
+/// Is notified of each collective call on an endpoint, including calls nested in other collectives.
 class CallListener {
  public:
   virtual ~CallListener() = default;
@@ -46,7 +46,7 @@ class CallListener {
 
 class Comm {
  public:
-  /// The default tag. It is the collectives' own, and `any_tag` does not match it.
+  /// The default tag. It is reserved for collectives, and `any_tag` does not match it.
   static constexpr int collective_tag = -2;
 
   /// The communicator of the whole job.
@@ -99,7 +99,7 @@ class Comm {
   void wait(Request& request) {
     if (request.transfer != nullptr) endpoint_.wait(request);
   }
-  /// For a receive: also tells who sent what.
+  /// Waits for a receive, and returns the source, tag and length of its message.
   Status wait_for_status(Request request) {
     Status status = endpoint_.wait(request);
     status.source = group_.member(status.source);
@@ -107,7 +107,7 @@ class Comm {
   }
   /// Leaves `requests` empty.
   void wait_all(Requests& requests);
-  /// Completes one request and returns its position, or their number if all are empty.
+  /// Completes one request and returns its index, or `requests.size()` if all are empty.
   std::size_t wait_any(std::span<Request> requests);
   bool test(Request request) { return endpoint_.test(request); }
 
@@ -121,23 +121,23 @@ class Comm {
   void combine(Bytes to, ConstBytes left, ConstBytes right, const Call& call) {
     endpoint_.combine(to.data(), left, right, call.type, call.reduction);
   }
-  /// Real or timing-only, as the call's own buffers are.
+  /// Allocates a temporary buffer. It is real or timing-only, like the call's own buffers.
   Scratch scratch(std::size_t bytes, const Call& call);
 
   // Collectives.
 
-  /// By the library's choice of algorithm.
+  /// Runs the call with the algorithm that the library selects.
   void run(const Call& call) { run(call, nullptr); }
-  /// By `choice`, or what that falls back to; by the library's if it is null.
+  /// Runs the call with `choice` or its fall-back. If `choice` is null, the library selects.
   void run(const Call& call, const Choice* choice);
   void barrier() { run(Call::barrier()); }
   Shape shape_of(const Call& call) const;
 
-  /// Collective. Returns once all ranks have called it, using nothing but messages.
+  /// A barrier that uses only messages, whatever algorithms the library selects.
   void assemble() { highest_of(0); }
 
-  /// Collective, but sends nothing: what `make` returns, which is the same on all ranks. Those that
-  /// share a process share the object.
+  /// Collective, but sends nothing. Returns the result of `make`, which must be the same on all
+  /// ranks. Ranks that share a process also share the object.
   template <class Make>
   auto once(Make make) {
     return membership_->commons.once(rank_, make);
@@ -145,18 +145,19 @@ class Comm {
 
   // Communicators. Making one is collective; each rank may destroy its own at any time.
 
-  /// MPI's: ranks of one colour come together, ordered by key and then by rank. A rank with a
-  /// negative colour gets null.
+  /// MPI_Comm_split: ranks of one colour form a communicator, ordered by key and then by rank. A
+  /// rank with a negative colour gets null.
   std::unique_ptr<Comm> split(int colour, int key);
   std::unique_ptr<Comm> dup();
-  /// For an algorithm's own use. Each rank names the ranks of its new communicator, in their new
-  /// order, and the lists of two ranks are equal or disjoint. A rank that names none gets null.
+  /// Creates communicators for an algorithm's own use. Each rank lists the members of its new
+  /// communicator, in their new order. The lists of any two ranks must be equal or disjoint. A rank
+  /// with an empty list gets null.
   std::unique_ptr<Comm> create(std::span<const int> ranks);
-  /// This rank's, over all its communicators.
+  /// The context ids that this rank uses, across all its communicators.
   ContextIds& context_ids() const { return *context_ids_; }
 
  private:
-  /// The last decision for a collective, since the next call is most likely the same.
+  /// Caches the last algorithm selection for a collective, since the next call is likely the same.
   struct Decision {
     Shape shape;
     std::optional<Choice> asked;

@@ -1,7 +1,8 @@
-// Results that are the same on all ranks of a group, kept once for those that share a process.
+// Computes a result that is the same on all ranks of a group only once in each process.
 //
-// A native rank has its process to itself, and works everything out. Simulated ranks are all in
-// one, where a table of P entries for each of them would not fit. Each still pays for the work.
+// A native rank has its own process, and computes every result itself. Simulated ranks share one
+// process, where a table of P entries for each rank would not fit in memory. Each rank is still
+// charged the simulated time for the work.
 #pragma once
 
 #include <any>
@@ -15,13 +16,13 @@ namespace shmsim {
 
 class Commons {
  public:
-  /// `sharers` is the size of the group, or 1.
+  /// `sharers` is the size of the group if its ranks share a process, and otherwise 1.
   explicit Commons(int sharers) : turns_(sharers) {}
 
   bool is_shared() const { return turns_.size() > 1; }
 
-  /// All members ask for the same things in the same order. The first calls `make`, which must not
-  /// use the transport, and the others get the same object.
+  /// All members must request the same results in the same order. The first to ask calls `make`,
+  /// which must not use the transport. The others get the same object.
   template <class Make, class Result = std::invoke_result_t<Make>>
   std::shared_ptr<Result> once(int member, Make make) {
     if (!is_shared()) return std::make_shared<Result>(make());
@@ -39,7 +40,7 @@ class Commons {
     std::size_t takers = 0;
   };
 
-  std::vector<std::uint64_t> turns_;  // How much each member has asked for.
+  std::vector<std::uint64_t> turns_;  // The number of results that each member has requested.
   std::map<std::uint64_t, Entry> entries_;
 };
 

@@ -13,12 +13,13 @@ inline constexpr int any_source = -1;
 inline constexpr int any_tag = -1;  ///< Matches users' tags, which are never negative.
 inline constexpr std::uint32_t max_context = (1U << 24) - 1;
 
-/// How a message travelled. `shared` stands for no message at all.
+/// The protocol that carried a message. `shared` means that no message was sent.
 enum class Protocol : std::uint8_t { shared, inlined, eager, copy, cma, xpmem, rdma };
 inline constexpr std::array<std::string_view, 7> protocol_names{"shared", "inline", "eager", "copy",
                                                                 "cma",    "xpmem",  "rdma"};
 
-/// What a message is matched on. `peer` is a rank of the job. Aligned to travel in registers.
+/// The fields on which a message is matched. `peer` is a rank of the job. The alignment lets the
+/// struct be passed in registers.
 struct alignas(8) Match {
   int peer;
   int tag;
@@ -26,7 +27,7 @@ struct alignas(8) Match {
 };
 
 enum class SendMode : std::uint8_t {
-  blocking,  ///< The caller waits at once, for which some libraries stay eager longer.
+  blocking,  ///< The caller waits at once. Some libraries then use a higher eager limit.
   nonblocking,
   synchronous,  ///< Completes only once a receive has matched it.
 };
@@ -66,9 +67,10 @@ class Endpoint {
 
   virtual Request start_send(ConstBytes data, Match to, SendMode mode) = 0;
   virtual Request start_receive(Bytes room, Match from) = 0;
-  /// Empties the request. Throws RunError if the message was longer than its room.
+  /// Waits for the request and empties it. Throws RunError if the message was truncated.
   virtual Status wait(Request& request) = 0;
-  /// The position of a request that `wait` would not block on, or their number if all are empty.
+  /// Waits until a request is complete, and returns its index. Returns `requests.size()` if all are
+  /// empty.
   virtual std::size_t wait_any(std::span<const Request> requests) = 0;
   /// Makes progress once, and tells whether `wait` would return without blocking.
   virtual bool test(Request request) = 0;
@@ -90,13 +92,13 @@ class Endpoint {
   /// Whether the kernel allows cross-memory attach and the library is set to use it.
   virtual bool uses_cma() const = 0;
 
-  /// Temporary memory that, as with malloc, is likely to be the same from call to call.
+  /// Allocates temporary memory. As with malloc, successive calls are likely to reuse a block.
   virtual Bytes borrow(std::size_t bytes, Content content) = 0;
   virtual void give_back(Bytes block) = 0;
 
   Traffic traffic;
   CallListener* listener = nullptr;
-  /// That of the whole job, if its ranks share a process.
+  /// The results that all ranks of the job share. Null unless they run in one process.
   Commons* commons = nullptr;
 };
 

@@ -1,4 +1,4 @@
-// The part of an endpoint that knows its transport.
+// The part of an endpoint that depends on the type of its transport.
 #pragma once
 
 #include <array>
@@ -23,7 +23,7 @@ class EndpointOn : public ServingEndpoint {
 
   T& transport() const { return transport_; }
 
-  /// As the transport's, but keeps messages moving meanwhile.
+  /// Like the transport's `wait_while`, but makes progress on messages while it waits.
   virtual std::uint64_t wait_while(const Word* word, std::uint64_t value) = 0;
 
   int rank() const final { return transport_.rank(); }
@@ -91,7 +91,8 @@ class EndpointOn : public ServingEndpoint {
   bool cma_;
   bool all_is_real_ = false;  // The transport gave real memory when asked for timing-only.
   std::vector<Bytes> kept_;
-  std::array<std::vector<std::vector<std::byte*>>, 2> spare_;  // By content, then by class.
+  // Free blocks, indexed by content and then by size class.
+  std::array<std::vector<std::vector<std::byte*>>, 2> spare_;
 };
 
 }  // namespace shmsim

@@ -11,8 +11,9 @@ class LengthError : public RunError {
   using RunError::RunError;
 };
 
-/// All members of a group throw it together. It leaves a collective of the whole job only before
-/// that has begun, so the ranks may still turn to something else.
+/// Shared memory could not be allocated. All members of the group throw this together. A collective
+/// of the whole job throws it only before the call has begun, so the ranks can still fall back to
+/// another implementation.
 class NoSharedMemory : public RunError {
  public:
   using RunError::RunError;

@@ -49,7 +49,8 @@ class Group {
 
   explicit Group(int size) : size_(size) {}
 
-  std::shared_ptr<const Lists> lists_;  // The whole job needs none.
+  // Null for the whole job, whose members are the job's ranks.
+  std::shared_ptr<const Lists> lists_;
   int size_;
   std::uint32_t context_ = 0;
 };

@@ -1,4 +1,4 @@
-// The words in which algorithms speak of memory.
+// The types with which algorithms describe memory.
 #pragma once
 
 #include <cstddef>
@@ -16,8 +16,8 @@ struct Word {
   std::uint64_t bits;
 };
 
-/// Memory that is timing-only costs what real memory costs, but holds no data: a copy or a
-/// combination that involves it moves nothing. Natively all memory is real.
+/// Timing-only memory takes the same time to access as real memory, but holds no data. A copy or a
+/// reduction that involves it moves nothing. On the native back end all memory is real.
 enum class Content : std::uint8_t { real, timing_only };
 
 /// Streaming stores bypass the caches.
@@ -26,10 +26,10 @@ enum class Stores : std::uint8_t { plain, streaming };
 /// Which NUMA node holds the pages of a shared allocation.
 struct Home {
   enum class Policy : std::uint8_t {
-    first_touch,  ///< That of whoever first uses each page.
-    member,       ///< That of one member of the group.
-    interleaved,  ///< Page by page, those of all members in turn.
-    partitioned,  ///< Equal parts of whole pages, the i-th with the i-th member.
+    first_touch,  ///< The node of the rank that first uses each page.
+    member,       ///< The node of one member of the group.
+    interleaved,  ///< The nodes of all members, round-robin by page.
+    partitioned,  ///< Equal parts of whole pages; part i is on the node of member i.
   };
   Policy policy = Policy::first_touch;
   int member = 0;

@@ -1,4 +1,4 @@
-// State for each peer, which exists only once that peer is dealt with.
+// Per-peer state, which is created when the peer is first used.
 #pragma once
 
 #include <memory>
@@ -7,7 +7,7 @@
 
 namespace shmsim {
 
-/// For the ranks of one node.
+/// A dense table, for the ranks of one node.
 template <class State>
 class PerPeer {
  public:
@@ -26,7 +26,7 @@ class PerPeer {
   std::vector<std::unique_ptr<State>> states_;
 };
 
-/// For the ranks of many nodes: slower, but of no size until it is used.
+/// A hash table, for the ranks of many nodes. It is slower, but unused peers take no memory.
 template <class State>
 class PerPeerSparse {
  public:

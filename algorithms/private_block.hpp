@@ -1,4 +1,4 @@
-// A rank's private memory, held as an application holds its buffers.
+// Owns a block of a rank's private memory, like a buffer that an application allocates.
 #pragma once
 
 #include "shmsim/algorithms/endpoint.hpp"

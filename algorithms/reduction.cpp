@@ -4,7 +4,7 @@
 #include <functional>
 #include <type_traits>
 
-// The loader picks the widest vectors that the processor has.
+// The dynamic loader picks the clone with the widest vectors that the processor supports.
 #ifdef __x86_64__
 #define SHMSIM_FOR_EACH_VECTOR_WIDTH [[gnu::target_clones("arch=x86-64-v4", "avx2", "default")]]
 #else
@@ -51,7 +51,7 @@ template <class Element, class Wrapping = Element>
   }
 }
 
-/// All arguments fit in registers, which a struct would not be passed in.
+/// Takes the operands separately so that they are passed in registers, as a struct would not be.
 SHMSIM_FOR_EACH_VECTOR_WIDTH void combine(Operator op, Type type, std::byte* out,
                                           const std::byte* left, const std::byte* right,
                                           std::size_t bytes) {

@@ -33,7 +33,7 @@ class Reduction {
   bool commutative() const { return commutative_; }
   bool built_in() const { return function_ == nullptr; }
 
-  /// The arithmetic itself, on memory that the caller can read. Integer sums wrap around.
+  /// Performs the arithmetic directly, so the pointers must be dereferenceable. Integer sums wrap.
   void apply(Type type, std::byte* out, const std::byte* left, const std::byte* right,
              std::size_t bytes) const;
 

@@ -1,4 +1,4 @@
-// The one table of collective algorithms, which feeds listings, help, tests and sweeps.
+// The table of all collective algorithms, from which listings, help, tests and sweeps are made.
 #pragma once
 
 #include <cstdint>
@@ -20,16 +20,16 @@ class Comm;
 struct Algorithm;
 class Arguments;
 
-/// A knob of an algorithm, set as in `knomial:radix=8`.
+/// A tunable parameter of an algorithm, set as in `knomial:radix=8`.
 struct Parameter {
   enum class Kind : std::uint8_t {
     number,     ///< A count or a size, from `min` to `max`.
-    word,       ///< One of `words`, which `|` separates; its value is its position.
-    algorithm,  ///< For a `step` of a composition: `auto`, or `NAME[/KEY=VALUE...]`.
+    word,       ///< One of `words`, which are separated by `|`. Its value is the word's index.
+    algorithm,  ///< The algorithm for the collective `step`: `auto`, or `NAME[/KEY=VALUE...]`.
   };
   std::string_view name;
   std::string_view help;
-  std::string_view preset;  ///< As a user would type it.
+  std::string_view preset;  ///< The default value, as a user would type it.
   Kind kind = Kind::number;
   std::size_t min = 0;
   std::size_t max = std::numeric_limits<std::int32_t>::max();
@@ -64,7 +64,7 @@ class Arguments {
   std::vector<Value> values_;
 };
 
-/// An algorithm made ready on one communicator, with whatever it keeps between calls.
+/// An algorithm that is set up on one communicator, with the state that it keeps between calls.
 class Plan {
  public:
   virtual ~Plan() = default;
@@ -85,7 +85,7 @@ class Implementation {
     return factory_(comm, arguments);
   }
 
-  /// Such an algorithm takes no communicator that spans nodes.
+  /// If set, the algorithm refuses a communicator that spans nodes.
   bool needs_shared_memory = false;
 
  private:
@@ -95,7 +95,9 @@ class Implementation {
 /// Why an algorithm cannot take a call, and which one takes it instead.
 struct Refusal {
   std::string_view reason;
-  std::string_view fallback;  ///< As a user would type it. Empty if nothing does: an input error.
+  /// The algorithm to use instead, as a user would type it. If it is empty, the call is an input
+  /// error.
+  std::string_view fallback;
 };
 
 struct Algorithm {
@@ -113,7 +115,7 @@ struct Choice {
   const Algorithm* algorithm = nullptr;
   Arguments arguments;
 
-  /// `NAME[:KEY=VALUE...]`, with the arguments that differ from their presets.
+  /// `NAME[:KEY=VALUE...]`, with the arguments that differ from their defaults.
   std::string text() const;
 
   bool operator==(const Choice&) const = default;
@@ -129,11 +131,11 @@ class Registry {
 
   /// Reads `NAME[:KEY=VALUE...]`. Throws InputError with the valid choices.
   Choice parse(Collective collective, std::string_view text) const;
-  /// Reads the value of a parameter that names an algorithm. Nothing for `auto`.
+  /// Parses the value of a parameter that names an algorithm. Returns nothing for `auto`.
   std::optional<Choice> parse_step(const Parameter& parameter, std::string_view text) const;
 
  private:
-  std::deque<Algorithm> algorithms_;  // Choices point into it.
+  std::deque<Algorithm> algorithms_;  // A deque, because choices hold pointers to its elements.
 };
 
 }  // namespace shmsim

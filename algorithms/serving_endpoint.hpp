@@ -1,4 +1,4 @@
-// An endpoint that can hold windows, and serves other ranks' requests whichever call it is in.
+// An endpoint that supports windows. It serves other ranks' one-sided requests during any call.
 #pragma once
 
 #include <memory>
@@ -13,13 +13,13 @@ namespace rma {
 class Hardware;
 }  // namespace rma
 
-/// Work that goes on whenever messages move.
+/// A callback that runs whenever the endpoint makes progress on messages.
 class Service : public boost::intrusive::slist_base_hook<
                     boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
  public:
   virtual ~Service() = default;
 
-  /// May start messages, but waits only for those that are complete.
+  /// May start sends and receives, but must wait only for requests that are already complete.
   virtual void serve() = 0;
 };
 
@@ -27,11 +27,11 @@ using Services = boost::intrusive::slist<Service, boost::intrusive::constant_tim
 
 class ServingEndpoint : public Endpoint {
  public:
-  /// For as long as the service exists.
+  /// Registers the service until it is destroyed.
   virtual void add(Service& service) = 0;
   /// As `test`, but makes no progress.
   virtual bool is_complete(Request request) const = 0;
-  /// Empties the request of a receive, whose room is not written from then on.
+  /// Cancels a receive and empties its request. Its buffer is not written afterwards.
   virtual void cancel(Request& request) = 0;
   virtual std::unique_ptr<rma::Hardware> hardware() = 0;
 };

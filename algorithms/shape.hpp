@@ -1,4 +1,4 @@
-// What an algorithm is chosen by.
+// The properties of a call that determine the choice of algorithm.
 #pragma once
 
 #include "shmsim/algorithms/call.hpp"
@@ -6,12 +6,13 @@
 
 namespace shmsim {
 
-/// The facts about a call on which all its ranks agree, so that all choose alike.
+/// All ranks of a call agree on these properties, so all select the same algorithm.
 struct Shape {
   Collective collective = Collective::barrier;
   int ranks = 1;
-  /// The whole vector of a bcast or a reduction, otherwise one block. Where blocks vary: their mean
-  /// in an allgather, and 0 in a gather, scatter or alltoall, whose ranks do not know all sizes.
+  /// The size of the whole vector in a bcast or a reduction, and otherwise of one block. If blocks
+  /// vary, it is their mean in an allgather. It is then 0 in a gather, scatter or alltoall, because
+  /// not every rank knows all sizes.
   std::size_t bytes = 0;
   Type type = Type::int8;
   bool commutative = true;
@@ -21,7 +22,7 @@ struct Shape {
   bool cma = true;
   /// The smallest part of a node that holds all the ranks, or `node` if they are on several.
   Level span = Level::core;
-  /// The communicator has seen the calls that its library waits for before it uses shared memory.
+  /// Whether the communicator has made enough calls for its library to start using shared memory.
   bool established = true;
   int nodes = 1;
 

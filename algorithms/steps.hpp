@@ -1,4 +1,4 @@
-// Compositions: algorithms with parameters that name others as their steps.
+// Composite algorithms, whose parameters name other algorithms to run as their steps.
 #pragma once
 
 #include <string>
@@ -10,7 +10,8 @@ namespace shmsim {
 
 bool has_steps(const Algorithm& algorithm);
 
-/// Those that suit any step: they have no steps of their own, and take a group of any size.
+/// The algorithms that can serve as any step. They have no steps of their own, and accept a group
+/// of any size.
 std::vector<std::string> plain_algorithms(const Registry& registry, Collective collective);
 
 }  // namespace shmsim

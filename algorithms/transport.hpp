@@ -1,13 +1,13 @@
-// The seam: what hardware and kernel offer to one rank, and nothing more.
+// The transport interface: the operations that hardware and kernel offer to one rank.
 //
 // Queues, protocols and collectives are written once against this concept. `native::Transport`
 // does each operation for real; `sim::Transport` charges it to a model of a machine.
 //
-// Memory from a transport is reached through the transport only. Pointers into it can be offset
-// and compared, but not dereferenced: the simulator has to see every access. A rank's ordinary
-// variables may be one side of a copy, and count as always in its cache.
+// Memory from a transport must be accessed through that transport, because the simulator has to see
+// every access. Pointers into it can be offset and compared, but not dereferenced. A rank's
+// ordinary variables may be one side of a copy, and count as always in its cache.
 //
-// All this is within one node. card.hpp has what lies between nodes.
+// These operations work within one node. card.hpp has the operations between nodes.
 #pragma once
 
 #include <atomic>
@@ -30,19 +30,19 @@ inline constexpr std::memory_order release = std::memory_order_release;
 inline constexpr std::memory_order acq_rel = std::memory_order_acq_rel;
 inline constexpr std::memory_order seq_cst = std::memory_order_seq_cst;
 
-/// A word that a poller found changed, and the value that it acquired.
+/// The key of a word that a poller found changed, and the value that it read with acquire order.
 struct Change {
   int key;
   std::uint64_t value;
 };
 
-/// Scans several words in turn until one differs from its idle value. It is built from the
-/// transport and a number of keys. A change is reported again until its key is watched anew or
-/// forgotten, and the next scan starts after it, so that no word starves.
+/// Scans several words in turn until one differs from its idle value. A poller is constructed from
+/// the transport and the number of keys. It keeps reporting a change until that key is watched
+/// again or forgotten. The next scan starts after that key, so that no word starves.
 template <class P>
 concept Poller = requires(P poller, int key, const Word* word, std::uint64_t idle) {
   poller.watch(key, word, idle);
-  poller.forget(key);                                        // Whether watched or not.
+  poller.forget(key);                                        // The key need not be watched.
   { poller.poll() } -> std::same_as<std::optional<Change>>;  // One pass.
   { poller.wait() } -> std::same_as<Change>;
 };
@@ -62,9 +62,9 @@ concept Allocates = requires(T transport, std::size_t bytes, Content content, Gr
   { transport.allocate(bytes, content) } -> std::same_as<Bytes>;
   transport.deallocate(block);
   { transport.content(block.data()) } -> std::same_as<Content>;
-  // Shared memory: page-aligned, zeroed and real. All members of the group ask for it together.
-  // Each may get another address, so what is stored there holds offsets, never pointers. It lasts
-  // until the last member has let go. The label names it in reports.
+  // Shared memory: page-aligned, zeroed and real. Allocation is collective over the group. Each
+  // member may get a different address, so the memory must hold offsets, never pointers. It lasts
+  // until the last member has deallocated it. The label names it in reports.
   { transport.allocate_shared(group, bytes, home, label) } -> std::same_as<Bytes>;
   transport.deallocate_shared(block);
 };
@@ -83,7 +83,7 @@ concept HasControlWords = requires(T transport, Word* word, std::uint64_t value,
   transport.fence(order);
   // Starts to fetch a line for reading, without waiting for it.
   transport.prefetch(address);
-  // Spins while the word equals the value, then acquires and returns its new one.
+  // Spins while the word equals `value`, then returns the new value with acquire order.
   { transport.wait_while(word, value) } -> std::same_as<std::uint64_t>;
   requires Poller<typename T::Poller> && std::constructible_from<typename T::Poller, T&, int>;
 };
@@ -101,7 +101,8 @@ concept MovesPayload = requires(T transport, std::byte* to, ConstBytes from, Sto
 template <class T>
 concept ReachesPrivateMemory = requires(T transport, int rank, RemoteAddress remote, Bytes to,
                                         ConstBytes from, std::size_t bytes) {
-  // Cross-memory attach: the kernel copies, in the caller's time. All ranks get the same answer.
+  // Cross-memory attach: the kernel copies, and the caller waits for it. `has_cma` gives the same
+  // answer on all ranks.
   { transport.has_cma() } -> std::same_as<bool>;
   transport.read_remote(to, rank, remote);
   transport.write_remote(rank, remote, from);
@@ -114,7 +115,7 @@ template <class T>
 concept TakesTime = requires(T transport, Duration duration, Cycles cycles) {
   // The application computes.
   transport.compute(duration);
-  // Declares the cost of the caller's own instructions. Natively that time passes by itself.
+  // Declares the cost of the caller's own instructions. The native back end ignores it.
   transport.charge(cycles);
 };
 
@@ -122,8 +123,8 @@ template <class T>
 concept Transport = KnowsItsPlace<T> && Allocates<T> && HasControlWords<T> && MovesPayload<T> &&
                     ReachesPrivateMemory<T> && TakesTime<T>;
 
-/// Thrown out of a wait that the simulator knows can never end. Each layer that it passes through
-/// may say in its own terms what the rank was waiting for.
+/// The simulator throws this from a wait that can never end. Each layer that it passes through may
+/// set `waiting_for` to describe the wait in its own terms.
 struct Stalled {
   std::string waiting_for;
 };

@@ -1,4 +1,4 @@
-// Allgathers. Every rank receives (P - 1) n, and all take blocks of varying size.
+// Allgather algorithms. Every rank receives (P - 1) n. All of them accept blocks of varying size.
 #include <vector>
 
 #include "shmsim/algorithms/collectives/common.hpp"
@@ -16,8 +16,8 @@ bool back_to_back(const Blocks& blocks, int ranks) {
   return true;
 }
 
-/// For an algorithm that sends several blocks as one message. A rank whose blocks have gaps or
-/// another order runs it in a temporary buffer, where MPI would use a derived datatype.
+/// Wraps an algorithm that sends several blocks as one message. If a rank's blocks have gaps or are
+/// out of order, it runs the algorithm in a temporary buffer. MPI would use a derived datatype.
 template <void (*algorithm)(Comm&, const Call&)>
 void packed(Comm& comm, const Call& call) {
   if (back_to_back(call.out_blocks, comm.size())) {
@@ -48,7 +48,7 @@ void keep_own_block(Comm& comm, const Call& call) {
   comm.copy(call.out_block(comm.rank()), call.in);
 }
 
-/// The library chooses each of the two anew.
+/// A gather and then a bcast. The library selects the algorithm for each.
 void linear(Comm& comm, const Call& call) {
   comm.run(Call::gather(call.in, call.out, call.out_blocks, 0));
   comm.run(Call::bcast(all_blocks(comm, call), call.type, 0));
@@ -81,7 +81,7 @@ void mpich_bruck(Comm& comm, const Call& call) {
   copy_unrotated(comm, call.out, rotated, call.out_blocks[comm.rank()].offset);
 }
 
-/// Open MPI works in the output, and then rotates it by putting the front part aside.
+/// Open MPI works in the output buffer, and then rotates it with a temporary copy of the front.
 void bruck(Comm& comm, const Call& call) {
   if (call.out_blocks.vary()) {
     mpich_bruck(comm, call);
@@ -118,8 +118,8 @@ void ring(Comm& comm, const Call& call) {
 }
 
 /// Chen et al., "Performance Evaluation of Allgather Algorithms on Terascale Linux Cluster with
-/// Fast Ethernet", 2005: P / 2 exchanges, with each neighbour in turn. The first makes pairs of
-/// blocks, and each later one passes on the pair that came last. P is even.
+/// Fast Ethernet", 2005: P / 2 exchanges, alternating between the two neighbours. The first forms
+/// pairs of blocks, and each later one forwards the pair that arrived last. P must be even.
 void neighbor(Comm& comm, const Call& call) {
   const int rank = comm.rank();
   const auto pair = [&](int pairs_away) {

@@ -18,7 +18,7 @@ void basic_linear(Comm& comm, const Call& call) {
   linear_bcast(comm, Call::bcast(call.out, call.type, 0));
 }
 
-/// The library chooses each of the two anew.
+/// A reduce and then a bcast. The library selects the algorithm for each.
 void nonoverlapping(Comm& comm, const Call& call) {
   comm.run(reduce_to_first(call));
   comm.run(Call::bcast(call.out, call.type, 0));
@@ -78,8 +78,8 @@ Verdict unless_splittable(const Shape& shape, const Arguments& arguments) {
 }
 
 /// Patarasuk and Yuan, "Bandwidth Optimal All-reduce Algorithms for Clusters of Workstations",
-/// 2009: 2 (P - 1) steps of n / P. The first P - 1 are repeated `laps` times, on a part of each
-/// block. The operation is commutative.
+/// 2009: 2 (P - 1) steps of n / P. The first P - 1 steps run `laps` times, each time on one part of
+/// every block. The operation must be commutative.
 void ring_in_laps(Comm& comm, const Call& call, int laps) {
   const std::size_t element = call.element_bytes();
   const Pieces blocks = Pieces::even(call.in.size(), element, comm.size());
@@ -100,13 +100,13 @@ void ring(Comm& comm, const Call& call) {
   ring_in_laps(comm, call, 1);
 }
 
-/// What one lap of `segmented_ring` should reduce: a segment for each rank.
+/// The bytes that one pass of `segmented_ring` should reduce: one segment for each rank.
 std::size_t lap_bytes(std::size_t bytes, Type type, int ranks, const Arguments& arguments) {
   const Pieces segments = Pieces::segments(bytes, size_of(type), arguments[segsize]);
   return std::max<std::size_t>(ranks * segments[0].bytes, 1);
 }
 
-/// What is left over gets a lap of its own only if it fills more than half of one.
+/// The remainder gets a pass of its own only if it is more than half of a full pass.
 void segmented_ring(Comm& comm, const Call& call, const Arguments& arguments) {
   const std::size_t lap = lap_bytes(call.in.size(), call.type, comm.size(), arguments);
   const std::size_t rest = call.in.size() % lap;
@@ -163,8 +163,8 @@ Verdict unless_segment_each(const Shape& shape, const Arguments& arguments) {
                          "needs a whole segment for each rank", "ring"));
 }
 
-/// MVAPICH2's MPIR_Allreduce_pt2pt_reduce_scatter_allgather_MV2: the library chooses each of the
-/// two anew. The last block takes the elements left over.
+/// MVAPICH2's MPIR_Allreduce_pt2pt_reduce_scatter_allgather_MV2. The library selects the algorithm
+/// for each of the two steps. The last block takes the remaining elements.
 void reduce_scatter_allgather(Comm& comm, const Call& call) {
   const std::size_t element = call.element_bytes();
   Blocks blocks = Blocks::equal(call.in.size() / element / comm.size() * element);

@@ -25,7 +25,7 @@ Request start_send(Comm& comm, const Call& call, int turn) {
   return comm.isend(call.in_block(behind(comm, turn)), behind(comm, turn));
 }
 
-/// The receives of some turns, followed by their sends.
+/// Starts the receives of turns `first` to `end - 1`, and then their sends.
 Requests start_turns(Comm& comm, const Call& call, int first, int end) {
   Requests requests;
   requests.reserve(2 * (end - first));
@@ -80,8 +80,8 @@ void linear_sync(Comm& comm, const Call& call, const Arguments& arguments) {
   }
 }
 
-/// P - 1 steps of n, to 1, 2, 3, ... ranks ahead; the own block comes last. On two ranks it is the
-/// one exchange of `two_proc`.
+/// P - 1 steps of n, to 1, 2, 3, ... ranks ahead. A rank copies its own block last. On two ranks
+/// this is the single exchange of `two_proc`.
 void pairwise(Comm& comm, const Call& call) {
   for (int step = 1; step < comm.size(); ++step) {
     const int to = ahead(comm, step);
@@ -91,8 +91,8 @@ void pairwise(Comm& comm, const Call& call) {
   keep_own_block(comm, call);
 }
 
-/// MPICH's alltoall_intra_pairwise keeps its own block first, and where P is a power of two it
-/// pairs the ranks off in each step.
+/// MPICH's alltoall_intra_pairwise copies the rank's own block first. If P is a power of two, each
+/// step exchanges with `rank ^ step`.
 void mpich_pairwise(Comm& comm, const Call& call) {
   const bool in_pairs = power_of_two_in(comm.size()) == comm.size();
   keep_own_block(comm, call);
@@ -104,8 +104,9 @@ void mpich_pairwise(Comm& comm, const Call& call) {
 }
 
 /// Bruck et al., "Efficient Algorithms for All-to-All Communications in Multiport Message-Passing
-/// Systems", 1997: a block that has i ranks to go makes a hop for each bit of i. log P steps,
-/// rounded up, of P n / 2. Blocks are equal, and packed here where MPI would use a derived type.
+/// Systems", 1997: a block for the rank i ahead makes one hop for each set bit of i. log P steps,
+/// rounded up, of P n / 2. Blocks must be equal. They are packed here, where MPI would use a
+/// derived datatype.
 void modified_bruck(Comm& comm, const Call& call) {
   const int size = comm.size();
   const RankBlocks blocks{call.in_blocks, size};
@@ -114,7 +115,7 @@ void modified_bruck(Comm& comm, const Call& call) {
   copy_rotated(comm, stage, call.in.first(stage.size()), blocks.offset(comm.rank()));
 
   for (int distance = 1; distance < size; distance *= 2) {
-    // Visits each run of blocks that hop now, with its place in the message.
+    // Visits each run of blocks that moves in this step, with its extent in the message.
     const auto for_each_run = [&](auto visit) {
       std::size_t packed = 0;
       for (int first = distance; first < size; first += 2 * distance) {
@@ -135,8 +136,8 @@ void modified_bruck(Comm& comm, const Call& call) {
   }
 }
 
-/// MVAPICH2's MPIR_Alltoall_RD_MV2, whatever its name: the library's allgather of every rank's
-/// whole input, P P n in all, from which each rank picks its blocks. Blocks are equal.
+/// MVAPICH2's MPIR_Alltoall_RD_MV2. Despite its name, it runs the library's allgather on every
+/// rank's whole input, P P n in all, and each rank then picks out its blocks. Blocks must be equal.
 void recursive_doubling(Comm& comm, const Call& call) {
   const Blocks inputs = Blocks::equal(comm.size() * call.in_blocks.block_bytes());
   const Scratch everything = comm.scratch(comm.size() * inputs.block_bytes(), call);
@@ -147,9 +148,10 @@ void recursive_doubling(Comm& comm, const Call& call) {
   }
 }
 
-// Within the output, with room for one more block: P - 1 messages of n each way.
+// The in-place algorithms work in the output buffer, with one temporary block. They take P - 1
+// messages of n each way.
 
-/// Brings the input of a call that is not in place to the output, and returns that room.
+/// Copies the input to the output unless the call is in place. Returns the temporary block.
 Scratch prepare_swaps(Comm& comm, const Call& call) {
   std::size_t largest = call.out_blocks.block_bytes();
   if (!call.swap_in_place) comm.copy(call.out, call.in.first(comm.size() * largest));
@@ -161,8 +163,8 @@ Scratch prepare_swaps(Comm& comm, const Call& call) {
   return comm.scratch(largest, call);
 }
 
-/// Each step serves the two ranks at one distance. The block for the one ahead is put aside, and
-/// the block for the one behind leaves before its place is taken.
+/// Each step exchanges with the two ranks at one distance. The block for the rank ahead is saved in
+/// the temporary block. The block for the rank behind is sent before it is overwritten.
 void inplace(Comm& comm, const Call& call) {
   const Scratch room = prepare_swaps(comm, call);
   for (int distance = 1; distance <= comm.size() / 2; ++distance) {

@@ -8,7 +8,7 @@
 namespace shmsim::collectives {
 namespace {
 
-/// Rank 0 hears from all in any order, then releases them in rank order: 2 (P - 1) messages.
+/// Rank 0 receives from all in any order, then releases them in rank order: 2 (P - 1) messages.
 void linear(Comm& comm, const Call& /*call*/) {
   if (comm.rank() > 0) {
     comm.send({}, 0);
@@ -31,8 +31,8 @@ void double_ring(Comm& comm, const Call& /*call*/) {
   }
 }
 
-/// Brooks's butterfly: log P exchanges. Ranks past the last power of two report before it and are
-/// released after it, in Open MPI by a synchronous send.
+/// Brooks's butterfly: log P exchanges. Ranks beyond the largest power of two check in before the
+/// exchanges, and are released after them. Open MPI releases them by a synchronous send.
 void recursive_doubling(Comm& comm, const Call& /*call*/, const Arguments& arguments) {
   const int rank = comm.rank();
   const int cube = power_of_two_in(comm.size());
@@ -72,8 +72,8 @@ void tree(Comm& comm, const Call& /*call*/) {
   for (const int child : std::views::reverse(tree.children)) comm.send({}, child);
 }
 
-/// MPICH's barrier_intra_smp: a barrier within the node, then the bcast that would tell it that the
-/// other nodes have arrived.
+/// MPICH's barrier_intra_smp: a barrier within the node, and then a bcast. On several nodes, that
+/// bcast would announce that the other nodes have arrived.
 void smp(Comm& comm, const Call& call) {
   bruck(comm, call);
   std::byte token{};

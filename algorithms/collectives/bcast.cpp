@@ -8,7 +8,7 @@
 namespace shmsim::collectives {
 namespace {
 
-/// How a rank serves its children. Together, they copy from it at the same time under CMA.
+/// How a rank sends to its children. With `together` and CMA, they all copy from it at once.
 enum class Sends : std::uint8_t { together, one_by_one };
 
 /// Passes `data` down any tree, segment by segment. The receive of the next segment is posted
@@ -55,7 +55,7 @@ void binary_tree(Comm& comm, const Call& call, const Arguments& arguments) {
   send_down(comm, Tree::binary(rooted(comm, call.root)), call, arguments[segsize]);
 }
 
-/// MPICH's bcast_intra_binomial has the other binomial tree, and blocks on each send.
+/// MPICH's bcast_intra_binomial uses the k-nomial tree of radix 2, and blocking sends.
 void binomial(Comm& comm, const Call& call, const Arguments& arguments) {
   const Rooted at = rooted(comm, call.root);
   if (as_open_mpi(arguments)) {
@@ -116,7 +116,8 @@ Verdict unless_halves_hold_a_segment(const Shape& shape, const Arguments& argume
 // Barnett et al., "Interprocessor Collective Communication Library", 1994: scatter, then allgather.
 // A rank moves about 2 n whatever P is.
 
-/// Down a binomial tree, in log P steps. MPICH cuts at any byte, Open MPI between elements.
+/// Scatters down a binomial tree, in log P steps. MPICH splits the data at any byte, and Open MPI
+/// only between elements.
 Pieces scatter_pieces(Comm& comm, const Call& call, const Arguments& arguments) {
   const Rooted at = rooted(comm, call.root);
   const Tree tree = Tree::knomial(at, 2);

@@ -1,4 +1,4 @@
-// What the files of this folder have in common: parameters, variants, and each other's algorithms.
+// What the files of this folder share: parameters, library variants, and algorithms used as steps.
 //
 // In their comments P is the number of ranks, log is the logarithm to base 2, and n is the size of
 // the vector, or of one block where each rank has its own. Algorithms carry Open MPI's names, and
@@ -22,7 +22,8 @@ inline constexpr Parameter fanout{
 inline constexpr Parameter radix{
     .name = "radix", .help = "Radix of the tree", .preset = "4", .min = 2, .max = 4096};
 
-/// A profile says what `auto` is; where it does not, Open MPI's.
+/// The parameter that selects a library's variant of an algorithm. A profile may set its value;
+/// `auto` otherwise means Open MPI's variant.
 constexpr Parameter variant(std::string_view libraries) {
   return {.name = "variant",
           .help = "The library whose messages and copies to follow",
@@ -58,12 +59,12 @@ inline Rooted rooted(const Comm& comm, int root) {
   return {comm.rank(), comm.size(), root};
 }
 
-/// For a reduction. Elsewhere `Comm::copy` does all that is needed.
+/// Whether a reduction is in place. Other collectives need no test, since `Comm::copy` handles it.
 inline bool in_place(const Call& call) {
   return call.in.data() == call.out.data();
 }
 
-// Steps of other algorithms.
+// Algorithms that others use as steps.
 void linear_bcast(Comm& comm, const Call& call);
 void linear_reduce(Comm& comm, const Call& call);
 void linear_scatter(Comm& comm, const Call& call);

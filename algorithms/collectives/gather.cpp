@@ -60,7 +60,7 @@ void collect(Comm& comm, const Call& call, const Tree& tree, Bytes stage) {
   if (!tree.is_root()) comm.send(below(at.rank), tree.parent);
 }
 
-/// Every even rank takes room for all P blocks, however few it collects.
+/// Every rank with an even relative rank allocates all P blocks, however few it collects.
 void binomial(Comm& comm, const Call& call) {
   const Rooted at = rooted(comm, call.root);
   const Tree tree = Tree::in_order_binomial(at);
@@ -75,8 +75,8 @@ void binomial(Comm& comm, const Call& call) {
   }
 }
 
-/// MPICH's gather_intra_binomial: the root receives in place all but a subtree that wraps past the
-/// last rank, and the others take only the room that they need.
+/// MPICH's gather_intra_binomial. The root receives directly into its output, except for a subtree
+/// that wraps past the last rank. The other ranks allocate only the space that they need.
 void mpich_binomial(Comm& comm, const Call& call) {
   constexpr std::size_t always_staged_below = 1024;  // MPIR_CVAR_GATHER_VSMALL_MSG_SIZE
   const Rooted at = rooted(comm, call.root);

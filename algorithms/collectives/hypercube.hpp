@@ -9,11 +9,11 @@
 
 namespace shmsim::collectives {
 
-/// A reduction under way: what this rank has so far, and as much room for what arrives.
+/// A reduction in progress: this rank's partial result, and a receive buffer of the same size.
 class Partial {
  public:
-  /// Where `own op arrived` goes. MPI's operations overwrite their right operand, so Open MPI lets
-  /// the two buffers trade roles.
+  /// Which buffer gets `own op arrived`. MPI's operations overwrite their right operand, so Open
+  /// MPI swaps the roles of the two buffers (`moves`).
   enum class Result : std::uint8_t { stays, moves };
 
   Partial(Comm& comm, const Call& call, Bytes own, Bytes arrived, Result result = Result::stays)
@@ -35,7 +35,7 @@ class Partial {
     }
   }
 
-  /// Gives one part to `peer`, and absorbs the peer's share of another.
+  /// Sends the part `given` to `peer`, and receives and combines the peer's data for `kept`.
   void trade(Extent given, Extent kept, int peer) {
     comm_.sendrecv(given.of(own_), peer, kept.of(arrived_), peer);
     absorb(kept, peer);
@@ -49,8 +49,8 @@ class Partial {
   Result result_;
 };
 
-/// A power of two of the ranks, as the corners of a hypercube. The first ranks form as many pairs
-/// as there are ranks too many, and one of each pair stands for both.
+/// Maps the ranks onto a hypercube whose size is the largest power of two up to P. If there are r
+/// ranks too many, the first 2 r ranks form pairs, and one rank of each pair represents both.
 class Cube {
  public:
   enum class Stays : std::uint8_t { even, odd };
@@ -64,7 +64,7 @@ class Cube {
   int size() const { return size_; }
   int corner_of(int rank) const { return rank < 2 * pairs_ ? rank / 2 : rank - pairs_; }
   int corner() const { return corner_of(comm_.rank()); }
-  /// The lowest rank that a corner stands for.
+  /// The lowest rank that a corner represents.
   int first_rank(int corner) const { return corner + std::min(corner, pairs_); }
   int rank_at(int corner) const { return first_rank(corner) + (corner < pairs_ ? parity_ : 0); }
   int peer(int distance) const { return rank_at(corner() ^ distance); }
@@ -81,7 +81,7 @@ class Cube {
     return image;
   }
 
-  /// The rank that leaves sends its whole vector to its mate.
+  /// In each pair, the rank outside the hypercube sends its whole vector to its partner.
   void fold(Partial& partial) const {
     if (!paired()) return;
     if (holds_me()) {
@@ -92,7 +92,8 @@ class Cube {
     }
   }
 
-  /// Mates reduce one half each, and the one that leaves hands its half over.
+  /// The ranks of a pair reduce one half each. The one outside the hypercube then sends its half to
+  /// its partner.
   void fold_by_halves(Partial& partial, Extent lower, Extent upper) const {
     if (!paired()) return;
     if (holds_me()) {
@@ -104,7 +105,7 @@ class Cube {
     }
   }
 
-  /// The rank that left gets the result from its mate.
+  /// In each pair, the rank outside the hypercube receives the result from its partner.
   void unfold(ConstBytes result, Bytes room) const {
     if (!paired()) return;
     if (holds_me()) {
@@ -121,8 +122,8 @@ class Cube {
   int parity_;
 };
 
-/// A vector cut into `count` pieces, a power of two, by halving again and again; the upper half
-/// takes an odd element.
+/// A vector that is cut into `count` pieces, a power of two, by repeated halving. If a length is
+/// odd, the upper half gets the extra element.
 struct Bisection {
   std::size_t elements;
   std::size_t element_bytes;
@@ -156,8 +157,8 @@ void halve(const Cube& cube, const Cutting auto& cut, Partial& partial) {
   }
 }
 
-/// The first half of Rabenseifner's reductions, as Open MPI or as MPICH has it: fold, then halve.
-/// `finish(cut)` then runs on every rank.
+/// The first phase of Rabenseifner's reductions, in Open MPI's or MPICH's variant: folding, and
+/// then recursive halving. `finish(cut)` then runs on every rank.
 template <class Finish>
 void fold_and_halve(const Cube& cube, const Call& call, Partial& partial, bool as_open_mpi,
                     Finish finish) {
@@ -177,15 +178,15 @@ void fold_and_halve(const Cube& cube, const Call& call, Partial& partial, bool a
   }
 }
 
-/// The aligned group of `distance` relative ranks that holds `relative`, as far as those exist.
+/// The aligned group of `distance` relative ranks that contains `relative`, clipped to `size`.
 inline RankRange group_of(int relative, int distance, int size) {
   const int first = relative - relative % distance;
   return {std::min(first, size), std::min(first + distance, size)};
 }
 
-/// One step of recursive doubling on any number of ranks: two groups of `distance` ranks swap what
-/// they have. Where the upper group is short, the lower one's ranks that found a partner pass what
-/// they got down a binomial tree to those that did not.
+/// One step of recursive doubling on any number of ranks: two groups of `distance` ranks exchange
+/// their data. If the upper group is incomplete, some ranks of the lower group have no partner. The
+/// others then forward the received data to them down a binomial tree.
 inline void swap_with_group(Comm& comm, Rooted at, int distance, ConstBytes data, Bytes room) {
   const int self = at.relative();
   if (const int peer = self ^ distance; peer < at.size) {

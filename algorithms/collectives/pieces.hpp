@@ -19,13 +19,13 @@ class Pieces {
     return {bytes, count, elements / count * element, elements % count, element};
   }
 
-  /// `count` pieces that are as long as the first while the data lasts.
+  /// `count` pieces of the rounded-up size. The last pieces may therefore be shorter or empty.
   static Pieces greedy(std::size_t bytes, std::size_t element, int count) {
     return {bytes, count, round_up(divide_up(bytes, count), element)};
   }
 
-  /// Open MPI's segments: `wanted` rounded to whole elements, a tie downwards. A size below one
-  /// element, such as 0, leaves the vector whole.
+  /// Open MPI's segments: `wanted` is rounded to the nearest whole element, with ties rounded down.
+  /// A size below one element, such as 0, leaves the vector in one piece.
   static Pieces segments(std::size_t bytes, std::size_t element, std::size_t wanted) {
     const std::size_t rounded = (wanted + (element - 1) / 2) / element * element;
     const std::size_t length =
@@ -35,7 +35,7 @@ class Pieces {
 
   int count() const { return count_; }
 
-  /// Where a piece starts; past the last one, where the vector ends.
+  /// The offset of a piece. For the piece after the last, it is the end of the vector.
   std::size_t offset(int piece) const {
     return std::min(bytes_, piece * length_ + std::min<std::size_t>(piece, longer_) * element_);
   }
@@ -54,7 +54,7 @@ class Pieces {
   std::size_t element_;
 };
 
-/// The blocks of all ranks, where they lie back to back in rank order.
+/// The blocks of all ranks, which must be contiguous and in rank order.
 struct RankBlocks {
   Blocks blocks;
   int ranks;
@@ -64,13 +64,13 @@ struct RankBlocks {
   }
 };
 
-/// Anything that tells where each of its consecutive pieces starts.
+/// A partition of a buffer into consecutive pieces, given by the offset of each piece.
 template <class Cut>
 concept Cutting = requires(const Cut cut, int piece) {
   { cut.offset(piece) } -> std::same_as<std::size_t>;
 };
 
-/// The pieces of a range, taken together.
+/// The extent that covers a range of pieces.
 Extent joined(const Cutting auto& cut, RankRange range) {
   return {cut.offset(range.first), cut.offset(range.end) - cut.offset(range.first)};
 }

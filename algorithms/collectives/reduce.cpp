@@ -23,7 +23,8 @@ class Accumulator {
   Bytes bytes_;
 };
 
-/// For a tree whose top is not the root, because operands have to stay in rank order.
+/// Sends the result from the top of the tree to the call's root. The two differ if the operands
+/// have to stay in rank order.
 void hand_to_root(Comm& comm, const Call& call, int top, ConstBytes result) {
   if (top == call.root) return;
   if (comm.rank() == top) comm.send(result, call.root);
@@ -46,8 +47,8 @@ void send_from_leaf(Comm& comm, int parent, ConstBytes data, const Pieces& segme
   comm.wait_all(sending);
 }
 
-/// Takes each segment from each child in turn, with the next receive already posted, and sends it
-/// on when the last child's is in. A child's operand goes on the left.
+/// Receives each segment from each child in turn, with the next receive already posted. A segment
+/// goes to the parent once the last child's data is combined. A child's data is the left operand.
 void combine_children(Comm& comm, const Call& call, const Tree& tree, const Pieces& segments,
                       Bytes sum) {
   const int children = static_cast<int>(tree.children.size());
@@ -134,8 +135,8 @@ void mpich_binomial(Comm& comm, const Call& call) {
   hand_to_root(comm, call, top, sum);
 }
 
-/// MVAPICH2's MPIR_Reduce_knomial_MV2: a receive for every child at once, each combined as it
-/// completes. The logarithm of P to base `radix` steps. The operation is commutative.
+/// MVAPICH2's MPIR_Reduce_knomial_MV2 posts a receive for every child at once, and combines each as
+/// it completes. It takes log P steps, to base `radix`. The operation must be commutative.
 void knomial(Comm& comm, const Call& call, const Arguments& arguments) {
   const Tree tree = Tree::knomial(rooted(comm, call.root), arguments.integer(radix));
   const std::size_t children = tree.children.size();
@@ -156,7 +157,8 @@ void knomial(Comm& comm, const Call& call, const Arguments& arguments) {
   if (!tree.is_root()) comm.send(sum, tree.parent);
 }
 
-/// Undoes the halving, but only towards the root. A root that was folded away takes corner 0.
+/// Gathers the pieces at the root, by the halving steps in reverse. A root outside the hypercube
+/// takes the place of corner 0.
 void gather_shares(Comm& comm, int root, const Cube& cube, const Cutting auto& cut, Bytes sum) {
   const int root_corner = cube.holds(root) ? cube.corner_of(root) : 0;
   const auto rank_at = [&](int corner) {

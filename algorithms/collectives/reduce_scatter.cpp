@@ -1,4 +1,4 @@
-// Reductions of which each rank gets one block. Here n is the whole vector, and blocks may vary.
+// Reductions in which each rank gets one block. Here n is the whole vector, and blocks may vary.
 #include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/algorithms/collectives/hypercube.hpp"
 #include "shmsim/algorithms/collectives/ring.hpp"
@@ -6,7 +6,7 @@
 namespace shmsim::collectives {
 namespace {
 
-/// The vector in one piece for each corner: the blocks of the ranks that it stands for.
+/// Cuts the vector into one piece for each corner: the blocks of the ranks that it represents.
 struct CornerBlocks {
   RankBlocks blocks;
   const Cube& cube;
@@ -79,9 +79,10 @@ void ring(Comm& comm, const Call& call) {
   comm.copy(call.out, block(comm.rank()));
 }
 
-/// Traeff, "An Improved Algorithm for (Non-commutative) Reduce-Scatter with an Application", 2005:
-/// the distance doubles, which keeps operands in order but leaves each corner with the blocks of
-/// its mirror image. log P steps of n / 2, n / 4, ..., and one to send those home.
+/// Traeff, "An Improved Algorithm for (Non-commutative) Reduce-Scatter with an Application", 2005.
+/// The distance doubles, which keeps operands in order but leaves each corner with the blocks of
+/// the bit-reversed corner. log P steps of n / 2, n / 4, ..., and one more to send the blocks to
+/// their owners.
 void butterfly(Comm& comm, const Call& call) {
   Workspace workspace(comm, call, Partial::Result::moves);
   Partial& partial = workspace.partial();
@@ -104,8 +105,8 @@ void butterfly(Comm& comm, const Call& call) {
   }
 }
 
-/// MPICH's reduce_scatter_intra_noncommutative: the butterfly, with the blocks mirrored beforehand
-/// instead of sent home afterwards. Blocks are equal, and P is a power of two.
+/// MPICH's reduce_scatter_intra_noncommutative: the butterfly, but the blocks are first put in
+/// bit-reversed order, so no final exchange is needed. Blocks must be equal, and P a power of two.
 void noncommutative(Comm& comm, const Call& call) {
   Workspace workspace(comm, call, Partial::Result::moves);
   Partial& partial = workspace.partial();
@@ -123,8 +124,9 @@ Verdict unless_regular(const Shape& shape, const Arguments& /*arguments*/) {
                   unless_blocks_equal(shape, "recursive_doubling"));
 }
 
-/// MPICH's reduce_scatter_intra_recursive_doubling: groups swap everything but their own blocks.
-/// log P steps of nearly n. The two ends are packed here, where MPI would use a derived datatype.
+/// MPICH's reduce_scatter_intra_recursive_doubling: groups exchange everything but their own
+/// blocks, in log P steps of nearly n. The data before and after those blocks is packed here, where
+/// MPI would use a derived datatype.
 void recursive_doubling(Comm& comm, const Call& call) {
   const RankBlocks blocks{call.in_blocks, comm.size()};
   const Scratch sum = comm.scratch(call.in.size(), call);
@@ -173,13 +175,14 @@ void reduce_then_scatter(Comm& comm, const Call& call) {
   comm.run(Call::scatter(whole, call.in_blocks, call.out, 0));
 }
 
-/// Equal blocks can be mirrored beforehand, which saves the last exchange on a power of two.
+/// If P is a power of two, equal blocks can be bit-reversed first, which saves the last exchange.
 void block_butterfly(Comm& comm, const Call& call) {
   if (power_of_two_in(comm.size()) == comm.size()) return noncommutative(comm, call);
   butterfly(comm, call);
 }
 
-/// What both forms have. `in_order` takes the operations that do not commute.
+/// Adds the algorithms that reduce_scatter and reduce_scatter_block share. `in_order` is the
+/// fall-back for operations that do not commute.
 void add_shared_by_both_forms(Registry& registry, Collective collective,
                               std::string_view in_order) {
   const auto any_order = falls_back_to(in_order, unless_commutative);

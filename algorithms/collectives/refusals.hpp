@@ -1,4 +1,4 @@
-// The preconditions of algorithms. Each refuses a call unless it holds, and names a fall-back.
+// The preconditions of algorithms. If one does not hold, it refuses the call and names a fall-back.
 #pragma once
 
 #include <optional>

@@ -8,7 +8,7 @@
 
 namespace shmsim::collectives {
 
-/// `index` among `size` places in a circle, at most one lap from the first.
+/// `index` modulo `size`. It must be in the range from -size to 2 size - 1.
 constexpr int wrapped(int index, int size) {
   if (index < 0) return index + size;
   return index < size ? index : index - size;
@@ -31,7 +31,7 @@ void ring_allgather(Comm& comm, int own, Block block) {
   }
 }
 
-/// Two buffers that receives take in turn, so that one is posted while the other is combined.
+/// Double buffering for receives, so that one can be posted while the other's data is combined.
 class Inboxes {
  public:
   Inboxes(Comm& comm, const Call& call, std::size_t bytes, int receives)

@@ -56,8 +56,8 @@ void recursive_doubling(Comm& comm, const Call& call) {
   }
 }
 
-/// MPICH's scan_intra_smp goes on as if there were other nodes: the node's total goes to rank 0,
-/// which tells everyone that nothing has to be added.
+/// MPICH's scan_intra_smp runs its steps between nodes even on one node. The node's total goes to
+/// rank 0, which then broadcasts that there is nothing to add.
 void mpich_recursive_doubling(Comm& comm, const Call& call) {
   recursive_doubling(comm, call);
   const int last = comm.size() - 1;

@@ -24,7 +24,8 @@ void deal(Comm& comm, const Call& call, Send send) {
   }
 }
 
-/// An occasional blocking send makes the library work off what it has started.
+/// An occasional blocking send forces the library to make progress on the sends that it has
+/// started.
 void linear_nb(Comm& comm, const Call& call, const Arguments& arguments) {
   const int interval = arguments.integer(max_requests);
   Requests sending;
@@ -38,8 +39,8 @@ void linear_nb(Comm& comm, const Call& call, const Arguments& arguments) {
   comm.wait_all(sending);
 }
 
-/// Down a binomial tree, farthest child first: log P steps, in which the root sends P n / 2,
-/// P n / 4, ... Blocks are equal. Open MPI keeps its own block first, and MPICH last.
+/// Down a binomial tree, farthest child first: log P steps, in which the root sends P n / 2, P n /
+/// 4, ... Blocks must be equal. Open MPI copies a rank's own block first, and MPICH last.
 void binomial(Comm& comm, const Call& call, const Arguments& arguments) {
   const Rooted at = rooted(comm, call.root);
   const Tree tree = Tree::knomial(at, 2);

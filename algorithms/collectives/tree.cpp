@@ -5,7 +5,7 @@
 namespace shmsim {
 namespace {
 
-/// The shapes are written in relative ranks; this turns them into real ones.
+/// Builds a tree from relative ranks, and converts them to ranks of the communicator.
 class Builder {
  public:
   explicit Builder(Rooted at) : at_(at) {}
@@ -64,7 +64,8 @@ Tree Tree::kary(Rooted at, int arity) {
 
 Tree Tree::binary(Rooted at) {
   const int self = at.relative();
-  const int width = power_of_two_in(self + 1);  // Of this rank's level, which starts at width - 1.
+  // The width of this rank's level, which starts at rank width - 1.
+  const int width = power_of_two_in(self + 1);
   Builder builder(at);
   builder.parent(self - (self - (width - 1) < width / 2 ? width / 2 : width));
   builder.child(self + width);
@@ -86,7 +87,7 @@ Tree Tree::knomial(Rooted at, int radix) {
   const int self = at.relative();
   radix = std::clamp(at.size, 2, radix);
   Builder builder(at);
-  int place = 1;  // Of the lowest digit that is not 0.
+  int place = 1;  // The place value of the lowest digit that is not 0.
   while (place < at.size && self % (place * radix) == 0) place *= radix;
   if (self > 0) builder.parent(self - self % (place * radix));
   for (place /= radix; place > 0; place /= radix) {

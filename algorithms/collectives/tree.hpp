@@ -12,7 +12,7 @@ constexpr int power_of_two_in(int count) {
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(count)));
 }
 
-/// A rank among others, of which one is the root. Relative ranks count on from the root.
+/// A rank, the size of its group, and the root. Relative ranks count from the root, which is 0.
 struct Rooted {
   int rank;
   int size;
@@ -23,7 +23,7 @@ struct Rooted {
   int absolute(int relative) const { return (relative + root) % size; }
 };
 
-/// Consecutive relative ranks, up to but without `end`.
+/// Consecutive relative ranks, from `first` up to but excluding `end`.
 struct RankRange {
   int first;
   int end;
@@ -53,13 +53,15 @@ struct Tree {
   /// Odd and even ranks form the two halves. 0:1,2  1:3,5  2:4,6  3:7.
   static Tree binary(Rooted at);
 
-  /// The parent lacks the highest bit. 0:1,2,4  1:3,5  2:6  3:7.
+  /// Clearing a rank's highest set bit gives its parent. 0:1,2,4  1:3,5  2:6  3:7.
   static Tree binomial(Rooted at);
 
-  /// The parent lacks the lowest digit; farthest children first. For 4: 0:4,1,2,3  4:5,6,7.
+  /// Clearing a rank's lowest non-zero digit gives its parent. The farthest children come first.
+  /// For 4: 0:4,1,2,3  4:5,6,7.
   static Tree knomial(Rooted at, int radix);
 
-  /// The parent lacks the lowest bit; nearest children first. 0:1,2,4  2:3  4:5,6  6:7.
+  /// Clearing a rank's lowest set bit gives its parent. The nearest children come first.
+  /// 0:1,2,4  2:3  4:5,6  6:7.
   static Tree in_order_binomial(Rooted at);
 
   /// Rooted at the last rank. A subtree is a run of ranks that ends in its root, so that operands

@@ -17,8 +17,9 @@ namespace {
                  agreement, ids);
 }
 
-/// Open MPI's ompi_comm_nextcid: all try the highest of their lowest free ids, until one suits all.
-/// 3 allreduces, and 2 more for each id that some rank turns down.
+/// Open MPI's ompi_comm_nextcid. Each rank proposes its lowest free id, and all test the highest
+/// proposal, until one is free on every rank. It takes 3 allreduces, and 2 more for each id that
+/// some rank rejects.
 std::uint32_t iterated(Comm& comm) {
   constexpr std::uint32_t ids_in_header = 1U << 16;
   const ContextIds& ids = comm.context_ids();
@@ -42,7 +43,8 @@ void bitwise_and(std::byte* out, const std::byte* left, const std::byte* right, 
 }
 
 /// MPICH's MPIR_Get_contextid_sparse: the lowest bit that is set in every rank's mask of free ids.
-/// 1 allreduce of 260 bytes, and another once the 64 ids that the first offers are taken.
+/// It takes 1 allreduce of 260 bytes, which covers the first 64 ids, and a second if none of those
+/// is free.
 std::uint32_t bitmask(Comm& comm) {
   constexpr std::uint32_t word_bits = 32;
   constexpr std::uint32_t eager_ids = 64;
@@ -61,8 +63,9 @@ std::uint32_t bitmask(Comm& comm) {
   refuse("bitmask", all_ids);
 }
 
-/// Our own: whatever the holes, the id above the highest in use is free on all ranks. 1 allreduce
-/// of 4 bytes. Holes are searched only if lifetimes overlap until the ids have reached their end.
+/// Our own method: the id above the highest in use on any rank is free on all of them. It takes 1
+/// allreduce of 4 bytes. Freed ids below that are searched only if communicators with overlapping
+/// lifetimes have pushed the id to the end of its range.
 std::uint32_t highest(Comm& comm) {
   std::uint32_t id = comm.context_ids().highest_taken() + 1;
   comm.run(Call::allreduce(bytes_of(id), writable_bytes_of(id), Type::int32, Operator::max));

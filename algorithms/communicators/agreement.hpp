@@ -7,8 +7,8 @@ namespace shmsim {
 
 class Comm;
 
-/// Collective. Returns an id that is free on every rank of `parent`, found in its library's way.
-/// Throws RunError if that has run out.
+/// Collective. Returns an id that is free on every rank of `parent`, by the method that its library
+/// uses. Throws RunError if that method has run out of ids.
 std::uint32_t agree_on_context_id(Comm& parent);
 
 }  // namespace shmsim

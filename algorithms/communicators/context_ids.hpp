@@ -11,8 +11,8 @@ namespace shmsim {
 
 class ContextIds {
  public:
-  /// From here on, ids belong to the communicators that algorithms make for themselves. That can
-  /// happen in the middle of an agreement on an id for the application.
+  /// Ids from this one up are for the communicators that algorithms create internally. They need
+  /// their own range, because one can be created during an agreement on an id for the application.
   static constexpr std::uint32_t first_internal = max_context / 2 + 1;
 
   bool is_free(std::uint32_t id) const { return !taken_.contains(id); }
@@ -25,11 +25,11 @@ class ContextIds {
   void take(std::uint32_t id) { taken_.insert(id); }
   void give_back(std::uint32_t id) { taken_.erase(id); }
 
-  /// Internal ids are never used again.
+  /// The last internal id that was assigned. Internal ids are never reused.
   std::uint32_t last_internal = first_internal - 1;
 
  private:
-  boost::container::flat_set<std::uint32_t> taken_{0};  // That of the whole job.
+  boost::container::flat_set<std::uint32_t> taken_{0};  // Id 0 belongs to the whole job.
 };
 
 }  // namespace shmsim

@@ -1,4 +1,4 @@
-// What all ranks of one communicator know alike.
+// The data that is the same on all ranks of a communicator.
 #pragma once
 
 #include <algorithm>
@@ -10,9 +10,10 @@
 
 namespace shmsim {
 
-/// How far some ranks are spread.
+/// How widely a set of ranks is spread over the hardware.
 struct Spread {
-  Level span = Level::core;  ///< The smallest part that holds them, or a node if none does.
+  /// The smallest part of a node that holds all the ranks, or `node` if they are on several.
+  Level span = Level::core;
   int nodes = 1;
 
   template <class LocationOf>
@@ -34,7 +35,7 @@ struct Membership {
   Spread spread;
   Commons commons;
 
-  /// For another communicator of the same ranks.
+  /// Returns the data for another communicator of the same ranks.
   Membership twin() const {
     return {group, spread, Commons(commons.is_shared() ? group.size() : 1)};
   }

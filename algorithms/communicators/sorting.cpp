@@ -30,8 +30,9 @@ std::uint64_t mergesort(Applicants all, Applicants spare) {
   return comparisons;
 }
 
-/// The textbook's, with the last element as its pivot: 1.39 n log n comparisons on random keys, but
-/// n (n - 1) / 2 on sorted or reversed keys, and on equal ones, which their ranks put in order.
+/// Textbook quicksort, with the last element as the pivot. It makes 1.39 n log n comparisons on
+/// random keys, but n (n - 1) / 2 on sorted or reversed keys. Equal keys count as sorted, since
+/// ties are ordered by rank.
 std::uint64_t quicksort(Applicants all) {
   std::uint64_t comparisons = 0;
   while (all.size() > 1) {
@@ -43,13 +44,14 @@ std::uint64_t quicksort(Applicants all) {
     Applicants longer(place + 1, all.end());
     if (shorter.size() > longer.size()) std::swap(shorter, longer);
     comparisons += quicksort(shorter);
-    all = longer;  // In place of a recursion that would be n deep.
+    all = longer;  // Loop on the longer part, since recursion could go n deep.
   }
   return comparisons;
 }
 
-/// Our own: one pass finds the bytes in which keys differ, and each takes a counting sort, the
-/// lowest first. Those are stable, so ties stay in rank order. Keys in order need only that pass.
+/// Our own sort. One pass finds the bytes in which the keys differ, and a counting sort then runs
+/// on each such byte, lowest first. Counting sort is stable, so ties stay in rank order. Keys that
+/// are already sorted need only the first pass.
 std::uint64_t radix_sort(Applicants all) {
   const auto bits_of = [](Applicant a) { return static_cast<std::uint32_t>(a.key) ^ 1U << 31; };
   std::uint64_t looks = all.size();

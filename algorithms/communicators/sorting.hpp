@@ -1,4 +1,4 @@
-// Puts the members of a new communicator in MPI's order, and counts what that takes.
+// Sorts the members of a new communicator into MPI's order, and counts the work that this takes.
 #pragma once
 
 #include <cstdint>
@@ -8,14 +8,14 @@
 
 namespace shmsim {
 
-/// Ordered by key, and then by rank in the parent.
+/// A member of the new communicator. Members are ordered by key, then by rank in the parent.
 struct Applicant {
   int key;
   int rank;
 };
 
-/// `applicants` come in rank order. Returns the comparisons made; a radix sort makes none, and
-/// counts each look at an applicant or a bucket as one.
+/// The input must be in rank order. Returns the number of comparisons. A radix sort makes none, and
+/// instead counts each visit to an element or a bucket as one.
 std::uint64_t sort_applicants(std::span<Applicant> applicants, Sort sort);
 
 }  // namespace shmsim

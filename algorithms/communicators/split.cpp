@@ -1,4 +1,4 @@
-// MPI_Comm_split and MPI_Comm_dup, as Open MPI and MPICH both have them.
+// MPI_Comm_split and MPI_Comm_dup, as both Open MPI and MPICH implement them.
 #include <map>
 
 #include "shmsim/algorithms/comm.hpp"
@@ -14,7 +14,7 @@ struct Wish {
   int key;
 };
 
-/// The wishes of all ranks, and the communicators that follow from them.
+/// The colours and keys of all ranks, and the communicators that result from them.
 class Ballot {
  public:
   struct Outcome {
@@ -24,7 +24,7 @@ class Ballot {
 
   explicit Ballot(int ranks) : wishes(ranks) {}
 
-  /// Once all wishes are in.
+  /// Returns the sorted ranks of one colour. All colours and keys must have been gathered.
   const Outcome& outcome(int colour, Sort sort) {
     const auto [entry, is_new] = outcomes_.try_emplace(colour);
     Outcome& found = entry->second;
@@ -44,8 +44,9 @@ class Ballot {
   std::map<int, Outcome> outcomes_;
 };
 
-/// Ranks that share one ballot need only the time of the allgather: when it ends on any of them,
-/// all have begun it, and so have put their wishes in.
+/// Gathers every rank's colour and key. Ranks in one process share the table, so their allgather is
+/// timing-only. When it ends on any rank, all ranks have begun it, and so have written their
+/// entries.
 std::shared_ptr<Ballot> gather_wishes(Comm& comm, Wish wish) {
   auto ballot = comm.once([&] { return Ballot(comm.size()); });
   ballot->wishes[comm.rank()] = wish;

@@ -1,4 +1,4 @@
-// An allreduce of one number that asks nothing of the library's tables.
+// An allreduce of one number that bypasses the library's algorithm selection.
 #pragma once
 
 #include <cstdint>

@@ -26,7 +26,8 @@ std::string with_inherited(std::string_view fallback, const Arguments& had) {
   return text;
 }
 
-/// One that was not asked for by name gives way to the table's next rule.
+/// Returns why `choice` cannot take the call, if it cannot. When the obstacle is that the call
+/// spans nodes, an algorithm that was not requested by name falls back to the table's next rule.
 std::optional<Refusal> refusal_of(const Registry& registry, const Choice& choice,
                                   const Shape& shape, bool was_asked) {
   const Algorithm& algorithm = *choice.algorithm;
@@ -44,7 +45,7 @@ std::optional<Refusal> refusal_of(const Registry& registry, const Choice& choice
   return algorithm.refuses ? algorithm.refuses(shape, choice.arguments) : std::nullopt;
 }
 
-/// What ARMCI-MPI prints as it starts, if it is asked to.
+/// The summary that ARMCI-MPI prints at start-up when ARMCI_VERBOSE is set.
 std::string armci_summary(std::string_view library, const Tuning& tuning) {
   std::string text = fmt::format("ARMCI-MPI over {} has", library);
   for (const auto& [key, value, help] : describe(tuning)) {
@@ -82,7 +83,7 @@ void Library::read_tables(const VariableValues& variables) {
     std::vector<Rule>& rules = policies_[static_cast<std::size_t>(collective)].rules;
     blaming(table.origin, [&] {
       for (Rule& rule : parse_rules(table.text, variables)) {
-        // A user's misspelling must not wait for the first call that meets it.
+        // Parse a user's algorithm names now, so that a misspelling is reported before the run.
         if (!profile_.file.empty()) {
           for (const Rule::Band& band : rule.bands) choice(collective, band.algorithm);
         }
@@ -100,7 +101,8 @@ void Library::read_tables(const VariableValues& variables) {
   }
 }
 
-// Two names can lead to one setting, and their values can be two spellings of one value.
+// Two names can refer to the same setting. Their values are compared after parsing, since one value
+// can have several spellings.
 void Library::refuse_contradictions(const std::vector<Effect>& effects) const {
   const auto outcome = [&](const Effect& effect) {
     const auto& [key, value] = effect.setting;
@@ -119,7 +121,8 @@ void Library::refuse_contradictions(const std::vector<Effect>& effects) const {
   }
 }
 
-// A complaint starts with our name for a size, which the user may have set by another or in a file.
+// The error message starts with shmsim's name for a size. The user may have set that size under
+// another name or in a file, so this adds the setting's origin.
 void Library::check_geometry(const Translation& translation) const {
   try {
     shmsim::check_geometry(messaging());
@@ -138,7 +141,7 @@ void Library::check_geometry(const Translation& translation) const {
   }
 }
 
-// The order in which settings were given does not matter.
+// Applies the settings in a fixed order, so that the order in which they were given has no effect.
 void Library::tune(const std::vector<Effect>& effects) {
   const std::vector<std::string_view> keys = tuning_keys();
   const auto turn = [&](const Effect* effect) {
@@ -250,7 +253,8 @@ Selection Library::select(const Shape& shape, const Choice* asked) const {
   Selection selection;
   std::size_t next_rule = 0;
   const Policy& decided = policy(shape.collective);
-  // To MPI a vector form is another collective, with other variables; but reduce_scatter is one.
+  // In MPI a vector form is a separate collective, which the variables of the plain form do not
+  // force. The exception is reduce_scatter, which is itself the vector form.
   const bool forcible = !shape.blocks_vary || shape.collective == Collective::reduce_scatter;
   if (asked != nullptr) {
     const bool adjusted = decided.arguments.contains(asked->algorithm->name);

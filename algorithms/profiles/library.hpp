@@ -15,11 +15,11 @@
 
 namespace shmsim {
 
-/// How a call came to its algorithm.
+/// The steps by which the algorithm of a call was selected.
 struct Selection {
   struct Step {
     Choice choice;
-    std::string reason;  ///< The rule that chose it, or why the step before refused.
+    std::string reason;  ///< The rule that chose it, or why the previous choice refused the call.
   };
   std::vector<Step> steps;  ///< The first choice, then each fall-back.
   /// The library's published behaviour does not cover this call, and the nearest rule was used.
@@ -30,8 +30,8 @@ struct Selection {
 
 class Library {
  public:
-  /// The built-in profile `name`, one of `profile_names()`, with `settings` applied. The registry
-  /// outlives the library. Throws InputError.
+  /// Loads the built-in profile `name`, one of `profile_names()`, and applies `settings`. The
+  /// registry must outlive the library. Throws InputError.
   Library(const Registry& registry, std::string_view name,
           const std::vector<Setting>& settings = {});
   Library(const Registry& registry, Profile profile, const std::vector<Setting>& settings = {});
@@ -48,32 +48,35 @@ class Library {
   /// Changes one of our own settings, such as an overhead. Throws InputError.
   void change(const Setting& setting) { apply(setting, tuning_); }
 
-  /// Every key that `settings` may hold: ours with their present values, then the library's own.
+  /// Lists every valid key: shmsim's settings with their values, then the library's own variables.
   std::vector<SettingInfo> settings() const;
   /// What the user should know about the settings given, a sentence each.
   const std::vector<std::string>& notes() const { return notes_; }
 
-  /// The collective calls that a new communicator makes before its shapes are `established`.
+  /// The number of collective calls on a new communicator before `Shape::established` is true.
   int calls_until_established() const { return static_cast<int>(tuning_.calls_until_established); }
-  /// The calls after which every threshold of the library has been passed.
+  /// The number of calls after which the library has passed all its thresholds on counts of calls.
   int warm_up_calls() const;
 
-  /// Follows `asked`, or the decision table if it is null, through each fall-back. The fall-back
-  /// `auto` is the table's next rule that matches, and a parameter that a fall-back names without a
-  /// value keeps its own. Throws InputError if the algorithm cannot take the call and has none.
+  /// Starts from `asked`, or from the decision table if it is null, and follows the fall-backs. The
+  /// fall-back `auto` means the table's next matching rule. A parameter that a fall-back names
+  /// without a value keeps its previous value. Throws InputError if an algorithm refuses the call
+  /// and has no fall-back.
   Selection select(const Shape& shape, const Choice* asked = nullptr) const;
 
  private:
-  /// How one collective is decided.
+  /// How the algorithm for one collective is selected.
   struct Policy {
-    std::vector<Rule> rules;  ///< Those between nodes come first.
+    std::vector<Rule> rules;  ///< The rules for several nodes come first.
     std::size_t rules_between_nodes = 0;
-    /// As a user would type it, and the setting that forced it. Empty if none did.
+    /// The forced algorithm, as a user would type it, and the setting that forced it. Both are
+    /// empty if none is forced.
     std::string forced;
     std::string forced_by;
-    /// By algorithm: the `:KEY=VALUE` that replace its presets wherever it is chosen.
+    /// For each algorithm, the `:KEY=VALUE` text that overrides its defaults wherever it is chosen.
     std::map<std::string, std::string, std::less<>> arguments;
-    /// By their text, read at their first use: most runs need one or two.
+    /// Parsed choices, keyed by their text. They are parsed lazily, since most runs need one or
+    /// two.
     mutable std::map<std::string, Choice, std::less<>> choices;
   };
 

@@ -8,25 +8,26 @@
 
 namespace shmsim {
 
-/// The sizes of a queue. A design reads those that it has a use for.
+/// The sizes of a queue. Each design uses only some of them.
 struct Geometry {
-  std::size_t slots = 0;         ///< In a ring of slots.
-  std::size_t slot_bytes = 0;    ///< Of one slot, headers included.
-  std::size_t ring_bytes = 0;    ///< Of a ring of records of any length.
-  std::size_t cells = 0;         ///< For each rank: buffers for what a slot does not hold.
-  std::size_t cell_bytes = 0;    ///< Of one cell.
-  std::size_t header_bytes = 0;  ///< Before the payload in a slot or record, the flag included.
-  std::size_t cell_header_bytes = 0;  ///< Before the payload in a cell that is linked into a queue.
-  std::size_t box_threshold = 0;      ///< The send to a peer at which that pair gets a box.
-  std::size_t box_limit = 0;          ///< The boxes that a rank sends on, and those it receives on.
-  std::size_t pipeline_depth = 0;     ///< The cells of a two-copy rendezvous in flight; 0 for any.
+  std::size_t slots = 0;       ///< The number of slots in a ring.
+  std::size_t slot_bytes = 0;  ///< The size of a slot, headers included.
+  std::size_t ring_bytes = 0;  ///< The size of a ring of variable-length records.
+  std::size_t cells = 0;       ///< Each rank's number of buffers for payload too large for a slot.
+  std::size_t cell_bytes = 0;  ///< The size of a cell.
+  std::size_t header_bytes = 0;       ///< The payload's offset in a slot or record, flag included.
+  std::size_t cell_header_bytes = 0;  ///< The payload's offset in a cell of a linked queue.
+  std::size_t box_threshold = 0;      ///< The number of sends after which a pair gets a box.
+  std::size_t box_limit = 0;          ///< A rank's limit on outgoing boxes, and on incoming ones.
+  /// The most cells in flight in a two-copy rendezvous; 0 for no limit.
+  std::size_t pipeline_depth = 0;
 };
 
-/// The library's own instructions.
+/// The software overheads of the library.
 struct Overheads {
   Cycles collective;  ///< To enter a collective and choose its algorithm.
   Cycles send;        ///< To start a send.
-  Cycles request;     ///< More for a send that does not go inline, or is synchronous.
+  Cycles request;     ///< Added for a send that is not inline, or is synchronous.
   Cycles post;        ///< To post a receive.
   Cycles receive;     ///< To match an arrival and complete its receive.
   Cycles packet;      ///< On each side, for each further fragment and each control packet.
@@ -49,7 +50,8 @@ struct Messaging {
   bool streaming_stores = false;
   /// Temporary buffers from this size go back to the kernel, and fault in again on each call.
   std::size_t mmap_threshold = 32 * mib;
-  /// The least that a rank of the real library keeps in /dev/shm; 0 if its queues are elsewhere.
+  /// The least memory that a rank of the real library needs in /dev/shm; 0 if its queues are
+  /// elsewhere.
   std::size_t dev_shm_bytes = 0;
   Overheads overheads;
 };

@@ -35,7 +35,7 @@ const std::initializer_list<File> profile_files{
 #include "profiles.inc"
 };
 
-/// What several profiles have in common.
+/// Fragments that several profiles include.
 const std::initializer_list<File> part_files{
 #include "profile_parts.inc"
 };
@@ -82,7 +82,7 @@ void read_variable(Variable& variable, const TomlEntry& entry) {
   }
 }
 
-/// What a file says replaces what its includes said, entry by entry.
+/// Reads a profile file. Its entries override those of the files that it includes, one by one.
 class FileReader {
  public:
   FileReader(Profile& profile, const File& file, bool is_users)
@@ -132,7 +132,7 @@ class FileReader {
     }
   }
 
-  // To TOML, the dots of `bcast.knomial.radix = 8` make tables.
+  // TOML parses a dotted key such as `bcast.knomial.radix` as nested tables, so this rejoins it.
   void read_in_table(const TomlEntry& entry) {
     const std::size_t dot = entry.table.find('.');
     const std::string inner = dot == std::string::npos ? "" : entry.table.substr(dot + 1);

@@ -12,27 +12,30 @@
 
 namespace shmsim {
 
-/// One of the real library's own variables, and what it means to us.
+/// One of the real library's own variables, and its mapping to shmsim's settings.
 struct Variable {
   struct Word {
     std::string typed;
-    std::string meaning;  ///< The value for `sets`; without those, a list of KEY=VALUE.
+    /// The value for each key in `sets`. If `sets` is empty, a list of KEY=VALUE.
+    std::string meaning;
   };
 
   struct Target {
     /// One of our settings, `COLLECTIVE` to force an algorithm, or
     /// `COLLECTIVE.ALGORITHM.PARAMETER`, where the algorithm may be `forced`.
     std::string key;
-    std::size_t less = 0;  ///< What the library counts in a size and we do not, such as headers.
+    /// Subtracted from a size: bytes that the library counts and shmsim does not, such as headers.
+    std::size_t less = 0;
   };
 
   std::string help;
   std::vector<Target> sets;
-  std::string preset;       ///< What rules see while the variable is not set.
-  bool is_switch = false;   ///< Rules see 0 or 1.
-  std::vector<Word> words;  ///< The values that it takes; `SIZE`, or none at all, for any size.
-  bool numbered = false;    ///< A word may also be given by its position.
-  std::string needs;        ///< KEY=VALUE, without which the real library ignores the variable.
+  std::string preset;      ///< The value that rules see while the variable is not set.
+  bool is_switch = false;  ///< Rules see 0 or 1.
+  /// The valid values. The word `SIZE`, or an empty list, allows any size.
+  std::vector<Word> words;
+  bool numbered = false;  ///< A word may also be given by its position.
+  std::string needs;      ///< KEY=VALUE, without which the real library ignores the variable.
 };
 
 /// A setting, and where or how the user typed it.
@@ -44,17 +47,17 @@ struct TypedSetting {
 struct Profile {
   using Dictionary = std::map<std::string, std::string, std::less<>>;
 
-  /// Rules or a condition, which can be parsed once the variables have their values.
+  /// The text of rules or of a condition. It is parsed later, once the variables have values.
   struct Passage {
     std::string text;
     std::string origin;  ///< `FILE:LINE: KEY`
   };
 
-  std::string name;  ///< Of a user's file: that of the built-in profile which it includes.
+  std::string name;  ///< For a user's file, the name of the built-in profile that it includes.
   std::string file;  ///< Empty if it is built in.
   std::string summary;
   Dictionary settings;
-  /// Those of the user's file, which change the built-in ones as `--set` would.
+  /// The settings of a user's file. They override the built-in ones as `--set` would.
   std::vector<TypedSetting> own_settings;
   using Tables = std::array<Passage, collective_names.size()>;
   Tables tables;
@@ -63,11 +66,12 @@ struct Profile {
   /// Conditions under which the tables go beyond what is known of the real library.
   std::vector<Passage> extrapolated;
   std::map<std::string, Variable, std::less<>> variables;
-  Dictionary prefixes;  ///< Another start for variables' names, and the start that it stands for.
-  Dictionary mistakes;  ///< A name that the library does not read, and any that it does.
+  Dictionary prefixes;  ///< Maps an alternative prefix of variable names to the usual prefix.
+  /// Maps a name that the library does not read to the correct name, if there is one.
+  Dictionary mistakes;
 };
 
-/// Our own comes first.
+/// The names of the built-in profiles. shmsim's own comes first.
 std::vector<std::string_view> profile_names();
 
 /// Throws InputError with the valid names.

@@ -1,4 +1,4 @@
-// A user's own profile, such as `tune` writes.
+// Loads a profile by name, or from a user's file such as `tune` writes.
 #pragma once
 
 #include <filesystem>

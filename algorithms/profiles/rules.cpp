@@ -16,12 +16,12 @@ namespace {
 
 constexpr std::size_t unbounded = std::numeric_limits<std::size_t>::max();
 
-/// Something about a call that a rule can test: a number, one of several names, or yes or no.
+/// A property of a call that a rule can test: a number, one of several names, or a boolean.
 struct Fact {
   std::string_view name;
   std::size_t (*of)(const Shape&);
-  std::string_view phrase;  ///< Follows a number, precedes a name, or says yes.
-  std::string_view denial;  ///< Says no.
+  std::string_view phrase;  ///< The text after a number, before a name, or for a true boolean.
+  std::string_view denial;  ///< The text for a false boolean. Empty for other properties.
   std::span<const std::string_view> names;
 };
 
@@ -72,7 +72,7 @@ std::size_t find_fact(std::string_view name) {
   refuse_unknown("condition", name, names_of(facts, &Fact::name));
 }
 
-/// What precedes and what follows the first `mark`. Without one, all the text precedes.
+/// Splits the text at the first `mark`. If there is none, the second part is empty.
 std::pair<std::string_view, std::string_view> cut(std::string_view text, std::string_view mark) {
   const std::size_t at = text.find(mark);
   if (at == std::string_view::npos) return {trim(text), {}};

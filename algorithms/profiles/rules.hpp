@@ -39,7 +39,8 @@ class Condition {
   void add(std::string_view test, const VariableValues& variables);
 
   std::vector<Test> tests_;
-  std::vector<std::string> variable_tests_;  // Settled once, and kept for `phrases`.
+  // Tests of variables are evaluated once. This keeps their text for `phrases`.
+  std::vector<std::string> variable_tests_;
   bool variables_agree_ = true;
 };
 
@@ -55,11 +56,12 @@ struct Rule {
 
   std::size_t band_of(std::size_t bytes) const;
 
-  /// The calls that a band takes: "16 to 31 ranks and up to 63 bytes".
+  /// Describes the calls that a band covers: "16 to 31 ranks and up to 63 bytes".
   std::string phrase(std::size_t band) const;
 };
 
-/// One rule a line; a line that ends in a comma goes on. Throws InputError.
+/// Parses one rule from each line. A line that ends in a comma or `->` continues. Throws
+/// InputError.
 std::vector<Rule> parse_rules(std::string_view text, const VariableValues& variables);
 
 }  // namespace shmsim

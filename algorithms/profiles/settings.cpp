@@ -30,7 +30,7 @@ struct OneOf {
   std::span<const std::string_view> names;
 };
 
-/// Cycles that no probe or benchmark log times, and so are never fitted.
+/// A cost in cycles that is never fitted, because no probe or benchmark log measures it.
 struct Work {
   Cycles* cycles;
 };
@@ -47,7 +47,7 @@ struct Field {
 constexpr std::size_t unlimited = 1024 * gib;
 constexpr double max_cycles = 1e6;
 
-/// `check_geometry` knows what each design can take.
+/// `check_geometry` checks the ranges, which depend on the queue design.
 std::vector<Field> fields_of(Geometry& geometry) {
   // clang-format off
   return {

@@ -1,4 +1,4 @@
-// The one table of a library's settings, which feeds profiles, `--set` and listings.
+// The table of a library's settings, which profiles, `--set` and listings all use.
 #pragma once
 
 #include <string>
@@ -19,10 +19,10 @@ struct Setting {
   bool operator==(const Setting&) const = default;
 };
 
-/// Of `KEY=VALUE`.
+/// Parses `KEY=VALUE`.
 Setting parse_setting(std::string_view text);
 
-/// What our own settings set.
+/// The values of shmsim's own settings.
 struct Tuning {
   Messaging messaging;
   std::size_t calls_until_established = 0;
@@ -40,10 +40,11 @@ struct SettingInfo {
   bool operator==(const SettingInfo&) const = default;
 };
 
-/// Our own keys, in the order in which they apply: a general one comes before those it presets.
+/// The keys of shmsim's settings, in the order in which they are applied. A general key comes
+/// before the keys whose defaults it sets.
 std::vector<std::string_view> tuning_keys();
 
-/// Those of the keys that count the library's own instructions, in cycles.
+/// The keys of the library's software overheads, in cycles, except those that are never fitted.
 std::vector<std::string_view> overhead_keys();
 
 /// Throws InputError if the key is not one of ours, or the value is out of its range.

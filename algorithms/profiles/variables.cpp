@@ -20,7 +20,8 @@ bool is_about_collective(std::string_view key) {
   return std::ranges::count(collective_names, key.substr(0, key.find('.'))) > 0;
 }
 
-/// `OMPI_MCA_btl_vader_fbox_max` is `btl_sm_fbox_max` to Open MPI 5.
+/// Replaces alternative prefixes. For Open MPI 5, `OMPI_MCA_btl_vader_fbox_max` becomes
+/// `btl_sm_fbox_max`.
 std::string usual_name(const Profile& profile, std::string_view key) {
   std::string name(key);
   for (const auto& [prefix, meaning] : profile.prefixes) {
@@ -60,7 +61,7 @@ void refuse_if_mistaken(const Profile& profile, std::string_view key) {
   refuse_unknown(profile.name + " setting", usual_name(profile, key), keys);
 }
 
-/// A value of a variable: as rules see it, and as our settings.
+/// A variable's parsed value: the text that rules see, and the shmsim settings that it implies.
 struct Reading {
   std::string value;
   std::vector<Setting> settings;
@@ -76,7 +77,7 @@ Reading read_size(const Variable& variable, std::string_view text) {
   return reading;
 }
 
-/// A word without a meaning leaves things as they are.
+/// A word with an empty `meaning` changes no setting.
 Reading read_word(const Variable& variable, const Variable::Word& word) {
   Reading reading{word.typed};
   if (word.meaning.empty()) return reading;

@@ -1,4 +1,4 @@
-// Turns what users set, the libraries' own variables included, into our terms.
+// Translates a user's settings, including the real libraries' variables, into shmsim's settings.
 #pragma once
 
 #include <string>
@@ -11,16 +11,17 @@
 namespace shmsim {
 
 struct Translation {
-  /// The keys are ours, or of another of the forms of `Variable::sets`.
+  /// Each key is one of shmsim's settings, or has another form that `Variable::sets` allows.
   std::vector<TypedSetting> effects;
-  std::vector<TypedSetting> effects_of_file;  ///< Those of the profile's own settings.
+  /// The same for the settings in a user's profile file.
+  std::vector<TypedSetting> effects_of_file;
   VariableValues values;
-  /// The variables among the settings given, by their usual names and with values in plain form.
+  /// The variables among the given settings, with their names and values in canonical form.
   std::vector<Setting> variables;
   std::vector<std::string> notes;
 };
 
-/// Throws InputError for a key that the profile does not know, with what was probably meant.
+/// Throws InputError for a key that the profile does not know, and suggests a correction.
 Translation translate(const Profile& profile, const std::vector<Setting>& settings);
 
 }  // namespace shmsim

@@ -1,4 +1,4 @@
-// Puts the protocols on the queue that a library asks for.
+// Builds an endpoint: the protocols on top of the library's queue design.
 #pragma once
 
 #include <memory>
@@ -31,7 +31,8 @@ decltype(auto) visit_queue(QueueKind kind, Visit visit) {
   return visit.template operator()<PairRingQueue>();
 }
 
-/// Collective over the job. Slow to compile, so each back end does it once, as `make_endpoint`.
+/// Collective over the job. This template is slow to compile, so each back end instantiates it
+/// once, in its `make_endpoint`.
 template <Transport T>
 std::unique_ptr<Endpoint> make_endpoint_on(T& transport, const Messaging& messaging) {
   check_geometry(messaging);

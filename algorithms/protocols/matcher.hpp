@@ -1,4 +1,5 @@
-// MPI's matching: a message takes the oldest receive that fits, and a receive the oldest message.
+// MPI's matching rules: a message takes the oldest matching receive, and a receive takes the oldest
+// matching message.
 //
 // Lists are kept for each peer, so that the search does not grow with the number of peers.
 #pragma once

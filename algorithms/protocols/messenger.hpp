@@ -6,8 +6,8 @@
 //   split copy      S: request_to_send   R: share   each copies half   each: finished
 //   between nodes   S: request_to_send   R's card reads the buffer   R: finished
 //
-// What finds no room waits in its peer's outbox, in order. Nothing moves unless the rank is in a
-// call, as in a library without a progress thread.
+// A packet that finds no room in the queue waits in its peer's outbox, in order. Messages make
+// progress only while the rank is in a call, as in a library without a progress thread.
 #pragma once
 
 #include "shmsim/algorithms/endpoint_on.hpp"
@@ -22,7 +22,7 @@ namespace shmsim {
 template <Transport T, Queue Q>
 class Messenger final : public EndpointOn<T> {
  public:
-  /// `more` goes to the queue.
+  /// `more` is passed on to the queue's constructor.
   Messenger(T& transport, const Messaging& messaging, auto&&... more)
       : EndpointOn<T>(transport, messaging),
         cost_(messaging.overheads),
@@ -38,7 +38,7 @@ class Messenger final : public EndpointOn<T> {
       return {&start_rendezvous(data, to, mode)};
     }
     this->traffic.add(data.size(), inlined ? Protocol::inlined : Protocol::eager);
-    // The common case leaves no trace.
+    // Fast path: an eager send that completes at once needs no request.
     if (data.size() <= max_payload(to.peer, PacketKind::eager) && peers_[to.peer].outbox.empty() &&
         queue_.try_send(to.peer, envelope(to, PacketKind::eager, data), data)) {
       if (queue_.receipt(to.peer, data.size()) == 0) return {};
@@ -125,11 +125,11 @@ class Messenger final : public EndpointOn<T> {
   struct Peer : MatchLists {
     TransferList<> outbox;
     TransferList<> awaiting_data;
-    Transfer* fragmented = nullptr;  ///< Takes the next eager fragment.
+    Transfer* fragmented = nullptr;  ///< The transfer that the next eager fragment belongs to.
     int expecting = 0;
   };
 
-  // What differs for a peer on another node. A job on one node pays for none of it.
+  // Support for peers on other nodes. It is compiled out for a job on one node.
 
   static constexpr bool networked = requires(Q queue) { queue.is_remote(0); };
 
@@ -219,7 +219,7 @@ class Messenger final : public EndpointOn<T> {
     Transfer& send = new_send(data, to);
     send.handshake = {send.ticket(), direct ? RemoteAddress::of(data.data()) : RemoteAddress{},
                       data.size()};
-    // In an exchange both sides are busy copying already.
+    // No split copy while a receive is posted: in an exchange both sides are already busy copying.
     send.sender_helps = direct && messaging_.cma_split > 0 && data.size() >= messaging_.cma_split &&
                         mode == SendMode::blocking && !matcher_.has_posted() && !is_remote(to.peer);
     expect_peer(send);
@@ -227,7 +227,7 @@ class Messenger final : public EndpointOn<T> {
     return send;
   }
 
-  /// Sends what the transfer has to say now, or once all before it has gone.
+  /// Sends the transfer's next packets now if it can, and otherwise queues it in the peer's outbox.
   void dispatch(Transfer& transfer, PacketKind kind) {
     transfer.kind = kind;
     TransferList<>& outbox = peers_[transfer.match.peer].outbox;
@@ -286,7 +286,8 @@ class Messenger final : public EndpointOn<T> {
 
   void retry_sends() {
     if (unsettled_.empty() && blocked_.empty()) {
-      // A send that found room in the end may have left a watch, which would fire for ever.
+      // A send that succeeded after waiting for room may have left a watch, which would keep
+      // firing.
       queue_.stop_waiting_for_room();
       return;
     }
@@ -294,7 +295,7 @@ class Messenger final : public EndpointOn<T> {
         [&](const Transfer& send) { return queue_.is_settled(send.match.peer, send.order); },
         [&](Transfer* send) { finish_step(*send); });
     queue_.stop_waiting_for_room();
-    // What has just been sent may have more to dispatch, so it leaves the outbox first.
+    // `on_sent` may dispatch a transfer again, so sent transfers leave the outbox before it runs.
     for (const int peer : std::exchange(blocked_, {})) {
       TransferList<>& outbox = peers_[peer].outbox;
       TransferList<> sent;
@@ -312,13 +313,13 @@ class Messenger final : public EndpointOn<T> {
     return {packet.source, packet.header.envelope.tag(), packet.header.envelope.context()};
   }
 
-  /// From here on the receive is from one rank, with one tag.
+  /// Replaces the receive's wildcards with the source and tag of the message that it matched.
   void bind(Transfer& receive, const Match& message) {
     if (receive.match.peer != message.peer) stop_expecting(receive);
     receive.match = message;
   }
 
-  /// What does not fit is dropped, and reported when the receive is waited for.
+  /// Drops a fragment that does not fit. `wait` reports the truncation.
   void append(Transfer& receive, ConstBytes fragment) {
     if (receive.length + fragment.size() <= receive.buffer.size()) {
       transport_.copy(receive.buffer.data() + receive.length, fragment);
@@ -333,7 +334,7 @@ class Messenger final : public EndpointOn<T> {
     return message;
   }
 
-  /// Only the last fragment tells how long a message is, so each is kept on its own.
+  /// Buffers each fragment separately, since the message's length is unknown until the last one.
   void keep_fragment(Transfer& message, const Packet& packet) {
     if (queue_.detach(packet)) {
       return message.fragments.push_back({packet.payload, Fragment::In::queue});
@@ -423,7 +424,7 @@ class Messenger final : public EndpointOn<T> {
     waiting.sender_helps = sender_helps;
   }
 
-  /// A new receive has matched a message that was waiting for it.
+  /// Hands an unexpected message to the new receive that has matched it.
   void take_over(Transfer& receive, Transfer& message) {
     bind(receive, message.match);
     if (message.kind == PacketKind::request_to_send) {
@@ -448,7 +449,8 @@ class Messenger final : public EndpointOn<T> {
 
   // The receiver's side of a rendezvous.
 
-  /// Ends on a page, so that no line is written by both.
+  /// The receiver's share of a split copy. It is a whole number of pages, so that in an aligned
+  /// buffer the two ranks never write to the same cache line.
   static std::size_t first_half(std::size_t length) {
     return std::min(length, round_up(length / 2, page_bytes));
   }

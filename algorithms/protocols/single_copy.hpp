@@ -1,5 +1,5 @@
-// Copies straight between two ranks' private buffers: by the kernel (CMA), or through a mapping of
-// the other's memory (XPMEM), which is costly to make and therefore kept.
+// Copies directly between two ranks' private buffers, either by the kernel (CMA) or through a
+// mapping of the peer's memory (XPMEM). Mappings are expensive to create, so they are cached.
 #pragma once
 
 #include <map>
@@ -18,7 +18,7 @@ class SingleCopy {
     if (messaging.xpmem && transport.has_xpmem()) protocol_ = Protocol::xpmem;
   }
 
-  /// That of a rendezvous: `copy` if there is no single copy to be had.
+  /// The protocol that a rendezvous uses. It is `copy` if neither CMA nor XPMEM is available.
   Protocol protocol() const { return protocol_; }
 
   void read(Bytes to, int peer, RemoteAddress from) {

@@ -14,18 +14,19 @@
 
 namespace shmsim {
 
-/// Names a transfer to the rank that owns it.
+/// Identifies a transfer in a control packet. Only the rank that owns the transfer can resolve it.
 using Ticket = std::uintptr_t;
 
 /// The payload of a control packet. Most kinds need only its first word.
 struct Handshake {
-  Ticket ticket;  ///< The sender's transfer; in `finished`, that of whoever gets the packet.
+  /// The sender's transfer. In `finished`, the transfer of the rank that gets the packet.
+  Ticket ticket;
   RemoteAddress address;  ///< The buffer, if the other side is to copy it directly.
   std::uint64_t detail;   ///< In a request, the length. In a share, the receiver's ticket.
 };
 static_assert(sizeof(Handshake) == max_control_bytes);
 
-/// Part of an unexpected message, and who has to take its memory back.
+/// Part of an unexpected message, and where it is buffered, which determines how it is freed.
 struct Fragment {
   enum class In : std::uint8_t { transfer, heap, queue };
   ConstBytes data;
@@ -36,33 +37,35 @@ struct Transfer {
   using Hook = boost::intrusive::list_member_hook<
       boost::intrusive::link_mode<boost::intrusive::normal_link>>;
 
-  /// In at most one list at a time: posted, unexpected, an outbox, or awaiting data or a receipt.
+  /// Links the transfer into at most one list at a time: posted, unexpected, an outbox, awaiting
+  /// data, or awaiting the return of its cell.
   Hook stage;
-  Transfer* next_spare = nullptr;  ///< While it is in its pool.
+  Transfer* next_spare = nullptr;  ///< The next transfer in the pool's free list.
 
   Match match{};
   bool sending = false;
   bool unexpected = false;
   bool expects_peer = false;
   bool sender_helps = false;
-  PacketKind kind = PacketKind::eager;  ///< What it has to send next, or what arrived.
-  int steps_left = 1;                   ///< It is complete at 0.
+  PacketKind kind = PacketKind::eager;  ///< The packet to send next, or the one that arrived.
+  int steps_left = 1;                   ///< The transfer is complete when this is 0.
   Bytes buffer;
-  std::size_t length = 0;   ///< Of the message, as far as it has been sent or has arrived.
-  std::uint64_t order = 0;  ///< Of posting; for a send, its receipt.
-  /// An unexpected message is also listed among those of all peers.
+  std::size_t length = 0;  ///< The bytes of the message that have been sent or have arrived.
+  /// For a receive, its number in posting order. For a send, the queue's completion id.
+  std::uint64_t order = 0;
+  /// Links an unexpected message into a second list, which covers all peers in order of arrival.
   Hook arrival;
   Handshake handshake{};
-  RemoteAddress source;                          ///< For a receive that reads directly.
-  std::vector<Fragment> fragments;               ///< Of an unexpected message.
-  std::array<std::byte, line_bytes> small_copy;  ///< Holds the first, if that is short.
+  RemoteAddress source;                          ///< The sender's buffer, in a single copy.
+  std::vector<Fragment> fragments;               ///< The data of an unexpected message.
+  std::array<std::byte, line_bytes> small_copy;  ///< Holds the first fragment, if it is short.
 
   Ticket ticket() const { return reinterpret_cast<Ticket>(this); }
   static Transfer& of(Ticket ticket) {
     return *reinterpret_cast<Transfer*>(ticket);  // NOLINT(performance-no-int-to-ptr)
   }
 
-  /// What a rank that waits for this is waiting for.
+  /// Describes what a rank that is blocked on this transfer waits for, for a deadlock report.
   std::string describe() const;
   [[noreturn]] void refuse_truncation() const;
 };

@@ -1,7 +1,8 @@
-// MVAPICH2's design: a large ring for each pair, with records packed regardless of lines.
+// MVAPICH2's design: a large ring for each pair, with records that are not aligned to cache lines.
 //
-// Eager messages lie in the ring whole. The data of a two-copy rendezvous goes through the sender's
-// cells. The receiver scans one flag for each peer, and publishes its position after every record.
+// An eager message is stored whole in the ring. The data of a two-copy rendezvous goes through the
+// sender's cells. The receiver scans one flag for each peer, and publishes its position after every
+// record.
 #pragma once
 
 #include "shmsim/algorithms/queues/pair_queue.hpp"
@@ -25,7 +26,7 @@ class ByteRingQueue : public PairQueue<T> {
   std::size_t max_payload(PacketKind kind) const {
     return kind == PacketKind::data ? geometry_.cell_bytes : records_.max_payload();
   }
-  /// What can share a line with its header.
+  /// The largest payload that can share a cache line with its header.
   std::size_t max_inline() const { return line_bytes - geometry_.header_bytes % line_bytes; }
 
   bool try_send(int peer, Envelope envelope, ConstBytes payload) {

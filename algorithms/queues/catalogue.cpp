@@ -101,7 +101,7 @@ void check_geometry(const Messaging& messaging) {
   check("cell_bytes", &Geometry::cell_bytes, cell_header + max_control_bytes, max_frame_bytes);
   check("slot_bytes", &Geometry::slot_bytes, given.header_bytes + max_control_bytes,
         max_frame_bytes);
-  // Room for two of the largest record, with their padding and the box's own header.
+  // The ring must hold two of the largest records, with their padding and the box's own header.
   const std::size_t record =
       design.kind == QueueKind::fastbox ? given.slot_bytes : given.header_bytes + max_control_bytes;
   check("ring_bytes", &Geometry::ring_bytes, 2 * record + 4 * line_bytes, 2 * max_frame_bytes);

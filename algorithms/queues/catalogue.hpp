@@ -1,4 +1,4 @@
-// The queue designs on offer.
+// The list of queue designs, with their default sizes and memory footprints.
 #pragma once
 
 #include <span>
@@ -23,9 +23,9 @@ struct QueueDesign {
   QueueKind kind;
   std::string_view name;
   std::string_view summary;
-  /// Its usual sizes. It has no use for those that are 0 here.
+  /// The default sizes. The design does not use those that are 0 here.
   Geometry geometry;
-  /// Of each rank's part of the shared memory.
+  /// Computes the size of each rank's part of the shared memory.
   std::size_t (*part_bytes)(const Geometry&, int ranks);
 };
 

@@ -101,7 +101,8 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
     }
     if (cell == 0) return;
     const CellId id = CellId::of(packet.source, cell);
-    this->write_header(cells_.frame(id), Header{});  // With no cell: a return.
+    // A header with no cell number marks a returned cell.
+    this->write_header(cells_.frame(id), Header{});
     cells_.enqueue(queue_of(packet.source), id);
   }
 
@@ -113,7 +114,7 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
   using QueueBase<T>::rank_;
   using QueueBase<T>::transport_;
 
-  /// The boxes have the keys after it.
+  /// The poller key of the linked queue. The boxes have the keys after it.
   static constexpr int queue_key = 0;
 
   struct Peer {
@@ -196,7 +197,7 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
   std::vector<Inbox> inboxes_;
   std::size_t boxes_owned_ = 0;
   std::vector<std::size_t> free_cells_;
-  std::vector<int> borrower_;  // Of each cell.
+  std::vector<int> borrower_;  // The peer to which each cell was lent.
   int current_key_ = queue_key;
 };
 

@@ -1,7 +1,8 @@
 // FastForward (Giacomoni, Moseley and Vachharajani, 2008) for each pair: no shared index, but a
 // flag in each slot, which the sender sets and the receiver clears.
 //
-// Only the slot moves, but it moves both ways. The receiver scans one slot for each peer.
+// Only the slot moves between the caches, but it moves in both directions. The receiver scans one
+// slot for each peer.
 #pragma once
 
 #include "shmsim/algorithms/queues/pair_queue.hpp"

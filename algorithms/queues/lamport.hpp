@@ -1,7 +1,7 @@
 // Lamport's ring (1977) for each pair: the sender advances one index and the receiver another.
 //
-// A message moves the sender's index and then the slot, one after the other. The receiver scans one
-// index for each peer.
+// Each message costs two cache transfers in sequence: the sender's index, and then the slot. The
+// receiver scans one index for each peer.
 #pragma once
 
 #include "shmsim/algorithms/queues/pair_queue.hpp"

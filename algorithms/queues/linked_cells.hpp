@@ -1,18 +1,19 @@
-// Cells that are linked into queues with many producers and one consumer, as in Nemesis (Buntinas,
-// Mercier and Gropp, 2006). A producer swaps itself in at the tail, then links its predecessor.
+// Linked queues of cells with many producers and one consumer, as in Nemesis (Buntinas, Mercier and
+// Gropp, 2006). A producer atomically swaps its cell into the tail, and then links the previous
+// tail to it.
 #pragma once
 
 #include "shmsim/algorithms/queues/queue.hpp"
 
 namespace shmsim {
 
-/// A cell of any rank, as the links hold it: never 0, which ends a list.
+/// Identifies a cell of any rank in a link. It is never 0, because 0 ends a list.
 struct CellId {
   std::uint64_t bits;
 
   static CellId of(int owner, std::size_t cell) { return {owner * (max_cells + 1) + cell}; }
   int owner() const { return static_cast<int>(bits / (max_cells + 1)); }
-  /// Counting from 1.
+  /// The cell's number among those of its owner, counting from 1.
   std::size_t cell() const { return bits % (max_cells + 1); }
 };
 

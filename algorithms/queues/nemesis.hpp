@@ -34,7 +34,7 @@ class NemesisQueue : public QueueBase<T>, NemesisDesign {
   std::size_t max_payload(PacketKind /*kind*/) const {
     return geometry_.cell_bytes - geometry_.cell_header_bytes;
   }
-  /// What shares a line with the end of its header.
+  /// The largest payload that fits in the cache line where the header ends.
   std::size_t max_inline() const { return line_bytes - geometry_.cell_header_bytes % line_bytes; }
 
   bool try_send(int peer, Envelope envelope, ConstBytes payload) {

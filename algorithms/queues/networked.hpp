@@ -1,4 +1,5 @@
-// The queue of a job on several nodes: any design within the node, and the card to the others.
+// The queue of a job on several nodes. It uses any design within the node, and the network card for
+// other nodes.
 #pragma once
 
 #include <bit>
@@ -9,7 +10,7 @@
 
 namespace shmsim {
 
-/// A design with its type erased, so that the protocols are compiled for many nodes only once.
+/// A type-erased queue design, so that the protocols for several nodes are compiled only once.
 class AnyQueue {
  public:
   virtual ~AnyQueue() = default;
@@ -49,7 +50,7 @@ class ErasedQueue final : public AnyQueue {
   Design<T> queue;
 };
 
-/// Its peers are ranks of the job, and those of the design within are positions on the node.
+/// Peers are ranks of the job here. The wrapped design numbers them within the node instead.
 template <Transport T>
   requires SpansNodes<T>
 class NetworkedQueue {
@@ -79,7 +80,8 @@ class NetworkedQueue {
     return true;
   }
 
-  /// Has the card read a remote buffer. A packet of the kind `fetched` brings the ticket back.
+  /// Starts an RDMA read of a remote buffer. When it completes, `next` returns a `fetched` packet
+  /// that holds the ticket.
   void fetch(Bytes to, int peer, RemoteAddress from, std::uint64_t ticket) {
     transport_.card().get(to, peer, from, {ticket});
   }
@@ -138,9 +140,9 @@ class NetworkedQueue {
   QueueBase<T>& watches_;
   std::unique_ptr<AnyQueue> local_;
   Packet packet_{};
-  std::uint64_t rung_ = 0;  // The completions that the bell has shown.
+  std::uint64_t rung_ = 0;  // The last value read from the card's completion counter.
   std::uint64_t taken_ = 0;
-  std::uint64_t word_ = 0;  // Of the last completion's note.
+  std::uint64_t word_ = 0;  // The first word of the last completion's note.
 };
 
 }  // namespace shmsim

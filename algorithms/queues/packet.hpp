@@ -10,13 +10,13 @@
 namespace shmsim {
 
 enum class PacketKind : std::uint8_t {
-  eager,            ///< A message, or a fragment of one, sent without asking.
+  eager,            ///< A message, or a fragment of one, sent without a handshake.
   request_to_send,  ///< Opens a rendezvous.
   clear_to_send,    ///< Asks for the data through the queue.
   data,             ///< A fragment of that data.
   share,            ///< Asks the sender to write the second half itself.
-  finished,         ///< The peer's part of a single copy is done.
-  fetched,          ///< From the rank's own card: it has read a buffer on another node.
+  finished,         ///< The peer has done its part of a single copy.
+  fetched,          ///< Comes from this rank's own card when an RDMA read is complete.
 };
 
 /// The protocol's part of a header.
@@ -32,9 +32,9 @@ class Envelope {
   int tag() const { return tag_; }
   std::uint32_t context() const { return bits_ >> 8; }
   PacketKind kind() const { return static_cast<PacketKind>(bits_ >> 2 & 0x3f); }
-  /// That of the message, which a copy of it inherits.
+  /// Whether the message is real or timing-only. A buffered copy of it is of the same kind.
   Content content() const { return static_cast<Content>(bits_ >> 1 & 1); }
-  /// Further fragments follow. In a request: the sender offers to help.
+  /// Whether more fragments follow. In a request to send, whether the sender offers a split copy.
   bool more() const { return (bits_ & 1) != 0; }
 
  private:
@@ -45,12 +45,12 @@ class Envelope {
 struct Header {
   Envelope envelope;
   std::uint32_t bytes : 22;
-  std::uint32_t cell : 10;  ///< Counting from 1: the sender's cell with the payload, if any.
+  std::uint32_t cell : 10;  ///< The sender's cell that holds the payload, from 1; or 0 for none.
   std::uint16_t extra;      ///< For the queue design to use.
 };
 
-/// Without its padding: the 14 bytes that the leanest real library spends, so that payload can lie
-/// where it does there.
+/// The size of a header without its padding. These 14 bytes equal the smallest header of a real
+/// library, so the payload can lie at the same offset as in that library.
 inline constexpr std::size_t header_length = offsetof(Header, extra) + sizeof(Header::extra);
 
 /// A frame is a slot, record or cell: a word for the design's flag or link, a header, and payload.
@@ -61,7 +61,7 @@ inline constexpr std::size_t max_cells = 1023;
 /// Every design carries this much in one packet.
 inline constexpr std::size_t max_control_bytes = 24;
 
-/// An arrival. Its payload stays in the queue until it is consumed.
+/// A packet that has arrived. Its payload stays in the queue until the packet is consumed.
 struct Packet {
   int source;
   Header header;

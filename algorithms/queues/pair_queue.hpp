@@ -1,8 +1,8 @@
-// What the designs with a channel for each ordered pair of ranks share.
+// The base of the designs that have a channel for each ordered pair of ranks.
 //
-// A rank's part of the memory holds the channels into it, and then its own cells. A channel is the
-// receiver's count of what it has consumed, and a ring. There is one writer for every word that
-// says where a ring stands, so none of these designs needs an atomic operation to send.
+// A rank's part of the memory holds its incoming channels, and then its own cells. A channel
+// consists of the receiver's count of what it has consumed, and a ring. Every word that tracks a
+// ring's position has a single writer, so none of these designs needs an atomic operation to send.
 #pragma once
 
 #include <vector>
@@ -20,13 +20,13 @@ struct PairLayout {
   std::size_t channel_bytes() const {
     return padded_word_bytes + round_up(ring_bytes, padded_word_bytes);
   }
-  /// One line more than needed, or the starts of all cells would share their cache sets.
+  /// Adds a line of padding, so that the starts of the cells do not all map to the same cache sets.
   std::size_t cell_stride() const { return round_up(cell_bytes, line_bytes) + line_bytes; }
   std::size_t channel_at(int sender) const { return padded_word_bytes + sender * channel_bytes(); }
   std::size_t part_bytes(int ranks) const { return channel_at(ranks) + cells * cell_stride(); }
 };
 
-/// In slots or in bytes, as the design counts.
+/// Positions in a channel, counted in slots or in bytes depending on the design.
 struct PairCounts {
   std::uint64_t sent = 0;
   std::uint64_t acknowledged = 0;
@@ -43,7 +43,7 @@ class PairQueue : public QueueBase<T> {
     std::uint64_t until;
   };
 
-  /// The key of a channel is its sender's rank. One more key is spare.
+  /// A channel's poller key is its sender's rank. One further key is left for the design to use.
   PairQueue(T& transport, const Messaging& messaging, const PairLayout& layout)
       : QueueBase<T>(transport, messaging, layout.part_bytes(ranks_on_node(transport)),
                      ranks_on_node(transport) + 1),
@@ -53,7 +53,7 @@ class PairQueue : public QueueBase<T> {
     for (std::size_t cell = layout.cells; cell > 0; --cell) free_cells_.push_back(cell);
   }
 
-  /// A word at the start of each rank's part.
+  /// A word at the start of each rank's part, which the design may use.
   Word* spare_word(int rank) const { return word_at(this->parts_[rank]); }
   std::byte* ring_to(int peer) const { return channel(peer, this->rank_) + padded_word_bytes; }
   std::byte* ring_from(int peer) const { return channel(this->rank_, peer) + padded_word_bytes; }
@@ -70,7 +70,8 @@ class PairQueue : public QueueBase<T> {
     this->transport_.store(word_at(channel(this->rank_, peer)), count, release);
   }
 
-  /// The cell that was freed last, which is likeliest to be cached; 0 if all are on loan.
+  /// Takes the most recently freed cell, which is the most likely to be cached. Returns 0 if all
+  /// cells are in use.
   std::size_t borrow_cell(int peer, std::uint64_t until) {
     reclaim([&](const Loan& loan) { return counts_[loan.peer].acknowledged >= loan.until; });
     if (free_cells_.empty()) {
@@ -84,7 +85,7 @@ class PairQueue : public QueueBase<T> {
 
   const std::vector<Loan>& loans() const { return loans_; }
 
-  /// The packet in a frame whose flag has been seen.
+  /// Reads the packet in a frame. The caller must have seen the frame's flag set.
   const Packet* packet_in(const std::byte* frame, int source) {
     const std::size_t cell = this->read_header(frame).cell;
     return this->arrived(source,

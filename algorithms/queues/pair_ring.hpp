@@ -17,9 +17,9 @@ inline PairLayout pair_ring_layout(const Geometry& geometry) {
 }
 
 struct PairRingCounts : PairCounts {
-  std::uint64_t told = 0;     ///< Acknowledged in this rank's headers.
-  std::uint64_t heard = 0;    ///< Acknowledged in the peer's headers.
-  std::uint64_t rung_at = 0;  ///< What had been sent when the peer's bell was last rung.
+  std::uint64_t told = 0;     ///< The packets that this rank has acknowledged in its headers.
+  std::uint64_t heard = 0;    ///< The packets that the peer has acknowledged in its headers.
+  std::uint64_t rung_at = 0;  ///< The value of `sent` when the peer's bell was last rung.
   bool expected = false;
 };
 
@@ -121,14 +121,15 @@ class PairRingQueue : public PairQueue<T, PairRingCounts> {
     poller_.watch(peer, flag, idle);
   }
 
-  /// How many more packets the next header acknowledges.
+  /// Returns how many more packets the next header acknowledges, and counts them as acknowledged.
   static std::uint64_t acknowledge(PairRingCounts& counts) {
     const std::uint64_t news = std::min<std::uint64_t>(counts.received - counts.told, UINT16_MAX);
     counts.told += news;
     return news;
   }
 
-  /// One ring of the bell frees all that was sent before it.
+  /// Asks the peer to drain this rank's ring. One request covers all packets sent before it, so it
+  /// is not repeated for those.
   void ring_bell(int peer, std::uint64_t needed) {
     auto& counts = counts_[peer];
     if (counts.rung_at >= needed) return;

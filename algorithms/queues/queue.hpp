@@ -21,13 +21,13 @@ template <class Q>
 concept Queue = requires(Q queue, int peer, Envelope envelope, ConstBytes payload, PacketKind kind,
                          Patience patience, const Packet& packet) {
   { queue.max_payload(kind) } -> std::same_as<std::size_t>;
-  // The most that travels beside its header, in a frame that is not made for large payload.
+  // The largest payload that fits beside its header, without a cell for large payload.
   { queue.max_inline() } -> std::same_as<std::size_t>;
-  // Fails if there is no room. `next` then returns empty-handed when there may be some.
+  // Fails if there is no room. `next` then returns null as soon as there may be room.
   { queue.try_send(peer, envelope, payload) } -> std::same_as<bool>;
-  // Null if nothing has arrived. The packet is valid until the next `next`.
+  // Returns null if nothing has arrived. The packet is valid until `next` is called again.
   { queue.next(patience) } -> std::same_as<const Packet*>;
-  // Frees the room of the packet that `next` returned. Comes before the next `next`.
+  // Frees the space of the packet that `next` returned. It must precede the next call of `next`.
   queue.consume(packet);
 };
 
@@ -39,31 +39,34 @@ int ranks_on_node(const T& transport) {
 template <Transport T>
 class QueueBase {
  public:
-  /// Whether anything is awaited from a peer, or from `any_source`. Most designs scan regardless.
+  /// Tells the queue whether a packet is expected from a peer, or from `any_source`. Most designs
+  /// ignore this, and scan all peers.
   void expect(int /*peer*/, bool /*expected*/) {}
 
-  /// Where a send is complete only when its cell is back: a receipt for the packet just sent.
+  /// In some designs a send completes only when its cell has been returned. This gives an id for
+  /// the packet just sent, which `is_settled` tests for completion. 0 means that it is complete.
   std::uint64_t receipt(int /*peer*/, std::size_t /*bytes*/) { return 0; }
   bool is_settled(int /*peer*/, std::uint64_t /*receipt*/) { return true; }
 
-  /// Whether the packet's payload will stay where it is after `consume`, until it is given back.
+  /// Tries to keep the packet's payload valid after `consume`, until `give_back` is called. Returns
+  /// whether it did.
   bool detach(const Packet& /*packet*/) { return false; }
   void give_back(ConstBytes /*payload*/) {}
 
-  /// Comes before all failed sends are tried again.
+  /// Removes the watches that failed sends have set. Call it before retrying all those sends.
   void stop_waiting_for_room() {
     for (const int peer : crowded_) poller_.forget(inboxes_ + peer);
     crowded_.clear();
   }
 
-  /// Makes `next` also return, empty-handed, when a word outside the queues changes.
+  /// Also watches a word outside the queues. `next` returns null when that word changes.
   void watch_outside(const Word* word, std::uint64_t idle) {
     outside_value_.reset();
     poller_.watch(outside_key(), word, idle);
   }
   std::optional<std::uint64_t> outside_value() const { return outside_value_; }
 
-  /// The same for the bell of the network card, in a job that has one.
+  /// Likewise watches the network card's completion counter, in a job on several nodes.
   void watch_bell(const Word* bell, std::uint64_t idle) { poller_.watch(card_key(), bell, idle); }
   std::uint64_t bell_value() const { return bell_value_; }
 
@@ -80,7 +83,8 @@ class QueueBase {
         inboxes_(inboxes),
         stores_(messaging.streaming_stores ? Stores::streaming : Stores::plain) {}
 
-  /// The next inbox that has changed. Nothing if none has, or if there may be room to send.
+  /// Returns the next inbox that has changed. Returns nothing if none has, or if there may now be
+  /// room to send.
   [[gnu::always_inline]] std::optional<Change> next_arrival(Patience patience) {
     Change change{};
     if (patience == Patience::wait) {
@@ -100,15 +104,16 @@ class QueueBase {
     return std::nullopt;
   }
 
-  /// An earlier watch stays, since the send that set it has not seen the word's newer value.
+  /// Watches a word that changes when there may be room to send. An existing watch for the peer is
+  /// kept, because the send that set it has not seen the word's newer value.
   void wait_for_room(int peer, const Word* word, std::uint64_t seen) {
     if (std::ranges::find(crowded_, peer) != crowded_.end()) return;
     crowded_.push_back(peer);
     poller_.watch(inboxes_ + peer, word, seen);
   }
 
-  /// Whether a peer's counter has reached `needed`. It is read only when the private copy `known`
-  /// is short of that, which keeps its line with the peer.
+  /// Whether a peer's counter has reached `needed`. The counter is read only if the cached value
+  /// `known` is too low, so that its line usually stays in the peer's cache.
   bool has_reached(int peer, const Word* counter, std::uint64_t& known, std::uint64_t needed) {
     if (known >= needed) return true;
     known = transport_.load(counter, acquire);
@@ -118,7 +123,8 @@ class QueueBase {
 
   std::size_t slot_payload_bytes() const { return geometry_.slot_bytes - geometry_.header_bytes; }
 
-  /// The header comes last, so that its line changes hands once, together with the flag.
+  /// Writes the header last, so that its line moves between the caches once, together with the
+  /// flag.
   void write_frame(std::byte* frame, const Header& header, std::byte* payload_at,
                    ConstBytes payload) {
     transport_.copy(payload_at, payload, payload.size() < kib ? Stores::plain : stores_);
@@ -129,15 +135,15 @@ class QueueBase {
     transport_.copy(frame + sizeof(Word), bytes_of(header).first(header_length));
   }
 
-  /// With its padding, as two whole words reach the registers sooner than pieces of them.
+  /// Copies the padding too, since two whole words load into registers faster than parts of them.
   Header& read_header(const std::byte* frame) {
     transport_.copy(writable_bytes_of(packet_.header).data(),
                     {frame + sizeof(Word), sizeof(Header)});
     return packet_.header;
   }
 
-  /// Completes the packet whose header was read last. It is built in place, since a processor is
-  /// slow to reload as a whole what it has just stored in parts.
+  /// Completes the packet whose header was read last. The packet is built in place, because copying
+  /// a struct that was just stored field by field defeats store forwarding.
   const Packet* arrived(int source, const std::byte* payload) {
     packet_.source = source;
     packet_.payload = {payload, packet_.header.bytes};
@@ -172,7 +178,7 @@ class Slots {
   std::byte* at(std::byte* ring, std::uint64_t count) const {
     return ring + (count - (lap(count) << shift_)) * slot_bytes_;
   }
-  /// How often the ring has been filled before.
+  /// The number of complete passes through the ring before position `count`.
   std::uint64_t lap(std::uint64_t count) const { return count >> shift_; }
 
  private:
@@ -180,7 +186,7 @@ class Slots {
   std::size_t slot_bytes_;
 };
 
-/// The counter value from which position `end` of a ring of `capacity` may be written.
+/// The count that the receiver must reach before the sender may write up to position `end`.
 constexpr std::uint64_t freed_by(std::uint64_t end, std::uint64_t capacity) {
   return end > capacity ? end - capacity : 0;
 }

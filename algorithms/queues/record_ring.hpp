@@ -1,7 +1,8 @@
 // A ring of records of any length, between one sender and one receiver.
 //
-// Each record starts with a flag. What lay there before is arbitrary payload, so the sender clears
-// the next record's flag before it sets this one's. Positions count bytes from the first use.
+// Each record starts with a flag. That word may hold old payload, so the sender clears the next
+// record's flag before it sets this record's. A position counts all bytes since the ring's first
+// use, and does not wrap.
 #pragma once
 
 #include "shmsim/algorithms/queues/queue.hpp"
@@ -17,7 +18,7 @@ class RecordRing {
         header_bytes_(header_bytes),
         alignment_(alignment) {}
 
-  /// A record of half the ring fits once the ring is empty, wherever it stands.
+  /// Limits a record to half the ring, so that it fits in an empty ring at any position.
   std::size_t max_payload() const {
     return capacity_ / 2 / alignment_ * alignment_ - alignment_ - header_bytes_;
   }
@@ -31,14 +32,14 @@ class RecordRing {
     std::uint64_t end;
   };
 
-  /// Where a record goes after `position`: there, or at the ring's start if it would not fit.
+  /// Places the next record at `position`, or at the start of the ring if it would not fit there.
   Record place(std::uint64_t position, std::size_t payload_bytes) const {
     const std::size_t bytes = round_up(header_bytes_ + payload_bytes, alignment_);
     if (position % capacity_ + bytes >= capacity_) position = round_up(position, capacity_);
     return {position, position + bytes};
   }
 
-  /// How far the receiver must be before that record is written.
+  /// The position that the receiver must reach before the record may be written.
   std::uint64_t freed_for(const Record& record) const {
     return freed_by(record.end + sizeof(Word), capacity_);
   }

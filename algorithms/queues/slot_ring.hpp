@@ -15,7 +15,8 @@ struct SlotRingDesign {
   static constexpr std::size_t tail_at = padded_word_bytes;
   static constexpr std::size_t slots_at = 2 * padded_word_bytes;
 
-  /// In a slot: where its cell is in the receiver's part, or 0 for the cell that it began with.
+  /// A slot's word at this offset locates its cell in the receiver's part. 0 means the slot's
+  /// original cell.
   static constexpr std::size_t cell_word_at = round_up(min_header_bytes, sizeof(Word));
   static constexpr std::size_t least_header_bytes = cell_word_at + sizeof(Word);
 
@@ -122,7 +123,7 @@ class SlotRingQueue : public QueueBase<T>, SlotRingDesign {
 
   Slots slots_;
   PerPeer<std::uint64_t> known_tails_;
-  std::vector<std::size_t> spares_;  // Those given back.
+  std::vector<std::size_t> spares_;  // The offsets of the spare cells that have been given back.
   std::size_t spares_used_ = 0;
   std::uint64_t received_ = 0;
 };

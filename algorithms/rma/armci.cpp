@@ -70,7 +70,7 @@ void Armci::vector(const Operation& transfer, const Segments& segments) {
   by_datatypes(transfer, segments);
 }
 
-/// Of what is written.
+/// Whether any of the segments that the transfer writes to overlap.
 bool Armci::overlap(const Operation& transfer, const Segments& segments) {
   std::vector<std::size_t> starts =
       transfer.kind == Operation::Kind::get ? segments.at_origin : segments.at_target;

@@ -1,4 +1,4 @@
-// ARMCI's strided and vector transfers, by the methods that ARMCI-MPI has for them.
+// ARMCI's strided and vector transfers, implemented with ARMCI-MPI's methods.
 #pragma once
 
 #include "shmsim/algorithms/rma/window.hpp"
@@ -15,11 +15,12 @@ struct Strides {
   std::size_t segment_bytes = 0;
   std::vector<Dimension> dimensions;
 
-  /// Reuses the memory of `segments`.
+  /// Lists all segments in `segments`, reusing its memory.
   void expand(Segments& segments) const;
 };
 
-/// One allocation, locked for as long as it lasts. A transfer returns when its buffer is free.
+/// One ARMCI allocation: a window that stays locked for its whole lifetime. A transfer returns once
+/// its local buffer can be reused.
 class Armci {
  public:
   /// Collective.
@@ -32,10 +33,10 @@ class Armci {
   void strided(const Operation& transfer, const Strides& strides);
   void vector(const Operation& transfer, const Segments& segments);
 
-  /// Ends all transfers at the target.
+  /// Completes all transfers to `target` remotely.
   void fence(int target) { window_->flush(target); }
 
-  /// How the last strided or vector transfer went, and whether the checks forced that.
+  /// The method of the last strided or vector transfer, and whether the overlap check forced it.
   IovMethod last_method() const { return last_method_; }
   bool found_overlap() const { return found_overlap_; }
 

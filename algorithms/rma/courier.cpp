@@ -3,7 +3,7 @@
 namespace shmsim::rma {
 namespace {
 
-/// An origin that never flushes still has to wait at some point.
+/// The limit on pending operations. At this limit, an origin that never flushes has to wait.
 constexpr std::size_t most_errands = 1024;
 
 Parcel::Header header_of(const Operation& operation) {

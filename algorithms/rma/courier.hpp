@@ -10,7 +10,7 @@
 
 namespace shmsim::rma {
 
-/// Whether operations have to be over at the origin only, or at the target too.
+/// Whether operations must complete only at the origin, or at the target too.
 enum class Finish : std::uint8_t { locally, remotely };
 
 class Courier {
@@ -20,7 +20,7 @@ class Courier {
 
   void send(const Operation& operation);
   bool is_idle() const { return errands_.empty(); }
-  /// For one target, or for all.
+  /// Completes the pending operations on `target`, or on all targets if it is empty.
   void finish(std::optional<int> target, Finish where);
 
  private:

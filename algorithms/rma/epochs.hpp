@@ -1,4 +1,4 @@
-// Which epochs a rank has open on a window. What MPI forbids throws RunError.
+// Tracks the epochs that a rank has open on a window. A call that MPI forbids throws RunError.
 #pragma once
 
 #include <optional>
@@ -14,7 +14,7 @@ class Epochs {
  public:
   Epochs(int rank, int ranks) : rank_(rank), targets_(ranks) {}
 
-  /// That in which an operation on the target falls.
+  /// Returns the epoch that an operation on `target` belongs to.
   Epoch of_operation(int target) const {
     const Epoch own = targets_[checked(target)].epoch;
     if (own != Epoch::closed) return own;
@@ -26,10 +26,10 @@ class Epochs {
   void fence(bool opens);
 
   void post(std::span<const int> origins);
-  /// Returns those of `post`.
+  /// Returns the origins that were passed to `post`.
   std::vector<int> wait();
   void start(std::span<const int> targets);
-  /// Returns those of `start`.
+  /// Returns the targets that were passed to `start`.
   std::vector<int> complete();
 
   /// `taken` is the lock that has to be released, if any.

@@ -23,7 +23,8 @@ void for_each_unit(const Operation& segment, std::size_t unit, Visit visit) {
 
 }  // namespace
 
-// Atomic instructions reach only memory that is shared. A single lock is one endless stripe.
+// Atomic instructions work only on shared memory, so other windows use a lock for each target. A
+// single lock is treated as one stripe of unlimited size.
 Executor::Executor(Endpoint& endpoint, Hardware& hardware, const Policy& policy,
                    const Territory& territory, Reach& reach)
     : endpoint_(endpoint),
@@ -59,7 +60,7 @@ void Executor::execute_segments(const Operation& operation, Path path) {
   });
 }
 
-// One instruction where the hardware has it, and otherwise compare-and-swap until it succeeds.
+// Uses one atomic instruction if the hardware has one, and otherwise a compare-and-swap loop.
 [[gnu::noinline]] void Executor::update_word(const Operation& part) {
   const std::size_t skipped = part.target.offset % sizeof(Word);
   const Spot word = territory_.memory({part.target.rank, part.target.offset - skipped});
@@ -121,7 +122,7 @@ void Executor::modify(std::byte* elements, const Operation& part) {
   }
 }
 
-// Test, and test-and-set. One lock at a time, so that their order cannot matter.
+// Takes a test-and-test-and-set lock. A rank holds only one at a time, so locks cannot deadlock.
 void Executor::hold(const Spot& lock) {
   if (held_ && held_->job_rank == lock.job_rank && held_->address.bits == lock.address.bits) return;
   release();

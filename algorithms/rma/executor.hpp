@@ -1,7 +1,9 @@
-// Carries out an operation on the target's memory: for the origin, or for a target that was asked.
+// Performs an operation on the target's memory. The origin runs it, or the target does when it
+// serves a request.
 //
-// No wait here moves messages, since a request that is served meanwhile might need the very lock
-// that is held. Whoever holds one needs nothing of other ranks to release it.
+// No wait here makes progress on messages, because a request that was served meanwhile might need
+// the lock that this rank holds. The holder of a lock can always release it without help from other
+// ranks.
 #pragma once
 
 #include "shmsim/algorithms/rma/reach.hpp"
@@ -13,7 +15,7 @@ class Executor {
   Executor(Endpoint& endpoint, Hardware& hardware, const Policy& policy, const Territory& territory,
            Reach& reach);
 
-  /// By any path but `message`.
+  /// `path` must not be `message`.
   void execute(const Operation& operation, Path path) {
     if (operation.segments != nullptr) return execute_segments(operation, path);
     if (operation.kind != Operation::Kind::accumulate) {

@@ -1,5 +1,5 @@
-// What windows need of a transport and its card, with the type erased. transport.hpp and card.hpp
-// describe the operations. A rank has one only while it has a window.
+// The type-erased operations of a transport and its card that windows need. transport.hpp and
+// card.hpp describe them. A rank has such an object only while it has a window.
 #pragma once
 
 #include "shmsim/algorithms/card.hpp"
@@ -7,7 +7,7 @@
 
 namespace shmsim::rma {
 
-/// Whether messages move during a wait.
+/// Whether a wait makes progress on messages.
 enum class Waiting : std::uint8_t { alone, with_progress };
 
 class Hardware {

@@ -9,13 +9,13 @@
 
 namespace shmsim::rma {
 
-/// A rank of the window's communicator, and a byte of its memory.
+/// A rank of the window's communicator, and a byte offset in that rank's memory.
 struct Target {
   int rank = 0;
   std::size_t offset = 0;
 };
 
-/// What an accumulate makes of an element and its operand. The first three are `Operator`'s.
+/// How an accumulate combines an element with its operand. The first three match `Operator`.
 enum class Update : std::uint8_t { sum, min, max, bit_xor, replace, no_op };
 
 constexpr Update update_of(Operator op) {
@@ -32,8 +32,8 @@ constexpr Reduction reduction_of(Update update) {
 
 enum class Lock : std::uint8_t { shared, exclusive };
 
-/// A derived datatype at each end: where segments of one size lie, in the origin's buffers and from
-/// the target's offset on.
+/// The derived datatypes of origin and target, as the offsets of equal-sized segments. The offsets
+/// are relative to the origin's buffers and to the target's offset.
 struct Segments {
   std::size_t bytes = 0;
   std::vector<std::size_t> at_origin;
@@ -53,7 +53,7 @@ struct Operation {
   Bytes result;     ///< Empty if nothing comes back.
   /// Null if both ends are contiguous.
   const Segments* segments = nullptr;
-  /// Makes an accumulate of one word happen only if the word has this value.
+  /// For compare-and-swap: an accumulate of one word happens only if the word has this value.
   std::optional<std::uint64_t> expected;
 
   std::size_t bytes() const {

@@ -1,6 +1,7 @@
-// The `message` path. O is the origin and T the target, which serves requests in their order.
+// The wire format of the `message` path. O is the origin, and T is the target, which serves
+// requests in order.
 //
-//   O: a parcel   [the target's offsets, if the datatype is derived]   [data that does not fit]
+//   O: a request   [the target's offsets, if the datatype is derived]   [data that does not fit]
 //   T: the result, or an empty acknowledgement
 #pragma once
 
@@ -10,7 +11,7 @@
 
 namespace shmsim::rma {
 
-/// On a window's own communicator.
+/// The tags that are used on a window's private communicator.
 enum Tag : std::uint8_t { parcel_tag, body_tag, reply_tag, grant_tag, post_tag, complete_tag };
 
 struct Parcel {
@@ -27,7 +28,8 @@ struct Parcel {
     bool compares : 1 = false;
     std::size_t offset = 0;
     std::size_t bytes = 0;
-    /// The value that is compared with, or else the segments of a derived datatype, or 0.
+    /// The expected value of a compare-and-swap. Otherwise the number of segments of a derived
+    /// datatype, or 0.
     std::uint64_t detail = 0;
   };
 

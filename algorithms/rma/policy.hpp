@@ -19,7 +19,7 @@ inline constexpr std::array<std::string_view, 4> path_summaries{
     "The network card reads and writes registered memory; simulated only",
     "A request that the target carries out once it is inside the library"};
 
-/// What a path may depend on.
+/// The conditions on which the choice of a path may depend.
 enum class Fact : std::uint8_t {
   same_node,
   other_node,
@@ -53,12 +53,12 @@ class Facts {
   unsigned bits_ = 0;
 };
 
-/// What keeps two accumulates to one element apart.
+/// The mechanism that makes accumulates to the same element atomic.
 enum class Guard : std::uint8_t { atomics, target_lock, window_lock, striped_locks };
 inline constexpr std::array<std::string_view, 4> guard_names{"atomics", "target_lock",
                                                              "window_lock", "striped_locks"};
 
-/// What locks, posts and completions travel by.
+/// Whether locks, posts and completions use control words in memory, or messages.
 enum class Signals : std::uint8_t { words, messages };
 inline constexpr std::array<std::string_view, 2> signals_names{"words", "messages"};
 

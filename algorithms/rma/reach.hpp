@@ -1,4 +1,4 @@
-// An origin's access to other ranks' memory and control words, in which they take no part.
+// An origin's direct access to other ranks' memory and control words, without their involvement.
 #pragma once
 
 #include "shmsim/algorithms/rma/registration_cache.hpp"
@@ -8,13 +8,14 @@ namespace shmsim::rma {
 
 class Reach {
  public:
-  /// `counter` is this rank's own word, for its card to advance.
+  /// `counter` is this rank's control word in which its network card counts completed accesses.
   Reach(Hardware& hardware, const Policy& policy, Spot counter)
       : hardware_(hardware),
         registrations_(policy.registrations),
         counter_(word_at(counter.mapped)) {}
 
-  // By any path but `message`. By `rdma` they only begin, and `drain` ends them.
+  // `path` must not be `message`. With `rdma` these only start the access, and `drain` completes
+  // it.
 
   void read(Path path, Bytes to, const Spot& from) {
     if (path == Path::direct) return hardware_.copy(to.data(), {from.mapped, to.size()});
@@ -32,7 +33,7 @@ class Reach {
     while (ended_ < posted_) ended_ = hardware_.wait_while(counter_, ended_, waiting);
   }
 
-  // Words in shared memory: by the processor on this node, and by the card on another.
+  // Control words. The processor accesses those on this node, and the card those on other nodes.
 
   /// Returns the word's previous value.
   std::uint64_t apply(const Spot& word, const Atomic& atomic, Waiting waiting) {
@@ -45,7 +46,7 @@ class Reach {
                                   : apply(word, {0}, waiting);
   }
 
-  /// Turns a 1 that nobody else changes into a 0.
+  /// Resets a word from 1 to 0. No other rank may change the word meanwhile.
   void clear(const Spot& word, Waiting waiting) {
     if (word.mapped != nullptr) return hardware_.store(word_at(word.mapped), 0);
     apply(word, {0, 1}, waiting);

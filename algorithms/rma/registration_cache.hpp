@@ -1,4 +1,4 @@
-// The buffers that a card may use without being told of their pages again.
+// A cache of the buffers that are registered with the network card.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 
 namespace shmsim::rma {
 
-/// Forgets the least recently used.
+/// Evicts the least recently used buffer.
 class RegistrationCache {
  public:
   explicit RegistrationCache(std::size_t capacity) : capacity_(capacity) {}
@@ -37,7 +37,7 @@ class RegistrationCache {
   };
 
   std::size_t capacity_;
-  std::vector<Pages> entries_;  // The latest first.
+  std::vector<Pages> entries_;  // The most recently used comes first.
 };
 
 }  // namespace shmsim::rma

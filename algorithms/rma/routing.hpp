@@ -13,11 +13,11 @@ namespace shmsim::rma {
 enum class Epoch : std::uint8_t {
   closed,
   active,        ///< After a fence or a start.
-  lock_pending,  ///< After a lock, until the first flush, which a lazy library takes it at.
+  lock_pending,  ///< From a lock until the first flush, when a lazy library acquires the lock.
   locked,
 };
 
-/// All about one operation that its path may depend on.
+/// The properties of one operation on which its path may depend.
 struct Circumstances {
   std::size_t bytes = 0;
   Epoch epoch = Epoch::closed;
@@ -28,7 +28,7 @@ struct Circumstances {
   bool predefined = false;
 };
 
-/// Of a rank's last operation on another of its node, and of its last on one of another node.
+/// A rank's last operation on another rank of its node, and its last on a rank of another node.
 using LastOperations = std::array<std::optional<Circumstances>, 2>;
 
 /// What each path needs under any library.
@@ -50,7 +50,7 @@ inline Facts facts_of(const Policy& policy, const Circumstances& now) {
   return facts;
 }
 
-/// A path that is asked for is taken wherever the hardware allows it.
+/// Chooses an operation's path. The path in `asked` is taken whenever the hardware allows it.
 inline Path route(const Policy& policy, std::optional<Path> asked, const Circumstances& now) {
   const Facts facts = facts_of(policy, now);
   if (asked && facts.includes(prerequisites[static_cast<std::size_t>(*asked)])) return *asked;
@@ -66,7 +66,7 @@ inline Path route(const Policy& policy, std::optional<Path> asked, const Circums
 std::vector<std::string> explain_route(const Policy& policy, std::optional<Path> asked,
                                        const Circumstances& now);
 
-/// Names with spaces between them, or `always`. Throws InputError.
+/// Parses condition names that are separated by spaces, or `always`. Throws InputError.
 Facts parse_facts(std::string_view text);
 std::string format_facts(Facts facts);
 

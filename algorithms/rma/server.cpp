@@ -40,7 +40,7 @@ void Server::poll() {
 
 void Server::settle() {
   while (!replies_.empty()) {
-    // Unlike a wait, this leaves the request to `serve`, which may run meanwhile.
+    // Unlike `wait`, `test` does not free the request, which `serve` may use in the meantime.
     comm_.test(replies_.front().sending);
     serve();
   }
@@ -73,7 +73,7 @@ void Server::open_parcel() {
             : staged_.emplace(endpoint_, header.bytes, endpoint_.content(memory_.data())));
 }
 
-// What is contiguous goes straight into the window, or straight out of it.
+// A contiguous put or get moves directly into or out of the window, without a staging buffer.
 void Server::carry_out() {
   const Parcel::Header& header = parcel_.header;
   Reply& reply = replies_.emplace_back();

@@ -1,4 +1,5 @@
-// The target's side of the `message` path. It runs whenever its rank moves messages, in any call.
+// The target's side of the `message` path. It runs whenever its rank makes progress on messages, in
+// any call.
 #pragma once
 
 #include <deque>
@@ -19,7 +20,7 @@ class Server final : public Service {
   void serve() override;
   /// Serves all that has arrived.
   void poll();
-  /// Once no more requests can come: waits until the last replies have gone.
+  /// Waits until the last replies have been sent. Call it only when no more requests can arrive.
   void settle();
 
  private:
@@ -48,7 +49,7 @@ class Server final : public Service {
   Executor& executor_;
   std::uint64_t parcels_ = 0;
 
-  // The request in hand. Either its parcel is awaited, or the rest of it.
+  // The current request. The target is waiting either for its header, or for the rest of it.
   Parcel parcel_{};
   Request parcel_arrival_;
   Requests body_arrivals_;

@@ -5,7 +5,8 @@
 namespace shmsim::rma {
 namespace {
 
-/// The target takes no part. Its lock is Mellor-Crummey and Scott's fair one, from tickets.
+/// Synchronises through control words, without involving the target. The lock is Mellor-Crummey and
+/// Scott's fair reader-writer ticket lock.
 class ByWords final : public Signaller {
  public:
   ByWords(int rank, const Territory& territory, Reach& reach)

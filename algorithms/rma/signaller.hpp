@@ -1,4 +1,4 @@
-// How ranks open and close epochs with one another.
+// The synchronisation between ranks that opens and closes epochs.
 #pragma once
 
 #include <memory>
@@ -21,7 +21,7 @@ class Signaller {
   virtual void await_completions(std::span<const int> origins) = 0;
 };
 
-/// Locks by messages need a `Server` on every rank.
+/// With `Signals::messages`, every rank must serve requests, since the target grants the locks.
 std::unique_ptr<Signaller> make_signaller(Signals signals, Comm& comm, const Territory& territory,
                                           Reach& reach);
 

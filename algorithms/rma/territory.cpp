@@ -28,7 +28,8 @@ Territory::Territory(Comm& comm, Hardware& hardware, const Policy& policy, Contr
   spans_nodes_ = neighbours_.size() < peers_.size();
   const std::vector<std::size_t> sizes = allgather(comm, own.bytes);
   const std::unique_ptr<Comm> node = comm.create(neighbours_);
-  // Allocation blocks without moving messages, so nobody may still be waiting for one.
+  // Shared allocation blocks without making progress, so no rank may still be waiting for a
+  // message.
   comm.assemble();
 
   const std::size_t control_bytes =
@@ -75,7 +76,7 @@ std::vector<int> Territory::find_neighbours(const Comm& comm) {
   return neighbours;
 }
 
-// One block for the node, with whole pages for each of its ranks.
+// Allocates one shared block for the node, with whole pages for each of its ranks.
 Territory::Block Territory::share(Hardware& hardware, const Group& node,
                                   const std::vector<std::size_t>& sizes, Spot Peer::* part,
                                   std::string_view label) {

@@ -1,4 +1,4 @@
-// Where the memory of a window is, on every rank, and the control words that go with it.
+// The locations of a window's memory and control words on every rank.
 #pragma once
 
 #include <memory>
@@ -12,7 +12,7 @@
 
 namespace shmsim::rma {
 
-/// A byte of some rank's memory.
+/// The address of a byte in some rank's memory.
 struct Spot {
   int job_rank = 0;
   RemoteAddress address;
@@ -23,16 +23,16 @@ struct Spot {
   }
 };
 
-/// What a rank brings to a window.
+/// The memory that a rank contributes to a window.
 struct Contribution {
   enum class Kind : std::uint8_t { given, allocated, shared };
   Kind kind;
   std::size_t bytes;
-  Content content = Content::real;  ///< Of allocated memory.
+  Content content = Content::real;  ///< Applies only to `Kind::allocated`.
   std::byte* given = nullptr;
 };
 
-/// Each rank's control words are in memory that its node shares, on lines of their own.
+/// A rank's control words. They are in its node's shared memory, on separate cache lines.
 enum class Control : std::uint8_t { epoch_lock, completions, card_counter, first_stripe };
 
 class Territory {

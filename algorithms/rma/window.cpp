@@ -134,8 +134,8 @@ class OpenWindow final : public Window {
             worst_path(/*near=*/false, /*mapped=*/false) == Path::message);
   }
 
-  // Field by field, since a processor is slow to reload as a whole what it has just stored in
-  // parts.
+  // Fills the struct in place, because copying a struct that was just stored field by field defeats
+  // store forwarding.
   Path path_of(const Operation& operation, Epoch epoch) {
     const int target = operation.target.rank;
     const bool near = territory_.is_near(target);
@@ -179,7 +179,7 @@ class OpenWindow final : public Window {
     }
   }
 
-  /// `fault` may name the size of the target's window.
+  /// `fault` may contain `{}`, which is replaced by the size of the target's window.
   [[noreturn, gnu::cold]] void refuse(Target target, std::size_t bytes,
                                       std::string_view fault) const {
     throw RunError("rank {} accesses {} bytes at offset {} of rank {}, {}", comm_->rank(), bytes,
@@ -197,7 +197,8 @@ class OpenWindow final : public Window {
     finish(target, where);
   }
 
-  // The card counts for all targets together, and tells of a write only once it has arrived.
+  // The card has one counter for all targets, and counts a write only once it has arrived. RDMA
+  // operations therefore always complete remotely and on all targets.
   void finish(const std::optional<int>& target, Finish where) {
     endpoint_.charge(policy_.synchronisation);
     reach_.drain(Waiting::with_progress);

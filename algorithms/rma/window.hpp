@@ -1,7 +1,8 @@
 // MPI's one-sided communication, on either back end. docs/libraries.md is the guide.
 //
-// An operation may return before it is over: its buffers belong to the window until a flush, or the
-// end of the epoch. One outside the target's memory or outside an epoch throws RunError.
+// An operation may return before it is complete. Its buffers must not be reused until a flush or
+// the end of the epoch. An operation outside the target's memory or outside an epoch throws
+// RunError.
 #pragma once
 
 #include <memory>
@@ -13,9 +14,9 @@
 
 namespace shmsim::rma {
 
-/// The same on all ranks.
+/// The options of a window. They must be the same on all ranks.
 struct Hints {
-  /// In place of the library's choice, wherever the hardware allows it.
+  /// Overrides the library's choice of path, wherever the hardware allows it.
   std::optional<Path> path;
   /// MPI's info key: whether allocated memory may be shared.
   bool alloc_shm = true;
@@ -25,18 +26,18 @@ class Window {
  public:
   // Collective. Sizes may differ between ranks. The communicator may span nodes.
 
-  /// Memory that can be shared is real, whatever `content` says.
+  /// If the memory is allocated as shared, it is real regardless of `content`.
   static std::unique_ptr<Window> allocate(Comm& comm, std::size_t bytes, Content content,
                                           const Hints& hints = {});
-  /// Over private memory, which outlives the window.
+  /// Creates a window over existing private memory, which must outlive the window.
   static std::unique_ptr<Window> create(Comm& comm, Bytes memory, const Hints& hints = {});
 
-  /// Not collective, so all ranks must have closed their epochs: a barrier or `free` sees to that.
+  /// Not collective, so all ranks must have closed their epochs. A barrier or `free` ensures that.
   virtual ~Window() = default;
-  /// Collective: ends all operations. Nothing but destruction may follow.
+  /// Collective. Completes all operations. Afterwards the window may only be destroyed.
   virtual void free() = 0;
 
-  /// This rank's part.
+  /// This rank's part of the window's memory.
   virtual Bytes memory() const = 0;
   virtual const LastOperations& last_operations() const = 0;
 
@@ -51,11 +52,11 @@ class Window {
   void accumulate(ConstBytes data, Target to, Type type, Update update) {
     get_accumulate(data, {}, to, type, update);
   }
-  /// `result` gets what was there before. For `no_op`, `data` may be empty.
+  /// `result` receives the target's previous contents. For `no_op`, `data` may be empty.
   void get_accumulate(ConstBytes data, Bytes result, Target at, Type type, Update update) {
     issue({Operation::Kind::accumulate, update, type, at, data, result});
   }
-  /// On the first element of each buffer.
+  /// Uses only the first element of each buffer.
   void fetch_and_op(ConstBytes operand, Bytes result, Target at, Type type, Update update) {
     get_accumulate(operand.first(operand.empty() ? 0 : size_of(type)), result.first(size_of(type)),
                    at, type, update);
@@ -85,9 +86,9 @@ class Window {
   virtual void unlock(int target) = 0;
   virtual void lock_all(Claim claim = Claim::checked) = 0;
   virtual void unlock_all() = 0;
-  /// For one target, or for all.
+  /// Completes the operations on `target`, or on all targets if it is empty.
   virtual void flush(std::optional<int> target = {}) = 0;
-  /// Ends operations at the origin only, so that their buffers are free.
+  /// Completes operations at the origin only, so that their buffers can be reused.
   virtual void flush_local(std::optional<int> target = {}) = 0;
 
   /// Serves the requests that have arrived, as a call of MPI_Iprobe would.

@@ -1,8 +1,9 @@
-// Where ranks post data for others to read.
+// Shared memory in which each rank posts data for others to read.
 //
-// All ranks count the same steps, and at each step any of them may post. A post is a flag that
-// holds its step, with a small payload in the same line or a larger one in a buffer. Only its owner
-// writes either. Both are reused in turn, once their last readers are known to have finished.
+// All ranks count the same steps, and any rank may post at each step. A post has a flag that holds
+// its step number. A small payload lies in the flag's line, and a larger one in a buffer. Only the
+// owner writes a flag or a buffer. Both are reused round-robin, once their previous readers are
+// known to have finished.
 //
 // A flag also holds a checksum of the call's length. A reader thus notices that the ranks disagree
 // on it, without touching another line.
@@ -24,7 +25,7 @@ using Step = std::uint64_t;
 template <Transport T>
 class Board {
  public:
-  /// The ranks that will read a post. The list outlives the board.
+  /// The ranks that will read a post. The list must outlive the board.
   using Readers = std::span<const int>;
 
   static constexpr std::size_t beside_flag = line_bytes - sizeof(Word);
@@ -52,7 +53,7 @@ class Board {
     return ++step_;
   }
 
-  /// Waits until there is room for this rank's post, and returns it.
+  /// Waits until this rank's post can be written, and returns the address for its payload.
   std::byte* claim(Step step, std::size_t bytes, Readers readers) {
     reuse(flag_uses_[step % flags], {step, readers});
     if (bytes > inline_bytes_) reuse(buffer_uses_[step % buffers], {step, readers});
@@ -89,7 +90,7 @@ class Board {
     return parts_[owner] + buffers_at + step % buffers * buffer_stride_;
   }
 
-  /// This rank has read all that it will of the steps up to this one.
+  /// Announces that this rank has finished reading all posts up to and including `step`.
   void finish(Step step) { team_.transport.store(progress(team_.rank), step, release); }
 
   void await_finished(Readers ranks, Step step) {
@@ -100,8 +101,8 @@ class Board {
         [&](int rank, Step reached) { finished_[rank] = reached; });
   }
 
-  /// For an algorithm that knows all ranks to have begun a step. If it says so at least every
-  /// third step, nobody needs to call `finish`.
+  /// Records that all ranks have begun `step`, and so have finished the earlier steps. An algorithm
+  /// that calls this at least every third step does not need to call `finish`.
   void all_have_begun(Step step) { all_finished_ = step - 1; }
 
  private:
@@ -109,9 +110,10 @@ class Board {
   static constexpr std::size_t buffers = 4;
   static constexpr std::size_t flags_at = padded_word_bytes;
   static constexpr std::size_t buffers_at = flags_at + flags * padded_word_bytes;
-  /// About as many misses as a core keeps in flight.
+  /// The prefetch depth: about the number of cache misses that a core keeps in flight.
   static constexpr std::size_t overlap = 12;
-  /// A prime, so that lengths a power of two apart differ. It leaves 52 bits for the step.
+  /// The checksum's modulus. It is prime, so lengths that differ by a power of two have different
+  /// checksums. It leaves 52 bits for the step.
   static constexpr std::uint64_t checksums = 4093;
 
   struct Use {
@@ -139,8 +141,8 @@ class Board {
     last = next;
   }
 
-  /// Waits for one counter of each rank in turn, while the next ones are on their way. Those that
-  /// were fetched before a wait are likely stale after it, and are fetched again.
+  /// Waits for each rank's counter in turn, and prefetches the next counters meanwhile. Counters
+  /// that were prefetched before a wait are probably stale after it, so they are prefetched again.
   template <class Counter, class Visit>
   void in_overlap(Readers ranks, Counter counter, std::uint64_t least, Visit visit) const {
     std::size_t requested = 0;

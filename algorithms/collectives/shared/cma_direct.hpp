@@ -1,9 +1,10 @@
 // Collectives in which ranks post the addresses of their buffers, and the kernel copies once
 // between private buffers, with no message at all.
 //
-// Pinning one process's pages is serialised, so those that reach into a root do so a few at a time
-// (Chakraborty, Subramoni and Panda, "Contention-Aware Kernel-Assisted MPI Collectives", 2017).
-// Where all read from all, each starts with its successor, so that no process has two readers.
+// The kernel serialises the pinning of one process's pages, so only a few ranks at a time access a
+// root's buffer (Chakraborty, Subramoni and Panda, "Contention-Aware Kernel-Assisted MPI
+// Collectives", 2017). When all ranks read from all others, each starts with its successor, so that
+// no process has two readers at once.
 #pragma once
 
 #include "shmsim/algorithms/collectives/common.hpp"

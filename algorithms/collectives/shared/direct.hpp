@@ -1,5 +1,5 @@
-// Algorithms that work directly on shared memory. Each is a class template over the transport,
-// whose constructor sets up what it keeps on a communicator.
+// Support for algorithms that work directly on shared memory. Each is a class template over the
+// transport, whose constructor sets up its state on a communicator.
 #pragma once
 
 #include <memory>
@@ -20,8 +20,8 @@ struct Team {
   int rank;
   int size;
 
-  /// Waits until a counter reaches `least`, and returns what it has reached. Messages keep moving
-  /// meanwhile, since the rank that is waited for may first need one of ours.
+  /// Waits until the counter is at least `least`, and returns its value. It makes progress on
+  /// messages meanwhile, because the awaited rank may first need a message from this one.
   std::uint64_t wait_for(const Word* counter, std::uint64_t least) const {
     return wait_for_count(transport, endpoint, counter, least);
   }
@@ -50,7 +50,8 @@ struct Backends {
   template <template <class> class Direct>
   static Implementation direct() {
     Implementation implementation([](Comm& comm, const Arguments& arguments) {
-      // Allocation blocks without moving messages, so nobody may still be waiting for one.
+      // Shared allocation blocks without making progress, so no rank may still be waiting for a
+      // message.
       comm.assemble();
       std::unique_ptr<Plan> plan;
       (try_on<Transports, Direct>(comm, arguments, plan), ...);
@@ -79,7 +80,8 @@ void for_each_chunk(std::size_t bytes, std::size_t chunk_bytes, Visit visit) {
   }
 }
 
-/// A size of shared buffer, which is used in whole lines and so holds whole elements.
+/// The parameter for a shared buffer's size. The size is rounded down to whole cache lines, so it
+/// holds whole elements.
 constexpr Parameter chunk_parameter(std::string_view preset) {
   return {.name = "chunk",
           .help = "Bytes that a rank puts in shared memory at a time",

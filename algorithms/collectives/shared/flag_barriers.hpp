@@ -6,8 +6,8 @@
 
 namespace shmsim::collectives {
 
-/// All add to one counter, one after the other. The last to do so raises a flag that all watch,
-/// unless there is only one other rank, which disturbs nobody by watching the counter itself.
+/// Every rank increments one counter, and the last to arrive sets a flag that the others poll. With
+/// two ranks, the waiting rank polls the counter itself, since that delays no other rank.
 template <Transport T>
 class CentralBarrier final : public Plan {
  public:
@@ -39,8 +39,8 @@ class CentralBarrier final : public Plan {
 inline constexpr Parameter ways{
     .name = "radix", .help = "Ranks that meet in each round", .preset = "2", .min = 2, .max = 64};
 
-/// In each of log P rounds, to the base of the radix, a rank raises a flag and then awaits those of
-/// the ranks at the round's distance behind it, and at multiples of that.
+/// Takes log P rounds, to the base of the radix. In each round a rank sets its flag, and then waits
+/// for the ranks that are behind it by multiples of the round's distance.
 template <Transport T>
 class DisseminationBarrier final : public Plan {
  public:

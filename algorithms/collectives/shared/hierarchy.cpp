@@ -1,8 +1,9 @@
-// Collectives in levels: one algorithm within each L3, NUMA node, socket or node, and another
-// across their leaders. Any algorithms will do, from messages or, within a node, on shared memory.
+// Hierarchical collectives: one algorithm runs within each L3, NUMA node, socket or node, and
+// another across their leaders. The steps may be any algorithms that send messages or, within a
+// node, use shared memory.
 //
-// A plan splits its communicator at the smallest level that makes a difference. The leaders then
-// run this algorithm again, and so meet the next level, until none is left.
+// A plan splits its communicator at the smallest level that divides it into non-trivial groups. The
+// leaders then run this algorithm recursively at the next level, until no level is left.
 #include "shmsim/algorithms/collectives/shared/hierarchy.hpp"
 
 #include "shmsim/algorithms/collectives/common.hpp"
@@ -62,7 +63,8 @@ class Hierarchy final : public Plan {
   static void run_on(Comm& comm, const std::optional<Choice>& choice, const Call& call) {
     comm.run(call, choice ? &*choice : nullptr);
   }
-  /// `auto` leads back here if the library is set to use this algorithm for every call.
+  /// Runs the call on a communicator that is not split. If the library selects this algorithm for
+  /// every call, `auto` re-enters this function, which then uses the fall-back.
   void run_whole(Call call) {
     call.collective = fallback_->algorithm->collective;
     if (running_) return run_on(comm_, fallback_, call);
@@ -83,7 +85,7 @@ class Hierarchy final : public Plan {
     run_within(call);
   }
 
-  /// A root that does not lead serves its own group first, and with it its leader.
+  /// A root that is not a leader first broadcasts within its own group, which reaches its leader.
   void bcast(const Call& call) {
     const int root_group = groups_->group_of(call.root);
     const int local_root = root_group == own_group_ ? groups_->position_of(call.root) : 0;
@@ -127,7 +129,7 @@ class Hierarchy final : public Plan {
     comm_.combine(call.out, before, call.out, call);
   }
 
-  /// The leaders' exscan of their groups' totals is what precedes each group.
+  /// The leaders run an exscan of their groups' totals, which gives each group its prefix.
   void exscan(const Call& call) {
     const int last = groups_->members(own_group_).back();
     const bool is_last = comm_.rank() == last;
@@ -199,7 +201,8 @@ class Hierarchy final : public Plan {
   }
 
   /// A leader holds a matrix of blocks, with a row from each of its members and a column for each
-  /// rank. The leaders swap the tiles that their groups cut it into, as one message each.
+  /// rank. It cuts the matrix into one tile for each group, and the leaders exchange each tile as
+  /// one message.
   void alltoall(const Call& call) {
     const std::size_t block_bytes = call.out_blocks.block_bytes();
     const Blocks rows = Blocks::equal(comm_.size() * block_bytes);
@@ -217,7 +220,7 @@ class Hierarchy final : public Plan {
     run_back(Call::scatter(leaving, rows, call.out.first(rows.block_bytes()), 0));
   }
 
-  /// A tile lists, for each receiver, what each sender has for it.
+  /// Within a tile, the blocks are ordered by receiver and then by sender.
   void cut_into_tiles(Bytes tiles, ConstBytes matrix, const Blocks& blocks) {
     int next = 0;
     for (const int receiver : groups_->order()) {
@@ -239,7 +242,7 @@ class Hierarchy final : public Plan {
     }
   }
 
-  /// Only leaders have a use for them.
+  /// Returns one block for each group on a leader. The other ranks do not need them.
   Blocks group_blocks(std::size_t block_bytes) {
     return leads() ? groups_->blocks(block_bytes, extents_) : Blocks();
   }
@@ -264,7 +267,7 @@ class Hierarchy final : public Plan {
     }
   }
 
-  /// Between a rank and its leader, unless they are the same.
+  /// Sends data between a rank and its leader. Does nothing if they are the same rank.
   void hand_over(ConstBytes data, int from, Bytes room, int to) {
     if (from == to) return;
     if (comm_.rank() == from) comm_.send(data, to);
@@ -274,7 +277,7 @@ class Hierarchy final : public Plan {
   Comm& comm_;
   std::shared_ptr<const Groups> groups_;
   int own_group_ = 0;
-  std::unique_ptr<Comm> local_;    // Null if the communicator stays whole.
+  std::unique_ptr<Comm> local_;    // Null if the communicator is not split.
   std::unique_ptr<Comm> leaders_;  // Null unless this rank leads.
   std::vector<Extent> extents_;
   std::optional<Choice> within_;

@@ -64,7 +64,7 @@ void check_hierarchy(const Library& library, const Choice& choice, const Shape& 
     const Choice ran =
         blaming(fmt::format("{}={} gets {} ranks", step.name, text, group.size()),
                 [&] { return library.select(inner, asked ? &*asked : nullptr).ran(); });
-    // A plan that `auto` leads back to runs its fall-back instead.
+    // If `auto` selects the same plan again, that plan runs its fall-back, so the check stops.
     if (ran != choice || inner != shape) check_hierarchy(library, ran, inner, group);
   };
 

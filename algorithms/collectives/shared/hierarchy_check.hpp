@@ -7,8 +7,9 @@
 
 namespace shmsim::collectives {
 
-/// Follows a call that `choice` takes down its levels, on ranks at `locations`. Throws InputError
-/// if the algorithm of a step refuses its group and has no fall-back. Other algorithms pass.
+/// Checks each step of a call at every level, for ranks at `locations`. Throws InputError if the
+/// algorithm of a step refuses its group and has no fall-back. Does nothing unless `choice` is the
+/// hierarchical algorithm.
 void check_hierarchy(const Library& library, const Choice& choice, const Shape& shape,
                      std::span<const Location> locations);
 

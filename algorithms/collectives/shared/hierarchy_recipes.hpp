@@ -10,7 +10,7 @@ namespace shmsim::collectives {
 
 inline constexpr std::string_view hierarchical_name = "hierarchical";
 
-/// The collectives that one is made of.
+/// The collectives that a hierarchical collective runs as its steps.
 struct Recipe {
   using enum Collective;
 
@@ -28,7 +28,7 @@ struct Recipe {
   }
   /// Groups may differ in size, so their leaders need the form whose blocks may vary.
   Collective across() const { return scatters_result(collective) ? reduce_scatter : collective; }
-  /// A group's prefix is that of the ranks before it, so its groups must not interleave.
+  /// A scan gives each group the prefix of the ranks before it, so its groups must not interleave.
   bool is_prefix() const { return collective == scan || collective == exscan; }
 
   Parameter within_step() const {

@@ -8,8 +8,8 @@ namespace shmsim::collectives {
 
 inline constexpr std::size_t mvapich_slot_bytes = 8 * kib;
 
-/// The leader fills a slot and stores its sequence number, which all others poll. Nobody
-/// acknowledges a slot; instead all meet twice a lap of the ring.
+/// The leader fills a slot and stores its sequence number, which all others poll. Slots are not
+/// acknowledged. Instead, all ranks run a barrier twice in each pass through the ring.
 template <Transport T>
 class SlotBcast final : public Plan {
  public:
@@ -42,8 +42,9 @@ class SlotBcast final : public Plan {
   std::uint64_t sequence_ = 0;
 };
 
-/// All copy into one block, end to end, so that short vectors share lines. The leader waits for
-/// all, and combines in rank order. An allreduce ends with the library's bcast.
+/// All ranks copy their vectors contiguously into one block, so short vectors share cache lines.
+/// The leader waits for all, and combines in rank order. An allreduce ends with the library's
+/// bcast.
 template <Transport T>
 class FlatReduction final : public Plan {
  public:
@@ -73,7 +74,8 @@ class FlatReduction final : public Plan {
  private:
   static constexpr std::size_t max_bytes = 32 * kib;
 
-  /// A follower's says that its vector is there; the leader's, that it has been read.
+  /// A follower's flag says that its vector is written. The leader's says that it has read them
+  /// all.
   Word* flag(int rank) const { return word_at(block_.data() + rank * line_bytes); }
   Bytes vector(int rank, std::size_t bytes) const {
     return {block_.data() + team_.size * line_bytes + rank * bytes, bytes};

@@ -1,4 +1,4 @@
-// A communicator's ranks, grouped by the nodes, and the parts of them, that they run in.
+// Groups a communicator's ranks by the node, or the part of a node, on which they run.
 #pragma once
 
 #include <functional>
@@ -22,12 +22,13 @@ std::vector<Level> levels_of(const Arguments& arguments);
 /// Where each rank of a communicator runs.
 using LocationOf = std::function<Location(int rank)>;
 
-/// `ranks` by the part that holds them. Groups and their members keep the order of `ranks`.
+/// Groups `ranks` by their part at `level`. Groups and their members keep the order of `ranks`.
 std::vector<std::vector<int>> group_by(const LocationOf& location_of, std::span<const int> ranks,
                                        Level level);
 
-/// A tree in which each group hangs from its first rank, and those ranks form the groups of the
-/// next level. `shape` arranges one group. The root leads its groups; near children come first.
+/// Builds a tree in which each group is a subtree under its first rank. Those leaders form the
+/// groups of the next level. `shape` gives the tree within one group. The root leads every group
+/// that it is in, and nearer children come first.
 Tree nested_tree(const Comm& comm, int root, std::span<const Level> levels,
                  const std::function<Tree(Rooted)>& shape);
 

@@ -1,5 +1,5 @@
-// A reduction whose arithmetic all ranks share: each posts a chunk of its vector, combines one
-// partition of everyone's chunk, and posts that result for whoever needs it.
+// A reduction that divides the arithmetic among all ranks. Each rank posts a chunk of its vector,
+// combines one partition of every rank's chunk, and posts that result for the ranks that need it.
 //
 // Two steps for each chunk. A rank copies n in, combines n and, in an allreduce, copies n out,
 // however many ranks there are. Operands stay in order.

@@ -2,7 +2,7 @@
 //
 // Each rank has a release counter, which follows its parent's, and a gather counter, which follows
 // its children's. Trees are rooted at rank 0, so another root costs a message. Data moves through a
-// few cells in turn, and a counter may lag by all but one of them.
+// small ring of cells, so a counter may lag by up to the number of cells minus one.
 //
 // Not modelled: MPICH's option of trees that follow the sockets.
 #pragma once

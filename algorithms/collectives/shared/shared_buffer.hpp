@@ -1,8 +1,8 @@
-// The shortest way to do each collective: whoever has data posts it, a chunk at a time, and whoever
-// needs it copies or combines it straight out of that rank's buffer.
+// Single-step collectives on shared memory. A rank that has data posts it, a chunk at a time. A
+// rank that needs the data copies or combines it directly from that rank's buffer.
 //
-// One step for each chunk, and two copies for each byte, which overlap from the second chunk on. A
-// rank may read from all others, so this is for small groups, or for one source.
+// Each chunk takes one step. Each byte is copied twice, and the copies overlap from the second
+// chunk on. A rank may read from all others, so this suits small groups, or a single source.
 #pragma once
 
 #include "shmsim/algorithms/collectives/common.hpp"
@@ -12,9 +12,9 @@ namespace shmsim::collectives {
 
 inline constexpr Parameter buffer_chunk = chunk_parameter("16K");
 
-/// Combines the posts of the first `count` ranks into `result`, in rank order, so that every rank
-/// that does so gets the same bits. `operand(owner, post)` picks the part of a post; `own` stands
-/// for this rank's, and may be `result` only on the first two ranks.
+/// Combines the posts of the first `count` ranks into `result`. It does so in rank order, so that
+/// every rank gets a bit-identical result. `operand(owner, post)` selects the part of a post to
+/// use. `own` is this rank's operand, and may alias `result` only on ranks 0 and 1.
 template <Transport T, class Operand>
 void combine_posts(const Team<T>& team, const Board<T>& board, Step step, std::size_t post_bytes,
                    int count, Operand operand, ConstBytes own, std::byte* result,
@@ -180,7 +180,7 @@ class SharedBuffer final : public Plan {
     });
   }
 
-  // Where each rank gets something else, a post holds a slice of the block for every other rank.
+  // When each rank gets different data, a post holds one slice for every other rank.
 
   std::size_t all_slices(Extent part) const { return part.bytes * (team_.size - 1); }
 

@@ -1,4 +1,5 @@
-// Collectives on a tree that follows the node: data enters or leaves each of its parts once.
+// Collectives on a tree that follows the node's topology, so that data enters or leaves each L3,
+// NUMA node or socket only once.
 //
 // Upwards, a rank combines its children's posts into its own. Downwards, all children read their
 // parent's one post at the same time. Chunks are pipelined. The operation is commutative.
@@ -12,7 +13,7 @@
 
 namespace shmsim::collectives {
 
-/// The two sweeps, on any trees that outlive it.
+/// The upward and downward passes over a tree. The trees must outlive this object.
 template <Transport T>
 class TreeSweeps {
  public:
@@ -36,7 +37,7 @@ class TreeSweeps {
     });
   }
 
-  /// A barrier is the same with nothing to carry.
+  /// A barrier is an allreduce with no data.
   void allreduce(const Tree& gathering, const Tree& spreading, const Call& call) {
     const auto both_ways = [&](Extent part) {
       const Step step = board_.next_step(call.in.size());
@@ -56,7 +57,8 @@ class TreeSweeps {
   void up(const Tree& tree, Step step, Extent part, const Call& call) {
     std::byte* result = tree.is_root() ? part.of(call.out).data()
                                        : board_.claim(step, part.bytes, board_.only(tree.parent));
-    // A line that the parent is polling is best written once.
+    // The parent polls the flag's line, so combine a small payload locally and write that line
+    // once.
     const bool beside_flag = !tree.is_root() && part.bytes <= Board<T>::beside_flag;
     alignas(Word) std::array<std::byte, Board<T>::beside_flag> small{};
     std::byte* partial = beside_flag ? small.data() : result;
@@ -76,7 +78,7 @@ class TreeSweeps {
       team_.copy(data.data(), arrived);
       return;
     }
-    // The children come first; this rank's own copy then comes from its own cache.
+    // Post for the children first. This rank's own copy then reads from its own cache.
     std::byte* post = board_.claim(step, data.size(), children_of(tree));
     team_.copy(post, arrived);
     board_.publish(step);
