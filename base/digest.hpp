@@ -1,4 +1,4 @@
-// Tells whether something has changed. It is no defence against a forger.
+// Hashes for detecting changes. They are not cryptographic.
 #pragma once
 
 #include <filesystem>
@@ -14,10 +14,10 @@ std::string digest(std::string_view bytes);
 /// A file that cannot be read counts as empty.
 std::string digest_of_file(const std::filesystem::path& path);
 
-/// Of the names and the very text that `read_text_file` returns during `action`.
+/// Hashes the names and contents of the files that `read_text_file` reads during `action`.
 std::string digest_of_files_read_by(const std::function<void()>& action);
 
-/// For `read_text_file`.
+/// `read_text_file` calls this to add a file to that hash.
 void note_file_read(const std::filesystem::path& path, std::string_view text);
 
 }  // namespace shmsim

@@ -24,7 +24,8 @@ class RunError : public std::runtime_error {
       : std::runtime_error(fmt::format(message, std::forward<Args>(args)...)) {}
 };
 
-/// Calls `parse`, and puts `origin` (an option, or a file and line) before any complaint it has.
+/// Calls `parse`. If it throws InputError, prefixes the message with `origin`, which is an option
+/// or a file and line.
 template <class Parse>
 decltype(auto) blaming(std::string_view origin, Parse&& parse) {
   try {

@@ -14,7 +14,8 @@ std::mutex roles_mutex;
 std::set<fs::path> inputs;
 std::set<fs::path> outputs;
 
-// An output is replaced under its name, so another hard link to it loses nothing.
+// Comparing canonical paths is enough. An output replaces its file by a rename, which leaves other
+// hard links to the old contents intact.
 void note(const fs::path& path, std::set<fs::path>& own, const std::set<fs::path>& other) {
   std::error_code absent;
   if (!is_regular_file(path, absent)) return;

@@ -1,11 +1,11 @@
-// Keeps a command from writing over a file that it reads, whichever of the two it learns first.
+// Prevents a command from overwriting one of its input files, in whichever order the two are noted.
 #pragma once
 
 #include <filesystem>
 
 namespace shmsim {
 
-// Both throw InputError if the file has the other role.
+// Each throws InputError if the file has already been noted in the other role.
 void note_input(const std::filesystem::path& path);
 void note_output(const std::filesystem::path& path);
 

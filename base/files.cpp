@@ -31,7 +31,7 @@ bool is_special(const fs::path& path) {
   return fs::is_other(path, unreachable);
 }
 
-/// Through a symbolic link, it is the target that gets replaced.
+/// Resolves symbolic links, so that a write replaces the link's target and not the link.
 fs::path target_of(const fs::path& path) {
   std::error_code absent;
   const fs::path target = fs::canonical(path, absent);
@@ -44,7 +44,7 @@ bool put(const File& file, std::string_view text) {
 }
 
 bool replace(const fs::path& target, std::string_view text) {
-  // Hosts that share a folder do not share their process numbers.
+  // The name is random, because process ids are not unique among hosts that share a folder.
   const fs::path draft =
       target.parent_path() / fmt::format(".shmsim-{:08x}.part", std::random_device()());
   const File file(std::fopen(draft.c_str(), "wx"));

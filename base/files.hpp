@@ -1,4 +1,4 @@
-// Whole files in and out.
+// Reads and writes whole files.
 #pragma once
 
 #include <cstddef>
@@ -8,14 +8,14 @@
 
 namespace shmsim {
 
-/// Without its byte-order mark. Throws InputError if the file cannot be read, is longer than
-/// `max_bytes`, or is not text.
+/// Returns the text without its byte-order mark. Throws InputError if the file cannot be read, is
+/// longer than `max_bytes`, or is not text.
 std::string read_text_file(const std::filesystem::path& path, std::size_t max_bytes);
 
 /// Throws InputError if `write_file` is bound to fail, so that no work is spent before that.
 void check_writable(const std::filesystem::path& path);
 
-/// Replaces the file whole or not at all. A device or a pipe is simply written to. Throws RunError.
+/// Replaces the file atomically. A device or a pipe is simply written to. Throws RunError.
 void write_file(const std::filesystem::path& path, std::string_view text);
 
 }  // namespace shmsim

@@ -35,7 +35,7 @@ std::string format_csv(const Grid& grid) {
   return text;
 }
 
-/// One object a line.
+/// Writes one object on each line.
 std::string format_json(const Grid& grid) {
   using Json = nlohmann::ordered_json;
   const auto to_json = []<class Value>(const Value& value) -> Json {

@@ -13,7 +13,7 @@ namespace shmsim {
 enum class Format : std::uint8_t { table, csv, json };
 inline constexpr std::array<std::string_view, 3> format_names{"table", "csv", "json"};
 
-/// A number as a table for people shows it.
+/// A number that is already formatted for a human-readable table.
 struct Figure {
   std::string text;
 };
@@ -30,7 +30,7 @@ struct Grid {
   std::vector<std::vector<Cell>> rows;
 };
 
-/// The columns of both. `right` has as many rows as `left`, or none.
+/// Appends the columns of `right` to `left`. `right` must have as many rows as `left`, or none.
 Grid side_by_side(Grid left, const Grid& right);
 
 std::string format_grid(const Grid& grid, Format format);
@@ -42,7 +42,7 @@ class Layout {
 
   void add_column(Align align, std::vector<std::string> cells);
 
-  /// Where a column begins, or where one more would.
+  /// The offset at which a column begins. For `columns()`, the offset at which a new one would.
   std::size_t start_of(std::size_t column) const;
   std::size_t columns() const { return columns_.size(); }
   std::string text() const;

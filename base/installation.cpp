@@ -2,7 +2,7 @@
 
 #include <vector>
 
-/// Defined, by cmake/Home.cmake, only in another program that links our library.
+/// cmake/Home.cmake defines this only for other programs that link shmsim's library.
 extern "C" [[gnu::weak]] const char shmsim_linked_home[];
 
 namespace shmsim {
@@ -10,8 +10,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A home is a folder that holds the program. The others are relative to it, as it is built and as
-/// it is installed.
+/// Finds the folder that contains `file`. `built` and `installed` are its paths in a build tree and
+/// in an installation, relative to the folder that holds the program.
 std::optional<fs::path> folder_with(const fs::path& file, const char* built,
                                     const char* installed) {
   std::error_code absent;

@@ -8,7 +8,7 @@
 
 namespace shmsim {
 
-/// `shmsim-simgrid`, or a library that an MPI job preloads.
+/// Finds a helper: `shmsim-simgrid`, or a library that an MPI job preloads.
 std::optional<std::filesystem::path> find_helper(std::string_view name);
 
 /// The folder to which `#include <shmsim/...>` is relative.

@@ -13,14 +13,14 @@
 namespace shmsim {
 namespace {
 
-/// All that the handler needs, made beforehand.
+/// Everything that the signal handler needs, prepared in advance.
 struct LastWords {
   pid_t process = 0;
   std::string line;
   std::optional<int> status;
 };
 std::array<LastWords, NSIG> by_signal;
-std::array<std::byte, 256 * kib> handler_stack;  // For when the crash is that of a full one.
+std::array<std::byte, 256 * kib> handler_stack;  // Lets the handler run after a stack overflow.
 
 void on_signal(int signal) {
   if (const LastWords& words = by_signal[signal]; words.process == getpid()) {

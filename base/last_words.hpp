@@ -1,4 +1,4 @@
-// What this process says if a signal ends it. Its workers and ranks say nothing.
+// The message that this process prints if a signal ends it. Its workers and ranks print nothing.
 #pragma once
 
 #include <optional>
@@ -6,8 +6,8 @@
 
 namespace shmsim {
 
-/// Replaces earlier words for that signal, and does nothing if it is ignored. The process then
-/// exits with `status` or, without one, dies of the signal.
+/// Replaces any earlier message for the signal. Does nothing if the signal is ignored. After
+/// printing, the process exits with `status` or, if none is given, is killed by the signal.
 void set_last_words(int signal, std::string_view message, std::optional<int> status = {});
 
 }  // namespace shmsim

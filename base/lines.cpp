@@ -17,7 +17,7 @@ bool Lines::next() {
   if (rest_.starts_with('\n')) rest_.remove_prefix(1);
   ++number_;
 
-  // Files that were joined with `cat` have one in the middle.
+  // Files that were joined with `cat` can have a byte-order mark in the middle.
   constexpr std::string_view byte_order_mark = "\uFEFF";
   if (line_.starts_with(byte_order_mark)) line_.remove_prefix(byte_order_mark.size());
   return true;

@@ -7,13 +7,13 @@
 
 namespace shmsim {
 
-/// Goes through a text, whichever way its lines end. A copy goes on from the same line.
+/// Iterates over lines that end in LF, CRLF or CR. A copy continues from the same line.
 class Lines {
  public:
-  /// `source` names the file in messages. Both outlive this.
+  /// `source` names the file in messages. Both strings must outlive this object.
   Lines(std::string_view text, std::string_view source) : rest_(text), source_(source) {}
 
-  /// Moves to the next line, which at first is line 1. False at the end.
+  /// Advances to the next line, which is line 1 on the first call. Returns false at the end.
   bool next();
 
   std::string_view line() const { return line_; }
@@ -27,10 +27,10 @@ class Lines {
   int number_ = 0;
 };
 
-/// Trimmed, and with plain spaces for the no-break ones of text that was pasted from a page.
+/// Trims the text, and replaces no-break spaces, as in text pasted from a web page, by plain ones.
 std::string tidy(std::string_view text);
 
-/// What lies between spaces and tabs.
+/// Splits a line at spaces and tabs.
 std::vector<std::string_view> words_of(std::string_view line);
 
 }  // namespace shmsim

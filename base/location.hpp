@@ -7,7 +7,8 @@
 
 namespace shmsim {
 
-/// The parts of a node, smallest first. As a distance: the smallest part that holds both ends.
+/// The parts of a node, smallest first. As a distance, a level is the smallest part that contains
+/// both hardware threads.
 enum class Level : std::uint8_t { core, l3, numa, socket, node };
 
 inline constexpr std::array<std::string_view, 5> level_names{"core", "l3", "numa", "socket",
@@ -29,7 +30,8 @@ struct Location {
   bool operator==(const Location&) const = default;
 };
 
-/// Within one node. Sockets come first because firmware can report one NUMA node for two of them.
+/// The distance between two threads of one node. Sockets are compared first, because firmware can
+/// report one NUMA node for two sockets.
 constexpr Level distance(const Location& a, const Location& b) {
   if (a.socket != b.socket) return Level::node;
   if (a.core == b.core) return Level::core;

@@ -32,13 +32,14 @@ class Descriptor {
   int number_;
 };
 
-/// The two ends of a stream socket. Fails to do `what` if there are none to be had.
+/// Returns the two ends of a stream socket. Calls `fail(what)` if they cannot be created.
 std::pair<Descriptor, Descriptor> socket_pair(std::string_view what);
 
 /// Waits for a child to end, and returns its status.
 int reap(pid_t child);
 
-/// Repeats a read or a write until all has moved. False if it fails, or the other end is gone.
+/// Repeats a read or a write until all bytes are transferred. Returns false if it fails, or if the
+/// other end has closed.
 template <class Byte, class Move>
 bool move_all(std::span<Byte> bytes, Move move) {
   while (!bytes.empty()) {
@@ -53,7 +54,7 @@ bool move_all(std::span<Byte> bytes, Move move) {
 /// Safe in a signal handler.
 bool write_all(int descriptor, std::string_view text);
 
-// Whole values through a socket, between two processes of one build.
+// Send and receive raw values through a socket. Both processes must come from the same build.
 
 template <class Item>
 bool send_all(int socket, const Item* items, std::size_t count = 1) {

@@ -50,7 +50,8 @@ int run_attached(const std::string& command) {
   while (child > 0 && waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t arrival{};
     const int signal = sigwaitinfo(&awaited, &arrival);
-    // A terminal's Ctrl-C has reached the command already, and `mpirun` takes a second one amiss.
+    // A terminal's Ctrl-C has already reached the command. Forwarding it would give `mpirun` a
+    // second one, which it treats differently.
     if (signal > 0 && signal != SIGCHLD && arrival.si_code != SI_KERNEL) kill(child, signal);
   }
   sigprocmask(SIG_SETMASK, &former, nullptr);

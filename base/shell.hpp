@@ -7,14 +7,15 @@
 
 namespace shmsim {
 
-/// One word to a POSIX shell, in quotes if it needs them.
+/// Returns `text` as one word for a POSIX shell, with quotes if it needs them.
 std::string shell_word(std::string_view text);
 
-/// The command's standard output, or nothing if it fails. Its standard error is ours.
+/// Returns the command's standard output, or nothing if it fails. It inherits standard error.
 std::optional<std::string> output_of(const std::string& command);
 
-/// Returns the command's status, as `wait` gives it. An interrupt or SIGTERM is passed on to the
-/// command instead of ending us, and it gets SIGTERM if we die. Throws RunError.
+/// Runs the command and returns its status, as `wait` gives it. SIGINT and SIGTERM are forwarded to
+/// the command instead of ending this process. The command gets SIGTERM if this process dies.
+/// Throws RunError.
 int run_attached(const std::string& command);
 
 }  // namespace shmsim

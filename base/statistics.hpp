@@ -1,4 +1,4 @@
-// Summaries that an outlier does not move.
+// Statistics that are robust to outliers.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +7,7 @@
 
 namespace shmsim {
 
-/// Interpolates between the two nearest values, as spreadsheets do. There is at least one value.
+/// Interpolates between the two nearest values, as spreadsheets do. `values` must not be empty.
 inline double quantile(std::vector<double> values, double share) {
   std::ranges::sort(values);
   const double position = share * static_cast<double>(values.size() - 1);

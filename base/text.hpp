@@ -42,7 +42,7 @@ std::string_view nearest(std::string_view text, const std::vector<std::string_vi
 std::size_t parse_choice(std::string_view what, std::string_view text,
                          const std::vector<std::string_view>& choices);
 
-/// The names are views, so they live no longer than the items.
+/// Returns the name of each item. The names are views, which are valid only as long as the items.
 template <class Items, class Name>
 std::vector<std::string_view> names_of(const Items& items, Name name) {
   std::vector<std::string_view> names;

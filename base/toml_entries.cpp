@@ -50,7 +50,7 @@ void flatten(const toml::table& table, const std::string& table_name, std::strin
   }
 }
 
-/// The likeliest slip in a line that is not TOML, or nothing.
+/// Returns a hint about the most likely mistake in a line that is not valid TOML, or nothing.
 std::string_view advice_on(std::string_view line, std::string_view complaint) {
   const auto has = [&](std::string_view text) { return line.find(text) != std::string_view::npos; };
   if (complaint.find("utf-8") != std::string_view::npos) return "save the file as UTF-8";
@@ -65,7 +65,7 @@ std::string_view advice_on(std::string_view line, std::string_view complaint) {
 }
 
 toml::table parse_table(std::string_view text, std::string_view source) {
-  // toml++ limits the depth of values, but would overflow the stack on that of a dotted key.
+  // toml++ limits the nesting of values, but a key with too many dots would overflow its stack.
   constexpr int max_dots = 4096;
   for (Lines lines(text, source); lines.next();) {
     if (std::ranges::count(lines.line(), '.') <= max_dots) continue;

@@ -19,8 +19,8 @@ struct TomlEntry {
   const std::string& value() const;
 };
 
-/// In the file's order, and without `version`, which is 1 if absent and at most `newest_version`.
-/// `source` names the file in messages. Throws InputError.
+/// Returns the entries in file order, except for `version`. That is 1 if absent, and must not
+/// exceed `newest_version`. `source` names the file in messages. Throws InputError.
 std::vector<TomlEntry> parse_toml(std::string_view text, std::string_view source,
                                   int newest_version);
 

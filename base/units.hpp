@@ -1,4 +1,4 @@
-// Time and size, as every folder counts them.
+// The units of time and size that all folders use.
 #pragma once
 
 #include <chrono>
@@ -10,7 +10,7 @@ namespace shmsim {
 /// Whole picoseconds, so that a simulation repeats bit for bit. The range is 106 days.
 using Duration = std::chrono::duration<std::int64_t, std::pico>;
 
-/// Counts from the start of a job.
+/// The clock whose zero is the start of a job.
 struct JobClock {};
 using Instant = std::chrono::time_point<JobClock, Duration>;
 
@@ -35,7 +35,7 @@ constexpr double in_microseconds(Duration duration) {
   return static_cast<double>(duration.count()) / 1e6;
 }
 
-/// Work whose duration follows the core's clock.
+/// A cost in core cycles. Its duration depends on the core's clock frequency.
 struct Cycles {
   double count = 0;
 };

@@ -1,4 +1,4 @@
-// Where the program keeps files from one command to the next, as the XDG directories say.
+// The folders in which the program keeps files between commands, following the XDG specification.
 #pragma once
 
 #include <filesystem>
@@ -9,16 +9,16 @@ namespace shmsim {
 
 struct UserFolder {
   const char* variable;
-  const char* within_home;  ///< If that is not set.
+  const char* within_home;  ///< The path under $HOME to use if `variable` is not set.
 };
 inline constexpr UserFolder user_cache{"XDG_CACHE_HOME", ".cache"};
 inline constexpr UserFolder user_state{"XDG_STATE_HOME", ".local/state"};
 
-/// Creates it if need be, and clears it of files that were written over 30 days ago. What is in it
-/// is trusted, so this throws InputError unless only this user can enter it.
+/// Creates the folder if needed, and removes files that were last written over 30 days ago. Its
+/// contents are trusted, so this throws InputError unless only this user can access it.
 std::filesystem::path private_folder(const UserFolder& parent, std::string_view name);
 
-/// Empty if it is not set.
+/// The value of an environment variable, or an empty string if it is not set.
 std::string environment(const char* variable);
 
 }  // namespace shmsim
