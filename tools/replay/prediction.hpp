@@ -11,8 +11,8 @@
 namespace shmsim {
 
 struct ReplayOptions {
-  double speed = 1;        ///< Of computation, against the machine that recorded.
-  bool explained = false;  ///< Also find what runs, and what the time goes to.
+  double speed = 1;        ///< Compute speed, relative to the machine that recorded.
+  bool explained = false;  ///< Also collect the algorithms that run, and a breakdown of the time.
 };
 
 /// The calls of one function whose sizes round up to one power of two. Times are means over ranks.
@@ -27,13 +27,13 @@ struct CallTimes {
 };
 
 struct Prediction {
-  double total_s = 0;  ///< Of the slowest rank. The others are means over the ranks.
+  double total_s = 0;  ///< The slowest rank's time. The other times are means over the ranks.
   double compute_s = 0;
   double mpi_s = 0;
-  double imbalance_s = 0;        ///< The part of `mpi_s` before a call's last party arrives.
+  double imbalance_s = 0;        ///< The part of `mpi_s` before a call's last participant arrives.
   std::vector<CallTimes> calls;  ///< The longest first.
 
-  // If explained.
+  // These are set only if `ReplayOptions::explained` is.
   std::array<double, sim::activity_names.size()> activities_s{};  ///< They add up to `mpi_s`.
   std::map<std::string, double> loads;  ///< The share of the run for which each link is busy.
 };
@@ -42,7 +42,7 @@ struct Prediction {
 Prediction predict(const Recording& recorded, const ResolvedCase& resolved,
                    const ReplayOptions& options);
 
-/// Side by side, in worker processes. Throws RunError.
+/// Runs the cases in parallel, in worker processes. Throws RunError.
 std::vector<Prediction> predict_all(const Recording& recorded,
                                     const std::vector<ResolvedCase>& cases,
                                     const ReplayOptions& options, int jobs);
