@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "recorder.hpp"
 #include "shmsim/trace/recording/timekeeper.hpp"
 
 namespace shmsim::pmpi {
@@ -18,9 +19,12 @@ namespace {
 using recording::Nanoseconds;
 
 // A thread is busy if its CPU time is at least `least_share` of the busiest thread's, and at least
-// `least_work`. The helper threads of MPI and other runtimes stay below both.
+// `least_work`. The helper threads of runtimes stay below both.
 constexpr double least_share = 0.005;
 constexpr Nanoseconds least_work = std::chrono::milliseconds(1);
+// MPI's own threads do more for more ranks. One of them needs a core only if it spins for progress.
+constexpr double least_library_share = 0.5;
+constexpr Nanoseconds least_library_work = std::chrono::milliseconds(50);
 
 /// It is lock-free, because a forked child could inherit a lock that is held.
 class Slot {
@@ -40,7 +44,13 @@ class Slot {
   }
 
   Nanoseconds used() const { return Nanoseconds(used_ns_) + cpu_time(clock_); }
+  bool is_busy(Nanoseconds busiest) const {
+    return used() >= (is_of_library ? least_library_work : least_work) &&
+           used() >= (is_of_library ? least_library_share : least_share) * busiest;
+  }
   void reset() { used_ns_ -= used().count(); }
+
+  std::atomic<bool> is_of_library = false;
 
  private:
   /// Marks a slot without a thread. The wall clock's id is never that of a thread's CPU clock.
@@ -92,9 +102,7 @@ std::uint64_t count_busy_threads(Nanoseconds computed) {
   for (const Slot& slot : slots) {
     if (&slot != own_slot) busiest = std::max(busiest, slot.used());
   }
-  const auto is_busy = [&](const Slot& slot) {
-    return slot.used() >= least_work && slot.used() >= least_share * busiest;
-  };
+  const auto is_busy = [&](const Slot& slot) { return slot.is_busy(busiest); };
   return std::max<std::uint64_t>(std::ranges::count_if(slots, is_busy), 1);
 }
 
@@ -105,6 +113,7 @@ extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attribute
   note_main_thread();
   Slot* const slot = std::find_if(slots.begin() + 1, slots.end(), std::mem_fn(&Slot::try_take));
   if (slot == slots.end()) return real(thread, attributes, routine, argument);
+  slot->is_of_library = Recorder::inside_library;
   auto* const start = new (std::nothrow) Start{routine, argument, *slot};
   const int error = start != nullptr ? real(thread, attributes, run_in_slot, start) : EAGAIN;
   if (error != 0) {
