@@ -54,7 +54,7 @@ TEST_CASE("completion offers what may follow") {
       {"run --op allreduce --algorithm rab", "rabenseifner"},
       {"run --op barrier --algorithm rab", ""},
       {"run --op nonsense --algorithm a", "all auto"},
-      {"run --placement cor", "core cores:"},
+      {"run --placement cor", "core core: cores:"},
       {"run --set clock_", "clock_ghz="},
       {"run --library openmpi-4.1 --set btl_vader_eager", "btl_vader_eager_limit="},
       {"run --format ''", "csv json table"},
@@ -84,5 +84,5 @@ _files() { echo files }
 tab() { words=($program "$@") CURRENT=$(( $# + 1 )) PREFIX=$@[-1]; source $script }
 tab sim; tab run --placement cor; tab run --plugin ''
 )sh") + "zsh try '" SHMSIM_SOURCE_DIR "/cli/completion.zsh' \"$shmsim\"");
-  CHECK(ending.out == "simulate\ncores:\ncore\nfiles\n");
+  CHECK(ending.out == "simulate\ncore: cores:\ncore\nfiles\n");
 }

@@ -98,7 +98,7 @@ TEMPLATE_TEST_CASE("a profiling tool sees the program's calls, in either order",
         fmt::format(R"($mpirun -np 2 env SHMSIM_SUMMARY=1 LD_PRELOAD="{}" "$unusual_jobs" plain)",
                     order));
     if (!ending) return;
-    CHECK(ending->out == "allgather\nallgather\n");
+    CHECK(ending->out == "100000 gathered\n100000 gathered\n");
     CHECK_THAT(ending->err, counts("allgather", 2, 0));
   }
 }

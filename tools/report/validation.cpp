@@ -118,7 +118,7 @@ std::string figure_of(const ErrorSeen& seen, const ErrorScope::Range& ranks) {
 }
 
 Finding finding_of(const ResolvedCase& resolved) {
-  if (resolved.network) {
+  if (resolved.crosses_nodes()) {
     return {resolved.network->validation.empty()
                 ? "not validated across nodes"
                 : "not validated across nodes, beyond what `list networks` states"};
