@@ -11,6 +11,10 @@ extern "C" int run() {
   return 0;
 }
 
-[[gnu::destructor]] static void finalize() {
+namespace {
+
+[[gnu::destructor]] void finalize() {
   MPI_Finalize();
 }
+
+}  // namespace

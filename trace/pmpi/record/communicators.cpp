@@ -37,7 +37,7 @@ const std::uint32_t number_of_disconnect = Recorder::add_function("MPI_Comm_disc
 /// which they take effect.
 template <const std::uint32_t& function>
 constexpr auto release = [](auto real, MPI_Comm* comm) {
-  const MPI_Comm handle = comm != nullptr ? *comm : MPI_COMM_NULL;
+  MPI_Comm handle = comm != nullptr ? *comm : MPI_COMM_NULL;
   const int result = real(comm);
   const auto forget = after([handle](Recorder& recorder) {
     if (const auto known = recorder.comms.extract(handle)) {
