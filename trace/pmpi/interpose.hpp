@@ -58,21 +58,23 @@ inline std::size_t bytes_in(MPI_Count count, MPI_Datatype type) {
 /// tool also defines `name`, the jump goes to the tool instead, which then calls P`name`.
 /// `parameters` and `arguments` bring their own parentheses.
 // NOLINTBEGIN(bugprone-macro-parentheses, misc-use-internal-linkage)
-#define SHMSIM_ENTRY_POINTS(name, parameters, arguments, call)                            \
-  int shifted_##name parameters asm("P" #name);                                           \
-  int unshifted_##name parameters asm(#name);                                             \
-  static int first_call_of_##name parameters;                                             \
-  static constinit std::atomic<int(*) parameters> target_of_##name{first_call_of_##name}; \
-  int shifted_##name parameters {                                                         \
-    return call;                                                                          \
-  }                                                                                       \
-  int unshifted_##name parameters {                                                       \
-    return target_of_##name.load(std::memory_order_relaxed) arguments;                    \
-  }                                                                                       \
-  static int first_call_of_##name parameters {                                            \
-    auto* const tool = reinterpret_cast<int(*) parameters>(tool_function(#name));         \
-    target_of_##name = tool != nullptr ? tool : shifted_##name;                           \
-    return unshifted_##name arguments;                                                    \
+#define SHMSIM_ENTRY_POINTS(name, parameters, arguments, call)                     \
+  int shifted_##name parameters asm("P" #name);                                    \
+  int unshifted_##name parameters asm(#name);                                      \
+  namespace {                                                                      \
+  int first_call_of_##name parameters;                                             \
+  constinit std::atomic<int(*) parameters> target_of_##name{first_call_of_##name}; \
+  int first_call_of_##name parameters {                                            \
+    auto* const tool = reinterpret_cast<int(*) parameters>(tool_function(#name));  \
+    target_of_##name = tool != nullptr ? tool : shifted_##name;                    \
+    return unshifted_##name arguments;                                             \
+  }                                                                                \
+  }                                                                                \
+  int shifted_##name parameters {                                                  \
+    return call;                                                                   \
+  }                                                                                \
+  int unshifted_##name parameters {                                                \
+    return target_of_##name.load(std::memory_order_relaxed) arguments;             \
   }
 // NOLINTEND(bugprone-macro-parentheses, misc-use-internal-linkage)
 
