@@ -91,6 +91,12 @@ std::string best_for_all(const Applications& applications, const std::vector<Sta
   return finalists[std::ranges::min_element(times, {}, geometric_mean) - times.begin()];
 }
 
+bool is_rankfile_without_pe(const std::string& placement) {
+  // A placement that has a `:pe=` of its own is given no other.
+  return placement.starts_with("file:") &&
+         with_cores_per_rank(placement, std::array{2}) != placement;
+}
+
 void aim_at(Scenario& scenario, const Exchange& exchange) {
   for (const std::string_view key : {"op", "algorithm", "bytes", "verify"}) {
     if (scenario.given(key)) throw InputError("--{} has no meaning beside --matrix", key);
@@ -214,7 +220,7 @@ Report place_scenario(Scenario scenario, const Registry& registry,
       place_applications(applications, options, scenario.controls(), rankfile, on_progress);
   report.notes.insert(report.notes.begin(), resolver.notes().begin(), resolver.notes().end());
   for (const std::string& start : options.starts) {
-    if (!start.starts_with("file:") || with_cores_per_rank(start, std::array{2}) == start) continue;
+    if (!is_rankfile_without_pe(start)) continue;
     report.notes.push_back(fmt::format(
         "each rank is placed on one core, whatever its slot in {0}; {0}:pe=N gives it N", start));
   }

@@ -102,6 +102,19 @@ Assumptions needs_of(const TuningTable& table, const Dialect& dialect) {
   return needs;
 }
 
+/// Says which of the algorithms that the user named need an assumption that was not made.
+void note_excluded(const SearchOptions& how, const Dialect& dialect,
+                   std::vector<std::string>& notes) {
+  for (const Choice& named : how.named) {
+    for (const Assumption needed : dialect.rule_needs(named)) {
+      if (how.assumed.contains(needed)) continue;
+      notes.push_back(fmt::format("{} {} competes only with --assume {}",
+                                  name_of(named.algorithm->collective, collective_names),
+                                  named.text(), name_of(needed, assumption_names)));
+    }
+  }
+}
+
 std::string how_to_use(const TuningTable& table, const Dialect& dialect, const std::string& file) {
   std::string text =
       "To use it:\n" + dialect.usage(table, shell_word(std::filesystem::absolute(file).string()));
@@ -161,14 +174,7 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
     report.notes.push_back(
         fmt::format("{}={} is simulated, but {} has no variable for it", key, value, library.text));
   }
-  for (const Choice& named : how.named) {
-    for (const Assumption needed : dialect->rule_needs(named)) {
-      if (options.assumed.contains(needed)) continue;
-      report.notes.push_back(fmt::format("{} {} competes only with --assume {}",
-                                         name_of(named.algorithm->collective, collective_names),
-                                         named.text(), name_of(needed, assumption_names)));
-    }
-  }
+  note_excluded(how, *dialect, report.notes);
   for (const Search& one : searches) {
     std::ranges::copy(one.failures, std::back_inserter(report.failures));
   }
