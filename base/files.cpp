@@ -5,14 +5,15 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <mutex>
 #include <random>
+#include <set>
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "shmsim/base/digest.hpp"
 #include "shmsim/base/errors.hpp"
-#include "shmsim/base/file_roles.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
 
@@ -59,6 +60,21 @@ bool replace(const fs::path& target, std::string_view text) {
   unlink(draft.c_str());
   errno = cause;
   return false;
+}
+
+std::mutex roles_mutex;
+std::set<fs::path> input_files;
+std::set<fs::path> output_files;
+
+// Comparing canonical paths is enough. An output replaces its file by a rename, which leaves other
+// hard links to the old contents intact.
+void note_role(const fs::path& path, std::set<fs::path>& own, const std::set<fs::path>& other) {
+  std::error_code absent;
+  if (!is_regular_file(path, absent)) return;
+  const std::scoped_lock lock(roles_mutex);
+  if (other.contains(*own.insert(canonical(path, absent)).first)) {
+    throw InputError("{} is an input of this command, so it cannot take an output", path.string());
+  }
 }
 
 }  // namespace
@@ -110,6 +126,14 @@ void write_file(const fs::path& path, std::string_view text) {
   const bool written = is_special(path) ? put(File(std::fopen(path.c_str(), "w")), text)
                                         : replace(target_of(path), text);
   if (!written) throw RunError("cannot write {}: {}", path.string(), std::strerror(errno));
+}
+
+void note_input(const fs::path& path) {
+  note_role(path, input_files, output_files);
+}
+
+void note_output(const fs::path& path) {
+  note_role(path, output_files, input_files);
 }
 
 }  // namespace shmsim

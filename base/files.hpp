@@ -18,4 +18,10 @@ void check_writable(const std::filesystem::path& path);
 /// Replaces the file atomically. A device or a pipe is simply written to. Throws RunError.
 void write_file(const std::filesystem::path& path, std::string_view text);
 
+// These keep a command from overwriting one of its inputs, in whichever order the two are noted.
+// Each throws InputError if the file has already been noted in the other role.
+
+void note_input(const std::filesystem::path& path);
+void note_output(const std::filesystem::path& path);
+
 }  // namespace shmsim

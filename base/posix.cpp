@@ -1,14 +1,37 @@
 #include "shmsim/base/posix.hpp"
 
 #include <array>
+#include <csignal>
 #include <cstring>
+#include <string>
 
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/units.hpp"
 
 namespace shmsim {
+namespace {
+
+/// Everything that the signal handler needs, prepared in advance.
+struct SignalMessage {
+  pid_t process = 0;
+  std::string line;
+  std::optional<int> status;
+};
+std::array<SignalMessage, NSIG> signal_messages;
+std::array<std::byte, 256 * kib> handler_stack;  // Lets the handler run after a stack overflow.
+
+void print_signal_message(int signal) {
+  if (const SignalMessage& message = signal_messages[signal]; message.process == getpid()) {
+    write_all(STDERR_FILENO, message.line);
+    if (message.status) _exit(*message.status);
+  }
+  raise(signal);  // The handler has been reset.
+}
+
+}  // namespace
 
 void fail(std::string_view what) {
   throw RunError("cannot {}: {}", what, std::strerror(errno));
@@ -34,6 +57,17 @@ int reap(pid_t child) {
 bool write_all(int descriptor, std::string_view text) {
   return move_all(std::span(text),
                   [&](auto rest) { return write(descriptor, rest.data(), rest.size()); });
+}
+
+void set_signal_message(int signal, std::string_view message, std::optional<int> status) {
+  if (std::signal(signal, SIG_DFL) == SIG_IGN) return void(std::signal(signal, SIG_IGN));
+  signal_messages[signal] = {getpid(), fmt::format("shmsim: {}\n", message), status};
+  const stack_t stack{.ss_sp = handler_stack.data(), .ss_size = handler_stack.size()};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action{};
+  action.sa_handler = print_signal_message;
+  action.sa_flags = static_cast<int>(SA_ONSTACK | SA_RESETHAND);
+  sigaction(signal, &action, nullptr);
 }
 
 }  // namespace shmsim

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cerrno>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -53,6 +54,11 @@ bool move_all(std::span<Byte> bytes, Move move) {
 
 /// Safe in a signal handler.
 bool write_all(int descriptor, std::string_view text);
+
+/// Sets the message that this process prints if the signal ends it. Its children print nothing.
+/// After printing, it exits with `status` or, if none is given, is killed by the signal. Does
+/// nothing if the signal is ignored.
+void set_signal_message(int signal, std::string_view message, std::optional<int> status = {});
 
 // Send and receive raw values through a socket. Both processes must come from the same build.
 

@@ -1,4 +1,4 @@
-// Statistics that are robust to outliers.
+// Summaries of a list of numbers.
 #pragma once
 
 #include <algorithm>
@@ -18,6 +18,14 @@ inline double quantile(std::vector<double> values, double share) {
 
 inline double median(std::vector<double> values) {
   return quantile(std::move(values), 0.5);
+}
+
+/// Combines times or ratios so that large ones do not outweigh small ones.
+/// `values` must not be empty.
+inline double geometric_mean(const std::vector<double>& values) {
+  double logarithms = 0;
+  for (const double value : values) logarithms += std::log(value);
+  return std::exp(logarithms / static_cast<double>(values.size()));
 }
 
 }  // namespace shmsim

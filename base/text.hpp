@@ -1,12 +1,15 @@
 // Values as users type them. Every parser throws InputError.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include <fmt/core.h>
 
 namespace shmsim {
 
@@ -30,6 +33,12 @@ std::size_t parse_size(std::string_view text);
 
 /// The shortest exact form that `parse_size` reads back: `100`, `4K`, `1M`.
 std::string format_size(std::size_t bytes);
+
+/// "1 rank", "8 ranks", "2 processes".
+std::string counted(std::integral auto count, std::string_view noun) {
+  if (count == 1) return fmt::format("1 {}", noun);
+  return fmt::format("{} {}{}", count, noun, noun.ends_with('s') ? "es" : "s");
+}
 
 /// The candidate that `text` most likely misspells, or nothing if none is close.
 std::string_view nearest(std::string_view text, const std::vector<std::string_view>& candidates);

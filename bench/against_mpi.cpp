@@ -14,8 +14,8 @@
 namespace shmsim::bench {
 namespace {
 
-constexpr std::array ops{Op::pingpong,  Op::barrier,   Op::bcast,   Op::reduce,
-                         Op::allreduce, Op::allgather, Op::alltoall};
+constexpr std::array compared_ops{"pingpong",  "barrier",   "bcast",   "reduce",
+                                  "allreduce", "allgather", "alltoall"};
 constexpr std::array<std::string_view, 3> side_names{"Open MPI", "shmsim", "MPICH"};
 constexpr std::array<std::size_t, 6> round_sizes{8, 512, 4 * kib, 32 * kib, 256 * kib, mib};
 /// Reported apart: no threshold should be tuned on these.
@@ -54,9 +54,10 @@ class Race {
     sizes.insert(sizes.end(), odd_sizes.begin(), odd_sizes.end());
     Scores round_scores;
     Scores odd_scores;
-    for (const Op op : ops) {
-      if (!options_.includes(name_of(op, op_names))) continue;
-      const Sizes series = op == Op::barrier ? Sizes{0} : sizes;
+    for (const char* name : compared_ops) {
+      const Op* op = find_op(name);
+      if (!options_.includes(op->name())) continue;
+      const Sizes series = op->name() == "barrier" ? Sizes{0} : sizes;
       const auto rounds = track_.run_rounds(sides_for(op, buffers), series, options_.rounds);
       for (const std::size_t bytes : series) {
         const bool is_odd = std::ranges::count(odd_sizes, bytes) > 0;
@@ -72,17 +73,18 @@ class Race {
 
  private:
   /// In the order of `side_names`, which has ours in the middle, close in time to both.
-  std::vector<Side> sides_for(Op op, Buffers buffers) const {
-    const std::string op_name(name_of(op, op_names));
+  std::vector<Side> sides_for(const Op* op, Buffers buffers) const {
+    const std::string op_name(op->name());
     const std::string buffers_name(name_of(buffers, buffers_names));
     return {track_.peer(open_mpi({OPENMPI_PEER, op_name, buffers_name})),
             track_.ours({.op = op, .buffers = buffers}),
             track_.peer(mpich({MPICH_PEER, op_name, buffers_name}))};
   }
 
-  void report(Op op, std::size_t bytes, const std::vector<Round>& rounds, Scores& scores) const {
-    const std::string name = fmt::format("{} of {}", name_of(op, op_names), format_size(bytes));
-    fmt::print("{:10} {:>6}", name_of(op, op_names), format_size(bytes));
+  void report(const Op* op, std::size_t bytes, const std::vector<Round>& rounds,
+              Scores& scores) const {
+    const std::string name = fmt::format("{} of {}", op->name(), format_size(bytes));
+    fmt::print("{:10} {:>6}", op->name(), format_size(bytes));
     std::array<Samples, side_names.size()> times;
     for (std::size_t quantity = 0; quantity < quantities.size(); ++quantity) {
       for (std::size_t side = 0; side < times.size(); ++side) {

@@ -17,8 +17,8 @@ void compare_one_sided_with_mpi(const Options& options) {
   fmt::print("{:10} {:>6}{}\n", "op", "bytes", Ratios::heading("our latency_us"));
   Track track;
   Ratios ratios;
-  for (const Op op : {Op::put, Op::get, Op::accumulate}) {
-    const std::string name(name_of(op, op_names));
+  for (const std::string name : {"put", "get", "accumulate"}) {
+    const Op* op = find_op(name);
     if (!options.includes(name)) continue;
     const std::vector sides{track.peer(open_mpi({OPENMPI_WINDOW, name, "allocate_shared"})),
                             track.peer(mpich({MPICH_WINDOW, name, "allocate"})),

@@ -35,9 +35,9 @@ std::size_t buffer_bytes(std::size_t block_bytes, int blocks) {
   return std::max<std::size_t>(block_bytes * blocks, 1);
 }
 
-class Workload {
+class BenchmarkRank {
  public:
-  Workload(std::string_view op, int bytes, bool rewritten)
+  BenchmarkRank(std::string_view op, int bytes, bool rewritten)
       : in_(allocate(buffer_bytes(bytes, input_blocks(op)))),
         out_(allocate(buffer_bytes(bytes, output_blocks(op)))),
         call_(call_of(op, bytes)),
@@ -46,9 +46,9 @@ class Workload {
         separated_(op != "barrier" && (op != "pingpong" || rewritten)) {
     MPI_Barrier(MPI_COMM_WORLD);
   }
-  Workload(const Workload&) = delete;
-  Workload& operator=(const Workload&) = delete;
-  ~Workload() {
+  BenchmarkRank(const BenchmarkRank&) = delete;
+  BenchmarkRank& operator=(const BenchmarkRank&) = delete;
+  ~BenchmarkRank() {
     deallocate(in_);
     deallocate(out_);
   }
@@ -99,7 +99,7 @@ class Workload {
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   measure_all(std::span(argv, argc), [&](int bytes) {
-    return Workload(argv[1], bytes, std::string_view(argv[2]) == "rewritten");
+    return BenchmarkRank(argv[1], bytes, std::string_view(argv[2]) == "rewritten");
   });
   MPI_Finalize();
   return 0;

@@ -1,7 +1,6 @@
 // A one-sided benchmark in an MPI program: rank 0 transfers, and rank 1 waits in a barrier.
 #pragma once
 
-#include "../scenarios/benchmarks/repeats.hpp"
 #include "peer.hpp"
 
 namespace shmsim::peer {
@@ -10,20 +9,21 @@ namespace shmsim::peer {
 template <class Transfer>
 class Origin {
  public:
-  Origin(int bytes, char** arguments) : transfer_(bytes, arguments), repeats_(repeats_at(bytes)) {
+  Origin(int bytes, char** arguments)
+      : transfer_(bytes, arguments), transfers_per_call_(transfers_per_call(bytes)) {
     between_calls();
   }
 
   static double now() { return now_us(); }
-  int operations_of_rank_0() const { return repeats_; }
+  int operations_of_rank_0() const { return transfers_per_call_; }
   void call() {
-    for (int left = is_origin_ ? repeats_ : 0; left > 0; --left) transfer_();
+    for (int left = is_origin_ ? transfers_per_call_ : 0; left > 0; --left) transfer_();
   }
   static void between_calls() { MPI_Barrier(MPI_COMM_WORLD); }
 
  private:
   Transfer transfer_;
-  int repeats_;
+  int transfers_per_call_;
   bool is_origin_ = world(MPI_Comm_rank) == 0;
 };
 

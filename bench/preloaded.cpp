@@ -13,11 +13,11 @@ void compare_preloaded_with_run(const Options& options) {
   fmt::print("{:10} {:>6}{}\n", "op", "bytes", Ratios::heading("preloaded us", "run"));
   Track track;
   Ratios ratios;
-  for (const Op op :
-       {Op::barrier, Op::bcast, Op::reduce, Op::allreduce, Op::allgather, Op::alltoall}) {
-    const std::string name(name_of(op, op_names));
+  for (const std::string name :
+       {"barrier", "bcast", "reduce", "allreduce", "allgather", "alltoall"}) {
+    const Op* op = find_op(name);
     if (!options.includes(name)) continue;
-    const Sizes sizes = op == Op::barrier ? Sizes{0} : Sizes{8, 100, 4 * kib, 50'000, mib};
+    const Sizes sizes = op->name() == "barrier" ? Sizes{0} : Sizes{8, 100, 4 * kib, 50'000, mib};
     const Command preloaded{"env", fmt::format("LD_PRELOAD={}", OPENMPI_COLLECTIVES), OPENMPI_PEER,
                             name, "reused"};
     const std::vector sides{track.peer(open_mpi(preloaded)), track.ours({.op = op})};

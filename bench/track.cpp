@@ -8,7 +8,7 @@
 #include "shmsim/native/bounce.hpp"
 #include "shmsim/native/steady.hpp"
 #include "shmsim/scenarios/backends.hpp"
-#include "shmsim/scenarios/benchmarks/jobs.hpp"
+#include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/scenarios/benchmarks/measure.hpp"
 
 namespace shmsim::bench {

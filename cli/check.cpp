@@ -21,8 +21,8 @@ Command check_command() {
           .summary = "Is this algorithm correct under any schedule?",
           .argument = scenario_argument,
           .keys = keys_without({"method", "buffers", "iterations", "verify"}),
-          .own_presets = {"machine", "op", "algorithm", "type", "reduction", "root", "ranks",
-                          "placement", "bytes"},
+          .own_defaults = {"machine", "op", "algorithm", "type", "reduction", "root", "ranks",
+                           "placement", "bytes"},
           .own_options =
               {{"schedules", "N",
                 "For each case, with seeds from --seed on (default 16, and fewer for many cases)"}},

@@ -16,7 +16,7 @@ std::vector<Option> Command::options() const {
   std::vector<Option> all = own_options;
   for (const std::string_view key : keys) {
     Option& option = all.emplace_back(option_for(find_key(key)));
-    if (std::ranges::count(own_presets, key) > 0) option.preset = {};
+    if (std::ranges::count(own_defaults, key) > 0) option.preset = {};
   }
   const bool runs_another = argument.kind == Argument::Kind::command_line;
   if (!runs_another) {

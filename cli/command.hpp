@@ -61,8 +61,8 @@ struct Command {
   std::string_view name;
   std::string_view summary;
   Argument argument;
-  Words keys;         ///< The scenario keys that the command takes as options.
-  Words own_presets;  ///< Keys whose defaults the command chooses itself, as its description says.
+  Words keys;          ///< The scenario keys that the command takes as options.
+  Words own_defaults;  ///< Keys whose defaults the command chooses itself, as its description says.
   std::vector<Option> own_options;
   std::string_view output_help = "Write here instead of to standard output";
   Product product = Product::results;

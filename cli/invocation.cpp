@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "shmsim/base/file_roles.hpp"
 #include "shmsim/base/files.hpp"
 
 namespace shmsim::cli {

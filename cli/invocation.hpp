@@ -9,7 +9,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/benchmarks/objective.hpp"
+#include "shmsim/scenarios/benchmarks/measure.hpp"
 #include "shmsim/scenarios/sweep/sweep.hpp"
 
 namespace shmsim::cli {

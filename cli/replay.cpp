@@ -26,7 +26,7 @@ Command replay_command() {
           .summary = "How would my application do there?",
           .argument = {Argument::Kind::word, "DIR", "What `shmsim record` wrote"},
           .keys = replay_keys(),
-          .own_presets = {"library"},
+          .own_defaults = {"library"},
           .own_options = {speed_option,
                           {"table", "NAME", "Only this one, in full: totals, calls or matrix",
                            words_of(replay_table_names)},

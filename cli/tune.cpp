@@ -55,7 +55,7 @@ Command tune_command() {
           .summary = "Which algorithm at which size?",
           .argument = workload_argument,
           .keys = key_names(),
-          .own_presets = {"op", "ranks"},
+          .own_defaults = {"op", "ranks"},
           .own_options = {objective_option,
                           {"effort", "NAME",
                            "quick (default), or full: prune nothing, and time as simulate does",

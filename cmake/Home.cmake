@@ -1,5 +1,5 @@
 # shmsim_set_home(<target> <folder>) tells each program that links the target where shmsim's own
-# program is, or would be. From there, base/installation.cpp finds the files that go with it.
+# program is, or would be. From there, base/paths.cpp finds the files that go with it.
 function(shmsim_set_home target folder)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/shmsim_home.cpp)
   file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[

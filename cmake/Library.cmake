@@ -10,7 +10,7 @@ shmsim_set_home(shmsim_library ${PROJECT_BINARY_DIR})
 set(helpers_dir ${CMAKE_INSTALL_LIBDIR}/shmsim)
 file(RELATIVE_PATH helpers ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/shmsim)
 file(RELATIVE_PATH headers ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-set_property(SOURCE base/installation.cpp TARGET_DIRECTORY shmsim_base PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE base/paths.cpp TARGET_DIRECTORY shmsim_base PROPERTY COMPILE_DEFINITIONS
              SHMSIM_HELPERS_FROM_HOME="${helpers}" SHMSIM_HEADERS_FROM_HOME="${headers}")
 
 # `--plugin` compiles as this build does, with all the headers in one place.

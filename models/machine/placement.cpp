@@ -7,7 +7,6 @@
 
 #include <fmt/format.h>
 
-#include "shmsim/base/counted.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"

@@ -13,7 +13,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shmsim/base/counted.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"

@@ -1,29 +1,99 @@
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
 
+#include <algorithm>
+#include <cctype>
+#include <iterator>
+
 #include "shmsim/base/errors.hpp"
-#include "shmsim/scenarios/benchmarks/family.hpp"
-#include "shmsim/scenarios/benchmarks/payload.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
 
 namespace shmsim {
 
+std::span<const Op* const> all_ops() {
+  static const std::vector<const Op*> all = [] {
+    std::vector<const Op*> ops;
+    for (const auto table : {point_to_point_ops, collective_ops, communicator_ops, contiguous_ops,
+                             gups_ops, strided_ops}) {
+      std::ranges::copy(table(), std::back_inserter(ops));
+    }
+    return ops;
+  }();
+  return all;
+}
+
+std::vector<std::string_view> op_names() {
+  return names_of(all_ops(), &Op::name);
+}
+
+const Op* find_op(std::string_view name) {
+  return all_ops()[parse_choice("operation", name, op_names())];
+}
+
+std::size_t position_of(const Op* op) {
+  return std::ranges::find(all_ops(), op) - all_ops().begin();
+}
+
 void validate(const Benchmark& benchmark, int ranks) {
-  family_of(benchmark.op).validate(benchmark, ranks);
+  benchmark.op->validate(benchmark, ranks);
   if (benchmark.root < 0 || benchmark.root >= ranks) {
     throw InputError("--root: {} is not among the ranks, 0 to {}", benchmark.root, ranks - 1);
   }
 }
 
-Shape shape_of(const Benchmark& benchmark, int ranks) {
-  Shape shape{.collective = collective_of(benchmark.op).value(), .ranks = ranks};
-  if (benchmark.op == Op::barrier) return shape;
-  shape.bytes = benchmark.bytes;
-  const bool typed = reduces(shape.collective) || benchmark.op == Op::bcast;
-  if (typed && benchmark.bytes % size_of(benchmark.type) == 0) shape.type = benchmark.type;
-  if (benchmark.op == Op::reduce_scatter_block) {
-    shape.bytes = round_up(shape.bytes, ranks * size_of(shape.type));
+std::vector<const Parameter*> benchmark_parameters() {
+  std::vector<const Parameter*> all;
+  for (const Op* op : all_ops()) {
+    for (const Parameter& parameter : op->parameters()) {
+      if (std::ranges::count(all, parameter.name, &Parameter::name) == 0) all.push_back(&parameter);
+    }
   }
-  shape.blocks_vary = benchmark.op == Op::reduce_scatter && shape.elements() % ranks != 0;
-  return shape;
+  return all;
+}
+
+const Parameter* find_benchmark_parameter(std::string_view name) {
+  const std::vector<const Parameter*> all = benchmark_parameters();
+  const auto found = std::ranges::find(all, name, &Parameter::name);
+  return found != all.end() ? *found : nullptr;
+}
+
+std::size_t parse_benchmark_value(const Parameter& parameter, std::string_view text) {
+  if (parameter.kind == Parameter::Kind::word) {
+    return parse_choice("value", text, split(parameter.words, '|'));
+  }
+  const bool has_unit = !text.empty() && std::isalpha(static_cast<unsigned char>(text.back())) != 0;
+  return parse_integer(has_unit ? std::to_string(parse_size(text)) : text,
+                       static_cast<std::int64_t>(parameter.min),
+                       static_cast<std::int64_t>(parameter.max));
+}
+
+std::size_t value_in(const Benchmark& benchmark, const Parameter& parameter) {
+  const auto given = benchmark.parameters.find(parameter.name);
+  return given != benchmark.parameters.end() ? given->second
+                                             : parse_benchmark_value(parameter, parameter.preset);
+}
+
+BenchmarkRank::BenchmarkRank(Comm& comm, const Benchmark& benchmark)
+    : comm_(comm),
+      endpoint_(comm.endpoint()),
+      benchmark_(benchmark),
+      needs_barrier_(benchmark.method == Method::osu &&
+                     !benchmark.op->synchronises_ranks(benchmark)) {}
+
+void BenchmarkRank::between_calls() {
+  traffic_ = endpoint_.traffic;
+  prepare_next_call();
+  if (needs_barrier_) comm_.barrier();
+  endpoint_.traffic = {};
+}
+
+std::unique_ptr<BenchmarkRank> start_benchmark(Comm& comm, const Benchmark& benchmark,
+                                               Content content, std::size_t cache_bytes) {
+  std::unique_ptr<BenchmarkRank> rank =
+      benchmark.op->make_rank(comm, benchmark, content, cache_bytes);
+  comm.barrier();
+  comm.endpoint().traffic = {};
+  return rank;
 }
 
 }  // namespace shmsim

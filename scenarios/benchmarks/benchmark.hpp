@@ -1,103 +1,37 @@
-// What the ranks of a benchmark run, whichever back end runs them.
+// A benchmark is an operation (`Op`) with its options (`Benchmark`). Each rank that takes part runs
+// it through a `BenchmarkRank`, on either back end. docs/usage.md describes the method.
+//
+// Related operations share a source file in this folder, which ends with their table. A new
+// operation is a row there.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "shmsim/algorithms/registry.hpp"
 #include "shmsim/algorithms/rma/policy.hpp"
 
 namespace shmsim {
 
-/// Ordered by family: point-to-point, the collectives in the order of `Collective`, communicator
-/// creation, and one-sided operations.
-enum class Op : std::uint8_t {
-  pingpong,      ///< Between ranks 0 and 1.
-  bandwidth,     ///< Windows of messages from rank 0 to rank 1.
-  message_rate,  ///< Windows of messages from every other rank to the root.
-  barrier,
-  bcast,
-  reduce,
-  allreduce,
-  gather,
-  scatter,
-  allgather,
-  alltoall,
-  reduce_scatter,
-  scan,
-  reduce_scatter_block,
-  exscan,
-  comm_split,
-  comm_dup,
-  comm_nest,
-  put,
-  get,
-  accumulate,
-  fetch_and_op,
-  gups,
-  strided,
-};
+class BenchmarkRank;
+class Library;
+class Op;
+struct CallDetails;
 
-struct OpInfo {
-  std::string_view name;
-  std::string_view bytes;  ///< What `--bytes` means for this operation.
-};
-
-inline constexpr std::array op_infos{
-    OpInfo{"pingpong", "a message; the time is half a round trip between ranks 0 and 1"},
-    OpInfo{"bandwidth", "a message; the time is for one of a stream from rank 0 to rank 1"},
-    OpInfo{"message_rate",
-           "a message; the time is for one of those that all others stream to the root"},
-    OpInfo{"barrier", "unused"},
-    OpInfo{"bcast", "the whole vector"},
-    OpInfo{"reduce", "the whole vector"},
-    OpInfo{"allreduce", "the whole vector"},
-    OpInfo{"gather", "the block of one rank"},
-    OpInfo{"scatter", "the block of one rank"},
-    OpInfo{"allgather", "the block of one rank"},
-    OpInfo{"alltoall", "the block from one rank to another"},
-    OpInfo{"reduce_scatter", "the whole vector"},
-    OpInfo{"scan", "the whole vector"},
-    OpInfo{"reduce_scatter_block", "the whole vector, rounded up to equal blocks"},
-    OpInfo{"exscan", "the whole vector"},
-    OpInfo{"comm_split", "unused"},
-    OpInfo{"comm_dup", "unused"},
-    OpInfo{"comm_nest", "unused; the time is for log P splits, each of half of the one before"},
-    OpInfo{"put", "one operation; the time includes its synchronisation"},
-    OpInfo{"get", "one operation; the time includes its synchronisation"},
-    OpInfo{"accumulate", "one operation; the time includes its synchronisation"},
-    OpInfo{"fetch_and_op", "unused; it takes one element of --type"},
-    OpInfo{"gups", "unused; the time is for one random update on one rank"},
-    OpInfo{"strided", "all segments of one ARMCI transfer; the time includes its fence"},
-};
-static_assert(op_infos.size() == static_cast<std::size_t>(Op::strided) + 1);
-
-inline constexpr auto op_names = [] {
-  std::array<std::string_view, op_infos.size()> names;
-  std::ranges::transform(op_infos, names.begin(), &OpInfo::name);
-  return names;
-}();
-static_assert(std::ranges::equal(collective_names,
-                                 std::span(op_names).subspan(static_cast<std::size_t>(Op::barrier),
-                                                             collective_names.size())));
-
-/// Returns nothing if `op` is not a collective.
-constexpr std::optional<Collective> collective_of(Op op) {
-  if (op < Op::barrier || op > Op::exscan) return std::nullopt;
-  return static_cast<Collective>(static_cast<int>(op) - static_cast<int>(Op::barrier));
-}
-
-constexpr bool is_one_sided(Op op) {
-  return op >= Op::put;
-}
-
-constexpr Op op_of(Collective collective) {
-  return static_cast<Op>(static_cast<int>(collective) + static_cast<int>(Op::barrier));
-}
+/// All operations, in the order of listings.
+std::span<const Op* const> all_ops();
+std::vector<std::string_view> op_names();
+/// Throws InputError, with a suggestion, if there is no such operation.
+const Op* find_op(std::string_view name);
+/// The operation's index in `all_ops()`, for sorting.
+std::size_t position_of(const Op* op);
 
 enum class Method : std::uint8_t {
   osu,           ///< Each collective call is timed alone, after an untimed barrier.
@@ -116,7 +50,7 @@ inline constexpr std::array<std::string_view, 3> buffers_names{"reused", "rewrit
 inline constexpr int max_iterations = 100'000'000;
 
 struct Benchmark {
-  Op op = Op::allreduce;
+  const Op* op = find_op("allreduce");
   /// Absent if the library chooses, or if the operation is not a collective.
   std::optional<Choice> algorithm;
   /// The path that `--algorithm` selects for a one-sided operation.
@@ -132,19 +66,109 @@ struct Benchmark {
   std::optional<int> iterations;
   /// Whether a simulation moves real payload and checks it. A native run always does.
   bool verify = false;
-  /// The values given to parameters of the operation's family, by parameter name.
-  std::map<std::string_view, std::size_t> settings;
+  /// The values given to the operation's parameters, by name.
+  std::map<std::string_view, std::size_t> parameters;
 
   /// The algorithm in the form that `Comm::run` and `Library::select` take.
   const Choice* choice() const { return algorithm ? &*algorithm : nullptr; }
 };
 
-/// Throws InputError if that many ranks cannot run the benchmark: the root is out of range, or the
-/// operation's family rejects the case.
+/// The algorithm or path that executed, after the library's choices and fall-backs.
+struct ExecutedAlgorithm {
+  std::string name;
+  bool extrapolated = false;
+  std::vector<std::string> reasons;  ///< For `explain`, a line each.
+};
+
+/// An operation that `--op` names, with the rules for timing it. There is one object for each.
+class Op {
+ public:
+  Op(std::string_view name, std::string_view bytes_help) : name_(name), bytes_help_(bytes_help) {}
+  virtual ~Op() = default;
+
+  std::string_view name() const { return name_; }
+  /// What `--bytes` means for this operation.
+  std::string_view bytes_help() const { return bytes_help_; }
+  /// Whether `--bytes` applies to the operation.
+  virtual bool has_size() const { return true; }
+  /// The collective that the operation calls, if it is one.
+  virtual std::optional<Collective> collective() const { return std::nullopt; }
+  virtual bool is_one_sided() const { return false; }
+  virtual bool creates_communicators() const { return false; }
+  /// The parameters that `--set` can change.
+  virtual std::span<const Parameter> parameters() const { return {}; }
+
+  /// Throws InputError if that many ranks cannot run the benchmark.
+  virtual void validate(const Benchmark& /*benchmark*/, int /*ranks*/) const {}
+  /// The bytes of private memory that a rank needs.
+  virtual std::size_t memory_needed(const Benchmark& /*benchmark*/, int /*rank*/, int /*ranks*/,
+                                    std::size_t /*cache_bytes*/) const {
+    return 0;
+  }
+
+  /// How many ranks take part, starting from rank 0. The job's other ranks stay idle.
+  virtual int active_ranks(const Benchmark& /*benchmark*/, int ranks) const { return ranks; }
+  /// Whether this rank's times enter the result.
+  virtual bool keeps_time(const Benchmark& /*benchmark*/, int /*rank*/) const { return true; }
+  /// The time of a call is divided by this number.
+  virtual int operations_per_call(const Benchmark& /*benchmark*/, int /*ranks*/) const { return 1; }
+  /// Whether the calls keep the ranks in step, so that no barrier need separate them.
+  virtual bool synchronises_ranks(const Benchmark& /*benchmark*/) const { return false; }
+  /// The most calls to spend on warm-up, and again on timing. It bounds the cost of a large job.
+  virtual int max_calls(const Benchmark& /*benchmark*/, int ranks) const {
+    return std::max(4, (1 << 19) / ranks);
+  }
+
+  /// Use `start_benchmark`, which calls this.
+  virtual std::unique_ptr<BenchmarkRank> make_rank(Comm& comm, const Benchmark& benchmark,
+                                                   Content content,
+                                                   std::size_t cache_bytes) const = 0;
+  virtual ExecutedAlgorithm executed(const Benchmark& /*benchmark*/, const Library& /*library*/,
+                                     const std::vector<CallDetails>& /*of_each_rank*/) const {
+    return {};
+  }
+
+ private:
+  std::string_view name_;
+  std::string_view bytes_help_;
+};
+
+/// Throws InputError if the root is out of range, or the operation cannot run on that many ranks.
 void validate(const Benchmark& benchmark, int ranks);
+
+// Short forms of the operation's functions.
+
+inline int active_ranks(const Benchmark& benchmark, int ranks) {
+  return benchmark.op->active_ranks(benchmark, ranks);
+}
+inline bool keeps_time(const Benchmark& benchmark, int rank) {
+  return benchmark.op->keeps_time(benchmark, rank);
+}
+inline int operations_per_call(const Benchmark& benchmark, int ranks) {
+  return benchmark.op->operations_per_call(benchmark, ranks);
+}
+inline std::size_t memory_needed(const Benchmark& benchmark, int rank, int ranks,
+                                 std::size_t cache_bytes) {
+  return benchmark.op->memory_needed(benchmark, rank, ranks, cache_bytes);
+}
 
 /// The shape of a collective benchmark's call, for testing whether an algorithm applies. `span`,
 /// `nodes` and `cma` depend on the placement and the host, and keep their defaults.
 Shape shape_of(const Benchmark& benchmark, int ranks);
+
+/// The parameter of any operation that has this name, or null.
+const Parameter* find_benchmark_parameter(std::string_view name);
+std::vector<const Parameter*> benchmark_parameters();
+
+/// Returns the number, or the index of the word among the parameter's words. Throws InputError.
+std::size_t parse_benchmark_value(const Parameter& parameter, std::string_view text);
+/// The value that the benchmark gives the parameter, or else the parameter's default.
+std::size_t value_in(const Benchmark& benchmark, const Parameter& parameter);
+
+/// The same for a parameter whose values are words. They must be in the order of `Enum`.
+template <class Enum>
+Enum word_in(const Benchmark& benchmark, const Parameter& parameter) {
+  return static_cast<Enum>(value_in(benchmark, parameter));
+}
 
 }  // namespace shmsim

@@ -2,7 +2,7 @@
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/benchmarks/buffered.hpp"
+#include "shmsim/scenarios/benchmarks/payload_rank.hpp"
 
 namespace shmsim {
 namespace {
@@ -28,42 +28,52 @@ Problem problem_of(const Benchmark& benchmark, int ranks) {
   return problem;
 }
 
-class Calling final : public BufferedExercise {
+class CollectiveRank final : public PayloadRank {
  public:
-  using BufferedExercise::BufferedExercise;
+  using PayloadRank::PayloadRank;
 
   void call() override { comm_.run(call_, benchmark_.choice()); }
-  Findings findings() const override { return {comm_.shape_of(call_)}; }
+  CallDetails details() const override { return {comm_.shape_of(call_)}; }
 };
 
-class Collectives final : public BufferedFamily<Calling> {
+class CollectiveOp final : public PayloadOp {
  public:
+  CollectiveOp(Collective collective, std::string_view bytes_help)
+      : PayloadOp(name_of(collective, collective_names), bytes_help), collective_(collective) {}
+
+  std::optional<Collective> collective() const override { return collective_; }
+
+  std::unique_ptr<BenchmarkRank> make_rank(Comm& comm, const Benchmark& benchmark, Content content,
+                                           std::size_t cache_bytes) const override {
+    return std::make_unique<CollectiveRank>(
+        comm, benchmark, payload_of(benchmark, comm.rank(), comm.size()), content, cache_bytes);
+  }
+
   /// Only reductions need whole elements. The other collectives take any size, and use bytes if it
   /// is not a multiple of the type's size.
   void validate(const Benchmark& benchmark, int ranks) const override {
-    const std::string_view op = name_of(benchmark.op, op_names);
     const std::size_t element = size_of(benchmark.type);
-    if (reduces(*collective_of(benchmark.op)) && benchmark.bytes % element != 0) {
+    if (reduces(collective_) && benchmark.bytes % element != 0) {
       throw InputError(
-          "--bytes: {} of {} takes a multiple of {}, not {}; --type int8 takes any size", op,
+          "--bytes: {} of {} takes a multiple of {}, not {}; --type int8 takes any size", name(),
           name_of(benchmark.type, type_names), element, benchmark.bytes);
     }
-    const bool all_pairs = benchmark.op == Op::allgather || benchmark.op == Op::alltoall ||
-                           scatters_result(*collective_of(benchmark.op));
+    const bool all_pairs = collective_ == Collective::allgather ||
+                           collective_ == Collective::alltoall || scatters_result(collective_);
     if (all_pairs && ranks > max_ranks_with_all_pairs) {
-      throw InputError("--ranks: {} takes at most {} ranks, not {}", op, max_ranks_with_all_pairs,
-                       ranks);
+      throw InputError("--ranks: {} takes at most {} ranks, not {}", name(),
+                       max_ranks_with_all_pairs, ranks);
     }
   }
 
-  bool has_size(Op op) const override { return op != Op::barrier; }
-  bool keeps_in_step(const Benchmark& benchmark) const override {
-    return benchmark.op == Op::barrier;
+  bool has_size() const override { return collective_ != Collective::barrier; }
+  bool synchronises_ranks(const Benchmark& /*benchmark*/) const override {
+    return collective_ == Collective::barrier;
   }
 
-  Ran ran(const Benchmark& benchmark, const Library& library,
-          std::span<const Findings> findings) const override {
-    const Selection selection = library.select(findings.back().shape, benchmark.choice());
+  ExecutedAlgorithm executed(const Benchmark& benchmark, const Library& library,
+                             const std::vector<CallDetails>& details) const override {
+    const Selection selection = library.select(details.back().shape, benchmark.choice());
     return {std::string(selection.ran().algorithm->name), selection.extrapolated};
   }
 
@@ -71,13 +81,42 @@ class Collectives final : public BufferedFamily<Calling> {
   Payload payload_of(const Benchmark& benchmark, int rank, int ranks) const override {
     return {problem_of(benchmark, ranks), rank, ranks};
   }
+
+  Collective collective_;
 };
 
 }  // namespace
 
-const Family& collective_family() {
-  static const Collectives family;
-  return family;
+Shape shape_of(const Benchmark& benchmark, int ranks) {
+  const Collective collective = benchmark.op->collective().value();
+  Shape shape{.collective = collective, .ranks = ranks};
+  if (collective == Collective::barrier) return shape;
+  shape.bytes = benchmark.bytes;
+  const bool typed = reduces(collective) || collective == Collective::bcast;
+  if (typed && benchmark.bytes % size_of(benchmark.type) == 0) shape.type = benchmark.type;
+  if (collective == Collective::reduce_scatter_block) {
+    shape.bytes = round_up(shape.bytes, ranks * size_of(shape.type));
+  }
+  shape.blocks_vary = collective == Collective::reduce_scatter && shape.elements() % ranks != 0;
+  return shape;
+}
+
+std::vector<const Op*> collective_ops() {
+  static const std::vector<CollectiveOp> table{
+      {Collective::barrier, "unused"},
+      {Collective::bcast, "the whole vector"},
+      {Collective::reduce, "the whole vector"},
+      {Collective::allreduce, "the whole vector"},
+      {Collective::gather, "the block of one rank"},
+      {Collective::scatter, "the block of one rank"},
+      {Collective::allgather, "the block of one rank"},
+      {Collective::alltoall, "the block from one rank to another"},
+      {Collective::reduce_scatter, "the whole vector"},
+      {Collective::scan, "the whole vector"},
+      {Collective::reduce_scatter_block, "the whole vector, rounded up to equal blocks"},
+      {Collective::exscan, "the whole vector"},
+  };
+  return ops_in(table);
 }
 
 }  // namespace shmsim

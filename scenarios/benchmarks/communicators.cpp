@@ -5,12 +5,13 @@
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/benchmarks/family.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
 
 namespace shmsim {
 namespace {
 
-enum class Keys : std::uint8_t { sorted, reversed, equal, random };
+enum class CommCall : std::uint8_t { split, dup, nested_splits };
+enum class KeyOrder : std::uint8_t { sorted, reversed, equal, random };
 
 constexpr Parameter key_order{.name = "keys",
                               .help = "The order of a split's keys",
@@ -32,7 +33,7 @@ constexpr Parameter churn{
     .help = "Splits before the first call, into a random half that stays and one that is freed",
     .preset = "0",
     .max = 10'000};
-constexpr std::array knobs{key_order, colours, fragmentation, churn};
+constexpr std::array communicator_parameters{key_order, colours, fragmentation, churn};
 
 /// A pseudo-random number that any rank can compute for any other. It uses SplitMix64's mixer.
 int random_for(int rank, std::uint64_t draw) {
@@ -42,12 +43,12 @@ int random_for(int rank, std::uint64_t draw) {
   return static_cast<int>(bits >> 33);
 }
 
-class Creating final : public Exercise {
+class CommunicatorRank final : public BenchmarkRank {
  public:
-  Creating(Comm& comm, const Benchmark& benchmark)
-      : comm_(comm),
-        op_(benchmark.op),
-        keys_(word_in<Keys>(benchmark, key_order)),
+  CommunicatorRank(Comm& comm, const Benchmark& benchmark, CommCall call)
+      : BenchmarkRank(comm, benchmark),
+        call_(call),
+        keys_(word_in<KeyOrder>(benchmark, key_order)),
         colours_(static_cast<int>(value_in(benchmark, colours))) {
     for (std::uint32_t id = 1; id <= value_in(benchmark, fragmentation); ++id) {
       if (id % 2 == comm.rank() % 2U) comm.context_ids().take(id);
@@ -55,18 +56,16 @@ class Creating final : public Exercise {
     for (std::size_t round = 1; round <= value_in(benchmark, churn); ++round) {
       const int half = random_for(comm.rank(), round) % 2;
       std::unique_ptr<Comm> made = comm.split(half, 0);
-      if (half == 0) survivors_.push_back(std::move(made));
+      if (half == 0) kept_.push_back(std::move(made));
     }
   }
 
   void call() override {
-    if (op_ == Op::comm_dup) return made_.push_back(comm_.dup());
+    if (call_ == CommCall::dup) return made_.push_back(comm_.dup());
     for (Comm* parent = &comm_; is_split(parent); parent = made_.back().get()) {
       made_.push_back(parent->split(colour_of(*parent, parent->rank()), key_of(parent->rank())));
     }
   }
-
-  void tidy() override { made_.clear(); }
 
   void verify() override {
     call();
@@ -75,23 +74,25 @@ class Creating final : public Exercise {
       check_members(*parent, made.get());
       parent = made.get();
     }
-    tidy();
+    prepare_next_call();
   }
 
  private:
+  void prepare_next_call() override { made_.clear(); }
+
   /// Whether to split `parent`. `comm_nest` keeps splitting the lower half until one rank is left,
   /// like the levels of a multigrid solver.
   bool is_split(const Comm* parent) const {
-    return op_ == Op::comm_split ? made_.empty() : parent != nullptr && parent->size() > 1;
+    return call_ == CommCall::split ? made_.empty() : parent != nullptr && parent->size() > 1;
   }
 
   int colour_of(const Comm& parent, int rank) const {
-    if (op_ == Op::comm_nest) return rank < parent.size() / 2 ? 0 : -1;
-    return op_ == Op::comm_split ? rank % colours_ : 0;
+    if (call_ == CommCall::nested_splits) return rank < parent.size() / 2 ? 0 : -1;
+    return call_ == CommCall::split ? rank % colours_ : 0;
   }
 
   int key_of(int rank) const {
-    if (op_ == Op::comm_dup) return 0;
+    if (call_ == CommCall::dup) return 0;
     return std::array{rank, -rank, 0, random_for(rank, 0)}[static_cast<std::size_t>(keys_)];
   }
 
@@ -112,44 +113,56 @@ class Creating final : public Exercise {
         parent.rank(), parent.size());
   }
 
-  Comm& comm_;
-  Op op_;
-  Keys keys_;
+  CommCall call_;
+  KeyOrder keys_;
   int colours_;
-  std::vector<std::unique_ptr<Comm>> survivors_;
+  std::vector<std::unique_ptr<Comm>> kept_;
   std::vector<std::unique_ptr<Comm>> made_;
 };
 
-class Communicators final : public Family {
+class CommunicatorOp final : public Op {
  public:
-  std::unique_ptr<Exercise> prepare(Comm& comm, const Benchmark& benchmark, Content /*content*/,
-                                    std::size_t /*cache_bytes*/) const override {
-    return std::make_unique<Creating>(comm, benchmark);
+  CommunicatorOp(std::string_view name, CommCall call, std::string_view bytes_help)
+      : Op(name, bytes_help), call_(call) {}
+
+  std::unique_ptr<BenchmarkRank> make_rank(Comm& comm, const Benchmark& benchmark,
+                                           Content /*content*/,
+                                           std::size_t /*cache_bytes*/) const override {
+    return std::make_unique<CommunicatorRank>(comm, benchmark, call_);
   }
 
-  std::span<const Parameter> parameters() const override { return knobs; }
-  bool has_size(Op /*op*/) const override { return false; }
+  std::span<const Parameter> parameters() const override { return communicator_parameters; }
+  bool has_size() const override { return false; }
+  bool creates_communicators() const override { return true; }
 
   /// One call consists of many collectives. On a large job it is so long that warm-up matters
   /// little.
-  int affordable_calls(const Benchmark& /*benchmark*/, int ranks) const override {
+  int max_calls(const Benchmark& /*benchmark*/, int ranks) const override {
     return (1 << 12) / ranks;
   }
 
-  Ran ran(const Benchmark& benchmark, const Library& library,
-          std::span<const Findings> /*findings*/) const override {
+  ExecutedAlgorithm executed(const Benchmark& /*benchmark*/, const Library& library,
+                             const std::vector<CallDetails>& /*details*/) const override {
     const Creation& creation = library.creation();
     const std::string_view agreement = name_of(creation.agreement, agreement_names);
-    if (benchmark.op == Op::comm_dup) return {std::string(agreement)};
+    if (call_ == CommCall::dup) return {std::string(agreement)};
     return {fmt::format("{}+{}", name_of(creation.sort, sort_names), agreement)};
   }
+
+ private:
+  CommCall call_;
 };
 
 }  // namespace
 
-const Family& communicator_family() {
-  static const Communicators family;
-  return family;
+std::vector<const Op*> communicator_ops() {
+  static const std::vector<CommunicatorOp> table{
+      {"comm_split", CommCall::split, "unused"},
+      {"comm_dup", CommCall::dup, "unused"},
+      {"comm_nest", CommCall::nested_splits,
+       "unused; the time is for log P splits, each of half of the one before"},
+  };
+  return ops_in(table);
 }
 
 }  // namespace shmsim

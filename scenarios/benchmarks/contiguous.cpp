@@ -1,38 +1,38 @@
 // Put, get, accumulate and fetch-and-op: one operation and its synchronisation, as OSU times them.
-#include "shmsim/scenarios/benchmarks/transferring.hpp"
+#include "shmsim/scenarios/benchmarks/rma_transfer.hpp"
 
 namespace shmsim {
+namespace one_sided {
 namespace {
 
-using namespace one_sided;
 using Kind = rma::Operation::Kind;
 
-constexpr std::array knobs{flavour, one_sided::sync, pattern, compute_ns};
+constexpr std::array contiguous_parameters{window_flavor, sync, pattern, compute_ns};
 
-class Accessing final : public Transferring {
+class ContiguousRank final : public TransferRank {
  public:
-  Accessing(Comm& comm, const Benchmark& benchmark, Content content, Cargo cargo)
-      : Transferring(comm, benchmark, content, cargo),
-        sync_(word_in<Sync>(benchmark, one_sided::sync)),
-        takes_turns_(word_in<Pattern>(benchmark, pattern) == Pattern::pingpong),
-        exposure_(comm, benchmark, window_bytes(), content, targets_, origins_) {
+  ContiguousRank(Comm& comm, const Benchmark& benchmark, Content content, Transfer transfer)
+      : TransferRank(comm, benchmark, content, transfer),
+        sync_(word_in<Sync>(benchmark, sync)),
+        is_pingpong_(word_in<Pattern>(benchmark, pattern) == Pattern::pingpong),
+        epochs_(comm, benchmark, window_bytes(), content, targets_, origins_) {
     fill();
   }
 
  private:
-  rma::Window& window() const override { return exposure_.window(); }
+  rma::Window& window() const override { return epochs_.window(); }
   bool is_passive() const override { return sync_ <= Sync::lock; }
 
-  void transfer() override {
-    if (takes_turns_) return take_turns();
-    exposure_.open();
+  void transfer_once() override {
+    if (is_pingpong_) return pingpong();
+    epochs_.open();
     if (!targets_.empty()) window().issue(operation_);
     compute();
-    exposure_.close();
+    epochs_.close();
   }
 
   /// OSU's loops: three fences around the two operations, or one epoch in each direction.
-  void take_turns() {
+  void pingpong() {
     const bool fences = sync_ == Sync::fence;
     if (fences) window().fence();
     for (const int origin : {0, 1}) {
@@ -53,35 +53,51 @@ class Accessing final : public Transferring {
   }
 
   Sync sync_;
-  bool takes_turns_;
-  Exposure exposure_;
+  bool is_pingpong_;
+  WindowEpochs epochs_;
 };
 
-class Contiguous final : public TransferFamily {
+class ContiguousOp final : public TransferOp {
  public:
-  std::unique_ptr<Exercise> prepare(Comm& comm, const Benchmark& benchmark, Content content,
-                                    std::size_t /*cache_bytes*/) const override {
-    return std::make_unique<Accessing>(comm, benchmark, content, cargo_of(benchmark));
+  /// An operation that `fetches` is an accumulate of one element, which returns the old value.
+  ContiguousOp(std::string_view name, Kind kind, bool fetches, std::string_view bytes_help)
+      : TransferOp(name, bytes_help), kind_(kind), fetches_(fetches) {}
+
+  std::unique_ptr<BenchmarkRank> make_rank(Comm& comm, const Benchmark& benchmark, Content content,
+                                           std::size_t /*cache_bytes*/) const override {
+    return std::make_unique<ContiguousRank>(comm, benchmark, content, transfer_of(benchmark));
   }
 
-  std::span<const Parameter> parameters() const override { return knobs; }
-  bool has_size(Op op) const override { return op != Op::fetch_and_op; }
+  std::span<const Parameter> parameters() const override { return contiguous_parameters; }
+  bool has_size() const override { return !fetches_; }
 
  private:
-  Cargo cargo_of(const Benchmark& benchmark) const override {
-    if (benchmark.op == Op::fetch_and_op) {
-      return {Kind::accumulate, /*fetches=*/true, size_of(benchmark.type), line_bytes};
-    }
-    const auto kind = static_cast<Kind>(static_cast<int>(benchmark.op) - static_cast<int>(Op::put));
-    return {kind, /*fetches=*/false, benchmark.bytes, round_up(benchmark.bytes, line_bytes)};
+  Transfer transfer_of(const Benchmark& benchmark) const override {
+    const std::size_t bytes = fetches_ ? size_of(benchmark.type) : benchmark.bytes;
+    return {kind_, fetches_, bytes, round_up(bytes, line_bytes)};
   }
+
+  bool is_active_target(const Benchmark& benchmark) const override {
+    return word_in<Sync>(benchmark, sync) >= Sync::fence;
+  }
+
+  Kind kind_;
+  bool fetches_;
 };
 
 }  // namespace
+}  // namespace one_sided
 
-const Family& contiguous_family() {
-  static const Contiguous family;
-  return family;
+std::vector<const Op*> contiguous_ops() {
+  using Kind = rma::Operation::Kind;
+  constexpr std::string_view one_operation = "one operation; the time includes its synchronisation";
+  static const std::vector<one_sided::ContiguousOp> table{
+      {"put", Kind::put, false, one_operation},
+      {"get", Kind::get, false, one_operation},
+      {"accumulate", Kind::accumulate, false, one_operation},
+      {"fetch_and_op", Kind::accumulate, true, "unused; it takes one element of --type"},
+  };
+  return ops_in(table);
 }
 
 }  // namespace shmsim

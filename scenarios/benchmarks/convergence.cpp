@@ -11,8 +11,8 @@ namespace shmsim {
 namespace {
 
 /// The largest relative difference allowed between the times of the four quarters.
-constexpr double usual_spread = 0.015;
-constexpr double spread_if_expensive = 0.04;
+constexpr double max_spread = 0.015;
+constexpr double max_spread_if_expensive = 0.04;
 /// A case is expensive after this many turns, which take about 0.2 s to simulate.
 constexpr std::uint64_t expensive_turns = 1'000'000;
 
@@ -23,7 +23,7 @@ constexpr double promised_error = 0.02;
 
 /// Rings return their slots in batches, which makes one call in this many slower. That matters
 /// only for short messages.
-constexpr int period = 16;
+constexpr int slot_return_period = 16;
 
 /// The minimum number of messages to simulate, which takes about a millisecond. Back-to-back calls
 /// need far more: without barriers, some ranks run ahead until a queue is full, and the time per
@@ -49,7 +49,7 @@ std::vector<double> batches_of(std::span<const Duration> times, std::size_t coun
 /// that begin with these. It uses batch means, since neighbouring calls are correlated.
 double standard_error(std::span<const Duration> times) {
   const std::vector<double> batches =
-      batches_of(times, std::min<std::size_t>(times.size(), period));
+      batches_of(times, std::min<std::size_t>(times.size(), slot_return_period));
   const auto count = static_cast<double>(batches.size());
   const double mean = std::reduce(batches.begin(), batches.end()) / count;
   double squares = 0;
@@ -80,7 +80,7 @@ bool Convergence::go_on(int rank, int done, Duration total, std::uint64_t messag
     messages_to_go_ -= simulated_messages(messages, static_cast<int>(totals_.size())) + fragments_;
     times_[done - 1] += total - std::exchange(totals_[rank], total);
     const bool all_reported = ++reports_[done - 1] == std::ssize(totals_);
-    if (all_reported && is_time_to_judge(done) && messages_to_go_ <= 0 && settled(done)) {
+    if (all_reported && is_time_to_test(done) && messages_to_go_ <= 0 && has_converged(done)) {
       limit_.close();
     }
   }
@@ -91,16 +91,16 @@ bool Convergence::is_expensive() const {
   return turns_ >= expensive_turns;
 }
 
-bool Convergence::is_time_to_judge(int calls) const {
+bool Convergence::is_time_to_test(int calls) const {
   const bool may_stop_within_period = fragments_ > 0 || is_expensive();
-  return calls % period == 0 || (may_stop_within_period && (calls == 4 || calls == 8));
+  return calls % slot_return_period == 0 || (may_stop_within_period && (calls == 4 || calls == 8));
 }
 
-bool Convergence::settled(int calls) const {
+bool Convergence::has_converged(int calls) const {
   const auto times = std::span(times_).first(calls);
   const auto [least, most] = std::ranges::minmax(batches_of(times, 4));
-  if (most - least <= usual_spread * least) return true;
-  return is_expensive() && most - least <= spread_if_expensive * least &&
+  if (most - least <= max_spread * least) return true;
+  return is_expensive() && most - least <= max_spread_if_expensive * least &&
          standard_errors * standard_error(times) <= promised_error;
 }
 

@@ -1,12 +1,12 @@
 // How many calls a simulated benchmark times.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
 #include "shmsim/base/units.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
-#include "shmsim/scenarios/benchmarks/call_limit.hpp"
 
 namespace shmsim {
 
@@ -15,6 +15,30 @@ inline constexpr int reference_calls = 1000;
 
 /// The messages that a rank sends for one call: `in_call`, plus those of the barrier after it.
 std::int64_t simulated_messages(std::uint64_t in_call, int ranks);
+
+/// A limit on the number of calls. All ranks of a simulation share one, so they stop after the same
+/// call without exchanging messages.
+class CallLimit {
+ public:
+  explicit CallLimit(int most) : limit_(most) {}
+
+  /// Whether no rank has yet begun a call beyond the first `done`.
+  bool is_first_after(int done) const { return done == begun_; }
+
+  /// Admits no further calls, except those that some rank has already begun.
+  void close() { limit_ = begun_; }
+
+  /// Whether a rank that has made `done` calls may make another. Each rank asks before each call.
+  bool admits(int done) {
+    if (done >= limit_) return false;
+    begun_ = std::max(begun_, done + 1);
+    return true;
+  }
+
+ private:
+  int limit_;
+  int begun_ = 0;
+};
 
 /// Decides when enough calls have been timed. All ranks of a simulation share one.
 ///
@@ -32,8 +56,8 @@ class Convergence {
 
  private:
   bool is_expensive() const;
-  bool is_time_to_judge(int calls) const;
-  bool settled(int calls) const;
+  bool is_time_to_test(int calls) const;
+  bool has_converged(int calls) const;
 
   std::int64_t messages_to_go_;
   std::int64_t fragments_;

@@ -9,9 +9,8 @@
 #include "shmsim/scenarios/benchmarks/payload.hpp"
 
 namespace shmsim {
+namespace one_sided {
 namespace {
-
-using namespace one_sided;
 
 enum class UpdateMethod : std::uint8_t { accumulate, get_put };
 
@@ -36,20 +35,20 @@ constexpr Parameter batch_size{
     .preset = "64",
     .min = 1,
     .max = 1024};
-constexpr std::array knobs{table_size, update_count,    update_method, batch_size,
-                           flavour,    one_sided::sync, compute_ns};
+constexpr std::array gups_parameters{table_size,    update_count, update_method, batch_size,
+                                     window_flavor, sync,         compute_ns};
 
 /// The cost of generating a random number and locating its word.
-constexpr Cycles drawing{12};
+constexpr Cycles cycles_per_random_number{12};
 
 std::size_t share_of(const Benchmark& benchmark, const Parameter& total, int ranks) {
   return divide_up(value_in(benchmark, total), ranks);
 }
 
 /// HPCC's shift-register generator. Each rank starts from a different state.
-class Stream {
+class RandomStream {
  public:
-  explicit Stream(int rank) : state_(std::mt19937_64(rank)()) {}
+  explicit RandomStream(int rank) : state_(std::mt19937_64(rank)()) {}
 
   std::uint64_t next() { return state_ = state_ << 1 ^ (state_ >> 63) * 7; }
 
@@ -63,29 +62,28 @@ std::vector<int> all_ranks(const Comm& comm) {
   return ranks;
 }
 
-class Updating final : public Exercise {
+class GupsRank final : public BenchmarkRank {
  public:
-  Updating(Comm& comm, const Benchmark& benchmark, Content content)
-      : comm_(comm),
-        endpoint_(comm.endpoint()),
+  GupsRank(Comm& comm, const Benchmark& benchmark, Content content)
+      : BenchmarkRank(comm, benchmark),
         content_(content),
         table_words_(value_in(benchmark, table_size)),
         own_words_(share_of(benchmark, table_size, comm.size())),
         own_updates_(share_of(benchmark, update_count, comm.size())),
         batch_(value_in(benchmark, batch_size)),
         accumulates_(word_in<UpdateMethod>(benchmark, update_method) == UpdateMethod::accumulate),
-        computing_(compute_time_of(benchmark)),
+        compute_time_(compute_time_of(benchmark)),
         stream_(comm.rank()),
         operands_(endpoint_, batch_ * sizeof(Word), content),
         fetched_(endpoint_, batch_ * sizeof(Word), content),
-        exposure_(comm, benchmark, own_words_ * sizeof(Word), content, all_ranks(comm),
-                  all_ranks(comm)) {
+        epochs_(comm, benchmark, own_words_ * sizeof(Word), content, all_ranks(comm),
+                all_ranks(comm)) {
     reset();
   }
 
   void call() override {
     for (std::size_t done = 0; done < own_updates_; done += batch_) {
-      draw(std::min(batch_, own_updates_ - done));
+      generate_batch(std::min(batch_, own_updates_ - done));
       if (accumulates_) {
         accumulate();
       } else {
@@ -93,8 +91,6 @@ class Updating final : public Exercise {
       }
     }
   }
-
-  void tidy() override { comm_.barrier(); }
 
   // As HPCC does: every update is applied once more, in order, which must restore the table.
   void verify() override {
@@ -105,22 +101,25 @@ class Updating final : public Exercise {
     endpoint_.copy(std::as_writable_bytes(std::span(words)).data(), window().memory());
     const std::vector<std::uint32_t> updates = undo_updates(words);
     const std::vector<std::uint64_t> right = initial_words();
-    losses_.checked = own_updates_;
+    checked_updates_ = own_updates_;
     for (std::size_t index = 0; index < own_words_; ++index) {
       if (words[index] == right[index]) continue;
-      ++losses_.lost;
+      ++lost_updates_;
       if (!accumulates_ && updates[index] > 1) continue;
       throw WrongResult(fmt::format("word {} of the table is wrong after {} update(s)",
                                     right[index], updates[index]));
     }
   }
 
-  Findings findings() const override {
-    return {.operations = window().last_operations(), .losses = losses_};
+  CallDetails details() const override {
+    return {.operations = window().last_operations(),
+            .checked_updates = checked_updates_,
+            .lost_updates = lost_updates_};
   }
 
  private:
-  rma::Window& window() const { return exposure_.window(); }
+  void prepare_next_call() override { comm_.barrier(); }
+  rma::Window& window() const { return epochs_.window(); }
 
   rma::Target target_of(std::uint64_t number) const {
     const std::size_t index = number % table_words_;
@@ -141,11 +140,11 @@ class Updating final : public Exercise {
     } else {
       endpoint_.copy(memory.data(), {static_cast<std::byte*>(nullptr), memory.size()});
     }
-    stream_ = Stream(comm_.rank());
+    stream_ = RandomStream(comm_.rank());
     comm_.barrier();
   }
 
-  void draw(std::size_t count) {
+  void generate_batch(std::size_t count) {
     numbers_.resize(count);
     std::ranges::generate(numbers_, [&] { return stream_.next(); });
     endpoint_.copy(operands_.data(), std::as_bytes(std::span(numbers_)));
@@ -154,13 +153,13 @@ class Updating final : public Exercise {
   /// Runs one epoch, which calls `issue(word of the buffer, target)` for each number of the batch.
   template <class Issue>
   void for_each_update(Bytes buffer, Issue issue) {
-    exposure_.open();
+    epochs_.open();
     for (std::size_t index = 0; index < numbers_.size(); ++index) {
-      endpoint_.charge(drawing);
+      endpoint_.charge(cycles_per_random_number);
       issue(buffer.subspan(index * sizeof(Word), sizeof(Word)), target_of(numbers_[index]));
     }
-    if (computing_ > Duration{}) endpoint_.compute(computing_);
-    exposure_.close();
+    if (compute_time_ > Duration{}) endpoint_.compute(compute_time_);
+    epochs_.close();
   }
 
   void accumulate() {
@@ -184,7 +183,7 @@ class Updating final : public Exercise {
   std::vector<std::uint32_t> undo_updates(std::vector<std::uint64_t>& words) const {
     std::vector<std::uint32_t> updates(words.size());
     for (int origin = 0; origin < comm_.size(); ++origin) {
-      Stream stream(origin);
+      RandomStream stream(origin);
       for (std::size_t left = own_updates_; left > 0; --left) {
         const std::uint64_t number = stream.next();
         const auto [rank, offset] = target_of(number);
@@ -196,32 +195,33 @@ class Updating final : public Exercise {
     return updates;
   }
 
-  Comm& comm_;
-  Endpoint& endpoint_;
   Content content_;
   std::size_t table_words_;
   std::size_t own_words_;
   std::size_t own_updates_;
   std::size_t batch_;
   bool accumulates_;
-  Duration computing_;
-  Stream stream_;
+  Duration compute_time_;
+  RandomStream stream_;
   std::vector<std::uint64_t> numbers_;
   PrivateBlock operands_;
   PrivateBlock fetched_;
-  Exposure exposure_;
-  Losses losses_;
+  WindowEpochs epochs_;
+  std::size_t checked_updates_ = 0;
+  std::size_t lost_updates_ = 0;
 };
 
-class Gups final : public OneSidedFamily {
+class GupsOp final : public OneSidedOp {
  public:
-  std::unique_ptr<Exercise> prepare(Comm& comm, const Benchmark& benchmark, Content content,
-                                    std::size_t /*cache_bytes*/) const override {
-    return std::make_unique<Updating>(comm, benchmark, content);
+  using OneSidedOp::OneSidedOp;
+
+  std::unique_ptr<BenchmarkRank> make_rank(Comm& comm, const Benchmark& benchmark, Content content,
+                                           std::size_t /*cache_bytes*/) const override {
+    return std::make_unique<GupsRank>(comm, benchmark, content);
   }
 
-  std::span<const Parameter> parameters() const override { return knobs; }
-  bool has_size(Op /*op*/) const override { return false; }
+  std::span<const Parameter> parameters() const override { return gups_parameters; }
+  bool has_size() const override { return false; }
 
   /// The table, and the copies that its check needs.
   std::size_t memory_needed(const Benchmark& benchmark, int /*rank*/, int ranks,
@@ -233,17 +233,20 @@ class Gups final : public OneSidedFamily {
     return static_cast<int>(share_of(benchmark, update_count, ranks));
   }
 
-  int affordable_calls(const Benchmark& benchmark, int ranks) const override {
+  int max_calls(const Benchmark& benchmark, int ranks) const override {
     const std::size_t updates = share_of(benchmark, update_count, ranks) * ranks;
     return std::max(1, static_cast<int>((1U << 20) / updates));
   }
 };
 
 }  // namespace
+}  // namespace one_sided
 
-const Family& gups_family() {
-  static const Gups family;
-  return family;
+std::vector<const Op*> gups_ops() {
+  static const std::vector<one_sided::GupsOp> table{
+      {"gups", "unused; the time is for one random update on one rank"},
+  };
+  return ops_in(table);
 }
 
 }  // namespace shmsim

@@ -8,11 +8,11 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/native/steady.hpp"
 #include "shmsim/native/system.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
 #include "shmsim/scenarios/benchmarks/convergence.hpp"
-#include "shmsim/scenarios/benchmarks/first_lap.hpp"
-#include "shmsim/scenarios/benchmarks/jobs.hpp"
+#include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/scenarios/benchmarks/timing.hpp"
-#include "shmsim/scenarios/benchmarks/workload.hpp"
+#include "shmsim/scenarios/benchmarks/warmup.hpp"
 #include "shmsim/sim/transport.hpp"
 
 namespace shmsim {
@@ -27,14 +27,16 @@ struct Timing {
 struct RankReport {
   Timing timing;
   Traffic traffic;
-  Findings findings;
+  CallDetails details;
 };
 
-/// Makes the timed calls. The workload has already made the library's warm-up calls.
-using Pace = std::function<Timing(Comm&, Workload&)>;
+/// Makes a rank's timed calls, after the library's warm-up calls. Each back end has its own.
+using TimedLoop = std::function<Timing(Comm&, BenchmarkRank&)>;
 
-/// Each rank's part of the caches: its L2, and its share of an L3.
-std::vector<std::size_t> cache_shares(const Topology& topology, const Placement& placement) {
+/// Each active rank's part of the caches: its L2, and its share of an L3.
+std::vector<std::size_t> cache_shares(const Benchmark& benchmark, const Topology& topology,
+                                      std::span<const Location> placement) {
+  placement = placement.first(active_ranks(benchmark, static_cast<int>(placement.size())));
   std::map<std::pair<int, int>, int> sharers;
   for (const Location& location : placement) ++sharers[{location.node, location.l3}];
   std::vector<std::size_t> shares;
@@ -45,109 +47,103 @@ std::vector<std::size_t> cache_shares(const Topology& topology, const Placement&
   return shares;
 }
 
-/// A benchmark on a given set of ranks. It holds the logic that both back ends share.
-class Experiment {
- public:
-  Experiment(const Benchmark& benchmark, const Topology& topology, const Placement& placement)
-      : benchmark_(benchmark),
-        family_(family_of(benchmark.op)),
-        ranks_(static_cast<int>(placement.size())) {
-    validate(benchmark, ranks_);
-    cache_bytes_ = cache_shares(topology, {placement.begin(), placement.begin() + active()});
+/// Throws RunError if the buffers exceed the available memory. The kernel would otherwise kill a
+/// rank or some other process.
+void check_payload_fits(const Benchmark& benchmark, const std::vector<std::size_t>& cache_bytes) {
+  const auto active = static_cast<int>(cache_bytes.size());
+  std::size_t needed = 0;
+  for (int rank = 0; rank < active; ++rank) {
+    needed += memory_needed(benchmark, rank, active, cache_bytes[rank]);
   }
+  const std::size_t available = native::available_memory();
+  if (needed <= available) return;
+  throw RunError("the buffers of {} ranks and their check need {} MiB, and {} MiB are available",
+                 active, needed / mib, available / mib);
+}
 
-  int active() const { return active_ranks(benchmark_, ranks_); }
-  int affordable_calls() const { return family_.affordable_calls(benchmark_, active()); }
+RankReport time_rank(Comm& comm, const Benchmark& benchmark, Content content,
+                     std::size_t cache_bytes, const TimedLoop& timed_loop) {
+  const auto rank = start_benchmark(comm, benchmark, content, cache_bytes);
+  const int max_calls = benchmark.op->max_calls(benchmark, comm.size());
+  time_calls(*rank, std::min(comm.library().warm_up_calls(), max_calls));
+  const Timing timing = timed_loop(comm, *rank);
+  if (content == Content::real) rank->verify();
+  return {timing, rank->traffic(), rank->details()};
+}
 
-  /// Throws RunError if the buffers exceed the available memory. The kernel would otherwise kill a
-  /// rank or some other process.
-  void check_payload_fits() const {
-    std::size_t needed = 0;
-    for (int rank = 0; rank < active(); ++rank) {
-      needed += memory_needed(benchmark_, rank, active(), cache_bytes_[rank]);
-    }
-    const std::size_t available = native::available_memory();
-    if (needed <= available) return;
-    throw RunError("the buffers of {} ranks and their check need {} MiB, and {} MiB are available",
-                   active(), needed / mib, available / mib);
-  }
+/// The code of every rank of the job, on either back end. An active rank returns a `RankReport`.
+/// Throws RunError if real payload would not fit in memory.
+RankBody benchmark_body(const Benchmark& benchmark, const Topology& topology,
+                        const Placement& placement, Content content, const TimedLoop& timed_loop) {
+  const std::vector<std::size_t> cache_bytes = cache_shares(benchmark, topology, placement);
+  if (content == Content::real) check_payload_fits(benchmark, cache_bytes);
 
-  RankBody body(Content content, Pace pace) const {
-    return [this, content, pace = std::move(pace)](Comm& world) {
-      if (active() == ranks_) return run(world, content, pace);
-      std::vector<int> members(world.rank() < active() ? active() : 0);
-      std::iota(members.begin(), members.end(), 0);
-      const std::unique_ptr<Comm> comm = world.create(members);
-      return comm ? run(*comm, content, pace) : std::string();
+  return [&benchmark, &timed_loop, content, cache_bytes](Comm& world) {
+    const auto run = [&](Comm& comm) {
+      const RankReport report =
+          time_rank(comm, benchmark, content, cache_bytes[comm.rank()], timed_loop);
+      return std::string(reinterpret_cast<const char*>(&report), sizeof report);
     };
-  }
+    const int active = active_ranks(benchmark, world.size());
+    if (active == world.size()) return run(world);
+    std::vector<int> members(world.rank() < active ? active : 0);
+    std::iota(members.begin(), members.end(), 0);
+    const std::unique_ptr<Comm> comm = world.create(members);
+    return comm ? run(*comm) : std::string();
+  };
+}
 
-  Measurement summarise(const std::vector<std::string>& reports, const Library& library) const {
-    Measurement measurement;
-    std::vector<double> means_us;
-    Traffic traffic;
-    RankReport report;
-    std::vector<Findings> findings;
-    for (int rank = 0; rank < active(); ++rank) {
-      std::memcpy(&report, reports[rank].data(), sizeof report);
-      findings.push_back(report.findings);
-      measurement.checked_updates += report.findings.losses.checked;
-      measurement.lost_updates += report.findings.losses.lost;
-      if (report.traffic.messages > 0) {
-        traffic.add(report.traffic.largest_bytes, report.traffic.largest_protocol);
-      }
-      if (!keeps_time(benchmark_, rank)) continue;
-      means_us.push_back(in_microseconds(report.timing.total) / report.timing.calls /
-                         operations_per_call(benchmark_, ranks_));
+Measurement summarise(const Benchmark& benchmark, const Library& library,
+                      const std::vector<std::string>& reports) {
+  const auto ranks = static_cast<int>(reports.size());
+  Measurement measurement;
+  std::vector<double> means_us;
+  Traffic traffic;
+  RankReport report;
+  std::vector<CallDetails> details;
+  for (int rank = 0; rank < active_ranks(benchmark, ranks); ++rank) {
+    std::memcpy(&report, reports[rank].data(), sizeof report);
+    details.push_back(report.details);
+    measurement.checked_updates += report.details.checked_updates;
+    measurement.lost_updates += report.details.lost_updates;
+    if (report.traffic.messages > 0) {
+      traffic.add(report.traffic.largest_bytes, report.traffic.largest_protocol);
     }
-    measurement.latency_us = std::accumulate(means_us.begin(), means_us.end(), 0.0) /
-                             static_cast<double>(means_us.size());
-    measurement.min_us = std::ranges::min(means_us);
-    measurement.max_us = std::ranges::max(means_us);
-    measurement.iterations = report.timing.calls;
-    measurement.protocol = traffic.largest_protocol;
-    const Ran ran = family_.ran(benchmark_, library, findings);
-    measurement.ran = ran.name;
-    measurement.reasons = ran.reasons;
-    measurement.extrapolated = ran.extrapolated;
-    return measurement;
+    if (!keeps_time(benchmark, rank)) continue;
+    means_us.push_back(in_microseconds(report.timing.total) / report.timing.calls /
+                       operations_per_call(benchmark, ranks));
   }
+  measurement.latency_us =
+      std::accumulate(means_us.begin(), means_us.end(), 0.0) / static_cast<double>(means_us.size());
+  measurement.min_us = std::ranges::min(means_us);
+  measurement.max_us = std::ranges::max(means_us);
+  measurement.iterations = report.timing.calls;
+  measurement.protocol = traffic.largest_protocol;
+  const ExecutedAlgorithm ran = benchmark.op->executed(benchmark, library, details);
+  measurement.ran = ran.name;
+  measurement.reasons = ran.reasons;
+  measurement.extrapolated = ran.extrapolated;
+  return measurement;
+}
 
- private:
-  std::string run(Comm& comm, Content content, const Pace& pace) const {
-    Workload work(comm, benchmark_, content, cache_bytes_[comm.rank()]);
-    time_calls(work, std::min(comm.library().warm_up_calls(), affordable_calls()));
-    const Timing timing = pace(comm, work);
-    if (content == Content::real) work.verify();
-    const RankReport report{timing, work.traffic(), work.findings()};
-    return {reinterpret_cast<const char*>(&report), sizeof report};
-  }
-
-  const Benchmark& benchmark_;
-  const Family& family_;
-  int ranks_;
-  std::vector<std::size_t> cache_bytes_;
-};
-
-/// Wraps a workload, and reports each of its calls to the call observer, if there is one.
-struct Watched {
-  Workload& work;
+/// Wraps a rank, and reports each of its calls to the observer, if there is one.
+struct ObservedRank {
+  BenchmarkRank& rank;
   Comm& comm;
-  Spectator* spectator;
+  CallObserver* observer;
   int calls = 0;
 
-  Instant now() const { return work.now(); }
-  void between_calls() const { work.between_calls(); }
+  Instant now() const { return rank.now(); }
+  void between_calls() const { rank.between_calls(); }
   void call() {
-    if (spectator != nullptr) spectator->entering(comm, calls);
-    work.call();
-    if (spectator != nullptr) spectator->leaving(comm, calls++);
+    if (observer != nullptr) observer->entering(comm, calls);
+    rank.call();
+    if (observer != nullptr) observer->leaving(comm, calls++);
   }
 };
 
-/// Broadcasts rank 0's value. It uses point-to-point messages, since the collective may be the code
-/// under test.
-Duration as_rank_0_has_it(Comm& comm, Duration value) {
+/// It uses point-to-point messages, since the broadcast may be the code under test.
+Duration broadcast_from_rank_0(Comm& comm, Duration value) {
   if (comm.rank() != 0) comm.recv(writable_bytes_of(value), 0);
   for (int to = 1; comm.rank() == 0 && to < comm.size(); ++to) comm.send(bytes_of(value), to);
   return value;
@@ -155,12 +151,12 @@ Duration as_rank_0_has_it(Comm& comm, Duration value) {
 
 /// Returns how many calls take 50 ms, including the untimed work between them. It finds out by
 /// running longer and longer batches, which also warm the caches and predictors.
-int pilot(Comm& comm, Workload& work) {
+int estimate_iterations(Comm& comm, BenchmarkRank& rank) {
   using namespace std::chrono_literals;
   for (int batch = 1;; batch *= 4) {
-    const Instant start = work.now();
-    time_calls(work, batch);
-    const Duration elapsed = as_rank_0_has_it(comm, work.now() - start);
+    const Instant start = rank.now();
+    time_calls(rank, batch);
+    const Duration elapsed = broadcast_from_rank_0(comm, rank.now() - start);
     if (elapsed >= 2ms && batch > 1) return std::max(5, static_cast<int>(50ms * batch / elapsed));
   }
 }
@@ -169,56 +165,57 @@ int pilot(Comm& comm, Workload& work) {
 
 Measurement measure_simulated(const Benchmark& benchmark, const Library& library,
                               const Topology& topology, const Parameters& parameters,
-                              const Placement& placement, Spectator* spectator,
+                              const Placement& placement, CallObserver* observer,
                               const Network* network) {
-  const Experiment experiment(benchmark, topology, placement);
-  if (benchmark.verify) experiment.check_payload_fits();
+  const auto ranks = static_cast<int>(placement.size());
+  validate(benchmark, ranks);
+  const int active = active_ranks(benchmark, ranks);
+  const int max_calls = benchmark.op->max_calls(benchmark, active);
 
-  FirstLap first_lap(benchmark.iterations, experiment.affordable_calls());
-  Convergence convergence(benchmark, experiment.active());
-  const Pace pace = [&](Comm& comm, Workload& work) {
-    first_lap.run(comm, work);
-    Watched watched{work, comm, spectator};
+  Warmup warmup(benchmark.iterations, max_calls);
+  Convergence convergence(benchmark, active);
+  const TimedLoop timed_loop = [&](Comm& comm, BenchmarkRank& rank) {
+    warmup.run(comm, rank);
+    ObservedRank observed{rank, comm, observer};
     if (benchmark.iterations) {
-      return Timing{*benchmark.iterations, time_calls(watched, *benchmark.iterations)};
+      return Timing{*benchmark.iterations, time_calls(observed, *benchmark.iterations)};
     }
-    const bool counts = keeps_time(benchmark, comm.rank());
-    const int most_calls = std::max(1, experiment.affordable_calls());
+    const bool is_timed = keeps_time(benchmark, comm.rank());
     const sim::Transport& transport = simulated_transport(comm);
     std::uint64_t turn = transport.turn();
     Timing timing;
-    time_calls_while(watched, [&](int done, Duration total) {
+    time_calls_while(observed, [&](int done, Duration total) {
       timing = {done, total};
       const std::uint64_t turns = transport.turn() - std::exchange(turn, transport.turn());
-      return done < most_calls && convergence.go_on(comm.rank(), done, counts ? total : Duration{},
-                                                    work.traffic().messages, turns);
+      return done < std::max(1, max_calls) &&
+             convergence.go_on(comm.rank(), done, is_timed ? total : Duration{},
+                               rank.traffic().messages, turns);
     });
     return timing;
   };
-  const RankBody body =
-      experiment.body(benchmark.verify ? Content::real : Content::timing_only, pace);
-  sim::Observer* observer = spectator != nullptr ? spectator->observer() : nullptr;
-  Measurement measurement = experiment.summarise(
-      run_simulated(library, topology, parameters, placement, body, observer, network), library);
+  const Content content = benchmark.verify ? Content::real : Content::timing_only;
+  const RankBody body = benchmark_body(benchmark, topology, placement, content, timed_loop);
+  sim::Observer* sim_observer = observer != nullptr ? observer->observer() : nullptr;
+  Measurement measurement = summarise(
+      benchmark, library,
+      run_simulated(library, topology, parameters, placement, body, sim_observer, network));
   measurement.verified = benchmark.verify;
   return measurement;
 }
 
 Measurement measure_native(const Benchmark& benchmark, const Library& library, const Topology& host,
                            const Placement& placement) {
-  const Experiment experiment(benchmark, host, placement);
-  experiment.check_payload_fits();
-
-  const Pace pace = [&](Comm& comm, Workload& work) {
-    const int suggested = pilot(comm, work);
+  validate(benchmark, static_cast<int>(placement.size()));
+  const TimedLoop timed_loop = [&](Comm& comm, BenchmarkRank& rank) {
+    const int suggested = estimate_iterations(comm, rank);
     const int calls = benchmark.iterations.value_or(suggested);
-    return Timing{calls, time_calls(work, calls)};
+    return Timing{calls, time_calls(rank, calls)};
   };
+  const RankBody body = benchmark_body(benchmark, host, placement, Content::real, timed_loop);
   const native::Outcome outcome =
-      run_native(library, seats_of(host, placement), experiment.body(Content::real, pace),
-                 native::launch_steadily);
+      run_native(library, seats_of(host, placement), body, native::launch_steadily);
 
-  Measurement measurement = experiment.summarise(outcome.reports, library);
+  Measurement measurement = summarise(benchmark, library, outcome.reports);
   measurement.verified = true;
   measurement.oversubscribed = outcome.oversubscribed;
   measurement.host_was_busy = outcome.host_was_busy;

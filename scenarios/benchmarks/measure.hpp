@@ -1,6 +1,7 @@
 // Measures one benchmark, on either back end.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -52,10 +53,18 @@ struct Measurement {
   std::string pin_failure;
 };
 
+/// How the ranks' times are combined into one.
+enum class Objective : std::uint8_t { mean, max };
+inline constexpr std::array<std::string_view, 2> objective_names{"mean", "max"};
+
+inline double time_of(const Measurement& measurement, Objective objective) {
+  return objective == Objective::max ? measurement.max_us : measurement.latency_us;
+}
+
 /// Observes the calls of a simulated benchmark without changing their times.
-class Spectator {
+class CallObserver {
  public:
-  virtual ~Spectator() = default;
+  virtual ~CallObserver() = default;
 
   /// The observer to attach to the whole simulation, or null.
   virtual sim::Observer* observer() { return nullptr; }
@@ -68,7 +77,7 @@ class Spectator {
 
 Measurement measure_simulated(const Benchmark& benchmark, const Library& library,
                               const Topology& topology, const Parameters& parameters,
-                              const Placement& placement, Spectator* spectator = nullptr,
+                              const Placement& placement, CallObserver* observer = nullptr,
                               const Network* network = nullptr);
 
 /// `host` is this machine. A placement may name a hardware thread more than once.

@@ -14,14 +14,14 @@ constexpr int max_window_ranks = 4096;
 
 }  // namespace
 
-Exposure::Exposure(Comm& comm, const Benchmark& benchmark, std::size_t bytes, Content content,
-                   std::vector<int> targets, std::vector<int> origins)
+WindowEpochs::WindowEpochs(Comm& comm, const Benchmark& benchmark, std::size_t bytes,
+                           Content content, std::vector<int> targets, std::vector<int> origins)
     : sync_(word_in<Sync>(benchmark, sync)),
       targets_(std::move(targets)),
       origins_(std::move(origins)) {
   if (targets_.size() == 1) only_target_ = targets_.front();
   const rma::Hints hints{benchmark.path};
-  if (word_in<Flavour>(benchmark, flavour) == Flavour::allocate) {
+  if (word_in<Flavor>(benchmark, window_flavor) == Flavor::allocate) {
     window_ = rma::Window::allocate(comm, bytes, content, hints);
   } else {
     private_memory_.emplace(comm.endpoint(), bytes, content);
@@ -31,7 +31,7 @@ Exposure::Exposure(Comm& comm, const Benchmark& benchmark, std::size_t bytes, Co
   if (sync_ == Sync::flush) window_->lock_all(rma::Window::Claim::unchecked);
 }
 
-void Exposure::open() {
+void WindowEpochs::open() {
   if (sync_ == Sync::pscw) {
     window_->post(origins_);
     window_->start(targets_);
@@ -40,7 +40,7 @@ void Exposure::open() {
   }
 }
 
-void Exposure::close() {
+void WindowEpochs::close() {
   switch (sync_) {
     case Sync::flush: window_->flush(only_target_); break;
     case Sync::lock:
@@ -54,29 +54,29 @@ void Exposure::close() {
   }
 }
 
-void OneSidedFamily::validate(const Benchmark& benchmark, int ranks) const {
-  const std::string_view op = name_of(benchmark.op, op_names);
+void OneSidedOp::validate(const Benchmark& benchmark, int ranks) const {
   if (const int active = active_ranks(benchmark, ranks); ranks < 2 || active > max_window_ranks) {
-    throw InputError("--ranks: {} takes from 2 to {} ranks, not {}", op, max_window_ranks, ranks);
+    throw InputError("--ranks: {} takes from 2 to {} ranks, not {}", name(), max_window_ranks,
+                     ranks);
   }
   if (benchmark.buffers == Buffers::cold) {
-    throw InputError("--buffers: {} takes reused or rewritten, not cold", op);
+    throw InputError("--buffers: {} takes reused or rewritten, not cold", name());
   }
 }
 
 // If there are targets both on this node and on others, the remote ones dominate the time, so their
 // path gives the name.
-Ran OneSidedFamily::ran(const Benchmark& benchmark, const Library& library,
-                        std::span<const Findings> findings) const {
-  Ran ran{std::string(name_of(rma::Path::direct, rma::path_names))};
-  for (const std::size_t far : {0, 1}) {
-    const auto witness = std::ranges::find_if(
-        findings, [&](const Findings& one) { return one.operations[far].has_value(); });
-    if (witness == findings.end()) continue;
-    const rma::Circumstances& last = *witness->operations[far];
+ExecutedAlgorithm OneSidedOp::executed(const Benchmark& benchmark, const Library& library,
+                                       const std::vector<CallDetails>& details) const {
+  ExecutedAlgorithm ran{std::string(name_of(rma::Path::direct, rma::path_names))};
+  for (const std::size_t remote : {0, 1}) {
+    const auto origin = std::ranges::find_if(
+        details, [&](const CallDetails& one) { return one.operations[remote].has_value(); });
+    if (origin == details.end()) continue;
+    const rma::Circumstances& last = *origin->operations[remote];
     ran.name = name_of(rma::route(library.one_sided(), benchmark.path, last), rma::path_names);
     ran.reasons.push_back(
-        fmt::format("{} to a target on {} node", ran.name, far == 1 ? "another" : "the same"));
+        fmt::format("{} to a target on {} node", ran.name, remote == 1 ? "another" : "the same"));
     for (const std::string& line : rma::explain_route(library.one_sided(), benchmark.path, last)) {
       ran.reasons.push_back("  " + line);
     }

@@ -1,18 +1,18 @@
-// What the one-sided families have in common. docs/libraries.md describes their benchmarks.
+// What the one-sided benchmarks have in common. docs/libraries.md describes them.
 #pragma once
 
 #include <vector>
 
 #include "shmsim/algorithms/private_block.hpp"
 #include "shmsim/algorithms/rma/window.hpp"
-#include "shmsim/scenarios/benchmarks/family.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
 
 namespace shmsim::one_sided {
 
-enum class Flavour : std::uint8_t { allocate, create };
+enum class Flavor : std::uint8_t { allocate, create };
 enum class Sync : std::uint8_t { flush, lock, fence, pscw };
 
-inline constexpr Parameter flavour{
+inline constexpr Parameter window_flavor{
     .name = "window",
     .help = "Whether the library allocates a window, or makes it over private memory",
     .preset = "allocate",
@@ -33,12 +33,12 @@ inline Duration compute_time_of(const Benchmark& benchmark) {
   return nanoseconds(static_cast<double>(value_in(benchmark, compute_ns)));
 }
 
-/// A window and its epochs, as the benchmark's `window` and `sync` settings select them.
-class Exposure {
+/// A window and its epochs, as the benchmark's `window` and `sync` parameters select them.
+class WindowEpochs {
  public:
   /// Collective. This rank accesses the `targets`, and the `origins` access it.
-  Exposure(Comm& comm, const Benchmark& benchmark, std::size_t bytes, Content content,
-           std::vector<int> targets, std::vector<int> origins);
+  WindowEpochs(Comm& comm, const Benchmark& benchmark, std::size_t bytes, Content content,
+               std::vector<int> targets, std::vector<int> origins);
 
   rma::Window& window() const { return *window_; }
 
@@ -55,13 +55,16 @@ class Exposure {
   std::unique_ptr<rma::Window> window_;
 };
 
-class OneSidedFamily : public Family {
+class OneSidedOp : public Op {
  public:
+  using Op::Op;
+
+  bool is_one_sided() const final { return true; }
   void validate(const Benchmark& benchmark, int ranks) const override;
   /// These benchmarks run their own barriers, during which targets serve requests.
-  bool keeps_in_step(const Benchmark& /*benchmark*/) const final { return true; }
-  Ran ran(const Benchmark& benchmark, const Library& library,
-          std::span<const Findings> findings) const override;
+  bool synchronises_ranks(const Benchmark& /*benchmark*/) const final { return true; }
+  ExecutedAlgorithm executed(const Benchmark& benchmark, const Library& library,
+                             const std::vector<CallDetails>& details) const override;
 };
 
 }  // namespace shmsim::one_sided

@@ -3,15 +3,68 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <random>
+
+#include <boost/container_hash/hash.hpp>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/scenarios/benchmarks/pattern.hpp"
 
 namespace shmsim {
 namespace {
 
 constexpr int everyone = Problem::everyone;
 constexpr int garbage = 0xA5;
+
+// The test data is arbitrary but repeatable, and cheap enough to check megabytes from every rank.
+// Each vector repeats a period of elements, so the expected reduction of long vectors follows from
+// their periods alone.
+
+/// A prime, so that a misplaced block or chunk never looks correct.
+constexpr std::size_t period_elements = 1021;
+/// Every period is a slice of one table, and starts at one of this many elements.
+constexpr std::size_t period_starts = 8191;
+
+template <class Element>
+ConstBytes table_of() {
+  static const std::vector<Element> table = [] {
+    std::mt19937_64 random;
+    std::vector<Element> values(period_starts + period_elements);
+    std::ranges::generate(values, [&] {
+      if constexpr (std::is_integral_v<Element>) return static_cast<Element>(random());
+      // The sum of 4096 ranks stays below 2^24, up to which a float is exact.
+      return static_cast<Element>(static_cast<int>(random() % 8001) - 4000);
+    });
+    return values;
+  }();
+  return std::as_bytes(std::span(table));
+}
+
+ConstBytes table_of(Type type) {
+  switch (type) {
+    case Type::float32: return table_of<float>();
+    case Type::float64: return table_of<double>();
+    default: return table_of<std::uint64_t>();
+  }
+}
+
+/// One period of the vector that rank `from` sends to rank `to`. Floating-point values are small
+/// whole numbers, so that their sum does not depend on the order of addition.
+ConstBytes period_of(Type type, int from, int to, std::uint32_t seed) {
+  std::size_t hash = seed;
+  boost::hash_combine(hash, from);
+  boost::hash_combine(hash, to);
+  return table_of(type).subspan(hash % period_starts * size_of(type),
+                                period_elements * size_of(type));
+}
+
+/// Fills `to` with copies of `period`, starting `skipped` bytes into the repeated sequence.
+void tile(Bytes to, ConstBytes period, std::size_t skipped = 0) {
+  for (ConstBytes rest = period.subspan(skipped % period.size()); !to.empty(); rest = period) {
+    const std::size_t count = std::min(to.size(), rest.size());
+    std::memcpy(to.data(), rest.data(), count);
+    to = to.subspan(count);
+  }
+}
 
 /// Uninitialised host memory, whose pages cost nothing until they are touched.
 class Staging {

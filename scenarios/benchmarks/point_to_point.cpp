@@ -1,30 +1,40 @@
-// Ping-pong, and windows of messages.
+// The point-to-point benchmarks: ping-pong, and streams of messages.
 #include "shmsim/base/errors.hpp"
-#include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/benchmarks/buffered.hpp"
+#include "shmsim/scenarios/benchmarks/payload_rank.hpp"
 
 namespace shmsim {
 namespace {
 
+/// A stream sends this many messages before it waits for an acknowledgement, as OSU's windows do.
 constexpr int window_messages = 64;
 constexpr int data_tag = 1;
 constexpr int acknowledgement_tag = 2;
 
-int window_receiver(const Benchmark& benchmark) {
-  return benchmark.op == Op::bandwidth ? 1 : benchmark.root;
+enum class Exchange : std::uint8_t {
+  pingpong,  ///< Between ranks 0 and 1.
+  stream,    ///< From rank 0 to rank 1.
+  fan_in,    ///< Streams from all other ranks to the root.
+};
+
+int stream_receiver(Exchange exchange, const Benchmark& benchmark) {
+  return exchange == Exchange::stream ? 1 : benchmark.root;
 }
 
-class Exchanging final : public BufferedExercise {
+class PointToPointRank final : public PayloadRank {
  public:
-  using BufferedExercise::BufferedExercise;
+  PointToPointRank(Comm& comm, const Benchmark& benchmark, Payload payload, Content content,
+                   std::size_t cache_bytes, Exchange exchange)
+      : PayloadRank(comm, benchmark, std::move(payload), content, cache_bytes),
+        exchange_(exchange) {}
 
   void call() override {
-    if (benchmark_.op == Op::pingpong) {
+    if (exchange_ == Exchange::pingpong) {
       pingpong();
-    } else if (const int receiver = window_receiver(benchmark_); comm_.rank() != receiver) {
+    } else if (const int receiver = stream_receiver(exchange_, benchmark_);
+               comm_.rank() != receiver) {
       send_window(receiver);
     } else {
-      receive_windows(benchmark_.op == Op::bandwidth ? 0 : any_source);
+      receive_windows(exchange_ == Exchange::stream ? 0 : any_source);
     }
   }
 
@@ -57,49 +67,69 @@ class Exchanging final : public BufferedExercise {
     }
   }
 
+  Exchange exchange_;
   Requests requests_;
 };
 
-class PointToPoint final : public BufferedFamily<Exchanging> {
+class PointToPointOp final : public PayloadOp {
  public:
-  void validate(const Benchmark& benchmark, int ranks) const override {
-    if (ranks >= 2) return;
-    throw InputError("--ranks: {} needs at least 2 ranks", name_of(benchmark.op, op_names));
+  PointToPointOp(std::string_view name, Exchange exchange, std::string_view bytes_help)
+      : PayloadOp(name, bytes_help), exchange_(exchange) {}
+
+  std::unique_ptr<BenchmarkRank> make_rank(Comm& comm, const Benchmark& benchmark, Content content,
+                                           std::size_t cache_bytes) const override {
+    return std::make_unique<PointToPointRank>(comm, benchmark,
+                                              payload_of(benchmark, comm.rank(), comm.size()),
+                                              content, cache_bytes, exchange_);
   }
 
-  int active_ranks(const Benchmark& benchmark, int ranks) const override {
-    return benchmark.op == Op::message_rate ? ranks : 2;
+  void validate(const Benchmark& /*benchmark*/, int ranks) const override {
+    if (ranks >= 2) return;
+    throw InputError("--ranks: {} needs at least 2 ranks", name());
+  }
+
+  int active_ranks(const Benchmark& /*benchmark*/, int ranks) const override {
+    return exchange_ == Exchange::fan_in ? ranks : 2;
   }
 
   /// Only one rank is timed, because only it sees both the start and the end of a call.
   bool keeps_time(const Benchmark& benchmark, int rank) const override {
-    return rank == (benchmark.op == Op::message_rate ? benchmark.root : 0);
+    return rank == (exchange_ == Exchange::fan_in ? benchmark.root : 0);
   }
 
   int operations_per_call(const Benchmark& benchmark, int ranks) const override {
-    if (benchmark.op == Op::pingpong) return 2;
+    if (exchange_ == Exchange::pingpong) return 2;
     return window_messages * (active_ranks(benchmark, ranks) - 1);
   }
 
   /// Two ranks stay in step by themselves, unless they rewrite their buffers between calls.
-  bool keeps_in_step(const Benchmark& benchmark) const override {
-    return benchmark.op != Op::message_rate && benchmark.buffers != Buffers::rewritten;
+  bool synchronises_ranks(const Benchmark& benchmark) const override {
+    return exchange_ != Exchange::fan_in && benchmark.buffers != Buffers::rewritten;
   }
 
  private:
   Payload payload_of(const Benchmark& benchmark, int rank, int /*ranks*/) const override {
-    if (benchmark.op == Op::pingpong) return {benchmark.bytes, rank, 1 - rank};
+    if (exchange_ == Exchange::pingpong) return {benchmark.bytes, rank, 1 - rank};
     // All messages land in one buffer, so they all have the same contents.
-    if (rank == window_receiver(benchmark)) return {benchmark.bytes, std::nullopt, 0};
+    if (rank == stream_receiver(exchange_, benchmark)) return {benchmark.bytes, std::nullopt, 0};
     return {benchmark.bytes, 0, std::nullopt};
   }
+
+  Exchange exchange_;
 };
 
 }  // namespace
 
-const Family& point_to_point_family() {
-  static const PointToPoint family;
-  return family;
+std::vector<const Op*> point_to_point_ops() {
+  static const std::vector<PointToPointOp> table{
+      {"pingpong", Exchange::pingpong,
+       "a message; the time is half a round trip between ranks 0 and 1"},
+      {"bandwidth", Exchange::stream,
+       "a message; the time is for one of a stream from rank 0 to rank 1"},
+      {"message_rate", Exchange::fan_in,
+       "a message; the time is for one of those that all others stream to the root"},
+  };
+  return ops_in(table);
 }
 
 }  // namespace shmsim

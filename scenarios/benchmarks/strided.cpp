@@ -7,17 +7,17 @@
 #include "shmsim/algorithms/rma/armci.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/benchmarks/transferring.hpp"
+#include "shmsim/scenarios/benchmarks/rma_transfer.hpp"
 
 namespace shmsim {
+namespace one_sided {
 namespace {
 
-using namespace one_sided;
 using Kind = rma::Operation::Kind;
 
 enum class Arrangement : std::uint8_t { strided, vector, overlapping };
 
-constexpr std::size_t usual_segment_bytes = 256;
+constexpr std::size_t default_segment_bytes = 256;
 constexpr std::size_t max_segments = 1 << 22;
 
 constexpr Parameter direction{.name = "transfer",
@@ -51,8 +51,8 @@ constexpr Parameter arrangement{
     .preset = "strided",
     .kind = Parameter::Kind::word,
     .words = "strided|vector|overlapping"};
-constexpr std::array knobs{direction,       segment_size, segment_count, stride_size,
-                           dimension_count, arrangement,  pattern,       compute_ns};
+constexpr std::array strided_parameters{direction,       segment_size, segment_count, stride_size,
+                                        dimension_count, arrangement,  pattern,       compute_ns};
 
 /// The extent of one dimension: the largest divisor of `count` that is at most its `dimensions`-th
 /// root.
@@ -66,7 +66,7 @@ std::size_t side_of(std::size_t count, std::size_t dimensions) {
 std::size_t segment_bytes_of(const Benchmark& benchmark) {
   const std::size_t size = value_in(benchmark, segment_size);
   const std::size_t count = value_in(benchmark, segment_count);
-  if (count == 0) return size > 0 ? size : usual_segment_bytes;
+  if (count == 0) return size > 0 ? size : default_segment_bytes;
   if (size > 0 && size * count != benchmark.bytes) {
     throw InputError("--bytes: {} segments of {} are {} bytes, not {}", count, size, size * count,
                      benchmark.bytes);
@@ -79,8 +79,8 @@ std::size_t segment_bytes_of(const Benchmark& benchmark) {
 
 /// The layout of the segments, which are contiguous at the origin. Leftover bytes that do not fill
 /// a segment form a separate transfer, the tail.
-struct Tiling {
-  explicit Tiling(const Benchmark& benchmark) : strides{segment_bytes_of(benchmark)} {
+struct SegmentLayout {
+  explicit SegmentLayout(const Benchmark& benchmark) : strides{segment_bytes_of(benchmark)} {
     const std::size_t size = strides.segment_bytes;
     const std::size_t given_stride = value_in(benchmark, stride_size);
     const std::size_t stride = given_stride > 0 ? given_stride : 2 * size;
@@ -114,39 +114,39 @@ struct Tiling {
   std::size_t tail_at_target = 0;
 };
 
-class Striding final : public Transferring {
+class StridedRank final : public TransferRank {
  public:
-  Striding(Comm& comm, const Benchmark& benchmark, Content content, Cargo cargo)
-      : Transferring(comm, benchmark, content, cargo),
-        tiling_(benchmark),
+  StridedRank(Comm& comm, const Benchmark& benchmark, Content content, Transfer transfer)
+      : TransferRank(comm, benchmark, content, transfer),
+        layout_(benchmark),
         arrangement_(word_in<Arrangement>(benchmark, arrangement)),
         armci_(comm, window_bytes(), content, benchmark.path) {
-    tiling_.strides.expand(segments_);
+    layout_.strides.expand(segments_);
     if (arrangement_ != Arrangement::strided) {
       std::ranges::shuffle(segments_.at_target, std::minstd_rand());
     }
     if (arrangement_ == Arrangement::overlapping && segments_.count() > 1) {
-      auto& written = cargo.kind == Kind::get ? segments_.at_origin : segments_.at_target;
+      auto& written = transfer.kind == Kind::get ? segments_.at_origin : segments_.at_target;
       written.back() = written.front();
     }
     fill();
   }
 
-  Findings findings() const override {
-    Findings findings = Transferring::findings();
-    if (!targets_.empty() && segments_.count() > 0) findings.method = armci_.last_method();
-    findings.found_overlap = armci_.found_overlap();
-    return findings;
+  CallDetails details() const override {
+    CallDetails details = TransferRank::details();
+    if (!targets_.empty() && segments_.count() > 0) details.method = armci_.last_method();
+    details.found_overlap = armci_.found_overlap();
+    return details;
   }
 
  private:
   rma::Window& window() const override { return armci_.window(); }
   bool is_passive() const override { return true; }
 
-  void transfer() override {
-    if (tiling_.tail_bytes > 0) armci_.contiguous(tiling_.tail_of(operation_));
+  void transfer_once() override {
+    if (layout_.tail_bytes > 0) armci_.contiguous(layout_.tail_of(operation_));
     if (segments_.count() > 0 && arrangement_ == Arrangement::strided) {
-      armci_.strided(operation_, tiling_.strides);
+      armci_.strided(operation_, layout_.strides);
     } else if (segments_.count() > 0) {
       armci_.vector(operation_, segments_);
     }
@@ -155,40 +155,42 @@ class Striding final : public Transferring {
   }
 
   std::vector<rma::Operation> parts_of(const rma::Operation& whole) const override {
-    std::vector parts{tiling_.tail_of(whole)};
+    std::vector parts{layout_.tail_of(whole)};
     rma::Operation scattered = whole;
     scattered.segments = &segments_;
     scattered.for_each_segment([&](const rma::Operation& part) { parts.push_back(part); });
     return parts;
   }
 
-  Tiling tiling_;
+  SegmentLayout layout_;
   Arrangement arrangement_;
   rma::Segments segments_;
   rma::Armci armci_;
 };
 
-class Strided final : public TransferFamily {
+class StridedOp final : public TransferOp {
  public:
-  std::unique_ptr<Exercise> prepare(Comm& comm, const Benchmark& benchmark, Content content,
-                                    std::size_t /*cache_bytes*/) const override {
-    return std::make_unique<Striding>(comm, benchmark, content, cargo_of(benchmark));
+  using TransferOp::TransferOp;
+
+  std::unique_ptr<BenchmarkRank> make_rank(Comm& comm, const Benchmark& benchmark, Content content,
+                                           std::size_t /*cache_bytes*/) const override {
+    return std::make_unique<StridedRank>(comm, benchmark, content, transfer_of(benchmark));
   }
 
-  std::span<const Parameter> parameters() const override { return knobs; }
+  std::span<const Parameter> parameters() const override { return strided_parameters; }
 
-  int affordable_calls(const Benchmark& benchmark, int ranks) const override {
+  int max_calls(const Benchmark& benchmark, int ranks) const override {
     const std::size_t segments = 1 + benchmark.bytes / segment_bytes_of(benchmark);
     const std::size_t calls = (1U << 20) / segments / ranks / operations_per_call(benchmark, ranks);
     return std::max(4, static_cast<int>(calls));
   }
 
-  Ran ran(const Benchmark& benchmark, const Library& library,
-          std::span<const Findings> findings) const override {
-    Ran ran = TransferFamily::ran(benchmark, library, findings);
-    const auto origin =
-        std::ranges::find_if(findings, [](const Findings& one) { return one.method.has_value(); });
-    if (origin == findings.end()) return ran;
+  ExecutedAlgorithm executed(const Benchmark& benchmark, const Library& library,
+                             const std::vector<CallDetails>& details) const override {
+    ExecutedAlgorithm ran = TransferOp::executed(benchmark, library, details);
+    const auto origin = std::ranges::find_if(
+        details, [](const CallDetails& one) { return one.method.has_value(); });
+    if (origin == details.end()) return ran;
     ran.reasons.insert(
         ran.reasons.begin(),
         fmt::format("ARMCI's method is {}{}", name_of(*origin->method, rma::iov_method_names),
@@ -197,26 +199,29 @@ class Strided final : public TransferFamily {
   }
 
  private:
-  Cargo cargo_of(const Benchmark& benchmark) const override {
-    const Tiling tiling(benchmark);
+  Transfer transfer_of(const Benchmark& benchmark) const override {
+    const SegmentLayout layout(benchmark);
     const auto kind = word_in<Kind>(benchmark, direction);
     const std::size_t element = kind == Kind::accumulate ? size_of(benchmark.type) : 1;
-    if (tiling.strides.segment_bytes % element != 0 ||
-        tiling.strides.dimensions.front().at_target % element != 0) {
+    if (layout.strides.segment_bytes % element != 0 ||
+        layout.strides.dimensions.front().at_target % element != 0) {
       throw InputError(
           "--set: an accumulate of {} takes a segment and a stride that are multiples of {}",
           name_of(benchmark.type, type_names), element);
     }
     return {kind, /*fetches=*/false, benchmark.bytes,
-            round_up(tiling.tail_at_target + tiling.tail_bytes, line_bytes)};
+            round_up(layout.tail_at_target + layout.tail_bytes, line_bytes)};
   }
 };
 
 }  // namespace
+}  // namespace one_sided
 
-const Family& strided_family() {
-  static const Strided family;
-  return family;
+std::vector<const Op*> strided_ops() {
+  static const std::vector<one_sided::StridedOp> table{
+      {"strided", "all segments of one ARMCI transfer; the time includes its fence"},
+  };
+  return ops_in(table);
 }
 
 }  // namespace shmsim

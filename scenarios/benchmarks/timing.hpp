@@ -1,6 +1,8 @@
-// The timing loop of every benchmark. The MPI program that shmsim is compared with uses it too, so
+// The timing loop of every benchmark. The MPI programs that shmsim is compared with use it too, so
 // it must not depend on the rest of shmsim.
 #pragma once
+
+#include <cstddef>
 
 namespace shmsim {
 
@@ -28,6 +30,11 @@ auto time_calls_while(Work& work, GoOn go_on) {
 template <Timeable Work>
 auto time_calls(Work& work, int calls) {
   return time_calls_while(work, [calls](int done, auto /*total*/) { return done < calls; });
+}
+
+/// How many one-sided transfers are timed as one call. Short ones are too fast to time singly.
+constexpr int transfers_per_call(std::size_t bytes) {
+  return bytes <= 8192 ? 16 : 1;
 }
 
 }  // namespace shmsim

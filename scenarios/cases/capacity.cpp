@@ -10,7 +10,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/native/system.hpp"
-#include "shmsim/scenarios/benchmarks/workload.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark.hpp"
 
 namespace shmsim {
 
@@ -50,8 +50,8 @@ void check_memory(const Case& asked, Backend backend) {
     throw InputError(
         "--bytes: {} of {} on {} ranks needs {} MiB of real payload, and {} {} MiB free; "
         "simulate without --verify needs none",
-        name_of(asked.benchmark.op, op_names), format_size(asked.benchmark.bytes), asked.ranks,
-        needed / mib, what_limits, limit / mib);
+        asked.benchmark.op->name(), format_size(asked.benchmark.bytes), asked.ranks, needed / mib,
+        what_limits, limit / mib);
   };
   static const std::size_t available = native::available_memory();
   check(of_all, available, "this host has");

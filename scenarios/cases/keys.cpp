@@ -146,10 +146,8 @@ std::vector<Key> make_keys() {
        keep<&Case::library>},
       {"set", "KEY=VALUE", "", "A library setting or a model parameter; repeatable", assignments,
        [](Case& asked, Item item) { asked.settings.push_back(item); }},
-      {"op", "NAME", "allreduce", among("What to time", op_names), words,
-       [](Case& asked, Item item) {
-         asked.benchmark.op = parse_enum<Op>("operation", item.text, op_names);
-       }},
+      {"op", "NAME", "allreduce", among("What to time", op_names()), words,
+       [](Case& asked, Item item) { asked.benchmark.op = find_op(item.text); }},
       {"algorithm", "NAME", "auto", "auto (the library's choice), all, or NAME[:KEY=VALUE...]",
        words, keep<&Case::algorithm>},
       {"type", "NAME", "float", among("Of the elements", type_names), words,
@@ -202,7 +200,7 @@ std::vector<Key> make_keys() {
       {"jobs", "N", "", "Simulations at a time; without it, one for each hardware thread", one,
        nullptr,
        [](Controls& controls, std::string_view text) {
-         controls.jobs = parse_int(text, 1, max_jobs);
+         controls.workers = parse_int(text, 1, max_workers);
        }},
       {"seed", "N", "1",
        "Of the order of native cases, the schedules of check and the moves of place", one, nullptr,

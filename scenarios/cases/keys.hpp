@@ -16,12 +16,12 @@ inline constexpr int max_ranks = 131'072;
 inline constexpr int max_nodes = 16'384;
 inline constexpr std::size_t max_message_bytes = 1 * gib;
 inline constexpr std::size_t max_cases = 250'000;
-inline constexpr int max_jobs = 1024;
+inline constexpr int max_workers = 1024;
 
 /// Options that apply to a whole sweep and change no case.
 struct Controls {
   Format format = Format::table;
-  int jobs = 0;  ///< 0 for one on each usable hardware thread.
+  int workers = 0;  ///< From `--jobs`. 0 for one on each usable hardware thread.
   std::uint64_t seed = 0;
 };
 

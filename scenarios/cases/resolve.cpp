@@ -12,8 +12,8 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/placement.hpp"
-#include "shmsim/scenarios/benchmarks/jobs.hpp"
-#include "shmsim/scenarios/benchmarks/workload.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark.hpp"
+#include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/scenarios/cases/capacity.hpp"
 #include "shmsim/sim/network/simgrid_process.hpp"
 
@@ -28,12 +28,12 @@ auto cached(Cache& cache, const typename Cache::key_type& key, Make make) {
 }
 
 /// What a setting changes.
-enum class Subject : std::uint8_t { machine, network, workload, library };
+enum class Subject : std::uint8_t { machine, network, benchmark, library };
 
 Subject subject_of(std::string_view key) {
   if (find_parameter(key) != nullptr) return Subject::machine;
   if (find_network_field(key) != nullptr) return Subject::network;
-  return find_workload_parameter(key) != nullptr ? Subject::workload : Subject::library;
+  return find_benchmark_parameter(key) != nullptr ? Subject::benchmark : Subject::library;
 }
 
 /// The settings of a case that have the given subject.
@@ -68,7 +68,7 @@ void check_libraries(const Machine& machine) {
   }
   for (const ErrorSeen& seen : machine.errors_seen()) {
     check("library", seen.library, profile_names());
-    check("operation", seen.op, {op_names.begin(), op_names.end()});
+    check("operation", seen.op, op_names());
   }
 }
 
@@ -85,7 +85,7 @@ Model with_parameters(Model model, Find find, const std::vector<Typed>& settings
   return model;
 }
 
-/// Throws if the key is an option, or resembles a model or workload parameter. The library would
+/// Throws if the key is an option, or resembles a model or benchmark parameter. The library would
 /// reject it too, but could suggest only its own settings.
 void refuse_misspelt_parameter(const Typed& setting) {
   const std::string key = setting_of(setting).key;
@@ -96,12 +96,12 @@ void refuse_misspelt_parameter(const Typed& setting) {
   std::vector<std::string_view> known = tuning_keys();
   std::ranges::copy(parameter_names(), std::back_inserter(known));
   for (const NetworkField& field : network_fields()) known.push_back(field.name);
-  for (const Parameter* parameter : workload_parameters()) known.push_back(parameter->name);
+  for (const Parameter* parameter : benchmark_parameters()) known.push_back(parameter->name);
   const std::string_view meant = nearest(key, known);
   if (meant.empty() || subject_of(meant) == Subject::library) return;
   throw InputError("{}: unknown setting '{}'; did you mean the {} parameter '{}'?",
                    setting.source->origin, key,
-                   subject_of(meant) == Subject::workload ? "workload" : "model", meant);
+                   subject_of(meant) == Subject::benchmark ? "benchmark" : "model", meant);
 }
 
 Library with_settings(const Registry& registry, const Profile& profile, const Source& source,
@@ -127,14 +127,14 @@ void set_algorithm(Case& asked, const Registry& registry) {
   benchmark.algorithm.reset();
   benchmark.path.reset();
   if (lower_case(asked.algorithm.text) == "auto") return;
-  if (is_one_sided(benchmark.op)) {
+  if (benchmark.op->is_one_sided()) {
     benchmark.path = parse_enum<rma::Path>("path", asked.algorithm.text, rma::path_names);
     return;
   }
-  const auto collective = collective_of(asked.benchmark.op);
+  const auto collective = asked.benchmark.op->collective();
   if (!collective) {
     throw InputError("{} has no algorithms, so it takes only auto or all, not '{}'",
-                     name_of(asked.benchmark.op, op_names), asked.algorithm.text);
+                     asked.benchmark.op->name(), asked.algorithm.text);
   }
   benchmark.algorithm = registry.parse(*collective, asked.algorithm.text);
 }
@@ -152,7 +152,7 @@ bool applies(const ResolvedCase& resolved) {
     throw InputError("{}: rdma needs a network card, which only `shmsim simulate --nodes 2` has",
                      asked.algorithm.source->origin);
   }
-  if (!collective_of(asked.benchmark.op)) return true;
+  if (!asked.benchmark.op->collective()) return true;
   try {
     selection_of(resolved);
     return true;
@@ -207,7 +207,7 @@ ResolvedCase Resolver::resolve(Case asked) {
       .backend = backend_, .machine = machine_of(asked), .library = library_of(asked)};
   resolved.placement = placement_of(asked, resolved.machine->topology());
   connect(resolved, asked);
-  set_workload(asked);
+  set_benchmark_parameters(asked);
   validate(asked.benchmark, asked.ranks);
   check_queues(*resolved.library, ranks_on_fullest_node(*resolved.placement));
   if (backend_ == Backend::native) check_runs_natively(*resolved.library);
@@ -216,7 +216,7 @@ ResolvedCase Resolver::resolve(Case asked) {
   resolved.asked = std::move(asked);
   if (resolved.network && !resolved.crosses_nodes()) {
     note(fmt::format("the ranks that take part in {} share a node; --placement node parts them",
-                     name_of(resolved.asked.benchmark.op, op_names)));
+                     resolved.asked.benchmark.op->name()));
   }
   return resolved;
 }
@@ -243,17 +243,16 @@ void Resolver::connect(ResolvedCase& resolved, const Case& asked) {
   resolved.network = network;
 }
 
-void Resolver::set_workload(Case& asked) {
-  const auto own = family_of(asked.benchmark.op).parameters();
-  for (const Typed& typed : Settings(asked, Subject::workload).typed) {
+void Resolver::set_benchmark_parameters(Case& asked) {
+  const auto own = asked.benchmark.op->parameters();
+  for (const Typed& typed : Settings(asked, Subject::benchmark).typed) {
     const Setting setting = setting_of(typed);
-    const Parameter& parameter = *find_workload_parameter(setting.key);
-    asked.benchmark.settings[parameter.name] =
+    const Parameter& parameter = *find_benchmark_parameter(setting.key);
+    asked.benchmark.parameters[parameter.name] =
         blaming(fmt::format("{}: {}", typed.source->origin, setting.key),
-                [&] { return parse_workload_value(parameter, setting.value); });
+                [&] { return parse_benchmark_value(parameter, setting.value); });
     if (std::ranges::count(own, parameter.name, &Parameter::name) == 0) {
-      note(fmt::format("{} has no effect on {}", setting.key,
-                       name_of(asked.benchmark.op, op_names)));
+      note(fmt::format("{} has no effect on {}", setting.key, asked.benchmark.op->name()));
     }
   }
 }
@@ -348,6 +347,23 @@ Selection selection_of(const ResolvedCase& resolved) {
   Selection selection = resolved.library->select(shape, benchmark.choice());
   collectives::check_hierarchy(*resolved.library, selection.ran(), shape, *resolved.placement);
   return selection;
+}
+
+ResolvedCase quick_case(ResolvedCase resolved) {
+  auto library = std::make_shared<Library>(*resolved.library);
+  library->change({"calls_until_established", "0"});
+  if (library->messaging().geometry.box_threshold > 1) library->change({"box_threshold", "1"});
+  resolved.library = std::move(library);
+
+  // The time of a short call depends on its position in a ring, so time enough calls for a full lap
+  // of most rings. Back-to-back calls are not shortened: they overlap more and more until a queue
+  // is full, which a short run would miss.
+  Benchmark& benchmark = resolved.asked.benchmark;
+  if (!benchmark.iterations && benchmark.method == Method::osu) {
+    benchmark.iterations =
+        std::clamp(static_cast<int>(128 * kib / std::max(benchmark.bytes, kib)), 4, 16);
+  }
+  return resolved;
 }
 
 }  // namespace shmsim

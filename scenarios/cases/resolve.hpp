@@ -63,7 +63,7 @@ class Resolver {
   std::shared_ptr<const Placement> placement_of(const Case& asked, const Topology& topology);
   ResolvedCase resolve(Case asked);
   void connect(ResolvedCase& resolved, const Case& asked);
-  void set_workload(Case& asked);
+  void set_benchmark_parameters(Case& asked);
   void note(const std::string& text);
 
   using Names = std::pair<std::string, std::string>;  // An object's name, and its settings as text.
@@ -82,10 +82,14 @@ class Resolver {
 
 /// Parses `KEY=VALUE`.
 Setting setting_of(const Typed& typed);
-/// Whether the setting changes the library, rather than the machine, network or workload.
+/// Whether the setting changes the library, rather than the machine, network or benchmark.
 bool is_for_library(const Typed& setting);
 
 /// How the algorithm of a collective case is selected, assuming that the host permits CMA.
 Selection selection_of(const ResolvedCase& resolved);
+
+/// A shorter simulation of a case, for searches that compare many. Its library needs no warm-up to
+/// pass its thresholds. Only a few calls are timed, unless the case gives their number.
+ResolvedCase quick_case(ResolvedCase resolved);
 
 }  // namespace shmsim

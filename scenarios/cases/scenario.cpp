@@ -9,7 +9,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/toml_entries.hpp"
 #include "shmsim/models/machine/machine.hpp"
-#include "shmsim/scenarios/benchmarks/family.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark.hpp"
 
 namespace shmsim {
 namespace {
@@ -19,7 +19,7 @@ constexpr std::size_t max_file_bytes = 1 * mib;
 constexpr std::size_t max_settings = 256;
 
 /// A value that is listed twice is still one case.
-std::vector<Typed> without_repeats(std::vector<Typed> items) {
+std::vector<Typed> without_duplicates(std::vector<Typed> items) {
   std::set<std::string> seen;
   std::erase_if(items, [&](const Typed& item) { return !seen.insert(item.text).second; });
   return items;
@@ -38,7 +38,7 @@ const Key& key_of(const TomlEntry& entry) {
     throw InputError("unknown table [{}]; the only table is [set]", entry.table);
   }
   if (std::ranges::count(tuning_keys(), entry.key) > 0 || find_parameter(entry.key) != nullptr ||
-      find_workload_parameter(entry.key) != nullptr) {
+      find_benchmark_parameter(entry.key) != nullptr) {
     throw InputError("{} is a setting, so it belongs under [set]", entry.key);
   }
   return find_key(entry.key);
@@ -85,7 +85,7 @@ void Scenario::set(const Key& key, const std::vector<std::string>& lists, const 
       if (items.size() > max_cases) throw InputError("more than {} values", max_cases);
     }
     if (items.empty()) throw InputError("the list is empty");
-    return without_repeats(std::move(items));
+    return without_duplicates(std::move(items));
   };
 
   blaming(source.origin, [&] {
@@ -132,8 +132,8 @@ bool Scenario::given(std::string_view key) const {
   return axis_of(key).given;
 }
 
-std::vector<Typed> Scenario::items_for(const Axis& axis, Op op, const Registry& registry) {
-  if (axis.key->name == "bytes" && !family_of(op).has_size(op) && !axis.given) {
+std::vector<Typed> Scenario::items_for(const Axis& axis, const Op* op, const Registry& registry) {
+  if (axis.key->name == "bytes" && !op->has_size() && !axis.given) {
     return {{"0", axis.items.front().source}};
   }
   if (axis.key->name != "algorithm") return axis.items;
@@ -142,17 +142,17 @@ std::vector<Typed> Scenario::items_for(const Axis& axis, Op op, const Registry& 
   for (const Typed& item : axis.items) {
     if (lower_case(item.text) != "all") {
       items.push_back(item);
-    } else if (const auto collective = collective_of(op)) {
+    } else if (const auto collective = op->collective()) {
       for (const Algorithm* algorithm : registry.algorithms(*collective)) {
         items.push_back({std::string(algorithm->name), item.source});
       }
-    } else if (is_one_sided(op)) {
+    } else if (op->is_one_sided()) {
       for (const auto path : rma::path_names) items.push_back({std::string(path), item.source});
     } else {
       items.push_back({"auto", item.source});
     }
   }
-  return without_repeats(std::move(items));
+  return without_duplicates(std::move(items));
 }
 
 double Scenario::count_cases(const Registry& registry) const {

@@ -43,7 +43,7 @@ class Scenario {
   void set(const Key& key, const std::vector<std::string>& lists, const Source& source);
   void put(Axis axis);
   const Axis& axis_of(std::string_view key) const;
-  static std::vector<Typed> items_for(const Axis& axis, Op op, const Registry& registry);
+  static std::vector<Typed> items_for(const Axis& axis, const Op* op, const Registry& registry);
   double count_cases(const Registry& registry) const;
   void expand(std::size_t depth, const Case& outer, const Registry& registry,
               std::vector<Case>& cases) const;

@@ -22,7 +22,7 @@ Indices left_for(Backend backend, const std::vector<Result>& results) {
   return indices;
 }
 
-void simulate_all(std::vector<Result>& results, int jobs, const OnResult& on_result) {
+void simulate_all(std::vector<Result>& results, int workers, const OnResult& on_result) {
   // Start the largest cases first, so that the sweep does not end with one worker running a long
   // one.
   Indices order = left_for(Backend::simulated, results);
@@ -30,12 +30,12 @@ void simulate_all(std::vector<Result>& results, int jobs, const OnResult& on_res
     const Case& asked = results[index].resolved.asked;
     return std::pair(asked.ranks, asked.benchmark.bytes);
   });
-  if (order.size() <= 1) jobs = 1;
+  if (order.size() <= 1) workers = 1;
 
   const auto work = [&](std::size_t index) {
     return nlohmann::json(measure(results[index].resolved)).dump();
   };
-  run_in_workers(order, jobs, work, [&](std::size_t index, Reply reply) {
+  run_in_workers(order, workers, work, [&](std::size_t index, Reply reply) {
     if (reply.succeeded) {
       results[index].measurement = nlohmann::json::parse(reply.text).get<Measurement>();
     } else {
@@ -63,14 +63,14 @@ void run_all(std::vector<Result>& results, std::uint64_t seed, const OnResult& o
 
 }  // namespace
 
-Measurement measure(const ResolvedCase& resolved, Spectator* spectator) {
+Measurement measure(const ResolvedCase& resolved, CallObserver* observer) {
   const Benchmark& benchmark = resolved.asked.benchmark;
   const Machine& machine = *resolved.machine;
   if (resolved.backend == Backend::native) {
     return measure_native(benchmark, *resolved.library, machine.topology(), *resolved.placement);
   }
   return measure_simulated(benchmark, *resolved.library, machine.topology(), machine.parameters(),
-                           *resolved.placement, spectator, resolved.network.get());
+                           *resolved.placement, observer, resolved.network.get());
 }
 
 std::vector<Result> sweep(std::vector<ResolvedCase> cases, const Controls& controls,
@@ -95,7 +95,7 @@ void complete(std::vector<Result>& results, const Controls& controls, const OnPr
     on_result(index);
     if (on_progress) on_progress(++done, results.size());
   };
-  simulate_all(results, controls.jobs, finish);
+  simulate_all(results, controls.workers, finish);
   run_all(results, controls.seed, finish);
 }
 

@@ -17,8 +17,8 @@ struct Result {
   std::string failure;  ///< Why there is no measurement.
 };
 
-/// Measures the case on its back end, without a worker process. Only a simulation uses `spectator`.
-Measurement measure(const ResolvedCase& resolved, Spectator* spectator = nullptr);
+/// Measures the case on its back end, without a worker process. Only a simulation uses `observer`.
+Measurement measure(const ResolvedCase& resolved, CallObserver* observer = nullptr);
 
 using OnProgress = std::function<void(std::size_t done, std::size_t total)>;
 

@@ -115,13 +115,13 @@ std::unique_ptr<Worker> take_ready(Workers& busy) {
 
 }  // namespace
 
-void run_in_workers(std::span<const std::size_t> tasks, int jobs, const Work& work,
+void run_in_workers(std::span<const std::size_t> tasks, int workers, const Work& work,
                     const std::function<void(std::size_t, Reply)>& done) {
-  if (jobs == 0) jobs = static_cast<int>(native::Cpus::of_host().threads().size());
+  if (workers == 0) workers = static_cast<int>(native::Cpus::of_host().threads().size());
   Workers busy;
   while (!tasks.empty() || !busy.empty()) {
     std::unique_ptr<Worker> worker;
-    if (tasks.empty() || std::ssize(busy) == jobs) {
+    if (tasks.empty() || std::ssize(busy) == workers) {
       worker = take_ready(busy);
       done(worker->task(), worker->finish());
     }

@@ -13,10 +13,10 @@ struct Reply {
   std::string text;  ///< What the task returned, or why it failed.
 };
 
-/// Calls `work` for each task, starting them in order, in at most `jobs` processes that die with
-/// this one. If `jobs` is 0, there is one for each hardware thread. Calls `done` in this process as
-/// each task ends. Throws RunError if no process can start.
-void run_in_workers(std::span<const std::size_t> tasks, int jobs,
+/// Calls `work` for each task, starting them in order, in at most `workers` processes that die with
+/// this one. If `workers` is 0, there is one for each hardware thread. Calls `done` in this process
+/// as each task ends. Throws RunError if no process can start.
+void run_in_workers(std::span<const std::size_t> tasks, int workers,
                     const std::function<std::string(std::size_t task)>& work,
                     const std::function<void(std::size_t task, Reply reply)>& done);
 

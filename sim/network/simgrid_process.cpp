@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/base/installation.hpp"
+#include "shmsim/base/paths.hpp"
 #include "shmsim/base/text.hpp"
 
 namespace shmsim::sim {

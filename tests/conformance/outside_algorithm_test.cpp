@@ -48,7 +48,7 @@ class Outsider {
 
  private:
   Benchmark benchmark(std::string_view algorithm) const {
-    return {.op = Op::bcast,
+    return {.op = find_op("bcast"),
             .algorithm = registry_.parse(Collective::bcast, algorithm),
             .bytes = 1000,
             .root = 1,

@@ -36,8 +36,8 @@ Measurement run(const Benchmark& benchmark, int ranks, const std::vector<Setting
                         place(host, "core", ranks, Oversubscription::wrap));
 }
 
-Op any_op() {
-  return static_cast<Op>(GENERATE(range(std::size_t{0}, op_names.size())));
+const Op* any_op() {
+  return all_ops()[GENERATE(range(std::size_t{0}, all_ops().size()))];
 }
 
 TEST_CASE("a measurement is of each rank's own time in the call, and of nothing else") {
@@ -49,7 +49,7 @@ TEST_CASE("a measurement is of each rank's own time in the call, and of nothing 
          comm.endpoint().compute(1us * (comm.rank() + 1));
        }});
   const Library library(own, "shmsim", {{"collective_cycles", "0"}});
-  const Benchmark benchmark{.op = Op::scan,
+  const Benchmark benchmark{.op = find_op("scan"),
                             .algorithm = own.parse(Collective::scan, "idle"),
                             .bytes = 4096,
                             .buffers = GENERATE(Buffers::reused, Buffers::rewritten),
@@ -69,7 +69,8 @@ TEST_CASE("a short run starts after the first lap of its queue") {
   // On the first lap, a box's lines are still its sender's own.
   const Library library(registry(), "openmpi-4.1");
   const auto latency_us = [&](int calls) {
-    return simulate({.op = Op::pingpong, .bytes = 8, .iterations = calls}, 2, library).latency_us;
+    return simulate({.op = find_op("pingpong"), .bytes = 8, .iterations = calls}, 2, library)
+        .latency_us;
   };
   CHECK(latency_us(16) == Approx(latency_us(1000)).epsilon(0.02));
 }
@@ -77,7 +78,7 @@ TEST_CASE("a short run starts after the first lap of its queue") {
 TEST_CASE("unexpected fragments that stay in their cells spare the senders a wait") {
   const auto latency_us = [&](const char* spare_cells) {
     const Library library(registry(), "openmpi-4.1-ucx", {{"cells", spare_cells}});
-    const Benchmark gather{.op = Op::gather,
+    const Benchmark gather{.op = find_op("gather"),
                            .algorithm = registry().parse(Collective::gather, "basic_linear"),
                            .bytes = 128 * kib,
                            .iterations = 4};
@@ -89,7 +90,7 @@ TEST_CASE("unexpected fragments that stay in their cells spare the senders a wai
 TEST_CASE("real payload is checked, and takes the same time as timing-only payload") {
   Benchmark benchmark{
       .op = any_op(), .bytes = GENERATE(0U, 20U, 40'000U), .root = 1, .iterations = 3};
-  CAPTURE(name_of(benchmark.op, op_names), benchmark.bytes);
+  CAPTURE(benchmark.op->name(), benchmark.bytes);
   const Measurement timing_only = simulate(benchmark, 3);
   benchmark.verify = true;
   const Measurement real = simulate(benchmark, 3);
@@ -99,10 +100,10 @@ TEST_CASE("real payload is checked, and takes the same time as timing-only paylo
 }
 
 TEST_CASE("every benchmark runs natively, with each method and kind of buffers") {
-  const Op op = any_op();
+  const Op* op = any_op();
   const auto [method, buffers] = GENERATE(std::pair(Method::osu, Buffers::reused),
                                           std::pair(Method::back_to_back, Buffers::rewritten));
-  CAPTURE(name_of(op, op_names));
+  CAPTURE(op->name());
   const Measurement measurement = run(
       {.op = op, .bytes = 40'004, .root = 2, .method = method, .buffers = buffers, .iterations = 4},
       3);
@@ -113,44 +114,47 @@ TEST_CASE("every benchmark runs natively, with each method and kind of buffers")
 
 TEST_CASE("a native run chooses its count, and may go round its cold buffers") {
   const Measurement measurement =
-      run({.op = Op::allreduce, .bytes = mib, .buffers = Buffers::cold}, 2);
+      run({.op = find_op("allreduce"), .bytes = mib, .buffers = Buffers::cold}, 2);
   CHECK(measurement.verified);
   CHECK(measurement.iterations >= 5);
 }
 
 TEST_CASE("buffers that were rewritten or are cold take longer than reused ones") {
   const auto latency_us = [](Buffers buffers) {
-    return simulate({.op = Op::pingpong, .bytes = 128 * kib, .buffers = buffers}, 2).latency_us;
+    return simulate({.op = find_op("pingpong"), .bytes = 128 * kib, .buffers = buffers}, 2)
+        .latency_us;
   };
   CHECK(latency_us(Buffers::rewritten) > 1.05 * latency_us(Buffers::reused));
   CHECK(latency_us(Buffers::cold) > 1.05 * latency_us(Buffers::reused));
 }
 
 TEST_CASE("messages in a window overlap, and idle ranks change nothing") {
-  const Measurement pingpong = simulate({.op = Op::pingpong, .bytes = 8}, 2);
+  const Measurement pingpong = simulate({.op = find_op("pingpong"), .bytes = 8}, 2);
   CHECK(pingpong.protocol == Protocol::inlined);
-  CHECK(simulate({.op = Op::pingpong, .bytes = 8}, 5).latency_us ==
+  CHECK(simulate({.op = find_op("pingpong"), .bytes = 8}, 5).latency_us ==
         Approx(pingpong.latency_us).epsilon(0.15));
-  CHECK(simulate({.op = Op::bandwidth, .bytes = 8}, 2).latency_us < pingpong.latency_us);
+  CHECK(simulate({.op = find_op("bandwidth"), .bytes = 8}, 2).latency_us < pingpong.latency_us);
 }
 
 TEST_CASE("a benchmark that cannot be run names the option at fault") {
-  CHECK_THROWS_WITH(simulate({.op = Op::pingpong}, 1), Contains("--ranks"));
-  CHECK_THROWS_WITH(simulate({.op = Op::bcast, .root = 2}, 2), Contains("--root"));
-  CHECK_THROWS_WITH(simulate({.op = Op::reduce, .bytes = 6}, 2), Contains("multiple of 4, not 6"));
-  CHECK(simulate({.op = Op::bcast, .bytes = 6, .verify = true}, 2).verified);
+  CHECK_THROWS_WITH(simulate({.op = find_op("pingpong")}, 1), Contains("--ranks"));
+  CHECK_THROWS_WITH(simulate({.op = find_op("bcast"), .root = 2}, 2), Contains("--root"));
+  CHECK_THROWS_WITH(simulate({.op = find_op("reduce"), .bytes = 6}, 2),
+                    Contains("multiple of 4, not 6"));
+  CHECK(simulate({.op = find_op("bcast"), .bytes = 6, .verify = true}, 2).verified);
 }
 
 TEST_CASE("a native run says what the host lacks") {
-  CHECK_THROWS_WITH(run({.op = Op::barrier}, 2, {{"xpmem", "on"}}), Contains("lacks XPMEM"));
-  CHECK_THROWS_WITH(run({.op = Op::alltoall, .bytes = 1024 * gib}, 16),
+  CHECK_THROWS_WITH(run({.op = find_op("barrier")}, 2, {{"xpmem", "on"}}), Contains("lacks XPMEM"));
+  CHECK_THROWS_WITH(run({.op = find_op("alltoall"), .bytes = 1024 * gib}, 16),
                     Contains("MiB are available"));
 }
 
 TEST_CASE("when the kernel denies CMA, a run takes the two-copy path and says so") {
   const std::string outcome = test::in_child([] {
     test::deny_system_call(SYS_process_vm_readv);
-    const Measurement measurement = run({.op = Op::pingpong, .bytes = mib, .iterations = 2}, 2);
+    const Measurement measurement =
+        run({.op = find_op("pingpong"), .bytes = mib, .iterations = 2}, 2);
     const native::Diagnosis diagnosis =
         native::diagnose(Library(registry(), "shmsim").messaging(), 2);
     test::expect(diagnosis.cma_refusal == measurement.cma_refusal);
@@ -169,16 +173,16 @@ TEST_CASE("the diagnosis tells the usable cores, and the shared memory needed an
 }
 
 TEST_CASE("the count that a simulation chooses agrees with 1000 iterations within 2%") {
-  const Op op = any_op();
+  const Op* op = any_op();
   const Library library(registry(), GENERATE("shmsim", "openmpi-4.1"));
   std::vector<std::optional<Choice>> choices{std::nullopt};
-  if (const std::optional<Collective> collective = collective_of(op)) {
+  if (const std::optional<Collective> collective = op->collective()) {
     for (const Algorithm* algorithm : registry().algorithms(*collective)) {
       choices.emplace_back(registry().parse(*collective, algorithm->name));
     }
   }
   // Each algorithm gets one point of the grid, so that a thousand calls of all stay quick.
-  std::size_t point = static_cast<std::size_t>(op) + library.name().size();
+  std::size_t point = position_of(op) + library.name().size();
   for (const std::optional<Choice>& choice : choices) {
     ++point;
     const bool needs_two = choice && choice->algorithm->name == "two_proc";
@@ -186,12 +190,12 @@ TEST_CASE("the count that a simulation chooses agrees with 1000 iterations withi
     Benchmark benchmark{
         .op = op,
         .algorithm = choice,
-        .bytes = op == Op::barrier
+        .bytes = op->name() == "barrier"
                      ? 0
                      : std::array<std::size_t, 4>{8, 512, 4 * kib, 64 * kib}[point % 4],
         .method = point % 5 == 0 ? Method::back_to_back : Method::osu};
-    CAPTURE(library.name(), name_of(op, op_names), choice ? choice->text() : "auto", ranks,
-            benchmark.bytes, name_of(benchmark.method, method_names));
+    CAPTURE(library.name(), op->name(), choice ? choice->text() : "auto", ranks, benchmark.bytes,
+            name_of(benchmark.method, method_names));
     const Measurement chosen = simulate(benchmark, ranks, library);
     benchmark.iterations = reference_calls;
     CAPTURE(chosen.iterations);
@@ -201,22 +205,22 @@ TEST_CASE("the count that a simulation chooses agrees with 1000 iterations withi
 }
 
 TEST_CASE("the count that a simulation chooses is within 2% on 48 to 128 ranks too") {
-  using Point = std::tuple<std::string, Op, std::string, int, Method>;
+  using Point = std::tuple<std::string, const Op*, std::string, int, Method>;
   const auto [profile, op, algorithm, ranks, method] = GENERATE(values<Point>({
       // One call in 16 is slower.
-      {"shmsim", Op::bcast, "basic_linear", 64, Method::osu},
-      {"shmsim", Op::barrier, "smp", 48, Method::osu},
+      {"shmsim", find_op("bcast"), "basic_linear", 64, Method::osu},
+      {"shmsim", find_op("barrier"), "smp", 48, Method::osu},
       // The leaves get hundreds of calls ahead of the root.
-      {"openmpi-4.1", Op::gather, "basic_linear", 48, Method::back_to_back},
+      {"openmpi-4.1", find_op("gather"), "basic_linear", 48, Method::back_to_back},
       // Noisy, and expensive before it settles.
-      {"openmpi-4.1", Op::bcast, "binomial", 128, Method::osu},
+      {"openmpi-4.1", find_op("bcast"), "binomial", 128, Method::osu},
   }));
-  CAPTURE(profile, name_of(op, op_names), algorithm, ranks);
+  CAPTURE(profile, op->name(), algorithm, ranks);
   const Machine machine = load_machine("epyc-7h12");
   const Library library(registry(), profile);
   Benchmark benchmark{.op = op,
-                      .algorithm = registry().parse(*collective_of(op), algorithm),
-                      .bytes = op == Op::barrier ? 0U : 8U,
+                      .algorithm = registry().parse(*op->collective(), algorithm),
+                      .bytes = op->name() == "barrier" ? 0U : 8U,
                       .method = method};
   const Placement placement = place(machine.topology(), "core", ranks);
   const auto latency_us = [&] {

@@ -35,7 +35,7 @@ std::vector<ResolvedCase> resolve(const Options& options, const std::string& exa
 
 std::vector<double> latencies(const Options& options, const std::string& example = {}) {
   std::vector<double> all;
-  for (const Result& result : sweep(resolve(options, example), {.jobs = 1})) {
+  for (const Result& result : sweep(resolve(options, example), {.workers = 1})) {
     INFO(result.failure);
     REQUIRE(result.measurement);
     all.push_back(result.measurement->latency_us);

@@ -195,7 +195,7 @@ TEST_CASE("a case with a wrong result fails alone") {
 
 TEST_CASE("a worker reports just what this process would measure") {
   const auto cases = resolve({{"ranks", "3"}, {"bytes", "8,64K"}});
-  for (const Result& result : sweep(cases, {.jobs = 2})) {
+  for (const Result& result : sweep(cases, {.workers = 2})) {
     const Measurement here = measure(result.resolved);
     REQUIRE(result.measurement);
     CHECK(result.measurement->latency_us == here.latency_us);

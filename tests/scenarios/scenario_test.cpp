@@ -131,7 +131,7 @@ TEST_CASE("a scenario file takes strings, numbers and arrays, and options overri
       "4\r\n");
   CHECK(scenario.items("ranks") == Texts{"2", "4", "5"});
   CHECK(scenario.controls().format == Format::csv);
-  CHECK(scenario.controls().jobs == 3);
+  CHECK(scenario.controls().workers == 3);
   CHECK(cases_of(scenario).size() == 3 * 2 * 2);
 
   scenario.set_option("ranks", {"7"});
@@ -140,7 +140,7 @@ TEST_CASE("a scenario file takes strings, numbers and arrays, and options overri
   REQUIRE(cases.size() == 2);
   CHECK(cases[1].settings_text() == "cells=4;cma=on");
   CHECK(cases[1].ranks == 7);
-  CHECK(cases[1].benchmark.op == Op::bcast);
+  CHECK(cases[1].benchmark.op->name() == "bcast");
   CHECK(cases[1].benchmark.bytes == 1024);
   CHECK(cases[1].benchmark.verify);
 }

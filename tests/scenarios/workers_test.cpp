@@ -16,10 +16,10 @@ namespace {
 
 const std::vector<std::size_t> six_tasks{5, 4, 3, 2, 1, 0};
 
-std::map<std::size_t, Reply> replies_of(int jobs,
+std::map<std::size_t, Reply> replies_of(int workers,
                                         const std::function<std::string(std::size_t)>& work) {
   std::map<std::size_t, Reply> replies;
-  run_in_workers(six_tasks, jobs, work, [&](std::size_t task, const Reply& reply) {
+  run_in_workers(six_tasks, workers, work, [&](std::size_t task, const Reply& reply) {
     REQUIRE(replies.emplace(task, reply).second);
   });
   REQUIRE(replies.size() == six_tasks.size());
@@ -36,7 +36,7 @@ TEST_CASE("each task gets its own reply, however long") {
   }
 }
 
-TEST_CASE("there are as many workers as jobs, and none is left afterwards") {
+TEST_CASE("there are as many workers as were asked for, and none is left afterwards") {
   std::set<std::string> processes;
   for (const auto& [task, reply] : replies_of(3, [](auto) { return std::to_string(getpid()); })) {
     processes.insert(reply.text);

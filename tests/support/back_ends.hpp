@@ -11,7 +11,7 @@
 
 #include "shmsim/models/machine/machine.hpp"
 #include "shmsim/models/machine/placement.hpp"
-#include "shmsim/scenarios/benchmarks/jobs.hpp"
+#include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "support/expect.hpp"
 
 namespace shmsim::test {

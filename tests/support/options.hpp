@@ -37,7 +37,7 @@ using Texts = std::vector<std::string>;
 inline Texts rows_in(const Observations& observations) {
   Texts rows;
   for (const auto& [asked, measured_us, origin] : observations.rows) {
-    rows.push_back(fmt::format("{} {} {} {}", name_of(asked.benchmark.op, op_names), asked.ranks,
+    rows.push_back(fmt::format("{} {} {} {}", asked.benchmark.op->name(), asked.ranks,
                                asked.benchmark.bytes, measured_us));
   }
   return rows;

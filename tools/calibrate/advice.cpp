@@ -22,7 +22,7 @@ constexpr std::array sizes{std::size_t{8}, 4 * kib, 64 * kib, 4 * mib};
 
 /// One run of a benchmark over its range of sizes.
 struct Experiment {
-  Op op;
+  const Op* op;
   int ranks;
   std::string placement;
   std::string launch;  ///< The arguments of mpirun, with `{0}` for the program.
@@ -32,10 +32,10 @@ struct Experiment {
 std::vector<Experiment> experiments_on(const Topology& topology) {
   std::vector<Experiment> experiments;
   for (const auto& [level, partner] : partners_of_first(topology)) {
-    for (const Op op : {Op::pingpong, Op::bandwidth}) {
+    for (const Op* op : {find_op("pingpong"), find_op("bandwidth")}) {
       // The bandwidth benchmark is expensive to simulate, and gives much the same information at
       // any distance. So only the nearest pair runs it.
-      if (op == Op::bandwidth && experiments.size() > 1) continue;
+      if (op->name() == "bandwidth" && experiments.size() > 1) continue;
       experiments.push_back(
           {op, 2, fmt::format("cores:0+{}", partner.core),
            fmt::format("--bind-to none -np 1 hwloc-bind pu:0 {{0}} : -np 1 hwloc-bind pu:{} {{0}}",
@@ -45,7 +45,7 @@ std::vector<Experiment> experiments_on(const Topology& topology) {
   const int ranks = std::min(max_advised_ranks, static_cast<int>(topology.cores.size()));
   for (const std::string_view policy : {"core", "socket"}) {
     if (ranks < 2 || (policy == "socket" && topology.sockets == 1)) continue;
-    for (const Op op : {Op::bcast, Op::gather, Op::allreduce}) {
+    for (const Op* op : {find_op("bcast"), find_op("gather"), find_op("allreduce")}) {
       experiments.push_back(
           {op, ranks, std::string(policy),
            fmt::format("-np {} --map-by {} --bind-to core {{0}}", ranks, policy)});
@@ -74,16 +74,16 @@ void find_equations(std::vector<Experiment>& experiments, const Unknowns& unknow
   }
 }
 
-std::string_view osu_name_of(Op op) {
-  if (op == Op::pingpong) return "latency";
-  return op == Op::bandwidth ? "bw" : name_of(op, op_names);
+std::string_view osu_name_of(const Op* op) {
+  if (op->name() == "pingpong") return "latency";
+  return op->name() == "bandwidth" ? "bw" : op->name();
 }
 
 std::string command_of(const Experiment& experiment, const std::string& library) {
   if (library == profile_names().front()) {
     return fmt::format("shmsim run --op {} --ranks {} --placement {} --bytes {}..{} --format csv\n",
-                       name_of(experiment.op, op_names), experiment.ranks, experiment.placement,
-                       sizes.front(), format_size(sizes.back()));
+                       experiment.op->name(), experiment.ranks, experiment.placement, sizes.front(),
+                       format_size(sizes.back()));
   }
   const std::string program =
       fmt::format("osu_{} -m {}:{}", osu_name_of(experiment.op), sizes.front(), sizes.back());

@@ -17,7 +17,7 @@ Datum datum_of(const ResolvedCase& resolved, std::string name, double measured_u
           measured_us,
           weight,
           {8 * static_cast<double>(library), 4 * static_cast<double>(span),
-           static_cast<double>(asked.benchmark.op), std::log2(asked.ranks),
+           static_cast<double>(position_of(asked.benchmark.op)), std::log2(asked.ranks),
            std::log2(asked.benchmark.bytes + line_bytes)},
           [resolved](const Candidate& candidate, Precision precision) {
             return candidate.simulate(resolved, precision);

@@ -109,7 +109,7 @@ class Fitter {
       return std::string(reinterpret_cast<const char*>(items.data()),
                          std::span(items).size_bytes());
     };
-    run_in_workers(indices, controls_.jobs, pack, [&](std::size_t index, Reply reply) {
+    run_in_workers(indices, controls_.workers, pack, [&](std::size_t index, Reply reply) {
       if (!reply.succeeded) {
         states_[index] = {.failure = std::move(reply.text)};
         return;

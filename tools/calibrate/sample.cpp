@@ -22,7 +22,7 @@ constexpr double least_total_weight = 24;
 
 std::string series_name(const Case& asked) {
   return fmt::format("{} {} {} {} {} {}", asked.machine.text, asked.library.text,
-                     static_cast<int>(asked.benchmark.op), lower_case(asked.algorithm.text),
+                     position_of(asked.benchmark.op), lower_case(asked.algorithm.text),
                      asked.placement.text, asked.settings_text());
 }
 

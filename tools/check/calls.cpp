@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "shmsim/scenarios/benchmarks/workload.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
 #include "shmsim/tools/check/trials.hpp"
 
 namespace shmsim {
@@ -38,7 +38,7 @@ std::vector<CheckedCall> draw_collectives(const ResolvedCase& resolved, const Dr
                                           std::mt19937_64& random) {
   const Case& asked = resolved.asked;
   const std::optional<Choice>& choice = asked.benchmark.algorithm;
-  const Collective collective = collective_of(asked.benchmark.op).value();
+  const Collective collective = asked.benchmark.op->collective().value();
   const std::uint64_t seed = random();
   const Library& library = *resolved.library;
   const bool has_arguments = choice && asked.algorithm.text.find(':') != std::string::npos;
@@ -80,17 +80,16 @@ std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const Draw
     benchmark.root = one_of(draws.roots, static_cast<int>(random() % ranks), random);
     benchmark.method = Method::back_to_back;
     // By default, gups makes a few updates on a table so small that they collide.
-    benchmark.settings.insert({{"table", 64}, {"updates", 96}});
+    benchmark.parameters.insert({{"table", 64}, {"updates", 96}});
     const auto make = [benchmark](Comm& comm) {
-      Workload work(comm, benchmark, Content::real, 0);
-      work.call();
-      work.between_calls();
-      work.verify();
+      const auto rank = start_benchmark(comm, benchmark, Content::real, 0);
+      rank->call();
+      rank->between_calls();
+      rank->verify();
       return true;
     };
-    calls.push_back({family_of(benchmark.op).has_size(benchmark.op)
-                         ? fmt::format("messages of {} bytes", benchmark.bytes)
-                         : "the benchmark",
+    calls.push_back({benchmark.op->has_size() ? fmt::format("messages of {} bytes", benchmark.bytes)
+                                              : "the benchmark",
                      benchmark.bytes * operations_per_call(benchmark, ranks), make});
   }
   return calls;
@@ -101,8 +100,8 @@ std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const Draw
 std::vector<CheckedCall> draw_calls(const ResolvedCase& resolved, const Draws& draws,
                                     std::uint64_t seed) {
   std::mt19937_64 random(seed);
-  return collective_of(resolved.asked.benchmark.op) ? draw_collectives(resolved, draws, random)
-                                                    : draw_exchanges(resolved, draws, random);
+  return resolved.asked.benchmark.op->collective() ? draw_collectives(resolved, draws, random)
+                                                   : draw_exchanges(resolved, draws, random);
 }
 
 }  // namespace shmsim

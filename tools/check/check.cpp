@@ -77,7 +77,7 @@ std::string replay_command(const Case& asked, const Scenario& scenario, const Ch
   if (scenario.given("machine")) add("machine", as_typed(asked.machine));
   if (scenario.given("library")) add("library", as_typed(asked.library));
   for (const Typed& setting : asked.settings) add("set", setting.text);
-  add("op", std::string(name_of(asked.benchmark.op, op_names)));
+  add("op", std::string(asked.benchmark.op->name()));
   add("algorithm", asked.algorithm.text);
   add("ranks", std::to_string(asked.ranks));
   add("placement", as_typed(asked.placement));
@@ -116,7 +116,7 @@ struct Row {
 
 Row& row_of(const Case& asked, std::vector<Row>& rows) {
   const Row::Name name{asked.library.text, asked.settings_text(),
-                       std::string(name_of(asked.benchmark.op, op_names)), asked.algorithm.text};
+                       std::string(asked.benchmark.op->name()), asked.algorithm.text};
   const auto known = std::ranges::find(rows, name, &Row::name);
   return known != rows.end() ? *known : rows.emplace_back(Row{name});
 }
@@ -173,7 +173,7 @@ Report check_scenario(const Scenario& scenario, const Registry& registry,
     return nlohmann::json(run_schedules(cases[task], subjects.draws, controls.seed, schedules))
         .dump();
   };
-  const std::vector<Reply> replies = replies_to(cases.size(), controls.jobs, work, on_progress);
+  const std::vector<Reply> replies = replies_to(cases.size(), controls.workers, work, on_progress);
 
   std::vector<Row> rows;
   for (std::size_t task = 0; task < cases.size(); ++task) {

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/benchmarks/jobs.hpp"
+#include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/scenarios/benchmarks/payload.hpp"
 #include "shmsim/tools/check/calls.hpp"
 #include "shmsim/tools/check/ledger.hpp"

@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 #include <link.h>
 
-#include "shmsim/base/installation.hpp"
+#include "shmsim/base/paths.hpp"
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"
 

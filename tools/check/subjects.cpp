@@ -6,7 +6,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
-#include "shmsim/scenarios/benchmarks/workload.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark.hpp"
 
 namespace shmsim {
 namespace {
@@ -38,18 +38,17 @@ std::vector<Value> drawn(const Scenario& scenario, std::string_view key, Field f
 std::vector<std::string> ops_of(const std::vector<std::string>& algorithms,
                                 const Registry& registry) {
   std::vector<std::string> ops;
-  for (std::size_t index = 0; index < op_names.size(); ++index) {
-    const auto op = static_cast<Op>(index);
-    const std::optional<Collective> collective = collective_of(op);
+  for (const Op* op : all_ops()) {
+    const std::optional<Collective> collective = op->collective();
     const auto has = [&](const std::string& text) {
       const std::string name = lower_case(split(text, ':').front());
       return name == "all" || name == "auto" ||
-             (is_one_sided(op) && std::ranges::count(rma::path_names, name) > 0) ||
+             (op->is_one_sided() && std::ranges::count(rma::path_names, name) > 0) ||
              (collective &&
               std::ranges::count(registry.algorithms(*collective), name,
                                  [](const Algorithm* one) { return lower_case(one->name); }) > 0);
     };
-    if (std::ranges::all_of(algorithms, has)) ops.emplace_back(op_names[index]);
+    if (std::ranges::all_of(algorithms, has)) ops.emplace_back(op->name());
   }
   return ops;
 }
@@ -70,7 +69,7 @@ void fill_in(Scenario& scenario, const Registry& registry) {
 }
 
 bool ranks_suit(const Case& asked, Resolver& resolver) {
-  const int least = std::max(asked.benchmark.root + 1, collective_of(asked.benchmark.op) ? 1 : 2);
+  const int least = std::max(asked.benchmark.root + 1, asked.benchmark.op->collective() ? 1 : 2);
   return asked.ranks >= least && asked.ranks == active_ranks(asked.benchmark, asked.ranks) &&
          asked.ranks <= std::ssize(resolver.machine_of(asked)->topology().threads);
 }
@@ -79,7 +78,7 @@ bool ranks_suit(const Case& asked, Resolver& resolver) {
 /// for each call.
 ResolvedCase resolve(Case asked, const Registry& registry, Resolver& resolver) {
   asked.ranks = std::min(asked.ranks, active_ranks(asked.benchmark, asked.ranks));
-  const std::optional<Collective> collective = collective_of(asked.benchmark.op);
+  const std::optional<Collective> collective = asked.benchmark.op->collective();
   if (!collective || lower_case(asked.algorithm.text) == "auto") return resolver.resolve_one(asked);
 
   const Typed algorithm = std::exchange(asked.algorithm, {"auto", asked.algorithm.source});

@@ -7,7 +7,6 @@
 
 #include <fmt/format.h>
 
-#include "shmsim/base/counted.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/tools/explain/wording.hpp"
@@ -244,7 +243,7 @@ std::string describe(const Explanation& explanation) {
   const Scale scale(in_microseconds(explanation.path.length()));
   std::string text;
   const bool is_collective =
-      collective_of(explanation.result.resolved.asked.benchmark.op).has_value();
+      explanation.result.resolved.asked.benchmark.op->collective().has_value();
   if (is_collective) {
     text += section("Algorithm", choices(explanation.steps.front().selection));
   } else if (const Lines& reasons = explanation.result.measurement->reasons; !reasons.empty()) {

@@ -9,7 +9,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/native/doctor.hpp"
-#include "shmsim/scenarios/benchmarks/family.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark.hpp"
 #include "shmsim/scenarios/cases/resolve.hpp"
 
 namespace shmsim {
@@ -83,7 +83,7 @@ Grid libraries(const Scenario& /*scenario*/, const Registry& registry) {
 
 Grid ops(const Scenario& /*scenario*/, const Registry& /*registry*/) {
   Grid grid{{"op", "bytes"}};
-  for (const auto& [name, bytes] : op_infos) add_row(grid, name, bytes);
+  for (const Op* op : all_ops()) add_row(grid, op->name(), op->bytes_help());
   return grid;
 }
 
@@ -98,15 +98,14 @@ std::string describe(const Parameter& parameter) {
 Grid algorithms(const Scenario& scenario, const Registry& registry) {
   const bool for_people = scenario.controls().format == Format::table;
   Scenario listed = scenario;
-  if (!scenario.given("op")) listed.set_option("op", {op_names.begin(), op_names.end()});
+  if (!scenario.given("op")) listed.set_option("op", {fmt::to_string(fmt::join(op_names(), ","))});
   Grid grid{{"op", "algorithm", "summary"}};
   if (!for_people) grid.header.emplace_back("parameters");
   for (const Case& asked : cases_of(listed, registry)) {
-    const auto collective = collective_of(asked.benchmark.op);
-    for (std::size_t path = 0; is_one_sided(asked.benchmark.op) && path < rma::path_names.size();
+    const auto collective = asked.benchmark.op->collective();
+    for (std::size_t path = 0; asked.benchmark.op->is_one_sided() && path < rma::path_names.size();
          ++path) {
-      add_row(grid, name_of(asked.benchmark.op, op_names), rma::path_names[path],
-              rma::path_summaries[path]);
+      add_row(grid, asked.benchmark.op->name(), rma::path_names[path], rma::path_summaries[path]);
       if (!for_people) grid.rows.back().emplace_back(std::string());
     }
     if (!collective) continue;
@@ -141,7 +140,7 @@ Grid settings(const Scenario& scenario, const Registry& registry) {
       Resolver(registry, Backend::simulated).library_of(only_case(scenario, registry));
   Grid grid{{"setting", "value", "summary"}};
   for (const auto& [key, value, help] : library->settings()) add_row(grid, key, value, help);
-  for (const Parameter* parameter : workload_parameters()) {
+  for (const Parameter* parameter : benchmark_parameters()) {
     add_row(grid, parameter->name, parameter->preset, describe(*parameter));
   }
   return grid;

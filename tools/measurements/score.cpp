@@ -79,12 +79,13 @@ std::vector<Comparison> compare(std::span<const Observation> observations, Resol
 }
 
 std::vector<Score> scores_of(std::span<const Comparison> comparisons) {
-  std::map<std::string, std::map<std::pair<std::string, Op>, Rows>> machines;
+  std::map<std::string, std::map<std::pair<std::string, std::size_t>, Rows>> machines;
   for (const Comparison& row : comparisons) {
     if (!row.predicted.measurement) continue;
     const ResolvedCase& resolved = row.predicted.resolved;
     const Case& asked = resolved.asked;
-    machines[asked.machine.text][{resolved.library->name(), asked.benchmark.op}].push_back(&row);
+    machines[asked.machine.text][{resolved.library->name(), position_of(asked.benchmark.op)}]
+        .push_back(&row);
   }
 
   std::vector<Score> scores;
@@ -92,7 +93,7 @@ std::vector<Score> scores_of(std::span<const Comparison> comparisons) {
   for (const auto& [machine, groups] : machines) {
     Rows of_machine;
     for (const auto& [group, rows] : groups) {
-      const std::string op(name_of(group.second, op_names));
+      const std::string op(all_ops()[group.second]->name());
       scores.push_back(score_of(rows, {machine, group.first, op}));
       of_machine.insert(of_machine.end(), rows.begin(), rows.end());
     }
@@ -104,13 +105,13 @@ std::vector<Score> scores_of(std::span<const Comparison> comparisons) {
 }
 
 void record_errors(Machine& machine, std::span<const Comparison> comparisons, bool held_back) {
-  std::map<std::pair<std::string, Op>, Rows> groups;
+  std::map<std::pair<std::string, std::size_t>, Rows> groups;
   for (const Comparison& row : comparisons) {
     const ResolvedCase& resolved = row.predicted.resolved;
     const std::string& library = resolved.library->name();
     if (row.predicted.measurement && !resolved.network &&
         resolved.machine->model_digest(library) == machine.model_digest(library)) {
-      groups[{library, resolved.asked.benchmark.op}].push_back(&row);
+      groups[{library, position_of(resolved.asked.benchmark.op)}].push_back(&row);
     }
   }
 
@@ -118,7 +119,7 @@ void record_errors(Machine& machine, std::span<const Comparison> comparisons, bo
   for (const auto& [group, rows] : groups) {
     std::vector<const ResolvedCase*> cases;
     for (const Comparison* row : rows) cases.push_back(&row->predicted.resolved);
-    const ErrorSeen fresh{group.first, std::string(name_of(group.second, op_names)), held_back,
+    const ErrorSeen fresh{group.first, std::string(all_ops()[group.second]->name()), held_back,
                           score_of(rows, {}).error, scope_of(cases)};
     std::erase_if(seen, [&](const ErrorSeen& old) {
       return old.library == fresh.library && old.op == fresh.op && old.held_back == held_back;

@@ -1,7 +1,7 @@
 #include "shmsim/tools/place/application.hpp"
 
 #include "shmsim/models/machine/placement.hpp"
-#include "shmsim/scenarios/cases/abridged.hpp"
+#include "shmsim/scenarios/cases/resolve.hpp"
 
 namespace shmsim {
 
@@ -31,7 +31,7 @@ std::vector<Portrait> Application::portray_against_default(const std::string& be
 
 Measurement BenchmarkApplication::measure(const std::string& placement, Precision precision) const {
   const ResolvedCase resolved = placed(placement);
-  return shmsim::measure(precision == Precision::exact ? resolved : abridged(resolved));
+  return shmsim::measure(precision == Precision::exact ? resolved : quick_case(resolved));
 }
 
 }  // namespace shmsim

@@ -7,6 +7,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/shell.hpp"
+#include "shmsim/base/statistics.hpp"
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/models/machine/rankfile.hpp"
 #include "shmsim/tools/place/exchange.hpp"
@@ -67,7 +68,7 @@ bool share_their_seats(const Applications& applications) {
 /// Returns the placement with the best geometric mean over all applications. The candidates are the
 /// standard policies and each application's winner.
 std::string best_for_all(const Applications& applications, const std::vector<Standings>& all,
-                         Objective objective, int jobs) {
+                         Objective objective, int workers) {
   if (all.size() == 1) return all.front().best().placement;
   std::vector<std::string> finalists;
   for (const Standings& standings : all) {
@@ -80,7 +81,8 @@ std::string best_for_all(const Applications& applications, const std::vector<Sta
   }
   std::vector<std::vector<double>> times(finalists.size());
   for (const auto& application : applications) {
-    const auto measured = measure_all(*application, finalists, Application::Precision::exact, jobs);
+    const auto measured =
+        measure_all(*application, finalists, Application::Precision::exact, workers);
     // A call that takes no time would make every mean 0.
     if (time_of(measured.front(), objective) == 0) continue;
     for (std::size_t index = 0; index < finalists.size(); ++index) {
@@ -137,7 +139,7 @@ Report place_applications(const Applications& applications, const PlaceOptions& 
   }
   std::string advice;
   if (one_job) {
-    const std::string best = best_for_all(applications, all, options.objective, controls.jobs);
+    const std::string best = best_for_all(applications, all, options.objective, controls.workers);
     advice = recommend(*applications.front(), best, all.size() > 1 ? " for all cases together" : "",
                        rankfile, report);
   }

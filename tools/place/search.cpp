@@ -50,7 +50,7 @@ class PlacementSearch {
                   const Controls& controls)
       : application_(application),
         options_(options),
-        jobs_(controls.jobs),
+        workers_(controls.workers),
         random_(controls.seed),
         topology_(application.machine().topology()),
         cores_(application.cores_per_rank()) {
@@ -77,7 +77,7 @@ class PlacementSearch {
                           options_.tries > 0 ? options_.tries : usual_tries(traffic)));
 
     const std::vector<Measurement> measured =
-        measure_all(application_, entered(), Precision::exact, jobs_);
+        measure_all(application_, entered(), Precision::exact, workers_);
     for (std::size_t index = 0; index < measured.size(); ++index)
       standings_.contenders[index].measurement = measured[index];
     const std::size_t best = fastest_of(measured.size());
@@ -136,7 +136,7 @@ class PlacementSearch {
 
   Estimate estimate_best(const std::vector<std::string>& placements) const {
     const std::vector<Measurement> measured =
-        measure_all(application_, placements, Precision::estimate, jobs_);
+        measure_all(application_, placements, Precision::estimate, workers_);
     const auto best = std::ranges::min_element(
         measured, {}, [&](const Measurement& one) { return time_of(one, options_.objective); });
     return {placements[best - measured.begin()], time_of(*best, options_.objective)};
@@ -179,7 +179,7 @@ class PlacementSearch {
 
   const Application& application_;
   const PlaceOptions& options_;
-  int jobs_;
+  int workers_;
   std::mt19937_64 random_;
   const Topology& topology_;
   std::vector<int> cores_;
@@ -206,12 +206,12 @@ std::string note_on_refused(const std::string& start, const PlaceOptions& option
 
 std::vector<Measurement> measure_all(const Application& application,
                                      const std::vector<std::string>& placements,
-                                     Precision precision, int jobs) {
+                                     Precision precision, int workers) {
   const auto work = [&](std::size_t task) {
     return nlohmann::json(application.measure(placements[task], precision)).dump();
   };
   std::vector<Measurement> measured;
-  for (const Reply& reply : replies_to(placements.size(), jobs, work)) {
+  for (const Reply& reply : replies_to(placements.size(), workers, work)) {
     if (!reply.succeeded)
       throw RunError("placement {}: {}", placements[measured.size()], reply.text);
     measured.push_back(nlohmann::json::parse(reply.text).get<Measurement>());

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "shmsim/scenarios/benchmarks/objective.hpp"
+#include "shmsim/scenarios/benchmarks/measure.hpp"
 #include "shmsim/tools/place/application.hpp"
 
 namespace shmsim {
@@ -49,6 +49,6 @@ std::string note_on_refused(const std::string& start, const PlaceOptions& option
 /// Measures the application under each placement, in parallel. Throws RunError.
 std::vector<Measurement> measure_all(const Application& application,
                                      const std::vector<std::string>& placements,
-                                     Application::Precision precision, int jobs);
+                                     Application::Precision precision, int workers);
 
 }  // namespace shmsim

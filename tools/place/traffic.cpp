@@ -4,7 +4,7 @@
 
 #include "shmsim/algorithms/comm.hpp"
 #include "shmsim/models/memory/interval_map.hpp"
-#include "shmsim/scenarios/cases/abridged.hpp"
+#include "shmsim/scenarios/cases/resolve.hpp"
 #include "shmsim/scenarios/sweep/sweep.hpp"
 
 namespace shmsim {
@@ -12,7 +12,7 @@ namespace {
 
 using Kind = sim::Operation::Kind;
 
-class TrafficMeter final : public Spectator, public sim::Observer {
+class TrafficMeter final : public CallObserver, public sim::Observer {
  public:
   explicit TrafficMeter(int ranks) : traffic(ranks, std::vector<double>(ranks)), inside_(ranks) {}
 
@@ -52,7 +52,7 @@ class TrafficMeter final : public Spectator, public sim::Observer {
 }  // namespace
 
 TrafficMatrix traffic_of(ResolvedCase resolved) {
-  resolved = abridged(std::move(resolved));
+  resolved = quick_case(std::move(resolved));
   resolved.asked.benchmark.iterations = 1;
   TrafficMeter meter(resolved.asked.ranks);
   measure(resolved, &meter);

@@ -16,10 +16,9 @@
 #include "shmsim/base/digest.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
-#include "shmsim/base/installation.hpp"
+#include "shmsim/base/paths.hpp"
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/units.hpp"
-#include "shmsim/base/user_folders.hpp"
 
 namespace shmsim {
 namespace {

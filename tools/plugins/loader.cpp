@@ -9,7 +9,7 @@
 #include <fmt/core.h>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/base/last_words.hpp"
+#include "shmsim/base/posix.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/tools/plugins/cache.hpp"
 
@@ -22,7 +22,7 @@ constexpr std::string_view usual_cause =
 
 void blame_crashes_on(std::string_view culprit) {
   for (const int signal : crashes) {
-    set_last_words(signal, fmt::format("{}: {}", culprit, strsignal(signal)), 1);
+    set_signal_message(signal, fmt::format("{}: {}", culprit, strsignal(signal)), 1);
   }
 }
 

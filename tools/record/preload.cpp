@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "shmsim/base/installation.hpp"
+#include "shmsim/base/paths.hpp"
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"
 

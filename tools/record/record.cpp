@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
-#include "shmsim/base/counted.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/scenarios/benchmarks/jobs.hpp"
+#include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/scenarios/sweep/tasks.hpp"
 #include "shmsim/tools/replay/player.hpp"
 
@@ -76,12 +76,12 @@ Prediction predict(const Recording& recorded, const ResolvedCase& resolved,
 
 std::vector<Prediction> predict_all(const Recording& recorded,
                                     const std::vector<ResolvedCase>& cases,
-                                    const ReplayOptions& options, int jobs) {
+                                    const ReplayOptions& options, int workers) {
   const auto work = [&](std::size_t task) {
     return nlohmann::json(predict(recorded, cases[task], options)).dump();
   };
   std::vector<Prediction> predictions;
-  for (const Reply& reply : replies_to(cases.size(), jobs, work)) {
+  for (const Reply& reply : replies_to(cases.size(), workers, work)) {
     if (!reply.succeeded) {
       std::string text = reply.text;
       for (const std::string& note : recorded.notes()) text += '\n' + note;

@@ -45,6 +45,6 @@ Prediction predict(const Recording& recorded, const ResolvedCase& resolved,
 /// Runs the cases in parallel, in worker processes. Throws RunError.
 std::vector<Prediction> predict_all(const Recording& recorded,
                                     const std::vector<ResolvedCase>& cases,
-                                    const ReplayOptions& options, int jobs);
+                                    const ReplayOptions& options, int workers);
 
 }  // namespace shmsim

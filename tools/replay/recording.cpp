@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
-#include "shmsim/base/counted.hpp"
 #include "shmsim/base/errors.hpp"
-#include "shmsim/base/file_roles.hpp"
+#include "shmsim/base/files.hpp"
+#include "shmsim/base/text.hpp"
 #include "shmsim/tools/replay/buffers.hpp"
 #include "shmsim/trace/recording/checksums.hpp"
 #include "shmsim/trace/recording/otf2.hpp"

@@ -101,7 +101,7 @@ Report replay_recording(Recording recorded, Scenario scenario, const Registry& r
   const auto replays = std::make_shared<Replays>(
       Replays{std::move(recorded), options, replay_cases(scenario, registry, report.notes)});
   replays->predictions =
-      predict_all(replays->recorded, replays->cases, options, scenario.controls().jobs);
+      predict_all(replays->recorded, replays->cases, options, scenario.controls().workers);
 
   const Format format = scenario.controls().format;
   const ReplayTable usual = options.explained ? ReplayTable::calls : ReplayTable::totals;

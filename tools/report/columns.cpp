@@ -41,14 +41,15 @@ Cell microseconds(Row row) {
 /// The rate per microsecond, if each message counts as `amount`. Empty unless the benchmark streams
 /// messages.
 Cell per_microsecond(Row row, double amount) {
-  const bool streams = benchmark(row).op == Op::bandwidth || benchmark(row).op == Op::message_rate;
+  const bool streams =
+      benchmark(row).op->name() == "bandwidth" || benchmark(row).op->name() == "message_rate";
   if (!streams || !row.measurement || row.measurement->latency_us <= 0) return {};
   return rounded(amount / row.measurement->latency_us, 1e3);
 }
 
 /// The total over all ranks.
 Cell updates_per_second(Row row) {
-  if (benchmark(row).op != Op::gups || !row.measurement || row.measurement->latency_us <= 0) {
+  if (benchmark(row).op->name() != "gups" || !row.measurement || row.measurement->latency_us <= 0) {
     return {};
   }
   return integer(std::llround(asked(row).ranks * 1e6 / row.measurement->latency_us));

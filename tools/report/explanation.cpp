@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/benchmarks/workload.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark.hpp"
 
 namespace shmsim {
 namespace {
@@ -15,7 +15,7 @@ using sim::Activity;
 
 /// Finds the call whose time is nearest to the mean of all calls. A call's time is summed over the
 /// timed ranks.
-class TypicalCall final : public Spectator {
+class TypicalCall final : public CallObserver {
  public:
   TypicalCall(const Benchmark& benchmark, int ranks)
       : benchmark_(benchmark),
@@ -76,7 +76,7 @@ class StepLog final : public CallListener {
   std::vector<std::size_t> open_;
 };
 
-class CallRecorder final : public Spectator {
+class CallRecorder final : public CallObserver {
  public:
   CallRecorder(int call, int ranks) : recorder(ranks), logs(ranks), call_(call) {}
 
@@ -160,8 +160,8 @@ std::vector<sim::Track> tracks_of(const ResolvedCase& resolved, const sim::Recor
   std::vector<sim::Track> tracks;
   for (int rank = 0; rank < std::ssize(logs); ++rank) {
     const sim::History& history = recording.histories[rank];
-    std::vector<sim::Span> spans{{std::string(name_of(resolved.asked.benchmark.op, op_names)),
-                                  history.entry(), history.exit()}};
+    std::vector<sim::Span> spans{
+        {std::string(resolved.asked.benchmark.op->name()), history.entry(), history.exit()}};
     for (const Step& step : logs[rank].steps) {
       spans.push_back({fmt::format("{} by {}", name_of(step.shape.collective, collective_names),
                                    step.selection.ran().text()),

@@ -75,7 +75,7 @@ struct Explanation {
   /// Counts how often the critical path moves from one rank to another, by distance. The last entry
   /// counts moves between nodes.
   std::array<int, level_names.size() + 1> hand_overs() const;
-  bool is_one_sided() const { return shmsim::is_one_sided(result.resolved.asked.benchmark.op); }
+  bool is_one_sided() const { return result.resolved.asked.benchmark.op->is_one_sided(); }
   /// Whether the algorithm of any step is an extrapolated choice.
   bool extrapolated() const;
   std::size_t moved(sim::Activity activity) const;

@@ -19,7 +19,7 @@ constexpr int most_ranks_portrayed = 512;
 /// largest rank count.
 std::vector<std::size_t> outstanding(const std::vector<Result>& results,
                                      const std::vector<std::size_t>& measured) {
-  const Op op = results[measured.front()].resolved.asked.benchmark.op;
+  const Op* op = results[measured.front()].resolved.asked.benchmark.op;
   const auto fastest = [&](std::int64_t direction) {
     return std::ranges::min(measured, {}, [&](std::size_t index) {
       const Case& asked = results[index].resolved.asked;

@@ -6,11 +6,10 @@
 
 #include <fmt/format.h>
 
-#include "shmsim/base/counted.hpp"
 #include "shmsim/base/digest.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/placement.hpp"
-#include "shmsim/scenarios/benchmarks/family.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark.hpp"
 
 namespace shmsim {
 namespace {
@@ -18,7 +17,7 @@ namespace {
 using Texts = std::vector<std::string>;
 
 std::size_t bytes_of(const Benchmark& benchmark) {
-  return family_of(benchmark.op).has_size(benchmark.op) ? benchmark.bytes : 0;
+  return benchmark.op->has_size() ? benchmark.bytes : 0;
 }
 
 /// A canonical name for the placement, however it was typed. For example, `cores:0+1` gives `core`.
@@ -36,7 +35,7 @@ std::string placement_of(const ResolvedCase& resolved) {
 
 /// For a collective, this is the algorithm that runs, whether the library or the user chose it.
 std::string algorithm_of(const ResolvedCase& resolved) {
-  if (collective_of(resolved.asked.benchmark.op)) return selection_of(resolved).ran().text();
+  if (resolved.asked.benchmark.op->collective()) return selection_of(resolved).ran().text();
   return lower_case(resolved.asked.algorithm.text);
 }
 
@@ -127,7 +126,7 @@ Finding finding_of(const ResolvedCase& resolved) {
   std::optional<Finding> first_objection;
   for (const ErrorSeen& seen : resolved.machine->errors_seen()) {
     if (seen.library != resolved.library->name()) continue;
-    if (seen.op != name_of(resolved.asked.benchmark.op, op_names)) continue;
+    if (seen.op != resolved.asked.benchmark.op->name()) continue;
     const std::optional<Finding> objection = objection_to(seen, resolved);
     if (!objection && seen.scope) figures.push_back(figure_of(seen, seen.scope->ranks));
     if (!first_objection) first_objection = objection;
@@ -184,7 +183,7 @@ Texts validation_notes(std::span<const ResolvedCase* const> cases) {
     if (resolved->backend == Backend::native) continue;
     const auto [statement, value] = finding_of(*resolved);
     const std::string line =
-        fmt::format("{} with {} on {}: {}", name_of(resolved->asked.benchmark.op, op_names),
+        fmt::format("{} with {} on {}: {}", resolved->asked.benchmark.op->name(),
                     resolved->library->name(), resolved->asked.machine.text, statement);
     if (!values.contains(line)) lines.push_back(line);
     if (Texts& known = values[line]; std::ranges::count(known, value) == 0) known.push_back(value);

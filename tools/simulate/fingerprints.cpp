@@ -8,7 +8,7 @@
 #include <link.h>
 
 #include "shmsim/base/digest.hpp"
-#include "shmsim/base/installation.hpp"
+#include "shmsim/base/paths.hpp"
 #include "shmsim/sim/simgrid/protocol.hpp"
 #include "shmsim/tools/report/columns.hpp"
 

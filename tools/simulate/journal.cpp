@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/base/file_roles.hpp"
+#include "shmsim/base/files.hpp"
 #include "shmsim/scenarios/benchmarks/measurement_json.hpp"
 #include "shmsim/tools/report/columns.hpp"
 

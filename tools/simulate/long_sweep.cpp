@@ -9,8 +9,8 @@
 
 #include "shmsim/base/digest.hpp"
 #include "shmsim/base/errors.hpp"
-#include "shmsim/base/last_words.hpp"
-#include "shmsim/base/user_folders.hpp"
+#include "shmsim/base/paths.hpp"
+#include "shmsim/base/posix.hpp"
 #include "shmsim/tools/simulate/fingerprints.hpp"
 #include "shmsim/tools/simulate/journal.hpp"
 
@@ -83,7 +83,7 @@ std::optional<fs::path> journal_beside(const fs::path& output) {
 }
 
 /// The name is a digest of the sweep. For a native sweep it includes the host's name, so that hosts
-/// that share a home directory keep separate journals.
+/// that share a home directory save separate journals.
 fs::path journal_in_state_folder(const Cases& cases, Backend backend) {
   utsname host{};
   if (backend == Backend::native) uname(&host);
@@ -92,24 +92,24 @@ fs::path journal_in_state_folder(const Cases& cases, Backend backend) {
 }
 
 /// Saves a sweep's results in its journal. If that cannot be written, the sweep goes on without it.
-class Keeper {
+class Checkpoint {
  public:
-  Keeper(Cases& cases, const SweepOptions& options) : cases_(cases), options_(options) {
+  Checkpoint(Cases& cases, const SweepOptions& options) : cases_(cases), options_(options) {
     if (cases.results.size() <= 1 && !options.shard) return;
     try {
       open();
     } catch (const RunError& error) {
-      give_up(error);
+      close_after(error);
     }
   }
 
-  void keep(std::size_t index) {
+  void save(std::size_t index) {
     if (!writer_) return;
     try {
       writer_->add(cases_.fingerprints[index], cases_.results[index],
                    options_.shard.value_or(Shard{}).of);
     } catch (const RunError& error) {
-      give_up(error);
+      close_after(error);
     }
   }
 
@@ -129,14 +129,15 @@ class Keeper {
     }
     path_ = path;
     if (options_.resume && !entries.empty()) {
-      take_over(entries);
+      resume_from(entries);
       writer_->start_after_last_entry();
     } else {
       writer_->start_afresh();
     }
     for (const int signal : {SIGINT, SIGTERM}) {
-      set_last_words(signal, fmt::format("the finished cases are in {}; the same command resumes",
-                                         path.string()));
+      set_signal_message(
+          signal,
+          fmt::format("the finished cases are in {}; the same command resumes", path.string()));
     }
   }
 
@@ -146,7 +147,7 @@ class Keeper {
     throw RunError("{}", error.what());
   }
 
-  void take_over(const JournalEntries& entries) const {
+  void resume_from(const JournalEntries& entries) const {
     if (const std::size_t found = cases_.fill_from(entries); found < entries.size()) {
       options_.on_note(fmt::format("{} results in {} are not used: {}", entries.size() - found,
                                    path_.string(), what_may_differ(options_.backend)));
@@ -157,7 +158,7 @@ class Keeper {
                                  measured, cases_.results.size(), path_.string()));
   }
 
-  void give_up(const RunError& error) {
+  void close_after(const RunError& error) {
     writer_.reset();
     options_.on_note(fmt::format("this sweep goes on without a journal: {}", error.what()));
   }
@@ -169,14 +170,14 @@ class Keeper {
 };
 
 /// Labels the report, so that a shard's rows are not mistaken for the whole sweep.
-void mark_as_shard(Report& report, const Shard& shard, const Cases& cases, const Keeper& keeper,
-                   Format format) {
+void mark_as_shard(Report& report, const Shard& shard, const Cases& cases,
+                   const Checkpoint& checkpoint, Format format) {
   const std::string part = fmt::format("{}/{}, with {} of the sweep's {} cases", shard.number,
                                        shard.of, cases.results.size(), cases.in_whole_sweep);
   if (format == Format::table) report.output.insert(0, fmt::format("Shard {}\n", part));
-  if (keeper.is_complete()) {
+  if (checkpoint.is_complete()) {
     report.notes.push_back(
-        fmt::format("this is shard {}; --merge takes {}", part, keeper.path().string()));
+        fmt::format("this is shard {}; --merge takes {}", part, checkpoint.path().string()));
   } else {
     report.failures.push_back(fmt::format("shard {}, has no journal for --merge", part));
   }
@@ -205,19 +206,19 @@ Report resume_sweep(const Scenario& scenario, const Registry& registry,
                     const SweepOptions& options) {
   const Controls& controls = scenario.controls();
   Cases cases(scenario, registry, options);
-  Keeper keeper(cases, options);
+  Checkpoint checkpoint(cases, options);
   complete(cases.results, controls, options.on_progress,
-           [&](std::size_t index) { keeper.keep(index); });
+           [&](std::size_t index) { checkpoint.save(index); });
 
   Report report = cases.report(controls.format);
   if (options.shard) {
-    mark_as_shard(report, *options.shard, cases, keeper, controls.format);
+    mark_as_shard(report, *options.shard, cases, checkpoint, controls.format);
   } else if (report.failures.empty() || count_measured(cases.results) == 0 ||
-             !keeper.is_complete()) {
-    report.scaffolding = keeper.path();
+             !checkpoint.is_complete()) {
+    report.scaffolding = checkpoint.path();
   } else {
     report.notes.push_back(fmt::format("{} stays, so the same command retries only what failed",
-                                       keeper.path().string()));
+                                       checkpoint.path().string()));
   }
   return report;
 }

@@ -7,7 +7,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/benchmarks/workload.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark.hpp"
 
 namespace shmsim {
 namespace {
@@ -20,7 +20,8 @@ double cost_of(const Case& asked) {
   constexpr double bytes_worth_a_message = 8 * kib;
   const Benchmark& benchmark = asked.benchmark;
   const unsigned ranks = active_ranks(benchmark, asked.ranks);
-  const bool all_pairs = benchmark.op == Op::alltoall || benchmark.op == Op::allgather;
+  const std::optional<Collective> collective = benchmark.op->collective();
+  const bool all_pairs = collective == Collective::alltoall || collective == Collective::allgather;
   const double messages = static_cast<double>(ranks) * (all_pairs ? ranks : std::bit_width(ranks));
   return least + benchmark.iterations.value_or(usual_calls) * messages *
                      (1 + static_cast<double>(benchmark.bytes) / bytes_worth_a_message);

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "shmsim/base/counted.hpp"
+#include "shmsim/base/statistics.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/tools/report/table.hpp"
 
@@ -115,7 +115,7 @@ std::string forgone_by(Assumption assumption, const Rows& rows) {
     if (forgone == rows.outcomes[row]->forgone.end()) continue;
     speedups.push_back(forgone->second);
     most = std::max(most, forgone->second);
-    const std::string_view op = name_of(rows.results[row].resolved.asked.benchmark.op, op_names);
+    const std::string_view op = rows.results[row].resolved.asked.benchmark.op->name();
     if (std::ranges::count(ops, op) == 0) ops.push_back(op);
   }
   if (speedups.empty()) return {};
@@ -146,7 +146,7 @@ std::string list_flags(const Rows& rows, Flag::Kind kind) {
     }
   }
   std::vector<std::string> lines;
-  std::set<Op> seen;
+  std::set<const Op*> seen;
   for (const auto& [factor, flagged] : by_factor) {
     const auto [row, flag] = flagged;
     const bool is_first = seen.insert(rows.results[row].resolved.asked.benchmark.op).second;

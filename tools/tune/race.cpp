@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "shmsim/base/statistics.hpp"
+
 namespace shmsim {
 namespace {
 

@@ -26,16 +26,17 @@ constexpr std::size_t tiny_bytes = 8;
 constexpr std::size_t huge_bytes = 1 * mib;
 
 std::vector<Series> series_of(const std::vector<ResolvedCase>& cases) {
-  std::map<std::pair<Op, int>, std::map<std::size_t, std::vector<ResolvedCase>>> grouped;
+  std::map<std::pair<Collective, int>, std::map<std::size_t, std::vector<ResolvedCase>>> grouped;
   for (const ResolvedCase& resolved : cases) {
     const Case& asked = resolved.asked;
-    grouped[{asked.benchmark.op, asked.ranks}][asked.benchmark.bytes].push_back(resolved);
+    grouped[{*asked.benchmark.op->collective(), asked.ranks}][asked.benchmark.bytes].push_back(
+        resolved);
   }
   std::vector<Series> all;
   for (const auto& [key, by_size] : grouped) {
     Series& series = all.emplace_back(Series{by_size.begin()->second});
     for (const auto& [bytes, sites] : by_size) series.sizes.push_back(bytes);
-    if (key.first == Op::barrier) series.sizes = {0};
+    if (key.first == Collective::barrier) series.sizes = {0};
   }
   return all;
 }
@@ -224,12 +225,12 @@ TuningTable Search::table() const {
 }
 
 Search search(const std::vector<ResolvedCase>& cases, const Dialect& dialect,
-              const SearchOptions& options, int jobs, const OnProgress& on_progress) {
+              const SearchOptions& options, int workers, const OnProgress& on_progress) {
   const std::vector<Series> all = series_of(cases);
   const auto work = [&](std::size_t index) {
     return nlohmann::json(judge(all[index], dialect, options)).dump();
   };
-  const std::vector<Reply> replies = replies_to(all.size(), jobs, work, on_progress);
+  const std::vector<Reply> replies = replies_to(all.size(), workers, work, on_progress);
 
   Search found{options.objective};
   for (std::size_t index = 0; index < all.size(); ++index) {

@@ -42,6 +42,6 @@ struct Search {
 /// The cases must be collectives under one library, with no algorithm named. Cases with the same
 /// operation, ranks and size are the sites of a series. All sites must have the same sizes.
 Search search(const std::vector<ResolvedCase>& cases, const Dialect& dialect,
-              const SearchOptions& options, int jobs, const OnProgress& on_progress = {});
+              const SearchOptions& options, int workers, const OnProgress& on_progress = {});
 
 }  // namespace shmsim

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/scenarios/cases/abridged.hpp"
+#include "shmsim/scenarios/cases/resolve.hpp"
 
 namespace shmsim {
 namespace {
@@ -20,7 +20,7 @@ ResolvedCase timed(ResolvedCase resolved, TimingMode mode) {
       benchmark.iterations = std::clamp(calls, 8, 128);
     }
   }
-  return mode.effort == Effort::quick ? abridged(std::move(resolved)) : resolved;
+  return mode.effort == Effort::quick ? quick_case(std::move(resolved)) : resolved;
 }
 
 }  // namespace

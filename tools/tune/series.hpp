@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "shmsim/scenarios/benchmarks/objective.hpp"
+#include "shmsim/scenarios/benchmarks/measure.hpp"
 #include "shmsim/scenarios/sweep/sweep.hpp"
 
 namespace shmsim {
@@ -19,7 +19,7 @@ inline constexpr std::array<std::string_view, 2> effort_names{"quick", "full"};
 inline const std::string usual_choice = "auto";
 
 struct Series {
-  Collective collective() const { return collective_of(sites.front().asked.benchmark.op).value(); }
+  Collective collective() const { return sites.front().asked.benchmark.op->collective().value(); }
   int ranks() const { return sites.front().asked.ranks; }
   const Library& library() const { return *sites.front().library; }
 

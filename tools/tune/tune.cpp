@@ -39,9 +39,9 @@ std::vector<Choice> named_choices(const std::vector<ResolvedCase>& cases, const 
   for (const ResolvedCase& resolved : cases) {
     const Case& asked = resolved.asked;
     const std::optional<Choice>& choice = asked.benchmark.algorithm;
-    if (!collective_of(asked.benchmark.op)) {
+    if (!asked.benchmark.op->collective()) {
       throw InputError("--op: {} has no algorithms to choose from. Choices: {}",
-                       name_of(asked.benchmark.op, op_names), fmt::join(collective_names, ", "));
+                       asked.benchmark.op->name(), fmt::join(collective_names, ", "));
     }
     if (!choice || asked.one_of_all || std::ranges::count(named, *choice) > 0) continue;
     if (!dialect.can_name(*choice, 2)) {
@@ -162,7 +162,8 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
   how.times_back_to_back = variants.size() > 1;
   for (const Variant& variant : variants) {
     how.forced = variant.forced;
-    searches.push_back(search(variant.cases, *dialect, how, scenario.controls().jobs, on_progress));
+    searches.push_back(
+        search(variant.cases, *dialect, how, scenario.controls().workers, on_progress));
     speedups.push_back(compare_with(searches.front(), searches.back()));
   }
   const std::size_t best = best_of(speedups);

@@ -30,13 +30,13 @@ Report tune_recording(const Recording& recorded, Scenario scenario, const Regist
   std::set<std::string> ops;
   std::set<int> ranks;
   std::set<std::size_t> sizes;
-  std::set<std::tuple<Op, int, std::size_t>> used;
+  std::set<std::tuple<Collective, int, std::size_t>> used;
   for (const auto& [series, recorded_sizes] : recorded.collectives) {
     ops.emplace(name_of(series.first, collective_names));
     ranks.insert(series.second);
     for (const std::size_t bytes : recorded_sizes) {
       sizes.insert(tuned_size(bytes));
-      used.emplace(op_of(series.first), series.second, tuned_size(bytes));
+      used.emplace(series.first, series.second, tuned_size(bytes));
     }
   }
   scenario.set_option("op", {ops.begin(), ops.end()});
@@ -45,9 +45,9 @@ Report tune_recording(const Recording& recorded, Scenario scenario, const Regist
   scenario.set_option("bytes", {fmt::to_string(fmt::join(sizes, ","))});
   options.has_all_calls = true;
   options.wanted = [&](const Case& asked) {
-    const Op op = asked.benchmark.op;
+    const Collective op = asked.benchmark.op->collective().value();
     return used.contains(
-        {op, asked.ranks, op == Op::barrier ? tuned_size(0) : asked.benchmark.bytes});
+        {op, asked.ranks, op == Collective::barrier ? tuned_size(0) : asked.benchmark.bytes});
   };
 
   Report report = tune_scenario(std::move(scenario), registry, options, on_progress);

@@ -6,6 +6,7 @@
 
 #include "shmsim/algorithms/profiles/variables.hpp"
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/statistics.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/tools/tune/acceptance.hpp"
 

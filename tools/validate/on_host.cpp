@@ -7,7 +7,7 @@
 #include "shmsim/base/statistics.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/placement.hpp"
-#include "shmsim/scenarios/benchmarks/family.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark.hpp"
 #include "shmsim/tools/calibrate/survey.hpp"
 #include "shmsim/tools/report/columns.hpp"
 
@@ -40,8 +40,8 @@ std::optional<Machine> given_machine(const Scenario& scenario, const Topology& h
 /// work, which no probe measures.
 std::vector<std::string> standard_ops() {
   std::vector<std::string> names;
-  for (std::size_t op = 0; op < op_names.size(); ++op) {
-    if (&family_of(static_cast<Op>(op)) != &communicator_family()) names.emplace_back(op_names[op]);
+  for (const Op* op : all_ops()) {
+    if (!op->creates_communicators()) names.emplace_back(op->name());
   }
   return names;
 }
@@ -70,7 +70,7 @@ std::vector<ResolvedCase> native_cases(Scenario scenario, const Topology& host,
                        resolved.asked.placement.text);
     }
     Benchmark& benchmark = resolved.asked.benchmark;
-    const bool sizeless = standard_sizes && !family_of(benchmark.op).has_size(benchmark.op);
+    const bool sizeless = standard_sizes && !benchmark.op->has_size();
     if (sizeless && std::exchange(benchmark.bytes, 0) != least_standard_bytes) continue;
     cases.push_back(std::move(resolved));
   }

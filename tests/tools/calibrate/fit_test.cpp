@@ -94,7 +94,7 @@ TEST_CASE("a sample takes alike from long series, and spreads over ranks and siz
   int gathers = 0;
   for (const auto& [row, weight] : draw_sample(observe(text).rows, 60, GENERATE(1, 2, 3))) {
     CHECK(weight == Approx(160.0 / 6 / 30));
-    if (row.asked.benchmark.op != Op::gather) continue;
+    if (row.asked.benchmark.op->name() != "gather") continue;
     ++gathers;
     ranks.insert(row.asked.ranks);
     sizes.insert(row.asked.benchmark.bytes);

@@ -76,6 +76,6 @@ TEST_CASE("probes stay on the cores that a machine has, and use no collective be
     CHECK(time_simulated(probe, library, machine.topology(), machine.parameters()) > 0);
     const auto* benchmark = std::get_if<Benchmark>(&probe.task);
     CHECK_FALSE(
-        (benchmark != nullptr && collective_of(benchmark->op) && probe.placement.size() > 1));
+        (benchmark != nullptr && benchmark->op->collective() && probe.placement.size() > 1));
   }
 }

@@ -1,7 +1,7 @@
 #include "shmsim/tools/calibrate/probes/messages.hpp"
 
+#include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
 #include "shmsim/scenarios/benchmarks/timing.hpp"
-#include "shmsim/scenarios/benchmarks/workload.hpp"
 #include "shmsim/tools/calibrate/probes/bench.hpp"
 
 namespace shmsim {
@@ -87,10 +87,10 @@ double time_step(Comm& comm, MessageProbe step, int trials) {
 double time_benchmark(Comm& comm, const Benchmark& benchmark, int trials, Content content) {
   constexpr int calls = 2;
   const int operations = operations_per_call(benchmark, comm.size());
-  Workload work(comm, benchmark, content, /*cache_bytes=*/0);
-  time_calls(work, 2 * lap_of_queue(comm) / operations);
+  const auto rank = start_benchmark(comm, benchmark, content, /*cache_bytes=*/0);
+  time_calls(*rank, 2 * lap_of_queue(comm) / operations);
   const double ns =
-      median_of(trials, [&](int /*number*/) { return in_nanoseconds(time_calls(work, calls)); });
+      median_of(trials, [&](int /*number*/) { return in_nanoseconds(time_calls(*rank, calls)); });
   return keeps_time(benchmark, comm.rank()) ? ns / calls / operations : 0;
 }
 

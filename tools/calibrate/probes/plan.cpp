@@ -75,7 +75,7 @@ class Planner {
     add("atomic", {first_}, LineProbe{atomic});
     add("first touch", {first_}, CopyProbe{write, unmapped, mib, chunk});
     add("streaming stores", {first_}, CopyProbe{stream, reused, uncached_bytes, long_chunk});
-    add("entry to a call on one rank", {first_}, Benchmark{.op = Op::barrier});
+    add("entry to a call on one rank", {first_}, Benchmark{.op = find_op("barrier")});
   }
 
   void caches() {
@@ -114,7 +114,7 @@ class Planner {
     add(name("burst of stores"), two, LineProbe{store_burst});
     add(name("read from a peer"), two, CopyProbe{read, exchanged, l2_ / 4, chunk});
     add(name("write to a peer"), two, CopyProbe{write, exchanged, l2_ / 4, chunk});
-    add(name("ping-pong of 8"), two, Benchmark{.op = Op::pingpong, .bytes = 8});
+    add(name("ping-pong of 8"), two, Benchmark{.op = find_op("pingpong"), .bytes = 8});
     if (partner.numa != first_.numa) memory(two, name("other memory"));
     if (!cma_) return;
     add(name("CMA of new data"), two, CopyProbe{cma_read, exchanged, l2_ / 4, l2_ / 4});
@@ -144,19 +144,21 @@ class Planner {
     add("receive", two, MessageProbe::receive);
     add("unexpected receive", two, MessageProbe::receive_unexpected);
     for (const std::size_t bytes : {kib / 4, 2 * kib, 16 * kib, 128 * kib, mib}) {
-      add("ping-pong of " + format_size(bytes), two, Benchmark{.op = Op::pingpong, .bytes = bytes});
+      add("ping-pong of " + format_size(bytes), two,
+          Benchmark{.op = find_op("pingpong"), .bytes = bytes});
     }
     for (const std::size_t bytes : {std::size_t{8}, 16 * kib}) {
-      add("stream of " + format_size(bytes), two, Benchmark{.op = Op::bandwidth, .bytes = bytes});
+      add("stream of " + format_size(bytes), two,
+          Benchmark{.op = find_op("bandwidth"), .bytes = bytes});
     }
   }
 
   void windows(const Placement& two) {
-    add("put of 8", two, Benchmark{.op = Op::put, .bytes = 8});
-    add("accumulate of 64", two, Benchmark{.op = Op::accumulate, .bytes = 64});
+    add("put of 8", two, Benchmark{.op = find_op("put"), .bytes = 8});
+    add("accumulate of 64", two, Benchmark{.op = find_op("accumulate"), .bytes = 64});
     for (const std::size_t bytes : {kib / 4, 8 * kib}) {
       add("strided put of " + format_size(bytes), two,
-          Benchmark{.op = Op::strided, .bytes = bytes});
+          Benchmark{.op = find_op("strided"), .bytes = bytes});
     }
   }
 
@@ -180,7 +182,7 @@ class Planner {
       add("fan-in over all L3s", spread, LineProbe{fan_in});
     }
     add("fan-in of messages", place(topology_, "core", std::min(cores, 8)),
-        Benchmark{.op = Op::message_rate, .bytes = 8, .method = Method::back_to_back});
+        Benchmark{.op = find_op("message_rate"), .bytes = 8, .method = Method::back_to_back});
   }
 
   void load() {

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "shmsim/native/steady.hpp"
-#include "shmsim/scenarios/benchmarks/jobs.hpp"
+#include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/sim/simulation.hpp"
 #include "shmsim/tools/calibrate/probes/copies.hpp"
 #include "shmsim/tools/calibrate/probes/lines.hpp"

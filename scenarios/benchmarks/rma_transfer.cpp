@@ -1,4 +1,4 @@
-#include "shmsim/scenarios/benchmarks/transferring.hpp"
+#include "shmsim/scenarios/benchmarks/rma_transfer.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -6,14 +6,14 @@
 
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/benchmarks/payload.hpp"
-#include "shmsim/scenarios/benchmarks/repeats.hpp"
+#include "shmsim/scenarios/benchmarks/timing.hpp"
 
 namespace shmsim::one_sided {
 namespace {
 
 using Kind = rma::Operation::Kind;
 
-constexpr int dismissal_tag = 1;
+constexpr int stop_tag = 1;
 constexpr std::size_t max_window_bytes = 256 * gib;
 
 // Seeds that give a rank's window, data buffer and result buffer different contents.
@@ -34,8 +34,8 @@ int root_of(const Benchmark& benchmark) {
   return is_between_two(benchmark) ? 1 : benchmark.root;
 }
 
-int repeats_of(const Benchmark& benchmark, const Cargo& cargo) {
-  return benchmark.buffers == Buffers::reused ? repeats_at(cargo.bytes) : 1;
+int transfers_in_call(const Benchmark& benchmark, const Transfer& transfer) {
+  return benchmark.buffers == Buffers::reused ? transfers_per_call(transfer.bytes) : 1;
 }
 
 /// Makes the elements small whole numbers, which sum exactly in any order.
@@ -67,95 +67,95 @@ std::vector<int> Roles::origins_of(int rank) const {
   return origins;
 }
 
-Transferring::Transferring(Comm& comm, const Benchmark& benchmark, Content content, Cargo cargo)
-    : comm_(comm),
+TransferRank::TransferRank(Comm& comm, const Benchmark& benchmark, Content content,
+                           Transfer transfer)
+    : BenchmarkRank(comm, benchmark),
       roles_(benchmark, comm.size()),
       targets_(roles_.targets_of(comm.rank())),
       origins_(roles_.origins_of(comm.rank())),
-      benchmark_(benchmark),
       content_(content),
-      cargo_(cargo),
-      repeats_(repeats_of(benchmark, cargo)),
-      computing_(compute_time_of(benchmark)),
-      data_(comm.endpoint(), cargo.kind != Kind::get ? cargo.bytes : 0, content),
-      result_(comm.endpoint(), cargo.kind == Kind::get || cargo.fetches ? cargo.bytes : 0,
+      transfer_(transfer),
+      transfers_per_call_(transfers_in_call(benchmark, transfer)),
+      compute_time_(compute_time_of(benchmark)),
+      data_(comm.endpoint(), transfer.kind != Kind::get ? transfer.bytes : 0, content),
+      result_(comm.endpoint(), transfer.kind == Kind::get || transfer.fetches ? transfer.bytes : 0,
               content) {
-  operation_ = {.kind = cargo.kind, .data = data_, .result = result_};
+  operation_ = {.kind = transfer.kind, .data = data_, .result = result_};
   if (!targets_.empty()) {
-    operation_.target = {targets_.front(), roles_.block_of(comm.rank()) * cargo.block_bytes};
+    operation_.target = {targets_.front(), roles_.block_of(comm.rank()) * transfer.block_bytes};
   }
-  if (cargo.kind == Kind::accumulate) {
+  if (transfer.kind == Kind::accumulate) {
     operation_.update = rma::update_of(benchmark.reduction);
     operation_.type = benchmark.type;
   }
 }
 
-void Transferring::fill() {
+void TransferRank::fill() {
   for (const auto& [memory, salt] : {std::pair<Bytes, int>{window().memory(), window_salt},
                                      {data_, data_salt},
                                      {result_, result_salt}}) {
     const bool real = content_ == Content::real;
     const Image image = image_of(comm_.rank(), real ? memory.size() : 0, salt);
-    comm_.endpoint().copy(memory.data(), {real ? image.data() : nullptr, memory.size()});
+    endpoint_.copy(memory.data(), {real ? image.data() : nullptr, memory.size()});
   }
   comm_.barrier();
 }
 
-void Transferring::call() {
-  if (targets_.empty() && is_passive()) return compute_until_dismissed();
-  for (int left = repeats_; left > 0; --left) transfer();
+void TransferRank::call() {
+  if (targets_.empty() && is_passive()) return compute_until_stopped();
+  for (int left = transfers_per_call_; left > 0; --left) transfer_once();
 }
 
-void Transferring::compute() {
-  if (computing_ > Duration{} && !origins_.empty()) comm_.endpoint().compute(computing_);
+void TransferRank::compute() {
+  if (compute_time_ > Duration{} && !origins_.empty()) endpoint_.compute(compute_time_);
 }
 
-void Transferring::compute_until_dismissed() {
-  if (computing_ == Duration{}) return;
+void TransferRank::compute_until_stopped() {
+  if (compute_time_ == Duration{}) return;
   for (const int origin : origins_) {
-    Request dismissal = comm_.irecv({}, origin, dismissal_tag);
-    while (!comm_.test(dismissal)) {
+    Request stop = comm_.irecv({}, origin, stop_tag);
+    while (!comm_.test(stop)) {
       compute();
       window().progress();
     }
-    comm_.wait(dismissal);
+    comm_.wait(stop);
   }
 }
 
-void Transferring::tidy() {
-  if (computing_ > Duration{} && is_passive() && origins_.empty()) {
-    comm_.send({}, targets_.front(), dismissal_tag);
+void TransferRank::prepare_next_call() {
+  if (compute_time_ > Duration{} && is_passive() && origins_.empty()) {
+    comm_.send({}, targets_.front(), stop_tag);
   }
   comm_.barrier();
   if (benchmark_.buffers != Buffers::rewritten) return;
   for (const Bytes memory : {window().memory(), Bytes(data_), Bytes(result_)}) {
-    rewrite(comm_.endpoint(), memory);
+    rewrite(endpoint_, memory);
   }
   comm_.barrier();
 }
 
-void Transferring::verify() {
+void TransferRank::verify() {
   fill();
   call();
-  tidy();
+  prepare_next_call();
   window().free();
 
   const int rank = comm_.rank();
   Image right = image_of(rank, window_bytes(), window_salt);
   Image result = image_of(rank, result_.size(), result_salt);
-  for (const int origin : origins_) imitate(origin, right, result);
+  for (const int origin : origins_) apply_expected(origin, right, result);
   compare(window().memory(), right, "window");
 
   if (targets_.empty() || result_.empty()) return;
   // The values fetched from a hot spot depend on the order in which the origins arrive.
-  if (cargo_.fetches && pattern_of(benchmark_) == Pattern::hot_spot) return;
+  if (transfer_.fetches && pattern_of(benchmark_) == Pattern::hot_spot) return;
   const int target = targets_.front();
-  right = image_of(target, roles_.blocks_at(target) * cargo_.block_bytes, window_salt);
-  imitate(rank, right, result);
+  right = image_of(target, roles_.blocks_at(target) * transfer_.block_bytes, window_salt);
+  apply_expected(rank, right, result);
   compare(result_, result, "result");
 }
 
-Transferring::Image Transferring::image_of(int rank, std::size_t bytes, int salt) const {
+TransferRank::Image TransferRank::image_of(int rank, std::size_t bytes, int salt) const {
   std::minstd_rand random(1 + 3 * rank + salt);
   Image image(bytes);
   std::ranges::generate(image, [&] { return static_cast<std::byte>(random() >> 8); });
@@ -165,14 +165,14 @@ Transferring::Image Transferring::image_of(int rank, std::size_t bytes, int salt
 }
 
 // Computes the expected effect of one call by `origin`, on ordinary memory.
-void Transferring::imitate(int origin, Image& window, Image& result) const {
+void TransferRank::apply_expected(int origin, Image& window, Image& result) const {
   const Image data = image_of(origin, data_.size(), data_salt);
   rma::Operation whole = operation_;
-  whole.target.offset = roles_.block_of(origin) * cargo_.block_bytes;
+  whole.target.offset = roles_.block_of(origin) * transfer_.block_bytes;
   whole.data = data;
   whole.result = result;
   const std::vector<rma::Operation> parts = parts_of(whole);
-  for (int left = repeats_; left > 0; --left) {
+  for (int left = transfers_per_call_; left > 0; --left) {
     for (const rma::Operation& part : parts) {
       std::byte* there = window.data() + part.target.offset;
       std::copy_n(there, part.result.size(), part.result.begin());
@@ -184,9 +184,9 @@ void Transferring::imitate(int origin, Image& window, Image& result) const {
   }
 }
 
-void Transferring::compare(ConstBytes memory, const Image& right, std::string_view what) const {
+void TransferRank::compare(ConstBytes memory, const Image& right, std::string_view what) const {
   Image found(memory.size());
-  comm_.endpoint().copy(found.data(), memory);
+  endpoint_.copy(found.data(), memory);
   const auto wrong =
       static_cast<std::size_t>(std::ranges::mismatch(found, right).in1 - found.begin());
   if (wrong == found.size()) return;
@@ -196,47 +196,45 @@ void Transferring::compare(ConstBytes memory, const Image& right, std::string_vi
       memory.data() + wrong);
 }
 
-void TransferFamily::validate(const Benchmark& benchmark, int ranks) const {
-  OneSidedFamily::validate(benchmark, ranks);
-  const Cargo cargo = cargo_of(benchmark);
+void TransferOp::validate(const Benchmark& benchmark, int ranks) const {
+  OneSidedOp::validate(benchmark, ranks);
+  const Transfer transfer = transfer_of(benchmark);
   const std::size_t element = size_of(benchmark.type);
-  if (cargo.kind == Kind::accumulate && cargo.bytes % element != 0) {
+  if (transfer.kind == Kind::accumulate && transfer.bytes % element != 0) {
     throw InputError(
         "--bytes: an accumulate of {} takes a multiple of {}, not {}; --type int8 takes any size",
-        name_of(benchmark.type, type_names), element, cargo.bytes);
+        name_of(benchmark.type, type_names), element, transfer.bytes);
   }
-  if (cargo.kind == Kind::put && pattern_of(benchmark) == Pattern::hot_spot) {
+  if (transfer.kind == Kind::put && pattern_of(benchmark) == Pattern::hot_spot) {
     throw InputError("--set pattern: puts to a hot_spot would race; fan_in gives each a block");
   }
-  const bool is_active =
-      benchmark.op != Op::strided && word_in<Sync>(benchmark, sync) >= Sync::fence;
-  if (pattern_of(benchmark) == Pattern::pingpong && !is_active) {
+  if (pattern_of(benchmark) == Pattern::pingpong && !is_active_target(benchmark)) {
     throw InputError("--set pattern: pingpong needs an operation with sync=fence or sync=pscw");
   }
-  if (cargo.block_bytes > max_window_bytes / active_ranks(benchmark, ranks)) {
+  if (transfer.block_bytes > max_window_bytes / active_ranks(benchmark, ranks)) {
     throw InputError("--bytes: the window would take more than {}iB",
                      format_size(max_window_bytes));
   }
 }
 
 // The check needs two more copies: the actual contents and the expected ones.
-std::size_t TransferFamily::memory_needed(const Benchmark& benchmark, int rank, int ranks,
-                                          std::size_t /*cache_bytes*/) const {
-  const Cargo cargo = cargo_of(benchmark);
-  return 3 * (Roles(benchmark, ranks).blocks_at(rank) * cargo.block_bytes + cargo.bytes);
+std::size_t TransferOp::memory_needed(const Benchmark& benchmark, int rank, int ranks,
+                                      std::size_t /*cache_bytes*/) const {
+  const Transfer transfer = transfer_of(benchmark);
+  return 3 * (Roles(benchmark, ranks).blocks_at(rank) * transfer.block_bytes + transfer.bytes);
 }
 
-int TransferFamily::active_ranks(const Benchmark& benchmark, int ranks) const {
+int TransferOp::active_ranks(const Benchmark& benchmark, int ranks) const {
   return is_between_two(benchmark) ? 2 : ranks;
 }
 
-bool TransferFamily::keeps_time(const Benchmark& benchmark, int rank) const {
+bool TransferOp::keeps_time(const Benchmark& benchmark, int rank) const {
   return pattern_of(benchmark) == Pattern::ring || rank != root_of(benchmark);
 }
 
-int TransferFamily::operations_per_call(const Benchmark& benchmark, int /*ranks*/) const {
+int TransferOp::operations_per_call(const Benchmark& benchmark, int /*ranks*/) const {
   const int turns = pattern_of(benchmark) == Pattern::pingpong ? 2 : 1;
-  return turns * repeats_of(benchmark, cargo_of(benchmark));
+  return turns * transfers_in_call(benchmark, transfer_of(benchmark));
 }
 
 }  // namespace shmsim::one_sided

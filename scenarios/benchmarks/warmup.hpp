@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "shmsim/scenarios/benchmarks/call_limit.hpp"
-#include "shmsim/scenarios/benchmarks/workload.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
+#include "shmsim/scenarios/benchmarks/convergence.hpp"
 
 namespace shmsim {
 
@@ -20,13 +20,13 @@ class Transport;
 const sim::Transport& simulated_transport(Comm& comm);
 
 /// All ranks of a simulation share one.
-class FirstLap {
+class Warmup {
  public:
   /// Where calls are costly to simulate, a short run gets a short warm-up.
-  FirstLap(std::optional<int> timed_calls, int most_calls);
+  Warmup(std::optional<int> timed_calls, int most_calls);
 
   /// Makes untimed calls until no rank touches enough new lines to affect its time.
-  void run(Comm& comm, Workload& work);
+  void run(Comm& comm, BenchmarkRank& rank);
 
  private:
   bool go_on(int done);
@@ -34,7 +34,7 @@ class FirstLap {
   int free_calls_;  // This many calls are exempt from the budget of messages.
   std::int64_t messages_to_go_;
   CallLimit limit_;
-  int last_novel_ = 0;  // The last call, counting from 1, whose time new lines affected.
+  int last_affected_call_ = 0;  // The last call, counting from 1, whose time new lines affected.
 };
 
 }  // namespace shmsim

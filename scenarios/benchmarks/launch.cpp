@@ -1,4 +1,4 @@
-#include "shmsim/scenarios/benchmarks/jobs.hpp"
+#include "shmsim/scenarios/benchmarks/launch.hpp"
 
 #include "shmsim/native/endpoint.hpp"
 #include "shmsim/sim/endpoint.hpp"

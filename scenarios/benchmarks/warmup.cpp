@@ -1,10 +1,9 @@
-#include "shmsim/scenarios/benchmarks/first_lap.hpp"
+#include "shmsim/scenarios/benchmarks/warmup.hpp"
 
 #include <algorithm>
 #include <utility>
 
 #include "shmsim/algorithms/endpoint_on.hpp"
-#include "shmsim/scenarios/benchmarks/convergence.hpp"
 #include "shmsim/scenarios/benchmarks/timing.hpp"
 #include "shmsim/sim/transport.hpp"
 
@@ -12,14 +11,14 @@ namespace shmsim {
 namespace {
 
 /// A new line saves about 100 ns at most, which is 1% of this.
-constexpr Duration time_that_hides_a_line = nanoseconds(10'000);
+constexpr Duration time_per_negligible_line = nanoseconds(10'000);
 /// Two short records share a line, so one call without a new line does not end the warm-up.
 constexpr int quiet_calls = 2;
 
 /// The warm-up's budget of messages. It takes about 30 ms to simulate if the user gave
 /// `--iterations`, and about a second otherwise.
-constexpr std::int64_t messages_beside_counted_calls = 30'000;
-constexpr std::int64_t most_messages = 1'000'000;
+constexpr std::int64_t message_budget_with_iterations = 30'000;
+constexpr std::int64_t message_budget = 1'000'000;
 
 }  // namespace
 
@@ -27,30 +26,31 @@ const sim::Transport& simulated_transport(Comm& comm) {
   return dynamic_cast<EndpointOn<sim::Transport>&>(comm.endpoint()).transport();
 }
 
-FirstLap::FirstLap(std::optional<int> timed_calls, int most_calls)
+Warmup::Warmup(std::optional<int> timed_calls, int most_calls)
     : free_calls_(std::max(1, timed_calls.value_or(0) / 4)),
-      messages_to_go_(timed_calls ? messages_beside_counted_calls : most_messages),
+      messages_to_go_(timed_calls ? message_budget_with_iterations : message_budget),
       limit_(std::min(most_calls, reference_calls)) {}
 
-void FirstLap::run(Comm& comm, Workload& work) {
+void Warmup::run(Comm& comm, BenchmarkRank& rank) {
   const sim::Transport& transport = simulated_transport(comm);
   std::int64_t lines = transport.new_lines();
   Instant since = transport.now();
-  time_calls_while(work, [&](int done, Duration /*total*/) {
+  time_calls_while(rank, [&](int done, Duration /*total*/) {
     const std::int64_t new_lines =
         transport.new_lines() - std::exchange(lines, transport.new_lines());
     const Duration elapsed = transport.now() - std::exchange(since, transport.now());
-    if (new_lines * time_that_hides_a_line > elapsed) last_novel_ = std::max(last_novel_, done);
-    if (done > 0) messages_to_go_ -= simulated_messages(work.traffic().messages, comm.size());
+    if (new_lines * time_per_negligible_line > elapsed)
+      last_affected_call_ = std::max(last_affected_call_, done);
+    if (done > 0) messages_to_go_ -= simulated_messages(rank.traffic().messages, comm.size());
     return go_on(done);
   });
 }
 
 // The first rank to finish a call decides for all ranks, based on the earlier calls.
-bool FirstLap::go_on(int done) {
-  const bool is_over = done > last_novel_ + quiet_calls;
-  const bool is_too_dear = done >= free_calls_ && messages_to_go_ <= 0;
-  if (limit_.is_first_after(done) && (is_over || is_too_dear)) limit_.close();
+bool Warmup::go_on(int done) {
+  const bool is_over = done > last_affected_call_ + quiet_calls;
+  const bool is_over_budget = done >= free_calls_ && messages_to_go_ <= 0;
+  if (limit_.is_first_after(done) && (is_over || is_over_budget)) limit_.close();
   return limit_.admits(done);
 }
 

@@ -41,30 +41,30 @@ class Roles {
 };
 
 /// What one origin moves.
-struct Cargo {
+struct Transfer {
   rma::Operation::Kind kind = rma::Operation::Kind::put;
   bool fetches = false;         ///< Whether an accumulate also returns the old value.
   std::size_t bytes = 0;        ///< Contiguous at the origin.
   std::size_t block_bytes = 0;  ///< Their extent at the target, rounded up to whole lines.
 };
 
-class Transferring : public Exercise {
+class TransferRank : public BenchmarkRank {
  public:
   void call() final;
-  void tidy() final;
   void verify() final;
-  Findings findings() const override { return {.operations = window().last_operations()}; }
+  CallDetails details() const override { return {.operations = window().last_operations()}; }
 
  protected:
-  Transferring(Comm& comm, const Benchmark& benchmark, Content content, Cargo cargo);
+  TransferRank(Comm& comm, const Benchmark& benchmark, Content content, Transfer transfer);
 
-  std::size_t window_bytes() const { return roles_.blocks_at(comm_.rank()) * cargo_.block_bytes; }
+  std::size_t window_bytes() const {
+    return roles_.blocks_at(comm_.rank()) * transfer_.block_bytes;
+  }
   /// Initialises the window and the buffers. It is collective, and the window must already exist.
   void fill();
   /// On a target rank, computes for the benchmark's `compute_ns`.
   void compute();
 
-  Comm& comm_;
   Roles roles_;
   std::vector<int> targets_;
   std::vector<int> origins_;
@@ -77,26 +77,28 @@ class Transferring : public Exercise {
   virtual bool is_passive() const = 0;
   /// Performs one transfer to completion. A rank without a target calls it only under active-target
   /// synchronisation.
-  virtual void transfer() = 0;
+  virtual void transfer_once() = 0;
   /// The contiguous operations that together must have the same effect as the transfer.
   virtual std::vector<rma::Operation> parts_of(const rma::Operation& whole) const = 0;
 
-  void compute_until_dismissed();
+  void prepare_next_call() final;
+  void compute_until_stopped();
   Image image_of(int rank, std::size_t bytes, int salt) const;
-  void imitate(int origin, Image& window, Image& result) const;
+  void apply_expected(int origin, Image& window, Image& result) const;
   void compare(ConstBytes memory, const Image& right, std::string_view what) const;
 
-  const Benchmark& benchmark_;
   Content content_;
-  Cargo cargo_;
-  int repeats_;
-  Duration computing_;
+  Transfer transfer_;
+  int transfers_per_call_;
+  Duration compute_time_;
   PrivateBlock data_;
   PrivateBlock result_;
 };
 
-class TransferFamily : public OneSidedFamily {
+class TransferOp : public OneSidedOp {
  public:
+  using OneSidedOp::OneSidedOp;
+
   void validate(const Benchmark& benchmark, int ranks) const override;
   std::size_t memory_needed(const Benchmark& benchmark, int rank, int ranks,
                             std::size_t cache_bytes) const final;
@@ -106,7 +108,9 @@ class TransferFamily : public OneSidedFamily {
 
  private:
   /// Throws InputError.
-  virtual Cargo cargo_of(const Benchmark& benchmark) const = 0;
+  virtual Transfer transfer_of(const Benchmark& benchmark) const = 0;
+  /// Whether the targets take part in the synchronisation.
+  virtual bool is_active_target(const Benchmark& /*benchmark*/) const { return false; }
 };
 
 }  // namespace shmsim::one_sided

@@ -1,18 +1,40 @@
-#include "shmsim/base/user_folders.hpp"
+#include "shmsim/base/paths.hpp"
 
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <vector>
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
 
+/// cmake/Home.cmake defines this only for other programs that link shmsim's library.
+extern "C" [[gnu::weak]] const char shmsim_linked_home[];
+
 namespace shmsim {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// Finds the folder that contains `file`. `built` and `installed` are its paths in a build tree and
+/// in an installation, relative to the folder that holds the program.
+std::optional<fs::path> folder_with(const fs::path& file, const char* built,
+                                    const char* installed) {
+  std::error_code absent;
+  std::vector<fs::path> homes;
+  if (shmsim_linked_home != nullptr) homes.emplace_back(shmsim_linked_home);
+  if (const fs::path program = fs::read_symlink("/proc/self/exe", absent); !absent) {
+    homes.push_back(program.parent_path());
+  }
+  for (const fs::path& home : homes) {
+    for (const char* folder : {built, installed}) {
+      if (exists(home / folder / file, absent)) return canonical(home / folder);
+    }
+  }
+  return std::nullopt;
+}
 
 constexpr std::chrono::days kept_for{30};
 
@@ -27,6 +49,15 @@ void remove_old_files(const fs::path& folder) {
 }
 
 }  // namespace
+
+std::optional<fs::path> find_helper(std::string_view name) {
+  const std::optional<fs::path> folder = folder_with(name, ".", SHMSIM_HELPERS_FROM_HOME);
+  return folder ? std::optional(*folder / name) : std::nullopt;
+}
+
+std::optional<fs::path> find_headers() {
+  return folder_with("shmsim/scenarios/plugin.hpp", "include", SHMSIM_HEADERS_FROM_HOME);
+}
 
 fs::path private_folder(const UserFolder& parent, std::string_view name) {
   fs::path folder = environment(parent.variable);

@@ -1,4 +1,4 @@
-// Runs code that is written against a communicator, on either back end.
+// Launches an MPI job on either back end. Its code is written against a communicator.
 #pragma once
 
 #include <functional>

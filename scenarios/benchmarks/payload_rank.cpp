@@ -1,4 +1,4 @@
-#include "shmsim/scenarios/benchmarks/buffered.hpp"
+#include "shmsim/scenarios/benchmarks/payload_rank.hpp"
 
 namespace shmsim {
 namespace {
@@ -15,11 +15,9 @@ std::size_t pool_bytes(const Payload& payload, std::size_t evicting_bytes) {
 
 }  // namespace
 
-BufferedExercise::BufferedExercise(Comm& comm, const Benchmark& benchmark, Payload payload,
-                                   Content content, std::size_t cache_bytes)
-    : comm_(comm),
-      benchmark_(benchmark),
-      endpoint_(comm.endpoint()),
+PayloadRank::PayloadRank(Comm& comm, const Benchmark& benchmark, Payload payload, Content content,
+                         std::size_t cache_bytes)
+    : BenchmarkRank(comm, benchmark),
       payload_(std::move(payload)),
       evictor_(endpoint_, evicting_bytes(benchmark, cache_bytes), Content::timing_only),
       pool_(endpoint_, pool_bytes(payload_, evictor_.size()), content) {
@@ -29,24 +27,25 @@ BufferedExercise::BufferedExercise(Comm& comm, const Benchmark& benchmark, Paylo
   use_buffers(0);
 }
 
-std::size_t BufferedExercise::memory_needed(const Benchmark& benchmark, const Payload& payload,
-                                            std::size_t cache_bytes) {
+std::size_t PayloadRank::memory_needed(const Benchmark& benchmark, const Payload& payload,
+                                       std::size_t cache_bytes) {
   const std::size_t evicting = evicting_bytes(benchmark, cache_bytes);
   // The check needs two more copies: the actual contents and the expected ones.
   return pool_bytes(payload, evicting) + evicting + 2 * payload.bytes();
 }
 
-void BufferedExercise::tidy() {
+void PayloadRank::prepare_next_call() {
   previous_ = current_;
   if (benchmark_.buffers == Buffers::cold) {
     use_buffers((current_.data() - pool_.data() + payload_.bytes()) % pool_.size());
   } else if (benchmark_.buffers == Buffers::rewritten) {
-    if (benchmark_.op != Op::bcast) rewrite(payload_.in(current_));
+    // A broadcast has one buffer, which is both its input and its output.
+    if (benchmark_.op->collective() != Collective::bcast) rewrite(payload_.in(current_));
     rewrite(call_.out);
   }
 }
 
-void BufferedExercise::verify() {
+void PayloadRank::verify() {
   payload_.check(endpoint_, previous_, /*seed=*/0);
   // All calls so far had the same result, so the check above passes even if only the first wrote
   // it.
@@ -55,14 +54,14 @@ void BufferedExercise::verify() {
   payload_.check(endpoint_, current_, /*seed=*/1);
 }
 
-void BufferedExercise::use_buffers(std::size_t offset) {
+void PayloadRank::use_buffers(std::size_t offset) {
   current_ = pool_.subspan(offset, payload_.bytes());
-  call_ = collective_of(benchmark_.op)
+  call_ = benchmark_.op->collective()
               ? payload_.call(current_)
               : Call{.in = payload_.in(current_), .out = payload_.out(current_)};
 }
 
-void BufferedExercise::rewrite(Bytes buffer) {
+void PayloadRank::rewrite(Bytes buffer) {
   if (!buffer.empty()) shmsim::rewrite(endpoint_, buffer);
 }
 

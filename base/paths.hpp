@@ -1,12 +1,22 @@
-// The folders in which the program keeps files between commands, following the XDG specification.
+// Where the program finds the files that go with it, and where it keeps files between commands.
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace shmsim {
 
+// These look in the build tree, or wherever the program was installed or moved.
+
+/// Finds a helper: `shmsim-simgrid`, or a library that an MPI job preloads.
+std::optional<std::filesystem::path> find_helper(std::string_view name);
+
+/// The folder to which `#include <shmsim/...>` is relative.
+std::optional<std::filesystem::path> find_headers();
+
+/// A folder of the XDG specification.
 struct UserFolder {
   const char* variable;
   const char* within_home;  ///< The path under $HOME to use if `variable` is not set.
