@@ -5,7 +5,7 @@
 #include <cstring>
 #include <string>
 
-#include <sys/wait.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
@@ -47,16 +47,28 @@ std::pair<Descriptor, Descriptor> socket_pair(std::string_view what) {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-int reap(pid_t child) {
-  int status = 0;
-  while (waitpid(child, &status, __WALL) < 0 && errno == EINTR) {
-  }
-  return status;
+std::pair<Descriptor, Descriptor> make_pipe(std::string_view what) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail(what);
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+bool read_some(int descriptor, std::string& text) {
+  std::array<char, 4 * kib> buffer{};
+  const ssize_t count = read(descriptor, buffer.data(), buffer.size());
+  if (count > 0) text.append(buffer.data(), count);
+  return count > 0 || (count < 0 && errno == EINTR);
 }
 
 bool write_all(int descriptor, std::string_view text) {
   return move_all(std::span(text),
                   [&](auto rest) { return write(descriptor, rest.data(), rest.size()); });
+}
+
+BlockedSignals::BlockedSignals(const std::vector<int>& signals) {
+  sigemptyset(&set_);
+  for (const int signal : signals) sigaddset(&set_, signal);
+  sigprocmask(SIG_BLOCK, &set_, &former_mask_);
 }
 
 void set_signal_message(int signal, std::string_view message, std::optional<int> status) {

@@ -1,11 +1,14 @@
-// Descriptors and child processes, with each system call repeated until it is complete.
+// Descriptors and signals. Each read or write is repeated until it is complete.
 #pragma once
 
 #include <cerrno>
+#include <csignal>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <sys/socket.h>
 #include <sys/types.h>
@@ -36,8 +39,11 @@ class Descriptor {
 /// Returns the two ends of a stream socket. Calls `fail(what)` if they cannot be created.
 std::pair<Descriptor, Descriptor> socket_pair(std::string_view what);
 
-/// Waits for a child to end, and returns its status.
-int reap(pid_t child);
+/// The same for a pipe. The end for reading comes first.
+std::pair<Descriptor, Descriptor> make_pipe(std::string_view what);
+
+/// Appends what one `read` gives. Returns false at the end of the file, or on an error.
+bool read_some(int descriptor, std::string& text);
 
 /// Repeats a read or a write until all bytes are transferred. Returns false if it fails, or if the
 /// other end has closed.
@@ -54,6 +60,23 @@ bool move_all(std::span<Byte> bytes, Move move) {
 
 /// Safe in a signal handler.
 bool write_all(int descriptor, std::string_view text);
+
+/// Blocks signals for as long as it exists, so that the process can wait for them.
+class BlockedSignals {
+ public:
+  explicit BlockedSignals(const std::vector<int>& signals);
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals() { unblock(); }
+
+  const sigset_t& set() const { return set_; }
+  /// For a forked child, in which the destructor never runs.
+  void unblock() const { sigprocmask(SIG_SETMASK, &former_mask_, nullptr); }
+
+ private:
+  sigset_t set_{};
+  sigset_t former_mask_{};
+};
 
 /// Sets the message that this process prints if the signal ends it. Its children print nothing.
 /// After printing, it exits with `status` or, if none is given, is killed by the signal. Does

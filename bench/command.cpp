@@ -4,15 +4,13 @@
 
 #include <boost/tokenizer.hpp>
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/posix.hpp"
+#include "shmsim/base/process.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
 
@@ -44,24 +42,14 @@ std::vector<Row> parse_csv(const std::string& text) {
 }  // namespace
 
 Output run(const Command& command) {
-  std::vector<char*> words;
-  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
-
   const Descriptor out(memfd_create("out", MFD_CLOEXEC));
   const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
-  posix_spawn_file_actions_t redirections;
-  posix_spawn_file_actions_init(&redirections);
-  posix_spawn_file_actions_adddup2(&redirections, out.number(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&redirections, errors.number(), STDERR_FILENO);
 
   const auto start = std::chrono::steady_clock::now();
-  pid_t child = 0;
-  errno = posix_spawnp(&child, words.front(), &redirections, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&redirections);
-  int status = 0;
+  ChildProcess child =
+      start_program(command, {{out.number(), STDOUT_FILENO}, {errors.number(), STDERR_FILENO}});
   rusage usage{};
-  if (errno != 0 || wait4(child, &status, 0, &usage) < 0) fail("run " + command.front());
+  const int status = child.wait(&usage);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
   if (status != 0) throw RunError("`{}` failed:\n{}", fmt::join(command, " "), contents(errors));

@@ -1,21 +1,19 @@
 #include "shmsim/native/processes.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <deque>
 #include <optional>
+#include <tuple>
 
-#include <fcntl.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "shmsim/base/posix.hpp"
+#include "shmsim/base/process.hpp"
 
 namespace shmsim::native {
 namespace {
@@ -29,23 +27,11 @@ enum class Ending : char { report = 'r', input_error = 'i', run_error = 'e' };
 /// ignored.
 class Interrupts {
  public:
-  Interrupts() {
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (const int signal : {SIGINT, SIGTERM}) {
-      struct sigaction action{};
-      sigaction(signal, nullptr, &action);
-      if (action.sa_handler != SIG_IGN) sigaddset(&signals, signal);
-    }
-    arrivals_ = Descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+  Interrupts() : arrivals_(signalfd(-1, &blocked_.set(), SFD_CLOEXEC | SFD_NONBLOCK)) {
     if (!arrivals_) fail("watch for signals");
-    sigprocmask(SIG_BLOCK, &signals, &former_mask_);
   }
-  Interrupts(const Interrupts&) = delete;
-  Interrupts& operator=(const Interrupts&) = delete;
-  ~Interrupts() { restore(); }
 
-  void restore() const { sigprocmask(SIG_SETMASK, &former_mask_, nullptr); }
+  void unblock() const { blocked_.unblock(); }
   int descriptor() const { return arrivals_.number(); }
 
   void throw_if_any() const {
@@ -55,8 +41,17 @@ class Interrupts {
   }
 
  private:
+  static std::vector<int> unless_ignored(std::vector<int> signals) {
+    std::erase_if(signals, [](int signal) {
+      struct sigaction action{};
+      sigaction(signal, nullptr, &action);
+      return action.sa_handler == SIG_IGN;
+    });
+    return signals;
+  }
+
+  BlockedSignals blocked_{unless_ignored({SIGINT, SIGTERM})};
   Descriptor arrivals_;
-  sigset_t former_mask_{};
 };
 
 void end_as_orphan(int /*signal*/) {
@@ -64,14 +59,7 @@ void end_as_orphan(int /*signal*/) {
   _exit(1);
 }
 
-/// Asks the kernel to end this process when its launcher dies. Rank 0 first prints a message.
-void follow(pid_t launcher, int rank) {
-  if (rank == 0) std::signal(SIGUSR1, end_as_orphan);
-  prctl(PR_SET_PDEATHSIG, static_cast<unsigned long>(rank == 0 ? SIGUSR1 : SIGKILL));
-  if (getppid() != launcher) _exit(1);
-}
-
-std::string last_words(int rank, const Body& body) noexcept {
+std::string run_to_report(int rank, const Body& body) noexcept {
   const auto marked = [](std::string text, Ending ending) {
     return text += static_cast<char>(ending);
   };
@@ -89,43 +77,30 @@ std::string last_words(int rank, const Body& body) noexcept {
 class Process {
  public:
   Process(int rank, const Body& body, const Interrupts& interrupts) : rank_(rank) {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) fail(fmt::format("make a pipe for rank {}", rank));
-    pipe_ = Descriptor(ends[0]);
-    const Descriptor write_end(ends[1]);
-    const pid_t launcher = getpid();
-    id_ = fork();
-    if (id_ < 0) fail(fmt::format("start rank {}", rank));
-    if (id_ > 0) return;
-
-    // A terminal sends Ctrl-C to every rank too, but only the launcher should act on it.
-    std::signal(SIGINT, SIG_IGN);
-    std::signal(SIGTERM, SIG_DFL);
-    interrupts.restore();
-    follow(launcher, rank);
-    write_all(write_end.number(), last_words(rank, body));
-    _exit(0);  // Skip the inherited stream buffers and exit handlers, which belong to the launcher.
-  }
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
-  ~Process() {
-    stop();
-    if (running()) bury();
+    Descriptor write_end;
+    std::tie(pipe_, write_end) = make_pipe(fmt::format("make a pipe for rank {}", rank));
+    child_ = ChildProcess(fmt::format("rank {}", rank), [&] {
+      // A terminal sends Ctrl-C to every rank too, but only the launcher should act on it.
+      std::signal(SIGINT, SIG_IGN);
+      std::signal(SIGTERM, SIG_DFL);
+      interrupts.unblock();
+      if (rank == 0) {
+        std::signal(SIGUSR1, end_as_orphan);
+        set_parent_death_signal(SIGUSR1);
+      }
+      write_all(write_end.number(), run_to_report(rank, body));
+      return 0;
+    });
   }
 
   bool running() const { return static_cast<bool>(pipe_); }
   int descriptor() const { return pipe_.number(); }
 
-  void stop() const {
-    if (running()) kill(id_, SIGKILL);
-  }
+  void stop() const { child_.send(SIGKILL); }
 
   /// Reads what the pipe holds, or reaps the process if it has ended.
   void listen() {
-    std::array<char, 4096> buffer{};
-    const ssize_t count = read(descriptor(), buffer.data(), buffer.size());
-    if (count > 0) text_.append(buffer.data(), count);
-    if (count == 0) bury();
+    if (!read_some(descriptor(), text_)) reap();
   }
 
   bool died() const { return !running() && !ending_; }
@@ -143,8 +118,8 @@ class Process {
   }
 
  private:
-  void bury() {
-    status_ = reap(id_);
+  void reap() {
+    status_ = child_.wait();
     pipe_ = Descriptor();
     if (status_ != 0 || text_.empty()) return;
     ending_ = static_cast<Ending>(text_.back());
@@ -152,8 +127,8 @@ class Process {
   }
 
   int rank_;
-  pid_t id_ = 0;
   Descriptor pipe_;
+  ChildProcess child_;
   std::string text_;
   int status_ = 0;
   std::optional<Ending> ending_;
@@ -211,7 +186,7 @@ class Processes {
   }
 
   Interrupts interrupts_;
-  std::deque<Process> processes_;
+  std::vector<Process> processes_;
 };
 
 }  // namespace

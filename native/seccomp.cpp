@@ -4,12 +4,11 @@
 #include <optional>
 
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shmsim/base/posix.hpp"
+#include "shmsim/base/process.hpp"
 
 namespace shmsim::native {
 namespace {
@@ -20,16 +19,13 @@ std::optional<bool> is_fatal;
 
 void rehearse_cma() {
   if (is_fatal.has_value() || prctl(PR_GET_SECCOMP) <= 0) return;
-  // Unlike `fork`, this runs none of the program's fork handlers and sends it no SIGCHLD.
-  const auto child = static_cast<pid_t>(syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L));
-  if (child < 0) fail("start a process");
-  if (child == 0) {
+  const auto try_cma = [] {
     prctl(PR_SET_DUMPABLE, 0UL);
     process_vm_readv(getpid(), nullptr, 0, nullptr, 0, 0);
     process_vm_writev(getpid(), nullptr, 0, nullptr, 0, 0);
-    _exit(0);
-  }
-  const int status = reap(child);
+    return 0;
+  };
+  const int status = ChildProcess("a process", try_cma, ChildProcess::Fork::hidden).wait();
   is_fatal = WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS;
 }
 

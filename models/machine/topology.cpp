@@ -10,10 +10,10 @@
 #include <unordered_map>
 
 #include <hwloc.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/process.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
 
@@ -102,16 +102,11 @@ void load_synthetic(const Tree& tree, const std::string& description) {
 /// Tries `action` in a child process, where a crash does no harm and leaves no core file.
 template <class Action>
 bool succeeds_in_child(Action action) {
-  const pid_t child = fork();
-  if (child == 0) {
+  const auto body = [&] {
     for (const int crash : {SIGSEGV, SIGABRT}) std::signal(crash, [](int) { _exit(1); });
-    _exit(action() ? 0 : 1);
-  }
-  if (child < 0) throw RunError("cannot start a process: {}", std::strerror(errno));
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status == 0;
+    return action() ? 0 : 1;
+  };
+  return ChildProcess("a process", body).wait() == 0;
 }
 
 /// Strips what hwloc's built-in parser rejects: comments, carriage returns and any text before the

@@ -4,7 +4,6 @@
 #include <random>
 
 #include "shmsim/native/processes.hpp"
-#include "shmsim/scenarios/benchmarks/measurement_json.hpp"
 #include "shmsim/scenarios/sweep/workers.hpp"
 
 namespace shmsim {
@@ -32,15 +31,10 @@ void simulate_all(std::vector<Result>& results, int workers, const OnResult& on_
   });
   if (order.size() <= 1) workers = 1;
 
-  const auto work = [&](std::size_t index) {
-    return nlohmann::json(measure(results[index].resolved)).dump();
-  };
-  run_in_workers(order, workers, work, [&](std::size_t index, Reply reply) {
-    if (reply.succeeded) {
-      results[index].measurement = nlohmann::json::parse(reply.text).get<Measurement>();
-    } else {
-      results[index].failure = std::move(reply.text);
-    }
+  const auto work = [&](std::size_t index) { return measure(results[index].resolved); };
+  run_in_workers(order, workers, work, [&](std::size_t index, TaskResult<Measurement> result) {
+    results[index].measurement = std::move(result.value);
+    results[index].failure = std::move(result.failure);
     on_result(index);
   });
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <memory>
 #include <new>
@@ -10,46 +9,39 @@
 #include <vector>
 
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/posix.hpp"
+#include "shmsim/base/process.hpp"
 #include "shmsim/native/cpus.hpp"
 
 namespace shmsim {
 namespace {
 
-using Work = std::function<std::string(std::size_t)>;
+using nlohmann::json;
+using Work = std::function<json(std::size_t)>;
 
-struct ReplyHeader {
-  std::size_t succeeded;
-  std::size_t bytes;
-};
-
-Reply attempt(const Work& work, std::size_t task) {
+/// Returns an object with either the task's `value` or its `failure`.
+json attempt(const Work& work, std::size_t task) {
   try {
-    return {true, work(task)};
+    return {{"value", work(task)}};
   } catch (const std::bad_alloc&) {
-    return {false, "out of memory"};
+    return {{"failure", "out of memory"}};
   } catch (const std::exception& error) {
-    return {false, error.what()};
+    return {{"failure", error.what()}};
   }
 }
 
-/// The worker's main loop. It must never unwind into the parent's frames, which the fork copied.
-[[noreturn]] void serve(const Descriptor& socket, const Work& work, pid_t parent) noexcept {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  std::size_t task = 0;
-  while (getppid() == parent && receive_all(socket.number(), &task)) {
-    const Reply reply = attempt(work, task);
-    const ReplyHeader header{reply.succeeded ? 1U : 0U, reply.text.size()};
-    const bool sent = send_all(socket.number(), &header) &&
-                      send_all(socket.number(), reply.text.data(), header.bytes);
-    if (!sent) break;
+/// The worker's main loop. Its replies are in CBOR, a binary form of JSON that keeps numbers exact.
+int serve(const Descriptor& socket, const Work& work) {
+  for (std::size_t task = 0; receive_all(socket.number(), &task);) {
+    const std::vector<std::uint8_t> reply = json::to_cbor(attempt(work, task));
+    const std::size_t bytes = reply.size();
+    if (!send_all(socket.number(), &bytes) || !send_all(socket.number(), reply.data(), bytes))
+      break;
   }
-  _exit(0);
+  return 0;
 }
 
 /// The parent's handle on one process, which works on one task at a time.
@@ -58,20 +50,11 @@ class Worker {
   explicit Worker(const Work& work) {
     Descriptor far_end;
     std::tie(socket_, far_end) = socket_pair("connect to a worker process; try fewer --jobs");
-    const pid_t parent = getpid();
-    process_ = fork();
-    if (process_ < 0) fail("start a worker process; try fewer --jobs");
-    if (process_ == 0) serve(far_end, work, parent);
-  }
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
-  ~Worker() {
-    if (!alive()) return;
-    kill(process_, SIGKILL);
-    reap(process_);
+    process_ =
+        ChildProcess("a worker process; try fewer --jobs", [&] { return serve(far_end, work); });
   }
 
-  bool alive() const { return process_ > 0; }
+  bool alive() const { return static_cast<bool>(process_); }
   std::size_t task() const { return task_; }
   pollfd readable() const { return {socket_.number(), POLLIN, 0}; }
 
@@ -81,20 +64,25 @@ class Worker {
     send_all(socket_.number(), &task_);
   }
 
-  Reply finish() {
-    if (ReplyHeader header{}; receive_all(socket_.number(), &header)) {
-      Reply reply{header.succeeded != 0, std::string(header.bytes, '\0')};
-      if (receive_all(socket_.number(), reply.text.data(), header.bytes)) return reply;
+  TaskResult<json> finish() {
+    if (std::size_t bytes = 0; receive_all(socket_.number(), &bytes)) {
+      if (std::vector<std::uint8_t> cbor(bytes);
+          receive_all(socket_.number(), cbor.data(), bytes)) {
+        json reply = json::from_cbor(cbor);
+        TaskResult<json> result{.failure = reply.value("failure", "")};
+        if (reply.contains("value")) result.value.emplace(std::move(reply["value"]));
+        return result;
+      }
     }
-    const int status = reap(std::exchange(process_, -1));
-    return {false, WIFSIGNALED(status)
-                       ? fmt::format("its process died: {}", strsignal(WTERMSIG(status)))
-                       : fmt::format("its process exited with status {}", WEXITSTATUS(status))};
+    const int status = process_.wait();
+    return {.failure = WIFSIGNALED(status)
+                           ? fmt::format("its process died: {}", strsignal(WTERMSIG(status)))
+                           : fmt::format("its process exited with status {}", WEXITSTATUS(status))};
   }
 
  private:
   Descriptor socket_;
-  pid_t process_ = -1;
+  ChildProcess process_;
   std::size_t task_ = 0;
 };
 
@@ -115,8 +103,8 @@ std::unique_ptr<Worker> take_ready(Workers& busy) {
 
 }  // namespace
 
-void run_in_workers(std::span<const std::size_t> tasks, int workers, const Work& work,
-                    const std::function<void(std::size_t, Reply)>& done) {
+void run_json_tasks(std::span<const std::size_t> tasks, int workers, const Work& work,
+                    const std::function<void(std::size_t, TaskResult<json>)>& done) {
   if (workers == 0) workers = static_cast<int>(native::Cpus::of_host().threads().size());
   Workers busy;
   while (!tasks.empty() || !busy.empty()) {

@@ -1,11 +1,7 @@
 #include "shmsim/sim/network/simgrid_process.hpp"
 
-#include <array>
-#include <csignal>
-#include <cstring>
 #include <tuple>
 
-#include <spawn.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -39,12 +35,6 @@ std::string complaint_in(int log, std::string_view platform) {
 
 }  // namespace
 
-SimGridProcess::Child::~Child() {
-  if (id < 0) return;
-  kill(id, SIGKILL);
-  reap(id);
-}
-
 SimGridProcess::SimGridProcess(const Network& network, int nodes)
     : name_(network.platform_file.empty() ? network.name : network.platform_file.string()) {
   start(network.platform_for(nodes));
@@ -59,7 +49,7 @@ SimGridProcess::SimGridProcess(const Network& network, int nodes)
 }
 
 void SimGridProcess::start(const std::string& platform) {
-  std::string program = find_program();
+  const std::string program = find_program();
   const std::string starting = "start " + program;
   const Descriptor input(memfd_create("platform", MFD_CLOEXEC));
   log_ = Descriptor(memfd_create("log", MFD_CLOEXEC));
@@ -67,17 +57,10 @@ void SimGridProcess::start(const std::string& platform) {
   Descriptor far_end;
   std::tie(socket_, far_end) = socket_pair(starting);
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input.number(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, log_.number(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, log_.number(), STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, far_end.number(), protocol::socket_descriptor);
-  const std::array<char*, 2> arguments{program.data(), nullptr};
-  const int error =
-      posix_spawn(&child_.id, program.c_str(), &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw RunError("cannot {}: {}", starting, std::strerror(error));
+  child_ = start_program({program}, {{input.number(), STDIN_FILENO},
+                                     {log_.number(), STDOUT_FILENO},
+                                     {log_.number(), STDERR_FILENO},
+                                     {far_end.number(), protocol::socket_descriptor}});
 }
 
 void SimGridProcess::require(bool answered) const {

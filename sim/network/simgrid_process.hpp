@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "shmsim/base/posix.hpp"
+#include "shmsim/base/process.hpp"
 #include "shmsim/models/machine/network.hpp"
 #include "shmsim/sim/simgrid/protocol.hpp"
 
@@ -28,16 +29,6 @@ class SimGridProcess {
   Advance advance(std::span<const protocol::Flow> starting, Instant until);
 
  private:
-  /// Kills the process on destruction, even if the constructor of `SimGridProcess` has thrown.
-  struct Child {
-    Child() = default;
-    Child(const Child&) = delete;
-    Child& operator=(const Child&) = delete;
-    ~Child();
-
-    pid_t id = -1;
-  };
-
   void start(const std::string& platform);
   /// Throws InputError with SimGrid's error message unless `answered` is true.
   void require(bool answered) const;
@@ -45,7 +36,7 @@ class SimGridProcess {
   std::string name_;
   Descriptor log_;
   Descriptor socket_;
-  Child child_;
+  ChildProcess child_;
 };
 
 /// Throws InputError unless SimGrid can load the platform and route among that many nodes.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <numeric>
 
 #include "shmsim/base/errors.hpp"
@@ -10,6 +9,9 @@
 #include "shmsim/tools/calibrate/secants.hpp"
 
 namespace shmsim {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Secant, log_step, change)
+
 namespace {
 
 using Indices = std::vector<std::size_t>;
@@ -102,21 +104,13 @@ class Fitter {
   /// resulting vector to `keep`.
   template <class Work, class Keep>
   void for_each_in_workers(Indices indices, Work work, Keep keep) {
-    using Items = std::invoke_result_t<Work, std::size_t>;
     std::erase_if(indices, [&](std::size_t index) { return !states_[index].failure.empty(); });
-    const auto pack = [&](std::size_t index) {
-      const Items items = work(index);
-      return std::string(reinterpret_cast<const char*>(items.data()),
-                         std::span(items).size_bytes());
-    };
-    run_in_workers(indices, controls_.workers, pack, [&](std::size_t index, Reply reply) {
-      if (!reply.succeeded) {
-        states_[index] = {.failure = std::move(reply.text)};
+    run_in_workers(indices, controls_.workers, work, [&](std::size_t index, auto reply) {
+      if (!reply.value) {
+        states_[index] = {.failure = std::move(reply.failure)};
         return;
       }
-      Items items(reply.text.size() / sizeof(typename Items::value_type));
-      std::memcpy(items.data(), reply.text.data(), reply.text.size());
-      keep(states_[index], std::move(items));
+      keep(states_[index], std::move(*reply.value));
     });
   }
 

@@ -10,7 +10,7 @@
 
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/sweep/tasks.hpp"
+#include "shmsim/scenarios/sweep/workers.hpp"
 #include "shmsim/tools/check/subjects.hpp"
 
 namespace shmsim {
@@ -49,11 +49,12 @@ Tally run_schedules(const ResolvedCase& resolved, const Draws& draws, std::uint6
   return tally;
 }
 
-Tally tally_of(const Reply& reply, const ResolvedCase& resolved, std::uint64_t schedules) {
-  if (reply.succeeded) return nlohmann::json::parse(reply.text).get<Tally>();
-  const bool timed_out = reply.text.ends_with(strsignal(SIGVTALRM));
+Tally tally_of(const TaskResult<Tally>& reply, const ResolvedCase& resolved,
+               std::uint64_t schedules) {
+  if (reply.value) return *reply.value;
+  const bool timed_out = reply.failure.ends_with(strsignal(SIGVTALRM));
   const std::string why =
-      timed_out ? fmt::format("a schedule has not ended in {} s", most_seconds) : reply.text;
+      timed_out ? fmt::format("a schedule has not ended in {} s", most_seconds) : reply.failure;
   return {schedules,
           {0, timed_out ? "livelock" : "crash",
            fmt::format("a job of {} ranks: {}", resolved.asked.ranks, why)}};
@@ -170,23 +171,21 @@ Report check_scenario(const Scenario& scenario, const Registry& registry,
                             : std::clamp<std::size_t>(usual_schedules / cases.size(), 1, 16);
 
   const auto work = [&](std::size_t task) {
-    return nlohmann::json(run_schedules(cases[task], subjects.draws, controls.seed, schedules))
-        .dump();
+    return run_schedules(cases[task], subjects.draws, controls.seed, schedules);
   };
-  const std::vector<Reply> replies = replies_to(cases.size(), controls.workers, work, on_progress);
+  const auto replies = map_in_workers(cases.size(), controls.workers, work, on_progress);
 
   std::vector<Row> rows;
   for (std::size_t task = 0; task < cases.size(); ++task) {
-    const Reply& reply = replies[task];
+    const auto& reply = replies[task];
     const Case& asked = cases[task].asked;
     const Tally tally = tally_of(reply, cases[task], schedules);
     Row& row = row_of(asked, rows);
     if (!row.add(tally)) continue;
     // A worker that died cannot report which schedule it was running, so all are replayed.
-    row.replay =
-        reply.succeeded
-            ? replay_command(asked, scenario, options, controls.seed + tally.schedules - 1, 1)
-            : replay_command(asked, scenario, options, controls.seed, schedules);
+    row.replay = reply.value ? replay_command(asked, scenario, options,
+                                              controls.seed + tally.schedules - 1, 1)
+                             : replay_command(asked, scenario, options, controls.seed, schedules);
   }
   const bool every_algorithm = options.plugged_in.empty() && !scenario.given("algorithm");
   Report report = report_of(std::move(rows), every_algorithm, controls.format);

@@ -7,8 +7,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/models/machine/placement.hpp"
-#include "shmsim/scenarios/benchmarks/measurement_json.hpp"
-#include "shmsim/scenarios/sweep/tasks.hpp"
+#include "shmsim/scenarios/sweep/workers.hpp"
 #include "shmsim/tools/place/moves.hpp"
 #include "shmsim/tools/place/partition.hpp"
 #include "shmsim/tools/place/spread.hpp"
@@ -208,13 +207,13 @@ std::vector<Measurement> measure_all(const Application& application,
                                      const std::vector<std::string>& placements,
                                      Precision precision, int workers) {
   const auto work = [&](std::size_t task) {
-    return nlohmann::json(application.measure(placements[task], precision)).dump();
+    return application.measure(placements[task], precision);
   };
   std::vector<Measurement> measured;
-  for (const Reply& reply : replies_to(placements.size(), workers, work)) {
-    if (!reply.succeeded)
-      throw RunError("placement {}: {}", placements[measured.size()], reply.text);
-    measured.push_back(nlohmann::json::parse(reply.text).get<Measurement>());
+  for (const auto& reply : map_in_workers(placements.size(), workers, work)) {
+    if (!reply.value)
+      throw RunError("placement {}: {}", placements[measured.size()], reply.failure);
+    measured.push_back(*reply.value);
   }
   return measured;
 }

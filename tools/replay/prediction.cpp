@@ -4,7 +4,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/scenarios/benchmarks/launch.hpp"
-#include "shmsim/scenarios/sweep/tasks.hpp"
+#include "shmsim/scenarios/sweep/workers.hpp"
 #include "shmsim/tools/replay/player.hpp"
 
 namespace shmsim {
@@ -77,17 +77,15 @@ Prediction predict(const Recording& recorded, const ResolvedCase& resolved,
 std::vector<Prediction> predict_all(const Recording& recorded,
                                     const std::vector<ResolvedCase>& cases,
                                     const ReplayOptions& options, int workers) {
-  const auto work = [&](std::size_t task) {
-    return nlohmann::json(predict(recorded, cases[task], options)).dump();
-  };
+  const auto work = [&](std::size_t task) { return predict(recorded, cases[task], options); };
   std::vector<Prediction> predictions;
-  for (const Reply& reply : replies_to(cases.size(), workers, work)) {
-    if (!reply.succeeded) {
-      std::string text = reply.text;
+  for (const auto& reply : map_in_workers(cases.size(), workers, work)) {
+    if (!reply.value) {
+      std::string text = reply.failure;
       for (const std::string& note : recorded.notes()) text += '\n' + note;
       throw RunError("the replay failed: {}", text);
     }
-    predictions.push_back(nlohmann::json::parse(reply.text));
+    predictions.push_back(*reply.value);
   }
   return predictions;
 }

@@ -80,7 +80,7 @@ std::span<const Column> columns() {
   static const std::vector<Column> table{
     {"machine", identity, [](Row row) -> Cell { return asked(row).machine.text; }},
     {"library", identity, [](Row row) -> Cell { return asked(row).library.text; }},
-    {"op", identity, [](Row row) { return word(benchmark(row).op, op_names); }},
+    {"op", identity, [](Row row) { return Cell{std::string(benchmark(row).op->name())}; }},
     {"algorithm", identity, [](Row row) -> Cell { return asked(row).algorithm.text; }},
     {"type", identity, [](Row row) { return word(benchmark(row).type, type_names); }},
     {"nodes", detail, [](Row row) { return integer(asked(row).nodes); }},

@@ -8,7 +8,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
-#include "shmsim/scenarios/benchmarks/measurement_json.hpp"
+#include "shmsim/scenarios/sweep/workers.hpp"
 #include "shmsim/tools/report/columns.hpp"
 
 namespace shmsim {

@@ -5,8 +5,7 @@
 #include <fmt/core.h>
 
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/benchmarks/measurement_json.hpp"
-#include "shmsim/scenarios/sweep/tasks.hpp"
+#include "shmsim/scenarios/sweep/workers.hpp"
 #include "shmsim/tools/tune/flags.hpp"
 #include "shmsim/tools/tune/race.hpp"
 
@@ -227,21 +226,19 @@ TuningTable Search::table() const {
 Search search(const std::vector<ResolvedCase>& cases, const Dialect& dialect,
               const SearchOptions& options, int workers, const OnProgress& on_progress) {
   const std::vector<Series> all = series_of(cases);
-  const auto work = [&](std::size_t index) {
-    return nlohmann::json(judge(all[index], dialect, options)).dump();
-  };
-  const std::vector<Reply> replies = replies_to(all.size(), workers, work, on_progress);
+  const auto work = [&](std::size_t index) { return judge(all[index], dialect, options); };
+  const auto replies = map_in_workers(all.size(), workers, work, on_progress);
 
   Search found{options.objective};
   for (std::size_t index = 0; index < all.size(); ++index) {
-    const Reply& reply = replies[index];
+    const auto& reply = replies[index];
     const Series& series = all[index];
-    if (reply.succeeded) {
-      found.tuned.push_back({series, nlohmann::json::parse(reply.text).get<Verdict>()});
+    if (reply.value) {
+      found.tuned.push_back({series, *reply.value});
     } else {
       found.failures.push_back(fmt::format("{} on {} ranks was not tuned: {}",
                                            name_of(series.collective(), collective_names),
-                                           series.ranks(), reply.text));
+                                           series.ranks(), reply.failure));
     }
   }
   flag_rank_cliffs(found);
