@@ -6,8 +6,9 @@
 #include <span>
 #include <string_view>
 
-#include "shmsim/algorithms/memory.hpp"
-#include "shmsim/algorithms/reduction.hpp"
+#include "shmsim/algorithms/transport/memory.hpp"
+#include "shmsim/algorithms/transport/reduction.hpp"
+#include "shmsim/base/location.hpp"
 
 namespace shmsim {
 
@@ -190,6 +191,32 @@ struct Call {
     call.swap_in_place = true;
     return call;
   }
+};
+
+/// The properties of a call that determine the choice of algorithm. All ranks agree on them, so all
+/// select the same algorithm.
+struct Shape {
+  Collective collective = Collective::barrier;
+  int ranks = 1;
+  /// The size of the whole vector in a bcast or a reduction, and otherwise of one block. If blocks
+  /// vary, it is their mean in an allgather. It is then 0 in a gather, scatter or alltoall, because
+  /// not every rank knows all sizes.
+  std::size_t bytes = 0;
+  Type type = Type::int8;
+  bool commutative = true;
+  bool built_in_reduction = true;
+  bool blocks_vary = false;
+  bool swap_in_place = false;
+  bool cma = true;
+  /// The smallest part of a node that holds all the ranks, or `node` if they are on several.
+  Level span = Level::core;
+  /// Whether the communicator has made enough calls for its library to start using shared memory.
+  bool established = true;
+  int nodes = 1;
+
+  std::size_t elements() const { return bytes / size_of(type); }
+
+  bool operator==(const Shape&) const = default;
 };
 
 }  // namespace shmsim

@@ -10,9 +10,9 @@
 #include <boost/container/small_vector.hpp>
 
 #include "shmsim/algorithms/call.hpp"
-#include "shmsim/algorithms/communicators/context_ids.hpp"
-#include "shmsim/algorithms/communicators/membership.hpp"
-#include "shmsim/algorithms/endpoint.hpp"
+#include "shmsim/algorithms/comm/context_ids.hpp"
+#include "shmsim/algorithms/comm/membership.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/algorithms/registry.hpp"
 
 namespace shmsim {
@@ -25,10 +25,10 @@ using Requests = boost::container::small_vector<Request, 16>;
 class Scratch : public Bytes {
  public:
   Scratch(Endpoint& endpoint, std::size_t bytes, Content content)
-      : Bytes(endpoint.borrow(bytes, content)), endpoint_(endpoint) {}
+      : Bytes(endpoint.allocate_scratch(bytes, content)), endpoint_(endpoint) {}
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() { endpoint_.give_back(*this); }
+  ~Scratch() { endpoint_.free_scratch(*this); }
 
  private:
   Endpoint& endpoint_;
@@ -71,9 +71,9 @@ class Comm {
   Request issend(ConstBytes data, int to, int tag = collective_tag) {
     return endpoint_.start_send(data, match(to, tag), SendMode::synchronous);
   }
-  Request irecv(Bytes room, int from, int tag = collective_tag) {
+  Request irecv(Bytes buffer, int from, int tag = collective_tag) {
     return endpoint_.start_receive(
-        room, from == any_source ? Match{any_source, tag, group_.context()} : match(from, tag));
+        buffer, from == any_source ? Match{any_source, tag, group_.context()} : match(from, tag));
   }
   void send(ConstBytes data, int to, int tag = collective_tag) {
     Request sending = endpoint_.start_send(data, match(to, tag), SendMode::blocking);
@@ -84,13 +84,13 @@ class Comm {
     Request sending = issend(data, to, tag);
     wait(sending);
   }
-  void recv(Bytes room, int from, int tag = collective_tag) {
-    Request receiving = irecv(room, from, tag);
+  void recv(Bytes buffer, int from, int tag = collective_tag) {
+    Request receiving = irecv(buffer, from, tag);
     wait(receiving);
   }
   /// Posts the receive, sends, and waits for the receive.
-  void sendrecv(ConstBytes data, int to, Bytes room, int from, int tag = collective_tag) {
-    Request receiving = irecv(room, from, tag);
+  void sendrecv(ConstBytes data, int to, Bytes buffer, int from, int tag = collective_tag) {
+    Request receiving = irecv(buffer, from, tag);
     send(data, to, tag);
     wait(receiving);
   }
@@ -134,13 +134,13 @@ class Comm {
   Shape shape_of(const Call& call) const;
 
   /// A barrier that uses only messages, whatever algorithms the library selects.
-  void assemble() { highest_of(0); }
+  void message_barrier() { highest_of(0); }
 
   /// Collective, but sends nothing. Returns the result of `make`, which must be the same on all
   /// ranks. Ranks that share a process also share the object.
   template <class Make>
   auto once(Make make) {
-    return membership_->commons.once(rank_, make);
+    return membership_->compute_once.get(rank_, make);
   }
 
   // Communicators. Making one is collective; each rank may destroy its own at any time.
@@ -176,7 +176,7 @@ class Comm {
   std::uint32_t highest_of(std::uint32_t own);
   void decide(Decision& decision, Shape shape, const Choice* asked);
   Plan& plan_for(const Choice& choice);
-  std::unique_ptr<Comm> offspring(std::span<const int> ranks, std::uint32_t context);
+  std::unique_ptr<Comm> make_subcommunicator(std::span<const int> ranks, std::uint32_t context);
 
   Endpoint& endpoint_;
   const Library& library_;

@@ -47,6 +47,14 @@ Arguments::Value parse_value(const Registry& registry, const Parameter& paramete
   return {parameter.name, position, std::string(choices[position])};
 }
 
+bool takes_any_group(const Choice& choice) {
+  const Algorithm& algorithm = *choice.algorithm;
+  if (!algorithm.refuses) return true;
+  const std::optional<Refusal> refusal =
+      algorithm.refuses({.collective = algorithm.collective, .ranks = 3}, choice.arguments);
+  return !refusal || !refusal->fallback.empty();
+}
+
 }  // namespace
 
 const Arguments::Value& Arguments::find(const Parameter& parameter) const {
@@ -130,6 +138,20 @@ std::optional<Choice> Registry::parse_step(const Parameter& parameter,
                                            std::string_view text) const {
   if (lower_case(trim(text)) == "auto") return std::nullopt;
   return parse(parameter.step, replaced(text, '/', ':'));
+}
+
+bool has_steps(const Algorithm& algorithm) {
+  return std::ranges::count(algorithm.parameters, Parameter::Kind::algorithm, &Parameter::kind) > 0;
+}
+
+std::vector<std::string> plain_algorithms(const Registry& registry, Collective collective) {
+  std::vector<std::string> names;
+  for (const Algorithm* algorithm : registry.algorithms(collective)) {
+    if (!has_steps(*algorithm) && takes_any_group(registry.parse(collective, algorithm->name))) {
+      names.emplace_back(algorithm->name);
+    }
+  }
+  return names;
 }
 
 }  // namespace shmsim

@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "shmsim/algorithms/call.hpp"
-#include "shmsim/algorithms/shape.hpp"
 
 namespace shmsim {
 
@@ -137,5 +136,12 @@ class Registry {
  private:
   std::deque<Algorithm> algorithms_;  // A deque, because choices hold pointers to its elements.
 };
+
+/// Whether the algorithm is composite: its parameters name other algorithms to run as its steps.
+bool has_steps(const Algorithm& algorithm);
+
+/// The algorithms that can serve as any step. They have no steps of their own, and accept a group
+/// of any size.
+std::vector<std::string> plain_algorithms(const Registry& registry, Collective collective);
 
 }  // namespace shmsim

@@ -16,9 +16,10 @@
 #include <string>
 #include <string_view>
 
-#include "shmsim/algorithms/group.hpp"
-#include "shmsim/algorithms/memory.hpp"
-#include "shmsim/algorithms/reduction.hpp"
+#include "shmsim/algorithms/transport/group.hpp"
+#include "shmsim/algorithms/transport/memory.hpp"
+#include "shmsim/algorithms/transport/reduction.hpp"
+#include "shmsim/base/errors.hpp"
 #include "shmsim/base/location.hpp"
 #include "shmsim/base/units.hpp"
 
@@ -48,7 +49,7 @@ concept Poller = requires(P poller, int key, const Word* word, std::uint64_t idl
 };
 
 template <class T>
-concept KnowsItsPlace = requires(T transport, int rank) {
+concept HasRankAndClock = requires(T transport, int rank) {
   { transport.rank() } -> std::same_as<int>;
   { transport.size() } -> std::same_as<int>;
   { transport.location(rank) } -> std::convertible_to<Location>;
@@ -99,8 +100,8 @@ concept MovesPayload = requires(T transport, std::byte* to, ConstBytes from, Sto
 };
 
 template <class T>
-concept ReachesPrivateMemory = requires(T transport, int rank, RemoteAddress remote, Bytes to,
-                                        ConstBytes from, std::size_t bytes) {
+concept HasSingleCopy = requires(T transport, int rank, RemoteAddress remote, Bytes to,
+                                 ConstBytes from, std::size_t bytes) {
   // Cross-memory attach: the kernel copies, and the caller waits for it. `has_cma` gives the same
   // answer on all ranks.
   { transport.has_cma() } -> std::same_as<bool>;
@@ -112,7 +113,7 @@ concept ReachesPrivateMemory = requires(T transport, int rank, RemoteAddress rem
 };
 
 template <class T>
-concept TakesTime = requires(T transport, Duration duration, Cycles cycles) {
+concept ChargesTime = requires(T transport, Duration duration, Cycles cycles) {
   // The application computes.
   transport.compute(duration);
   // Declares the cost of the caller's own instructions. The native back end ignores it.
@@ -120,13 +121,27 @@ concept TakesTime = requires(T transport, Duration duration, Cycles cycles) {
 };
 
 template <class T>
-concept Transport = KnowsItsPlace<T> && Allocates<T> && HasControlWords<T> && MovesPayload<T> &&
-                    ReachesPrivateMemory<T> && TakesTime<T>;
+concept Transport = HasRankAndClock<T> && Allocates<T> && HasControlWords<T> && MovesPayload<T> &&
+                    HasSingleCopy<T> && ChargesTime<T>;
 
 /// The simulator throws this from a wait that can never end. Each layer that it passes through may
 /// set `waiting_for` to describe the wait in its own terms.
-struct Stalled {
+struct Deadlocked {
   std::string waiting_for;
+};
+
+/// Ranks disagree on the length of a message, or of a collective's data.
+class LengthError : public RunError {
+ public:
+  using RunError::RunError;
+};
+
+/// Shared memory could not be allocated. All members of the group throw this together. A collective
+/// of the whole job throws it only before the call has begun, so the ranks can still fall back to
+/// another implementation.
+class NoSharedMemory : public RunError {
+ public:
+  using RunError::RunError;
 };
 
 }  // namespace shmsim

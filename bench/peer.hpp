@@ -9,7 +9,7 @@
 #include <mpi.h>
 #include <sys/mman.h>
 
-#include "../native/bounce.hpp"
+#include "../native/core_latency.hpp"
 #include "../scenarios/benchmarks/timing.hpp"
 
 namespace shmsim::peer {
@@ -45,10 +45,10 @@ inline double now_us() {
       .count();
 }
 inline double bounce_ns() {
-  using shmsim::native::Bounce;
+  using shmsim::native::CoreLatency;
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  std::size_t room = sizeof(Bounce) + alignof(Bounce);
+  std::size_t room = sizeof(CoreLatency) + alignof(CoreLatency);
   void* memory = nullptr;
   MPI_Win window = MPI_WIN_NULL;
   MPI_Win_allocate_shared(static_cast<MPI_Aint>(room), 1, MPI_INFO_NULL, MPI_COMM_WORLD,
@@ -56,10 +56,10 @@ inline double bounce_ns() {
   MPI_Aint bytes = 0;
   int unit = 0;
   MPI_Win_shared_query(window, 0, &bytes, &unit, static_cast<void*>(&memory));
-  std::align(alignof(Bounce), sizeof(Bounce), memory, room);
-  if (rank == 0) new (memory) Bounce;
+  std::align(alignof(CoreLatency), sizeof(CoreLatency), memory, room);
+  if (rank == 0) new (memory) CoreLatency;
   MPI_Barrier(MPI_COMM_WORLD);
-  const double ns = static_cast<Bounce*>(memory)->one_way_ns(rank);
+  const double ns = static_cast<CoreLatency*>(memory)->one_way_ns(rank);
   MPI_Win_free(&window);
   return ns;
 }

@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "shmsim/base/text.hpp"
-#include "shmsim/native/bounce.hpp"
-#include "shmsim/native/steady.hpp"
+#include "shmsim/native/core_latency.hpp"
+#include "shmsim/native/stable_launch.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/scenarios/benchmarks/measure.hpp"
@@ -55,7 +55,7 @@ Track::Track()
       library_(registry_, "shmsim"),
       host_(load_machine("host")),
       placement_(place(host_.topology(), "core", 2)),
-      bounce_ns_(native::usual_bounce_ns(seats_of(host_.topology(), placement_))) {}
+      bounce_ns_(native::usual_core_latency_ns(affinities_of(host_.topology(), placement_))) {}
 
 Side Track::ours(const Benchmark& benchmark) const {
   return [this, benchmark](const Sizes& sizes) {
@@ -83,8 +83,8 @@ Side Track::peer(const Command& command) const {
       const auto number = [&](std::string_view column) {
         return parse_number(row.at(std::string(column)));
       };
-      const bool stayed = native::Bounce::is_alike(number("bounce_before_ns"), bounce_ns_) &&
-                          native::Bounce::is_alike(number("bounce_after_ns"), bounce_ns_);
+      const bool stayed = native::CoreLatency::is_alike(number("bounce_before_ns"), bounce_ns_) &&
+                          native::CoreLatency::is_alike(number("bounce_after_ns"), bounce_ns_);
       runs[static_cast<std::size_t>(number("bytes"))] = {
           {number(quantities[0]), number(quantities[1])}, !stayed};
     }

@@ -2,20 +2,26 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <fstream>
+#include <optional>
 
 #include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "shmsim/base/posix.hpp"
-#include "shmsim/native/seccomp.hpp"
+#include "shmsim/base/process.hpp"
 #include "shmsim/native/system.hpp"
 
 namespace shmsim::native {
 namespace {
+
+/// Whether a seccomp filter kills a process for using CMA. Empty until a probe has run.
+std::optional<bool> cma_is_fatal;
 
 /// Returns false and sets `errno` on failure. It loops because one system call moves less than 2
 /// GiB, and stops short at a bad page.
@@ -67,11 +73,23 @@ std::string_view likely_cause(int refusal) {
 
 }  // namespace
 
+void probe_seccomp() {
+  if (cma_is_fatal.has_value() || prctl(PR_GET_SECCOMP) <= 0) return;
+  const auto try_cma = [] {
+    prctl(PR_SET_DUMPABLE, 0UL);
+    process_vm_readv(getpid(), nullptr, 0, nullptr, 0, 0);
+    process_vm_writev(getpid(), nullptr, 0, nullptr, 0, 0);
+    return 0;
+  };
+  const int status = ChildProcess("a process", try_cma, ChildProcess::Fork::hidden).wait();
+  cma_is_fatal = WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS;
+}
+
 Cma::Cma(const Job& job) {
   Token token = random_token();
   const std::vector<Peer> peers =
       job.exchange(Peer{getpid(), RemoteAddress::of(bytes_of(token).data()), token});
-  int refusal = cma_is_fatal() ? EPERM : 0;
+  int refusal = cma_is_fatal.value_or(false) ? EPERM : 0;
   for (const Peer& peer : peers) {
     processes_.push_back(peer.process);
     if (refusal == 0) refusal = probe(peer);

@@ -32,4 +32,9 @@ class Cma {
 /// Returns the likely cause of a refusal and its remedy, or an empty string if `refusal` is 0.
 std::string explain_cma_refusal(int refusal);
 
+/// Detects a seccomp filter that kills a process for using CMA, as systemd's filters do by default.
+/// If a filter is in force, this tries CMA once in a child process. `Cma` then uses the result,
+/// also in children that this process forks later.
+void probe_seccomp();
+
 }  // namespace shmsim::native

@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "shmsim/algorithms/memory.hpp"
+#include "shmsim/algorithms/transport/memory.hpp"
 #include "shmsim/base/units.hpp"
 
 namespace shmsim::native {

@@ -23,7 +23,8 @@ std::size_t free_in_dev_shm() {
 
 Diagnosis diagnose(const Messaging& messaging, int ranks) {
   const Cpus& cpus = Cpus::of_host();
-  const Outcome trial = launch(any_seats(2), [](Transport&) { return std::string(); });
+  const LaunchResult trial =
+      launch(round_robin_affinities(2), [](Transport&) { return std::string(); });
   std::size_t available = available_shared_memory();
   if (messaging.dev_shm_bytes > 0) available = std::min(available, free_in_dev_shm());
   return {.usable_cores = cpus.cores(),

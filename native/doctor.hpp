@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string>
 
-#include "shmsim/algorithms/profiles/messaging.hpp"
+#include "shmsim/algorithms/config/messaging.hpp"
 
 namespace shmsim::native {
 

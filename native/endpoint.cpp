@@ -1,6 +1,4 @@
-#include "shmsim/native/endpoint.hpp"
-
-#include "shmsim/algorithms/protocols/make_endpoint.hpp"
+#include "shmsim/algorithms/p2p/make_endpoint.hpp"
 #include "shmsim/native/transport.hpp"
 
 namespace shmsim::native {

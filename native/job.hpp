@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "shmsim/algorithms/memory.hpp"
+#include "shmsim/algorithms/transport/memory.hpp"
 #include "shmsim/base/location.hpp"
 
 namespace shmsim::native {
@@ -16,7 +16,7 @@ struct Job {
   Location location;
   /// Whether the rank may share its hardware thread with another. If that holds for any rank, all
   /// ranks give up the core while they wait, instead of spinning.
-  bool crowded = false;
+  bool oversubscribed = false;
   /// Fills `all` with each rank's `own`, in rank order. Used only while the transport attaches.
   std::function<void(ConstBytes own, Bytes all)> allgather;
   /// If present, this is called repeatedly during every long wait, so that the application's MPI

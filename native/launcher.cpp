@@ -9,21 +9,21 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "shmsim/native/cma.hpp"
 #include "shmsim/native/cpus.hpp"
-#include "shmsim/native/seccomp.hpp"
+#include "shmsim/native/deadlock_detector.hpp"
 #include "shmsim/native/system.hpp"
-#include "shmsim/native/vigil.hpp"
 
 namespace shmsim::native {
 namespace {
 
-constexpr double least_presence = 0.9;
+constexpr double least_cpu_share = 0.9;
 
 /// Measures the share of wall-clock time since construction for which this process has been
 /// running.
-class Presence {
+class CpuShare {
  public:
-  double share() const {
+  double value() const {
     const std::chrono::duration<double> elapsed = Clock::now() - start_;
     return static_cast<double>(std::clock() - used_) / CLOCKS_PER_SEC / elapsed.count();
   }
@@ -36,16 +36,16 @@ class Presence {
 };
 
 /// Shared memory that the forked ranks inherit, and use to bootstrap their transports.
-class Lobby {
+class Bootstrap {
  public:
   struct Entry {
-    std::array<std::byte, line_bytes> offer;
+    std::array<std::byte, line_bytes> contribution;
     int pin_error;
     int cma_refusal;
     bool lost_core;
   };
 
-  explicit Lobby(std::size_t ranks)
+  explicit Bootstrap(std::size_t ranks)
       : memory_(sizeof(pthread_barrier_t) + ranks * sizeof(Entry)),
         barrier_(reinterpret_cast<pthread_barrier_t*>(memory_.data())),
         entries_(reinterpret_cast<Entry*>(barrier_ + 1), ranks) {
@@ -60,10 +60,11 @@ class Lobby {
 
   void allgather(int rank, ConstBytes own, Bytes all) const {
     if (own.size() > line_bytes) throw RunError("ranks can exchange {} bytes at once", line_bytes);
-    std::ranges::copy(own, entries_[rank].offer.begin());
+    std::ranges::copy(own, entries_[rank].contribution.begin());
     pthread_barrier_wait(barrier_);
     auto next = all.begin();
-    for (const Entry& entry : entries_) next = std::copy_n(entry.offer.begin(), own.size(), next);
+    for (const Entry& entry : entries_)
+      next = std::copy_n(entry.contribution.begin(), own.size(), next);
     pthread_barrier_wait(barrier_);
   }
 
@@ -77,60 +78,63 @@ class Lobby {
 
 }  // namespace
 
-bool is_oversubscribed(std::span<const Seat> seats) {
+bool is_oversubscribed(std::span<const Affinity> affinities) {
   std::set<unsigned> taken;
-  for (const Seat& seat : seats) taken.insert(seat.os_index);
-  return taken.size() < seats.size();
+  for (const Affinity& affinity : affinities) taken.insert(affinity.os_index);
+  return taken.size() < affinities.size();
 }
 
-std::vector<Seat> any_seats(int ranks) {
+std::vector<Affinity> round_robin_affinities(int ranks) {
   const Cpus& cpus = Cpus::of_host();
-  std::vector<Seat> seats;
+  std::vector<Affinity> affinities;
   for (int rank = 0; rank < ranks; ++rank) {
     const int thread = rank % static_cast<int>(cpus.threads().size());
-    seats.push_back({{.thread = thread, .core = thread % cpus.cores()}, cpus.threads()[thread]});
+    affinities.push_back(
+        {{.thread = thread, .core = thread % cpus.cores()}, cpus.threads()[thread]});
   }
-  return seats;
+  return affinities;
 }
 
-Outcome launch(std::span<const Seat> seats, const Body& body) {
-  const int ranks = static_cast<int>(seats.size());
+LaunchResult launch(std::span<const Affinity> affinities, const Body& body) {
+  const int ranks = static_cast<int>(affinities.size());
   const Cpus& cpus = Cpus::of_host();
-  const Lobby lobby(seats.size());
-  Vigil vigil(ranks);
+  const Bootstrap bootstrap(affinities.size());
+  DeadlockDetector deadlock_detector(ranks);
   const pid_t launcher = getpid();
-  rehearse_cma();
+  probe_seccomp();
 
-  Outcome outcome{.oversubscribed = is_oversubscribed(seats)};
-  outcome.reports = run_processes(ranks, [&](int rank) {
+  LaunchResult result{.oversubscribed = is_oversubscribed(affinities)};
+  result.reports = run_processes(ranks, [&](int rank) {
     // Pin first, so that every page that the rank touches is placed on its own NUMA node.
-    lobby[rank].pin_error = cpus.pin(seats[rank].os_index);
+    bootstrap[rank].pin_error = cpus.pin(affinities[rank].os_index);
     // Tell Yama to let the launcher's descendants attach. Without Yama the call fails, and is not
     // needed.
     prctl(PR_SET_PTRACER, static_cast<unsigned long>(launcher));
     Transport transport(
         {.rank = rank,
          .size = ranks,
-         .location = seats[rank].location,
-         .crowded = outcome.oversubscribed || lobby[rank].pin_error != 0,
-         .allgather = [&](ConstBytes own, Bytes all) { lobby.allgather(rank, own, all); },
-         .idle = [&](bool is_new_wait) { vigil.still_waits(rank, is_new_wait); }});
-    lobby[rank].cma_refusal = transport.cma_refusal();
-    const Presence presence;
+         .location = affinities[rank].location,
+         .oversubscribed = result.oversubscribed || bootstrap[rank].pin_error != 0,
+         .allgather = [&](ConstBytes own, Bytes all) { bootstrap.allgather(rank, own, all); },
+         .idle = [&](bool is_new_wait) { deadlock_detector.still_waits(rank, is_new_wait); }});
+    bootstrap[rank].cma_refusal = transport.cma_refusal();
+    const CpuShare cpu_share;
     std::string report = body(transport);
-    lobby[rank].lost_core = !transport.is_crowded() && presence.share() < least_presence;
-    vigil.has_ended(rank);
+    bootstrap[rank].lost_core =
+        !transport.is_oversubscribed() && cpu_share.value() < least_cpu_share;
+    deadlock_detector.has_ended(rank);
     return report;
   });
 
-  outcome.cma_refusal = explain_cma_refusal(lobby[0].cma_refusal);
-  for (int rank = 0; rank < ranks; ++rank) outcome.host_was_busy |= lobby[rank].lost_core;
-  for (int rank = 0; rank < ranks && outcome.pin_failure.empty(); ++rank) {
-    if (lobby[rank].pin_error == 0) continue;
-    outcome.pin_failure = fmt::format("rank {} could not be pinned to CPU {}: {}", rank,
-                                      seats[rank].os_index, std::strerror(lobby[rank].pin_error));
+  result.cma_refusal = explain_cma_refusal(bootstrap[0].cma_refusal);
+  for (int rank = 0; rank < ranks; ++rank) result.host_was_busy |= bootstrap[rank].lost_core;
+  for (int rank = 0; rank < ranks && result.pin_failure.empty(); ++rank) {
+    if (bootstrap[rank].pin_error == 0) continue;
+    result.pin_failure =
+        fmt::format("rank {} could not be pinned to CPU {}: {}", rank, affinities[rank].os_index,
+                    std::strerror(bootstrap[rank].pin_error));
   }
-  return outcome;
+  return result;
 }
 
 }  // namespace shmsim::native

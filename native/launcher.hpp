@@ -12,22 +12,22 @@
 namespace shmsim::native {
 
 /// Where a rank runs.
-struct Seat {
+struct Affinity {
   Location location;
   unsigned os_index = 0;  ///< The operating system's number for the hardware thread.
 };
 
 /// Assigns ranks round robin to the usable hardware threads, for jobs whose placement does not
 /// matter.
-std::vector<Seat> any_seats(int ranks);
+std::vector<Affinity> round_robin_affinities(int ranks);
 
-bool is_oversubscribed(std::span<const Seat> seats);
+bool is_oversubscribed(std::span<const Affinity> affinities);
 
-struct Outcome {
+struct LaunchResult {
   std::vector<std::string> reports;  ///< What each rank's body returned.
   bool oversubscribed = false;
   bool host_was_busy = false;  ///< Another process took a significant share of some rank's core.
-  /// The latency between the cores was unusual. Only `launch_steadily` checks this.
+  /// The latency between the cores was unusual. Only `launch_until_stable` checks this.
   bool cores_moved = false;
   std::string pin_failure;  ///< Empty if every rank was pinned.
   std::string cma_refusal;  ///< Empty if the kernel allows CMA.
@@ -35,8 +35,8 @@ struct Outcome {
 
 using Body = std::function<std::string(Transport&)>;
 
-/// Runs `body` on one rank for each entry of `seats`. Throws as `run_processes` does, and also on a
-/// deadlock.
-Outcome launch(std::span<const Seat> seats, const Body& body);
+/// Runs `body` on one rank for each entry of `affinities`. Throws as `run_processes` does, and also
+/// on a deadlock.
+LaunchResult launch(std::span<const Affinity> affinities, const Body& body);
 
 }  // namespace shmsim::native

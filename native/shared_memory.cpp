@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "shmsim/algorithms/errors.hpp"
+#include "shmsim/algorithms/transport.hpp"
 #include "shmsim/base/units.hpp"
 #include "shmsim/native/system.hpp"
 

@@ -13,7 +13,7 @@
 
 #include <sys/types.h>
 
-#include "shmsim/algorithms/group.hpp"
+#include "shmsim/algorithms/transport/group.hpp"
 #include "shmsim/native/job.hpp"
 #include "shmsim/native/waiter.hpp"
 

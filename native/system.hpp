@@ -1,7 +1,7 @@
 // Memory mappings, and the amount of memory that the host has available. Errors throw RunError.
 #pragma once
 
-#include "shmsim/algorithms/memory.hpp"
+#include "shmsim/algorithms/transport/memory.hpp"
 #include "shmsim/base/posix.hpp"
 
 namespace shmsim::native {

@@ -13,7 +13,7 @@ Transport::Transport(const Job& job)
     : rank_(job.rank),
       locations_(job.exchange(job.location)),
       start_(job.exchange(Clock::now()).front()),
-      waiter_(std::ranges::max(job.exchange(job.crowded ? 1 : 0)) == 1, job.idle),
+      waiter_(std::ranges::max(job.exchange(job.oversubscribed ? 1 : 0)) == 1, job.idle),
       shared_memory_(job, waiter_),
       cma_(job) {}
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,11 @@
 #include "shmsim/native/job.hpp"
 #include "shmsim/native/shared_memory.hpp"
 #include "shmsim/native/waiter.hpp"
+
+namespace shmsim {
+class Endpoint;
+struct Messaging;
+}  // namespace shmsim
 
 namespace shmsim::native {
 
@@ -28,7 +34,7 @@ class Transport {
   Location location(int rank) const { return locations_[rank]; }
   Instant now() const { return Instant(Clock::now() - start_); }
   /// Whether ranks may have to share a core.
-  bool is_crowded() const { return waiter_.crowded(); }
+  bool is_oversubscribed() const { return waiter_.oversubscribed(); }
 
   static Bytes allocate(std::size_t bytes, Content content);
   static void deallocate(Bytes block);
@@ -141,7 +147,7 @@ class Transport::Poller {
   std::optional<Change> poll() {
     const std::optional<Change> change = scan();
     // The caller may be polling in a loop, while the rank that it waits for needs this core.
-    if (!change && waiter_->crowded()) waiter_->rest(/*is_new_wait=*/true);
+    if (!change && waiter_->oversubscribed()) waiter_->yield(/*is_new_wait=*/true);
     return change;
   }
 
@@ -177,5 +183,9 @@ class Transport::Poller {
 };
 
 static_assert(shmsim::Transport<Transport>);
+
+/// Creates a rank's point-to-point layer on the queue design that `messaging` names. Collective
+/// over the job.
+std::unique_ptr<Endpoint> make_endpoint(Transport& transport, const Messaging& messaging);
 
 }  // namespace shmsim::native

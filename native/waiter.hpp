@@ -6,7 +6,7 @@
 #include <functional>
 #include <utility>
 
-#include "shmsim/algorithms/memory.hpp"
+#include "shmsim/algorithms/transport/memory.hpp"
 
 namespace shmsim::native {
 
@@ -26,30 +26,30 @@ inline void pause_core() {
 
 class Waiter {
  public:
-  Waiter(bool crowded, std::function<void(bool)> idle)
-      : crowded_(crowded), idle_(std::move(idle)) {}
+  Waiter(bool oversubscribed, std::function<void(bool)> idle)
+      : oversubscribed_(oversubscribed), idle_(std::move(idle)) {}
 
-  bool crowded() const { return crowded_; }
+  bool oversubscribed() const { return oversubscribed_; }
 
   /// Calls `attempt` until its result converts to true, and returns that result.
   template <class Attempt>
   auto until(Attempt attempt) {
     for (unsigned spins = 1;; ++spins) {
       if (auto result = attempt()) return result;
-      if (crowded_ || spins % spins_between_rests == 0) {
-        rest(/*is_new_wait=*/spins == (crowded_ ? 1 : spins_between_rests));
+      if (oversubscribed_ || spins % spins_between_yields == 0) {
+        yield(/*is_new_wait=*/spins == (oversubscribed_ ? 1 : spins_between_yields));
       }
       pause_core();
     }
   }
 
   /// Calls the idle hook, and gives up the core if another rank may need it.
-  void rest(bool is_new_wait);
+  void yield(bool is_new_wait);
 
  private:
-  static constexpr unsigned spins_between_rests = 256;
+  static constexpr unsigned spins_between_yields = 256;
 
-  bool crowded_;
+  bool oversubscribed_;
   std::function<void(bool)> idle_;
   std::chrono::steady_clock::time_point sleep_rather_than_yield_until_;
 };

@@ -1,6 +1,6 @@
 #include "shmsim/scenarios/backends.hpp"
 
-#include "shmsim/algorithms/collectives/message_algorithms.hpp"
+#include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/algorithms/collectives/shared/shared_algorithms.hpp"
 #include "shmsim/scenarios/both_backends.hpp"
 

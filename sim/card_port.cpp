@@ -18,16 +18,17 @@ CardPort::CardPort(Transport& transport, Node& node, Timeline& timeline, Wires& 
   read_ps_per_byte_ = node.parameters.read_memory_ps_per_byte[apart];
 }
 
-const Word* CardPort::bell() const {
-  return wires_.completions(timeline_.rank()).bell();
+const Word* CardPort::completion_counter() const {
+  return wires_.completions(timeline_.rank()).completion_counter();
 }
 
-WorkRequest& CardPort::prepare(Completion::Kind kind, int rank, Note note, std::size_t bytes) {
+WorkRequest& CardPort::prepare(Completion::Kind kind, int rank, CardHeader header,
+                               std::size_t bytes) {
   WorkRequest& request = wires_.new_request();
   request.kind = kind;
   request.origin = timeline_.rank();
   request.target = rank;
-  request.note = note;
+  request.header = header;
   request.bytes = bytes;
   return request;
 }
@@ -45,16 +46,16 @@ void CardPort::hand_over_packet(WorkRequest& packet) {
   hand_over(packet, card.card_send_ns, is_inline ? 0 : card.card_dma_ns);
 }
 
-void CardPort::send(int rank, Note note, ConstBytes payload) {
-  WorkRequest& packet = prepare(Completion::Kind::received, rank, note, payload.size());
+void CardPort::send(int rank, CardHeader header, ConstBytes payload) {
+  WorkRequest& packet = prepare(Completion::Kind::received, rank, header, payload.size());
   const bool real = Transport::content(payload.data()) == Content::real;
   packet.data.resize(real ? payload.size() : 0);
   transport_.copy(real ? packet.data.data() : nullptr, payload);
   hand_over_packet(packet);
 }
 
-void CardPort::get(Bytes to, int rank, RemoteAddress from, Note note) {
-  WorkRequest& get = prepare(Completion::Kind::fetched, rank, note, to.size());
+void CardPort::get(Bytes to, int rank, RemoteAddress from, CardHeader header) {
+  WorkRequest& get = prepare(Completion::Kind::fetched, rank, header, to.size());
   get.local = node_.memory.find(to.data(), to.size());
   get.remote = node_.memory.find(AddressSpace::pointer_to(from), to.size());
   hand_over(get, wires_.parameters().card_rdma_ns, 0);
@@ -88,12 +89,12 @@ Completion CardPort::take() {
   const WorkRequest& request = *taken_;
   timeline_.work_alone(Activity::software, nanoseconds(wires_.parameters().card_receive_ns));
   if (request.kind != Completion::Kind::received) {
-    return {request.kind, request.target, request.note, {}};
+    return {request.kind, request.target, request.header, {}};
   }
   timeline_.work_alone(Activity::copy,
                        picoseconds(static_cast<double>(request.bytes) * read_ps_per_byte_));
   const std::byte* data = request.data.empty() ? nullptr : request.data.data();
-  return {request.kind, request.origin, request.note, {data, request.bytes}};
+  return {request.kind, request.origin, request.header, {data, request.bytes}};
 }
 
 }  // namespace shmsim::sim

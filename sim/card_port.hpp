@@ -1,8 +1,8 @@
 // One rank's interface to its node's network card. It charges the time that the core spends.
-// algorithms/card.hpp describes the operations.
+// algorithms/transport/card.hpp describes the operations.
 #pragma once
 
-#include "shmsim/algorithms/card.hpp"
+#include "shmsim/algorithms/transport/card.hpp"
 #include "shmsim/base/units.hpp"
 
 namespace shmsim::sim {
@@ -18,15 +18,15 @@ class CardPort {
   CardPort(Transport& transport, Node& node, Timeline& timeline, Wires& wires);
 
   std::size_t max_packet() const { return max_packet_; }
-  void send(int rank, Note note, ConstBytes payload);
-  void get(Bytes to, int rank, RemoteAddress from, Note note);
+  void send(int rank, CardHeader header, ConstBytes payload);
+  void get(Bytes to, int rank, RemoteAddress from, CardHeader header);
   void post(const RemoteAccess& access);
   void register_pages(std::size_t pages);
-  const Word* bell() const;
+  const Word* completion_counter() const;
   Completion take();
 
  private:
-  WorkRequest& prepare(Completion::Kind kind, int rank, Note note, std::size_t bytes);
+  WorkRequest& prepare(Completion::Kind kind, int rank, CardHeader header, std::size_t bytes);
   void hand_over(WorkRequest& request, double core_ns, double card_ns);
   void hand_over_packet(WorkRequest& packet);
 

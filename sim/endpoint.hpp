@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "shmsim/algorithms/endpoint.hpp"
-#include "shmsim/algorithms/profiles/messaging.hpp"
+#include "shmsim/algorithms/config/messaging.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 
 namespace shmsim::sim {
 

@@ -23,9 +23,9 @@ class Transport {
   int size() const { return static_cast<int>(node_.placement.size()); }
   const Location& location(int rank) const { return node_.placement[rank]; }
   Instant now() const { return timeline_.now(); }
-  const Group& neighbours() const { return node_.ranks; }
+  const Group& local_ranks() const { return node_.ranks; }
   CardPort& card() { return *card_; }
-  Commons& commons() const { return node_.commons; }
+  ComputeOnce& compute_once() const { return node_.compute_once; }
   /// The number of lines of shared memory that this rank was the first to write.
   std::int64_t new_lines() const { return lines_.new_lines(); }
   /// Counts this rank's turns, as a measure of the work of simulating it.

@@ -107,8 +107,8 @@ void recursive_doubling(Comm& comm, const Call& call) {
   doubling_allgather(comm, rooted(comm, 0), call.out, blocks_of(comm, call));
 }
 
-Verdict unless_doubling_fits(const Shape& shape, const Arguments& arguments) {
-  return as_open_mpi(arguments) ? unless_power_of_two(shape, "bruck") : Verdict();
+MaybeRefusal unless_doubling_fits(const Shape& shape, const Arguments& arguments) {
+  return as_open_mpi(arguments) ? unless_power_of_two(shape, "bruck") : MaybeRefusal();
 }
 
 /// P - 1 steps of n.

@@ -72,7 +72,7 @@ void rabenseifner(Comm& comm, const Call& call, const Arguments& arguments) {
   halve_and_double(comm, call, as_open_mpi(arguments));
 }
 
-Verdict unless_splittable(const Shape& shape, const Arguments& arguments) {
+MaybeRefusal unless_splittable(const Shape& shape, const Arguments& arguments) {
   const bool open_mpi = as_open_mpi(arguments);
   return unless_halvable(shape, open_mpi, open_mpi ? "basic_linear" : "recursive_doubling:variant");
 }
@@ -150,14 +150,14 @@ void mvapich_ring(Comm& comm, const Call& call) {
   }
 }
 
-Verdict unless_block_each(const Shape& shape, const Arguments& arguments) {
+MaybeRefusal unless_block_each(const Shape& shape, const Arguments& arguments) {
   const std::string_view fallback =
       as_open_mpi(arguments) ? "recursive_doubling" : "rabenseifner:variant=mpich";
   return first_of(unless_commutative(shape, fallback),
                   unless_element_each(shape, shape.ranks, fallback));
 }
 
-Verdict unless_segment_each(const Shape& shape, const Arguments& arguments) {
+MaybeRefusal unless_segment_each(const Shape& shape, const Arguments& arguments) {
   return first_of(unless_commutative(shape, "ring"),
                   unless(shape.bytes >= lap_bytes(shape.bytes, shape.type, shape.ranks, arguments),
                          "needs a whole segment for each rank", "ring"));

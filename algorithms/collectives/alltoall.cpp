@@ -166,11 +166,11 @@ Scratch prepare_swaps(Comm& comm, const Call& call) {
 /// Each step exchanges with the two ranks at one distance. The block for the rank ahead is saved in
 /// the temporary block. The block for the rank behind is sent before it is overwritten.
 void inplace(Comm& comm, const Call& call) {
-  const Scratch room = prepare_swaps(comm, call);
+  const Scratch buffer = prepare_swaps(comm, call);
   for (int distance = 1; distance <= comm.size() / 2; ++distance) {
     const int right = ahead(comm, distance);
     const int left = behind(comm, distance);
-    const Bytes aside = room.first(call.out_blocks[right].bytes);
+    const Bytes aside = buffer.first(call.out_blocks[right].bytes);
     comm.copy(aside, call.out_block(right));
     if (left != right) comm.sendrecv(call.out_block(left), left, call.out_block(right), right);
     comm.sendrecv(aside, right, call.out_block(left), left);
@@ -179,10 +179,10 @@ void inplace(Comm& comm, const Call& call) {
 
 /// MPICH's alltoall_intra_pairwise_sendrecv_replace: every rank swaps with rank 0 first, and so on.
 void mpich_inplace(Comm& comm, const Call& call) {
-  const Scratch room = prepare_swaps(comm, call);
+  const Scratch buffer = prepare_swaps(comm, call);
   for (int peer = 0; peer < comm.size(); ++peer) {
     const Bytes block = call.out_block(peer);
-    const Bytes aside = room.first(block.size());
+    const Bytes aside = buffer.first(block.size());
     comm.copy(aside, block);
     if (peer == comm.rank()) {
       comm.copy(block, aside);
@@ -192,11 +192,11 @@ void mpich_inplace(Comm& comm, const Call& call) {
   }
 }
 
-Verdict unless_separate_buffers(const Shape& shape, const Arguments& /*arguments*/) {
+MaybeRefusal unless_separate_buffers(const Shape& shape, const Arguments& /*arguments*/) {
   return unless(!shape.swap_in_place, "needs separate buffers", "inplace");
 }
 
-Verdict unless_separate_and_equal(const Shape& shape, const Arguments& arguments) {
+MaybeRefusal unless_separate_and_equal(const Shape& shape, const Arguments& arguments) {
   return first_of(unless_separate_buffers(shape, arguments), unless_blocks_equal(shape, "linear"));
 }
 
@@ -243,7 +243,7 @@ void add_alltoalls(Registry& registry) {
                 either<inplace, mpich_inplace>,
                 {or_mpich},
                 [](const Shape& shape, const Arguments&) {
-                  return shape.swap_in_place ? Verdict()
+                  return shape.swap_in_place ? MaybeRefusal()
                                              : unless_blocks_equal(shape, "pairwise:variant");
                 }});
   registry.add({alltoall,

@@ -107,7 +107,7 @@ void split_binary_tree(Comm& comm, const Call& call, const Arguments& arguments)
   }
 }
 
-Verdict unless_halves_hold_a_segment(const Shape& shape, const Arguments& arguments) {
+MaybeRefusal unless_halves_hold_a_segment(const Shape& shape, const Arguments& arguments) {
   const std::size_t shorter_half = shape.elements() / 2 * size_of(shape.type);
   return unless(shorter_half > 0 && shorter_half >= arguments[segsize],
                 "needs two halves of at least a segment each", "chain:fanout=1:segsize");
@@ -144,9 +144,9 @@ void scatter_allgather_ring(Comm& comm, const Call& call, const Arguments& argum
                  [&](int piece) { return pieces[piece].of(call.out); });
 }
 
-Verdict unless_worth_scattering(const Shape& shape, const Arguments& arguments) {
+MaybeRefusal unless_worth_scattering(const Shape& shape, const Arguments& arguments) {
   return as_open_mpi(arguments) ? unless_element_each(shape, shape.ranks, "basic_linear")
-                                : Verdict();
+                                : MaybeRefusal();
 }
 
 }  // namespace

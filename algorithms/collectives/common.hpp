@@ -9,8 +9,8 @@
 #include <type_traits>
 
 #include "shmsim/algorithms/collectives/refusals.hpp"
-#include "shmsim/algorithms/collectives/tree.hpp"
 #include "shmsim/algorithms/comm.hpp"
+#include "shmsim/algorithms/comm/tree.hpp"
 #include "shmsim/algorithms/registry.hpp"
 
 namespace shmsim::collectives {
@@ -81,3 +81,17 @@ void add_reduce_scatters(Registry& registry);
 void add_scans(Registry& registry);
 
 }  // namespace shmsim::collectives
+
+namespace shmsim {
+
+/// Adds the collective algorithms that are built from messages. docs/algorithms.md lists them.
+inline void add_message_algorithms(Registry& registry) {
+  using namespace collectives;
+  for (const auto add :
+       {add_barriers, add_bcasts, add_reduces, add_allreduces, add_gathers, add_scatters,
+        add_allgathers, add_alltoalls, add_reduce_scatters, add_scans}) {
+    add(registry);
+  }
+}
+
+}  // namespace shmsim

@@ -106,12 +106,12 @@ class Cube {
   }
 
   /// In each pair, the rank outside the hypercube receives the result from its partner.
-  void unfold(ConstBytes result, Bytes room) const {
+  void unfold(ConstBytes result, Bytes buffer) const {
     if (!paired()) return;
     if (holds_me()) {
       comm_.send(result, mate());
     } else {
-      comm_.recv(room, mate());
+      comm_.recv(buffer, mate());
     }
   }
 
@@ -187,10 +187,10 @@ inline RankRange group_of(int relative, int distance, int size) {
 /// One step of recursive doubling on any number of ranks: two groups of `distance` ranks exchange
 /// their data. If the upper group is incomplete, some ranks of the lower group have no partner. The
 /// others then forward the received data to them down a binomial tree.
-inline void swap_with_group(Comm& comm, Rooted at, int distance, ConstBytes data, Bytes room) {
+inline void swap_with_group(Comm& comm, Rooted at, int distance, ConstBytes data, Bytes buffer) {
   const int self = at.relative();
   if (const int peer = self ^ distance; peer < at.size) {
-    comm.sendrecv(data, at.absolute(peer), room, at.absolute(peer));
+    comm.sendrecv(data, at.absolute(peer), buffer, at.absolute(peer));
   }
   const int served = group_of(self ^ distance, distance, at.size).size();
   if (served == 0 || served == distance) return;
@@ -198,9 +198,9 @@ inline void swap_with_group(Comm& comm, Rooted at, int distance, ConstBytes data
     const int lower = self % hop;
     if (lower >= served || lower + hop < served) continue;
     if ((self & hop) == 0) {
-      comm.send(room, at.absolute(self + hop));
+      comm.send(buffer, at.absolute(self + hop));
     } else {
-      comm.recv(room, at.absolute(self - hop));
+      comm.recv(buffer, at.absolute(self - hop));
     }
   }
 }

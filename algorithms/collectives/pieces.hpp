@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "shmsim/algorithms/collectives/tree.hpp"
 #include "shmsim/algorithms/comm.hpp"
+#include "shmsim/algorithms/comm/tree.hpp"
 #include "shmsim/base/units.hpp"
 
 namespace shmsim::collectives {

@@ -62,7 +62,7 @@ void combine_children(Comm& comm, const Call& call, const Tree& tree, const Piec
   for (int next = 0; next <= receives; ++next) {
     if (next < receives) {
       const Extent part = segments[next / children];
-      inboxes.post(next, lands_in_sum(next) ? part.of(sum) : inboxes.room(next, part.bytes),
+      inboxes.post(next, lands_in_sum(next) ? part.of(sum) : inboxes.buffer(next, part.bytes),
                    tree.children[next % children]);
     }
     if (next == 0) continue;
@@ -70,7 +70,7 @@ void combine_children(Comm& comm, const Call& call, const Tree& tree, const Piec
     const Extent part = segments[turn / children];
     inboxes.wait(turn);
     comm.combine(part.of(sum),
-                 lands_in_sum(turn) ? part.of(call.in) : inboxes.room(turn, part.bytes),
+                 lands_in_sum(turn) ? part.of(call.in) : inboxes.buffer(turn, part.bytes),
                  part.of(sum), call);
     if (next % children == 0 && !tree.is_root()) comm.send(part.of(sum), tree.parent);
   }
@@ -114,7 +114,7 @@ void in_order_binary(Comm& comm, const Call& call, const Arguments& arguments) {
   send_up(comm, Tree::in_order_binary(comm.rank(), comm.size()), comm.size() - 1, call, arguments);
 }
 
-Verdict unless_any_order(const Shape& shape, const Arguments& /*arguments*/) {
+MaybeRefusal unless_any_order(const Shape& shape, const Arguments& /*arguments*/) {
   return unless_commutative(shape, "in-order_binary:segsize:max_requests");
 }
 
@@ -144,15 +144,15 @@ void knomial(Comm& comm, const Call& call, const Arguments& arguments) {
   const Bytes sum = accumulator.bytes();
   comm.copy(sum, call.in);
   const Scratch arrived = comm.scratch(children * sum.size(), call);
-  const auto room = [&](std::size_t turn) {
+  const auto buffer = [&](std::size_t turn) {
     return arrived.subspan(turn * sum.size(), sum.size());
   };
   Requests receiving;
   for (std::size_t turn = 0; turn < children; ++turn) {
-    receiving.push_back(comm.irecv(room(turn), tree.children[children - 1 - turn]));
+    receiving.push_back(comm.irecv(buffer(turn), tree.children[children - 1 - turn]));
   }
   for (std::size_t done = 0; done < children; ++done) {
-    comm.combine(sum, room(comm.wait_any({receiving.data(), children})), sum, call);
+    comm.combine(sum, buffer(comm.wait_any({receiving.data(), children})), sum, call);
   }
   if (!tree.is_root()) comm.send(sum, tree.parent);
 }
@@ -195,7 +195,7 @@ void rabenseifner(Comm& comm, const Call& call, const Arguments& arguments) {
   });
 }
 
-Verdict unless_splittable(const Shape& shape, const Arguments& arguments) {
+MaybeRefusal unless_splittable(const Shape& shape, const Arguments& arguments) {
   const bool open_mpi = as_open_mpi(arguments);
   return unless_halvable(shape, open_mpi, open_mpi ? "linear" : "binomial:variant");
 }
@@ -211,10 +211,10 @@ void linear_reduce(Comm& comm, const Call& call) {
   const Scratch aside = comm.scratch(in_place(call) ? call.in.size() : 0, call);
   const Scratch arrived = comm.scratch(call.in.size(), call);
   const Bytes sum = in_place(call) ? aside : call.out;
-  const auto vector_of = [&](int rank, Bytes room) -> ConstBytes {
+  const auto vector_of = [&](int rank, Bytes buffer) -> ConstBytes {
     if (rank == call.root) return call.in;
-    comm.recv(room, rank);
-    return room;
+    comm.recv(buffer, rank);
+    return buffer;
   };
   comm.copy(sum, vector_of(comm.size() - 1, sum));
   for (int rank = comm.size() - 2; rank >= 0; --rank) {
@@ -242,7 +242,8 @@ void add_reduces(Registry& registry) {
                 either<binomial, mpich_binomial>,
                 {segsize, max_requests, or_mpich},
                 [](const Shape& shape, const Arguments& arguments) {
-                  return as_open_mpi(arguments) ? unless_any_order(shape, arguments) : Verdict();
+                  return as_open_mpi(arguments) ? unless_any_order(shape, arguments)
+                                                : MaybeRefusal();
                 }});
   registry.add({reduce,
                 "in-order_binary",

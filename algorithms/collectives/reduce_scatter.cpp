@@ -119,7 +119,7 @@ void noncommutative(Comm& comm, const Call& call) {
   comm.copy(call.out, place_of(comm.rank()));
 }
 
-Verdict unless_regular(const Shape& shape, const Arguments& /*arguments*/) {
+MaybeRefusal unless_regular(const Shape& shape, const Arguments& /*arguments*/) {
   return first_of(unless_power_of_two(shape, "recursive_doubling"),
                   unless_blocks_equal(shape, "recursive_doubling"));
 }

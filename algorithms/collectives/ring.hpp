@@ -39,10 +39,10 @@ class Inboxes {
         even_(comm.scratch(bytes, call)),
         odd_(comm.scratch(receives > 1 ? bytes : 0, call)) {}
 
-  Bytes room(int turn, std::size_t bytes) const {
+  Bytes buffer(int turn, std::size_t bytes) const {
     return (turn % 2 == 0 ? even_ : odd_).first(bytes);
   }
-  void post(int turn, Bytes room, int from) { requests_[turn % 2] = comm_.irecv(room, from); }
+  void post(int turn, Bytes buffer, int from) { requests_[turn % 2] = comm_.irecv(buffer, from); }
   void wait(int turn) { comm_.wait(requests_[turn % 2]); }
 
  private:
@@ -63,11 +63,11 @@ void ring_reduce_scatter(Comm& comm, const Call& call, Inboxes& inboxes, int fir
   for (int step = 0; step <= steps; ++step) {
     const Bytes partial = block_at(step);
     if (step < steps) {
-      inboxes.post(step, inboxes.room(step, block_at(step + 1).size()), behind(comm, 1));
+      inboxes.post(step, inboxes.buffer(step, block_at(step + 1).size()), behind(comm, 1));
     }
     if (step > 0) {
       inboxes.wait(step - 1);
-      comm.combine(partial, inboxes.room(step - 1, partial.size()), partial, call);
+      comm.combine(partial, inboxes.buffer(step - 1, partial.size()), partial, call);
     }
     if (step < steps) comm.send(partial, ahead(comm, 1));
   }

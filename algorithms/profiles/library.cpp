@@ -46,9 +46,9 @@ std::optional<Refusal> refusal_of(const Registry& registry, const Choice& choice
 }
 
 /// The summary that ARMCI-MPI prints at start-up when ARMCI_VERBOSE is set.
-std::string armci_summary(std::string_view library, const Tuning& tuning) {
+std::string armci_summary(std::string_view library, const LibraryConfig& config) {
   std::string text = fmt::format("ARMCI-MPI over {} has", library);
-  for (const auto& [key, value, help] : describe(tuning)) {
+  for (const auto& [key, value, help] : describe(config)) {
     if (key.starts_with("ARMCI_")) text += fmt::format(" {}={}", key, value);
   }
   return text;
@@ -68,18 +68,18 @@ Library::Library(const Registry& registry, Profile profile, const std::vector<Se
   }
   Translation translation = translate(profile_, settings);
   notes_ = std::move(translation.notes);
-  tune(presets);
+  apply_settings(presets);
   for (const auto* effects : {&translation.effects_of_file, &translation.effects}) {
-    tune(*effects);
+    apply_settings(*effects);
     refuse_contradictions(*effects);
   }
   check_geometry(translation);
-  if (armci().verbose) notes_.push_back(armci_summary(name(), tuning_));
+  if (armci().verbose) notes_.push_back(armci_summary(name(), config_));
   read_tables(translation.values);
 }
 
 void Library::read_tables(const VariableValues& variables) {
-  const auto append = [&](Collective collective, const Profile::Passage& table) {
+  const auto append = [&](Collective collective, const Profile::SourceText& table) {
     std::vector<Rule>& rules = policies_[static_cast<std::size_t>(collective)].rules;
     blaming(table.origin, [&] {
       for (Rule& rule : parse_rules(table.text, variables)) {
@@ -96,7 +96,7 @@ void Library::read_tables(const VariableValues& variables) {
     policies_[index].rules_between_nodes = policies_[index].rules.size();
     append(static_cast<Collective>(index), profile_.tables[index]);
   }
-  for (const Profile::Passage& condition : profile_.extrapolated) {
+  for (const Profile::SourceText& condition : profile_.extrapolated) {
     blaming(condition.origin, [&] { extrapolated_.emplace_back(condition.text, variables); });
   }
 }
@@ -106,10 +106,10 @@ void Library::read_tables(const VariableValues& variables) {
 void Library::refuse_contradictions(const std::vector<Effect>& effects) const {
   const auto outcome = [&](const Effect& effect) {
     const auto& [key, value] = effect.setting;
-    if (std::ranges::count(tuning_keys(), key) == 0) return lower_case(value);
-    Tuning tuning = tuning_;
-    apply(effect.setting, tuning);
-    const std::vector<SettingInfo> lines = describe(tuning);
+    if (std::ranges::count(setting_keys(), key) == 0) return lower_case(value);
+    LibraryConfig config = config_;
+    apply(effect.setting, config);
+    const std::vector<SettingInfo> lines = describe(config);
     return std::ranges::find(lines, key, &SettingInfo::key)->value;
   };
   for (auto first = effects.begin(); first != effects.end(); ++first) {
@@ -142,8 +142,8 @@ void Library::check_geometry(const Translation& translation) const {
 }
 
 // Applies the settings in a fixed order, so that the order in which they were given has no effect.
-void Library::tune(const std::vector<Effect>& effects) {
-  const std::vector<std::string_view> keys = tuning_keys();
+void Library::apply_settings(const std::vector<Effect>& effects) {
+  const std::vector<std::string_view> keys = setting_keys();
   const auto turn = [&](const Effect* effect) {
     const std::string& key = effect->setting.key;
     const bool is_parameter = key.find('.') != std::string::npos;
@@ -156,22 +156,22 @@ void Library::tune(const std::vector<Effect>& effects) {
     const std::string_view subject = split(effect->setting.key, '.').front();
     blaming(effect->origin, [&] {
       if (std::ranges::count(collective_names, subject) > 0) {
-        steer(*effect);
+        configure_collective(*effect);
       } else {
-        apply(effect->setting, tuning_);
+        apply(effect->setting, config_);
       }
     });
-    if (has_no_use_for(tuning_, subject)) {
+    if (has_no_use_for(config_, subject)) {
       notes_.push_back(
           fmt::format("{} has no effect on the {} queue", effect->origin, messaging().queue));
     }
   }
 }
 
-void Library::steer(const Effect& effect) {
+void Library::configure_collective(const Effect& effect) {
   const std::vector<std::string_view> path = split(effect.setting.key, '.');
   const auto collective = parse_enum<Collective>("collective", path[0], collective_names);
-  Policy& policy = policies_[static_cast<std::size_t>(collective)];
+  CollectivePolicy& policy = policies_[static_cast<std::size_t>(collective)];
   const std::string argument = fmt::format(":{}={}", path.back(), effect.setting.value);
   // Each text is parsed here, so that a bad value is refused before anything runs.
   const auto has_parameter = [&](const std::string& text) {
@@ -194,7 +194,7 @@ void Library::steer(const Effect& effect) {
 }
 
 std::vector<SettingInfo> Library::settings() const {
-  std::vector<SettingInfo> lines = describe(tuning_);
+  std::vector<SettingInfo> lines = describe(config_);
   for (const auto& [key, variable] : profile_.variables) {
     std::string help = variable.help;
     for (const Variable::Target& target : variable.sets) {
@@ -213,12 +213,12 @@ int Library::warm_up_calls() const {
          1;
 }
 
-const Library::Policy& Library::policy(Collective collective) const {
+const Library::CollectivePolicy& Library::policy(Collective collective) const {
   return policies_[static_cast<std::size_t>(collective)];
 }
 
 const Choice& Library::choice(Collective collective, std::string_view text) const {
-  const Policy& decided = policy(collective);
+  const CollectivePolicy& decided = policy(collective);
   if (const auto known = decided.choices.find(text); known != decided.choices.end()) {
     return known->second;
   }
@@ -230,7 +230,7 @@ const Choice& Library::choice(Collective collective, std::string_view text) cons
 }
 
 Selection::Step Library::follow_table(const Shape& shape, std::size_t& next_rule) const {
-  const Policy& decided = policy(shape.collective);
+  const CollectivePolicy& decided = policy(shape.collective);
   const auto rules =
       std::span(decided.rules).subspan(shape.nodes > 1 ? 0 : decided.rules_between_nodes);
   const std::string_view collective = name_of(shape.collective, collective_names);
@@ -252,7 +252,7 @@ Selection::Step Library::follow_table(const Shape& shape, std::size_t& next_rule
 Selection Library::select(const Shape& shape, const Choice* asked) const {
   Selection selection;
   std::size_t next_rule = 0;
-  const Policy& decided = policy(shape.collective);
+  const CollectivePolicy& decided = policy(shape.collective);
   // In MPI a vector form is a separate collective, which the variables of the plain form do not
   // force. The exception is reduce_scatter, which is itself the vector form.
   const bool forcible = !shape.blocks_vary || shape.collective == Collective::reduce_scatter;

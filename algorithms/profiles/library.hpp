@@ -40,13 +40,13 @@ class Library {
   const std::string& summary() const { return profile_.summary; }
   const Profile& profile() const { return profile_; }
   const Registry& registry() const { return *registry_; }
-  const Messaging& messaging() const { return tuning_.messaging; }
-  const Creation& creation() const { return tuning_.creation; }
-  const rma::Policy& one_sided() const { return tuning_.one_sided; }
-  const rma::ArmciPolicy& armci() const { return tuning_.armci; }
+  const Messaging& messaging() const { return config_.messaging; }
+  const CommCreation& creation() const { return config_.creation; }
+  const rma::Policy& one_sided() const { return config_.one_sided; }
+  const rma::ArmciPolicy& armci() const { return config_.armci; }
 
   /// Changes one of our own settings, such as an overhead. Throws InputError.
-  void change(const Setting& setting) { apply(setting, tuning_); }
+  void change(const Setting& setting) { apply(setting, config_); }
 
   /// Lists every valid key: shmsim's settings with their values, then the library's own variables.
   std::vector<SettingInfo> settings() const;
@@ -54,7 +54,7 @@ class Library {
   const std::vector<std::string>& notes() const { return notes_; }
 
   /// The number of collective calls on a new communicator before `Shape::established` is true.
-  int calls_until_established() const { return static_cast<int>(tuning_.calls_until_established); }
+  int calls_until_established() const { return static_cast<int>(config_.calls_until_established); }
   /// The number of calls after which the library has passed all its thresholds on counts of calls.
   int warm_up_calls() const;
 
@@ -66,7 +66,7 @@ class Library {
 
  private:
   /// How the algorithm for one collective is selected.
-  struct Policy {
+  struct CollectivePolicy {
     std::vector<Rule> rules;  ///< The rules for several nodes come first.
     std::size_t rules_between_nodes = 0;
     /// The forced algorithm, as a user would type it, and the setting that forced it. Both are
@@ -80,19 +80,19 @@ class Library {
     mutable std::map<std::string, Choice, std::less<>> choices;
   };
 
-  void tune(const std::vector<TypedSetting>& effects);
+  void apply_settings(const std::vector<TypedSetting>& effects);
   void refuse_contradictions(const std::vector<TypedSetting>& effects) const;
   void check_geometry(const Translation& translation) const;
   void read_tables(const VariableValues& variables);
-  void steer(const TypedSetting& effect);
-  const Policy& policy(Collective collective) const;
+  void configure_collective(const TypedSetting& effect);
+  const CollectivePolicy& policy(Collective collective) const;
   const Choice& choice(Collective collective, std::string_view text) const;
   Selection::Step follow_table(const Shape& shape, std::size_t& next_rule) const;
 
   const Registry* registry_;
   Profile profile_;
-  Tuning tuning_;
-  std::array<Policy, collective_names.size()> policies_;
+  LibraryConfig config_;
+  std::array<CollectivePolicy, collective_names.size()> policies_;
   std::vector<Condition> extrapolated_;
   std::vector<std::string> notes_;
 };

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/toml_entries.hpp"
 
@@ -116,7 +117,7 @@ class FileReader {
       for (const std::string& text : entry.values) {
         profile_.extrapolated.push_back({text, entry.origin + ": extrapolated"});
       }
-    } else if (std::ranges::count(tuning_keys(), key) > 0) {
+    } else if (std::ranges::count(setting_keys(), key) > 0) {
       throw InputError("{} belongs under [settings]", key);
     } else if (std::ranges::count(collective_names, key) > 0) {
       throw InputError("{} belongs under [tables]", key);
@@ -177,6 +178,8 @@ class FileReader {
   std::set<std::string> variables_begun_;
 };
 
+constexpr std::size_t max_file_bytes = 4 * mib;
+
 }  // namespace
 
 std::vector<std::string_view> profile_names() {
@@ -200,6 +203,16 @@ Profile parse_profile(std::string_view file, std::string_view text) {
     throw InputError("{} must include one of {}", file, fmt::join(profile_names(), ", "));
   }
   return profile;
+}
+
+Profile load_profile(std::string_view name, const std::filesystem::path& directory) {
+  const std::filesystem::path path = directory / name;
+  std::error_code absent;
+  const std::vector<std::string_view> names = profile_names();
+  const bool is_file = lower_case(name).ends_with(".toml") || name.find('/') != std::string::npos ||
+                       (std::ranges::count(names, name) == 0 && is_regular_file(path, absent));
+  if (!is_file) return built_in_profile(name);
+  return parse_profile(path.string(), read_text_file(path, max_file_bytes));
 }
 
 }  // namespace shmsim

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <filesystem>
 #include <map>
 #include <string>
 #include <string_view>
@@ -48,7 +49,7 @@ struct Profile {
   using Dictionary = std::map<std::string, std::string, std::less<>>;
 
   /// The text of rules or of a condition. It is parsed later, once the variables have values.
-  struct Passage {
+  struct SourceText {
     std::string text;
     std::string origin;  ///< `FILE:LINE: KEY`
   };
@@ -59,12 +60,12 @@ struct Profile {
   Dictionary settings;
   /// The settings of a user's file. They override the built-in ones as `--set` would.
   std::vector<TypedSetting> own_settings;
-  using Tables = std::array<Passage, collective_names.size()>;
+  using Tables = std::array<SourceText, collective_names.size()>;
   Tables tables;
   /// For a communicator on several nodes, these rules come before those of `tables`.
   Tables between_nodes;
   /// Conditions under which the tables go beyond what is known of the real library.
-  std::vector<Passage> extrapolated;
+  std::vector<SourceText> extrapolated;
   std::map<std::string, Variable, std::less<>> variables;
   Dictionary prefixes;  ///< Maps an alternative prefix of variable names to the usual prefix.
   /// Maps a name that the library does not read to the correct name, if there is one.
@@ -79,5 +80,9 @@ Profile built_in_profile(std::string_view name);
 
 /// A user's TOML text, which includes a built-in profile. Throws InputError.
 Profile parse_profile(std::string_view file, std::string_view text);
+
+/// A built-in profile, or a `.toml` file whose path is relative to `directory`. Throws
+/// InputError.
+Profile load_profile(std::string_view name, const std::filesystem::path& directory = {});
 
 }  // namespace shmsim

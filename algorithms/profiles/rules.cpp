@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t unbounded = std::numeric_limits<std::size_t>::max();
 
 /// A property of a call that a rule can test: a number, one of several names, or a boolean.
-struct Fact {
+struct CallProperty {
   std::string_view name;
   std::size_t (*of)(const Shape&);
   std::string_view phrase;  ///< The text after a number, before a name, or for a true boolean.
@@ -47,7 +47,7 @@ std::size_t shares_nodes(const Shape& shape) {
 }
 
 // clang-format off
-constexpr std::array<Fact, 15> facts{{
+constexpr std::array<CallProperty, 15> call_properties{{
   {"ranks", read<&Shape::ranks>, "ranks"},
   {"nodes", read<&Shape::nodes>, "nodes"},
   {"shares_nodes", shares_nodes, "several ranks on a node", "one rank on each node"},
@@ -66,10 +66,10 @@ constexpr std::array<Fact, 15> facts{{
 }};
 // clang-format on
 
-std::size_t find_fact(std::string_view name) {
-  const auto* found = std::ranges::find(facts, name, &Fact::name);
-  if (found != facts.end()) return found - facts.begin();
-  refuse_unknown("condition", name, names_of(facts, &Fact::name));
+std::size_t find_property(std::string_view name) {
+  const auto* found = std::ranges::find(call_properties, name, &CallProperty::name);
+  if (found != call_properties.end()) return found - call_properties.begin();
+  refuse_unknown("condition", name, names_of(call_properties, &CallProperty::name));
 }
 
 /// Splits the text at the first `mark`. If there is none, the second part is empty.
@@ -79,24 +79,25 @@ std::pair<std::string_view, std::string_view> cut(std::string_view text, std::st
   return {trim(text.substr(0, at)), trim(text.substr(at + mark.size()))};
 }
 
-std::size_t parse_bound(const Fact& fact, std::string_view text, const VariableValues& variables) {
-  if (!fact.names.empty()) return parse_enum<std::size_t>(fact.name, text, fact.names);
+std::size_t parse_bound(const CallProperty& property, std::string_view text,
+                        const VariableValues& variables) {
+  if (!property.names.empty()) return parse_enum<std::size_t>(property.name, text, property.names);
   const auto variable = variables.find(text);
   return parse_size(variable != variables.end() ? variable->second : text);
 }
 
-std::string range_phrase(const Fact& fact, std::size_t low, std::size_t high) {
-  if (!fact.denial.empty()) return std::string(low == 1 ? fact.phrase : fact.denial);
+std::string range_phrase(const CallProperty& property, std::size_t low, std::size_t high) {
+  if (!property.denial.empty()) return std::string(low == 1 ? property.phrase : property.denial);
   const auto text = [&](std::size_t value) {
-    return fact.names.empty() ? std::to_string(value) : std::string(fact.names[value]);
+    return property.names.empty() ? std::to_string(value) : std::string(property.names[value]);
   };
   const std::string range = [&] {
     if (low == high) return text(low);
     if (high == unbounded) return text(low) + " or more";
     return (low == 0 ? "up" : text(low)) + " to " + text(high);
   }();
-  return fact.names.empty() ? fmt::format("{} {}", range, fact.phrase)
-                            : fmt::format("{} {}", fact.phrase, range);
+  return property.names.empty() ? fmt::format("{} {}", range, property.phrase)
+                                : fmt::format("{} {}", property.phrase, range);
 }
 
 Rule parse_rule(std::string_view text, const VariableValues& variables) {
@@ -136,15 +137,15 @@ void Condition::add(std::string_view test, const VariableValues& variables) {
   }
   if (denied && !yes_or_no) throw InputError("'{}' denies a range; give the other values", test);
   if (yes_or_no) range = denied ? "0" : "1";
-  const std::size_t position = find_fact(name);
-  const Fact& fact = facts[position];
-  if (yes_or_no == fact.denial.empty()) {
+  const std::size_t position = find_property(name);
+  const CallProperty& property = call_properties[position];
+  if (yes_or_no == property.denial.empty()) {
     throw InputError("{} {}", name, yes_or_no ? "needs a value or a range" : "takes no value");
   }
   auto [low, high] = cut(range, "..");
   if (low == range) high = low;
-  tests_.push_back({position, low.empty() ? 0 : parse_bound(fact, low, variables),
-                    high.empty() ? unbounded : parse_bound(fact, high, variables)});
+  tests_.push_back({position, low.empty() ? 0 : parse_bound(property, low, variables),
+                    high.empty() ? unbounded : parse_bound(property, high, variables)});
   const bool is_fixed = !variables.contains(low) && !variables.contains(high);
   if (is_fixed && tests_.back().low > tests_.back().high) {
     throw InputError("the range '{}' runs backwards", range);
@@ -153,7 +154,7 @@ void Condition::add(std::string_view test, const VariableValues& variables) {
 
 bool Condition::holds(const Shape& shape) const {
   return variables_agree_ && std::ranges::all_of(tests_, [&](const Test& test) {
-           const std::size_t value = facts[test.fact].of(shape);
+           const std::size_t value = call_properties[test.property].of(shape);
            return test.low <= value && value <= test.high;
          });
 }
@@ -161,7 +162,7 @@ bool Condition::holds(const Shape& shape) const {
 std::vector<std::string> Condition::phrases() const {
   std::vector<std::string> phrases = variable_tests_;
   for (const Test& test : tests_) {
-    phrases.push_back(range_phrase(facts[test.fact], test.low, test.high));
+    phrases.push_back(range_phrase(call_properties[test.property], test.low, test.high));
   }
   return phrases;
 }
@@ -174,7 +175,8 @@ std::string Rule::phrase(std::size_t band) const {
   std::vector<std::string> phrases = condition.phrases();
   if (bands.size() > 1) {
     const std::size_t high = band + 1 < bands.size() ? bands[band + 1].from_bytes - 1 : unbounded;
-    phrases.push_back(range_phrase(facts[find_fact("bytes")], bands[band].from_bytes, high));
+    phrases.push_back(
+        range_phrase(call_properties[find_property("bytes")], bands[band].from_bytes, high));
   }
   std::string text;
   for (const std::string& phrase : phrases) {

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "shmsim/algorithms/shape.hpp"
+#include "shmsim/algorithms/call.hpp"
 
 namespace shmsim {
 
@@ -31,7 +31,7 @@ class Condition {
 
  private:
   struct Test {
-    std::size_t fact;
+    std::size_t property;
     std::size_t low;
     std::size_t high;
   };

@@ -37,9 +37,9 @@ struct Work {
 
 struct Field {
   std::string_view key;
-  std::variant<Queue, bool*, Size, Cycles*, Work, OneOf<Sort>, OneOf<Agreement>, rma::Facts*,
-               OneOf<rma::Guard>, OneOf<rma::Signals>, OneOf<rma::StridedMethod>,
-               OneOf<rma::IovMethod>>
+  std::variant<Queue, bool*, Size, Cycles*, Work, OneOf<Sort>, OneOf<ContextIdMethod>,
+               rma::PathConditions*, OneOf<rma::Guard>, OneOf<rma::Signals>,
+               OneOf<rma::StridedMethod>, OneOf<rma::IovMethod>>
       place;
   std::string_view help;
 };
@@ -99,8 +99,8 @@ std::vector<Field> fields_of(rma::Policy& policy, rma::ArmciPolicy& armci) {
   // clang-format on
 }
 
-std::vector<Field> fields_of(Tuning& tuning) {
-  Messaging& messaging = tuning.messaging;
+std::vector<Field> fields_of(LibraryConfig& config) {
+  Messaging& messaging = config.messaging;
   Overheads& overheads = messaging.overheads;
   // clang-format off
   std::vector<Field> fields{
@@ -125,15 +125,15 @@ std::vector<Field> fields_of(Tuning& tuning) {
     {"local_cycles", &overheads.local, "For a collective to start a local copy or reduction, or to allocate"},
     {"unexpected_cycles", &overheads.unexpected, "To keep a message whose receive is not posted yet"},
 
-    {"calls_until_established", Size{&tuning.calls_until_established, 1000}, "Collective calls on a communicator before it may use shared memory"},
+    {"calls_until_established", Size{&config.calls_until_established, 1000}, "Collective calls on a communicator before it may use shared memory"},
 
-    {"sort", OneOf<Sort>{&tuning.creation.sort, sort_names}, "How a split orders its ranks: radix, mergesort or quicksort"},
-    {"context_id", OneOf<Agreement>{&tuning.creation.agreement, agreement_names}, "How ranks agree on a communicator's id: highest, iterated or bitmask"},
-    {"compare_cycles", Work{&tuning.creation.compare}, "For a split to compare two colours or two keys"},
+    {"sort", OneOf<Sort>{&config.creation.sort, sort_names}, "How a split orders its ranks: radix, mergesort or quicksort"},
+    {"context_id", OneOf<ContextIdMethod>{&config.creation.context_id, context_id_method_names}, "How ranks agree on a communicator's id: highest, iterated or bitmask"},
+    {"compare_cycles", Work{&config.creation.compare}, "For a split to compare two colours or two keys"},
   };
   // clang-format on
   std::ranges::copy(fields_of(messaging.geometry), std::inserter(fields, fields.begin() + 1));
-  std::ranges::copy(fields_of(tuning.one_sided, tuning.armci), std::back_inserter(fields));
+  std::ranges::copy(fields_of(config.one_sided, config.armci), std::back_inserter(fields));
   return fields;
 }
 
@@ -154,8 +154,8 @@ void read(std::string_view text, Size size) {
   if (*size.value < size.min) throw InputError("{} is less than {}", text, size.min);
 }
 
-void read(std::string_view text, rma::Facts* facts) {
-  *facts = rma::parse_facts(text);
+void read(std::string_view text, rma::PathConditions* conditions) {
+  *conditions = rma::parse_path_conditions(text);
 }
 
 void read(std::string_view text, Cycles* cycles) {
@@ -186,8 +186,8 @@ std::string text_of(Size size) {
   return format_size(*size.value);
 }
 
-std::string text_of(const rma::Facts* facts) {
-  return rma::format_facts(*facts);
+std::string text_of(const rma::PathConditions* conditions) {
+  return rma::format_path_conditions(*conditions);
 }
 
 std::string text_of(const Cycles* cycles) {
@@ -210,13 +210,13 @@ Setting parse_setting(std::string_view text) {
   return {std::string(sides.front()), std::string(sides.back())};
 }
 
-std::vector<std::string_view> tuning_keys() {
-  Tuning any;
+std::vector<std::string_view> setting_keys() {
+  LibraryConfig any;
   return names_of(fields_of(any), &Field::key);
 }
 
 std::vector<std::string_view> overhead_keys() {
-  Tuning any;
+  LibraryConfig any;
   std::vector<std::string_view> keys;
   for (const Field& field : fields_of(any)) {
     if (std::holds_alternative<Cycles*>(field.place)) keys.push_back(field.key);
@@ -224,27 +224,27 @@ std::vector<std::string_view> overhead_keys() {
   return keys;
 }
 
-void apply(const Setting& setting, Tuning& tuning) {
-  Messaging& messaging = tuning.messaging;
-  for (const Field& field : fields_of(tuning)) {
+void apply(const Setting& setting, LibraryConfig& config) {
+  Messaging& messaging = config.messaging;
+  for (const Field& field : fields_of(config)) {
     if (field.key != setting.key) continue;
     std::visit([&](auto place) { read(setting.value, place); }, field.place);
     if (field.key == "eager_limit") messaging.blocking_eager_limit = messaging.eager_limit;
     return;
   }
-  refuse_unknown("setting", setting.key, tuning_keys());
+  refuse_unknown("setting", setting.key, setting_keys());
 }
 
-bool has_no_use_for(const Tuning& tuning, std::string_view key) {
-  Geometry usual = queue_design(tuning.messaging.queue).geometry;
+bool has_no_use_for(const LibraryConfig& config, std::string_view key) {
+  Geometry usual = queue_design(config.messaging.queue).geometry;
   return std::ranges::any_of(fields_of(usual), [&](const Field& field) {
     return field.key == key && *std::get<Size>(field.place).value == 0;
   });
 }
 
-std::vector<SettingInfo> describe(Tuning tuning) {
+std::vector<SettingInfo> describe(LibraryConfig config) {
   std::vector<SettingInfo> lines;
-  for (const Field& field : fields_of(tuning)) {
+  for (const Field& field : fields_of(config)) {
     lines.push_back({std::string(field.key),
                      std::visit([](auto place) { return text_of(place); }, field.place),
                      std::string(field.help)});

@@ -5,9 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "shmsim/algorithms/communicators/creation.hpp"
-#include "shmsim/algorithms/profiles/messaging.hpp"
-#include "shmsim/algorithms/rma/policy.hpp"
+#include "shmsim/algorithms/config/library_config.hpp"
 
 namespace shmsim {
 
@@ -22,15 +20,6 @@ struct Setting {
 /// Parses `KEY=VALUE`.
 Setting parse_setting(std::string_view text);
 
-/// The values of shmsim's own settings.
-struct Tuning {
-  Messaging messaging;
-  std::size_t calls_until_established = 0;
-  Creation creation;
-  rma::Policy one_sided;
-  rma::ArmciPolicy armci;
-};
-
 /// A line of a listing.
 struct SettingInfo {
   std::string key;
@@ -42,17 +31,17 @@ struct SettingInfo {
 
 /// The keys of shmsim's settings, in the order in which they are applied. A general key comes
 /// before the keys whose defaults it sets.
-std::vector<std::string_view> tuning_keys();
+std::vector<std::string_view> setting_keys();
 
 /// The keys of the library's software overheads, in cycles, except those that are never fitted.
 std::vector<std::string_view> overhead_keys();
 
 /// Throws InputError if the key is not one of ours, or the value is out of its range.
-void apply(const Setting& setting, Tuning& tuning);
+void apply(const Setting& setting, LibraryConfig& config);
 
 /// Whether `key` is a size that the queue design does not read.
-bool has_no_use_for(const Tuning& tuning, std::string_view key);
+bool has_no_use_for(const LibraryConfig& config, std::string_view key);
 
-std::vector<SettingInfo> describe(Tuning tuning);
+std::vector<SettingInfo> describe(LibraryConfig config);
 
 }  // namespace shmsim

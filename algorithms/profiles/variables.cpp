@@ -12,7 +12,7 @@ namespace {
 
 /// `barrier` names the algorithm that separates the calls of a benchmark.
 bool is_ours(std::string_view key) {
-  return key == "barrier" || std::ranges::count(tuning_keys(), key) > 0;
+  return key == "barrier" || std::ranges::count(setting_keys(), key) > 0;
 }
 
 /// A profile may also force the algorithm of any collective, or change its parameters.
@@ -56,7 +56,7 @@ void refuse_if_mistaken(const Profile& profile, std::string_view key) {
   for (const std::string_view library : profile_names()) {
     refuse_if_mistaken(built_in_profile(library), key);
   }
-  std::vector<std::string_view> keys = tuning_keys();
+  std::vector<std::string_view> keys = setting_keys();
   for (const auto& [name, variable] : profile.variables) keys.push_back(name);
   refuse_unknown(profile.name + " setting", usual_name(profile, key), keys);
 }

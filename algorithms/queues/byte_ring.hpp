@@ -34,7 +34,7 @@ class ByteRingQueue : public PairQueue<T> {
     std::uint64_t& sent = counts_[peer].sent;
     const auto record = records_.place(sent, in_cell ? 0 : payload.size());
     if (!this->has_consumed(peer, records_.freed_for(record))) return false;
-    const std::size_t cell = in_cell ? this->borrow_cell(peer, record.end) : 0;
+    const std::size_t cell = in_cell ? this->take_cell(peer, record.end) : 0;
     if (in_cell && cell == 0) return false;
 
     std::byte* frame = records_.at(this->ring_to(peer), record.begin);
@@ -45,8 +45,8 @@ class ByteRingQueue : public PairQueue<T> {
     return true;
   }
 
-  const Packet* next(Patience patience) {
-    const auto arrival = this->next_arrival(patience);
+  const Packet* next(Blocking blocking) {
+    const auto arrival = this->next_arrival(blocking);
     if (!arrival) return nullptr;
     const int peer = arrival->key;
     return this->packet_in(

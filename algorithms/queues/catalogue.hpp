@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "shmsim/algorithms/profiles/messaging.hpp"
+#include "shmsim/algorithms/config/messaging.hpp"
 
 namespace shmsim {
 

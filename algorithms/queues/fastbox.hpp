@@ -6,9 +6,9 @@
 // such a send complete. The receiver scans that queue and each of its boxes.
 #pragma once
 
-#include "shmsim/algorithms/per_peer.hpp"
 #include "shmsim/algorithms/queues/linked_cells.hpp"
 #include "shmsim/algorithms/queues/record_ring.hpp"
+#include "shmsim/algorithms/transport/group.hpp"
 
 namespace shmsim {
 
@@ -41,7 +41,7 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
         cells_(transport, parts_, box_at(geometry_, box_limit_), geometry_),
         records_(geometry_.ring_bytes - alignment, geometry_.header_bytes, alignment),
         peers_(this->ranks_),
-        borrower_(geometry_.cells + 1) {
+        receiver_of_cell_(geometry_.cells + 1) {
     for (std::size_t cell = geometry_.cells; cell > 0; --cell) free_cells_.push_back(cell);
     poller_.watch(queue_key, queue_of(rank_).head, Cells::nothing);
   }
@@ -56,7 +56,7 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
     const bool needs_cell = to.box == nullptr || payload.size() > max_inline();
     const bool pipeline_full = envelope.kind() == PacketKind::data &&
                                geometry_.pipeline_depth > 0 &&
-                               to.lent - to.returned >= geometry_.pipeline_depth;
+                               to.cells_sent - to.cells_returned >= geometry_.pipeline_depth;
     if (needs_cell && (free_cells_.empty() || pipeline_full)) return false;
     if (to.box == nullptr) {
       send_by_queue(peer, envelope, payload);
@@ -68,20 +68,22 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
       return false;
     }
     std::byte* frame = records_.at(to.box + alignment, record.begin);
-    const std::size_t cell = needs_cell ? lend_cell(peer) : 0;
+    const std::size_t cell = needs_cell ? take_cell(peer) : 0;
     this->write_frame(frame, header_of(envelope, payload, cell), payload_in(frame, rank_, cell),
                       payload);
     records_.publish(transport_, to.box + alignment, to.sent, record);
     return true;
   }
 
-  std::uint64_t receipt(int peer, std::size_t bytes) {
-    return bytes > max_inline() ? peers_[peer].lent : 0;
+  std::uint64_t completion_id(int peer, std::size_t bytes) {
+    return bytes > max_inline() ? peers_[peer].cells_sent : 0;
   }
-  bool is_settled(int peer, std::uint64_t receipt) { return peers_[peer].returned >= receipt; }
+  bool has_completed(int peer, std::uint64_t completion_id) {
+    return peers_[peer].cells_returned >= completion_id;
+  }
 
-  const Packet* next(Patience patience) {
-    const auto arrival = this->next_arrival(patience);
+  const Packet* next(Blocking blocking) {
+    const auto arrival = this->next_arrival(blocking);
     if (!arrival) return nullptr;
     current_key_ = arrival->key;
     if (current_key_ == queue_key) return receive_by_queue({arrival->value});
@@ -122,8 +124,8 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
     std::byte* box = nullptr;
     std::uint64_t sent = 0;
     std::uint64_t acknowledged = 0;
-    std::uint64_t lent = 0;
-    std::uint64_t returned = 0;
+    std::uint64_t cells_sent = 0;
+    std::uint64_t cells_returned = 0;
   };
 
   struct Inbox {
@@ -145,11 +147,11 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
     return this->arrived(source, payload_in(frame, source, this->read_header(frame).cell));
   }
 
-  std::size_t lend_cell(int peer) {
+  std::size_t take_cell(int peer) {
     const std::size_t cell = free_cells_.back();
     free_cells_.pop_back();
-    borrower_[cell] = peer;
-    ++peers_[peer].lent;
+    receiver_of_cell_[cell] = peer;
+    ++peers_[peer].cells_sent;
     return cell;
   }
 
@@ -162,7 +164,7 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
       to.box = parts_[rank_] + box_at(geometry_, boxes_owned_);
       opened = ++boxes_owned_;
     }
-    const std::size_t cell = lend_cell(peer);
+    const std::size_t cell = take_cell(peer);
     const CellId id = CellId::of(rank_, cell);
     this->write_frame(cells_.frame(id), header_of(envelope, payload, cell, opened),
                       payload_in(nullptr, rank_, cell), payload);
@@ -173,7 +175,7 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
     cells_.dequeue(queue_of(rank_), id);
     const Packet* packet = packet_in(cells_.frame(id), id.owner());
     if (packet->header.cell == 0) {
-      ++peers_[borrower_[id.cell()]].returned;
+      ++peers_[receiver_of_cell_[id.cell()]].cells_returned;
       free_cells_.push_back(id.cell());
       return nullptr;
     }
@@ -197,7 +199,7 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
   std::vector<Inbox> inboxes_;
   std::size_t boxes_owned_ = 0;
   std::vector<std::size_t> free_cells_;
-  std::vector<int> borrower_;  // The peer to which each cell was lent.
+  std::vector<int> receiver_of_cell_;  // The peer to which each cell was lent.
   int current_key_ = queue_key;
 };
 

@@ -31,7 +31,7 @@ class FastForwardQueue : public PairQueue<T> {
     std::uint64_t& sent = counts_[peer].sent;
     std::byte* slot = slots_.at(this->ring_to(peer), sent);
     if (transport_.load(word_at(slot), acquire) == full) {
-      this->wait_for_room(peer, word_at(slot), full);
+      this->wait_for_space(peer, word_at(slot), full);
       return false;
     }
     this->write_frame(slot, header_of(envelope, payload), slot + geometry_.header_bytes, payload);
@@ -40,8 +40,8 @@ class FastForwardQueue : public PairQueue<T> {
     return true;
   }
 
-  const Packet* next(Patience patience) {
-    const auto arrival = this->next_arrival(patience);
+  const Packet* next(Blocking blocking) {
+    const auto arrival = this->next_arrival(blocking);
     if (!arrival) return nullptr;
     return this->packet_in(oldest_from(arrival->key), arrival->key);
   }

@@ -34,8 +34,8 @@ class LamportQueue : public PairQueue<T> {
     return true;
   }
 
-  const Packet* next(Patience patience) {
-    const auto arrival = this->next_arrival(patience);
+  const Packet* next(Blocking blocking) {
+    const auto arrival = this->next_arrival(blocking);
     if (!arrival) return nullptr;
     const int peer = arrival->key;
     return this->packet_in(

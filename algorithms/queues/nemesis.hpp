@@ -41,7 +41,7 @@ class NemesisQueue : public QueueBase<T>, NemesisDesign {
     const auto free_cells = queue(rank_, free_at);
     const CellId id{this->transport_.load(free_cells.head, acquire)};
     if (id.bits == Cells::nothing) {
-      this->wait_for_room(rank_, free_cells.head, Cells::nothing);
+      this->wait_for_space(rank_, free_cells.head, Cells::nothing);
       return false;
     }
     cells_.dequeue(free_cells, id);
@@ -52,8 +52,8 @@ class NemesisQueue : public QueueBase<T>, NemesisDesign {
     return true;
   }
 
-  const Packet* next(Patience patience) {
-    const auto arrival = this->next_arrival(patience);
+  const Packet* next(Blocking blocking) {
+    const auto arrival = this->next_arrival(blocking);
     if (!arrival) return nullptr;
     current_ = {arrival->value};
     cells_.dequeue(queue(rank_, inbox_at), current_);

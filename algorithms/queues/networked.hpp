@@ -5,7 +5,7 @@
 #include <bit>
 #include <memory>
 
-#include "shmsim/algorithms/endpoint.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/algorithms/queues/queue.hpp"
 
 namespace shmsim {
@@ -18,13 +18,13 @@ class AnyQueue {
   virtual std::size_t max_payload(PacketKind kind) const = 0;
   virtual std::size_t max_inline() const = 0;
   virtual bool try_send(int peer, Envelope envelope, ConstBytes payload) = 0;
-  virtual const Packet* next(Patience patience) = 0;
+  virtual const Packet* next(Blocking blocking) = 0;
   virtual void consume(const Packet& packet) = 0;
   virtual bool detach(const Packet& packet) = 0;
-  virtual void give_back(ConstBytes payload) = 0;
+  virtual void free_detached(ConstBytes payload) = 0;
   virtual void expect(int peer, bool expected) = 0;
-  virtual std::uint64_t receipt(int peer, std::size_t bytes) = 0;
-  virtual bool is_settled(int peer, std::uint64_t receipt) = 0;
+  virtual std::uint64_t completion_id(int peer, std::size_t bytes) = 0;
+  virtual bool has_completed(int peer, std::uint64_t completion_id) = 0;
 };
 
 template <Transport T, template <class> class Design>
@@ -37,14 +37,16 @@ class ErasedQueue final : public AnyQueue {
   bool try_send(int peer, Envelope envelope, ConstBytes payload) override {
     return queue.try_send(peer, envelope, payload);
   }
-  const Packet* next(Patience patience) override { return queue.next(patience); }
+  const Packet* next(Blocking blocking) override { return queue.next(blocking); }
   void consume(const Packet& packet) override { queue.consume(packet); }
   bool detach(const Packet& packet) override { return queue.detach(packet); }
-  void give_back(ConstBytes payload) override { queue.give_back(payload); }
+  void free_detached(ConstBytes payload) override { queue.free_detached(payload); }
   void expect(int peer, bool expected) override { queue.expect(peer, expected); }
-  std::uint64_t receipt(int peer, std::size_t bytes) override { return queue.receipt(peer, bytes); }
-  bool is_settled(int peer, std::uint64_t receipt) override {
-    return queue.is_settled(peer, receipt);
+  std::uint64_t completion_id(int peer, std::size_t bytes) override {
+    return queue.completion_id(peer, bytes);
+  }
+  bool has_completed(int peer, std::uint64_t completion_id) override {
+    return queue.has_completed(peer, completion_id);
   }
 
   Design<T> queue;
@@ -59,11 +61,11 @@ class NetworkedQueue {
   NetworkedQueue(T& transport, const Messaging& /*messaging*/,
                  std::unique_ptr<ErasedQueue<T, Design>> local)
       : transport_(transport),
-        neighbours_(transport.neighbours()),
+        local_ranks_(transport.local_ranks()),
         node_(transport.location(transport.rank()).node),
         watches_(local->queue),
         local_(std::move(local)) {
-    watches_.watch_bell(transport.card().bell(), 0);
+    watches_.watch_card(transport.card().completion_counter(), 0);
   }
 
   bool is_remote(int peer) const {
@@ -75,26 +77,26 @@ class NetworkedQueue {
   std::size_t max_remote_payload() const { return transport_.card().max_packet(); }
 
   bool try_send(int peer, Envelope envelope, ConstBytes payload) {
-    if (!is_remote(peer)) return local_->try_send(neighbours_.member(peer), envelope, payload);
+    if (!is_remote(peer)) return local_->try_send(local_ranks_.member(peer), envelope, payload);
     transport_.card().send(peer, {std::bit_cast<std::uint64_t>(envelope)}, payload);
     return true;
   }
 
   /// Starts an RDMA read of a remote buffer. When it completes, `next` returns a `fetched` packet
-  /// that holds the ticket.
-  void fetch(Bytes to, int peer, RemoteAddress from, std::uint64_t ticket) {
-    transport_.card().get(to, peer, from, {ticket});
+  /// that holds `id`.
+  void fetch(Bytes to, int peer, RemoteAddress from, std::uint64_t id) {
+    transport_.card().get(to, peer, from, {id});
   }
 
-  const Packet* next(Patience patience) {
-    if (taken_ == rung_) {
-      if (const Packet* local = local_->next(patience)) {
-        packet_ = {neighbours_.job_rank(local->source), local->header, local->payload};
+  const Packet* next(Blocking blocking) {
+    if (taken_ == completions_) {
+      if (const Packet* local = local_->next(blocking)) {
+        packet_ = {local_ranks_.job_rank(local->source), local->header, local->payload};
         return &packet_;
       }
-      if (watches_.bell_value() == rung_) return nullptr;
-      rung_ = watches_.bell_value();
-      watches_.watch_bell(transport_.card().bell(), rung_);
+      if (watches_.card_completions() == completions_) return nullptr;
+      completions_ = watches_.card_completions();
+      watches_.watch_card(transport_.card().completion_counter(), completions_);
     }
     ++taken_;
     packet_ = packet_of(transport_.card().take());
@@ -103,31 +105,31 @@ class NetworkedQueue {
 
   void consume(Packet packet) {
     if (is_remote(packet.source)) return;
-    packet.source = neighbours_.member(packet.source);
+    packet.source = local_ranks_.member(packet.source);
     local_->consume(packet);
   }
 
   bool detach(const Packet& packet) { return !is_remote(packet.source) && local_->detach(packet); }
-  void give_back(ConstBytes payload) { local_->give_back(payload); }
+  void free_detached(ConstBytes payload) { local_->free_detached(payload); }
 
   void expect(int peer, bool expected) {
     if (is_remote(peer)) return;
-    local_->expect(peer == any_source ? peer : neighbours_.member(peer), expected);
+    local_->expect(peer == any_source ? peer : local_ranks_.member(peer), expected);
   }
-  std::uint64_t receipt(int peer, std::size_t bytes) {
-    return is_remote(peer) ? 0 : local_->receipt(neighbours_.member(peer), bytes);
+  std::uint64_t completion_id(int peer, std::size_t bytes) {
+    return is_remote(peer) ? 0 : local_->completion_id(local_ranks_.member(peer), bytes);
   }
-  bool is_settled(int peer, std::uint64_t receipt) {
-    return is_remote(peer) || local_->is_settled(neighbours_.member(peer), receipt);
+  bool has_completed(int peer, std::uint64_t completion_id) {
+    return is_remote(peer) || local_->has_completed(local_ranks_.member(peer), completion_id);
   }
 
-  void stop_waiting_for_room() { watches_.stop_waiting_for_room(); }
+  void stop_waiting_for_space() { watches_.stop_waiting_for_space(); }
   void watch_outside(const Word* word, std::uint64_t idle) { watches_.watch_outside(word, idle); }
   std::optional<std::uint64_t> outside_value() const { return watches_.outside_value(); }
 
  private:
   Packet packet_of(const Completion& completion) {
-    word_ = completion.note[0];
+    word_ = completion.header[0];
     if (completion.kind == Completion::Kind::fetched) {
       return {completion.peer, {Envelope(PacketKind::fetched, 0, 0)}, bytes_of(word_)};
     }
@@ -135,12 +137,12 @@ class NetworkedQueue {
   }
 
   T& transport_;
-  Group neighbours_;
+  Group local_ranks_;
   int node_;
   QueueBase<T>& watches_;
   std::unique_ptr<AnyQueue> local_;
   Packet packet_{};
-  std::uint64_t rung_ = 0;  // The last value read from the card's completion counter.
+  std::uint64_t completions_ = 0;  // The last value read from the card's completion counter.
   std::uint64_t taken_ = 0;
   std::uint64_t word_ = 0;  // The first word of the last completion's note.
 };

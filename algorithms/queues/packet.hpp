@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "shmsim/algorithms/memory.hpp"
+#include "shmsim/algorithms/transport/memory.hpp"
 #include "shmsim/base/units.hpp"
 
 namespace shmsim {
@@ -14,7 +14,7 @@ enum class PacketKind : std::uint8_t {
   request_to_send,  ///< Opens a rendezvous.
   clear_to_send,    ///< Asks for the data through the queue.
   data,             ///< A fragment of that data.
-  share,            ///< Asks the sender to write the second half itself.
+  split,            ///< Asks the sender to write the second half itself.
   finished,         ///< The peer has done its part of a single copy.
   fetched,          ///< Comes from this rank's own card when an RDMA read is complete.
 };

@@ -7,8 +7,8 @@
 
 #include <vector>
 
-#include "shmsim/algorithms/per_peer.hpp"
 #include "shmsim/algorithms/queues/queue.hpp"
+#include "shmsim/algorithms/transport/group.hpp"
 
 namespace shmsim {
 
@@ -37,7 +37,7 @@ template <Transport T, class Counts = PairCounts>
 class PairQueue : public QueueBase<T> {
  protected:
   /// A cell is free again once `peer` has consumed up to `until`.
-  struct Loan {
+  struct CellInUse {
     std::size_t cell;
     int peer;
     std::uint64_t until;
@@ -72,18 +72,18 @@ class PairQueue : public QueueBase<T> {
 
   /// Takes the most recently freed cell, which is the most likely to be cached. Returns 0 if all
   /// cells are in use.
-  std::size_t borrow_cell(int peer, std::uint64_t until) {
-    reclaim([&](const Loan& loan) { return counts_[loan.peer].acknowledged >= loan.until; });
+  std::size_t take_cell(int peer, std::uint64_t until) {
+    reclaim([&](const CellInUse& used) { return counts_[used.peer].acknowledged >= used.until; });
     if (free_cells_.empty()) {
-      reclaim([&](const Loan& loan) { return has_consumed(loan.peer, loan.until); });
+      reclaim([&](const CellInUse& used) { return has_consumed(used.peer, used.until); });
       if (free_cells_.empty()) return 0;
     }
-    loans_.push_back({free_cells_.back(), peer, until});
+    cells_in_use_.push_back({free_cells_.back(), peer, until});
     free_cells_.pop_back();
-    return loans_.back().cell;
+    return cells_in_use_.back().cell;
   }
 
-  const std::vector<Loan>& loans() const { return loans_; }
+  const std::vector<CellInUse>& cells_in_use() const { return cells_in_use_; }
 
   /// Reads the packet in a frame. The caller must have seen the frame's flag set.
   const Packet* packet_in(const std::byte* frame, int source) {
@@ -99,11 +99,11 @@ class PairQueue : public QueueBase<T> {
     return this->parts_[receiver] + layout_.channel_at(sender);
   }
 
-  template <class IsOver>
-  void reclaim(IsOver is_over) {
-    std::erase_if(loans_, [&](const Loan& loan) {
-      if (!is_over(loan)) return false;
-      free_cells_.push_back(loan.cell);
+  template <class IsFree>
+  void reclaim(IsFree is_free) {
+    std::erase_if(cells_in_use_, [&](const CellInUse& used) {
+      if (!is_free(used)) return false;
+      free_cells_.push_back(used.cell);
       return true;
     });
   }
@@ -111,7 +111,7 @@ class PairQueue : public QueueBase<T> {
   PairLayout layout_;
   std::size_t cells_at_;
   std::vector<std::size_t> free_cells_;
-  std::vector<Loan> loans_;
+  std::vector<CellInUse> cells_in_use_;
 };
 
 }  // namespace shmsim

@@ -3,11 +3,11 @@
 // Flag, header and a small payload share a line, which only the sender writes: the flag counts
 // laps, so nobody clears it, and acknowledgements ride on packets going the other way. A receiver
 // scans only the peers from which it awaits something, so its cost does not grow with the job, and
-// early messages wait in their ring without a copy. A sender that runs out of room rings the
-// receiver's bell, which makes it drain that ring whatever it is waiting for.
+// early messages wait in their ring without a copy. A sender that runs out of space rings the
+// receiver's doorbell, which makes it drain that ring whatever it is waiting for.
 #pragma once
 
-#include "shmsim/algorithms/endpoint.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/algorithms/queues/pair_queue.hpp"
 
 namespace shmsim {
@@ -17,9 +17,10 @@ inline PairLayout pair_ring_layout(const Geometry& geometry) {
 }
 
 struct PairRingCounts : PairCounts {
-  std::uint64_t told = 0;     ///< The packets that this rank has acknowledged in its headers.
-  std::uint64_t heard = 0;    ///< The packets that the peer has acknowledged in its headers.
-  std::uint64_t rung_at = 0;  ///< The value of `sent` when the peer's bell was last rung.
+  std::uint64_t acks_sent = 0;      ///< The packets that this rank has acknowledged in its headers.
+  std::uint64_t acks_received = 0;  ///< The packets that the peer has acknowledged in its headers.
+  std::uint64_t sent_at_doorbell =
+      0;  ///< The value of `sent` when the peer's doorbell was last rung.
   bool expected = false;
 };
 
@@ -29,7 +30,7 @@ class PairRingQueue : public PairQueue<T, PairRingCounts> {
   PairRingQueue(T& transport, const Messaging& messaging)
       : Base(transport, messaging, pair_ring_layout(messaging.geometry)),
         slots_(messaging.geometry) {
-    poller_.watch(bell_key(), this->spare_word(rank_), 0);
+    poller_.watch(doorbell_key(), this->spare_word(rank_), 0);
   }
 
   std::size_t max_payload(PacketKind /*kind*/) const { return geometry_.cell_bytes; }
@@ -39,16 +40,16 @@ class PairRingQueue : public PairQueue<T, PairRingCounts> {
     auto& counts = counts_[peer];
     const std::uint64_t needed = freed_by(counts.sent + 1, geometry_.slots);
     if (!this->has_consumed(peer, needed)) [[unlikely]] {
-      ring_bell(peer, needed);
+      ring_doorbell(peer, needed);
       return false;
     }
     std::byte* slot = slots_.at(this->ring_to(peer), counts.sent);
     std::byte* payload_at = slot + geometry_.header_bytes;
     std::size_t cell = 0;
     if (payload.size() > max_inline()) {
-      cell = this->borrow_cell(peer, counts.sent + 1);
+      cell = this->take_cell(peer, counts.sent + 1);
       if (cell == 0) [[unlikely]] {
-        for (const auto& loan : this->loans()) ring_bell(loan.peer, loan.until);
+        for (const auto& used : this->cells_in_use()) ring_doorbell(used.peer, used.until);
         return false;
       }
       payload_at = this->cell_of(rank_, cell);
@@ -66,25 +67,25 @@ class PairRingQueue : public PairQueue<T, PairRingCounts> {
       return;
     }
     expects_anyone_ = expected;
-    for (int anyone = 0; anyone < ranks_; ++anyone) update_watch(anyone);
+    for (int rank = 0; rank < ranks_; ++rank) update_watch(rank);
   }
 
-  const Packet* next(Patience patience) {
-    for (; !ringing_.empty(); ringing_.pop_back()) {
-      const auto [flag, idle] = next_flag(ringing_.back());
-      if (transport_.load(flag, acquire) != idle) return oldest_from(ringing_.back());
+  const Packet* next(Blocking blocking) {
+    for (; !to_drain_.empty(); to_drain_.pop_back()) {
+      const auto [flag, idle] = next_flag(to_drain_.back());
+      if (transport_.load(flag, acquire) != idle) return oldest_from(to_drain_.back());
     }
-    const auto arrival = this->next_arrival(patience);
+    const auto arrival = this->next_arrival(blocking);
     if (!arrival) return nullptr;
-    if (arrival->key != bell_key()) return oldest_from(arrival->key);
-    answer_bell();
+    if (arrival->key != doorbell_key()) return oldest_from(arrival->key);
+    answer_doorbell();
     return nullptr;
   }
 
   void consume(const Packet& packet) {
     auto& counts = counts_[packet.source];
-    counts.heard += packet.header.extra;
-    counts.acknowledged = std::max(counts.acknowledged, counts.heard);
+    counts.acks_received += packet.header.extra;
+    counts.acknowledged = std::max(counts.acknowledged, counts.acks_received);
     this->publish_consumed(packet.source, ++counts.received);
     update_watch(packet.source);
   }
@@ -98,10 +99,10 @@ class PairRingQueue : public PairQueue<T, PairRingCounts> {
   using Base::ranks_;
   using Base::transport_;
 
-  /// Ranks that are this far apart share a bit of the bell.
-  static constexpr int bell_bits = 64;
+  /// Ranks that are this far apart share a bit of the doorbell.
+  static constexpr int doorbell_bits = 64;
 
-  int bell_key() const { return ranks_; }
+  int doorbell_key() const { return ranks_; }
 
   std::pair<const Word*, std::uint64_t> next_flag(int peer) {
     const std::uint64_t received = counts_[peer].received;
@@ -123,18 +124,19 @@ class PairRingQueue : public PairQueue<T, PairRingCounts> {
 
   /// Returns how many more packets the next header acknowledges, and counts them as acknowledged.
   static std::uint64_t acknowledge(PairRingCounts& counts) {
-    const std::uint64_t news = std::min<std::uint64_t>(counts.received - counts.told, UINT16_MAX);
-    counts.told += news;
-    return news;
+    const std::uint64_t count =
+        std::min<std::uint64_t>(counts.received - counts.acks_sent, UINT16_MAX);
+    counts.acks_sent += count;
+    return count;
   }
 
   /// Asks the peer to drain this rank's ring. One request covers all packets sent before it, so it
   /// is not repeated for those.
-  void ring_bell(int peer, std::uint64_t needed) {
+  void ring_doorbell(int peer, std::uint64_t needed) {
     auto& counts = counts_[peer];
-    if (counts.rung_at >= needed) return;
-    counts.rung_at = counts.sent;
-    const std::uint64_t bit = std::uint64_t{1} << (rank_ % bell_bits);
+    if (counts.sent_at_doorbell >= needed) return;
+    counts.sent_at_doorbell = counts.sent;
+    const std::uint64_t bit = std::uint64_t{1} << (rank_ % doorbell_bits);
     for (std::uint64_t expected = 0;;) {
       const std::uint64_t found =
           transport_.compare_exchange(this->spare_word(peer), expected, expected | bit, acq_rel);
@@ -143,16 +145,16 @@ class PairRingQueue : public PairQueue<T, PairRingCounts> {
     }
   }
 
-  void answer_bell() {
+  void answer_doorbell() {
     const std::uint64_t bits = transport_.exchange(this->spare_word(rank_), 0, acq_rel);
     for (int peer = 0; peer < ranks_; ++peer) {
-      if ((bits >> (peer % bell_bits) & 1) != 0) ringing_.push_back(peer);
+      if ((bits >> (peer % doorbell_bits) & 1) != 0) to_drain_.push_back(peer);
     }
   }
 
   Slots slots_;
   bool expects_anyone_ = false;
-  std::vector<int> ringing_;
+  std::vector<int> to_drain_;
 };
 
 }  // namespace shmsim

@@ -6,34 +6,34 @@
 #include <optional>
 #include <vector>
 
-#include "shmsim/algorithms/access.hpp"
-#include "shmsim/algorithms/card.hpp"
-#include "shmsim/algorithms/profiles/messaging.hpp"
+#include "shmsim/algorithms/config/messaging.hpp"
 #include "shmsim/algorithms/queues/packet.hpp"
+#include "shmsim/algorithms/transport/access.hpp"
+#include "shmsim/algorithms/transport/card.hpp"
 
 namespace shmsim {
 
-enum class Patience : std::uint8_t { poll, wait };
+enum class Blocking : std::uint8_t { no, yes };
 
 /// One rank's end of the queues of its node, whose ranks it numbers from 0.
 /// Packets from one sender arrive in order.
 template <class Q>
 concept Queue = requires(Q queue, int peer, Envelope envelope, ConstBytes payload, PacketKind kind,
-                         Patience patience, const Packet& packet) {
+                         Blocking blocking, const Packet& packet) {
   { queue.max_payload(kind) } -> std::same_as<std::size_t>;
   // The largest payload that fits beside its header, without a cell for large payload.
   { queue.max_inline() } -> std::same_as<std::size_t>;
-  // Fails if there is no room. `next` then returns null as soon as there may be room.
+  // Fails if there is no space. `next` then returns null as soon as there may be space.
   { queue.try_send(peer, envelope, payload) } -> std::same_as<bool>;
   // Returns null if nothing has arrived. The packet is valid until `next` is called again.
-  { queue.next(patience) } -> std::same_as<const Packet*>;
+  { queue.next(blocking) } -> std::same_as<const Packet*>;
   // Frees the space of the packet that `next` returned. It must precede the next call of `next`.
   queue.consume(packet);
 };
 
 template <Transport T>
 int ranks_on_node(const T& transport) {
-  return neighbours_of(transport).size();
+  return local_ranks_of(transport).size();
 }
 
 template <Transport T>
@@ -44,19 +44,19 @@ class QueueBase {
   void expect(int /*peer*/, bool /*expected*/) {}
 
   /// In some designs a send completes only when its cell has been returned. This gives an id for
-  /// the packet just sent, which `is_settled` tests for completion. 0 means that it is complete.
-  std::uint64_t receipt(int /*peer*/, std::size_t /*bytes*/) { return 0; }
-  bool is_settled(int /*peer*/, std::uint64_t /*receipt*/) { return true; }
+  /// the packet just sent, which `has_completed` tests for completion. 0 means that it is complete.
+  std::uint64_t completion_id(int /*peer*/, std::size_t /*bytes*/) { return 0; }
+  bool has_completed(int /*peer*/, std::uint64_t /*completion_id*/) { return true; }
 
-  /// Tries to keep the packet's payload valid after `consume`, until `give_back` is called. Returns
-  /// whether it did.
+  /// Tries to keep the packet's payload valid after `consume`, until `free_detached` is called.
+  /// Returns whether it did.
   bool detach(const Packet& /*packet*/) { return false; }
-  void give_back(ConstBytes /*payload*/) {}
+  void free_detached(ConstBytes /*payload*/) {}
 
   /// Removes the watches that failed sends have set. Call it before retrying all those sends.
-  void stop_waiting_for_room() {
-    for (const int peer : crowded_) poller_.forget(inboxes_ + peer);
-    crowded_.clear();
+  void stop_waiting_for_space() {
+    for (const int peer : full_peers_) poller_.forget(inboxes_ + peer);
+    full_peers_.clear();
   }
 
   /// Also watches a word outside the queues. `next` returns null when that word changes.
@@ -67,27 +67,29 @@ class QueueBase {
   std::optional<std::uint64_t> outside_value() const { return outside_value_; }
 
   /// Likewise watches the network card's completion counter, in a job on several nodes.
-  void watch_bell(const Word* bell, std::uint64_t idle) { poller_.watch(card_key(), bell, idle); }
-  std::uint64_t bell_value() const { return bell_value_; }
+  void watch_card(const Word* counter, std::uint64_t idle) {
+    poller_.watch(card_key(), counter, idle);
+  }
+  std::uint64_t card_completions() const { return card_completions_; }
 
  protected:
   /// Poller keys below `inboxes` are the design's own, for the words that announce arrivals.
   QueueBase(T& transport, const Messaging& messaging, std::size_t part_bytes, int inboxes)
       : transport_(transport),
         geometry_(messaging.geometry),
-        rank_(neighbours_of(transport).member(transport.rank())),
+        rank_(local_ranks_of(transport).member(transport.rank())),
         ranks_(ranks_on_node(transport)),
-        parts_(transport, neighbours_of(transport), part_bytes,
+        parts_(transport, local_ranks_of(transport), part_bytes,
                "the " + messaging.queue + " queues"),
         poller_(transport, inboxes + ranks_ + (ranks_ < transport.size() ? 2 : 1)),
         inboxes_(inboxes),
         stores_(messaging.streaming_stores ? Stores::streaming : Stores::plain) {}
 
   /// Returns the next inbox that has changed. Returns nothing if none has, or if there may now be
-  /// room to send.
-  [[gnu::always_inline]] std::optional<Change> next_arrival(Patience patience) {
+  /// space to send.
+  [[gnu::always_inline]] std::optional<Change> next_arrival(Blocking blocking) {
     Change change{};
-    if (patience == Patience::wait) {
+    if (blocking == Blocking::yes) {
       change = poller_.wait();
     } else if (const std::optional<Change> found = poller_.poll()) {
       change = *found;
@@ -99,16 +101,16 @@ class QueueBase {
       outside_value_ = change.value;
       poller_.forget(change.key);
     } else if (change.key == card_key()) {
-      bell_value_ = change.value;
+      card_completions_ = change.value;
     }
     return std::nullopt;
   }
 
-  /// Watches a word that changes when there may be room to send. An existing watch for the peer is
+  /// Watches a word that changes when there may be space to send. An existing watch for the peer is
   /// kept, because the send that set it has not seen the word's newer value.
-  void wait_for_room(int peer, const Word* word, std::uint64_t seen) {
-    if (std::ranges::find(crowded_, peer) != crowded_.end()) return;
-    crowded_.push_back(peer);
+  void wait_for_space(int peer, const Word* word, std::uint64_t seen) {
+    if (std::ranges::find(full_peers_, peer) != full_peers_.end()) return;
+    full_peers_.push_back(peer);
     poller_.watch(inboxes_ + peer, word, seen);
   }
 
@@ -117,7 +119,7 @@ class QueueBase {
   bool has_reached(int peer, const Word* counter, std::uint64_t& known, std::uint64_t needed) {
     if (known >= needed) return true;
     known = transport_.load(counter, acquire);
-    if (known < needed) wait_for_room(peer, counter, known);
+    if (known < needed) wait_for_space(peer, counter, known);
     return known >= needed;
   }
 
@@ -164,9 +166,9 @@ class QueueBase {
   int inboxes_;
   Stores stores_;
   Packet packet_{};
-  std::vector<int> crowded_;
+  std::vector<int> full_peers_;
   std::optional<std::uint64_t> outside_value_;
-  std::uint64_t bell_value_ = 0;
+  std::uint64_t card_completions_ = 0;
 };
 
 /// A ring of equal slots, whose number is a power of two.

@@ -5,8 +5,8 @@
 // publishes its tail twice a lap. It keeps an unexpected payload by giving the slot a spare cell.
 #pragma once
 
-#include "shmsim/algorithms/per_peer.hpp"
 #include "shmsim/algorithms/queues/queue.hpp"
+#include "shmsim/algorithms/transport/group.hpp"
 
 namespace shmsim {
 
@@ -66,8 +66,8 @@ class SlotRingQueue : public QueueBase<T>, SlotRingDesign {
     return true;
   }
 
-  const Packet* next(Patience patience) {
-    if (!this->next_arrival(patience)) return nullptr;
+  const Packet* next(Blocking blocking) {
+    if (!this->next_arrival(blocking)) return nullptr;
     const std::byte* slot = slot_of(rank_, received_);
     Header& header = this->read_header(slot);
     const std::byte* payload = slot + geometry_.header_bytes;
@@ -91,7 +91,7 @@ class SlotRingQueue : public QueueBase<T>, SlotRingDesign {
     return true;
   }
 
-  void give_back(ConstBytes payload) {
+  void free_detached(ConstBytes payload) {
     spares_.push_back(payload.data() - sizeof(Envelope) - parts_[rank_]);
   }
 

@@ -38,7 +38,7 @@ Armci::Armci(Comm& comm, std::size_t bytes, Content content, std::optional<Path>
     endpoint_.copy(window_->memory().data(), std::vector<std::byte>(bytes));
     comm.barrier();
   }
-  window_->lock_all(Window::Claim::unchecked);
+  window_->lock_all(Window::LockCheck::unchecked);
 }
 
 void Armci::contiguous(const Operation& transfer) {

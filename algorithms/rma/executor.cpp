@@ -7,7 +7,7 @@
 namespace shmsim::rma {
 namespace {
 
-constexpr Waiting alone = Waiting::alone;
+constexpr Waiting without_progress = Waiting::without_progress;
 
 /// Cuts a contiguous operation wherever the target's offset is a multiple of `unit`, a power of
 /// two.
@@ -26,14 +26,14 @@ void for_each_unit(const Operation& segment, std::size_t unit, Visit visit) {
 // Atomic instructions work only on shared memory, so other windows use a lock for each target. A
 // single lock is treated as one stripe of unlimited size.
 Executor::Executor(Endpoint& endpoint, Hardware& hardware, const Policy& policy,
-                   const Territory& territory, Reach& reach)
+                   const WindowMemory& window_memory, DirectAccess& direct_access)
     : endpoint_(endpoint),
       hardware_(hardware),
       policy_(policy),
-      territory_(territory),
-      reach_(reach),
-      guard_(policy.guard == Guard::atomics && !territory.is_shared() ? Guard::target_lock
-                                                                      : policy.guard),
+      window_memory_(window_memory),
+      direct_access_(direct_access),
+      guard_(policy.guard == Guard::atomics && !window_memory.is_shared() ? Guard::target_lock
+                                                                          : policy.guard),
       stripe_shift_(std::bit_width(guard_ == Guard::striped_locks ? policy.stripe_bytes - 1
                                                                   : SIZE_MAX / 2)) {}
 
@@ -56,29 +56,30 @@ void Executor::execute_segments(const Operation& operation, Path path) {
   for_each_unit(segment, std::size_t{1} << stripe_shift_, [&](const Operation& part) {
     hold(lock_of(part.target));
     if (path != Path::direct) return update_copy(part, path);
-    update(territory_.memory(part.target).mapped, part);
+    update(window_memory_.memory(part.target).mapped, part);
   });
 }
 
 // Uses one atomic instruction if the hardware has one, and otherwise a compare-and-swap loop.
 [[gnu::noinline]] void Executor::update_word(const Operation& part) {
   const std::size_t skipped = part.target.offset % sizeof(Word);
-  const Spot word = territory_.memory({part.target.rank, part.target.offset - skipped});
+  const TargetAddress word =
+      window_memory_.memory({part.target.rank, part.target.offset - skipped});
   std::uint64_t operand = 0;
   const Bytes operands = writable_bytes_of(operand).subspan(skipped, part.bytes());
   hardware_.copy(operands.data(), part.data);
 
   std::uint64_t previous = 0;
   if (part.expected || (part.update == Update::sum && part.type == Type::int64)) {
-    previous = reach_.apply(word, {operand, part.expected}, alone);
+    previous = direct_access_.apply(word, {operand, part.expected}, without_progress);
   } else {
-    previous = reach_.load(word, alone);
+    previous = direct_access_.load(word, without_progress);
     Operation local = part;
     local.data = operands;
     while (part.update != Update::no_op) {
       std::uint64_t next = previous;
       modify(writable_bytes_of(next).data() + skipped, local);
-      const std::uint64_t found = reach_.apply(word, {next, previous}, alone);
+      const std::uint64_t found = direct_access_.apply(word, {next, previous}, without_progress);
       if (found == previous) break;
       previous = found;
     }
@@ -86,22 +87,23 @@ void Executor::execute_segments(const Operation& operation, Path path) {
   hardware_.copy(part.result.data(), bytes_of(previous).subspan(skipped, part.result.size()));
 }
 
-inline Spot Executor::lock_of(Target target) const {
+inline TargetAddress Executor::lock_of(Target target) const {
   const std::size_t stripe = target.offset >> stripe_shift_;
-  return territory_.stripe_lock(
-      guard_ == Guard::window_lock ? territory_.leader(target.rank) : target.rank,
+  return window_memory_.stripe_lock(
+      guard_ == Guard::window_lock ? window_memory_.leader(target.rank) : target.rank,
       stripe < policy_.stripes ? stripe : stripe % policy_.stripes);
 }
 
 [[gnu::noinline]] void Executor::update_copy(const Operation& part, Path path) {
-  const Spot spot = territory_.memory(part.target);
+  const TargetAddress address = window_memory_.memory(part.target);
   const Scratch copy(endpoint_, part.bytes(),
                      endpoint_.content(part.data.empty() ? part.result.data() : part.data.data()));
-  if (part.update != Update::replace || !part.result.empty()) reach_.read(path, copy, spot);
-  reach_.drain(alone);
+  if (part.update != Update::replace || !part.result.empty())
+    direct_access_.read(path, copy, address);
+  direct_access_.drain(without_progress);
   update(copy.data(), part);
-  if (part.update != Update::no_op) reach_.write(path, spot, copy);
-  reach_.drain(alone);
+  if (part.update != Update::no_op) direct_access_.write(path, address, copy);
+  direct_access_.drain(without_progress);
 }
 
 void Executor::update(std::byte* elements, const Operation& part) {
@@ -123,12 +125,12 @@ void Executor::modify(std::byte* elements, const Operation& part) {
 }
 
 // Takes a test-and-test-and-set lock. A rank holds only one at a time, so locks cannot deadlock.
-void Executor::hold(const Spot& lock) {
+void Executor::hold(const TargetAddress& lock) {
   if (held_ && held_->job_rank == lock.job_rank && held_->address.bits == lock.address.bits) return;
   release();
   static constexpr Atomic take{.operand = 1, .expected = 0};
-  while (reach_.apply(lock, take, alone) != 0) {
-    reach_.wait_until(lock, alone, std::logical_not());
+  while (direct_access_.apply(lock, take, without_progress) != 0) {
+    direct_access_.wait_until(lock, without_progress, std::logical_not());
   }
   held_ = lock;
 }

@@ -6,14 +6,14 @@
 // ranks.
 #pragma once
 
-#include "shmsim/algorithms/rma/reach.hpp"
+#include "shmsim/algorithms/rma/direct_access.hpp"
 
 namespace shmsim::rma {
 
 class Executor {
  public:
-  Executor(Endpoint& endpoint, Hardware& hardware, const Policy& policy, const Territory& territory,
-           Reach& reach);
+  Executor(Endpoint& endpoint, Hardware& hardware, const Policy& policy,
+           const WindowMemory& window_memory, DirectAccess& direct_access);
 
   /// `path` must not be `message`.
   void execute(const Operation& operation, Path path) {
@@ -28,16 +28,16 @@ class Executor {
  private:
   void move(const Operation& operation, Path path, std::size_t at_origin, std::size_t at_target,
             std::size_t bytes) {
-    const Spot spot = territory_.memory(operation.target) + at_target;
+    const TargetAddress address = window_memory_.memory(operation.target) + at_target;
     if (operation.kind == Operation::Kind::put) {
-      reach_.write(path, spot, operation.data.subspan(at_origin, bytes));
+      direct_access_.write(path, address, operation.data.subspan(at_origin, bytes));
     } else {
-      reach_.read(path, operation.result.subspan(at_origin, bytes), spot);
+      direct_access_.read(path, operation.result.subspan(at_origin, bytes), address);
     }
   }
 
   void release() {
-    if (held_) reach_.clear(*held_, Waiting::alone);
+    if (held_) direct_access_.clear(*held_, Waiting::without_progress);
     held_.reset();
   }
 
@@ -45,20 +45,20 @@ class Executor {
   /// Leaves its last lock held, since the next segment may need the same.
   void accumulate(const Operation& segment, Path path);
   void update_word(const Operation& part);
-  Spot lock_of(Target target) const;
+  TargetAddress lock_of(Target target) const;
   void update_copy(const Operation& part, Path path);
   void update(std::byte* elements, const Operation& part);
   void modify(std::byte* elements, const Operation& part);
-  void hold(const Spot& lock);
+  void hold(const TargetAddress& lock);
 
   Endpoint& endpoint_;
   Hardware& hardware_;
   const Policy& policy_;
-  const Territory& territory_;
-  Reach& reach_;
+  const WindowMemory& window_memory_;
+  DirectAccess& direct_access_;
   Guard guard_;
   std::size_t stripe_shift_;
-  std::optional<Spot> held_;
+  std::optional<TargetAddress> held_;
 };
 
 }  // namespace shmsim::rma

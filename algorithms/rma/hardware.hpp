@@ -2,13 +2,13 @@
 // card.hpp describe them. A rank has such an object only while it has a window.
 #pragma once
 
-#include "shmsim/algorithms/card.hpp"
-#include "shmsim/algorithms/serving_endpoint.hpp"
+#include "shmsim/algorithms/p2p/serving_endpoint.hpp"
+#include "shmsim/algorithms/transport/card.hpp"
 
 namespace shmsim::rma {
 
 /// Whether a wait makes progress on messages.
-enum class Waiting : std::uint8_t { alone, with_progress };
+enum class Waiting : std::uint8_t { without_progress, with_progress };
 
 class Hardware {
  public:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shmsim/algorithms/endpoint_on.hpp"
+#include "shmsim/algorithms/p2p/endpoint_on.hpp"
 #include "shmsim/algorithms/rma/hardware.hpp"
 
 namespace shmsim::rma {
@@ -24,8 +24,8 @@ class HardwareOn final : public Hardware {
     return transport_.compare_exchange(word, *atomic.expected, atomic.operand, acq_rel);
   }
   std::uint64_t wait_while(const Word* word, std::uint64_t value, Waiting waiting) override {
-    return waiting == Waiting::alone ? transport_.wait_while(word, value)
-                                     : endpoint_.wait_while(word, value);
+    return waiting == Waiting::without_progress ? transport_.wait_while(word, value)
+                                                : endpoint_.wait_while(word, value);
   }
   void fence() override { transport_.fence(seq_cst); }
 

@@ -1,11 +1,13 @@
 // The arguments of a one-sided operation.
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <optional>
 #include <vector>
 
-#include "shmsim/algorithms/memory.hpp"
-#include "shmsim/algorithms/reduction.hpp"
+#include "shmsim/algorithms/transport/memory.hpp"
+#include "shmsim/algorithms/transport/reduction.hpp"
 
 namespace shmsim::rma {
 
@@ -22,7 +24,10 @@ constexpr Update update_of(Operator op) {
   return static_cast<Update>(op);
 }
 
-void exclusive_or(std::byte* out, const std::byte* left, const std::byte* right, std::size_t bytes);
+inline void exclusive_or(std::byte* out, const std::byte* left, const std::byte* right,
+                         std::size_t bytes) {
+  std::transform(left, left + bytes, right, out, std::bit_xor());
+}
 
 /// For an update that combines: neither `replace` nor `no_op`.
 constexpr Reduction reduction_of(Update update) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "shmsim/algorithms/rma/policy.hpp"
+#include "shmsim/algorithms/config/one_sided.hpp"
 
 namespace shmsim::rma {
 
@@ -18,7 +18,7 @@ enum class Epoch : std::uint8_t {
 };
 
 /// The properties of one operation on which its path may depend.
-struct Circumstances {
+struct OperationProperties {
   std::size_t bytes = 0;
   Epoch epoch = Epoch::closed;
   bool same_node = false;
@@ -29,33 +29,34 @@ struct Circumstances {
 };
 
 /// A rank's last operation on another rank of its node, and its last on a rank of another node.
-using LastOperations = std::array<std::optional<Circumstances>, 2>;
+using LastOperations = std::array<std::optional<OperationProperties>, 2>;
 
 /// What each path needs under any library.
-inline constexpr std::array<Facts, path_names.size()> prerequisites{
-    Facts{Fact::same_node, Fact::mapped}, Facts{Fact::same_node, Fact::cma},
-    Facts{Fact::other_node}, Facts{}};
+inline constexpr std::array<PathConditions, path_names.size()> prerequisites{
+    PathConditions{PathCondition::same_node, PathCondition::mapped},
+    PathConditions{PathCondition::same_node, PathCondition::cma},
+    PathConditions{PathCondition::other_node}, PathConditions{}};
 
-inline Facts facts_of(const Policy& policy, const Circumstances& now) {
-  Facts facts{now.same_node ? Fact::same_node : Fact::other_node};
-  facts.add(Fact::mapped, now.mapped);
-  facts.add(Fact::cma, now.cma);
-  facts.add(Fact::put_or_get, now.put_or_get);
-  facts.add(Fact::predefined, now.predefined);
-  facts.add(Fact::no_fallback, !policy.fallback);
-  facts.add(Fact::enabled, policy.fast_path);
-  facts.add(Fact::small, now.bytes < policy.fast_limit);
-  facts.add(Fact::target_ready,
-            now.epoch == Epoch::active ? policy.post_flag : now.epoch == Epoch::locked);
-  return facts;
+inline PathConditions conditions_met(const Policy& policy, const OperationProperties& now) {
+  PathConditions conditions{now.same_node ? PathCondition::same_node : PathCondition::other_node};
+  conditions.add(PathCondition::mapped, now.mapped);
+  conditions.add(PathCondition::cma, now.cma);
+  conditions.add(PathCondition::put_or_get, now.put_or_get);
+  conditions.add(PathCondition::predefined, now.predefined);
+  conditions.add(PathCondition::no_fallback, !policy.fallback);
+  conditions.add(PathCondition::enabled, policy.fast_path);
+  conditions.add(PathCondition::small, now.bytes < policy.fast_limit);
+  conditions.add(PathCondition::target_ready,
+                 now.epoch == Epoch::active ? policy.post_flag : now.epoch == Epoch::locked);
+  return conditions;
 }
 
 /// Chooses an operation's path. The path in `asked` is taken whenever the hardware allows it.
-inline Path route(const Policy& policy, std::optional<Path> asked, const Circumstances& now) {
-  const Facts facts = facts_of(policy, now);
-  if (asked && facts.includes(prerequisites[static_cast<std::size_t>(*asked)])) return *asked;
+inline Path route(const Policy& policy, std::optional<Path> asked, const OperationProperties& now) {
+  const PathConditions conditions = conditions_met(policy, now);
+  if (asked && conditions.includes(prerequisites[static_cast<std::size_t>(*asked)])) return *asked;
   for (std::size_t path = 0; path < policy.conditions.size(); ++path) {
-    if (facts.includes(prerequisites[path]) && facts.includes(policy.conditions[path])) {
+    if (conditions.includes(prerequisites[path]) && conditions.includes(policy.conditions[path])) {
       return static_cast<Path>(path);
     }
   }
@@ -64,10 +65,10 @@ inline Path route(const Policy& policy, std::optional<Path> asked, const Circums
 
 /// A line for each path that `route` tries, and below it one for each condition, with its value.
 std::vector<std::string> explain_route(const Policy& policy, std::optional<Path> asked,
-                                       const Circumstances& now);
+                                       const OperationProperties& now);
 
 /// Parses condition names that are separated by spaces, or `always`. Throws InputError.
-Facts parse_facts(std::string_view text);
-std::string format_facts(Facts facts);
+PathConditions parse_path_conditions(std::string_view text);
+std::string format_path_conditions(PathConditions conditions);
 
 }  // namespace shmsim::rma

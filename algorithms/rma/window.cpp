@@ -3,17 +3,17 @@
 #include <algorithm>
 
 #include "shmsim/algorithms/profiles/library.hpp"
-#include "shmsim/algorithms/rma/courier.hpp"
+#include "shmsim/algorithms/rma/active_message_origin.hpp"
+#include "shmsim/algorithms/rma/active_message_target.hpp"
+#include "shmsim/algorithms/rma/epoch_sync.hpp"
 #include "shmsim/algorithms/rma/epochs.hpp"
-#include "shmsim/algorithms/rma/server.hpp"
-#include "shmsim/algorithms/rma/signaller.hpp"
 #include "shmsim/base/errors.hpp"
 
 namespace shmsim::rma {
 namespace {
 
-bool fits(std::size_t offset, std::size_t bytes, std::size_t room) {
-  return offset <= room && bytes <= room - offset;
+bool fits(std::size_t offset, std::size_t bytes, std::size_t size) {
+  return offset <= size && bytes <= size - offset;
 }
 
 class OpenWindow final : public Window {
@@ -25,24 +25,25 @@ class OpenWindow final : public Window {
         asked_(hints.path),
         cma_(endpoint_.uses_cma()),
         hardware_(endpoint_.hardware()),
-        territory_(*comm_, *hardware_, policy_, own),
-        reach_(*hardware_, policy_, territory_.control(comm_->rank(), Control::card_counter)),
-        executor_(endpoint_, *hardware_, policy_, territory_, reach_),
-        courier_(*comm_, endpoint_, *hardware_, policy_),
-        signaller_(make_signaller(policy_.signals, *comm_, territory_, reach_)),
+        window_memory_(*comm_, *hardware_, policy_, own),
+        direct_access_(*hardware_, policy_,
+                       window_memory_.control(comm_->rank(), Control::card_counter)),
+        executor_(endpoint_, *hardware_, policy_, window_memory_, direct_access_),
+        message_origin_(*comm_, endpoint_, *hardware_, policy_),
+        sync_(make_epoch_sync(policy_.signals, *comm_, window_memory_, direct_access_)),
         epochs_(comm_->rank(), comm_->size()) {
-    if (territory_.spans_nodes()) hardware_->register_pages(divide_up(own.bytes, page_bytes));
+    if (window_memory_.spans_nodes()) hardware_->register_pages(divide_up(own.bytes, page_bytes));
     if (may_get_requests())
-      server_.emplace(*comm_, endpoint_, policy_, territory_.own(), executor_).serve();
+      message_target_.emplace(*comm_, endpoint_, policy_, window_memory_.own(), executor_).serve();
   }
 
   void free() override {
     finish({}, Finish::remotely);
     comm_->barrier();
-    if (server_) server_->settle();
+    if (message_target_) message_target_->flush_replies();
   }
 
-  Bytes memory() const override { return territory_.own(); }
+  Bytes memory() const override { return window_memory_.own(); }
   const LastOperations& last_operations() const override { return last_; }
 
   [[gnu::flatten]] void issue(const Operation& operation) override {
@@ -53,15 +54,15 @@ class OpenWindow final : public Window {
     const std::size_t bytes = operation.bytes();
     const Path path = target == comm_->rank() ? Path::direct : path_of(operation, epoch);
     if (bytes == 0) return;
-    if (path == Path::message) return courier_.send(operation);
+    if (path == Path::message) return message_origin_.send(operation);
     if (path != Path::direct) {
       endpoint_.traffic.add(bytes, path == Path::cma ? Protocol::cma : Protocol::rdma);
     }
     executor_.execute(operation, path);
   }
 
-  void fence(Then then) override {
-    epochs_.fence(then == Then::another_epoch);
+  void fence(AfterFence after) override {
+    epochs_.fence(after == AfterFence::another_epoch);
     finish({}, Finish::remotely);
     comm_->barrier();
   }
@@ -69,48 +70,49 @@ class OpenWindow final : public Window {
   void post(std::span<const int> origins) override {
     epochs_.post(origins);
     endpoint_.charge(policy_.synchronisation);
-    for (const int origin : origins) signaller_->post(origin);
+    for (const int origin : origins) sync_->post(origin);
   }
 
   void start(std::span<const int> targets) override {
     epochs_.start(targets);
     endpoint_.charge(policy_.synchronisation);
-    for (const int target : targets) signaller_->await_post(target);
+    for (const int target : targets) sync_->await_post(target);
   }
 
   void complete() override {
     const std::vector<int> targets = epochs_.complete();
     finish({}, Finish::remotely);
-    for (const int target : targets) signaller_->complete(target);
+    for (const int target : targets) sync_->complete(target);
   }
 
   void wait() override {
     endpoint_.charge(policy_.synchronisation);
-    signaller_->await_completions(epochs_.wait());
+    sync_->await_completions(epochs_.wait());
   }
 
-  void lock(int target, Lock lock, Claim claim) override {
+  void lock(int target, Lock lock, LockCheck lock_check) override {
     endpoint_.charge(policy_.synchronisation);
-    acquire(target, lock, claim, claim == Claim::checked ? Epoch::lock_pending : Epoch::locked);
+    acquire(target, lock, lock_check,
+            lock_check == LockCheck::checked ? Epoch::lock_pending : Epoch::locked);
   }
 
   void unlock(int target) override {
     const std::optional<Lock> taken = epochs_.unlock(target);
     finish(target, Finish::remotely);
-    if (taken) signaller_->unlock(target, *taken);
+    if (taken) sync_->unlock(target, *taken);
   }
 
-  void lock_all(Claim claim) override {
+  void lock_all(LockCheck lock_check) override {
     endpoint_.charge(policy_.synchronisation);
     for (int target = 0; target < comm_->size(); ++target) {
-      acquire(target, Lock::shared, claim, Epoch::locked);
+      acquire(target, Lock::shared, lock_check, Epoch::locked);
     }
   }
 
   void unlock_all() override {
     finish({}, Finish::remotely);
     for (int target = 0; target < comm_->size(); ++target) {
-      if (const auto taken = epochs_.unlock(target)) signaller_->unlock(target, *taken);
+      if (const auto taken = epochs_.unlock(target)) sync_->unlock(target, *taken);
     }
   }
 
@@ -121,29 +123,29 @@ class OpenWindow final : public Window {
   void flush_local(std::optional<int> target) override { flush(target, Finish::locally); }
 
   void progress() override {
-    if (server_) server_->poll();
+    if (message_target_) message_target_->poll();
   }
 
  private:
   /// Whether any operation of another rank on this one can go by message.
   bool may_get_requests() const {
-    const bool mapped = territory_.is_shared() || comm_->library().messaging().xpmem;
+    const bool mapped = window_memory_.is_shared() || comm_->library().messaging().xpmem;
     return policy_.signals == Signals::messages ||
-           worst_path(/*near=*/true, mapped) == Path::message ||
-           (territory_.spans_nodes() &&
-            worst_path(/*near=*/false, /*mapped=*/false) == Path::message);
+           worst_path(/*same_node=*/true, mapped) == Path::message ||
+           (window_memory_.spans_nodes() &&
+            worst_path(/*same_node=*/false, /*mapped=*/false) == Path::message);
   }
 
   // Fills the struct in place, because copying a struct that was just stored field by field defeats
   // store forwarding.
   Path path_of(const Operation& operation, Epoch epoch) {
     const int target = operation.target.rank;
-    const bool near = territory_.is_near(target);
-    Circumstances& now = last_[near ? 0 : 1].emplace();
+    const bool same_node = window_memory_.is_on_this_node(target);
+    OperationProperties& now = last_[same_node ? 0 : 1].emplace();
     now.bytes = operation.bytes();
     now.epoch = epoch;
-    now.same_node = near;
-    now.mapped = territory_.is_mapped(target);
+    now.same_node = same_node;
+    now.mapped = window_memory_.is_mapped(target);
     now.cma = cma_;
     now.put_or_get = operation.kind != Operation::Kind::accumulate;
     now.predefined = operation.segments == nullptr;
@@ -151,8 +153,8 @@ class OpenWindow final : public Window {
   }
 
   /// The path of the least favourable operation on a target of that kind.
-  Path worst_path(bool near, bool mapped) const {
-    return route(policy_, asked_, {SIZE_MAX, Epoch::closed, near, mapped, cma_});
+  Path worst_path(bool same_node, bool mapped) const {
+    return route(policy_, asked_, {SIZE_MAX, Epoch::closed, same_node, mapped, cma_});
   }
 
   void check(const Operation& operation) const {
@@ -166,14 +168,15 @@ class OpenWindow final : public Window {
   [[gnu::always_inline]] void check(const Operation& operation, std::size_t at_origin,
                                     std::size_t at_target, std::size_t bytes) const {
     const Target target{operation.target.rank, operation.target.offset + at_target};
-    if (target.offset < at_target || !fits(target.offset, bytes, territory_.bytes(target.rank))) {
+    if (target.offset < at_target ||
+        !fits(target.offset, bytes, window_memory_.bytes(target.rank))) {
       refuse(target, bytes, "outside its window of {} bytes");
     }
     if (operation.type != Type::int8 &&
         ((target.offset | bytes) & (size_of(operation.type) - 1)) != 0) {
       refuse(target, bytes, "which are not whole, aligned elements");
     }
-    const auto holds = [&](std::size_t room) { return room == 0 || fits(at_origin, bytes, room); };
+    const auto holds = [&](std::size_t size) { return size == 0 || fits(at_origin, bytes, size); };
     if (!holds(operation.data.size()) || !holds(operation.result.size())) {
       refuse(target, bytes, "which go beyond its own buffer");
     }
@@ -184,12 +187,13 @@ class OpenWindow final : public Window {
                                       std::string_view fault) const {
     throw RunError("rank {} accesses {} bytes at offset {} of rank {}, {}", comm_->rank(), bytes,
                    target.offset, target.rank,
-                   fmt::format(fmt::runtime(fault), territory_.bytes(target.rank)));
+                   fmt::format(fmt::runtime(fault), window_memory_.bytes(target.rank)));
   }
 
-  void acquire(int target, Lock lock, Claim claim, Epoch epoch) {
-    epochs_.lock(target, claim == Claim::checked ? std::optional(lock) : std::nullopt, epoch);
-    if (claim == Claim::checked) signaller_->lock(target, lock);
+  void acquire(int target, Lock lock, LockCheck lock_check, Epoch epoch) {
+    epochs_.lock(target, lock_check == LockCheck::checked ? std::optional(lock) : std::nullopt,
+                 epoch);
+    if (lock_check == LockCheck::checked) sync_->lock(target, lock);
   }
 
   void flush(const std::optional<int>& target, Finish where) {
@@ -201,8 +205,8 @@ class OpenWindow final : public Window {
   // operations therefore always complete remotely and on all targets.
   void finish(const std::optional<int>& target, Finish where) {
     endpoint_.charge(policy_.synchronisation);
-    reach_.drain(Waiting::with_progress);
-    if (!courier_.is_idle()) courier_.finish(target, where);
+    direct_access_.drain(Waiting::with_progress);
+    if (!message_origin_.is_idle()) message_origin_.finish(target, where);
     hardware_->fence();
     progress();
   }
@@ -212,14 +216,14 @@ class OpenWindow final : public Window {
   const Policy& policy_;
   std::optional<Path> asked_;
   bool cma_;
-  bool direct_if_mapped_ = worst_path(/*near=*/true, /*mapped=*/true) == Path::direct;
+  bool direct_if_mapped_ = worst_path(/*same_node=*/true, /*mapped=*/true) == Path::direct;
   std::unique_ptr<Hardware> hardware_;
-  Territory territory_;
-  Reach reach_;
+  WindowMemory window_memory_;
+  DirectAccess direct_access_;
   Executor executor_;
-  Courier courier_;
-  std::optional<Server> server_;
-  std::unique_ptr<Signaller> signaller_;
+  ActiveMessageOrigin message_origin_;
+  std::optional<ActiveMessageTarget> message_target_;
+  std::unique_ptr<EpochSync> sync_;
   Epochs epochs_;
   LastOperations last_;
 };

@@ -69,9 +69,9 @@ class Window {
 
   // Active targets.
 
-  enum class Then : std::uint8_t { another_epoch, nothing };
+  enum class AfterFence : std::uint8_t { another_epoch, nothing };
   /// Collective.
-  virtual void fence(Then then = Then::another_epoch) = 0;
+  virtual void fence(AfterFence after = AfterFence::another_epoch) = 0;
   virtual void post(std::span<const int> origins) = 0;
   /// Blocks until each target has posted.
   virtual void start(std::span<const int> targets) = 0;
@@ -81,10 +81,10 @@ class Window {
   // Passive targets.
 
   /// `unchecked` is MPI_MODE_NOCHECK: the caller knows of no conflicting lock, so none is taken.
-  enum class Claim : std::uint8_t { checked, unchecked };
-  virtual void lock(int target, Lock lock, Claim claim = Claim::checked) = 0;
+  enum class LockCheck : std::uint8_t { checked, unchecked };
+  virtual void lock(int target, Lock lock, LockCheck lock_check = LockCheck::checked) = 0;
   virtual void unlock(int target) = 0;
-  virtual void lock_all(Claim claim = Claim::checked) = 0;
+  virtual void lock_all(LockCheck lock_check = LockCheck::checked) = 0;
   virtual void unlock_all() = 0;
   /// Completes the operations on `target`, or on all targets if it is empty.
   virtual void flush(std::optional<int> target = {}) = 0;

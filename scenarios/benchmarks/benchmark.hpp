@@ -15,8 +15,8 @@
 #include <string_view>
 #include <vector>
 
+#include "shmsim/algorithms/config/one_sided.hpp"
 #include "shmsim/algorithms/registry.hpp"
-#include "shmsim/algorithms/rma/policy.hpp"
 
 namespace shmsim {
 

@@ -143,8 +143,8 @@ class CommunicatorOp final : public Op {
 
   ExecutedAlgorithm executed(const Benchmark& /*benchmark*/, const Library& library,
                              const std::vector<CallDetails>& /*details*/) const override {
-    const Creation& creation = library.creation();
-    const std::string_view agreement = name_of(creation.agreement, agreement_names);
+    const CommCreation& creation = library.creation();
+    const std::string_view agreement = name_of(creation.context_id, context_id_method_names);
     if (call_ == CommCall::dup) return {std::string(agreement)};
     return {fmt::format("{}+{}", name_of(creation.sort, sort_names), agreement)};
   }

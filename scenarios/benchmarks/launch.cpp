@@ -1,6 +1,6 @@
 #include "shmsim/scenarios/benchmarks/launch.hpp"
 
-#include "shmsim/native/endpoint.hpp"
+#include "shmsim/native/transport.hpp"
 #include "shmsim/sim/endpoint.hpp"
 #include "shmsim/sim/simulation.hpp"
 
@@ -28,12 +28,12 @@ std::vector<std::string> run_simulated(const Library& library, const Topology& t
   return reports;
 }
 
-std::vector<native::Seat> seats_of(const Topology& host, const Placement& placement) {
-  std::vector<native::Seat> seats;
+std::vector<native::Affinity> affinities_of(const Topology& host, const Placement& placement) {
+  std::vector<native::Affinity> affinities;
   for (const Location& location : placement) {
-    seats.push_back({location, host.threads[location.thread].os_index});
+    affinities.push_back({location, host.threads[location.thread].os_index});
   }
-  return seats;
+  return affinities;
 }
 
 void check_runs_natively(const Library& library) {
@@ -42,10 +42,11 @@ void check_runs_natively(const Library& library) {
   }
 }
 
-native::Outcome run_native(const Library& library, std::span<const native::Seat> seats,
-                           const RankBody& body, Launch launch) {
+native::LaunchResult run_native(const Library& library,
+                                std::span<const native::Affinity> affinities, const RankBody& body,
+                                Launch launch) {
   check_runs_natively(library);
-  return launch(seats,
+  return launch(affinities,
                 [&](native::Transport& transport) { return run_rank(transport, library, body); });
 }
 

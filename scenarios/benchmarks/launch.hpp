@@ -29,14 +29,15 @@ std::vector<std::string> run_simulated(const Library& library, const Topology& t
                                        const RankBody& body, sim::Observer* observer = nullptr,
                                        const Network* network = nullptr);
 
-std::vector<native::Seat> seats_of(const Topology& host, const Placement& placement);
+std::vector<native::Affinity> affinities_of(const Topology& host, const Placement& placement);
 
 /// Throws InputError if the library needs what only the simulator has.
 void check_runs_natively(const Library& library);
 
-using Launch = native::Outcome (*)(std::span<const native::Seat>, const native::Body&);
+using Launch = native::LaunchResult (*)(std::span<const native::Affinity>, const native::Body&);
 
-native::Outcome run_native(const Library& library, std::span<const native::Seat> seats,
-                           const RankBody& body, Launch launch = native::launch);
+native::LaunchResult run_native(const Library& library,
+                                std::span<const native::Affinity> affinities, const RankBody& body,
+                                Launch launch = native::launch);
 
 }  // namespace shmsim

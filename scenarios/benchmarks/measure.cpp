@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/native/steady.hpp"
+#include "shmsim/native/stable_launch.hpp"
 #include "shmsim/native/system.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
 #include "shmsim/scenarios/benchmarks/convergence.hpp"
@@ -212,8 +212,8 @@ Measurement measure_native(const Benchmark& benchmark, const Library& library, c
     return Timing{calls, time_calls(rank, calls)};
   };
   const RankBody body = benchmark_body(benchmark, host, placement, Content::real, timed_loop);
-  const native::Outcome outcome =
-      run_native(library, seats_of(host, placement), body, native::launch_steadily);
+  const native::LaunchResult outcome =
+      run_native(library, affinities_of(host, placement), body, native::launch_until_stable);
 
   Measurement measurement = summarise(benchmark, library, outcome.reports);
   measurement.verified = true;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "shmsim/algorithms/endpoint.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/models/machine/parameters.hpp"
 #include "shmsim/models/machine/topology.hpp"

@@ -28,7 +28,7 @@ WindowEpochs::WindowEpochs(Comm& comm, const Benchmark& benchmark, std::size_t b
     window_ = rma::Window::create(comm, *private_memory_, hints);
   }
   if (sync_ == Sync::fence) window_->fence();
-  if (sync_ == Sync::flush) window_->lock_all(rma::Window::Claim::unchecked);
+  if (sync_ == Sync::flush) window_->lock_all(rma::Window::LockCheck::unchecked);
 }
 
 void WindowEpochs::open() {
@@ -73,7 +73,7 @@ ExecutedAlgorithm OneSidedOp::executed(const Benchmark& benchmark, const Library
     const auto origin = std::ranges::find_if(
         details, [&](const CallDetails& one) { return one.operations[remote].has_value(); });
     if (origin == details.end()) continue;
-    const rma::Circumstances& last = *origin->operations[remote];
+    const rma::OperationProperties& last = *origin->operations[remote];
     ran.name = name_of(rma::route(library.one_sided(), benchmark.path, last), rma::path_names);
     ran.reasons.push_back(
         fmt::format("{} to a target on {} node", ran.name, remote == 1 ? "another" : "the same"));

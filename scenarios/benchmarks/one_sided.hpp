@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "shmsim/algorithms/private_block.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/algorithms/rma/window.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "shmsim/algorithms/call.hpp"
-#include "shmsim/algorithms/endpoint.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/base/errors.hpp"
 
 namespace shmsim {

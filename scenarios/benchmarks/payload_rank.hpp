@@ -2,7 +2,7 @@
 // Between calls, it treats the buffers as `--buffers` says.
 #pragma once
 
-#include "shmsim/algorithms/private_block.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
 #include "shmsim/scenarios/benchmarks/payload.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "shmsim/algorithms/endpoint_on.hpp"
+#include "shmsim/algorithms/p2p/endpoint_on.hpp"
 #include "shmsim/scenarios/benchmarks/timing.hpp"
 #include "shmsim/sim/transport.hpp"
 

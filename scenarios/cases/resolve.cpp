@@ -6,8 +6,8 @@
 
 #include <fmt/format.h>
 
-#include "shmsim/algorithms/collectives/shared/hierarchy_check.hpp"
-#include "shmsim/algorithms/profiles/profile_file.hpp"
+#include "shmsim/algorithms/collectives/shared/hierarchy.hpp"
+#include "shmsim/algorithms/profiles/profile.hpp"
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
@@ -61,7 +61,7 @@ void check_libraries(const Machine& machine) {
     check("library", library, profile_names());
     for (const auto& overhead : overheads) {
       check("overhead", overhead.first, overhead_keys());
-      Tuning trial;
+      LibraryConfig trial;
       blaming(overhead.first,
               [&] { apply({overhead.first, fmt::format("{}", overhead.second)}, trial); });
     }
@@ -93,7 +93,7 @@ void refuse_misspelt_parameter(const Typed& setting) {
     throw InputError("{0}: {1} is no setting; give --{1}, or in a file put it above [set]",
                      setting.source->origin, key);
   }
-  std::vector<std::string_view> known = tuning_keys();
+  std::vector<std::string_view> known = setting_keys();
   std::ranges::copy(parameter_names(), std::back_inserter(known));
   for (const NetworkField& field : network_fields()) known.push_back(field.name);
   for (const Parameter* parameter : benchmark_parameters()) known.push_back(parameter->name);

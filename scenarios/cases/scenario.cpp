@@ -37,7 +37,7 @@ const Key& key_of(const TomlEntry& entry) {
   if (!entry.table.empty()) {
     throw InputError("unknown table [{}]; the only table is [set]", entry.table);
   }
-  if (std::ranges::count(tuning_keys(), entry.key) > 0 || find_parameter(entry.key) != nullptr ||
+  if (std::ranges::count(setting_keys(), entry.key) > 0 || find_parameter(entry.key) != nullptr ||
       find_benchmark_parameter(entry.key) != nullptr) {
     throw InputError("{} is a setting, so it belongs under [set]", entry.key);
   }

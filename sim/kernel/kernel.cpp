@@ -25,7 +25,7 @@ int Kernel::live(int fiber) {
   alive_[fiber] = true;
   try {
     is_rank ? body_(fiber) : service_();
-  } catch (const Stalled& stalled) {
+  } catch (const Deadlocked& stalled) {
     if (is_rank) {
       stalls_.push_back(fmt::format("  rank {} waits for {}", fiber, stalled.waiting_for));
     }
@@ -47,7 +47,7 @@ Instant Kernel::sleep_until(int rank, Instant due) {
 }
 
 [[gnu::noinline]] void Kernel::unwind() {
-  throw Stalled{"another rank"};
+  throw Deadlocked{"another rank"};
 }
 
 [[gnu::noinline]] void Kernel::refuse_time() const {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "shmsim/algorithms/group.hpp"
+#include "shmsim/algorithms/transport/group.hpp"
 #include "shmsim/sim/memory/place.hpp"
 
 namespace shmsim::sim {

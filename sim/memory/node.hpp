@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "shmsim/algorithms/commons.hpp"
+#include "shmsim/algorithms/comm/membership.hpp"
 #include "shmsim/models/memory/page_pinning.hpp"
 #include "shmsim/sim/kernel/observer.hpp"
 #include "shmsim/sim/memory/address_space.hpp"
@@ -36,7 +36,7 @@ struct Job {
         options(chosen),
         geography(topology),
         memory(placement, geography),
-        commons(static_cast<int>(placement.size())) {}
+        compute_once(static_cast<int>(placement.size())) {}
 
   const Topology& topology;
   const Parameters& parameters;
@@ -44,7 +44,7 @@ struct Job {
   Options options;
   Geography geography;
   AddressSpace memory;
-  Commons commons;
+  ComputeOnce compute_once;
 };
 
 /// Holds a value for each rank of a group, indexed by the rank's number in the job.
@@ -68,7 +68,7 @@ struct Node {
         options(job.options),
         geography(job.geography),
         memory(job.memory),
-        commons(job.commons),
+        compute_once(job.compute_once),
         ranks(std::move(own_ranks)),
         coherence(geography, parameters),
         interconnect(topology, parameters),
@@ -88,7 +88,7 @@ struct Node {
   Options options;
   const Geography& geography;
   AddressSpace& memory;
-  Commons& commons;
+  ComputeOnce& compute_once;
 
   Group ranks;
   Coherence coherence;

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "shmsim/algorithms/memory.hpp"
-#include "shmsim/algorithms/reduction.hpp"
+#include "shmsim/algorithms/transport/memory.hpp"
+#include "shmsim/algorithms/transport/reduction.hpp"
 #include "shmsim/models/memory/directory.hpp"
 #include "shmsim/sim/kernel/mapping.hpp"
 

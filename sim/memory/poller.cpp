@@ -152,7 +152,7 @@ std::optional<Change> Poller::poll() {
       sleep();
       if (Change change{}; scan(timeline_.now() > before, change)) return change;
     }
-  } catch (Stalled& stalled) {
+  } catch (Deadlocked& stalled) {
     stalled.waiting_for = describe();
     forget_all();  // The words may be freed before this poller is.
     throw;

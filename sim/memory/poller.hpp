@@ -9,8 +9,8 @@
 
 #include <boost/container/small_vector.hpp>
 
-#include "shmsim/algorithms/per_peer.hpp"
 #include "shmsim/algorithms/transport.hpp"
+#include "shmsim/algorithms/transport/group.hpp"
 #include "shmsim/sim/memory/herald.hpp"
 #include "shmsim/sim/memory/line_port.hpp"
 

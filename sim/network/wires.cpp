@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "shmsim/algorithms/access.hpp"
+#include "shmsim/algorithms/transport/access.hpp"
 
 namespace shmsim::sim {
 

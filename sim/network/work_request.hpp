@@ -6,7 +6,7 @@
 #include <boost/container/small_vector.hpp>
 #include <boost/intrusive/slist.hpp>
 
-#include "shmsim/algorithms/card.hpp"
+#include "shmsim/algorithms/transport/card.hpp"
 #include "shmsim/sim/memory/node.hpp"
 
 namespace shmsim::sim {
@@ -16,7 +16,7 @@ struct WorkRequest : boost::intrusive::slist_base_hook<
   Completion::Kind kind{};
   int origin = 0;  ///< The rank that posted it.
   int target = 0;
-  Note note{};
+  CardHeader header{};
   std::size_t bytes = 0;
   /// A packet's payload. Empty if that is timing-only.
   boost::container::small_vector<std::byte, 24> data;
@@ -40,7 +40,7 @@ class CompletionQueue {
  public:
   CompletionQueue(Node& node, const Word* bell) : node_(&node), bell_(bell) {}
 
-  const Word* bell() const { return bell_; }
+  const Word* completion_counter() const { return bell_; }
 
   void push(WorkRequest& request, Instant now) {
     requests_.push_back(request);

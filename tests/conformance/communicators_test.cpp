@@ -7,7 +7,7 @@
 #include <catch2/catch.hpp>
 
 #include "cluster.hpp"
-#include "shmsim/algorithms/communicators/sorting.hpp"
+#include "shmsim/algorithms/comm/sorting.hpp"
 #include "support/registry.hpp"
 
 namespace shmsim::test {
@@ -29,11 +29,11 @@ std::string roll_call(Comm& comm) {
   return all;
 }
 
-std::vector<Applicant> applicants_with(const std::vector<int>& keys) {
-  std::vector<Applicant> applicants;
-  applicants.reserve(keys.size());
-  for (const int key : keys) applicants.push_back({key, static_cast<int>(applicants.size())});
-  return applicants;
+std::vector<KeyAndRank> members_with(const std::vector<int>& keys) {
+  std::vector<KeyAndRank> members;
+  members.reserve(keys.size());
+  for (const int key : keys) members.push_back({key, static_cast<int>(members.size())});
+  return members;
 }
 
 }  // namespace
@@ -124,11 +124,11 @@ TEST_CASE("every sort orders by key and then by rank") {
   std::mt19937 dice;
   std::vector<int> keys(GENERATE(0, 1, 2, 777));
   for (int& key : keys) key = std::uniform_int_distribution(-spread, spread)(dice);
-  std::vector<Applicant> found = applicants_with(keys);
-  std::vector<Applicant> right = found;
-  sort_applicants(found, sort);
-  std::ranges::sort(right, {}, [](Applicant a) { return std::pair(a.key, a.rank); });
-  CHECK(std::ranges::equal(found, right, {}, &Applicant::rank, &Applicant::rank));
+  std::vector<KeyAndRank> found = members_with(keys);
+  std::vector<KeyAndRank> right = found;
+  sort_by_key(found, sort);
+  std::ranges::sort(right, {}, [](KeyAndRank a) { return std::pair(a.key, a.rank); });
+  CHECK(std::ranges::equal(found, right, {}, &KeyAndRank::rank, &KeyAndRank::rank));
 }
 
 TEST_CASE("a sort costs the comparisons that it needs") {
@@ -138,8 +138,8 @@ TEST_CASE("a sort costs the comparisons that it needs") {
   std::vector<int> shuffled = sorted;
   std::ranges::shuffle(shuffled, std::mt19937());
   const auto cost = [](const std::vector<int>& keys, Sort sort) {
-    std::vector<Applicant> applicants = applicants_with(keys);
-    return sort_applicants(applicants, sort);
+    std::vector<KeyAndRank> members = members_with(keys);
+    return sort_by_key(members, sort);
   };
   CHECK(cost(sorted, Sort::quicksort) == n * (n - 1) / 2);
   CHECK(cost({sorted.rbegin(), sorted.rend()}, Sort::quicksort) == n * (n - 1) / 2);

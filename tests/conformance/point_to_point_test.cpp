@@ -43,7 +43,7 @@ class Message {
   }
 
   ConstBytes data() const { return payload_.in(memory_); }
-  Bytes room() const { return payload_.out(memory_); }
+  Bytes buffer() const { return payload_.out(memory_); }
   /// The room, and the rest of its last page.
   Bytes ample_room() const { return memory_; }
   void check() const { payload_.check(endpoint_, memory_, 0); }
@@ -65,7 +65,7 @@ class Batch {
   }
   void receive(int number, std::size_t bytes, int from, int tag) {
     messages_.push_back(Message::to_receive(comm_, number, bytes));
-    requests_.push_back(comm_.irecv(messages_.back()->room(), from, tag));
+    requests_.push_back(comm_.irecv(messages_.back()->buffer(), from, tag));
   }
   Requests& requests() { return requests_; }
   void finish() {

@@ -44,7 +44,7 @@ std::string run_trials(Comm& comm, const std::vector<Trial>& trials) {
       if (const Algorithm* ran = run_trial(comm, trial, ++seed)) names.insert(ran->name);
     } catch (const std::exception& error) {
       throw RunError("{}: {}", description, error.what());
-    } catch (Stalled& stalled) {
+    } catch (Deadlocked& stalled) {
       stalled.waiting_for += fmt::format(" in {}", description);
       throw;
     }

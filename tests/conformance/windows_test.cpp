@@ -6,7 +6,7 @@
 #include "cluster.hpp"
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/algorithms/rma/armci.hpp"
-#include "shmsim/algorithms/rma/registration_cache.hpp"
+#include "shmsim/algorithms/rma/direct_access.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/backends.hpp"
 
@@ -30,13 +30,13 @@ Path any_path() {
   return GENERATE(Path::direct, Path::cma, Path::rdma, Path::message);
 }
 
-Bytes room_in(Numbers& numbers) {
+Bytes buffer_of(Numbers& numbers) {
   return std::as_writable_bytes(std::span(numbers));
 }
 
 Numbers contents_of(Comm& comm, const Window& window) {
   Numbers numbers(window.memory().size() / word);
-  comm.endpoint().copy(room_in(numbers).data(), window.memory());
+  comm.endpoint().copy(buffer_of(numbers).data(), window.memory());
   return numbers;
 }
 
@@ -53,7 +53,7 @@ std::vector<std::string> with_window(const Library& library, std::size_t words, 
   return BackEnd::run(library, ranks, [&](Comm& comm) {
     const auto window = Window::allocate(comm, words * word, Content::real, hints);
     Numbers zeros(words);
-    comm.endpoint().copy(window->memory().data(), room_in(zeros));
+    comm.endpoint().copy(window->memory().data(), buffer_of(zeros));
     comm.barrier();
     body(comm, *window);
     window->free();
@@ -77,19 +77,19 @@ ON_EVERY_BACK_END("put and get move their bytes under each kind of synchronisati
       Numbers sent = counting_from(100 * ++round + comm.rank(), words);
       Numbers fetched(words);
       open();
-      window.put(room_in(sent), there);
+      window.put(buffer_of(sent), there);
       close();
       comm.barrier();
       Numbers right = counting_from(100 * round + previous[0] - 1, words + 1);
       right.front() = 0;
       expect(contents_of(comm, window) == right);
       open();
-      window.get(room_in(fetched), there);
+      window.get(buffer_of(fetched), there);
       close();
       expect(fetched == sent);
       comm.barrier();
     };
-    in_epochs([&] { window.fence(); }, [&] { window.fence(Window::Then::nothing); });
+    in_epochs([&] { window.fence(); }, [&] { window.fence(Window::AfterFence::nothing); });
     in_epochs([&] { window.post(previous), window.start(next); },
               [&] { window.complete(), window.wait(); });
     in_epochs([&] { window.lock(next[0], Lock::exclusive); }, [&] { window.unlock(next[0]); });
@@ -117,12 +117,12 @@ ON_EVERY_BACK_END("concurrent accumulates lose nothing") {
       window.fetch_and_op(bytes_of(one), writable_bytes_of(ticket), {0, 0}, Type::int64,
                           Update::sum);
       window.accumulate(bytes_of(halves), {0, word}, Type::float32, Update::sum);
-      window.accumulate(room_in(ones), {0, 2 * word}, Type::int64, Update::sum);
+      window.accumulate(buffer_of(ones), {0, 2 * word}, Type::int64, Update::sum);
     }
     window.unlock_all();
     expect(std::ranges::is_sorted(tickets));
     Numbers all(std::size_t{ranks} * rounds);
-    comm.run(Call::allgather(room_in(tickets), room_in(all), Blocks::equal(rounds * word)));
+    comm.run(Call::allgather(buffer_of(tickets), buffer_of(all), Blocks::equal(rounds * word)));
     std::ranges::sort(all);
     expect(all == counting_from(0, all.size()));
 
@@ -184,7 +184,7 @@ ON_EVERY_BACK_END("an exclusive lock keeps out both writers and readers") {
 
       Numbers both(2);
       window.lock(0, Lock::shared);
-      window.get(room_in(both), {0, 0});
+      window.get(buffer_of(both), {0, 0});
       window.unlock(0);
       expect(both[0] == both[1]);
     }
@@ -217,12 +217,12 @@ ON_EVERY_BACK_END("all strided methods give the same bytes") {
     const Target next{(comm.rank() + 1) % ranks, word};
     Numbers sent = counting_from(1, 12);
     Numbers fetched(12);
-    armci.strided({.target = next, .data = room_in(sent)}, strides);
+    armci.strided({.target = next, .data = buffer_of(sent)}, strides);
     armci.fence(next.rank);
-    armci.strided({Operation::Kind::accumulate, Update::sum, Type::int64, next, room_in(sent)},
+    armci.strided({Operation::Kind::accumulate, Update::sum, Type::int64, next, buffer_of(sent)},
                   strides);
     armci.fence(next.rank);
-    armci.strided({.kind = Operation::Kind::get, .target = next, .result = room_in(fetched)},
+    armci.strided({.kind = Operation::Kind::get, .target = next, .result = buffer_of(fetched)},
                   strides);
     expect(fetched == Numbers{2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24});
     armci.window().free();
@@ -239,7 +239,7 @@ TEMPLATE_TEST_CASE("what MPI forbids is a clear error", "", Simulated, Native) {
       if (complaint.find(words) == std::string::npos) throw RunError("got '{}'", complaint);
     };
     Numbers two(2);
-    const Bytes data = room_in(two);
+    const Bytes data = buffer_of(two);
     refuses([&] { window.put(data, {1, 0}); }, "accesses rank 1 outside an epoch");
     refuses([&] { window.unlock(1); }, "unlocks rank 1 without holding its lock");
     refuses([&] { window.flush(); }, "flush without holding a lock");
@@ -258,7 +258,7 @@ TEMPLATE_TEST_CASE("what MPI forbids is a clear error", "", Simulated, Native) {
     refuses([&] { window.issue({.target = {1, 0}, .data = data, .segments = &beyond}); },
             "beyond its own buffer");
     window.unlock(1);
-    window.fence(Window::Then::nothing);
+    window.fence(Window::AfterFence::nothing);
     refuses([&] { window.put(data, {comm.rank(), 0}); }, "outside an epoch");
   };
   with_window<TestType>(library_with(), 4, {}, body);
@@ -270,11 +270,11 @@ TEMPLATE_TEST_CASE("every queue serves a created window while its rank is in a r
   CAPTURE(design.name);
   TestType::run(library_with({{"queue", std::string(design.name)}}, "mpich-4"), 3, [](Comm& comm) {
     Numbers memory(comm.rank() == 0 ? 5000 : 0);
-    const auto window = Window::create(comm, room_in(memory));
+    const auto window = Window::create(comm, buffer_of(memory));
     Numbers sent = counting_from(1, 5000);
     if (comm.rank() == 1) {
       window->lock(0, Lock::exclusive);
-      window->put(room_in(sent), {0, 0});
+      window->put(buffer_of(sent), {0, 0});
       window->unlock(0);
       comm.send({}, 2, 7);
     } else {
@@ -316,8 +316,8 @@ TEST_CASE("the registration cache forgets the buffer that was used longest ago")
 }
 
 TEST_CASE("each of MVAPICH2's conditions alone takes an operation off the fast path") {
-  const Circumstances usual{8, Epoch::active, false, false, true, true, true};
-  const auto verdict = [](const std::vector<Setting>& settings, Circumstances now) {
+  const OperationProperties usual{8, Epoch::active, false, false, true, true, true};
+  const auto verdict = [](const std::vector<Setting>& settings, OperationProperties now) {
     const Policy policy = library_with(settings, "mvapich2-2.3").one_sided();
     std::string text(name_of(route(policy, {}, now), path_names));
     for (const std::string& line : explain_route(policy, {}, now)) {
@@ -325,21 +325,22 @@ TEST_CASE("each of MVAPICH2's conditions alone takes an operation off the fast p
     }
     return text;
   };
-  const auto with = [&](auto Circumstances::* field, auto value) {
-    Circumstances changed = usual;
+  const auto with = [&](auto OperationProperties::* field, auto value) {
+    OperationProperties changed = usual;
     changed.*field = value;
     return verdict({}, changed);
   };
   CHECK(verdict({}, usual) == "rdma; rdma: taken");
-  CHECK(with(&Circumstances::epoch, Epoch::locked) == "rdma; rdma: taken");
+  CHECK(with(&OperationProperties::epoch, Epoch::locked) == "rdma; rdma: taken");
   CHECK(verdict({{"rma_post_flag", "off"}}, usual) == "message; rdma: fails on target_ready");
   CHECK(verdict({{"rma_fallback", "on"}}, usual) == "message; rdma: fails on no_fallback");
   CHECK(verdict({{"rma_fast_path", "off"}}, usual) == "message; rdma: fails on enabled");
-  CHECK(with(&Circumstances::epoch, Epoch::lock_pending) == "message; rdma: fails on target_ready");
-  CHECK(with(&Circumstances::bytes, mib) == "message; rdma: fails on small");
-  CHECK(with(&Circumstances::predefined, false) == "message; rdma: fails on predefined");
-  CHECK(with(&Circumstances::put_or_get, false) == "message; rdma: fails on put_or_get");
-  CHECK(with(&Circumstances::same_node, true) == "message; rdma: fails on other_node");
+  CHECK(with(&OperationProperties::epoch, Epoch::lock_pending) ==
+        "message; rdma: fails on target_ready");
+  CHECK(with(&OperationProperties::bytes, mib) == "message; rdma: fails on small");
+  CHECK(with(&OperationProperties::predefined, false) == "message; rdma: fails on predefined");
+  CHECK(with(&OperationProperties::put_or_get, false) == "message; rdma: fails on put_or_get");
+  CHECK(with(&OperationProperties::same_node, true) == "message; rdma: fails on other_node");
 }
 
 }  // namespace

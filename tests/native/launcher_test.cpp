@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shmsim/native/steady.hpp"
+#include "shmsim/native/stable_launch.hpp"
 #include "shmsim/native/system.hpp"
 #include "support/child.hpp"
 #include "support/seccomp.hpp"
@@ -26,7 +26,7 @@ using test::in_child;
 /// Runs `fault` on rank 2 of 4, while the others wait for it for ever.
 template <class Fault>
 void launch_with(Fault fault) {
-  launch(any_seats(4), [&](Transport& transport) {
+  launch(round_robin_affinities(4), [&](Transport& transport) {
     const Bytes shared = transport.allocate_shared(Group::whole_job(4), mib, Home::with(0), "test");
     if (transport.rank() == 2) fault();
     transport.wait_while(word_at(shared.data()), 0);
@@ -48,10 +48,10 @@ class EndsPromptlyAndCleanly {
 };
 
 TEST_CASE("reports of any length come back in rank order") {
-  const Outcome outcome = launch(any_seats(3), [](Transport& transport) {
+  const LaunchResult result = launch(round_robin_affinities(3), [](Transport& transport) {
     return std::string(transport.rank() * mib, static_cast<char>('a' + transport.rank()));
   });
-  const bool whole = outcome.reports ==
+  const bool whole = result.reports ==
                      std::vector{std::string(), std::string(mib, 'b'), std::string(2 * mib, 'c')};
   CHECK(whole);
 }
@@ -85,12 +85,13 @@ TEST_CASE_METHOD(EndsPromptlyAndCleanly, "a deadlock ends the job") {
     if (transport.rank() != 1) transport.wait_while(&never, 0);
     return "";
   };
-  CHECK_THROWS_WITH(launch(any_seats(ranks), wait_for_nobody), Catch::Contains("deadlock"));
+  CHECK_THROWS_WITH(launch(round_robin_affinities(ranks), wait_for_nobody),
+                    Catch::Contains("deadlock"));
 }
 
 TEST_CASE("a long wait for a rank that is still at work is no deadlock, but its absence shows") {
-  const std::vector<Seat> seats = any_seats(2);
-  const Outcome outcome = launch(seats, [](Transport& transport) {
+  const std::vector<Affinity> affinities = round_robin_affinities(2);
+  const LaunchResult result = launch(affinities, [](Transport& transport) {
     const Bytes flag =
         transport.allocate_shared(Group::whole_job(2), page_bytes, Home::with(0), "flag");
     if (transport.rank() == 0) {
@@ -99,8 +100,8 @@ TEST_CASE("a long wait for a rank that is still at work is no deadlock, but its 
     }
     return std::to_string(transport.wait_while(word_at(flag.data()), 0));
   });
-  CHECK(outcome.reports == std::vector<std::string>{"1", "1"});
-  CHECK(outcome.host_was_busy == (!is_oversubscribed(seats) && outcome.pin_failure.empty()));
+  CHECK(result.reports == std::vector<std::string>{"1", "1"});
+  CHECK(result.host_was_busy == (!is_oversubscribed(affinities) && result.pin_failure.empty()));
 }
 
 TEST_CASE_METHOD(EndsPromptlyAndCleanly, "Ctrl-C ends the job") {
@@ -134,18 +135,18 @@ TEST_CASE_METHOD(EndsPromptlyAndCleanly, "ranks do not outlive a killed launcher
 }
 
 TEST_CASE("a failed pin shows, and the job still runs") {
-  std::vector<Seat> seats = any_seats(2);
-  seats[1].os_index = 100'000;
-  const Outcome outcome = launch(seats, [](Transport&) { return "done"; });
-  CHECK_THAT(outcome.pin_failure, Contains("rank 1 could not be pinned to CPU 100000"));
-  CHECK(outcome.reports[1] == "done");
+  std::vector<Affinity> affinities = round_robin_affinities(2);
+  affinities[1].os_index = 100'000;
+  const LaunchResult result = launch(affinities, [](Transport&) { return "done"; });
+  CHECK_THAT(result.pin_failure, Contains("rank 1 could not be pinned to CPU 100000"));
+  CHECK(result.reports[1] == "done");
 }
 
 TEST_CASE("two ranks on one thread are oversubscribed") {
-  const Seat seat = any_seats(1).front();
+  const Affinity affinity = round_robin_affinities(1).front();
   const auto idle = [](Transport&) { return ""; };
-  CHECK_FALSE(launch(std::array{seat}, idle).oversubscribed);
-  CHECK(launch(std::array{seat, seat}, idle).oversubscribed);
+  CHECK_FALSE(launch(std::array{affinity}, idle).oversubscribed);
+  CHECK(launch(std::array{affinity, affinity}, idle).oversubscribed);
 }
 
 TEST_CASE("if either direction of CMA is denied, all ranks know, and the reason is kept") {
@@ -156,7 +157,7 @@ TEST_CASE("if either direction of CMA is denied, all ranks know, and the reason 
       expect(!transport.has_cma());
       return "";
     };
-    return launch(any_seats(3), body).cma_refusal;
+    return launch(round_robin_affinities(3), body).cma_refusal;
   });
   CHECK_THAT(refusal,
              Contains("Operation not permitted") && (Contains("seccomp") || Contains("Yama")));
@@ -191,20 +192,22 @@ TEST_CASE("ranks admit their launcher's descendants, and no other process") {
                                  {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW}});
       const rlimit no_core_dump{};
       setrlimit(RLIMIT_CORE, &no_core_dump);
-      return launch(any_seats(2), [](Transport&) { return "done"; }).reports.front();
+      return launch(round_robin_affinities(2), [](Transport&) { return "done"; }).reports.front();
     });
   };
   CHECK(launch_if_admitting(getpid) == "done");
   CHECK_THROWS_WITH(launch_if_admitting(getppid), Contains("Bad system call"));
 }
 
-TEST_CASE("a steady job returns every rank's report, however often it had to start") {
-  const std::vector<Seat> seats = any_seats(GENERATE(1, 2, 5));
-  const Outcome outcome =
-      launch_steadily(seats, [](Transport& transport) { return std::to_string(transport.rank()); });
-  REQUIRE(outcome.reports.size() == seats.size());
-  for (std::size_t rank = 0; rank < seats.size(); ++rank) {
-    CHECK(outcome.reports[rank] == std::to_string(rank));
+TEST_CASE(
+    "a job that repeats until it is stable returns every rank's report, however often it had to "
+    "start") {
+  const std::vector<Affinity> affinities = round_robin_affinities(GENERATE(1, 2, 5));
+  const LaunchResult result = launch_until_stable(
+      affinities, [](Transport& transport) { return std::to_string(transport.rank()); });
+  REQUIRE(result.reports.size() == affinities.size());
+  for (std::size_t rank = 0; rank < affinities.size(); ++rank) {
+    CHECK(result.reports[rank] == std::to_string(rank));
   }
 }
 

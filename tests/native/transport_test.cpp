@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "shmsim/algorithms/access.hpp"
+#include "shmsim/algorithms/transport/access.hpp"
 #include "shmsim/native/launcher.hpp"
 #include "support/child.hpp"
 #include "support/expect.hpp"
@@ -24,8 +24,8 @@ using test::complaint_of;
 using test::expect;
 
 template <class Body>
-Outcome run(int ranks, Body body) {
-  return launch(any_seats(ranks), [&](Transport& transport) {
+LaunchResult run(int ranks, Body body) {
+  return launch(round_robin_affinities(ranks), [&](Transport& transport) {
     body(transport);
     return std::string();
   });
@@ -51,18 +51,18 @@ Job lone_job() {
 }
 
 TEST_CASE("a rank knows its place, and runs there") {
-  std::vector<Seat> seats = any_seats(3);
-  seats[2].location.socket = 1;
-  const Outcome outcome = launch(seats, [](Transport& transport) {
+  std::vector<Affinity> affinities = round_robin_affinities(3);
+  affinities[2].location.socket = 1;
+  const LaunchResult result = launch(affinities, [](Transport& transport) {
     cpu_set_t allowed;
     sched_getaffinity(0, sizeof allowed, &allowed);
     return fmt::format("{} of {} on {} of {}, socket {}", transport.rank(), transport.size(),
                        sched_getcpu(), CPU_COUNT(&allowed), transport.location(2).socket);
   });
-  CHECK(outcome.pin_failure.empty());
+  CHECK(result.pin_failure.empty());
   for (int rank = 0; rank < 3; ++rank) {
-    CHECK(outcome.reports[rank] ==
-          fmt::format("{} of 3 on {} of 1, socket 1", rank, seats[rank].os_index));
+    CHECK(result.reports[rank] ==
+          fmt::format("{} of 3 on {} of 1, socket 1", rank, affinities[rank].os_index));
   }
 }
 
@@ -154,7 +154,7 @@ TEST_CASE("a poller reports changed words in turn, until they are watched anew o
 TEST_CASE("every wait calls the idle hook") {
   Word word{};
   Job job = lone_job();
-  job.crowded = GENERATE(false, true);
+  job.oversubscribed = GENERATE(false, true);
   job.idle = [&](bool /*is_new_wait*/) { ++word.bits; };
   Transport transport(job);
   CHECK(transport.wait_while(&word, 0) == 1);
@@ -231,12 +231,12 @@ TEST_CASE("shared memory lasts for the last member, and no longer") {
 }
 
 TEST_CASE("when shared memory is short, every member is told, and can go on") {
-  const Outcome outcome = launch(any_seats(3), [](Transport& transport) {
+  const LaunchResult result = launch(round_robin_affinities(3), [](Transport& transport) {
     const std::string complaint = complaint_of([&] { share(transport, 1024 * 1024 * gib); });
     meet(transport);
     return complaint;
   });
-  for (const std::string& report : outcome.reports) {
+  for (const std::string& report : result.reports) {
     CHECK_THAT(report, Contains("cannot get 1099511627776 KiB of shared memory for test"));
   }
 }

@@ -113,7 +113,7 @@ TEST_CASE("an unexpected message costs the same under any eager limit above it")
       const Bytes data = comm.endpoint().allocate(64 * kib, Content::timing_only);
       for (int round = 0; round < 3; ++round) {
         if (comm.rank() == 0) comm.send(data, 1, 0);
-        comm.assemble();
+        comm.message_barrier();
         if (comm.rank() == 1) comm.recv(data, 0, 0);
       }
     });

@@ -46,7 +46,7 @@ struct PaperCluster {
 };
 
 Completion await(sim::Transport& transport, std::uint64_t seen = 0) {
-  transport.wait_while(transport.card().bell(), seen);
+  transport.wait_while(transport.card().completion_counter(), seen);
   return transport.card().take();
 }
 
@@ -106,9 +106,9 @@ TEST_CASE("a short packet does not overtake a long one") {
       return;
     }
     const Completion first = await(transport);
-    CHECK(first.note[0] == 1);
+    CHECK(first.header[0] == 1);
     CHECK(std::ranges::equal(first.payload, payload));
-    CHECK(await(transport, 1).note[0] == 2);
+    CHECK(await(transport, 1).header[0] == 2);
   });
 }
 

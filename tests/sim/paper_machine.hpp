@@ -6,7 +6,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "shmsim/algorithms/access.hpp"
+#include "shmsim/algorithms/transport/access.hpp"
 #include "shmsim/sim/simulation.hpp"
 
 namespace shmsim::test {

@@ -43,9 +43,9 @@ struct Native {
   static std::vector<std::string> run(const Library& library, int ranks, const RankBody& body,
                                       std::string_view placement = "core") {
     const Placement locations = place(deep_machine().topology(), placement, ranks);
-    std::vector<native::Seat> seats = native::any_seats(ranks);
-    for (int rank = 0; rank < ranks; ++rank) seats[rank].location = locations[rank];
-    return passed(run_native(library, seats, body).reports);
+    std::vector<native::Affinity> affinities = native::round_robin_affinities(ranks);
+    for (int rank = 0; rank < ranks; ++rank) affinities[rank].location = locations[rank];
+    return passed(run_native(library, affinities, body).reports);
   }
 };
 

@@ -41,17 +41,17 @@ void trusts_arrival(Comm& comm, const Call& call) {
     if (from != call.root) comm.recv(call.out_block(from), any_source, 1);  // trusts_arrival
   }
   if (comm.rank() == call.root) comm.copy(call.out_block(call.root), call.in);
-  comm.assemble();
+  comm.message_barrier();
 }
 
 void one_too_many(Comm& comm, const Call& /*call*/) {
   if (comm.rank() == 1) comm.send({}, 0, 7);  // one_too_many
-  comm.assemble();
+  comm.message_barrier();
 }
 
 void never_waits(Comm& comm, const Call& /*call*/) {
   if (comm.rank() == 1) static_cast<void>(comm.irecv({}, 0, 7));  // never_waits
-  comm.assemble();
+  comm.message_barrier();
 }
 
 void asks_for_ever(Comm& comm, const Call& /*call*/) {

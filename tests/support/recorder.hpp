@@ -35,8 +35,8 @@ class Recorder final : public Endpoint {
     sent.push_back({to.peer, data.size()});
     return pending();
   }
-  Request start_receive(Bytes room, Match from) override {
-    note(fmt::format("{}<{}", room.size(),
+  Request start_receive(Bytes buffer, Match from) override {
+    note(fmt::format("{}<{}", buffer.size(),
                      from.peer == any_source ? "*" : std::to_string(from.peer)));
     return pending();
   }
@@ -73,8 +73,10 @@ class Recorder final : public Endpoint {
   void deallocate(Bytes block) override {
     std::allocator<std::byte>().deallocate(block.data(), block.size());
   }
-  Bytes borrow(std::size_t bytes, Content content) override { return allocate(bytes, content); }
-  void give_back(Bytes block) override { deallocate(block); }
+  Bytes allocate_scratch(std::size_t bytes, Content content) override {
+    return allocate(bytes, content);
+  }
+  void free_scratch(Bytes block) override { deallocate(block); }
 
  private:
   Request pending() { return {reinterpret_cast<Transfer*>(this)}; }

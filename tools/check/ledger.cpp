@@ -50,7 +50,7 @@ AuditedEndpoint::AuditedEndpoint(Endpoint& real, const Messaging& messaging, Led
       real_(dynamic_cast<EndpointOn&>(real)),
       ledger_(ledger),
       inspector_(inspector) {
-  commons = real.commons;
+  compute_once = real.compute_once;
 }
 
 Request AuditedEndpoint::start_send(ConstBytes data, Match to, SendMode mode) {

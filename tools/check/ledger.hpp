@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "shmsim/algorithms/endpoint_on.hpp"
+#include "shmsim/algorithms/p2p/endpoint_on.hpp"
 #include "shmsim/sim/transport.hpp"
 #include "shmsim/tools/check/inspector.hpp"
 

@@ -93,7 +93,7 @@ class Job {
       }
     } catch (const Fault&) {
       throw;
-    } catch (const Stalled& stalled) {
+    } catch (const Deadlocked& stalled) {
       stall(rank, stalled);
       throw;
     } catch (const WrongResult& wrong) {
@@ -108,7 +108,7 @@ class Job {
 
   /// Adds a stalled rank to the deadlock report. Only ranks in the earliest call are listed, since
   /// those in later calls merely wait for them.
-  void stall(int rank, const Stalled& stalled) {
+  void stall(int rank, const Deadlocked& stalled) {
     if (deadlock_ && position(rank) > position(deadlock_->rank)) return;
     if (!deadlock_ || position(rank) < position(deadlock_->rank)) {
       deadlock_ = {Fault::Kind::deadlock, rank, {}};

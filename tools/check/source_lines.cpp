@@ -103,7 +103,7 @@ std::string source_lines(const CallStack& stack) {
   for (const Line& line : *all) {
     if (is_users(line)) users.push_back(shortened(line.place));
     for (const std::string_view folder :
-         {"algorithms/collectives", "algorithms/protocols", "algorithms/queues"}) {
+         {"algorithms/collectives", "algorithms/p2p", "algorithms/queues"}) {
       if (const auto path = within(line, folder)) ours.push_back(*path);
     }
   }

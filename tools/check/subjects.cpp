@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "shmsim/algorithms/steps.hpp"
+#include "shmsim/algorithms/registry.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"

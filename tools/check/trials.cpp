@@ -4,7 +4,7 @@
 #include <cstring>
 #include <random>
 
-#include "shmsim/algorithms/steps.hpp"
+#include "shmsim/algorithms/registry.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "shmsim/algorithms/private_block.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 
 namespace shmsim {
 

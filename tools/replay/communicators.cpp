@@ -50,7 +50,7 @@ void ReplayComms::make(const Act& act) {
     case Act::Making::dup: made_[act.made] = parent.dup(); break;
     case Act::Making::create: create(parent, act.made); break;
     case Act::Making::among_members:
-      if (act.made != recording::none) find(act.made).assemble();
+      if (act.made != recording::none) find(act.made).message_barrier();
       break;
     case Act::Making::started: break;
   }

@@ -10,7 +10,7 @@
 
 #include <boost/container/small_vector.hpp>
 
-#include "shmsim/algorithms/endpoint.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 
 namespace shmsim {
 

@@ -41,7 +41,7 @@ class Player {
     for (const std::uint64_t chunk : stage.recorded.of_rank[rank_].chunks) {
       rewrite(endpoint_, buffers_.at(chunk * Recording::chunk_bytes, Recording::chunk_bytes));
     }
-    world.assemble();
+    world.message_barrier();
   }
 
   void run() {

@@ -48,8 +48,10 @@ class Strand::View final : public Endpoint {
   void compute(Duration duration) override { real_.compute(duration); }
   void charge(Cycles cycles) override { real_.charge(cycles); }
   bool uses_cma() const override { return real_.uses_cma(); }
-  Bytes borrow(std::size_t bytes, Content content) override { return real_.borrow(bytes, content); }
-  void give_back(Bytes block) override { real_.give_back(block); }
+  Bytes allocate_scratch(std::size_t bytes, Content content) override {
+    return real_.allocate_scratch(bytes, content);
+  }
+  void free_scratch(Bytes block) override { real_.free_scratch(block); }
 
  private:
   Match translated(const Match& match) const {
@@ -124,7 +126,7 @@ bool Strand::can_go_on() const {
 void Strand::pause_for(std::span<const Request> requests) {
   awaited_ = requests;
   if (mode_ == Mode::background && !can_go_on()) fiber_.switch_to(sim::Fibers::outside);
-  if (mode_ == Mode::abandoned) throw Stalled{};
+  if (mode_ == Mode::abandoned) throw Deadlocked{};
 }
 
 }  // namespace shmsim

@@ -10,7 +10,7 @@
 #include <functional>
 
 #include "shmsim/algorithms/comm.hpp"
-#include "shmsim/algorithms/serving_endpoint.hpp"
+#include "shmsim/algorithms/p2p/serving_endpoint.hpp"
 #include "shmsim/sim/kernel/fibers.hpp"
 
 namespace shmsim {

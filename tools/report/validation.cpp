@@ -45,7 +45,7 @@ std::string digest_of(const Profile& profile) {
   for (const auto& [setting, origin] : profile.own_settings) {
     text += fmt::format("{}={};", setting.key, setting.value);
   }
-  for (const Profile::Passage& table : profile.tables) text += table.text + ';';
+  for (const Profile::SourceText& table : profile.tables) text += table.text + ';';
   return digest(text);
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 /// Normalises the spelling of the value. For example, `1` and `true` become `on`.
 Setting in_usual_spelling(const Setting& own) {
-  Tuning tuning;
+  LibraryConfig tuning;
   apply(own, tuning);
   const std::vector<SettingInfo> lines = describe(tuning);
   return {own.key, std::ranges::find(lines, own.key, &SettingInfo::key)->value};
@@ -49,7 +49,7 @@ std::optional<Setting> variable_for(const Profile& profile, const Setting& own) 
 }  // namespace
 
 std::vector<Setting> variables_for(const Profile& profile, const Setting& setting) {
-  const bool is_ours = std::ranges::count(tuning_keys(), setting.key) > 0;
+  const bool is_ours = std::ranges::count(setting_keys(), setting.key) > 0;
   const std::optional<Setting> typed =
       is_ours ? variable_for(profile, in_usual_spelling(setting)) : setting;
   if (!typed) return {};

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "shmsim/algorithms/profiles/profile_file.hpp"
+#include "shmsim/algorithms/profiles/profile.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "shmsim/algorithms/collectives/common.hpp"
-#include "shmsim/algorithms/collectives/shared/board.hpp"
+#include "shmsim/algorithms/collectives/shared/staging_buffers.hpp"
 
 namespace shmsim::collectives {
 
@@ -19,9 +19,10 @@ inline constexpr Parameter cma_throttle{.name = "throttle",
                                         .max = 4096};
 
 template <Transport T>
-RemoteAddress await_address(const Team<T>& team, const Board<T>& board, int owner, Step step) {
+RemoteAddress await_address(const Team<T>& team, const StagingBuffers<T>& staging, int owner,
+                            Step step) {
   return read<RemoteAddress>(team.transport,
-                             board.await(owner, step, sizeof(RemoteAddress)).data());
+                             staging.await(owner, step, sizeof(RemoteAddress)).data());
 }
 
 template <Transport T>
@@ -30,27 +31,28 @@ class ThrottledCma final : public Plan {
   ThrottledCma(const Team<T>& team, const Arguments& arguments)
       : team_(team),
         throttle_(arguments.integer(cma_throttle)),
-        board_(team, 0, "the flags of cma_throttled") {}
+        staging_(team, 0, "the flags of cma_throttled") {}
 
   void run(const Call& call) override {
     const bool gathers = call.collective == Collective::gather;
-    const Step step = board_.next_step((gathers ? call.out_blocks : call.in_blocks).block_bytes());
+    const Step step =
+        staging_.next_step((gathers ? call.out_blocks : call.in_blocks).block_bytes());
     if (team_.rank == call.root) {
-      board_.post(step, bytes_of(RemoteAddress::of(gathers ? call.out.data() : call.in.data())),
-                  {});
+      staging_.post(step, bytes_of(RemoteAddress::of(gathers ? call.out.data() : call.in.data())),
+                    {});
       if (gathers) {
         team_.copy(call.out_block(team_.rank).data(), call.in);
       } else {
         team_.copy(call.out.data(), call.in_block(team_.rank));
       }
-      board_.await_finished(board_.everyone(), step);
+      staging_.await_finished(staging_.everyone(), step);
       return;
     }
 
-    const RemoteAddress buffer = await_address(team_, board_, call.root, step);
+    const RemoteAddress buffer = await_address(team_, staging_, call.root, step);
     const Rooted at{team_.rank, team_.size, call.root};
     if (at.relative() > throttle_) {
-      board_.await_finished(board_.only(at.absolute(at.relative() - throttle_)), step);
+      staging_.await_finished(staging_.only(at.absolute(at.relative() - throttle_)), step);
     }
     const int root = team_.comm.group().job_rank(call.root);
     if (gathers) {
@@ -58,39 +60,39 @@ class ThrottledCma final : public Plan {
     } else {
       team_.transport.read_remote(call.out, root, buffer + call.in_blocks[team_.rank].offset);
     }
-    board_.finish(step);
+    staging_.finish(step);
   }
 
  private:
   Team<T> team_;
   int throttle_;
-  Board<T> board_;
+  StagingBuffers<T> staging_;
 };
 
 template <Transport T>
 class CmaExchange final : public Plan {
  public:
   CmaExchange(const Team<T>& team, const Arguments& /*arguments*/)
-      : team_(team), board_(team, 0, "the flags of cma_exchange") {}
+      : team_(team), staging_(team, 0, "the flags of cma_exchange") {}
 
   void run(const Call& call) override {
-    const Step step = board_.next_step(call.out_blocks.block_bytes());
+    const Step step = staging_.next_step(call.out_blocks.block_bytes());
     const Extent wanted = call.collective == Collective::alltoall ? call.in_blocks[team_.rank]
                                                                   : Extent{0, call.in.size()};
-    board_.post(step, bytes_of(RemoteAddress::of(call.in.data())), {});
+    staging_.post(step, bytes_of(RemoteAddress::of(call.in.data())), {});
     team_.copy(call.out_block(team_.rank).data(), wanted.of(call.in));
     for (int ahead = 1; ahead < team_.size; ++ahead) {
       const int peer = (team_.rank + ahead) % team_.size;
       team_.transport.read_remote(call.out_block(peer), team_.comm.group().job_rank(peer),
-                                  await_address(team_, board_, peer, step) + wanted.offset);
+                                  await_address(team_, staging_, peer, step) + wanted.offset);
     }
-    board_.finish(step);
-    board_.await_finished(board_.everyone(), step);
+    staging_.finish(step);
+    staging_.await_finished(staging_.everyone(), step);
   }
 
  private:
   Team<T> team_;
-  Board<T> board_;
+  StagingBuffers<T> staging_;
 };
 
 inline auto unless_cma_fits(std::string_view if_blocks_vary) {

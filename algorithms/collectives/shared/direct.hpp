@@ -4,9 +4,9 @@
 
 #include <memory>
 
-#include "shmsim/algorithms/access.hpp"
 #include "shmsim/algorithms/comm.hpp"
-#include "shmsim/algorithms/endpoint_on.hpp"
+#include "shmsim/algorithms/p2p/endpoint_on.hpp"
+#include "shmsim/algorithms/transport/access.hpp"
 #include "shmsim/base/errors.hpp"
 
 namespace shmsim {
@@ -52,7 +52,7 @@ struct Backends {
     Implementation implementation([](Comm& comm, const Arguments& arguments) {
       // Shared allocation blocks without making progress, so no rank may still be waiting for a
       // message.
-      comm.assemble();
+      comm.message_barrier();
       std::unique_ptr<Plan> plan;
       (try_on<Transports, Direct>(comm, arguments, plan), ...);
       if (!plan) throw RunError("an algorithm was not built for this back end");

@@ -1,9 +1,67 @@
 #include "shmsim/algorithms/collectives/shared/groups.hpp"
 
 #include <algorithm>
+#include <array>
+#include <map>
 #include <numeric>
 
+#include "shmsim/base/text.hpp"
+
 namespace shmsim::collectives {
+
+std::vector<Level> levels_of(const Arguments& arguments) {
+  std::vector<Level> levels;
+  const std::string& by = arguments.text(nest_by);
+  for (const Level level : {Level::l3, Level::numa, Level::socket, Level::node}) {
+    if (by == "all" || by == name_of(level, level_names)) levels.push_back(level);
+  }
+  return levels;
+}
+
+std::vector<std::vector<int>> group_by(const LocationOf& location_of, std::span<const int> ranks,
+                                       Level level) {
+  std::vector<std::vector<int>> groups;
+  // With the socket in the key, a NUMA node that firmware spreads over two is split.
+  std::map<std::array<int, 3>, std::size_t> group_of_part;
+  for (const int rank : ranks) {
+    const Location at = location_of(rank);
+    const int socket = level == Level::node ? 0 : at.socket;
+    const auto [part, is_new] =
+        group_of_part.try_emplace({at.node, socket, at.part(level)}, groups.size());
+    if (is_new) groups.emplace_back();
+    groups[part->second].push_back(rank);
+  }
+  return groups;
+}
+
+Tree nested_tree(const Comm& comm, int root, std::span<const Level> levels,
+                 const std::function<Tree(Rooted)>& shape) {
+  Tree tree;
+  const auto hang_in = [&](const std::vector<int>& group) {
+    const auto self = std::ranges::find(group, comm.rank());
+    if (self == group.end()) return;
+    const Tree part =
+        shape({static_cast<int>(self - group.begin()), static_cast<int>(group.size())});
+    if (!part.is_root()) tree.parent = group[part.parent];
+    for (const int child : part.children) tree.children.push_back(group[child]);
+  };
+
+  std::vector<int> leaders(comm.size());
+  for (int relative = 0; relative < comm.size(); ++relative) {
+    leaders[relative] = (root + relative) % comm.size();
+  }
+  for (const Level level : levels) {
+    const auto groups = group_by([&](int rank) { return comm.location(rank); }, leaders, level);
+    leaders.clear();
+    for (const auto& group : groups) {
+      hang_in(group);
+      leaders.push_back(group.front());
+    }
+    if (!tree.is_root()) return tree;
+  }
+  hang_in(leaders);
+  return tree;
+}
 
 Groups::Groups(int ranks, const LocationOf& location_of, std::span<const Level> levels)
     : group_of_(ranks) {

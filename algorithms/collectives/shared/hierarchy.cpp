@@ -8,8 +8,6 @@
 
 #include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/algorithms/collectives/shared/groups.hpp"
-#include "shmsim/algorithms/collectives/shared/hierarchy_recipes.hpp"
-#include "shmsim/algorithms/collectives/shared/nesting.hpp"
 #include "shmsim/algorithms/profiles/library.hpp"
 
 namespace shmsim::collectives {
@@ -17,7 +15,7 @@ namespace {
 
 class Hierarchy final : public Plan {
  public:
-  Hierarchy(Comm& comm, const Recipe& recipe, const Arguments& arguments)
+  Hierarchy(Comm& comm, const HierarchySteps& steps, const Arguments& arguments)
       : comm_(comm), groups_(comm.once([&] {
           return Groups(
               comm.size(), [&](int rank) { return comm.location(rank); }, levels_of(arguments));
@@ -26,19 +24,19 @@ class Hierarchy final : public Plan {
     const auto choice = [&](const Parameter& parameter) {
       return registry.parse_step(parameter, arguments.text(parameter));
     };
-    within_ = choice(recipe.within_step());
-    across_ = choice(recipe.across_step());
-    if (recipe.back) back_ = choice(recipe.back_step());
-    const bool interleaved = recipe.is_prefix() && !groups_->in_rank_order();
+    within_ = choice(steps.within_step());
+    across_ = choice(steps.across_step());
+    if (steps.back) back_ = choice(steps.back_step());
+    const bool interleaved = steps.is_prefix() && !groups_->in_rank_order();
     if (groups_->count() == 0 || interleaved) {
-      fallback_ = registry.parse(recipe.across(), recipe.fallback);
+      fallback_ = registry.parse(steps.across(), steps.fallback);
       if (interleaved && !across_) across_ = fallback_;
       return;
     }
     own_group_ = groups_->group_of(comm.rank());
     local_ = comm.create(groups_->members(own_group_));
     leaders_ = comm.create(local_->rank() == 0 ? groups_->leaders() : std::span<const int>{});
-    across_ = {registry.parse(recipe.across(), hierarchical_name).algorithm, arguments};
+    across_ = {registry.parse(steps.across(), hierarchical_name).algorithm, arguments};
   }
 
   void run(const Call& call) override {
@@ -247,7 +245,7 @@ class Hierarchy final : public Plan {
     return leads() ? groups_->blocks(block_bytes, extents_) : Blocks();
   }
 
-  /// Room for the blocks that pass through this rank in a gather or scatter.
+  /// A buffer for the blocks that pass through this rank in a gather or scatter.
   Scratch staging(const Call& call, std::size_t block_bytes) {
     int blocks = leads() ? local_->size() : 0;
     if (comm_.rank() == groups_->leader_of(call.root)) blocks = comm_.size();
@@ -268,10 +266,10 @@ class Hierarchy final : public Plan {
   }
 
   /// Sends data between a rank and its leader. Does nothing if they are the same rank.
-  void hand_over(ConstBytes data, int from, Bytes room, int to) {
+  void hand_over(ConstBytes data, int from, Bytes buffer, int to) {
     if (from == to) return;
     if (comm_.rank() == from) comm_.send(data, to);
-    if (comm_.rank() == to) comm_.recv(room, from);
+    if (comm_.rank() == to) comm_.recv(buffer, from);
   }
 
   Comm& comm_;
@@ -290,17 +288,17 @@ class Hierarchy final : public Plan {
 }  // namespace
 
 void add_hierarchical(Registry& registry) {
-  for (const Recipe& recipe : recipes) {
-    std::vector<Parameter> parameters{nest_by, recipe.within_step(), recipe.across_step()};
-    if (recipe.back) parameters.push_back(recipe.back_step());
-    registry.add({recipe.collective, hierarchical_name,
+  for (const HierarchySteps& steps : hierarchy_steps) {
+    std::vector<Parameter> parameters{nest_by, steps.within_step(), steps.across_step()};
+    if (steps.back) parameters.push_back(steps.back_step());
+    registry.add({steps.collective, hierarchical_name,
                   "One algorithm within each L3, NUMA node, socket and node, one across",
-                  Implementation([&recipe](Comm& comm, const Arguments& arguments) {
-                    return std::make_unique<Hierarchy>(comm, recipe, arguments);
+                  Implementation([&steps](Comm& comm, const Arguments& arguments) {
+                    return std::make_unique<Hierarchy>(comm, steps, arguments);
                   }),
-                  std::move(parameters), [&recipe](const Shape& shape, const Arguments&) {
-                    return first_of(unless_commutative(shape, recipe.fallback),
-                                    unless_blocks_equal(shape, recipe.fallback));
+                  std::move(parameters), [&steps](const Shape& shape, const Arguments&) {
+                    return first_of(unless_commutative(shape, steps.fallback),
+                                    unless_blocks_equal(shape, steps.fallback));
                   }});
   }
 }

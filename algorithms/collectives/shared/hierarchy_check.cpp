@@ -1,9 +1,7 @@
-#include "shmsim/algorithms/collectives/shared/hierarchy_check.hpp"
-
 #include <algorithm>
 
 #include "shmsim/algorithms/collectives/shared/groups.hpp"
-#include "shmsim/algorithms/collectives/shared/hierarchy_recipes.hpp"
+#include "shmsim/algorithms/collectives/shared/hierarchy.hpp"
 #include "shmsim/base/errors.hpp"
 
 namespace shmsim::collectives {
@@ -55,7 +53,8 @@ void check_hierarchy(const Library& library, const Choice& choice, const Shape& 
                      std::span<const Location> locations) {
   if (choice.algorithm->name != hierarchical_name) return;
   const Registry& registry = library.registry();
-  const Recipe& recipe = *std::ranges::find(recipes, shape.collective, &Recipe::collective);
+  const HierarchySteps& steps =
+      *std::ranges::find(hierarchy_steps, shape.collective, &HierarchySteps::collective);
   const auto check_step = [&](const Parameter& step, std::size_t bytes,
                               std::span<const Location> group) {
     const std::string& text = choice.arguments.text(step);
@@ -70,17 +69,17 @@ void check_hierarchy(const Library& library, const Choice& choice, const Shape& 
 
   const Groups groups(
       shape.ranks, [&](int rank) { return locations[rank]; }, levels_of(choice.arguments));
-  if (groups.count() == 0 || (recipe.is_prefix() && !groups.in_rank_order())) {
-    return check_step(recipe.across_step(), shape.bytes, locations);
+  if (groups.count() == 0 || (steps.is_prefix() && !groups.in_rank_order())) {
+    return check_step(steps.across_step(), shape.bytes, locations);
   }
   for (int group = 0; group < groups.count(); ++group) {
     const Locations members = locations_of(groups.members(group), locations);
-    check_step(recipe.within_step(), bytes_within(shape), members);
-    if (recipe.back) check_step(recipe.back_step(), bytes_back(shape), members);
+    check_step(steps.within_step(), bytes_within(shape), members);
+    if (steps.back) check_step(steps.back_step(), bytes_back(shape), members);
   }
 
   const Locations leaders = locations_of(groups.leaders(), locations);
-  Shape next = shape_of_step(shape, recipe.across(), bytes_across(shape, groups), leaders);
+  Shape next = shape_of_step(shape, steps.across(), bytes_across(shape, groups), leaders);
   const bool has_blocks =
       std::ranges::count(std::array{gather, scatter, allgather, alltoall, reduce_scatter},
                          next.collective) > 0;

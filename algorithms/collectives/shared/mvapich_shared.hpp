@@ -109,10 +109,10 @@ class TopologyAware final : public Plan {
   TopologyAware(const Team<T>& team, const Arguments& /*arguments*/)
       : flat_(nested_tree(team.comm, 0, levels, Tree::flat)),
         in_two_steps_(nested_tree(team.comm, 0, levels, two_steps)),
-        sweeps_(team, mvapich_slot_bytes, "the slots of topo_aware_shm", 0) {}
+        passes_(team, mvapich_slot_bytes, "the slots of topo_aware_shm", 0) {}
 
   void run(const Call& call) override {
-    sweeps_.allreduce(call.collective == Collective::barrier ? flat_ : in_two_steps_, flat_, call);
+    passes_.allreduce(call.collective == Collective::barrier ? flat_ : in_two_steps_, flat_, call);
   }
 
  private:
@@ -132,7 +132,7 @@ class TopologyAware final : public Plan {
 
   Tree flat_;
   Tree in_two_steps_;
-  TreeSweeps<T> sweeps_;
+  TreePasses<T> passes_;
 };
 
 template <class On>

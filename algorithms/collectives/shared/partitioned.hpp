@@ -24,7 +24,7 @@ class PartitionedReduction final : public Plan {
       : team_(team),
         chunk_(whole_lines(arguments[partitioned_chunk])),
         min_partition_(whole_lines(arguments[min_partition])),
-        board_(team, chunk_, "the buffers of shm_partitioned") {}
+        staging_(team, chunk_, "the buffers of shm_partitioned") {}
 
   void run(const Call& call) override {
     for_each_chunk(call.in.size(), chunk_, [&](Extent chunk) { reduce(call, chunk); });
@@ -38,48 +38,48 @@ class PartitionedReduction final : public Plan {
       const std::size_t offset = std::min(chunk.bytes, rank * length);
       return Extent{offset, std::min(length, chunk.bytes - offset)};
     };
-    const auto workers = board_.everyone().first(divide_up(chunk.bytes, length));
+    const auto workers = staging_.everyone().first(divide_up(chunk.bytes, length));
     const Extent own = partition(team_.rank);
     const ConstBytes in = chunk.of(call.in);
     const bool to_all = call.collective == Collective::allreduce;
 
-    const Step operands = board_.next_step(call.in.size());
-    std::byte* post = board_.claim(operands, chunk.bytes, workers);
+    const Step operands = staging_.next_step(call.in.size());
+    std::byte* post = staging_.claim(operands, chunk.bytes, workers);
     team_.copy(post, in.first(own.offset));
     team_.copy(post + own.end(), in.subspan(own.end()));
-    board_.publish(operands);
+    staging_.publish(operands);
 
     // Every result is posted as if it were as long as the first.
-    const Step results = board_.next_step(call.in.size());
+    const Step results = staging_.next_step(call.in.size());
     const std::size_t result_bytes = partition(0).bytes;
     if (own.bytes > 0) {
-      std::byte* result =
-          board_.claim(results, result_bytes, to_all ? board_.everyone() : board_.only(call.root));
+      std::byte* result = staging_.claim(results, result_bytes,
+                                         to_all ? staging_.everyone() : staging_.only(call.root));
       combine_posts(
-          team_, board_, operands, chunk.bytes, team_.size,
+          team_, staging_, operands, chunk.bytes, team_.size,
           [&](int, ConstBytes operand) { return own.of(operand); }, own.of(in), result, call);
-      board_.publish(results);
+      staging_.publish(results);
     }
 
     if (to_all || team_.rank == call.root) {
       const auto copy_out = [&](int rank, const std::byte* result) {
         team_.copy(partition(rank).of(chunk.of(call.out)).data(), {result, partition(rank).bytes});
       };
-      copy_out(team_.rank, board_.payload(team_.rank, results, result_bytes));
-      board_.await_each(workers, results, result_bytes,
-                        [&](int rank, ConstBytes result) { copy_out(rank, result.data()); });
+      copy_out(team_.rank, staging_.payload(team_.rank, results, result_bytes));
+      staging_.await_each(workers, results, result_bytes,
+                          [&](int rank, ConstBytes result) { copy_out(rank, result.data()); });
     }
     if (to_all) {
-      board_.all_have_begun(operands);
+      staging_.all_have_begun(operands);
     } else {
-      board_.finish(results);
+      staging_.finish(results);
     }
   }
 
   Team<T> team_;
   std::size_t chunk_;
   std::size_t min_partition_;
-  Board<T> board_;
+  StagingBuffers<T> staging_;
 };
 
 template <class On>

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "shmsim/algorithms/collectives/common.hpp"
-#include "shmsim/algorithms/collectives/shared/board.hpp"
+#include "shmsim/algorithms/collectives/shared/staging_buffers.hpp"
 
 namespace shmsim::collectives {
 
@@ -16,19 +16,19 @@ inline constexpr Parameter buffer_chunk = chunk_parameter("16K");
 /// every rank gets a bit-identical result. `operand(owner, post)` selects the part of a post to
 /// use. `own` is this rank's operand, and may alias `result` only on ranks 0 and 1.
 template <Transport T, class Operand>
-void combine_posts(const Team<T>& team, const Board<T>& board, Step step, std::size_t post_bytes,
-                   int count, Operand operand, ConstBytes own, std::byte* result,
-                   const Call& call) {
+void combine_posts(const Team<T>& team, const StagingBuffers<T>& staging, Step step,
+                   std::size_t post_bytes, int count, Operand operand, ConstBytes own,
+                   std::byte* result, const Call& call) {
   std::optional<ConstBytes> so_far;
   const auto add = [&](ConstBytes next) {
     if (so_far) team.combine(result, *so_far, next, call);
     so_far = so_far ? ConstBytes{result, next.size()} : next;
   };
-  board.await_each(board.everyone().first(count), step, post_bytes,
-                   [&](int owner, ConstBytes post) {
-                     if (owner == team.rank + 1) add(own);
-                     add(operand(owner, post));
-                   });
+  staging.await_each(staging.everyone().first(count), step, post_bytes,
+                     [&](int owner, ConstBytes post) {
+                       if (owner == team.rank + 1) add(own);
+                       add(operand(owner, post));
+                     });
   if (team.rank + 1 == count) add(own);
   team.copy(result, *so_far);
 }
@@ -40,7 +40,7 @@ class SharedBuffer final : public Plan {
       : team_(team),
         chunk_(whole_lines(arguments[buffer_chunk])),
         slice_(std::max(whole_lines(chunk_ / std::max(1, team.size - 1)), line_bytes)),
-        board_(team, std::max(chunk_, slice_ * (team.size - 1)), "the buffers of shm_buffer") {}
+        staging_(team, std::max(chunk_, slice_ * (team.size - 1)), "the buffers of shm_buffer") {}
 
   void run(const Call& call) override {
     switch (call.collective) {
@@ -75,61 +75,61 @@ class SharedBuffer final : public Plan {
   template <auto do_step>
   [[gnu::flatten]] void in_steps(const Call& call, std::size_t bytes, std::size_t chunk) {
     for_each_chunk(bytes, chunk,
-                   [&](Extent part) { (this->*do_step)(call, board_.next_step(bytes), part); });
+                   [&](Extent part) { (this->*do_step)(call, staging_.next_step(bytes), part); });
   }
 
   void bcast(const Call& call, Step step, Extent part) {
     if (team_.rank == call.root) {
-      board_.post(step, part.of(call.out), board_.everyone());
+      staging_.post(step, part.of(call.out), staging_.everyone());
     } else {
-      team_.copy(part.of(call.out).data(), board_.await(call.root, step, part.bytes));
-      board_.finish(step);
+      team_.copy(part.of(call.out).data(), staging_.await(call.root, step, part.bytes));
+      staging_.finish(step);
     }
   }
 
   void reduce(const Call& call, Step step, Extent part) {
     if (team_.rank != call.root) {
-      board_.post(step, part.of(call.in), board_.only(call.root));
+      staging_.post(step, part.of(call.in), staging_.only(call.root));
       return;
     }
-    if (overwrites_own(call)) board_.post(step, part.of(call.in), {});
+    if (overwrites_own(call)) staging_.post(step, part.of(call.in), {});
     combine_first(team_.size, call, step, part);
-    board_.finish(step);
+    staging_.finish(step);
   }
 
   void allreduce(const Call& call, Step step, Extent part) {
-    board_.post(step, part.of(call.in), board_.everyone());
+    staging_.post(step, part.of(call.in), staging_.everyone());
     combine_first(team_.size, call, step, part);
-    board_.all_have_begun(step);
+    staging_.all_have_begun(step);
   }
 
   void scan(const Call& call, Step step, Extent part) {
-    const auto higher = board_.everyone().subspan(team_.rank + 1);
-    if (!higher.empty() || overwrites_own(call)) board_.post(step, part.of(call.in), higher);
+    const auto higher = staging_.everyone().subspan(team_.rank + 1);
+    if (!higher.empty() || overwrites_own(call)) staging_.post(step, part.of(call.in), higher);
     combine_first(team_.rank + 1, call, step, part);
-    board_.finish(step);
+    staging_.finish(step);
   }
 
   void exscan(const Call& call, Step step, Extent part) {
-    const auto higher = board_.everyone().subspan(team_.rank + 1);
-    if (!higher.empty()) board_.post(step, part.of(call.in), higher);
+    const auto higher = staging_.everyone().subspan(team_.rank + 1);
+    if (!higher.empty()) staging_.post(step, part.of(call.in), higher);
     if (team_.rank > 0) combine_first(team_.rank, call, step, part);
-    board_.finish(step);
+    staging_.finish(step);
   }
 
   void gather(const Call& call, Step step, Extent part) {
     if (team_.rank != call.root) {
-      board_.post(step, part.of(call.in), board_.only(call.root));
+      staging_.post(step, part.of(call.in), staging_.only(call.root));
       return;
     }
     collect(call, step, part);
-    board_.finish(step);
+    staging_.finish(step);
   }
 
   void allgather(const Call& call, Step step, Extent part) {
-    board_.post(step, part.of(call.in), board_.everyone());
+    staging_.post(step, part.of(call.in), staging_.everyone());
     collect(call, step, part);
-    board_.all_have_begun(step);
+    staging_.all_have_begun(step);
   }
 
   void scatter(const Call& call, Step step, Extent part) {
@@ -137,28 +137,29 @@ class SharedBuffer final : public Plan {
       post_slices(call, step, part);
       team_.copy(part.of(call.out).data(), part.of(call.in_block(team_.rank)));
     } else {
-      const ConstBytes post = board_.await(call.root, step, all_slices(part));
+      const ConstBytes post = staging_.await(call.root, step, all_slices(part));
       team_.copy(part.of(call.out).data(), own_slice(call.root, post, part));
-      board_.finish(step);
+      staging_.finish(step);
     }
   }
 
   void alltoall(const Call& call, Step step, Extent part) {
     post_slices(call, step, part);
     team_.copy(part.of(call.out_block(team_.rank)).data(), part.of(call.in_block(team_.rank)));
-    board_.await_each(board_.everyone(), step, all_slices(part), [&](int owner, ConstBytes post) {
-      team_.copy(part.of(call.out_block(owner)).data(), own_slice(owner, post, part));
-    });
-    board_.all_have_begun(step);
+    staging_.await_each(
+        staging_.everyone(), step, all_slices(part), [&](int owner, ConstBytes post) {
+          team_.copy(part.of(call.out_block(owner)).data(), own_slice(owner, post, part));
+        });
+    staging_.all_have_begun(step);
   }
 
   void reduce_scatter(const Call& call, Step step, Extent part) {
     post_slices(call, step, part);
     combine_posts(
-        team_, board_, step, all_slices(part), team_.size,
+        team_, staging_, step, all_slices(part), team_.size,
         [&](int owner, ConstBytes post) { return own_slice(owner, post, part); },
         part.of(call.in_block(team_.rank)), part.of(call.out).data(), call);
-    board_.all_have_begun(step);
+    staging_.all_have_begun(step);
   }
 
   /// Whether a reduction in place writes its first result before it has read this rank's operand.
@@ -166,16 +167,17 @@ class SharedBuffer final : public Plan {
 
   void combine_first(int count, const Call& call, Step step, Extent part) {
     const ConstBytes own =
-        overwrites_own(call) ? ConstBytes{board_.payload(team_.rank, step, part.bytes), part.bytes}
-                             : part.of(call.in);
+        overwrites_own(call)
+            ? ConstBytes{staging_.payload(team_.rank, step, part.bytes), part.bytes}
+            : part.of(call.in);
     combine_posts(
-        team_, board_, step, part.bytes, count, [](int, ConstBytes post) { return post; }, own,
+        team_, staging_, step, part.bytes, count, [](int, ConstBytes post) { return post; }, own,
         part.of(call.out).data(), call);
   }
 
   void collect(const Call& call, Step step, Extent part) {
     team_.copy(part.of(call.out_block(team_.rank)).data(), part.of(call.in));
-    board_.await_each(board_.everyone(), step, part.bytes, [&](int owner, ConstBytes post) {
+    staging_.await_each(staging_.everyone(), step, part.bytes, [&](int owner, ConstBytes post) {
       team_.copy(part.of(call.out_block(owner)).data(), post);
     });
   }
@@ -189,7 +191,7 @@ class SharedBuffer final : public Plan {
   }
 
   void post_slices(const Call& call, Step step, Extent part) {
-    std::byte* post = board_.claim(step, all_slices(part), board_.everyone());
+    std::byte* post = staging_.claim(step, all_slices(part), staging_.everyone());
     if (part.bytes == call.in_blocks.block_bytes()) {
       const Extent own = call.in_blocks[team_.rank];
       team_.copy(post, call.in.first(own.offset));
@@ -201,13 +203,13 @@ class SharedBuffer final : public Plan {
         post += part.bytes;
       }
     }
-    board_.publish(step);
+    staging_.publish(step);
   }
 
   Team<T> team_;
   std::size_t chunk_;
   std::size_t slice_;
-  Board<T> board_;
+  StagingBuffers<T> staging_;
 };
 
 template <class On>

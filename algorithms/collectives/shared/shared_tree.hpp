@@ -8,42 +8,42 @@
 #include <map>
 
 #include "shmsim/algorithms/collectives/common.hpp"
-#include "shmsim/algorithms/collectives/shared/board.hpp"
-#include "shmsim/algorithms/collectives/shared/nesting.hpp"
+#include "shmsim/algorithms/collectives/shared/groups.hpp"
+#include "shmsim/algorithms/collectives/shared/staging_buffers.hpp"
 
 namespace shmsim::collectives {
 
 /// The upward and downward passes over a tree. The trees must outlive this object.
 template <Transport T>
-class TreeSweeps {
+class TreePasses {
  public:
-  TreeSweeps(const Team<T>& team, std::size_t chunk, std::string_view label,
-             std::size_t inline_bytes = Board<T>::beside_flag)
-      : team_(team), chunk_(chunk), board_(team, chunk, label, inline_bytes) {}
+  TreePasses(const Team<T>& team, std::size_t chunk, std::string_view label,
+             std::size_t inline_bytes = StagingBuffers<T>::beside_flag)
+      : team_(team), chunk_(chunk), staging_(team, chunk, label, inline_bytes) {}
 
   void bcast(const Tree& tree, const Call& call) {
     for_each_chunk(call.out.size(), chunk_, [&](Extent part) {
-      const Step step = board_.next_step(call.out.size());
+      const Step step = staging_.next_step(call.out.size());
       down(tree, step, part.of(call.out));
-      board_.finish(step);
+      staging_.finish(step);
     });
   }
 
   void reduce(const Tree& tree, const Call& call) {
     for_each_chunk(call.in.size(), chunk_, [&](Extent part) {
-      const Step step = board_.next_step(call.in.size());
+      const Step step = staging_.next_step(call.in.size());
       up(tree, step, part, call);
-      board_.finish(step);
+      staging_.finish(step);
     });
   }
 
   /// A barrier is an allreduce with no data.
   void allreduce(const Tree& gathering, const Tree& spreading, const Call& call) {
     const auto both_ways = [&](Extent part) {
-      const Step step = board_.next_step(call.in.size());
+      const Step step = staging_.next_step(call.in.size());
       up(gathering, step, part, call);
-      down(spreading, board_.next_step(call.in.size()), part.of(call.out));
-      board_.all_have_begun(step);
+      down(spreading, staging_.next_step(call.in.size()), part.of(call.out));
+      staging_.all_have_begun(step);
     };
     if (call.in.empty()) both_ways({});
     for_each_chunk(call.in.size(), chunk_, both_ways);
@@ -55,39 +55,41 @@ class TreeSweeps {
   }
 
   void up(const Tree& tree, Step step, Extent part, const Call& call) {
-    std::byte* result = tree.is_root() ? part.of(call.out).data()
-                                       : board_.claim(step, part.bytes, board_.only(tree.parent));
+    std::byte* result = tree.is_root()
+                            ? part.of(call.out).data()
+                            : staging_.claim(step, part.bytes, staging_.only(tree.parent));
     // The parent polls the flag's line, so combine a small payload locally and write that line
     // once.
-    const bool beside_flag = !tree.is_root() && part.bytes <= Board<T>::beside_flag;
-    alignas(Word) std::array<std::byte, Board<T>::beside_flag> small{};
+    const bool beside_flag = !tree.is_root() && part.bytes <= StagingBuffers<T>::beside_flag;
+    alignas(Word) std::array<std::byte, StagingBuffers<T>::beside_flag> small{};
     std::byte* partial = beside_flag ? small.data() : result;
 
     ConstBytes so_far = part.of(call.in);
-    board_.await_each(children_of(tree), step, part.bytes, [&](int, ConstBytes child) {
+    staging_.await_each(children_of(tree), step, part.bytes, [&](int, ConstBytes child) {
       team_.combine(partial, so_far, child, call);
       so_far = {partial, part.bytes};
     });
     team_.copy(result, so_far);
-    if (!tree.is_root()) board_.publish(step);
+    if (!tree.is_root()) staging_.publish(step);
   }
 
   void down(const Tree& tree, Step step, Bytes data) {
-    const ConstBytes arrived = tree.is_root() ? data : board_.await(tree.parent, step, data.size());
+    const ConstBytes arrived =
+        tree.is_root() ? data : staging_.await(tree.parent, step, data.size());
     if (tree.is_leaf()) {
       team_.copy(data.data(), arrived);
       return;
     }
     // Post for the children first. This rank's own copy then reads from its own cache.
-    std::byte* post = board_.claim(step, data.size(), children_of(tree));
+    std::byte* post = staging_.claim(step, data.size(), children_of(tree));
     team_.copy(post, arrived);
-    board_.publish(step);
+    staging_.publish(step);
     team_.copy(data.data(), arrived);
   }
 
   Team<T> team_;
   std::size_t chunk_;
-  Board<T> board_;
+  StagingBuffers<T> staging_;
 };
 
 inline constexpr Parameter tree_chunk = chunk_parameter("8K");
@@ -104,16 +106,16 @@ class SharedTree final : public Plan {
       : comm_(team.comm),
         levels_(levels_of(arguments)),
         radix_(arguments.integer(tree_radix)),
-        sweeps_(team, whole_lines(arguments[tree_chunk]), "the buffers of shm_tree") {}
+        passes_(team, whole_lines(arguments[tree_chunk]), "the buffers of shm_tree") {}
 
   void run(const Call& call) override {
     const Tree& tree = tree_from(call.root);
     if (call.collective == Collective::bcast) {
-      sweeps_.bcast(tree, call);
+      passes_.bcast(tree, call);
     } else if (call.collective == Collective::reduce) {
-      sweeps_.reduce(tree, call);
+      passes_.reduce(tree, call);
     } else {
-      sweeps_.allreduce(tree, tree, call);
+      passes_.allreduce(tree, tree, call);
     }
   }
 
@@ -131,7 +133,7 @@ class SharedTree final : public Plan {
   std::vector<Level> levels_;
   int radix_;
   std::map<int, Tree> trees_;
-  TreeSweeps<T> sweeps_;
+  TreePasses<T> passes_;
 };
 
 template <class On>

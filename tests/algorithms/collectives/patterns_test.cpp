@@ -2,7 +2,7 @@
 // explains the notation.
 #include <catch2/catch.hpp>
 
-#include "shmsim/algorithms/collectives/message_algorithms.hpp"
+#include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/algorithms/collectives/pieces.hpp"
 #include "support/recorder.hpp"
 #include "support/refusal.hpp"

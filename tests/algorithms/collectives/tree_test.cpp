@@ -1,4 +1,4 @@
-#include "shmsim/algorithms/collectives/tree.hpp"
+#include "shmsim/algorithms/comm/tree.hpp"
 
 #include <algorithm>
 #include <functional>

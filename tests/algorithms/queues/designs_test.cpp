@@ -72,10 +72,10 @@ void fan_in(Comm& comm, int messages, std::size_t max_bytes) {
     for (int sent = 0; sent < messages; ++sent) comm.send(streams[comm.rank()].next(), 0, 0);
     return;
   }
-  std::vector<std::byte> room(max_bytes);
+  std::vector<std::byte> buffer(max_bytes);
   for (int left = messages * (comm.size() - 1); left > 0; --left) {
-    const Status status = comm.wait_for_status(comm.irecv(room, any_source, 0));
-    streams[status.source].check(ConstBytes(room).first(status.bytes));
+    const Status status = comm.wait_for_status(comm.irecv(buffer, any_source, 0));
+    streams[status.source].check(ConstBytes(buffer).first(status.bytes));
   }
 }
 
@@ -109,7 +109,7 @@ TEMPLATE_TEST_CASE("a full queue holds its sender until the receiver comes", "",
   using namespace std::chrono_literals;
   with_every_design<TestType>(2, [](Comm& comm) {
     Stream stream(0, 200);
-    comm.assemble();
+    comm.message_barrier();
     Instant came{};
     if (comm.rank() == 1) {
       comm.endpoint().compute(5ms);

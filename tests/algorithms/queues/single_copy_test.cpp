@@ -21,7 +21,7 @@ std::vector<double> receive_times(const std::vector<Setting>& settings, std::siz
       std::ranges::generate(
           sent, [next = int{round}]() mutable { return static_cast<std::uint8_t>(next++ % 251); });
       if (comm.rank() == 0) comm.copy(buffer, std::as_bytes(std::span(sent)));
-      comm.assemble();
+      comm.message_barrier();
       const Instant start = endpoint.now();
       if (comm.rank() == 0) {
         comm.send(buffer, 1);

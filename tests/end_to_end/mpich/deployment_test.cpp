@@ -145,7 +145,7 @@ TEST_CASE("MPICH over UCX turns to CMA where its profile does, and puts by messa
                               mpirun, SHMSIM_PATHS, messaging.blocking_eager_limit,
                               messaging.blocking_eager_limit + 1, messaging.cma_chunk,
                               messaging.cma_chunk + 1)) == "0 1 1 2 message\n");
-  CHECK(profile.one_sided().conditions[0].includes({rma::Fact::never}));
+  CHECK(profile.one_sided().conditions[0].includes({rma::PathCondition::never}));
 }
 
 TEST_CASE("random legal calls are right under the tree that tune writes by default") {

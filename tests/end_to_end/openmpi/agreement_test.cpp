@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "monitoring.hpp"
-#include "shmsim/algorithms/collectives/message_algorithms.hpp"
+#include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/base/text.hpp"
 
 namespace shmsim::test {

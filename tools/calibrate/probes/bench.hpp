@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "shmsim/algorithms/access.hpp"
+#include "shmsim/algorithms/transport/access.hpp"
 #include "shmsim/base/statistics.hpp"
 
 namespace shmsim {

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "shmsim/native/steady.hpp"
+#include "shmsim/native/stable_launch.hpp"
 #include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/sim/simulation.hpp"
 #include "shmsim/tools/calibrate/probes/copies.hpp"
@@ -70,15 +70,15 @@ double time_simulated(const Probe& probe, const Library& library, const Topology
 }
 
 Timed time_native(const Probe& probe, const Library& library, const Topology& host) {
-  const std::vector<native::Seat> seats = seats_of(host, probe.placement);
+  const std::vector<native::Affinity> affinities = affinities_of(host, probe.placement);
   const auto primitive = [&](native::Transport& transport) {
     return run_primitive(transport, probe, native_trials);
   };
-  const native::Outcome outcome =
+  const native::LaunchResult outcome =
       probe.is_primitive()
-          ? native::launch_steadily(seats, primitive)
-          : run_native(library, seats, body_of(probe, native_trials, Content::real),
-                       native::launch_steadily);
+          ? native::launch_until_stable(affinities, primitive)
+          : run_native(library, affinities, body_of(probe, native_trials, Content::real),
+                       native::launch_until_stable);
   return {mean_of(outcome.reports), outcome.cores_moved};
 }
 

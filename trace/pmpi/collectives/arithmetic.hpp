@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "interpose.hpp"
-#include "shmsim/algorithms/reduction.hpp"
+#include "shmsim/algorithms/transport/reduction.hpp"
 
 namespace shmsim::pmpi {
 

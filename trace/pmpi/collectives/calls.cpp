@@ -5,7 +5,7 @@
 
 #include "arithmetic.hpp"
 #include "buffer.hpp"
-#include "shmsim/algorithms/errors.hpp"
+#include "shmsim/algorithms/transport.hpp"
 #include "takeover.hpp"
 
 namespace shmsim::pmpi {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interpose.hpp"
-#include "shmsim/algorithms/memory.hpp"
+#include "shmsim/algorithms/transport/memory.hpp"
 
 namespace shmsim::pmpi {
 

@@ -3,11 +3,10 @@
 #include <hwloc.h>
 #include <sched.h>
 
-#include "shmsim/algorithms/collectives/message_algorithms.hpp"
+#include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/algorithms/collectives/shared/shared_algorithms.hpp"
-#include "shmsim/algorithms/profiles/profile_file.hpp"
+#include "shmsim/algorithms/profiles/profile.hpp"
 #include "shmsim/base/posix.hpp"
-#include "shmsim/native/endpoint.hpp"
 #include "shmsim/native/transport.hpp"
 
 namespace shmsim::pmpi {

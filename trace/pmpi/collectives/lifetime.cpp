@@ -5,7 +5,7 @@
 #include "shmsim/base/digest.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/native/seccomp.hpp"
+#include "shmsim/native/cma.hpp"
 #include "takeover.hpp"
 
 namespace shmsim::pmpi {
@@ -68,7 +68,7 @@ constexpr auto initialize = [](auto real, auto... arguments) {
   try {
     refuse_other_mpi();
     // This starts a process, which is safe only before MPI registers memory with a network card.
-    native::rehearse_cma();
+    native::probe_seccomp();
     const int result = real(arguments...);
     if (result == MPI_SUCCESS) take_over();
     return result;

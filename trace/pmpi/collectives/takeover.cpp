@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "shmsim/algorithms/errors.hpp"
+#include "shmsim/algorithms/transport.hpp"
 
 namespace shmsim::pmpi {
 namespace {

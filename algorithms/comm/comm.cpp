@@ -1,0 +1,180 @@
+#include "shmsim/algorithms/comm.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "shmsim/algorithms/comm/tree.hpp"
+#include "shmsim/algorithms/profiles/library.hpp"
+#include "shmsim/algorithms/transport.hpp"
+
+namespace shmsim {
+namespace {
+
+Membership membership_of(const Endpoint& endpoint, const Group& group) {
+  const auto location_of = [&](int member) { return endpoint.location(group.job_rank(member)); };
+  return {group, Spread::of(group.size(), location_of),
+          ComputeOnce(endpoint.compute_once != nullptr ? group.size() : 1)};
+}
+
+std::shared_ptr<Membership> whole_job(Endpoint& endpoint) {
+  const auto make = [&] { return membership_of(endpoint, Group::whole_job(endpoint.size())); };
+  return endpoint.compute_once != nullptr ? endpoint.compute_once->get(endpoint.rank(), make)
+                                          : std::make_shared<Membership>(make());
+}
+
+std::size_t mean_bytes(const Blocks& blocks, int ranks) {
+  if (!blocks.vary()) return blocks.block_bytes();
+  std::size_t total = 0;
+  for (int rank = 0; rank < ranks; ++rank) total += blocks[rank].bytes;
+  return total / ranks;
+}
+
+std::size_t agreed_bytes(const Call& call, int ranks) {
+  switch (call.collective) {
+    case Collective::bcast: return call.out.size();
+    case Collective::gather:
+    case Collective::alltoall: return call.out_blocks.block_bytes();
+    case Collective::scatter: return call.in_blocks.block_bytes();
+    case Collective::allgather: return mean_bytes(call.out_blocks, ranks);
+    default: return call.in.size();
+  }
+}
+
+std::uint32_t highest_by_dissemination(Comm& comm, std::uint32_t highest) {
+  for (int hop = 1; hop < comm.size(); hop *= 2) {
+    std::uint32_t received = 0;
+    comm.sendrecv(bytes_of(highest), (comm.rank() + hop) % comm.size(), writable_bytes_of(received),
+                  (comm.rank() - hop + comm.size()) % comm.size());
+    highest = std::max(highest, received);
+  }
+  return highest;
+}
+
+}  // namespace
+
+Comm::Comm(Endpoint& endpoint, const Library& library)
+    : Comm(endpoint, library, whole_job(endpoint), 0, std::make_shared<ContextIds>()) {}
+
+Comm::Comm(const Comm& parent, std::shared_ptr<Membership> membership, std::uint32_t context)
+    : Comm(parent.endpoint_, parent.library_, std::move(membership), context, parent.context_ids_) {
+  if (context < ContextIds::first_internal) context_ids_->take(context);
+}
+
+Comm::Comm(Endpoint& endpoint, const Library& library, std::shared_ptr<Membership> membership,
+           std::uint32_t context, std::shared_ptr<ContextIds> context_ids)
+    : endpoint_(endpoint),
+      library_(library),
+      membership_(std::move(membership)),
+      group_(membership_->group.with_context(context)),
+      rank_(group_.member(endpoint.rank())),
+      spread_(membership_->spread),
+      cma_(endpoint.uses_cma()),
+      entry_cost_(library.messaging().overheads.collective),
+      context_ids_(std::move(context_ids)),
+      calls_until_established_(library.calls_until_established()) {}
+
+Comm::~Comm() {
+  if (group_.context() != 0) context_ids_->free(group_.context());
+}
+
+void Comm::refuse_rank(int rank) const {
+  throw RunError("rank {} named rank {} in a communicator of {}", rank_, rank, size());
+}
+
+void Comm::wait_all(Requests& requests) {
+  for (Request& request : requests) wait(request);
+  requests.clear();
+}
+
+std::size_t Comm::wait_any(std::span<Request> requests) {
+  const std::size_t position = endpoint_.wait_any(requests);
+  if (position < requests.size()) wait(requests[position]);
+  return position;
+}
+
+Scratch Comm::scratch(std::size_t bytes, const Call& call) {
+  return {endpoint_, bytes, endpoint_.content(call.in.empty() ? call.out.data() : call.in.data())};
+}
+
+Shape Comm::shape_of(const Call& call) const {
+  return {.collective = call.collective,
+          .ranks = size(),
+          .bytes = agreed_bytes(call, size()),
+          .type = call.type,
+          .commutative = call.reduction.commutative(),
+          .built_in_reduction = call.reduction.built_in(),
+          .blocks_vary = call.in_blocks.vary() || call.out_blocks.vary(),
+          .swap_in_place = call.swap_in_place,
+          .cma = cma_,
+          .span = spread_.span,
+          .established = calls_until_established_ == 0,
+          .nodes = spread_.nodes};
+}
+
+[[gnu::noinline, gnu::cold]] void Comm::decide(Decision& decision, Shape shape,
+                                               const Choice* asked) {
+  Plan& plan = plan_for(library_.select(shape, asked).ran());
+  decision = {shape, asked != nullptr ? std::optional(*asked) : std::nullopt, &plan};
+}
+
+[[gnu::flatten]] void Comm::run(const Call& call, const Choice* choice) {
+  if (call.root < 0 || call.root >= size()) refuse_rank(call.root);
+  endpoint_.charge(entry_cost_);
+  const Shape shape = shape_of(call);
+  if (calls_until_established_ > 0) --calls_until_established_;
+
+  Decision& last = decisions_[static_cast<std::size_t>(call.collective)];
+  const bool same_choice = choice != nullptr ? last.asked == *choice : !last.asked;
+  if (last.plan == nullptr || !same_choice || last.shape != shape) {
+    decide(last, shape, choice);
+  }
+  // As in the MPI libraries, a call that all ranks know to be empty sends nothing.
+  const bool empty = last.shape.bytes == 0 && !last.shape.blocks_vary;
+  if (endpoint_.listener != nullptr) endpoint_.listener->began(Shape(last.shape), choice);
+  try {
+    if (!empty || call.collective == Collective::barrier) last.plan->run(call);
+  } catch (const NoSharedMemory& error) {
+    // The call has begun, so the error is no longer recoverable. Other ranks may not know of it.
+    throw RunError("{}", error.what());
+  }
+  if (endpoint_.listener != nullptr) endpoint_.listener->ended();
+}
+
+Plan& Comm::plan_for(const Choice& choice) {
+  for (const auto& [planned, plan] : plans_) {
+    if (planned == choice) return *plan;
+  }
+  auto plan = choice.algorithm->implementation.prepare(*this, choice.arguments);
+  return *plans_.emplace_back(choice, std::move(plan)).second;
+}
+
+// This avoids `run`, because preparing an algorithm may itself create communicators. Across nodes
+// it uses a tree, since dissemination would send P log P messages through the network cards.
+std::uint32_t Comm::highest_of(std::uint32_t own) {
+  return spread_.nodes > 1 ? tree_allreduce(*this, own, Extremum::max)
+                           : highest_by_dissemination(*this, own);
+}
+
+std::unique_ptr<Comm> Comm::create(std::span<const int> ranks) {
+  const std::uint32_t context = highest_of(context_ids_->last_internal) + 1;
+  if (context > max_context) throw RunError("the algorithms have run out of context ids");
+  context_ids_->last_internal = context;
+  return make_subcommunicator(ranks, context);
+}
+
+std::unique_ptr<Comm> Comm::make_subcommunicator(std::span<const int> ranks,
+                                                 std::uint32_t context) {
+  const auto by_first_rank = once([] { return std::map<int, std::shared_ptr<Membership>>(); });
+  if (ranks.empty()) return nullptr;
+  std::shared_ptr<Membership>& membership = (*by_first_rank)[ranks.front()];
+  if (!membership) {
+    std::vector<int> job_ranks(ranks.size());
+    std::ranges::transform(ranks, job_ranks.begin(),
+                           [&](int rank) { return group_.job_rank(rank); });
+    membership =
+        std::make_shared<Membership>(membership_of(endpoint_, {std::move(job_ranks), context}));
+  }
+  return std::unique_ptr<Comm>(new Comm(*this, membership, context));
+}
+
+}  // namespace shmsim
