@@ -10,6 +10,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "shmsim/algorithms/call.hpp"
+#include "shmsim/algorithms/comm/abstract_library.hpp"
 #include "shmsim/algorithms/comm/context_ids.hpp"
 #include "shmsim/algorithms/comm/membership.hpp"
 #include "shmsim/algorithms/p2p/endpoint.hpp"
@@ -17,18 +18,16 @@
 
 namespace shmsim {
 
-class Library;
-
 using Requests = boost::container::small_vector<Request, 16>;
 
 /// Temporary memory for the length of a call.
 class Scratch : public Bytes {
  public:
   Scratch(Endpoint& endpoint, std::size_t bytes, Content content)
-      : Bytes(endpoint.allocate_scratch(bytes, content)), endpoint_(endpoint) {}
+      : Bytes(endpoint.scratch_pool().allocate(bytes, content)), endpoint_(endpoint) {}
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() { endpoint_.free_scratch(*this); }
+  ~Scratch() { endpoint_.scratch_pool().deallocate(*this); }
 
  private:
   Endpoint& endpoint_;
@@ -39,7 +38,7 @@ class CallListener {
  public:
   virtual ~CallListener() = default;
 
-  /// `Library::select` takes the same arguments.
+  /// `AbstractLibrary::select` takes the same arguments.
   virtual void began(const Shape& shape, const Choice* asked) = 0;
   virtual void ended() = 0;
 };
@@ -50,7 +49,10 @@ class Comm {
   static constexpr int collective_tag = -2;
 
   /// The communicator of the whole job.
-  Comm(Endpoint& endpoint, const Library& library);
+  Comm(Endpoint& endpoint, const AbstractLibrary& library);
+  /// A communicator of some of the job's ranks. It agrees on no context id, so the endpoint has to
+  /// keep its messages apart from others.
+  Comm(Endpoint& endpoint, const AbstractLibrary& library, const Group& group);
   Comm(const Comm&) = delete;
   Comm& operator=(const Comm&) = delete;
   ~Comm();
@@ -58,9 +60,10 @@ class Comm {
   int rank() const { return rank_; }
   int size() const { return group_.size(); }
   const Group& group() const { return group_; }
-  Location location(int rank) const { return endpoint_.location(group_.job_rank(rank)); }
+  Location location(int rank) const { return transport().location(group_.job_rank(rank)); }
   Endpoint& endpoint() const { return endpoint_; }
-  const Library& library() const { return library_; }
+  AnyTransport& transport() const { return endpoint_.transport(); }
+  const AbstractLibrary& library() const { return library_; }
 
   // Point to point. Messages between two ranks that match the same receive arrive in order.
 
@@ -165,7 +168,7 @@ class Comm {
   };
 
   Comm(const Comm& parent, std::shared_ptr<Membership> membership, std::uint32_t context);
-  Comm(Endpoint& endpoint, const Library& library, std::shared_ptr<Membership> membership,
+  Comm(Endpoint& endpoint, const AbstractLibrary& library, std::shared_ptr<Membership> membership,
        std::uint32_t context, std::shared_ptr<ContextIds> context_ids);
 
   Match match(int peer, int tag) const {
@@ -179,7 +182,7 @@ class Comm {
   std::unique_ptr<Comm> make_subcommunicator(std::span<const int> ranks, std::uint32_t context);
 
   Endpoint& endpoint_;
-  const Library& library_;
+  const AbstractLibrary& library_;
   std::shared_ptr<Membership> membership_;
   Group group_;
   int rank_;

@@ -4,22 +4,26 @@
 #include <map>
 
 #include "shmsim/algorithms/comm/tree.hpp"
-#include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/algorithms/transport.hpp"
 
 namespace shmsim {
 namespace {
 
 Membership membership_of(const Endpoint& endpoint, const Group& group) {
-  const auto location_of = [&](int member) { return endpoint.location(group.job_rank(member)); };
+  const auto location_of = [&](int member) {
+    return endpoint.transport().location(group.job_rank(member));
+  };
   return {group, Spread::of(group.size(), location_of),
           ComputeOnce(endpoint.compute_once != nullptr ? group.size() : 1)};
 }
 
 std::shared_ptr<Membership> whole_job(Endpoint& endpoint) {
-  const auto make = [&] { return membership_of(endpoint, Group::whole_job(endpoint.size())); };
-  return endpoint.compute_once != nullptr ? endpoint.compute_once->get(endpoint.rank(), make)
-                                          : std::make_shared<Membership>(make());
+  const auto make = [&] {
+    return membership_of(endpoint, Group::whole_job(endpoint.transport().size()));
+  };
+  return endpoint.compute_once != nullptr
+             ? endpoint.compute_once->get(endpoint.transport().rank(), make)
+             : std::make_shared<Membership>(make());
 }
 
 std::size_t mean_bytes(const Blocks& blocks, int ranks) {
@@ -52,21 +56,26 @@ std::uint32_t highest_by_dissemination(Comm& comm, std::uint32_t highest) {
 
 }  // namespace
 
-Comm::Comm(Endpoint& endpoint, const Library& library)
+Comm::Comm(Endpoint& endpoint, const AbstractLibrary& library)
     : Comm(endpoint, library, whole_job(endpoint), 0, std::make_shared<ContextIds>()) {}
+
+Comm::Comm(Endpoint& endpoint, const AbstractLibrary& library, const Group& group)
+    : Comm(endpoint, library, std::make_shared<Membership>(membership_of(endpoint, group)), 0,
+           std::make_shared<ContextIds>()) {}
 
 Comm::Comm(const Comm& parent, std::shared_ptr<Membership> membership, std::uint32_t context)
     : Comm(parent.endpoint_, parent.library_, std::move(membership), context, parent.context_ids_) {
   if (context < ContextIds::first_internal) context_ids_->take(context);
 }
 
-Comm::Comm(Endpoint& endpoint, const Library& library, std::shared_ptr<Membership> membership,
-           std::uint32_t context, std::shared_ptr<ContextIds> context_ids)
+Comm::Comm(Endpoint& endpoint, const AbstractLibrary& library,
+           std::shared_ptr<Membership> membership, std::uint32_t context,
+           std::shared_ptr<ContextIds> context_ids)
     : endpoint_(endpoint),
       library_(library),
       membership_(std::move(membership)),
       group_(membership_->group.with_context(context)),
-      rank_(group_.member(endpoint.rank())),
+      rank_(group_.member(endpoint.transport().rank())),
       spread_(membership_->spread),
       cma_(endpoint.uses_cma()),
       entry_cost_(library.messaging().overheads.collective),
@@ -93,7 +102,8 @@ std::size_t Comm::wait_any(std::span<Request> requests) {
 }
 
 Scratch Comm::scratch(std::size_t bytes, const Call& call) {
-  return {endpoint_, bytes, endpoint_.content(call.in.empty() ? call.out.data() : call.in.data())};
+  return {endpoint_, bytes,
+          transport().content(call.in.empty() ? call.out.data() : call.in.data())};
 }
 
 Shape Comm::shape_of(const Call& call) const {
@@ -119,7 +129,7 @@ Shape Comm::shape_of(const Call& call) const {
 
 [[gnu::flatten]] void Comm::run(const Call& call, const Choice* choice) {
   if (call.root < 0 || call.root >= size()) refuse_rank(call.root);
-  endpoint_.charge(entry_cost_);
+  transport().charge(entry_cost_);
   const Shape shape = shape_of(call);
   if (calls_until_established_ > 0) --calls_until_established_;
 

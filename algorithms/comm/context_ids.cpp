@@ -7,7 +7,6 @@
 
 #include "shmsim/algorithms/comm.hpp"
 #include "shmsim/algorithms/comm/tree.hpp"
-#include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/base/errors.hpp"
 
 namespace shmsim {
@@ -25,7 +24,7 @@ std::uint32_t iterated(Comm& comm) {
   constexpr std::uint32_t ids_in_header = 1U << 16;
   const ContextIds& ids = comm.context_ids();
   const auto allreduce = [&](std::uint32_t own, Extremum op) {
-    comm.endpoint().charge(comm.library().messaging().overheads.collective);
+    comm.transport().charge(comm.library().messaging().overheads.collective);
     return tree_allreduce(comm, own, op);
   };
   for (std::uint32_t from = 0;;) {

@@ -4,7 +4,6 @@
 #include "shmsim/algorithms/comm.hpp"
 #include "shmsim/algorithms/comm/context_ids.hpp"
 #include "shmsim/algorithms/comm/sorting.hpp"
-#include "shmsim/algorithms/profiles/library.hpp"
 
 namespace shmsim {
 namespace {
@@ -68,7 +67,7 @@ std::unique_ptr<Comm> Comm::split(int colour, int key) {
   if (colour >= 0) {
     const CommCreation& creation = library_.creation();
     const SplitTable::SortedRanks& sorted = table->sorted(colour, creation.sort);
-    endpoint_.charge({static_cast<double>(sorted.comparisons) * creation.compare.count});
+    transport().charge({static_cast<double>(sorted.comparisons) * creation.compare.count});
     ranks = sorted.ranks;
   }
   return make_subcommunicator(ranks, agree_on_context_id(*this));

@@ -1,11 +1,16 @@
-// One rank's message layer, with the types of its queue and its transport erased.
+// One rank's message layer, with the types of its queue and its transport erased. `Messenger`
+// implements it.
 #pragma once
 
 #include <array>
+#include <memory>
 #include <span>
 #include <string_view>
 
-#include "shmsim/algorithms/transport.hpp"
+#include <boost/intrusive/slist.hpp>
+
+#include "shmsim/algorithms/p2p/scratch_pool.hpp"
+#include "shmsim/algorithms/transport/any_transport.hpp"
 
 namespace shmsim {
 
@@ -57,6 +62,15 @@ struct Traffic {
   }
 };
 
+/// Runs whenever its endpoint makes progress on messages, in any call.
+class ProgressCallback : public boost::intrusive::slist_base_hook<
+                             boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
+ public:
+  virtual ~ProgressCallback() = default;
+  /// May start sends and receives, but must wait only for requests that are already complete.
+  virtual void on_progress() = 0;
+};
+
 class CallListener;
 class ComputeOnce;
 
@@ -73,42 +87,83 @@ class Endpoint {
   virtual std::size_t wait_any(std::span<const Request> requests) = 0;
   /// Makes progress once, and tells whether `wait` would return without blocking.
   virtual bool test(Request request) = 0;
+  /// As `test`, but makes no progress.
+  virtual bool is_complete(Request request) const = 0;
+  /// Cancels a receive and empties its request. Its buffer is not written afterwards.
+  virtual void cancel(Request& request) = 0;
+  /// Like the transport's `wait_while`, but makes progress on messages while it waits.
+  virtual std::uint64_t wait_while(const Word* word, std::uint64_t value) = 0;
+  /// Registers the callback until it is destroyed.
+  virtual void add_callback(ProgressCallback& callback) = 0;
 
-  // The transport's own operations, for code that is not a template.
-  virtual int rank() const = 0;
-  virtual int size() const = 0;
-  virtual Location location(int rank) const = 0;
-  virtual Instant now() = 0;
-  virtual Bytes allocate(std::size_t bytes, Content content) = 0;
-  virtual void deallocate(Bytes block) = 0;
-  virtual Content content(const std::byte* address) const = 0;
-  virtual void copy(std::byte* to, ConstBytes from) = 0;
-  virtual void combine(std::byte* to, ConstBytes left, ConstBytes right, Type type,
-                       const Reduction& reduction) = 0;
-  virtual void compute(Duration duration) = 0;
-  virtual void charge(Cycles cycles) = 0;
-
+  AnyTransport& transport() const { return *transport_; }
+  ScratchPool& scratch_pool() const { return *scratch_pool_; }
   /// Whether the kernel allows cross-memory attach and the library is set to use it.
-  virtual bool uses_cma() const = 0;
+  bool uses_cma() const { return uses_cma_; }
 
-  /// Allocates temporary memory. As with malloc, successive calls are likely to reuse a block.
-  virtual Bytes allocate_scratch(std::size_t bytes, Content content) = 0;
-  virtual void free_scratch(Bytes block) = 0;
+  // The transport's operations, with the library's overhead for local work.
+  void copy(std::byte* to, ConstBytes from) { transport_->copy(to, from, local_overhead_); }
+  void combine(std::byte* to, ConstBytes left, ConstBytes right, Type type,
+               const Reduction& reduction) {
+    transport_->combine(to, left, right, type, reduction, local_overhead_);
+  }
 
   Traffic traffic;
   CallListener* listener = nullptr;
   /// The results that all ranks of the job share. Null unless they run in one process.
   ComputeOnce* compute_once = nullptr;
+
+ protected:
+  Endpoint(std::shared_ptr<AnyTransport> transport, const Messaging& messaging)
+      : transport_(std::move(transport)),
+        scratch_pool_(std::make_shared<ScratchPool>(*transport_, messaging)),
+        local_overhead_(messaging.overheads.local),
+        uses_cma_(messaging.cma && transport_->has_cma()) {}
+  /// The copy shares the transport and the temporary memory.
+  Endpoint(const Endpoint&) = default;
+
+ private:
+  std::shared_ptr<AnyTransport> transport_;
+  std::shared_ptr<ScratchPool> scratch_pool_;
+  Cycles local_overhead_;
+  bool uses_cma_;
+};
+
+/// Passes all calls on to another endpoint. A derived class overrides those that it intercepts.
+class EndpointWrapper : public Endpoint {
+ public:
+  explicit EndpointWrapper(Endpoint& inner) : Endpoint(inner), inner_(inner) {}
+
+  Request start_send(ConstBytes data, Match to, SendMode mode) override {
+    return inner_.start_send(data, to, mode);
+  }
+  Request start_receive(Bytes buffer, Match from) override {
+    return inner_.start_receive(buffer, from);
+  }
+  Status wait(Request& request) override { return inner_.wait(request); }
+  std::size_t wait_any(std::span<const Request> requests) override {
+    return inner_.wait_any(requests);
+  }
+  bool test(Request request) override { return inner_.test(request); }
+  bool is_complete(Request request) const override { return inner_.is_complete(request); }
+  void cancel(Request& request) override { inner_.cancel(request); }
+  std::uint64_t wait_while(const Word* word, std::uint64_t value) override {
+    return inner_.wait_while(word, value);
+  }
+  void add_callback(ProgressCallback& callback) override { inner_.add_callback(callback); }
+
+ private:
+  Endpoint& inner_;
 };
 
 /// Owns a block of a rank's private memory, like a buffer that an application allocates.
 class PrivateBlock : public Bytes {
  public:
   PrivateBlock(Endpoint& endpoint, std::size_t bytes, Content content)
-      : Bytes(endpoint.allocate(bytes, content)), endpoint_(endpoint) {}
+      : Bytes(endpoint.transport().allocate(bytes, content)), endpoint_(endpoint) {}
   PrivateBlock(const PrivateBlock&) = delete;
   PrivateBlock& operator=(const PrivateBlock&) = delete;
-  ~PrivateBlock() { endpoint_.deallocate(*this); }
+  ~PrivateBlock() { endpoint_.transport().deallocate(*this); }
 
  private:
   Endpoint& endpoint_;

@@ -10,21 +10,22 @@
 // progress only while the rank is in a call, as in a library without a progress thread.
 #pragma once
 
-#include "shmsim/algorithms/p2p/endpoint_on.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/algorithms/p2p/matcher.hpp"
 #include "shmsim/algorithms/p2p/single_copy.hpp"
 #include "shmsim/algorithms/queues/queue.hpp"
-#include "shmsim/algorithms/rma/hardware_on.hpp"
 #include "shmsim/algorithms/transport/group.hpp"
 
 namespace shmsim {
 
 template <Transport T, Queue Q>
-class Messenger final : public EndpointOn<T> {
+class Messenger final : public Endpoint {
  public:
   /// `more` is passed on to the queue's constructor.
   Messenger(T& transport, const Messaging& messaging, auto&&... more)
-      : EndpointOn<T>(transport, messaging),
+      : Endpoint(std::make_shared<ErasedTransport<T>>(transport), messaging),
+        transport_(transport),
+        messaging_(messaging),
         cost_(messaging.overheads),
         queue_(transport, messaging, std::forward<decltype(more)>(more)...),
         single_copy_(transport, messaging),
@@ -37,7 +38,7 @@ class Messenger final : public EndpointOn<T> {
     if (data.size() > eager_limit(to.peer, mode) || mode == SendMode::synchronous) {
       return {&start_rendezvous(data, to, mode)};
     }
-    this->traffic.add(data.size(), inlined ? Protocol::inlined : Protocol::eager);
+    traffic.add(data.size(), inlined ? Protocol::inlined : Protocol::eager);
     // Fast path: an eager send that completes at once needs no request.
     if (data.size() <= max_payload(to.peer, PacketKind::eager) && peers_[to.peer].outbox.empty() &&
         queue_.try_send(to.peer, envelope(to, PacketKind::eager, data), data)) {
@@ -93,7 +94,7 @@ class Messenger final : public EndpointOn<T> {
     return is_complete(request);
   }
 
-  void add(Service& service) override { services_.push_front(service); }
+  void add_callback(ProgressCallback& callback) override { callbacks_.push_front(callback); }
 
   bool is_complete(Request request) const override {
     return request.transfer == nullptr || request.transfer->steps_left == 0;
@@ -103,13 +104,11 @@ class Messenger final : public EndpointOn<T> {
     Transfer* receive = std::exchange(request, {}).transfer;
     if (receive == nullptr) return;
     receive->buffer = {};
-    if (!matcher_.withdraw(*receive)) return;
+    // A receive whose message is still arriving is freed by its last step.
+    receive->cancelled = true;
+    if (receive->steps_left > 0 && !matcher_.withdraw(*receive)) return;
     stop_expecting(*receive);
     transfers_.free(*receive);
-  }
-
-  std::unique_ptr<rma::Hardware> hardware() override {
-    return std::make_unique<rma::HardwareOn<T>>(*this);
   }
 
   std::uint64_t wait_while(const Word* word, std::uint64_t value) override {
@@ -119,9 +118,6 @@ class Messenger final : public EndpointOn<T> {
   }
 
  private:
-  using EndpointOn<T>::messaging_;
-  using EndpointOn<T>::transport_;
-
   struct Peer : MatchLists {
     TransferList<> outbox;
     TransferList<> awaiting_data;
@@ -175,7 +171,7 @@ class Messenger final : public EndpointOn<T> {
     } else {
       on_control(*packet);
     }
-    for (Service& service : services_) service.serve();
+    for (ProgressCallback& callback : callbacks_) callback.on_progress();
   }
 
   void expect_peer(Transfer& transfer) {
@@ -192,7 +188,9 @@ class Messenger final : public EndpointOn<T> {
   int& expecting(int peer) { return peer == any_source ? wildcards_ : peers_[peer].expecting; }
 
   void finish_step(Transfer& transfer) {
-    if (--transfer.steps_left == 0) stop_expecting(transfer);
+    if (--transfer.steps_left > 0) return;
+    stop_expecting(transfer);
+    if (transfer.cancelled) transfers_.free(transfer);
   }
 
   // Sending.
@@ -214,7 +212,7 @@ class Messenger final : public EndpointOn<T> {
   Transfer& start_rendezvous(ConstBytes data, const Match& to, SendMode mode) {
     Protocol protocol = is_remote(to.peer) ? Protocol::rdma : single_copy_.protocol();
     if (data.size() <= eager_limit(to.peer, SendMode::nonblocking)) protocol = Protocol::copy;
-    this->traffic.add(data.size(), protocol);
+    traffic.add(data.size(), protocol);
     const bool direct = protocol != Protocol::copy;
     Transfer& send = new_send(data, to);
     send.handshake = {send.id(), direct ? RemoteAddress::of(data.data()) : RemoteAddress{},
@@ -342,7 +340,7 @@ class Messenger final : public EndpointOn<T> {
     const std::size_t bytes = packet.payload.size();
     const bool small = message.fragments.empty() && bytes <= message.small_copy.size();
     const Bytes copy = small ? Bytes(message.small_copy).first(bytes)
-                             : this->allocate_scratch(bytes, packet.header.envelope.content());
+                             : scratch_pool().allocate(bytes, packet.header.envelope.content());
     transport_.copy(copy.data(), packet.payload);
     message.fragments.push_back({copy, small ? Fragment::In::transfer : Fragment::In::heap});
   }
@@ -433,7 +431,7 @@ class Messenger final : public EndpointOn<T> {
       for (const auto& [data, place] : message.fragments) {
         append(receive, data);
         if (place == Fragment::In::queue) queue_.free_detached(data);
-        if (place == Fragment::In::heap) this->free_scratch(writable(data));
+        if (place == Fragment::In::heap) scratch_pool().deallocate(writable(data));
       }
       message.fragments.clear();
       if (message.steps_left == 0) {
@@ -494,6 +492,8 @@ class Messenger final : public EndpointOn<T> {
     dispatch(send, PacketKind::finished);
   }
 
+  T& transport_;
+  const Messaging messaging_;
   Overheads cost_;
   Q queue_;
   SingleCopy<T> single_copy_;
@@ -503,7 +503,7 @@ class Messenger final : public EndpointOn<T> {
   int wildcards_ = 0;
   std::vector<int> blocked_;  // Peers whose outbox is not empty.
   TransferList<> incomplete_sends_;
-  Services services_;
+  boost::intrusive::slist<ProgressCallback, boost::intrusive::constant_time_size<false>> callbacks_;
 };
 
 }  // namespace shmsim

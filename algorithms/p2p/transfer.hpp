@@ -47,6 +47,7 @@ struct Transfer {
   bool unexpected = false;
   bool expects_peer = false;
   bool split_copy = false;
+  bool cancelled = false;
   PacketKind kind = PacketKind::eager;  ///< The packet to send next, or the one that arrived.
   int steps_left = 1;                   ///< The transfer is complete when this is 0.
   Bytes buffer;
@@ -83,6 +84,7 @@ class TransferPool {
     transfer.match = match;
     transfer.buffer = buffer;
     transfer.sending = transfer.unexpected = transfer.expects_peer = transfer.split_copy = false;
+    transfer.cancelled = false;
     transfer.kind = PacketKind::eager;
     transfer.steps_left = 1;
     transfer.length = 0;

@@ -61,7 +61,7 @@ Library::Library(const Registry& registry, std::string_view name,
     : Library(registry, built_in_profile(name), settings) {}
 
 Library::Library(const Registry& registry, Profile profile, const std::vector<Setting>& settings)
-    : registry_(&registry), profile_(std::move(profile)) {
+    : AbstractLibrary(registry), profile_(std::move(profile)) {
   std::vector<Effect> presets;
   for (const auto& [key, value] : profile_.settings) {
     presets.push_back({{key, value}, fmt::format("profile {}: {}", name(), key)});
@@ -206,11 +206,6 @@ std::vector<SettingInfo> Library::settings() const {
     lines.push_back({key, variable.preset, help});
   }
   return lines;
-}
-
-int Library::warm_up_calls() const {
-  return std::max(calls_until_established(), static_cast<int>(messaging().geometry.box_threshold)) +
-         1;
 }
 
 const Library::CollectivePolicy& Library::policy(Collective collective) const {

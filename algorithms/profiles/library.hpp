@@ -7,28 +7,15 @@
 #include <string_view>
 #include <vector>
 
+#include "shmsim/algorithms/comm/abstract_library.hpp"
 #include "shmsim/algorithms/profiles/profile.hpp"
 #include "shmsim/algorithms/profiles/rules.hpp"
 #include "shmsim/algorithms/profiles/settings.hpp"
 #include "shmsim/algorithms/profiles/variables.hpp"
-#include "shmsim/algorithms/registry.hpp"
 
 namespace shmsim {
 
-/// The steps by which the algorithm of a call was selected.
-struct Selection {
-  struct Step {
-    Choice choice;
-    std::string reason;  ///< The rule that chose it, or why the previous choice refused the call.
-  };
-  std::vector<Step> steps;  ///< The first choice, then each fall-back.
-  /// The library's published behaviour does not cover this call, and the nearest rule was used.
-  bool extrapolated = false;
-
-  const Choice& ran() const { return steps.back().choice; }
-};
-
-class Library {
+class Library final : public AbstractLibrary {
  public:
   /// Loads the built-in profile `name`, one of `profile_names()`, and applies `settings`. The
   /// registry must outlive the library. Throws InputError.
@@ -39,11 +26,6 @@ class Library {
   const std::string& name() const { return profile_.name; }
   const std::string& summary() const { return profile_.summary; }
   const Profile& profile() const { return profile_; }
-  const Registry& registry() const { return *registry_; }
-  const Messaging& messaging() const { return config_.messaging; }
-  const CommCreation& creation() const { return config_.creation; }
-  const rma::Policy& one_sided() const { return config_.one_sided; }
-  const rma::ArmciPolicy& armci() const { return config_.armci; }
 
   /// Changes one of our own settings, such as an overhead. Throws InputError.
   void change(const Setting& setting) { apply(setting, config_); }
@@ -53,16 +35,7 @@ class Library {
   /// What the user should know about the settings given, a sentence each.
   const std::vector<std::string>& notes() const { return notes_; }
 
-  /// The number of collective calls on a new communicator before `Shape::established` is true.
-  int calls_until_established() const { return static_cast<int>(config_.calls_until_established); }
-  /// The number of calls after which the library has passed all its thresholds on counts of calls.
-  int warm_up_calls() const;
-
-  /// Starts from `asked`, or from the decision table if it is null, and follows the fall-backs. The
-  /// fall-back `auto` means the table's next matching rule. A parameter that a fall-back names
-  /// without a value keeps its previous value. Throws InputError if an algorithm refuses the call
-  /// and has no fall-back.
-  Selection select(const Shape& shape, const Choice* asked = nullptr) const;
+  Selection select(const Shape& shape, const Choice* asked = nullptr) const override;
 
  private:
   /// How the algorithm for one collective is selected.
@@ -89,9 +62,7 @@ class Library {
   const Choice& choice(Collective collective, std::string_view text) const;
   Selection::Step follow_table(const Shape& shape, std::size_t& next_rule) const;
 
-  const Registry* registry_;
   Profile profile_;
-  LibraryConfig config_;
   std::array<CollectivePolicy, collective_names.size()> policies_;
   std::vector<Condition> extrapolated_;
   std::vector<std::string> notes_;

@@ -14,6 +14,12 @@ inline PairLayout byte_ring_layout(const Geometry& geometry) {
   return {geometry.ring_bytes, geometry.cells, geometry.cell_bytes};
 }
 
+inline constexpr QueueDesign byte_ring_design{
+    "byte_ring",
+    "MVAPICH2's: a large ring of packed records for each pair",
+    {.ring_bytes = 64 * kib, .cells = 128, .cell_bytes = 8 * kib, .header_bytes = 40},
+    pair_part_bytes<byte_ring_layout>};
+
 template <Transport T>
 class ByteRingQueue : public PairQueue<T> {
  public:

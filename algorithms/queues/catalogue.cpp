@@ -2,71 +2,15 @@
 
 #include <array>
 
-#include "shmsim/algorithms/queues/byte_ring.hpp"
-#include "shmsim/algorithms/queues/fastbox.hpp"
-#include "shmsim/algorithms/queues/fastforward.hpp"
-#include "shmsim/algorithms/queues/lamport.hpp"
-#include "shmsim/algorithms/queues/nemesis.hpp"
-#include "shmsim/algorithms/queues/pair_ring.hpp"
-#include "shmsim/algorithms/queues/slot_ring.hpp"
+#include "shmsim/algorithms/queues/designs.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 
 namespace shmsim {
 namespace {
 
-template <PairLayout (*layout)(const Geometry&)>
-std::size_t pair_part_bytes(const Geometry& geometry, int ranks) {
-  return layout(geometry).part_bytes(ranks);
-}
-
-constexpr std::array designs{
-    QueueDesign{
-        QueueKind::pair_ring,
-        "pair_ring",
-        "Ours: one-line slots for each pair; only awaited peers are scanned",
-        {.slots = 16, .slot_bytes = 64, .cells = 32, .cell_bytes = 8 * kib, .header_bytes = 24},
-        pair_part_bytes<pair_ring_layout>},
-    QueueDesign{QueueKind::lamport,
-                "lamport",
-                "A ring for each pair, with an index for each side",
-                {.slots = 16, .slot_bytes = 2 * kib, .header_bytes = 24},
-                pair_part_bytes<lamport_layout>},
-    QueueDesign{QueueKind::fastforward,
-                "fastforward",
-                "A ring for each pair, with a flag in each slot that the receiver clears",
-                {.slots = 16, .slot_bytes = 2 * kib, .header_bytes = 24},
-                pair_part_bytes<fastforward_layout>},
-    QueueDesign{QueueKind::fastbox,
-                "fastbox",
-                "Open MPI's: a box for each busy pair, and a linked queue for the rest",
-                {.slot_bytes = 278,
-                 .ring_bytes = 4 * kib,
-                 .cells = 128,
-                 .cell_bytes = 32 * kib,
-                 .header_bytes = 22,
-                 .cell_header_bytes = 62,
-                 .box_threshold = 16,
-                 .box_limit = 32,
-                 .pipeline_depth = 3},
-                FastboxDesign::part_bytes},
-    QueueDesign{QueueKind::nemesis,
-                "nemesis",
-                "MPICH's: a linked queue for each receiver; cells return to their owner",
-                {.cells = 64, .cell_bytes = 16 * kib, .cell_header_bytes = 96},
-                NemesisDesign::part_bytes},
-    QueueDesign{QueueKind::byte_ring,
-                "byte_ring",
-                "MVAPICH2's: a large ring of packed records for each pair",
-                {.ring_bytes = 64 * kib, .cells = 128, .cell_bytes = 8 * kib, .header_bytes = 40},
-                pair_part_bytes<byte_ring_layout>},
-    QueueDesign{
-        QueueKind::slot_ring,
-        "slot_ring",
-        "UCX's: a ring for each receiver, whose slots are claimed by compare-exchange",
-        {.slots = 64, .slot_bytes = 128, .cells = 512, .cell_bytes = 8248, .header_bytes = 36},
-        SlotRingDesign::part_bytes},
-};
+constexpr auto designs =
+    std::apply([](auto... entry) { return std::array{entry.design...}; }, queue_list);
 
 constexpr std::size_t max_slots = 64 * kib;
 
@@ -89,9 +33,7 @@ void check_geometry(const Messaging& messaging) {
     throw InputError("{} is {}, but this {} queue needs from {} to {}", name, given.*field,
                      design.name, min, max);
   };
-  check("header_bytes", &Geometry::header_bytes,
-        design.kind == QueueKind::slot_ring ? SlotRingDesign::least_header_bytes : min_header_bytes,
-        kib);
+  check("header_bytes", &Geometry::header_bytes, design.least_header_bytes, kib);
   check("cell_header_bytes", &Geometry::cell_header_bytes, min_header_bytes, kib);
   check("slots", &Geometry::slots, 1, max_slots);
   check("cells", &Geometry::cells, 1, max_cells);
@@ -103,7 +45,7 @@ void check_geometry(const Messaging& messaging) {
         max_frame_bytes);
   // The ring must hold two of the largest records, with their padding and the box's own header.
   const std::size_t record =
-      design.kind == QueueKind::fastbox ? given.slot_bytes : given.header_bytes + max_control_bytes;
+      design.geometry.slot_bytes > 0 ? given.slot_bytes : given.header_bytes + max_control_bytes;
   check("ring_bytes", &Geometry::ring_bytes, 2 * record + 4 * line_bytes, 2 * max_frame_bytes);
 
   if (design.geometry.slots == 0) return;

@@ -1,32 +1,22 @@
-// The list of queue designs, with their default sizes and memory footprints.
+// The queue designs by name, with their default sizes and memory footprints.
 #pragma once
 
 #include <span>
 #include <string_view>
 
 #include "shmsim/algorithms/config/messaging.hpp"
+#include "shmsim/algorithms/queues/packet.hpp"
 
 namespace shmsim {
 
-/// In the order of `queue_designs()`.
-enum class QueueKind : std::uint8_t {
-  pair_ring,
-  lamport,
-  fastforward,
-  fastbox,
-  nemesis,
-  byte_ring,
-  slot_ring,
-};
-
 struct QueueDesign {
-  QueueKind kind;
   std::string_view name;
   std::string_view summary;
   /// The default sizes. The design does not use those that are 0 here.
   Geometry geometry;
   /// Computes the size of each rank's part of the shared memory.
   std::size_t (*part_bytes)(const Geometry&, int ranks);
+  std::size_t least_header_bytes = min_header_bytes;
 };
 
 std::span<const QueueDesign> queue_designs();

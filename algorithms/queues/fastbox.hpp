@@ -12,7 +12,7 @@
 
 namespace shmsim {
 
-struct FastboxDesign {
+struct FastboxLayout {
   /// Head, tail and the count of incoming boxes share the first line.
   static constexpr std::size_t tail_at = sizeof(Word);
   static constexpr std::size_t box_count_at = 2 * sizeof(Word);
@@ -31,8 +31,22 @@ struct FastboxDesign {
   }
 };
 
+inline constexpr QueueDesign fastbox_design{
+    "fastbox",
+    "Open MPI's: a box for each busy pair, and a linked queue for the rest",
+    {.slot_bytes = 278,
+     .ring_bytes = 4 * kib,
+     .cells = 128,
+     .cell_bytes = 32 * kib,
+     .header_bytes = 22,
+     .cell_header_bytes = 62,
+     .box_threshold = 16,
+     .box_limit = 32,
+     .pipeline_depth = 3},
+    FastboxLayout::part_bytes};
+
 template <Transport T>
-class FastboxQueue : public QueueBase<T>, FastboxDesign {
+class FastboxQueue : public QueueBase<T>, FastboxLayout {
  public:
   FastboxQueue(T& transport, const Messaging& messaging)
       : QueueBase<T>(transport, messaging, part_bytes(messaging.geometry, ranks_on_node(transport)),
@@ -199,7 +213,7 @@ class FastboxQueue : public QueueBase<T>, FastboxDesign {
   std::vector<Inbox> inboxes_;
   std::size_t boxes_owned_ = 0;
   std::vector<std::size_t> free_cells_;
-  std::vector<int> receiver_of_cell_;  // The peer to which each cell was lent.
+  std::vector<int> receiver_of_cell_;  // The peer to which each cell was sent.
   int current_key_ = queue_key;
 };
 

@@ -13,6 +13,12 @@ inline PairLayout fastforward_layout(const Geometry& geometry) {
   return {geometry.slots * geometry.slot_bytes};
 }
 
+inline constexpr QueueDesign fastforward_design{
+    "fastforward",
+    "A ring for each pair, with a flag in each slot that the receiver clears",
+    {.slots = 16, .slot_bytes = 2 * kib, .header_bytes = 24},
+    pair_part_bytes<fastforward_layout>};
+
 template <Transport T>
 class FastForwardQueue : public PairQueue<T> {
  public:

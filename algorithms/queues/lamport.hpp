@@ -12,6 +12,12 @@ inline PairLayout lamport_layout(const Geometry& geometry) {
   return {padded_word_bytes + geometry.slots * geometry.slot_bytes};
 }
 
+inline constexpr QueueDesign lamport_design{
+    "lamport",
+    "A ring for each pair, with an index for each side",
+    {.slots = 16, .slot_bytes = 2 * kib, .header_bytes = 24},
+    pair_part_bytes<lamport_layout>};
+
 template <Transport T>
 class LamportQueue : public PairQueue<T> {
  public:

@@ -8,7 +8,7 @@
 
 namespace shmsim {
 
-struct NemesisDesign {
+struct NemesisLayout {
   static constexpr std::size_t inbox_at = 0;
   static constexpr std::size_t free_at = 2 * padded_word_bytes;
   static constexpr std::size_t cells_at = 4 * padded_word_bytes;
@@ -18,8 +18,14 @@ struct NemesisDesign {
   }
 };
 
+inline constexpr QueueDesign nemesis_design{
+    "nemesis",
+    "MPICH's: a linked queue for each receiver; cells return to their owner",
+    {.cells = 64, .cell_bytes = 16 * kib, .cell_header_bytes = 96},
+    NemesisLayout::part_bytes};
+
 template <Transport T>
-class NemesisQueue : public QueueBase<T>, NemesisDesign {
+class NemesisQueue : public QueueBase<T>, NemesisLayout {
  public:
   NemesisQueue(T& transport, const Messaging& messaging)
       : QueueBase<T>(transport, messaging, part_bytes(messaging.geometry, ranks_on_node(transport)),

@@ -5,7 +5,6 @@
 #include <bit>
 #include <memory>
 
-#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/algorithms/queues/queue.hpp"
 
 namespace shmsim {

@@ -26,6 +26,12 @@ struct PairLayout {
   std::size_t part_bytes(int ranks) const { return channel_at(ranks) + cells * cell_stride(); }
 };
 
+/// `QueueDesign::part_bytes` for a design with that layout.
+template <PairLayout (*layout)(const Geometry&)>
+std::size_t pair_part_bytes(const Geometry& geometry, int ranks) {
+  return layout(geometry).part_bytes(ranks);
+}
+
 /// Positions in a channel, counted in slots or in bytes depending on the design.
 struct PairCounts {
   std::uint64_t sent = 0;

@@ -7,7 +7,6 @@
 // receiver's doorbell, which makes it drain that ring whatever it is waiting for.
 #pragma once
 
-#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/algorithms/queues/pair_queue.hpp"
 
 namespace shmsim {
@@ -23,6 +22,12 @@ struct PairRingCounts : PairCounts {
       0;  ///< The value of `sent` when the peer's doorbell was last rung.
   bool expected = false;
 };
+
+inline constexpr QueueDesign pair_ring_design{
+    "pair_ring",
+    "Ours: one-line slots for each pair; only awaited peers are scanned",
+    {.slots = 16, .slot_bytes = 64, .cells = 32, .cell_bytes = 8 * kib, .header_bytes = 24},
+    pair_part_bytes<pair_ring_layout>};
 
 template <Transport T>
 class PairRingQueue : public PairQueue<T, PairRingCounts> {

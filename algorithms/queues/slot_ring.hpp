@@ -10,7 +10,7 @@
 
 namespace shmsim {
 
-struct SlotRingDesign {
+struct SlotRingLayout {
   static constexpr std::size_t head_at = 0;
   static constexpr std::size_t tail_at = padded_word_bytes;
   static constexpr std::size_t slots_at = 2 * padded_word_bytes;
@@ -29,8 +29,15 @@ struct SlotRingDesign {
   }
 };
 
+inline constexpr QueueDesign slot_ring_design{
+    "slot_ring",
+    "UCX's: a ring for each receiver, whose slots are claimed by compare-exchange",
+    {.slots = 64, .slot_bytes = 128, .cells = 512, .cell_bytes = 8248, .header_bytes = 36},
+    SlotRingLayout::part_bytes,
+    SlotRingLayout::least_header_bytes};
+
 template <Transport T>
-class SlotRingQueue : public QueueBase<T>, SlotRingDesign {
+class SlotRingQueue : public QueueBase<T>, SlotRingLayout {
  public:
   SlotRingQueue(T& transport, const Messaging& messaging)
       : QueueBase<T>(transport, messaging, part_bytes(messaging.geometry, ranks_on_node(transport)),

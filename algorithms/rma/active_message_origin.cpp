@@ -24,7 +24,7 @@ ActiveMessage::Header header_of(const Operation& operation) {
 /// Calls `copy(offset in the origin's buffer, extent among the packed segments)`.
 template <class Copy>
 void ActiveMessageOrigin::for_each_packed(const Segments& segments, Copy copy) {
-  endpoint_.charge({policy_.segment.count * static_cast<double>(segments.count())});
+  transport_.charge({policy_.segment.count * static_cast<double>(segments.count())});
   for (std::size_t index = 0; index < segments.count(); ++index) {
     copy(segments.at_origin[index], Extent{index * segments.bytes, segments.bytes});
   }
@@ -45,7 +45,7 @@ void ActiveMessageOrigin::send(const Operation& operation) {
   Bytes buffer = operation.result;
   if (operation.segments != nullptr && !buffer.empty()) {
     buffer = pending.packed_result.emplace(endpoint_, operation.bytes(),
-                                           endpoint_.content(buffer.data()));
+                                           transport_.content(buffer.data()));
   }
   pending.reply = comm_.irecv(buffer, pending.target, reply_tag);
   send_data(pending, operation.data);
@@ -56,16 +56,16 @@ void ActiveMessageOrigin::send_data(PendingOperation& pending, ConstBytes data) 
   const Segments& segments = pending.segments;
   if (segments.count() > 0 && !data.empty()) {
     const Bytes packed = pending.packed_data.emplace(endpoint_, request.header.bytes,
-                                                     endpoint_.content(data.data()));
+                                                     transport_.content(data.data()));
     for_each_packed(segments, [&](std::size_t at, Extent extent) {
-      hardware_.copy(extent.of(packed).data(), data.subspan(at, extent.bytes));
+      transport_.copy(extent.of(packed).data(), data.subspan(at, extent.bytes));
     });
     data = packed;
   }
   const auto send = [&](ConstBytes message, Tag tag) {
     pending.sends.push_back(comm_.isend(message, pending.target, tag));
   };
-  if (request.holds_data()) hardware_.copy(request.data().data(), data);
+  if (request.holds_data()) transport_.copy(request.data().data(), data);
   send(request.message(), request_tag);
   if (segments.count() > 0) send(std::as_bytes(std::span(segments.at_target)), body_tag);
   if (!data.empty() && !request.holds_data()) send(data, body_tag);
@@ -89,7 +89,7 @@ void ActiveMessageOrigin::end(PendingOperation& pending) {
   if (!pending.packed_result) return;
   const ConstBytes packed = *pending.packed_result;
   for_each_packed(pending.segments, [&](std::size_t at, Extent extent) {
-    hardware_.copy(pending.result.data() + at, extent.of(packed));
+    transport_.copy(pending.result.data() + at, extent.of(packed));
   });
 }
 

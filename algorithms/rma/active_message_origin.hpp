@@ -5,8 +5,8 @@
 
 #include "shmsim/algorithms/comm.hpp"
 #include "shmsim/algorithms/config/one_sided.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/algorithms/rma/active_message.hpp"
-#include "shmsim/algorithms/rma/hardware.hpp"
 
 namespace shmsim::rma {
 
@@ -15,9 +15,8 @@ enum class Finish : std::uint8_t { locally, remotely };
 
 class ActiveMessageOrigin {
  public:
-  ActiveMessageOrigin(Comm& comm, ServingEndpoint& endpoint, Hardware& hardware,
-                      const Policy& policy)
-      : comm_(comm), endpoint_(endpoint), hardware_(hardware), policy_(policy) {}
+  ActiveMessageOrigin(Comm& comm, const Policy& policy)
+      : comm_(comm), endpoint_(comm.endpoint()), transport_(comm.transport()), policy_(policy) {}
 
   void send(const Operation& operation);
   bool is_idle() const { return pending_.empty(); }
@@ -42,8 +41,8 @@ class ActiveMessageOrigin {
   void for_each_packed(const Segments& segments, Copy copy);
 
   Comm& comm_;
-  ServingEndpoint& endpoint_;
-  Hardware& hardware_;
+  Endpoint& endpoint_;
+  AnyTransport& transport_;
   const Policy& policy_;
   std::list<PendingOperation> pending_;  // The oldest first.
 };

@@ -4,18 +4,22 @@
 
 namespace shmsim::rma {
 
-ActiveMessageTarget::ActiveMessageTarget(Comm& comm, ServingEndpoint& endpoint,
-                                         const Policy& policy, Bytes memory, Executor& executor)
-    : comm_(comm), endpoint_(endpoint), policy_(policy), memory_(memory), executor_(executor) {
+ActiveMessageTarget::ActiveMessageTarget(Comm& comm, const Policy& policy, Bytes memory,
+                                         Executor& executor)
+    : comm_(comm),
+      endpoint_(comm.endpoint()),
+      policy_(policy),
+      memory_(memory),
+      executor_(executor) {
   await_request();
-  endpoint_.add(*this);
+  endpoint_.add_callback(*this);
 }
 
 ActiveMessageTarget::~ActiveMessageTarget() {
   endpoint_.cancel(header_arrival_);
 }
 
-void ActiveMessageTarget::serve() {
+void ActiveMessageTarget::on_progress() {
   const auto is_complete = [&](Request request) { return endpoint_.is_complete(request); };
   while (is_complete(header_arrival_)) {
     if (header_arrival_.transfer != nullptr) read_request();
@@ -40,9 +44,9 @@ void ActiveMessageTarget::poll() {
 
 void ActiveMessageTarget::flush_replies() {
   while (!replies_.empty()) {
-    // Unlike `wait`, `test` does not free the request, which `serve` may use in the meantime.
+    // Unlike `wait`, `test` does not free the request, which `on_progress` may use in the meantime.
     comm_.test(replies_.front().sending);
-    serve();
+    on_progress();
   }
 }
 
@@ -53,7 +57,7 @@ void ActiveMessageTarget::await_request() {
 void ActiveMessageTarget::read_request() {
   origin_ = comm_.wait_for_status(std::exchange(header_arrival_, {})).source;
   ++requests_received_;
-  endpoint_.charge(policy_.operation);
+  endpoint_.transport().charge(policy_.operation);
   const ActiveMessage::Header& header = request_.header;
   if (header.subject == ActiveMessage::Subject::lock)
     lock_requests_.push_back({origin_, header.lock});
@@ -71,7 +75,8 @@ void ActiveMessageTarget::read_request() {
   if (!header.has_data || request_.holds_data()) return;
   await(is_plain(Operation::Kind::put)
             ? in_window()
-            : staged_.emplace(endpoint_, header.bytes, endpoint_.content(memory_.data())));
+            : staged_.emplace(endpoint_, header.bytes,
+                              endpoint_.transport().content(memory_.data())));
 }
 
 // A contiguous put or get moves directly into or out of the window, without a staging buffer.
@@ -94,8 +99,8 @@ void ActiveMessageTarget::execute() {
     operation.result = in_window();
   } else if (!is_plain(Operation::Kind::put) || request_.holds_data()) {
     if (header.fetches) {
-      operation.result =
-          reply.result.emplace(endpoint_, header.bytes, endpoint_.content(memory_.data()));
+      operation.result = reply.result.emplace(endpoint_, header.bytes,
+                                              endpoint_.transport().content(memory_.data()));
     }
     executor_.execute(operation, Path::direct);
   }

@@ -9,15 +9,14 @@
 
 namespace shmsim::rma {
 
-class ActiveMessageTarget final : public Service {
+class ActiveMessageTarget final : public ProgressCallback {
  public:
-  ActiveMessageTarget(Comm& comm, ServingEndpoint& endpoint, const Policy& policy, Bytes memory,
-                      Executor& executor);
+  ActiveMessageTarget(Comm& comm, const Policy& policy, Bytes memory, Executor& executor);
   ActiveMessageTarget(const ActiveMessageTarget&) = delete;
   ActiveMessageTarget& operator=(const ActiveMessageTarget&) = delete;
   ~ActiveMessageTarget() override;
 
-  void serve() override;
+  void on_progress() override;
   /// Serves all that has arrived.
   void poll();
   /// Waits until the last replies have been sent. Call it only when no more requests can arrive.
@@ -43,7 +42,7 @@ class ActiveMessageTarget final : public Service {
   void grant_locks();
 
   Comm& comm_;
-  ServingEndpoint& endpoint_;
+  Endpoint& endpoint_;
   const Policy& policy_;
   Bytes memory_;
   Executor& executor_;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "shmsim/algorithms/profiles/library.hpp"
-
 namespace shmsim::rma {
 
 void Strides::expand(Segments& segments) const {
@@ -83,7 +81,7 @@ bool Armci::overlap(const Operation& transfer, const Segments& segments) {
 
 // A datatype for each end is made, committed and freed on every call.
 void Armci::by_datatypes(Operation transfer, const Segments& segments) {
-  endpoint_.charge({2 * policy_.datatype.count});
+  endpoint_.transport().charge({2 * policy_.datatype.count});
   transfer.segments = &segments;
   contiguous(transfer);
 }
@@ -117,7 +115,7 @@ void Armci::flush(const Operation& transfer) {
 }
 
 void Armci::charge_segments(double count) {
-  endpoint_.charge({count * policy_.segment.count});
+  endpoint_.transport().charge({count * policy_.segment.count});
 }
 
 }  // namespace shmsim::rma

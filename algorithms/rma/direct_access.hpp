@@ -42,11 +42,15 @@ class RegistrationCache {
   std::vector<Pages> entries_;  // The most recently used comes first.
 };
 
+/// Whether a wait makes progress on messages.
+enum class Waiting : std::uint8_t { without_progress, with_progress };
+
 class DirectAccess {
  public:
   /// `counter` is this rank's control word in which its network card counts completed accesses.
-  DirectAccess(Hardware& hardware, const Policy& policy, TargetAddress counter)
-      : hardware_(hardware),
+  DirectAccess(Endpoint& endpoint, const Policy& policy, TargetAddress counter)
+      : endpoint_(endpoint),
+        transport_(endpoint.transport()),
         registrations_(policy.registrations),
         counter_(word_at(counter.mapped)) {}
 
@@ -54,66 +58,72 @@ class DirectAccess {
   // it.
 
   void read(Path path, Bytes to, const TargetAddress& from) {
-    if (path == Path::direct) return hardware_.copy(to.data(), {from.mapped, to.size()});
-    if (path == Path::cma) return hardware_.read_remote(to, from.job_rank, from.address);
+    if (path == Path::direct) return transport_.copy(to.data(), {from.mapped, to.size()});
+    if (path == Path::cma) return transport_.read_remote(to, from.job_rank, from.address);
     post(RemoteAccess::Kind::read, from, to);
   }
 
   void write(Path path, const TargetAddress& to, ConstBytes from) {
-    if (path == Path::direct) return hardware_.copy(to.mapped, from);
-    if (path == Path::cma) return hardware_.write_remote(to.job_rank, to.address, from);
+    if (path == Path::direct) return transport_.copy(to.mapped, from);
+    if (path == Path::cma) return transport_.write_remote(to.job_rank, to.address, from);
     post(RemoteAccess::Kind::write, to, from);
   }
 
   void drain(Waiting waiting) {
-    while (completed_ < posted_) completed_ = hardware_.wait_while(counter_, completed_, waiting);
+    while (completed_ < posted_) completed_ = wait_while(counter_, completed_, waiting);
   }
 
   // Control words. The processor accesses those on this node, and the card those on other nodes.
 
   /// Returns the word's previous value.
   std::uint64_t apply(const TargetAddress& word, const Atomic& atomic, Waiting waiting) {
-    if (word.mapped != nullptr) return hardware_.apply(word_at(word.mapped), atomic);
+    if (word.mapped != nullptr) return transport_.apply(word_at(word.mapped), atomic);
     return apply_by_card(word, atomic, waiting);
   }
 
   std::uint64_t load(const TargetAddress& word, Waiting waiting) {
-    return word.mapped != nullptr ? hardware_.load(word_at(word.mapped))
+    return word.mapped != nullptr ? transport_.load(word_at(word.mapped))
                                   : apply(word, {0}, waiting);
   }
 
   /// Resets a word from 1 to 0. No other rank may change the word meanwhile.
   void clear(const TargetAddress& word, Waiting waiting) {
-    if (word.mapped != nullptr) return hardware_.store(word_at(word.mapped), 0);
+    if (word.mapped != nullptr) return transport_.store(word_at(word.mapped), 0);
     apply(word, {0, 1}, waiting);
   }
 
   template <class Done>
   void wait_until(const TargetAddress& word, Waiting waiting, Done done) {
     for (std::uint64_t seen = load(word, waiting); !done(seen);) {
-      seen = word.mapped != nullptr ? hardware_.wait_while(word_at(word.mapped), seen, waiting)
+      seen = word.mapped != nullptr ? wait_while(word_at(word.mapped), seen, waiting)
                                     : load(word, waiting);
     }
   }
 
  private:
+  std::uint64_t wait_while(const Word* word, std::uint64_t value, Waiting waiting) {
+    return waiting == Waiting::with_progress ? endpoint_.wait_while(word, value)
+                                             : transport_.wait_while(word, value);
+  }
+
   [[gnu::noinline]] std::uint64_t apply_by_card(TargetAddress word, Atomic atomic,
                                                 Waiting waiting) {
     ++posted_;
-    hardware_.post({RemoteAccess::Kind::atomic, word.job_rank, word.address, bytes_of(previous_),
-                    counter_, atomic});
+    transport_.post({RemoteAccess::Kind::atomic, word.job_rank, word.address, bytes_of(previous_),
+                     counter_, atomic});
     drain(waiting);
     return previous_;
   }
 
   [[gnu::noinline]] void post(RemoteAccess::Kind kind, const TargetAddress& remote,
                               ConstBytes local) {
-    if (const std::size_t pages = registrations_.use(local)) hardware_.register_pages(pages);
+    if (const std::size_t pages = registrations_.use(local)) transport_.register_pages(pages);
     ++posted_;
-    hardware_.post({kind, remote.job_rank, remote.address, local, counter_});
+    transport_.post({kind, remote.job_rank, remote.address, local, counter_});
   }
 
-  Hardware& hardware_;
+  Endpoint& endpoint_;
+  AnyTransport& transport_;
   RegistrationCache registrations_;
   Word* counter_;
   std::uint64_t posted_ = 0;

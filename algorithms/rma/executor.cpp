@@ -25,10 +25,10 @@ void for_each_unit(const Operation& segment, std::size_t unit, Visit visit) {
 
 // Atomic instructions work only on shared memory, so other windows use a lock for each target. A
 // single lock is treated as one stripe of unlimited size.
-Executor::Executor(Endpoint& endpoint, Hardware& hardware, const Policy& policy,
-                   const WindowMemory& window_memory, DirectAccess& direct_access)
+Executor::Executor(Endpoint& endpoint, const Policy& policy, const WindowMemory& window_memory,
+                   DirectAccess& direct_access)
     : endpoint_(endpoint),
-      hardware_(hardware),
+      transport_(endpoint.transport()),
       policy_(policy),
       window_memory_(window_memory),
       direct_access_(direct_access),
@@ -39,7 +39,7 @@ Executor::Executor(Endpoint& endpoint, Hardware& hardware, const Policy& policy,
 
 void Executor::execute_segments(const Operation& operation, Path path) {
   const Segments& segments = *operation.segments;
-  endpoint_.charge({policy_.segment.count * static_cast<double>(segments.count())});
+  transport_.charge({policy_.segment.count * static_cast<double>(segments.count())});
   if (operation.kind == Operation::Kind::accumulate) {
     operation.for_each_segment([&](const Operation& segment) { accumulate(segment, path); });
     return release();
@@ -67,7 +67,7 @@ void Executor::execute_segments(const Operation& operation, Path path) {
       window_memory_.memory({part.target.rank, part.target.offset - skipped});
   std::uint64_t operand = 0;
   const Bytes operands = writable_bytes_of(operand).subspan(skipped, part.bytes());
-  hardware_.copy(operands.data(), part.data);
+  transport_.copy(operands.data(), part.data);
 
   std::uint64_t previous = 0;
   if (part.expected || (part.update == Update::sum && part.type == Type::int64)) {
@@ -84,7 +84,7 @@ void Executor::execute_segments(const Operation& operation, Path path) {
       previous = found;
     }
   }
-  hardware_.copy(part.result.data(), bytes_of(previous).subspan(skipped, part.result.size()));
+  transport_.copy(part.result.data(), bytes_of(previous).subspan(skipped, part.result.size()));
 }
 
 inline TargetAddress Executor::lock_of(Target target) const {
@@ -97,7 +97,7 @@ inline TargetAddress Executor::lock_of(Target target) const {
 [[gnu::noinline]] void Executor::update_copy(const Operation& part, Path path) {
   const TargetAddress address = window_memory_.memory(part.target);
   const Scratch copy(endpoint_, part.bytes(),
-                     endpoint_.content(part.data.empty() ? part.result.data() : part.data.data()));
+                     transport_.content(part.data.empty() ? part.result.data() : part.data.data()));
   if (part.update != Update::replace || !part.result.empty())
     direct_access_.read(path, copy, address);
   direct_access_.drain(without_progress);
@@ -107,10 +107,10 @@ inline TargetAddress Executor::lock_of(Target target) const {
 }
 
 void Executor::update(std::byte* elements, const Operation& part) {
-  if (!part.result.empty()) hardware_.copy(part.result.data(), {elements, part.result.size()});
+  if (!part.result.empty()) transport_.copy(part.result.data(), {elements, part.result.size()});
   if (part.expected) {
     std::uint64_t found = 0;
-    hardware_.copy(writable_bytes_of(found).data(), {elements, sizeof found});
+    transport_.copy(writable_bytes_of(found).data(), {elements, sizeof found});
     if (found != *part.expected) return;
   }
   modify(elements, part);
@@ -118,9 +118,10 @@ void Executor::update(std::byte* elements, const Operation& part) {
 
 void Executor::modify(std::byte* elements, const Operation& part) {
   if (part.update == Update::replace) {
-    hardware_.copy(elements, part.data);
+    transport_.copy(elements, part.data);
   } else if (part.update != Update::no_op) {
-    hardware_.combine(elements, part.data, part.type, reduction_of(part.update));
+    transport_.combine(elements, {elements, part.data.size()}, part.data, part.type,
+                       reduction_of(part.update));
   }
 }
 

@@ -12,8 +12,8 @@ namespace shmsim::rma {
 
 class Executor {
  public:
-  Executor(Endpoint& endpoint, Hardware& hardware, const Policy& policy,
-           const WindowMemory& window_memory, DirectAccess& direct_access);
+  Executor(Endpoint& endpoint, const Policy& policy, const WindowMemory& window_memory,
+           DirectAccess& direct_access);
 
   /// `path` must not be `message`.
   void execute(const Operation& operation, Path path) {
@@ -52,7 +52,7 @@ class Executor {
   void hold(const TargetAddress& lock);
 
   Endpoint& endpoint_;
-  Hardware& hardware_;
+  AnyTransport& transport_;
   const Policy& policy_;
   const WindowMemory& window_memory_;
   DirectAccess& direct_access_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/algorithms/rma/active_message_origin.hpp"
 #include "shmsim/algorithms/rma/active_message_target.hpp"
 #include "shmsim/algorithms/rma/epoch_sync.hpp"
@@ -20,21 +19,21 @@ class OpenWindow final : public Window {
  public:
   OpenWindow(Comm& parent, Contribution own, const Hints& hints)
       : comm_(parent.dup()),
-        endpoint_(dynamic_cast<ServingEndpoint&>(parent.endpoint())),
+        endpoint_(parent.endpoint()),
+        transport_(parent.transport()),
         policy_(parent.library().one_sided()),
         asked_(hints.path),
         cma_(endpoint_.uses_cma()),
-        hardware_(endpoint_.hardware()),
-        window_memory_(*comm_, *hardware_, policy_, own),
-        direct_access_(*hardware_, policy_,
+        window_memory_(*comm_, policy_, own),
+        direct_access_(endpoint_, policy_,
                        window_memory_.control(comm_->rank(), Control::card_counter)),
-        executor_(endpoint_, *hardware_, policy_, window_memory_, direct_access_),
-        message_origin_(*comm_, endpoint_, *hardware_, policy_),
+        executor_(endpoint_, policy_, window_memory_, direct_access_),
+        message_origin_(*comm_, policy_),
         sync_(make_epoch_sync(policy_.signals, *comm_, window_memory_, direct_access_)),
         epochs_(comm_->rank(), comm_->size()) {
-    if (window_memory_.spans_nodes()) hardware_->register_pages(divide_up(own.bytes, page_bytes));
+    if (window_memory_.spans_nodes()) transport_.register_pages(divide_up(own.bytes, page_bytes));
     if (may_get_requests())
-      message_target_.emplace(*comm_, endpoint_, policy_, window_memory_.own(), executor_).serve();
+      message_target_.emplace(*comm_, policy_, window_memory_.own(), executor_).on_progress();
   }
 
   void free() override {
@@ -50,7 +49,7 @@ class OpenWindow final : public Window {
     const int target = operation.target.rank;
     const Epoch epoch = epochs_.of_operation(target);
     check(operation);
-    endpoint_.charge(policy_.operation);
+    transport_.charge(policy_.operation);
     const std::size_t bytes = operation.bytes();
     const Path path = target == comm_->rank() ? Path::direct : path_of(operation, epoch);
     if (bytes == 0) return;
@@ -69,13 +68,13 @@ class OpenWindow final : public Window {
 
   void post(std::span<const int> origins) override {
     epochs_.post(origins);
-    endpoint_.charge(policy_.synchronisation);
+    transport_.charge(policy_.synchronisation);
     for (const int origin : origins) sync_->post(origin);
   }
 
   void start(std::span<const int> targets) override {
     epochs_.start(targets);
-    endpoint_.charge(policy_.synchronisation);
+    transport_.charge(policy_.synchronisation);
     for (const int target : targets) sync_->await_post(target);
   }
 
@@ -86,12 +85,12 @@ class OpenWindow final : public Window {
   }
 
   void wait() override {
-    endpoint_.charge(policy_.synchronisation);
+    transport_.charge(policy_.synchronisation);
     sync_->await_completions(epochs_.wait());
   }
 
   void lock(int target, Lock lock, LockCheck lock_check) override {
-    endpoint_.charge(policy_.synchronisation);
+    transport_.charge(policy_.synchronisation);
     acquire(target, lock, lock_check,
             lock_check == LockCheck::checked ? Epoch::lock_pending : Epoch::locked);
   }
@@ -103,7 +102,7 @@ class OpenWindow final : public Window {
   }
 
   void lock_all(LockCheck lock_check) override {
-    endpoint_.charge(policy_.synchronisation);
+    transport_.charge(policy_.synchronisation);
     for (int target = 0; target < comm_->size(); ++target) {
       acquire(target, Lock::shared, lock_check, Epoch::locked);
     }
@@ -204,20 +203,20 @@ class OpenWindow final : public Window {
   // The card has one counter for all targets, and counts a write only once it has arrived. RDMA
   // operations therefore always complete remotely and on all targets.
   void finish(const std::optional<int>& target, Finish where) {
-    endpoint_.charge(policy_.synchronisation);
+    transport_.charge(policy_.synchronisation);
     direct_access_.drain(Waiting::with_progress);
     if (!message_origin_.is_idle()) message_origin_.finish(target, where);
-    hardware_->fence();
+    transport_.fence();
     progress();
   }
 
   std::unique_ptr<Comm> comm_;
-  ServingEndpoint& endpoint_;
+  Endpoint& endpoint_;
+  AnyTransport& transport_;
   const Policy& policy_;
   std::optional<Path> asked_;
   bool cma_;
   bool direct_if_mapped_ = worst_path(/*same_node=*/true, /*mapped=*/true) == Path::direct;
-  std::unique_ptr<Hardware> hardware_;
   WindowMemory window_memory_;
   DirectAccess direct_access_;
   Executor executor_;

@@ -4,8 +4,6 @@
 #include <map>
 #include <numeric>
 
-#include "shmsim/algorithms/profiles/library.hpp"
-
 namespace shmsim::rma {
 namespace {
 
@@ -19,11 +17,12 @@ std::vector<Value> allgather(Comm& comm, const Value& own) {
 
 }  // namespace
 
-WindowMemory::WindowMemory(Comm& comm, Hardware& hardware, const Policy& policy, Contribution own)
+WindowMemory::WindowMemory(Comm& comm, const Policy& policy, Contribution own)
     : rank_(comm.rank()),
       shared_(own.kind == Contribution::Kind::shared),
       stripes_(policy.stripes),
       peers_(comm.size()) {
+  AnyTransport& transport = comm.transport();
   local_ranks_ = find_local_ranks(comm);
   spans_nodes_ = local_ranks_.size() < peers_.size();
   const std::vector<std::size_t> sizes = allgather(comm, own.bytes);
@@ -35,17 +34,16 @@ WindowMemory::WindowMemory(Comm& comm, Hardware& hardware, const Policy& policy,
   const std::size_t control_bytes =
       (static_cast<std::size_t>(Control::first_stripe) + stripes_) * padded_word_bytes +
       divide_up(peers_.size(), 64) * sizeof(Word);
-  controls_ = share(hardware, node->group(), std::vector(peers_.size(), control_bytes),
+  controls_ = share(transport, node->group(), std::vector(peers_.size(), control_bytes),
                     &Peer::control, "a window's locks");
   Peer& self = peers_[rank_];
   if (shared_) {
-    memory_ = share(hardware, node->group(), sizes, &Peer::memory, "a window");
+    memory_ = share(transport, node->group(), sizes, &Peer::memory, "a window");
   } else if (own.kind == Contribution::Kind::given) {
     self.memory.mapped = own.given;
   } else {
-    Endpoint& endpoint = comm.endpoint();
-    const Bytes block = endpoint.allocate(own.bytes, own.content);
-    memory_ = Block(block.data(), [&endpoint, block](std::byte*) { endpoint.deallocate(block); });
+    const Bytes block = transport.allocate(own.bytes, own.content);
+    memory_ = Block(block.data(), [&transport, block](std::byte*) { transport.deallocate(block); });
     self.memory.mapped = block.data();
   }
 
@@ -59,7 +57,7 @@ WindowMemory::WindowMemory(Comm& comm, Hardware& hardware, const Policy& policy,
     peer.control.address = addresses[rank][1];
     if (comm.library().messaging().xpmem && is_on_this_node(rank) && !is_mapped(rank)) {
       peer.memory.mapped =
-          hardware.map_remote(peer.memory.job_rank, peer.memory.address, peer.bytes);
+          transport.map_remote(peer.memory.job_rank, peer.memory.address, peer.bytes);
     }
   }
 }
@@ -77,7 +75,7 @@ std::vector<int> WindowMemory::find_local_ranks(const Comm& comm) {
 }
 
 // Allocates one shared block for the node, with whole pages for each of its ranks.
-WindowMemory::Block WindowMemory::share(Hardware& hardware, const Group& node,
+WindowMemory::Block WindowMemory::share(AnyTransport& transport, const Group& node,
                                         const std::vector<std::size_t>& sizes,
                                         TargetAddress Peer::* part, std::string_view label) {
   const auto padded_size = [&](int rank) {
@@ -87,13 +85,13 @@ WindowMemory::Block WindowMemory::share(Hardware& hardware, const Group& node,
                                                   std::size_t{0}, std::plus(), padded_size);
   const bool even =
       total == local_ranks_.size() * padded_size(std::ranges::max(local_ranks_, {}, padded_size));
-  const Bytes block = hardware.allocate_shared(
+  const Bytes block = transport.allocate_shared(
       node, total, even ? Home::partitioned() : Home::first_touch(), label);
   std::byte* next = block.data();
   for (const int rank : local_ranks_) {
     (peers_[rank].*part).mapped = std::exchange(next, next + padded_size(rank));
   }
-  return {block.data(), [&hardware, block](std::byte*) { hardware.deallocate_shared(block); }};
+  return {block.data(), [&transport, block](std::byte*) { transport.deallocate_shared(block); }};
 }
 
 }  // namespace shmsim::rma

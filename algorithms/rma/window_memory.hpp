@@ -6,7 +6,7 @@
 
 #include "shmsim/algorithms/comm.hpp"
 #include "shmsim/algorithms/config/one_sided.hpp"
-#include "shmsim/algorithms/rma/hardware.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/algorithms/rma/operation.hpp"
 #include "shmsim/algorithms/transport/access.hpp"
 
@@ -38,7 +38,7 @@ enum class Control : std::uint8_t { epoch_lock, completions, card_counter, first
 class WindowMemory {
  public:
   /// Collective.
-  WindowMemory(Comm& comm, Hardware& hardware, const Policy& policy, Contribution own);
+  WindowMemory(Comm& comm, const Policy& policy, Contribution own);
 
   Bytes own() const { return {peers_[rank_].memory.mapped, peers_[rank_].bytes}; }
   bool is_shared() const { return shared_; }
@@ -69,7 +69,7 @@ class WindowMemory {
   using Block = std::shared_ptr<std::byte>;
 
   std::vector<int> find_local_ranks(const Comm& comm);
-  Block share(Hardware& hardware, const Group& node, const std::vector<std::size_t>& sizes,
+  Block share(AnyTransport& transport, const Group& node, const std::vector<std::size_t>& sizes,
               TargetAddress Peer::* part, std::string_view label);
 
   int rank_;

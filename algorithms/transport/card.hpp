@@ -60,7 +60,7 @@ concept Card = requires(C card, int rank, CardHeader header, ConstBytes from, By
   card.post(access);
   // Pins the pages of a buffer and registers them with the card, which `post` requires.
   card.register_pages(pages);
-  // `bell` is the word that counts the completions so far. `take` removes the oldest completion,
+  // The counter holds the number of completions so far. `take` removes the oldest completion,
   // and may be called only after the count has shown that there is one.
   { card.completion_counter() } -> std::same_as<const Word*>;
   { card.take() } -> std::same_as<Completion>;

@@ -27,7 +27,7 @@ class BenchmarkRank {
  public:
   virtual ~BenchmarkRank() = default;
 
-  Instant now() const { return endpoint_.now(); }
+  Instant now() const { return endpoint_.transport().now(); }
   virtual void call() = 0;
   /// The untimed work after a call. It prepares the next call, and then synchronises the ranks.
   void between_calls();

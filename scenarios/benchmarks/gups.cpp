@@ -155,10 +155,10 @@ class GupsRank final : public BenchmarkRank {
   void for_each_update(Bytes buffer, Issue issue) {
     epochs_.open();
     for (std::size_t index = 0; index < numbers_.size(); ++index) {
-      endpoint_.charge(cycles_per_random_number);
+      endpoint_.transport().charge(cycles_per_random_number);
       issue(buffer.subspan(index * sizeof(Word), sizeof(Word)), target_of(numbers_[index]));
     }
-    if (compute_time_ > Duration{}) endpoint_.compute(compute_time_);
+    if (compute_time_ > Duration{}) endpoint_.transport().compute(compute_time_);
     epochs_.close();
   }
 

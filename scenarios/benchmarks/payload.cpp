@@ -262,7 +262,7 @@ void Payload::write_input(Bytes image, std::uint32_t seed) const {
 
 // Timing-only memory gets the same copies, so that the caches are left in the same state.
 void Payload::fill(Endpoint& endpoint, Bytes memory, std::uint32_t seed) const {
-  const bool real = endpoint.content(memory.data()) == Content::real;
+  const bool real = endpoint.transport().content(memory.data()) == Content::real;
   const Staging image(real ? bytes_ : 0);
   if (real) write_input(image.bytes(), seed);
   // Nothing is read for timing-only memory, so all simulated ranks can share one source.

@@ -107,7 +107,7 @@ void TransferRank::call() {
 }
 
 void TransferRank::compute() {
-  if (compute_time_ > Duration{} && !origins_.empty()) endpoint_.compute(compute_time_);
+  if (compute_time_ > Duration{} && !origins_.empty()) endpoint_.transport().compute(compute_time_);
 }
 
 void TransferRank::compute_until_stopped() {

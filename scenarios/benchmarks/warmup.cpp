@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "shmsim/algorithms/p2p/endpoint_on.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/scenarios/benchmarks/timing.hpp"
 #include "shmsim/sim/transport.hpp"
 
@@ -23,7 +23,7 @@ constexpr std::int64_t message_budget = 1'000'000;
 }  // namespace
 
 const sim::Transport& simulated_transport(Comm& comm) {
-  return dynamic_cast<EndpointOn<sim::Transport>&>(comm.endpoint()).transport();
+  return *comm.transport().target<sim::Transport>();
 }
 
 Warmup::Warmup(std::optional<int> timed_calls, int most_calls)

@@ -12,9 +12,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A file may include only from its own layer and those before it.
+/// A file may include only from its own layer and those before it. A layer is a prefix of
+/// paths, so `algorithms/comm` is both comm.hpp and the folder comm/.
 constexpr std::array layers{"base/",
-                            "algorithms/",
+                            "algorithms/transport",
+                            "algorithms/config/",
+                            "algorithms/queues/",
+                            "algorithms/p2p/",
+                            "algorithms/call.hpp",
+                            "algorithms/registry.",
+                            "algorithms/comm",
+                            "algorithms/collectives/",
+                            "algorithms/rma/",
+                            "algorithms/profiles/",
                             "models/machine/",
                             "models/memory/",
                             "sim/kernel/",

@@ -22,7 +22,7 @@ Library library_with(std::string_view sort, std::string_view agreement,
 
 /// The job's ranks in a communicator's order, as its own messages tell them.
 std::string roll_call(Comm& comm) {
-  const char own = static_cast<char>('0' + comm.endpoint().rank());
+  const char own = static_cast<char>('0' + comm.transport().rank());
   std::string all(comm.size(), '?');
   comm.run(
       Call::allgather(bytes_of(own), std::as_writable_bytes(std::span(all)), Blocks::equal(1)));

@@ -246,7 +246,7 @@ TEMPLATE_TEST_CASE("test and wait_any find what is complete", "[p2p]", Simulated
         comm.barrier();
         expect(comm.wait_any(requests) == 1);
         comm.barrier();
-        while (!comm.test(requests[0])) comm.endpoint().compute(100ns);
+        while (!comm.test(requests[0])) comm.transport().compute(100ns);
         expect(comm.wait_any(requests) == 0);
         expect(comm.wait_any(requests) == requests.size());
       });
@@ -256,7 +256,7 @@ TEMPLATE_TEST_CASE("a synchronous send waits for its receive", "[p2p]", Simulate
   run_pair<TestType>(
       [](Comm& comm, Batch&, std::size_t bytes) {
         comm.ssend(Message::to_send(comm, 1, bytes)->data(), 1, 0);
-        const Instant completed = comm.endpoint().now();
+        const Instant completed = comm.transport().now();
         Instant posted;
         comm.recv(writable_bytes_of(posted), 1, 0);
         expect(completed > posted);
@@ -265,10 +265,10 @@ TEMPLATE_TEST_CASE("a synchronous send waits for its receive", "[p2p]", Simulate
         // Make progress meanwhile: to have arrived is not to be matched.
         batch.receive(0, 0, 1, 8);
         for (int poll = 0; poll < 10; ++poll) {
-          comm.endpoint().compute(100us);
+          comm.transport().compute(100us);
           expect(!comm.test(batch.requests().back()));
         }
-        const Instant posted = comm.endpoint().now();
+        const Instant posted = comm.transport().now();
         batch.receive(1, bytes, 0, 0);
         comm.send(bytes_of(posted), 0, 0);
         batch.send(0, 0, 1, 8);

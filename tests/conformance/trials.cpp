@@ -38,7 +38,7 @@ std::string run_trials(Comm& comm, const std::vector<Trial>& trials) {
   for (const Trial& trial : trials) {
     const std::string description = fmt::format(
         "{} {}, margin {}, on {} ranks of {}", name_of(trial.problem.collective, collective_names),
-        describe(trial), trial.problem.margin, comm.size(), comm.endpoint().size());
+        describe(trial), trial.problem.margin, comm.size(), comm.transport().size());
     const Watchdog watchdog(description);
     try {
       if (const Algorithm* ran = run_trial(comm, trial, ++seed)) names.insert(ran->name);

@@ -176,7 +176,7 @@ ON_EVERY_BACK_END("an exclusive lock keeps out both writers and readers") {
       window.flush(0);
       ++count;
       for (const std::size_t offset : {std::size_t{0}, word}) {
-        comm.endpoint().compute(2us);
+        comm.transport().compute(2us);
         window.put(bytes_of(count), {0, offset});
         window.flush(0);
       }

@@ -46,7 +46,7 @@ TEST_CASE("a measurement is of each rank's own time in the call, and of nothing 
   own.add(
       {Collective::scan, "idle", "Rank r takes r + 1 microseconds", +[](Comm& comm, const Call&) {
          if (comm.rank() == 0) ++calls;
-         comm.endpoint().compute(1us * (comm.rank() + 1));
+         comm.transport().compute(1us * (comm.rank() + 1));
        }});
   const Library library(own, "shmsim", {{"collective_cycles", "0"}});
   const Benchmark benchmark{.op = find_op("scan"),

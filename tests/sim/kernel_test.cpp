@@ -27,13 +27,13 @@ std::vector<double> run_job(const Library& library, const std::vector<int>& core
 
 /// Every allreduce and alltoall, at sizes for each protocol.
 void mixed_work(Comm& comm, Content content) {
-  const Bytes in = comm.endpoint().allocate(comm.size() * 40 * kib, content);
-  const Bytes out = comm.endpoint().allocate(in.size(), content);
+  const Bytes in = comm.transport().allocate(comm.size() * 40 * kib, content);
+  const Bytes out = comm.transport().allocate(in.size(), content);
   for (const std::size_t bytes : {8UL, 1000UL, 40 * kib}) {
     for (const Algorithm* algorithm : registry().algorithms(Collective::allreduce)) {
       const Choice choice = registry().parse(Collective::allreduce, algorithm->name);
       comm.run(Call::allreduce(in.first(bytes), out.first(bytes), Type::int32, {}), &choice);
-      comm.endpoint().compute(nanoseconds(37 * comm.rank()));
+      comm.transport().compute(nanoseconds(37 * comm.rank()));
     }
     comm.run(Call::alltoall(in, Blocks::equal(bytes), out, Blocks::equal(bytes)));
   }
@@ -97,7 +97,7 @@ TEST_CASE("a flag barrier keeps a pending send moving") {
   const Library library(registry(), "shmsim", {{"cma", "off"}});
   const Choice flags = registry().parse(Collective::barrier, "shm_central");
   CHECK_NOTHROW(run_job(library, {0, 1}, [&](Comm& comm) {
-    const Bytes data = comm.endpoint().allocate(mib, Content::timing_only);
+    const Bytes data = comm.transport().allocate(mib, Content::timing_only);
     for (int round = 0; round < 2; ++round) {  // The first also sets the barrier up.
       Request sending = comm.rank() == 0 ? comm.isend(data, 1, 0) : Request{};
       if (comm.rank() == 1) comm.recv(data, 0, 0);
@@ -110,7 +110,7 @@ TEST_CASE("a flag barrier keeps a pending send moving") {
 TEST_CASE("an unexpected message costs the same under any eager limit above it") {
   const auto times_under = [](const char* limit) {
     return run_job(Library(registry(), "shmsim", {{"eager_limit", limit}}), {0, 1}, [](Comm& comm) {
-      const Bytes data = comm.endpoint().allocate(64 * kib, Content::timing_only);
+      const Bytes data = comm.transport().allocate(64 * kib, Content::timing_only);
       for (int round = 0; round < 3; ++round) {
         if (comm.rank() == 0) comm.send(data, 1, 0);
         comm.message_barrier();

@@ -57,7 +57,7 @@ void never_waits(Comm& comm, const Call& /*call*/) {
 void asks_for_ever(Comm& comm, const Call& /*call*/) {
   if (comm.rank() != 1) return;
   const Request receiving = comm.irecv({}, 0);
-  while (!comm.test(receiving)) comm.endpoint().charge({10});  // asks_for_ever
+  while (!comm.test(receiving)) comm.transport().charge({10});  // asks_for_ever
 }
 
 void copies_for_ever(Comm& comm, const Call& call) {

@@ -4,8 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "shmsim/algorithms/rma/hardware.hpp"
-
 namespace shmsim {
 
 void Ledger::sent(int from, const Match& to, std::size_t bytes, EventNumber event) {
@@ -44,26 +42,20 @@ void Ledger::check_overdue(int rank) const {
   }
 }
 
-AuditedEndpoint::AuditedEndpoint(Endpoint& real, const Messaging& messaging, Ledger& ledger,
-                                 Inspector& inspector)
-    : EndpointOn(dynamic_cast<EndpointOn&>(real).transport(), messaging),
-      real_(dynamic_cast<EndpointOn&>(real)),
-      ledger_(ledger),
-      inspector_(inspector) {
-  compute_once = real.compute_once;
-}
+AuditedEndpoint::AuditedEndpoint(Endpoint& real, Ledger& ledger, Inspector& inspector)
+    : EndpointWrapper(real), ledger_(ledger), inspector_(inspector) {}
 
 Request AuditedEndpoint::start_send(ConstBytes data, Match to, SendMode mode) {
   const EventNumber event = inspector_.note(rank());
   ledger_.sent(rank(), to, data.size(), event);
-  const Request request = real_.start_send(data, to, mode);
+  const Request request = EndpointWrapper::start_send(data, to, mode);
   if (request.transfer != nullptr) open_[request.transfer] = {false, to.context, event};
   return request;
 }
 
 Request AuditedEndpoint::start_receive(Bytes room, Match from) {
   const EventNumber event = inspector_.note(rank());
-  const Request request = real_.start_receive(room, from);
+  const Request request = EndpointWrapper::start_receive(room, from);
   open_[request.transfer] = {true, from.context, event};
   return request;
 }
@@ -71,7 +63,7 @@ Request AuditedEndpoint::start_receive(Bytes room, Match from) {
 Status AuditedEndpoint::wait(Request& request) {
   inspector_.note(rank());
   const auto entry = open_.extract(request.transfer);
-  const Status status = real_.wait(request);
+  const Status status = EndpointWrapper::wait(request);
   if (entry && entry.mapped().receives) {
     ledger_.received(rank(), {status.source, status.tag, entry.mapped().context});
   }
@@ -82,16 +74,12 @@ Status AuditedEndpoint::wait(Request& request) {
 // endless loop of such tests would not be seen as a livelock.
 bool AuditedEndpoint::test(Request request) {
   inspector_.performed({rank(), sim::Operation::Kind::poll});
-  return real_.test(request);
+  return EndpointWrapper::test(request);
 }
 
 void AuditedEndpoint::cancel(Request& request) {
   open_.erase(request.transfer);
-  real_.cancel(request);
-}
-
-std::unique_ptr<rma::Hardware> AuditedEndpoint::hardware() {
-  return real_.hardware();
+  EndpointWrapper::cancel(request);
 }
 
 void AuditedEndpoint::finished_a_call() {

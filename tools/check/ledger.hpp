@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "shmsim/algorithms/p2p/endpoint_on.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/sim/transport.hpp"
 #include "shmsim/tools/check/inspector.hpp"
 
@@ -39,24 +39,15 @@ class Ledger {
 };
 
 /// Wraps a rank's endpoint, and records every send and receive that passes through it.
-class AuditedEndpoint final : public EndpointOn<sim::Transport> {
+class AuditedEndpoint final : public EndpointWrapper {
  public:
-  AuditedEndpoint(Endpoint& real, const Messaging& messaging, Ledger& ledger, Inspector& inspector);
+  AuditedEndpoint(Endpoint& real, Ledger& ledger, Inspector& inspector);
 
   Request start_send(ConstBytes data, Match to, SendMode mode) override;
   Request start_receive(Bytes room, Match from) override;
   Status wait(Request& request) override;
-  std::size_t wait_any(std::span<const Request> requests) override {
-    return real_.wait_any(requests);
-  }
   bool test(Request request) override;
-  std::uint64_t wait_while(const Word* word, std::uint64_t value) override {
-    return real_.wait_while(word, value);
-  }
-  void add(Service& service) override { real_.add(service); }
-  bool is_complete(Request request) const override { return real_.is_complete(request); }
   void cancel(Request& request) override;
-  std::unique_ptr<rma::Hardware> hardware() override;
 
   /// Throws a Fault if the call has left a request open or a message unreceived.
   void finished_a_call();
@@ -68,7 +59,8 @@ class AuditedEndpoint final : public EndpointOn<sim::Transport> {
     EventNumber event;
   };
 
-  EndpointOn& real_;
+  int rank() const { return transport().rank(); }
+
   Ledger& ledger_;
   Inspector& inspector_;
   std::map<const Transfer*, Open> open_;

@@ -81,7 +81,7 @@ class Job {
  private:
   std::string live(Comm& world) {
     const int rank = world.rank();
-    AuditedEndpoint endpoint(world.endpoint(), world.library().messaging(), ledger_, inspector);
+    AuditedEndpoint endpoint(world.endpoint(), ledger_, inspector);
     Stay stay(inspector, rank);
     endpoint.listener = &stay;
     try {

@@ -159,7 +159,8 @@ class Drawing {
 };
 
 /// The algorithm that would run. Null if the choice cannot take the call and has no fall-back.
-const Algorithm* what_runs(const Library& library, const Shape& shape, const Choice* choice) {
+const Algorithm* what_runs(const AbstractLibrary& library, const Shape& shape,
+                           const Choice* choice) {
   try {
     return library.select(shape, choice).ran().algorithm;
   } catch (const InputError&) {
@@ -194,10 +195,10 @@ void check_barriers(Comm& comm, const Choice* choice, int first_late) {
   std::array<Instant, rounds> entered;
   std::array<Instant, rounds> left;
   for (int round = 0; round < rounds; ++round) {
-    if (comm.rank() == late_in(round)) endpoint.compute(std::chrono::microseconds(200));
-    entered[round] = endpoint.now();
+    if (comm.rank() == late_in(round)) endpoint.transport().compute(std::chrono::microseconds(200));
+    entered[round] = endpoint.transport().now();
     comm.run(Call::barrier(), choice);
-    left[round] = endpoint.now();
+    left[round] = endpoint.transport().now();
   }
   for (int round = 0; round < rounds; ++round) {
     const int late = late_in(round);
@@ -278,7 +279,7 @@ const Algorithm* run_trial(Comm& comm, const Trial& trial, std::uint32_t seed) {
   payload.fill(comm.endpoint(), memory, seed);
   // Delay at most one rank, chosen by the seed, so that the others run ahead.
   if (seed % (comm.size() + 1) == static_cast<std::uint32_t>(comm.rank())) {
-    comm.endpoint().compute(std::chrono::microseconds(20));
+    comm.transport().compute(std::chrono::microseconds(20));
   }
   comm.run(call, choice);
   payload.check(comm.endpoint(), memory, seed);

@@ -31,7 +31,7 @@ class Player {
  public:
   Player(Comm& world, Stage& stage)
       : stage_(stage),
-        endpoint_(dynamic_cast<ServingEndpoint&>(world.endpoint())),
+        endpoint_(world.endpoint()),
         rank_(world.rank()),
         script_(stage.recorded, rank_),
         buffers_(endpoint_),
@@ -45,13 +45,13 @@ class Player {
   }
 
   void run() {
-    const Instant begin = endpoint_.now();
+    const Instant begin = endpoint_.transport().now();
     for (; script_.ahead(0) != nullptr; script_.advance()) {
       compute(at_speed(event().compute));
       call();
     }
     for (Request& request : detached_) endpoint_.wait(request);
-    stage_.slowest = std::max(stage_.slowest, endpoint_.now() - begin);
+    stage_.slowest = std::max(stage_.slowest, endpoint_.transport().now() - begin);
   }
 
  private:
@@ -74,12 +74,13 @@ class Player {
   Duration at_speed(Duration recorded) const { return scaled(recorded, 1 / stage_.options.speed); }
 
   void compute(Duration duration) {
-    const Instant begin = endpoint_.now();
+    const Instant begin = endpoint_.transport().now();
     if (event().compute >= shortest_work) {
       write_what_is_sent_next(in_nanoseconds(duration) * most_bytes_per_ns);
     }
-    endpoint_.compute(std::max(Duration{}, begin + duration - endpoint_.now()));
-    stage_.compute_s += in_seconds(endpoint_.now() - begin);
+    endpoint_.transport().compute(
+        std::max(Duration{}, begin + duration - endpoint_.transport().now()));
+    stage_.compute_s += in_seconds(endpoint_.transport().now() - begin);
   }
 
   void write_what_is_sent_next(double bytes_left) {
@@ -96,11 +97,11 @@ class Player {
   }
 
   void call() {
-    const Instant entered = endpoint_.now();
+    const Instant entered = endpoint_.transport().now();
     found_ = {.last_arrival = entered};
     endpoint_.traffic = {};
     stage_.in_mpi[rank_] = true;
-    endpoint_.compute(at_speed(event().busy));
+    endpoint_.transport().compute(at_speed(event().busy));
     const std::vector<Act>& acts = event().acts;
     if (acts.size() == 2 && acts.back().kind == Kind::receive) {
       Pending receiving = start_receive(acts.back(), acts.back());
@@ -117,7 +118,7 @@ class Player {
     const std::size_t size = found_.bytes == 0 ? 0 : std::bit_ceil(found_.bytes);
     Stage::Tally& sum = stage_.tallies[{event().function, size}];
     ++sum.calls;
-    sum.seconds += in_seconds(endpoint_.now() - entered);
+    sum.seconds += in_seconds(endpoint_.transport().now() - entered);
     sum.imbalance_s += in_seconds(found_.last_arrival - entered);
     sum.recorded_s += in_seconds(event().left - event().entered);
     if (!stage_.options.explained) return;
@@ -187,7 +188,8 @@ class Player {
   }
 
   void note_arrivals(const Meeting& meeting) {
-    found_.last_arrival = std::max(found_.last_arrival, meeting.last_arrival(endpoint_.now()));
+    found_.last_arrival =
+        std::max(found_.last_arrival, meeting.last_arrival(endpoint_.transport().now()));
   }
 
   // Messages.
@@ -195,8 +197,8 @@ class Player {
   Pending meet(Side side, const Act& act) {
     const std::uint64_t peer = stage_.recorded.definitions.comms[act.comm].at(act.peer);
     return {.bytes = act.bytes,
-            .meeting =
-                stage_.meetings.of_message(side, rank_, peer, act.comm, act.tag, endpoint_.now())};
+            .meeting = stage_.meetings.of_message(side, rank_, peer, act.comm, act.tag,
+                                                  endpoint_.transport().now())};
   }
 
   Match match_of(const Act& act) {
@@ -228,7 +230,7 @@ class Player {
     const int ranks = comms_[act.comm].size();
     return {.bytes = act.kind == Kind::make_comm ? 0 : collective_bytes(act, ranks),
             .meeting = stage_.meetings.of_collective(act.comm, ++collectives_[act.comm], ranks,
-                                                     endpoint_.now())};
+                                                     endpoint_.transport().now())};
   }
 
   void run_collective(const Act& act) {
@@ -260,7 +262,7 @@ class Player {
   }
 
   Stage& stage_;
-  ServingEndpoint& endpoint_;
+  Endpoint& endpoint_;
   int rank_;
   Script script_;
   ReplayBuffers buffers_;

@@ -4,65 +4,35 @@
 
 namespace shmsim {
 
-class Strand::View final : public Endpoint {
+class Strand::View final : public EndpointWrapper {
  public:
   View(Strand& strand, const Comm& comm, int tag)
-      : strand_(strand),
-        real_(strand.endpoint_),
-        group_(comm.group()),
-        rank_(comm.rank()),
-        tag_(tag) {}
+      : EndpointWrapper(comm.endpoint()),
+        strand_(strand),
+        context_(comm.group().context()),
+        tag_(tag) {
+    compute_once = nullptr;
+  }
 
   Request start_send(ConstBytes data, Match to, SendMode /*mode*/) override {
-    return real_.start_send(data, translated(to), SendMode::nonblocking);
+    return EndpointWrapper::start_send(data, {to.peer, tag_, context_}, SendMode::nonblocking);
   }
-  Request start_receive(Bytes room, Match from) override {
-    return real_.start_receive(room, translated(from));
+  Request start_receive(Bytes buffer, Match from) override {
+    return EndpointWrapper::start_receive(buffer, {from.peer, tag_, context_});
   }
   Status wait(Request& request) override {
     strand_.pause_for({&request, 1});
-    Status status = real_.wait(request);
-    if (status.source != any_source) status.source = group_.member(status.source);
-    return status;
+    return EndpointWrapper::wait(request);
   }
   std::size_t wait_any(std::span<const Request> requests) override {
     strand_.pause_for(requests);
-    return real_.wait_any(requests);
+    return EndpointWrapper::wait_any(requests);
   }
-  bool test(Request request) override { return real_.is_complete(request); }
-  int rank() const override { return rank_; }
-  int size() const override { return group_.size(); }
-  Location location(int rank) const override { return real_.location(group_.job_rank(rank)); }
-
-  Instant now() override { return real_.now(); }
-  Bytes allocate(std::size_t bytes, Content content) override {
-    return real_.allocate(bytes, content);
-  }
-  void deallocate(Bytes block) override { real_.deallocate(block); }
-  Content content(const std::byte* address) const override { return real_.content(address); }
-  void copy(std::byte* to, ConstBytes from) override { real_.copy(to, from); }
-  void combine(std::byte* to, ConstBytes left, ConstBytes right, Type type,
-               const Reduction& reduction) override {
-    real_.combine(to, left, right, type, reduction);
-  }
-  void compute(Duration duration) override { real_.compute(duration); }
-  void charge(Cycles cycles) override { real_.charge(cycles); }
-  bool uses_cma() const override { return real_.uses_cma(); }
-  Bytes allocate_scratch(std::size_t bytes, Content content) override {
-    return real_.allocate_scratch(bytes, content);
-  }
-  void free_scratch(Bytes block) override { real_.free_scratch(block); }
+  bool test(Request request) override { return is_complete(request); }
 
  private:
-  Match translated(const Match& match) const {
-    return {match.peer == any_source ? any_source : group_.job_rank(match.peer), tag_,
-            group_.context()};
-  }
-
   Strand& strand_;
-  ServingEndpoint& real_;
-  Group group_;
-  int rank_;
+  std::uint32_t context_;
   int tag_;
 };
 
@@ -76,13 +46,12 @@ int tag_of(std::uint64_t number) {
 
 }  // namespace
 
-Strand::Strand(Comm& comm, const Library& library, std::uint64_t number,
+Strand::Strand(Comm& comm, const AbstractLibrary& library, std::uint64_t number,
                std::function<void(Comm&)> work)
-    : endpoint_(dynamic_cast<ServingEndpoint&>(comm.endpoint())),
-      fiber_(1, [&, number, work = std::move(work)](int) {
+    : endpoint_(comm.endpoint()), fiber_(1, [&, number, work = std::move(work)](int) {
         try {
           View view(*this, comm, tag_of(number));
-          Comm own(view, library);
+          Comm own(view, library, comm.group());
           work(own);
         } catch (...) {
           failure_ = std::current_exception();
@@ -91,7 +60,7 @@ Strand::Strand(Comm& comm, const Library& library, std::uint64_t number,
         return sim::Fibers::outside;
       }) {
   resume();
-  endpoint_.add(*this);
+  endpoint_.add_callback(*this);
 }
 
 Strand::~Strand() {
@@ -104,7 +73,7 @@ void Strand::finish() {
   if (!done_) resume();
 }
 
-void Strand::serve() {
+void Strand::on_progress() {
   if (!done_ && !running_ && can_go_on()) resume();
 }
 

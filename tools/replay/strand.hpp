@@ -2,24 +2,25 @@
 // rank's clock.
 //
 // The fiber resumes whenever the rank makes progress on messages, and runs until it would block. It
-// uses a view of the rank's endpoint in which the communicator is the whole job and all messages
-// have one tag.
+// uses a view of the rank's endpoint in which all messages have one tag and the communicator's
+// context.
 #pragma once
 
 #include <exception>
 #include <functional>
 
 #include "shmsim/algorithms/comm.hpp"
-#include "shmsim/algorithms/p2p/serving_endpoint.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/sim/kernel/fibers.hpp"
 
 namespace shmsim {
 
-class Strand final : private Service {
+class Strand final : private ProgressCallback {
  public:
   /// Starts `work`. `library` must select only message-based algorithms. `number` is the
   /// collective's sequence number on `comm`.
-  Strand(Comm& comm, const Library& library, std::uint64_t number, std::function<void(Comm&)> work);
+  Strand(Comm& comm, const AbstractLibrary& library, std::uint64_t number,
+         std::function<void(Comm&)> work);
   ~Strand() override;
 
   /// Blocks until the work is done.
@@ -29,13 +30,13 @@ class Strand final : private Service {
   class View;
   enum class Mode : std::uint8_t { background, foreground, abandoned };
 
-  void serve() override;
+  void on_progress() override;
   void resume();
   bool can_go_on() const;
   /// Called on the fiber. In the background, it suspends the fiber until a request is complete.
   void pause_for(std::span<const Request> requests);
 
-  ServingEndpoint& endpoint_;
+  Endpoint& endpoint_;
   Mode mode_ = Mode::background;
   bool running_ = false;
   bool done_ = false;

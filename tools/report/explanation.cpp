@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "shmsim/algorithms/comm.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
 
@@ -23,12 +24,12 @@ class TypicalCall final : public CallObserver {
         entries_(ranks) {}
 
   void entering(Comm& comm, int /*call*/) override {
-    entries_[comm.rank()] = comm.endpoint().now();
+    entries_[comm.rank()] = comm.transport().now();
   }
 
   void leaving(Comm& comm, int call) override {
     if (!keeps_time(benchmark_, comm.rank())) return;
-    const double time = in_nanoseconds(comm.endpoint().now() - entries_[comm.rank()]);
+    const double time = in_nanoseconds(comm.transport().now() - entries_[comm.rank()]);
     total_ += time;
     if (call >= first_candidate_) times_[call] += time;
   }
@@ -60,12 +61,12 @@ class StepLog final : public CallListener {
 
   void began(const Shape& shape, const Choice* asked) override {
     steps.push_back({static_cast<int>(open_.size()), shape, comm_->library().select(shape, asked),
-                     comm_->endpoint().now()});
+                     comm_->transport().now()});
     open_.push_back(steps.size() - 1);
   }
 
   void ended() override {
-    steps[open_.back()].until = comm_->endpoint().now();
+    steps[open_.back()].until = comm_->transport().now();
     open_.pop_back();
   }
 
@@ -84,14 +85,14 @@ class CallRecorder final : public CallObserver {
 
   void entering(Comm& comm, int call) override {
     if (call != call_) return;
-    recorder.enter(comm.rank(), comm.endpoint().now());
+    recorder.enter(comm.rank(), comm.transport().now());
     logs[comm.rank()].listen_to(comm);
   }
 
   void leaving(Comm& comm, int call) override {
     if (call != call_) return;
     Endpoint& endpoint = comm.endpoint();
-    recorder.leave(comm.rank(), endpoint.now());
+    recorder.leave(comm.rank(), endpoint.transport().now());
     endpoint.listener = nullptr;
     if (endpoint.traffic.messages == 0) return;
     traffic.add(endpoint.traffic.largest_bytes, endpoint.traffic.largest_protocol);

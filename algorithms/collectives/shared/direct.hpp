@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "shmsim/algorithms/comm.hpp"
-#include "shmsim/algorithms/p2p/endpoint_on.hpp"
+#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/algorithms/transport/access.hpp"
 #include "shmsim/base/errors.hpp"
 
@@ -15,7 +15,7 @@ namespace shmsim {
 template <Transport T>
 struct Team {
   Comm& comm;
-  EndpointOn<T>& endpoint;
+  Endpoint& endpoint;
   T& transport;
   int rank;
   int size;
@@ -65,9 +65,9 @@ struct Backends {
  private:
   template <class T, template <class> class Direct>
   static void try_on(Comm& comm, const Arguments& arguments, std::unique_ptr<Plan>& plan) {
-    if (auto* endpoint = dynamic_cast<EndpointOn<T>*>(&comm.endpoint())) {
+    if (T* transport = comm.transport().target<T>()) {
       plan = std::make_unique<Direct<T>>(
-          Team<T>{comm, *endpoint, endpoint->transport(), comm.rank(), comm.size()}, arguments);
+          Team<T>{comm, comm.endpoint(), *transport, comm.rank(), comm.size()}, arguments);
     }
   }
 };

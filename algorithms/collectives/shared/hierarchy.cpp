@@ -8,7 +8,6 @@
 
 #include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/algorithms/collectives/shared/groups.hpp"
-#include "shmsim/algorithms/profiles/library.hpp"
 
 namespace shmsim::collectives {
 namespace {

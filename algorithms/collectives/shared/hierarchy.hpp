@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "shmsim/algorithms/profiles/library.hpp"
+#include "shmsim/algorithms/comm/abstract_library.hpp"
 #include "shmsim/algorithms/registry.hpp"
 
 namespace shmsim::collectives {
@@ -71,7 +71,7 @@ void add_hierarchical(Registry& registry);
 /// Checks each step of a call at every level, for ranks at `locations`. Throws InputError if the
 /// algorithm of a step refuses its group and has no fall-back. Does nothing unless `choice` is the
 /// hierarchical algorithm.
-void check_hierarchy(const Library& library, const Choice& choice, const Shape& shape,
+void check_hierarchy(const AbstractLibrary& library, const Choice& choice, const Shape& shape,
                      std::span<const Location> locations);
 
 }  // namespace shmsim::collectives

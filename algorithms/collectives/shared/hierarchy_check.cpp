@@ -49,7 +49,7 @@ std::size_t bytes_across(const Shape& shape, const Groups& groups) {
 
 }  // namespace
 
-void check_hierarchy(const Library& library, const Choice& choice, const Shape& shape,
+void check_hierarchy(const AbstractLibrary& library, const Choice& choice, const Shape& shape,
                      std::span<const Location> locations) {
   if (choice.algorithm->name != hierarchical_name) return;
   const Registry& registry = library.registry();

@@ -1,4 +1,4 @@
-// What one rank sends, receives, copies and combines, worked out on paper. `Recorder::steps`
+// What one rank sends, receives, copies and combines, worked out on paper. `RankSteps::steps`
 // explains the notation.
 #include <catch2/catch.hpp>
 

@@ -112,14 +112,14 @@ TEMPLATE_TEST_CASE("a full queue holds its sender until the receiver comes", "",
     comm.message_barrier();
     Instant came{};
     if (comm.rank() == 1) {
-      comm.endpoint().compute(5ms);
-      came = comm.endpoint().now();
+      comm.transport().compute(5ms);
+      came = comm.transport().now();
       for (int message = 0; message < 4000; ++message) stream.receive(comm, 0);
       comm.send(bytes_of(came), 0);
       return;
     }
     for (int message = 0; message < 4000; ++message) comm.send(stream.next(), 1, 0);
-    const Instant done = comm.endpoint().now();
+    const Instant done = comm.transport().now();
     comm.recv(writable_bytes_of(came), 1);
     if (done < came) throw RunError("4000 messages went into a queue that cannot hold them");
   });

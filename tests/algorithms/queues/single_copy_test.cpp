@@ -22,14 +22,14 @@ std::vector<double> receive_times(const std::vector<Setting>& settings, std::siz
           sent, [next = int{round}]() mutable { return static_cast<std::uint8_t>(next++ % 251); });
       if (comm.rank() == 0) comm.copy(buffer, std::as_bytes(std::span(sent)));
       comm.message_barrier();
-      const Instant start = endpoint.now();
+      const Instant start = endpoint.transport().now();
       if (comm.rank() == 0) {
         comm.send(buffer, 1);
         if (endpoint.traffic.largest_protocol != protocol) throw RunError("another protocol ran");
         continue;
       }
       comm.recv(buffer, 0);
-      times.push_back(in_nanoseconds(endpoint.now() - start));
+      times.push_back(in_nanoseconds(endpoint.transport().now() - start));
       std::vector<std::uint8_t> arrived(bytes);
       comm.copy(std::as_writable_bytes(std::span(arrived)), buffer);
       if (arrived != sent) throw RunError("the message is wrong");

@@ -40,7 +40,7 @@ Tally predict_rank(const Library& library, const Job& job, int rank) {
   for (const std::string_view name : job.collectives) {
     const auto collective = parse_enum<Collective>("collective", name, collective_names);
     for (const Sample& sample : samples(collective, job.ranks, job.room)) {
-      const Recorder recorder = record(library, sample, rank);
+      const RankSteps recorder = record(library, sample, rank);
       for (const auto [peer, bytes] : recorder.sent) {
         count(tally, std::to_string(peer), "bytes", bytes);
         count(tally, std::to_string(peer), fmt::format("class {}", std::bit_width(bytes)), 1);

@@ -19,7 +19,7 @@ class MessageProber {
   static constexpr int messages = 8;
 
   MessageProber(Comm& comm, MessageProbe step)
-      : comm_(comm), step_(step), stopwatch_(comm.endpoint()) {}
+      : comm_(comm), step_(step), stopwatch_(comm.transport()) {}
 
   /// Returns the nanoseconds per message, on the rank that performs the timed step.
   double trial() {
@@ -61,7 +61,7 @@ class MessageProber {
     const bool expects = step_ != MessageProbe::receive_unexpected;
     if (expects) take(MessageProbe::post, post);
     comm_.send({}, 0, signal_tag);
-    comm_.endpoint().compute(until_all_have_arrived);
+    comm_.transport().compute(until_all_have_arrived);
     take(expects ? MessageProbe::receive : MessageProbe::receive_unexpected, [&] {
       comm_.recv({}, 0, signal_tag);
       post();
@@ -71,7 +71,7 @@ class MessageProber {
 
   Comm& comm_;
   MessageProbe step_;
-  Stopwatch<Endpoint> stopwatch_;
+  Stopwatch<AnyTransport> stopwatch_;
   std::uint64_t payload_ = 0;
   double ns_ = 0;
 };
