@@ -89,11 +89,11 @@ Cma::Cma(const Job& job) {
   Token token = random_token();
   const std::vector<Peer> peers =
       job.exchange(Peer{getpid(), RemoteAddress::of(bytes_of(token).data()), token});
-  int refusal = cma_is_fatal.value_or(false) ? EPERM : 0;
-  for (const Peer& peer : peers) {
-    processes_.push_back(peer.process);
-    if (refusal == 0) refusal = probe(peer);
-  }
+  for (const Peer& peer : peers) processes_.push_back(peer.process);
+  // Each rank tries only its successor. Every rank is then a caller once and a target once, and the
+  // ring closes only if all have the same credentials and PID namespace.
+  const int refusal =
+      cma_is_fatal.value_or(false) ? EPERM : probe(peers[(job.rank + 1) % job.size]);
   refusal_ = std::ranges::max(job.exchange(refusal));
 }
 

@@ -6,7 +6,7 @@
 
 namespace shmsim::test {
 
-/// Has the face of a back end. Nodes take `per_node` ranks, and the last what is left.
+/// Used like a back end in tests. Each node has `per_node` ranks, and the last has the rest.
 template <int per_node>
 struct Cluster {
   static std::vector<std::string> run(const Library& library, int ranks, const RankBody& body,

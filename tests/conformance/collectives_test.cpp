@@ -17,7 +17,8 @@ namespace {
 
 constexpr std::array rank_counts{1, 2, 3, 5, 8, 13, 16};
 
-/// Without CMA, and with a queue so small that every protocol and its flow control come early.
+/// Without CMA, and with a queue so small that small messages reach every protocol and its flow
+/// control.
 Library cramped_library() {
   return {registry(),
           "shmsim",
@@ -28,7 +29,7 @@ Library cramped_library() {
            {"eager_limit", "1K"}}};
 }
 
-/// All of them, or the one that the environment variable ALGORITHM names.
+/// All algorithms, or the one that the environment variable ALGORITHM names.
 std::vector<const Algorithm*> algorithms_to_try(Collective collective) {
   const char* only = std::getenv("ALGORITHM");
   if (only == nullptr) return registry().algorithms(collective);
@@ -51,9 +52,9 @@ std::vector<Trial> sample(std::vector<Trial> trials, std::size_t count) {
 }
 
 /// The odd and the even ranks, each in reverse order, work side by side.
-std::string run_on_halves(Comm& world, Collective collective) {
+std::string run_on_halves(Comm& world, const Library& library, Collective collective) {
   const std::unique_ptr<Comm> half = world.split(world.rank() % 2, -world.rank());
-  std::vector<Trial> trials = all_trials(world.library(), collective, half->size());
+  std::vector<Trial> trials = all_trials(library, collective, half->size());
   const std::size_t count = trials.size() / 2;
   return run_trials(*half, sample(std::move(trials), count));
 }
@@ -77,9 +78,12 @@ void check_conformance(Collective collective) {
     }
   }
   SECTION("sub-communicators") {
-    const RankBody body = [&](Comm& world) { return run_on_halves(world, collective); };
-    REQUIRE_NOTHROW(BackEnd::run(usual, 8, body));
-    REQUIRE_NOTHROW(BackEnd::run(cramped, 13, body));
+    const auto run = [&](const Library& library, int ranks) {
+      const RankBody body = [&](Comm& world) { return run_on_halves(world, library, collective); };
+      return BackEnd::run(library, ranks, body);
+    };
+    REQUIRE_NOTHROW(run(usual, 8));
+    REQUIRE_NOTHROW(run(cramped, 13));
   }
   SECTION("no algorithm always fell back") {
     for (const Algorithm* algorithm : algorithms_to_try(collective)) {

@@ -20,7 +20,7 @@ Library library_with(std::string_view sort, std::string_view agreement,
           {other, {"sort", std::string(sort)}, {"context_id", std::string(agreement)}}};
 }
 
-/// The job's ranks in a communicator's order, as its own messages tell them.
+/// The job's ranks in a communicator's order, as gathered through that communicator.
 std::string roll_call(Comm& comm) {
   const char own = static_cast<char>('0' + comm.transport().rank());
   std::string all(comm.size(), '?');
@@ -40,7 +40,7 @@ std::vector<KeyAndRank> members_with(const std::vector<int>& keys) {
 
 TEMPLATE_TEST_CASE("split gives MPI's groups and order", "", Simulated, Native, Cluster<3>) {
   const std::size_t method = GENERATE(0, 1, 2);
-  const Library library = library_with(sort_names[method], agreement_names[method]);
+  const Library library = library_with(sort_names[method], context_id_method_names[method]);
   const auto found = TestType::run(library, 8, [](Comm& world) {
     constexpr std::array colours{7, -1, 0, 7, 0, 7, -32766, 7};
     constexpr std::array keys{5, 0, 3, INT32_MIN, 3, 5, 0, -1};
@@ -56,7 +56,7 @@ TEMPLATE_TEST_CASE("split gives MPI's groups and order", "", Simulated, Native, 
 }
 
 TEMPLATE_TEST_CASE("live communicators never share an id", "", Simulated, Native, Cluster<3>) {
-  const std::string_view agreement = GENERATE(from_range(agreement_names));
+  const std::string_view agreement = GENERATE(from_range(context_id_method_names));
   const auto found = TestType::run(library_with("radix", agreement), 5, [](Comm& world) {
     std::mt19937 own_dice(world.rank());
     std::vector<std::unique_ptr<Comm>> live;
@@ -64,7 +64,7 @@ TEMPLATE_TEST_CASE("live communicators never share an id", "", Simulated, Native
       const int colour = static_cast<int>(own_dice() % 3) - 1;
       auto made = round % 4 == 0 ? world.dup() : world.split(colour, 0);
       if (!made) continue;
-      // Ranks that disagreed on the id would not hear each other.
+      // Ranks that disagreed on the id would not receive each other's messages.
       expect(std::ssize(roll_call(*made)) == made->size());
       live.push_back(std::move(made));
       std::set<std::uint32_t> ids{world.group().context()};
@@ -79,7 +79,7 @@ TEMPLATE_TEST_CASE("live communicators never share an id", "", Simulated, Native
 }
 
 TEST_CASE("only the iterated search pays for fragmented ids") {
-  // Ranks 0 and 1 hold the even and the odd of ids 1 to N. Each round turns down two of them.
+  // Ranks 0 and 1 hold the even and the odd of ids 1 to N. Each round rejects two of them.
   // Each allreduce is one message from each rank.
   const auto [agreement, taken, id, calls] = GENERATE(table<std::string, unsigned, int, int>({
       {"iterated", 0, 1, 3},
@@ -110,7 +110,7 @@ TEST_CASE("ids are used again, and running out of them is an error") {
   CHECK_THAT(found.front(), Catch::Contains("context_id=bitmask has 2048 ids"));
 }
 
-TEST_CASE("our own agreement searches the holes once the ids reach their end") {
+TEST_CASE("our own agreement searches the freed ids once the ids reach their end") {
   const auto found = Simulated::run(library_with("radix", "highest"), 2, [](Comm& world) {
     if (world.rank() == 1) world.context_ids().take(ContextIds::first_internal - 1);
     return std::to_string(world.dup()->group().context());

@@ -28,7 +28,7 @@ bool shares_memory_across_nodes(const Trial& trial) {
   });
 }
 
-/// A seeded sample of those that nodes allow. A null algorithm stands for `auto`.
+/// A seeded sample of the trials that can span nodes. A null algorithm stands for `auto`.
 void add_trials(std::vector<Trial>& trials, const Library& library, Collective collective,
                 const Algorithm* algorithm, int ranks, std::size_t most) {
   std::vector<Trial> all = trials_of(library, collective, algorithm, ranks);

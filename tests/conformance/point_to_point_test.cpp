@@ -44,8 +44,8 @@ class Message {
 
   ConstBytes data() const { return payload_.in(memory_); }
   Bytes buffer() const { return payload_.out(memory_); }
-  /// The room, and the rest of its last page.
-  Bytes ample_room() const { return memory_; }
+  /// The buffer, and the rest of its last page.
+  Bytes whole_pages() const { return memory_; }
   void check() const { payload_.check(endpoint_, memory_, 0); }
 
  private:
@@ -155,7 +155,7 @@ TEMPLATE_TEST_CASE("messages keep their order through a full queue", "[p2p]", Si
   });
 }
 
-TEMPLATE_TEST_CASE("a status tells who sent how much", "[p2p]", Simulated, Native) {
+TEMPLATE_TEST_CASE("a status gives the source and the length", "[p2p]", Simulated, Native) {
   run<TestType>(5, [](Comm& world) {
     // In reverse order, so that ranks of the communicator differ from those of the job.
     const std::unique_ptr<Comm> comm = world.split(0, -world.rank());
@@ -167,13 +167,13 @@ TEMPLATE_TEST_CASE("a status tells who sent how much", "[p2p]", Simulated, Nativ
       for (int left = comm->rank() == 0 ? 4 : 0; left > 0; --left) {
         const auto message = Message::to_receive(*comm, 1, bytes);
         const Status status =
-            comm->wait_for_status(comm->irecv(message->ample_room(), any_source, any_tag));
+            comm->wait_for_status(comm->irecv(message->whole_pages(), any_source, any_tag));
         expect(status.tag == 10 + status.source && status.bytes == bytes);
         message->check();
         sources |= 1 << status.source;
       }
       expect(comm->rank() != 0 || sources == 0b11110);
-      // Its messages arrive among the others, and any_tag must pass them by.
+      // Its messages arrive among the others, and any_tag must not match them.
       comm->barrier();
     }
   });
@@ -196,8 +196,8 @@ TEMPLATE_TEST_CASE("communicators keep their messages apart", "[p2p]", Simulated
   });
 }
 
-TEMPLATE_TEST_CASE("all flood all, themselves too, before any receives", "[p2p]", Simulated,
-                   Native) {
+TEMPLATE_TEST_CASE("all ranks send to all, themselves included, before any receives", "[p2p]",
+                   Simulated, Native) {
   run<TestType>(5, [](Comm& comm) {
     Batch batch(comm);
     const auto for_each_message = [&](auto act) {
@@ -262,7 +262,7 @@ TEMPLATE_TEST_CASE("a synchronous send waits for its receive", "[p2p]", Simulate
         expect(completed > posted);
       },
       [](Comm& comm, Batch& batch, std::size_t bytes) {
-        // Make progress meanwhile: to have arrived is not to be matched.
+        // Make progress meanwhile: a message that has only arrived must not complete its send.
         batch.receive(0, 0, 1, 8);
         for (int poll = 0; poll < 10; ++poll) {
           comm.transport().compute(100us);
@@ -275,7 +275,31 @@ TEMPLATE_TEST_CASE("a synchronous send waits for its receive", "[p2p]", Simulate
       });
 }
 
-TEMPLATE_TEST_CASE("a message longer than its room is an error", "[p2p]", Simulated, Native) {
+TEMPLATE_TEST_CASE("a cancelled receive is reused, even if it had matched", "[p2p]", Simulated,
+                   Native) {
+  run_pair<TestType>(
+      [](Comm& comm, Batch& batch, std::size_t bytes) {
+        batch.send(1, bytes, 1, 0);
+        comm.send({}, 1, 1);
+        batch.finish();
+        comm.send({}, 1, 2);
+      },
+      [](Comm& comm, Batch&, std::size_t bytes) {
+        const Scratch buffer(comm.endpoint(), bytes, Content::real);
+        Request cancelled = comm.irecv(buffer, 0, 0);
+        const Transfer* transfer = cancelled.transfer;
+        // The message has now matched. Without CMA, a long one is still arriving.
+        comm.recv({}, 0, 1);
+        comm.endpoint().cancel(cancelled);
+        comm.recv({}, 0, 2);
+        std::array<Request, 8> later;
+        for (Request& request : later) request = comm.irecv({}, 0, 3);
+        expect(std::ranges::count(later, transfer, &Request::transfer) == 1);
+        for (Request& request : later) comm.endpoint().cancel(request);
+      });
+}
+
+TEMPLATE_TEST_CASE("a message longer than its buffer is an error", "[p2p]", Simulated, Native) {
   const bool expected = GENERATE(true, false);
   run_pair<TestType>(
       [&](Comm& comm, Batch& batch, std::size_t bytes) {

@@ -25,7 +25,7 @@ Library library_with(const std::vector<Setting>& settings = {}, std::string_view
   return {registry, name, settings};
 }
 
-/// A path that the back end lacks gives way to the library's choice.
+/// If the back end lacks the path, the library chooses another.
 Path any_path() {
   return GENERATE(Path::direct, Path::cma, Path::rdma, Path::message);
 }
@@ -317,7 +317,7 @@ TEST_CASE("the registration cache forgets the buffer that was used longest ago")
 
 TEST_CASE("each of MVAPICH2's conditions alone takes an operation off the fast path") {
   const OperationProperties usual{8, Epoch::active, false, false, true, true, true};
-  const auto verdict = [](const std::vector<Setting>& settings, OperationProperties now) {
+  const auto path_taken = [](const std::vector<Setting>& settings, OperationProperties now) {
     const Policy policy = library_with(settings, "mvapich2-2.3").one_sided();
     std::string text(name_of(route(policy, {}, now), path_names));
     for (const std::string& line : explain_route(policy, {}, now)) {
@@ -328,13 +328,13 @@ TEST_CASE("each of MVAPICH2's conditions alone takes an operation off the fast p
   const auto with = [&](auto OperationProperties::* field, auto value) {
     OperationProperties changed = usual;
     changed.*field = value;
-    return verdict({}, changed);
+    return path_taken({}, changed);
   };
-  CHECK(verdict({}, usual) == "rdma; rdma: taken");
+  CHECK(path_taken({}, usual) == "rdma; rdma: taken");
   CHECK(with(&OperationProperties::epoch, Epoch::locked) == "rdma; rdma: taken");
-  CHECK(verdict({{"rma_post_flag", "off"}}, usual) == "message; rdma: fails on target_ready");
-  CHECK(verdict({{"rma_fallback", "on"}}, usual) == "message; rdma: fails on no_fallback");
-  CHECK(verdict({{"rma_fast_path", "off"}}, usual) == "message; rdma: fails on enabled");
+  CHECK(path_taken({{"rma_post_flag", "off"}}, usual) == "message; rdma: fails on target_ready");
+  CHECK(path_taken({{"rma_fallback", "on"}}, usual) == "message; rdma: fails on no_fallback");
+  CHECK(path_taken({{"rma_fast_path", "off"}}, usual) == "message; rdma: fails on enabled");
   CHECK(with(&OperationProperties::epoch, Epoch::lock_pending) ==
         "message; rdma: fails on target_ready");
   CHECK(with(&OperationProperties::bytes, mib) == "message; rdma: fails on small");

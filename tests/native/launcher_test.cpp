@@ -34,7 +34,7 @@ void launch_with(Fault fault) {
   });
 }
 
-/// Shared memory has no name, so it goes with the last process.
+/// Shared memory has no name, so the kernel frees it with the last process.
 class EndsPromptlyAndCleanly {
  public:
   void check_ending() const {
@@ -89,7 +89,8 @@ TEST_CASE_METHOD(EndsPromptlyAndCleanly, "a deadlock ends the job") {
                     Catch::Contains("deadlock"));
 }
 
-TEST_CASE("a long wait for a rank that is still at work is no deadlock, but its absence shows") {
+TEST_CASE(
+    "a long wait for a rank that is still at work is no deadlock, but marks the host as busy") {
   const std::vector<Affinity> affinities = round_robin_affinities(2);
   const LaunchResult result = launch(affinities, [](Transport& transport) {
     const Bytes flag =
@@ -174,6 +175,19 @@ TEST_CASE("CMA is refused if a rank's process id names another process") {
     return test::skip("CMA, which is refused: " + explain_cma_refusal(refusal));
   }
   CHECK(Cma({.size = 2, .allgather = allgather}).refusal() == ESRCH);
+}
+
+TEST_CASE("a rank tries CMA only on its successor") {
+  // Of three ranks in this process, the last has a wrong token.
+  const auto allgather = [](ConstBytes own, Bytes all) {
+    for (auto next = all.begin(); next != all.end();) next = std::ranges::copy(own, next).out;
+    if (all.size() > own.size() && own.size() > sizeof(int)) all.back() ^= std::byte{1};
+  };
+  if (const int refusal = Cma({.allgather = allgather}).refusal(); refusal != 0) {
+    return test::skip("CMA, which is refused: " + explain_cma_refusal(refusal));
+  }
+  CHECK(Cma({.rank = 0, .size = 3, .allgather = allgather}).refusal() == 0);
+  CHECK(Cma({.rank = 1, .size = 3, .allgather = allgather}).refusal() == ESRCH);
 }
 
 // A kernel without Yama ignores the request, so a filter looks at it instead.

@@ -50,7 +50,7 @@ Job lone_job() {
   return {.allgather = [](ConstBytes own, Bytes all) { std::ranges::copy(own, all.begin()); }};
 }
 
-TEST_CASE("a rank knows its place, and runs there") {
+TEST_CASE("a rank knows its location, and is pinned there") {
   std::vector<Affinity> affinities = round_robin_affinities(3);
   affinities[2].location.socket = 1;
   const LaunchResult result = launch(affinities, [](Transport& transport) {

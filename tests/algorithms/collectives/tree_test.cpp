@@ -37,7 +37,7 @@ Tree in_order_binary(Rooted at) {
   return Tree::in_order_binary(at.rank, at.size);
 }
 
-/// Each rank before its children, after checking that they name it as their parent.
+/// Lists the ranks in preorder, and checks that each child names its parent.
 void descend(const Shaper& shape, Rooted at, int parent, std::vector<int>& visited) {
   const Tree tree = shape(at);
   REQUIRE(tree.parent == parent);
@@ -57,7 +57,7 @@ TEST_CASE("trees of eight ranks have Open MPI's shapes") {
   CHECK(children_of_eight(in_order_binary) == "1:0 3:2,1 6:5,4 7:6,3");
 }
 
-TEST_CASE("another root turns a tree, but a flat one keeps rank order") {
+TEST_CASE("another root rotates a tree, but a flat one keeps rank order") {
   CHECK(children_of_eight(shapes.at("binomial"), 6) == "0:4 1:5 6:7,0,2 7:1,3");
   CHECK(children_of_eight(shapes.at("flat"), 6) == "6:0,1,2,3,4,5,7");
 }
@@ -76,7 +76,7 @@ TEST_CASE("every tree reaches each rank once") {
   }
 }
 
-TEST_CASE("the in-order binary tree meets the ranks from last to first") {
+TEST_CASE("the in-order binary tree visits the ranks from last to first") {
   for (int size = 1; size <= 70; ++size) {
     std::vector<int> visited;
     descend(in_order_binary, {size - 1, size}, Tree::none, visited);

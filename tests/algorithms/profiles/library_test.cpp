@@ -116,7 +116,7 @@ TEST_CASE("a faulty profile is refused with the place of the fault") {
   CHECK_THAT(refusal_of([&file = text] { from_file(file); }), Catch::StartsWith(message));
 }
 
-TEST_CASE("a file's settings do what --set does, and --set goes over them") {
+TEST_CASE("a file's settings do what --set does, and --set overrides them") {
   const std::string start = "include = 'openmpi-5.0-ucx'\n[settings]\n";
   const Setting setting = GENERATE(Setting{"queue", "nemesis"}, Setting{"eager_limit", "1K"},
                                    Setting{"UCX_RNDV_THRESH", "2K"});
@@ -261,15 +261,15 @@ TEST_CASE("MPICH over UCX has none of the device's shared memory, nor its variab
         "mpich-4-ucx does not read MPICH_POSIX_NUM_COLLS_THRESHOLD, so setting it changes nothing");
 }
 
-TEST_CASE("the MPICH family borrows the overheads of Open MPI over UCX") {
+TEST_CASE("the MPICH family has the overheads of Open MPI over UCX") {
   const Library borrower = library(GENERATE("mpich-4", "mpich-4-ucx", "mvapich2-2.3"));
-  const std::vector<SettingInfo> lent = library("openmpi-4.1-ucx").settings();
+  const std::vector<SettingInfo> of_ucx = library("openmpi-4.1-ucx").settings();
   for (const SettingInfo& setting : borrower.settings()) {
     const bool is_of_messages =
         setting.key.ends_with("_cycles") && !setting.key.starts_with("rma_");
     if (!is_of_messages) continue;
     CAPTURE(setting.key);
-    CHECK(setting.value == std::ranges::find(lent, setting.key, &SettingInfo::key)->value);
+    CHECK(setting.value == std::ranges::find(of_ucx, setting.key, &SettingInfo::key)->value);
   }
 }
 

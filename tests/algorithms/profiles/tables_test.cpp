@@ -118,7 +118,7 @@ std::string after_fall_backs(const Row& row, const Shape& shape) {
   return holds.at(text.substr(when + 4)) ? std::string(text.substr(0, when)) : ran;
 }
 
-/// The name under which we have a library's algorithm.
+/// shmsim's name for a library's algorithm.
 std::string our_name(const Row& row, const std::string& name) {
   static const Pairs renamed{
       {"allgatherv default", "linear"},
@@ -185,7 +185,7 @@ TEST_CASE("Open MPI's profiles decide as its source does") {
     const Library library(registry(), name);
     for (const Row& row : rows) {
       std::vector<Shape> shapes = corners_of(row);
-      // Open MPI counts one block, and a shape the whole vector.
+      // Open MPI's table counts one block, whereas `Shape` counts the whole vector.
       if (row.collective == "reduce_scatter_block") {
         for (Shape& shape : shapes) shape.bytes *= shape.ranks;
       }
@@ -210,7 +210,8 @@ TEST_CASE("MPICH's profile decides as its source does") {
     // Every communicator of ours is a user's, on one node.
     if (row.says("hierarchy", "other") || row.says("node_consecutive", "no")) continue;
     std::vector<Shape> shapes = corners_of(row, row.collective == "allgather");
-    // These rows follow the tree's text, and the real library still takes 8 ranks for fewer than 8.
+    // These rows follow the text of the selection tree, but the real library counts 8 ranks as
+    // fewer than 8.
     for (Shape& shape : shapes) {
       if (row.collective == "alltoall" && shape.ranks == 8 && row.algorithm == "brucks") {
         shape.ranks = 9;

@@ -10,7 +10,7 @@
 namespace shmsim::test {
 namespace {
 
-/// With its usual sizes, or with the least room in which it works.
+/// A library with that queue design, at its default sizes or at the smallest that work.
 Library library_with(const QueueDesign& design, bool cramped) {
   std::vector<Setting> settings{
       {"queue", std::string(design.name)}, {"eager_limit", "4K"}, {"cma", "off"}};
@@ -63,7 +63,7 @@ class Stream {
   std::vector<std::byte> room_ = std::vector<std::byte>(max_bytes_);
 };
 
-/// All others send to rank 0, which takes whatever comes.
+/// All others send to rank 0, which receives from any source.
 void fan_in(Comm& comm, int messages, std::size_t max_bytes) {
   std::vector<Stream> streams;
   streams.reserve(comm.size());
@@ -104,8 +104,8 @@ TEMPLATE_TEST_CASE("many senders lose nothing", "", Simulated, Native) {
   with_every_design<TestType>(7, [](Comm& comm) { fan_in(comm, 400, 6 * kib); });
 }
 
-TEMPLATE_TEST_CASE("a full queue holds its sender until the receiver comes", "", Simulated,
-                   Native) {
+TEMPLATE_TEST_CASE("a full queue blocks its sender until the receiver enters the library", "",
+                   Simulated, Native) {
   using namespace std::chrono_literals;
   with_every_design<TestType>(2, [](Comm& comm) {
     Stream stream(0, 200);
