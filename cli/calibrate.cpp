@@ -3,7 +3,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/machine_file.hpp"
 #include "shmsim/tools/calibrate/from_results.hpp"
-#include "shmsim/tools/calibrate/survey.hpp"
+#include "shmsim/tools/calibrate/host_calibration.hpp"
 
 namespace shmsim::cli {
 namespace {
@@ -40,7 +40,7 @@ Calibration probe_host(const Invocation& invocation) {
 
 Calibration fit_to_files(const Invocation& invocation) {
   const FitOptions options = fit_options(invocation);
-  return calibrate_from(read_records(invocation.values("from")), invocation.scenario, options,
+  return calibrate_from(import_results(invocation.values("from")), invocation.scenario, options,
                         invocation.registry, invocation.on_progress);
 }
 

@@ -2,7 +2,6 @@
 #include "shmsim/tools/place/place.hpp"
 
 #include "command.hpp"
-#include "shmsim/tools/place/place_recording.hpp"
 
 namespace shmsim::cli {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "command.hpp"
 #include "shmsim/tools/check/check.hpp"
-#include "shmsim/tools/tune/tune_recording.hpp"
 
 namespace shmsim::cli {
 namespace {

@@ -22,14 +22,14 @@ Report against_files(const Invocation& invocation, const ErrorLimits& limits) {
     throw InputError("--against takes its cases from the results, not from {}",
                      invocation.argument);
   }
-  Records records = read_records(invocation.values("against"));
-  if (!records.matrices.empty()) {
+  ImportedResults imported = import_results(invocation.values("against"));
+  if (!imported.matrices.empty()) {
     throw InputError("{} is a core-to-core matrix, which has no cases; `calibrate --from` takes it",
-                     records.matrices.front().source);
+                     imported.matrices.front().source);
   }
   const Controls& controls = invocation.scenario.controls();
   const auto [rows, notes] =
-      observations_of(std::move(records), invocation.scenario, invocation.registry);
+      observations_of(std::move(imported), invocation.scenario, invocation.registry);
   Resolver resolver(invocation.registry, Backend::simulated);
   Report report =
       report_of(compare(rows, resolver, controls, invocation.on_progress), controls.format, limits);

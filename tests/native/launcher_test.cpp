@@ -194,16 +194,7 @@ TEST_CASE("a rank tries CMA only on its successor") {
 TEST_CASE("ranks admit their launcher's descendants, and no other process") {
   const auto launch_if_admitting = [](pid_t (*admitted)()) {
     return in_child([&] {
-      const auto load = [](unsigned at) { return sock_filter{BPF_LD | BPF_W | BPF_ABS, 0, 0, at}; };
-      constexpr std::uint16_t if_equal = BPF_JMP | BPF_JEQ | BPF_K;
-      test::filter_system_calls({load(offsetof(seccomp_data, nr)),
-                                 {if_equal, 0, 5, SYS_prctl},
-                                 load(offsetof(seccomp_data, args[0])),
-                                 {if_equal, 0, 3, PR_SET_PTRACER},
-                                 load(offsetof(seccomp_data, args[1])),
-                                 {if_equal, 1, 0, static_cast<unsigned>(admitted())},
-                                 {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_KILL_PROCESS},
-                                 {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW}});
+      test::restrict_ptracer(admitted());
       const rlimit no_core_dump{};
       setrlimit(RLIMIT_CORE, &no_core_dump);
       return launch(round_robin_affinities(2), [](Transport&) { return "done"; }).reports.front();

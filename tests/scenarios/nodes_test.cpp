@@ -248,7 +248,7 @@ TEST_CASE("ib-100g predicts the published measurements on two nodes within 15%")
   const Registry registry = built_in_registry();
   Scenario options;
   options.set_option("iterations", {"4"});
-  const Observations all = observations_of(read_records({*path}), options, registry);
+  const Observations all = observations_of(import_results({*path}), options, registry);
   std::vector<Observation> rows;
   for (std::size_t row = 0; row < all.rows.size(); row += 5) rows.push_back(all.rows[row]);
   Resolver resolver(registry, Backend::simulated);

@@ -1,4 +1,4 @@
-// The two back ends behind one face, for TEMPLATE_TEST_CASE(..., Simulated, Native).
+// A common interface to the two back ends, for TEMPLATE_TEST_CASE(..., Simulated, Native).
 //
 // A native rank is another process, where Catch2's assertions would be lost. So the body of a job
 // reports a failure by throwing, as `expect` does, and a result by returning it.
@@ -16,7 +16,8 @@
 
 namespace shmsim::test {
 
-/// Has every level of the hierarchy, and groups of three, which divide few rank counts.
+/// A machine with every level of the hierarchy. Each L3 has three cores, since few rank counts are
+/// a multiple of three.
 inline const Machine& deep_machine() {
   static const Machine machine = load_machine("synthetic:pack:2 numa:2 l3:2 core:3 pu:1");
   return machine;
@@ -38,7 +39,7 @@ struct Simulated {
   }
 };
 
-/// The ranks believe that they are on `deep_machine`, so that hierarchies have work to do.
+/// The ranks get locations on `deep_machine`, so that hierarchical algorithms use all their levels.
 struct Native {
   static std::vector<std::string> run(const Library& library, int ranks, const RankBody& body,
                                       std::string_view placement = "core") {

@@ -1,5 +1,6 @@
-// Algorithms with one mistake each, for `check` to find. A comment with the start of a name marks a
-// line that its report must point to. Each summary is the verdict that is due.
+// Algorithms with one mistake each, for `check` to find. A comment that holds an algorithm's name
+// marks the line that its report must point to. Each algorithm's summary is the result that `check`
+// must give.
 #include <shmsim/scenarios/plugin.hpp>
 
 using namespace shmsim;
@@ -85,7 +86,8 @@ void touches_too_soon(Comm& comm, const Call& call) {
 
 enum class Slip : std::uint8_t { none, fences, relaxed_flag, relaxed_look, no_acknowledgement };
 
-/// The root copies each chunk into shared memory and raises a flag. The others count it as read.
+/// The root copies each chunk into shared memory and raises a flag. The other ranks read it, and
+/// then add to a counter.
 template <Transport T, Slip slip>
 class Mailbox final : public Plan {
  public:

@@ -1,4 +1,4 @@
-// For tests that change their process for good: its limits, its signals or its system calls.
+// For tests that change their process irreversibly: its limits, its signals or its system calls.
 #pragma once
 
 #include <functional>

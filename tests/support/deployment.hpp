@@ -32,23 +32,24 @@ inline Scenario all_collectives(const std::string& library, const std::string& r
 inline TuningTable tuned_table(const std::string& library, int ranks) {
   return search(Resolver(registry(), Backend::simulated)
                     .resolve(all_collectives(library, std::to_string(ranks))),
-                *dialect_of(built_in_profile(library)), {.assumed = all_assumptions}, 0)
+                *rule_format_of(built_in_profile(library)), {.assumed = all_assumptions}, 0)
       .table();
 }
 
 /// Gives each doubling of the size the next algorithm that the library's file can name under the
-/// assumptions. Where sizes count for nothing, the last takes them all.
-inline Bands bands_of_everything(const Dialect& dialect, Collective collective, int ranks,
+/// assumptions. If the library's rules ignore the size, the last algorithm takes all sizes.
+inline Bands bands_of_everything(const RuleFormat& rule_format, Collective collective, int ranks,
                                  const Assumptions& assumed) {
-  const bool by_size = collective != Collective::barrier && dialect.tells_sizes_apart(collective);
+  const bool by_size =
+      collective != Collective::barrier && rule_format.tells_sizes_apart(collective);
   Bands bands(1);
   for (const Algorithm* algorithm : registry().algorithms(collective)) {
     std::string text(algorithm->name);
     if (text == "chain" || text == "segmented_ring") text += ":segsize=64";
     if (text.starts_with("chain")) text += ":fanout=2";
     const Choice choice = registry().parse(collective, text);
-    if (text == "two_proc" || !dialect.can_name(choice, ranks)) continue;
-    if (!std::ranges::includes(assumed, dialect.rule_needs(choice))) continue;
+    if (text == "two_proc" || !rule_format.can_name(choice, ranks)) continue;
+    if (!std::ranges::includes(assumed, rule_format.rule_needs(choice))) continue;
     if (by_size) bands.push_back({std::size_t{32} << bands.size()});
     bands.back().choice = choice;
   }
@@ -57,22 +58,22 @@ inline Bands bands_of_everything(const Dialect& dialect, Collective collective, 
 
 inline TuningTable table_of_everything(const std::string& library, int ranks,
                                        const Assumptions& assumed = all_assumptions) {
-  const auto dialect = dialect_of(built_in_profile(library));
+  const auto rule_format = rule_format_of(built_in_profile(library));
   const Library usual(registry(), library);
   TuningTable table;
   for (std::size_t index = 0; index < collective_names.size(); ++index) {
     const auto collective = static_cast<Collective>(index);
-    const Bands bands = bands_of_everything(*dialect, collective, ranks, assumed);
+    const Bands bands = bands_of_everything(*rule_format, collective, ranks, assumed);
     if (!bands.back().choice) continue;
     table.bands[collective][ranks] = bands;
-    if (!dialect->can_keep(usual.select({.collective = collective, .ranks = ranks}).ran())) {
+    if (!rule_format->can_keep(usual.select({.collective = collective, .ranks = ranks}).ran())) {
       table.displacing.insert(collective);
     }
   }
   return table;
 }
 
-/// Our profile of the library, as it chooses under the table.
+/// The library's profile, with the table's rules applied.
 inline Library library_under(const TuningTable& table, const std::string& library,
                              const std::vector<Setting>& settings = {}) {
   return {registry(), parse_profile(library, own_table(built_in_profile(library))->write(table)),
@@ -82,8 +83,9 @@ inline Library library_under(const TuningTable& table, const std::string& librar
 /// Writes the table's file, and returns the line that a user is told to type.
 inline std::string export_line(const TuningTable& table, const std::string& library,
                                const TemporaryDirectory& directory) {
-  const auto dialect = dialect_of(built_in_profile(library));
-  return dialect->usage(table, shell_word(directory.write("my file", dialect->write(table))));
+  const auto rule_format = rule_format_of(built_in_profile(library));
+  return rule_format->usage(table,
+                            shell_word(directory.write("my file", rule_format->write(table))));
 }
 
 /// The same for the command `tune` without assumptions, on 2 to 5 ranks.
@@ -95,7 +97,7 @@ inline std::string export_line_by_default(const std::string& library,
   return report.summary.substr(report.summary.find("  export "));
 }
 
-/// What the program that draws legal calls at random says if all their results are right.
+/// Matches the output of `random_calls` if all its results were right.
 inline auto all_right() {
   return Catch::Contains("calls are right on");
 }

@@ -1,4 +1,4 @@
-// Assertions for the body of a rank, which may be another process than Catch2's.
+// Assertions for the body of a rank, which may run in a process that Catch2 does not see.
 #pragma once
 
 #include <source_location>

@@ -39,7 +39,7 @@ class TemporaryDirectory {
   std::filesystem::path path_;
 };
 
-/// A path under the reference data beside the checkout. Without it, the test counts as skipped.
+/// A path under the reference data beside the checkout. Skips the test if the path is missing.
 inline std::optional<std::string> shared_file(const std::string& name) {
   const std::string folder = SHMSIM_SOURCE_DIR "/../shared/";
   if (std::filesystem::exists(folder)) return folder + name;

@@ -1,4 +1,4 @@
-// What the tests of calibration and validation start from.
+// Helpers for the tests of calibration and validation.
 #pragma once
 
 #include <map>
@@ -22,18 +22,18 @@ inline Scenario scenario_of(const Options& options) {
   return scenario;
 }
 
-/// Of a file named `results`.
-inline Records records_of(const std::string& text) {
-  return read_records({TemporaryDirectory().write("results", text)});
+/// Reads the text from a file named `results`.
+inline ImportedResults imported_from(const std::string& text) {
+  return import_results({TemporaryDirectory().write("results", text)});
 }
 
 inline Observations observe(const std::string& text, const Options& options = {}) {
-  return observations_of(records_of(text), scenario_of(options), registry());
+  return observations_of(imported_from(text), scenario_of(options), registry());
 }
 
 using Texts = std::vector<std::string>;
 
-/// `OP RANKS BYTES MICROSECONDS`
+/// Formats each row as `OP RANKS BYTES MICROSECONDS`.
 inline Texts rows_in(const Observations& observations) {
   Texts rows;
   for (const auto& [asked, measured_us, origin] : observations.rows) {

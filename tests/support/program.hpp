@@ -18,16 +18,21 @@ struct Ending {
   std::string err;
 };
 
-/// For every script. `await` ends it if a condition takes a minute to come true, and `start` runs
-/// the program in the background, as a terminal would, with its process in `$!`.
+/// The start of every script. `await` ends the script if a condition takes a minute to come true.
+/// `start` runs the program in the background, as a terminal would, with its process in `$!`.
+/// `allow_mpi` lets MPI jobs run as root, on shared memory only.
 inline constexpr std::string_view prelude = R"sh(
 export XDG_CACHE_HOME="$PWD/.cache" XDG_STATE_HOME="$PWD/.state"
 await() { for _ in $(seq 3000); do eval "$1" && return; sleep 0.02; done; echo "never: $1"; kill -9 $!; exit 9; }
 start() { env --default-signal=INT "$shmsim" "$@" & }
 children() { cat "/proc/$1/task/$1/children" 2>/dev/null; }
+allow_mpi() {
+  export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 MPIEXEC_TIMEOUT=60
+  export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader UCX_TLS=self,sm
+}
 )sh";
 
-/// In an empty directory, with the program as `$shmsim`.
+/// Runs the commands in an empty directory, with the program as `$shmsim`.
 inline Ending shell(const std::string& commands) {
   const TemporaryDirectory directory;
   const std::string script =
@@ -44,8 +49,7 @@ inline std::string here_document(std::string_view name, std::string_view text) {
   return fmt::format("cat >'{}' <<'END'\n{}END\n", name, text);
 }
 
-/// With mounts of its own, which go when it ends. Where the kernel forbids that, the test counts as
-/// skipped.
+/// Runs the commands in a mount namespace of their own. Skips the test if the kernel forbids that.
 inline std::optional<Ending> shell_with_mounts(const std::string& commands) {
   if (shell("unshare -rm mount -t tmpfs none .").status != 0) {
     skip("a mount namespace");
@@ -56,7 +60,8 @@ inline std::optional<Ending> shell_with_mounts(const std::string& commands) {
                   prelude, commands));
 }
 
-/// The text of the first fenced block in that language that begins so, in a page of the manual.
+/// The first fenced block of a page of the manual that is in `language` and starts with
+/// `beginning`.
 inline std::string block_of(const std::string& page_name, const std::string& language,
                             const std::string& beginning = "") {
   const std::string page = read_text_file(SHMSIM_SOURCE_DIR "/docs/" + page_name, mib);

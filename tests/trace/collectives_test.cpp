@@ -67,7 +67,7 @@ TEMPLATE_TEST_CASE("unusual jobs come to no harm from the preloaded library", ""
            {"finalize_callback", "barrier", 2, 0},
            {"no_descriptors", "allgather", 0, 2},
            {"pending_send", "barrier", 4, 0},
-           // 32 communicators at once, and the last from its 1,000th call.
+           // The first 32 communicators are attached at once, and the last from its 1,000th call.
            {"many_communicators", "allreduce", 2 * (32 + 101), 2 * (67 + 999)}}) {
     const auto errors = errors_of_job(TestType::name, job);
     if (!errors) return;

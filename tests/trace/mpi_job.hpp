@@ -13,8 +13,8 @@ struct Mpich {
   static constexpr const char* name = "mpich";
 };
 
-/// With `$mpirun`, each program of this folder under its name, and the library
-/// `$collectives`. Without that MPI, the test counts as skipped.
+/// Runs commands that can use `$mpirun`, the library `$collectives`, and a variable for each
+/// program of this folder. Skips the test if that MPI is missing.
 inline std::optional<Ending> mpi_shell(const std::string& mpi, const std::string& commands) {
   if (!std::filesystem::exists(SHMSIM_TEST_PROGRAMS "/repertoire_" + mpi) ||
       shell("command -v mpirun." + mpi).status != 0) {
@@ -22,8 +22,7 @@ inline std::optional<Ending> mpi_shell(const std::string& mpi, const std::string
     return std::nullopt;
   }
   return shell(fmt::format(R"(set -e
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 MPIEXEC_TIMEOUT=60 UCX_TLS=self,sm
-export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+allow_mpi; export OMPI_MCA_rmaps_base_oversubscribe=1
 mpirun=mpirun.{0} repertoire='{1}/repertoire_{0}' unusual_jobs='{1}/unusual_jobs_{0}'
 bindings='{1}/bindings_{0}' random_calls='{1}/random_calls_{0}'
 module_host='{1}/module_host' module='{1}/libmodule_{0}.so' tool='{1}/libtool_{0}.so'

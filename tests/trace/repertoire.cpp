@@ -145,7 +145,8 @@ void polling() {
   for (int done = 0; done == 0;) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
 }
 
-/// Legal: the ranks start MPI_Comm_idup and make another communicator in different orders.
+/// The ranks start MPI_Comm_idup and create another communicator in different orders, which MPI
+/// allows.
 void orders() {
   MPI_Group all = MPI_GROUP_NULL;
   MPI_Comm_group(world, &all);

@@ -137,18 +137,11 @@ void open_files() {
 
 /// From here on, the process dies if anything changes who may trace it.
 void fixed_ptracer() {
-  const auto load = [](unsigned at) { return sock_filter{BPF_LD | BPF_W | BPF_ABS, 0, 0, at}; };
-  constexpr std::uint16_t if_equal = BPF_JMP | BPF_JEQ | BPF_K;
-  shmsim::test::filter_system_calls({load(offsetof(seccomp_data, nr)),
-                                     {if_equal, 0, 3, SYS_prctl},
-                                     load(offsetof(seccomp_data, args[0])),
-                                     {if_equal, 0, 1, PR_SET_PTRACER},
-                                     {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_KILL_PROCESS},
-                                     {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW}});
+  shmsim::test::restrict_ptracer();
   gather_long_blocks();
 }
 
-/// 100 communicators that stay, of which the last is used 1,100 times.
+/// Creates 100 communicators without freeing any, and uses the last 1,100 times.
 void many_communicators() {
   std::array<MPI_Comm, 100> comms{};
   for (MPI_Comm& comm : comms) {
@@ -189,7 +182,7 @@ void finalize_callback() {
   MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
 }
 
-/// The barrier gets its memory, and the allgather after it can open nothing.
+/// The barrier can create its shared memory, but the allgather after it cannot open any file.
 void no_descriptors() {
   MPI_Barrier(world);
   const rlimit few{200, 200};

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "shmsim/base/text.hpp"
-#include "shmsim/tools/calibrate/core_pairs.hpp"
+#include "shmsim/tools/calibrate/probes/probe.hpp"
 
 namespace shmsim {
 namespace {
@@ -21,7 +21,7 @@ constexpr std::size_t page_width = 100;
 constexpr std::array sizes{std::size_t{8}, 4 * kib, 64 * kib, 4 * mib};
 
 /// One run of a benchmark over its range of sizes.
-struct Experiment {
+struct BenchmarkRun {
   const Op* op;
   int ranks;
   std::string placement;
@@ -29,14 +29,14 @@ struct Experiment {
   Equations equations;
 };
 
-std::vector<Experiment> experiments_on(const Topology& topology) {
-  std::vector<Experiment> experiments;
+std::vector<BenchmarkRun> runs_on(const Topology& topology) {
+  std::vector<BenchmarkRun> runs;
   for (const auto& [level, partner] : partners_of_first(topology)) {
     for (const Op* op : {find_op("pingpong"), find_op("bandwidth")}) {
       // The bandwidth benchmark is expensive to simulate, and gives much the same information at
       // any distance. So only the nearest pair runs it.
-      if (op->name() == "bandwidth" && experiments.size() > 1) continue;
-      experiments.push_back(
+      if (op->name() == "bandwidth" && runs.size() > 1) continue;
+      runs.push_back(
           {op, 2, fmt::format("cores:0+{}", partner.core),
            fmt::format("--bind-to none -np 1 hwloc-bind pu:0 {{0}} : -np 1 hwloc-bind pu:{} {{0}}",
                        partner.thread)});
@@ -46,31 +46,29 @@ std::vector<Experiment> experiments_on(const Topology& topology) {
   for (const std::string_view policy : {"core", "socket"}) {
     if (ranks < 2 || (policy == "socket" && topology.sockets == 1)) continue;
     for (const Op* op : {find_op("bcast"), find_op("gather"), find_op("allreduce")}) {
-      experiments.push_back(
-          {op, ranks, std::string(policy),
-           fmt::format("-np {} --map-by {} --bind-to core {{0}}", ranks, policy)});
+      runs.push_back({op, ranks, std::string(policy),
+                      fmt::format("-np {} --map-by {} --bind-to core {{0}}", ranks, policy)});
     }
   }
-  return experiments;
+  return runs;
 }
 
-void find_equations(std::vector<Experiment>& experiments, const Unknowns& unknowns,
-                    const Values& values, Case asked, Resolver& resolver,
-                    const Controls& controls) {
-  std::vector<Datum> data;
+void find_equations(std::vector<BenchmarkRun>& runs, const Unknowns& unknowns, const Values& values,
+                    Case asked, Resolver& resolver, const Controls& controls) {
+  std::vector<DataPoint> data;
   asked.benchmark.iterations = 2;
-  for (const Experiment& experiment : experiments) {
+  for (const BenchmarkRun& run : runs) {
     for (const std::size_t bytes : sizes) {
-      asked.benchmark.op = experiment.op;
+      asked.benchmark.op = run.op;
       asked.benchmark.bytes = bytes;
-      asked.ranks = experiment.ranks;
-      asked.placement.text = experiment.placement;
-      data.push_back(datum_of(resolver.resolve_one(asked), "", 1, 1));
+      asked.ranks = run.ranks;
+      asked.placement.text = run.placement;
+      data.push_back(data_point_of(resolver.resolve_one(asked), "", 1, 1));
     }
   }
   const Equations equations = equations_at(values, unknowns, data, controls);
   for (std::size_t index = 0; index < equations.size(); ++index) {
-    experiments[index / sizes.size()].equations.push_back(equations[index]);
+    runs[index / sizes.size()].equations.push_back(equations[index]);
   }
 }
 
@@ -79,17 +77,16 @@ std::string_view osu_name_of(const Op* op) {
   return op->name() == "bandwidth" ? "bw" : op->name();
 }
 
-std::string command_of(const Experiment& experiment, const std::string& library) {
+std::string command_of(const BenchmarkRun& run, const std::string& library) {
   if (library == profile_names().front()) {
     return fmt::format("shmsim run --op {} --ranks {} --placement {} --bytes {}..{} --format csv\n",
-                       experiment.op->name(), experiment.ranks, experiment.placement, sizes.front(),
+                       run.op->name(), run.ranks, run.placement, sizes.front(),
                        format_size(sizes.back()));
   }
   const std::string program =
-      fmt::format("osu_{} -m {}:{}", osu_name_of(experiment.op), sizes.front(), sizes.back());
+      fmt::format("osu_{} -m {}:{}", osu_name_of(run.op), sizes.front(), sizes.back());
   return fmt::format("echo '# shmsim: library={} ranks={} placement={}'\nmpirun {}\n", library,
-                     experiment.ranks, experiment.placement,
-                     fmt::format(fmt::runtime(experiment.launch), program));
+                     run.ranks, run.placement, fmt::format(fmt::runtime(run.launch), program));
 }
 
 /// Lists the names after `lead`, wrapped to the page width. Empty if there are no names.
@@ -104,24 +101,24 @@ std::string paragraph(std::string_view lead, const Names& names, std::string_vie
   return text + line + '\n';
 }
 
-class Knowledge {
+class Uncertainty {
  public:
-  Knowledge(Equations equations, std::size_t unknowns)
+  Uncertainty(Equations equations, std::size_t unknowns)
       : equations_(std::move(equations)), deviations_(deviations(equations_, unknowns)) {}
 
   bool determines(std::size_t unknown) const {
     return deviations_[unknown] <= determined_deviation;
   }
 
-  Knowledge with(const Experiment& experiment) const {
+  Uncertainty with(const BenchmarkRun& run) const {
     Equations joined = equations_;
-    joined.insert(joined.end(), experiment.equations.begin(), experiment.equations.end());
+    joined.insert(joined.end(), run.equations.begin(), run.equations.end());
     return {std::move(joined), deviations_.size()};
   }
 
   /// The total uncertainty beyond the limit, summed over the unknowns. It is 0 if all are
   /// determined.
-  double doubt() const {
+  double excess() const {
     double sum = 0;
     for (const double deviation : deviations_) {
       sum += std::max(0.0, std::log(deviation / determined_deviation));
@@ -143,21 +140,21 @@ Names names_where(const Unknowns& unknowns, Test test) {
   return names;
 }
 
-/// Adds the experiments to `known`, most informative first. Returns their commands, up to the last
-/// experiment that determines another unknown.
-std::string choose(std::vector<Experiment> experiments, const Unknowns& unknowns,
-                   const std::string& library, Knowledge& known) {
+/// Adds the runs to `uncertainty`, most informative first. Returns their commands, up to the last
+/// run that determines another unknown.
+std::string choose(std::vector<BenchmarkRun> runs, const Unknowns& unknowns,
+                   const std::string& library, Uncertainty& uncertainty) {
   std::string script;
   // Commands that have not determined an unknown yet. Some unknowns need several.
   std::string pending;
-  while (!experiments.empty()) {
+  while (!runs.empty()) {
     const auto best = std::ranges::min_element(
-        experiments, {}, [&](const Experiment& next) { return known.with(next).doubt(); });
-    const Knowledge before = std::exchange(known, known.with(*best));
+        runs, {}, [&](const BenchmarkRun& next) { return uncertainty.with(next).excess(); });
+    const Uncertainty before = std::exchange(uncertainty, uncertainty.with(*best));
     pending += command_of(*best, library);
-    experiments.erase(best);
+    runs.erase(best);
     const Names settled = names_where(unknowns, [&](std::size_t unknown) {
-      return known.determines(unknown) && !before.determines(unknown);
+      return uncertainty.determines(unknown) && !before.determines(unknown);
     });
     if (!settled.empty()) script += paragraph("#", settled, "#") + std::exchange(pending, "");
   }
@@ -167,10 +164,10 @@ std::string choose(std::vector<Experiment> experiments, const Unknowns& unknowns
 }  // namespace
 
 std::string name_undetermined(const Unknowns& unknowns, const Fit& fit) {
-  const Knowledge known(fit.equations, unknowns.size());
-  const auto open_and = [&](bool felt) {
+  const Uncertainty uncertainty(fit.equations, unknowns.size());
+  const auto open_and = [&](bool constrained) {
     return names_where(unknowns, [&](std::size_t unknown) {
-      return !known.determines(unknown) && fit.felt[unknown] == felt;
+      return !uncertainty.determines(unknown) && fit.constrained[unknown] == constrained;
     });
   };
   const std::string text =
@@ -181,14 +178,14 @@ std::string name_undetermined(const Unknowns& unknowns, const Fit& fit) {
 
 std::string advise(const Unknowns& unknowns, const Fit& fit, const Case& model, Resolver& resolver,
                    const Controls& controls) {
-  Knowledge known(fit.equations, unknowns.size());
-  const auto is_open = [&](std::size_t unknown) { return !known.determines(unknown); };
+  Uncertainty uncertainty(fit.equations, unknowns.size());
+  const auto is_open = [&](std::size_t unknown) { return !uncertainty.determines(unknown); };
   if (names_where(unknowns, is_open).empty()) return {};
 
-  std::vector<Experiment> experiments = experiments_on(unknowns.base().topology());
-  find_equations(experiments, unknowns, fit.values, model, resolver, controls);
+  std::vector<BenchmarkRun> runs = runs_on(unknowns.base().topology());
+  find_equations(runs, unknowns, fit.values, model, resolver, controls);
   const std::string script =
-      choose(std::move(experiments), unknowns, resolver.library_of(model)->name(), known);
+      choose(std::move(runs), unknowns, resolver.library_of(model)->name(), uncertainty);
   std::string text = paragraph(
       "Not determined by a few more benchmarks either:", names_where(unknowns, is_open), " ");
   if (script.empty()) return text;

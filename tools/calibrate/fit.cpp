@@ -6,7 +6,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/scenarios/sweep/workers.hpp"
-#include "shmsim/tools/calibrate/secants.hpp"
+#include "shmsim/tools/calibrate/data_point.hpp"
 
 namespace shmsim {
 
@@ -27,7 +27,7 @@ constexpr std::size_t first_wave = 8;
 
 class Fitter {
  public:
-  Fitter(const Unknowns& unknowns, std::span<const Datum> data, Values start,
+  Fitter(const Unknowns& unknowns, std::span<const DataPoint> data, Values start,
          const Controls& controls, std::function<void()> on_slopes)
       : unknowns_(unknowns),
         data_(data),
@@ -36,7 +36,7 @@ class Fitter {
         values_(std::move(start)),
         states_(data.size()),
         is_rate_(unknowns.size()),
-        felt_(unknowns.size()) {}
+        constrained_(unknowns.size()) {}
 
   /// Works in waves of growing size, so that most measurements can use the slopes of a similar,
   /// earlier one to skip unknowns that have no effect.
@@ -49,7 +49,7 @@ class Fitter {
       take_slopes_at_once({rest.begin(), rest.begin() + static_cast<std::ptrdiff_t>(wave)});
       rest = rest.subspan(wave);
     }
-    tell_rates_from_costs();
+    classify_unknowns();
   }
 
   void step(double length) {
@@ -58,9 +58,9 @@ class Fitter {
     const Values goal = goal_of(before);
     for (int halvings = 0; halvings <= max_halvings; ++halvings, length /= 2) {
       for (std::size_t index = 0; index < values_.size(); ++index) {
-        if (!bear_on(before, index)) continue;
+        if (!constrain(before, index)) continue;
         values_[index] = start[index] * std::pow(goal[index] / start[index], length);
-        felt_[index] = true;
+        constrained_[index] = true;
       }
       predict(in_use());
       if (misfit(equations()) <= tolerated_misfit_ratio * misfit(before)) break;
@@ -83,7 +83,7 @@ class Fitter {
   }
 
   Fit result() const {
-    Fit found{values_, felt_, equations()};
+    Fit found{values_, constrained_, equations()};
     for (std::size_t index = 0; index < states_.size(); ++index) {
       const std::string& failure = states_[index].failure;
       if (!failure.empty()) found.failures.push_back(data_[index].name + ": " + failure);
@@ -115,7 +115,7 @@ class Fitter {
   }
 
   void predict(const Indices& indices) {
-    const Candidate candidate = unknowns_.candidate(values_);
+    const CandidateModel candidate = unknowns_.candidate(values_);
     const auto work = [&](std::size_t index) {
       const double predicted = data_[index].predict(candidate, Precision::fine);
       if (predicted <= 0) throw RunError("it takes no time in the simulator");
@@ -143,19 +143,21 @@ class Fitter {
   }
 
   std::vector<Secant> secants_of_nearest(std::size_t index) const {
-    const std::vector<double>& traits = data_[index].traits;
+    const std::vector<double>& features = data_[index].features;
     Indices known = in_use();
-    std::erase_if(known, [&](std::size_t at) { return data_[at].traits.size() != traits.size(); });
+    std::erase_if(known,
+                  [&](std::size_t at) { return data_[at].features.size() != features.size(); });
     if (known.empty()) return {};
     const auto apart = [&](std::size_t other) {
-      return std::transform_reduce(traits.begin(), traits.end(), data_[other].traits.begin(), 0.0,
-                                   std::plus{}, [](double a, double b) { return std::abs(a - b); });
+      return std::transform_reduce(features.begin(), features.end(), data_[other].features.begin(),
+                                   0.0, std::plus{},
+                                   [](double a, double b) { return std::abs(a - b); });
     };
     return states_[std::ranges::min(known, {}, apart)].secants;
   }
 
   /// Classifies each unknown. It is a rate if raising it shortens the times, and otherwise a cost.
-  void tell_rates_from_costs() {
+  void classify_unknowns() {
     const Indices used = in_use();
     for (std::size_t unknown = 0; unknown < values_.size(); ++unknown) {
       double slope = 0;
@@ -181,13 +183,13 @@ class Fitter {
   }
 
   Values goal_of(std::vector<Equation> equations) const {
-    std::vector<Freedom> freedoms;
+    std::vector<FitVariable> variables;
     for (std::size_t index = 0; index < values_.size(); ++index) {
-      freedoms.push_back({is_rate_[index], std::log(values_[index] / unknowns_[index].base)});
-      if (bear_on(equations, index)) continue;
+      variables.push_back({is_rate_[index], std::log(values_[index] / unknowns_[index].base)});
+      if (constrain(equations, index)) continue;
       for (Equation& equation : equations) equation.shares[index] = 0;
     }
-    Values goal = best_step(equations, freedoms);
+    Values goal = best_step(equations, variables);
     for (std::size_t index = 0; index < goal.size(); ++index) {
       const double factor = std::exp(std::clamp(goal[index], -max_log_step, max_log_step));
       goal[index] = std::clamp(values_[index] * factor, unknowns_[index].min, unknowns_[index].max);
@@ -196,27 +198,27 @@ class Fitter {
   }
 
   const Unknowns& unknowns_;
-  std::span<const Datum> data_;
+  std::span<const DataPoint> data_;
   Controls controls_;
   std::function<void()> on_slopes_;
   Values values_;
   std::vector<State> states_;
   std::vector<bool> is_rate_;
-  std::vector<bool> felt_;
+  std::vector<bool> constrained_;
   std::size_t slopes_taken_ = 0;
 };
 
 }  // namespace
 
-Fit fit(const Unknowns& unknowns, std::span<const Datum> data, Effort effort,
+Fit fit(const Unknowns& unknowns, std::span<const DataPoint> data, FitBudget budget,
         const Controls& controls, const OnProgress& on_progress) {
-  Indices batch(std::min(effort.batch, data.size()));
+  Indices batch(std::min(budget.batch, data.size()));
   std::size_t done = 0;
   Fitter fitter(unknowns, data, unknowns.base_values(), controls, [&] {
-    if (on_progress) on_progress(++done, effort.rounds * batch.size());
+    if (on_progress) on_progress(++done, budget.rounds * batch.size());
   });
   std::size_t next = 0;
-  for (int round = 0; round < effort.rounds; ++round) {
+  for (int round = 0; round < budget.rounds; ++round) {
     std::ranges::generate(batch, [&] { return next++ % data.size(); });
     fitter.take_slopes(batch);
     fitter.step(1);
@@ -226,7 +228,7 @@ Fit fit(const Unknowns& unknowns, std::span<const Datum> data, Effort effort,
 }
 
 std::vector<Equation> equations_at(const Values& values, const Unknowns& unknowns,
-                                   std::span<const Datum> data, const Controls& controls) {
+                                   std::span<const DataPoint> data, const Controls& controls) {
   Indices all(data.size());
   std::iota(all.begin(), all.end(), 0);
   Fitter fitter(unknowns, data, values, controls, [] {});

@@ -131,25 +131,26 @@ std::string format_changes(const Unknowns& unknowns, const Fit& found) {
   const std::vector<double> left = deviations(found.equations, unknowns.size());
   Grid grid{{"parameter", "base", "fitted", "uncertainty_pct"}};
   for (std::size_t index = 0; index < unknowns.size(); ++index) {
-    if (!found.felt[index]) continue;
-    grid.rows.push_back({unknowns[index].name(), rounded_for_people(unknowns[index].base),
-                         rounded_for_people(found.values[index]), std::round(100 * left[index])});
+    if (!found.constrained[index]) continue;
+    grid.rows.push_back({unknowns[index].name(), rounded_for_display(unknowns[index].base),
+                         rounded_for_display(found.values[index]), std::round(100 * left[index])});
   }
   return format_grid(grid, Format::table);
 }
 
 /// Scores a sample, and adds its errors to the machine and to the summary.
-void score(const std::vector<Drawn>& sample, std::size_t out_of, bool held_back, Resolver& resolver,
-           const Controls& controls, Calibration& calibration) {
+void score(const std::vector<WeightedRow>& sample, std::size_t out_of, bool held_back,
+           Resolver& resolver, const Controls& controls, Calibration& calibration) {
   if (sample.empty()) return;
   Rows rows;
-  for (const Drawn& drawn : sample) rows.push_back(drawn.row);
+  for (const WeightedRow& drawn : sample) rows.push_back(drawn.row);
   const std::vector<Comparison> comparisons = compare(rows, resolver, controls);
   record_errors(calibration.machine, comparisons, held_back);
 
   std::vector<Score> scores = scores_of(comparisons);
   // A sample has only some of the algorithms of each case, so it cannot rank them.
-  if (sample.size() < out_of) std::ranges::for_each(scores, [](Score& one) { one.contests = 0; });
+  if (sample.size() < out_of)
+    std::ranges::for_each(scores, [](Score& one) { one.compared_cases = 0; });
   calibration.summary +=
       fmt::format("\nError on the rows that were {} ({} of {}):\n{}",
                   held_back ? "held back" : "fitted", sample.size(), out_of, format_scores(scores));
@@ -166,10 +167,10 @@ void score(const std::vector<Drawn>& sample, std::size_t out_of, bool held_back,
 
 }  // namespace
 
-Calibration calibrate_from(const Records& records, const Scenario& options,
+Calibration calibrate_from(const ImportedResults& imported, const Scenario& options,
                            const FitOptions& fitting, const Registry& registry,
                            const OnProgress& on_progress) {
-  auto [rows, notes] = observations_of(records, options, registry);
+  auto [rows, notes] = observations_of(imported, options, registry);
   Case model = model_case(rows, options, registry);
   const Machine base = base_machine(model, rows, registry);
   Resolver resolver(registry, Backend::simulated);
@@ -183,7 +184,7 @@ Calibration calibrate_from(const Records& records, const Scenario& options,
     blaming("--hold-back", [&, &kept = rows] { hold_back(rule, kept, held, resolver); });
   }
   const Controls& controls = options.controls();
-  const std::vector<Drawn> sample = draw_sample(rows, fitting.sample, controls.seed);
+  const std::vector<WeightedRow> sample = draw_sample(rows, fitting.sample, controls.seed);
   const auto scored = [&, &kept = rows](Calibration calibration) {
     calibration.machine.set_errors_seen({});
     Resolver of_result(registry, Backend::simulated);
@@ -199,20 +200,20 @@ Calibration calibrate_from(const Records& records, const Scenario& options,
   }
 
   const Unknowns unknowns = unknowns_of(base, rows, model, fitting, resolver);
-  std::vector<Datum> data;
-  for (const LatencyMatrix& matrix : records.matrices) {
+  std::vector<DataPoint> data;
+  for (const LatencyMatrix& matrix : imported.matrices) {
     std::ranges::move(data_of(matrix, base, notes), std::back_inserter(data));
   }
   const std::size_t batch = divide_up(data.size() + fitting.sample, fitting.rounds);
   for (const auto& [row, weight] : sample) {
-    data.push_back(datum_of(row.resolve(resolver), row.origin, row.measured_us, weight));
+    data.push_back(data_point_of(row.resolve(resolver), row.origin, row.measured_us, weight));
   }
   if (data.empty()) throw InputError("--hold-back leaves no row to fit");
 
   const Fit found = fit(unknowns, data, {fitting.rounds, batch}, controls, on_progress);
   std::vector<std::optional<Origin>> origins(unknowns.size());
   for (std::size_t index = 0; index < origins.size(); ++index) {
-    if (found.felt[index]) origins[index] = Origin::fitted;
+    if (found.constrained[index]) origins[index] = Origin::fitted;
   }
   Calibration calibration = scored({unknowns.machine(found.values, origins),
                                     format_changes(unknowns, found), notes, found.failures});

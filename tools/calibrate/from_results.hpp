@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "shmsim/scenarios/sweep/sweep.hpp"
-#include "shmsim/tools/calibrate/calibration.hpp"
-#include "shmsim/tools/measurements/records.hpp"
+#include "shmsim/tools/calibrate/fit.hpp"
+#include "shmsim/tools/measurements/imported_results.hpp"
 
 namespace shmsim {
 
@@ -28,10 +28,10 @@ struct FitOptions {
 /// The number of timed calls in each simulation of a fit, unless the options give another.
 inline constexpr int fitting_calls = 16;
 
-/// `options` select and complete the records, as for `observations_of`. All rows must be from one
+/// `options` select and complete the rows, as for `observations_of`. All rows must be from one
 /// machine, which is the base of the fit. Values given by `--set` are pinned. Throws InputError
 /// before any work starts.
-Calibration calibrate_from(const Records& records, const Scenario& options,
+Calibration calibrate_from(const ImportedResults& imported, const Scenario& options,
                            const FitOptions& fitting, const Registry& registry,
                            const OnProgress& on_progress = {});
 

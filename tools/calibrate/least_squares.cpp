@@ -21,16 +21,16 @@ constexpr double step_deviation = 0.7;
 /// otherwise make the time negative.
 constexpr double least_ratio = 0.01;
 
-/// The threshold of `bear_on`, as a share of the prior's information. It is small, since a term
+/// The threshold of `constrain`, as a share of the prior's information. It is small, since a term
 /// that is minor now may need to grow.
 constexpr double least_information = 0.1;
 
 /// A residual whose square is the soft L1 loss, and its derivative with respect to the error.
-struct Softened {
+struct SoftL1Residual {
   double residual;
   double slope;
 
-  Softened(double log_error, double weight) {
+  SoftL1Residual(double log_error, double weight) {
     const double root = std::hypot(1, log_error / noise);
     const double shrinking = std::sqrt(2 / (root + 1));
     const double scale = std::sqrt(weight) / noise;
@@ -47,12 +47,12 @@ class StepProblem {
   using Scalar = double;
   static constexpr int NUM_RESIDUALS = Eigen::Dynamic;
   static constexpr int NUM_PARAMETERS = Eigen::Dynamic;
-  int NumParameters() const { return static_cast<int>(freedoms_.size()); }
+  int NumParameters() const { return static_cast<int>(variables_.size()); }
   int NumResiduals() const { return static_cast<int>(equations_.size()) + 2 * NumParameters(); }
   // NOLINTEND(readability-identifier-naming)
 
-  StepProblem(std::span<const Equation> equations, std::span<const Freedom> freedoms)
-      : equations_(equations), freedoms_(freedoms) {}
+  StepProblem(std::span<const Equation> equations, std::span<const FitVariable> variables)
+      : equations_(equations), variables_(variables) {}
 
   bool operator()(const double* step, double* residuals, double* derivatives) const {
     MatrixXd jacobian = MatrixXd::Zero(NumResiduals(), NumParameters());
@@ -60,10 +60,10 @@ class StepProblem {
     VectorXd growth_slope(NumParameters());
     Index row = std::ssize(equations_);
     for (Index unknown = 0; unknown < NumParameters(); ++unknown) {
-      const double sign = freedoms_[unknown].is_rate ? -1 : 1;
+      const double sign = variables_[unknown].is_rate ? -1 : 1;
       growth[unknown] = std::expm1(sign * step[unknown]);
       growth_slope[unknown] = sign * (growth[unknown] + 1);
-      residuals[row] = (freedoms_[unknown].from_base + step[unknown]) / prior_deviation;
+      residuals[row] = (variables_[unknown].from_base + step[unknown]) / prior_deviation;
       jacobian(row++, unknown) = 1 / prior_deviation;
       residuals[row] = step[unknown] / step_deviation;
       jacobian(row++, unknown) = 1 / step_deviation;
@@ -72,9 +72,9 @@ class StepProblem {
       const Equation& equation = equations_[row];
       const Eigen::Map<const VectorXd> shares(equation.shares.data(), NumParameters());
       const double ratio = std::max(1 + shares.dot(growth), least_ratio);
-      const Softened softened(equation.log_error + std::log(ratio), equation.weight);
-      residuals[row] = softened.residual;
-      jacobian.row(row) = softened.slope / ratio * shares.cwiseProduct(growth_slope);
+      const SoftL1Residual soft(equation.log_error + std::log(ratio), equation.weight);
+      residuals[row] = soft.residual;
+      jacobian.row(row) = soft.slope / ratio * shares.cwiseProduct(growth_slope);
     }
     if (derivatives != nullptr) std::copy_n(jacobian.data(), jacobian.size(), derivatives);
     return true;
@@ -82,7 +82,7 @@ class StepProblem {
 
  private:
   std::span<const Equation> equations_;
-  std::span<const Freedom> freedoms_;
+  std::span<const FitVariable> variables_;
 };
 
 }  // namespace
@@ -90,22 +90,22 @@ class StepProblem {
 double misfit(std::span<const Equation> equations) {
   double sum = 0;
   for (const Equation& equation : equations) {
-    sum += std::pow(Softened(equation.log_error, equation.weight).residual, 2);
+    sum += std::pow(SoftL1Residual(equation.log_error, equation.weight).residual, 2);
   }
   return sum;
 }
 
 std::vector<double> best_step(std::span<const Equation> equations,
-                              std::span<const Freedom> freedoms) {
-  if (freedoms.empty()) return {};
-  VectorXd step = VectorXd::Zero(std::ssize(freedoms));
+                              std::span<const FitVariable> variables) {
+  if (variables.empty()) return {};
+  VectorXd step = VectorXd::Zero(std::ssize(variables));
   ceres::TinySolver<StepProblem> solver;
   solver.options.max_num_iterations = 200;
-  solver.Solve(StepProblem(equations, freedoms), &step);
+  solver.Solve(StepProblem(equations, variables), &step);
   return {step.begin(), step.end()};
 }
 
-bool bear_on(std::span<const Equation> equations, std::size_t unknown) {
+bool constrain(std::span<const Equation> equations, std::size_t unknown) {
   double information = 0;
   for (const Equation& equation : equations) {
     information += equation.weight * std::pow(equation.shares[unknown] / noise, 2);

@@ -21,7 +21,7 @@ struct Equation {
 };
 
 /// The state of one unknown at the start of a step.
-struct Freedom {
+struct FitVariable {
   bool is_rate = false;
   double from_base = 0;  ///< ln(present value / base value)
 };
@@ -35,10 +35,10 @@ double misfit(std::span<const Equation> equations);
 /// The change to each unknown's logarithm that best balances the misfit against the distance from
 /// the base values.
 std::vector<double> best_step(std::span<const Equation> equations,
-                              std::span<const Freedom> freedoms);
+                              std::span<const FitVariable> variables);
 
 /// Whether the equations give significant information on the unknown, compared with the prior.
-bool bear_on(std::span<const Equation> equations, std::size_t unknown);
+bool constrain(std::span<const Equation> equations, std::size_t unknown);
 
 /// The posterior standard deviation of each unknown's logarithm, when all unknowns are free.
 std::vector<double> deviations(std::span<const Equation> equations, std::size_t unknowns);

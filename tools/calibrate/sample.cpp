@@ -57,37 +57,37 @@ void spread_out(Series& series, double offset) {
 
 }  // namespace
 
-std::vector<Drawn> draw_sample(std::span<const Observation> rows, std::size_t count,
-                               std::uint64_t seed) {
+std::vector<WeightedRow> draw_sample(std::span<const Observation> rows, std::size_t count,
+                                     std::uint64_t seed) {
   std::map<std::string, Series> all_series;
   for (const Observation& row : rows) all_series[series_name(row.asked)].push_back(&row);
 
-  struct Ticket {
-    double turn;
+  struct OrderedRow {
+    double position;
     const Observation* row;
     const Series* series;
   };
-  std::vector<Ticket> tickets;
+  std::vector<OrderedRow> order;
   std::mt19937_64 random(seed);
   const auto fraction = [&] { return std::ldexp(static_cast<double>(random()), -64); };
   for (auto& [name, series] : all_series) {
     spread_out(series, fraction());
     double place = fraction();
     for (const Observation* row : series) {
-      tickets.push_back({place++ / weight_of(series), row, &series});
+      order.push_back({place++ / weight_of(series), row, &series});
     }
   }
-  std::ranges::sort(tickets, {}, &Ticket::turn);
-  tickets.resize(std::min(count, tickets.size()));
+  std::ranges::sort(order, {}, &OrderedRow::position);
+  order.resize(std::min(count, order.size()));
 
   std::map<const Series*, double> drawn;
-  for (const Ticket& ticket : tickets) ++drawn[ticket.series];
+  for (const OrderedRow& entry : order) ++drawn[entry.series];
   double total = 0;
   for (const auto& [series, rows_drawn] : drawn) total += weight_of(*series);
   const double scale = std::max(1.0, least_total_weight / total);
-  std::vector<Drawn> sample;
-  sample.reserve(tickets.size());
-  for (const auto& [turn, row, series] : tickets) {
+  std::vector<WeightedRow> sample;
+  sample.reserve(order.size());
+  for (const auto& [position, row, series] : order) {
     sample.push_back({*row, std::min(1.0, scale * weight_of(*series) / drawn[series])});
   }
   return sample;

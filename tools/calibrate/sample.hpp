@@ -12,14 +12,14 @@
 
 namespace shmsim {
 
-struct Drawn {
+struct WeightedRow {
   Observation row;
   double weight;
 };
 
 /// Returns at most `count` rows. Any prefix of the result is spread over the series in proportion
 /// to their weights, and within each series over ranks and sizes.
-std::vector<Drawn> draw_sample(std::span<const Observation> rows, std::size_t count,
-                               std::uint64_t seed);
+std::vector<WeightedRow> draw_sample(std::span<const Observation> rows, std::size_t count,
+                                     std::uint64_t seed);
 
 }  // namespace shmsim

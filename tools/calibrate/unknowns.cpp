@@ -15,14 +15,14 @@ constexpr double max_overhead_cycles = 1e5;
 
 }  // namespace
 
-Library Candidate::tuned(Library library) const {
+Library CandidateModel::tuned(Library library) const {
   if (const auto found = overheads.find(library.name()); found != overheads.end()) {
     for (const Setting& setting : found->second) library.change(setting);
   }
   return library;
 }
 
-double Candidate::simulate(const ResolvedCase& resolved, Precision precision) const {
+double CandidateModel::simulate(const ResolvedCase& resolved, Precision precision) const {
   Benchmark benchmark = resolved.asked.benchmark;
   if (precision == Precision::rough) {
     benchmark.iterations = std::min(rough_calls, benchmark.iterations.value_or(rough_calls));
@@ -55,8 +55,8 @@ Values Unknowns::base_values() const {
   return values;
 }
 
-Candidate Unknowns::candidate(const Values& values) const {
-  Candidate candidate{base_.parameters()};
+CandidateModel Unknowns::candidate(const Values& values) const {
+  CandidateModel candidate{base_.parameters()};
   for (std::size_t index = 0; index < size(); ++index) {
     const Unknown& unknown = all_[index];
     if (unknown.library.empty()) {
@@ -76,7 +76,7 @@ Machine Unknowns::machine(const Values& values,
   for (std::size_t index = 0; index < size(); ++index) {
     if (!origins[index]) continue;
     const Unknown& unknown = all_[index];
-    const double value = std::clamp(rounded_for_people(values[index]), unknown.min, unknown.max);
+    const double value = std::clamp(rounded_for_display(values[index]), unknown.min, unknown.max);
     if (unknown.library.empty()) {
       machine.set(*find_parameter(unknown.key), value, *origins[index]);
     } else {
@@ -86,7 +86,7 @@ Machine Unknowns::machine(const Values& values,
   return machine;
 }
 
-double rounded_for_people(double value) {
+double rounded_for_display(double value) {
   return parse_number(fmt::format("{:.4g}", value));
 }
 

@@ -29,7 +29,7 @@ using Values = std::vector<double>;
 enum class Precision : std::uint8_t { rough, fine };
 
 /// Trial values for a machine's parameters and for the overheads of its libraries.
-struct Candidate {
+struct CandidateModel {
   Parameters parameters;
   std::map<std::string, std::vector<Setting>> overheads;
 
@@ -56,7 +56,7 @@ class Unknowns {
   const Unknown& operator[](std::size_t index) const { return all_[index]; }
 
   Values base_values() const;
-  Candidate candidate(const Values& values) const;
+  CandidateModel candidate(const Values& values) const;
 
   /// Returns the base machine with each value that has an origin applied, after rounding. Its
   /// recorded errors are cleared.
@@ -68,7 +68,7 @@ class Unknowns {
 };
 
 /// Rounds to the four significant digits that a machine file and a summary show.
-double rounded_for_people(double value);
+double rounded_for_display(double value);
 
 /// The parameter `clock_ghz`, which no fit changes.
 const ParameterField& clock_field();

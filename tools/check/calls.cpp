@@ -19,23 +19,24 @@ Value one_of(const std::vector<Value>& values, Value otherwise, std::mt19937_64&
   return values.empty() ? otherwise : values[random() % values.size()];
 }
 
-void narrow(Problem& problem, const Draws& draws, std::mt19937_64& random) {
-  problem.root = one_of(draws.roots, problem.root, random);
-  if (!draws.reductions.empty()) {
-    problem.reduction = one_of(draws.reductions, Operator::sum, random);
+void narrow(Problem& problem, const AllowedValues& allowed, std::mt19937_64& random) {
+  problem.root = one_of(allowed.roots, problem.root, random);
+  if (!allowed.reductions.empty()) {
+    problem.reduction = one_of(allowed.reductions, Operator::sum, random);
   }
-  if (draws.sizes.empty() && draws.types.empty()) return;
+  if (allowed.sizes.empty() && allowed.types.empty()) return;
   if (!problem.reduction.built_in()) problem.reduction = Operator::sum;
-  problem.bytes = one_of(draws.sizes, problem.bytes, random);
-  if (draws.types.empty() && problem.bytes % size_of(problem.type) != 0) problem.type = Type::int8;
-  problem.type = one_of(draws.types, problem.type, random);
+  problem.bytes = one_of(allowed.sizes, problem.bytes, random);
+  if (allowed.types.empty() && problem.bytes % size_of(problem.type) != 0)
+    problem.type = Type::int8;
+  problem.type = one_of(allowed.types, problem.type, random);
   problem.bytes -= problem.bytes % size_of(problem.type);
   problem.margin -= problem.margin % size_of(problem.type);
   problem.block_bytes = nullptr;
 }
 
-std::vector<CheckedCall> draw_collectives(const ResolvedCase& resolved, const Draws& draws,
-                                          std::mt19937_64& random) {
+std::vector<CheckedCall> draw_collectives(const ResolvedCase& resolved,
+                                          const AllowedValues& allowed, std::mt19937_64& random) {
   const Case& asked = resolved.asked;
   const std::optional<Choice>& choice = asked.benchmark.algorithm;
   const Collective collective = asked.benchmark.op->collective().value();
@@ -54,7 +55,7 @@ std::vector<CheckedCall> draw_collectives(const ResolvedCase& resolved, const Dr
   while (calls.size() < collective_calls) {
     Trial trial = all[random() % all.size()];
     if (trial.choice != favoured && random() % 8 > 0) continue;
-    narrow(trial.problem, draws, random);
+    narrow(trial.problem, allowed, random);
     const auto make = [trial, values = static_cast<std::uint32_t>(random())](Comm& comm) {
       const Algorithm* ran = run_trial(comm, trial, values);
       return ran != nullptr && (!trial.choice || ran == trial.choice->algorithm);
@@ -66,7 +67,7 @@ std::vector<CheckedCall> draw_collectives(const ResolvedCase& resolved, const Dr
 
 /// For an operation that is not a collective, the calls run its benchmark at sizes on both sides of
 /// the protocol thresholds.
-std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const Draws& draws,
+std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const AllowedValues& allowed,
                                         std::mt19937_64& random) {
   std::vector<std::size_t> sizes{0, 1, 8};
   for (const std::size_t threshold : thresholds_of(resolved.library->messaging())) {
@@ -76,8 +77,8 @@ std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const Draw
   while (calls.size() < exchanges) {
     const int ranks = resolved.asked.ranks;
     Benchmark benchmark = resolved.asked.benchmark;
-    benchmark.bytes = one_of(draws.sizes, one_of(sizes, sizes[0], random), random);
-    benchmark.root = one_of(draws.roots, static_cast<int>(random() % ranks), random);
+    benchmark.bytes = one_of(allowed.sizes, one_of(sizes, sizes[0], random), random);
+    benchmark.root = one_of(allowed.roots, static_cast<int>(random() % ranks), random);
     benchmark.method = Method::back_to_back;
     // By default, gups makes a few updates on a table so small that they collide.
     benchmark.parameters.insert({{"table", 64}, {"updates", 96}});
@@ -97,11 +98,11 @@ std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const Draw
 
 }  // namespace
 
-std::vector<CheckedCall> draw_calls(const ResolvedCase& resolved, const Draws& draws,
+std::vector<CheckedCall> draw_calls(const ResolvedCase& resolved, const AllowedValues& allowed,
                                     std::uint64_t seed) {
   std::mt19937_64 random(seed);
-  return resolved.asked.benchmark.op->collective() ? draw_collectives(resolved, draws, random)
-                                                   : draw_exchanges(resolved, draws, random);
+  return resolved.asked.benchmark.op->collective() ? draw_collectives(resolved, allowed, random)
+                                                   : draw_exchanges(resolved, allowed, random);
 }
 
 }  // namespace shmsim

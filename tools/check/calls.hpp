@@ -18,7 +18,7 @@ struct CheckedCall {
   std::function<bool(Comm&)> make;
 };
 
-std::vector<CheckedCall> draw_calls(const ResolvedCase& resolved, const Draws& draws,
+std::vector<CheckedCall> draw_calls(const ResolvedCase& resolved, const AllowedValues& allowed,
                                     std::uint64_t seed);
 
 }  // namespace shmsim

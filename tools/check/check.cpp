@@ -11,7 +11,7 @@
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/sweep/workers.hpp"
-#include "shmsim/tools/check/subjects.hpp"
+#include "shmsim/tools/check/cases.hpp"
 
 namespace shmsim {
 namespace {
@@ -23,9 +23,9 @@ constexpr int usual_schedules = 1024;
 constexpr int most_seconds = 60;
 
 /// The combined result of the schedules of one case.
-struct Tally {
+struct CaseResult {
   std::uint64_t schedules = 0;  ///< How many ran. A fault, if any, is from the last one.
-  ScheduleResult findings;
+  ScheduleResult result;
 };
 
 }  // namespace
@@ -34,23 +34,23 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScheduleResult, calls, fault, description)
 
 namespace {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, schedules, findings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseResult, schedules, result)
 
-Tally run_schedules(const ResolvedCase& resolved, const Draws& draws, std::uint64_t seed,
-                    std::uint64_t count) {
-  Tally tally;
-  while (tally.schedules < count && tally.findings.fault.empty()) {
+CaseResult run_schedules(const ResolvedCase& resolved, const AllowedValues& allowed,
+                         std::uint64_t seed, std::uint64_t count) {
+  CaseResult total;
+  while (total.schedules < count && total.result.fault.empty()) {
     const itimerval limit{.it_value = {.tv_sec = most_seconds}};
     setitimer(ITIMER_VIRTUAL, &limit, nullptr);
-    const std::int64_t earlier_calls = tally.findings.calls;
-    tally.findings = run_schedule(resolved, draws, seed + tally.schedules++);
-    tally.findings.calls += earlier_calls;
+    const std::int64_t earlier_calls = total.result.calls;
+    total.result = run_schedule(resolved, allowed, seed + total.schedules++);
+    total.result.calls += earlier_calls;
   }
-  return tally;
+  return total;
 }
 
-Tally tally_of(const TaskResult<Tally>& reply, const ResolvedCase& resolved,
-               std::uint64_t schedules) {
+CaseResult result_of(const TaskResult<CaseResult>& reply, const ResolvedCase& resolved,
+                     std::uint64_t schedules) {
   if (reply.value) return *reply.value;
   const bool timed_out = reply.failure.ends_with(strsignal(SIGVTALRM));
   const std::string why =
@@ -101,17 +101,17 @@ struct Row {
   };
 
   /// Returns whether `more` gave the row its first fault.
-  bool add(const Tally& more) {
-    const std::int64_t calls = tally.findings.calls + more.findings.calls;
-    const bool is_first_fault = tally.findings.fault.empty() && !more.findings.fault.empty();
-    if (is_first_fault) tally.findings = more.findings;
-    tally.findings.calls = calls;
-    tally.schedules += more.schedules;
+  bool add(const CaseResult& more) {
+    const std::int64_t calls = total.result.calls + more.result.calls;
+    const bool is_first_fault = total.result.fault.empty() && !more.result.fault.empty();
+    if (is_first_fault) total.result = more.result;
+    total.result.calls = calls;
+    total.schedules += more.schedules;
     return is_first_fault;
   }
 
   Name name;
-  Tally tally;
+  CaseResult total;
   std::string replay;
 };
 
@@ -125,10 +125,10 @@ Row& row_of(const Case& asked, std::vector<Row>& rows) {
 Grid grid_of(const std::vector<Row>& rows, Format format) {
   Grid grid{{"library", "settings", "op", "algorithm", "schedules", "calls", "result"}};
   if (format != Format::table) grid.header.insert(grid.header.end(), {"description", "replay"});
-  for (const auto& [name, tally, replay] : rows) {
-    const auto& [calls, fault, description] = tally.findings;
+  for (const auto& [name, total, replay] : rows) {
+    const auto& [calls, fault, description] = total.result;
     grid.rows.push_back({name.library, name.settings, name.op, name.algorithm,
-                         static_cast<std::int64_t>(tally.schedules), calls,
+                         static_cast<std::int64_t>(total.schedules), calls,
                          fault.empty() ? "passed" : fault, description, replay});
     grid.rows.back().resize(grid.header.size());
   }
@@ -143,8 +143,8 @@ Grid grid_of(const std::vector<Row>& rows, Format format) {
 Report report_of(std::vector<Row> rows, bool every_algorithm, Format format) {
   Report report;
   std::vector<std::string>& unreached = every_algorithm ? report.notes : report.failures;
-  for (auto& [name, tally, replay] : rows) {
-    auto& [calls, fault, description] = tally.findings;
+  for (auto& [name, total, replay] : rows) {
+    auto& [calls, fault, description] = total.result;
     if (!fault.empty()) {
       report.failures.push_back(fmt::format("{} {}: {} in {}\n  replay: {}", name.op,
                                             name.algorithm, fault, description, replay));
@@ -163,15 +163,15 @@ Report report_of(std::vector<Row> rows, bool every_algorithm, Format format) {
 Report check_scenario(const Scenario& scenario, const Registry& registry,
                       const CheckOptions& options, const OnProgress& on_progress) {
   Resolver resolver(registry, Backend::simulated);
-  const Subjects subjects = subjects_of(scenario, registry, options.plugged_in, resolver);
-  const std::vector<ResolvedCase>& cases = subjects.cases;
+  const CheckCases checked = cases_to_check(scenario, registry, options.plugged_in, resolver);
+  const std::vector<ResolvedCase>& cases = checked.cases;
   const Controls& controls = scenario.controls();
   const std::uint64_t schedules =
       options.schedules > 0 ? options.schedules
                             : std::clamp<std::size_t>(usual_schedules / cases.size(), 1, 16);
 
   const auto work = [&](std::size_t task) {
-    return run_schedules(cases[task], subjects.draws, controls.seed, schedules);
+    return run_schedules(cases[task], checked.allowed, controls.seed, schedules);
   };
   const auto replies = map_in_workers(cases.size(), controls.workers, work, on_progress);
 
@@ -179,12 +179,12 @@ Report check_scenario(const Scenario& scenario, const Registry& registry,
   for (std::size_t task = 0; task < cases.size(); ++task) {
     const auto& reply = replies[task];
     const Case& asked = cases[task].asked;
-    const Tally tally = tally_of(reply, cases[task], schedules);
+    const CaseResult total = result_of(reply, cases[task], schedules);
     Row& row = row_of(asked, rows);
-    if (!row.add(tally)) continue;
+    if (!row.add(total)) continue;
     // A worker that died cannot report which schedule it was running, so all are replayed.
     row.replay = reply.value ? replay_command(asked, scenario, options,
-                                              controls.seed + tally.schedules - 1, 1)
+                                              controls.seed + total.schedules - 1, 1)
                              : replay_command(asked, scenario, options, controls.seed, schedules);
   }
   const bool every_algorithm = options.plugged_in.empty() && !scenario.given("algorithm");

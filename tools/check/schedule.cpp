@@ -8,32 +8,32 @@
 #include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/scenarios/benchmarks/payload.hpp"
 #include "shmsim/tools/check/calls.hpp"
-#include "shmsim/tools/check/ledger.hpp"
+#include "shmsim/tools/check/message_tracker.hpp"
 
 namespace shmsim {
 namespace {
 
-constexpr std::size_t most_clues = 9;
+constexpr std::size_t most_details = 9;
 
 /// The number of events after which a lack of progress is a livelock. It is far more than the
 /// largest call would need to send all its bytes between all pairs of ranks, in pieces of a usual
 /// size.
-EventNumber patience_for(const std::vector<CheckedCall>& calls, std::size_t ranks) {
+EventNumber livelock_events_for(const std::vector<CheckedCall>& calls, std::size_t ranks) {
   const std::size_t bytes = std::ranges::max_element(calls, {}, &CheckedCall::bytes)->bytes;
   return 200'000 + ranks * ranks * (1000 + bytes / 16);
 }
 
 /// Records the range of events that a rank's latest collective call covered.
-class Stay final : public CallListener {
+class CallEvents final : public CallListener {
  public:
-  Stay(const Inspector& inspector, int rank) : inspector_(inspector), rank_(rank) {}
+  CallEvents(const ExecutionChecker& checker, int rank) : checker_(checker), rank_(rank) {}
 
   void began(const Shape& /*shape*/, const Choice* /*asked*/) override {
-    if (depth_++ == 0) entry_ = inspector_.last_event(rank_);
+    if (depth_++ == 0) entry_ = checker_.last_event(rank_);
   }
   void ended() override {
     --depth_;
-    last_ = inspector_.last_event(rank_);
+    last_ = checker_.last_event(rank_);
   }
 
   EventNumber entry() const { return entry_; }
@@ -41,20 +41,21 @@ class Stay final : public CallListener {
   EventNumber last() const { return last_ > entry_ ? last_ : 0; }
 
  private:
-  const Inspector& inspector_;
+  const ExecutionChecker& checker_;
   int rank_;
   int depth_ = 0;
   EventNumber entry_ = 0;
   EventNumber last_ = 0;
 };
 
-class Job {
+class CheckedJob {
  public:
-  Job(const ResolvedCase& resolved, const std::vector<CheckedCall>& calls, std::uint64_t seed)
-      : inspector(resolved.asked.ranks, seed, patience_for(calls, resolved.asked.ranks)),
+  CheckedJob(const ResolvedCase& resolved, const std::vector<CheckedCall>& calls,
+             std::uint64_t seed)
+      : checker(resolved.asked.ranks, seed, livelock_events_for(calls, resolved.asked.ranks)),
         resolved_(resolved),
         calls_(calls),
-        ledger_(resolved.asked.ranks),
+        tracker_(resolved.asked.ranks),
         positions_(resolved.asked.ranks) {}
 
   std::optional<Fault> run() {
@@ -62,7 +63,7 @@ class Job {
     try {
       run_simulated(
           *resolved_.library, machine.topology(), machine.parameters(), *resolved_.placement,
-          [this](Comm& world) { return live(world); }, &inspector);
+          [this](Comm& world) { return run_rank(world); }, &checker);
     } catch (const Fault& fault) {
       return fault;
     } catch (const RunError&) {
@@ -75,15 +76,15 @@ class Job {
   /// The index of the call that a rank was in when the job ended.
   std::size_t position(int rank) const { return positions_[rank]; }
 
-  Inspector inspector;
+  ExecutionChecker checker;
   std::int64_t own_calls = 0;
 
  private:
-  std::string live(Comm& world) {
+  std::string run_rank(Comm& world) {
     const int rank = world.rank();
-    AuditedEndpoint endpoint(world.endpoint(), ledger_, inspector);
-    Stay stay(inspector, rank);
-    endpoint.listener = &stay;
+    TrackedEndpoint endpoint(world.endpoint(), tracker_, checker);
+    CallEvents call_events(checker, rank);
+    endpoint.listener = &call_events;
     try {
       Comm comm(endpoint, world.library());
       for (const CheckedCall& call : calls_) {
@@ -97,11 +98,11 @@ class Job {
       stall(rank, stalled);
       throw;
     } catch (const WrongResult& wrong) {
-      throw wrong_result(rank, wrong, stay);
+      throw wrong_result(rank, wrong, call_events);
     } catch (const std::exception& error) {
-      throw Fault(Fault::Kind::error, rank,
-                  {{error.what()},
-                   {fmt::format("rank {} was last seen", rank), inspector.last_event(rank)}});
+      throw Fault(
+          Fault::Kind::error, rank,
+          {{error.what()}, {fmt::format("rank {} was last seen", rank), checker.last_event(rank)}});
     }
     return {};
   }
@@ -113,52 +114,54 @@ class Job {
     if (!deadlock_ || position(rank) < position(deadlock_->rank)) {
       deadlock_ = {Fault::Kind::deadlock, rank, {}};
     }
-    deadlock_->clues.push_back({fmt::format("rank {} waits for {}", rank, stalled.waiting_for),
-                                inspector.last_event(rank)});
+    deadlock_->details.push_back(
+        {fmt::format("rank {} waits for {}", rank, stalled.waiting_for), checker.last_event(rank)});
   }
 
-  Fault wrong_result(int rank, const WrongResult& wrong, const Stay& stay) const {
+  Fault wrong_result(int rank, const WrongResult& wrong, const CallEvents& call_events) const {
     Fault fault(Fault::Kind::wrong_result, rank,
                 {{fmt::format("on rank {}, {}", rank, wrong.finding)}});
     const sim::RaceDetector::Access writer =
-        inspector.memory().last_write(reinterpret_cast<std::uintptr_t>(wrong.byte));
-    if (writer.event > stay.entry()) {
-      fault.clues.push_back(
+        checker.memory().last_write(reinterpret_cast<std::uintptr_t>(wrong.byte));
+    if (writer.event > call_events.entry()) {
+      fault.details.push_back(
           {fmt::format("rank {} last wrote that byte", writer.rank), writer.event});
-    } else if (stay.last() > 0) {
-      fault.clues.push_back(
-          {fmt::format("rank {} took its last step in the call", rank), stay.last()});
+    } else if (call_events.last() > 0) {
+      fault.details.push_back(
+          {fmt::format("rank {} took its last step in the call", rank), call_events.last()});
     }
     return fault;
   }
 
   const ResolvedCase& resolved_;
   const std::vector<CheckedCall>& calls_;
-  Ledger ledger_;
+  MessageTracker tracker_;
   std::vector<std::size_t> positions_;
   std::optional<Fault> deadlock_;
 };
 
 }  // namespace
 
-ScheduleResult run_schedule(const ResolvedCase& resolved, const Draws& draws, std::uint64_t seed) {
-  const std::vector<CheckedCall> calls = draw_calls(resolved, draws, seed);
-  Job job(resolved, calls, seed);
+ScheduleResult run_schedule(const ResolvedCase& resolved, const AllowedValues& allowed,
+                            std::uint64_t seed) {
+  const std::vector<CheckedCall> calls = draw_calls(resolved, allowed, seed);
+  CheckedJob job(resolved, calls, seed);
   std::optional<Fault> fault = job.run();
   if (!fault) return {job.own_calls};
 
-  const std::size_t unlisted = fault->clues.size() - std::min(fault->clues.size(), most_clues);
-  fault->clues.resize(fault->clues.size() - unlisted);
-  Job again(resolved, calls, seed);
-  for (const Fault::Clue& clue : fault->clues) again.inspector.want_stack(clue.event);
+  const std::size_t unlisted =
+      fault->details.size() - std::min(fault->details.size(), most_details);
+  fault->details.resize(fault->details.size() - unlisted);
+  CheckedJob again(resolved, calls, seed);
+  for (const Fault::Detail& detail : fault->details) again.checker.want_stack(detail.event);
   again.run();
 
   const std::size_t position = job.position(fault->rank);
   std::string text = fmt::format("call {} on {} ranks: {}", position + 1, resolved.asked.ranks,
                                  calls[position].description);
-  for (const auto& [clue, event] : fault->clues) {
-    text += "\n  " + clue;
-    if (event > 0) text += ' ' + source_lines(again.inspector.stack(event));
+  for (const auto& [detail, event] : fault->details) {
+    text += "\n  " + detail;
+    if (event > 0) text += ' ' + source_lines(again.checker.stack(event));
   }
   if (unlisted > 0) text += fmt::format("\n  and so do {} more ranks", unlisted);
   return {job.own_calls, std::string(name_of(fault->kind, Fault::kind_names)), text};

@@ -9,7 +9,7 @@
 namespace shmsim {
 
 /// The values from which calls are drawn. For an empty list, the check picks values itself.
-struct Draws {
+struct AllowedValues {
   std::vector<std::size_t> sizes;
   std::vector<int> roots;
   std::vector<Type> types;
@@ -20,11 +20,12 @@ struct ScheduleResult {
   /// The calls that the algorithm ran itself, without a fall-back.
   std::int64_t calls = 0;
   std::string fault;        ///< The kind of fault. Empty if there is none.
-  std::string description;  ///< The call, and then a line for each clue.
+  std::string description;  ///< The call, and then a line for each detail.
 };
 
 /// The case gives the machine, library, ranks, operation and algorithm. If the algorithm is named
 /// without parameters, other values of each parameter are tried too.
-ScheduleResult run_schedule(const ResolvedCase& resolved, const Draws& draws, std::uint64_t seed);
+ScheduleResult run_schedule(const ResolvedCase& resolved, const AllowedValues& allowed,
+                            std::uint64_t seed);
 
 }  // namespace shmsim

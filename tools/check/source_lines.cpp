@@ -23,14 +23,14 @@ constexpr std::size_t most_lines = 2;
 constexpr std::array our_folders{"base",      "algorithms", "models", "sim",
                                  "scenarios", "tools",      "cli"};
 
-struct Line {
+struct SourceLine {
   std::string place;  ///< `FILE:LINE`, with the path that the compiler saw.
   bool is_in_program;
 };
 
 /// Returns a line for each frame, including inlined ones. Returns nothing if `addr2line` is
 /// missing.
-std::optional<std::vector<Line>> lines_of(const CallStack& stack) {
+std::optional<std::vector<SourceLine>> lines_of(const CallStack& stack) {
   const std::string program = fs::read_symlink("/proc/self/exe");
   // For each run of consecutive frames in one object file, its path and their offsets.
   std::vector<std::pair<std::string, std::string>> runs;
@@ -44,7 +44,7 @@ std::optional<std::vector<Line>> lines_of(const CallStack& stack) {
     runs.back().second +=
         fmt::format(" {:#x}", reinterpret_cast<std::uintptr_t>(frame) - object->l_addr - 1);
   }
-  std::vector<Line> lines;
+  std::vector<SourceLine> lines;
   for (const auto& [path, offsets] : runs) {
     const auto output =
         output_of(fmt::format("addr2line -i -e {}{} 2>/dev/null", shell_word(path), offsets));
@@ -60,7 +60,7 @@ std::optional<std::vector<Line>> lines_of(const CallStack& stack) {
 /// If the line is in shmsim's `folder`, returns its path from that folder on. The program may have
 /// been built anywhere, so any directory of that name matches. A plugin contains shmsim's lines
 /// only through the headers, whose symbolic links GCC resolves.
-std::optional<std::string> within(const Line& line, std::string_view folder) {
+std::optional<std::string> within(const SourceLine& line, std::string_view folder) {
   const std::string root =
       line.is_in_program
           ? fmt::format("/{}/", folder)
@@ -72,7 +72,7 @@ std::optional<std::string> within(const Line& line, std::string_view folder) {
   return fmt::format("{}/{}", folder, place.substr(at + root.size()));
 }
 
-bool is_users(const Line& line) {
+bool is_users(const SourceLine& line) {
   const auto holds = [&](std::string_view folder) { return within(line, folder).has_value(); };
   return !line.place.starts_with("/usr/include/") && !line.place.starts_with("/usr/lib/") &&
          std::ranges::none_of(our_folders, holds);
@@ -100,7 +100,7 @@ std::string source_lines(const CallStack& stack) {
   if (!all) return "at a line that only addr2line, of binutils, could name";
   std::vector<std::string> users;
   std::vector<std::string> ours;
-  for (const Line& line : *all) {
+  for (const SourceLine& line : *all) {
     if (is_users(line)) users.push_back(shortened(line.place));
     for (const std::string_view folder :
          {"algorithms/collectives", "algorithms/p2p", "algorithms/queues"}) {

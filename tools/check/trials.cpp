@@ -49,9 +49,9 @@ struct Size {
   }
 };
 
-class Drawing {
+class TrialGenerator {
  public:
-  Drawing(const Library& library, Collective collective, int ranks, std::uint64_t seed)
+  TrialGenerator(const Library& library, Collective collective, int ranks, std::uint64_t seed)
       : library_(library),
         collective_(collective),
         ranks_(ranks),
@@ -219,28 +219,28 @@ void check_barriers(Comm& comm, const Choice* choice, int first_late) {
 
 std::vector<Trial> trials_of(const Library& library, Collective collective,
                              const Algorithm* algorithm, int ranks, std::uint64_t seed) {
-  Drawing drawing(library, collective, ranks, seed);
+  TrialGenerator generator(library, collective, ranks, seed);
   if (algorithm == nullptr) {
-    drawing.add_thorough(std::nullopt);
-    return drawing.take();
+    generator.add_thorough(std::nullopt);
+    return generator.take();
   }
   const Registry& registry = library.registry();
-  drawing.add_thorough(registry.parse(collective, algorithm->name));
+  generator.add_thorough(registry.parse(collective, algorithm->name));
   for (const Parameter& parameter : algorithm->parameters) {
     for (const std::string& value : other_values(library, parameter)) {
       const Choice choice = registry.parse(
           collective, fmt::format("{}:{}={}", algorithm->name, parameter.name, value));
-      drawing.add_variant(choice, choice.arguments[parameter]);
+      generator.add_variant(choice, choice.arguments[parameter]);
     }
   }
-  return drawing.take();
+  return generator.take();
 }
 
 std::vector<Trial> trials_of(const Library& library, const Choice& choice, int ranks,
                              std::uint64_t seed) {
-  Drawing drawing(library, choice.algorithm->collective, ranks, seed);
-  drawing.add_thorough(choice);
-  return drawing.take();
+  TrialGenerator generator(library, choice.algorithm->collective, ranks, seed);
+  generator.add_thorough(choice);
+  return generator.take();
 }
 
 std::set<std::size_t> thresholds_of(const Messaging& messaging) {

@@ -6,7 +6,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/cases/keys.hpp"
-#include "shmsim/tools/measurements/log_dialect.hpp"
+#include "shmsim/tools/measurements/log_parser.hpp"
 
 namespace shmsim {
 namespace {
@@ -16,8 +16,8 @@ constexpr std::size_t max_line_bytes = 4096;
 
 /// Parses a label, `KEY=VALUE ...`. A job script prints one to state what the tables below it leave
 /// out.
-Record::Values read_label(std::string_view text) {
-  Record::Values values;
+ImportedRow::Values read_label(std::string_view text) {
+  ImportedRow::Values values;
   for (const std::string_view word : words_of(text)) {
     const std::size_t equals = word.find('=');
     if (equals == std::string_view::npos) throw InputError("'{}' is not KEY=VALUE", word);
@@ -45,7 +45,7 @@ std::string_view without_tag(std::string_view line, std::string_view tag) {
 
 class LogReader {
  public:
-  void read(const Lines& place, Records& records) {
+  void read(const Lines& place, ImportedResults& imported) {
     const std::string typed = tidy(place.line());
     const std::string lowered = lower_case(typed);
     const std::string_view line = lowered;
@@ -61,49 +61,49 @@ class LogReader {
       label_ = read_label(typed.substr(line.find(label_start, hash) + label_start.size()));
       return;
     }
-    for (const auto& dialect : dialects_) {
-      if (comment.empty() || !dialect->is_title(comment)) continue;
+    for (const auto& parser : parsers_) {
+      if (comment.empty() || !parser->is_title(comment)) continue;
       tag_ = trim(before);
       found_title_ = true;
-      return begin_table(*dialect, comment, place);
+      return begin_table(*parser, comment, place);
     }
     // A heading also starts a table, since the top of a log may have been cut off. The rows of such
     // a table are then counted as left out.
     const std::string_view untagged = without_tag(line, tag_);
-    for (const auto& dialect : dialects_) {
-      if (dialect.get() != current_ && dialect->is_heading(untagged)) {
-        begin_table(*dialect, {}, place);
+    for (const auto& parser : parsers_) {
+      if (parser.get() != current_ && parser->is_heading(untagged)) {
+        begin_table(*parser, {}, place);
       }
     }
-    if (current_ != nullptr) current_->read(untagged, place, records);
+    if (current_ != nullptr) current_->read(untagged, place, imported);
   }
 
   bool found_table() const { return current_ != nullptr; }
   bool found_title() const { return found_title_; }
 
  private:
-  void begin_table(LogDialect& dialect, std::string_view title, const Lines& place) {
-    current_ = &dialect;
-    dialect.begin_table(title, {.table = place.origin(), .values = label_, .from_log = true});
+  void begin_table(LogParser& parser, std::string_view title, const Lines& place) {
+    current_ = &parser;
+    parser.begin_table(title, {.table = place.origin(), .values = label_, .from_log = true});
   }
 
-  std::array<std::unique_ptr<LogDialect>, 2> dialects_{osu_dialect(), imb_dialect()};
-  LogDialect* current_ = nullptr;
+  std::array<std::unique_ptr<LogParser>, 2> parsers_{osu_parser(), imb_parser()};
+  LogParser* current_ = nullptr;
   bool found_title_ = false;
-  Record::Values label_;
+  ImportedRow::Values label_;
   std::string tag_;
 };
 
 }  // namespace
 
-bool read_benchmark_log(std::string_view text, std::string_view source, Records& records) {
+bool read_benchmark_log(std::string_view text, std::string_view source, ImportedResults& imported) {
   LogReader reader;
   Lines lines(text, source);
   try {
     while (lines.next()) {
       const std::string_view line = lines.line();
       const bool may_matter = reader.found_table() || line.find('#') != std::string_view::npos;
-      if (may_matter && line.size() <= max_line_bytes) reader.read(lines, records);
+      if (may_matter && line.size() <= max_line_bytes) reader.read(lines, imported);
     }
   } catch (const InputError& error) {
     throw InputError("{}: {}", lines.origin(), error.what());

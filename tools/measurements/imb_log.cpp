@@ -8,14 +8,14 @@
 
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/cases/keys.hpp"
-#include "shmsim/tools/measurements/log_dialect.hpp"
+#include "shmsim/tools/measurements/log_parser.hpp"
 
 namespace shmsim {
 namespace {
 
 constexpr std::string_view title_start = "# benchmarking ";
 
-const std::map<std::string_view, std::string_view>& ops() {
+const std::map<std::string_view, std::string_view>& imb_ops() {
   static const std::map<std::string_view, std::string_view> by_benchmark{
       {"pingpong", "pingpong"},   {"barrier", "barrier"},
       {"bcast", "bcast"},         {"reduce", "reduce"},
@@ -37,7 +37,7 @@ struct Preamble {
   std::string unsimulated;  ///< An option that affects every benchmark and is not simulated.
 };
 
-class ImbDialect final : public LogDialect {
+class ImbParser final : public LogParser {
  public:
   bool is_title(std::string_view comment) override {
     const std::vector<std::string_view> words = words_of(comment);
@@ -50,28 +50,29 @@ class ImbDialect final : public LogDialect {
            std::ranges::count(words_of(line), "#repetitions") > 0;
   }
 
-  void begin_table(std::string_view title, Record known) override {
-    reset(std::move(known), title.empty() ? title : words_of(title)[2], ops());
+  void begin_table(std::string_view title, ImportedRow known) override {
+    reset(std::move(known), title.empty() ? title : words_of(title)[2], imb_ops());
     columns_ = 0;
     ranks_ = 0;
     const std::string op(stated("op"));
     const bool reduces = op.find("reduce") != std::string::npos;
     const std::string& type = reduces ? preamble_.reduction_type : preamble_.type;
-    if (!type.empty()) sample.values["type"] = type;
-    if (preamble_.off_cache) sample.values["buffers"] = "cold";
-    if (preamble_.back_to_back) sample.values["method"] = "back-to-back";
-    if (!obstacle.empty()) return;
+    if (!type.empty()) row_template.values["type"] = type;
+    if (preamble_.off_cache) row_template.values["buffers"] = "cold";
+    if (preamble_.back_to_back) row_template.values["method"] = "back-to-back";
+    if (!skip_reason.empty()) return;
     if (!preamble_.unsimulated.empty()) {
-      obstacle = fmt::format("with {}, which is not simulated", preamble_.unsimulated);
+      skip_reason = fmt::format("with {}, which is not simulated", preamble_.unsimulated);
     } else if (preamble_.shifts_root &&
                (op == "bcast" || op == "reduce" || op == "gather" || op == "scatter")) {
-      obstacle = "with -root_shift, which is not simulated";
+      skip_reason = "with -root_shift, which is not simulated";
     } else if (op == "reduce_scatter" && !preamble_.scatters_blocks) {
-      obstacle = "of Reduce_scatter without the line of IMB's version, on which its sizes depend";
+      skip_reason =
+          "of Reduce_scatter without the line of IMB's version, on which its sizes depend";
     }
   }
 
-  void read(std::string_view line, const Lines& place, Records& records) override {
+  void read(std::string_view line, const Lines& place, ImportedResults& imported) override {
     const std::vector<std::string_view> words = words_of(line);
     if (words.empty()) return;
     if (line.starts_with("# #processes =") && words.size() > 3) return read_ranks(words[3]);
@@ -79,15 +80,15 @@ class ImbDialect final : public LogDialect {
     if (words.size() < 2 || !is_count(words.front())) return;
 
     if (columns_ == 0) {
-      if (is_count(words[1])) ++records.left_out[std::string(headless_rows)];
+      if (is_count(words[1])) ++imported.left_out[std::string(headless_rows)];
     } else if (std::ranges::any_of(words, is_failure)) {
-      ++records.left_out["without a time"];
+      ++imported.left_out["without a time"];
     } else if (is_whole_row(words)) {
       std::size_t bytes = bytes_column_ ? parse_size(words[*bytes_column_]) : 0;
       if (stated("op") == "reduce_scatter" && preamble_.scatters_blocks == true) bytes *= ranks_;
-      add_row(bytes, parse_number(words[time_column_]), place, records);
+      add_row(bytes, parse_number(words[time_column_]), place, imported);
     } else if (is_count(words[1]) || is_decimal(words[1])) {
-      ++records.left_out[std::string(damaged_rows)];
+      ++imported.left_out[std::string(damaged_rows)];
     }
   }
 
@@ -133,11 +134,12 @@ class ImbDialect final : public LogDialect {
 
   /// Parses the number of processes. A semicolon follows it if `-map` has reordered the ranks.
   void read_ranks(std::string_view word) {
-    if (word.ends_with(';') && obstacle.empty()) obstacle = "with -map, which is not simulated";
+    if (word.ends_with(';') && skip_reason.empty())
+      skip_reason = "with -map, which is not simulated";
     ranks_ = parse_integer(word.substr(0, word.find(';')), 1, max_ranks);
-    sample.values["ranks"] = std::to_string(ranks_);
+    row_template.values["ranks"] = std::to_string(ranks_);
     if (stated("op") == "pingpong" && ranks_ != 2) {
-      obstacle = "of IMB-P2P's PingPong with several pairs, which is not simulated";
+      skip_reason = "of IMB-P2P's PingPong with several pairs, which is not simulated";
     }
   }
 
@@ -147,10 +149,11 @@ class ImbDialect final : public LogDialect {
       return found == words.end() ? std::nullopt : std::optional(found - words.begin());
     };
     const auto time = column("t_avg[usec]") ? column("t_avg[usec]") : column("t[usec]");
-    if (obstacle.empty()) {
-      if (columns_ > 0 || !time) obstacle = untitled_rows;
-      if (column("defects")) obstacle = "of a build that checks results, whose times are not valid";
-      if (ranks_ == 0 && stated("op") == "reduce_scatter") obstacle = damaged_rows;
+    if (skip_reason.empty()) {
+      if (columns_ > 0 || !time) skip_reason = untitled_rows;
+      if (column("defects"))
+        skip_reason = "of a build that checks results, whose times are not valid";
+      if (ranks_ == 0 && stated("op") == "reduce_scatter") skip_reason = damaged_rows;
     }
     bytes_column_ = column("#bytes");
     time_column_ = time.value_or(*column("#repetitions") + 1);
@@ -172,8 +175,8 @@ class ImbDialect final : public LogDialect {
 
 }  // namespace
 
-std::unique_ptr<LogDialect> imb_dialect() {
-  return std::make_unique<ImbDialect>();
+std::unique_ptr<LogParser> imb_parser() {
+  return std::make_unique<ImbParser>();
 }
 
 }  // namespace shmsim

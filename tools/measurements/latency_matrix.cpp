@@ -1,8 +1,8 @@
 // Reads a matrix of core-to-core latencies.
 #include "shmsim/base/errors.hpp"
 #include "shmsim/models/machine/topology.hpp"
-#include "shmsim/tools/measurements/records.hpp"
-#include "shmsim/tools/measurements/sheet/matrix.hpp"
+#include "shmsim/tools/measurements/csv/matrix.hpp"
+#include "shmsim/tools/measurements/imported_results.hpp"
 
 namespace shmsim {
 namespace {
@@ -11,15 +11,15 @@ constexpr double min_latency_ns = 0.5;
 constexpr double max_latency_ns = 1e6;
 
 /// Reads the latencies from `thread` to the threads before it.
-std::vector<double> latencies_in(const SheetRow& row, std::size_t thread, bool square,
-                                 const Notation& notation) {
+std::vector<double> latencies_in(const CsvRow& row, std::size_t thread, bool square,
+                                 const NumberFormat& number_format) {
   if (square ? row.cells.size() < thread : row.cells.size() != thread) {
     throw InputError("in a core-to-core matrix this row has {} latencies, not {}", thread,
                      row.cells.size());
   }
   std::vector<double> latencies(thread);
   for (std::size_t other = 0; other < thread; ++other) {
-    latencies[other] = notation.read(row.cells[other]);
+    latencies[other] = number_format.read(row.cells[other]);
     if (latencies[other] < min_latency_ns || latencies[other] > max_latency_ns) {
       throw InputError("'{}' is not a latency in nanoseconds, from {} to {}", row.cells[other],
                        min_latency_ns, max_latency_ns);
@@ -30,13 +30,14 @@ std::vector<double> latencies_in(const SheetRow& row, std::size_t thread, bool s
 
 }  // namespace
 
-bool read_latency_matrix(std::string_view text, std::string_view source, Records& records) {
-  SheetMatrix sheet = matrix_in(text, source, max_threads);
-  std::vector<SheetRow>& rows = sheet.rows;
+bool read_latency_matrix(std::string_view text, std::string_view source,
+                         ImportedResults& imported) {
+  CsvMatrix csv = matrix_in(text, source, max_threads);
+  std::vector<CsvRow>& rows = csv.rows;
   // In a triangle, the first thread's row is empty. It is present here only if it had a label.
   if (!rows.empty() && rows.front().cells.empty()) rows.erase(rows.begin());
   if (rows.empty()) return false;
-  const SheetRow& first = rows.front();
+  const CsvRow& first = rows.front();
   const bool starts_on_diagonal = first.cell(0).find_first_not_of("0.,-") == std::string_view::npos;
   const bool square = first.cells.size() > 1 && starts_on_diagonal &&
                       (first.cells.size() == rows.size() || first.cells.size() > max_threads);
@@ -44,15 +45,15 @@ bool read_latency_matrix(std::string_view text, std::string_view source, Records
   if (square) rows.erase(rows.begin());
 
   LatencyMatrix matrix{std::string(source), {{}}};
-  for (const SheetRow& row : rows) {
+  for (const CsvRow& row : rows) {
     matrix.ns.push_back(blaming(row.start.origin(), [&] {
-      return latencies_in(row, matrix.ns.size(), square, sheet.notation);
+      return latencies_in(row, matrix.ns.size(), square, csv.number_format);
     }));
   }
-  if (sheet.is_too_large || matrix.ns.size() > max_threads) {
+  if (csv.is_too_large || matrix.ns.size() > max_threads) {
     throw InputError("{} is past the limit of {} hardware threads", source, max_threads);
   }
-  records.matrices.push_back(std::move(matrix));
+  imported.matrices.push_back(std::move(matrix));
   return true;
 }
 

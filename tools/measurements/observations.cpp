@@ -12,10 +12,10 @@
 namespace shmsim {
 namespace {
 
-using Rows = std::vector<Record>;
+using Rows = std::vector<ImportedRow>;
 using Items = std::vector<std::string>;
 
-/// The keys whose value may differ from one record to the next.
+/// The keys whose value may differ from one row to the next.
 std::vector<const Key*> case_keys() {
   std::vector<const Key*> found;
   for (const Key& key : keys()) {
@@ -24,7 +24,7 @@ std::vector<const Key*> case_keys() {
   return found;
 }
 
-/// Validates a record's value, and normalises it as an option's value would be.
+/// Validates a row's value, and normalises it as an option's value would be.
 Typed item_of(const Key& key, const std::string& value) {
   const auto source = std::make_shared<const Source>(Source{std::string(key.name), {}});
   const Items items = key.items(value, *source);
@@ -32,19 +32,19 @@ Typed item_of(const Key& key, const std::string& value) {
   return {items.front(), source};
 }
 
-std::string stated(const Record& row, std::string_view key) {
+std::string stated(const ImportedRow& row, std::string_view key) {
   const auto found = row.values.find(key);
   return found == row.values.end() ? "" : found->second;
 }
 
-bool is_between_two(const Record& row) {
+bool is_between_two(const ImportedRow& row) {
   const std::string op = lower_case(stated(row, "op"));
   return op == "pingpong" || op == "bandwidth";
 }
 
 std::set<std::string> all_stated(const Rows& rows, std::string_view key) {
   std::set<std::string> values;
-  for (const Record& row : rows) values.insert(stated(row, key));
+  for (const ImportedRow& row : rows) values.insert(stated(row, key));
   values.erase("");
   return values;
 }
@@ -54,7 +54,7 @@ template <class Wanted>
 void select(Rows& rows, const Key& key, Wanted wanted) {
   const std::set<std::string> on_offer = all_stated(rows, key.name);
   Rows kept;
-  for (Record& row : rows) {
+  for (ImportedRow& row : rows) {
     const auto value = row.values.find(key.name);
     if (value == row.values.end() || blaming(row.origin, [&] { return wanted(value->second); })) {
       kept.push_back(std::move(row));
@@ -78,7 +78,7 @@ void select_by_value(Rows& rows, const Key& key, Items items) {
 
 void select_machines(Rows& rows, const Items& items, std::vector<std::string>& notes) {
   // Any machine is called `host` in its own results, so that name identifies nothing.
-  for (Record& row : rows) {
+  for (ImportedRow& row : rows) {
     if (lower_case(stated(row, "machine")) == "host") row.values.erase("machine");
   }
   std::map<std::string, std::string> stand_ins;
@@ -100,7 +100,7 @@ void select_machines(Rows& rows, const Items& items, std::vector<std::string>& n
 }
 
 /// Fills in the values that are implied for a two-rank benchmark or a barrier.
-void add_the_obvious(Record& row) {
+void add_implied_values(ImportedRow& row) {
   if (is_between_two(row)) {
     row.values.try_emplace("ranks", "2");
     row.values.try_emplace("algorithm", "auto");
@@ -114,7 +114,7 @@ void add_the_obvious(Record& row) {
 
 void supply(Rows& rows, const Key& key, const Items& items) {
   std::map<std::string, std::size_t> turns;
-  for (const Record& row : rows) {
+  for (const ImportedRow& row : rows) {
     if (!row.values.contains(key.name)) turns.try_emplace(row.table, turns.size());
   }
   if (!turns.empty() && items.size() > 1 && items.size() != turns.size()) {
@@ -123,13 +123,13 @@ void supply(Rows& rows, const Key& key, const Items& items) {
         "give one, or one for each, or put a line '# shmsim: {0}=VALUE' before each table of a log",
         key.name, items.size(), turns.size(), turns.begin()->first);
   }
-  for (Record& row : rows) {
+  for (ImportedRow& row : rows) {
     if (row.values.contains(key.name)) continue;
     row.values.emplace(key.name, items[turns.at(row.table) % items.size()]);
   }
 }
 
-/// Adds a record's settings, `KEY=VALUE;...`, except for keys that `--set` has already given.
+/// Adds a row's settings, `KEY=VALUE;...`, except for keys that `--set` has already given.
 void add_settings(Case& asked, const std::string& settings) {
   const auto key_of = [](const Typed& setting) { return split(setting.text, '=').front(); };
   const std::vector<Typed> given = std::exchange(asked.settings, {});
@@ -150,7 +150,7 @@ void assign(Case& asked, std::string_view name, const std::string& value) {
   }
 }
 
-Case case_of(const Record& row, Case asked) {
+Case case_of(const ImportedRow& row, Case asked) {
   if (!row.values.contains("bytes")) throw InputError("the size is missing; give --bytes");
   if (!row.values.contains("op")) throw InputError("the operation is missing; give --op");
   if (!row.values.contains("ranks") && !row.values.contains("ppn")) {
@@ -166,13 +166,13 @@ Case case_of(const Record& row, Case asked) {
   return asked;
 }
 
-std::vector<std::string> omissions_of(const Records& records) {
+std::vector<std::string> omissions_of(const ImportedResults& imported) {
   std::vector<std::string> notes;
-  notes.reserve(records.left_out.size() + 1);
-  for (const auto& [reason, count] : records.left_out) {
+  notes.reserve(imported.left_out.size() + 1);
+  for (const auto& [reason, count] : imported.left_out) {
     notes.push_back(fmt::format("left out {} {}", counted(count, "row"), reason));
   }
-  if (const std::set<std::string>& ignored = records.ignored_columns; !ignored.empty()) {
+  if (const std::set<std::string>& ignored = imported.ignored_columns; !ignored.empty()) {
     notes.push_back(fmt::format("ignored the column{} {}", ignored.size() == 1 ? "" : "s",
                                 fmt::join(ignored, ", ")));
   }
@@ -199,12 +199,13 @@ ResolvedCase Observation::resolve(Resolver& resolver) const {
   return blaming(origin, [&] { return resolver.resolve_one(asked); });
 }
 
-Observations observations_of(Records records, const Scenario& options, const Registry& registry) {
-  Observations observations{.notes = omissions_of(records)};
+Observations observations_of(ImportedResults imported, const Scenario& options,
+                             const Registry& registry) {
+  Observations observations{.notes = omissions_of(imported)};
   std::vector<std::string>& notes = observations.notes;
-  Rows& rows = records.rows;
+  Rows& rows = imported.rows;
   if (rows.empty()) {
-    if (!records.matrices.empty()) return observations;
+    if (!imported.matrices.empty()) return observations;
     throw InputError("the files hold no row to use{}{}", notes.empty() ? "" : ": ",
                      fmt::join(notes, "; "));
   }
@@ -228,10 +229,10 @@ Observations observations_of(Records records, const Scenario& options, const Reg
   if (options.items("op").size() == 1 && options.given("op")) {
     supply(rows, find_key("op"), options.items("op"));
   }
-  std::ranges::for_each(rows, add_the_obvious);
+  std::ranges::for_each(rows, add_implied_values);
   for (const Key* key : given) supply(rows, *key, options.items(key->name));
 
-  const auto lacks_library = [](const Record& row) {
+  const auto lacks_library = [](const ImportedRow& row) {
     return row.from_log && !row.values.contains("library");
   };
   if (std::ranges::any_of(rows, lacks_library)) {
@@ -242,7 +243,7 @@ Observations observations_of(Records records, const Scenario& options, const Reg
     if (observations.rows.size() + rows.size() > max_cases) {
       throw InputError("--set multiplies the rows past the limit of {}", max_cases);
     }
-    for (const Record& row : rows) {
+    for (const ImportedRow& row : rows) {
       observations.rows.push_back(
           {blaming(row.origin, [&] { return case_of(row, blank); }), row.latency_us, row.origin});
     }

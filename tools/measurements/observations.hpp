@@ -1,11 +1,11 @@
-// Completes the records from files into whole cases, using the user's options.
+// Completes the rows from files into whole cases, using the user's options.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "shmsim/scenarios/cases/resolve.hpp"
-#include "shmsim/tools/measurements/records.hpp"
+#include "shmsim/tools/measurements/imported_results.hpp"
 
 namespace shmsim {
 
@@ -27,10 +27,11 @@ struct Observations {
 /// Returns a case with every key at its default, for each combination of the values of `--set`.
 std::vector<Case> blank_cases(Scenario options, const Registry& registry);
 
-/// An option filters the records that state its key, and supplies the value for those that do not.
+/// An option filters the rows that state its key, and supplies the value for those that do not.
 /// A list supplies one value to each such table in turn. A machine file replaces the machine of the
-/// same name, and settings apply to all records. Throws InputError, also if there were rows and
+/// same name, and settings apply to all rows. Throws InputError, also if there were rows and
 /// none is left.
-Observations observations_of(Records records, const Scenario& options, const Registry& registry);
+Observations observations_of(ImportedResults imported, const Scenario& options,
+                             const Registry& registry);
 
 }  // namespace shmsim

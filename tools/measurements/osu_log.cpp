@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "shmsim/base/text.hpp"
-#include "shmsim/tools/measurements/log_dialect.hpp"
+#include "shmsim/tools/measurements/log_parser.hpp"
 
 namespace shmsim {
 namespace {
@@ -16,7 +16,7 @@ using Dictionary = std::map<std::string_view, std::string_view>;
 constexpr std::string_view unordered_rows =
     "out of the order of sizes, or after a barrier's one row";
 
-const Dictionary& ops() {
+const Dictionary& osu_ops() {
   static const Dictionary by_benchmark{{"latency", "pingpong"},
                                        {"bandwidth", "bandwidth"},
                                        {"multiple bandwidth / message rate", "bandwidth"},
@@ -43,7 +43,7 @@ std::string_view benchmark_in(std::string_view title) {
   return title.substr(0, title.rfind(" test"));
 }
 
-class OsuDialect final : public LogDialect {
+class OsuParser final : public LogParser {
  public:
   bool is_title(std::string_view comment) override {
     return comment.starts_with("# osu mpi") ||
@@ -58,22 +58,22 @@ class OsuDialect final : public LogDialect {
            (line.starts_with("# size") && (has("(us)") || has("mb/s")));
   }
 
-  void begin_table(std::string_view title, Record known) override {
-    reset(std::move(known), benchmark_in(title), ops());
+  void begin_table(std::string_view title, ImportedRow known) override {
+    reset(std::move(known), benchmark_in(title), osu_ops());
     expects_heading_ = true;
     sized_.reset();
   }
 
-  void read(std::string_view line, const Lines& place, Records& records) override {
+  void read(std::string_view line, const Lines& place, ImportedResults& imported) override {
     const std::vector<std::string_view> words = words_of(line);
     if (line.starts_with('#')) return read_heading(line, words.back());
     if (words.empty()) return;
     if (!sized_) {
-      if (is_whole_row(words, /*sized=*/true)) leave_out(headless_rows, records);
+      if (is_whole_row(words, /*sized=*/true)) leave_out(headless_rows, imported);
       return;
     }
     if (!is_whole_row(words, *sized_)) {
-      if (is_damaged_row(words)) leave_out(damaged_rows, records);
+      if (is_damaged_row(words)) leave_out(damaged_rows, imported);
       return;
     }
 
@@ -87,19 +87,19 @@ class OsuDialect final : public LogDialect {
     } else if (words.size() != columns_) {
       return;
     } else if (*sized_ && bytes == sizes_.front() && sizes_.size() > 1) {
-      obstacle = headless_rows;
+      skip_reason = headless_rows;
       sizes_ = {bytes};
     } else {
-      return leave_out(unordered_rows, records);
+      return leave_out(unordered_rows, imported);
     }
     if (std::ranges::count(words, "fail") > 0) {
-      ++records.left_out["that failed their validation"];
+      ++imported.left_out["that failed their validation"];
       return;
     }
     // OSU's MB/s equals bytes per microsecond.
     const double number = parse_number(figure);
     const bool is_rate = stated("op") == "bandwidth" && number > 0;
-    add_row(bytes, is_rate ? static_cast<double>(bytes) / number : number, place, records);
+    add_row(bytes, is_rate ? static_cast<double>(bytes) / number : number, place, imported);
   }
 
  private:
@@ -126,23 +126,23 @@ class OsuDialect final : public LogDialect {
     return (sizes_.empty() || bytes > sizes_.back()) && is_figure(words[1]);
   }
 
-  void leave_out(std::string_view reason, Records& records) const {
-    ++records.left_out[obstacle.empty() ? std::string(reason) : obstacle];
+  void leave_out(std::string_view reason, ImportedResults& imported) const {
+    ++imported.left_out[skip_reason.empty() ? std::string(reason) : skip_reason];
   }
 
   void read_heading(std::string_view line, std::string_view last_word) {
     if (line.starts_with("# datatype:")) {
-      sample.values["type"] = type_named(last_word.substr(0, last_word.find('.')));
+      row_template.values["type"] = type_named(last_word.substr(0, last_word.find('.')));
       expects_heading_ = true;
       sizes_.clear();  // Versions 7.1 to 7.3 need not print the heading again.
     } else if (line.starts_with("# window creation:") || line.starts_with("# synchronization:")) {
       read_one_sided(last_word);
     } else if (line.starts_with("# [ pairs:") && line != "# [ pairs: 1 ] [ window size: 64 ]") {
-      obstacle = "of osu_mbw_mr with several pairs or another window, which is not simulated";
+      skip_reason = "of osu_mbw_mr with several pairs or another window, which is not simulated";
     } else if (is_heading(line)) {
-      if (!std::exchange(expects_heading_, false)) obstacle = untitled_rows;
+      if (!std::exchange(expects_heading_, false)) skip_reason = untitled_rows;
       if (line.ends_with("transmit size"))
-        obstacle = "with derived datatypes, which are not simulated";
+        skip_reason = "with derived datatypes, which are not simulated";
       sized_ = line.starts_with("# size");
       sizes_.clear();
     }
@@ -157,12 +157,12 @@ class OsuDialect final : public LogDialect {
         {"mpi_win_fence", "sync=fence;pattern=pingpong"},
         {"mpi_win_post/start/complete/wait", "sync=pscw;pattern=pingpong"}};
     if (settings.contains(call)) {
-      sample.values["settings"] += fmt::format("{};", settings.at(call));
-    } else if (obstacle.empty()) {
-      obstacle = fmt::format("with {}, which is not simulated", call);
+      row_template.values["settings"] += fmt::format("{};", settings.at(call));
+    } else if (skip_reason.empty()) {
+      skip_reason = fmt::format("with {}, which is not simulated", call);
     }
-    sample.values.erase("ranks");               // These always run on two ranks.
-    sample.values.try_emplace("type", "int8");  // Versions before 7 do not print the type.
+    row_template.values.erase("ranks");               // These always run on two ranks.
+    row_template.values.try_emplace("type", "int8");  // Versions before 7 do not print the type.
   }
 
   bool expects_heading_ = false;
@@ -175,8 +175,8 @@ class OsuDialect final : public LogDialect {
 
 }  // namespace
 
-std::unique_ptr<LogDialect> osu_dialect() {
-  return std::make_unique<OsuDialect>();
+std::unique_ptr<LogParser> osu_parser() {
+  return std::make_unique<OsuParser>();
 }
 
 }  // namespace shmsim

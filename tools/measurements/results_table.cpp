@@ -8,9 +8,9 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/tools/measurements/records.hpp"
-#include "shmsim/tools/measurements/sheet/notation.hpp"
-#include "shmsim/tools/measurements/sheet/rows.hpp"
+#include "shmsim/tools/measurements/csv/number_format.hpp"
+#include "shmsim/tools/measurements/csv/rows.hpp"
+#include "shmsim/tools/measurements/imported_results.hpp"
 #include "shmsim/tools/report/columns.hpp"
 
 namespace shmsim {
@@ -75,7 +75,7 @@ bool is_header(const std::vector<std::string>& cells) {
 
 /// Whether `typed` is a typo for `name`: one letter is added, dropped or changed, or two are
 /// swapped.
-bool is_slip_for(std::string_view typed, std::string_view name) {
+bool is_typo_for(std::string_view typed, std::string_view name) {
   const auto [typed_rest, name_rest] = std::ranges::mismatch(typed, name);
   const std::string_view a(typed_rest, typed.end());
   const std::string_view b(name_rest, name.end());
@@ -88,7 +88,7 @@ bool is_slip_for(std::string_view typed, std::string_view name) {
 
 class Header {
  public:
-  explicit Header(const SheetRow& row) : origin_(row.start.origin()), names_(row.cells) {
+  explicit Header(const CsvRow& row) : origin_(row.start.origin()), names_(row.cells) {
     std::ranges::transform(names_, names_.begin(), column_name);
     time_ = find(time_columns[0]).value_or(find(time_columns[1]).value_or(0));
     notes_ = find("notes");
@@ -115,7 +115,7 @@ class Header {
     });
     for (const std::string& name : doubtful) {
       for (const CaseColumn& column : case_columns) {
-        if (name.size() < 3 || !is_slip_for(name, column.name) || find(column.name)) continue;
+        if (name.size() < 3 || !is_typo_for(name, column.name) || find(column.name)) continue;
         throw InputError("unknown column '{}'; did you mean '{}'? If not, rename it", name,
                          column.name);
       }
@@ -141,15 +141,16 @@ class Header {
 };
 
 /// Removes a spreadsheet's formatting from counts such as 1,024 and 16.00. It leaves 4K as it is.
-std::string plain_count(std::string_view cell, const Notation& notation) {
+std::string plain_count(std::string_view cell, const NumberFormat& number_format) {
   if (cell.find_first_not_of("0123456789.,' ") != std::string_view::npos) return std::string(cell);
-  const double count = notation.read_count(cell);
+  const double count = number_format.read_count(cell);
   if (count != std::floor(count)) throw InputError("'{}' is not a whole number", cell);
   return fmt::format("{:.0f}", count);
 }
 
-Record::Values case_of(const SheetRow& row, const Header& header, const Notation& notation) {
-  Record::Values values;
+ImportedRow::Values case_of(const CsvRow& row, const Header& header,
+                            const NumberFormat& number_format) {
+  ImportedRow::Values values;
   for (const auto& stated : header.stated()) {
     const CaseColumn& column = *stated.first;
     blaming(column.name, [&] {
@@ -157,7 +158,7 @@ Record::Values case_of(const SheetRow& row, const Header& header, const Notation
       // A leading apostrophe only keeps a spreadsheet from reading the cell as a formula.
       if (cell.starts_with('\'')) cell.remove_prefix(1);
       if (!cell.empty()) {
-        values.emplace(column.name, column.is_count ? plain_count(cell, notation) : cell);
+        values.emplace(column.name, column.is_count ? plain_count(cell, number_format) : cell);
       } else if (column.blank == Blank::mistake) {
         throw InputError("the cell is empty; each row must give its own value");
       }
@@ -166,8 +167,8 @@ Record::Values case_of(const SheetRow& row, const Header& header, const Notation
   return values;
 }
 
-void read_row(const SheetRow& row, const Header& header, const Notation& notation,
-              Records& records) {
+void read_row(const CsvRow& row, const Header& header, const NumberFormat& number_format,
+              ImportedResults& imported) {
   if (row.cells.size() > header.size()) {
     throw InputError("the row has {} cells and the header {}; is there a comma in a number?",
                      row.cells.size(), header.size());
@@ -175,23 +176,23 @@ void read_row(const SheetRow& row, const Header& header, const Notation& notatio
   const std::string_view time = row.cell(header.time());
   const auto notes = header.notes();
   if (time.empty()) {
-    ++records.left_out["without a time"];
+    ++imported.left_out["without a time"];
   } else if (notes && row.cell(*notes).find("oversubscribed") != std::string_view::npos) {
-    ++records.left_out["with more ranks than cores"];
+    ++imported.left_out["with more ranks than cores"];
   } else {
-    records.add({row.start.origin(), header.origin(), case_of(row, header, notation),
-                 blaming("the time", [&] { return notation.read(time); })});
+    imported.add({row.start.origin(), header.origin(), case_of(row, header, number_format),
+                  blaming("the time", [&] { return number_format.read(time); })});
   }
 }
 
 /// The next line must be a header. More headers may follow, if tables were concatenated.
-void read_rows(const Lines& lines, char delimiter, Records& records) {
+void read_rows(const Lines& lines, char delimiter, ImportedResults& imported) {
   const auto for_each_case = [&](auto visit) {
     std::optional<Header> header;
-    for_each_row(lines, delimiter, [&](const SheetRow& row) {
+    for_each_row(lines, delimiter, [&](const CsvRow& row) {
       if (is_header(row.cells)) {
         for (std::string& name : header.emplace(row).doubtful_names()) {
-          records.ignored_columns.insert(std::move(name));
+          imported.ignored_columns.insert(std::move(name));
         }
       } else if (!row.is_comment()) {
         visit(row, header.value());
@@ -199,24 +200,25 @@ void read_rows(const Lines& lines, char delimiter, Records& records) {
       return true;
     });
   };
-  Notation notation(delimiter);
-  for_each_case([&](const SheetRow& row, const Header& header) {
-    notation.observe(row.cell(header.time()));
+  NumberFormat number_format(delimiter);
+  for_each_case([&](const CsvRow& row, const Header& header) {
+    number_format.observe(row.cell(header.time()));
   });
-  for_each_case(
-      [&](const SheetRow& row, const Header& header) { read_row(row, header, notation, records); });
+  for_each_case([&](const CsvRow& row, const Header& header) {
+    read_row(row, header, number_format, imported);
+  });
 }
 
 }  // namespace
 
-bool read_results_table(std::string_view text, std::string_view source, Records& records) {
+bool read_results_table(std::string_view text, std::string_view source, ImportedResults& imported) {
   Lines lines(text, source);
   for (Lines before = lines; lines.next(); before = lines) {
     if (!mentions_time(lines.line())) continue;
-    for (const char delimiter : sheet_delimiters) {
+    for (const char delimiter : csv_delimiters) {
       const auto cells = [&] { return cells_of(lines.line(), delimiter); };
       if (!is_header(blaming(lines.origin(), cells))) continue;
-      read_rows(before, delimiter, records);
+      read_rows(before, delimiter, imported);
       return true;
     }
   }

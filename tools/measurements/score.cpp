@@ -9,10 +9,10 @@
 namespace shmsim {
 namespace {
 
-using Rows = std::vector<const Comparison*>;
+using Comparisons = std::vector<const Comparison*>;
 
 /// A key that is equal for cases that differ only in their algorithm.
-std::string contest_of(const Result& result) {
+std::string key_without_algorithm(const Result& result) {
   std::string text;
   for (const Column& column : columns()) {
     if (column.identifies() && column.name != "algorithm" && column.name != "iterations") {
@@ -22,31 +22,32 @@ std::string contest_of(const Result& result) {
   return text;
 }
 
-void judge_choices(const Rows& rows, Score& score) {
-  struct Entrant {
+void count_good_choices(const Comparisons& rows, Score& score) {
+  struct AlgorithmTimes {
     double predicted_us = 0;
     std::vector<double> measured_us;
   };
-  std::map<std::string, std::map<std::string, Entrant>> contests;
+  std::map<std::string, std::map<std::string, AlgorithmTimes>> compared_cases;
   for (const Comparison* row : rows) {
     const std::optional<Choice>& algorithm = row->predicted.resolved.asked.benchmark.algorithm;
     if (!algorithm) continue;
-    Entrant& entrant = contests[contest_of(row->predicted)][algorithm->text()];
-    entrant.predicted_us = row->predicted.measurement->latency_us;
-    entrant.measured_us.push_back(row->measured_us);
+    AlgorithmTimes& times =
+        compared_cases[key_without_algorithm(row->predicted)][algorithm->text()];
+    times.predicted_us = row->predicted.measurement->latency_us;
+    times.measured_us.push_back(row->measured_us);
   }
   const auto predicted = [](const auto& named) { return named.second.predicted_us; };
   const auto measured = [](const auto& named) { return median(named.second.measured_us); };
-  for (const auto& [name, entrants] : contests) {
-    if (entrants.size() < 2) continue;
-    const double chosen = measured(*std::ranges::min_element(entrants, {}, predicted));
-    const double best = measured(*std::ranges::min_element(entrants, {}, measured));
-    ++score.contests;
+  for (const auto& [name, algorithms] : compared_cases) {
+    if (algorithms.size() < 2) continue;
+    const double chosen = measured(*std::ranges::min_element(algorithms, {}, predicted));
+    const double best = measured(*std::ranges::min_element(algorithms, {}, measured));
+    ++score.compared_cases;
     if (chosen <= best * (1 + good_choice_pct / 100)) ++score.good_choices;
   }
 }
 
-Score score_of(const Rows& rows, Score score) {
+Score score_of(const Comparisons& rows, Score score) {
   std::vector<double> errors;
   std::vector<double> spreads;
   for (const Comparison* row : rows) {
@@ -55,7 +56,7 @@ Score score_of(const Rows& rows, Score score) {
   }
   score.error = {median(errors), quantile(errors, 0.9), static_cast<int>(rows.size())};
   if (!spreads.empty()) score.median_spread_pct = median(spreads);
-  judge_choices(rows, score);
+  count_good_choices(rows, score);
   return score;
 }
 
@@ -79,7 +80,7 @@ std::vector<Comparison> compare(std::span<const Observation> observations, Resol
 }
 
 std::vector<Score> scores_of(std::span<const Comparison> comparisons) {
-  std::map<std::string, std::map<std::pair<std::string, std::size_t>, Rows>> machines;
+  std::map<std::string, std::map<std::pair<std::string, std::size_t>, Comparisons>> machines;
   for (const Comparison& row : comparisons) {
     if (!row.predicted.measurement) continue;
     const ResolvedCase& resolved = row.predicted.resolved;
@@ -89,9 +90,9 @@ std::vector<Score> scores_of(std::span<const Comparison> comparisons) {
   }
 
   std::vector<Score> scores;
-  Rows all;
+  Comparisons all;
   for (const auto& [machine, groups] : machines) {
-    Rows of_machine;
+    Comparisons of_machine;
     for (const auto& [group, rows] : groups) {
       const std::string op(all_ops()[group.second]->name());
       scores.push_back(score_of(rows, {machine, group.first, op}));
@@ -105,7 +106,7 @@ std::vector<Score> scores_of(std::span<const Comparison> comparisons) {
 }
 
 void record_errors(Machine& machine, std::span<const Comparison> comparisons, bool held_back) {
-  std::map<std::pair<std::string, std::size_t>, Rows> groups;
+  std::map<std::pair<std::string, std::size_t>, Comparisons> groups;
   for (const Comparison& row : comparisons) {
     const ResolvedCase& resolved = row.predicted.resolved;
     const std::string& library = resolved.library->name();

@@ -33,10 +33,10 @@ struct Score {
   std::string op;
   ErrorSummary error;
   std::optional<double> median_spread_pct;
-  /// `contests` counts the cases that were measured with several algorithms, not counting `auto`.
-  /// `good_choices` counts those in which the algorithm predicted fastest is within
+  /// `compared_cases` counts the cases that were measured with several algorithms, not counting
+  /// `auto`. `good_choices` counts those in which the algorithm predicted fastest is within
   /// `good_choice_pct` of the measured best.
-  int contests = 0;
+  int compared_cases = 0;
   int good_choices = 0;
 };
 inline constexpr double good_choice_pct = 10;

@@ -111,8 +111,9 @@ std::string format_scores(std::span<const Score> scores) {
   add(Align::right, "p90_pct", [](Row row) { return tenths(row.error.p90_pct); });
   add(Align::right, "spread_pct", [](Row row) { return tenths(row.median_spread_pct); });
   add(Align::right, "good_choices", [](Row row) -> std::string {
-    if (row.contests == 0) return {};
-    return fmt::format("{:.1f}% of {}", 100.0 * row.good_choices / row.contests, row.contests);
+    if (row.compared_cases == 0) return {};
+    return fmt::format("{:.1f}% of {}", 100.0 * row.good_choices / row.compared_cases,
+                       row.compared_cases);
   });
   return layout.text();
 }
@@ -123,7 +124,7 @@ Report report_of(std::span<const Comparison> comparisons, Format format,
   for (const Comparison& comparison : comparisons) results.push_back(comparison.predicted);
   const std::vector<Score> scores = scores_of(comparisons);
   std::string summary = "Error, as |predicted / measured - 1|:\n" + format_scores(scores);
-  if (!scores.empty() && scores.back().contests > 0) {
+  if (!scores.empty() && scores.back().compared_cases > 0) {
     summary += fmt::format(
         "A choice is good if the algorithm predicted fastest is within {}% of the measured best.\n",
         good_choice_pct);

@@ -22,11 +22,11 @@ std::vector<int> Application::cores_per_rank() const {
   return shmsim::cores_per_rank(resolved_.asked.placement.text, resolved_.asked.ranks);
 }
 
-std::vector<Portrait> Application::portray_against_default(const std::string& best) const {
-  std::vector<Portrait> portraits{portray(best, "the best placement")};
+std::vector<JobView> Application::views_of_best_and_default(const std::string& best) const {
+  std::vector<JobView> job_views{view(best, "the best placement")};
   const std::string usual = with_cores_per_rank("core", cores_per_rank());
-  if (best != usual) portraits.push_back(portray(usual, "the default, " + usual));
-  return portraits;
+  if (best != usual) job_views.push_back(view(usual, "the default, " + usual));
+  return job_views;
 }
 
 Measurement BenchmarkApplication::measure(const std::string& placement, Precision precision) const {

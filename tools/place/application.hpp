@@ -24,8 +24,8 @@ class Application {
 
   virtual Measurement measure(const std::string& placement, Precision precision) const = 0;
   virtual TrafficMatrix traffic() const = 0;
-  virtual Portrait portray(const std::string& placement, std::string title) const = 0;
-  std::vector<Portrait> portray_against_default(const std::string& best) const;
+  virtual JobView view(const std::string& placement, std::string title) const = 0;
+  std::vector<JobView> views_of_best_and_default(const std::string& best) const;
 
  protected:
   ResolvedCase resolved_;
@@ -38,8 +38,8 @@ class BenchmarkApplication final : public Application {
 
   Measurement measure(const std::string& placement, Precision precision) const override;
   TrafficMatrix traffic() const override { return traffic_of(resolved_); }
-  Portrait portray(const std::string& placement, std::string title) const override {
-    return portrait_of(placed(placement), std::move(title));
+  JobView view(const std::string& placement, std::string title) const override {
+    return job_view_of(placed(placement), std::move(title));
   }
 };
 

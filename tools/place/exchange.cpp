@@ -41,7 +41,7 @@ class ExchangePlan final : public Plan {
 
 }  // namespace
 
-Exchange::Exchange(const TrafficMatrix& traffic)
+MatrixExchange::MatrixExchange(const TrafficMatrix& traffic)
     : algorithm_{Collective::alltoall, "matrix", "The messages of a communication matrix",
                  Implementation([this](Comm& comm, const Arguments&) {
                    return std::make_unique<ExchangePlan>(comm, bytes_);

@@ -6,12 +6,12 @@
 
 namespace shmsim {
 
-class Exchange {
+class MatrixExchange {
  public:
   /// Throws InputError if no rank sends to another.
-  explicit Exchange(const TrafficMatrix& traffic);
-  Exchange(const Exchange&) = delete;
-  Exchange& operator=(const Exchange&) = delete;
+  explicit MatrixExchange(const TrafficMatrix& traffic);
+  MatrixExchange(const MatrixExchange&) = delete;
+  MatrixExchange& operator=(const MatrixExchange&) = delete;
 
   int ranks() const { return static_cast<int>(bytes_.size()); }
   std::size_t largest_bytes() const { return largest_bytes_; }

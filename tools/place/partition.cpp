@@ -48,16 +48,17 @@ Ranks by_attachment(const TrafficMatrix& traffic, const Ranks& ranks) {
   return order;
 }
 
-void seat(const TrafficMatrix& traffic, Ranks ranks, const Placement& seats, Level level,
-          Placement& placement) {
+void assign_ranks(const TrafficMatrix& traffic, Ranks ranks, const Placement& locations,
+                  Level level, Placement& placement) {
   std::map<int, Placement> parts;
-  for (const Location& location : seats) parts[location.part(level)].push_back(location);
+  for (const Location& location : locations) parts[location.part(level)].push_back(location);
   for (const auto& [number, part] : parts) {
     if (part.size() < ranks.size()) ranks = by_attachment(traffic, ranks);
     const Ranks cluster(ranks.begin(), ranks.begin() + std::ssize(part));
     ranks.erase(ranks.begin(), ranks.begin() + std::ssize(part));
     if (level != Level::core) {
-      seat(traffic, cluster, part, static_cast<Level>(static_cast<int>(level) - 1), placement);
+      assign_ranks(traffic, cluster, part, static_cast<Level>(static_cast<int>(level) - 1),
+                   placement);
       continue;
     }
     for (std::size_t thread = 0; thread < part.size(); ++thread)
@@ -67,24 +68,25 @@ void seat(const TrafficMatrix& traffic, Ranks ranks, const Placement& seats, Lev
 
 /// The weight of a distance, which doubles with each level. A rough weight is enough, since the
 /// result is judged by simulation.
-double way(const Location& a, const Location& b) {
+double distance_weight(const Location& a, const Location& b) {
   return 1 << static_cast<int>(distance(a, b));
 }
 
 /// Swaps pairs of ranks while that lowers the traffic weighted by distance. It caches each rank's
 /// cost at each location, so that evaluating a swap takes constant time.
-class Swapper {
+class PairSwapper {
  public:
-  Swapper(const TrafficMatrix& traffic, Placement seats)
+  PairSwapper(const TrafficMatrix& traffic, Placement locations)
       : traffic_(traffic),
-        seats_(std::move(seats)),
-        ranks_(static_cast<int>(seats_.size())),
-        seat_of_(ranks_),
-        ways_(ranks_, Costs(ranks_)),
-        costs_(ways_) {
-    std::iota(seat_of_.begin(), seat_of_.end(), 0);
+        locations_(std::move(locations)),
+        ranks_(static_cast<int>(locations_.size())),
+        location_of_(ranks_),
+        weights_(ranks_, Costs(ranks_)),
+        costs_(weights_) {
+    std::iota(location_of_.begin(), location_of_.end(), 0);
     for (int a = 0; a < ranks_; ++a) {
-      for (int b = 0; b < ranks_; ++b) ways_[a][b] = way(seats_[a], seats_[b]);
+      for (int b = 0; b < ranks_; ++b)
+        weights_[a][b] = distance_weight(locations_[a], locations_[b]);
     }
     for (int rank = 0; rank < ranks_; ++rank) {
       for (int peer = 0; peer < ranks_; ++peer) add_cost(rank, between(traffic, rank, peer), peer);
@@ -106,54 +108,55 @@ class Swapper {
 
   Placement placement() const {
     Placement placement(ranks_);
-    for (int rank = 0; rank < ranks_; ++rank) placement[rank] = seats_[seat_of_[rank]];
+    for (int rank = 0; rank < ranks_; ++rank) placement[rank] = locations_[location_of_[rank]];
     return placement;
   }
 
  private:
   using Costs = std::vector<double>;  // Indexed by location.
 
-  void add_cost(int rank, double bytes, int peers_seat) {
+  void add_cost(int rank, double bytes, int peers_location) {
     if (bytes == 0) return;
     Costs& costs = costs_[rank];
-    const Costs& ways = ways_[peers_seat];
-    for (int seat = 0; seat < ranks_; ++seat) costs[seat] += bytes * ways[seat];
+    const Costs& weights = weights_[peers_location];
+    for (int location = 0; location < ranks_; ++location)
+      costs[location] += bytes * weights[location];
   }
 
   double saving(int a, int b) const {
-    const int here = seat_of_[a];
-    const int there = seat_of_[b];
+    const int here = location_of_[a];
+    const int there = location_of_[b];
     // Each cached cost assumes that the other rank stays put. In a swap their distance does not
     // change, so their mutual traffic saves nothing.
-    const double mutual = between(traffic_, a, b) * (ways_[here][there] - ways_[here][here]);
+    const double mutual = between(traffic_, a, b) * (weights_[here][there] - weights_[here][here]);
     return costs_[a][here] - costs_[a][there] + costs_[b][there] - costs_[b][here] - 2 * mutual;
   }
 
   void exchange(int a, int b) {
     for (int rank = 0; rank < ranks_; ++rank) {
       const double more_with_a = between(traffic_, rank, a) - between(traffic_, rank, b);
-      add_cost(rank, more_with_a, seat_of_[b]);
-      add_cost(rank, -more_with_a, seat_of_[a]);
+      add_cost(rank, more_with_a, location_of_[b]);
+      add_cost(rank, -more_with_a, location_of_[a]);
     }
-    std::swap(seat_of_[a], seat_of_[b]);
+    std::swap(location_of_[a], location_of_[b]);
   }
 
   const TrafficMatrix& traffic_;
-  Placement seats_;
+  Placement locations_;
   int ranks_;
-  std::vector<int> seat_of_;
-  std::vector<Costs> ways_;   // Distance weights between locations.
-  std::vector<Costs> costs_;  // Indexed by rank.
+  std::vector<int> location_of_;
+  std::vector<Costs> weights_;  // Distance weights between locations.
+  std::vector<Costs> costs_;    // Indexed by rank.
 };
 
 }  // namespace
 
-Placement partitioned(const TrafficMatrix& traffic, const Placement& seats) {
-  Ranks ranks(seats.size());
+Placement partitioned(const TrafficMatrix& traffic, const Placement& locations) {
+  Ranks ranks(locations.size());
   std::iota(ranks.begin(), ranks.end(), 0);
-  Placement placement(seats.size());
-  seat(traffic, ranks, seats, Level::socket, placement);
-  Swapper swapper(traffic, std::move(placement));
+  Placement placement(locations.size());
+  assign_ranks(traffic, ranks, locations, Level::socket, placement);
+  PairSwapper swapper(traffic, std::move(placement));
   for (int pass = 0; pass < most_passes && swapper.pass();) ++pass;
   return swapper.placement();
 }

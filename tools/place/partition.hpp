@@ -5,9 +5,9 @@
 
 namespace shmsim {
 
-/// Reassigns the locations in `seats` to the ranks. The communication graph is partitioned among
-/// the sockets, then among their NUMA nodes, and so on down to the cores. Pairs of ranks then swap
-/// while that lowers the traffic weighted by distance.
-Placement partitioned(const TrafficMatrix& traffic, const Placement& seats);
+/// Reassigns the locations in `locations` to the ranks. The communication graph is partitioned
+/// among the sockets, then among their NUMA nodes, and so on down to the cores. Pairs of ranks then
+/// swap while that lowers the traffic weighted by distance.
+Placement partitioned(const TrafficMatrix& traffic, const Placement& locations);
 
 }  // namespace shmsim

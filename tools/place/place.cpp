@@ -21,24 +21,16 @@ using Applications = std::vector<std::shared_ptr<const Application>>;
 
 /// The rows of the report, one for each candidate placement.
 struct Rows {
-  void add(const Application& application, const Standings& standings, const Contender& contender) {
-    results.push_back({application.placed(contender.placement), contender.measurement});
-    added.rows.push_back(
-        {with_decimals(standings.speedup(contender, objective), 3), contender.origin});
+  void add(const Application& application, const PlacementResults& found,
+           const PlacementCandidate& candidate) {
+    results.push_back({application.placed(candidate.placement), candidate.measurement});
+    added.rows.push_back({with_decimals(found.speedup(candidate, objective), 3), candidate.origin});
   }
 
   Objective objective;
   std::vector<Result> results;
   Grid added{{"speedup", "found_by"}};
 };
-
-Captions captions_without_placement(std::vector<Result> results) {
-  std::string footer = captions_of(results).footer;
-  for (Result& result : results) result.resolved.asked.placement.text.clear();
-  Captions captions = captions_of(results);
-  captions.footer = std::move(footer);
-  return captions;
-}
 
 std::string format_rows(const Rows& rows, const std::vector<std::string>& labels) {
   const bool labelled = !labels.front().empty();
@@ -56,7 +48,7 @@ std::string format_rows(const Rows& rows, const std::vector<std::string>& labels
   return format_grid(grid, Format::table);
 }
 
-bool share_their_seats(const Applications& applications) {
+bool share_machine_and_ranks(const Applications& applications) {
   std::set<std::pair<std::string, int>> jobs;
   for (const auto& application : applications) {
     const Case asked = application->placed("core").asked;
@@ -67,15 +59,15 @@ bool share_their_seats(const Applications& applications) {
 
 /// Returns the placement with the best geometric mean over all applications. The candidates are the
 /// standard policies and each application's winner.
-std::string best_for_all(const Applications& applications, const std::vector<Standings>& all,
+std::string best_for_all(const Applications& applications, const std::vector<PlacementResults>& all,
                          Objective objective, int workers) {
   if (all.size() == 1) return all.front().best().placement;
   std::vector<std::string> finalists;
-  for (const Standings& standings : all) {
-    for (const Contender& contender : standings.contenders) {
-      const bool qualifies = contender.origin == "policy" || &contender == &standings.best();
-      if (qualifies && std::ranges::count(finalists, contender.placement) == 0) {
-        finalists.push_back(contender.placement);
+  for (const PlacementResults& found : all) {
+    for (const PlacementCandidate& candidate : found.candidates) {
+      const bool qualifies = candidate.origin == "policy" || &candidate == &found.best();
+      if (qualifies && std::ranges::count(finalists, candidate.placement) == 0) {
+        finalists.push_back(candidate.placement);
       }
     }
   }
@@ -99,7 +91,7 @@ bool is_rankfile_without_pe(const std::string& placement) {
          with_cores_per_rank(placement, std::array{2}) != placement;
 }
 
-void aim_at(Scenario& scenario, const Exchange& exchange) {
+void adapt_to(Scenario& scenario, const MatrixExchange& exchange) {
   for (const std::string_view key : {"op", "algorithm", "bytes", "verify"}) {
     if (scenario.given(key)) throw InputError("--{} has no meaning beside --matrix", key);
   }
@@ -117,19 +109,19 @@ void aim_at(Scenario& scenario, const Exchange& exchange) {
 Report place_applications(const Applications& applications, const PlaceOptions& options,
                           const Controls& controls, const std::string& rankfile,
                           const OnProgress& on_progress) {
-  const bool one_job = share_their_seats(applications);
+  const bool one_job = share_machine_and_ranks(applications);
   if (!rankfile.empty() && !one_job) {
     throw InputError("--output: a rankfile is for one machine and one number of ranks");
   }
-  std::vector<Standings> all;
+  std::vector<PlacementResults> all;
   Rows winners{options.objective};
-  Rows contenders{options.objective};
+  Rows candidates{options.objective};
   for (const auto& application : applications) {
-    const Standings& standings =
+    const PlacementResults& found =
         all.emplace_back(search_placements(*application, options, controls));
-    winners.add(*application, standings, standings.best());
-    for (const Contender& contender : standings.contenders)
-      contenders.add(*application, standings, contender);
+    winners.add(*application, found, found.best());
+    for (const PlacementCandidate& candidate : found.candidates)
+      candidates.add(*application, found, candidate);
     if (on_progress) on_progress(all.size(), applications.size());
   }
 
@@ -143,8 +135,8 @@ Report place_applications(const Applications& applications, const PlaceOptions& 
     advice = recommend(*applications.front(), best, all.size() > 1 ? " for all cases together" : "",
                        rankfile, report);
   }
-  const Rows& listed = all.size() == 1 ? contenders : winners;
-  const auto [heading, labels, footer] = captions_without_placement(listed.results);
+  const Rows& listed = all.size() == 1 ? candidates : winners;
+  const auto [heading, labels, footer] = captions_of(listed.results, /*omitted=*/"placement");
   if (controls.format == Format::table) {
     report.output =
         fmt::format("{}\n{}\n{}\n{}", heading, format_rows(listed, labels), advice, footer);
@@ -152,11 +144,11 @@ Report place_applications(const Applications& applications, const PlaceOptions& 
     report.summary = advice;
   }
 
-  report.page = [contenders,
+  report.page = [candidates,
                  text = heading + footer + (controls.format == Format::table ? advice : ""),
                  first = applications.front(), best = all.front().best()] {
-    return Page{text, side_by_side(grid_of(contenders.results), contenders.added),
-                first->portray_against_default(best.placement)};
+    return Page{text, side_by_side(grid_of(candidates.results), candidates.added),
+                first->views_of_best_and_default(best.placement)};
   };
   return report;
 }
@@ -200,10 +192,10 @@ void narrow_to_searches(std::vector<ResolvedCase>& cases, const PlaceOptions& op
 Report place_scenario(Scenario scenario, const Registry& registry,
                       const std::optional<TrafficMatrix>& matrix, PlaceOptions options,
                       const std::string& rankfile, const OnProgress& on_progress) {
-  std::shared_ptr<const Exchange> exchange;
+  std::shared_ptr<const MatrixExchange> exchange;
   if (matrix) {
-    exchange = blaming("--matrix", [&] { return std::make_shared<const Exchange>(*matrix); });
-    aim_at(scenario, *exchange);
+    exchange = blaming("--matrix", [&] { return std::make_shared<const MatrixExchange>(*matrix); });
+    adapt_to(scenario, *exchange);
   }
   Resolver resolver(registry, Backend::simulated);
   std::vector<ResolvedCase> cases = resolver.resolve(scenario);

@@ -1,7 +1,9 @@
-// The command `place`, from a scenario or a communication matrix to its report.
+// The command `place`, from a scenario, a communication matrix or a recording to its report. It
+// throws InputError before any work starts.
 #pragma once
 
 #include "shmsim/tools/place/search.hpp"
+#include "shmsim/tools/replay/cases.hpp"
 #include "shmsim/tools/report/report.hpp"
 
 namespace shmsim {
@@ -22,5 +24,10 @@ std::string recommend(const Application& application, const std::string& placeme
 Report place_scenario(Scenario scenario, const Registry& registry,
                       const std::optional<TrafficMatrix>& matrix, PlaceOptions options,
                       const std::string& rankfile, const OnProgress& on_progress = {});
+
+/// The product is a rankfile, which will be written to `rankfile` unless that is empty.
+Report place_recording(Recording recorded, Scenario scenario, const Registry& registry,
+                       const ReplayOptions& options, PlaceOptions search,
+                       const std::string& rankfile);
 
 }  // namespace shmsim

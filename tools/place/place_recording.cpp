@@ -1,5 +1,4 @@
-#include "shmsim/tools/place/place_recording.hpp"
-
+// The command `place` on a recording.
 #include <fmt/core.h>
 
 #include "shmsim/base/errors.hpp"
@@ -28,9 +27,9 @@ class RecordedApplication final : public Application {
 
   TrafficMatrix traffic() const override { return recorded_.traffic; }
 
-  Portrait portray(const std::string& placement, std::string title) const override {
+  JobView view(const std::string& placement, std::string title) const override {
     const ResolvedCase resolved = placed(placement);
-    return portrait_of(recorded_, resolved, predict(recorded_, resolved, {options_.speed, true}),
+    return job_view_of(recorded_, resolved, predict(recorded_, resolved, {options_.speed, true}),
                        std::move(title));
   }
 
@@ -46,14 +45,15 @@ int usual_tries(const Recording& recorded) {
   return static_cast<int>(std::clamp<std::uint64_t>(calls_in_all / (recorded.calls + 1), 1, 256));
 }
 
-Grid standings_of(const Application& application, const Standings& standings, Format format) {
+Grid grid_of_candidates(const Application& application, const PlacementResults& found,
+                        Format format) {
   std::vector<ResolvedCase> cases;
   Grid grid{{"total_s", "speedup", "found_by"}};
-  for (const Contender& contender : standings.contenders) {
-    cases.push_back(application.placed(contender.placement));
+  for (const PlacementCandidate& candidate : found.candidates) {
+    cases.push_back(application.placed(candidate.placement));
     grid.rows.push_back(
-        {seconds_cell(contender.measurement.max_us / microseconds_per_second, format),
-         with_decimals(standings.speedup(contender, Objective::max), 4), contender.origin});
+        {seconds_cell(candidate.measurement.max_us / microseconds_per_second, format),
+         with_decimals(found.speedup(candidate, Objective::max), 4), candidate.origin});
   }
   return side_by_side(std::move(grid), identities_of(cases, format != Format::table));
 }
@@ -75,7 +75,7 @@ Report place_recording(Recording recorded, Scenario scenario, const Registry& re
                        const std::string& rankfile) {
   Report report{.notes = recorded.notes()};
   const bool has_starts = scenario.given("placement");
-  aim_at(scenario, recorded);
+  adapt_to(scenario, recorded);
   search.starts = scenario.items("placement");
   for (const std::string& start : search.starts) check_core_for_each_thread(recorded, start);
   std::vector<ResolvedCase> cases = replay_cases(scenario, registry, report.notes);
@@ -88,28 +88,28 @@ Report place_recording(Recording recorded, Scenario scenario, const Registry& re
 
   const auto application =
       std::make_shared<RecordedApplication>(std::move(recorded), cases.front(), options);
-  const Standings standings = search_placements(*application, search, scenario.controls());
-  const ResolvedCase best = application->placed(standings.best().placement);
+  const PlacementResults found = search_placements(*application, search, scenario.controls());
+  const ResolvedCase best = application->placed(found.best().placement);
   const std::string heading = heading_of(application->recorded(), {best}, options);
   const std::string advice =
       "The recording does not show how much memory bandwidth its computation needs, so only\n"
       "layouts that spread the ranks evenly over NUMA nodes and L3s were tried.\n\n" +
-      recommend(*application, standings.best().placement, "", rankfile, report);
-  for (const std::string& start : standings.refused_starts) {
+      recommend(*application, found.best().placement, "", rankfile, report);
+  for (const std::string& start : found.refused_starts) {
     if (has_starts) report.notes.push_back(note_on_refused(start, search));
   }
 
   const Format format = scenario.controls().format;
-  Grid rows = standings_of(*application, standings, format);
+  Grid rows = grid_of_candidates(*application, found, format);
   if (format == Format::table) {
     report.output = fmt::format("{}\n{}\n{}", heading, format_grid(rows, format), advice);
   } else {
-    report.output = format_grid({rows.header, {rows.rows[standings.winner]}}, format);
+    report.output = format_grid({rows.header, {rows.rows[found.winner]}}, format);
     report.summary = advice;
   }
-  report.page = [application, standings, heading] {
-    return Page{heading, standings_of(*application, standings, Format::json),
-                application->portray_against_default(standings.best().placement)};
+  report.page = [application, found, heading] {
+    return Page{heading, grid_of_candidates(*application, found, Format::json),
+                application->views_of_best_and_default(found.best().placement)};
   };
   return report;
 }

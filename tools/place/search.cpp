@@ -22,10 +22,10 @@ const std::vector<std::string> policies{"core", "hwthread", "l3cache", "numa", "
 /// This many moves are simulated in parallel, and then the best of them is taken.
 constexpr std::size_t batch_moves = 8;
 /// After this many consecutive draws without a new pattern, the search assumes that none is left.
-constexpr int patience = 200;
+constexpr int max_failed_draws = 200;
 /// A placement that the search found must beat the standard ones by this factor, since a policy
 /// needs no rankfile.
-constexpr double worthwhile = 1.01;
+constexpr double least_gain = 1.01;
 
 struct Estimate {
   std::string placement;
@@ -56,7 +56,7 @@ class PlacementSearch {
     if (options.spread_evenly) spread_.emplace(topology_, cores_);
   }
 
-  Standings run() && {
+  PlacementResults run() && {
     for (const std::string& policy : policies) {
       const std::string placement = with_cores_per_rank(policy, cores_);
       if (fits(placement) && admits(bindings_of(placement))) enter("policy", placement);
@@ -65,11 +65,11 @@ class PlacementSearch {
       if (admits(bindings_of(start))) {
         enter("given", start);
       } else {
-        standings_.refused_starts.push_back(start);
+        found_.refused_starts.push_back(start);
       }
     }
     if (spread_) enter("spread", text_of(topology_, spread_->example()));
-    const std::size_t standard = standings_.contenders.size();
+    const std::size_t standard = found_.candidates.size();
     const TrafficMatrix traffic = application_.traffic();
     enter("partition", best_partition(traffic));
     enter("search", climb(estimate_best(entered()),
@@ -78,11 +78,11 @@ class PlacementSearch {
     const std::vector<Measurement> measured =
         measure_all(application_, entered(), Precision::exact, workers_);
     for (std::size_t index = 0; index < measured.size(); ++index)
-      standings_.contenders[index].measurement = measured[index];
+      found_.candidates[index].measurement = measured[index];
     const std::size_t best = fastest_of(measured.size());
-    standings_.winner =
-        time(best) * worthwhile < time(fastest_of(standard)) ? best : fastest_of(standard);
-    return std::move(standings_);
+    found_.winner =
+        time(best) * least_gain < time(fastest_of(standard)) ? best : fastest_of(standard);
+    return std::move(found_);
   }
 
  private:
@@ -106,14 +106,14 @@ class PlacementSearch {
     return !spread_ || spread_->admits(bindings);
   }
 
-  double time(std::size_t contender) const {
-    return time_of(standings_.contenders[contender].measurement, options_.objective);
+  double time(std::size_t candidate) const {
+    return time_of(found_.candidates[candidate].measurement, options_.objective);
   }
 
-  /// The index of the fastest among the first `contenders` candidates.
-  std::size_t fastest_of(std::size_t contenders) const {
+  /// The index of the fastest among the first `candidates` candidates.
+  std::size_t fastest_of(std::size_t candidates) const {
     std::size_t best = 0;
-    for (std::size_t other = 1; other < contenders; ++other) {
+    for (std::size_t other = 1; other < candidates; ++other) {
       if (time(other) < time(best)) best = other;
     }
     return best;
@@ -123,13 +123,13 @@ class PlacementSearch {
   void enter(const std::string& origin, const std::string& placement) {
     const Bindings bindings = bindings_of(placement);
     seen_.insert(pattern_of(topology_, bindings));
-    if (seatings_.insert(text_of(topology_, bindings)).second)
-      standings_.contenders.push_back({origin, placement});
+    if (entered_.insert(text_of(topology_, bindings)).second)
+      found_.candidates.push_back({origin, placement});
   }
 
   std::vector<std::string> entered() const {
-    std::vector<std::string> placements(standings_.contenders.size());
-    std::ranges::transform(standings_.contenders, placements.begin(), &Contender::placement);
+    std::vector<std::string> placements(found_.candidates.size());
+    std::ranges::transform(found_.candidates, placements.begin(), &PlacementCandidate::placement);
     return placements;
   }
 
@@ -145,8 +145,8 @@ class PlacementSearch {
   /// and the best result is returned.
   std::string best_partition(const TrafficMatrix& traffic) const {
     std::set<std::string> partitions;
-    for (const Contender& contender : standings_.contenders) {
-      const Bindings bindings = bindings_of(contender.placement);
+    for (const PlacementCandidate& candidate : found_.candidates) {
+      const Bindings bindings = bindings_of(candidate.placement);
       const Placement wanted = partitioned(traffic, placement_of(topology_, bindings));
       partitions.insert(text_of(topology_, rearranged(bindings, wanted)));
     }
@@ -156,11 +156,12 @@ class PlacementSearch {
   std::vector<std::string> new_moves(const std::string& from, std::size_t most) {
     const Bindings bindings = bindings_of(from);
     std::vector<std::string> moves;
-    for (int in_vain = 0; moves.size() < most && in_vain < patience; ++in_vain) {
+    for (int failed_draws = 0; moves.size() < most && failed_draws < max_failed_draws;
+         ++failed_draws) {
       const Bindings next = moved(bindings, topology_, random_);
       if (!admits(next) || !seen_.insert(pattern_of(topology_, next)).second) continue;
       moves.push_back(text_of(topology_, next));
-      in_vain = 0;
+      failed_draws = 0;
     }
     return moves;
   }
@@ -183,16 +184,16 @@ class PlacementSearch {
   const Topology& topology_;
   std::vector<int> cores_;
   std::optional<EvenSpread> spread_;
-  Standings standings_;
-  std::set<std::string> seatings_;
+  PlacementResults found_;
+  std::set<std::string> entered_;
   std::set<std::vector<int>> seen_;
 };
 
 }  // namespace
 
-double Standings::speedup(const Contender& contender, Objective objective) const {
-  const double first = time_of(contenders.front().measurement, objective);
-  const double time = time_of(contender.measurement, objective);
+double PlacementResults::speedup(const PlacementCandidate& candidate, Objective objective) const {
+  const double first = time_of(candidates.front().measurement, objective);
+  const double time = time_of(candidate.measurement, objective);
   return time == first ? 1 : first / time;  // A call may take no time at all.
 }
 
@@ -218,8 +219,8 @@ std::vector<Measurement> measure_all(const Application& application,
   return measured;
 }
 
-Standings search_placements(const Application& application, const PlaceOptions& options,
-                            const Controls& controls) {
+PlacementResults search_placements(const Application& application, const PlaceOptions& options,
+                                   const Controls& controls) {
   return PlacementSearch(application, options, controls).run();
 }
 

@@ -18,20 +18,20 @@ struct PlaceOptions {
   bool spread_evenly = false;
 };
 
-struct Contender {
+struct PlacementCandidate {
   std::string origin;     ///< `policy`, `given`, `spread`, `partition` or `search`.
   std::string placement;  ///< As a user would type it.
   Measurement measurement;
 };
 
-struct Standings {
-  const Contender& best() const { return contenders[winner]; }
+struct PlacementResults {
+  const PlacementCandidate& best() const { return candidates[winner]; }
   /// The speedup over the first candidate.
-  double speedup(const Contender& contender, Objective objective) const;
+  double speedup(const PlacementCandidate& candidate, Objective objective) const;
 
   /// All have exact measurements. The first is the policy `core`, unless the ranks had to be
   /// spread.
-  std::vector<Contender> contenders;
+  std::vector<PlacementCandidate> candidates;
   std::size_t winner = 0;
   /// Starting placements that break the search's constraints, and were not tried.
   std::vector<std::string> refused_starts;
@@ -40,8 +40,8 @@ struct Standings {
 /// Measures the standard policies and a partition of the communication graph, and then hill-climbs
 /// from the best. The result depends on the seed, but not on the number of workers. Throws
 /// RunError.
-Standings search_placements(const Application& application, const PlaceOptions& options,
-                            const Controls& controls);
+PlacementResults search_placements(const Application& application, const PlaceOptions& options,
+                                   const Controls& controls);
 
 /// Tells the user why a start was not tried.
 std::string note_on_refused(const std::string& start, const PlaceOptions& options);

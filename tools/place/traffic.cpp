@@ -3,12 +3,33 @@
 #include <unordered_map>
 
 #include "shmsim/algorithms/comm.hpp"
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/files.hpp"
 #include "shmsim/models/memory/interval_map.hpp"
 #include "shmsim/scenarios/cases/resolve.hpp"
 #include "shmsim/scenarios/sweep/sweep.hpp"
+#include "shmsim/tools/measurements/csv/matrix.hpp"
 
 namespace shmsim {
 namespace {
+
+constexpr std::size_t max_matrix_file_bytes = 32 * mib;
+
+/// A blank cell is 0.
+std::vector<double> bytes_in(const CsvRow& row, std::size_t ranks,
+                             const NumberFormat& number_format) {
+  if (row.cells.size() > ranks || row.width < ranks) {
+    throw InputError("the matrix has {} rows of numbers, so this one needs as many columns, not {}",
+                     ranks, row.cells.size());
+  }
+  std::vector<double> sent;
+  for (const std::string& cell : row.cells) {
+    sent.push_back(cell.empty() ? 0 : number_format.read_count(cell));
+    if (sent.back() < 0) throw InputError("'{}' is not a number of bytes", cell);
+  }
+  sent.resize(ranks);
+  return sent;
+}
 
 using Kind = sim::Operation::Kind;
 
@@ -57,6 +78,24 @@ TrafficMatrix traffic_of(ResolvedCase resolved) {
   TrafficMeter meter(resolved.asked.ranks);
   measure(resolved, &meter);
   return std::move(meter.traffic);
+}
+
+TrafficMatrix read_traffic(const std::filesystem::path& path) {
+  const std::string source = path.string();
+  const std::string text = read_text_file(path, max_matrix_file_bytes);
+  const CsvMatrix csv = matrix_in(text, source, max_placed_ranks);
+  if (csv.is_too_large) {
+    throw InputError("{} is past the limit of {} ranks", source, max_placed_ranks);
+  }
+  if (csv.rows.size() < 2) {
+    throw InputError("{} has no matrix: a row of bytes for each sender", source);
+  }
+  TrafficMatrix matrix;
+  for (const CsvRow& row : csv.rows) {
+    matrix.push_back(blaming(row.start.origin(),
+                             [&] { return bytes_in(row, csv.rows.size(), csv.number_format); }));
+  }
+  return matrix;
 }
 
 }  // namespace shmsim

@@ -67,7 +67,7 @@ void discard(const fs::path& directory) {
 void finish_job(const fs::path& directory, Report& report) try {
   recording::join_parts(directory);
   // Reads everything, which detects truncation by a full disk.
-  const Recording recorded(directory);
+  const Recording recorded(directory, recording::read_definitions(directory));
   std::ranges::copy(recorded.notes(), std::back_inserter(report.notes));
   report.summary +=
       fmt::format("Recorded {} calls of {} over {} s. Next: shmsim replay {} --machine MACHINE\n",

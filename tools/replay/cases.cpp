@@ -43,7 +43,7 @@ std::vector<int> threads_of(const Recording& recorded) {
   return threads;
 }
 
-void aim_at(Scenario& scenario, const Recording& recorded) {
+void adapt_to(Scenario& scenario, const Recording& recorded) {
   for (const Key& key : keys()) {
     if (std::ranges::count(replay_keys(), key.name) == 0 && scenario.given(key.name)) {
       throw InputError("--{} has no meaning beside a recording", key.name);

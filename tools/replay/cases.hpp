@@ -17,9 +17,9 @@ std::vector<int> threads_of(const Recording& recorded);
 /// Adapts a scenario to a recording. It rejects keys that do not apply, sets the number of ranks,
 /// and makes the recorded library the default. A placement without `:pe=N` gets a core for each
 /// thread. Throws InputError.
-void aim_at(Scenario& scenario, const Recording& recorded);
+void adapt_to(Scenario& scenario, const Recording& recorded);
 
-/// Call `aim_at` on the scenario first. Appends notes for the user to `notes`. Throws InputError.
+/// Call `adapt_to` on the scenario first. Appends notes for the user to `notes`. Throws InputError.
 std::vector<ResolvedCase> replay_cases(Scenario scenario, const Registry& registry,
                                        std::vector<std::string>& notes);
 

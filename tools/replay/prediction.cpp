@@ -5,7 +5,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/scenarios/sweep/workers.hpp"
-#include "shmsim/tools/replay/player.hpp"
+#include "shmsim/tools/replay/rank_replay.hpp"
 
 namespace shmsim {
 
@@ -20,25 +20,26 @@ namespace {
 constexpr std::string_view messages_only = "openmpi-4.1";
 
 /// Sums the time of each activity and the load of each link, while ranks are inside MPI calls.
-class Accountant final : public sim::Observer {
+class ActivityObserver final : public sim::Observer {
  public:
-  Accountant(const Stage& stage, Prediction& prediction) : stage_(stage), prediction_(prediction) {}
+  ActivityObserver(const ReplayState& state, Prediction& prediction)
+      : state_(state), prediction_(prediction) {}
 
   void spent(int rank, sim::Activity activity, Instant from, Instant until,
              sim::Cause /*cause*/) override {
-    if (!stage_.in_mpi[rank]) return;
+    if (!state_.in_mpi[rank]) return;
     prediction_.activities_s[static_cast<std::size_t>(activity)] +=
-        in_seconds(until - from) / stage_.recorded.ranks();
+        in_seconds(until - from) / state_.recorded.ranks();
   }
 
   void loaded(int rank, std::string_view resource, Duration busy) override {
-    if (rank < stage_.recorded.ranks() && stage_.in_mpi[rank]) {
+    if (rank < state_.recorded.ranks() && state_.in_mpi[rank]) {
       prediction_.loads[std::string(resource)] += in_seconds(busy);
     }
   }
 
  private:
-  const Stage& stage_;
+  const ReplayState& state_;
   Prediction& prediction_;
 };
 
@@ -46,21 +47,21 @@ class Accountant final : public sim::Observer {
 
 Prediction predict(const Recording& recorded, const ResolvedCase& resolved,
                    const ReplayOptions& options) {
-  Stage stage{recorded, options, Library(resolved.library->registry(), messages_only)};
+  ReplayState state{recorded, options, Library(resolved.library->registry(), messages_only)};
   Prediction prediction;
-  Accountant accountant(stage, prediction);
+  ActivityObserver observer(state, prediction);
   const auto body = [&](Comm& world) {
-    play(world, stage);
+    replay_rank(world, state);
     return std::string();
   };
   run_simulated(*resolved.library, resolved.machine->topology(), resolved.machine->parameters(),
-                *resolved.placement, body, options.explained ? &accountant : nullptr,
+                *resolved.placement, body, options.explained ? &observer : nullptr,
                 resolved.network.get());
 
   const double ranks = recorded.ranks();
-  prediction.total_s = in_seconds(stage.slowest);
-  prediction.compute_s = stage.compute_s / ranks;
-  for (const auto& [key, sum] : stage.tallies) {
+  prediction.total_s = in_seconds(state.slowest);
+  prediction.compute_s = state.compute_s / ranks;
+  for (const auto& [key, sum] : state.totals) {
     prediction.calls.push_back({recorded.definitions.functions[key.first], key.second, sum.calls,
                                 sum.seconds / ranks, sum.imbalance_s / ranks,
                                 sum.recorded_s / ranks, sum.ran});

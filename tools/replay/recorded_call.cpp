@@ -10,11 +10,11 @@ Type type_of(std::uint64_t element_bytes) {
   return element_bytes % 8 == 0 ? Type::float64 : Type::float32;
 }
 
-Reduction reduction_of(const Act& act) {
-  if (!act.has(Act::user_reduction)) return {};
+Reduction reduction_of(const Action& action) {
+  if (!action.has(Action::user_reduction)) return {};
   // The function does nothing, since the buffers are timing-only.
   return {[](std::byte*, const std::byte*, const std::byte*, std::size_t) {},
-          !act.has(Act::noncommutative)};
+          !action.has(Action::noncommutative)};
 }
 
 Blocks back_to_back(const std::vector<std::uint64_t>& sizes, std::vector<Extent>& extents) {
@@ -24,28 +24,28 @@ Blocks back_to_back(const std::vector<std::uint64_t>& sizes, std::vector<Extent>
 
 }  // namespace
 
-RecordedCall::RecordedCall(const Act& act, const Event& event, const Comm& comm,
+RecordedCall::RecordedCall(const Action& action, const Event& event, const Comm& comm,
                            ReplayBuffers& buffers)
-    : call_{.collective = recorded_collective(act),
-            .in = buffers.at(act.address, act.bytes),
-            .out = buffers.at(act.out_address, act.out_bytes),
-            .type = type_of(act.element_bytes),
-            .reduction = reduction_of(act),
-            .root = act.peer == recording::none ? 0 : static_cast<int>(act.peer)} {
-  const bool in_place = act.has(Act::in_place);
-  const bool vary = act.has(Act::blocks_vary);
+    : call_{.collective = recorded_collective(action),
+            .in = buffers.at(action.address, action.bytes),
+            .out = buffers.at(action.out_address, action.out_bytes),
+            .type = type_of(action.element_bytes),
+            .reduction = reduction_of(action),
+            .root = action.peer == recording::none ? 0 : static_cast<int>(action.peer)} {
+  const bool in_place = action.has(Action::in_place);
+  const bool vary = action.has(Action::blocks_vary);
   const auto in_blocks = [&](std::size_t block) {
     return vary ? back_to_back(event.in_blocks, in_extents_) : Blocks::equal(block);
   };
   const auto out_blocks = [&](std::size_t block) {
     return vary ? back_to_back(event.out_blocks, out_extents_) : Blocks::equal(block);
   };
-  const std::size_t bytes = collective_bytes(act, comm.size());
+  const std::size_t bytes = collective_bytes(action, comm.size());
 
   switch (call_.collective) {
     case Collective::bcast:
       call_.in = {};
-      call_.out = buffers.at(act.out_address, bytes);
+      call_.out = buffers.at(action.out_address, bytes);
       break;
     case Collective::gather:
     case Collective::allgather:
@@ -54,7 +54,8 @@ RecordedCall::RecordedCall(const Act& act, const Event& event, const Comm& comm,
       break;
     case Collective::scatter:
       call_.in_blocks = in_blocks(bytes);
-      if (in_place) call_.out = call_.in_blocks[comm.rank()].of(buffers.at(act.address, act.bytes));
+      if (in_place)
+        call_.out = call_.in_blocks[comm.rank()].of(buffers.at(action.address, action.bytes));
       break;
     case Collective::alltoall:
       call_.in_blocks = in_blocks(bytes);
@@ -63,7 +64,7 @@ RecordedCall::RecordedCall(const Act& act, const Event& event, const Comm& comm,
       break;
     case Collective::reduce_scatter:
     case Collective::reduce_scatter_block:
-      call_.in_blocks = in_blocks(act.out_bytes).equal_if_possible();
+      call_.in_blocks = in_blocks(action.out_bytes).equal_if_possible();
       break;
     default: break;
   }

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "shmsim/algorithms/comm.hpp"
-#include "shmsim/tools/replay/buffers.hpp"
+#include "shmsim/tools/replay/mpi_objects.hpp"
 #include "shmsim/tools/replay/recording.hpp"
 
 namespace shmsim {
 
 class RecordedCall {
  public:
-  RecordedCall(const Act& act, const Event& event, const Comm& comm, ReplayBuffers& buffers);
+  RecordedCall(const Action& action, const Event& event, const Comm& comm, ReplayBuffers& buffers);
   RecordedCall(const RecordedCall&) = delete;
   RecordedCall& operator=(const RecordedCall&) = delete;
 

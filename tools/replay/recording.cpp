@@ -8,7 +8,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/tools/replay/buffers.hpp"
+#include "shmsim/tools/replay/mpi_objects.hpp"
 #include "shmsim/trace/recording/checksums.hpp"
 #include "shmsim/trace/recording/otf2.hpp"
 #include "shmsim/trace/recording/reader.hpp"
@@ -16,7 +16,7 @@
 namespace shmsim {
 namespace {
 
-using Kind = Act::Kind;
+using Kind = Action::Kind;
 
 /// Adds a size, but keeps only the smallest and the largest within each power of two.
 void add_if_extreme(std::set<std::size_t>& sizes, std::size_t bytes) {
@@ -28,9 +28,9 @@ void add_if_extreme(std::set<std::size_t>& sizes, std::size_t bytes) {
 }
 
 /// Reads one rank's events, and adds their statistics to the recording's.
-class Pass {
+class RankScan {
  public:
-  Pass(Recording& whole, int rank) : whole_(whole), own_(whole.of_rank[rank]), rank_(rank) {}
+  RankScan(Recording& whole, int rank) : whole_(whole), own_(whole.of_rank[rank]), rank_(rank) {}
 
   void run() {
     recording::Reader reader(whole_.directory, whole_.definitions, rank_);
@@ -42,38 +42,41 @@ class Pass {
       in_mpi += event_.left - event_.entered;
       computing += event_.compute;
       if (event_.unrecorded) ++whole_.unrecorded[whole_.definitions.functions[event_.function]];
-      for (const Act& act : event_.acts) note(act);
+      for (const Action& action : event_.actions) note(action);
     }
     whole_.calls += position_;
     whole_.elapsed = std::max<Duration>(whole_.elapsed, event_.entered - begin);
-    whole_.absent = std::max<Duration>(whole_.absent, event_.entered - begin - in_mpi - computing);
+    whole_.off_core =
+        std::max<Duration>(whole_.off_core, event_.entered - begin - in_mpi - computing);
     whole_.in_mpi += Duration(in_mpi) / whole_.ranks();
   }
 
  private:
-  void note(const Act& act) {
-    note_buffer(act.address, act.bytes);
-    const auto& members = whole_.definitions.comms[act.comm];
-    switch (act.kind) {
-      case Kind::start_send: started_[act.request] = position_; [[fallthrough]];
+  void note(const Action& action) {
+    note_buffer(action.address, action.bytes);
+    const auto& members = whole_.definitions.comms[action.comm];
+    switch (action.kind) {
+      case Kind::start_send: started_[action.request] = position_; [[fallthrough]];
       case Kind::send:
         ++whole_.messages;
-        whole_.traffic[rank_][members.at(act.peer)] += static_cast<double>(act.bytes);
+        whole_.traffic[rank_][members.at(action.peer)] += static_cast<double>(action.bytes);
         break;
-      case Kind::start_receive: started_[act.request] = position_; break;
+      case Kind::start_receive: started_[action.request] = position_; break;
       case Kind::end_send:
       case Kind::end_receive:
-      case Kind::cancel: note_end(act); break;
+      case Kind::cancel: note_end(action); break;
       case Kind::collective:
-      case Kind::start_collective: note_collective(act, members); break;
+      case Kind::start_collective: note_collective(action, members); break;
       case Kind::make_comm:
-        if (act.made != recording::none &&
-            static_cast<Act::Making>(act.operation) >= Act::Making::among_members) {
-          whole_.made_in_advance.insert(act.made);
+        if (action.made != recording::none &&
+            static_cast<Action::Creation>(action.operation) >= Action::Creation::create_group) {
+          whole_.made_in_advance.insert(action.made);
         }
         break;
-      case Kind::make_window: whole_.window_units[{act.made, rank_}] = act.element_bytes; break;
-      case Kind::access: note_access(act, members.at(act.peer)); break;
+      case Kind::make_window:
+        whole_.window_units[{action.made, rank_}] = action.element_bytes;
+        break;
+      case Kind::access: note_access(action, members.at(action.peer)); break;
       default: break;
     }
   }
@@ -87,37 +90,38 @@ class Pass {
     }
   }
 
-  void note_end(const Act& act) {
-    const auto start = started_.extract(act.request);
+  void note_end(const Action& action) {
+    const auto start = started_.extract(action.request);
     if (!start) throw InputError("a request ends that has not begun");
-    if (is_outcome(act) && position_ - start.mapped() >= Recording::look_ahead) {
-      own_.distant_outcomes[act.request] = act;
+    if (is_outcome(action) && position_ - start.mapped() >= Recording::look_ahead) {
+      own_.distant_outcomes[action.request] = action;
     }
   }
 
-  void note_collective(const Act& act, const recording::Definitions::Members& members) {
-    note_buffer(act.out_address, act.out_bytes);
-    const Collective collective = recorded_collective(act);
+  void note_collective(const Action& action, const recording::Definitions::Members& members) {
+    note_buffer(action.out_address, action.out_bytes);
+    const Collective collective = recorded_collective(action);
     const int size = static_cast<int>(members.size());
     // The libraries select algorithms for the other vector variants by separate tables.
-    const bool tunable = !act.has(Act::blocks_vary) || collective == Collective::reduce_scatter;
-    if (act.kind == Kind::collective && size > 1 && tunable) {
-      add_if_extreme(whole_.collectives[{collective, size}], collective_bytes(act, size));
+    const bool tunable =
+        !action.has(Action::blocks_vary) || collective == Collective::reduce_scatter;
+    if (action.kind == Kind::collective && size > 1 && tunable) {
+      add_if_extreme(whole_.collectives[{collective, size}], collective_bytes(action, size));
     }
     if (collective != Collective::alltoall) return;
     for (int to = 0; to < size; ++to) {
       const std::uint64_t bytes =
-          event_.in_blocks.empty() ? act.bytes / size : event_.in_blocks[to];
+          event_.in_blocks.empty() ? action.bytes / size : event_.in_blocks[to];
       if (std::cmp_not_equal(members[to], rank_)) {
         whole_.traffic[rank_][members[to]] += static_cast<double>(bytes);
       }
     }
   }
 
-  void note_access(const Act& act, std::uint64_t target) {
-    const bool fetches = static_cast<Act::Access>(act.operation) == Act::Access::get;
+  void note_access(const Action& action, std::uint64_t target) {
+    const bool fetches = static_cast<Action::Access>(action.operation) == Action::Access::get;
     (fetches ? whole_.traffic[target][rank_] : whole_.traffic[rank_][target]) +=
-        static_cast<double>(act.bytes);
+        static_cast<double>(action.bytes);
   }
 
   Recording& whole_;
@@ -158,32 +162,35 @@ void allow_many_files() {
 
 }  // namespace
 
-Collective recorded_collective(const Act& act) {
-  const auto stored = static_cast<Collective>(act.operation);
-  if (stored == Collective::reduce_scatter && !act.has(Act::blocks_vary)) {
+Collective recorded_collective(const Action& action) {
+  const auto stored = static_cast<Collective>(action.operation);
+  if (stored == Collective::reduce_scatter && !action.has(Action::blocks_vary)) {
     return Collective::reduce_scatter_block;
   }
-  return stored == Collective::scan && act.has(Act::exclusive) ? Collective::exscan : stored;
+  return stored == Collective::scan && action.has(Action::exclusive) ? Collective::exscan : stored;
 }
 
-std::size_t collective_bytes(const Act& act, int ranks) {
-  switch (static_cast<Collective>(act.operation)) {
-    case Collective::bcast: return std::max(act.bytes, act.out_bytes);
-    case Collective::scatter: return act.out_bytes;
-    case Collective::alltoall: return act.bytes / ranks;
-    default: return act.bytes;
+std::size_t collective_bytes(const Action& action, int ranks) {
+  switch (static_cast<Collective>(action.operation)) {
+    case Collective::bcast: return std::max(action.bytes, action.out_bytes);
+    case Collective::scatter: return action.out_bytes;
+    case Collective::alltoall: return action.bytes / ranks;
+    default: return action.bytes;
   }
 }
 
-Recording::Recording(std::filesystem::path from)
-    : directory(std::move(from)), definitions(recording::read_checked_definitions(directory)) {
+Recording::Recording(const std::filesystem::path& from)
+    : Recording(from, recording::read_checked_definitions(from)) {}
+
+Recording::Recording(std::filesystem::path from, recording::Definitions its_definitions)
+    : directory(std::move(from)), definitions(std::move(its_definitions)) {
   blaming(directory.string(), [&] { check_ranks(definitions); });
   note_archive_as_input(directory);
   allow_many_files();
   of_rank.resize(ranks());
   traffic.assign(ranks(), std::vector<double>(ranks()));
   for (int rank = 0; rank < ranks(); ++rank) {
-    blaming(fmt::format("rank {}", rank), [&] { Pass(*this, rank).run(); });
+    blaming(fmt::format("rank {}", rank), [&] { RankScan(*this, rank).run(); });
   }
 }
 
@@ -206,10 +213,10 @@ std::vector<std::string> Recording::notes() const {
                     "that started MPI",
                     counted(foreign, "call")));
   }
-  if (absent > std::max<Duration>(elapsed / 10, std::chrono::milliseconds(50))) {
+  if (off_core > std::max<Duration>(elapsed / 10, std::chrono::milliseconds(50))) {
     texts.push_back(fmt::format(
         "a replay leaves out {:.2g} s between calls: sleep, I/O, waiting for a core, and recording",
-        in_seconds(absent)));
+        in_seconds(off_core)));
   }
   return texts;
 }

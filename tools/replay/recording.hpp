@@ -11,7 +11,7 @@
 
 namespace shmsim {
 
-using recording::Act;
+using recording::Action;
 using recording::Event;
 
 inline double in_seconds(Duration duration) {
@@ -21,22 +21,22 @@ inline double in_seconds(Duration duration) {
 /// Bytes, by sender and then by receiver. It is square.
 using TrafficMatrix = std::vector<std::vector<double>>;
 
-/// The operations that completed or cancelled requests, by request number.
-using Outcomes = std::unordered_map<std::uint64_t, Act>;
+/// The actions that completed or cancelled requests, by request number.
+using Outcomes = std::unordered_map<std::uint64_t, Action>;
 
 /// Whether a replay must know this completion when the request starts: it is a cancellation, or the
 /// match of a wildcard receive.
-inline bool is_outcome(const Act& act) {
-  return act.kind == Act::Kind::cancel ||
-         (act.kind == Act::Kind::end_receive && act.has(Act::wildcard));
+inline bool is_outcome(const Action& action) {
+  return action.kind == Action::Kind::cancel ||
+         (action.kind == Action::Kind::end_receive && action.has(Action::wildcard));
 }
 
 /// A recording stores reduce_scatter_block as reduce_scatter, and exscan as scan. A flag tells them
 /// apart.
-Collective recorded_collective(const Act& act);
+Collective recorded_collective(const Action& action);
 
 /// The size as OSU defines it: of a whole vector, or of the block of one rank.
-std::size_t collective_bytes(const Act& act, int ranks);
+std::size_t collective_bytes(const Action& action, int ranks);
 
 struct Recording {
   static constexpr int max_ranks = 4096;
@@ -50,7 +50,9 @@ struct Recording {
   };
 
   /// Throws InputError.
-  explicit Recording(std::filesystem::path from);
+  explicit Recording(const std::filesystem::path& from);
+  /// For a recording that has just been written, whose checksums need no verifying.
+  Recording(std::filesystem::path from, recording::Definitions its_definitions);
 
   int ranks() const { return static_cast<int>(definitions.ranks.size()); }
   /// The MPI library that ran. A recording of version 1 holds only the name of its profile.
@@ -66,9 +68,9 @@ struct Recording {
 
   std::uint64_t calls = 0;
   std::uint64_t messages = 0;
-  Duration elapsed{};  ///< The slowest rank's time.
-  Duration in_mpi{};   ///< The mean over the ranks.
-  Duration absent{};   ///< The longest total time that a rank spent off its core between calls.
+  Duration elapsed{};   ///< The slowest rank's time.
+  Duration in_mpi{};    ///< The mean over the ranks.
+  Duration off_core{};  ///< The longest total time that a rank spent off its core between calls.
   std::map<std::string, std::uint64_t> unrecorded;
   /// The bytes between ranks in messages, one-sided calls, and the blocks of alltoalls.
   TrafficMatrix traffic;

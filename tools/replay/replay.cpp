@@ -12,7 +12,7 @@ constexpr std::size_t most_described = 4;
 /// A wider matrix does not fit a terminal.
 constexpr int most_ranks_in_a_matrix = 16;
 
-struct Replays {
+struct ReplayResults {
   std::string label(std::size_t index) const {
     const Grid varying = identities_of(cases, /*all=*/false);
     std::vector<std::string> words;
@@ -81,7 +81,7 @@ struct Replays {
       const Prediction explained = options.explained
                                        ? predictions[index]
                                        : predict(recorded, cases[index], {options.speed, true});
-      page.portraits.push_back(portrait_of(recorded, cases[index], explained, label(index)));
+      page.job_views.push_back(job_view_of(recorded, cases[index], explained, label(index)));
     }
     return page;
   }
@@ -97,18 +97,18 @@ struct Replays {
 Report replay_recording(Recording recorded, Scenario scenario, const Registry& registry,
                         const ReplayOptions& options, std::optional<ReplayTable> table) {
   Report report{.notes = recorded.notes()};
-  aim_at(scenario, recorded);
-  const auto replays = std::make_shared<Replays>(
-      Replays{std::move(recorded), options, replay_cases(scenario, registry, report.notes)});
-  replays->predictions =
-      predict_all(replays->recorded, replays->cases, options, scenario.controls().workers);
+  adapt_to(scenario, recorded);
+  const auto results = std::make_shared<ReplayResults>(
+      ReplayResults{std::move(recorded), options, replay_cases(scenario, registry, report.notes)});
+  results->predictions =
+      predict_all(results->recorded, results->cases, options, scenario.controls().workers);
 
   const Format format = scenario.controls().format;
   const ReplayTable usual = options.explained ? ReplayTable::calls : ReplayTable::totals;
   report.output = format == Format::table && !table
-                      ? replays->text()
-                      : format_grid(replays->table(table.value_or(usual), format), format);
-  report.page = [replays] { return replays->page(); };
+                      ? results->text()
+                      : format_grid(results->table(table.value_or(usual), format), format);
+  report.page = [results] { return results->page(); };
   return report;
 }
 

@@ -91,8 +91,8 @@ Grid busiest_links_of(const Prediction& prediction) {
   return grid;
 }
 
-Portrait portrait_of(const Recording& recorded, const ResolvedCase& resolved,
-                     const Prediction& prediction, std::string title) {
+JobView job_view_of(const Recording& recorded, const ResolvedCase& resolved,
+                    const Prediction& prediction, std::string title) {
   return {.title = std::move(title),
           .machine = resolved.machine,
           .placement = *resolved.placement,

@@ -16,7 +16,7 @@ Grid matrix_of(const TrafficMatrix& traffic, Format format);
 Grid activities_of(const Prediction& prediction, Format format);
 Grid busiest_links_of(const Prediction& prediction);
 
-Portrait portrait_of(const Recording& recorded, const ResolvedCase& resolved,
-                     const Prediction& prediction, std::string title);
+JobView job_view_of(const Recording& recorded, const ResolvedCase& resolved,
+                    const Prediction& prediction, std::string title);
 
 }  // namespace shmsim

@@ -36,20 +36,20 @@ json describe(const Location& location) {
           {"core", location.core}};
 }
 
-json describe(const Portrait& portrait) {
+json describe(const JobView& job_view) {
   json threads;
-  for (const Topology::Thread& thread : portrait.machine->topology().threads) {
+  for (const Topology::Thread& thread : job_view.machine->topology().threads) {
     threads.push_back(describe(thread.location));
   }
   json ranks;
-  for (const Location& location : portrait.placement) ranks.push_back(describe(location));
-  return {{"title", portrait.title},
+  for (const Location& location : job_view.placement) ranks.push_back(describe(location));
+  return {{"title", job_view.title},
           {"threads", threads},
           {"ranks", ranks},
-          {"loads", portrait.loads},
-          {"calls", json::parse(format_grid(portrait.calls, Format::json))},
-          {"traffic", portrait.traffic},
-          {"trace", portrait.trace.empty() ? json() : json::parse(portrait.trace)}};
+          {"loads", job_view.loads},
+          {"calls", json::parse(format_grid(job_view.calls, Format::json))},
+          {"traffic", job_view.traffic},
+          {"trace", job_view.trace.empty() ? json() : json::parse(job_view.trace)}};
 }
 
 /// Serialises the page's data for a script element. User text occurs only in JSON strings, and
@@ -61,7 +61,7 @@ std::string data_of(const Page& page, std::string_view command,
       {"heading", page.heading},    {"remarks", remarks},
       {"header", page.rows.header}, {"rows", json::parse(format_grid(page.rows, Format::json))},
       {"portraits", json::array()}};
-  for (const Portrait& portrait : page.portraits) data["portraits"].push_back(describe(portrait));
+  for (const JobView& job_view : page.job_views) data["portraits"].push_back(describe(job_view));
   return boost::replace_all_copy(data.dump(-1, ' ', false, json::error_handler_t::replace), "<",
                                  "\\u003c");
 }

@@ -9,11 +9,11 @@
 namespace shmsim {
 namespace {
 
-constexpr std::size_t most_portraits = 4;
+constexpr std::size_t most_job_views = 4;
 /// The chart library draws this many slices without slowing down.
 constexpr std::size_t slices_in_a_timeline = 4000;
 /// Larger jobs get no detailed view, since each rank's row would be thinner than its label.
-constexpr int most_ranks_portrayed = 512;
+constexpr int most_ranks_in_a_view = 512;
 
 /// Selects the fastest case at the smallest size and at the largest, for the first operation at its
 /// largest rank count.
@@ -34,20 +34,20 @@ std::vector<std::size_t> outstanding(const std::vector<Result>& results,
 
 }  // namespace
 
-Portrait portrait_of(const ResolvedCase& resolved, std::string title) {
-  Portrait portrait{std::move(title), resolved.machine, *resolved.placement};
-  if (resolved.backend == Backend::native) return portrait;
+JobView job_view_of(const ResolvedCase& resolved, std::string title) {
+  JobView job_view{std::move(title), resolved.machine, *resolved.placement};
+  if (resolved.backend == Backend::native) return job_view;
   sim::Trace trace(slices_in_a_timeline);
   try {
     const Explanation explanation = explain(resolved, &trace);
     for (const Resource& resource : explanation.resources) {
-      portrait.loads[resource.name] = explanation.utilisation(resource);
+      job_view.loads[resource.name] = explanation.utilisation(resource);
     }
-    portrait.trace = trace.text();
+    job_view.trace = trace.text();
   } catch (const RunError& too_long) {
-    portrait.title += fmt::format(" (no timeline: {})", too_long.what());
+    job_view.title += fmt::format(" (no timeline: {})", too_long.what());
   }
-  return portrait;
+  return job_view;
 }
 
 Page page_of(const std::vector<Result>& results, Grid rows) {
@@ -56,12 +56,12 @@ Page page_of(const std::vector<Result>& results, Grid rows) {
   std::vector<std::size_t> shown;
   for (std::size_t index = 0; index < results.size(); ++index) {
     const Result& result = results[index];
-    if (result.measurement && result.resolved.asked.ranks <= most_ranks_portrayed)
+    if (result.measurement && result.resolved.asked.ranks <= most_ranks_in_a_view)
       shown.push_back(index);
   }
-  if (shown.size() > most_portraits) shown = outstanding(results, shown);
+  if (shown.size() > most_job_views) shown = outstanding(results, shown);
   for (const std::size_t index : shown) {
-    page.portraits.push_back(portrait_of(results[index].resolved, labels[index]));
+    page.job_views.push_back(job_view_of(results[index].resolved, labels[index]));
   }
   return page;
 }

@@ -11,7 +11,7 @@
 namespace shmsim {
 
 /// The detailed view of one job.
-struct Portrait {
+struct JobView {
   std::string title;
   std::shared_ptr<const Machine> machine;
   Placement placement;
@@ -26,11 +26,11 @@ struct Portrait {
 struct Page {
   std::string heading;
   Grid rows;
-  std::vector<Portrait> portraits;
+  std::vector<JobView> job_views;
 };
 
 /// Simulates the case again, unless it is a native one.
-Portrait portrait_of(const ResolvedCase& resolved, std::string title);
+JobView job_view_of(const ResolvedCase& resolved, std::string title);
 
 /// If there are few cases, the page has a detailed view of each. Otherwise it has views of up to
 /// two selected ones. `rows` must have a row for each result.

@@ -273,9 +273,11 @@ std::string sections(const Rows& rows, const Columns& varying, Footnotes& footno
 /// The rows of a table, the columns that vary among them, and a heading with the values that they
 /// share.
 struct Overview {
-  explicit Overview(const std::vector<Result>& results) {
+  explicit Overview(const std::vector<Result>& results, std::string_view omitted = {}) {
     for (const Result& result : results) rows.push_back(&result);
-    const Columns identity = those(all_columns(), std::mem_fn(&Column::identifies));
+    const Columns identity = those(all_columns(), [&](const Column& column) {
+      return column.identifies() && column.name != omitted;
+    });
     varying = those(identity, [&](const Column& column) { return varies(column, rows); });
     const Columns constant = those(identity, [&](const Column& column) {
       return std::ranges::count(varying, &column) == 0 && column.name != "machine" &&
@@ -314,8 +316,8 @@ bool goes_without_saying(const Column& column, const Result& row) {
                           text == find_key(column.name).preset);
 }
 
-Captions captions_of(const std::vector<Result>& results) {
-  const auto [rows, varying, heading] = Overview(results);
+Captions captions_of(const std::vector<Result>& results, std::string_view omitted) {
+  const auto [rows, varying, heading] = Overview(results, omitted);
   Captions captions{.heading = heading, .footer = validation_lines(rows)};
   for (const Result* row : rows) {
     captions.labels.push_back(varying.size() == 1 && varying[0]->name == "settings"

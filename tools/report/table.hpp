@@ -23,8 +23,8 @@ struct Captions {
   std::string footer;               ///< How far such cases have been validated.
 };
 
-/// There must be at least one result.
-Captions captions_of(const std::vector<Result>& results);
+/// There must be at least one result. The heading and the labels leave out the column `omitted`.
+Captions captions_of(const std::vector<Result>& results, std::string_view omitted = {});
 
 /// Values that all rows share go in a heading. Several algorithms are shown side by side, with a
 /// star on the fastest. Fall-backs and notes become footnotes. There must be at least one result.

@@ -10,8 +10,8 @@
 
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
-#include "shmsim/tools/tune/dialect.hpp"
 #include "shmsim/tools/tune/environment.hpp"
+#include "shmsim/tools/tune/rule_format.hpp"
 
 namespace shmsim {
 namespace {
@@ -93,7 +93,7 @@ Tree usual_tree() {
   return tree;
 }
 
-class MpichSelection final : public Dialect {
+class MpichSelection final : public RuleFormat {
  public:
   explicit MpichSelection(Profile profile) : profile_(std::move(profile)) {}
 
@@ -200,7 +200,7 @@ class MpichSelection final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> mpich_selection(Profile profile) {
+std::unique_ptr<RuleFormat> mpich_selection(Profile profile) {
   return std::make_unique<MpichSelection>(std::move(profile));
 }
 

@@ -1,11 +1,11 @@
 // MVAPICH2's tables are compiled in. A variable can only force one algorithm for a collective.
-#include "shmsim/tools/tune/dialect.hpp"
 #include "shmsim/tools/tune/environment.hpp"
+#include "shmsim/tools/tune/rule_format.hpp"
 
 namespace shmsim {
 namespace {
 
-class MvapichVariables final : public Dialect {
+class MvapichVariables final : public RuleFormat {
  public:
   explicit MvapichVariables(Profile profile) : profile_(std::move(profile)) {}
 
@@ -45,7 +45,7 @@ class MvapichVariables final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> mvapich_variables(Profile profile) {
+std::unique_ptr<RuleFormat> mvapich_variables(Profile profile) {
   return std::make_unique<MvapichVariables>(std::move(profile));
 }
 

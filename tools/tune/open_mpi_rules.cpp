@@ -6,8 +6,8 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/benchmarks/payload.hpp"
-#include "shmsim/tools/tune/dialect.hpp"
 #include "shmsim/tools/tune/environment.hpp"
+#include "shmsim/tools/tune/rule_format.hpp"
 
 namespace shmsim {
 namespace {
@@ -86,7 +86,7 @@ void add_segment_size(std::vector<Setting>& variables) {
     variables.push_back({btl + "segment_size", std::to_string(16 * mib + 32 * largest)});
 }
 
-class OpenMpiRules final : public Dialect {
+class OpenMpiRules final : public RuleFormat {
  public:
   explicit OpenMpiRules(Profile profile) : profile_(std::move(profile)) {}
 
@@ -190,7 +190,7 @@ class OpenMpiRules final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> open_mpi_rules(Profile profile) {
+std::unique_ptr<RuleFormat> open_mpi_rules(Profile profile) {
   return std::make_unique<OpenMpiRules>(std::move(profile));
 }
 

@@ -8,7 +8,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/toml_entries.hpp"
 #include "shmsim/tools/record/preload.hpp"
-#include "shmsim/tools/tune/dialect.hpp"
+#include "shmsim/tools/tune/rule_format.hpp"
 
 namespace shmsim {
 namespace {
@@ -81,7 +81,7 @@ std::string section(std::string_view name, const TuningTable& table, const Profi
   return text.empty() ? text : fmt::format("\n[{}]{}", name, text);
 }
 
-class OwnTable final : public Dialect {
+class OwnTable final : public RuleFormat {
  public:
   explicit OwnTable(Profile profile) : profile_(std::move(profile)) {}
 
@@ -129,7 +129,7 @@ class OwnTable final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> own_table(Profile profile) {
+std::unique_ptr<RuleFormat> own_table(Profile profile) {
   return std::make_unique<OwnTable>(std::move(profile));
 }
 

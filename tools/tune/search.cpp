@@ -6,16 +6,17 @@
 
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/sweep/workers.hpp"
-#include "shmsim/tools/tune/flags.hpp"
-#include "shmsim/tools/tune/race.hpp"
+#include "shmsim/tools/tune/anomalies.hpp"
+#include "shmsim/tools/tune/winner_search.hpp"
 
 namespace shmsim {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Flag, kind, factor, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, usual, tuned, flags, forgone, usual_back_to_back_us,
-                                   tuned_back_to_back_us)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict::Point, winner, from_bytes, displaces_usual, sites)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, points, until_bytes, simulations)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Anomaly, kind, factor, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConfigResult, usual, tuned, anomalies, forgone,
+                                   usual_back_to_back_us, tuned_back_to_back_us)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeriesResult::Point, winner, from_bytes, displaces_usual,
+                                   configs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeriesResult, points, until_bytes, simulations)
 
 namespace {
 
@@ -34,118 +35,120 @@ std::vector<Series> series_of(const std::vector<ResolvedCase>& cases) {
   std::vector<Series> all;
   for (const auto& [key, by_size] : grouped) {
     Series& series = all.emplace_back(Series{by_size.begin()->second});
-    for (const auto& [bytes, sites] : by_size) series.sizes.push_back(bytes);
+    for (const auto& [bytes, configs] : by_size) series.sizes.push_back(bytes);
     if (key.first == Collective::barrier) series.sizes = {0};
   }
   return all;
 }
 
-void add(std::vector<Flag>& flags, std::optional<Flag> flag) {
-  if (flag) flags.push_back(std::move(*flag));
+void add(std::vector<Anomaly>& anomalies, std::optional<Anomaly> anomaly) {
+  if (anomaly) anomalies.push_back(std::move(*anomaly));
 }
 
-Outcome outcome_of(Stopwatch& stopwatch, std::size_t site, const std::string& winner,
-                   std::size_t smaller, std::size_t bytes, const SearchOptions& options) {
-  Outcome outcome{stopwatch.measurement(site, usual_choice, bytes),
-                  stopwatch.measurement(site, winner, bytes),
-                  losses_to_parts(stopwatch, site, bytes)};
-  add(outcome.flags, byte_cliff(stopwatch, site, smaller, bytes));
+ConfigResult outcome_of(SeriesTimer& timer, std::size_t config, const std::string& winner,
+                        std::size_t smaller, std::size_t bytes, const SearchOptions& options) {
+  ConfigResult outcome{timer.measurement(config, default_choice, bytes),
+                       timer.measurement(config, winner, bytes),
+                       losses_to_parts(timer, config, bytes)};
+  add(outcome.anomalies, byte_cliff(timer, config, smaller, bytes));
   if (options.times_back_to_back) {
     const TimingMode mode{options.effort, /*back_to_back=*/true};
-    outcome.usual_back_to_back_us = stopwatch.measurement(site, usual_choice, bytes, mode).max_us;
-    outcome.tuned_back_to_back_us = stopwatch.measurement(site, winner, bytes, mode).max_us;
+    outcome.usual_back_to_back_us = timer.measurement(config, default_choice, bytes, mode).max_us;
+    outcome.tuned_back_to_back_us = timer.measurement(config, winner, bytes, mode).max_us;
   }
   return outcome;
 }
 
-Field field_of(const Series& series, const Dialect& dialect, const SearchOptions& options) {
+Candidates candidates_of(const Series& series, const RuleFormat& rule_format,
+                         const SearchOptions& options) {
   std::vector<Choice> named = options.named;
   std::erase_if(named, [&](const Choice& choice) {
     return choice.algorithm->collective != series.collective();
   });
-  return {series, dialect, std::move(named), options.assumed};
+  return {series, rule_format, std::move(named), options.assumed};
 }
 
 /// Returns a winner for each size.
-std::vector<std::string> winners_of(Race& race, const Series& series, const Dialect& dialect,
-                                    const SearchOptions& options) {
+std::vector<std::string> winners_of(WinnerSearch& winner_search, const Series& series,
+                                    const RuleFormat& rule_format, const SearchOptions& options) {
   const Collective collective = series.collective();
   const auto throughout = [&](const std::string& choice) {
     return std::vector(series.sizes.size(), choice);
   };
-  if (options.forced.contains(collective)) return throughout(usual_choice);
-  return dialect.tells_sizes_apart(collective) ? race.winners()
-                                               : throughout(race.winner_throughout());
+  if (options.forced.contains(collective)) return throughout(default_choice);
+  return rule_format.tells_sizes_apart(collective) ? winner_search.winners()
+                                                   : throughout(winner_search.winner_throughout());
 }
 
 /// Repeats the search under one more assumption, and records the further speedup. Most of the
 /// simulations are already cached. No rule comes of this, so the winners are not confirmed at full
 /// effort.
-void add_forgone(Verdict& verdict, Assumption assumption, Stopwatch& stopwatch,
-                 const Dialect& dialect, SearchOptions options) {
-  const Series& series = stopwatch.series();
+void add_forgone(SeriesResult& result, Assumption assumption, SeriesTimer& timer,
+                 const RuleFormat& rule_format, SearchOptions options) {
+  const Series& series = timer.series();
   options.assumed.insert(assumption);
-  const Field field = field_of(series, dialect, options);
-  Race race(stopwatch, field, Acceptance(stopwatch, options.effort));
-  const std::vector<std::string> winners = winners_of(race, series, dialect, options);
+  const Candidates candidates = candidates_of(series, rule_format, options);
+  WinnerSearch winner_search(timer, candidates, Acceptance(timer, options.effort));
+  const std::vector<std::string> winners = winners_of(winner_search, series, rule_format, options);
   for (std::size_t size = 0; size < series.sizes.size(); ++size) {
-    Verdict::Point& point = verdict.points[size];
+    SeriesResult::Point& point = result.points[size];
     const std::size_t bytes = series.sizes[size];
-    for (std::size_t site = 0; site < series.sites.size(); ++site) {
-      point.sites[site].forgone[assumption] =
-          stopwatch.time(site, point.winner, bytes) / stopwatch.time(site, winners[size], bytes);
+    for (std::size_t config = 0; config < series.configs.size(); ++config) {
+      point.configs[config].forgone[assumption] =
+          timer.time(config, point.winner, bytes) / timer.time(config, winners[size], bytes);
     }
   }
 }
 
-Verdict judge(const Series& series, const Dialect& dialect, const SearchOptions& options) {
-  Stopwatch stopwatch(series, options.objective, options.effort);
-  const Field field = field_of(series, dialect, options);
-  Race race(stopwatch, field, Acceptance(stopwatch, Effort::full));
-  const bool by_size = dialect.tells_sizes_apart(series.collective());
-  const std::vector<std::string> winners = winners_of(race, series, dialect, options);
+SeriesResult tune_series(const Series& series, const RuleFormat& rule_format,
+                         const SearchOptions& options) {
+  SeriesTimer timer(series, options.objective, options.effort);
+  const Candidates candidates = candidates_of(series, rule_format, options);
+  WinnerSearch winner_search(timer, candidates, Acceptance(timer, Effort::full));
+  const bool by_size = rule_format.tells_sizes_apart(series.collective());
+  const std::vector<std::string> winners = winners_of(winner_search, series, rule_format, options);
 
-  Verdict verdict;
+  SeriesResult result;
   std::size_t smaller = 0;
   for (const std::size_t bytes : series.sizes) {
-    Verdict::Point point{winners[verdict.points.size()], bytes};
-    if (verdict.points.empty()) {
+    SeriesResult::Point point{winners[result.points.size()], bytes};
+    if (result.points.empty()) {
       if (bytes <= tiny_bytes || !by_size) point.from_bytes = 0;
-    } else if (const std::string& before = verdict.points.back().winner; before != point.winner) {
-      point.from_bytes = race.crossing(before, smaller, point.winner, bytes);
+    } else if (const std::string& before = result.points.back().winner; before != point.winner) {
+      point.from_bytes = winner_search.crossing(before, smaller, point.winner, bytes);
     }
-    for (std::size_t site = 0; site < series.sites.size(); ++site) {
-      point.sites.push_back(outcome_of(stopwatch, site, point.winner, smaller, bytes, options));
+    for (std::size_t config = 0; config < series.configs.size(); ++config) {
+      point.configs.push_back(outcome_of(timer, config, point.winner, smaller, bytes, options));
     }
     point.displaces_usual =
-        !dialect.can_keep(selection_of(series.case_of(0, usual_choice, bytes)).ran());
-    verdict.points.push_back(std::move(point));
+        !rule_format.can_keep(selection_of(series.case_of(0, default_choice, bytes)).ran());
+    result.points.push_back(std::move(point));
     smaller = bytes;
   }
   const bool open_ended =
       smaller >= huge_bytes || !by_size || series.collective() == Collective::barrier;
-  verdict.until_bytes = open_ended ? 0 : std::max(2 * smaller, smaller + 1);
-  for (const Assumption assumption : field.useful_assumptions()) {
-    add_forgone(verdict, assumption, stopwatch, dialect, options);
+  result.until_bytes = open_ended ? 0 : std::max(2 * smaller, smaller + 1);
+  for (const Assumption assumption : candidates.useful_assumptions()) {
+    add_forgone(result, assumption, timer, rule_format, options);
   }
-  verdict.simulations = stopwatch.simulations();
-  return verdict;
+  result.simulations = timer.simulations();
+  return result;
 }
 
-void flag_rank_cliffs(Search& found) {
+void find_rank_cliffs(TuningResult& found) {
   for (std::size_t index = 1; index < found.tuned.size(); ++index) {
     const auto& [fewer, without] = found.tuned[index - 1];
-    auto& [series, verdict] = found.tuned[index];
+    auto& [series, result] = found.tuned[index];
     if (fewer.collective() != series.collective() || fewer.ranks() != series.ranks() - 1 ||
         fewer.sizes != series.sizes) {
       continue;
     }
     for (std::size_t size = 0; size < series.sizes.size(); ++size) {
-      for (std::size_t site = 0; site < series.sites.size(); ++site) {
-        Outcome& outcome = verdict.points[size].sites[site];
-        add(outcome.flags,
+      for (std::size_t config = 0; config < series.configs.size(); ++config) {
+        ConfigResult& outcome = result.points[size].configs[config];
+        add(outcome.anomalies,
             rank_cliff(series.ranks(), time_of(outcome.usual, found.objective),
-                       time_of(without.points[size].sites[site].usual, found.objective)));
+                       time_of(without.points[size].configs[config].usual, found.objective)));
       }
     }
   }
@@ -154,32 +157,32 @@ void flag_rank_cliffs(Search& found) {
 /// Decides about a default that can only be turned off for a whole collective. It is turned off if
 /// rules beat it in every case. Such a default is at its best on the shortest calls, so those must
 /// be among the cases.
-void weigh_displacement(Search& found, Collective collective, const SearchOptions& options) {
-  std::vector<Verdict::Point*> displacing;
+void weigh_displacement(TuningResult& found, Collective collective, const SearchOptions& options) {
+  std::vector<SeriesResult::Point*> displacing;
   bool has_shortest = true;
-  for (auto& [series, verdict] : found.tuned) {
+  for (auto& [series, result] : found.tuned) {
     if (series.collective() != collective) continue;
     has_shortest = has_shortest && (options.has_all_calls || series.sizes.front() <= tiny_bytes);
-    for (Verdict::Point& point : verdict.points) {
+    for (SeriesResult::Point& point : result.points) {
       if (point.displaces_usual) displacing.push_back(&point);
     }
   }
   const auto beaten = std::ranges::count_if(
-      displacing, [](const Verdict::Point* point) { return point->winner != usual_choice; });
+      displacing, [](const SeriesResult::Point* point) { return point->winner != default_choice; });
   const bool replaced = has_shortest && beaten == std::ssize(displacing);
   if (beaten > 0) {
     found.notes.push_back(fmt::format(
         "the library's {} can be turned off only for all calls of {}; rules beat it in {} of {} "
         "cases{}, so {}",
-        displacing.front()->sites.front().usual.ran, name_of(collective, collective_names), beaten,
-        displacing.size(), has_shortest ? "" : ", but short calls were not tuned",
+        displacing.front()->configs.front().usual.ran, name_of(collective, collective_names),
+        beaten, displacing.size(), has_shortest ? "" : ", but short calls were not tuned",
         replaced ? "it is turned off, also where nothing was tuned" : "it stays"));
   }
   if (replaced) return;
-  for (Verdict::Point* point : displacing) {
-    point->winner = usual_choice;
+  for (SeriesResult::Point* point : displacing) {
+    point->winner = default_choice;
     point->displaces_usual = false;
-    for (Outcome& outcome : point->sites) {
+    for (ConfigResult& outcome : point->configs) {
       outcome.tuned = outcome.usual;
       outcome.tuned_back_to_back_us = outcome.usual_back_to_back_us;
     }
@@ -193,43 +196,45 @@ Bands bands_of(const TunedSeries& one) {
     if (from_bytes == bands.back().from_bytes) bands.pop_back();
     bands.push_back({from_bytes, choice});
   };
-  for (const Verdict::Point& point : one.verdict.points) {
+  for (const SeriesResult::Point& point : one.result.points) {
     extend(point.from_bytes, one.series.case_of(0, point.winner, 0).asked.benchmark.algorithm);
   }
-  if (one.verdict.until_bytes > 0) extend(one.verdict.until_bytes, std::nullopt);
+  if (one.result.until_bytes > 0) extend(one.result.until_bytes, std::nullopt);
   return bands;
 }
 
 }  // namespace
 
-std::vector<double> Search::speedups(const TunedSeries& one) const {
+std::vector<double> TuningResult::speedups(const TunedSeries& one) const {
   std::vector<double> all;
-  for (const Verdict::Point& point : one.verdict.points) {
-    for (const Outcome& outcome : point.sites) all.push_back(outcome.speedup(objective));
+  for (const SeriesResult::Point& point : one.result.points) {
+    for (const ConfigResult& outcome : point.configs) all.push_back(outcome.speedup(objective));
   }
   return all;
 }
 
-TuningTable Search::table() const {
+TuningTable TuningResult::table() const {
   TuningTable table;
   for (const TunedSeries& one : tuned) {
     Bands bands = bands_of(one);
     if (bands.size() == 1 && !bands.front().choice) continue;
     table.bands[one.series.collective()][one.series.ranks()] = std::move(bands);
-    if (std::ranges::any_of(one.verdict.points, &Verdict::Point::displaces_usual)) {
+    if (std::ranges::any_of(one.result.points, &SeriesResult::Point::displaces_usual)) {
       table.displacing.insert(one.series.collective());
     }
   }
   return table;
 }
 
-Search search(const std::vector<ResolvedCase>& cases, const Dialect& dialect,
-              const SearchOptions& options, int workers, const OnProgress& on_progress) {
+TuningResult search(const std::vector<ResolvedCase>& cases, const RuleFormat& rule_format,
+                    const SearchOptions& options, int workers, const OnProgress& on_progress) {
   const std::vector<Series> all = series_of(cases);
-  const auto work = [&](std::size_t index) { return judge(all[index], dialect, options); };
+  const auto work = [&](std::size_t index) {
+    return tune_series(all[index], rule_format, options);
+  };
   const auto replies = map_in_workers(all.size(), workers, work, on_progress);
 
-  Search found{options.objective};
+  TuningResult found{options.objective};
   for (std::size_t index = 0; index < all.size(); ++index) {
     const auto& reply = replies[index];
     const Series& series = all[index];
@@ -241,7 +246,7 @@ Search search(const std::vector<ResolvedCase>& cases, const Dialect& dialect,
                                            series.ranks(), reply.failure));
     }
   }
-  flag_rank_cliffs(found);
+  find_rank_cliffs(found);
   for (std::size_t collective = 0; collective < collective_names.size(); ++collective) {
     weigh_displacement(found, static_cast<Collective>(collective), options);
   }

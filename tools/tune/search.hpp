@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "shmsim/tools/tune/dialect.hpp"
-#include "shmsim/tools/tune/verdict.hpp"
+#include "shmsim/tools/tune/rule_format.hpp"
+#include "shmsim/tools/tune/series_result.hpp"
 
 namespace shmsim {
 
@@ -24,11 +24,11 @@ struct SearchOptions {
 
 struct TunedSeries {
   Series series;
-  Verdict verdict;
+  SeriesResult result;
 };
 
-struct Search {
-  /// The default's time divided by the tuned time, for each size at each site.
+struct TuningResult {
+  /// The default's time divided by the tuned time, for each size at each configuration.
   std::vector<double> speedups(const TunedSeries& one) const;
   /// The resulting rules. The origin, settings and assumptions are left empty.
   TuningTable table() const;
@@ -40,8 +40,9 @@ struct Search {
 };
 
 /// The cases must be collectives under one library, with no algorithm named. Cases with the same
-/// operation, ranks and size are the sites of a series. All sites must have the same sizes.
-Search search(const std::vector<ResolvedCase>& cases, const Dialect& dialect,
-              const SearchOptions& options, int workers, const OnProgress& on_progress = {});
+/// operation, ranks and size are the configurations of a series. All configurations must have the
+/// same sizes.
+TuningResult search(const std::vector<ResolvedCase>& cases, const RuleFormat& rule_format,
+                    const SearchOptions& options, int workers, const OnProgress& on_progress = {});
 
 }  // namespace shmsim

@@ -29,11 +29,12 @@ double speedup_of(double before_us, double after_us) {
   return std::max(before_us, tick_us) / std::max(after_us, tick_us);
 }
 
-ResolvedCase Series::case_of(std::size_t site, const std::string& choice, std::size_t bytes) const {
-  ResolvedCase resolved = sites[site];
+ResolvedCase Series::case_of(std::size_t config, const std::string& choice,
+                             std::size_t bytes) const {
+  ResolvedCase resolved = configs[config];
   resolved.asked.algorithm.text = choice;
   resolved.asked.benchmark.bytes = bytes;
-  if (choice != usual_choice) {
+  if (choice != default_choice) {
     resolved.asked.benchmark.algorithm = library().registry().parse(collective(), choice);
   }
   return resolved;
@@ -41,16 +42,16 @@ ResolvedCase Series::case_of(std::size_t site, const std::string& choice, std::s
 
 std::size_t Series::between(std::size_t low, std::size_t high) const {
   std::size_t element = 1;
-  for (const ResolvedCase& site : sites) {
-    element = std::max(element, size_of(site.asked.benchmark.type));
+  for (const ResolvedCase& config : configs) {
+    element = std::max(element, size_of(config.asked.benchmark.type));
   }
   return std::max(low, (low + high) / 2 / element * element);
 }
 
-const Measurement& Stopwatch::measurement(std::size_t site, const std::string& choice,
-                                          std::size_t bytes, TimingMode mode) {
-  const ResolvedCase resolved = series_.case_of(site, choice, bytes);
-  const std::tuple key(site, selection_of(resolved).ran().text(), bytes, mode);
+const Measurement& SeriesTimer::measurement(std::size_t config, const std::string& choice,
+                                            std::size_t bytes, TimingMode mode) {
+  const ResolvedCase resolved = series_.case_of(config, choice, bytes);
+  const std::tuple key(config, selection_of(resolved).ran().text(), bytes, mode);
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
   try {
     return known_.emplace(key, measure(timed(resolved, mode))).first->second;
@@ -59,13 +60,14 @@ const Measurement& Stopwatch::measurement(std::size_t site, const std::string& c
   }
 }
 
-double Stopwatch::time(std::size_t site, const std::string& choice, std::size_t bytes) {
-  return std::max(time_of(measurement(site, choice, bytes), objective_), tick_us);
+double SeriesTimer::time(std::size_t config, const std::string& choice, std::size_t bytes) {
+  return std::max(time_of(measurement(config, choice, bytes), objective_), tick_us);
 }
 
-std::vector<double> Stopwatch::times(const std::string& choice, std::size_t bytes) {
-  std::vector<double> all(series_.sites.size());
-  for (std::size_t site = 0; site < all.size(); ++site) all[site] = time(site, choice, bytes);
+std::vector<double> SeriesTimer::times(const std::string& choice, std::size_t bytes) {
+  std::vector<double> all(series_.configs.size());
+  for (std::size_t config = 0; config < all.size(); ++config)
+    all[config] = time(config, choice, bytes);
   return all;
 }
 

@@ -16,22 +16,22 @@ enum class Effort : std::uint8_t { quick, full };
 inline constexpr std::array<std::string_view, 2> effort_names{"quick", "full"};
 
 /// The name that stands for the library's default choice.
-inline const std::string usual_choice = "auto";
+inline const std::string default_choice = "auto";
 
 struct Series {
-  Collective collective() const { return sites.front().asked.benchmark.op->collective().value(); }
-  int ranks() const { return sites.front().asked.ranks; }
-  const Library& library() const { return *sites.front().library; }
+  Collective collective() const { return configs.front().asked.benchmark.op->collective().value(); }
+  int ranks() const { return configs.front().asked.ranks; }
+  const Library& library() const { return *configs.front().library; }
 
-  /// The case of a site, with the given algorithm and size.
-  ResolvedCase case_of(std::size_t site, const std::string& choice, std::size_t bytes) const;
-  /// A size near the middle that is a whole number of elements at every site. Returns `low` if no
-  /// such size lies between the two.
+  /// The case of a configuration, with the given algorithm and size.
+  ResolvedCase case_of(std::size_t config, const std::string& choice, std::size_t bytes) const;
+  /// A size near the middle that is a whole number of elements at every configuration. Returns
+  /// `low` if no such size lies between the two.
   std::size_t between(std::size_t low, std::size_t high) const;
 
   /// The configurations that must share one choice: a case for each machine, placement or other
   /// option that varies.
-  std::vector<ResolvedCase> sites;
+  std::vector<ResolvedCase> configs;
   std::vector<std::size_t> sizes;  ///< Ascending.
 };
 
@@ -49,9 +49,9 @@ struct TimingMode {
 
 /// Simulates the cases of a series and caches the results. Choices that resolve to the same
 /// algorithm share a result.
-class Stopwatch {
+class SeriesTimer {
  public:
-  Stopwatch(const Series& series, Objective objective, Effort effort)
+  SeriesTimer(const Series& series, Objective objective, Effort effort)
       : series_(series), objective_(objective), effort_(effort) {}
 
   const Series& series() const { return series_; }
@@ -59,15 +59,15 @@ class Stopwatch {
   Objective objective() const { return objective_; }
   std::size_t simulations() const { return known_.size(); }
 
-  const Measurement& measurement(std::size_t site, const std::string& choice, std::size_t bytes,
+  const Measurement& measurement(std::size_t config, const std::string& choice, std::size_t bytes,
                                  TimingMode mode);
   /// The measurement at the search's own effort.
-  const Measurement& measurement(std::size_t site, const std::string& choice, std::size_t bytes) {
-    return measurement(site, choice, bytes, {effort_});
+  const Measurement& measurement(std::size_t config, const std::string& choice, std::size_t bytes) {
+    return measurement(config, choice, bytes, {effort_});
   }
   /// The objective's time in that measurement. It is never 0.
-  double time(std::size_t site, const std::string& choice, std::size_t bytes);
-  /// The time at each site.
+  double time(std::size_t config, const std::string& choice, std::size_t bytes);
+  /// The time at each configuration.
   std::vector<double> times(const std::string& choice, std::size_t bytes);
 
  private:

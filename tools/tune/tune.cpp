@@ -8,11 +8,19 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/tools/tune/digest.hpp"
+#include "shmsim/tools/tune/tuning_report.hpp"
 #include "shmsim/tools/tune/variants.hpp"
 
 namespace shmsim {
 namespace {
+
+constexpr Type tuned_type = Type::float32;
+
+/// Rounds down to whole elements, but to at least one. A rule starts at the size that was tuned, so
+/// rounding up would leave the recorded size uncovered.
+std::size_t tuned_size(std::size_t bytes) {
+  return std::max<std::size_t>(bytes / size_of(tuned_type), 1) * size_of(tuned_type);
+}
 
 constexpr std::size_t usual_most_ranks = 16;
 
@@ -34,7 +42,8 @@ void fill_in(Scenario& scenario, Resolver& resolver, const Registry& registry) {
 }
 
 /// The choices to which `--algorithm` limits the search.
-std::vector<Choice> named_choices(const std::vector<ResolvedCase>& cases, const Dialect& dialect) {
+std::vector<Choice> named_choices(const std::vector<ResolvedCase>& cases,
+                                  const RuleFormat& rule_format) {
   std::vector<Choice> named;
   for (const ResolvedCase& resolved : cases) {
     const Case& asked = resolved.asked;
@@ -44,7 +53,7 @@ std::vector<Choice> named_choices(const std::vector<ResolvedCase>& cases, const 
                        asked.benchmark.op->name(), fmt::join(collective_names, ", "));
     }
     if (!choice || asked.one_of_all || std::ranges::count(named, *choice) > 0) continue;
-    if (!dialect.can_name(*choice, 2)) {
+    if (!rule_format.can_name(*choice, 2)) {
       throw InputError("{}: {} cannot be told to run {}; --library shmsim can",
                        asked.algorithm.source->origin, asked.library.text, choice->text());
     }
@@ -55,8 +64,9 @@ std::vector<Choice> named_choices(const std::vector<ResolvedCase>& cases, const 
 
 /// Throws if a setting that varies has no variable in the real library. It could win, and the user
 /// could then not apply it.
-void refuse_left_out_that_vary(const std::vector<Variant>& variants, std::string_view library) {
-  for (const Variant& variant : variants) {
+void refuse_left_out_that_vary(const std::vector<SettingsVariant>& variants,
+                               std::string_view library) {
+  for (const SettingsVariant& variant : variants) {
     for (const Setting& setting : variant.left_out) {
       if (std::ranges::count(variants.front().left_out, setting) > 0) continue;
       throw InputError(
@@ -75,7 +85,7 @@ std::size_t best_of(const std::vector<Speedups>& speedups) {
   return best;
 }
 
-std::string list_variants(const std::vector<Variant>& variants,
+std::string list_variants(const std::vector<SettingsVariant>& variants,
                           const std::vector<Speedups>& speedups, std::size_t best) {
   std::string text;
   for (std::size_t index = 0; index < variants.size(); ++index) {
@@ -90,12 +100,12 @@ std::string list_variants(const std::vector<Variant>& variants,
   return text;
 }
 
-Assumptions needs_of(const TuningTable& table, const Dialect& dialect) {
+Assumptions needs_of(const TuningTable& table, const RuleFormat& rule_format) {
   Assumptions needs;
   for (const auto& [collective, by_ranks] : table.bands) {
     for (const auto& [ranks, bands] : by_ranks) {
       for (const Band& band : bands) {
-        if (band.choice) needs.merge(dialect.rule_needs(*band.choice));
+        if (band.choice) needs.merge(rule_format.rule_needs(*band.choice));
       }
     }
   }
@@ -103,10 +113,10 @@ Assumptions needs_of(const TuningTable& table, const Dialect& dialect) {
 }
 
 /// Says which of the algorithms that the user named need an assumption that was not made.
-void note_excluded(const SearchOptions& how, const Dialect& dialect,
+void note_excluded(const SearchOptions& how, const RuleFormat& rule_format,
                    std::vector<std::string>& notes) {
   for (const Choice& named : how.named) {
-    for (const Assumption needed : dialect.rule_needs(named)) {
+    for (const Assumption needed : rule_format.rule_needs(named)) {
       if (how.assumed.contains(needed)) continue;
       notes.push_back(fmt::format("{} {} competes only with --assume {}",
                                   name_of(named.algorithm->collective, collective_names),
@@ -115,9 +125,10 @@ void note_excluded(const SearchOptions& how, const Dialect& dialect,
   }
 }
 
-std::string how_to_use(const TuningTable& table, const Dialect& dialect, const std::string& file) {
-  std::string text =
-      "To use it:\n" + dialect.usage(table, shell_word(std::filesystem::absolute(file).string()));
+std::string how_to_use(const TuningTable& table, const RuleFormat& rule_format,
+                       const std::string& file) {
+  std::string text = "To use it:\n" +
+                     rule_format.usage(table, shell_word(std::filesystem::absolute(file).string()));
   for (const Assumption assumption : table.assumed) {
     text += fmt::format("Right only if {}.\n", name_of(assumption, assumption_meanings));
   }
@@ -143,31 +154,32 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
   const std::vector<ResolvedCase> asked = resolver.resolve(scenario);
   const Typed& library = asked.front().asked.library;
   const Profile profile = load_profile(library.text, library.source->directory);
-  const auto dialect = dialect_of(profile);
-  if (!options.file.empty() && !dialect->why_no_file().empty()) {
-    throw InputError("--output: {} has no file to write: {}", library.text, dialect->why_no_file());
+  const auto rule_format = rule_format_of(profile);
+  if (!options.file.empty() && !rule_format->why_no_file().empty()) {
+    throw InputError("--output: {} has no file to write: {}", library.text,
+                     rule_format->why_no_file());
   }
-  SearchOptions how{options.objective, options.effort, named_choices(asked, *dialect),
+  SearchOptions how{options.objective, options.effort, named_choices(asked, *rule_format),
                     options.assumed};
-  scenario.set_option("algorithm", {usual_choice});
+  scenario.set_option("algorithm", {default_choice});
   std::vector<ResolvedCase> cases = resolver.resolve(scenario);
   std::erase_if(cases, [&](const ResolvedCase& one) { return !options.wanted(one.asked); });
-  const std::vector<Variant> variants =
-      variants_of(cases, resolver, profile, *dialect, options.assumed);
+  const std::vector<SettingsVariant> variants =
+      variants_of(cases, resolver, profile, *rule_format, options.assumed);
   if (!options.file.empty()) refuse_left_out_that_vary(variants, library.text);
 
-  std::vector<Search> searches;
+  std::vector<TuningResult> searches;
   std::vector<Speedups> speedups;
   how.has_all_calls = options.has_all_calls;
   how.times_back_to_back = variants.size() > 1;
-  for (const Variant& variant : variants) {
+  for (const SettingsVariant& variant : variants) {
     how.forced = variant.forced;
     searches.push_back(
-        search(variant.cases, *dialect, how, scenario.controls().workers, on_progress));
+        search(variant.cases, *rule_format, how, scenario.controls().workers, on_progress));
     speedups.push_back(compare_with(searches.front(), searches.back()));
   }
   const std::size_t best = best_of(speedups);
-  const Search& found = searches[best];
+  const TuningResult& found = searches[best];
 
   Report report = found.tuned.empty() ? Report{} : report_of(found, scenario.controls().format);
   report.notes.insert(report.notes.begin(), resolver.notes().begin(), resolver.notes().end());
@@ -175,8 +187,8 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
     report.notes.push_back(
         fmt::format("{}={} is simulated, but {} has no variable for it", key, value, library.text));
   }
-  note_excluded(how, *dialect, report.notes);
-  for (const Search& one : searches) {
+  note_excluded(how, *rule_format, report.notes);
+  for (const TuningResult& one : searches) {
     std::ranges::copy(one.failures, std::back_inserter(report.failures));
   }
   if (variants.size() > 1) report.summary += list_variants(variants, speedups, best);
@@ -187,9 +199,46 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
   table.plugins = options.plugins;
   table.settings = variants[best].passed_on;
   table.assumed = variants[best].needs;
-  table.assumed.merge(needs_of(table, *dialect));
-  report.product = dialect->write(table);
-  if (!options.file.empty()) report.summary += how_to_use(table, *dialect, options.file);
+  table.assumed.merge(needs_of(table, *rule_format));
+  report.product = rule_format->write(table);
+  if (!options.file.empty()) report.summary += how_to_use(table, *rule_format, options.file);
+  return report;
+}
+
+Report tune_recording(const Recording& recorded, Scenario scenario, const Registry& registry,
+                      TuneOptions options, const OnProgress& on_progress) {
+  adapt_to(scenario, recorded);
+  if (recorded.collectives.empty()) {
+    throw InputError("{} has no blocking collective to tune; gatherv and its like are not tuned",
+                     recorded.directory.string());
+  }
+  // The scenario expands these lists to all combinations. `wanted` then drops the combinations that
+  // the application does not use.
+  std::set<std::string> ops;
+  std::set<int> ranks;
+  std::set<std::size_t> sizes;
+  std::set<std::tuple<Collective, int, std::size_t>> used;
+  for (const auto& [series, recorded_sizes] : recorded.collectives) {
+    ops.emplace(name_of(series.first, collective_names));
+    ranks.insert(series.second);
+    for (const std::size_t bytes : recorded_sizes) {
+      sizes.insert(tuned_size(bytes));
+      used.emplace(series.first, series.second, tuned_size(bytes));
+    }
+  }
+  scenario.set_option("op", {ops.begin(), ops.end()});
+  scenario.set_option("type", {std::string(name_of(tuned_type, type_names))});
+  scenario.set_option("ranks", {fmt::to_string(fmt::join(ranks, ","))});
+  scenario.set_option("bytes", {fmt::to_string(fmt::join(sizes, ","))});
+  options.has_all_calls = true;
+  options.wanted = [&](const Case& asked) {
+    const Collective op = asked.benchmark.op->collective().value();
+    return used.contains(
+        {op, asked.ranks, op == Collective::barrier ? tuned_size(0) : asked.benchmark.bytes});
+  };
+
+  Report report = tune_scenario(std::move(scenario), registry, options, on_progress);
+  std::ranges::copy(recorded.notes(), std::back_inserter(report.notes));
   return report;
 }
 

@@ -1,10 +1,11 @@
-// The command `tune`, from a scenario to its report.
+// The command `tune`, from a scenario or a recording to its report.
 #pragma once
 
 #include <string>
 
+#include "shmsim/tools/replay/cases.hpp"
 #include "shmsim/tools/report/report.hpp"
-#include "shmsim/tools/tune/assumption.hpp"
+#include "shmsim/tools/tune/rule_format.hpp"
 #include "shmsim/tools/tune/series.hpp"
 
 namespace shmsim {
@@ -24,5 +25,9 @@ struct TuneOptions {
 /// have cores. Throws InputError before any work starts.
 Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOptions& options,
                      const OnProgress& on_progress = {});
+
+/// Tunes the collectives, rank counts and sizes that the application uses.
+Report tune_recording(const Recording& recorded, Scenario scenario, const Registry& registry,
+                      TuneOptions options, const OnProgress& on_progress = {});
 
 }  // namespace shmsim

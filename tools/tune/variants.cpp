@@ -8,7 +8,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/statistics.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/tools/tune/acceptance.hpp"
+#include "shmsim/tools/tune/winner_search.hpp"
 
 namespace shmsim {
 namespace {
@@ -21,23 +21,24 @@ std::vector<Setting> library_settings(const Case& asked) {
   return settings;
 }
 
-std::vector<Variant> grouped_by_settings(const std::vector<ResolvedCase>& cases,
-                                         Resolver& resolver) {
-  std::vector<Variant> variants;
+std::vector<SettingsVariant> grouped_by_settings(const std::vector<ResolvedCase>& cases,
+                                                 Resolver& resolver) {
+  std::vector<SettingsVariant> variants;
   for (const ResolvedCase& resolved : cases) {
     const std::vector<Setting> settings = library_settings(resolved.asked);
-    auto variant = std::ranges::find(variants, settings, &Variant::typed);
+    auto variant = std::ranges::find(variants, settings, &SettingsVariant::typed);
     if (variant == variants.end()) variant = variants.insert(variant, {settings});
     variant->cases.push_back(resolved);
   }
   if (variants.size() == 1) return variants;
 
   const auto varies = [&](const Typed& setting) {
-    return is_for_library(setting) && std::ranges::any_of(variants, [&](const Variant& other) {
+    return is_for_library(setting) &&
+           std::ranges::any_of(variants, [&](const SettingsVariant& other) {
              return std::ranges::count(other.typed, setting_of(setting)) == 0;
            });
   };
-  Variant plain;
+  SettingsVariant plain;
   for (const ResolvedCase& resolved : variants.front().cases) {
     Case asked = resolved.asked;
     std::erase_if(asked.settings, varies);
@@ -48,9 +49,9 @@ std::vector<Variant> grouped_by_settings(const std::vector<ResolvedCase>& cases,
   return variants;
 }
 
-void pass_on(Variant& variant, const Dialect& dialect) {
+void pass_on(SettingsVariant& variant, const RuleFormat& rule_format) {
   for (const Setting& setting : variant.typed) {
-    const std::vector<Setting> passed = dialect.settings_for(setting);
+    const std::vector<Setting> passed = rule_format.settings_for(setting);
     if (passed.empty()) variant.left_out.push_back(setting);
     for (const Setting& one : passed) {
       std::erase_if(variant.passed_on, [&](const Setting& other) { return other.key == one.key; });
@@ -62,7 +63,7 @@ void pass_on(Variant& variant, const Dialect& dialect) {
 /// Applies the library's variables to the cases, so that the prediction is for what the user will
 /// run. A variable can change more than its setting: MPICH's eager limit is also the size of its
 /// cells.
-void simulate_as_passed_on(Variant& variant, Resolver& resolver) {
+void simulate_as_passed_on(SettingsVariant& variant, Resolver& resolver) {
   if (variant.passed_on == variant.typed) return;
   for (ResolvedCase& resolved : variant.cases) {
     Case asked = resolved.asked;
@@ -85,15 +86,15 @@ std::set<Collective> forced_by(const std::vector<TypedSetting>& effects) {
 
 /// Returns the assumptions that the forced algorithm needs. Throws InputError if it cannot be
 /// forced on every communicator, or if one of them is not assumed.
-Assumptions check_forced(const Library& library, Collective collective, const Dialect& dialect,
-                         const Assumptions& assumed) {
+Assumptions check_forced(const Library& library, Collective collective,
+                         const RuleFormat& rule_format, const Assumptions& assumed) {
   const Choice choice =
       library.select({.collective = collective, .ranks = 3, .bytes = kib}).steps.front().choice;
-  if (!dialect.can_force(choice)) {
+  if (!rule_format.can_force(choice)) {
     throw InputError("{} cannot be relied on to run {} for every call", library.name(),
                      choice.text());
   }
-  Assumptions needs = dialect.algorithm_needs(choice);
+  Assumptions needs = rule_format.algorithm_needs(choice);
   for (const Assumption needed : needs) {
     if (assumed.contains(needed)) continue;
     throw InputError("{} is right only if {}; --assume {} states that", choice.text(),
@@ -104,19 +105,19 @@ Assumptions check_forced(const Library& library, Collective collective, const Di
 
 }  // namespace
 
-std::vector<Variant> variants_of(const std::vector<ResolvedCase>& cases, Resolver& resolver,
-                                 const Profile& profile, const Dialect& dialect,
-                                 const Assumptions& assumed) {
-  std::vector<Variant> variants = grouped_by_settings(cases, resolver);
-  for (Variant& variant : variants) {
-    pass_on(variant, dialect);
+std::vector<SettingsVariant> variants_of(const std::vector<ResolvedCase>& cases, Resolver& resolver,
+                                         const Profile& profile, const RuleFormat& rule_format,
+                                         const Assumptions& assumed) {
+  std::vector<SettingsVariant> variants = grouped_by_settings(cases, resolver);
+  for (SettingsVariant& variant : variants) {
+    pass_on(variant, rule_format);
     simulate_as_passed_on(variant, resolver);
     const Translation translation = translate(profile, variant.passed_on);
     variant.forced = forced_by(translation.effects);
     for (const Collective collective : variant.forced) {
       blaming(fmt::format("--set: the forced {}", name_of(collective, collective_names)), [&] {
         variant.needs.merge(
-            check_forced(*variant.cases.front().library, collective, dialect, assumed));
+            check_forced(*variant.cases.front().library, collective, rule_format, assumed));
       });
     }
     variant.forced.merge(forced_by(translation.effects_of_file));
@@ -129,19 +130,19 @@ bool Speedups::beat(const Speedups& plain) const {
          back_to_back >= 1;
 }
 
-Speedups compare_with(const Search& plain, Search& found) {
+Speedups compare_with(const TuningResult& plain, TuningResult& found) {
   if (!found.failures.empty() || !plain.failures.empty()) return {};
   std::vector<double> by_objective;
   std::vector<double> on_slowest_rank;
   std::vector<double> back_to_back;
   for (std::size_t index = 0; index < found.tuned.size(); ++index) {
-    std::vector<Verdict::Point>& points = found.tuned[index].verdict.points;
+    std::vector<SeriesResult::Point>& points = found.tuned[index].result.points;
     for (std::size_t size = 0; size < points.size(); ++size) {
-      for (std::size_t site = 0; site < points[size].sites.size(); ++site) {
-        const Outcome& without = plain.tuned[index].verdict.points[size].sites[site];
-        Outcome& outcome = points[size].sites[site];
+      for (std::size_t config = 0; config < points[size].configs.size(); ++config) {
+        const ConfigResult& without = plain.tuned[index].result.points[size].configs[config];
+        ConfigResult& outcome = points[size].configs[config];
         outcome.usual = without.usual;
-        outcome.flags = without.flags;
+        outcome.anomalies = without.anomalies;
         by_objective.push_back(outcome.speedup(found.objective));
         on_slowest_rank.push_back(outcome.speedup(Objective::max));
         back_to_back.push_back(

@@ -10,7 +10,7 @@
 namespace shmsim {
 
 /// The library with one value of each setting, and the cases that are to be tuned under it.
-struct Variant {
+struct SettingsVariant {
   std::vector<Setting> typed;
   std::vector<ResolvedCase> cases;  ///< They include every effect of `passed_on`.
   std::vector<Setting> passed_on;   ///< The settings as the library must receive them.
@@ -21,9 +21,9 @@ struct Variant {
 
 /// The first variant has none of the settings for which several values were given. Throws
 /// InputError if a setting forces an algorithm that is not right under the assumptions.
-std::vector<Variant> variants_of(const std::vector<ResolvedCase>& cases, Resolver& resolver,
-                                 const Profile& profile, const Dialect& dialect,
-                                 const Assumptions& assumed);
+std::vector<SettingsVariant> variants_of(const std::vector<ResolvedCase>& cases, Resolver& resolver,
+                                         const Profile& profile, const RuleFormat& rule_format,
+                                         const Assumptions& assumed);
 
 /// Speedups over the default, as geometric means over all cases.
 struct Speedups {
@@ -35,8 +35,8 @@ struct Speedups {
   double back_to_back = 0;
 };
 
-/// Replaces the baseline of `found` by the default times and flags of `plain`, and returns the
+/// Replaces the baseline of `found` by the default times and anomalies of `plain`, and returns the
 /// speedups over that baseline. All are 0 if a search failed.
-Speedups compare_with(const Search& plain, Search& found);
+Speedups compare_with(const TuningResult& plain, TuningResult& found);
 
 }  // namespace shmsim

@@ -8,7 +8,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
-#include "shmsim/tools/calibrate/survey.hpp"
+#include "shmsim/tools/calibrate/host_calibration.hpp"
 #include "shmsim/tools/report/columns.hpp"
 
 namespace shmsim {
@@ -143,18 +143,19 @@ HostValidation validate_on_host(Scenario scenario, int runs, const Registry& reg
   const std::vector<ResolvedCase> cases = native_cases(std::move(scenario), host, registry);
   if (cases.empty()) throw InputError("no algorithm applies to any of the cases");
 
-  std::optional<Survey> survey;
-  if (!given) survey = Survey::of_host(registry);
+  std::optional<HostCalibration> host_calibration;
+  if (!given) host_calibration = HostCalibration::of_host(registry);
   std::vector<Runs> all_runs(cases.size());
   for (int pass = 0; pass < runs; ++pass, ++controls.seed) {
-    if (survey) survey->take_pass();
+    if (host_calibration) host_calibration->take_pass();
     const auto count = [&](std::size_t done, std::size_t total) {
       if (on_progress) on_progress(pass * total + done, runs * total);
     };
     auto next = all_runs.begin();
     for (Result& run : sweep(cases, controls, count)) next++->results.push_back(std::move(run));
   }
-  Calibration calibration = survey ? survey->solve(controls, on_progress) : Calibration{*given};
+  Calibration calibration =
+      host_calibration ? host_calibration->solve(controls, on_progress) : Calibration{*given};
   drop_flawed(all_runs, calibration.failures);
   if (const std::size_t lost = drop_moved(all_runs); lost > 0) {
     if (all_runs.empty()) throw RunError("no run could be scored; the host kept moving its cores");

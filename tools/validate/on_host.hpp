@@ -1,7 +1,7 @@
 // Runs cases on this host, and compares them with their simulation.
 #pragma once
 
-#include "shmsim/tools/calibrate/calibration.hpp"
+#include "shmsim/tools/calibrate/fit.hpp"
 #include "shmsim/tools/measurements/score.hpp"
 
 namespace shmsim {

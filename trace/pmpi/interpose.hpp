@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <exception>
 #include <tuple>
 
 #include <boost/preprocessor/repetition/enum.hpp>
@@ -50,6 +51,19 @@ auto last_of(auto... arguments) {
 
 inline std::size_t bytes_in(MPI_Count count, MPI_Datatype type) {
   return count == 0 ? 0 : count * ask<MPI_Count>(REAL(Type_size_x), type);
+}
+
+/// Returns a handler for MPI_Init and MPI_Init_thread. It refuses a program of another MPI, and
+/// then calls `start(real, arguments...)`. An exception ends the job.
+constexpr auto initializing(auto start) {
+  return [start](auto real, auto... arguments) {
+    try {
+      refuse_other_mpi();
+      return start(real, arguments...);
+    } catch (const std::exception& error) {
+      abort_job(error.what());
+    }
+  };
 }
 
 }  // namespace shmsim::pmpi

@@ -13,8 +13,8 @@ using Nanoseconds = std::chrono::nanoseconds;
 inline constexpr std::uint32_t none = UINT32_MAX;
 inline constexpr std::uint32_t world = 0;
 
-/// One operation within an MPI call. `MPI_Sendrecv` has two, and `MPI_Waitall` one per request.
-struct Act {
+/// One action within an MPI call. `MPI_Sendrecv` has two, and `MPI_Waitall` one per request.
+struct Action {
   enum class Kind : std::uint8_t {
     send,
     receive,
@@ -29,7 +29,7 @@ struct Act {
     end_collective,
     cancel,
 
-    make_comm,  ///< `operation` is a `Making`.
+    make_comm,  ///< `operation` is a `Creation`.
     free_comm,
     make_window,  ///< The window has `bytes`, and its displacement unit is `element_bytes`.
     free_window,
@@ -50,9 +50,9 @@ struct Act {
     exclusive = 128,       ///< Marks MPI_Exscan, or an exclusive lock.
     library_memory = 256,  ///< The library allocated the window.
   };
-  /// How a communicator was created. `among_members` (MPI_Comm_create_group) involves only the
-  /// ranks of the new communicator, and `started` is a non-blocking dup.
-  enum class Making : std::uint8_t { split, dup, create, among_members, started };
+  /// How a communicator was created. `create_group` involves only the ranks of the new
+  /// communicator.
+  enum class Creation : std::uint8_t { split, dup, create, create_group, idup };
   enum class Access : std::uint8_t { put, get, accumulate, fetch_and_op, compare_and_swap };
   enum class Synchronisation : std::uint8_t {
     fence,
@@ -89,7 +89,7 @@ struct Event {
   void clear() {
     compute = busy = {};
     unrecorded = false;
-    acts.clear();
+    actions.clear();
     for (const auto list : lists) (this->*list).clear();
   }
 
@@ -98,8 +98,8 @@ struct Event {
   Nanoseconds left{};
   Nanoseconds compute{};    ///< The CPU time since the previous call.
   Nanoseconds busy{};       ///< The CPU time of failed polls that were not part of a wait.
-  bool unrecorded = false;  ///< The call communicated in a way that `acts` cannot describe.
-  std::vector<Act> acts;
+  bool unrecorded = false;  ///< The call communicated in a way that `actions` cannot describe.
+  std::vector<Action> actions;
   std::vector<std::uint64_t> in_blocks;  ///< The bytes for each rank, where they vary.
   std::vector<std::uint64_t> out_blocks;
   std::vector<std::uint64_t> peers;  ///< The group of `post` or `start`.

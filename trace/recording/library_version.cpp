@@ -14,8 +14,8 @@ std::string name_and_version(std::string_view text) {
   return fmt::to_string(fmt::join(words, " "));
 }
 
-std::string nearest_profile(std::string_view text, std::string_view transport) {
-  const bool asks_for_ucx = lower_case(transport) == "ucx";
+std::string nearest_profile(std::string_view text, std::string_view pml) {
+  const bool asks_for_ucx = lower_case(pml) == "ucx";
   if (constexpr std::string_view open_mpi = "Open MPI v"; text.starts_with(open_mpi)) {
     const int major = std::stoi(std::string(text.substr(open_mpi.size())));
     return std::string(major < 5 ? "openmpi-4.1" : "openmpi-5.0") + (asks_for_ucx ? "-ucx" : "");

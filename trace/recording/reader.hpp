@@ -18,8 +18,8 @@ class Reader {
   bool read(Event& event);
 
  private:
-  class Records;
-  std::unique_ptr<Records> records_;
+  class Impl;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace shmsim::recording

@@ -17,7 +17,7 @@ class DefinitionWriter {
         out_, std::nano::den, begin.count(), (end - begin).count(), OTF2_UNDEFINED_TIMESTAMP));
   }
 
-  void vocabulary(const std::vector<std::string>& functions) {
+  void names(const std::vector<std::string>& functions) {
     const OTF2_StringRef empty = string("");
     for (std::uint32_t index = 0; index < functions.size(); ++index) {
       const OTF2_StringRef name = string(functions[index]);
@@ -100,7 +100,7 @@ void write_definitions(OTF2_Archive* archive, const Definitions& definitions) {
   check(OTF2_Archive_SetProperty(archive, library_property, definitions.library.c_str(), true));
   DefinitionWriter writer(archive);
   writer.clock(definitions.begin, definitions.end);
-  writer.vocabulary(definitions.functions);
+  writer.names(definitions.functions);
   writer.ranks(definitions.ranks);
   writer.comms(definitions.comms, definitions.parents);
   writer.windows(definitions.windows);

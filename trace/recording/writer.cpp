@@ -9,11 +9,11 @@
 namespace shmsim::recording {
 namespace {
 
-using Kind = Act::Kind;
+using Kind = Action::Kind;
 
-OTF2_CollectiveOp collective_of(const Act& act) {
-  const bool vary = act.has(Act::blocks_vary);
-  switch (static_cast<Collective>(act.operation)) {
+OTF2_CollectiveOp collective_of(const Action& action) {
+  const bool vary = action.has(Action::blocks_vary);
+  switch (static_cast<Collective>(action.operation)) {
     case Collective::barrier: return OTF2_COLLECTIVE_OP_BARRIER;
     case Collective::bcast: return OTF2_COLLECTIVE_OP_BCAST;
     case Collective::reduce: return OTF2_COLLECTIVE_OP_REDUCE;
@@ -31,14 +31,14 @@ OTF2_CollectiveOp collective_of(const Act& act) {
     case Collective::exscan: return OTF2_COLLECTIVE_OP_EXSCAN;
     case Collective::scan: break;
   }
-  return act.has(Act::exclusive) ? OTF2_COLLECTIVE_OP_EXSCAN : OTF2_COLLECTIVE_OP_SCAN;
+  return action.has(Action::exclusive) ? OTF2_COLLECTIVE_OP_EXSCAN : OTF2_COLLECTIVE_OP_SCAN;
 }
 
 }  // namespace
 
-class Writer::Records {
+class Writer::Impl {
  public:
-  Records(const std::filesystem::path& directory, int rank)
+  Impl(const std::filesystem::path& directory, int rank)
       : part_(part_of(directory, rank)),
         rank_(rank),
         archive_(create_archive(part_)),
@@ -59,7 +59,7 @@ class Writer::Records {
         record(OTF2_EvtWriter_ParameterUnsignedInt, list, item);
       }
     }
-    for (const Act& act : event.acts) write(act, event.left);
+    for (const Action& action : event.actions) write(action, event.left);
     now_ = event.left;
     record(OTF2_EvtWriter_Leave, event.function);
   }
@@ -96,12 +96,12 @@ class Writer::Records {
   }
 
   /// Adds the communicator, peer, tag and sizes as attributes, for a record without such fields.
-  void add_envelope(const Act& act) {
-    if (act.comm != world) add_comm(attribute::comm, act.comm);
-    add(attribute::peer, act.peer + 1);
-    add(attribute::tag, act.tag);
-    add(attribute::bytes, act.bytes);
-    add(attribute::out_bytes, act.out_bytes);
+  void add_envelope(const Action& action) {
+    if (action.comm != world) add_comm(attribute::comm, action.comm);
+    add(attribute::peer, action.peer + 1);
+    add(attribute::tag, action.tag);
+    add(attribute::bytes, action.bytes);
+    add(attribute::out_bytes, action.out_bytes);
   }
 
   /// Communicators are numbered in order of creation, so `windows_` is sorted.
@@ -109,8 +109,8 @@ class Writer::Records {
     return static_cast<OTF2_RmaWinRef>(std::ranges::lower_bound(windows_, comm) - windows_.begin());
   }
 
-  void write(const Act& act, Nanoseconds left) {
-    switch (act.kind) {
+  void write(const Action& action, Nanoseconds left) {
+    switch (action.kind) {
       case Kind::collective:
       case Kind::make_comm:
       case Kind::free_comm: record(OTF2_EvtWriter_MpiCollectiveBegin); [[fallthrough]];
@@ -120,73 +120,77 @@ class Writer::Records {
       case Kind::end_collective: now_ = left; break;
       default: break;
     }
-    add(attribute::address, act.address);
-    add(attribute::out_address, act.out_address);
-    add(attribute::operation, act.operation);
-    add(attribute::element_bytes, act.element_bytes);
-    add(attribute::flags, act.flags);
-    if (act.made != none) add_comm(attribute::made, act.made);
-    write_record(act);
+    add(attribute::address, action.address);
+    add(attribute::out_address, action.out_address);
+    add(attribute::operation, action.operation);
+    add(attribute::element_bytes, action.element_bytes);
+    add(attribute::flags, action.flags);
+    if (action.made != none) add_comm(attribute::made, action.made);
+    write_record(action);
   }
 
-  void write_record(const Act& act) {
-    switch (act.kind) {
+  void write_record(const Action& action) {
+    switch (action.kind) {
       case Kind::send:
-        return record(OTF2_EvtWriter_MpiSend, act.peer, act.comm, act.tag, act.bytes);
+        return record(OTF2_EvtWriter_MpiSend, action.peer, action.comm, action.tag, action.bytes);
       case Kind::receive:
-        return record(OTF2_EvtWriter_MpiRecv, act.peer, act.comm, act.tag, act.bytes);
-      case Kind::collective: return end_collective(collective_of(act), act);
+        return record(OTF2_EvtWriter_MpiRecv, action.peer, action.comm, action.tag, action.bytes);
+      case Kind::collective: return end_collective(collective_of(action), action);
       case Kind::start_send:
-        return record(OTF2_EvtWriter_MpiIsend, act.peer, act.comm, act.tag, act.bytes, act.request);
+        return record(OTF2_EvtWriter_MpiIsend, action.peer, action.comm, action.tag, action.bytes,
+                      action.request);
       case Kind::start_receive:
-        add_envelope(act);
-        return record(OTF2_EvtWriter_MpiIrecvRequest, act.request);
+        add_envelope(action);
+        return record(OTF2_EvtWriter_MpiIrecvRequest, action.request);
       case Kind::start_collective:
-        add_envelope(act);
-        return record(OTF2_EvtWriter_NonBlockingCollectiveRequest, act.request);
-      case Kind::end_send: return record(OTF2_EvtWriter_MpiIsendComplete, act.request);
+        add_envelope(action);
+        return record(OTF2_EvtWriter_NonBlockingCollectiveRequest, action.request);
+      case Kind::end_send: return record(OTF2_EvtWriter_MpiIsendComplete, action.request);
       case Kind::end_receive:
-        return record(OTF2_EvtWriter_MpiIrecv, act.peer, act.comm, act.tag, act.bytes, act.request);
+        return record(OTF2_EvtWriter_MpiIrecv, action.peer, action.comm, action.tag, action.bytes,
+                      action.request);
       case Kind::end_collective:
-        return record(OTF2_EvtWriter_NonBlockingCollectiveComplete, collective_of(act), act.comm,
-                      act.peer, act.bytes, act.out_bytes, act.request);
-      case Kind::cancel: return record(OTF2_EvtWriter_MpiRequestCancelled, act.request);
-      case Kind::make_comm: return end_collective(OTF2_COLLECTIVE_OP_CREATE_HANDLE, act);
-      case Kind::free_comm: return end_collective(OTF2_COLLECTIVE_OP_DESTROY_HANDLE, act);
+        return record(OTF2_EvtWriter_NonBlockingCollectiveComplete, collective_of(action),
+                      action.comm, action.peer, action.bytes, action.out_bytes, action.request);
+      case Kind::cancel: return record(OTF2_EvtWriter_MpiRequestCancelled, action.request);
+      case Kind::make_comm: return end_collective(OTF2_COLLECTIVE_OP_CREATE_HANDLE, action);
+      case Kind::free_comm: return end_collective(OTF2_COLLECTIVE_OP_DESTROY_HANDLE, action);
       case Kind::make_window:
-        windows_.push_back(act.made);
-        add_envelope(act);
-        return record(OTF2_EvtWriter_RmaWinCreate, window(act.made));
+        windows_.push_back(action.made);
+        add_envelope(action);
+        return record(OTF2_EvtWriter_RmaWinCreate, window(action.made));
       case Kind::free_window:
-        add_envelope(act);
-        return record(OTF2_EvtWriter_RmaWinDestroy, window(act.comm));
-      case Kind::access: return write_access(act);
+        add_envelope(action);
+        return record(OTF2_EvtWriter_RmaWinDestroy, window(action.comm));
+      case Kind::access: return write_access(action);
       case Kind::synchronise:
-        add_envelope(act);
-        return record(OTF2_EvtWriter_RmaSync, window(act.comm), act.peer,
+        add_envelope(action);
+        return record(OTF2_EvtWriter_RmaSync, window(action.comm), action.peer,
                       OTF2_RMA_SYNC_TYPE_MEMORY);
     }
   }
 
-  void end_collective(OTF2_CollectiveOp operation, const Act& act) {
-    record(OTF2_EvtWriter_MpiCollectiveEnd, operation, act.comm, act.peer, act.bytes,
-           act.out_bytes);
+  void end_collective(OTF2_CollectiveOp operation, const Action& action) {
+    record(OTF2_EvtWriter_MpiCollectiveEnd, operation, action.comm, action.peer, action.bytes,
+           action.out_bytes);
   }
 
-  void write_access(const Act& act) {
-    add_envelope(act);
-    const OTF2_RmaWinRef target = window(act.comm);
+  void write_access(const Action& action) {
+    add_envelope(action);
+    const OTF2_RmaWinRef target = window(action.comm);
     const auto atomic = [&](OTF2_RmaAtomicType type, std::uint64_t fetched) {
-      record(OTF2_EvtWriter_RmaAtomic, target, act.peer, type, act.bytes, fetched, 0);
+      record(OTF2_EvtWriter_RmaAtomic, target, action.peer, type, action.bytes, fetched, 0);
     };
-    switch (static_cast<Act::Access>(act.operation)) {
-      case Act::Access::put: return record(OTF2_EvtWriter_RmaPut, target, act.peer, act.bytes, 0);
-      case Act::Access::get: return record(OTF2_EvtWriter_RmaGet, target, act.peer, act.bytes, 0);
-      case Act::Access::accumulate: return atomic(OTF2_RMA_ATOMIC_TYPE_ACCUMULATE, 0);
-      case Act::Access::fetch_and_op:
-        return atomic(OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE, act.bytes);
-      case Act::Access::compare_and_swap:
-        return atomic(OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP, act.bytes);
+    switch (static_cast<Action::Access>(action.operation)) {
+      case Action::Access::put:
+        return record(OTF2_EvtWriter_RmaPut, target, action.peer, action.bytes, 0);
+      case Action::Access::get:
+        return record(OTF2_EvtWriter_RmaGet, target, action.peer, action.bytes, 0);
+      case Action::Access::accumulate: return atomic(OTF2_RMA_ATOMIC_TYPE_ACCUMULATE, 0);
+      case Action::Access::fetch_and_op:
+        return atomic(OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE, action.bytes);
+      case Action::Access::compare_and_swap:
+        return atomic(OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP, action.bytes);
     }
   }
 
@@ -201,16 +205,16 @@ class Writer::Records {
 };
 
 Writer::Writer(const std::filesystem::path& directory, int rank)
-    : records_(std::make_unique<Records>(directory, rank)) {}
+    : impl_(std::make_unique<Impl>(directory, rank)) {}
 
 Writer::~Writer() = default;
 
 void Writer::write(const Event& event) {
-  records_->write(event);
+  impl_->write(event);
 }
 
 void Writer::finish(Definitions definitions, Definitions::Rank rank) {
-  records_->finish(std::move(definitions), rank);
+  impl_->finish(std::move(definitions), rank);
 }
 
 }  // namespace shmsim::recording

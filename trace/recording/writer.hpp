@@ -19,8 +19,8 @@ class Writer {
   void finish(Definitions definitions, Definitions::Rank rank);
 
  private:
-  class Records;
-  std::unique_ptr<Records> records_;
+  class Impl;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace shmsim::recording

@@ -1,4 +1,4 @@
-// Results that cannot be written: none may pass for whole, and no work may be lost.
+// Failures to write results. A partial file must never look complete, and no work may be lost.
 #include "support/program.hpp"
 
 using namespace shmsim;
@@ -7,7 +7,7 @@ using Catch::Contains;
 
 namespace {
 
-/// Some 8 KiB of CSV, and more of journal.
+/// This sweep writes about 8 KiB of CSV, and a larger journal.
 const std::string sweep = R"(
 sweep() { "$shmsim" simulate --machine xeon-6126 --ranks 2..6 --bytes 8..1K --format csv "$@"; }
 sweep >whole

@@ -1,4 +1,4 @@
-// Processes that die, and hosts that refuse something, as a user of the program meets them.
+// What a user sees when a process dies, or when the host refuses a system call or a resource.
 #include "support/child.hpp"
 #include "support/moody_plugin.hpp"
 #include "support/seccomp.hpp"

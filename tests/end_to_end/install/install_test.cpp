@@ -13,15 +13,15 @@ const std::string setting =
     fmt::format("set -e; cmake='{}' source='{}' build='{}'; export CXX='{}'\n", SHMSIM_CMAKE,
                 SHMSIM_SOURCE_DIR, build.string(), SHMSIM_COMPILER);
 
-/// The prefix is not the one that it was installed to. The file `trees` has the ways in which a
-/// path into the checkout or its build can begin, even if that is as short as /shmsim.
+/// Installs the build, and then moves the installation. The file `trees` holds patterns that match
+/// a path into the checkout or the build tree, even one as short as /shmsim.
 const std::string installed =
     setting + R"("$cmake" --install "$build" --prefix "$PWD/first" >/dev/null; mv first 'a prefix'
 prefix="$PWD/a prefix"
 for before in '"' ' ' = : ';' '[' -I; do printf '%s\n' "$before$source/" "$before$build"; done >trees
 )";
 
-/// The project of the manual, in `app/`.
+/// Commands that write the manual's example project to `app/`.
 std::string consumer() {
   return "mkdir app\n" + here_document("app/CMakeLists.txt", block_of("install.md", "cmake")) +
          here_document("app/predict.cpp", block_of("install.md", "cpp"));
@@ -49,7 +49,7 @@ TEST_CASE("an installation works when the checkout and its build are gone") {
       --bytes 8 | grep -c 'across nodes'
     shmsim check --plugin hasty.cpp --ranks 2 2>&1 | grep -c 'at hasty.cpp:[0-9]*, from hasty.cpp'
     if [ -e app ]; then
-      export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_btl=self,vader OMPI_MCA_pml=ob1
+      allow_mpi
       shmsim record -o recording -- mpirun.openmpi -np 3 --oversubscribe ./app
       shmsim replay recording --machine xeon-6126 >/dev/null
     fi)sh");

@@ -1,7 +1,7 @@
-// Do the real launchers bind ranks as `place` says they will?
+// Checks that the real launchers bind ranks as `place` says they will.
 //
-// They are Debian's, unless SHMSIM_TEST_MPIRUN names another Open MPI's or SHMSIM_TEST_MPIEXEC
-// another MPICH's.
+// The tests use Debian's launchers. SHMSIM_TEST_MPIRUN can name that of another Open MPI, and
+// SHMSIM_TEST_MPIEXEC that of another MPICH.
 #include "shmsim/tools/place/launchers.hpp"
 
 #include <set>
@@ -24,7 +24,7 @@ const std::string large_node =
 
 /// `./show` prints a rank and its CPUs.
 constexpr std::string_view prelude = R"sh(set -e
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 MPIEXEC_TIMEOUT=60
+allow_mpi
 export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe # as some sites do
 mkdir bin; PATH="$PWD/bin:$PATH:/usr/sbin"
 printf '#!/bin/sh\nexec "${SHMSIM_TEST_MPIRUN:-mpirun.openmpi}" "$@"\n' >bin/mpirun
@@ -38,7 +38,7 @@ END
 chmod +x bin/* show
 )sh";
 
-/// From here on, launchers take this host for the large node.
+/// Commands that make the launchers see the large node's topology instead of this host's.
 const std::string on_large_node = fmt::format(
     "mkdir cpus; export HWLOC_SYNTHETIC='{}' HWLOC_THISSYSTEM=1 AFFINITY_FOLDER=\"$PWD/cpus\" "
     "LD_PRELOAD='{}'\n",
@@ -55,7 +55,8 @@ std::string output_of_script(const std::string& commands) {
   return ending.out;
 }
 
-/// The label of the installed launcher's line. Without the launcher, the test is skipped.
+/// The label under which `place` prints the installed launcher's options. Skips the test if that
+/// launcher is missing.
 std::optional<std::string> label_of(const std::string& launcher) {
   const test::Ending version = run(launcher + " --version");
   if (version.status != 0) {

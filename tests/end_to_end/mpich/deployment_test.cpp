@@ -1,5 +1,5 @@
-// Does the real MPICH follow the file that `tune` writes, and the option that `place` prints? The
-// sizes and peers of each rank's messages, in their order, tell which algorithm ran.
+// Checks that the real MPICH follows the file that `tune` writes, and the option that `place`
+// prints. The sizes and peers of each rank's messages, in their order, tell which algorithm ran.
 #include "support/deployment.hpp"
 
 #include <fstream>
@@ -11,7 +11,7 @@
 namespace shmsim::test {
 namespace {
 
-/// Of one rank, each as `BYTES>PEER`.
+/// The messages of one rank, each as `BYTES>PEER`.
 using Messages = std::vector<std::string>;
 
 const std::string library = "mpich-4";
@@ -47,7 +47,8 @@ void add_sent(const Library& model, const Sample& sample, int rank, Messages& se
   }
 }
 
-/// With the hop between the root and rank 0 that MPICH's device adds, and that profiles lack.
+/// Adds the message between the root and rank 0 that MPICH's device sends, and that profiles leave
+/// out.
 void add_relayed(const Library& model, Sample sample, int rank, Messages& sent) {
   const bool before =
       sample.collective == Collective::bcast && (sample.ranks < 8 || sample.bytes < 12 * kib);
@@ -79,7 +80,7 @@ bool agree(const std::vector<Messages>& sent, const std::vector<Messages>& predi
   });
 }
 
-/// Returns for how many collectives that is not what MPICH would have done anyway.
+/// Returns the number of collectives for which the table differs from MPICH's default.
 int check_follows(const TuningTable& table, int ranks) {
   int changed = 0;
   for (const auto& [collective, bands] : table.bands) {
@@ -93,8 +94,8 @@ int check_follows(const TuningTable& table, int ranks) {
   return changed;
 }
 
-/// The output of the program that draws legal calls at random, on 4 ranks. The spy makes them
-/// yield.
+/// The output of the program that draws legal calls at random, on 4 ranks. ucx_spy.cpp makes the
+/// ranks yield their cores.
 std::string random_calls(const std::string& exports, const TemporaryDirectory& directory) {
   return output_of(fmt::format("{}SENT='{}' {} -n 4 env LD_PRELOAD='{}' '{}' 1 1000 --max-bytes "
                                "131072 2>&1; true",

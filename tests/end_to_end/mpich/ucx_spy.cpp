@@ -1,4 +1,4 @@
-// Stands between MPICH and UCX, and writes a line for each message to the file $SENT.RANK.
+// Intercepts MPICH's calls to UCX, and writes a line for each message to the file $SENT.RANK.
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
@@ -31,7 +31,7 @@ void* ucp_tag_send_nbx(void* peer, const void* data, std::size_t bytes, std::uin
       reinterpret_cast<decltype(&ucp_tag_send_nbx)>(dlsym(RTLD_NEXT, __func__));
   static std::ofstream sent(std::string(std::getenv("SENT")) + '.' + std::getenv("PMI_RANK"));
   const auto to = std::ranges::find(peers, peer) - peers.begin();
-  // Where MPICH sends to itself, we copy.
+  // A message of a rank to itself is left out, since shmsim copies instead.
   if (bytes > 0 && std::to_string(to) != std::getenv("PMI_RANK"))
     sent << bytes << '>' << to << '\n';
   return real(peer, data, bytes, tag, options);

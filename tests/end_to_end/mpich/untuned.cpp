@@ -1,5 +1,5 @@
-// An MPI program of calls that no tuned rule may get, or that none covers. MPICH aborts at a call
-// that its selection file has no fit algorithm for.
+// An MPI program that makes calls which no tuned rule may take, or which none covers. MPICH aborts
+// if its selection file has no suitable algorithm for a call.
 #include <algorithm>
 #include <utility>
 #include <vector>

@@ -1,4 +1,4 @@
-// Does the profile openmpi-4.1 send what the real Open MPI 4.1 sends?
+// Checks that the profile openmpi-4.1 sends the same messages as the real Open MPI 4.1.
 //
 // The environment variable RANKS, such as `12,13,16`, gives other rank counts.
 #include <cstdlib>

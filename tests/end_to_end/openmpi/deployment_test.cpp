@@ -1,4 +1,4 @@
-// Does the real Open MPI follow the files that `tune` writes?
+// Checks that the real Open MPI follows the files that `tune` writes.
 #include "support/deployment.hpp"
 
 #include "monitoring.hpp"

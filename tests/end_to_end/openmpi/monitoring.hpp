@@ -1,5 +1,6 @@
-// What a real Open MPI sends, and what we would. Its pml/monitoring counts, for each pair of ranks,
-// the bytes and the messages of each size class. So do we.
+// Counts the messages of a real Open MPI, and those of shmsim. Open MPI's pml/monitoring gives the
+// bytes and the messages of each size class for each pair of ranks, so shmsim's are counted in the
+// same way.
 #pragma once
 
 #include <map>
@@ -13,7 +14,7 @@ namespace shmsim::test {
 inline const std::string mpirun =
     "'" SHMSIM_MPIRUN "' --allow-run-as-root --timeout 300 --mca oob_tcp_if_include lo";
 
-/// For more ranks than cores.
+/// Options for a job with more ranks than cores.
 inline const std::string oversubscribed =
     "--oversubscribe --bind-to none --mca mpi_yield_when_idle 1 --mca btl self,vader "
     "--mca btl_vader_single_copy_mechanism none";
@@ -29,7 +30,7 @@ struct Job {
 /// By peer and by class, which is the number of bits in a message's size.
 using Tally = std::map<std::string, std::size_t>;
 
-// Both give one for each rank.
+// Both functions return an entry for each rank.
 
 /// `before` are commands for the shell that runs the job.
 std::vector<Tally> monitor(const Job& job, const std::string& before = "");

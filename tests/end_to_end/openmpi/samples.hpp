@@ -1,4 +1,4 @@
-// The calls on which we compare ourselves with Open MPI.
+// The calls on which shmsim is compared with Open MPI.
 #pragma once
 
 #include <vector>

@@ -19,7 +19,7 @@ struct Bound {
 };
 
 constexpr std::size_t sampled_rows = 120;
-/// Not that of the fit, so that most of the collectives' rows are new to it.
+/// It differs from the fit's seed, so that most of the sampled rows of collectives were not fitted.
 constexpr std::uint64_t seed = 2;
 
 }  // namespace
@@ -37,9 +37,10 @@ TEST_CASE("the presets predict the published measurements no worse than they did
 
   const Scenario options =
       scenario_of({{"machine", bound.machine}, {"iterations", std::to_string(fitting_calls)}});
-  const Observations all = observations_of(read_records({*path}), options, registry());
+  const Observations all = observations_of(import_results({*path}), options, registry());
   std::vector<Observation> rows;
-  for (const Drawn& drawn : draw_sample(all.rows, sampled_rows, seed)) rows.push_back(drawn.row);
+  for (const WeightedRow& drawn : draw_sample(all.rows, sampled_rows, seed))
+    rows.push_back(drawn.row);
   Resolver resolver(registry(), Backend::simulated);
   const std::vector<Score> scores = scores_of(compare(rows, resolver, {}));
 

@@ -4,10 +4,10 @@
 #include <catch2/catch.hpp>
 
 #include "shmsim/models/machine/machine_file.hpp"
+#include "shmsim/tools/calibrate/data_point.hpp"
 #include "shmsim/tools/calibrate/from_results.hpp"
 #include "shmsim/tools/calibrate/least_squares.hpp"
 #include "shmsim/tools/calibrate/sample.hpp"
-#include "shmsim/tools/calibrate/secants.hpp"
 #include "shmsim/tools/report/report.hpp"
 #include "support/options.hpp"
 #include "support/refusal.hpp"
@@ -24,9 +24,9 @@ double value_of(const Machine& machine, std::string_view name) {
   return machine.value(*find_parameter(name));
 }
 
-/// Barriers on a machine whose lines between sockets, and whose library's sends, are slow.
-const Records& slow_barriers() {
-  static const Records records = [] {
+/// Times of barriers on a machine with a high latency between sockets and a high send overhead.
+const ImportedResults& slow_barriers() {
+  static const ImportedResults imported = [] {
     Scenario scenario = scenario_of({{"machine", two_sockets},
                                      {"op", "barrier"},
                                      {"algorithm", "bruck,linear,double_ring"},
@@ -36,9 +36,9 @@ const Records& slow_barriers() {
     scenario.set_option("set", {"line_node_ns=330", "send_cycles=150"});
     Resolver resolver(registry(), Backend::simulated);
     const std::vector<Result> results = sweep(resolver.resolve(scenario), scenario.controls());
-    return records_of(report_of(results, Format::csv).output);
+    return imported_from(report_of(results, Format::csv).output);
   }();
-  return records;
+  return imported;
 }
 
 }  // namespace
@@ -49,7 +49,7 @@ TEST_CASE("a step solves for a cost and a rate, and an outlier hardly moves it")
                                   {-std::numbers::ln2, 100, {0, 1}},
                                   {-std::numbers::ln2, 100, {0.5, 0.5}},
                                   {std::log(30), 5, {1, 0}}};
-  const std::vector<double> step = best_step(equations, std::vector<Freedom>{{false}, {true}});
+  const std::vector<double> step = best_step(equations, std::vector<FitVariable>{{false}, {true}});
   CHECK(std::exp(step[0]) == Approx(2).epsilon(0.01));
   CHECK(std::exp(step[1]) == Approx(0.5).epsilon(0.01));
 }
@@ -60,22 +60,23 @@ TEST_CASE("unknowns that only ever act together are not determined") {
   CHECK(left[0] == Approx(prior_deviation / std::sqrt(2)).epsilon(0.01));
   CHECK(left[2] == Approx(0.05 / std::sqrt(100)).epsilon(0.01));
   CHECK(left[3] == Approx(prior_deviation));
-  CHECK(bear_on(equations, 0));
-  CHECK_FALSE(bear_on(equations, 3));
+  CHECK(constrain(equations, 0));
+  CHECK_FALSE(constrain(equations, 3));
 }
 
-TEST_CASE("unknowns that were idle on a similar datum are probed together, and none is missed") {
+TEST_CASE(
+    "unknowns that were idle on a similar data point are changed together, and none is missed") {
   const Unknowns unknowns(load_machine(two_sockets), {});
   std::size_t calls = 0;
-  const Datum datum{.predict = [&](const Candidate& candidate, Precision /*precision*/) {
+  const DataPoint point{.predict = [&](const CandidateModel& candidate, Precision /*precision*/) {
     ++calls;
     return candidate.parameters.line_ns.node;
   }};
   const std::vector<Secant> secants =
-      secants_of(datum, unknowns, unknowns.base_values(), std::vector<Secant>(unknowns.size()), 1);
+      secants_of(point, unknowns, unknowns.base_values(), std::vector<Secant>(unknowns.size()), 1);
   for (std::size_t index = 0; index < secants.size(); ++index) {
-    const bool felt = unknowns[index].key == "line_node_ns";
-    CHECK(secants[index].change == Approx(felt ? std::expm1(secants[index].log_step) : 0));
+    const bool constrained = unknowns[index].key == "line_node_ns";
+    CHECK(secants[index].change == Approx(constrained ? std::expm1(secants[index].log_step) : 0));
   }
   CHECK(calls < unknowns.size() / 2);
 }
@@ -141,12 +142,12 @@ TEST_CASE("a matrix gives the median of each distance, by the system's numbers o
   const Scenario options =
       scenario_of({{"machine", "synthetic:pack:2 l3:1 core:2 pu:1(indexes=0,2,1,3)"}});
   const FitOptions lines{.fit = {"line_l3_ns", "line_node_ns"}};
-  const Records matrix = records_of(",,,\n140,,,\n30,150,,\n150,32,900,\n");
+  const ImportedResults matrix = imported_from(",,,\n140,,,\n30,150,,\n150,32,900,\n");
   const Machine machine = calibrate_from(matrix, options, lines, registry()).machine;
   CHECK(value_of(machine, "line_l3_ns") == Approx(31).epsilon(0.005));
   CHECK(value_of(machine, "line_node_ns") == Approx(150).epsilon(0.005));
   CHECK_THAT(
-      refusal_of([&] { calibrate_from(records_of(",\n40,\n"), options, lines, registry()); }),
+      refusal_of([&] { calibrate_from(imported_from(",\n40,\n"), options, lines, registry()); }),
       Contains("a matrix of 2 hardware threads, but the machine has 4"));
 }
 
@@ -168,7 +169,7 @@ TEST_CASE("a matrix tells how the CPUs are numbered, whatever the topology suppo
   const Scenario options =
       scenario_of({{"machine", "synthetic:pack:2 l3:1 core:2 pu:2" + indexes}});
   const Machine machine =
-      calibrate_from(records_of(matrix), options, {.advise = false}, registry()).machine;
+      calibrate_from(imported_from(matrix), options, {.advise = false}, registry()).machine;
   CHECK(value_of(machine, "line_core_ns") == Approx(8).epsilon(0.005));
   CHECK(value_of(machine, "line_l3_ns") == Approx(50).epsilon(0.005));
   CHECK(value_of(machine, "line_node_ns") == Approx(140).epsilon(0.005));
@@ -177,7 +178,8 @@ TEST_CASE("a matrix tells how the CPUs are numbered, whatever the topology suppo
 TEST_CASE("a matrix that suits no usual numbering, or two of them, is refused") {
   const auto refusal = [](const std::string& matrix) {
     return refusal_of([&] {
-      calibrate_from(records_of(matrix), scenario_of({{"machine", two_sockets}}), {}, registry());
+      calibrate_from(imported_from(matrix), scenario_of({{"machine", two_sockets}}), {},
+                     registry());
     });
   };
   CHECK_THAT(refusal("140\n140,50\n50,140,140\n"), Contains("does not suit") && Contains("lstopo"));

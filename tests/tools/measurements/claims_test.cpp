@@ -16,7 +16,7 @@ using Catch::StartsWith;
 
 namespace {
 
-/// A case that the preset's errors cover, but for the `changes`.
+/// A case that the preset's errors cover, with the `changes` applied to it.
 std::vector<ResolvedCase> bcasts(Options changes = {}) {
   changes.insert({{"machine", "xeon-6126"},
                   {"library", "openmpi-4.1-ucx"},
@@ -132,7 +132,7 @@ TEST_CASE("a machine that release 0.1.0 wrote opens whole, and is calibrated onc
   CHECK(validation_of(bcasts(options).front()) ==
         "not validated; the file's errors do not state their cases");
 
-  const Machine scored = calibrate_from(records_of("bytes,latency_us\n8,1\n8192,2\n"),
+  const Machine scored = calibrate_from(imported_from("bytes,latency_us\n8,1\n8192,2\n"),
                                         scenario_of(options), {.rounds = 0}, registry())
                              .machine;
   CHECK(scored.model_digest("openmpi-4.1") == old.model_digest("openmpi-4.1"));

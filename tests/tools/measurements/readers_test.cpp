@@ -78,7 +78,7 @@ TEST_CASE("a column that we do not know is named, and the ranks are never guesse
 TEST_CASE("rows past the limit are refused at the first of them") {
   std::string text = "bytes,latency_us\n";
   for (std::size_t row = 0; row <= max_cases; ++row) text += "8,1\n";
-  CHECK_THAT(refusal_of([&] { records_of(text + "8,slow\n"); }),
+  CHECK_THAT(refusal_of([&] { imported_from(text + "8,slow\n"); }),
              Contains(":250002: the rows are past the limit of 250000"));
 }
 
@@ -91,7 +91,7 @@ TEST_CASE("any text that we write in a cell is read back") {
     name += 'z';
     const Grid grid{{"machine", "latency_us"}, {{name, 0.5}}};
     CAPTURE(name);
-    REQUIRE(records_of(format_grid(grid, Format::csv)).rows.at(0).values.at("machine") == name);
+    REQUIRE(imported_from(format_grid(grid, Format::csv)).rows.at(0).values.at("machine") == name);
   }
 }
 
@@ -145,11 +145,11 @@ TEST_CASE("a core-to-core matrix is its lower triangle") {
       GENERATE(",,\n40.5,,\n110,120,\n", "CPU: some\n\n;;\n40,5;;\n110;120;\n",
                "0,40.5,110\n40.5,0,120\n110,120,0\n", ",0,1,2\n0,,,\n1,40.5,,\n2,110,120,\n",
                ",40.5,110\n40.5,,120\n110,120,\n", "# ns\n,40.5\n,110,120\n", "40.5\n110 120\n");
-  const Records records = records_of(text);
-  REQUIRE(records.matrices.size() == 1);
-  CHECK(records.matrices[0].ns == std::vector<std::vector<double>>{{}, {40.5}, {110, 120}});
-  CHECK_THAT(refusal_of([] { records_of(",,,\n40,,,\n41,42,43,\n"); }),
+  const ImportedResults imported = imported_from(text);
+  REQUIRE(imported.matrices.size() == 1);
+  CHECK(imported.matrices[0].ns == std::vector<std::vector<double>>{{}, {40.5}, {110, 120}});
+  CHECK_THAT(refusal_of([] { imported_from(",,,\n40,,,\n41,42,43,\n"); }),
              Contains(":3: in a core-to-core matrix this row has 2 latencies, not 3"));
-  CHECK_THAT(refusal_of([] { records_of("4e-8\n5e-8,6e-8\n"); }),
+  CHECK_THAT(refusal_of([] { imported_from("4e-8\n5e-8,6e-8\n"); }),
              Contains(":1: '4e-8' is not a latency in nanoseconds"));
 }

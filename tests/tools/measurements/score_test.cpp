@@ -53,7 +53,7 @@ TEST_CASE("scores are quantiles of the absolute error, and the share of good cho
   CHECK(scores[0].error.rows == 5);
   CHECK(scores[0].error.median_pct == Approx(20));
   CHECK(scores[0].error.p90_pct == Approx(50 + 0.6 * (100 - 50)));
-  CHECK(scores[0].contests == 2);
+  CHECK(scores[0].compared_cases == 2);
   CHECK(scores[0].good_choices == 1);
 }
 

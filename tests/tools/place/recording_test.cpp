@@ -3,9 +3,9 @@
 #include <catch2/catch.hpp>
 
 #include "shmsim/models/machine/rankfile.hpp"
-#include "shmsim/tools/place/place_recording.hpp"
-#include "support/forgery.hpp"
+#include "shmsim/tools/place/place.hpp"
 #include "support/refusal.hpp"
+#include "support/synthetic_recording.hpp"
 
 using namespace shmsim;
 using namespace shmsim::test;
@@ -14,7 +14,7 @@ using Catch::Contains;
 namespace {
 
 /// Small allreduces, which are fastest with all ranks close together.
-Forgery with_threads(const std::vector<int>& threads) {
+SyntheticRecording with_threads(const std::vector<int>& threads) {
   return {static_cast<int>(threads.size()), [&](Part& part) {
             part.threads = threads[part.rank];
             for (int step = 0; step < 4; ++step) part.call({collective(Collective::allreduce, 8)});
@@ -28,7 +28,8 @@ Scenario scenario_on(const std::string& machine, const std::string& placement) {
   return scenario;
 }
 
-Report placed(const Forgery& job, const std::string& machine, const std::string& start = "") {
+Report placed(const SyntheticRecording& job, const std::string& machine,
+              const std::string& start = "") {
   return place_recording(Recording(job.path()), scenario_on(machine, start), registry(), {},
                          {.tries = 24}, "ranks");
 }
@@ -62,7 +63,7 @@ TEST_CASE("place gives each thread of a recording a core") {
 }
 
 TEST_CASE("place refuses to give threads fewer cores than they need") {
-  const Forgery job = with_threads({6, 6, 6});
+  const SyntheticRecording job = with_threads({6, 6, 6});
   const auto [start, message] = GENERATE(table<std::string, std::string>({
       {"", "need 18 cores for their threads, which is more than the machine's 16"},
       {"hwthread", "need 18 cores"},
@@ -73,7 +74,7 @@ TEST_CASE("place refuses to give threads fewer cores than they need") {
 }
 
 TEST_CASE("a replay gives each thread a core, unless the placement has its own pe") {
-  const Forgery job = with_threads({12, 12});
+  const SyntheticRecording job = with_threads({12, 12});
   const auto total_s = [&](const std::string& placement) {
     return job.predict({}, placement).total_s;
   };

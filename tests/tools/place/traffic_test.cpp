@@ -102,7 +102,7 @@ TEST_CASE("a partition puts each cluster on one cache, and clusters that talk on
   }
 }
 
-TEST_CASE("no swap of two ranks shortens the way of a partition's traffic") {
+TEST_CASE("no swap of two ranks lowers a partition's traffic weighted by distance") {
   const Topology topology = load_machine("synthetic:pack:2 l3:2 core:2 pu:1").topology();
   std::mt19937 random(GENERATE(range(0, 20)));
   TrafficMatrix traffic(8, std::vector<double>(8));

@@ -5,7 +5,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/trace/recording/library_version.hpp"
-#include "support/forgery.hpp"
+#include "support/synthetic_recording.hpp"
 
 namespace shmsim::test {
 namespace {
@@ -22,32 +22,34 @@ TEST_CASE("a recording with a file cut short or missing is refused by name") {
       GENERATE("traces/1.evt", "traces/1.def", "traces.def", "traces.otf2", "traces.crc");
   const double kept = GENERATE(-1, 0, 0.5);
   CAPTURE(name, kept);
-  const Forgery forgery(2, [](Part& part) { part.call({collective(Collective::barrier, 0)}); });
-  const std::filesystem::path file = forgery.path() / name;
+  const SyntheticRecording synthetic(
+      2, [](Part& part) { part.call({collective(Collective::barrier, 0)}); });
+  const std::filesystem::path file = synthetic.path() / name;
   if (kept < 0) {
     remove(file);
   } else {
     resize_file(file, static_cast<std::size_t>(kept * static_cast<double>(file_size(file))));
   }
-  CHECK_THROWS_AS(Recording(forgery.path()), InputError);
-  CHECK_THROWS_WITH(Recording(forgery.path()), Catch::Contains(name));
+  CHECK_THROWS_AS(Recording(synthetic.path()), InputError);
+  CHECK_THROWS_WITH(Recording(synthetic.path()), Catch::Contains(name));
 }
 
 TEST_CASE("a flipped bit in any file of a recording is noticed") {
-  const Forgery forgery(2, [](Part& part) { part.call({collective(Collective::allreduce, 800)}); });
+  const SyntheticRecording synthetic(
+      2, [](Part& part) { part.call({collective(Collective::allreduce, 800)}); });
   std::mt19937 random(1);
   for (const char* name : {"traces.otf2", "traces.def", "traces.crc", "traces/0.evt",
                            "traces/1.evt", "traces/1.def"}) {
-    const std::filesystem::path file = forgery.path() / name;
+    const std::filesystem::path file = synthetic.path() / name;
     for (int trial = 0; trial < 40; ++trial) {
       const std::size_t bit = random() % (8 * file_size(file));
       CAPTURE(name, bit);
       flip_bit(file, bit);
-      CHECK_THROWS_AS(Recording(forgery.path()), InputError);
+      CHECK_THROWS_AS(Recording(synthetic.path()), InputError);
       flip_bit(file, bit);
     }
   }
-  CHECK(Recording(forgery.path()).calls == 2);
+  CHECK(Recording(synthetic.path()).calls == 2);
 }
 
 // Release 0.1.0 recorded tests/trace/repertoire.cpp, whose comments give the bytes.

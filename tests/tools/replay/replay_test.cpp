@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "support/forgery.hpp"
+#include "support/synthetic_recording.hpp"
 
 namespace shmsim::test {
 namespace {
@@ -12,7 +12,7 @@ void ping(Part& part, std::size_t bytes) {
 }
 
 TEST_CASE("a late sender is imbalance, and speed divides the computation") {
-  const Forgery late(2, [](Part& part) {
+  const SyntheticRecording late(2, [](Part& part) {
     if (part.rank == 0) part.compute(10ms);
     ping(part, 8);
   });
@@ -27,7 +27,7 @@ TEST_CASE("a late sender is imbalance, and speed divides the computation") {
 
 TEST_CASE("a late receiver delays only a send that waits for it") {
   const auto imbalance = [](std::size_t bytes) {
-    const Forgery late(2, [=](Part& part) {
+    const SyntheticRecording late(2, [=](Part& part) {
       if (part.rank == 1) part.compute(10ms);
       ping(part, bytes);
     });
@@ -38,7 +38,7 @@ TEST_CASE("a late receiver delays only a send that waits for it") {
 }
 
 TEST_CASE("a collective waits for its last rank") {
-  const Forgery staggered(4, [](Part& part) {
+  const SyntheticRecording staggered(4, [](Part& part) {
     part.compute(part.rank * 1ms);
     part.call({collective(Collective::allreduce, 800)});
   });
@@ -53,7 +53,7 @@ TEST_CASE("a collective waits for its last rank") {
 }
 
 TEST_CASE("messages between sockets take longer") {
-  const Forgery pings(2, [](Part& part) {
+  const SyntheticRecording pings(2, [](Part& part) {
     for (int round = 0; round < 50; ++round) {
       part.compute(20us);
       ping(part, 256 * kib);
@@ -64,11 +64,12 @@ TEST_CASE("messages between sockets take longer") {
 
 TEST_CASE("a buffer that is used again is still in the caches") {
   const auto time = [](std::size_t stride) {
-    const Forgery pings(2, [=](Part& part) {
+    const SyntheticRecording pings(2, [=](Part& part) {
       for (int round = 0; round < 50; ++round) {
-        Act act = message(part.rank == 0 ? Kind::send : Kind::receive, 1 - part.rank, 128 * kib);
-        act.address += round * stride;
-        part.call({act});
+        Action action =
+            message(part.rank == 0 ? Kind::send : Kind::receive, 1 - part.rank, 128 * kib);
+        action.address += round * stride;
+        part.call({action});
       }
     });
     return pings.predict({}, "socket").total_s;
@@ -78,12 +79,12 @@ TEST_CASE("a buffer that is used again is still in the caches") {
 
 TEST_CASE("a wildcard matches as it did, and a cancelled receive matches nothing") {
   const int calls_between = GENERATE(0, Recording::look_ahead - 2, Recording::look_ahead - 1, 1000);
-  const Forgery forgery(3, [=](Part& part) {
+  const SyntheticRecording synthetic(3, [=](Part& part) {
     if (part.rank == 2) part.compute(5ms);
     if (part.rank > 0) return part.call({message(Kind::send, 0, 8)});
-    Act any = message(Kind::start_receive, -1, 8, 1);
-    Act matched = message(Kind::end_receive, 2, 8, 1);
-    any.flags = matched.flags = Act::wildcard;
+    Action any = message(Kind::start_receive, -1, 8, 1);
+    Action matched = message(Kind::end_receive, 2, 8, 1);
+    any.flags = matched.flags = Action::wildcard;
     part.call({any, message(Kind::start_receive, 1, 8, 2)});
     for (int call = 0; call < calls_between; ++call) {
       part.call({{.kind = Kind::collective, .comm = 1}});
@@ -92,54 +93,54 @@ TEST_CASE("a wildcard matches as it did, and a cancelled receive matches nothing
     part.compute(1ms);
     part.call({message(Kind::receive, 1, 8)});
   });
-  CHECK(forgery.predict().total_s == Approx(0.006).epsilon(0.01));
+  CHECK(synthetic.predict().total_s == Approx(0.006).epsilon(0.01));
 }
 
 TEST_CASE("a non-blocking collective lets its rank compute") {
-  const Forgery forgery(2, [](Part& part) {
+  const SyntheticRecording synthetic(2, [](Part& part) {
     if (part.rank == 1) part.compute(4ms);
     part.call({collective(Collective::barrier, 0, Kind::start_collective)});
     if (part.rank == 0) part.compute(4ms);
     part.call({collective(Collective::barrier, 0, Kind::end_collective)});
   });
-  CHECK(forgery.predict().total_s == Approx(0.004).epsilon(0.01));
+  CHECK(synthetic.predict().total_s == Approx(0.004).epsilon(0.01));
 }
 
 TEST_CASE("a non-blocking collective goes on while its rank is in another call") {
   const std::string library = GENERATE("openmpi-4.1", "shmsim", "mpich-4");
-  const Forgery forgery(5, [](Part& part) {
-    const Act end = collective(Collective::allreduce, mib, Kind::end_collective);
+  const SyntheticRecording synthetic(5, [](Part& part) {
+    const Action end = collective(Collective::allreduce, mib, Kind::end_collective);
     part.call({collective(Collective::allreduce, mib, Kind::start_collective)});
     if (part.rank % 2 == 0) part.call({end});
     part.call({collective(Collective::barrier, 0)});
     if (part.rank % 2 == 1) part.call({end});
   });
-  CHECK(forgery.predict({}, "core", library).total_s > 100e-6);
+  CHECK(synthetic.predict({}, "core", library).total_s > 100e-6);
 }
 
 TEST_CASE("a recording that cannot finish says who waits") {
-  const Forgery forgery(2, [](Part& part) {
+  const SyntheticRecording synthetic(2, [](Part& part) {
     if (part.rank == 0) part.call({collective(Collective::barrier, 0, Kind::start_collective)});
     part.call({message(Kind::receive, 1 - part.rank, 8)});
   });
-  CHECK_THROWS_WITH(forgery.predict(), Catch::Contains("deadlock: 2 of 2"));
+  CHECK_THROWS_WITH(synthetic.predict(), Catch::Contains("deadlock: 2 of 2"));
 }
 
 TEST_CASE("ranks that number their communicators differently agree on them") {
-  const Forgery forgery(4, [](Part& part) {
+  const SyntheticRecording synthetic(4, [](Part& part) {
     const std::uint64_t parity = part.rank % 2;
     part.comms.push_back({parity + 2, parity});
     part.call({{.kind = Kind::make_comm, .made = 2}});
-    Act act =
+    Action action =
         message(part.rank < 2 ? Kind::receive : Kind::send, part.rank < 2 ? 0 : 1, 100 + parity);
-    act.comm = 2;
-    part.call({act});
+    action.comm = 2;
+    part.call({action});
   });
-  const Recording recorded(forgery.path());
+  const Recording recorded(synthetic.path());
   CHECK(recorded.definitions.comms.size() == 1 + 4 + 2);
   CHECK(recorded.traffic[2][0] == 100);
   CHECK(recorded.traffic[3][1] == 101);
-  CHECK(forgery.predict().calls.size() == 3);
+  CHECK(synthetic.predict().calls.size() == 3);
 }
 
 }  // namespace

@@ -1,13 +1,13 @@
 #include <catch2/catch.hpp>
 
-#include "shmsim/tools/tune/tune_recording.hpp"
-#include "support/forgery.hpp"
+#include "shmsim/tools/tune/tune.hpp"
+#include "support/synthetic_recording.hpp"
 
 using namespace shmsim;
 using namespace shmsim::test;
 
 TEST_CASE("of the sizes in one power of two, a recording keeps the extremes") {
-  const Forgery sizes(2, [](Part& part) {
+  const SyntheticRecording sizes(2, [](Part& part) {
     for (const std::size_t bytes : {5000, 4096, 7000, 6000, 8192, 0, 4100}) {
       part.call({collective(Collective::allreduce, bytes)});
     }
@@ -18,7 +18,8 @@ TEST_CASE("of the sizes in one power of two, a recording keeps the extremes") {
 
 TEST_CASE("the rules that are tuned for a recording take in its own sizes") {
   const std::size_t bytes = GENERATE(1600, 5001);
-  const Forgery odd(7, [&](Part& part) { part.call({collective(Collective::bcast, bytes)}); });
+  const SyntheticRecording odd(
+      7, [&](Part& part) { part.call({collective(Collective::bcast, bytes)}); });
   const TemporaryDirectory directory;
   const std::string slow =
       directory.write("slow.toml", "version = 1\ninclude = 'shmsim'\n[tables]\nbcast = 'chain'\n");
@@ -36,8 +37,8 @@ TEST_CASE("the rules that are tuned for a recording take in its own sizes") {
 }
 
 TEST_CASE("MPICH's release_gather is turned off if rules beat it in all of a recording's calls") {
-  const Forgery long_calls(8,
-                           [](Part& part) { part.call({collective(Collective::allreduce, mib)}); });
+  const SyntheticRecording long_calls(
+      8, [](Part& part) { part.call({collective(Collective::allreduce, mib)}); });
   Scenario scenario;
   scenario.set_option("machine", {"xeon-6126"});
   scenario.set_option("library", {"mpich-4"});
@@ -50,17 +51,17 @@ TEST_CASE("each form of reduce_scatter and scan is replayed and tuned as the col
   const auto [stored, flags, meant, algorithm] =
       GENERATE(table<Collective, std::uint64_t, Collective, std::string>({
           {Collective::reduce_scatter, 0, Collective::reduce_scatter_block, "butterfly"},
-          {Collective::reduce_scatter, Act::blocks_vary, Collective::reduce_scatter,
+          {Collective::reduce_scatter, Action::blocks_vary, Collective::reduce_scatter,
            "recursive_halving"},
           {Collective::scan, 0, Collective::scan, "linear"},
-          {Collective::scan, Act::exclusive, Collective::exscan, "linear"},
+          {Collective::scan, Action::exclusive, Collective::exscan, "linear"},
       }));
-  Act act = collective(stored, 256);
-  act.flags = flags;
-  if (scatters_result(stored)) act.out_bytes = 64;
-  const Forgery one_call(4, [&](Part& part) {
-    if (act.has(Act::blocks_vary)) part.event.in_blocks.assign(4, 64);
-    part.call({act});
+  Action action = collective(stored, 256);
+  action.flags = flags;
+  if (scatters_result(stored)) action.out_bytes = 64;
+  const SyntheticRecording one_call(4, [&](Part& part) {
+    if (action.has(Action::blocks_vary)) part.event.in_blocks.assign(4, 64);
+    part.call({action});
   });
   const Recording recorded(one_call.path());
   CHECK(recorded.collectives == decltype(recorded.collectives){{{meant, 4}, {256}}});
@@ -68,7 +69,7 @@ TEST_CASE("each form of reduce_scatter and scan is replayed and tuned as the col
 }
 
 TEST_CASE("time off the core between calls is reported, since a replay leaves it out") {
-  const Forgery sleepy(1, [](Part& part) {
+  const SyntheticRecording sleepy(1, [](Part& part) {
     part.call({collective(Collective::barrier, 0)});
     part.event.left += std::chrono::seconds(2);
     part.call({collective(Collective::barrier, 0)});

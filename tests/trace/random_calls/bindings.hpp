@@ -20,11 +20,11 @@ enum class Function {
 // clang-format on
 
 std::string name_of(Binding binding);
-/// Without the "MPI_".
+/// The function's name, without the "MPI_".
 std::string name_of(Function function);
-/// Those that this library has.
+/// The bindings that this library has.
 std::vector<Binding> all_bindings();
-/// The blocking ones.
+/// The blocking collectives.
 std::vector<Function> all_collectives();
 
 /// The arguments that describe a send or a receive buffer. Each function takes some of them.

@@ -12,13 +12,13 @@ struct TypeMap {
   int extent = 1;
 
   int elements() const { return static_cast<int>(offsets.size()); }
-  /// Of element `index` in an array of this type.
+  /// The position of element `index` in an array of this type.
   std::ptrdiff_t position(int index) const {
     return std::ptrdiff_t{index / elements()} * extent + offsets[index % elements()];
   }
 };
 
-/// Of a predefined type, or of a `Datatype` that exists.
+/// The type map of a predefined type, or of an existing `Datatype`.
 const TypeMap& type_map_of(MPI_Datatype handle);
 
 struct TypeLimits {

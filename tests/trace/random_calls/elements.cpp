@@ -43,7 +43,7 @@ Element element(const char* name, MPI_Datatype type, Category category) {
 
 #define ELEMENT(type, category, ...) element<__VA_ARGS__>(#type, type, Category::category)
 
-/// Half of all calls use one of the first few, as programs do.
+/// Half of all calls use one of the first few types, since programs mostly use those.
 constexpr int common_elements = 6;
 
 /// Fortran's types are those of gfortran's defaults.

@@ -5,7 +5,7 @@
 
 namespace random_calls {
 
-/// The elements of a block repeat these. Their number is prime, so a misplaced segment shows.
+/// A block's elements repeat these values. Their number is prime, so a misplaced segment shows.
 using Values = std::vector<Value>;
 
 /// For a block of `length` elements that is only moved.

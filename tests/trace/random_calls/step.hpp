@@ -26,7 +26,7 @@ class Step {
   const Options& options() const { return options_; }
   int world_rank() const { return world_rank_; }
 
-  /// The stream of what ranks need not agree on.
+  /// Random numbers for the choices on which ranks need not agree.
   Random& own() { return own_; }
 
   /// Makes the call through a binding that this rank draws.

@@ -17,7 +17,7 @@ struct Transfer::Pattern {
   enum class Root { none, sends, receives };
   Root root;
   bool sends_to_each;       // The send buffer has a block for each peer.
-  bool receives_from_each;  // The receive buffer has.
+  bool receives_from_each;  // The receive buffer has one too.
   Layout layout;
 };
 
@@ -147,7 +147,7 @@ BufferPlan Transfer::movement_plan(const Element& element, std::vector<int> leng
 int Transfer::block_length(const Pattern& pattern, int from, int to) const {
   if (pattern.layout == Layout::consecutive) return length_;
   if (!pattern.sends_to_each) return uneven_length(shared_.fork(from));
-  // In place, what two ranks exchange is equally long.
+  // In place, two ranks exchange blocks of equal length.
   if (in_place_ && from > to) std::swap(from, to);
   return uneven_length(shared_.fork(from, to));
 }

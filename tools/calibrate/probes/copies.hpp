@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "shmsim/tools/calibrate/probes/bench.hpp"
+#include "shmsim/tools/calibrate/probes/context.hpp"
 #include "shmsim/tools/calibrate/probes/probe.hpp"
 
 namespace shmsim {
@@ -13,23 +13,23 @@ namespace shmsim {
 template <Transport T>
 class CopyProber {
  public:
-  CopyProber(Bench<T>& bench, const CopyProbe& probe)
-      : bench_(bench),
-        transport_(bench.transport),
+  CopyProber(ProbeContext<T>& context, const CopyProbe& probe)
+      : context_(context),
+        transport_(context.transport),
         probe_(probe),
-        moves_(transport_.rank() < probe.movers),
+        copies_(transport_.rank() < probe.copiers),
         chunk_(transport_.allocate(probe.chunk_bytes, Content::timing_only)),
         own_(allocate_own()),
         buffer_(own_.data()) {
     // The fill is non-zero, since some processors skip stores of zeros. As a float it is about
     // 0.75.
     transport_.copy(chunk_.data(), std::vector(chunk_.size(), std::byte{0x3f}));
-    const bool has_partners = transport_.size() > probe.movers;
+    const bool has_partners = transport_.size() > probe.copiers;
     if (has_partners && probe.access != Access::cma_read) {
-      shared_.emplace(transport_, bench.all, probe.bytes, "probed buffers");
-      buffer_ = (*shared_)[transport_.rank() % probe.movers + probe.movers];
+      shared_.emplace(transport_, context.all, probe.bytes, "probed buffers");
+      buffer_ = (*shared_)[transport_.rank() % probe.copiers + probe.copiers];
     }
-    if (moves_ != has_partners) pass(Access::write);
+    if (copies_ != has_partners) pass(Access::write);
     if (probe.access == Access::cma_read) share_address();
   }
   CopyProber(const CopyProber&) = delete;
@@ -47,8 +47,8 @@ class CopyProber {
     const auto work = [&] {
       for (std::size_t left = passes; left > 0; --left) pass(probe_.access);
     };
-    bench_.meet();
-    return bench_.time(trials, moves_, [&] { prepare(); }, work) / static_cast<double>(passes);
+    context_.barrier();
+    return context_.time(trials, copies_, [&] { prepare(); }, work) / static_cast<double>(passes);
   }
 
  private:
@@ -60,14 +60,15 @@ class CopyProber {
   }
 
   void share_address() {
-    const SharedBlock<T> notice(transport_, bench_.all, page_bytes, Home::with(0), "address");
-    if (!moves_) transport_.store(word_at(notice.data()), RemoteAddress::of(buffer_).bits, release);
-    remote_ = {transport_.wait_while(word_at(notice.data()), 0) + probe_.offset};
+    const SharedBlock<T> mailbox(transport_, context_.all, page_bytes, Home::with(0), "address");
+    if (!copies_)
+      transport_.store(word_at(mailbox.data()), RemoteAddress::of(buffer_).bits, release);
+    remote_ = {transport_.wait_while(word_at(mailbox.data()), 0) + probe_.offset};
   }
 
   void prepare() {
-    if (probe_.state == State::evicted && moves_) pass(Access::stream);
-    if (probe_.state == State::exchanged && !moves_) {
+    if (probe_.state == State::evicted && copies_) pass(Access::stream);
+    if (probe_.state == State::exchanged && !copies_) {
       pass(probe_.access == Access::write ? Access::read : Access::write);
     }
     if (probe_.state == State::unmapped) {
@@ -87,15 +88,15 @@ class CopyProber {
         case Access::combine:
           transport_.combine(chunk.data(), chunk, part, Type::float32, Operator::sum);
           break;
-        case Access::cma_read: transport_.read_remote(chunk, probe_.movers, remote_ + done); break;
+        case Access::cma_read: transport_.read_remote(chunk, probe_.copiers, remote_ + done); break;
       }
     }
   }
 
-  Bench<T>& bench_;
+  ProbeContext<T>& context_;
   T& transport_;
   CopyProbe probe_;
-  bool moves_;
+  bool copies_;
   Bytes chunk_;
   Bytes own_;
   std::optional<SharedParts<T>> shared_;

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "shmsim/tools/calibrate/probes/bench.hpp"
+#include "shmsim/tools/calibrate/probes/context.hpp"
 #include "shmsim/tools/calibrate/probes/probe.hpp"
 
 namespace shmsim {
@@ -11,12 +11,12 @@ namespace shmsim {
 template <Transport T>
 class LineProber {
  public:
-  LineProber(Bench<T>& bench, int trials)
-      : bench_(bench),
-        transport_(bench.transport),
+  LineProber(ProbeContext<T>& context, int trials)
+      : context_(context),
+        transport_(context.transport),
         rank_(transport_.rank()),
         trials_(trials),
-        block_(transport_, bench.all, block_bytes, Home::with(transport_.size() - 1),
+        block_(transport_, context.all, block_bytes, Home::with(transport_.size() - 1),
                "probed lines") {}
 
   /// Nanoseconds for one operation, on rank 0.
@@ -37,8 +37,8 @@ class LineProber {
       case store_burst: return overwrite({0}, /*fences_each=*/false);
       case store_ahead: return overwrite({0, 2}, /*fences_each=*/false);
       case store_fenced: return overwrite({0}, /*fences_each=*/true);
-      case relay: return pass_token(probe.players, probe.players);
-      case bounce: return pass_token(probe.players, 1);
+      case relay: return pass_token(probe.ring_ranks, probe.ring_ranks);
+      case bounce: return pass_token(probe.ring_ranks, 1);
       case fan_out: return call_and_answer(/*by_counter=*/false);
       case fan_in: break;
     }
@@ -49,24 +49,24 @@ class LineProber {
   static constexpr int pages = 32;
   static constexpr std::size_t block_bytes = pages * page_bytes;
   static constexpr std::size_t burst_lines = 4;
-  static constexpr int spots_in_page = page_bytes / (burst_lines * line_bytes);
+  static constexpr int locations_in_page = page_bytes / (burst_lines * line_bytes);
   static constexpr int laps = 16;
 
   /// The address of the probed location `index`. A line's latency depends on its address, so probes
   /// use many. Consecutive locations are on different pages and at different offsets, which defeats
   /// the prefetchers.
-  std::byte* spot(int index) const {
-    const int within = (index * 5 + index / pages) % spots_in_page;
+  std::byte* location(int index) const {
+    const int within = (index * 5 + index / pages) % locations_in_page;
     return block_.data() + (index * 13 % pages) * page_bytes + within * burst_lines * line_bytes;
   }
   Word* word(int index, std::size_t line = 0) const {
-    return word_at(spot(index) + line * line_bytes);
+    return word_at(location(index) + line * line_bytes);
   }
 
   /// Times `work` on rank 0, and returns the nanoseconds per operation.
   template <class Prepare, class Work>
   double on_rank_0(int operations, Prepare prepare, Work work) {
-    return bench_.time(trials_, rank_ == 0, prepare, work) / operations;
+    return context_.time(trials_, rank_ == 0, prepare, work) / operations;
   }
 
   template <class Access>
@@ -117,7 +117,7 @@ class LineProber {
     return on_rank_0(pages, prepare, [&] {
       std::uint64_t zero = 0;
       for (int index = 0; index < pages; ++index) {
-        const auto burst = read<Burst>(transport_, spot(index) + zero);
+        const auto burst = shmsim::read<Burst>(transport_, location(index) + zero);
         for (std::size_t line = 0; line < lines; ++line) zero += burst[line * words_in_line];
       }
       last_read_ = zero;
@@ -161,33 +161,35 @@ class LineProber {
   double time_laps(int lines, bool takes_part, Lap lap) {
     std::uint64_t count = 0;
     return median_of(trials_, [&](int trial) {
-      bench_.meet();
+      context_.barrier();
       if (!takes_part) return 0.0;
       lap(trial * lines, ++count);
-      const double ns = bench_.stopwatch.ns_of([&] {
+      const double ns = context_.stopwatch.ns_of([&] {
         for (int left = laps; left > 0; --left) lap(trial * lines, ++count);
       });
       return rank_ == 0 ? ns / laps : 0;
     });
   }
 
-  double pass_token(int players, int lines) {
+  double pass_token(int ring_ranks, int lines) {
     const auto lap = [&](int first, std::uint64_t count) {
       // Hop numbers increase across laps: a lap's last hop is below the next lap's first.
-      const std::uint64_t hop = 2 * count * players + rank_;
+      const std::uint64_t hop = 2 * count * ring_ranks + rank_;
       Word* const own = word(first + rank_ % lines);
       if (rank_ != 0) wait_for_count(transport_, own, hop);
       transport_.store(word(first + (rank_ + 1) % lines), hop + 1, release);
-      if (rank_ == 0) wait_for_count(transport_, own, hop + players);
+      if (rank_ == 0) wait_for_count(transport_, own, hop + ring_ranks);
     };
-    return time_laps(lines, rank_ < players, lap) / players;
+    return time_laps(lines, rank_ < ring_ranks, lap) / ring_ranks;
   }
 
   double call_and_answer(bool by_counter) {
     const int others = transport_.size() - 1;
-    Word* const counter = word(pages * spots_in_page - 1);
+    Word* const counter = word(pages * locations_in_page - 1);
     return time_laps(transport_.size(), true, [&](int first, std::uint64_t count) {
-      const auto own = [&](int rank) { return word((first + rank) % (pages * spots_in_page - 1)); };
+      const auto own = [&](int rank) {
+        return word((first + rank) % (pages * locations_in_page - 1));
+      };
       if (rank_ == 0) {
         transport_.store(own(0), count, release);
         if (by_counter) {
@@ -206,7 +208,7 @@ class LineProber {
     });
   }
 
-  Bench<T>& bench_;
+  ProbeContext<T>& context_;
   T& transport_;
   int rank_;
   int trials_;

@@ -2,7 +2,7 @@
 
 #include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
 #include "shmsim/scenarios/benchmarks/timing.hpp"
-#include "shmsim/tools/calibrate/probes/bench.hpp"
+#include "shmsim/tools/calibrate/probes/context.hpp"
 
 namespace shmsim {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/placement.hpp"
-#include "shmsim/tools/calibrate/core_pairs.hpp"
 #include "shmsim/tools/calibrate/probes/probe.hpp"
 
 namespace shmsim {
@@ -16,7 +15,7 @@ using enum CopyProbe::Access;
 using enum CopyProbe::State;
 
 /// The most ranks in one probe. This many saturate any link.
-constexpr std::size_t max_crowd = 32;
+constexpr std::size_t max_probe_ranks = 32;
 constexpr std::size_t chunk = 16 * kib;
 constexpr std::size_t long_chunk = 64 * kib;
 constexpr std::size_t uncached_bytes = 2 * mib;
@@ -48,7 +47,7 @@ class Planner {
       if (cma_) kernel_copies(nearest);
       messages(nearest);
       windows(nearest);
-      crowds();
+      many_ranks();
       load();
     }
     return std::move(probes_);
@@ -62,7 +61,7 @@ class Planner {
 
   /// The first thread of up to `most` cores that pass the test, spread over their L3s.
   template <class Test>
-  Placement cores_where(Test test, std::size_t most = max_crowd) const {
+  Placement cores_where(Test test, std::size_t most = max_probe_ranks) const {
     Placement cores = place(topology_, "l3cache", static_cast<int>(topology_.cores.size()));
     std::erase_if(cores, std::not_fn(test));
     cores.resize(std::min(cores.size(), most));
@@ -162,16 +161,17 @@ class Planner {
     }
   }
 
-  void crowds() {
-    const auto cores = static_cast<int>(std::min(topology_.cores.size(), max_crowd));
+  void many_ranks() {
+    const auto cores = static_cast<int>(std::min(topology_.cores.size(), max_probe_ranks));
     for (int ranks = cores; ranks > 2; ranks /= 4) {
-      const Placement crowd = place(topology_, "core", ranks);
+      const Placement placement = place(topology_, "core", ranks);
       const auto name = [&](std::string_view what) { return fmt::format("{} of {}", what, ranks); };
-      add(name("chain"), crowd, LineProbe{relay, ranks});
-      add(name("fan-out"), crowd, LineProbe{fan_out});
-      add(name("fan-in"), crowd, LineProbe{fan_in});
+      add(name("chain"), placement, LineProbe{relay, ranks});
+      add(name("fan-out"), placement, LineProbe{fan_out});
+      add(name("fan-in"), placement, LineProbe{fan_in});
       if (!cma_) continue;
-      add(name("CMA in a crowd"), crowd, CopyProbe{cma_read, reused, l2_ / 4, l2_ / 4, ranks - 1});
+      add(name("CMA in a crowd"), placement,
+          CopyProbe{cma_read, reused, l2_ / 4, l2_ / 4, ranks - 1});
     }
     if (cores <= 2) return;
     // A second distance is needed to separate the fixed cost of handing a line over from the cost
@@ -186,11 +186,11 @@ class Planner {
   }
 
   void load() {
-    const auto together = [&](std::string name, const Placement& movers, CopyProbe::Access access,
+    const auto together = [&](std::string name, const Placement& copiers, CopyProbe::Access access,
                               CopyProbe::State state, std::size_t bytes) {
-      const auto count = static_cast<int>(movers.size());
+      const auto count = static_cast<int>(copiers.size());
       if (count > 1)
-        add(std::move(name), movers, CopyProbe{access, state, bytes, long_chunk, count});
+        add(std::move(name), copiers, CopyProbe{access, state, bytes, long_chunk, count});
     };
     const Placement of_l3 = cores_where([&](Location at) { return at.l3 == first_.l3; });
     const Placement of_numa = cores_where([&](Location at) { return at.numa == first_.numa; });
@@ -211,11 +211,11 @@ class Planner {
 
     const Placement far = cores_where([&](Location at) { return at.socket == 1; });
     Placement both = cores_where([&](Location at) { return at.socket == 0; }, far.size());
-    const auto movers = static_cast<int>(both.size());
-    if (movers < 2) return;
-    both.insert(both.end(), far.begin(), far.begin() + movers);
+    const auto copiers = static_cast<int>(both.size());
+    if (copiers < 2) return;
+    both.insert(both.end(), far.begin(), far.begin() + copiers);
     add("one socket reads the other's memory", both,
-        CopyProbe{read, evicted, mib, long_chunk, movers});
+        CopyProbe{read, evicted, mib, long_chunk, copiers});
   }
 
   const Topology& topology_;
@@ -227,6 +227,15 @@ class Planner {
 };
 
 }  // namespace
+
+std::map<Level, Location> partners_of_first(const Topology& topology) {
+  std::map<Level, Location> partners;
+  for (std::size_t thread = 1; thread < topology.threads.size(); ++thread) {
+    const Location& location = topology.threads[thread].location;
+    partners.try_emplace(distance(topology.threads.front().location, location), location);
+  }
+  return partners;
+}
 
 std::vector<Probe> probes_for(const Topology& topology, bool cma) {
   return Planner(topology, cma).plan();

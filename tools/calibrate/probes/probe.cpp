@@ -36,13 +36,13 @@ double mean_of(const std::vector<std::string>& reports) {
 
 template <Transport T>
 std::string run_primitive(T& transport, const Probe& probe, int trials) {
-  Bench bench(transport);
+  ProbeContext context(transport);
   if (const auto* lines = std::get_if<LineProbe>(&probe.task)) {
-    return pack(LineProber(bench, trials).run(*lines));
+    return pack(LineProber(context, trials).run(*lines));
   }
   const auto& copies = std::get<CopyProbe>(probe.task);
   const auto affordable = static_cast<int>(native_budget_bytes / copies.bytes);
-  return pack(CopyProber(bench, copies).run(std::clamp(affordable, simulated_trials, trials)));
+  return pack(CopyProber(context, copies).run(std::clamp(affordable, simulated_trials, trials)));
 }
 
 RankBody body_of(const Probe& probe, int trials, Content content) {
@@ -69,7 +69,7 @@ double time_simulated(const Probe& probe, const Library& library, const Topology
   return mean_of(reports);
 }
 
-Timed time_native(const Probe& probe, const Library& library, const Topology& host) {
+ProbeTime time_native(const Probe& probe, const Library& library, const Topology& host) {
   const std::vector<native::Affinity> affinities = affinities_of(host, probe.placement);
   const auto primitive = [&](native::Transport& transport) {
     return run_primitive(transport, probe, native_trials);

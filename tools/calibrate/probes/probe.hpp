@@ -3,6 +3,7 @@
 // measured time.
 #pragma once
 
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -37,10 +38,10 @@ struct LineProbe {
   Kind kind;
   /// The number of ranks that pass the token in a relay or a bounce. A further rank only provides
   /// the lines' home.
-  int players = 2;
+  int ring_ranks = 2;
 };
 
-/// A probe of copies. Each of the first `movers` ranks copies a buffer in chunks, to or from a
+/// A probe of copies. Each of the first `copiers` ranks copies a buffer in chunks, to or from a
 /// small private buffer. Any further ranks are partners that own the large buffers. There is one
 /// partner for each copying rank, or for CMA one for all.
 struct CopyProbe {
@@ -55,7 +56,7 @@ struct CopyProbe {
   State state;
   std::size_t bytes;
   std::size_t chunk_bytes;
-  int movers = 1;
+  int copiers = 1;
   std::size_t offset = 0;  ///< From the start of a page.
 };
 
@@ -77,7 +78,7 @@ struct Probe {
 /// once, so 128 cores need hardly more probes than 8.
 std::vector<Probe> probes_for(const Topology& topology, bool cma);
 
-struct Timed {
+struct ProbeTime {
   double ns;
   bool cores_moved = false;
 };
@@ -87,6 +88,9 @@ struct Timed {
 /// Returns nanoseconds.
 double time_simulated(const Probe& probe, const Library& library, const Topology& topology,
                       const Parameters& parameters);
-Timed time_native(const Probe& probe, const Library& library, const Topology& host);
+ProbeTime time_native(const Probe& probe, const Library& library, const Topology& host);
+
+/// For each distance that occurs, the first thread at that distance from thread 0.
+std::map<Level, Location> partners_of_first(const Topology& topology);
 
 }  // namespace shmsim

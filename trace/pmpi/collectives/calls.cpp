@@ -5,8 +5,8 @@
 
 #include "arithmetic.hpp"
 #include "buffer.hpp"
+#include "dispatcher.hpp"
 #include "shmsim/algorithms/transport.hpp"
-#include "takeover.hpp"
 
 namespace shmsim::pmpi {
 namespace {
@@ -202,17 +202,17 @@ constexpr auto alltoallv = [](Comm& comm, auto in, auto counts, auto at, auto ty
 
 /// The communicator is the last argument of each collective.
 [[gnu::flatten]] int serve(Collective collective, auto ours, auto real, auto... arguments) try {
-  if (takeover == nullptr) return real(arguments...);
-  Comm* comm = takeover->find(last_of(arguments...));
+  if (dispatcher == nullptr) return real(arguments...);
+  Comm* comm = dispatcher->find(last_of(arguments...));
   const bool handled = comm != nullptr && ours(*comm, arguments...);
-  takeover->count(collective, handled);
+  dispatcher->count(collective, handled);
   return handled ? MPI_SUCCESS : real(arguments...);
 } catch (const InvalidArgument&) {
-  takeover->count(collective, /*handled=*/false);
+  dispatcher->count(collective, /*handled=*/false);
   return real(arguments...);
 } catch (const NoSharedMemory&) {
-  takeover->remove(last_of(arguments...));
-  takeover->count(collective, /*handled=*/false);
+  dispatcher->remove(last_of(arguments...));
+  dispatcher->count(collective, /*handled=*/false);
   return real(arguments...);
 } catch (const LengthError&) {
   REAL(Comm_call_errhandler)(last_of(arguments...), MPI_ERR_TRUNCATE);

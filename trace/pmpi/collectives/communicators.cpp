@@ -1,6 +1,6 @@
 // Tracks the creation and freeing of communicators, since MPI reuses their handles.
 #include "comm_constructors.hpp"
-#include "takeover.hpp"
+#include "dispatcher.hpp"
 
 namespace shmsim::pmpi {
 namespace {
@@ -8,8 +8,8 @@ namespace {
 template <std::size_t result_at>
 constexpr auto construct = [](auto real, auto... arguments) {
   const int result = real(arguments...);
-  if (takeover != nullptr && result == MPI_SUCCESS) {
-    takeover->add(*std::get<result_at>(std::tie(arguments...)));
+  if (dispatcher != nullptr && result == MPI_SUCCESS) {
+    dispatcher->add(*std::get<result_at>(std::tie(arguments...)));
   }
   return result;
 };
@@ -18,13 +18,14 @@ constexpr auto construct = [](auto real, auto... arguments) {
 /// callback on a rank with pending requests, so all ranks detach first, and leave those collectives
 /// to the real library.
 constexpr auto release = [](auto real, MPI_Comm* comm) {
-  if (takeover != nullptr && comm != nullptr && *comm != MPI_COMM_WORLD) takeover->remove(*comm);
+  if (dispatcher != nullptr && comm != nullptr && *comm != MPI_COMM_WORLD)
+    dispatcher->remove(*comm);
   return real(comm);
 };
 
 }  // namespace
 
-#define FOLLOW(name, arity, result, making) SHMSIM_INTERPOSE(name, arity, construct<result>)
+#define FOLLOW(name, arity, result, creation) SHMSIM_INTERPOSE(name, arity, construct<result>)
 
 SHMSIM_FOR_EACH_COMM_CONSTRUCTOR(FOLLOW)
 SHMSIM_INTERPOSE(Comm_free, 1, release)

@@ -33,9 +33,9 @@ Location current_location() {
   const hwloc_obj* thread = hwloc_get_pu_obj_by_os_index(tree, sched_getcpu());
   const auto part = [&](hwloc_obj_type_t type) {
     if (thread == nullptr) return 0;
-    const hwloc_obj* holder =
+    const hwloc_obj* container =
         hwloc_get_next_obj_covering_cpuset_by_type(tree, thread->cpuset, type, nullptr);
-    return holder != nullptr ? static_cast<int>(holder->logical_index) : 0;
+    return container != nullptr ? static_cast<int>(container->logical_index) : 0;
   };
   return {part(HWLOC_OBJ_PU), part(HWLOC_OBJ_CORE), part(HWLOC_OBJ_L3CACHE),
           part(HWLOC_OBJ_NUMANODE), part(HWLOC_OBJ_PACKAGE)};

@@ -1,15 +1,45 @@
 // Starts intercepting collectives in MPI_Init, and stops in MPI_Finalize.
+#include <algorithm>
+#include <array>
 #include <cstdio>
 
-#include "gpu.hpp"
+#include <dlfcn.h>
+
+#include "dispatcher.hpp"
+#include "real_library.hpp"
 #include "shmsim/base/digest.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/native/cma.hpp"
-#include "takeover.hpp"
 
 namespace shmsim::pmpi {
 namespace {
+
+/// Extensions of Open MPI and MPICH, which not every version has.
+constexpr std::array gpu_queries{"MPIX_Query_cuda_support", "MPIX_Query_rocm_support",
+                                 "MPIX_Query_hip_support", "MPIX_Query_ze_support"};
+
+/// A library needs a driver to recognise a device pointer, so it has loaded one by the end of
+/// MPI_Init. This also finds support that lies below MPI, in UCX or libfabric.
+constexpr std::array gpu_drivers{"libcuda.so.1", "libhsa-runtime64.so.1", "libze_loader.so.1"};
+
+bool answers_yes(const char* name) {
+  auto* const query = reinterpret_cast<int (*)()>(optional_symbol(name));
+  return query != nullptr && query() != 0;
+}
+
+bool is_loaded(const char* file) {
+  void* handle = dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
+  if (handle != nullptr) dlclose(handle);
+  return handle != nullptr;
+}
+
+/// Whether the application may pass MPI a pointer to GPU memory, which shmsim cannot read. Call it
+/// just after MPI_Init. Returns true if in doubt.
+bool may_get_device_pointers() {
+  return std::ranges::any_of(gpu_queries, answers_yes) ||
+         std::ranges::any_of(gpu_drivers, is_loaded);
+}
 
 bool wants_summary = false;
 
@@ -44,12 +74,12 @@ Library load_same_library(std::string_view name) {
   return std::move(*library);
 }
 
-void end_takeover() {
-  const std::unique_ptr<Takeover> ending{std::exchange(takeover, nullptr)};
+void stop_dispatching() {
+  const std::unique_ptr<Dispatcher> ending{std::exchange(dispatcher, nullptr)};
   if (ending && wants_summary) ending->summarise();
 }
 
-void take_over() {
+void start_dispatching() {
   const bool is_first = ask(REAL(Comm_rank), MPI_COMM_WORLD) == 0;
   wants_summary =
       on_any_rank(MPI_COMM_WORLD, is_first && blaming("SHMSIM_SUMMARY", [] {
@@ -60,27 +90,23 @@ void take_over() {
     return;
   }
   const std::string_view name = setting("SHMSIM_LIBRARY", "shmsim");
-  takeover = new Takeover(name, blaming("SHMSIM_LIBRARY", [&] { return load_same_library(name); }));
-  at_finalize(end_takeover);
+  dispatcher =
+      new Dispatcher(name, blaming("SHMSIM_LIBRARY", [&] { return load_same_library(name); }));
+  at_finalize(stop_dispatching);
 }
 
-constexpr auto initialize = [](auto real, auto... arguments) {
-  try {
-    refuse_other_mpi();
-    // This starts a process, which is safe only before MPI registers memory with a network card.
-    native::probe_seccomp();
-    const int result = real(arguments...);
-    if (result == MPI_SUCCESS) take_over();
-    return result;
-  } catch (const std::exception& error) {
-    abort_job(error.what());
-  }
-};
+constexpr auto initialize = initializing([](auto real, auto... arguments) {
+  // This starts a process, which is safe only before MPI registers memory with a network card.
+  native::probe_seccomp();
+  const int result = real(arguments...);
+  if (result == MPI_SUCCESS) start_dispatching();
+  return result;
+});
 
 /// Also cleans up, since MPICH 4.0 skips the `at_finalize` callback while a session is still open.
 constexpr auto finalize = [](auto real) {
   const int result = real();
-  delete std::exchange(takeover, nullptr);
+  delete std::exchange(dispatcher, nullptr);
   return result;
 };
 

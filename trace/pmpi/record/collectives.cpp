@@ -50,85 +50,85 @@ Side<Counts, Types> side(const void* buffer, Counts counts, Types types) {
 }
 
 /// Describes one call. Arguments that MPI ignores on this rank are never looked at.
-class Description {
+class CollectiveAction {
  public:
-  Description(Recorder& recorder, Collective collective, MPI_Comm comm, int root = -1)
+  CollectiveAction(Recorder& recorder, Collective collective, MPI_Comm comm, int root = -1)
       : recorder_(recorder),
         event_(recorder.event()),
         rank_(ask(REAL(Comm_rank), comm)),
         size_(ask(REAL(Comm_size), comm)),
         is_root_(root < 0 || root == rank_),
-        act_{.kind = Kind::collective,
-             .comm = recorder.number(comm),
-             .peer = static_cast<std::uint32_t>(root),
-             .operation = static_cast<std::uint64_t>(collective)} {}
+        action_{.kind = Kind::collective,
+                .comm = recorder.number(comm),
+                .peer = static_cast<std::uint32_t>(root),
+                .operation = static_cast<std::uint64_t>(collective)} {}
 
-  Description& flag(Act::Flag flag, bool applies = true) {
-    if (applies) act_.flags |= flag;
+  CollectiveAction& flag(Action::Flag flag, bool applies = true) {
+    if (applies) action_.flags |= flag;
     return *this;
   }
 
-  Description& bcast(const One& data) {
-    act_.out_address = address_of(data.buffer);
-    (is_root_ ? act_.bytes : act_.out_bytes) = data.block(0);
+  CollectiveAction& bcast(const One& data) {
+    action_.out_address = address_of(data.buffer);
+    (is_root_ ? action_.bytes : action_.out_bytes) = data.block(0);
     return *this;
   }
 
-  Description& reduce(const void* in, const One& out, MPI_Op op) {
+  CollectiveAction& reduce(const void* in, const One& out, MPI_Op op) {
     reduction(in, is_root_ ? out.buffer : nullptr, out.types, op);
-    act_.bytes = out.block(0);
-    if (is_root_) act_.out_bytes = act_.bytes;
+    action_.bytes = out.block(0);
+    if (is_root_) action_.out_bytes = action_.bytes;
     return *this;
   }
 
-  Description& reduce_scatter(const void* in, const auto& out, MPI_Op op) {
+  CollectiveAction& reduce_scatter(const void* in, const auto& out, MPI_Op op) {
     reduction(in, out.buffer, out.types, op);
-    act_.bytes = out.total(size_, event_.in_blocks);
-    act_.out_bytes = out.block(rank_);
-    return flag(Act::blocks_vary, out.varies);
+    action_.bytes = out.total(size_, event_.in_blocks);
+    action_.out_bytes = out.block(rank_);
+    return flag(Action::blocks_vary, out.varies);
   }
 
-  Description& gather(const One& in, const auto& out) {
+  CollectiveAction& gather(const One& in, const auto& out) {
     buffers(in.buffer, is_root_ ? out.buffer : nullptr);
-    act_.bytes = act_.has(Act::in_place) ? out.block(rank_) : in.block(0);
-    if (is_root_) act_.out_bytes = out.total(size_, event_.out_blocks);
-    return flag(Act::blocks_vary, out.varies);
+    action_.bytes = action_.has(Action::in_place) ? out.block(rank_) : in.block(0);
+    if (is_root_) action_.out_bytes = out.total(size_, event_.out_blocks);
+    return flag(Action::blocks_vary, out.varies);
   }
 
-  Description& scatter(const auto& in, const One& out) {
+  CollectiveAction& scatter(const auto& in, const One& out) {
     buffers(is_root_ ? in.buffer : nullptr, out.buffer);
-    if (is_root_) act_.bytes = in.total(size_, event_.in_blocks);
-    act_.out_bytes = act_.has(Act::in_place) ? in.block(rank_) : out.block(0);
-    return flag(Act::blocks_vary, in.varies);
+    if (is_root_) action_.bytes = in.total(size_, event_.in_blocks);
+    action_.out_bytes = action_.has(Action::in_place) ? in.block(rank_) : out.block(0);
+    return flag(Action::blocks_vary, in.varies);
   }
 
-  Description& alltoall(const auto& in, const auto& out) {
+  CollectiveAction& alltoall(const auto& in, const auto& out) {
     buffers(in.buffer, out.buffer);
-    act_.bytes = (act_.has(Act::in_place) ? out : in).total(size_, event_.in_blocks);
-    act_.out_bytes = out.total(size_, event_.out_blocks);
-    return flag(Act::blocks_vary, out.varies);
+    action_.bytes = (action_.has(Action::in_place) ? out : in).total(size_, event_.in_blocks);
+    action_.out_bytes = out.total(size_, event_.out_blocks);
+    return flag(Action::blocks_vary, out.varies);
   }
 
-  void add() { recorder_.add(act_); }
+  void add() { recorder_.add(action_); }
   void add(const MPI_Request* request) {
-    act_.kind = Kind::start_collective;
-    recorder_.start(act_, *request);
+    action_.kind = Kind::start_collective;
+    recorder_.start(action_, *request);
   }
 
  private:
   void buffers(const void* in, const void* out) {
-    flag(Act::in_place, in == MPI_IN_PLACE || out == MPI_IN_PLACE);
-    act_.address = address_of(in == MPI_IN_PLACE ? out : in);
-    act_.out_address = address_of(out == MPI_IN_PLACE ? in : out);
+    flag(Action::in_place, in == MPI_IN_PLACE || out == MPI_IN_PLACE);
+    action_.address = address_of(in == MPI_IN_PLACE ? out : in);
+    action_.out_address = address_of(out == MPI_IN_PLACE ? in : out);
   }
 
   void reduction(const void* in, const void* out, MPI_Datatype type, MPI_Op op) {
     const std::array built_in{MPI_SUM, MPI_MAX, MPI_MIN,  MPI_PROD, MPI_LAND,   MPI_BAND,
                               MPI_LOR, MPI_BOR, MPI_LXOR, MPI_BXOR, MPI_MAXLOC, MPI_MINLOC};
     buffers(in, out);
-    act_.element_bytes = bytes_in(1, type);
-    flag(Act::user_reduction, std::ranges::count(built_in, op) == 0);
-    flag(Act::noncommutative, ask(REAL(Op_commutative), op) == 0);
+    action_.element_bytes = bytes_in(1, type);
+    flag(Action::user_reduction, std::ranges::count(built_in, op) == 0);
+    flag(Action::noncommutative, ask(REAL(Op_commutative), op) == 0);
   }
 
   Recorder& recorder_;
@@ -136,7 +136,7 @@ class Description {
   int rank_;
   int size_;
   bool is_root_;
-  Act act_;
+  Action action_;
 };
 
 /// Like `after`, but marks a call on an intercommunicator as unrecorded. Its arguments have a
@@ -153,18 +153,18 @@ constexpr auto collective(auto describe) {
 }
 
 constexpr auto barrier = collective<0>([](Recorder& to, MPI_Comm comm, auto... request) {
-  Description(to, Collective::barrier, comm).add(request...);
+  CollectiveAction(to, Collective::barrier, comm).add(request...);
 });
 
 constexpr auto bcast = collective<4>([](Recorder& to, void* data, MPI_Count count, auto type,
                                         int root, MPI_Comm comm, auto... request) {
-  Description(to, Collective::bcast, comm, root).bcast({data, count, type}).add(request...);
+  CollectiveAction(to, Collective::bcast, comm, root).bcast({data, count, type}).add(request...);
 });
 
 constexpr auto reduce =
     collective<6>([](Recorder& to, auto in, auto out, MPI_Count count, auto type, MPI_Op op,
                      int root, MPI_Comm comm, auto... request) {
-      Description(to, Collective::reduce, comm, root)
+      CollectiveAction(to, Collective::reduce, comm, root)
           .reduce(in, {out, count, type}, op)
           .add(request...);
     });
@@ -172,8 +172,8 @@ constexpr auto reduce =
 constexpr auto unrooted(Collective which, bool exclusive = false) {
   return collective<5>([=](Recorder& to, auto in, auto out, MPI_Count count, auto type, MPI_Op op,
                            MPI_Comm comm, auto... request) {
-    Description(to, which, comm)
-        .flag(Act::exclusive, exclusive)
+    CollectiveAction(to, which, comm)
+        .flag(Action::exclusive, exclusive)
         .reduce(in, {out, count, type}, op)
         .add(request...);
   });
@@ -182,7 +182,7 @@ constexpr auto unrooted(Collective which, bool exclusive = false) {
 constexpr auto reduce_scatter =
     collective<5>([](Recorder& to, auto in, auto out, auto counts, auto type, MPI_Op op,
                      MPI_Comm comm, auto... request) {
-      Description(to, Collective::reduce_scatter, comm)
+      CollectiveAction(to, Collective::reduce_scatter, comm)
           .reduce_scatter(in, side(out, counts, type), op)
           .add(request...);
     });
@@ -190,7 +190,7 @@ constexpr auto reduce_scatter =
 constexpr auto gather =
     collective<7>([](Recorder& to, auto in, MPI_Count count, auto type, auto out,
                      MPI_Count out_count, auto out_type, int root, MPI_Comm comm, auto... request) {
-      Description(to, Collective::gather, comm, root)
+      CollectiveAction(to, Collective::gather, comm, root)
           .gather({in, count, type}, One{out, out_count, out_type})
           .add(request...);
     });
@@ -198,7 +198,7 @@ constexpr auto gather =
 constexpr auto gatherv =
     collective<8>([](Recorder& to, auto in, MPI_Count count, auto type, auto out, auto counts, auto,
                      auto out_type, int root, MPI_Comm comm, auto... request) {
-      Description(to, Collective::gather, comm, root)
+      CollectiveAction(to, Collective::gather, comm, root)
           .gather({in, count, type}, side(out, counts, out_type))
           .add(request...);
     });
@@ -206,7 +206,7 @@ constexpr auto gatherv =
 constexpr auto allgather =
     collective<6>([](Recorder& to, auto in, MPI_Count count, auto type, auto out,
                      MPI_Count out_count, auto out_type, MPI_Comm comm, auto... request) {
-      Description(to, Collective::allgather, comm)
+      CollectiveAction(to, Collective::allgather, comm)
           .gather({in, count, type}, One{out, out_count, out_type})
           .add(request...);
     });
@@ -214,7 +214,7 @@ constexpr auto allgather =
 constexpr auto allgatherv =
     collective<7>([](Recorder& to, auto in, MPI_Count count, auto type, auto out, auto counts, auto,
                      auto out_type, MPI_Comm comm, auto... request) {
-      Description(to, Collective::allgather, comm)
+      CollectiveAction(to, Collective::allgather, comm)
           .gather({in, count, type}, side(out, counts, out_type))
           .add(request...);
     });
@@ -222,7 +222,7 @@ constexpr auto allgatherv =
 constexpr auto scatter =
     collective<7>([](Recorder& to, auto in, MPI_Count count, auto type, auto out,
                      MPI_Count out_count, auto out_type, int root, MPI_Comm comm, auto... request) {
-      Description(to, Collective::scatter, comm, root)
+      CollectiveAction(to, Collective::scatter, comm, root)
           .scatter(One{in, count, type}, {out, out_count, out_type})
           .add(request...);
     });
@@ -230,7 +230,7 @@ constexpr auto scatter =
 constexpr auto scatterv =
     collective<8>([](Recorder& to, auto in, auto counts, auto, auto type, auto out,
                      MPI_Count out_count, auto out_type, int root, MPI_Comm comm, auto... request) {
-      Description(to, Collective::scatter, comm, root)
+      CollectiveAction(to, Collective::scatter, comm, root)
           .scatter(side(in, counts, type), {out, out_count, out_type})
           .add(request...);
     });
@@ -238,7 +238,7 @@ constexpr auto scatterv =
 constexpr auto alltoall =
     collective<6>([](Recorder& to, auto in, MPI_Count count, auto type, auto out,
                      MPI_Count out_count, auto out_type, MPI_Comm comm, auto... request) {
-      Description(to, Collective::alltoall, comm)
+      CollectiveAction(to, Collective::alltoall, comm)
           .alltoall(One{in, count, type}, One{out, out_count, out_type})
           .add(request...);
     });
@@ -246,7 +246,7 @@ constexpr auto alltoall =
 constexpr auto alltoallv =
     collective<8>([](Recorder& to, auto in, auto counts, auto, auto types, auto out,
                      auto out_counts, auto, auto out_types, MPI_Comm comm, auto... request) {
-      Description(to, Collective::alltoall, comm)
+      CollectiveAction(to, Collective::alltoall, comm)
           .alltoall(side(in, counts, types), side(out, out_counts, out_types))
           .add(request...);
     });

@@ -5,27 +5,27 @@
 namespace shmsim::pmpi {
 namespace {
 
-using Making = Act::Making;
+using Creation = Action::Creation;
 
-void add_making(Recorder& recorder, Making making, MPI_Comm parent, MPI_Comm made) {
-  Act act{.kind = Kind::make_comm,
-          .comm = recorder.number(parent),
-          .operation = static_cast<std::uint64_t>(making)};
+void add_creation(Recorder& recorder, Creation creation, MPI_Comm parent, MPI_Comm made) {
+  Action action{.kind = Kind::make_comm,
+                .comm = recorder.number(parent),
+                .operation = static_cast<std::uint64_t>(creation)};
   recorder.comms.erase(made);
-  if (act.comm != none && made != MPI_COMM_NULL) {
+  if (action.comm != none && made != MPI_COMM_NULL) {
     // The result of MPI_Comm_idup cannot be queried yet, so use the parent's members.
-    act.made = recorder.comms[made] =
-        recorder.define(making == Making::started ? parent : made,
-                        making == Making::among_members ? none : act.comm);
+    action.made = recorder.comms[made] =
+        recorder.define(creation == Creation::idup ? parent : made,
+                        creation == Creation::create_group ? none : action.comm);
   }
-  recorder.add(act);
+  recorder.add(action);
 }
 
 template <std::size_t result_at>
-constexpr auto make(Making making) {
+constexpr auto make(Creation creation) {
   return after([=](Recorder& recorder, auto... arguments) {
     const auto all = std::tie(arguments...);
-    add_making(recorder, making, std::get<0>(all), *std::get<result_at>(all));
+    add_creation(recorder, creation, std::get<0>(all), *std::get<result_at>(all));
   });
 }
 
@@ -49,7 +49,8 @@ constexpr auto release = [](auto real, MPI_Comm* comm) {
 
 }  // namespace
 
-#define RECORD(name, arity, result, making) SHMSIM_RECORD(name, arity, make<result>(Making::making))
+#define RECORD(name, arity, result, creation) \
+  SHMSIM_RECORD(name, arity, make<result>(Creation::creation))
 
 SHMSIM_FOR_EACH_COMM_CONSTRUCTOR(RECORD)
 SHMSIM_INTERPOSE(Comm_free, 1, release<number_of_free>)

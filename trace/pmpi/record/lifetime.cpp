@@ -10,50 +10,45 @@ const std::uint32_t number_of_init = Recorder::add_function("MPI_Init");
 const std::uint32_t number_of_finalize = Recorder::add_function("MPI_Finalize");
 
 /// Never destroyed: a program may finalize MPI as it exits.
-Recorder* recorder = nullptr;
+Recorder* job_recorder = nullptr;
 
 /// The number of busy threads. It is set once the last event is written.
 std::optional<std::uint64_t> threads;
 
 void end() {
   if (threads) return;
-  Recorder::at_hand = nullptr;
-  recorder->journal().enter(number_of_finalize);
-  recorder->journal().stop_clock();
-  recorder->journal().leave();
-  threads = count_busy_threads(recorder->journal().computed());
+  Recorder::active = nullptr;
+  job_recorder->log().enter(number_of_finalize);
+  job_recorder->log().stop_clock();
+  job_recorder->log().leave();
+  threads = count_busy_threads(job_recorder->log().computed());
 }
 
 void begin(const std::filesystem::path& directory) {
   int job = ask(REAL(Comm_rank), MPI_COMM_WORLD) == 0 ? recording::claim_job(directory) : 0;
   REAL(Bcast)(&job, 1, MPI_INT, 0, MPI_COMM_WORLD);
-  recorder = new Recorder(recording::directory_of_job(directory, job));
+  job_recorder = new Recorder(recording::directory_of_job(directory, job));
   // Synchronise the ranks, because a replay starts them all at the same time.
   REAL(Barrier)(MPI_COMM_WORLD);
   at_finalize(end);
   start_counting_threads();
-  recorder->journal().begin(number_of_init);
-  Recorder::at_hand = recorder;
+  job_recorder->log().begin(number_of_init);
+  Recorder::active = job_recorder;
 }
 
-constexpr auto initialize = [](auto real, auto... arguments) {
-  try {
-    refuse_other_mpi();
-    const int result = call_composite(real, arguments...);
-    const char* directory = std::getenv(recording::directory_variable);
-    if (result == MPI_SUCCESS && directory != nullptr) begin(directory);
-    return result;
-  } catch (const std::exception& error) {
-    abort_job(error.what());
-  }
-};
+constexpr auto initialize = initializing([](auto real, auto... arguments) {
+  const int result = call_composite(real, arguments...);
+  const char* directory = std::getenv(recording::directory_variable);
+  if (result == MPI_SUCCESS && directory != nullptr) begin(directory);
+  return result;
+});
 
 constexpr auto finalize = [](auto real) {
-  if (recorder == nullptr) return real();
+  if (job_recorder == nullptr) return real();
   try {
     const int result = real();
     end();  // MPICH 4.0 runs no callback while a session is still open.
-    std::exchange(recorder, nullptr)->finish(*threads);
+    std::exchange(job_recorder, nullptr)->finish(*threads);
     return result;
   } catch (const std::exception& error) {
     abort_job(error.what());

@@ -5,27 +5,27 @@ namespace shmsim::pmpi {
 namespace {
 
 /// Empty if the peer is MPI_PROC_NULL.
-using Message = std::optional<Act>;
+using Message = std::optional<Action>;
 
 Message message(Kind kind, std::uint64_t flags, std::uint32_t comm, const void* buffer,
                 MPI_Count count, MPI_Datatype type, int peer, int tag) {
   if (peer == MPI_PROC_NULL) return std::nullopt;
-  Act act{.kind = kind, .comm = comm, .address = address_of(buffer), .flags = flags};
-  act.bytes = bytes_in(count, type);
+  Action action{.kind = kind, .comm = comm, .address = address_of(buffer), .flags = flags};
+  action.bytes = bytes_in(count, type);
   if (peer == MPI_ANY_SOURCE || tag == MPI_ANY_TAG) {
-    act.flags |= Act::wildcard;
+    action.flags |= Action::wildcard;
   } else {
-    act.peer = peer;
-    act.tag = tag;
+    action.peer = peer;
+    action.tag = tag;
   }
-  return act;
+  return action;
 }
 
 void add_send(Recorder& recorder, std::uint64_t flags, const void* buffer, MPI_Count count,
               MPI_Datatype type, int to, int tag, MPI_Comm comm) {
-  const Message act =
+  const Message action =
       message(Kind::send, flags, recorder.number(comm), buffer, count, type, to, tag);
-  if (act) recorder.add(*act);
+  if (action) recorder.add(*action);
 }
 
 void add_receive(Recorder& recorder, const void* buffer, std::uint32_t comm,
@@ -41,14 +41,15 @@ constexpr auto send(std::uint64_t flags = 0) {
 }
 
 /// When a request's transfer begins: at once, or at MPI_Start for a persistent request.
-enum class Start : std::uint8_t { now, when_told };
+enum class Start : std::uint8_t { now, persistent };
 
 constexpr auto request(Kind kind, Start start, std::uint64_t flags = 0) {
   return after([=](Recorder& recorder, const void* buffer, auto count, MPI_Datatype type, int peer,
                    int tag, MPI_Comm comm, MPI_Request* handle) {
-    const Message act = message(kind, flags, recorder.number(comm), buffer, count, type, peer, tag);
-    if (act && start == Start::now) recorder.start(*act, *handle);
-    if (start == Start::when_told) recorder.persistent[*handle] = act;
+    const Message action =
+        message(kind, flags, recorder.number(comm), buffer, count, type, peer, tag);
+    if (action && start == Start::now) recorder.start(*action, *handle);
+    if (start == Start::persistent) recorder.persistent[*handle] = action;
   });
 }
 
@@ -62,15 +63,15 @@ constexpr auto receive = [](Recorder& recorder, auto real, void* buffer, auto co
 };
 
 constexpr auto exchange = [](Recorder& recorder, auto real, const void* data, auto count,
-                             MPI_Datatype type, int to, int tag, void* room, auto room_count,
-                             MPI_Datatype room_type, int from, int from_tag, MPI_Comm comm,
-                             MPI_Status* status) {
+                             MPI_Datatype type, int to, int tag, void* receive_buffer,
+                             auto receive_count, MPI_Datatype receive_type, int from, int from_tag,
+                             MPI_Comm comm, MPI_Status* status) {
   status = recorder.statuses(status, 1);
-  const int result =
-      real(data, count, type, to, tag, room, room_count, room_type, from, from_tag, comm, status);
+  const int result = real(data, count, type, to, tag, receive_buffer, receive_count, receive_type,
+                          from, from_tag, comm, status);
   if (result != MPI_SUCCESS) return result;
   add_send(recorder, 0, data, count, type, to, tag, comm);
-  add_receive(recorder, room, recorder.number(comm), *status);
+  add_receive(recorder, receive_buffer, recorder.number(comm), *status);
   return result;
 };
 
@@ -87,13 +88,13 @@ constexpr auto replace = [](Recorder& recorder, auto real, void* buffer, auto co
 };
 
 void add_started_exchange(Recorder& recorder, const void* data, MPI_Count count, MPI_Datatype type,
-                          int to, int tag, const void* room, MPI_Count room_count,
-                          MPI_Datatype room_type, int from, int from_tag, MPI_Comm comm,
+                          int to, int tag, const void* receive_buffer, MPI_Count receive_count,
+                          MPI_Datatype receive_type, int from, int from_tag, MPI_Comm comm,
                           const MPI_Request* handle) {
   const std::uint32_t number = recorder.number(comm);
-  Message receiving =
-      message(Kind::start_receive, 0, number, room, room_count, room_type, from, from_tag);
-  if (receiving && receiving->has(Act::wildcard)) {
+  Message receiving = message(Kind::start_receive, 0, number, receive_buffer, receive_count,
+                              receive_type, from, from_tag);
+  if (receiving && receiving->has(Action::wildcard)) {
     // Only the status could tell what a wildcard matched, and MPICH leaves it empty.
     recorder.event().unrecorded = true;
     receiving.reset();
@@ -110,12 +111,12 @@ constexpr auto start_replace = [](Recorder& recorder, auto real, void* buffer, a
   return result;
 };
 
-// A probe records no operation. In a replay, the receive that follows it does the waiting.
+// A probe records no action. In a replay, the receive that follows it does the waiting.
 
 constexpr auto probe = after([](Recorder&, auto...) {});
 
 constexpr auto try_probe = after([](Recorder& recorder, int, int, MPI_Comm, int* found, auto) {
-  if (*found == 0) recorder.journal().fail();
+  if (*found == 0) recorder.log().fail();
 });
 
 constexpr auto match = after([](Recorder& recorder, int, int, MPI_Comm comm, auto* handle, auto) {
@@ -124,7 +125,7 @@ constexpr auto match = after([](Recorder& recorder, int, int, MPI_Comm comm, aut
 
 constexpr auto try_match =
     after([](Recorder& recorder, int, int, MPI_Comm comm, int* found, auto* handle, auto) {
-      if (*found == 0) return recorder.journal().fail();
+      if (*found == 0) return recorder.log().fail();
       recorder.probed[*handle] = recorder.number(comm);
     });
 
@@ -145,10 +146,10 @@ constexpr auto receive_matched = [](Recorder& recorder, auto real, void* buffer,
 constexpr auto start_matched = [](Recorder& recorder, auto real, void* buffer, auto count,
                                   MPI_Datatype type, MPI_Message* handle, MPI_Request* started) {
   const int from = *handle == MPI_MESSAGE_NO_PROC ? MPI_PROC_NULL : MPI_ANY_SOURCE;
-  const Message act = message(Kind::start_receive, 0, take_probed(recorder, *handle), buffer, count,
-                              type, from, MPI_ANY_TAG);
+  const Message action = message(Kind::start_receive, 0, take_probed(recorder, *handle), buffer,
+                                 count, type, from, MPI_ANY_TAG);
   const int result = real(buffer, count, type, handle, started);
-  if (result == MPI_SUCCESS && act) recorder.start(*act, *started);
+  if (result == MPI_SUCCESS && action) recorder.start(*action, *started);
   return result;
 };
 
@@ -156,20 +157,21 @@ constexpr auto start_matched = [](Recorder& recorder, auto real, void* buffer, a
 
 SHMSIM_RECORD_WITH_COUNTS(Send, 6, send())
 SHMSIM_RECORD_WITH_COUNTS(Rsend, 6, send())
-SHMSIM_RECORD_WITH_COUNTS(Ssend, 6, send(Act::synchronous))
-SHMSIM_RECORD_WITH_COUNTS(Bsend, 6, send(Act::detached))
+SHMSIM_RECORD_WITH_COUNTS(Ssend, 6, send(Action::synchronous))
+SHMSIM_RECORD_WITH_COUNTS(Bsend, 6, send(Action::detached))
 SHMSIM_RECORD_WITH_COUNTS(Isend, 7, request(Kind::start_send, Start::now))
 SHMSIM_RECORD_WITH_COUNTS(Irsend, 7, request(Kind::start_send, Start::now))
-SHMSIM_RECORD_WITH_COUNTS(Issend, 7, request(Kind::start_send, Start::now, Act::synchronous))
-SHMSIM_RECORD_WITH_COUNTS(Ibsend, 7, request(Kind::start_send, Start::now, Act::detached))
-SHMSIM_RECORD_WITH_COUNTS(Send_init, 7, request(Kind::start_send, Start::when_told))
-SHMSIM_RECORD_WITH_COUNTS(Rsend_init, 7, request(Kind::start_send, Start::when_told))
+SHMSIM_RECORD_WITH_COUNTS(Issend, 7, request(Kind::start_send, Start::now, Action::synchronous))
+SHMSIM_RECORD_WITH_COUNTS(Ibsend, 7, request(Kind::start_send, Start::now, Action::detached))
+SHMSIM_RECORD_WITH_COUNTS(Send_init, 7, request(Kind::start_send, Start::persistent))
+SHMSIM_RECORD_WITH_COUNTS(Rsend_init, 7, request(Kind::start_send, Start::persistent))
 SHMSIM_RECORD_WITH_COUNTS(Ssend_init, 7,
-                          request(Kind::start_send, Start::when_told, Act::synchronous))
-SHMSIM_RECORD_WITH_COUNTS(Bsend_init, 7, request(Kind::start_send, Start::when_told, Act::detached))
+                          request(Kind::start_send, Start::persistent, Action::synchronous))
+SHMSIM_RECORD_WITH_COUNTS(Bsend_init, 7,
+                          request(Kind::start_send, Start::persistent, Action::detached))
 SHMSIM_RECORD_WITH_COUNTS(Recv, 7, receive)
 SHMSIM_RECORD_WITH_COUNTS(Irecv, 7, request(Kind::start_receive, Start::now))
-SHMSIM_RECORD_WITH_COUNTS(Recv_init, 7, request(Kind::start_receive, Start::when_told))
+SHMSIM_RECORD_WITH_COUNTS(Recv_init, 7, request(Kind::start_receive, Start::persistent))
 SHMSIM_RECORD_WITH_COUNTS(Sendrecv, 12, exchange)
 SHMSIM_RECORD_WITH_COUNTS(Sendrecv_replace, 9, replace)
 SHMSIM_RECORD_WITH_COUNTS(Isendrecv, 12, after(add_started_exchange))

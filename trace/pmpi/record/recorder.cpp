@@ -1,12 +1,35 @@
 #include "recorder.hpp"
 
+#include <array>
 #include <numeric>
 
+#include "real_library.hpp"
 #include "shmsim/trace/recording/library_version.hpp"
-#include "transport.hpp"
 
 namespace shmsim::pmpi {
 namespace {
+
+using Version = std::array<int, 3>;
+
+/// The layout at the start of each Open MPI component, in version 2.1 of its MCA.
+struct ComponentHeader {
+  Version architecture;
+  std::array<char, 16> project;
+  Version project_version;
+  std::array<char, 32> framework;
+  Version framework_version;
+  std::array<char, 64> name;
+};
+
+/// The PML that Open MPI has chosen for this job. Empty for another library.
+std::string_view chosen_pml() {
+  // Neither MPI nor MPI_T reports which PML was selected, so read Open MPI's internal variable.
+  if (const auto* pml =
+          static_cast<const ComponentHeader*>(optional_symbol("mca_pml_base_selected_component"))) {
+    return pml->architecture == Version{2, 1, 0} ? pml->name.data() : "";
+  }
+  return {};
+}
 
 /// Never destroyed: another library's destructor may finalize MPI.
 std::vector<std::string>& functions() {
@@ -22,25 +45,25 @@ std::uint32_t Recorder::add_function(const char* name) {
 }
 
 Recorder::Recorder(const std::filesystem::path& directory)
-    : journal_(directory, ask(REAL(Comm_rank), MPI_COMM_WORLD)) {
+    : log_(directory, ask(REAL(Comm_rank), MPI_COMM_WORLD)) {
   const std::string version = library_version();
-  definitions_.library = recording::nearest_profile(version, chosen_transport());
+  definitions_.library = recording::nearest_profile(version, chosen_pml());
   definitions_.mpi = recording::name_and_version(version);
   for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) comms[comm] = define(comm, none);
 }
 
 void Recorder::finish(std::uint64_t threads) {
   definitions_.functions = functions();
-  journal_.writer().finish(std::move(definitions_),
-                           {.foreign_calls = foreign_calls, .threads = threads});
+  log_.writer().finish(std::move(definitions_),
+                       {.foreign_calls = foreign_calls, .threads = threads});
 }
 
-bool Recorder::add(const Act& act) {
-  if (act.comm == none) {
+bool Recorder::add(const Action& action) {
+  if (action.comm == none) {
     event().unrecorded = true;
     return false;
   }
-  event().acts.push_back(act);
+  event().actions.push_back(action);
   return true;
 }
 
@@ -60,19 +83,19 @@ std::uint32_t Recorder::define(MPI_Comm like, std::uint32_t parent) {
   return static_cast<std::uint32_t>(definitions_.comms.size() - 1);
 }
 
-std::optional<Act> Recorder::begin(std::optional<Act> act) {
-  if (!act) return std::nullopt;
-  act->request = ++requests_;
-  return add(*act) ? act : std::nullopt;
+std::optional<Action> Recorder::begin(std::optional<Action> action) {
+  if (!action) return std::nullopt;
+  action->request = ++requests_;
+  return add(*action) ? action : std::nullopt;
 }
 
-void Recorder::start(const Act& act, MPI_Request request) {
-  if (const std::optional<Act> begun = begin(act)) started_.emplace(request, Started{begun});
+void Recorder::start(const Action& action, MPI_Request request) {
+  if (const std::optional<Action> begun = begin(action)) started_.emplace(request, Started{begun});
 }
 
-void Recorder::start_exchange(const std::optional<Act>& send, const std::optional<Act>& receive,
-                              MPI_Request request) {
-  const std::optional<Act> receiving = begin(receive);
+void Recorder::start_exchange(const std::optional<Action>& send,
+                              const std::optional<Action>& receive, MPI_Request request) {
+  const std::optional<Action> receiving = begin(receive);
   started_.emplace(request, Started{begin(send), receiving});
 }
 
@@ -82,24 +105,24 @@ Recorder::Started Recorder::take(MPI_Request request) {
 }
 
 void Recorder::end(MPI_Request request, const MPI_Status& status) {
-  auto [act, paired_receive] = take(request);
+  auto [action, paired_receive] = take(request);
   if (paired_receive) {
     paired_receive->kind = Kind::end_receive;
     add(*paired_receive);
   }
-  if (!act) return;
-  act->address = act->out_address = 0;
-  if (act->kind == Kind::start_collective) {
-    act->kind = Kind::end_collective;
+  if (!action) return;
+  action->address = action->out_address = 0;
+  if (action->kind == Kind::start_collective) {
+    action->kind = Kind::end_collective;
   } else if (ask(REAL(Test_cancelled), &status) != 0) {
-    act->kind = Kind::cancel;
-  } else if (act->kind == Kind::start_send) {
-    act->kind = Kind::end_send;
+    action->kind = Kind::cancel;
+  } else if (action->kind == Kind::start_send) {
+    action->kind = Kind::end_send;
   } else {
-    act = matched(*act, status);
-    act->kind = Kind::end_receive;
+    action = matched(*action, status);
+    action->kind = Kind::end_receive;
   }
-  add(*act);
+  add(*action);
 }
 
 void Recorder::abandon(MPI_Request request) {
@@ -109,13 +132,13 @@ void Recorder::abandon(MPI_Request request) {
   int is_complete = 0;
   MPI_Status status{};
   REAL(Request_get_status)(request, &is_complete, &status);
-  const std::optional<Act> act = found->second.act;
-  const bool sends = act && act->kind == Kind::start_send;
+  const std::optional<Action> action = found->second.action;
+  const bool sends = action && action->kind == Kind::start_send;
   // Only its status tells whether a receive was cancelled, and what a wildcard has matched.
   if (is_complete != 0 && !sends) return end(request, status);
   started_.erase(found);
-  if (sends) add({.kind = Kind::end_send, .request = act->request, .flags = Act::detached});
-  if (act && act->has(Act::wildcard)) event().unrecorded = true;
+  if (sends) add({.kind = Kind::end_send, .request = action->request, .flags = Action::detached});
+  if (action && action->has(Action::wildcard)) event().unrecorded = true;
 }
 
 std::span<const MPI_Request> Recorder::remember(const MPI_Request* requests, int count) {
@@ -130,7 +153,7 @@ MPI_Status* Recorder::statuses(MPI_Status* given, int count) {
   return statuses_.data();
 }
 
-Act matched(Act receive, const MPI_Status& status) {
+Action matched(Action receive, const MPI_Status& status) {
   receive.peer = status.MPI_SOURCE;
   receive.tag = status.MPI_TAG;
   receive.bytes = ask<MPI_Count>(REAL(Get_elements_x), &status, MPI_BYTE);

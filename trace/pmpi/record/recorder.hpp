@@ -9,13 +9,13 @@
 
 #include "interpose.hpp"
 #include "shmsim/base/errors.hpp"
-#include "shmsim/trace/recording/journal.hpp"
+#include "shmsim/trace/recording/event_log.hpp"
 
 namespace shmsim::pmpi {
 
-using recording::Act;
+using recording::Action;
 using recording::none;
-using Kind = Act::Kind;
+using Kind = Action::Kind;
 
 inline std::uint64_t address_of(const void* buffer) {
   return reinterpret_cast<std::uintptr_t>(buffer);
@@ -24,7 +24,7 @@ inline std::uint64_t address_of(const void* buffer) {
 class Recorder {
  public:
   /// Null while a call is being recorded, and in all threads but the one that initialised MPI.
-  static inline thread_local Recorder* at_hand = nullptr;
+  static inline thread_local Recorder* active = nullptr;
   static inline std::atomic<std::uint64_t> foreign_calls = 0;
   /// While set, MPI calls come from the library itself, and are neither recorded nor counted.
   static inline thread_local bool inside_library = false;
@@ -36,12 +36,12 @@ class Recorder {
   /// Calls no MPI function, so it may follow MPI_Finalize.
   void finish(std::uint64_t threads);
 
-  recording::Journal& journal() { return journal_; }
-  recording::Event& event() { return journal_.event(); }
+  recording::EventLog& log() { return log_; }
+  recording::Event& event() { return log_.event(); }
 
-  /// Adds an operation to the current event. If its communicator is `none`, marks the call as
+  /// Adds an action to the current event. If its communicator is `none`, marks the call as
   /// unrecorded instead, and returns false.
-  bool add(const Act& act);
+  bool add(const Action& action);
 
   // Communicators and windows. An intercommunicator, and anything derived from one, maps to `none`.
 
@@ -54,16 +54,16 @@ class Recorder {
 
   // Requests.
 
-  void start(const Act& act, MPI_Request request);
+  void start(const Action& action, MPI_Request request);
   /// A send and a receive under one request. Either may be absent.
-  void start_exchange(const std::optional<Act>& send, const std::optional<Act>& receive,
+  void start_exchange(const std::optional<Action>& send, const std::optional<Action>& receive,
                       MPI_Request request);
   /// Does nothing for a request that was not started.
   void end(MPI_Request request, const MPI_Status& status);
   /// For MPI_Request_free: the application will never wait for the request.
   void abandon(MPI_Request request);
-  /// The operation that each persistent request starts. Empty if the peer is MPI_PROC_NULL.
-  std::unordered_map<MPI_Request, std::optional<Act>> persistent;
+  /// The action that each persistent request starts. Empty if the peer is MPI_PROC_NULL.
+  std::unordered_map<MPI_Request, std::optional<Action>> persistent;
   std::unordered_map<MPI_Message, std::uint32_t> probed;  ///< The communicator of each.
 
   /// Copies the handles, since MPI may overwrite them. The copy is valid during the current call.
@@ -73,17 +73,17 @@ class Recorder {
 
  private:
   struct Started {
-    std::optional<Act> act;
+    std::optional<Action> action;
     /// The receive of an MPI_Isendrecv. MPICH leaves its status empty, so its completion is
     /// recorded with the posted source, tag and size.
-    std::optional<Act> paired_receive;
+    std::optional<Action> paired_receive;
   };
 
-  /// Numbers the request and adds its operation to the event. Returns nothing if it is unrecorded.
-  std::optional<Act> begin(std::optional<Act> act);
+  /// Numbers the request and adds its actions to the event. Returns nothing if it is unrecorded.
+  std::optional<Action> begin(std::optional<Action> action);
   Started take(MPI_Request request);
 
-  recording::Journal journal_;
+  recording::EventLog log_;
   recording::Definitions definitions_;
   std::uint64_t requests_ = 0;
   /// Sends that complete at once may all have the same handle.
@@ -93,7 +93,7 @@ class Recorder {
 };
 
 /// Returns the receive with the source, tag and size of the message that it matched.
-Act matched(Act receive, const MPI_Status& status);
+Action matched(Action receive, const MPI_Status& status);
 
 /// The ranks in `whole` of the members of `part`.
 std::vector<std::uint64_t> ranks_in(MPI_Group whole, MPI_Group part);
@@ -123,21 +123,21 @@ int call_composite(auto real, auto... arguments) {
 
 /// Makes the call, by way of `handler(recorder, real, arguments...)` if it is to be recorded.
 int intercept(std::uint32_t function, auto handler, auto real, auto... arguments) try {
-  const Override<Recorder*> busy(Recorder::at_hand, nullptr);
+  const Override<Recorder*> busy(Recorder::active, nullptr);
   Recorder* recorder = busy.before();
   if (recorder == nullptr) {
     if (!Recorder::inside_library) Recorder::foreign_calls.fetch_add(1, std::memory_order_relaxed);
     return real(arguments...);
   }
-  recorder->journal().enter(function);
+  recorder->log().enter(function);
   const auto timed = [&](decltype(arguments)... passed) {
     const int result = real(passed...);
-    recorder->journal().stop_clock();
+    recorder->log().stop_clock();
     return result;
   };
   const int result = handler(*recorder, timed, arguments...);
   if (result != MPI_SUCCESS) recorder->event().unrecorded = true;
-  recorder->journal().leave();
+  recorder->log().leave();
   return result;
 } catch (const RunError& error) {
   abort_job(error.what());

@@ -14,7 +14,7 @@ int complete(Recorder& recorder, int count, const MPI_Request* requests, const i
   const int result = call(statuses);
   if (result != MPI_SUCCESS) return result;
   const int total = ended();
-  if (total < 0) recorder.journal().fail();
+  if (total < 0) recorder.log().fail();
   for (int index = 0; index < total; ++index) {
     recorder.end(before[positions != nullptr ? positions[index] : index], statuses[index]);
   }
@@ -71,7 +71,7 @@ constexpr auto some = [](Recorder& recorder, auto real, int count, MPI_Request* 
 };
 
 constexpr auto peek = after([](Recorder& recorder, MPI_Request, int* done, MPI_Status*) {
-  if (*done == 0) recorder.journal().fail();
+  if (*done == 0) recorder.log().fail();
 });
 
 void start_all(Recorder& recorder, int count, const MPI_Request* requests) {

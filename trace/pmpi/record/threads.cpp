@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "recorder.hpp"
-#include "shmsim/trace/recording/timekeeper.hpp"
+#include "shmsim/trace/recording/cpu_timer.hpp"
 
 namespace shmsim::pmpi {
 namespace {
@@ -27,7 +27,7 @@ constexpr double least_library_share = 0.5;
 constexpr Nanoseconds least_library_work = std::chrono::milliseconds(50);
 
 /// It is lock-free, because a forked child could inherit a lock that is held.
-class Slot {
+class ThreadSlot {
  public:
   bool try_take() { return !taken_.exchange(true); }
 
@@ -67,25 +67,27 @@ class Slot {
 
 /// This is `constinit` because other libraries start threads before this one's constructors run.
 /// The first slot is the main thread's.
-constinit std::array<Slot, 1024> slots;
-thread_local Slot* own_slot = slots.data();
+constinit std::array<ThreadSlot, 1024> slots;
+thread_local ThreadSlot* own_slot = slots.data();
 
 void note_main_thread() {
   if (gettid() == getpid()) slots.front().occupy();
 }
 
-struct Start {
+struct ThreadStart {
   void* (*routine)(void*);
   void* argument;
-  Slot& slot;
+  ThreadSlot& slot;
 };
 
 void* run_in_slot(void* start) {
-  const auto [routine, argument, slot] = *std::unique_ptr<Start>(static_cast<Start*>(start));
+  const auto [routine, argument, slot] =
+      *std::unique_ptr<ThreadStart>(static_cast<ThreadStart*>(start));
   own_slot = &slot;
   slot.occupy();
   // pthread_exit and cancellation unwind the stack, so they also release the slot.
-  const std::unique_ptr<Slot, decltype([](Slot* held) { held->release(); })> occupied(&slot);
+  const std::unique_ptr<ThreadSlot, decltype([](ThreadSlot* held) { held->release(); })> occupied(
+      &slot);
   return routine(argument);
 }
 
@@ -93,16 +95,16 @@ void* run_in_slot(void* start) {
 
 void start_counting_threads() {
   note_main_thread();
-  for (Slot& slot : slots) slot.reset();
+  for (ThreadSlot& slot : slots) slot.reset();
 }
 
 std::uint64_t count_busy_threads(Nanoseconds computed) {
   // For this thread, compare only the time outside MPI, since spinning inside MPI is not work.
   Nanoseconds busiest = computed;
-  for (const Slot& slot : slots) {
+  for (const ThreadSlot& slot : slots) {
     if (&slot != own_slot) busiest = std::max(busiest, slot.used());
   }
-  const auto is_busy = [&](const Slot& slot) { return slot.is_busy(busiest); };
+  const auto is_busy = [&](const ThreadSlot& slot) { return slot.is_busy(busiest); };
   return std::max<std::uint64_t>(std::ranges::count_if(slots, is_busy), 1);
 }
 
@@ -111,10 +113,11 @@ extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attribute
   static auto* const real =
       reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
   note_main_thread();
-  Slot* const slot = std::find_if(slots.begin() + 1, slots.end(), std::mem_fn(&Slot::try_take));
+  ThreadSlot* const slot =
+      std::find_if(slots.begin() + 1, slots.end(), std::mem_fn(&ThreadSlot::try_take));
   if (slot == slots.end()) return real(thread, attributes, routine, argument);
   slot->is_of_library = Recorder::inside_library;
-  auto* const start = new (std::nothrow) Start{routine, argument, *slot};
+  auto* const start = new (std::nothrow) ThreadStart{routine, argument, *slot};
   const int error = start != nullptr ? real(thread, attributes, run_in_slot, start) : EAGAIN;
   if (error != 0) {
     delete start;

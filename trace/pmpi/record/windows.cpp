@@ -4,27 +4,27 @@
 namespace shmsim::pmpi {
 namespace {
 
-using Access = Act::Access;
-using Synchronisation = Act::Synchronisation;
+using Access = Action::Access;
+using Synchronisation = Action::Synchronisation;
 
-void add_window(Recorder& recorder, Act act, MPI_Aint unit, MPI_Comm comm, MPI_Win window) {
-  act.kind = Kind::make_window;
-  act.comm = recorder.number(comm);
-  if (act.comm != none) act.made = recorder.define(comm, act.comm);
-  act.element_bytes = unit;
-  recorder.windows[window] = act.made;
-  recorder.add(act);
+void add_window(Recorder& recorder, Action action, MPI_Aint unit, MPI_Comm comm, MPI_Win window) {
+  action.kind = Kind::make_window;
+  action.comm = recorder.number(comm);
+  if (action.comm != none) action.made = recorder.define(comm, action.comm);
+  action.element_bytes = unit;
+  recorder.windows[window] = action.made;
+  recorder.add(action);
 }
 
 void create(Recorder& recorder, void* base, MPI_Aint bytes, MPI_Aint unit, MPI_Info /*info*/,
             MPI_Comm comm, const MPI_Win* window) {
-  const Act memory{.bytes = static_cast<std::uint64_t>(bytes), .address = address_of(base)};
+  const Action memory{.bytes = static_cast<std::uint64_t>(bytes), .address = address_of(base)};
   add_window(recorder, memory, unit, comm, *window);
 }
 
 void allocate(Recorder& recorder, MPI_Aint bytes, MPI_Aint unit, MPI_Info /*info*/, MPI_Comm comm,
               void* /*base*/, const MPI_Win* window) {
-  const Act memory{.bytes = static_cast<std::uint64_t>(bytes), .flags = Act::library_memory};
+  const Action memory{.bytes = static_cast<std::uint64_t>(bytes), .flags = Action::library_memory};
   add_window(recorder, memory, unit, comm, *window);
 }
 
@@ -34,7 +34,7 @@ std::uint32_t number(const Recorder& recorder, MPI_Win window) {
   return found != recorder.windows.end() ? found->second : none;
 }
 
-constexpr auto let_go = [](Recorder& recorder, auto real, MPI_Win* window) {
+constexpr auto free_window = [](Recorder& recorder, auto real, MPI_Win* window) {
   recorder.add({.kind = Kind::free_window, .comm = number(recorder, *window)});
   recorder.windows.erase(*window);
   return real(window);
@@ -119,12 +119,12 @@ constexpr auto with_group(Synchronisation how) {
 }
 
 void lock(Recorder& recorder, int type, int target, int /*assertion*/, MPI_Win window) {
-  const std::uint64_t flags = type == MPI_LOCK_EXCLUSIVE ? Act::exclusive : 0;
+  const std::uint64_t flags = type == MPI_LOCK_EXCLUSIVE ? Action::exclusive : 0;
   synchronise(recorder, Synchronisation::lock, window, target, flags);
 }
 
-void test(Recorder& recorder, MPI_Win window, const int* done) {
-  if (*done == 0) return recorder.journal().fail();
+void test_window(Recorder& recorder, MPI_Win window, const int* done) {
+  if (*done == 0) return recorder.log().fail();
   synchronise(recorder, Synchronisation::wait, window);
 }
 
@@ -133,7 +133,7 @@ void test(Recorder& recorder, MPI_Win window, const int* done) {
 SHMSIM_RECORD_WITH_COUNTS(Win_create, 6, after(create))
 SHMSIM_RECORD_WITH_COUNTS(Win_allocate, 6, after(allocate))
 SHMSIM_RECORD_WITH_COUNTS(Win_allocate_shared, 6, after(allocate))
-SHMSIM_RECORD(Win_free, 1, let_go)
+SHMSIM_RECORD(Win_free, 1, free_window)
 SHMSIM_RECORD_WITH_COUNTS(Put, 8, transfer(Access::put))
 SHMSIM_RECORD_WITH_COUNTS(Rput, 9, transfer(Access::put))
 SHMSIM_RECORD_WITH_COUNTS(Get, 8, transfer(Access::get))
@@ -157,6 +157,6 @@ SHMSIM_RECORD(Win_post, 3, with_group(Synchronisation::post))
 SHMSIM_RECORD(Win_start, 3, with_group(Synchronisation::start))
 SHMSIM_RECORD(Win_complete, 1, with_all(Synchronisation::complete))
 SHMSIM_RECORD(Win_wait, 1, with_all(Synchronisation::wait))
-SHMSIM_RECORD(Win_test, 2, after(test))
+SHMSIM_RECORD(Win_test, 2, after(test_window))
 
 }  // namespace shmsim::pmpi

@@ -1,0 +1,179 @@
+#include "shmsim/tools/calibrate/host_calibration.hpp"
+
+#include <chrono>
+#include <cmath>
+
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/statistics.hpp"
+#include "shmsim/native/doctor.hpp"
+#include "shmsim/tools/calibrate/advice.hpp"
+#include "shmsim/tools/report/table.hpp"
+
+namespace shmsim {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr int max_passes = 7;
+constexpr std::chrono::seconds time_for_passes{15};
+constexpr int rounds = 9;
+/// A parameter counts as measured only if it makes up at least this share of some primitive probe.
+constexpr double dominant_share = 0.6;
+/// A parameter does not count as measured if its part of any probe's remaining error exceeds this.
+constexpr double max_share_of_error = 0.05;
+/// The host counts as busy if the median probe's relative interquartile range over the passes
+/// exceeds this.
+constexpr double max_quiet_spread = 0.15;
+
+/// An addition of two registers takes one cycle on every processor that shmsim runs on.
+double measure_clock_ghz() {
+  constexpr int additions = 1 << 18;
+  double fastest_ghz = 0;
+  for (int trial = 0; trial < 100; ++trial) {
+    std::uint64_t sum = 1;
+    const Clock::time_point start = Clock::now();
+#pragma GCC unroll 16
+    for (int left = additions; left > 0; --left) {
+      sum += sum;
+      asm volatile("" : "+r"(sum));
+    }
+    fastest_ghz = std::max(fastest_ghz, additions / in_nanoseconds(Clock::now() - start));
+  }
+  return std::round(fastest_ghz * 100) / 100;
+}
+
+/// The times of the passes in which the host had not moved its virtual cores. If it had in every
+/// pass, returns all times.
+std::vector<double> comparable_ns(const std::vector<ProbeTime>& passes) {
+  const bool always_moved = std::ranges::all_of(passes, &ProbeTime::cores_moved);
+  std::vector<double> times;
+  for (const auto& [ns, cores_moved] : passes) {
+    if (cores_moved == always_moved) times.push_back(ns);
+  }
+  return times;
+}
+
+std::vector<double> features_of(const Probe& probe) {
+  const auto* copies = std::get_if<CopyProbe>(&probe.task);
+  return {4.0 * static_cast<double>(probe.task.index()),
+          static_cast<double>(distance(probe.placement.front(), probe.placement.back())),
+          copies != nullptr ? static_cast<double>(copies->access) : 0};
+}
+
+std::vector<std::optional<Origin>> origins_of(const Fit& found, const std::vector<Probe>& probes) {
+  const std::vector<double> left = deviations(found.equations, found.values.size());
+  std::vector<std::optional<Origin>> origins(left.size());
+  for (std::size_t unknown = 0; unknown < origins.size(); ++unknown) {
+    if (!found.constrained[unknown]) continue;
+    bool dominates = false;
+    bool is_doubtful = left[unknown] > determined_deviation;
+    for (std::size_t probe = 0; probe < probes.size(); ++probe) {
+      const Equation& equation = found.equations[probe];
+      const double share = equation.shares[unknown];
+      dominates |= probes[probe].is_primitive() && share >= dominant_share;
+      is_doubtful |= std::abs(share * equation.log_error) > max_share_of_error;
+    }
+    origins[unknown] = dominates && !is_doubtful ? Origin::measured : Origin::fitted;
+  }
+  return origins;
+}
+
+std::string format_probes(const std::vector<DataPoint>& data, const Fit& found) {
+  std::vector<std::string> names{"probe"};
+  std::vector<std::string> times{"measured_ns"};
+  std::vector<std::string> errors{"error_pct"};
+  for (std::size_t probe = 0; probe < data.size(); ++probe) {
+    names.push_back(data[probe].name);
+    times.push_back(short_number(data[probe].measured));
+    errors.push_back(fmt::format("{:.1f}", 100 * std::expm1(found.equations[probe].log_error)));
+  }
+  Layout layout;
+  layout.add_column(Layout::Align::left, std::move(names));
+  layout.add_column(Layout::Align::right, std::move(times));
+  layout.add_column(Layout::Align::right, std::move(errors));
+  return layout.text();
+}
+
+}  // namespace
+
+HostCalibration::HostCalibration(Machine base, Library library, Timer timer)
+    : base_(std::move(base)),
+      library_(std::move(library)),
+      timer_(std::move(timer)),
+      probes_(probes_for(base_.topology(), library_.messaging().cma)),
+      times_(probes_.size()) {}
+
+HostCalibration HostCalibration::of_host(const Registry& registry) {
+  Library library(registry, profile_names().front());
+  const native::Diagnosis diagnosis = native::diagnose(library.messaging(), 2);
+  if (!diagnosis.pin_failure.empty()) {
+    throw RunError("probes need pinned ranks: {}", diagnosis.pin_failure);
+  }
+  if (!diagnosis.cma_refusal.empty()) library.change({"cma", "off"});
+
+  Machine host = load_machine("host");
+  host.set(clock_field(), measure_clock_ghz(), Origin::measured);
+  const auto timer = [topology = host.topology()](const Probe& probe, const Library& ours) {
+    return time_native(probe, ours, topology);
+  };
+  HostCalibration host_calibration(host, std::move(library), timer);
+  if (!diagnosis.cma_refusal.empty()) {
+    host_calibration.notes_.push_back("CMA was not probed: " + diagnosis.cma_refusal);
+  }
+  if (host.topology().cores.size() == 1) {
+    host_calibration.notes_.emplace_back(
+        "only one core is usable, so nothing between cores was probed");
+  }
+  return host_calibration;
+}
+
+void HostCalibration::take_pass() {
+  for (std::size_t probe = 0; probe < probes_.size(); ++probe) {
+    times_[probe].push_back(timer_(probes_[probe], library_));
+  }
+}
+
+Calibration HostCalibration::solve(const Controls& controls, const OnProgress& on_progress) const {
+  std::vector<DataPoint> data;
+  std::vector<double> spreads;
+  for (std::size_t index = 0; index < probes_.size(); ++index) {
+    const Probe& probe = probes_[index];
+    const std::vector<double> times = comparable_ns(times_[index]);
+    const double measured = median(times);
+    if (measured <= 0) throw RunError("the clock is too coarse for the probe '{}'", probe.name);
+    spreads.push_back((quantile(times, 0.75) - quantile(times, 0.25)) / measured);
+    data.push_back({probe.name, measured, 1, features_of(probe),
+                    [&](const CandidateModel& candidate, Precision /*precision*/) {
+                      return time_simulated(probe, candidate.tuned(library_), base_.topology(),
+                                            candidate.parameters);
+                    }});
+  }
+
+  const Unknowns unknowns(base_, {&library_});
+  const Fit found = fit(unknowns, data, {rounds, data.size()}, controls, on_progress);
+  if (!found.failures.empty()) throw RunError("cannot simulate the probe {}", found.failures[0]);
+
+  Calibration calibration{unknowns.machine(found.values, origins_of(found, probes_)),
+                          format_probes(data, found), notes_};
+  calibration.summary += fmt::format("\n{}\nParameters: {}\n", summary(base_.topology()),
+                                     calibration.machine.origins_summary());
+  if (median(spreads) > max_quiet_spread) {
+    calibration.notes.push_back(fmt::format(
+        "the probes varied by {:.0f}% from pass to pass; calibrate again when the host is idle",
+        100 * median(spreads)));
+  }
+  return calibration;
+}
+
+Calibration calibrate_host(const Registry& registry, const Controls& controls,
+                           const OnProgress& on_progress) {
+  HostCalibration host_calibration = HostCalibration::of_host(registry);
+  const Clock::time_point start = Clock::now();
+  for (int passes = 1; passes <= max_passes; ++passes) {
+    host_calibration.take_pass();
+    if ((Clock::now() - start) * (passes + 1) / passes > time_for_passes) break;
+  }
+  return host_calibration.solve(controls, on_progress);
+}
+
+}  // namespace shmsim

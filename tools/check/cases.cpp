@@ -1,0 +1,151 @@
+#include "shmsim/tools/check/cases.hpp"
+
+#include <algorithm>
+
+#include "shmsim/algorithms/registry.hpp"
+#include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/base/units.hpp"
+#include "shmsim/scenarios/benchmarks/benchmark.hpp"
+
+namespace shmsim {
+namespace {
+
+/// A synthetic machine with every level of the hierarchy. Each L3 has three cores, since few rank
+/// counts are a multiple of three.
+std::string deep_machine(int ranks) {
+  constexpr int in_socket = 12;
+  return fmt::format("synthetic:pack:{} numa:2 l3:2 core:3 pu:1",
+                     std::max<std::size_t>(2, divide_up(ranks, in_socket)));
+}
+
+constexpr int most_ranks = 512;
+
+template <class Value, class Field>
+std::vector<Value> drawn(const Scenario& scenario, std::string_view key, Field field) {
+  std::vector<Value> values;
+  if (!scenario.given(key)) return values;
+  for (const std::string& item : scenario.items(key)) {
+    Case asked;
+    find_key(key).assign(asked, {item});
+    values.push_back(asked.benchmark.*field);
+  }
+  return values;
+}
+
+/// The operations that have all the named algorithms. If there are none, the default operation
+/// stays and reports the error.
+std::vector<std::string> ops_of(const std::vector<std::string>& algorithms,
+                                const Registry& registry) {
+  std::vector<std::string> ops;
+  for (const Op* op : all_ops()) {
+    const std::optional<Collective> collective = op->collective();
+    const auto has = [&](const std::string& text) {
+      const std::string name = lower_case(split(text, ':').front());
+      return name == "all" || name == "auto" ||
+             (op->is_one_sided() && std::ranges::count(rma::path_names, name) > 0) ||
+             (collective &&
+              std::ranges::count(registry.algorithms(*collective), name,
+                                 [](const Algorithm* one) { return lower_case(one->name); }) > 0);
+    };
+    if (std::ranges::all_of(algorithms, has)) ops.emplace_back(op->name());
+  }
+  return ops;
+}
+
+void fill_in(Scenario& scenario, const Registry& registry) {
+  const auto preset = [&](std::string_view key, std::string_view value) {
+    if (!scenario.given(key)) scenario.set_option(key, {std::string(value)});
+  };
+  preset("algorithm", "all");
+  preset("ranks", "1,2,3,4,5,8,13,16");
+  int ranks = 1;
+  for (const std::string& count : scenario.items("ranks"))
+    ranks = std::max(ranks, std::stoi(count));
+  preset("machine", deep_machine(std::min(ranks, most_ranks)));
+  preset("placement", "core,socket");
+  const std::vector<std::string> ops = ops_of(scenario.items("algorithm"), registry);
+  if (!scenario.given("op") && !ops.empty()) scenario.set_option("op", ops);
+}
+
+bool ranks_suit(const Case& asked, Resolver& resolver) {
+  const int least = std::max(asked.benchmark.root + 1, asked.benchmark.op->collective() ? 1 : 2);
+  return asked.ranks >= least && asked.ranks == active_ranks(asked.benchmark, asked.ranks) &&
+         asked.ranks <= std::ssize(resolver.machine_of(asked)->topology().threads);
+}
+
+/// Resolves a case without checking that its collective algorithm applies, since that is decided
+/// for each call.
+ResolvedCase resolve(Case asked, const Registry& registry, Resolver& resolver) {
+  asked.ranks = std::min(asked.ranks, active_ranks(asked.benchmark, asked.ranks));
+  const std::optional<Collective> collective = asked.benchmark.op->collective();
+  if (!collective || lower_case(asked.algorithm.text) == "auto") return resolver.resolve_one(asked);
+
+  const Typed algorithm = std::exchange(asked.algorithm, {"auto", asked.algorithm.source});
+  ResolvedCase resolved = resolver.resolve_one(asked);
+  resolved.asked.algorithm = algorithm;
+  resolved.asked.benchmark.algorithm = blaming(
+      algorithm.source->origin, [&] { return registry.parse(*collective, algorithm.text); });
+  return resolved;
+}
+
+/// Whether the steps of a composition can run on their groups of ranks. If they cannot and
+/// `required` is set, throws InputError.
+bool steps_can_run(const ResolvedCase& resolved, bool required) {
+  const Choice* choice = resolved.asked.benchmark.choice();
+  if (choice == nullptr || !has_steps(*choice->algorithm)) return true;
+  try {
+    blaming(resolved.asked.algorithm.source->origin, [&] { selection_of(resolved); });
+    return true;
+  } catch (const InputError&) {
+    if (required) throw;
+    return false;
+  }
+}
+
+}  // namespace
+
+CheckCases cases_to_check(Scenario scenario, const Registry& registry,
+                          const std::vector<const Algorithm*>& plugged_in, Resolver& resolver) {
+  CheckCases checked;
+  checked.allowed = {drawn<std::size_t>(scenario, "bytes", &Benchmark::bytes),
+                     drawn<int>(scenario, "root", &Benchmark::root),
+                     drawn<Type>(scenario, "type", &Benchmark::type),
+                     drawn<Operator>(scenario, "reduction", &Benchmark::reduction)};
+  const AllowedValues& allowed = checked.allowed;
+  const bool only_plugins = !scenario.given("algorithm") && !plugged_in.empty();
+  const bool ranks_given = scenario.given("ranks");
+  fill_in(scenario, registry);
+  // The case gets the largest size and root that its calls can draw.
+  scenario.set_option(
+      "bytes", {std::to_string(allowed.sizes.empty() ? 0 : std::ranges::max(allowed.sizes))});
+  scenario.set_option(
+      "root", {std::to_string(allowed.roots.empty() ? 0 : std::ranges::max(allowed.roots))});
+  scenario.set_option("type", {"int8"});
+  scenario.set_option("reduction", {"sum"});
+  scenario.set_option("verify", {"on"});
+
+  for (Case& asked : scenario.cases(registry)) {
+    if (asked.nodes > 1) throw InputError("--nodes: check runs on one node");
+    if (asked.ranks > most_ranks) throw InputError("--ranks: check takes at most {}", most_ranks);
+    if (asked.one_of_all && asked.algorithm.text == name_of(rma::Path::rdma, rma::path_names)) {
+      continue;
+    }
+    if (!ranks_given && !ranks_suit(asked, resolver)) continue;
+    ResolvedCase resolved = resolve(std::move(asked), registry, resolver);
+    const Choice* choice = resolved.asked.benchmark.choice();
+    if (only_plugins &&
+        (choice == nullptr || std::ranges::count(plugged_in, choice->algorithm) == 0)) {
+      continue;
+    }
+    if (steps_can_run(resolved, ranks_given)) checked.cases.push_back(std::move(resolved));
+  }
+  if (checked.cases.empty()) {
+    throw InputError("there is nothing to check{}",
+                     only_plugins ? ": no plugin has an algorithm for that --op"
+                                  : " on so few ranks; give --ranks");
+  }
+  return checked;
+}
+
+}  // namespace shmsim

@@ -1,0 +1,73 @@
+#include "shmsim/trace/recording/event_log.hpp"
+
+namespace shmsim::recording {
+namespace {
+
+/// The longest gap between polls that counts as loop overhead. It allows for a loop in Python.
+constexpr Nanoseconds longest_idle_gap = std::chrono::microseconds(3);
+
+}  // namespace
+
+void EventLog::begin(std::uint32_t function) {
+  enter(function);
+  event_.compute = computed_ = {};
+  stop_clock();
+  leave();
+}
+
+void EventLog::enter(std::uint32_t function) {
+  event_.clear();
+  event_.function = function;
+  event_.compute = timer_.lap();
+  computed_ += event_.compute;
+  event_.entered = timer_.now();
+  failed_ = false;
+}
+
+void EventLog::stop_clock() {
+  busy_ = timer_.lap();
+  event_.left = timer_.now();
+}
+
+void EventLog::leave() {
+  if (failed_) return add_poll();
+  if (!polls_.functions.empty()) end_polls();
+  writer_.write(event_);
+  timer_.lap();  // Do not count the writing as the application's computation.
+}
+
+void EventLog::add_gap() {
+  const bool is_work = polls_.functions.empty() || event_.compute > longest_idle_gap;
+  (is_work ? polls_.work : polls_.looping) += event_.compute;
+}
+
+void EventLog::add_poll() {
+  add_gap();
+  if (std::ranges::count(polls_.functions, event_.function) == 0) {
+    polls_.functions.push_back(event_.function);
+  }
+  polls_.busy += busy_;
+  polls_.inside += event_.left - event_.entered;
+  polls_.left = event_.left;
+}
+
+// If the run of polls ends with a successful call of a polled function, the rank was waiting, and
+// the polls become part of that call. Otherwise it was polling between pieces of work, and the
+// polls become a separate event.
+void EventLog::end_polls() {
+  if (std::ranges::count(polls_.functions, event_.function) > 0) {
+    add_gap();
+    event_.compute = polls_.work;
+    event_.entered -= polls_.inside + polls_.looping;
+  } else {
+    const Event polling{.function = polls_.functions.front(),
+                        .entered = polls_.left - polls_.inside,
+                        .left = polls_.left,
+                        .compute = polls_.work + polls_.looping,
+                        .busy = polls_.busy};
+    writer_.write(polling);
+  }
+  polls_ = {};
+}
+
+}  // namespace shmsim::recording
