@@ -7,6 +7,7 @@ option(SHMSIM_BUILD_PROGRAM "Build and install the program, besides the library"
 cmake_dependent_option(SHMSIM_TESTS "Build the tests" OFF SHMSIM_BUILD_PROGRAM OFF)
 cmake_dependent_option(SHMSIM_BENCH "Build the comparison with SimGrid, Open MPI and MPICH" OFF
                        SHMSIM_BUILD_PROGRAM OFF)
+option(SHMSIM_UNITY_BUILD "Compile each folder as one unit, which makes a full build faster" ON)
 option(SHMSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -18,6 +19,8 @@ if(PROJECT_IS_TOP_LEVEL)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
   # GCC 12 raises these four falsely inside libstdc++ and Boost. The sanitizers cover their ground.
   set(false_warnings -Wno-array-bounds -Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread)
+  # This one takes the sources of a unity build for headers.
+  list(APPEND false_warnings -Wno-subobject-linkage)
   add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${false_warnings}>")
 else()
   # Another project's warnings are about its own code.

@@ -41,6 +41,7 @@ file(CONFIGURE OUTPUT hosts CONTENT "${hosts}")
 add_executable(compare main.cpp command.cpp ratios.cpp simulators.cpp against_mpi.cpp
                        against_smpi.cpp across_nodes.cpp commands.cpp predicted.cpp track.cpp
                        one_sided.cpp armci.cpp preloaded.cpp)
+shmsim_unity_build(compare)
 target_link_libraries(compare PRIVATE shmsim::tools CLI11::CLI11)
 target_compile_definitions(compare PRIVATE
   SHMSIM="$<TARGET_FILE:shmsim>"

@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED CONFIG)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(shmsim ${sources})
+shmsim_unity_build(shmsim)
 target_link_libraries(shmsim PRIVATE shmsim::tools CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(shmsim PRIVATE SHMSIM_VERSION="${PROJECT_VERSION}")
 # A plugin calls into the program.

@@ -6,6 +6,20 @@ function(shmsim_link_folder path includes)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${path} ${link} SYMBOLIC)
 endfunction()
 
+# shmsim_unity_build(<target>) compiles the target's sources in one translation unit for each folder.
+# Most of a small file's time goes into its headers, for the compiler and for clang-tidy alike.
+function(shmsim_unity_build target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SHMSIM_UNITY_BUILD} UNITY_BUILD_MODE GROUP
+                        UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name})
+  endforeach()
+endfunction()
+
 # shmsim_folder(USES <targets>...) makes the current folder a library of all its sources.
 #
 # Its headers are included as "shmsim/<path>/...", through an include directory that holds this
@@ -19,6 +33,7 @@ function(shmsim_folder)
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(shmsim_${folder} STATIC ${sources})
+  shmsim_unity_build(shmsim_${folder})
   add_library(shmsim::${folder} ALIAS shmsim_${folder})
   set_target_properties(shmsim_${folder} PROPERTIES EXPORT_NAME ${folder})
   target_compile_features(shmsim_${folder} PUBLIC cxx_std_20)

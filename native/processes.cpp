@@ -18,7 +18,7 @@
 namespace shmsim::native {
 namespace {
 
-using Body = std::function<std::string(int)>;
+using RankBody = std::function<std::string(int)>;
 
 /// The last byte that a rank writes to its pipe. It says what kind of text precedes it.
 enum class Ending : char { report = 'r', input_error = 'i', run_error = 'e' };
@@ -59,7 +59,7 @@ void end_as_orphan(int /*signal*/) {
   _exit(1);
 }
 
-std::string run_to_report(int rank, const Body& body) noexcept {
+std::string run_to_report(int rank, const RankBody& body) noexcept {
   const auto marked = [](std::string text, Ending ending) {
     return text += static_cast<char>(ending);
   };
@@ -76,7 +76,7 @@ std::string run_to_report(int rank, const Body& body) noexcept {
 /// ended.
 class Process {
  public:
-  Process(int rank, const Body& body, const Interrupts& interrupts) : rank_(rank) {
+  Process(int rank, const RankBody& body, const Interrupts& interrupts) : rank_(rank) {
     Descriptor write_end;
     std::tie(pipe_, write_end) = make_pipe(fmt::format("make a pipe for rank {}", rank));
     child_ = ChildProcess(fmt::format("rank {}", rank), [&] {
@@ -143,7 +143,7 @@ class Processes {
   // spinning.
   ~Processes() { std::ranges::for_each(processes_, &Process::stop); }
 
-  void start(const Body& body) {
+  void start(const RankBody& body) {
     processes_.emplace_back(static_cast<int>(processes_.size()), body, interrupts_);
   }
 
@@ -195,7 +195,7 @@ Interrupted::Interrupted(int its_signal)
     : RunError("{}: all ranks were stopped", its_signal == SIGINT ? "interrupted" : "terminated"),
       signal(its_signal) {}
 
-std::vector<std::string> run_processes(int ranks, const Body& body) {
+std::vector<std::string> run_processes(int ranks, const RankBody& body) {
   Processes processes;
   for (int rank = 0; rank < ranks; ++rank) processes.start(body);
   return processes.finish();

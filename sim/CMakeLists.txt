@@ -2,16 +2,11 @@ shmsim_folder(USES shmsim::models shmsim::algorithms
               USES_PRIVATELY Boost::context nlohmann_json::nlohmann_json)
 target_compile_options(shmsim_sim PRIVATE $<$<CONFIG:Release>:-O3>)
 
-# Every simulated access passes through these files. Compiling them as one unit lets the compiler
+# Every simulated access passes through memory/ and these files. Compiling them as one unit lets the compiler
 # inline an access all the way down to the fiber switch.
-set_target_properties(shmsim_sim PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-set(accesses transport.cpp memory/line_port.cpp memory/poller.cpp memory/copy_engine.cpp
-             kernel/kernel.cpp)
-set_source_files_properties(${accesses} PROPERTIES UNITY_GROUP accesses)
-if(SHMSIM_TESTS) # This target tells the linter how each of them compiles alone.
-  add_library(accesses_alone OBJECT EXCLUDE_FROM_ALL ${accesses})
-  target_link_libraries(accesses_alone PRIVATE shmsim::sim)
-endif()
+set_source_files_properties(transport.cpp kernel/kernel.cpp PROPERTIES UNITY_GROUP memory)
+# These two take long, so they are better compiled side by side.
+set_source_files_properties(endpoint.cpp networked_endpoint.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # One file instantiates all queue designs, which soon exhausts GCC's default inlining budget.
 target_compile_options(shmsim_sim PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:\
 --param=inline-unit-growth=200;--param=max-inline-insns-single=300;--param=max-inline-insns-auto=80>")

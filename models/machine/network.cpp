@@ -15,7 +15,7 @@ namespace shmsim {
 namespace {
 
 constexpr int file_version = 1;
-constexpr std::size_t max_file_bytes = 1 * mib;
+constexpr std::size_t max_network_file_bytes = 1 * mib;
 constexpr std::size_t max_platform_bytes = 64 * mib;
 
 using P = NetworkParameters;
@@ -36,12 +36,12 @@ constexpr std::array<NetworkField, 12> fields{{
 }};
 // clang-format on
 
-struct Preset {
+struct BuiltInNetwork {
   std::string_view name;
   std::string_view text;
 };
 
-const std::initializer_list<Preset> presets{
+const std::initializer_list<BuiltInNetwork> built_in_networks{
 #include "networks.inc"
 };
 
@@ -137,11 +137,11 @@ Network load_network(std::string_view name, const std::filesystem::path& directo
   }
   if (lower.ends_with(".toml")) {
     Network network = defaults_named(name);
-    read_into(network, read_text_file(file, max_file_bytes), file);
+    read_into(network, read_text_file(file, max_network_file_bytes), file);
     return network;
   }
-  const Preset* preset = std::ranges::find(presets, lower, &Preset::name);
-  if (preset == presets.end()) {
+  const BuiltInNetwork* preset = std::ranges::find(built_in_networks, lower, &BuiltInNetwork::name);
+  if (preset == built_in_networks.end()) {
     std::vector<std::string_view> choices = network_names();
     choices.insert(choices.end(), {"PLATFORM.xml", "NETWORK.toml"});
     refuse_unknown("network", name, choices);
@@ -152,7 +152,7 @@ Network load_network(std::string_view name, const std::filesystem::path& directo
 }
 
 std::vector<std::string_view> network_names() {
-  return names_of(presets, &Preset::name);
+  return names_of(built_in_networks, &BuiltInNetwork::name);
 }
 
 }  // namespace shmsim

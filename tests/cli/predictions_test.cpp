@@ -12,7 +12,7 @@ using namespace shmsim::test;
 
 namespace {
 
-const std::string table = SHMSIM_SOURCE_DIR "/tests/cli/predictions.csv";
+const std::string predictions_file = SHMSIM_SOURCE_DIR "/tests/cli/predictions.csv";
 
 /// Each line has a case, and after the last comma its time.
 std::string predictions() {
@@ -50,11 +50,11 @@ std::map<std::string, double> times_in(const std::string& text) {
 TEST_CASE("the presets predict what they did, within 1%") {
   const std::string fresh = predictions();
   const char* update = std::getenv("SHMSIM_UPDATE_PREDICTIONS");
-  if (update != nullptr && update == std::string_view("1")) write_file(table, fresh);
+  if (update != nullptr && update == std::string_view("1")) write_file(predictions_file, fresh);
 
   INFO("If the change is meant, run `make predictions`.");
   const std::map<std::string, double> now = times_in(fresh);
-  std::map<std::string, double> before = times_in(read_text_file(table, mib));
+  std::map<std::string, double> before = times_in(read_text_file(predictions_file, mib));
   REQUIRE_FALSE(now.empty());
   CHECK(now.size() == before.size());
   for (const auto& [name, latency_us] : now) {

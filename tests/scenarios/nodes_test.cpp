@@ -22,8 +22,8 @@ using Options = std::vector<std::pair<std::string, std::string>>;
 const std::string barrier_example = "barrier-16-per-node.toml";
 const std::string split_example = "comm-split-82k.toml";
 
-std::vector<ResolvedCase> resolve(const Options& options, const std::string& example = {},
-                                  Backend backend = Backend::simulated) {
+std::vector<ResolvedCase> resolve_on_nodes(const Options& options, const std::string& example = {},
+                                           Backend backend = Backend::simulated) {
   static const Registry registry = built_in_registry();
   Scenario scenario;
   if (backend == Backend::simulated) scenario.set_option("machine", {"xeon-6126"});
@@ -35,7 +35,7 @@ std::vector<ResolvedCase> resolve(const Options& options, const std::string& exa
 
 std::vector<double> latencies(const Options& options, const std::string& example = {}) {
   std::vector<double> all;
-  for (const Result& result : sweep(resolve(options, example), {.workers = 1})) {
+  for (const Result& result : sweep(resolve_on_nodes(options, example), {.workers = 1})) {
     INFO(result.failure);
     REQUIRE(result.measurement);
     all.push_back(result.measurement->latency_us);
@@ -45,7 +45,7 @@ std::vector<double> latencies(const Options& options, const std::string& example
 
 /// Each rank as NODE:CORE.
 std::string seats(const Options& options) {
-  const ResolvedCase resolved = resolve(options).front();
+  const ResolvedCase resolved = resolve_on_nodes(options).front();
   std::string text;
   for (const Location& at : *resolved.placement) text += fmt::format("{}:{} ", at.node, at.core);
   return text;
@@ -86,8 +86,8 @@ TEST_CASE("what several nodes cannot do is refused") {
       {{{"set", "card_mesage_ns=1"}}, "'card_message_ns'"},
       {{{"op", "comm_split"}, {"set", "colours=0"}}, "--set: colours"},
   }));
-  CHECK_THAT(refusal_of([&given = options] { resolve(given); }), Contains(message));
-  CHECK_THAT(refusal_of([] { resolve({{"nodes", "2"}}, {}, Backend::native); }),
+  CHECK_THAT(refusal_of([&given = options] { resolve_on_nodes(given); }), Contains(message));
+  CHECK_THAT(refusal_of([] { resolve_on_nodes({{"nodes", "2"}}, {}, Backend::native); }),
              Contains("a native run has only one node"));
 }
 
@@ -109,8 +109,9 @@ TEST_CASE("a bad platform gets our message") {
   }));
   const test::TemporaryDirectory directory;
   const std::string file = directory.write("bad.xml", text);
-  CHECK_THAT(refusal_of([&] { resolve({{"nodes", "3"}, {"ppn", "1"}, {"network", file}}); }),
-             Catch::StartsWith("--network: ") && Contains(message));
+  CHECK_THAT(
+      refusal_of([&] { resolve_on_nodes({{"nodes", "3"}, {"ppn", "1"}, {"network", file}}); }),
+      Catch::StartsWith("--network: ") && Contains(message));
 }
 
 TEST_CASE("nodes are a platform's hosts in the file's order, not in that of their names") {
@@ -196,13 +197,13 @@ TEST_CASE("explain names what holds a call up between nodes") {
           {"barrier", "recursive_doubling", "tcp-1g", "the network, with"},
           {"bcast", "binomial", "tcp-1g", "the network, with"},
       }));
-  const Explanation explanation = explain(resolve({{"nodes", "4"},
-                                                   {"op", op},
-                                                   {"bytes", "128K"},
-                                                   {"iterations", "2"},
-                                                   {"network", network},
-                                                   {"algorithm", algorithm}},
-                                                  barrier_example)
+  const Explanation explanation = explain(resolve_on_nodes({{"nodes", "4"},
+                                                            {"op", op},
+                                                            {"bytes", "128K"},
+                                                            {"iterations", "2"},
+                                                            {"network", network},
+                                                            {"algorithm", algorithm}},
+                                                           barrier_example)
                                               .front());
   CHECK_THAT(describe(explanation), Contains("Bottleneck    " + bottleneck));
   double sum = 0;

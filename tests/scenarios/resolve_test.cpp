@@ -19,7 +19,7 @@ using Options = std::vector<std::pair<std::string, std::string>>;
 void do_nothing(Comm& /*comm*/, const Call& /*call*/) {}
 
 /// With two more broadcasts: one that takes two ranks only, and one that loses the data.
-const Registry& registry() {
+const Registry& extended_registry() {
   static const Registry extended = [] {
     Registry all = built_in_registry();
     all.add({Collective::bcast, "forgetful", "", do_nothing});
@@ -46,7 +46,7 @@ Scenario scenario_of(const Options& options) {
 }
 
 std::vector<ResolvedCase> resolve(const Options& options, Backend backend = Backend::simulated) {
-  return Resolver(registry(), backend).resolve(scenario_of(options));
+  return Resolver(extended_registry(), backend).resolve(scenario_of(options));
 }
 
 }  // namespace
@@ -131,7 +131,8 @@ TEST_CASE("paths in a scenario are relative to it") {
   Scenario scenario;
   scenario.read_file(
       directory.write("s.toml", "machine = 'node.toml'\nplacement = 'file:a,b.ranks'"));
-  const ResolvedCase resolved = Resolver(registry(), Backend::simulated).resolve(scenario).front();
+  const ResolvedCase resolved =
+      Resolver(extended_registry(), Backend::simulated).resolve(scenario).front();
   CHECK(resolved.asked.machine.text == "node.toml");
   CHECK(resolved.placement->front().core == 5);
 }
@@ -167,7 +168,7 @@ TEST_CASE("a key among the settings is told where it belongs") {
 }
 
 TEST_CASE("a native run is on the host, and may oversubscribe it") {
-  Resolver resolver(registry(), Backend::native);
+  Resolver resolver(extended_registry(), Backend::native);
   const auto cases = resolver.resolve(scenario_of({{"ranks", "4096"}}));
   REQUIRE(cases.size() == 1);
   CHECK(cases[0].asked.machine.text == "host");

@@ -1,5 +1,6 @@
 # Real MPI programs under the two preloaded libraries, with each MPI for which those were built.
 add_executable(test_trace record_test.cpp collectives_test.cpp)
+shmsim_unity_build(test_trace)
 target_link_libraries(test_trace PRIVATE test_main shmsim::recording nlohmann_json::nlohmann_json)
 target_compile_definitions(test_trace PRIVATE SHMSIM_PROGRAM="$<TARGET_FILE:shmsim>"
                                              SHMSIM_TEST_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}")
@@ -22,6 +23,7 @@ function(add_mpi kind name)
     else()
       add_executable(${target} ${ARGN})
     endif()
+    shmsim_unity_build(${target})
     target_include_directories(${target} PRIVATE ..)
     target_compile_features(${target} PRIVATE cxx_std_20)
     target_compile_definitions(${target} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

@@ -13,6 +13,7 @@ function(shmsim_pmpi name mpi uses)
   list(FILTER sources EXCLUDE REGEX "engine.cpp$")
   set(target shmsim-${name}-${mpi})
   add_library(${target} MODULE ${sources})
+  shmsim_unity_build(${target})
   target_include_directories(${target} PRIVATE .)
   # Only the headers of MPI: real_library.hpp says why.
   target_include_directories(${target} SYSTEM PRIVATE ${${mpi}_INCLUDE_DIRS})

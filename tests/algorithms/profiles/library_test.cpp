@@ -7,6 +7,7 @@
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "support/refusal.hpp"
+#include "support/registry.hpp"
 
 namespace shmsim::test {
 namespace {
@@ -14,11 +15,6 @@ namespace {
 using Catch::Contains;
 using enum Collective;
 using Notes = std::vector<std::string>;
-
-const Registry& registry() {
-  static const Registry built_in = built_in_registry();
-  return built_in;
-}
 
 Library library(std::string_view name, const std::vector<Setting>& settings = {}) {
   return {registry(), name, settings};

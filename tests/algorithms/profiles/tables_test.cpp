@@ -18,11 +18,6 @@ namespace {
 
 using Pairs = std::map<std::string, std::string>;
 
-const Registry& registry() {
-  static const Registry built_in = built_in_registry();
-  return built_in;
-}
-
 struct Row {
   std::string line;
   std::string collective;

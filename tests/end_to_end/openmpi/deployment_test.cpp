@@ -7,14 +7,14 @@
 namespace shmsim::test {
 namespace {
 
-const std::string library = "openmpi-4.1";
+const std::string open_mpi = "openmpi-4.1";
 
 void check_follows(const TuningTable& table, int ranks, bool differs) {
   const TemporaryDirectory directory;
   const Job job{ranks, 128 * kib * ranks, {collective_names.begin(), collective_names.end()}};
-  const std::vector<Tally> sent = monitor(job, export_line(table, library, directory));
-  CHECK(sent == predict(library_under(table, library), job));
-  CHECK((sent != predict(Library(registry(), library), job)) == differs);
+  const std::vector<Tally> sent = monitor(job, export_line(table, open_mpi, directory));
+  CHECK(sent == predict(library_under(table, open_mpi), job));
+  CHECK((sent != predict(Library(registry(), open_mpi), job)) == differs);
 }
 
 /// The output of the program that draws legal calls at random, on 5 ranks.
@@ -29,17 +29,17 @@ std::string random_calls(const std::string& exports, std::string_view options = 
 
 TEST_CASE("Open MPI runs the algorithms that tune has chosen") {
   const int ranks = GENERATE(4, 7);
-  check_follows(tuned_table(library, ranks), ranks, /*differs=*/true);
+  check_follows(tuned_table(open_mpi, ranks), ranks, /*differs=*/true);
 }
 
 TEST_CASE("Open MPI runs each algorithm that a file names, and only on the ranks that it names") {
   const int ranks = GENERATE(5, 6, 7);
-  check_follows(table_of_everything(library, 6), ranks, ranks == 6);
+  check_follows(table_of_everything(open_mpi, 6), ranks, ranks == 6);
 }
 
 TEST_CASE("random legal calls are right under the rules that tune writes by default") {
   const TemporaryDirectory directory;
-  CHECK_THAT(random_calls(export_line_by_default(library, directory)), all_right());
+  CHECK_THAT(random_calls(export_line_by_default(open_mpi, directory)), all_right());
 }
 
 TEST_CASE("each algorithm that tune may name is right for the calls that its assumptions leave") {
@@ -52,15 +52,16 @@ TEST_CASE("each algorithm that tune may name is right for the calls that its ass
       {Assumptions{scatter_sendcount}, "--no-junk"},
   }));
   const TemporaryDirectory directory;
-  CHECK_THAT(random_calls(export_line(table_of_everything(library, 5, assumed), library, directory),
-                          options),
-             all_right());
+  CHECK_THAT(
+      random_calls(export_line(table_of_everything(open_mpi, 5, assumed), open_mpi, directory),
+                   options),
+      all_right());
 }
 
 TEST_CASE("random legal calls find the rules that need a commutative operation") {
   const TemporaryDirectory directory;
-  const TuningTable table = table_of_everything(library, 5, {Assumption::commutative});
-  CHECK_THAT(random_calls(export_line(table, library, directory)),
+  const TuningTable table = table_of_everything(open_mpi, 5, {Assumption::commutative});
+  CHECK_THAT(random_calls(export_line(table, open_mpi, directory)),
              Catch::Contains("FAILED: in the"));
 }
 
