@@ -1,7 +1,6 @@
 #include "shmsim/sim/endpoint.hpp"
 
 #include "shmsim/algorithms/p2p/make_endpoint.hpp"
-#include "shmsim/sim/networked_endpoint.hpp"
 #include "shmsim/sim/transport.hpp"
 
 namespace shmsim::sim {

@@ -13,4 +13,8 @@ class Transport;
 /// over the job.
 std::unique_ptr<Endpoint> make_endpoint(Transport& transport, const Messaging& messaging);
 
+/// Creates the endpoint for a job on several nodes. It has its own translation unit, so that it
+/// does not affect inlining in the code for one node.
+std::unique_ptr<Endpoint> make_networked_endpoint(Transport& transport, const Messaging& messaging);
+
 }  // namespace shmsim::sim

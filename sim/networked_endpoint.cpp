@@ -1,6 +1,5 @@
-#include "shmsim/sim/networked_endpoint.hpp"
-
 #include "shmsim/algorithms/p2p/make_endpoint.hpp"
+#include "shmsim/sim/endpoint.hpp"
 #include "shmsim/sim/transport.hpp"
 
 namespace shmsim::sim {

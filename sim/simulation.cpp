@@ -6,7 +6,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/models/machine/placement.hpp"
-#include "shmsim/sim/network/wires.hpp"
+#include "shmsim/sim/network/network_engine.hpp"
 
 namespace shmsim::sim {
 namespace {
@@ -20,7 +20,7 @@ void refuse_time_sharing(const Placement& placement, const std::vector<int>& ran
   }
 }
 
-std::deque<Node> nodes_of(Job& job) {
+std::deque<Node> nodes_of(JobState& job) {
   const std::vector<std::vector<int>> ranks_of_node = ranks_by_node(job.placement);
   std::deque<Node> nodes;
   for (const std::vector<int>& ranks : ranks_of_node) {
@@ -37,21 +37,22 @@ std::deque<Node> nodes_of(Job& job) {
 void run(const Topology& topology, const Parameters& parameters, const Placement& placement,
          const std::function<void(Transport&)>& body, const Options& options) {
   if (placement.empty()) return;
-  Job job(topology, parameters, placement, options);
+  JobState job(topology, parameters, placement, options);
   std::deque<Node> nodes = nodes_of(job);
   const bool networked = nodes.size() > 1;
   if (networked && options.network == nullptr) throw RunError("several nodes need a network");
 
   const int ranks = static_cast<int>(placement.size());
-  std::optional<Wires> wires;
+  std::optional<NetworkEngine> network;
   Kernel kernel(
       ranks,
       [&](int rank) {
-        Transport transport(nodes[placement[rank].node], kernel, rank, wires ? &*wires : nullptr);
+        Transport transport(nodes[placement[rank].node], kernel, rank,
+                            network ? &*network : nullptr);
         body(transport);
       },
-      networked ? [&] { wires->run(); } : std::function<void()>());
-  if (networked) wires.emplace(*options.network, nodes, kernel);
+      networked ? [&] { network->run(); } : std::function<void()>());
+  if (networked) network.emplace(*options.network, nodes, kernel);
   kernel.run();
 }
 

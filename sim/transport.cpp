@@ -4,16 +4,16 @@
 
 namespace shmsim::sim {
 
-Transport::Transport(Node& node, Kernel& kernel, int rank, Wires* wires)
+Transport::Transport(Node& node, Kernel& kernel, int rank, NetworkEngine* network)
     : node_(node),
       memory_(node.memory),
-      timeline_(kernel, rank, node.options),
-      herald_(memory_, timeline_),
-      lines_(node, timeline_),
-      copies_(node, timeline_, lines_),
+      clock_(kernel, rank, node.options),
+      hooks_(memory_, clock_),
+      lines_(node, clock_),
+      copies_(node, clock_, lines_),
       single_word_(*this, 1),
       cycle_ps_(1000 / node.parameters.clock_ghz) {
-  if (wires != nullptr) card_.emplace(*this, node, timeline_, *wires);
+  if (network != nullptr) card_.emplace(*this, node, clock_, *network);
 }
 
 Bytes Transport::allocate(std::size_t bytes, Content content) {
@@ -21,29 +21,29 @@ Bytes Transport::allocate(std::size_t bytes, Content content) {
 }
 
 void Transport::deallocate(Bytes block) {
-  herald_.report_release(block);
-  lines_.let_go();
-  memory_.let_go(block);
+  hooks_.report_release(block);
+  lines_.forget_line();
+  memory_.deallocate(block);
 }
 
 Bytes Transport::allocate_shared(const Group& group, std::size_t bytes, Home home,
                                  std::string_view label) {
-  return memory_.allocate_shared(node_.residency, rank(), group, bytes, home, label);
+  return memory_.allocate_shared(node_.range_model, rank(), group, bytes, home, label);
 }
 
 void Transport::fence(std::memory_order order) {
   if (order == seq_cst) lines_.fence();
-  herald_.report(Operation::Kind::fence, order);
+  hooks_.report(Operation::Kind::fence, order);
 }
 
 template <class Update>
 [[gnu::flatten]] std::uint64_t Transport::atomically(Word* word, std::memory_order order,
                                                      Update update) {
-  const WordAt bits(lines_.read_modify_write(AddressSpace::bookmark(word)));
+  const WordAt bits(lines_.read_modify_write(AddressSpace::word_ref(word)));
   const std::uint64_t previous = bits.get();
   const std::optional<std::uint64_t> next = update(previous);
   if (next) bits.set(*next);
-  herald_.report(next ? Operation::Kind::update : Operation::Kind::load, order, word);
+  hooks_.report(next ? Operation::Kind::update : Operation::Kind::load, order, word);
   return previous;
 }
 
@@ -63,8 +63,8 @@ std::uint64_t Transport::compare_exchange(Word* word, std::uint64_t expected, st
 }
 
 void Transport::prefetch(const std::byte* address) {
-  const Place place = memory_.find(address, 0);
-  if (place.is_shared() && place.offset < place.allocation->region.bytes) lines_.prefetch(place);
+  const MemoryRef ref = memory_.find(address, 0);
+  if (ref.is_shared() && ref.offset < ref.allocation->region.bytes) lines_.prefetch(ref);
 }
 
 std::uint64_t Transport::wait_while(const Word* word, std::uint64_t value) {
@@ -72,27 +72,27 @@ std::uint64_t Transport::wait_while(const Word* word, std::uint64_t value) {
 }
 
 [[gnu::flatten]] bool Transport::copy_into_line(std::byte* to, ConstBytes from) {
-  const Place source = memory_.find(from.data(), from.size());
+  const MemoryRef source = memory_.find(from.data(), from.size());
   if (!copies_.is_hot(source, from.size(), /*writing=*/false)) return false;
   std::byte* in_line = lines_.write({AddressSpace::bits_of(to)}, from.size());
   if (source.data != nullptr) std::memcpy(in_line, source.data, from.size());
-  timeline_.spend(Activity::software, copies_.time_in_l1(from.size()));
+  clock_.spend(Activity::software, copies_.time_in_l1(from.size()));
   return true;
 }
 
 [[gnu::flatten]] bool Transport::copy_out_of_line(std::byte* to, ConstBytes from) {
-  const Place destination = memory_.find(to, from.size());
+  const MemoryRef destination = memory_.find(to, from.size());
   if (!copies_.is_hot(destination, from.size(), /*writing=*/true)) return false;
   const std::byte* in_line = lines_.read({AddressSpace::bits_of(from.data())}, from.size());
   if (destination.data != nullptr) std::memcpy(destination.data, in_line, from.size());
-  timeline_.spend(Activity::software, copies_.time_in_l1(from.size()));
+  clock_.spend(Activity::software, copies_.time_in_l1(from.size()));
   return true;
 }
 
 [[gnu::flatten]] void Transport::move(std::byte* to, ConstBytes from, Activity activity,
                                       Stores stores) {
-  const Place source = memory_.find(from.data(), from.size());
-  const Place destination = memory_.find(to, from.size());
+  const MemoryRef source = memory_.find(from.data(), from.size());
+  const MemoryRef destination = memory_.find(to, from.size());
   copies_.start({{&source, 1}, destination, from.size(), activity, stores});
   move_data(destination, source, from.size());
   copies_.complete();
@@ -103,8 +103,8 @@ void Transport::combine(std::byte* to, ConstBytes left, ConstBytes right, Type t
   const std::size_t bytes = left.size();
   if (bytes == 0) return;
   const std::array sources{memory_.find(left.data(), bytes), memory_.find(right.data(), bytes)};
-  const Place destination = memory_.find(to, bytes);
-  herald_.report_pass({left.data(), right.data()}, to, bytes, Activity::reduction);
+  const MemoryRef destination = memory_.find(to, bytes);
+  hooks_.report_pass({left.data(), right.data()}, to, bytes, Activity::reduction);
   copies_.start({sources, destination, bytes, Activity::reduction});
   combine_data(destination, sources[0], sources[1], bytes, type, reduction);
   copies_.complete();
@@ -118,7 +118,7 @@ void Transport::copy_by_kernel(int target, RemoteAddress remote, std::byte* to, 
   if (from.empty()) return;
   copies_.pin_pages(target, memory_.find(AddressSpace::pointer_to(remote), from.size()),
                     from.size());
-  herald_.report_pass({from.data()}, to, from.size(), Activity::kernel_copy);
+  hooks_.report_pass({from.data()}, to, from.size(), Activity::kernel_copy);
   move(to, from, Activity::kernel_copy, Stores::plain);
 }
 
@@ -133,8 +133,8 @@ void Transport::write_remote(int rank, RemoteAddress to, ConstBytes from) {
 std::byte* Transport::map_remote(int /*rank*/, RemoteAddress address, std::size_t bytes) {
   const Parameters& machine = node_.parameters;
   const auto pages = static_cast<double>(divide_up(address.bits % page_bytes + bytes, page_bytes));
-  timeline_.work_alone(Activity::kernel_copy,
-                       nanoseconds(machine.xpmem_attach_ns + pages * machine.page_fault_ns));
+  clock_.work_alone(Activity::kernel_copy,
+                    nanoseconds(machine.xpmem_attach_ns + pages * machine.page_fault_ns));
   return AddressSpace::pointer_to(address);
 }
 
@@ -142,8 +142,8 @@ std::byte* Transport::map_remote(int /*rank*/, RemoteAddress address, std::size_
 Poller::Poller(Transport& transport, int keys)
     : node_(transport.node_),
       memory_(transport.memory_),
-      herald_(transport.herald_),
-      timeline_(transport.timeline_),
+      hooks_(transport.hooks_),
+      clock_(transport.clock_),
       lines_(transport.lines_),
       keys_(keys),
       watches_(keys) {}

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "shmsim/algorithms/transport.hpp"
-#include "shmsim/sim/card_port.hpp"
+#include "shmsim/sim/card_driver.hpp"
 #include "shmsim/sim/memory/copy_engine.hpp"
-#include "shmsim/sim/memory/herald.hpp"
+#include "shmsim/sim/memory/observer_hooks.hpp"
 #include "shmsim/sim/memory/poller.hpp"
 
 namespace shmsim::sim {
@@ -14,22 +14,22 @@ class Transport {
  public:
   using Poller = sim::Poller;
 
-  /// `wires` is null for a job on one node.
-  Transport(Node& node, Kernel& kernel, int rank, Wires* wires);
+  /// `network` is null for a job on one node.
+  Transport(Node& node, Kernel& kernel, int rank, NetworkEngine* network);
   Transport(const Transport&) = delete;
   Transport& operator=(const Transport&) = delete;
 
-  int rank() const { return timeline_.rank(); }
+  int rank() const { return clock_.rank(); }
   int size() const { return static_cast<int>(node_.placement.size()); }
   const Location& location(int rank) const { return node_.placement[rank]; }
-  Instant now() const { return timeline_.now(); }
+  Instant now() const { return clock_.now(); }
   const Group& local_ranks() const { return node_.ranks; }
-  CardPort& card() { return *card_; }
+  CardDriver& card() { return *card_; }
   ComputeOnce& compute_once() const { return node_.compute_once; }
   /// The number of lines of shared memory that this rank was the first to write.
   std::int64_t new_lines() const { return lines_.new_lines(); }
   /// Counts this rank's turns, as a measure of the work of simulating it.
-  std::uint64_t turn() const { return timeline_.turn(); }
+  std::uint64_t turn() const { return clock_.turn(); }
 
   Bytes allocate(std::size_t bytes, Content content);
   void deallocate(Bytes block);
@@ -42,15 +42,15 @@ class Transport {
 
   // As on x86, only a sequentially consistent store or fence costs more than a relaxed one.
   std::uint64_t load(const Word* word, std::memory_order order) {
-    const auto value = WordAt(lines_.read(AddressSpace::bookmark(word), sizeof(Word))).get();
-    timeline_.spend(Activity::software, lines_.hit());
-    herald_.report(Operation::Kind::load, order, word);
+    const auto value = WordAt(lines_.read(AddressSpace::word_ref(word), sizeof(Word))).get();
+    clock_.spend(Activity::software, lines_.hit());
+    hooks_.report(Operation::Kind::load, order, word);
     return value;
   }
   void store(Word* word, std::uint64_t value, std::memory_order order) {
-    WordAt(lines_.write(AddressSpace::bookmark(word), sizeof(Word))).set(value);
-    timeline_.spend(Activity::software, lines_.hit());
-    herald_.report(Operation::Kind::store, order, word);
+    WordAt(lines_.write(AddressSpace::word_ref(word), sizeof(Word))).set(value);
+    clock_.spend(Activity::software, lines_.hit());
+    hooks_.report(Operation::Kind::store, order, word);
     if (order == seq_cst) lines_.fence();
   }
   std::uint64_t exchange(Word* word, std::uint64_t value, std::memory_order order);
@@ -63,7 +63,7 @@ class Transport {
 
   void copy(std::byte* to, ConstBytes from, Stores stores = Stores::plain) {
     if (from.empty()) return;
-    herald_.report_pass({from.data()}, to, from.size(), Activity::copy);
+    hooks_.report_pass({from.data()}, to, from.size(), Activity::copy);
     // Most copies are of a header or a short payload, into or out of one line.
     if (is_in_one_line(to, from.size()) && copy_into_line(to, from)) return;
     if (is_in_one_line(from.data(), from.size()) && copy_out_of_line(to, from)) return;
@@ -78,10 +78,10 @@ class Transport {
   static bool has_xpmem() { return true; }
   std::byte* map_remote(int rank, RemoteAddress address, std::size_t bytes);
 
-  void compute(Duration duration) { timeline_.work_alone(Activity::compute, duration); }
+  void compute(Duration duration) { clock_.work_alone(Activity::compute, duration); }
   [[gnu::always_inline]] void charge(Cycles cycles) {
     if (cycles.count == 0) return;
-    timeline_.work_alone(Activity::software, picoseconds(cycles.count * cycle_ps_));
+    clock_.work_alone(Activity::software, picoseconds(cycles.count * cycle_ps_));
   }
 
  private:
@@ -102,13 +102,13 @@ class Transport {
 
   Node& node_;
   AddressSpace& memory_;
-  Timeline timeline_;
-  Herald herald_;
-  LinePort lines_;
+  RankClock clock_;
+  ObserverHooks hooks_;
+  LoadStoreUnit lines_;
   CopyEngine copies_;
   Poller single_word_;
   double cycle_ps_;
-  std::optional<CardPort> card_;
+  std::optional<CardDriver> card_;
 };
 
 static_assert(shmsim::Transport<Transport> && SpansNodes<Transport>);

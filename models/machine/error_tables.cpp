@@ -72,7 +72,7 @@ std::string_view pop_part(std::string_view& path) {
   return std::exchange(path, path.substr(0, dot)).substr(dot + 1);
 }
 
-ErrorSeen named_by(std::string_view table) {
+ObservedError named_by(std::string_view table) {
   std::string_view path = table.substr(errors_prefix.size());
   const bool held_back = parse_enum<int>("kind of rows", pop_part(path), row_kinds) == 1;
   const std::string op(pop_part(path));
@@ -80,8 +80,8 @@ ErrorSeen named_by(std::string_view table) {
 }
 
 /// Parses the table to which the entry `first` belongs.
-ErrorSeen parse_table(const TomlEntry& first, std::span<const TomlEntry> entries) {
-  ErrorSeen seen = blaming(first.origin, [&] { return named_by(first.table); });
+ObservedError parse_table(const TomlEntry& first, std::span<const TomlEntry> entries) {
+  ObservedError seen = blaming(first.origin, [&] { return named_by(first.table); });
   ErrorScope scope;
   std::set<Key> given;
   for (const TomlEntry& entry : entries) {
@@ -109,8 +109,8 @@ std::string format_names(const ErrorScope::Names& names) {
 
 }  // namespace
 
-std::vector<ErrorSeen> parse_error_tables(std::span<const TomlEntry> entries) {
-  std::vector<ErrorSeen> errors;
+std::vector<ObservedError> parse_error_tables(std::span<const TomlEntry> entries) {
+  std::vector<ObservedError> errors;
   std::set<std::string_view> tables;
   for (const TomlEntry& entry : entries) {
     if (tables.insert(entry.table).second) errors.push_back(parse_table(entry, entries));
@@ -118,7 +118,7 @@ std::vector<ErrorSeen> parse_error_tables(std::span<const TomlEntry> entries) {
   return errors;
 }
 
-std::string format_error_tables(std::span<const ErrorSeen> errors) {
+std::string format_error_tables(std::span<const ObservedError> errors) {
   std::string text;
   for (const auto& [library, op, held_back, error, scope] : errors) {
     text += fmt::format("\n[{}{}.{}.{}]\nmedian_pct = {:.1f}\np90_pct = {:.1f}\nrows = {}\n",

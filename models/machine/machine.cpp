@@ -41,12 +41,12 @@ double Machine::value(const ParameterField& field) const {
   return field.in(copy);
 }
 
-Origin Machine::origin(const ParameterField& field) const {
+ParameterOrigin Machine::origin(const ParameterField& field) const {
   const auto found = origins_.find(field.name);
-  return found == origins_.end() ? Origin::assumed : found->second;
+  return found == origins_.end() ? ParameterOrigin::assumed : found->second;
 }
 
-void Machine::set(const ParameterField& field, double value, Origin origin) {
+void Machine::set(const ParameterField& field, double value, ParameterOrigin origin) {
   const bool in_range = value >= field.min && value <= field.max;
   if (!in_range) {
     throw InputError("{} must be from {} to {}, not {}", field.name, field.min, field.max, value);
@@ -55,17 +55,19 @@ void Machine::set(const ParameterField& field, double value, Origin origin) {
   origins_[field.name] = origin;
 }
 
-bool Machine::has(Origin origin) const {
+bool Machine::has(ParameterOrigin origin) const {
   return std::ranges::any_of(origins_, [&](const auto& entry) { return entry.second == origin; });
 }
 
 bool Machine::calibrated() const {
-  return std::ranges::any_of(errors_seen_, [&](const ErrorSeen& seen) { return is_current(seen); });
+  return std::ranges::any_of(observed_errors_,
+                             [&](const ObservedError& seen) { return is_current(seen); });
 }
 
 std::string_view Machine::calibration() const {
   if (calibrated()) return "calibrated";
-  const bool described = has(Origin::measured) || has(Origin::fitted) || has(Origin::estimated);
+  const bool described = has(ParameterOrigin::measured) || has(ParameterOrigin::fitted) ||
+                         has(ParameterOrigin::estimated);
   return described ? "estimated" : "uncalibrated";
 }
 
@@ -107,7 +109,7 @@ std::string Machine::model_digest(const std::string& library) const {
   return digest(text);
 }
 
-bool Machine::is_current(const ErrorSeen& seen) const {
+bool Machine::is_current(const ObservedError& seen) const {
   return seen.scope && seen.scope->model == model_digest(seen.library);
 }
 

@@ -8,14 +8,14 @@
 #include <string_view>
 #include <vector>
 
-#include "shmsim/models/machine/error_seen.hpp"
+#include "shmsim/models/machine/observed_error.hpp"
 #include "shmsim/models/machine/parameters.hpp"
 #include "shmsim/models/machine/topology.hpp"
 
 namespace shmsim {
 
 /// Where a parameter's value came from.
-enum class Origin : std::uint8_t {
+enum class ParameterOrigin : std::uint8_t {
   measured,   ///< Measured by a probe of that one quantity.
   fitted,     ///< Fitted to timings of this machine.
   estimated,  ///< Taken from data sheets, or from a similar machine.
@@ -42,12 +42,12 @@ class Machine {
   void rename(std::string name) { name_ = std::move(name); }
 
   double value(const ParameterField& field) const;
-  Origin origin(const ParameterField& field) const;
+  ParameterOrigin origin(const ParameterField& field) const;
   /// Throws InputError if the value is outside the field's range.
-  void set(const ParameterField& field, double value, Origin origin);
+  void set(const ParameterField& field, double value, ParameterOrigin origin);
 
   /// Whether a parameter was set with that origin.
-  bool has(Origin origin) const;
+  bool has(ParameterOrigin origin) const;
   /// Whether an error was observed with exactly the present topology and parameters.
   bool calibrated() const;
   /// Returns "calibrated" if `calibrated()` holds. Otherwise returns "estimated" if any parameter
@@ -62,13 +62,15 @@ class Machine {
   /// Throws InputError if the cycles are negative.
   void set_overhead(const std::string& library, const std::string& key, double cycles);
 
-  const std::vector<ErrorSeen>& errors_seen() const { return errors_seen_; }
-  void set_errors_seen(std::vector<ErrorSeen> errors) { errors_seen_ = std::move(errors); }
+  const std::vector<ObservedError>& observed_errors() const { return observed_errors_; }
+  void set_observed_errors(std::vector<ObservedError> errors) {
+    observed_errors_ = std::move(errors);
+  }
   /// A hash of everything in the machine that affects a prediction: the topology, the parameters
   /// and the overheads of `library`.
   std::string model_digest(const std::string& library) const;
   /// Whether the error has a scope, and the machine has not changed since it was observed.
-  bool is_current(const ErrorSeen& seen) const;
+  bool is_current(const ObservedError& seen) const;
 
  private:
   std::string name_;
@@ -77,9 +79,9 @@ class Machine {
   Topology topology_;
   Parameters parameters_;
   // Keyed by parameter name. Holds only the parameters that were set.
-  std::map<std::string_view, Origin> origins_;
+  std::map<std::string_view, ParameterOrigin> origins_;
   std::map<std::string, FittedOverheads> overheads_;
-  std::vector<ErrorSeen> errors_seen_;
+  std::vector<ObservedError> observed_errors_;
 };
 
 /// Reads a preset, a machine `.toml`, an lstopo `.xml`, `synthetic:DESCRIPTION` or `host`. A path

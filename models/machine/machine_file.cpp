@@ -86,7 +86,7 @@ Machine parse_machine_file(std::string_view text, std::string_view source) {
         machine.set_overhead(entry.table.substr(overheads_prefix.size()), entry.key,
                              parse_number(entry.value()));
       } else {
-        const auto origin = parse_enum<Origin>("table", entry.table, origin_names);
+        const auto origin = parse_enum<ParameterOrigin>("table", entry.table, origin_names);
         const ParameterField& field =
             parameter_fields()[parse_choice("parameter", entry.key, parameter_names())];
         if (!seen.insert(field.name).second) throw InputError("{} is given twice", field.name);
@@ -94,7 +94,7 @@ Machine parse_machine_file(std::string_view text, std::string_view source) {
       }
     });
   }
-  machine.set_errors_seen(parse_error_tables(errors));
+  machine.set_observed_errors(parse_error_tables(errors));
   return machine;
 }
 
@@ -110,7 +110,7 @@ std::string format_machine_file(const Machine& machine) {
     }
     if (!lines.empty()) text += fmt::format("\n[{}]\n{}", origin, lines);
   }
-  text += format_overheads(machine) + format_error_tables(machine.errors_seen());
+  text += format_overheads(machine) + format_error_tables(machine.observed_errors());
   // Last, because XML is long.
   const TopologyText& topology = machine.topology_text();
   return text + fmt::format("\n[{}]\n{} = {}\n", topology_table,

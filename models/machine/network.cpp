@@ -72,7 +72,7 @@ void read_into(Network& network, std::string_view text, const std::filesystem::p
   for (const TomlEntry& entry : entries) {
     blaming(entry.origin, [&] {
       if (entry.table.empty()) return read_top(network, entry, file.parent_path());
-      const auto origin = parse_enum<Origin>("table", entry.table, origin_names);
+      const auto origin = parse_enum<ParameterOrigin>("table", entry.table, origin_names);
       const NetworkField& field = parse_item("parameter", entry.key, fields);
       if (!seen.insert(field.name).second) throw InputError("{} is given twice", field.name);
       network.set(field, parse_number(entry.value()), origin);
@@ -84,7 +84,7 @@ void read_into(Network& network, std::string_view text, const std::filesystem::p
 Network defaults_named(std::string_view name) {
   Network network{.name = std::string(name),
                   .parameters = load_network(default_network).parameters};
-  for (const NetworkField& field : fields) network.origins[field.name] = Origin::assumed;
+  for (const NetworkField& field : fields) network.origins[field.name] = ParameterOrigin::assumed;
   return network;
 }
 
@@ -99,7 +99,7 @@ const NetworkField* find_network_field(std::string_view name) {
   return found != fields.end() ? found : nullptr;
 }
 
-void Network::set(const NetworkField& field, double value, Origin origin) {
+void Network::set(const NetworkField& field, double value, ParameterOrigin origin) {
   if (value < field.min || value > field.max) {
     throw InputError("{} is {}, but must be from {} to {}", field.name, value, field.min,
                      field.max);

@@ -48,7 +48,7 @@ const NetworkField* find_network_field(std::string_view name);
 
 struct Network {
   /// Throws InputError if the value is outside the field's range, or the field has no effect here.
-  void set(const NetworkField& field, double value, Origin origin);
+  void set(const NetworkField& field, double value, ParameterOrigin origin);
   bool has_use_for(const NetworkField& field) const {
     return platform_file.empty() || !field.name.starts_with("link");
   }
@@ -61,7 +61,7 @@ struct Network {
   /// How far its predictions were checked against measurements. Empty if they were not.
   std::string validation;
   NetworkParameters parameters;
-  std::map<std::string_view, Origin> origins;
+  std::map<std::string_view, ParameterOrigin> origins;
   std::filesystem::path platform_file;
   std::string platform;  ///< The text of that file, if there is one.
 };

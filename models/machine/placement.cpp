@@ -67,13 +67,13 @@ Bindings round_robin(Bindings parts, Counts counts) {
 /// Binds the ranks of a job to hardware threads, according to one placement policy.
 class Binder {
  public:
-  Binder(const Topology& topology, std::string_view policy, int ranks, Allotment allotment,
+  Binder(const Topology& topology, std::string_view policy, int ranks, NodeRequest request,
          Oversubscription oversubscription)
       : topology_(topology),
         policy_(policy),
         counts_(cores_per_rank(policy, ranks)),
         threaded_(std::ranges::any_of(counts_, [](int count) { return count > 1; })),
-        allotment_(allotment),
+        request_(request),
         wraps_(oversubscription == Oversubscription::wrap && !threaded_) {
     const std::string_view base = policy.substr(0, find_pe(policy));
     const std::size_t colon = base.find(':');
@@ -92,7 +92,7 @@ class Binder {
   int ranks() const { return static_cast<int>(counts_.size()); }
 
   void check_room() const {
-    const int nodes = allotment_.nodes;
+    const int nodes = request_.nodes;
     const std::string whose = nodes == 1 ? "the machine's" : fmt::format("the {} nodes'", nodes);
     if (ranks() > std::ssize(topology_.threads) * nodes && !wraps_) {
       throw InputError(
@@ -122,27 +122,27 @@ class Binder {
 
   /// The most ranks to place on one node before starting the next.
   int ranks_per_node() const {
-    if (allotment_.ranks_per_node > 0) return allotment_.ranks_per_node;
+    if (request_.ranks_per_node > 0) return request_.ranks_per_node;
     const std::size_t usual = name_ == "hwthread" || name_ == "cores:" ? topology_.threads.size()
                                                                        : topology_.cores.size();
-    return static_cast<int>(std::max(usual, divide_up(ranks(), allotment_.nodes)));
+    return static_cast<int>(std::max(usual, divide_up(ranks(), request_.nodes)));
   }
 
   std::vector<Host> fill_nodes() const {
     std::vector<Host> hosts;
     for (int first = 0; first < ranks();) {
-      if (std::ssize(hosts) == allotment_.nodes) refuse_after(first);
+      if (std::ssize(hosts) == request_.nodes) refuse_after(first);
       const int offered = std::min(ranks_per_node(), ranks() - first);
       Host& host = hosts.emplace_back();
       host.bindings = bind_node(Counts(counts_).subspan(first, offered));
       while (host.ranks.size() < host.bindings.size()) host.ranks.push_back(first++);
-      if (allotment_.ranks_per_node > 0 && std::ssize(host.ranks) < offered) refuse_after(first);
+      if (request_.ranks_per_node > 0 && std::ssize(host.ranks) < offered) refuse_after(first);
     }
     return hosts;
   }
 
   std::vector<Host> alternate_nodes() const {
-    const int nodes = allotment_.nodes;
+    const int nodes = request_.nodes;
     std::vector<Host> hosts(std::min(nodes, ranks()));
     for (int rank = 0; rank < ranks(); ++rank) hosts[rank % nodes].ranks.push_back(rank);
     for (Host& host : hosts) {
@@ -154,7 +154,7 @@ class Binder {
 
   std::vector<Host> read_rankfile(const std::filesystem::path& path) const {
     std::vector<Host> hosts = parse_rankfile(read_text_file(path, max_rankfile_bytes),
-                                             path.string(), topology_, ranks(), allotment_.nodes);
+                                             path.string(), topology_, ranks(), request_.nodes);
     for (Host& host : hosts) {
       Bindings choices;
       for (std::size_t member = 0; member < host.ranks.size(); ++member) {
@@ -253,7 +253,7 @@ class Binder {
   std::string_view argument_;
   std::vector<int> counts_;
   bool threaded_;
-  Allotment allotment_;
+  NodeRequest request_;
   bool wraps_;
 };
 
@@ -306,9 +306,9 @@ Bindings bind_ranks(const Topology& topology, std::string_view policy, int ranks
   return binder.hosts(directory).front().bindings;
 }
 
-Placement place(const Topology& topology, std::string_view policy, int ranks, Allotment allotment,
+Placement place(const Topology& topology, std::string_view policy, int ranks, NodeRequest request,
                 const std::filesystem::path& directory) {
-  const Binder binder(topology, policy, ranks, allotment, Oversubscription::refuse);
+  const Binder binder(topology, policy, ranks, request, Oversubscription::refuse);
   return placement_of(topology, binder.hosts(directory), ranks);
 }
 

@@ -52,7 +52,7 @@ Bindings bind_ranks(const Topology& topology, std::string_view policy, int ranks
                     const std::filesystem::path& directory = {});
 
 /// The nodes that a job may use.
-struct Allotment {
+struct NodeRequest {
   int nodes = 1;
   /// 0 means one rank per core, or per thread with `hwthread`, and more only if the ranks would not
   /// fit otherwise.
@@ -62,7 +62,7 @@ struct Allotment {
 /// Places ranks on several nodes. As in `mpirun`, every policy except `node` fills one node before
 /// it starts the next. A list of cores applies to each node. The hosts of a rankfile become the
 /// nodes, in the order of their lowest ranks.
-Placement place(const Topology& topology, std::string_view policy, int ranks, Allotment allotment,
+Placement place(const Topology& topology, std::string_view policy, int ranks, NodeRequest request,
                 const std::filesystem::path& directory = {});
 
 /// Returns the ranks on each node, up to the last node that has any.

@@ -1,6 +1,9 @@
 #include "shmsim/models/memory/cache.hpp"
 
 #include <algorithm>
+#include <cassert>
+#include <functional>
+#include <numeric>
 
 namespace shmsim {
 namespace {
@@ -62,6 +65,9 @@ void Cache::drop(Stamp stamp, std::size_t bytes) {
 }
 
 void Cache::start_generation() {
+  assert(total_bytes_ == std::transform_reduce(generations_.begin(), generations_.end(),
+                                               std::size_t{0}, std::plus{},
+                                               std::mem_fn(&Generation::bytes)));
   if (newest_ % generations_between_sweeps == 0) sweep();
   generations_.push_back({++newest_, 0});
 }

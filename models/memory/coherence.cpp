@@ -1,14 +1,16 @@
 #include "shmsim/models/memory/coherence.hpp"
 
+#include <cassert>
+
 namespace shmsim {
 
-Coherence::Coherence(const Geography& geography, const Parameters& parameters)
-    : geography_(geography),
+Coherence::Coherence(const Distances& distances, const Parameters& parameters)
+    : distances_(distances),
       service_(nanoseconds(parameters.line_service_ns)),
       handover_(nanoseconds(parameters.line_handover_ns)),
       upgrade_share_(parameters.line_upgrade_share),
       queue_share_(parameters.line_queue_share),
-      requests_(geography.l3s()) {
+      requests_(distances.l3s()) {
   for (std::size_t level = 0; level < level_names.size(); ++level) {
     line_latency_[level] = nanoseconds(parameters.line_ns[static_cast<Level>(level)]);
     memory_latency_[level] = nanoseconds(parameters.memory_ns[static_cast<Level>(level)]);
@@ -17,30 +19,31 @@ Coherence::Coherence(const Geography& geography, const Parameters& parameters)
 
 // Between L3s, a request goes through the line's home, whose directory knows the holder.
 inline Duration Coherence::latency_between(const Line& line, int thread, int other) const {
-  const Location& here = geography_.thread(thread);
-  const Level apart = distance(here, geography_.thread(other));
+  const Location& here = distances_.thread(thread);
+  const Level apart = distance(here, distances_.thread(other));
   if (apart <= Level::l3) return latency(apart);
-  return latency(std::max(apart, geography_.to_memory(here, line.home)));
+  return latency(std::max(apart, distances_.to_memory(here, line.home)));
 }
 
 LineTransfer Coherence::fetch(Line& line, int thread, Instant now) const {
-  const Location& here = geography_.thread(thread);
+  const Location& here = distances_.thread(thread);
   const Instant start = std::max(now, line.readable_at);
   Instant done =
-      start + (line.writer == Line::nobody ? memory_latency(geography_.to_memory(here, line.home))
+      start + (line.writer == Line::nobody ? memory_latency(distances_.to_memory(here, line.home))
                                            : latency_between(line, thread, line.writer));
 
   line.sharers.emplace_back();
-  auto place = line.sharers.end() - 1;
-  for (; place != line.sharers.begin() && place[-1].thread > thread; --place) *place = place[-1];
+  auto position = line.sharers.end() - 1;
+  for (; position != line.sharers.begin() && position[-1].thread > thread; --position)
+    *position = position[-1];
   const auto try_neighbour = [&](const Line::Sharer& sharer) {
-    const Level apart = distance(here, geography_.thread(sharer.thread));
+    const Level apart = distance(here, distances_.thread(sharer.thread));
     if (apart <= Level::l3) done = std::min(done, std::max(start + latency(apart), sharer.since));
   };
-  if (place != line.sharers.begin()) try_neighbour(place[-1]);
-  if (place + 1 != line.sharers.end()) try_neighbour(place[1]);
+  if (position != line.sharers.begin()) try_neighbour(position[-1]);
+  if (position + 1 != line.sharers.end()) try_neighbour(position[1]);
 
-  *place = {done, thread};
+  *position = {done, thread};
   line.readable_at = start + service_;
   line.writable_at = std::max(line.writable_at, done);
   return {start, done, true};
@@ -48,7 +51,7 @@ LineTransfer Coherence::fetch(Line& line, int thread, Instant now) const {
 
 inline Duration Coherence::time_to_own(const Line& line, int thread) const {
   if (line.sharers.empty()) {
-    return memory_latency(geography_.to_memory(geography_.thread(thread), line.home));
+    return memory_latency(distances_.to_memory(distances_.thread(thread), line.home));
   }
   const int first = line.sharers.front().thread;
   const int last = line.sharers.back().thread;
@@ -64,15 +67,16 @@ inline Duration Coherence::time_to_own(const Line& line, int thread) const {
 }
 
 LineTransfer Coherence::take(Line& line, int thread, Instant now, const StoreBuffer& earlier,
-                             Nearness nearness) {
+                             Adjacency adjacency) {
   // Requests from one L3 merge, so a line that is already on its way to that L3 serves them all.
-  Request& pending = requests_[geography_.thread(thread).l3];
+  Request& pending = requests_[distances_.thread(thread).l3];
   const bool merges = pending.line == &line && pending.done > now;
   const Duration transfer = merges ? latency(Level::l3) : time_to_own(line, thread);
   // A request travels while it queues, so only part of the transfer remains when its turn comes.
   const Instant start = std::max(now, line.writable_at);
   const Duration rest = std::min(transfer, handover_ + scaled(transfer, queue_share_));
-  const Instant done = std::max(start + rest, earlier.completion(now, transfer, nearness));
+  const Instant done = std::max(start + rest, earlier.completion(now, transfer, adjacency));
+  assert(done >= line.taken_at);  // The stores to a line complete in order.
   if (!merges) pending = {&line, done};
 
   line.sharers.clear();

@@ -16,7 +16,7 @@
 
 #include "shmsim/base/units.hpp"
 #include "shmsim/models/machine/parameters.hpp"
-#include "shmsim/models/memory/geography.hpp"
+#include "shmsim/models/memory/distances.hpp"
 
 namespace shmsim {
 
@@ -54,13 +54,15 @@ struct Line {
       }
       return nullptr;
     }
-    const auto place = place_of(thread);
-    return place != sharers.end() && place->thread == thread ? &*place : nullptr;
+    const auto position = position_of(thread);
+    return position != sharers.end() && position->thread == thread ? &*position : nullptr;
   }
 
-  void arrives(int thread, Instant at) { sharers[place_of(thread) - sharers.cbegin()].since = at; }
+  void arrives(int thread, Instant at) {
+    sharers[position_of(thread) - sharers.cbegin()].since = at;
+  }
 
-  Sharers::const_iterator place_of(int thread) const {
+  Sharers::const_iterator position_of(int thread) const {
     return std::ranges::lower_bound(sharers, thread, {}, &Sharer::thread);
   }
 };
@@ -74,7 +76,7 @@ struct LineTransfer {
 
 /// The position of a line relative to the core's last miss: unrelated, a few lines ahead, or the
 /// other line of the same aligned pair.
-enum class Nearness : std::uint8_t { apart, ahead, twin };
+enum class Adjacency : std::uint8_t { apart, ahead, pair };
 
 /// The stores that one core has issued but that are not visible yet. They complete in order.
 class StoreBuffer {
@@ -91,8 +93,9 @@ class StoreBuffer {
   Duration time_to_drain(Instant now) const { return scaled(drained_at_ - now, drain_share_); }
 
   /// When a store miss that starts at `start` would complete, behind the misses in the buffer.
-  Instant completion(Instant start, Duration latency, Nearness nearness = Nearness::apart) const {
-    const double serial_share = serial_shares_[static_cast<std::size_t>(nearness)];
+  Instant completion(Instant start, Duration latency,
+                     Adjacency adjacency = Adjacency::apart) const {
+    const double serial_share = serial_shares_[static_cast<std::size_t>(adjacency)];
     return std::max(start + latency, drained_at_ + scaled(latency, serial_share));
   }
 
@@ -113,7 +116,7 @@ class StoreBuffer {
 
 class Coherence {
  public:
-  Coherence(const Geography& geography, const Parameters& parameters);
+  Coherence(const Distances& distances, const Parameters& parameters);
 
   LineTransfer read(Line& line, int thread, Instant now) const {
     const Line::Sharer* copy = line.copy_of(thread);
@@ -123,9 +126,9 @@ class Coherence {
 
   /// Acquires the line for a store. The store stays invisible until those in `earlier` complete.
   LineTransfer own(Line& line, int thread, Instant now, const StoreBuffer& earlier,
-                   Nearness nearness) {
+                   Adjacency adjacency) {
     return line.owned_by(thread) ? keep(line, now, earlier)
-                                 : take(line, thread, now, earlier, nearness);
+                                 : take(line, thread, now, earlier, adjacency);
   }
   /// Like `own`, for a line that the thread already owns.
   static LineTransfer keep(Line& line, Instant now, const StoreBuffer& earlier) {
@@ -146,12 +149,12 @@ class Coherence {
   };
 
   LineTransfer take(Line& line, int thread, Instant now, const StoreBuffer& earlier,
-                    Nearness nearness);
+                    Adjacency adjacency);
   Duration time_to_own(const Line& line, int thread) const;
   LineTransfer fetch(Line& line, int thread, Instant now) const;
   Duration latency_between(const Line& line, int thread, int other) const;
 
-  const Geography& geography_;
+  const Distances& distances_;
   std::array<Duration, level_names.size()> line_latency_;
   std::array<Duration, level_names.size()> memory_latency_;
   Duration service_;

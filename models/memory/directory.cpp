@@ -5,12 +5,12 @@
 
 namespace shmsim {
 
-Directory::Directory(Region& region, std::byte* memory, Residency& residency,
-                     const Geography& geography)
+Directory::Directory(Region& region, std::byte* memory, RangeModel& range_model,
+                     const Distances& distances)
     : region_(region),
       memory_(memory),
-      residency_(residency),
-      geography_(geography),
+      range_model_(range_model),
+      distances_(distances),
       pages_(divide_up(region.bytes, page_bytes)) {}
 
 std::size_t Directory::next_line(std::size_t from, std::size_t end) const {
@@ -32,7 +32,7 @@ std::span<std::byte> Directory::piece(std::size_t begin, std::size_t end) {
   return {memory_ + begin, std::min(next_line(begin - skipped, end), end) - begin};
 }
 
-Line& Directory::enter(std::size_t offset, const Location& by) {
+Line& Directory::track(std::size_t offset, const Location& by) {
   if (unused_.empty()) unused_.push_back(&lines_.emplace_back());
   Line& line = *unused_.back();
   unused_.pop_back();
@@ -50,18 +50,18 @@ Line& Directory::enter(std::size_t offset, const Location& by) {
   line.home = static_cast<std::int16_t>(region_.home_of(offset));
   // The range model records cores, but a line records threads.
   const auto thread_of = [&](int core) {
-    return core == by.core ? by.thread : geography_.core(core).thread;
+    return core == by.core ? by.thread : distances_.core(core).thread;
   };
-  const Copies& copies = region_.copies.at(offset);
-  line.used = copies.used;
-  for (const auto& holder : copies.cores) line.sharers.push_back({{}, thread_of(holder.cache)});
-  if (copies.writer != Copies::nobody) {
-    line.writer = static_cast<std::int16_t>(thread_of(copies.writer));
+  const RangeState& state = region_.states.at(offset);
+  line.used = state.used;
+  for (const auto& holder : state.cores) line.sharers.push_back({{}, thread_of(holder.cache)});
+  if (state.writer != RangeState::nobody) {
+    line.writer = static_cast<std::int16_t>(thread_of(state.writer));
   }
   return line;
 }
 
-void Directory::leave(std::size_t offset) {
+void Directory::untrack(std::size_t offset) {
   Page& page = *pages_[offset / page_bytes];
   const std::size_t index = offset % page_bytes / line_bytes;
   Line& line = *std::exchange(page.lines[index], nullptr);
@@ -71,12 +71,12 @@ void Directory::leave(std::size_t offset) {
   if (!memory_is_zero_) std::memcpy(memory_ + offset, line.bytes.data(), line_bytes);
 
   const Range range{region_, offset, offset + line_bytes};
-  Bill paid_already;
+  CopyCost paid_already;
   if (line.writer != Line::nobody) {
-    residency_.write(range, geography_.thread(line.writer), paid_already);
+    range_model_.write(range, distances_.thread(line.writer), paid_already);
   }
   for (const auto& sharer : line.sharers) {
-    residency_.read(range, geography_.thread(sharer.thread), paid_already);
+    range_model_.read(range, distances_.thread(sharer.thread), paid_already);
   }
   line = {};
   unused_.push_back(&line);

@@ -16,17 +16,17 @@
 #include <boost/container/deque.hpp>
 
 #include "shmsim/models/memory/coherence.hpp"
-#include "shmsim/models/memory/residency.hpp"
+#include "shmsim/models/memory/range_model.hpp"
 
 namespace shmsim {
 
 class Directory {
  public:
   /// `memory` must be zeroed. It holds the contents of the lines that are not tracked.
-  Directory(Region& region, std::byte* memory, Residency& residency, const Geography& geography);
+  Directory(Region& region, std::byte* memory, RangeModel& range_model, const Distances& distances);
 
   /// Starts tracking the line that contains `offset`. Its page must already exist.
-  Line& enter(std::size_t offset, const Location& by);
+  Line& track(std::size_t offset, const Location& by);
 
   /// Returns the line that contains `offset`, or null if that line is not tracked.
   Line* find(std::size_t offset) const {
@@ -40,13 +40,13 @@ class Directory {
   /// Returns the whole lines of [begin, end) to the range model. A line on which a rank spins stays
   /// tracked, and `visit(offset)` is called for it.
   template <class Visit>
-  void yield(std::size_t begin, std::size_t end, Visit visit) {
+  void untrack_range(std::size_t begin, std::size_t end, Visit visit) {
     for (std::size_t offset = next_line(begin, end); offset < end;
          offset = next_line(offset + line_bytes, end)) {
       if (find(offset)->watches != nullptr) {
         visit(offset);
       } else {
-        leave(offset);
+        untrack(offset);
       }
     }
   }
@@ -62,13 +62,13 @@ class Directory {
   };
 
   std::size_t next_line(std::size_t from, std::size_t end) const;
-  void leave(std::size_t offset);
+  void untrack(std::size_t offset);
 
   Region& region_;
   std::byte* memory_;
   bool memory_is_zero_ = true;
-  Residency& residency_;
-  const Geography& geography_;
+  RangeModel& range_model_;
+  const Distances& distances_;
   std::vector<std::unique_ptr<Page>> pages_;
   // Stored in the order of first use, since later uses are likely to come in the same order.
   boost::container::deque<Line, void, Blocks> lines_;

@@ -17,14 +17,14 @@ struct Edge {
 using Graph =
     boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property, Edge>;
 
-/// The shortest route from one vertex to each of the first `places`.
-std::vector<Interconnect::Route> routes_from(const Graph& graph, std::size_t from, int places) {
+/// The shortest route from one vertex to each of the first `terminals`.
+std::vector<Interconnect::Route> routes_from(const Graph& graph, std::size_t from, int terminals) {
   std::vector<Graph::edge_descriptor> arrival(num_vertices(graph));
   breadth_first_search(graph, from,
                        boost::visitor(boost::make_bfs_visitor(boost::record_edge_predecessors(
                            arrival.data(), boost::on_tree_edge{}))));
-  std::vector<Interconnect::Route> routes(places);
-  for (int to = 0; to < places; ++to) {
+  std::vector<Interconnect::Route> routes(terminals);
+  for (int to = 0; to < terminals; ++to) {
     for (std::size_t at = to; at != from; at = source(arrival[at], graph)) {
       if (graph[arrival[at]].link != unlimited) routes[to].push_back(graph[arrival[at]].link);
     }
@@ -41,7 +41,7 @@ int Interconnect::add_link(std::string name, double gbps) {
 
 Interconnect::Interconnect(const Topology& topology, const Parameters& parameters)
     : l3_count_(static_cast<int>(topology.l3_bytes.size())),
-      place_count_(l3_count_ + topology.numa_nodes) {
+      terminal_count_(l3_count_ + topology.numa_nodes) {
   std::vector<int> socket_of_l3(l3_count_);
   std::vector<int> numa_of_l3(l3_count_);
   std::vector<int> socket_of_numa(topology.numa_nodes, topology.sockets);
@@ -56,9 +56,9 @@ Interconnect::Interconnect(const Topology& topology, const Parameters& parameter
   }
 
   // Data leaves through the port of its NUMA node, and arrives through the hub of a socket.
-  Graph graph(place_count_ + topology.sockets + topology.numa_nodes);
-  const auto port = [&](int numa) { return place_count_ + topology.sockets + numa; };
-  const auto hub = [&](int socket) { return place_count_ + socket; };
+  Graph graph(terminal_count_ + topology.sockets + topology.numa_nodes);
+  const auto port = [&](int numa) { return terminal_count_ + topology.sockets + numa; };
+  const auto hub = [&](int socket) { return terminal_count_ + socket; };
   for (int l3 = 0; l3 < l3_count_; ++l3) {
     const int socket = socket_of_l3[l3];
     const auto die_link = [&](std::string_view direction, double gbps) -> Edge {
@@ -80,8 +80,8 @@ Interconnect::Interconnect(const Topology& topology, const Parameters& parameter
     }
   }
 
-  for (int from = 0; from < place_count_; ++from) {
-    std::ranges::move(routes_from(graph, from, place_count_), std::back_inserter(routes_));
+  for (int from = 0; from < terminal_count_; ++from) {
+    std::ranges::move(routes_from(graph, from, terminal_count_), std::back_inserter(routes_));
   }
 }
 

@@ -22,15 +22,15 @@ class Interconnect {
   /// The links that data crosses. The longest route is a die link, a socket link and a die link.
   using Route = boost::container::static_vector<int, 3>;
   /// An end of a route: an L3, or the memory of a NUMA node.
-  enum class Place : int {};
+  enum class Terminal : int {};
 
   Interconnect(const Topology& topology, const Parameters& parameters);
 
-  static Place l3(int index) { return Place{index}; }
-  Place memory(int numa) const { return Place{l3_count_ + numa}; }
+  static Terminal l3(int index) { return Terminal{index}; }
+  Terminal memory(int numa) const { return Terminal{l3_count_ + numa}; }
 
-  const Route& route(Place from, Place to) const {
-    return routes_[static_cast<int>(from) * place_count_ + static_cast<int>(to)];
+  const Route& route(Terminal from, Terminal to) const {
+    return routes_[static_cast<int>(from) * terminal_count_ + static_cast<int>(to)];
   }
   /// The link that carries data from an L3 to its own cores.
   static int l3_port(int l3) { return l3; }
@@ -44,7 +44,7 @@ class Interconnect {
   int add_link(std::string name, double gbps);
 
   int l3_count_;
-  int place_count_;
+  int terminal_count_;
   std::vector<Link> links_;
   std::vector<Route> routes_;
 };

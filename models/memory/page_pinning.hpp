@@ -13,19 +13,19 @@ namespace shmsim {
 /// There is one instance for each target process.
 class PagePinning {
  public:
-  PagePinning(const Parameters& parameters, const Geography& geography, const Coherence& coherence)
-      : parameters_(parameters), geography_(geography), coherence_(coherence) {}
+  PagePinning(const Parameters& parameters, const Distances& distances, const Coherence& coherence)
+      : parameters_(parameters), distances_(distances), coherence_(coherence) {}
 
   Duration alone(std::size_t pages) const {
     return nanoseconds(static_cast<double>(pages) * parameters_.pin_page_ns);
   }
 
-  SharedResource::Ticket join(Instant now, std::size_t pages, const Location& by) {
-    const auto others = lock_.jobs(now);
+  SharedResource::FinishTag join(Instant now, std::size_t pages, const Location& by) {
+    const auto others = lock_.demands(now);
     if (!others.empty()) {
       Duration to_others{};
       for (const auto& other : others) {
-        to_others += coherence_.latency(distance(by, geography_.thread(other.thread)));
+        to_others += coherence_.latency(distance(by, distances_.thread(other.thread)));
       }
       // Update the mean over all pairs of n contenders. The new one is in 2/n of those pairs.
       const auto count = static_cast<double>(others.size());
@@ -41,7 +41,7 @@ class PagePinning {
 
  private:
   const Parameters& parameters_;
-  const Geography& geography_;
+  const Distances& distances_;
   const Coherence& coherence_;
   SharedResource lock_;
   double mean_handover_ns_ = 0;

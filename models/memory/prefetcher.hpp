@@ -12,11 +12,11 @@
 
 namespace shmsim {
 
-constexpr Nearness nearness(std::uintptr_t number, std::uintptr_t last_missed) {
+constexpr Adjacency adjacency(std::uintptr_t number, std::uintptr_t last_missed) {
   constexpr std::uintptr_t lines_ahead = 4;
-  if ((number ^ 1) == last_missed) return Nearness::twin;
+  if ((number ^ 1) == last_missed) return Adjacency::pair;
   const bool is_ahead = number - last_missed <= lines_ahead && number != last_missed;
-  return is_ahead ? Nearness::ahead : Nearness::apart;
+  return is_ahead ? Adjacency::ahead : Adjacency::apart;
 }
 
 struct ReadMiss {
@@ -25,15 +25,15 @@ struct ReadMiss {
   Instant done;
 
   /// Whether this miss has prefetched `line` by `now`, and the prefetched copy is still valid.
-  bool has_brought(const Line& line, Nearness near, Instant now) const {
-    return near != Nearness::apart && done <= now && line.taken_at <= start;
+  bool has_prefetched(const Line& line, Adjacency near, Instant now) const {
+    return near != Adjacency::apart && done <= now && line.taken_at <= start;
   }
 };
 
 /// When a read completes if its line was prefetched.
-inline Instant end_if_prefetched(const LineTransfer& read, Nearness near,
+inline Instant end_if_prefetched(const LineTransfer& read, Adjacency near,
                                  const Parameters& machine) {
-  const double share = near == Nearness::twin ? machine.line_pair_share : machine.line_ahead_share;
+  const double share = near == Adjacency::pair ? machine.line_pair_share : machine.line_ahead_share;
   return read.start + scaled(read.done - read.start, share);
 }
 
@@ -41,7 +41,7 @@ inline Instant end_if_prefetched(const LineTransfer& read, Nearness near,
 class CopyStream {
  public:
   /// Records a range, and returns whether it starts at or just after the end of the previous one.
-  bool goes_on(std::uintptr_t address, std::size_t bytes) {
+  bool continues(std::uintptr_t address, std::size_t bytes) {
     return address - std::exchange(end_, address + bytes) <= 2 * line_bytes;
   }
 

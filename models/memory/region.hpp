@@ -13,7 +13,7 @@
 namespace shmsim {
 
 /// The caches that have held a run of bytes since it was last written.
-struct Copies {
+struct RangeState {
   struct Holder {
     int cache;
     Cache::Stamp stamp;
@@ -36,7 +36,7 @@ struct Region {  // NOLINT(bugprone-exception-escape): as IntervalMap
   static constexpr int several = -3;  ///< For `only_home`: the pages are on several NUMA nodes.
 
   explicit Region(std::size_t size)
-      : bytes(size), copies(size, {}), homes(size, untouched), untouched_bytes(size) {}
+      : bytes(size), states(size, {}), homes(size, untouched), untouched_bytes(size) {}
 
   void interleave(std::vector<int> numa_nodes) {
     homes = {bytes, interleaved};
@@ -52,7 +52,7 @@ struct Region {  // NOLINT(bugprone-exception-escape): as IntervalMap
   }
 
   std::size_t bytes;
-  IntervalMap<Copies> copies;
+  IntervalMap<RangeState> states;
   IntervalMap<int> homes;
   std::vector<int> interleaved_homes;
   // These two summarise `homes`, so that most copies need not search it.

@@ -66,7 +66,7 @@ void check_libraries(const Machine& machine) {
               [&] { apply({overhead.first, fmt::format("{}", overhead.second)}, trial); });
     }
   }
-  for (const ErrorSeen& seen : machine.errors_seen()) {
+  for (const ObservedError& seen : machine.observed_errors()) {
     check("library", seen.library, profile_names());
     check("operation", seen.op, op_names());
   }
@@ -79,7 +79,7 @@ Model with_parameters(Model model, Find find, const std::vector<Typed>& settings
     const Setting setting = setting_of(typed);
     blaming(typed.source->origin, [&] {
       const double value = blaming(setting.key, [&] { return parse_number(setting.value); });
-      model.set(*find(setting.key), value, Origin::user);
+      model.set(*find(setting.key), value, ParameterOrigin::user);
     });
   }
   return model;

@@ -73,19 +73,19 @@ Fibers::Context& Fibers::context(int fiber) {
   // Stagger the tops of the stacks, which would otherwise all compete for the same cache sets.
   const std::size_t size = stack_bytes - (fiber * 13 % 64) * 4 * line_bytes;
   const context::stack_context stack{.size = size, .sp = bottom + size};
-  const auto life = [this, fiber](context::fiber&& caller) {
+  const auto entry = [this, fiber](context::fiber&& caller) {
     context(previous_).suspended = std::move(caller);
-    arrive(nullptr);
+    end_switch(nullptr);
     const int next = body_(fiber);
-    depart(next, nullptr);
+    begin_switch(next, nullptr);
     return std::move(context(next).suspended);
   };
   context(fiber) = {context::fiber(std::allocator_arg, context::preallocated(stack.sp, size, stack),
-                                   BorrowedStack{}, life),
+                                   BorrowedStack{}, entry),
                     bottom, size};
 }
 
-inline void Fibers::depart(int to, void** fake_stack) {
+inline void Fibers::begin_switch(int to, void** fake_stack) {
   if (to != outside && context(to).stack_bottom == nullptr) create(to);
   previous_ = std::exchange(current_, to);
   if (__sanitizer_start_switch_fiber != nullptr) {
@@ -93,7 +93,7 @@ inline void Fibers::depart(int to, void** fake_stack) {
   }
 }
 
-inline void Fibers::arrive(void* fake_stack) {
+inline void Fibers::end_switch(void* fake_stack) {
   if (__sanitizer_finish_switch_fiber != nullptr) {
     Context& left = context(previous_);
     __sanitizer_finish_switch_fiber(fake_stack, &left.stack_bottom, &left.stack_size);
@@ -102,7 +102,7 @@ inline void Fibers::arrive(void* fake_stack) {
 
 void Fibers::switch_to(int fiber) {
   void* fake_stack = nullptr;
-  depart(fiber, &fake_stack);
+  begin_switch(fiber, &fake_stack);
   // Unlike `resume`, `resume_with` ends in a return instruction, which keeps the processor's return
   // address predictor in step.
   context::fiber caller =
@@ -110,7 +110,7 @@ void Fibers::switch_to(int fiber) {
         return std::move(left);
       });
   context(previous_).suspended = std::move(caller);
-  arrive(fake_stack);
+  end_switch(fake_stack);
 }
 
 }  // namespace shmsim::sim

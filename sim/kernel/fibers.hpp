@@ -28,8 +28,8 @@ class Fibers {
 
   Context& context(int fiber);
   void create(int fiber);
-  void depart(int to, void** fake_stack);
-  void arrive(void* fake_stack);
+  void begin_switch(int to, void** fake_stack);
+  void end_switch(void* fake_stack);
 
   std::function<int(int)> body_;
   Mapping stacks_;

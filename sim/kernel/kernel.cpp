@@ -1,5 +1,6 @@
 #include "shmsim/sim/kernel/kernel.hpp"
 
+#include <cassert>
 #include <span>
 
 #include <fmt/format.h>
@@ -14,13 +15,13 @@ Kernel::Kernel(int ranks, std::function<void(int)> body, std::function<void()> s
       body_(std::move(body)),
       service_(std::move(service)),
       alive_(ranks + (service_ ? 1 : 0)),
-      calendar_(fiber_count()),
-      never_(calendar_.never()),
-      fibers_(fiber_count(), [this](int fiber) { return live(fiber); }) {
-  for (int fiber = 0; fiber < fiber_count(); ++fiber) calendar_.set(fiber, Instant{});
+      events_(fiber_count()),
+      never_(events_.never()),
+      fibers_(fiber_count(), [this](int fiber) { return run_fiber(fiber); }) {
+  for (int fiber = 0; fiber < fiber_count(); ++fiber) events_.set(fiber, Instant{});
 }
 
-int Kernel::live(int fiber) {
+int Kernel::run_fiber(int fiber) {
   const bool is_rank = fiber != service_fiber();
   alive_[fiber] = true;
   try {
@@ -34,16 +35,17 @@ int Kernel::live(int fiber) {
     unwinding_ = true;
   }
   alive_[fiber] = false;
-  calendar_.set(fiber, never_);
+  events_.set(fiber, never_);
   return next_fiber();
 }
 
 Instant Kernel::sleep_until(int rank, Instant due) {
   if (due > never_) refuse_time();
-  calendar_.set(rank, due);
+  assert(unwinding_ || due >= events_.due(rank));  // Time never runs backwards.
+  events_.set(rank, due);
   if (const int next = next_fiber(); next != rank) fibers_.switch_to(next);
   if (unwinding_) unwind();
-  return calendar_.due(rank);
+  return events_.due(rank);
 }
 
 [[gnu::noinline]] void Kernel::unwind() {

@@ -2,12 +2,13 @@
 // first.
 #pragma once
 
+#include <cassert>
 #include <exception>
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "shmsim/sim/kernel/calendar.hpp"
+#include "shmsim/sim/kernel/event_queue.hpp"
 #include "shmsim/sim/kernel/fibers.hpp"
 
 namespace shmsim::sim {
@@ -24,18 +25,19 @@ class Kernel {
   /// RunError that says what each rank waits for.
   void run();
 
-  /// The due time for a sleep that only `hasten` can end.
+  /// The due time for a sleep that only `wake_earlier` can end.
   Instant never() const { return never_; }
 
-  /// Suspends the running rank until `due`, or until an earlier time given to `hasten`. Every rank
-  /// that is due earlier runs first. Returns the time at which the rank wakes.
+  /// Suspends the running rank until `due`, or until an earlier time given to `wake_earlier`. Every
+  /// rank that is due earlier runs first. Returns the time at which the rank wakes.
   Instant sleep_until(int rank, Instant due);
 
   /// Brings a rank's wake-up forward to `due`. Returns false, and changes nothing, if the rank was
   /// already due by then.
-  bool hasten(int rank, Instant due) {
-    if (due >= calendar_.due(rank)) return false;
-    calendar_.set(rank, due);
+  bool wake_earlier(int rank, Instant due) {
+    if (due >= events_.due(rank)) return false;
+    assert(due >= events_.first_due());  // No rank wakes before the running one did.
+    events_.set(rank, due);
     return true;
   }
 
@@ -44,17 +46,17 @@ class Kernel {
 
  private:
   int next_fiber() const {
-    return calendar_.first_due() == never_ || unwinding_ ? Fibers::outside : calendar_.first();
+    return events_.first_due() == never_ || unwinding_ ? Fibers::outside : events_.first();
   }
   int fiber_count() const { return static_cast<int>(alive_.size()); }
-  int live(int fiber);
+  int run_fiber(int fiber);
   [[noreturn]] static void unwind();
 
   int ranks_;
   std::function<void(int)> body_;
   std::function<void()> service_;
   std::vector<bool> alive_;  // Indexed by fiber.
-  Calendar calendar_;
+  EventQueue events_;
   Instant never_;
   Fibers fibers_;
   bool unwinding_ = false;

@@ -6,8 +6,8 @@
 
 namespace shmsim::sim {
 
-AddressSpace::AddressSpace(const Placement& placement, const Geography& geography)
-    : placement_(placement), geography_(geography), offers_(placement.size()) {}
+AddressSpace::AddressSpace(const Placement& placement, const Distances& distances)
+    : placement_(placement), distances_(distances), pending_blocks_(placement.size()) {}
 
 void AddressSpace::refuse_address() {
   throw RunError("an access to memory that is not allocated");
@@ -49,26 +49,26 @@ Bytes AddressSpace::allocate(int rank, std::size_t bytes, Content content) {
              fmt::format("a buffer of rank {}", rank));
 }
 
-Allocation& AddressSpace::add_shared(Residency& node, std::size_t bytes, std::string_view label) {
+Allocation& AddressSpace::add_shared(RangeModel& node, std::size_t bytes, std::string_view label) {
   const Bytes pages = add(round_up(bytes, page_bytes), Kind::shared, std::string(label));
   Allocation& allocation = *find(pages.data(), 0).allocation;
-  allocation.directory.emplace(allocation.region, allocation.data.get(), node, geography_);
+  allocation.directory.emplace(allocation.region, allocation.data.get(), node, distances_);
   return allocation;
 }
 
-Bytes AddressSpace::allocate_for_card(Residency& node, std::size_t bytes, int numa) {
+Bytes AddressSpace::allocate_for_card(RangeModel& node, std::size_t bytes, int numa) {
   Allocation& allocation = add_shared(node, bytes, "the card's completion counts");
-  Residency::touch_pages({allocation.region, 0, allocation.region.bytes}, {.numa = numa});
+  RangeModel::touch_pages({allocation.region, 0, allocation.region.bytes}, {.numa = numa});
   return {pointer_to({allocation.address}), bytes};
 }
 
-Bytes AddressSpace::allocate_shared(Residency& node, int rank, const Group& group,
+Bytes AddressSpace::allocate_shared(RangeModel& node, int rank, const Group& group,
                                     std::size_t bytes, Home home, std::string_view label) {
-  auto& offers = offers_[rank];
-  const auto offer = std::ranges::find(offers, group.context(), &Offer::context);
-  if (offer != offers.end()) {
-    const Bytes block = offer->block;
-    offers.erase(offer);
+  auto& pending = pending_blocks_[rank];
+  const auto created = std::ranges::find(pending, group.context(), &PendingBlock::context);
+  if (created != pending.end()) {
+    const Bytes block = created->block;
+    pending.erase(created);
     if (block.size() != bytes) {
       throw RunError("rank {} asks for {} shared bytes for {}, and another for {}", rank, bytes,
                      label, block.size());
@@ -86,7 +86,7 @@ Bytes AddressSpace::allocate_shared(Residency& node, int rank, const Group& grou
       throw RunError("ranks {} and {} are on different nodes, and cannot share {}", rank, other,
                      label);
     }
-    if (other != rank) offers_[other].push_back({group.context(), block});
+    if (other != rank) pending_blocks_[other].push_back({group.context(), block});
   }
   return block;
 }
@@ -96,13 +96,13 @@ void AddressSpace::place_pages(Region& region, const Group& group, Home home) co
   switch (home.policy) {
     case Home::Policy::first_touch: break;
     case Home::Policy::member:
-      Residency::populate({region, 0, region.bytes}, location(home.member));
+      RangeModel::populate({region, 0, region.bytes}, location(home.member));
       break;
     case Home::Policy::partitioned: {
       const std::size_t part = round_up(divide_up(region.bytes, group.size()), page_bytes);
       for (std::size_t begin = 0; begin < region.bytes; begin += part) {
-        Residency::populate({region, begin, std::min(begin + part, region.bytes)},
-                            location(static_cast<int>(begin / part)));
+        RangeModel::populate({region, begin, std::min(begin + part, region.bytes)},
+                             location(static_cast<int>(begin / part)));
       }
       break;
     }
@@ -117,7 +117,7 @@ void AddressSpace::place_pages(Region& region, const Group& group, Home home) co
   }
 }
 
-void AddressSpace::let_go(Bytes block) {
+void AddressSpace::deallocate(Bytes block) {
   if (block.data() == nullptr) return;
   const std::size_t number = number_of(bits_of(block.data()));
   if (--allocations_[number]->holders > 0) return;

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "shmsim/algorithms/transport/group.hpp"
-#include "shmsim/sim/memory/place.hpp"
+#include "shmsim/sim/memory/memory_ref.hpp"
 
 namespace shmsim::sim {
 
@@ -25,17 +25,17 @@ class AddressSpace {
     return static_cast<Kind>(bits_of(address) / kind_bytes);
   }
 
-  AddressSpace(const Placement& placement, const Geography& geography);
+  AddressSpace(const Placement& placement, const Distances& distances);
 
   Bytes allocate(int rank, std::size_t bytes, Content content);
   /// Does not block. The first member to call creates the allocation, and later members receive the
   /// same one.
-  Bytes allocate_shared(Residency& node, int rank, const Group& group, std::size_t bytes, Home home,
-                        std::string_view label);
+  Bytes allocate_shared(RangeModel& node, int rank, const Group& group, std::size_t bytes,
+                        Home home, std::string_view label);
   /// Allocates memory that a network card shares with the ranks of its node. It lives until the
   /// simulation ends.
-  Bytes allocate_for_card(Residency& node, std::size_t bytes, int numa);
-  void let_go(Bytes block);
+  Bytes allocate_for_card(RangeModel& node, std::size_t bytes, int numa);
+  void deallocate(Bytes block);
 
   /// All ranks share one address space, so a remote address is a local one.
   static std::byte* pointer_to(RemoteAddress address) {
@@ -43,26 +43,26 @@ class AddressSpace {
   }
 
   /// Throws RunError if the bytes are not all inside one live allocation.
-  [[gnu::always_inline]] Place find(const void* address, std::size_t bytes) const {
+  [[gnu::always_inline]] MemoryRef find(const void* address, std::size_t bytes) const {
     if (kind_of(address) == Kind::variable) {
       return {nullptr, 0, static_cast<std::byte*>(const_cast<void*>(address))};
     }
     const std::size_t offset = bits_of(address) % max_bytes;
-    Allocation& allocation = holder_of(bits_of(address), bytes);
+    Allocation& allocation = allocation_at(bits_of(address), bytes);
     return {&allocation, offset, allocation.data ? allocation.data.get() + offset : nullptr};
   }
 
   /// Throws RunError unless the word is aligned, and in shared memory.
-  static Bookmark bookmark(const Word* word) {
+  static LineRef word_ref(const Word* word) {
     if (kind_of(word) != Kind::shared || bits_of(word) % alignof(Word) != 0) refuse_word();
     return {bits_of(word)};
   }
 
   /// Returns the line at that address, or null if the directory does not track it.
-  Line* line_at(Bookmark& at) const {
+  Line* line_at(LineRef& at) const {
     const std::size_t offset = at.address % max_bytes;
     if (at.line == nullptr || at.line->index != offset / line_bytes) {
-      at.line = holder_of(at.address, 1).directory->find(offset);
+      at.line = allocation_at(at.address, 1).directory->find(offset);
     }
     return at.line;
   }
@@ -72,14 +72,14 @@ class AddressSpace {
   static constexpr std::uintptr_t kind_bytes = std::uintptr_t{1} << 62;
   static constexpr std::size_t max_allocations = kind_bytes / max_bytes;
 
-  struct Offer {
+  struct PendingBlock {
     std::uint32_t context;
     Bytes block;
   };
 
   static std::size_t number_of(std::uintptr_t bits) { return bits % kind_bytes / max_bytes; }
 
-  Allocation& holder_of(std::uintptr_t bits, std::size_t bytes) const {
+  Allocation& allocation_at(std::uintptr_t bits, std::size_t bytes) const {
     const std::size_t number = number_of(bits);
     const std::size_t offset = bits % max_bytes;
     Allocation* allocation = number < allocations_.size() ? allocations_[number].get() : nullptr;
@@ -93,16 +93,16 @@ class AddressSpace {
                                          std::size_t bytes);
   [[noreturn]] static void refuse_word();
   Bytes add(std::size_t bytes, Kind kind, std::string label);
-  Allocation& add_shared(Residency& node, std::size_t bytes, std::string_view label);
+  Allocation& add_shared(RangeModel& node, std::size_t bytes, std::string_view label);
   void place_pages(Region& region, const Group& group, Home home) const;
 
   const Placement& placement_;
-  const Geography& geography_;
+  const Distances& distances_;
   std::vector<std::unique_ptr<Allocation>> allocations_;
   std::vector<std::size_t> unused_numbers_;
   // For each rank, the shared allocations that other members have created and that it has not asked
   // for yet.
-  std::vector<std::vector<Offer>> offers_;
+  std::vector<std::vector<PendingBlock>> pending_blocks_;
 };
 
 }  // namespace shmsim::sim

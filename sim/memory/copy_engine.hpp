@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "shmsim/sim/memory/line_port.hpp"
+#include "shmsim/sim/memory/load_store_unit.hpp"
 
 namespace shmsim::sim {
 
@@ -11,14 +11,14 @@ class CopyEngine {
  public:
   /// One pass that reads each source and writes the destination.
   struct Pass {
-    std::span<const Place> sources;
-    const Place& destination;
+    std::span<const MemoryRef> sources;
+    const MemoryRef& destination;
     std::size_t bytes;
     Activity activity;  ///< `copy`, `reduction` or `kernel_copy`.
     Stores stores = Stores::plain;
   };
 
-  CopyEngine(Node& node, Timeline& timeline, LinePort& lines);
+  CopyEngine(Node& node, RankClock& clock, LoadStoreUnit& lines);
 
   /// Begins a pass. After this returns, the caller may move the actual bytes, and must then call
   /// `complete`.
@@ -26,10 +26,10 @@ class CopyEngine {
   void complete();
 
   /// Whether an access is certain to hit, and cannot affect or be affected by another rank.
-  bool is_hot(const Place& place, std::size_t bytes, bool writing) const {
-    if (place.allocation == nullptr) return true;
-    return !place.is_shared() && has_core_alone_ &&
-           node_.residency.is_hot(place.range(bytes), here_.core, writing);
+  bool is_hot(const MemoryRef& ref, std::size_t bytes, bool writing) const {
+    if (ref.allocation == nullptr) return true;
+    return !ref.is_shared() && has_core_alone_ &&
+           node_.range_model.is_hot(ref.range(bytes), here_.core, writing);
   }
 
   Duration time_in_l1(std::size_t bytes) const {
@@ -38,27 +38,27 @@ class CopyEngine {
   }
 
   /// Charges the system call and the page pinning that precede a kernel copy to or from `target`.
-  void pin_pages(int target, const Place& place, std::size_t bytes);
+  void pin_pages(int target, const MemoryRef& ref, std::size_t bytes);
 
  private:
-  struct Claim {
+  struct ResourceUse {
     SharedResource* resource;
-    SharedResource::Ticket ticket;
+    SharedResource::FinishTag finish_tag;
     Instant since;
   };
 
   Duration time_in_cache(const Pass& pass, bool hot) const;
   Duration time_of_misses(const Pass& pass) const;
   Duration ramp_time(Duration latencies, std::size_t bytes) const;
-  LineTransfer read(const Place& place, std::size_t bytes);
-  void write(const Place& place, std::size_t bytes, Stores stores);
-  void report_remote_pages(const Place& place, std::size_t bytes);
-  void claim_links(Instant now);
-  void wait_for_claims();
+  LineTransfer read(const MemoryRef& ref, std::size_t bytes);
+  void write(const MemoryRef& ref, std::size_t bytes, Stores stores);
+  void report_remote_pages(const MemoryRef& ref, std::size_t bytes);
+  void use_links(Instant now);
+  void wait_for_resources();
 
   Node& node_;
-  Timeline& timeline_;
-  LinePort& lines_;
+  RankClock& clock_;
+  LoadStoreUnit& lines_;
   Location here_;
   double l1_bytes_;
   bool has_core_alone_;
@@ -66,11 +66,11 @@ class CopyEngine {
   CopyStream writing_;
 
   // The pass in progress.
-  Bill bill_;
+  CopyCost cost_;
   Activity activity_ = Activity::copy;
-  Instant ends_alone_;
-  bool unseen_ = false;
-  std::vector<Claim> claims_;
+  Instant uncontended_end_;
+  bool all_hits_ = false;
+  std::vector<ResourceUse> resource_uses_;
 };
 
 }  // namespace shmsim::sim

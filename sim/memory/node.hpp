@@ -27,22 +27,22 @@ struct Options {
 };
 
 /// What the nodes of a job have in common. They are all the same kind of machine.
-struct Job {
-  Job(const Topology& shape, const Parameters& quantities, const Placement& ranks,
-      const Options& chosen)
+struct JobState {
+  JobState(const Topology& shape, const Parameters& quantities, const Placement& ranks,
+           const Options& chosen)
       : topology(shape),
         parameters(quantities),
         placement(ranks),
         options(chosen),
-        geography(topology),
-        memory(placement, geography),
+        distances(topology),
+        memory(placement, distances),
         compute_once(static_cast<int>(placement.size())) {}
 
   const Topology& topology;
   const Parameters& parameters;
   const Placement& placement;
   Options options;
-  Geography geography;
+  Distances distances;
   AddressSpace memory;
   ComputeOnce compute_once;
 };
@@ -61,19 +61,19 @@ class PerMember {
 };
 
 struct Node {
-  Node(Job& job, Group own_ranks)
+  Node(JobState& job, Group own_ranks)
       : topology(job.topology),
         parameters(job.parameters),
         placement(job.placement),
         options(job.options),
-        geography(job.geography),
+        distances(job.distances),
         memory(job.memory),
         compute_once(job.compute_once),
         ranks(std::move(own_ranks)),
-        coherence(geography, parameters),
+        coherence(distances, parameters),
         interconnect(topology, parameters),
-        residency(topology, parameters, geography, coherence, interconnect),
-        pinning(ranks, PagePinning(parameters, geography, coherence)),
+        range_model(topology, parameters, distances, coherence, interconnect),
+        pinning(ranks, PagePinning(parameters, distances, coherence)),
         ranks_on_core(topology.cores.size()) {
     for (int member = 0; member < ranks.size(); ++member) {
       ++ranks_on_core[placement[ranks.job_rank(member)].core];
@@ -86,18 +86,18 @@ struct Node {
   const Parameters& parameters;
   const Placement& placement;  ///< The placement of the whole job.
   Options options;
-  const Geography& geography;
+  const Distances& distances;
   AddressSpace& memory;
   ComputeOnce& compute_once;
 
   Group ranks;
   Coherence coherence;
   Interconnect interconnect;
-  Residency residency;
+  RangeModel range_model;
   PerMember<PagePinning> pinning;
   std::vector<int> ranks_on_core;
   /// The last store miss on each line. It is recorded only if there is an observer.
-  std::unordered_map<const Line*, Cause> last_takers;
+  std::unordered_map<const Line*, Cause> last_store_misses;
 };
 
 }  // namespace shmsim::sim

@@ -9,12 +9,12 @@ const Word* word_of(const Watch& watch) {
   return word_at(AddressSpace::pointer_to({watch.word.address}));
 }
 
-void rest_on(Line& line, Watch& watch) {
-  watch.rests = true;
+void link_to(Line& line, Watch& watch) {
+  watch.is_linked = true;
   watch.next = std::exchange(line.watches, &watch);
 }
 
-auto place_among(auto& watches, int key) {
+auto position_among(auto& watches, int key) {
   return std::ranges::lower_bound(watches, key, {}, &Watch::key);
 }
 
@@ -22,30 +22,30 @@ auto place_among(auto& watches, int key) {
 
 [[gnu::flatten]] void Poller::watch(int key, const Word* word, std::uint64_t idle) {
   forget(key);
-  settle_newest();
-  newest_ = &(watches_[key] = {this, key, false, AddressSpace::bookmark(word), idle});
+  register_newest();
+  newest_ = &(watches_[key] = {this, key, false, AddressSpace::word_ref(word), idle});
   ++watched_;
   prefetch_on_host(memory_.line_at(newest_->word));
 }
 
 // This does not need the rank's turn. A store that is earlier in simulated time, but is simulated
-// later, still puts the watch in `suspects_`.
-void Poller::settle_newest() {
+// later, still puts the watch in `stale_`.
+void Poller::register_newest() {
   if (newest_ == nullptr) return;
   Watch& watch = *std::exchange(newest_, nullptr);
   Line* line = memory_.line_at(watch.word);
   if (line != nullptr && lines_.has_copy(*line) &&
       WordAt(watch.word.in(*line)).get() == watch.idle) {
-    rest_on(*line, watch);
+    link_to(*line, watch);
   } else {
-    suspect(watch);
+    mark_stale(watch);
   }
 }
 
-void Poller::suspect(Watch& watch) {
-  watch.rests = false;
-  suspects_.push_back(&watch);
-  for (auto at = suspects_.end() - 1; at != suspects_.begin() && at[-1]->key > watch.key; --at) {
+void Poller::mark_stale(Watch& watch) {
+  watch.is_linked = false;
+  stale_.push_back(&watch);
+  for (auto at = stale_.end() - 1; at != stale_.begin() && at[-1]->key > watch.key; --at) {
     std::iter_swap(at - 1, at);
   }
 }
@@ -53,14 +53,14 @@ void Poller::suspect(Watch& watch) {
 void Poller::unlink(Watch& watch) {
   if (&watch == newest_) {
     newest_ = nullptr;
-  } else if (watch.rests) {
+  } else if (watch.is_linked) {
     Watch** link = &watch.word.line->watches;
     while (*link != &watch) link = &(*link)->next;
     *link = watch.next;
-  } else if (suspects_.back() == &watch) {
-    suspects_.pop_back();
+  } else if (stale_.back() == &watch) {
+    stale_.pop_back();
   } else {
-    suspects_.erase(place_among(suspects_, watch.key));
+    stale_.erase(position_among(stale_, watch.key));
   }
   watch.word = {};
   --watched_;
@@ -73,8 +73,8 @@ void Poller::unlink(Watch& watch) {
 [[gnu::flatten, gnu::noinline]] void Poller::notify(Line& line) {
   for (Watch* watch = std::exchange(line.watches, nullptr); watch != nullptr; watch = watch->next) {
     Poller& poller = *watch->poller;
-    poller.suspect(*watch);
-    if (poller.asleep_ && poller.timeline_.wake_by(line.taken_at)) poller.will_wake_for(line);
+    poller.mark_stale(*watch);
+    if (poller.asleep_ && poller.clock_.wake_by(line.taken_at)) poller.will_wake_for(line);
   }
 }
 
@@ -86,47 +86,47 @@ Instant Poller::lost_at(Watch& watch) const {
 }
 
 void Poller::will_wake_for(const Line& line) {
-  if (timeline_.observer() != nullptr) timeline_.will_wake_for(node_.last_takers[&line]);
+  if (clock_.observer() != nullptr) clock_.will_wake_for(node_.last_store_misses[&line]);
 }
 
 void Poller::sleep() {
-  Instant due = timeline_.never();
-  for (Watch* watch : suspects_) {
+  Instant due = clock_.never();
+  for (Watch* watch : stale_) {
     const Instant lost = lost_at(*watch);
-    if (lost <= timeline_.now()) return timeline_.take_turn();
+    if (lost <= clock_.now()) return clock_.take_turn();
     if (lost >= due) continue;
     due = lost;
     will_wake_for(*watch->word.line);
   }
   asleep_ = true;
-  const Instant woken = timeline_.sleep_until(due);
+  const Instant woken = clock_.sleep_until(due);
   asleep_ = false;
-  timeline_.spend_until(Activity::idle, woken);
+  clock_.spend_until(Activity::idle, woken);
 }
 
 bool Poller::scan(bool slept, Change& found) {
-  // Other ranks may add to `suspects_` during a read, so search it again for each next watch.
-  for (int passed = 0; passed < keys_ && !suspects_.empty();) {
+  // Other ranks may add to `stale_` during a read, so search it again for each next watch.
+  for (int passed = 0; passed < keys_ && !stale_.empty();) {
     const int from = cursor_ + passed - (cursor_ + passed < keys_ ? 0 : keys_);
-    const auto next = place_among(suspects_, from);
-    Watch& watch = next != suspects_.end() ? **next : *suspects_.front();
+    const auto next = position_among(stale_, from);
+    Watch& watch = next != stale_.end() ? **next : *stale_.front();
     passed += watch.key - from + (watch.key < from ? keys_ : 0) + 1;
-    if (passed > keys_ || lost_at(watch) > timeline_.now()) continue;
+    if (passed > keys_ || lost_at(watch) > clock_.now()) continue;
 
     const std::uint64_t value = WordAt(lines_.read(watch.word, sizeof(Word))).get();
-    timeline_.spend(Activity::software, lines_.hit());
+    clock_.spend(Activity::software, lines_.hit());
     if (value == watch.idle) {
-      suspects_.erase(place_among(suspects_, watch.key));
-      rest_on(*memory_.line_at(watch.word), watch);
+      stale_.erase(position_among(stale_, watch.key));
+      link_to(*memory_.line_at(watch.word), watch);
       continue;
     }
     // If a word changes while the rank spins, the scan is on average half a pass away from it.
     const double pass = slept ? 0.5 : (passed - 1.0) / keys_;
     const Parameters& machine = node_.parameters;
-    timeline_.spend(Activity::software, nanoseconds(pass * (watched_ - 1) * machine.poll_ns +
-                                                    (slept ? machine.wake_ns : 0)));
+    clock_.spend(Activity::software, nanoseconds(pass * (watched_ - 1) * machine.poll_ns +
+                                                 (slept ? machine.wake_ns : 0)));
     cursor_ = watch.key + 1 < keys_ ? watch.key + 1 : 0;
-    herald_.report(Operation::Kind::load, acquire, word_of(watch));
+    hooks_.report(Operation::Kind::load, acquire, word_of(watch));
     found = {watch.key, value};
     return true;
   }
@@ -134,23 +134,22 @@ bool Poller::scan(bool slept, Change& found) {
 }
 
 std::optional<Change> Poller::poll() {
-  herald_.report(Operation::Kind::poll, relaxed);
-  settle_newest();
-  timeline_.take_turn();
+  hooks_.report(Operation::Kind::poll, relaxed);
+  register_newest();
+  clock_.take_turn();
   if (Change change{}; scan(/*slept=*/false, change)) return change;
-  timeline_.spend(Activity::software,
-                  lines_.hit() + nanoseconds(watched_ * node_.parameters.poll_ns));
+  clock_.spend(Activity::software, lines_.hit() + nanoseconds(watched_ * node_.parameters.poll_ns));
   return std::nullopt;
 }
 
 [[gnu::flatten]] Change Poller::wait() {
-  herald_.report(Operation::Kind::poll, relaxed);
-  settle_newest();
+  hooks_.report(Operation::Kind::poll, relaxed);
+  register_newest();
   try {
     while (true) {
-      const Instant before = timeline_.now();
+      const Instant before = clock_.now();
       sleep();
-      if (Change change{}; scan(timeline_.now() > before, change)) return change;
+      if (Change change{}; scan(clock_.now() > before, change)) return change;
     }
   } catch (Deadlocked& stalled) {
     stalled.waiting_for = describe();
@@ -173,9 +172,9 @@ std::uint64_t Poller::wait_once(const Word* word, std::uint64_t idle) {
   int key = keys_ - 1;
   while (!is_watched(key)) --key;
   const Watch& watch = watches_[key];
-  const Place place = memory_.find(word_of(watch), sizeof(Word));
-  return fmt::format("the word at offset {} of {} to change from {}{}", place.offset,
-                     place.allocation->label, watch.idle,
+  const MemoryRef ref = memory_.find(word_of(watch), sizeof(Word));
+  return fmt::format("the word at offset {} of {} to change from {}{}", ref.offset,
+                     ref.allocation->label, watch.idle,
                      watched_ > 1 ? fmt::format(" ({} words watched)", watched_) : "");
 }
 

@@ -11,8 +11,8 @@
 
 #include "shmsim/algorithms/transport.hpp"
 #include "shmsim/algorithms/transport/group.hpp"
-#include "shmsim/sim/memory/herald.hpp"
-#include "shmsim/sim/memory/line_port.hpp"
+#include "shmsim/sim/memory/load_store_unit.hpp"
+#include "shmsim/sim/memory/observer_hooks.hpp"
 
 namespace shmsim {
 namespace sim {
@@ -25,8 +25,8 @@ struct Watch {
   int key = 0;
   /// Whether the watch is linked to its line. It is while the rank holds the line and has seen the
   /// idle value.
-  bool rests = false;
-  sim::Bookmark word;  ///< The address is 0 while the key is not watched.
+  bool is_linked = false;
+  sim::LineRef word;  ///< The address is 0 while the key is not watched.
   std::uint64_t idle = 0;
   Watch* next = nullptr;  ///< The next watch that is linked to the same line.
 };
@@ -57,10 +57,10 @@ class Poller {
     const Watch* watch = watches_.find(key);
     return watch != nullptr && watch->word.address != 0;
   }
-  void settle_newest();
+  void register_newest();
   void unlink(Watch& watch);
   void forget_all();
-  void suspect(Watch& watch);
+  void mark_stale(Watch& watch);
   Instant lost_at(Watch& watch) const;
   void will_wake_for(const Line& line);
   void sleep();
@@ -69,13 +69,13 @@ class Poller {
 
   Node& node_;
   const AddressSpace& memory_;
-  const Herald& herald_;
-  Timeline& timeline_;
-  LinePort& lines_;
+  const ObserverHooks& hooks_;
+  RankClock& clock_;
+  LoadStoreUnit& lines_;
   int keys_;
   PerPeer<Watch> watches_;
   // The watches that are not linked to a line, so that their words may have changed. Sorted by key.
-  boost::container::small_vector<Watch*, 4> suspects_;
+  boost::container::small_vector<Watch*, 4> stale_;
   // The last watch added. It is registered lazily, since many are cancelled before the next poll.
   Watch* newest_ = nullptr;
   int watched_ = 0;

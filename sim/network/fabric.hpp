@@ -26,7 +26,7 @@ class Fabric {
   void start(const protocol::Flow& flow) {
     lookahead_ = std::min(lookahead_, route(flow.ends).latency);
     quiet_until_ = std::min(quiet_until_, flow.start);
-    untold_.push_back(flow);
+    unsent_.push_back(flow);
   }
 
   /// The time by which `catch_up` must next be called.
@@ -36,8 +36,8 @@ class Fabric {
 
   /// Advances SimGrid to `now`. Returns the flows that have drained since the last call.
   std::vector<protocol::Drained> catch_up(Instant now) {
-    SimGridProcess::Advance advance = simgrid_.advance(untold_, now);
-    untold_.clear();
+    SimGridProcess::Advance advance = simgrid_.advance(unsent_, now);
+    unsent_.clear();
     quiet_until_ = advance.quiet_until;
     return std::move(advance.drained);
   }
@@ -46,7 +46,7 @@ class Fabric {
   SimGridProcess simgrid_;
   int nodes_;
   std::unordered_map<std::int64_t, protocol::Route> routes_;
-  std::vector<protocol::Flow> untold_;
+  std::vector<protocol::Flow> unsent_;
   Instant quiet_until_ = Instant::max();
   Duration lookahead_ = Duration::max();  // The least latency of any flow so far.
 };

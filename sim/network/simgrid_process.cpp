@@ -22,7 +22,7 @@ std::string find_program() {
 
 /// Returns the first line of SimGrid's log, with `/dev/stdin` replaced by the user's name for the
 /// platform.
-std::string complaint_in(int log, std::string_view platform) {
+std::string first_error_in(int log, std::string_view platform) {
   std::string text(kib, '\0');
   text.resize(std::max<ssize_t>(0, pread(log, text.data(), text.size(), 0)));
   text = split(trim(text), '\n').front();
@@ -38,13 +38,13 @@ std::string complaint_in(int log, std::string_view platform) {
 SimGridProcess::SimGridProcess(const Network& network, int nodes)
     : name_(network.platform_file.empty() ? network.name : network.platform_file.string()) {
   start(network.platform_for(nodes));
-  protocol::Greeting greeting{};
-  require(receive_all(socket_.number(), &greeting));
-  if (greeting.version != protocol::version) {
+  protocol::Handshake handshake{};
+  require(receive_all(socket_.number(), &handshake));
+  if (handshake.version != protocol::version) {
     throw RunError("{} is from another version of shmsim", find_program());
   }
-  if (greeting.hosts < nodes) {
-    throw InputError("{} has {} hosts, and the case has {} nodes", name_, greeting.hosts, nodes);
+  if (handshake.hosts < nodes) {
+    throw InputError("{} has {} hosts, and the case has {} nodes", name_, handshake.hosts, nodes);
   }
 }
 
@@ -66,21 +66,21 @@ void SimGridProcess::start(const std::string& platform) {
 void SimGridProcess::require(bool answered) const {
   if (answered) return;
   throw InputError("SimGrid cannot use the platform {}: {}", name_,
-                   complaint_in(log_.number(), name_));
+                   first_error_in(log_.number(), name_));
 }
 
 protocol::Route SimGridProcess::route(protocol::Ends ends) {
-  const protocol::Question question{protocol::Question::Kind::route, ends};
+  const protocol::Request request{protocol::Request::Kind::route, ends};
   protocol::Route route{};
-  require(send_all(socket_.number(), &question) && receive_all(socket_.number(), &route));
+  require(send_all(socket_.number(), &request) && receive_all(socket_.number(), &route));
   return route;
 }
 
 SimGridProcess::Advance SimGridProcess::advance(std::span<const protocol::Flow> starting,
                                                 Instant until) {
-  const protocol::Question question{protocol::Question::Kind::advance, {}, until, starting.size()};
+  const protocol::Request request{protocol::Request::Kind::advance, {}, until, starting.size()};
   protocol::Progress progress{};
-  require(send_all(socket_.number(), &question) &&
+  require(send_all(socket_.number(), &request) &&
           send_all(socket_.number(), starting.data(), starting.size()) &&
           receive_all(socket_.number(), &progress));
   std::vector<protocol::Drained> drained(progress.drained);

@@ -21,8 +21,8 @@ struct WorkRequest : boost::intrusive::slist_base_hook<
   /// A packet's payload. Empty if that is timing-only.
   boost::container::small_vector<std::byte, 24> data;
   /// The two buffers of a remote access.
-  Place local{};
-  Place remote{};
+  MemoryRef local{};
+  MemoryRef remote{};
   /// If present, the target's card performs this access instead of delivering a packet.
   std::unique_ptr<RemoteAccess> access;
 
@@ -31,9 +31,9 @@ struct WorkRequest : boost::intrusive::slist_base_hook<
 };
 
 /// Invalidates a line that a card has written, and wakes any ranks that spin on it.
-void take_line(Node& node, Line* line, const WorkRequest& cause, Instant now);
+void invalidate_line(Node& node, Line* line, const WorkRequest& cause, Instant now);
 /// Increments a word in shared memory on behalf of a card.
-void advance(Node& node, const Word* counter, const WorkRequest& cause, Instant now);
+void increment(Node& node, const Word* counter, const WorkRequest& cause, Instant now);
 
 /// One rank's completions, in order, and the word that counts them.
 class CompletionQueue {
@@ -44,7 +44,7 @@ class CompletionQueue {
 
   void push(WorkRequest& request, Instant now) {
     requests_.push_back(request);
-    advance(*node_, bell_, request, now);
+    increment(*node_, bell_, request, now);
   }
 
   WorkRequest& pop() {

@@ -1,5 +1,7 @@
 #include "shmsim/sim/observers/critical_path.hpp"
 
+#include <cassert>
+
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/dag_shortest_paths.hpp>
 
@@ -121,6 +123,7 @@ CriticalPath critical_path(std::span<const History> histories, int last) {
     path.legs.back().until = path.legs.back().served = moment.at;
   }
   for (const Leg& leg : path.legs) histories[leg.rank].tally(leg.from, leg.until, path.parts);
+  assert(path.parts.total() == path.length());
   return path;
 }
 

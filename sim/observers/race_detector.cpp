@@ -77,17 +77,17 @@ std::optional<RaceDetector::Race> RaceDetector::touch(const Operation& operation
     }
   };
 
-  IntervalMap<History>& payload = shadows_[operation.allocation].payload;
+  IntervalMap<Accesses>& payload = shadows_[operation.allocation].payload;
   const std::size_t last = operation.offset + operation.bytes;
   if (access.writes) {
     payload.join(operation.offset, last,
-                 [&](const History& old, std::size_t begin, std::size_t end) {
+                 [&](const Accesses& old, std::size_t begin, std::size_t end) {
                    compare(old.write, begin, end);
                    for (const Access& read : old.reads) compare(read, begin, end);
                  }) = {access};
   } else {
     payload.update(operation.offset, last,
-                   [&](History& history, std::size_t begin, std::size_t end) {
+                   [&](Accesses& history, std::size_t begin, std::size_t end) {
                      compare(history.write, begin, end);
                      std::erase_if(history.reads,
                                    [&](const Access& read) { return read.rank == access.rank; });

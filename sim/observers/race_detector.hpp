@@ -48,12 +48,12 @@ class RaceDetector {
     Clock at_release_fence;  ///< The clock that a relaxed store publishes.
     Clock seen_relaxed;      ///< The clock that the next acquire fence merges into `now`.
   };
-  struct History {
+  struct Accesses {
     Access write;
     std::vector<Access> reads;  ///< Each rank's last read since that write.
   };
   struct Shadow {
-    IntervalMap<History> payload{SIZE_MAX, {}};
+    IntervalMap<Accesses> payload{SIZE_MAX, {}};
     /// For each word's offset, the clock that the word's current value publishes.
     std::unordered_map<std::size_t, Clock> published;
   };

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "shmsim/sim/observers/history.hpp"
-#include "shmsim/sim/observers/line_census.hpp"
+#include "shmsim/sim/observers/line_statistics.hpp"
 
 namespace shmsim::sim {
 
@@ -25,7 +25,7 @@ struct Recording {
   Instant last_exit() const;
 
   std::vector<History> histories;  ///< For each rank.
-  LineCensus lines;
+  LineStatistics lines;
   ByName<Duration> busy;     ///< The busy time of each link or lock.
   ByName<RemoteUse> remote;  ///< The use of remote pages in each allocation.
   std::map<Activity, std::size_t> moved_bytes;

@@ -24,11 +24,11 @@ namespace {
 namespace s4u = simgrid::s4u;
 using protocol::socket_descriptor;
 
-bool advance(Flows& flows, const protocol::Question& question) {
-  std::vector<protocol::Flow> starting(question.flows);
+bool advance(Flows& flows, const protocol::Request& request) {
+  std::vector<protocol::Flow> starting(request.flows);
   if (!receive_all(socket_descriptor, starting.data(), starting.size())) return false;
   for (const protocol::Flow& flow : starting) flows.start(flow);
-  flows.advance(question.until);
+  flows.advance(request.until);
   const std::vector<protocol::Drained> drained = flows.take_drained();
   const protocol::Progress progress{drained.size(), flows.next_event()};
   return send_all(socket_descriptor, &progress) &&
@@ -36,10 +36,10 @@ bool advance(Flows& flows, const protocol::Question& question) {
 }
 
 bool answer(Flows& flows) {
-  protocol::Question question{};
-  if (!receive_all(socket_descriptor, &question)) return false;
-  if (question.kind == protocol::Question::Kind::advance) return advance(flows, question);
-  const protocol::Route route = flows.route(question.ends);
+  protocol::Request request{};
+  if (!receive_all(socket_descriptor, &request)) return false;
+  if (request.kind == protocol::Request::Kind::advance) return advance(flows, request);
+  const protocol::Route route = flows.route(request.ends);
   return send_all(socket_descriptor, &route);
 }
 
@@ -69,8 +69,8 @@ std::vector<s4u::Host*> load_platform(s4u::Engine& engine) {
   }
   const std::vector<s4u::Host*> hosts = load_platform(engine);
   Flows flows(engine, hosts);
-  const protocol::Greeting greeting{protocol::version, static_cast<int>(hosts.size())};
-  send_all(socket_descriptor, &greeting);
+  const protocol::Handshake handshake{protocol::version, static_cast<int>(hosts.size())};
+  send_all(socket_descriptor, &handshake);
   while (answer(flows)) {
   }
   std::_Exit(0);  // Skip the destructors, which are slow for a large platform.

@@ -1,7 +1,7 @@
 // The protocol between the simulator and shmsim-simgrid.
 //
-// shmsim-simgrid reads a platform from its standard input, and sends a `Greeting`. It then answers
-// each `Question` until the socket closes. The nodes are the platform's hosts, in the file's order.
+// shmsim-simgrid reads a platform from its standard input, and sends a `Handshake`. It then answers
+// each `Request` until the socket closes. The nodes are the platform's hosts, in the file's order.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ inline constexpr const char* program_name = "shmsim-simgrid";
 inline constexpr int version = 1;
 inline constexpr int socket_descriptor = 3;
 
-struct Greeting {
+struct Handshake {
   int version;
   int hosts;
 };
@@ -42,7 +42,7 @@ struct Drained {
   Instant at;
 };
 
-struct Question {
+struct Request {
   enum class Kind : std::uint64_t {
     route,  ///< Asks for the route between `ends`. The answer is a `Route`.
     /// Starts the `flows` flows that follow the question, and runs to `until`. The answer is

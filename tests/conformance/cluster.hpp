@@ -15,7 +15,7 @@ struct Cluster {
     // Short packets, so that small tests reach the rendezvous.
     Network network = load_network(default_network);
     network.parameters.card_packet_bytes = kib;
-    const Allotment allotment{static_cast<int>(divide_up(ranks, per_node)), per_node};
+    const NodeRequest allotment{static_cast<int>(divide_up(ranks, per_node)), per_node};
     return passed(run_simulated(library, machine.topology(), machine.parameters(),
                                 place(machine.topology(), placement, ranks, allotment), body,
                                 nullptr, &network));

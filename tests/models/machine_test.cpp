@@ -43,12 +43,12 @@ TEST_CASE("the presets number their CPUs as their operating systems do") {
 }
 
 TEST_CASE("no origin of its parameters makes a machine calibrated") {
-  const auto [origin, expected] = GENERATE(table<Origin, std::string>({
-      {Origin::measured, "estimated"},
-      {Origin::fitted, "estimated"},
-      {Origin::estimated, "estimated"},
-      {Origin::user, "uncalibrated"},
-      {Origin::assumed, "uncalibrated"},
+  const auto [origin, expected] = GENERATE(table<ParameterOrigin, std::string>({
+      {ParameterOrigin::measured, "estimated"},
+      {ParameterOrigin::fitted, "estimated"},
+      {ParameterOrigin::estimated, "estimated"},
+      {ParameterOrigin::user, "uncalibrated"},
+      {ParameterOrigin::assumed, "uncalibrated"},
   }));
   Machine machine = load_machine("synthetic:\"core:2 pu:1\"");
   machine.set(*find_parameter("clock_ghz"), 2, origin);
@@ -62,7 +62,7 @@ TEST_CASE("a written machine file reads back exactly") {
   std::size_t position = 0;
   for (const ParameterField& field : parameter_fields()) {
     machine.set(field, field.min + (field.max - field.min) / 7,
-                static_cast<Origin>(position++ % origin_names.size()));
+                static_cast<ParameterOrigin>(position++ % origin_names.size()));
   }
 
   const test::TemporaryDirectory directory;

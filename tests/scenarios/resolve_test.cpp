@@ -56,7 +56,7 @@ TEST_CASE("a setting goes to the model or to the library") {
   REQUIRE(cases.size() == 2);
   CHECK(cases[0].machine->parameters().line_ns.l3 == 10);
   CHECK(cases[1].machine->parameters().line_ns.l3 == 20);
-  CHECK(cases[1].machine->origin(*find_parameter("line_l3_ns")) == Origin::user);
+  CHECK(cases[1].machine->origin(*find_parameter("line_l3_ns")) == ParameterOrigin::user);
   CHECK(cases[0].library->messaging().eager_limit == 1024);
   CHECK(cases[0].library == cases[1].library);
 }

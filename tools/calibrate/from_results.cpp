@@ -114,7 +114,7 @@ Unknowns unknowns_of(Machine base, const Rows& rows, const Case& model, const Fi
 
   const auto is_measured = [&](const Unknown& unknown) {
     return unknown.library.empty() &&
-           unknowns.base().origin(*find_parameter(unknown.key)) == Origin::measured;
+           unknowns.base().origin(*find_parameter(unknown.key)) == ParameterOrigin::measured;
   };
   unknowns.pin([&](const Unknown& unknown) {
     return matches(unknown, options.pin) ||
@@ -186,7 +186,7 @@ Calibration calibrate_from(const ImportedResults& imported, const Scenario& opti
   const Controls& controls = options.controls();
   const std::vector<WeightedRow> sample = draw_sample(rows, fitting.sample, controls.seed);
   const auto scored = [&, &kept = rows](Calibration calibration) {
-    calibration.machine.set_errors_seen({});
+    calibration.machine.set_observed_errors({});
     Resolver of_result(registry, Backend::simulated);
     of_result.define(model.machine.text, calibration.machine);
     score(sample, kept.size(), /*held_back=*/false, of_result, controls, calibration);
@@ -211,9 +211,9 @@ Calibration calibrate_from(const ImportedResults& imported, const Scenario& opti
   if (data.empty()) throw InputError("--hold-back leaves no row to fit");
 
   const Fit found = fit(unknowns, data, {fitting.rounds, batch}, controls, on_progress);
-  std::vector<std::optional<Origin>> origins(unknowns.size());
+  std::vector<std::optional<ParameterOrigin>> origins(unknowns.size());
   for (std::size_t index = 0; index < origins.size(); ++index) {
-    if (found.constrained[index]) origins[index] = Origin::fitted;
+    if (found.constrained[index]) origins[index] = ParameterOrigin::fitted;
   }
   Calibration calibration = scored({unknowns.machine(found.values, origins),
                                     format_changes(unknowns, found), notes, found.failures});

@@ -60,9 +60,10 @@ std::vector<double> features_of(const Probe& probe) {
           copies != nullptr ? static_cast<double>(copies->access) : 0};
 }
 
-std::vector<std::optional<Origin>> origins_of(const Fit& found, const std::vector<Probe>& probes) {
+std::vector<std::optional<ParameterOrigin>> origins_of(const Fit& found,
+                                                       const std::vector<Probe>& probes) {
   const std::vector<double> left = deviations(found.equations, found.values.size());
-  std::vector<std::optional<Origin>> origins(left.size());
+  std::vector<std::optional<ParameterOrigin>> origins(left.size());
   for (std::size_t unknown = 0; unknown < origins.size(); ++unknown) {
     if (!found.constrained[unknown]) continue;
     bool dominates = false;
@@ -73,7 +74,8 @@ std::vector<std::optional<Origin>> origins_of(const Fit& found, const std::vecto
       dominates |= probes[probe].is_primitive() && share >= dominant_share;
       is_doubtful |= std::abs(share * equation.log_error) > max_share_of_error;
     }
-    origins[unknown] = dominates && !is_doubtful ? Origin::measured : Origin::fitted;
+    origins[unknown] =
+        dominates && !is_doubtful ? ParameterOrigin::measured : ParameterOrigin::fitted;
   }
   return origins;
 }
@@ -112,7 +114,7 @@ HostCalibration HostCalibration::of_host(const Registry& registry) {
   if (!diagnosis.cma_refusal.empty()) library.change({"cma", "off"});
 
   Machine host = load_machine("host");
-  host.set(clock_field(), measure_clock_ghz(), Origin::measured);
+  host.set(clock_field(), measure_clock_ghz(), ParameterOrigin::measured);
   const auto timer = [topology = host.topology()](const Probe& probe, const Library& ours) {
     return time_native(probe, ours, topology);
   };

@@ -70,9 +70,9 @@ CandidateModel Unknowns::candidate(const Values& values) const {
 }
 
 Machine Unknowns::machine(const Values& values,
-                          const std::vector<std::optional<Origin>>& origins) const {
+                          const std::vector<std::optional<ParameterOrigin>>& origins) const {
   Machine machine = base_;
-  machine.set_errors_seen({});
+  machine.set_observed_errors({});
   for (std::size_t index = 0; index < size(); ++index) {
     if (!origins[index]) continue;
     const Unknown& unknown = all_[index];

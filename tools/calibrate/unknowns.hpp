@@ -60,7 +60,8 @@ class Unknowns {
 
   /// Returns the base machine with each value that has an origin applied, after rounding. Its
   /// recorded errors are cleared.
-  Machine machine(const Values& values, const std::vector<std::optional<Origin>>& origins) const;
+  Machine machine(const Values& values,
+                  const std::vector<std::optional<ParameterOrigin>>& origins) const;
 
  private:
   Machine base_;

@@ -60,7 +60,7 @@ Grid errors(const Scenario& scenario, const Registry& registry) {
   };
   for (const Case& asked : machine_cases(scenario, registry)) {
     const auto machine = resolver.machine_of(asked);
-    for (const ErrorSeen& seen : machine->errors_seen()) {
+    for (const ObservedError& seen : machine->observed_errors()) {
       const auto& [library, op, held_back, error, scope] = seen;
       const std::string unclaimed = scope ? "the machine has changed" : "its cases are not stated";
       grid.rows.push_back({asked.machine.text, library, op, held_back ? "held back" : "fitted",

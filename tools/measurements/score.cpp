@@ -116,18 +116,18 @@ void record_errors(Machine& machine, std::span<const Comparison> comparisons, bo
     }
   }
 
-  std::vector<ErrorSeen> seen = machine.errors_seen();
+  std::vector<ObservedError> seen = machine.observed_errors();
   for (const auto& [group, rows] : groups) {
     std::vector<const ResolvedCase*> cases;
     for (const Comparison* row : rows) cases.push_back(&row->predicted.resolved);
-    const ErrorSeen fresh{group.first, std::string(all_ops()[group.second]->name()), held_back,
-                          score_of(rows, {}).error, scope_of(cases)};
-    std::erase_if(seen, [&](const ErrorSeen& old) {
+    const ObservedError fresh{group.first, std::string(all_ops()[group.second]->name()), held_back,
+                              score_of(rows, {}).error, scope_of(cases)};
+    std::erase_if(seen, [&](const ObservedError& old) {
       return old.library == fresh.library && old.op == fresh.op && old.held_back == held_back;
     });
     seen.push_back(fresh);
   }
-  machine.set_errors_seen(std::move(seen));
+  machine.set_observed_errors(std::move(seen));
 }
 
 }  // namespace shmsim

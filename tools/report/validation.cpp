@@ -82,7 +82,7 @@ struct Finding {
 };
 
 /// The reason why the recorded error does not apply to the case. Nothing if it applies.
-std::optional<Finding> objection_to(const ErrorSeen& seen, const ResolvedCase& resolved) {
+std::optional<Finding> objection_to(const ObservedError& seen, const ResolvedCase& resolved) {
   if (!seen.scope) return Finding{"not validated; the file's errors do not state their cases"};
   if (!resolved.machine->is_current(seen)) {
     return Finding{"not validated with this topology and these parameters"};
@@ -109,7 +109,7 @@ std::optional<Finding> objection_to(const ErrorSeen& seen, const ResolvedCase& r
   return std::nullopt;
 }
 
-std::string figure_of(const ErrorSeen& seen, const ErrorScope::Range& ranks) {
+std::string figure_of(const ObservedError& seen, const ErrorScope::Range& ranks) {
   return fmt::format("{:.1f}%/{:.1f}% on {} of {}{}", seen.error.median_pct, seen.error.p90_pct,
                      counted(seen.error.rows, seen.held_back ? "held-back row" : "fitted row"),
                      ranks.least == ranks.most ? "" : fmt::format("{} to ", ranks.least),
@@ -124,7 +124,7 @@ Finding finding_of(const ResolvedCase& resolved) {
   }
   Texts figures;
   std::optional<Finding> first_objection;
-  for (const ErrorSeen& seen : resolved.machine->errors_seen()) {
+  for (const ObservedError& seen : resolved.machine->observed_errors()) {
     if (seen.library != resolved.library->name()) continue;
     if (seen.op != resolved.asked.benchmark.op->name()) continue;
     const std::optional<Finding> objection = objection_to(seen, resolved);
@@ -162,12 +162,13 @@ std::string calibration_note(const ResolvedCase& resolved) {
   if (machine.calibrated()) {
     return fmt::format("{} is calibrated; its parameters: {}", name, machine.origins_summary());
   }
-  if (machine.has(Origin::measured) || machine.has(Origin::fitted)) {
+  if (machine.has(ParameterOrigin::measured) || machine.has(ParameterOrigin::fitted)) {
     return fmt::format("{} is uncalibrated: no error is known for its topology and parameters ({})",
                        name, machine.origins_summary());
   }
-  return fmt::format("{} is uncalibrated: its parameters are {}", name,
-                     machine.has(Origin::estimated) ? "estimates" : "those of a typical server");
+  return fmt::format(
+      "{} is uncalibrated: its parameters are {}", name,
+      machine.has(ParameterOrigin::estimated) ? "estimates" : "those of a typical server");
 }
 
 std::string validation_of(const ResolvedCase& resolved) {

@@ -113,13 +113,13 @@ TEST_CASE("a fit recovers a machine and a library, and predicts the rows held ba
   const Machine& machine = found.machine;
   CHECK(value_of(machine, "line_node_ns") == Approx(330).epsilon(0.03));
   CHECK(machine.overheads("shmsim").at("send_cycles") == Approx(150).epsilon(0.15));
-  CHECK(machine.origin(*find_parameter("line_node_ns")) == Origin::fitted);
-  CHECK(machine.origin(*find_parameter("line_service_ns")) == Origin::assumed);
-  CHECK(machine.origin(*find_parameter("cma_call_ns")) == Origin::assumed);
+  CHECK(machine.origin(*find_parameter("line_node_ns")) == ParameterOrigin::fitted);
+  CHECK(machine.origin(*find_parameter("line_service_ns")) == ParameterOrigin::assumed);
+  CHECK(machine.origin(*find_parameter("cma_call_ns")) == ParameterOrigin::assumed);
 
   // Three algorithms, three rank counts and two placements; two of each of the first were fitted.
-  REQUIRE(machine.errors_seen().size() == 2);
-  for (const ErrorSeen& seen : machine.errors_seen()) {
+  REQUIRE(machine.observed_errors().size() == 2);
+  for (const ObservedError& seen : machine.observed_errors()) {
     CHECK(seen.error.rows == (seen.held_back ? 10 : 8));
     CHECK(seen.error.median_pct < 3);
   }

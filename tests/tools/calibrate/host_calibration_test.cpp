@@ -40,7 +40,8 @@ TEST_CASE("probing a simulated machine of 128 cores recovers its parameters") {
     const double value = field != nullptr ? found.machine.value(*field)
                                           : found.machine.overheads("shmsim")[unknown.key];
     UNSCOPED_INFO(fmt::format("{}: {:.4g} for {:.4g}", unknown.key, value, truth[index]));
-    if (field != nullptr ? found.machine.origin(*field) == Origin::assumed : value == 0) continue;
+    if (field != nullptr ? found.machine.origin(*field) == ParameterOrigin::assumed : value == 0)
+      continue;
     ++constrained;
     if (value == Approx(truth[index]).epsilon(0.1)) ++recovered;
   }
@@ -49,12 +50,13 @@ TEST_CASE("probing a simulated machine of 128 cores recovers its parameters") {
 
   for (std::size_t index = 0; index < truth.size(); ++index) {
     const ParameterField* field = find_parameter(unknowns[index].key);
-    if (field == nullptr || found.machine.origin(*field) != Origin::measured) continue;
+    if (field == nullptr || found.machine.origin(*field) != ParameterOrigin::measured) continue;
     CAPTURE(field->name);
     CHECK(found.machine.value(*field) == Approx(truth[index]).epsilon(0.1));
   }
-  CHECK(found.machine.origin(*find_parameter("line_node_ns")) == Origin::measured);
-  CHECK(found.machine.origin(*find_parameter("line_core_ns")) == Origin::assumed);  // No SMT.
+  CHECK(found.machine.origin(*find_parameter("line_node_ns")) == ParameterOrigin::measured);
+  CHECK(found.machine.origin(*find_parameter("line_core_ns")) ==
+        ParameterOrigin::assumed);  // No SMT.
 }
 
 TEST_CASE("every probe of this host takes some time, natively and simulated") {

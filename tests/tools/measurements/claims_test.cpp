@@ -44,7 +44,7 @@ TEST_CASE("the presets' errors were seen with their present parameters") {
     CAPTURE(name);
     const Machine machine = load_machine(name);
     CHECK(machine.calibrated() == (name != "xeon-e5-2690"));
-    for (const ErrorSeen& seen : machine.errors_seen()) CHECK(machine.is_current(seen));
+    for (const ObservedError& seen : machine.observed_errors()) CHECK(machine.is_current(seen));
   }
 }
 
@@ -109,24 +109,24 @@ TEST_CASE("cases that lack an error for the same reason share a line") {
 
 TEST_CASE("rows of another model, or on several nodes, leave no error in a machine") {
   Machine machine = load_machine("xeon-6126");
-  machine.set_errors_seen({});
+  machine.set_observed_errors({});
   std::vector<Comparison> comparisons;
   for (const Options& changes : {Options{{"set", "line_l3_ns=1"}},
                                  Options{{"nodes", "2"}, {"placement", "node"}}, Options{}}) {
     comparisons.push_back({{bcasts(changes).front(), Measurement{.latency_us = 3}}, 2});
   }
   record_errors(machine, comparisons, /*held_back=*/true);
-  REQUIRE(machine.errors_seen().size() == 1);
-  CHECK(machine.errors_seen().front().error.rows == 1);
+  REQUIRE(machine.observed_errors().size() == 1);
+  CHECK(machine.observed_errors().front().error.rows == 1);
 }
 
 TEST_CASE("a machine that release 0.1.0 wrote opens whole, and is calibrated once it is scored") {
   const std::string path = SHMSIM_SOURCE_DIR "/tests/tools/measurements/machine-0.1.0.toml";
   const Machine old = parse_machine_file(format_machine_file(load_machine(path)), "again");
-  CHECK(old.origin(*find_parameter("line_l3_ns")) == Origin::fitted);
+  CHECK(old.origin(*find_parameter("line_l3_ns")) == ParameterOrigin::fitted);
   CHECK(old.overheads("openmpi-4.1").at("send_cycles") == 180.5);
-  REQUIRE(old.errors_seen().size() == 3);
-  CHECK(old.errors_seen()[1].error.median_pct == 0.2);
+  REQUIRE(old.observed_errors().size() == 3);
+  CHECK(old.observed_errors()[1].error.median_pct == 0.2);
 
   Options options{{"machine", path}, {"library", "openmpi-4.1"}, {"op", "bcast"}, {"ranks", "2"}};
   CHECK(validation_of(bcasts(options).front()) ==

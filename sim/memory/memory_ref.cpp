@@ -1,4 +1,4 @@
-#include "shmsim/sim/memory/place.hpp"
+#include "shmsim/sim/memory/memory_ref.hpp"
 
 #include <vector>
 
@@ -9,15 +9,15 @@ namespace {
 /// an element may straddle two pieces.
 class Operand {
  public:
-  Operand(const Place& place, std::size_t bytes) : data_(place.piece(0, bytes).data()) {
-    if (place.piece(0, bytes).size() == bytes) return;
+  Operand(const MemoryRef& ref, std::size_t bytes) : data_(ref.piece(0, bytes).data()) {
+    if (ref.piece(0, bytes).size() == bytes) return;
     copy_.resize(bytes);
     data_ = copy_.data();
-    move_data({nullptr, 0, data_}, place, bytes);
+    move_data({nullptr, 0, data_}, ref, bytes);
   }
 
   std::byte* data() const { return data_; }
-  void write_back(const Place& place) const { move_data(place, {nullptr, 0, data_}, copy_.size()); }
+  void write_back(const MemoryRef& ref) const { move_data(ref, {nullptr, 0, data_}, copy_.size()); }
 
  private:
   std::byte* data_;
@@ -26,7 +26,7 @@ class Operand {
 
 }  // namespace
 
-void move_data(const Place& to, const Place& from, std::size_t bytes) {
+void move_data(const MemoryRef& to, const MemoryRef& from, std::size_t bytes) {
   if (to.data == nullptr || from.data == nullptr) return;
   for (std::size_t done = 0; done < bytes;) {
     const Bytes source = from.piece(done, bytes);
@@ -36,8 +36,8 @@ void move_data(const Place& to, const Place& from, std::size_t bytes) {
   }
 }
 
-void combine_data(const Place& to, const Place& left, const Place& right, std::size_t bytes,
-                  Type type, const Reduction& reduction) {
+void combine_data(const MemoryRef& to, const MemoryRef& left, const MemoryRef& right,
+                  std::size_t bytes, Type type, const Reduction& reduction) {
   if (to.data == nullptr || left.data == nullptr || right.data == nullptr) return;
   const Operand result(to, bytes);
   reduction.apply(type, result.data(), Operand(left, bytes).data(), Operand(right, bytes).data(),

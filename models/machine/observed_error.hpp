@@ -34,7 +34,7 @@ struct ErrorScope {
 };
 
 /// How well a machine has predicted one operation of one library.
-struct ErrorSeen {
+struct ObservedError {
   std::string library;
   std::string op;
   bool held_back = false;  ///< The rows were not used to fit the parameters.

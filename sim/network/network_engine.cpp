@@ -1,6 +1,7 @@
-#include "shmsim/sim/network/wires.hpp"
+#include "shmsim/sim/network/network_engine.hpp"
 
 #include <bit>
+#include <cassert>
 
 #include <fmt/core.h>
 
@@ -8,7 +9,7 @@
 
 namespace shmsim::sim {
 
-Wires::Wires(const Network& network, std::deque<Node>& nodes, Kernel& kernel)
+NetworkEngine::NetworkEngine(const Network& network, std::deque<Node>& nodes, Kernel& kernel)
     : parameters_(network.parameters),
       nodes_(nodes),
       placement_(nodes.front().placement),
@@ -20,7 +21,7 @@ Wires::Wires(const Network& network, std::deque<Node>& nodes, Kernel& kernel)
   std::vector<std::byte*> next_bell;
   for (Node& node : nodes) {
     const Bytes bells =
-        node.memory.allocate_for_card(node.residency, node.ranks.size() * padded_word_bytes,
+        node.memory.allocate_for_card(node.range_model, node.ranks.size() * padded_word_bytes,
                                       static_cast<int>(parameters_.card_numa));
     next_bell.push_back(bells.data());
   }
@@ -31,14 +32,14 @@ Wires::Wires(const Network& network, std::deque<Node>& nodes, Kernel& kernel)
   }
 }
 
-WorkRequest& Wires::new_request() {
+WorkRequest& NetworkEngine::new_request() {
   if (spare_.empty()) return requests_.emplace_back();
   WorkRequest& request = *spare_.back();
   spare_.pop_back();
   return request = {};
 }
 
-void Wires::run() {
+void NetworkEngine::run() {
   while (true) {
     Instant due = std::max(now_, fabric_.deadline());
     if (!events_.empty()) due = std::min(due, events_.top().at);
@@ -47,7 +48,7 @@ void Wires::run() {
     if (now_ >= fabric_.deadline()) {
       for (const auto& [name, at] : fabric_.catch_up(now_)) {
         WorkRequest& get = *std::bit_cast<WorkRequest*>(name);
-        schedule(at + route(get.target, get.origin).latency, &Wires::land, get);
+        schedule(at + route(get.target, get.origin).latency, &NetworkEngine::complete_get, get);
       }
     }
     while (!events_.empty() && events_.top().at <= now_) {
@@ -58,15 +59,16 @@ void Wires::run() {
   }
 }
 
-void Wires::schedule(Instant at, Step step, WorkRequest& request) {
+void NetworkEngine::schedule(Instant at, Step step, WorkRequest& request) {
+  assert(at >= now_);
   events_.push({at, scheduled_++, step, &request});
 }
 
-const protocol::Route& Wires::route(int from_rank, int to_rank) {
+const protocol::Route& NetworkEngine::route(int from_rank, int to_rank) {
   return fabric_.route({node_of(from_rank), node_of(to_rank)});
 }
 
-Duration Wires::time_on_wire(const WorkRequest& request) {
+Duration NetworkEngine::time_on_wire(const WorkRequest& request) {
   if (request.kind != Completion::Kind::received || request.bytes == 0) return {};
   return picoseconds(static_cast<double>(request.bytes) *
                      route(request.origin, request.target).ps_per_byte);
@@ -74,7 +76,8 @@ Duration Wires::time_on_wire(const WorkRequest& request) {
 
 // Returns when the message's header has passed the card. The payload streams behind it, and
 // meanwhile the card can start on the next header.
-Instant Wires::pass_card(WorkRequest& request, int rank, Direction direction, Instant ready) {
+Instant NetworkEngine::pass_card(WorkRequest& request, int rank, Direction direction,
+                                 Instant ready) {
   const Duration handling = nanoseconds(parameters_.card_message_ns);
   const Duration busy = std::max(handling, time_on_wire(request));
   Instant& free_at = card_free_at_[node_of(rank)][static_cast<std::size_t>(direction)];
@@ -88,52 +91,53 @@ Instant Wires::pass_card(WorkRequest& request, int rank, Direction direction, In
   return start + handling;
 }
 
-void Wires::post(WorkRequest& request, Instant ready) {
+void NetworkEngine::post(WorkRequest& request, Instant ready) {
   const Instant arrival = pass_card(request, request.origin, Direction::out, ready) +
                           route(request.origin, request.target).latency;
-  schedule(arrival, &Wires::arrive, request);
-  kernel_.hasten(fiber_, arrival);
+  schedule(arrival, &NetworkEngine::arrive, request);
+  kernel_.wake_earlier(fiber_, arrival);
   if (arrival >= kernel_.never()) kernel_.refuse_time();
 }
 
-void Wires::arrive(WorkRequest& request) {
+void NetworkEngine::arrive(WorkRequest& request) {
   const Instant through = pass_card(request, request.target, Direction::in, now_);
   if (request.access) {
     const bool reads = request.access->kind != RemoteAccess::Kind::write;
     schedule(through + time_on_wire(request) + nanoseconds(reads ? parameters_.card_dma_ns : 0),
-             &Wires::carry_out, request);
+             &NetworkEngine::perform_access, request);
   } else if (request.kind == Completion::Kind::received) {
-    schedule(through + time_on_wire(request), &Wires::deliver, request);
+    schedule(through + time_on_wire(request), &NetworkEngine::deliver, request);
   } else {
-    schedule(through + nanoseconds(parameters_.card_dma_ns), &Wires::read_out, request);
+    schedule(through + nanoseconds(parameters_.card_dma_ns), &NetworkEngine::start_get_flow,
+             request);
   }
 }
 
-void Wires::deliver(WorkRequest& request) {
+void NetworkEngine::deliver(WorkRequest& request) {
   completions_[request.target].push(request, now_);
 }
 
-void Wires::read_out(WorkRequest& request) {
+void NetworkEngine::start_get_flow(WorkRequest& request) {
   fabric_.start({std::bit_cast<std::uint64_t>(&request),
                  {node_of(request.target), node_of(request.origin)},
                  request.bytes,
                  now_});
 }
 
-void Wires::land(WorkRequest& request) {
+void NetworkEngine::complete_get(WorkRequest& request) {
   move_data(request.local, request.remote, request.bytes);
   overwrite(request.local, request.bytes, request.origin, request);
   completions_[request.origin].push(request, now_);
 }
 
-void Wires::carry_out(WorkRequest& request) {
+void NetworkEngine::perform_access(WorkRequest& request) {
   const RemoteAccess& access = *request.access;
   const Duration way_back = route(request.target, request.origin).latency;
   request.bytes = access.local.size();
   if (access.kind == RemoteAccess::Kind::write) {
     move_data(request.remote, request.local, request.bytes);
     overwrite(request.remote, request.bytes, request.target, request);
-    return schedule(now_ + way_back, &Wires::count, request);
+    return schedule(now_ + way_back, &NetworkEngine::complete_access, request);
   }
   move_data(request.local, request.remote, request.bytes);
   if (access.kind == RemoteAccess::Kind::atomic) {
@@ -143,36 +147,37 @@ void Wires::carry_out(WorkRequest& request) {
     if (!expected || previous == *expected) word.set(expected ? operand : previous + operand);
     if (word.get() != previous) overwrite(request.remote, request.bytes, request.target, request);
   }
-  schedule(pass_card(request, request.target, Direction::out, now_) + way_back, &Wires::come_back,
-           request);
+  schedule(pass_card(request, request.target, Direction::out, now_) + way_back,
+           &NetworkEngine::receive_response, request);
 }
 
-void Wires::come_back(WorkRequest& request) {
+void NetworkEngine::receive_response(WorkRequest& request) {
   schedule(pass_card(request, request.origin, Direction::in, now_) + time_on_wire(request),
-           &Wires::count, request);
+           &NetworkEngine::complete_access, request);
 }
 
-void Wires::count(WorkRequest& request) {
+void NetworkEngine::complete_access(WorkRequest& request) {
   if (request.access->kind != RemoteAccess::Kind::write) {
     overwrite(request.local, request.bytes, request.origin, request);
   }
-  advance(nodes_[node_of(request.origin)], request.access->counter, request, now_);
+  increment(nodes_[node_of(request.origin)], request.access->counter, request, now_);
   retire(request);
 }
 
 // The card writes to memory, so the data is in no cache afterwards.
-void Wires::overwrite(const Place& place, std::size_t bytes, int owner, const WorkRequest& cause) {
-  if (place.allocation == nullptr) return;
+void NetworkEngine::overwrite(const MemoryRef& ref, std::size_t bytes, int owner,
+                              const WorkRequest& cause) {
+  if (ref.allocation == nullptr) return;
   Node& node = nodes_[node_of(owner)];
-  const Range lines = place.range(bytes).in_whole_lines();
-  if (place.is_shared()) {
+  const Range lines = ref.range(bytes).in_whole_lines();
+  if (ref.is_shared()) {
     for (std::size_t offset = lines.begin; offset < lines.end; offset += line_bytes) {
-      take_line(node, place.allocation->directory->find(offset), cause, now_);
+      invalidate_line(node, ref.allocation->directory->find(offset), cause, now_);
     }
-    if (fits_one_line(place.offset, bytes) && place.line() != nullptr) return;
+    if (fits_one_line(ref.offset, bytes) && ref.line() != nullptr) return;
   }
-  Bill paid_by_the_card;
-  node.residency.stream(lines, placement_[owner], paid_by_the_card);
+  CopyCost paid_by_the_card;
+  node.range_model.stream(lines, placement_[owner], paid_by_the_card);
 }
 
 }  // namespace shmsim::sim

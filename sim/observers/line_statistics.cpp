@@ -1,4 +1,4 @@
-#include "shmsim/sim/observers/line_census.hpp"
+#include "shmsim/sim/observers/line_statistics.hpp"
 
 #include <algorithm>
 
@@ -19,7 +19,7 @@ std::vector<int> positions_in(const LineBytes& bytes) {
   return positions;
 }
 
-void LineCensus::add(const LineEvent& event) {
+void LineStatistics::add(const LineEvent& event) {
   const auto [entry, is_new] = lines_.try_emplace(event.address / line_bytes);
   Use& use = entry->second;
   if (is_new) {
@@ -40,7 +40,7 @@ void LineCensus::add(const LineEvent& event) {
 
 // Ranks the lines that have at least one user for which `keep` is true, and lists only such users.
 template <class Keep, class Badness>
-LineRanking LineCensus::rank_lines(std::size_t most, Keep keep, Badness badness) const {
+LineRanking LineStatistics::rank_lines(std::size_t most, Keep keep, Badness badness) const {
   std::vector<const Lines::value_type*> found;
   for (const Lines::value_type& line : lines_) {
     const Use& use = line.second;
@@ -63,14 +63,14 @@ LineRanking LineCensus::rank_lines(std::size_t most, Keep keep, Badness badness)
   return ranking;
 }
 
-LineRanking LineCensus::contended(std::size_t most) const {
+LineRanking LineStatistics::contended(std::size_t most) const {
   const auto queued = [](const Use& use, const LineUser& /*user*/) {
     return use.queued > Duration{} && use.users.size() > 1;
   };
   return rank_lines(most, queued, [](const Use& use) { return use.queued; });
 }
 
-LineRanking LineCensus::falsely_shared(std::size_t most) const {
+LineRanking LineStatistics::falsely_shared(std::size_t most) const {
   const auto is_apart = [](const Use& use, const LineUser& user) {
     return std::ranges::any_of(use.users,
                                [&](const LineUser& other) { return are_apart(user, other); });

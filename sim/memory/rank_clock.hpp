@@ -5,14 +5,16 @@
 // succession share one turn, just as hardware serves them with one ownership of a line.
 #pragma once
 
+#include <cassert>
+
 #include "shmsim/sim/kernel/kernel.hpp"
 #include "shmsim/sim/memory/node.hpp"
 
 namespace shmsim::sim {
 
-class Timeline {
+class RankClock {
  public:
-  Timeline(Kernel& kernel, int rank, const Options& options)
+  RankClock(Kernel& kernel, int rank, const Options& options)
       : kernel_(kernel),
         observer_(options.observer),
         never_(kernel.never()),
@@ -58,7 +60,7 @@ class Timeline {
   }
 
   /// Another rank calls this while this one sleeps. Returns whether the wake-up became earlier.
-  bool wake_by(Instant due) { return kernel_.hasten(rank_, std::max(due, now_)); }
+  bool wake_by(Instant due) { return kernel_.wake_earlier(rank_, std::max(due, now_)); }
 
  private:
   /// How long one turn may last. This is well below the time in which any core can observe
@@ -66,13 +68,14 @@ class Timeline {
   static constexpr Duration turn_length = nanoseconds(4);
 
   void move_to(Activity activity, Instant until) {
+    assert(until >= now_);
     const Instant from = std::exchange(now_, until);
     if (observer_ != nullptr) [[unlikely]] {
-      tell_observer(activity, from);
+      notify_observer(activity, from);
     }
   }
 
-  [[gnu::cold, gnu::noinline]] void tell_observer(Activity activity, Instant from) const {
+  [[gnu::cold, gnu::noinline]] void notify_observer(Activity activity, Instant from) const {
     if (from == now_) return;
     observer_->spent(rank_, activity, from, now_,
                      activity == Activity::idle ? waking_cause_ : Cause{});

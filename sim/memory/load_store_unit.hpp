@@ -1,12 +1,12 @@
 // Times one rank's small accesses to shared memory, and wakes the ranks that spin on those lines.
 //
 // A core keeps a line that has just arrived for a few more accesses before another core can take
-// it. Those accesses share one turn (see timeline.hpp), and so do any stores to owned lines that
+// it. Those accesses share one turn (see rank_clock.hpp), and so do any stores to owned lines that
 // follow them.
 #pragma once
 
 #include "shmsim/models/memory/prefetcher.hpp"
-#include "shmsim/sim/memory/timeline.hpp"
+#include "shmsim/sim/memory/rank_clock.hpp"
 
 namespace shmsim::sim {
 
@@ -17,51 +17,51 @@ inline void prefetch_on_host(const Line* line) {
   }
 }
 
-class LinePort {
+class LoadStoreUnit {
  public:
-  LinePort(Node& node, Timeline& timeline);
+  LoadStoreUnit(Node& node, RankClock& clock);
 
   // These time an access within one line, excluding the instruction itself. They return a pointer
   // to the bytes. The caller may read or change the bytes until its next call, since no other rank
   // runs before then.
 
-  std::byte* read(Bookmark at, std::size_t bytes) {
-    if (holds(at) && goes_on(1)) {
-      report(at, bytes, /*writing=*/false, {timeline_.now(), timeline_.now()});
+  std::byte* read(LineRef at, std::size_t bytes) {
+    if (holds(at) && extends_turn(1)) {
+      report(at, bytes, /*writing=*/false, {clock_.now(), clock_.now()});
     } else {
       load(at, bytes);
     }
     return at.in(*held_);
   }
 
-  std::byte* write(Bookmark at, std::size_t bytes) {
-    if (holds(at) && may_write(held_) && held_->watches == nullptr && goes_on(1)) {
-      report(at, bytes, /*writing=*/true, Coherence::keep(*held_, timeline_.now(), stores_));
+  std::byte* write(LineRef at, std::size_t bytes) {
+    if (holds(at) && may_write(held_) && held_->watches == nullptr && extends_turn(1)) {
+      report(at, bytes, /*writing=*/true, Coherence::keep(*held_, clock_.now(), stores_));
     } else {
       store(at, bytes);
     }
     return at.in(*held_);
   }
 
-  std::byte* read_modify_write(Bookmark word);
+  std::byte* read_modify_write(LineRef word);
   void fence();
-  void prefetch(const Place& place);
+  void prefetch(const MemoryRef& ref);
   /// Forgets the line of the last access. Call this if that line may be freed, or has not arrived.
-  void let_go() { held_number_ = 0; }
+  void forget_line() { held_number_ = 0; }
 
   // The functions below handle the lines of a longer copy. The caller must have its turn.
 
   /// Issues overlapping reads of the lines in [begin, end). Returns the transfer that ends last.
-  LineTransfer request_lines(const Place& place, std::size_t begin, std::size_t end);
+  LineTransfer request_lines(const MemoryRef& ref, std::size_t begin, std::size_t end);
   void await(const LineTransfer& transfer) {
-    timeline_.spend_until(Activity::queueing, transfer.start);
-    timeline_.spend_until(Activity::line, transfer.done);
+    clock_.spend_until(Activity::queueing, transfer.start);
+    clock_.spend_until(Activity::line, transfer.done);
   }
-  void post_lines(const Place& place, std::size_t begin, std::size_t end);
+  void post_lines(const MemoryRef& ref, std::size_t begin, std::size_t end);
   /// Adds the last stores of a range to the store buffer. They bypass the directory, but still
   /// delay later stores.
   void post_range(Duration latency) {
-    post({timeline_.now(), stores_.completion(timeline_.now(), latency), true});
+    post({clock_.now(), stores_.completion(clock_.now(), latency), true});
   }
   void pay_faults(std::size_t pages);
 
@@ -73,42 +73,42 @@ class LinePort {
  private:
   static constexpr int accesses_in_turn = 16;
 
-  bool holds(Bookmark at) const {
-    return at.address / line_bytes == held_number_ && held_turn_ == timeline_.turn();
+  bool holds(LineRef at) const {
+    return at.address / line_bytes == held_number_ && held_turn_ == clock_.turn();
   }
   bool may_write(const Line* line) const { return line != nullptr && line->owned_by(here_.thread); }
-  bool goes_on(int accesses) { return (accesses_ += accesses) < accesses_in_turn; }
+  bool extends_turn(int accesses) { return (accesses_ += accesses) < accesses_in_turn; }
   void begin_turn(const Line* line) {
     // Let the host prefetch the line's state while other ranks take their turns.
     prefetch_on_host(line);
     accesses_ = 0;
-    timeline_.take_turn();
+    clock_.take_turn();
   }
 
   void drain();
   void shorten_if_prefetched(Line& line, LineTransfer& miss, const ReadMiss& trigger);
-  Line& hold(Bookmark at);
-  Line& enter(Bookmark at);
-  void load(Bookmark at, std::size_t bytes);
-  void store(Bookmark at, std::size_t bytes);
+  Line& hold(LineRef at);
+  Line& track(LineRef at);
+  void load(LineRef at, std::size_t bytes);
+  void store(LineRef at, std::size_t bytes);
   /// `trigger` is the last read miss before this access, which may have prefetched the line.
-  LineTransfer request(Bookmark at, std::size_t bytes, Instant issued, const ReadMiss& trigger);
-  LineTransfer own(Bookmark at, std::size_t bytes, const StoreBuffer& earlier);
+  LineTransfer request(LineRef at, std::size_t bytes, Instant issued, const ReadMiss& trigger);
+  LineTransfer own(LineRef at, std::size_t bytes, const StoreBuffer& earlier);
   void post(const LineTransfer& store) {
-    if (store.missed) timeline_.spend_until(Activity::line, stores_.post_miss(store.done));
+    if (store.missed) clock_.spend_until(Activity::line, stores_.post_miss(store.done));
   }
 
-  void report(Bookmark at, std::size_t bytes, bool writing, const LineTransfer& transfer) {
-    if (timeline_.observer() != nullptr) [[unlikely]] {
-      tell_observer(at, bytes, writing, transfer);
+  void report(LineRef at, std::size_t bytes, bool writing, const LineTransfer& transfer) {
+    if (clock_.observer() != nullptr) [[unlikely]] {
+      notify_observer(at, bytes, writing, transfer);
     }
   }
-  [[gnu::cold]] void tell_observer(Bookmark at, std::size_t bytes, bool writing,
-                                   const LineTransfer& transfer) const;
+  [[gnu::cold]] void notify_observer(LineRef at, std::size_t bytes, bool writing,
+                                     const LineTransfer& transfer) const;
 
   Node& node_;
   const AddressSpace& memory_;
-  Timeline& timeline_;
+  RankClock& clock_;
   Location here_;
   StoreBuffer stores_;
   Duration hit_;

@@ -21,9 +21,9 @@
 
 namespace shmsim::sim {
 
-class Wires {
+class NetworkEngine {
  public:
-  Wires(const Network& network, std::deque<Node>& nodes, Kernel& kernel);
+  NetworkEngine(const Network& network, std::deque<Node>& nodes, Kernel& kernel);
 
   const NetworkParameters& parameters() const { return parameters_; }
   CompletionQueue& completions(int rank) { return completions_[rank]; }
@@ -38,7 +38,7 @@ class Wires {
   void run();
 
  private:
-  using Step = void (Wires::*)(WorkRequest&);
+  using Step = void (NetworkEngine::*)(WorkRequest&);
 
   struct Event {
     Instant at;
@@ -55,19 +55,19 @@ class Wires {
 
   // The steps of a request. Each runs as an event.
   void arrive(WorkRequest& request);
-  void read_out(WorkRequest& request);
-  void land(WorkRequest& request);
+  void start_get_flow(WorkRequest& request);
+  void complete_get(WorkRequest& request);
   void deliver(WorkRequest& request);
-  void carry_out(WorkRequest& request);
-  void come_back(WorkRequest& request);
-  void count(WorkRequest& request);
+  void perform_access(WorkRequest& request);
+  void receive_response(WorkRequest& request);
+  void complete_access(WorkRequest& request);
 
   void schedule(Instant at, Step step, WorkRequest& request);
   int node_of(int rank) const { return placement_[rank].node; }
   const protocol::Route& route(int from_rank, int to_rank);
   Duration time_on_wire(const WorkRequest& request);
   Instant pass_card(WorkRequest& request, int rank, Direction direction, Instant ready);
-  void overwrite(const Place& place, std::size_t bytes, int owner, const WorkRequest& cause);
+  void overwrite(const MemoryRef& ref, std::size_t bytes, int owner, const WorkRequest& cause);
 
   NetworkParameters parameters_;
   std::deque<Node>& nodes_;

@@ -7,9 +7,9 @@
 
 namespace shmsim {
 
-class Geography {
+class Distances {
  public:
-  explicit Geography(const Topology& topology)
+  explicit Distances(const Topology& topology)
       : l3s_(topology.l3_bytes.size()),
         cores_(topology.cores.size()),
         socket_of_numa_(topology.numa_nodes) {

@@ -7,15 +7,15 @@
 
 namespace shmsim::sim {
 
-class Timeline;
+class RankClock;
 class Transport;
-class Wires;
+class NetworkEngine;
 struct Node;
 struct WorkRequest;
 
-class CardPort {
+class CardDriver {
  public:
-  CardPort(Transport& transport, Node& node, Timeline& timeline, Wires& wires);
+  CardDriver(Transport& transport, Node& node, RankClock& clock, NetworkEngine& network);
 
   std::size_t max_packet() const { return max_packet_; }
   void send(int rank, CardHeader header, ConstBytes payload);
@@ -27,19 +27,19 @@ class CardPort {
 
  private:
   WorkRequest& prepare(Completion::Kind kind, int rank, CardHeader header, std::size_t bytes);
-  void hand_over(WorkRequest& request, double core_ns, double card_ns);
-  void hand_over_packet(WorkRequest& packet);
+  void submit(WorkRequest& request, double core_ns, double card_ns);
+  void submit_packet(WorkRequest& packet);
 
   Transport& transport_;
   Node& node_;
-  Timeline& timeline_;
-  Wires& wires_;
+  RankClock& clock_;
+  NetworkEngine& network_;
   std::size_t max_packet_;
   Duration detour_;          // The added latency if the card is on another NUMA node.
   double read_ps_per_byte_;  // The cost of reading data that the card has written.
   WorkRequest* taken_ = nullptr;
 };
 
-static_assert(Card<CardPort>);
+static_assert(Card<CardDriver>);
 
 }  // namespace shmsim::sim

@@ -1,81 +1,81 @@
-#include "shmsim/sim/card_port.hpp"
+#include "shmsim/sim/card_driver.hpp"
 
-#include "shmsim/sim/network/wires.hpp"
+#include "shmsim/sim/network/network_engine.hpp"
 #include "shmsim/sim/transport.hpp"
 
 namespace shmsim::sim {
 
-CardPort::CardPort(Transport& transport, Node& node, Timeline& timeline, Wires& wires)
+CardDriver::CardDriver(Transport& transport, Node& node, RankClock& clock, NetworkEngine& network)
     : transport_(transport),
       node_(node),
-      timeline_(timeline),
-      wires_(wires),
-      max_packet_(static_cast<std::size_t>(wires.parameters().card_packet_bytes)) {
-  const Level apart = node.geography.to_memory(node.placement[timeline.rank()],
-                                               static_cast<int>(wires.parameters().card_numa));
+      clock_(clock),
+      network_(network),
+      max_packet_(static_cast<std::size_t>(network.parameters().card_packet_bytes)) {
+  const Level apart = node.distances.to_memory(node.placement[clock.rank()],
+                                               static_cast<int>(network.parameters().card_numa));
   detour_ = std::max(Duration{}, node.coherence.memory_latency(apart) -
                                      node.coherence.memory_latency(Level::numa));
   read_ps_per_byte_ = node.parameters.read_memory_ps_per_byte[apart];
 }
 
-const Word* CardPort::completion_counter() const {
-  return wires_.completions(timeline_.rank()).completion_counter();
+const Word* CardDriver::completion_counter() const {
+  return network_.completions(clock_.rank()).completion_counter();
 }
 
-WorkRequest& CardPort::prepare(Completion::Kind kind, int rank, CardHeader header,
-                               std::size_t bytes) {
-  WorkRequest& request = wires_.new_request();
+WorkRequest& CardDriver::prepare(Completion::Kind kind, int rank, CardHeader header,
+                                 std::size_t bytes) {
+  WorkRequest& request = network_.new_request();
   request.kind = kind;
-  request.origin = timeline_.rank();
+  request.origin = clock_.rank();
   request.target = rank;
   request.header = header;
   request.bytes = bytes;
   return request;
 }
 
-void CardPort::hand_over(WorkRequest& request, double core_ns, double card_ns) {
-  timeline_.work_alone(Activity::software, nanoseconds(core_ns));
-  timeline_.take_turn();
-  request.issued = timeline_.now();
-  wires_.post(request, request.issued + detour_ + nanoseconds(card_ns));
+void CardDriver::submit(WorkRequest& request, double core_ns, double card_ns) {
+  clock_.work_alone(Activity::software, nanoseconds(core_ns));
+  clock_.take_turn();
+  request.issued = clock_.now();
+  network_.post(request, request.issued + detour_ + nanoseconds(card_ns));
 }
 
-void CardPort::hand_over_packet(WorkRequest& packet) {
-  const NetworkParameters& card = wires_.parameters();
+void CardDriver::submit_packet(WorkRequest& packet) {
+  const NetworkParameters& card = network_.parameters();
   const bool is_inline = static_cast<double>(packet.bytes) <= card.card_inline_bytes;
-  hand_over(packet, card.card_send_ns, is_inline ? 0 : card.card_dma_ns);
+  submit(packet, card.card_send_ns, is_inline ? 0 : card.card_dma_ns);
 }
 
-void CardPort::send(int rank, CardHeader header, ConstBytes payload) {
+void CardDriver::send(int rank, CardHeader header, ConstBytes payload) {
   WorkRequest& packet = prepare(Completion::Kind::received, rank, header, payload.size());
   const bool real = Transport::content(payload.data()) == Content::real;
   packet.data.resize(real ? payload.size() : 0);
   transport_.copy(real ? packet.data.data() : nullptr, payload);
-  hand_over_packet(packet);
+  submit_packet(packet);
 }
 
-void CardPort::get(Bytes to, int rank, RemoteAddress from, CardHeader header) {
+void CardDriver::get(Bytes to, int rank, RemoteAddress from, CardHeader header) {
   WorkRequest& get = prepare(Completion::Kind::fetched, rank, header, to.size());
   get.local = node_.memory.find(to.data(), to.size());
   get.remote = node_.memory.find(AddressSpace::pointer_to(from), to.size());
-  hand_over(get, wires_.parameters().card_rdma_ns, 0);
+  submit(get, network_.parameters().card_rdma_ns, 0);
 }
 
 // The remote keys were exchanged when the window was created, so a one-sided access costs the core
 // no more than a packet does.
-void CardPort::post(const RemoteAccess& access) {
+void CardDriver::post(const RemoteAccess& access) {
   const std::size_t bytes = access.local.size();
   WorkRequest& packet = prepare(Completion::Kind::received, access.rank, {},
                                 access.kind == RemoteAccess::Kind::read ? 0 : bytes);
   packet.access = std::make_unique<RemoteAccess>(access);
   packet.local = node_.memory.find(access.local.data(), bytes);
   packet.remote = node_.memory.find(AddressSpace::pointer_to(access.remote), bytes);
-  hand_over_packet(packet);
+  submit_packet(packet);
 }
 
-void CardPort::register_pages(std::size_t pages) {
-  const NetworkParameters& card = wires_.parameters();
-  timeline_.work_alone(
+void CardDriver::register_pages(std::size_t pages) {
+  const NetworkParameters& card = network_.parameters();
+  clock_.work_alone(
       Activity::software,
       nanoseconds(card.card_register_ns + static_cast<double>(pages) * card.card_register_page_ns));
 }
@@ -83,16 +83,16 @@ void CardPort::register_pages(std::size_t pages) {
 // Reading a packet's payload is charged here, as a read from memory. Afterwards the transport
 // treats the payload as one of the rank's ordinary variables. A timing-only payload is a null
 // pointer.
-Completion CardPort::take() {
-  if (taken_ != nullptr) wires_.retire(*taken_);
-  taken_ = &wires_.completions(timeline_.rank()).pop();
+Completion CardDriver::take() {
+  if (taken_ != nullptr) network_.retire(*taken_);
+  taken_ = &network_.completions(clock_.rank()).pop();
   const WorkRequest& request = *taken_;
-  timeline_.work_alone(Activity::software, nanoseconds(wires_.parameters().card_receive_ns));
+  clock_.work_alone(Activity::software, nanoseconds(network_.parameters().card_receive_ns));
   if (request.kind != Completion::Kind::received) {
     return {request.kind, request.target, request.header, {}};
   }
-  timeline_.work_alone(Activity::copy,
-                       picoseconds(static_cast<double>(request.bytes) * read_ps_per_byte_));
+  clock_.work_alone(Activity::copy,
+                    picoseconds(static_cast<double>(request.bytes) * read_ps_per_byte_));
   const std::byte* data = request.data.empty() ? nullptr : request.data.data();
   return {request.kind, request.origin, request.header, {data, request.bytes}};
 }

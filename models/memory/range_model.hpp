@@ -15,7 +15,7 @@
 namespace shmsim {
 
 /// The extra cost of one copy or reduction, compared with one whose operands are in the core's L2.
-struct Bill {
+struct CopyCost {
   struct Load {
     int link;
     double bytes;
@@ -50,22 +50,22 @@ struct Range {
   }
 };
 
-class Residency {
+class RangeModel {
  public:
-  Residency(const Topology& topology, const Parameters& parameters, const Geography& geography,
-            const Coherence& coherence, const Interconnect& interconnect);
+  RangeModel(const Topology& topology, const Parameters& parameters, const Distances& distances,
+             const Coherence& coherence, const Interconnect& interconnect);
 
   /// Whether the access is certain to hit the core's L2, and changes no state in the model.
   bool is_hot(const Range& range, int core, bool writing) const {
-    return range.region.copies.all_of(range.begin, range.end, [&](const Copies& copies, auto) {
-      return is_hot(copies, core, writing);
+    return range.region.states.all_of(range.begin, range.end, [&](const RangeState& state, auto) {
+      return is_hot(state, core, writing);
     });
   }
 
-  void read(const Range& range, const Location& reader, Bill& bill);
-  void write(const Range& range, const Location& writer, Bill& bill);
+  void read(const Range& range, const Location& reader, CopyCost& cost);
+  void write(const Range& range, const Location& writer, CopyCost& cost);
   /// Writes with streaming stores, which bypass the caches.
-  void stream(const Range& range, const Location& writer, Bill& bill);
+  void stream(const Range& range, const Location& writer, CopyCost& cost);
 
   /// Initialises a range as if the rank at `home` had written it: the pages are local to that rank,
   /// and it is their last writer. They take no room in its caches until they are used.
@@ -81,29 +81,29 @@ class Residency {
  private:
   struct Piece;
 
-  bool is_hot(const Copies& copies, int core, bool writing) const {
-    if (writing && (copies.writer != core || copies.cores.size() > 1)) return false;
-    const auto* own = find(copies.cores, core);
+  bool is_hot(const RangeState& state, int core, bool writing) const {
+    if (writing && (state.writer != core || state.cores.size() > 1)) return false;
+    const auto* own = find(state.cores, core);
     return own != nullptr && l2s_[core].is_hot(own->stamp);
   }
 
-  static const Copies::Holder* find(const Copies::Holders& holders, int cache) {
-    const auto place = std::ranges::lower_bound(holders, cache, {}, &Copies::Holder::cache);
-    return place != holders.end() && place->cache == cache ? &*place : nullptr;
+  static const RangeState::Holder* find(const RangeState::Holders& holders, int cache) {
+    const auto position = std::ranges::lower_bound(holders, cache, {}, &RangeState::Holder::cache);
+    return position != holders.end() && position->cache == cache ? &*position : nullptr;
   }
-  static double share_in(const std::vector<Cache>& caches, const Copies::Holders& holders,
+  static double share_in(const std::vector<Cache>& caches, const RangeState::Holders& holders,
                          int cache);
 
-  void bill_read(const Copies& copies, Piece piece) const;
-  void bill_write(const Copies& copies, Piece piece) const;
+  void charge_read(const RangeState& state, Piece piece) const;
+  void charge_write(const RangeState& state, Piece piece) const;
   void load_home(const Piece& piece, double bytes) const;
-  bool has_sibling(const Copies& copies, const Location& reader) const;
-  void bill_memory(Piece& piece, bool writing) const;
-  void hold(Copies& copies, const Location& holder, std::size_t bytes);
-  void invalidate(Copies& copies, std::size_t bytes);
+  bool has_sibling(const RangeState& state, const Location& reader) const;
+  void charge_memory(Piece& piece, bool writing) const;
+  void hold(RangeState& state, const Location& holder, std::size_t bytes);
+  void invalidate(RangeState& state, std::size_t bytes);
 
   const Parameters& parameters_;
-  const Geography& geography_;
+  const Distances& distances_;
   const Coherence& coherence_;
   const Interconnect& interconnect_;
   std::vector<Cache> l2s_;

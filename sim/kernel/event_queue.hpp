@@ -12,9 +12,9 @@ namespace shmsim::sim {
 /// A tournament tree, in which changing any fiber's time takes log n steps. Each entry is one
 /// integer with the time in its high bits and the fiber's index in its low bits, so ties go to the
 /// lower index.
-class Calendar {
+class EventQueue {
  public:
-  explicit Calendar(int fibers)
+  explicit EventQueue(int fibers)
       : leaves_(std::bit_ceil(static_cast<std::size_t>(fibers))),
         index_bits_(std::countr_zero(leaves_)),
         tree_(2 * leaves_, entry(0, never())) {}

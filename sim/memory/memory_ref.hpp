@@ -37,7 +37,7 @@ class WordAt {
   std::byte* bytes_;
 };
 
-struct Place {
+struct MemoryRef {
   Allocation* allocation;  ///< Null for a rank's ordinary variables.
   std::size_t offset;
   /// Null if timing-only. For shared memory use `piece`, since a tracked line holds its own
@@ -64,7 +64,7 @@ inline bool fits_one_line(std::uintptr_t address, std::size_t bytes) {
 }
 
 /// An address in shared memory, with a cached pointer to the state of its line.
-struct Bookmark {
+struct LineRef {
   std::uintptr_t address = 0;
   Line* line = nullptr;
 
@@ -73,8 +73,8 @@ struct Bookmark {
 
 // These do nothing if any operand is timing-only.
 
-void move_data(const Place& to, const Place& from, std::size_t bytes);
-void combine_data(const Place& to, const Place& left, const Place& right, std::size_t bytes,
-                  Type type, const Reduction& reduction);
+void move_data(const MemoryRef& to, const MemoryRef& from, std::size_t bytes);
+void combine_data(const MemoryRef& to, const MemoryRef& left, const MemoryRef& right,
+                  std::size_t bytes, Type type, const Reduction& reduction);
 
 }  // namespace shmsim::sim

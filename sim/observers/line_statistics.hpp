@@ -39,7 +39,7 @@ struct LineRanking {
   std::vector<LineReport> worst;
 };
 
-class LineCensus {
+class LineStatistics {
  public:
   void add(const LineEvent& event);
 
