@@ -107,7 +107,7 @@ void deliver(const Report& report, std::string_view command, const Destinations&
   for (const std::string& note : report.notes) say("note: " + note);
   if (to.output.empty() || report.product) print(report.output);
   std::error_code gone_already;
-  std::filesystem::remove(report.scaffolding, gone_already);
+  std::filesystem::remove(report.obsolete_file, gone_already);
   std::fputs(report.summary.c_str(), stderr);
   std::ranges::for_each(report.failures, say);
 }

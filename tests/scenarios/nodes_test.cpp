@@ -5,9 +5,9 @@
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/scenarios/sweep/sweep.hpp"
 #include "shmsim/sim/network/simgrid_process.hpp"
-#include "shmsim/tools/explain/description.hpp"
 #include "shmsim/tools/measurements/observations.hpp"
 #include "shmsim/tools/measurements/score.hpp"
+#include "shmsim/tools/report/description.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/backends.hpp"
-#include "shmsim/tools/explain/description.hpp"
+#include "shmsim/tools/report/description.hpp"
 #include "support/refusal.hpp"
 
 namespace shmsim {

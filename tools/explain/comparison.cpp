@@ -7,12 +7,12 @@
 
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/tools/explain/wording.hpp"
+#include "shmsim/tools/report/wording.hpp"
 
 namespace shmsim {
 namespace {
 
-using wording::Scale;
+using wording::TimeFormat;
 using Align = Layout::Align;
 using Cells = std::vector<std::string>;
 
@@ -20,16 +20,16 @@ double latency_of(const Explanation& explanation) {
   return explanation.result.measurement->latency_us;
 }
 
-Scale scale_for(const Explanation& a, const Explanation& b) {
-  return Scale(std::min(latency_of(a), latency_of(b)));
+TimeFormat time_format_for(const Explanation& a, const Explanation& b) {
+  return TimeFormat(std::min(latency_of(a), latency_of(b)));
 }
 
 /// Each term and then their sum, rounded so that they still add up.
-std::vector<double> figures_of(const Explanation& explanation, const Scale& scale) {
+std::vector<double> figures_of(const Explanation& explanation, const TimeFormat& times) {
   std::vector<double> us;
   for (const Term& term : explanation.terms()) us.push_back(term.us);
-  us = scale.round_all(us);
-  us.push_back(scale.round(latency_of(explanation)));
+  us = times.round_all(us);
+  us.push_back(times.round(latency_of(explanation)));
   return us;
 }
 
@@ -67,18 +67,18 @@ constexpr std::array<std::string_view, std::tuple_size_v<Terms> + 1> short_names
     "cards",    "network", "skew",    "other",     "latency"};
 
 std::string terms_side_by_side(const Explanation& a, const Explanation& b) {
-  const Scale scale = scale_for(a, b);
+  const TimeFormat times = time_format_for(a, b);
   Cells names{"  us"};
-  const std::vector<double> of_a = figures_of(a, scale);
-  const std::vector<double> of_b = figures_of(b, scale);
+  const std::vector<double> of_a = figures_of(a, times);
+  const std::vector<double> of_b = figures_of(b, times);
   std::array<Cells, 3> columns{{{"A"}, {"B"}, {"B - A"}}};
   for (std::size_t row = 0; row < of_a.size(); ++row) {
     if (!a.shows(row) && !b.shows(row)) continue;
     names.push_back(
         fmt::format("  {}", row < blank_terms.size() ? blank_terms[row].name : "= latency"));
-    columns[0].push_back(scale.plain(of_a[row]));
-    columns[1].push_back(scale.plain(of_b[row]));
-    columns[2].push_back(scale.with_sign(of_b[row] - of_a[row]));
+    columns[0].push_back(times.plain(of_a[row]));
+    columns[1].push_back(times.plain(of_b[row]));
+    columns[2].push_back(times.with_sign(of_b[row] - of_a[row]));
   }
   Layout layout;
   layout.add_column(Align::left, names);
@@ -86,13 +86,14 @@ std::string terms_side_by_side(const Explanation& a, const Explanation& b) {
   return layout.text();
 }
 
-std::string verdict_at(const Scale& scale, const Explanation& first, const Explanation& other) {
-  const std::vector<double> before = figures_of(first, scale);
-  const std::vector<double> after = figures_of(other, scale);
+std::string describe_difference_in(const TimeFormat& times, const Explanation& first,
+                                   const Explanation& other) {
+  const std::vector<double> before = figures_of(first, times);
+  const std::vector<double> after = figures_of(other, times);
   Terms terms = blank_terms;
   double changed = 0;
   for (std::size_t term = 0; term < terms.size(); ++term) {
-    terms[term].us = scale.round(after[term] - before[term]);
+    terms[term].us = times.round(after[term] - before[term]);
     changed += std::abs(terms[term].us);
   }
   std::ranges::sort(terms, {},
@@ -100,16 +101,16 @@ std::string verdict_at(const Scale& scale, const Explanation& first, const Expla
   Cells causes;
   for (const Term& term : terms) {
     if (term.us == 0 || std::abs(term.us) < changed / 10) break;
-    causes.push_back(fmt::format("{} {}", term.name, scale.with_sign(term.us)));
+    causes.push_back(fmt::format("{} {}", term.name, times.with_sign(term.us)));
   }
 
-  const double gap = scale.round(after.back() - before.back());
+  const double gap = times.round(after.back() - before.back());
   std::string text = "takes the same time";
   if (gap != 0 && latency_of(first) > 0) {
     text = fmt::format("takes {:.2f} times as long ({} us)", latency_of(other) / latency_of(first),
-                       scale.with_sign(gap));
+                       times.with_sign(gap));
   } else if (gap != 0) {
-    text = fmt::format("takes {} us longer", scale.plain(gap));
+    text = fmt::format("takes {} us longer", times.plain(gap));
   }
   return causes.empty() ? text : fmt::format("{}: {}", text, fmt::join(causes, ", "));
 }
@@ -123,12 +124,12 @@ Terms difference(const Explanation& first, const Explanation& other) {
   return terms;
 }
 
-std::string verdict(const Explanation& first, const Explanation& other) {
-  return verdict_at(scale_for(first, other), first, other);
+std::string describe_difference(const Explanation& first, const Explanation& other) {
+  return describe_difference_in(time_format_for(first, other), first, other);
 }
 
 std::string compare_two(const Explanation& a, const Explanation& b) {
-  std::string text = wording::labelled("Difference", "B " + verdict(a, b));
+  std::string text = wording::labelled("Difference", "B " + describe_difference(a, b));
   for (const auto& [label, of] : facts) {
     if (of(a) == of(b)) continue;
     text += wording::labelled(label, "A: " + of(a)) + wording::labelled("", "B: " + of(b));
@@ -145,12 +146,12 @@ std::string compare_many(std::span<const Explanation> explanations,
   };
   add_column(Align::left, "us", labels);
 
-  const Scale scale(latency_of(*std::ranges::min_element(explanations, {}, latency_of)));
+  const TimeFormat times(latency_of(*std::ranges::min_element(explanations, {}, latency_of)));
   std::array<Cells, short_names.size()> columns;
   for (const Explanation& explanation : explanations) {
-    const std::vector<double> figures = figures_of(explanation, scale);
+    const std::vector<double> figures = figures_of(explanation, times);
     for (std::size_t term = 0; term < figures.size(); ++term) {
-      columns[term].push_back(figures[term] == 0 ? "" : scale.plain(figures[term]));
+      columns[term].push_back(figures[term] == 0 ? "" : times.plain(figures[term]));
     }
   }
   for (std::size_t term = 0; term < columns.size(); ++term) {
@@ -168,7 +169,7 @@ std::string compare_many(std::span<const Explanation> explanations,
   std::string text = fmt::format("{}\nCompared with {}:\n", layout.text(), labels.front());
   for (std::size_t other = 1; other < explanations.size(); ++other) {
     text += fmt::format("  {} {}\n", labels[other],
-                        verdict_at(scale, explanations.front(), explanations[other]));
+                        describe_difference_in(times, explanations.front(), explanations[other]));
   }
   for (std::size_t row = 0; row < explanations.size(); ++row) {
     if (!explanations[row].extrapolated()) continue;

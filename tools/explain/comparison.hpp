@@ -14,7 +14,7 @@ Terms difference(const Explanation& first, const Explanation& other);
 
 /// Returns text such as "takes 1.52 times as long (+0.310 us): copying +0.420, kernel copy -0.120".
 /// It names the terms that make up at least a tenth of the total change, largest first.
-std::string verdict(const Explanation& first, const Explanation& other);
+std::string describe_difference(const Explanation& first, const Explanation& other);
 
 /// Lists the facts in which two cases, A and B, differ, and then their terms side by side.
 std::string compare_two(const Explanation& a, const Explanation& b);

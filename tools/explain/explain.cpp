@@ -7,9 +7,9 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/tools/explain/comparison.hpp"
-#include "shmsim/tools/explain/description.hpp"
-#include "shmsim/tools/explain/records.hpp"
+#include "shmsim/tools/explain/fields.hpp"
 #include "shmsim/tools/report/columns.hpp"
+#include "shmsim/tools/report/description.hpp"
 #include "shmsim/tools/report/table.hpp"
 
 namespace shmsim {

@@ -46,7 +46,7 @@ std::string format_comparisons(std::span<const Comparison> rows) {
     if (std::ranges::count(rows, text(rows.front()), text) < std::ssize(rows)) {
       const bool is_text = std::holds_alternative<std::string>(column.of(first));
       add_column(layout, is_text ? Align::left : Align::right, column.name, rows, text);
-    } else if (!goes_without_saying(column, first)) {
+    } else if (!is_empty_or_default(column, first)) {
       shared.push_back(fmt::format("{} {}", column.name, text(rows.front())));
     }
   }

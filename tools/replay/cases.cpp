@@ -100,7 +100,7 @@ std::string heading_of(const Recording& recorded, const std::vector<ResolvedCase
   for (const std::string_view name : naming_columns) {
     const Column& column = column_named(name);
     if (name == "machine" || varies(column, cases) ||
-        goes_without_saying(column, {cases.front()})) {
+        is_empty_or_default(column, {cases.front()})) {
       continue;
     }
     text += fmt::format("{} {}, ", name, text_of(column.of({cases.front()})));

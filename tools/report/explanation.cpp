@@ -109,21 +109,23 @@ class CallRecorder final : public CallObserver {
 
 void account_for_time(Explanation& explanation, const sim::Recording& recording) {
   const std::vector<sim::History>& histories = recording.histories;
-  std::vector<int> keepers;
+  std::vector<int> timed_ranks;
   for (int rank = 0; rank < std::ssize(histories); ++rank) {
-    if (keeps_time(explanation.result.resolved.asked.benchmark, rank)) keepers.push_back(rank);
+    if (keeps_time(explanation.result.resolved.asked.benchmark, rank)) timed_ranks.push_back(rank);
   }
-  const int last = std::ranges::max(keepers, {}, [&](int rank) { return histories[rank].exit(); });
+  const int last =
+      std::ranges::max(timed_ranks, {}, [&](int rank) { return histories[rank].exit(); });
   const sim::CriticalPath& path = explanation.path = sim::critical_path(histories, last);
 
   Duration early_entry{};
   Duration early_exit{};
-  for (const int rank : keepers) {
+  for (const int rank : timed_ranks) {
     early_entry += path.begin() - histories[rank].entry();
     early_exit += path.end() - histories[rank].exit();
   }
-  explanation.early_entry_us = in_microseconds(early_entry) / static_cast<double>(keepers.size());
-  explanation.early_exit_us = in_microseconds(early_exit) / static_cast<double>(keepers.size());
+  explanation.early_entry_us =
+      in_microseconds(early_entry) / static_cast<double>(timed_ranks.size());
+  explanation.early_exit_us = in_microseconds(early_exit) / static_cast<double>(timed_ranks.size());
 
   explanation.first_entry = recording.first_entry();
   explanation.span = recording.last_exit() - explanation.first_entry;
@@ -142,7 +144,7 @@ void keep_largest(std::vector<Item>& items, Size size) {
   items.resize(std::min(items.size(), Explanation::most_listed));
 }
 
-void find_hot_spots(Explanation& explanation, const sim::Recording& recording) {
+void find_contention(Explanation& explanation, const sim::Recording& recording) {
   for (const auto& [name, busy] : recording.busy) explanation.resources.push_back({name, busy});
   explanation.busiest = explanation.resources;
   keep_largest(explanation.busiest, [](const Resource& resource) { return resource.busy; });
@@ -247,14 +249,14 @@ Explanation explain(const ResolvedCase& resolved, sim::Trace* trace, const std::
   CallRecorder call(explanation.call, ranks);
   measure(resolved, &call);
   const sim::Recording& recording = call.recorder.recording();
-  const auto guide =
+  const auto longest =
       std::ranges::max_element(call.logs, {}, [](const StepLog& log) { return log.steps.size(); });
-  explanation.guide = static_cast<int>(guide - call.logs.begin());
-  explanation.steps = guide->steps;
+  explanation.steps_rank = static_cast<int>(longest - call.logs.begin());
+  explanation.steps = longest->steps;
   explanation.traffic = call.traffic;
   explanation.moved_bytes = recording.moved_bytes;
   account_for_time(explanation, recording);
-  find_hot_spots(explanation, recording);
+  find_contention(explanation, recording);
   if (trace != nullptr) {
     explanation.trace_grain =
         trace->add(title, recording, explanation.path, tracks_of(resolved, recording, call.logs));

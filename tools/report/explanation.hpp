@@ -86,7 +86,7 @@ struct Explanation {
   int call = 0;        ///< The index of the explained call among the timed calls.
   int operations = 1;  ///< A call's time divided by this gives `latency_us`.
 
-  int guide = 0;            ///< The lowest rank among those with the most steps.
+  int steps_rank = 0;       ///< The lowest rank among those with the most steps.
   std::vector<Step> steps;  ///< That rank's steps, in the order in which they begin.
   Traffic traffic;          ///< Summed over all ranks.
   std::map<sim::Activity, std::size_t> moved_bytes;

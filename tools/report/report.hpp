@@ -23,7 +23,7 @@ struct Report {
   std::optional<std::string> product;
   std::function<Page()> page;  ///< For `--report`, if there are results.
   /// A file that is to be removed once the output is safely written.
-  std::filesystem::path scaffolding;
+  std::filesystem::path obsolete_file;
 };
 
 /// Lists the first few cases that failed, and then the number of failures.

@@ -15,7 +15,7 @@ using Rows = std::vector<const Result*>;
 using Columns = std::vector<const Column*>;
 using Align = Layout::Align;
 
-constexpr std::size_t page_width = 100;
+constexpr std::size_t terminal_width = 100;
 constexpr std::string_view no_latency = "failed ";
 
 // Cells.
@@ -62,7 +62,7 @@ std::vector<Rows> group_by(const Rows& rows, const Columns& labels) {
 }
 
 template <class Test>
-Columns those(Columns among, Test test) {
+Columns filtered(Columns among, Test test) {
   std::erase_if(among, [&](const Column* column) { return !test(*column); });
   return among;
 }
@@ -90,9 +90,9 @@ void add_column(Layout& layout, const Column& column, const Rows& rows) {
   if (!blank) layout.add_column(align, std::move(cells));
 }
 
-// The page.
+// The whole table.
 
-std::string provenance(const Result& row) {
+std::string machine_lines(const Result& row) {
   const ResolvedCase& resolved = row.resolved;
   const std::string note = calibration_note(resolved);
   return fmt::format("{} on {}: {}\n{}", resolved.backend == Backend::native ? "Run" : "Simulated",
@@ -166,10 +166,10 @@ std::string list_cases(const Rows& rows, const Columns& labels, Footnotes& footn
 }
 
 /// On a tie, an algorithm that ran itself beats one that fell back to it.
-const Result* fastest_of(Rows rivals) {
-  std::erase_if(rivals, [](const Result* row) { return !row->measurement; });
-  if (rivals.empty()) return nullptr;
-  return std::ranges::min(rivals, {}, [](const Result* row) {
+const Result* fastest_of(Rows alternatives) {
+  std::erase_if(alternatives, [](const Result* row) { return !row->measurement; });
+  if (alternatives.empty()) return nullptr;
+  return std::ranges::min(alternatives, {}, [](const Result* row) {
     return std::pair(row->measurement->latency_us, substituted(*row));
   });
 }
@@ -179,14 +179,14 @@ std::vector<std::string> latencies_of(const std::string& algorithm, const std::v
                                       Footnotes& footnotes) {
   std::vector<std::pair<std::string, std::string>> cells;
   std::size_t marks_width = 0;
-  for (const Rows& rivals : lines) {
+  for (const Rows& alternatives : lines) {
     auto& [number, marks] = cells.emplace_back("-", "");
-    for (const Result* row : rivals) {
+    for (const Result* row : alternatives) {
       if (algorithm_of(*row) != algorithm) continue;
       std::vector<std::string> notes = notes_of(*row);
       if (substituted(*row)) notes.insert(notes.begin(), "ran " + row->measurement->ran);
       number = row->measurement ? short_number(row->measurement->latency_us) : no_latency;
-      marks = (row == fastest_of(rivals) ? "*" : "") + footnotes.marks(notes);
+      marks = (row == fastest_of(alternatives) ? "*" : "") + footnotes.marks(notes);
     }
     marks_width = std::max(marks_width, marks.size());
   }
@@ -200,8 +200,8 @@ std::vector<std::string> latencies_of(const std::string& algorithm, const std::v
 
 /// Formats column names that are too long to fit side by side. Each gets its own line, and starts
 /// above its column.
-std::string staircase(const std::vector<std::string>& names, const Layout& layout,
-                      std::size_t first_column) {
+std::string stacked_headings(const std::vector<std::string>& names, const Layout& layout,
+                             std::size_t first_column) {
   std::string text;
   std::string bars;
   for (std::size_t step = 0; step < names.size(); ++step) {
@@ -222,20 +222,20 @@ std::string compare_algorithms(const Rows& rows, const Columns& labels, Footnote
     names.push_back(algorithm_of(*series.front()));
     names_width += names.back().size() + 2;
   }
-  const bool names_fit = names_width <= page_width * 2 / 3;
+  const bool names_fit = names_width <= terminal_width * 2 / 3;
 
-  Rows leaders;
+  Rows first_rows;
   std::vector<std::string> winners{"fastest"};
-  for (const Rows& rivals : lines) {
-    leaders.push_back(rivals.front());
-    const Result* best = fastest_of(rivals);
+  for (const Rows& alternatives : lines) {
+    first_rows.push_back(alternatives.front());
+    const Result* best = fastest_of(alternatives);
     winners.emplace_back();
     if (best != nullptr)
       winners.back() = substituted(*best) ? best->measurement->ran : algorithm_of(*best);
   }
 
   Layout layout;
-  for (const Column* column : labels) add_column(layout, *column, leaders);
+  for (const Column* column : labels) add_column(layout, *column, first_rows);
   const std::size_t first_column = layout.columns();
   for (const std::string& name : names) {
     std::vector<std::string> cells = latencies_of(name, lines, footnotes);
@@ -244,7 +244,7 @@ std::string compare_algorithms(const Rows& rows, const Columns& labels, Footnote
     layout.add_column(Align::right, std::move(cells));
   }
   layout.add_column(Align::left, std::move(winners));
-  return (names_fit ? "" : staircase(names, layout, first_column)) + layout.text();
+  return (names_fit ? "" : stacked_headings(names, layout, first_column)) + layout.text();
 }
 
 /// Formats a section for each combination of the values that vary besides the algorithm and the
@@ -254,8 +254,8 @@ std::string sections(const Rows& rows, const Columns& varying, Footnotes& footno
   const auto labels_lines = [&](const Column& column) {
     return by_size ? column.name == "bytes" : column.name != "op" && column.name != "algorithm";
   };
-  const Columns labels = those(varying, labels_lines);
-  const Columns titles = those(varying, [&](const Column& column) {
+  const Columns labels = filtered(varying, labels_lines);
+  const Columns titles = filtered(varying, [&](const Column& column) {
     return !labels_lines(column) && column.name != "algorithm";
   });
 
@@ -263,9 +263,9 @@ std::string sections(const Rows& rows, const Columns& varying, Footnotes& footno
   for (const Rows& section : group_by(rows, titles)) {
     const std::string title = caption(titles, *section.front());
     text += title.empty() ? "\n" : fmt::format("\n{}\n", title);
-    const bool rivals = group_by(section, algorithm_of).size() > 1;
-    text += rivals ? compare_algorithms(section, labels, footnotes)
-                   : list_cases(section, labels, footnotes);
+    const bool compared = group_by(section, algorithm_of).size() > 1;
+    text += compared ? compare_algorithms(section, labels, footnotes)
+                     : list_cases(section, labels, footnotes);
   }
   return text;
 }
@@ -275,15 +275,16 @@ std::string sections(const Rows& rows, const Columns& varying, Footnotes& footno
 struct Overview {
   explicit Overview(const std::vector<Result>& results, std::string_view omitted = {}) {
     for (const Result& result : results) rows.push_back(&result);
-    const Columns identity = those(all_columns(), [&](const Column& column) {
+    const Columns identity = filtered(all_columns(), [&](const Column& column) {
       return column.identifies() && column.name != omitted;
     });
-    varying = those(identity, [&](const Column& column) { return varies(column, rows); });
-    const Columns constant = those(identity, [&](const Column& column) {
+    varying = filtered(identity, [&](const Column& column) { return varies(column, rows); });
+    const Columns constant = filtered(identity, [&](const Column& column) {
       return std::ranges::count(varying, &column) == 0 && column.name != "machine" &&
-             !goes_without_saying(column, results.front());
+             !is_empty_or_default(column, results.front());
     });
-    for (const Rows& machine : group_by(rows, provenance)) heading += provenance(*machine.front());
+    for (const Rows& machine : group_by(rows, machine_lines))
+      heading += machine_lines(*machine.front());
     heading += caption(constant, results.front()) + '\n';
   }
 
@@ -310,7 +311,7 @@ std::string text_in(const Column& column, const Result& row) {
   return number != nullptr ? short_number(*number) : text_of(cell);
 }
 
-bool goes_without_saying(const Column& column, const Result& row) {
+bool is_empty_or_default(const Column& column, const Result& row) {
   const std::string text = text_in(column, row);
   return text.empty() || (column.role == Column::Role::detail && column.name != "settings" &&
                           text == find_key(column.name).preset);

@@ -15,7 +15,7 @@ std::string short_number(double value);
 std::string text_in(const Column& column, const Result& row);
 
 /// Whether the cell is empty, or a detail at its default.
-bool goes_without_saying(const Column& column, const Result& row);
+bool is_empty_or_default(const Column& column, const Result& row);
 
 struct Captions {
   std::string heading;              ///< The machines, and what all cases share.

@@ -76,19 +76,19 @@ void widen(ErrorScope::Range& range, std::size_t value) {
 
 /// A statement about validation. If `value` is not empty, it is the case's value that ends the
 /// sentence.
-struct Finding {
+struct Status {
   std::string statement;
   std::string value;
 };
 
 /// The reason why the recorded error does not apply to the case. Nothing if it applies.
-std::optional<Finding> objection_to(const ObservedError& seen, const ResolvedCase& resolved) {
-  if (!seen.scope) return Finding{"not validated; the file's errors do not state their cases"};
+std::optional<Status> mismatch_with(const ObservedError& seen, const ResolvedCase& resolved) {
+  if (!seen.scope) return Status{"not validated; the file's errors do not state their cases"};
   if (!resolved.machine->is_current(seen)) {
-    return Finding{"not validated with this topology and these parameters"};
+    return Status{"not validated with this topology and these parameters"};
   }
   const auto differs_in = [](std::string_view what, std::string value) {
-    return Finding{fmt::format("not validated for {}", what), std::move(value)};
+    return Status{fmt::format("not validated for {}", what), std::move(value)};
   };
   const ErrorScope& scope = *seen.scope;
   const Case& asked = resolved.asked;
@@ -116,22 +116,22 @@ std::string figure_of(const ObservedError& seen, const ErrorScope::Range& ranks)
                      counted(ranks.most, "rank"));
 }
 
-Finding finding_of(const ResolvedCase& resolved) {
+Status status_of(const ResolvedCase& resolved) {
   if (resolved.crosses_nodes()) {
     return {resolved.network->validation.empty()
                 ? "not validated across nodes"
                 : "not validated across nodes, beyond what `list networks` states"};
   }
   Texts figures;
-  std::optional<Finding> first_objection;
+  std::optional<Status> first_mismatch;
   for (const ObservedError& seen : resolved.machine->observed_errors()) {
     if (seen.library != resolved.library->name()) continue;
     if (seen.op != resolved.asked.benchmark.op->name()) continue;
-    const std::optional<Finding> objection = objection_to(seen, resolved);
-    if (!objection && seen.scope) figures.push_back(figure_of(seen, seen.scope->ranks));
-    if (!first_objection) first_objection = objection;
+    const std::optional<Status> mismatch = mismatch_with(seen, resolved);
+    if (!mismatch && seen.scope) figures.push_back(figure_of(seen, seen.scope->ranks));
+    if (!first_mismatch) first_mismatch = mismatch;
   }
-  if (figures.empty()) return first_objection.value_or(Finding{"not validated"});
+  if (figures.empty()) return first_mismatch.value_or(Status{"not validated"});
   return {fmt::format("median/p90 error {}", fmt::join(figures, " and "))};
 }
 
@@ -173,7 +173,7 @@ std::string calibration_note(const ResolvedCase& resolved) {
 
 std::string validation_of(const ResolvedCase& resolved) {
   if (resolved.backend == Backend::native) return {};
-  const auto [statement, value] = finding_of(resolved);
+  const auto [statement, value] = status_of(resolved);
   return sentence(statement, {value});
 }
 
@@ -182,7 +182,7 @@ Texts validation_notes(std::span<const ResolvedCase* const> cases) {
   std::map<std::string, Texts> values;
   for (const ResolvedCase* resolved : cases) {
     if (resolved->backend == Backend::native) continue;
-    const auto [statement, value] = finding_of(*resolved);
+    const auto [statement, value] = status_of(*resolved);
     const std::string line =
         fmt::format("{} with {} on {}: {}", resolved->asked.benchmark.op->name(),
                     resolved->library->name(), resolved->asked.machine.text, statement);

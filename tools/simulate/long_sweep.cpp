@@ -215,7 +215,7 @@ Report resume_sweep(const Scenario& scenario, const Registry& registry,
     mark_as_shard(report, *options.shard, cases, checkpoint, controls.format);
   } else if (report.failures.empty() || count_measured(cases.results) == 0 ||
              !checkpoint.is_complete()) {
-    report.scaffolding = checkpoint.path();
+    report.obsolete_file = checkpoint.path();
   } else {
     report.notes.push_back(fmt::format("{} stays, so the same command retries only what failed",
                                        checkpoint.path().string()));

@@ -5,9 +5,9 @@
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/tools/explain/comparison.hpp"
-#include "shmsim/tools/explain/description.hpp"
-#include "shmsim/tools/explain/wording.hpp"
 #include "shmsim/tools/report/columns.hpp"
+#include "shmsim/tools/report/description.hpp"
+#include "shmsim/tools/report/wording.hpp"
 
 using namespace shmsim;
 using Catch::Contains;
@@ -102,8 +102,8 @@ TEST_CASE("a message is copied twice through the queue, or once by the kernel") 
 
   CHECK(sum_of(difference(on, off)) ==
         Approx(off.result.measurement->latency_us - on.result.measurement->latency_us));
-  CHECK_THAT(verdict(on, off), Contains("copying +") && Contains("kernel copy -"));
-  CHECK(verdict(on, on) == "takes the same time");
+  CHECK_THAT(describe_difference(on, off), Contains("copying +") && Contains("kernel copy -"));
+  CHECK(describe_difference(on, on) == "takes the same time");
 }
 
 TEST_CASE("the payload of a short message is counted, and its header is not") {
@@ -117,7 +117,7 @@ TEST_CASE("dearer sends show as software overhead, and as nothing else") {
                                  {"set", "clock_ghz=2"},
                                  {"set", "send_cycles=1000,1400"}});
   // 400 cycles at 2 GHz, once for each message.
-  CHECK_THAT(verdict(both.at(0), both.at(1)),
+  CHECK_THAT(describe_difference(both.at(0), both.at(1)),
              Catch::EndsWith("(+0.200 us): software overhead +0.200"));
 }
 
@@ -134,7 +134,7 @@ TEST_CASE("the steps of a hierarchy are those of a leader") {
   CHECK_THAT(steps[1], Catch::StartsWith(">2 hierarchical"));
   CHECK(steps[2] == ">>2 basic_linear");
   CHECK(steps[3] == ">6 binomial");
-  CHECK(explanation.guide == 0);
+  CHECK(explanation.steps_rank == 0);
   CHECK(explanation.traffic.messages == 11);
 }
 
@@ -150,13 +150,13 @@ TEST_CASE("the text names the rule, each fall-back, each core and an extrapolati
 }
 
 TEST_CASE("rounded parts add up to their rounded sum") {
-  const wording::Scale scale(1);
+  const wording::TimeFormat times(1);
   std::vector<std::string> shown;
-  for (const double us : scale.round_all(std::array{0.3334, 0.0, 0.3333, 0.3333})) {
-    shown.push_back(scale.plain(us));
+  for (const double us : times.round_all(std::array{0.3334, 0.0, 0.3333, 0.3333})) {
+    shown.push_back(times.plain(us));
   }
   CHECK(shown == std::vector<std::string>{"0.333", "0.000", "0.334", "0.333"});
-  CHECK(scale.with_sign(-0.0001) == "0.000");
+  CHECK(times.with_sign(-0.0001) == "0.000");
 }
 
 TEST_CASE("runs of numbers are shortened, and keep their order") {

@@ -1,4 +1,4 @@
-#include "shmsim/tools/explain/wording.hpp"
+#include "shmsim/tools/report/wording.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -12,7 +12,7 @@ namespace shmsim::wording {
 namespace {
 
 constexpr std::size_t label_width = 14;
-constexpr std::size_t page_width = 100;
+constexpr std::size_t terminal_width = 100;
 
 int decimals_for(double value, int digits, int most) {
   const int before_point = value > 0 ? static_cast<int>(std::floor(std::log10(value))) + 1 : 1;
@@ -56,15 +56,15 @@ std::string numbered(std::string_view noun, std::span<const int> values) {
   return fmt::format("{}{} {}", noun, values.size() == 1 ? "" : "s", numbers(values));
 }
 
-Scale::Scale(double reference_us)
+TimeFormat::TimeFormat(double reference_us)
     : decimals_(decimals_for(reference_us, reference_us < 1 ? 3 : 4, 6)) {}
 
-double Scale::round(double us) const {
+double TimeFormat::round(double us) const {
   const double steps = std::pow(10, decimals_);
   return std::round(us * steps) / steps + 0.0;  // Adding 0.0 turns -0 into 0.
 }
 
-std::vector<double> Scale::round_all(std::span<const double> us) const {
+std::vector<double> TimeFormat::round_all(std::span<const double> us) const {
   std::vector<double> rounded;
   double sum = 0;
   for (const double part : us) {
@@ -74,11 +74,11 @@ std::vector<double> Scale::round_all(std::span<const double> us) const {
   return rounded;
 }
 
-std::string Scale::plain(double us) const {
+std::string TimeFormat::plain(double us) const {
   return fmt::format("{:.{}f}", round(us), decimals_);
 }
 
-std::string Scale::with_sign(double us) const {
+std::string TimeFormat::with_sign(double us) const {
   return (round(us) > 0 ? "+" : "") + plain(us);
 }
 
@@ -86,7 +86,7 @@ std::string labelled(std::string_view label, std::string_view text) {
   std::string lines;
   do {
     std::size_t length = text.size();
-    if (constexpr std::size_t room = page_width - label_width; length > room) {
+    if (constexpr std::size_t room = terminal_width - label_width; length > room) {
       length = std::min(text.find_last_of(" ,", room - 1), text.size() - 1) + 1;
     }
     const std::string_view line = text.substr(0, length);

@@ -18,9 +18,9 @@ std::string numbered(std::string_view noun, std::span<const int> values);
 
 /// Formats microseconds with a fixed number of decimals. That number gives the reference time four
 /// digits, or three if it is below 1 us.
-class Scale {
+class TimeFormat {
  public:
-  explicit Scale(double reference_us);
+  explicit TimeFormat(double reference_us);
 
   double round(double us) const;
   /// Rounds the values so that they add up to their rounded sum.

@@ -1,4 +1,4 @@
-#include "shmsim/tools/explain/records.hpp"
+#include "shmsim/tools/explain/fields.hpp"
 
 #include <cmath>
 
@@ -128,7 +128,7 @@ Json details(const Explanation& explanation) {
           {"operations_per_call", explanation.operations},
           {"extrapolated", explanation.extrapolated()},
           {"reasons", explanation.result.measurement->reasons},
-          {"steps_of_rank", explanation.guide},
+          {"steps_of_rank", explanation.steps_rank},
           {"steps", array_of(explanation.steps, step_record)},
           {"messages", explanation.traffic.messages},
           {"largest_message_bytes", explanation.traffic.largest_bytes},
@@ -145,7 +145,7 @@ Json details(const Explanation& explanation) {
 
 Json difference_record(const Explanation& first, const Explanation& other) {
   const double gap = other.result.measurement->latency_us - first.result.measurement->latency_us;
-  Json record{{"verdict", verdict(first, other)}, {"latency_us", to_picoseconds(gap)}};
+  Json record{{"verdict", describe_difference(first, other)}, {"latency_us", to_picoseconds(gap)}};
   for (const Term& term : difference(first, other)) record[term.key] = to_picoseconds(term.us);
   return record;
 }

@@ -1,4 +1,4 @@
-#include "shmsim/tools/explain/description.hpp"
+#include "shmsim/tools/report/description.hpp"
 
 #include <cmath>
 #include <map>
@@ -9,7 +9,7 @@
 
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/placement.hpp"
-#include "shmsim/tools/explain/wording.hpp"
+#include "shmsim/tools/report/wording.hpp"
 
 namespace shmsim {
 namespace {
@@ -43,7 +43,7 @@ Lines choices(const Selection& selection) {
   return lines;
 }
 
-Lines inner_steps(const Explanation& explanation, int first_depth, const Scale& scale) {
+Lines inner_steps(const Explanation& explanation, int first_depth, const TimeFormat& times) {
   Lines lines;
   for (const Step& step : explanation.steps) {
     if (step.depth < first_depth) continue;
@@ -60,7 +60,7 @@ Lines inner_steps(const Explanation& explanation, int first_depth, const Scale& 
                     sized ? " of " + amount(static_cast<double>(step.shape.bytes)) : "",
                     counted(step.shape.ranks, "rank"), fmt::join(tried, ", falling back to "),
                     step.selection.extrapolated ? " (extrapolated)" : "",
-                    scale.plain(in_microseconds(step.until - step.from)), explanation.guide));
+                    times.plain(in_microseconds(step.until - step.from)), explanation.steps_rank));
   }
   return lines;
 }
@@ -115,12 +115,12 @@ std::string route(const sim::CriticalPath& path) {
   return fmt::format("{} {}", ranks.size() == 1 ? "rank" : "ranks", fmt::join(ranks, " > "));
 }
 
-std::string skew(const Explanation& explanation, const Scale& scale) {
+std::string skew(const Explanation& explanation, const TimeFormat& times) {
   Lines sides;
   for (const auto& [verb, early_us] :
        {std::pair{"enters", explanation.early_entry_us}, {"leaves", explanation.early_exit_us}}) {
-    if (scale.round(early_us) == 0) continue;
-    sides.push_back(fmt::format("{} {} us {}", verb, scale.plain(std::abs(early_us)),
+    if (times.round(early_us) == 0) continue;
+    sides.push_back(fmt::format("{} {} us {}", verb, times.plain(std::abs(early_us)),
                                 early_us < 0 ? "later" : "earlier"));
   }
   return sides.empty() ? "" : fmt::format("the mean rank {}", fmt::join(sides, " and "));
@@ -128,10 +128,10 @@ std::string skew(const Explanation& explanation, const Scale& scale) {
 
 /// The table that sums the parts of the critical path up to `latency_us`, so that the reader can
 /// check the sum.
-std::string ledger(const Explanation& explanation, const Scale& scale) {
+std::string latency_breakdown(const Explanation& explanation, const TimeFormat& times) {
   std::vector<double> exact;
   for (const Term& term : explanation.terms()) exact.push_back(term.us * explanation.operations);
-  const std::vector<double> shown = scale.round_all(exact);
+  const std::vector<double> shown = times.round_all(exact);
   const double completion_us = in_microseconds(explanation.path.length());
 
   std::array<Lines, 4> columns;
@@ -144,19 +144,19 @@ std::string ledger(const Explanation& explanation, const Scale& scale) {
   for (std::size_t part = 0; part < path_terms; ++part) {
     if (!explanation.shows(part)) continue;
     const double share = completion_us > 0 ? exact[part] / completion_us : 0;
-    add(blank_terms[part].name, scale.plain(shown[part]), fmt::format("{:.0f}%", 100 * share),
+    add(blank_terms[part].name, times.plain(shown[part]), fmt::format("{:.0f}%", 100 * share),
         std::string(std::lround(share * bar_length), '#'));
   }
-  add("= completion", scale.plain(completion_us), "", "");
-  add("skew", scale.with_sign(shown[path_terms]), "", skew(explanation, scale));
-  add("other calls", scale.with_sign(shown.back()), "", "");
+  add("= completion", times.plain(completion_us), "", "");
+  add("skew", times.with_sign(shown[path_terms]), "", skew(explanation, times));
+  add("other calls", times.with_sign(shown.back()), "", "");
   const double latency_us = explanation.result.measurement->latency_us;
   const int operations = explanation.operations;
-  add(operations == 1 ? "= latency" : "= mean call", scale.plain(latency_us * operations), "",
+  add(operations == 1 ? "= latency" : "= mean call", times.plain(latency_us * operations), "",
       operations == 1 ? ""
                       : fmt::format("{} {}, so a latency of {} us", operations,
                                     explanation.is_one_sided() ? "operations" : "messages",
-                                    Scale(latency_us).plain(latency_us)));
+                                    TimeFormat(latency_us).plain(latency_us)));
 
   Layout layout;
   for (std::size_t column = 0; column < columns.size(); ++column) {
@@ -197,12 +197,12 @@ std::string where(const sim::LineReport& line) {
   return fmt::format("{} + {:#x}", line.region, line.offset);
 }
 
-std::string contention(const sim::LineReport& line, const Scale& scale) {
+std::string contention(const sim::LineReport& line, const TimeFormat& times) {
   std::vector<int> ranks(line.users.size());
   std::ranges::transform(line.users, ranks.begin(), &sim::LineUser::rank);
   return fmt::format("{}: {} by {}, queued for {} us in all", where(line),
                      counted(line.misses, "miss"), numbered("rank", ranks),
-                     scale.plain(in_microseconds(line.queued)));
+                     times.plain(in_microseconds(line.queued)));
 }
 
 std::string false_sharing(const sim::LineReport& line) {
@@ -223,11 +223,11 @@ Lines remote_pages(const Explanation& explanation) {
                       amount(most.use.bytes))};
 }
 
-std::string hot_spots(const Explanation& explanation, const Scale& scale) {
+std::string contention_facts(const Explanation& explanation, const TimeFormat& times) {
   const auto load = [&](const Resource& resource) {
     return fmt::format("{} ({:.0f}%)", resource.name, 100 * explanation.utilisation(resource));
   };
-  const auto contended = [&](const sim::LineReport& line) { return contention(line, scale); };
+  const auto contended = [&](const sim::LineReport& line) { return contention(line, times); };
   const sim::LineRanking& shared = explanation.falsely_shared;
   return labelled("Busiest",
                   fmt::to_string(fmt::join(first_few(explanation.busiest, 0, load), ", "))) +
@@ -240,7 +240,7 @@ std::string hot_spots(const Explanation& explanation, const Scale& scale) {
 }  // namespace
 
 std::string describe(const Explanation& explanation) {
-  const Scale scale(in_microseconds(explanation.path.length()));
+  const TimeFormat times(in_microseconds(explanation.path.length()));
   std::string text;
   const bool is_collective =
       explanation.result.resolved.asked.benchmark.op->collective().has_value();
@@ -251,7 +251,7 @@ std::string describe(const Explanation& explanation) {
   } else if (const std::string& ran = explanation.result.measurement->ran; !ran.empty()) {
     text += labelled("Algorithm", ran);
   }
-  text += section("Steps", inner_steps(explanation, is_collective ? 1 : 0, scale));
+  text += section("Steps", inner_steps(explanation, is_collective ? 1 : 0, times));
   text += labelled("Queue", queue(explanation));
   text += labelled("Protocol", protocol(explanation));
   if (explanation.traffic.messages > 0) text += labelled("Messages", messages(explanation));
@@ -264,9 +264,9 @@ std::string describe(const Explanation& explanation) {
                                                 explanation.result.measurement->iterations,
                                                 route(explanation.path)));
   text += labelled("Hand-overs", hand_overs(explanation));
-  text += ledger(explanation, scale) + '\n';
+  text += latency_breakdown(explanation, times) + '\n';
   if (networked) text += labelled("Bottleneck", bottleneck(explanation));
-  return text + hot_spots(explanation, scale);
+  return text + contention_facts(explanation, times);
 }
 
 }  // namespace shmsim
