@@ -41,6 +41,8 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 find_package(nlohmann_json REQUIRED)
 
+include(cmake/Optional.cmake)
+
 include(cmake/Folders.cmake)
 set(shmsim_folders base algorithms models sim native scenarios trace/recording tools)
 foreach(folder IN LISTS shmsim_folders)
@@ -60,3 +62,5 @@ endif()
 if(SHMSIM_BENCH)
   add_subdirectory(bench)
 endif()
+
+shmsim_list_what_is_off()
