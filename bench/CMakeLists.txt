@@ -3,7 +3,7 @@ pkg_check_modules(mpich REQUIRED IMPORTED_TARGET mpich)
 pkg_check_modules(simgrid REQUIRED IMPORTED_TARGET simgrid)
 find_program(OPENMPI_RUN mpirun.openmpi REQUIRED)
 find_program(MPICH_RUN mpirun.mpich REQUIRED)
-# What the script smpirun starts. Calling it directly keeps the script's time out of SMPI's.
+# The script smpirun starts this program. Calling it directly leaves out the script's own time.
 find_program(SMPI_MAIN smpimain HINTS ${simgrid_LIBDIR}/simgrid REQUIRED)
 find_package(CLI11 REQUIRED CONFIG)
 
@@ -25,7 +25,7 @@ endforeach()
 foreach(peer IN LISTS peers)
   string(REGEX REPLACE ".*_" "" mpi ${peer})
   target_link_libraries(${peer} PRIVATE PkgConfig::${mpi})
-  target_compile_options(${peer} PRIVATE -O3) # Rewrites buffers with vectors, as we do.
+  target_compile_options(${peer} PRIVATE -O3) # Vectorises the rewriting of buffers, as in shmsim.
   target_compile_features(${peer} PRIVATE cxx_std_20)
   target_compile_definitions(${peer} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endforeach()
@@ -38,9 +38,8 @@ foreach(node RANGE 63)
 endforeach()
 file(CONFIGURE OUTPUT hosts CONTENT "${hosts}")
 
-add_executable(compare main.cpp command.cpp ratios.cpp simulators.cpp against_mpi.cpp
-                       against_smpi.cpp across_nodes.cpp commands.cpp predicted.cpp track.cpp
-                       one_sided.cpp armci.cpp preloaded.cpp)
+add_executable(compare main.cpp command.cpp ratios.cpp rank_pair.cpp against_mpi.cpp
+                       against_smpi.cpp armci.cpp commands.cpp predicted.cpp)
 shmsim_unity_build(compare)
 target_link_libraries(compare PRIVATE shmsim::tools CLI11::CLI11)
 target_compile_definitions(compare PRIVATE

@@ -1,4 +1,4 @@
-# Predicted against measured, from the CSV of `shmsim validate` in `rows`, into `picture`.
+# Plots predicted against measured times into `picture`. `rows` is the CSV of `shmsim validate`.
 set terminal pngcairo size 1100,540 font "DejaVu Sans,10"
 set output picture
 set datafile separator comma

@@ -1,4 +1,4 @@
-// Native speed: two pinned ranks, against whichever real MPI is faster at each point.
+// Compares native runs on two pinned ranks with MPI programs: under the fastest real library at each point, or under shmsim's preloaded collectives.
 #include <array>
 #include <chrono>
 
@@ -9,7 +9,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/native/copy.hpp"
 #include "shmsim/native/transport.hpp"
-#include "track.hpp"
+#include "rank_pair.hpp"
 
 namespace shmsim::bench {
 namespace {
@@ -18,12 +18,12 @@ constexpr std::array compared_ops{"pingpong",  "barrier",   "bcast",   "reduce",
                                   "allreduce", "allgather", "alltoall"};
 constexpr std::array<std::string_view, 3> side_names{"Open MPI", "shmsim", "MPICH"};
 constexpr std::array<std::size_t, 6> round_sizes{8, 512, 4 * kib, 32 * kib, 256 * kib, mib};
-/// Reported apart: no threshold should be tuned on these.
+/// These sizes are reported separately. No threshold should be tuned on them.
 constexpr std::array<std::size_t, 4> odd_sizes{100, 3000, 50'000, 700'000};
 
 using Scores = std::array<Ratios, quantities.size()>;
 
-/// By one core, between two buffers that it uses again and again.
+/// The time that one core takes to copy between two buffers that it keeps reusing.
 double time_one_copy_us(std::size_t bytes) {
   using Clock = std::chrono::steady_clock;
   const Bytes buffers = native::Transport::allocate(2 * bytes + 1, Content::real);
@@ -39,15 +39,15 @@ double time_one_copy_us(std::size_t bytes) {
   return in_microseconds(elapsed) / copies;
 }
 
-class Race {
+class MpiComparison {
  public:
-  explicit Race(const Options& options) : options_(options) {}
+  explicit MpiComparison(const Options& options) : options_(options) {}
 
   void run(Buffers buffers) {
     fmt::print("\nNative, 2 ranks, --buffers {}, against the better of Open MPI and MPICH\n",
                name_of(buffers, buffers_names));
     fmt::print("The limit is one line's {:.0f} ns between the cores, or one copy if longer.\n",
-               track_.bounce_ns());
+               ranks_.bounce_ns());
     fmt::print("{:10} {:>6}{} {:8}{} {:8} max_us / limit\n", "op", "bytes",
                Ratios::heading("our latency_us"), "", Ratios::heading("our max_us"), "");
     Sizes sizes(round_sizes.begin(), round_sizes.end());
@@ -58,7 +58,7 @@ class Race {
       const Op* op = find_op(name);
       if (!options_.includes(op->name())) continue;
       const Sizes series = op->name() == "barrier" ? Sizes{0} : sizes;
-      const auto rounds = track_.run_rounds(sides_for(op, buffers), series, options_.rounds);
+      const auto rounds = ranks_.run_rounds(sides_for(op, buffers), series, options_.rounds);
       for (const std::size_t bytes : series) {
         const bool is_odd = std::ranges::count(odd_sizes, bytes) > 0;
         report(op, bytes, rounds.at(bytes), is_odd ? odd_scores : round_scores);
@@ -68,17 +68,17 @@ class Race {
       round_scores[quantity].print_summary(fmt::format("{}, powers of two:", quantities[quantity]));
       odd_scores[quantity].print_summary(fmt::format("{}, other sizes:", quantities[quantity]));
     }
-    track_.report_moves();
+    ranks_.report_moves();
   }
 
  private:
-  /// In the order of `side_names`, which has ours in the middle, close in time to both.
+  /// The sides are in the order of `side_names`. shmsim runs in the middle, close in time to both others.
   std::vector<Side> sides_for(const Op* op, Buffers buffers) const {
     const std::string op_name(op->name());
     const std::string buffers_name(name_of(buffers, buffers_names));
-    return {track_.peer(open_mpi({OPENMPI_PEER, op_name, buffers_name})),
-            track_.ours({.op = op, .buffers = buffers}),
-            track_.peer(mpich({MPICH_PEER, op_name, buffers_name}))};
+    return {ranks_.peer(open_mpi({OPENMPI_PEER, op_name, buffers_name})),
+            ranks_.ours({.op = op, .buffers = buffers}),
+            ranks_.peer(mpich({MPICH_PEER, op_name, buffers_name}))};
   }
 
   void report(const Op* op, std::size_t bytes, const std::vector<Round>& rounds,
@@ -94,19 +94,73 @@ class Race {
       fmt::print("{} {:8}", scores[quantity].add(name, times[1], times[best]), side_names[best]);
     }
     fmt::print(" {:14.1f}\n",
-               median(times[1]) / std::max(track_.bounce_ns() / 1e3, time_one_copy_us(bytes)));
+               median(times[1]) / std::max(ranks_.bounce_ns() / 1e3, time_one_copy_us(bytes)));
   }
 
   const Options& options_;
-  Track track_;
+  RankPair ranks_;
 };
 
 }  // namespace
 
 void compare_native_with_mpi(const Options& options) {
-  Race race(options);
-  race.run(Buffers::reused);
-  race.run(Buffers::rewritten);
+  MpiComparison comparison(options);
+  comparison.run(Buffers::reused);
+  comparison.run(Buffers::rewritten);
+}
+
+void compare_one_sided_with_mpi(const Options& options) {
+  const Sizes sizes{8, 100, 512, 4 * kib, 32 * kib, 50'000, 256 * kib, mib};
+  // Open MPI 4.1 uses osc/sm, its fastest component, only for windows that are declared shared.
+  constexpr std::array<std::string_view, 3> peers{"Open MPI, osc/sm", "MPICH", "Open MPI"};
+  fmt::print(
+      "\nNative, 2 ranks, an operation and its flush, against the best of Open MPI and MPICH\n");
+  fmt::print("{:10} {:>6}{}\n", "op", "bytes", Ratios::heading("our latency_us"));
+  RankPair ranks;
+  Ratios ratios;
+  for (const std::string name : {"put", "get", "accumulate"}) {
+    const Op* op = find_op(name);
+    if (!options.includes(name)) continue;
+    const std::vector sides{ranks.peer(open_mpi({OPENMPI_WINDOW, name, "allocate_shared"})),
+                            ranks.peer(mpich({MPICH_WINDOW, name, "allocate"})),
+                            ranks.peer(open_mpi({OPENMPI_WINDOW, name, "allocate"})),
+                            ranks.ours({.op = op})};
+    for (const auto& [bytes, rounds] : ranks.run_rounds(sides, sizes, options.rounds)) {
+      std::size_t best = 0;
+      for (std::size_t peer = 1; peer < peers.size(); ++peer) {
+        if (median(samples_of(rounds, peer)) < median(samples_of(rounds, best))) best = peer;
+      }
+      const std::string point = fmt::format("{} of {}", name, format_size(bytes));
+      fmt::print("{:10} {:>6}{} {}\n", name, format_size(bytes),
+                 ratios.add(point, samples_of(rounds, peers.size()), samples_of(rounds, best)),
+                 peers[best]);
+    }
+  }
+  ratios.print_summary("latency_us:");
+  ranks.report_moves();
+}
+
+void compare_preloaded_with_run(const Options& options) {
+  fmt::print("\nNative, 2 ranks, an MPI program with our collectives, against shmsim run\n");
+  fmt::print("{:10} {:>6}{}\n", "op", "bytes", Ratios::heading("preloaded us", "run"));
+  RankPair ranks;
+  Ratios ratios;
+  for (const std::string name :
+       {"barrier", "bcast", "reduce", "allreduce", "allgather", "alltoall"}) {
+    const Op* op = find_op(name);
+    if (!options.includes(name)) continue;
+    const Sizes sizes = op->name() == "barrier" ? Sizes{0} : Sizes{8, 100, 4 * kib, 50'000, mib};
+    const Command preloaded{"env", fmt::format("LD_PRELOAD={}", OPENMPI_COLLECTIVES), OPENMPI_PEER,
+                            name, "reused"};
+    const std::vector sides{ranks.peer(open_mpi(preloaded)), ranks.ours({.op = op})};
+    for (const auto& [bytes, rounds] : ranks.run_rounds(sides, sizes, options.rounds)) {
+      const std::string point = fmt::format("{} of {}", name, format_size(bytes));
+      fmt::print("{:10} {:>6}{}\n", name, format_size(bytes),
+                 ratios.add(point, samples_of(rounds, 0), samples_of(rounds, 1)));
+    }
+  }
+  ratios.print_summary("latency_us:");
+  ranks.report_moves();
 }
 
 }  // namespace shmsim::bench

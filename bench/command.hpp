@@ -13,10 +13,10 @@ using Row = std::map<std::string, std::string, std::less<>>;
 struct Output {
   std::vector<Row> rows;
   double seconds = 0;          ///< From the start of the process to its end.
-  std::size_t peak_bytes = 0;  ///< Resident, in it or in its largest child.
+  std::size_t peak_bytes = 0;  ///< The peak resident memory of the process or its largest child.
 };
 
-/// The first word is found on the PATH. Throws RunError, with all that it said, if it fails.
+/// Searches the PATH for the program. If it fails, throws RunError with its standard error.
 Output run(const Command& command);
 
 }  // namespace shmsim::bench

@@ -1,4 +1,4 @@
-// How long users wait for whole commands, which have no peer.
+// Times whole commands, for which there is no other program to compare with.
 #include <fmt/core.h>
 
 #include "command.hpp"
@@ -9,13 +9,13 @@
 namespace shmsim::bench {
 namespace {
 
-struct Wait {
+struct TimedCommand {
   std::string_view what;
   Command arguments;
   bool is_long = false;
 };
 
-std::vector<Wait> waits() {
+std::vector<TimedCommand> timed_commands() {
   const auto sweep = [](const char* machine, const char* ranks) -> Command {
     return {"simulate", machine, ranks, "--algorithm=all", "--placement=core,socket"};
   };
@@ -34,7 +34,7 @@ std::vector<Wait> waits() {
 void time_commands(const Options& options) {
   fmt::print("\nWhole commands, on all cores\n{:56} {:>8} {:17} {:>8}\n", "", "seconds", "(range)",
              "peak MiB");
-  for (auto [what, command, is_long] : waits()) {
+  for (auto [what, command, is_long] : timed_commands()) {
     if (is_long && !options.full) continue;
     command.insert(command.begin(), SHMSIM);
     command.emplace_back("--format=csv");

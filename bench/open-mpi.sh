@@ -1,9 +1,9 @@
-# For the scripts beside it, which set $build, $shmsim and $work.
+# Functions for the scripts in this folder, which must set $build, $shmsim and $work.
 
 open_mpi_sizes="8 64 512 2048 4096 32768 262144 1048576"
 
-# peer OP SIZE:WARM_UP:CALLS...: those rows for which the cores were as far apart as when
-# $work/host.toml was calibrated. A hypervisor moves them.
+# peer OP SIZE:WARM_UP:CALLS...: prints the rows in which the cores were as far apart as when
+# $work/host.toml was calibrated. A hypervisor can move them.
 peer() {
   op=$1
   shift

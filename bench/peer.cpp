@@ -1,4 +1,4 @@
-// Our benchmarks as an ordinary MPI program, with the same timing loop and method:
+// shmsim's benchmarks as an ordinary MPI program, with the same timing loop and method:
 //
 //   peer OP reused|rewritten BYTES:WARM_UP:ITERATIONS...
 //
@@ -30,7 +30,7 @@ int output_blocks(std::string_view op) {
   return op == "alltoall" || op == "allgather" ? world(MPI_Comm_size) : 1;
 }
 
-/// Neither allocator takes 0.
+/// Returns at least 1, since neither allocator accepts 0.
 std::size_t buffer_bytes(std::size_t block_bytes, int blocks) {
   return std::max<std::size_t>(block_bytes * blocks, 1);
 }

@@ -1,4 +1,4 @@
-// What the MPI programs that we are compared with have in common: our timing loop and method.
+// The common part of the peers, which are the MPI programs that shmsim is compared with. They use shmsim's timing loop and method.
 #pragma once
 
 #include <chrono>
@@ -38,7 +38,7 @@ inline std::span<char> allocate(std::size_t bytes) {
 inline void deallocate(std::span<char> buffer) {
   munmap(buffer.data(), buffer.size());
 }
-// The clock of our native back end, so that reading it costs both sides the same.
+// This is the native back end's clock, so that reading it costs both sides the same.
 inline double now_us() {
   static const auto start = std::chrono::steady_clock::now();
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
@@ -48,15 +48,15 @@ inline double bounce_ns() {
   using shmsim::native::CoreLatency;
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  std::size_t room = sizeof(CoreLatency) + alignof(CoreLatency);
+  std::size_t space = sizeof(CoreLatency) + alignof(CoreLatency);
   void* memory = nullptr;
   MPI_Win window = MPI_WIN_NULL;
-  MPI_Win_allocate_shared(static_cast<MPI_Aint>(room), 1, MPI_INFO_NULL, MPI_COMM_WORLD,
+  MPI_Win_allocate_shared(static_cast<MPI_Aint>(space), 1, MPI_INFO_NULL, MPI_COMM_WORLD,
                           static_cast<void*>(&memory), &window);
   MPI_Aint bytes = 0;
   int unit = 0;
   MPI_Win_shared_query(window, 0, &bytes, &unit, static_cast<void*>(&memory));
-  std::align(alignof(CoreLatency), sizeof(CoreLatency), memory, room);
+  std::align(alignof(CoreLatency), sizeof(CoreLatency), memory, space);
   if (rank == 0) new (memory) CoreLatency;
   MPI_Barrier(MPI_COMM_WORLD);
   const double ns = static_cast<CoreLatency*>(memory)->one_way_ns(rank);
@@ -71,7 +71,7 @@ inline int world(int (*property)(MPI_Comm, int*)) {
   return value;
 }
 
-/// Prints a row. If `work.operations_of_rank_0()` is not 0, that rank's time over it is the result.
+/// Prints a row. If `work.operations_of_rank_0()` is not 0, the result is rank 0's time divided by it.
 template <class Work>
 void measure(Work work, int bytes, int warm_up, int iterations) {
   const double before_ns = bounce_ns();
@@ -93,7 +93,7 @@ void measure(Work work, int bytes, int warm_up, int iterations) {
   }
 }
 
-/// For `PROGRAM WORD WORD BYTES:WARM_UP:ITERATIONS...`: CSV, with a row for each `make(bytes)`.
+/// Reads the arguments `PROGRAM WORD WORD BYTES:WARM_UP:ITERATIONS...`, and prints CSV with a row for each `make(bytes)`.
 template <class Make>
 void measure_all(std::span<char*> arguments, Make make) {
   if (arguments.size() < 4) MPI_Abort(MPI_COMM_WORLD, 2);

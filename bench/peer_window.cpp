@@ -38,7 +38,7 @@ class Access {
   }
 
  private:
-  char op_;  // Its first letter, which is quick to tell apart.
+  char op_;  // The operation's first letter, which is quick to compare.
   int bytes_;
   shmsim::peer::Source buffer_;
   MPI_Win window_ = MPI_WIN_NULL;

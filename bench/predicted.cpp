@@ -1,4 +1,4 @@
-// Our library against Open MPI over UCX on many cores, both as the simulator predicts them.
+// Compares shmsim's library with Open MPI over UCX on many cores. Both times are predictions.
 #include <array>
 
 #include <fmt/format.h>
@@ -24,7 +24,7 @@ struct Trial {
 
 std::vector<Row> predict(std::string_view machine, std::string_view library, std::string_view op,
                          const Trial& trial) {
-  // Where all pairs talk, a few calls are steady, and many take minutes.
+  // If all pairs of ranks exchange messages, a few calls give a steady time, and many would take minutes.
   const bool all_pairs = op == "allgather" || op == "alltoall" || op.starts_with("reduce_scatter");
   return run({SHMSIM, "simulate", "--format=csv", all_pairs ? "--iterations=2" : "--iterations=16",
               fmt::format("--machine={}", machine), fmt::format("--library={}", library),

@@ -1,4 +1,4 @@
-// How many times as fast we are, from rounds in which both sides ran one after the other.
+// Computes shmsim's speed-up from rounds, in each of which both sides ran one after the other.
 #pragma once
 
 #include <string>
@@ -12,7 +12,7 @@ namespace shmsim::bench {
 /// A time from each round.
 using Samples = std::vector<double>;
 
-/// One quantity at many points.
+/// The speed-ups in one quantity, at many points.
 class Ratios {
  public:
   static std::string heading(std::string_view quantity, std::string_view other = "theirs");
@@ -20,7 +20,7 @@ class Ratios {
   /// Returns the cells of a row: both median times, and the median and range of the rounds' ratios.
   std::string add(std::string point, const Samples& ours, const Samples& theirs);
 
-  /// The median and range of the rounds' geometric means, and the worst point.
+  /// Prints the median and range of the rounds' geometric means, and the worst point.
   void print_summary(std::string_view title) const;
 
  private:

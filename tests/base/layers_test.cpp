@@ -56,7 +56,7 @@ constexpr std::array layers{"base/",
                             "tools/tune/",
                             "cli/"};
 
-/// A sub-folder stands before its parent, so the first match is the closest.
+/// A sub-folder is listed before its parent, so the first match is the most specific.
 std::size_t layer_of(const std::string& path) {
   const auto* layer =
       std::ranges::find_if(layers, [&](const char* one) { return path.starts_with(one); });

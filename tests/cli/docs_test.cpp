@@ -22,7 +22,7 @@ std::vector<fs::path> pages() {
   return found;
 }
 
-/// As from the top of a checkout, but where the files that it writes do no harm.
+/// Runs the command as if from the top of a checkout, but in a temporary directory.
 std::string output_of(const std::string& command, const test::TemporaryDirectory& directory) {
   return test::shell(
              fmt::format(
@@ -43,7 +43,7 @@ void write_sources(const std::string& page, const test::TemporaryDirectory& dire
   }
 }
 
-/// The page with today's output after each of its commands.
+/// Returns the page with the current output after each of its commands.
 std::string refreshed(const std::string& page, int& commands) {
   enum class Inside : std::uint8_t { prose, new_block, other_block, session };
   Inside inside = Inside::prose;

@@ -7,7 +7,7 @@ using namespace shmsim::test;
 
 namespace {
 
-/// With spaces between them.
+/// Returns the completions, separated by spaces.
 std::string offers_for(const std::string& words) {
   return std::string(trim(program("--complete " + words + " | paste -sd ' '").out));
 }

@@ -1,4 +1,4 @@
-// Input past each limit of docs/usage.md, with too little memory to begin on it.
+// Gives input past each limit of docs/usage.md. Memory is capped, so the program must refuse the input before it allocates much.
 #include "support/program.hpp"
 
 using namespace shmsim::test;
@@ -6,7 +6,7 @@ using Catch::Contains;
 
 namespace {
 
-/// The sanitizers cannot start under a cap.
+/// The sanitizers cannot start under a memory limit.
 bool runs_capped() {
   static const bool runs = shell("ulimit -v 400000; \"$shmsim\" --version").status == 0;
   return runs;

@@ -101,7 +101,7 @@ TEST_CASE("the name of the output gives its format, unless that is given") {
   CHECK(ending.out == "m[S");
 }
 
-TEST_CASE("a pair within one node of several does not pass for one across nodes") {
+TEST_CASE("a pair within one node of several is not reported as crossing nodes") {
   const std::string pair = "simulate --machine xeon-6126 --op pingpong --bytes 8 --nodes 2 --ppn 4";
   const Ending within = program(pair);
   CHECK_THAT(within.out + within.err, Contains("share a node") && !Contains("across nodes"));
@@ -123,11 +123,11 @@ TEST_CASE("the demo marks one fastest algorithm for each size and placement") {
   CHECK(ending.status == 0);
   CHECK_THAT(ending.out, Contains("\nplacement core\n") && Contains("\nplacement socket\n") &&
                              Contains("rabenseifner") && Contains("ran recursive_doubling"));
-  CHECK(std::ranges::count(ending.out, '*') == 1 + 8 * 2);  // One explains the others.
+  CHECK(std::ranges::count(ending.out, '*') == 1 + 8 * 2);  // One more is in the legend.
   for (const std::string_view line : split(ending.out, '\n')) CHECK(line.size() <= 132);
 }
 
-TEST_CASE("the output is the same for any number of jobs") {
+TEST_CASE("the output is the same for any number of workers") {
   const std::string sweep = "simulate " + demo + " --ranks 5 --bytes 8,64K --format csv --jobs ";
   const Ending alone = program(sweep + "1");
   CHECK(alone.status == 0);
@@ -201,7 +201,7 @@ TEST_CASE("doctor reports on cores, CMA and shared memory") {
   CHECK(rows_of("doctor --ranks 4096")[1]["status"] == "limited");
 }
 
-TEST_CASE("doctor holds a real library's queues against /dev/shm, and ours against memory") {
+TEST_CASE("doctor compares a real library's queues with /dev/shm, and shmsim's with memory") {
   const auto ending = shell_with_mounts(R"(
 mount -t tmpfs -o size=16M none /dev/shm
 for options in 'mpich-4 --ranks 32' 'mpich-4 --ranks 8' 'openmpi-4.1 --ranks 5' \
@@ -212,7 +212,7 @@ done)");
   CHECK(ending->out == "limited\nok\nlimited\nlimited\nok\n");
 }
 
-TEST_CASE("simulated results validate without error, gate a wrong machine, and fit it again") {
+TEST_CASE("simulated results validate without error, reject a wrong machine, and refit it") {
   const Ending ending = shell(R"(set -e
 "$shmsim" simulate --machine synthetic:"core:2 pu:1" --op pingpong --bytes 0,8 --format csv -o a.csv
 "$shmsim" validate --against a.csv --max-error 0.01 -o /dev/null
@@ -227,7 +227,7 @@ printf '[topology]\nsynthetic = "core:2 pu:1"\n[estimated]\nline_l3_ns = 90\n' >
                              Contains("barrier with shmsim on fitted.toml: not validated"));
 }
 
-TEST_CASE("validate sets native runs and their spread beside the simulation, and saves the error") {
+TEST_CASE("validate compares native runs with the simulation, and saves the error") {
   const Ending ending = shell(R"(set -e
 "$shmsim" validate --op allreduce --ranks 1 --bytes 64K --runs 2 --format json --save here.toml
 "$shmsim" simulate --machine here.toml --op allreduce --ranks 1 --bytes 64K |

@@ -1,5 +1,5 @@
 // Long sweeps: journals, shards and merges.
-#include "support/moody_plugin.hpp"
+#include "support/faulty_plugin.hpp"
 
 using namespace shmsim;
 using namespace shmsim::test;
@@ -21,15 +21,15 @@ void check_output(const Ending& ending, const std::string& expected) {
 }  // namespace
 
 TEST_CASE("a simulation that a signal stops writes no results, and resumes where it was") {
-  const Ending ending = shell(moody_plugin + R"sh(
-    "$shmsim" simulate $moody >whole
+  const Ending ending = shell(faulty_plugin + R"sh(
+    "$shmsim" simulate $faulty >whole
     for signal in INT TERM KILL; do
       for output in '-o out' ''; do
         echo old >out; rm -f stalled
-        STALL=16 start simulate $moody $output >printed
+        STALL=16 start simulate $faulty $output >printed
         await '[ -e stalled ]'; kill -$signal $!; wait $!
         printf '%s ' $? $(cat out printed); rm calls
-        "$shmsim" simulate $moody $output >printed; [ "$output" ] || mv printed out
+        "$shmsim" simulate $faulty $output >printed; [ "$output" ] || mv printed out
         cmp out whole && echo $(cat calls) $(find . -name '*.journal')
       done
     done)sh");
@@ -42,13 +42,13 @@ TEST_CASE("a simulation that a signal stops writes no results, and resumes where
 }
 
 TEST_CASE("a native sweep resumes with the times that it had measured") {
-  const Ending ending = shell(moody_plugin + R"sh(
+  const Ending ending = shell(faulty_plugin + R"sh(
     for signal in INT TERM KILL; do
       rm -f stalled
-      STALL=64 start run $moody -o out
+      STALL=64 start run $faulty -o out
       await '[ -e stalled ]'; kill -$signal $!; wait $!; printf '%s ' $?
-      "$shmsim" run $moody --merge out.journal | grep ,yes, >before; rm calls
-      "$shmsim" run $moody -o out
+      "$shmsim" run $faulty --merge out.journal | grep ,yes, >before; rm calls
+      "$shmsim" run $faulty -o out
       kept=$(grep -cFxf before out)
       [ $kept -gt 0 ] && echo $((kept + $(sort -u calls | wc -l)))
     done)sh");
@@ -56,13 +56,13 @@ TEST_CASE("a native sweep resumes with the times that it had measured") {
 }
 
 TEST_CASE("a case that crashes loses no other, and is all that the next attempt runs") {
-  const Ending ending = shell(moody_plugin + R"sh(
+  const Ending ending = shell(faulty_plugin + R"sh(
     for command in simulate run; do
-      CRASH=64 "$shmsim" $command $moody -o out; echo $? $(grep -c failed out) $(wc -l <out); rm calls
-      "$shmsim" $command $moody -o out; echo $? $(sort -u calls) $(ls out*)
+      CRASH=64 "$shmsim" $command $faulty -o out; echo $? $(grep -c failed out) $(wc -l <out); rm calls
+      "$shmsim" $command $faulty -o out; echo $? $(sort -u calls) $(ls out*)
     done
-    CRASH=64 "$shmsim" simulate $moody -o out; rm calls; echo '// Mended.' >>moody.cpp
-    "$shmsim" simulate $moody -o out; wc -l <calls)sh");
+    CRASH=64 "$shmsim" simulate $faulty -o out; rm calls; echo '// Mended.' >>faulty.cpp
+    "$shmsim" simulate $faulty -o out; wc -l <calls)sh");
   check_output(ending, "1 1 9\n0 64 out\n1 1 9\n0 64 out\n8\n");
   CHECK_THAT(ending.err, Contains("a plugin has probably crashed") &&
                              Contains("retries only what failed") && Contains("are not used"));
@@ -118,7 +118,7 @@ TEST_CASE("a sweep that is told not to resume measures every case again") {
   check_output(ending, "12\n0\n");
 }
 
-TEST_CASE("a file that is no journal of this version is neither used nor touched") {
+TEST_CASE("a file that is not a journal of this version is neither used nor touched") {
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"My notes", "out.journal is not the journal of a sweep"},
       {R"({"format":"shmsim journal","version":12})", "another version"},
@@ -130,10 +130,10 @@ TEST_CASE("a file that is no journal of this version is neither used nor touched
 }
 
 TEST_CASE("two sweeps at once do not share a journal") {
-  const Ending ending = shell(moody_plugin + R"sh(
+  const Ending ending = shell(faulty_plugin + R"sh(
     for output in '-o out' ''; do
-      rm -f stalled; STALL=16 start simulate $moody $output; await '[ -e stalled ]'; : >calls
-      "$shmsim" simulate $moody $output >/dev/null; echo $? $(wc -l <calls)
+      rm -f stalled; STALL=16 start simulate $faulty $output; await '[ -e stalled ]'; : >calls
+      "$shmsim" simulate $faulty $output >/dev/null; echo $? $(wc -l <calls)
       kill $!; wait
     done)sh");
   check_output(ending, "2 0\n0 8\n");
@@ -148,7 +148,7 @@ TEST_CASE("a sweep that has nowhere for its journal says so, and goes on") {
 }
 
 TEST_CASE("the shards together equal the whole") {
-  const int shards = GENERATE(1, 5, 13);  // The last are more than the cases.
+  const int shards = GENERATE(1, 5, 13);  // 13 shards are more than there are cases.
   const Ending ending = shell(small_sweep + fmt::format(R"sh(
     for k in $(seq {0}); do sweep --shard $k/{0} --format csv -o part-$k.csv || echo failed; done
     sweep --format csv | tail -n +2 | sort >rows
@@ -179,7 +179,7 @@ TEST_CASE("native shards merge into the order of the whole, unless the host diff
   CHECK_THAT(ending.err, Contains("the kind of host differs"));
 }
 
-// With every fourth case to each shard, one would get all of the largest size.
+// If cases were assigned round-robin, one shard would get every case of the largest size.
 TEST_CASE("each shard gets its share of the costly cases") {
   const Ending ending = shell(R"sh(for k in 1 2 3 4; do
       "$shmsim" simulate --machine xeon-6126 --op bcast --ranks 8 --root 0..7 --bytes 8,16,32,256K \

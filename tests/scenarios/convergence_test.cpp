@@ -1,4 +1,4 @@
-// The rule by which a simulation stops, on series of times that are made up.
+// Tests the rule by which a simulation stops, on synthetic series of times.
 #include "shmsim/scenarios/benchmarks/convergence.hpp"
 
 #include <cmath>
@@ -24,7 +24,7 @@ Series series_of(const std::function<double(int)>& time_of_call) {
   return series;
 }
 
-/// Evenly distributed around 1 us, with this relative standard deviation.
+/// Returns times that are uniformly distributed around 1 us, with this relative standard deviation.
 Series noise(double deviation, std::mt19937& random) {
   return series_of([&](int /*call*/) {
     const double uniform = static_cast<double>(random() % 2001) / 1000 - 1;
@@ -79,7 +79,7 @@ TEST_CASE("level times stop after 4 calls if the messages are long or the calls 
   CHECK(calls_made(level, expensive) == 4);
 }
 
-TEST_CASE("times that drift never count as settled") {
+TEST_CASE("times that drift never count as converged") {
   const Series series = series_of([](int call) { return 1000 + 20 * call; });
   CHECK(calls_made(series, GENERATE(cheap, expensive)) == reference_calls);
 }

@@ -65,8 +65,8 @@ TEST_CASE("a measurement is of each rank's own time in the call, and of nothing 
   CHECK(measurement.protocol == Protocol::shared);
 }
 
-TEST_CASE("a short run starts after the first lap of its queue") {
-  // On the first lap, a box's lines are still its sender's own.
+TEST_CASE("a short run starts after its queue has warmed up") {
+  // On the first lap through a box, only the sender has cached its lines.
   const Library library(registry(), "openmpi-4.1");
   const auto latency_us = [&](int calls) {
     return simulate({.op = find_op("pingpong"), .bytes = 8, .iterations = calls}, 2, library)
@@ -112,7 +112,7 @@ TEST_CASE("every benchmark runs natively, with each method and kind of buffers")
   CHECK(measurement.min_us > 0);
 }
 
-TEST_CASE("a native run chooses its count, and may go round its cold buffers") {
+TEST_CASE("a native run chooses its count, and may cycle through its cold buffers") {
   const Measurement measurement =
       run({.op = find_op("allreduce"), .bytes = mib, .buffers = Buffers::cold}, 2);
   CHECK(measurement.verified);
@@ -181,7 +181,7 @@ TEST_CASE("the count that a simulation chooses agrees with 1000 iterations withi
       choices.emplace_back(registry().parse(*collective, algorithm->name));
     }
   }
-  // Each algorithm gets one point of the grid, so that a thousand calls of all stay quick.
+  // Each algorithm gets one point of the grid, so that a thousand calls of each stay quick.
   std::size_t point = position_of(op) + library.name().size();
   for (const std::optional<Choice>& choice : choices) {
     ++point;
@@ -212,7 +212,7 @@ TEST_CASE("the count that a simulation chooses is within 2% on 48 to 128 ranks t
       {"shmsim", find_op("barrier"), "smp", 48, Method::osu},
       // The leaves get hundreds of calls ahead of the root.
       {"openmpi-4.1", find_op("gather"), "basic_linear", 48, Method::back_to_back},
-      // Noisy, and expensive before it settles.
+      // This case is noisy, and becomes expensive before it converges.
       {"openmpi-4.1", find_op("bcast"), "binomial", 128, Method::osu},
   }));
   CAPTURE(profile, op->name(), algorithm, ranks);

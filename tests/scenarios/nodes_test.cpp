@@ -43,7 +43,7 @@ std::vector<double> latencies(const Options& options, const std::string& example
   return all;
 }
 
-/// Each rank as NODE:CORE.
+/// Returns each rank's location as NODE:CORE.
 std::string seats(const Options& options) {
   const ResolvedCase resolved = resolve_on_nodes(options).front();
   std::string text;
@@ -62,7 +62,7 @@ std::string platform(std::string_view cluster) {
 
 }  // namespace
 
-TEST_CASE("ranks fill one node after another, or are dealt out by node") {
+TEST_CASE("ranks fill one node after another, or go round-robin by node") {
   CHECK_THAT(seats({{"nodes", "2"}, {"ranks", "26"}}), Catch::EndsWith("0:23 1:0 1:1 "));
   CHECK(seats({{"nodes", "2"}, {"ranks", "5"}, {"placement", "node"}}) == "0:0 1:0 0:1 1:1 0:2 ");
   CHECK(seats({{"nodes", "2"}, {"ppn", "2"}, {"placement", "socket"}}) == "0:0 0:12 1:0 1:12 ");
@@ -91,7 +91,7 @@ TEST_CASE("what several nodes cannot do is refused") {
              Contains("a native run has only one node"));
 }
 
-TEST_CASE("a bad platform gets our message") {
+TEST_CASE("a bad platform gets a clear error") {
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"", "SimGrid cannot use the platform"},
       {"<html></html>", "SimGrid cannot use the platform"},
@@ -125,7 +125,7 @@ TEST_CASE("nodes are a platform's hosts in the file's order, not in that of thei
 }
 
 TEST_CASE("a sweep goes over presets and platforms of each topology") {
-  // With the most links that a route has.
+  // Each topology is listed with the number of links on its longest route.
   const auto [shape, links] = GENERATE(table<std::string, int>({
       {"", 2},
       {"topology='FAT_TREE' topo_parameters='2;4,4;1,2;1,2'", 4},
@@ -171,7 +171,7 @@ TEST_CASE("a network file starts from the default cards, and may name a platform
              Contains("version"));
 }
 
-TEST_CASE("sixteen ranks that share a card turn the order of barriers around") {
+TEST_CASE("sixteen ranks that share a card reverse the ranking of barriers") {
   enum : std::uint8_t { doubling, tree, hierarchical };
   const auto on = [](const std::string& network, const std::string& setting = "card_numa=0") {
     return latencies({{"nodes", "8"}, {"network", network}, {"iterations", "4"}, {"set", setting}},
@@ -190,7 +190,7 @@ TEST_CASE("sixteen ranks that share a card turn the order of barriers around") {
   CHECK(tcp[hierarchical] < tcp[doubling]);
 }
 
-TEST_CASE("explain names what holds a call up between nodes") {
+TEST_CASE("explain names the bottleneck of a call between nodes") {
   const auto [op, algorithm, network, bottleneck] =
       GENERATE(table<std::string, std::string, std::string, std::string>({
           {"barrier", "recursive_doubling", "ib-ddr", "the network cards, with"},

@@ -1,4 +1,4 @@
-// The one-sided benchmarks, as a user asks for them: what they check, and what their times show.
+// Tests the results and the times of the one-sided benchmarks, given as a user would type them.
 #include <catch2/catch.hpp>
 #include <fmt/format.h>
 
@@ -12,7 +12,7 @@ namespace {
 
 using Catch::Contains;
 
-/// From `KEY=VALUE` with spaces between them. A key that is no option is a setting.
+/// Makes a case from `KEY=VALUE` pairs separated by spaces. A key that is not an option is a setting.
 ResolvedCase case_of(const std::string& words, Backend backend = Backend::simulated) {
   static const Registry registry = built_in_registry();
   const std::string all = "machine=xeon-6126 bytes=8 iterations=2 " + words;
@@ -79,7 +79,7 @@ TEST_CASE("a ping-pong of active epochs gives the right result") {
 }
 
 TEST_CASE("a ping-pong has OSU's one and a half fences, or two calls of an epoch, for each put") {
-  // Each call of synchronisation takes 100 us, which hides all else.
+  // Each synchronisation call takes 100 us, so all other costs are negligible.
   const std::string put = "op=put clock_ghz=1 rma_sync_cycles=100000 ";
   const double fence = latency_us(put + "sync=fence");
   CHECK(latency_us(put + "sync=fence pattern=pingpong") == Approx(1.5 * fence).epsilon(0.02));
@@ -121,7 +121,7 @@ TEST_CASE("gups is exact with accumulate, and counts what get and put lose") {
   CHECK(exact.checked_updates == 3000);
   CHECK(exact.lost_updates == 0);
   const Measurement racy = measure(case_of(gups + "get_put sync=fence", backend));
-  // Each of 24 updates that are under way together meets one of those before it with odds of 1.2%.
+  // 24 updates are in flight together, and each collides with an earlier one with a chance of 1.2%.
   CHECK(racy.lost_updates > 10);
   CHECK(racy.lost_updates < 150);
 }

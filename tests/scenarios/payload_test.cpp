@@ -1,4 +1,4 @@
-// The check on which every other check rests: it must refuse each kind of wrong result.
+// Every other test of results relies on this check, so it must detect each kind of wrong result.
 #include "shmsim/scenarios/benchmarks/payload.hpp"
 
 #include <catch2/catch.hpp>
@@ -11,7 +11,7 @@ namespace {
 
 using Catch::Contains;
 
-/// What the check says once `implementation` has stood in for the collective on 3 ranks.
+/// Runs `implementation` in place of the collective on 3 ranks, and returns the check's message.
 template <class Implementation>
 std::string verdict(const Problem& problem, Implementation implementation) {
   const Registry registry = built_in_registry();

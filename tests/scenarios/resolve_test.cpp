@@ -137,7 +137,7 @@ TEST_CASE("paths in a scenario are relative to it") {
   CHECK(resolved.placement->front().core == 5);
 }
 
-TEST_CASE("a library file's own overhead goes over the one fitted to the machine") {
+TEST_CASE("a library file's own overhead overrides the one fitted to the machine") {
   const test::TemporaryDirectory directory;
   const std::string file =
       directory.write("l.toml", "include = 'openmpi-4.1-ucx'\n[settings]\nsend_cycles = 7");

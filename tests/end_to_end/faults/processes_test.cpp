@@ -1,6 +1,6 @@
 // What a user sees when a process dies, or when the host refuses a system call or a resource.
 #include "support/child.hpp"
-#include "support/moody_plugin.hpp"
+#include "support/faulty_plugin.hpp"
 #include "support/seccomp.hpp"
 
 using namespace shmsim;
@@ -9,7 +9,7 @@ using Catch::Contains;
 
 namespace {
 
-/// Every process of the script holds one pipe, so its status is 0 only if none is left behind.
+/// Every process of the script holds one pipe, so the script's status is 0 only if none is left behind.
 Ending shell_to_the_last_process(const std::string& commands) {
   Ending ending = shell(fmt::format("{{\n{}\n}} 9>&1 | timeout 60 cat", commands));
   INFO(ending.err);
@@ -126,9 +126,9 @@ TEST_CASE("in a restricted cpuset ranks stay inside it, and times are marked") {
 }
 
 TEST_CASE("a plugin that crashes fails the command, whichever it is") {
-  const Ending ending = shell_to_the_last_process(moody_plugin + R"sh(
+  const Ending ending = shell_to_the_last_process(faulty_plugin + R"sh(
     for command in simulate run explain 'place --tries 1' 'tune --ranks 2'; do
-      CRASH=8 "$shmsim" $command $moody --bytes 8 >/dev/null 2>said
+      CRASH=8 "$shmsim" $command $faulty --bytes 8 >/dev/null 2>said
       echo ${command%% *} $? $(grep -c 'Illegal instruction\|Trace/breakpoint' said | sed 's/[1-9].*/named/')
     done)sh");
   CHECK(ending.out ==

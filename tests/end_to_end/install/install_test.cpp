@@ -104,7 +104,7 @@ TEST_CASE("find_package gives a library that predicts as the program does") {
   check_output(ending, "2\n");
 }
 
-// To build it all once more would take minutes, so the program here links one folder.
+// Building everything again would take minutes, so the program here links one folder.
 TEST_CASE("FetchContent gives the same targets, without the program or its needs") {
   const Ending ending = shell(setting + consumer() + R"sh(
     git init -q --bare origin

@@ -1,4 +1,4 @@
-#include "track.hpp"
+#include "rank_pair.hpp"
 
 #include <utility>
 
@@ -14,7 +14,7 @@
 namespace shmsim::bench {
 namespace {
 
-/// For each round that is wanted, to find one in which the host does not move its cores.
+/// How often a round is tried, until the host does not move its cores during it.
 constexpr int attempts_for_a_round = 4;
 
 bool is_fair(const Round& round) {
@@ -50,14 +50,14 @@ Command mpich(const Command& program) {
                 program);
 }
 
-Track::Track()
+RankPair::RankPair()
     : registry_(built_in_registry()),
       library_(registry_, "shmsim"),
       host_(load_machine("host")),
       placement_(place(host_.topology(), "core", 2)),
       bounce_ns_(native::usual_core_latency_ns(affinities_of(host_.topology(), placement_))) {}
 
-Side Track::ours(const Benchmark& benchmark) const {
+Side RankPair::ours(const Benchmark& benchmark) const {
   return [this, benchmark](const Sizes& sizes) {
     Runs runs;
     Benchmark sized = benchmark;
@@ -71,7 +71,7 @@ Side Track::ours(const Benchmark& benchmark) const {
   };
 }
 
-Side Track::peer(const Command& command) const {
+Side RankPair::peer(const Command& command) const {
   return [this, command](const Sizes& sizes) {
     Command counts;
     for (const std::size_t bytes : sizes) {
@@ -92,7 +92,7 @@ Side Track::peer(const Command& command) const {
   };
 }
 
-std::map<std::size_t, std::vector<Round>> Track::run_rounds(const std::vector<Side>& sides,
+std::map<std::size_t, std::vector<Round>> RankPair::run_rounds(const std::vector<Side>& sides,
                                                             Sizes sizes, int wanted) {
   std::map<std::size_t, std::vector<Round>> rounds;
   for (int spare = (attempts_for_a_round - 1) * wanted; !sizes.empty(); --spare) {
@@ -115,7 +115,7 @@ std::map<std::size_t, std::vector<Round>> Track::run_rounds(const std::vector<Si
   return rounds;
 }
 
-void Track::report_moves() {
+void RankPair::report_moves() {
   fmt::print(
       "The host had moved its cores for all sides in {} of the points' rounds, and for only some "
       "in {}.\n",

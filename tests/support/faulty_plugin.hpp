@@ -5,13 +5,13 @@
 
 namespace shmsim::test {
 
-inline constexpr std::string_view moody_source = R"source(
+inline constexpr std::string_view faulty_source = R"source(
 #include <cstdio>
 #include <shmsim/algorithms/comm.hpp>
 #include <unistd.h>
 using namespace shmsim;
 
-void moody(Comm& comm, const Call& call) {
+void faulty(Comm& comm, const Call& call) {
   const std::string size = std::to_string(call.out.size());
   const auto is = [&](const char* mood) { return getenv(mood) != nullptr && getenv(mood) == size; };
   const auto note = [&](const char* name) {
@@ -29,15 +29,15 @@ void moody(Comm& comm, const Call& call) {
 }
 
 extern "C" void shmsim_plugin(Registry& registry) {
-  registry.add({Collective::bcast, "moody", "", moody});
+  registry.add({Collective::bcast, "faulty", "", faulty});
 }
 )source";
 
-/// Writes it, and sets `$moody` to the options that sweep it over eight sizes. It notes each size
+/// Writes the plugin, and sets `$faulty` to the options that sweep it over eight sizes. It notes each size
 /// in the file `calls`. At the size `$STALL` it creates the file `stalled` and waits, and at
 /// `$CRASH` it crashes.
-inline const std::string moody_plugin = here_document("moody.cpp", moody_source) + R"(ulimit -c 0
-moody='--plugin moody.cpp --machine xeon-6126 --op bcast --algorithm moody --bytes 8..1K
+inline const std::string faulty_plugin = here_document("faulty.cpp", faulty_source) + R"(ulimit -c 0
+faulty='--plugin faulty.cpp --machine xeon-6126 --op bcast --algorithm faulty --bytes 8..1K
        --iterations 2 --jobs 1 --format csv'
 )";
 

@@ -1,4 +1,4 @@
-// Times two pinned ranks of ours, or of a real MPI, in rounds whose sides met the same cores.
+// Times two pinned ranks, of shmsim or of a real MPI. A round runs each side of a comparison once. It counts only if the distance between the cores, which a hypervisor can change, was the same for all sides.
 #pragma once
 
 #include <array>
@@ -18,36 +18,36 @@ inline constexpr std::array<std::string_view, 2> quantities{"latency_us", "max_u
 
 struct Run {
   std::array<double, quantities.size()> times;
-  bool cores_moved;  ///< From where they usually are.
+  bool cores_moved;  ///< The cores were not at their usual distance.
 };
 
 using Sizes = std::vector<std::size_t>;
 using Runs = std::map<std::size_t, Run>;  // By size.
-/// Takes several sizes at once, since a real MPI is slow to start.
+/// One of the programs that are compared. It takes several sizes, since a real MPI is slow to start.
 using Side = std::function<Runs(const Sizes&)>;
 using Round = std::vector<Run>;  // By side.
 
 Samples samples_of(const std::vector<Round>& rounds, std::size_t side, std::size_t quantity = 0);
 int iterations_at(std::size_t bytes);
 
-// What launches two ranks of a program.
+// These return the command that launches two ranks of a program.
 Command open_mpi(const Command& program);
 Command mpich(const Command& program);
 
-class Track {
+class RankPair {
  public:
-  Track();
+  RankPair();
 
   double bounce_ns() const { return bounce_ns_; }
 
   Side ours(const Benchmark& benchmark) const;
-  /// The sizes follow the command.
+  /// Runs an MPI program, with the sizes appended to its command.
   Side peer(const Command& command) const;
 
-  /// By size. Repeats the sizes whose sides did not all meet the same conditions.
+  /// Returns the rounds of each size. Repeats a round whose sides ran under different conditions.
   std::map<std::size_t, std::vector<Round>> run_rounds(const std::vector<Side>& sides, Sizes sizes,
                                                        int wanted);
-  /// Of the rounds since the last report.
+  /// Prints how often the cores have moved since the last call.
   void report_moves();
 
  private:
