@@ -31,20 +31,12 @@ std::string replaced(std::string_view text, char from, char to) {
 
 Arguments::Value parse_value(const Registry& registry, const Parameter& parameter,
                              std::string_view text) {
-  if (parameter.kind == Parameter::Kind::number) {
-    const std::size_t number = parse_size(text);
-    if (number < parameter.min || number > parameter.max) {
-      throw InputError("{} is not from {} to {}", text, parameter.min, parameter.max);
-    }
-    return {parameter.name, number, format_size(number)};
-  }
   if (parameter.kind == Parameter::Kind::algorithm) {
     const std::optional<Choice> step = registry.parse_step(parameter, text);
     return {parameter.name, 0, step ? replaced(step->text(), ':', '/') : "auto"};
   }
-  const std::vector<std::string_view> choices = split(parameter.words, '|');
-  const std::size_t position = parse_choice("value", text, choices);
-  return {parameter.name, position, std::string(choices[position])};
+  const std::size_t number = parameter.parse_whole(text);
+  return {parameter.name, number, parameter.format(static_cast<double>(number))};
 }
 
 bool takes_any_group(const Choice& choice) {
@@ -79,10 +71,10 @@ Implementation::Implementation(void (*function)(Comm&, const Call&, const Argume
 std::string Choice::text() const {
   std::string text(algorithm->name);
   for (const Parameter& parameter : algorithm->parameters) {
-    const bool is_preset = parameter.kind == Parameter::Kind::number
-                               ? arguments[parameter] == parse_size(parameter.preset)
-                               : arguments.text(parameter) == parameter.preset;
-    if (!is_preset) text += fmt::format(":{}={}", parameter.name, arguments.text(parameter));
+    const bool is_default = parameter.kind == Parameter::Kind::algorithm
+                                ? arguments.text(parameter) == parameter.preset
+                                : arguments[parameter] == parameter.parse_whole(parameter.preset);
+    if (!is_default) text += fmt::format(":{}={}", parameter.name, arguments.text(parameter));
   }
   return text;
 }

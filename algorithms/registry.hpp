@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "shmsim/algorithms/call.hpp"
+#include "shmsim/base/parameter.hpp"
 
 namespace shmsim {
 
@@ -19,24 +19,7 @@ class Comm;
 struct Algorithm;
 class Arguments;
 
-/// A tunable parameter of an algorithm, set as in `knomial:radix=8`.
-struct Parameter {
-  enum class Kind : std::uint8_t {
-    number,     ///< A count or a size, from `min` to `max`.
-    word,       ///< One of `words`, which are separated by `|`. Its value is the word's index.
-    algorithm,  ///< The algorithm for the collective `step`: `auto`, or `NAME[/KEY=VALUE...]`.
-  };
-  std::string_view name;
-  std::string_view help;
-  std::string_view preset;  ///< The default value, as a user would type it.
-  Kind kind = Kind::number;
-  std::size_t min = 0;
-  std::size_t max = std::numeric_limits<std::int32_t>::max();
-  std::string_view words;
-  Collective step = Collective::barrier;
-};
-
-/// The value of each of an algorithm's parameters.
+/// The value of each of an algorithm's parameters, which are set as in `knomial:radix=8`.
 class Arguments {
  public:
   struct Value {

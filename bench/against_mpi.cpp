@@ -1,15 +1,16 @@
-// Compares native runs on two pinned ranks with MPI programs: under the fastest real library at each point, or under shmsim's preloaded collectives.
+// Compares native runs on two pinned ranks with MPI programs: under the fastest real library at
+// each point, or under shmsim's preloaded collectives.
 #include <array>
 #include <chrono>
 
 #include <fmt/core.h>
 
 #include "comparisons.hpp"
+#include "rank_pair.hpp"
 #include "ratios.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/native/copy.hpp"
 #include "shmsim/native/transport.hpp"
-#include "rank_pair.hpp"
 
 namespace shmsim::bench {
 namespace {
@@ -72,7 +73,8 @@ class MpiComparison {
   }
 
  private:
-  /// The sides are in the order of `side_names`. shmsim runs in the middle, close in time to both others.
+  /// The sides are in the order of `side_names`. shmsim runs in the middle, close in time to both
+  /// others.
   std::vector<Side> sides_for(const Op* op, Buffers buffers) const {
     const std::string op_name(op->name());
     const std::string buffers_name(name_of(buffers, buffers_names));

@@ -1,16 +1,17 @@
-// Compares the speed of simulation with SimGrid's SMPI. Both send the same messages in the same order.
+// Compares the speed of simulation with SimGrid's SMPI. Both send the same messages in the same
+// order.
 #include <array>
 #include <cmath>
 
 #include <fmt/core.h>
 
+#include "command.hpp"
 #include "comparisons.hpp"
 #include "ratios.hpp"
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/scenarios/backends.hpp"
-#include "command.hpp"
 #include "shmsim/native/cpus.hpp"
+#include "shmsim/scenarios/backends.hpp"
 
 namespace shmsim::bench {
 namespace {
@@ -160,7 +161,8 @@ void compare_simulation_with_smpi(const Options& options) {
     Ratios ratios;
     for (const Point& point : grid(options)) {
       const int warm_up = profile.warm_up_calls();
-      const double messages = messages_in(point.algorithm, point.ranks) * (warm_up + point.iterations);
+      const double messages =
+          messages_in(point.algorithm, point.ranks) * (warm_up + point.iterations);
       if (messages > most_messages) continue;
       Samples ours;
       Samples theirs;
@@ -203,8 +205,9 @@ void compare_nodes_with_smpi(const Options& options) {
       theirs.push_back(time_smpi(point, library.warm_up_calls(),
                                  {"--cfg=smpi/hostfile:" NODES_HOSTFILE, NODES_PLATFORM}));
     }
-    fmt::print("{:10} {:>6} {}\n", point.algorithm.op, format_size(point.bytes),
-               ratios.add(fmt::format("{} of {} bytes", point.algorithm.op, point.bytes), ours, theirs));
+    fmt::print(
+        "{:10} {:>6} {}\n", point.algorithm.op, format_size(point.bytes),
+        ratios.add(fmt::format("{} of {} bytes", point.algorithm.op, point.bytes), ours, theirs));
   }
   ratios.print_summary("Simulation speed across nodes:");
 }

@@ -1,10 +1,11 @@
-// Checks whether the simulator ranks ARMCI's strided methods as the real ARMCI-MPI does on this host.
+// Checks whether the simulator ranks ARMCI's strided methods as the real ARMCI-MPI does on this
+// host.
 #include <fmt/format.h>
 
 #include "comparisons.hpp"
+#include "rank_pair.hpp"
 #include "ratios.hpp"
 #include "shmsim/base/text.hpp"
-#include "rank_pair.hpp"
 
 namespace shmsim::bench {
 namespace {
@@ -29,8 +30,8 @@ Command variables_for(std::string_view method) {
           fmt::format("ARMCI_IOV_METHOD={}", method), "ARMCI_RMA_ATOMICITY=0"};
 }
 
-MethodsBySize measure(RankPair& ranks, const MpiLibrary& mpi, std::size_t segment, const Sizes& sizes,
-                      int rounds) {
+MethodsBySize measure(RankPair& ranks, const MpiLibrary& mpi, std::size_t segment,
+                      const Sizes& sizes, int rounds) {
   std::vector<Side> sides;
   for (const std::string_view method : methods) {
     Command command = variables_for(method);

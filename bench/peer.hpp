@@ -1,4 +1,5 @@
-// The common part of the peers, which are the MPI programs that shmsim is compared with. They use shmsim's timing loop and method.
+// The common part of the peers, which are the MPI programs that shmsim is compared with. They use
+// shmsim's timing loop and method.
 #pragma once
 
 #include <chrono>
@@ -71,7 +72,8 @@ inline int world(int (*property)(MPI_Comm, int*)) {
   return value;
 }
 
-/// Prints a row. If `work.operations_of_rank_0()` is not 0, the result is rank 0's time divided by it.
+/// Prints a row. If `work.operations_of_rank_0()` is not 0, the result is rank 0's time divided by
+/// it.
 template <class Work>
 void measure(Work work, int bytes, int warm_up, int iterations) {
   const double before_ns = bounce_ns();
@@ -93,7 +95,8 @@ void measure(Work work, int bytes, int warm_up, int iterations) {
   }
 }
 
-/// Reads the arguments `PROGRAM WORD WORD BYTES:WARM_UP:ITERATIONS...`, and prints CSV with a row for each `make(bytes)`.
+/// Reads the arguments `PROGRAM WORD WORD BYTES:WARM_UP:ITERATIONS...`, and prints CSV with a row
+/// for each `make(bytes)`.
 template <class Make>
 void measure_all(std::span<char*> arguments, Make make) {
   if (arguments.size() < 4) MPI_Abort(MPI_COMM_WORLD, 2);

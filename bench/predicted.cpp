@@ -24,7 +24,8 @@ struct Trial {
 
 std::vector<Row> predict(std::string_view machine, std::string_view library, std::string_view op,
                          const Trial& trial) {
-  // If all pairs of ranks exchange messages, a few calls give a steady time, and many would take minutes.
+  // If all pairs of ranks exchange messages, a few calls give a steady time, and many would take
+  // minutes.
   const bool all_pairs = op == "allgather" || op == "alltoall" || op.starts_with("reduce_scatter");
   return run({SHMSIM, "simulate", "--format=csv", all_pairs ? "--iterations=2" : "--iterations=16",
               fmt::format("--machine={}", machine), fmt::format("--library={}", library),

@@ -93,7 +93,7 @@ Side RankPair::peer(const Command& command) const {
 }
 
 std::map<std::size_t, std::vector<Round>> RankPair::run_rounds(const std::vector<Side>& sides,
-                                                            Sizes sizes, int wanted) {
+                                                               Sizes sizes, int wanted) {
   std::map<std::size_t, std::vector<Round>> rounds;
   for (int spare = (attempts_for_a_round - 1) * wanted; !sizes.empty(); --spare) {
     std::map<std::size_t, Round> latest;

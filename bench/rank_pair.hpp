@@ -1,4 +1,6 @@
-// Times two pinned ranks, of shmsim or of a real MPI. A round runs each side of a comparison once. It counts only if the distance between the cores, which a hypervisor can change, was the same for all sides.
+// Times two pinned ranks, of shmsim or of a real MPI. A round runs each side of a comparison once.
+// It counts only if the distance between the cores, which a hypervisor can change, was the same for
+// all sides.
 #pragma once
 
 #include <array>
@@ -23,7 +25,8 @@ struct Run {
 
 using Sizes = std::vector<std::size_t>;
 using Runs = std::map<std::size_t, Run>;  // By size.
-/// One of the programs that are compared. It takes several sizes, since a real MPI is slow to start.
+/// One of the programs that are compared. It takes several sizes, since a real MPI is slow to
+/// start.
 using Side = std::function<Runs(const Sizes&)>;
 using Round = std::vector<Run>;  // By side.
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 namespace shmsim::cli {
 
 std::span<const Command> commands() {
@@ -16,7 +18,7 @@ std::vector<Option> Command::options() const {
   std::vector<Option> all = own_options;
   for (const std::string_view key : keys) {
     Option& option = all.emplace_back(option_for(find_key(key)));
-    if (std::ranges::count(own_defaults, key) > 0) option.preset = {};
+    if (std::ranges::count(own_defaults, key) > 0) option.default_value = {};
   }
   const bool runs_another = argument.kind == Argument::Kind::command_line;
   if (!runs_another) {
@@ -30,10 +32,13 @@ std::vector<Option> Command::options() const {
 }
 
 Option option_for(const Key& key) {
+  const Words choices = key.word_list();
   return {.name = key.name,
           .value_name = key.value_name,
-          .help = key.help,
-          .preset = key.preset,
+          .help = choices.empty() ? std::string(key.help)
+                                  : fmt::format("{}: {}", key.help, fmt::join(choices, ", ")),
+          .choices = choices,
+          .default_value = key.preset,
           .is_repeatable = true};
 }
 

@@ -23,8 +23,8 @@ struct Option {
   /// Empty for a flag. Ends in "..." if several values may follow the option.
   std::string_view value_name;
   std::string help;
-  Words choices;            ///< The values to offer in completion, if they are few and fixed.
-  std::string_view preset;  ///< The default, as the help shows it.
+  Words choices;  ///< The values to offer in completion, if they are few and fixed.
+  std::string_view default_value;  ///< As the help shows it.
   bool is_repeatable = false;
 };
 

@@ -19,25 +19,14 @@ struct Listed {
   std::string_view narrowed_by;
 };
 
-constexpr std::array<Listed, 9> listed{{{"machine", "machines"},
+constexpr std::array<Listed, 8> listed{{{"machine", "machines"},
                                         {"library", "libraries"},
-                                        {"op", "ops"},
                                         {"algorithm", "algorithms", 1, "op"},
                                         {"network", "networks"},
                                         {"placement", "placements"},
                                         {"set", "settings", 0, "library"},
                                         {"set", "parameters"},
                                         {"set", "network-parameters"}}};
-
-Words fixed_values_of(const Option& option) {
-  if (option.name == "algorithm") return {"auto", "all"};
-  if (option.name == "type") return words_of(type_names);
-  if (option.name == "reduction") return words_of(operator_names);
-  if (option.name == "method") return words_of(method_names);
-  if (option.name == "buffers") return words_of(buffers_names);
-  if (option.name == "format") return words_of(format_names);
-  return option.choices;
-}
 
 /// The value that was typed for the option `key`, or an empty string.
 std::string value_typed_for(std::string_view key, const Words& typed) {
@@ -66,7 +55,7 @@ void add_listed(const Listed& source, const Words& typed, Candidates& values) tr
 
 /// Completions for the last item of a list, each prefixed with the text before that item.
 Candidates values_of(const Option& option, const Words& typed, std::string_view before) {
-  const Words fixed = fixed_values_of(option);
+  const Words fixed = option.name == "algorithm" ? Words{"auto", "all"} : option.choices;
   Candidates values(fixed.begin(), fixed.end());
   for (const Listed& source : listed) {
     if (source.key == option.name) add_listed(source, typed, values);

@@ -62,8 +62,9 @@ std::string entry(std::string_view term, std::string_view text) {
 std::string entry(const Option& option) {
   return entry(fmt::format(R"(\fB{}\-\-{}\fR \fI{}\fR)", option.name == "output" ? "\\-o, " : "",
                            literal(option.name), literal(option.value_name)),
-               option.preset.empty() ? option.help
-                                     : fmt::format("{} (default {})", option.help, option.preset));
+               option.default_value.empty()
+                   ? option.help
+                   : fmt::format("{} (default {})", option.help, option.default_value));
 }
 
 std::string synopsis(const Command& command) {

@@ -21,7 +21,7 @@ void add_option(CLI::App& parser, const Option& option) {
   CLI::Option* added = parser.add_option(names)
                            ->description(option.help)
                            ->type_name(std::string(value_name))
-                           ->default_str(std::string(option.preset));
+                           ->default_str(std::string(option.default_value));
   if (value_name != option.value_name) added->expected(1, -1)->allow_extra_args();
   added->take_all();  // `command_line_of` rejects a second value, with a clearer message.
 }

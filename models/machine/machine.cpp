@@ -37,8 +37,7 @@ Machine::Machine(std::string name, TopologyText topology, std::string descriptio
       topology_(parse_topology(topology_text_)) {}
 
 double Machine::value(const ParameterField& field) const {
-  Parameters copy = parameters_;
-  return field.in(copy);
+  return field.get(parameters_);
 }
 
 ParameterOrigin Machine::origin(const ParameterField& field) const {
@@ -47,11 +46,8 @@ ParameterOrigin Machine::origin(const ParameterField& field) const {
 }
 
 void Machine::set(const ParameterField& field, double value, ParameterOrigin origin) {
-  const bool in_range = value >= field.min && value <= field.max;
-  if (!in_range) {
-    throw InputError("{} must be from {} to {}, not {}", field.name, field.min, field.max, value);
-  }
-  field.in(parameters_) = value;
+  blaming(field.name, [&] { field.check(value); });
+  field.set(parameters_, value);
   origins_[field.name] = origin;
 }
 
@@ -143,9 +139,7 @@ std::vector<std::string_view> preset_names() {
 }
 
 const ParameterField* find_parameter(std::string_view name) {
-  const auto fields = parameter_fields();
-  const auto found = std::ranges::find(fields, name, &ParameterField::name);
-  return found == fields.end() ? nullptr : &*found;
+  return find_named(parameter_fields(), name);
 }
 
 std::vector<std::string_view> parameter_names() {

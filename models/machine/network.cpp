@@ -1,8 +1,6 @@
 #include "shmsim/models/machine/network.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <set>
 
 #include "shmsim/base/errors.hpp"
@@ -18,23 +16,11 @@ constexpr int file_version = 1;
 constexpr std::size_t max_network_file_bytes = 1 * mib;
 constexpr std::size_t max_platform_bytes = 64 * mib;
 
-using P = NetworkParameters;
-// clang-format off
-constexpr std::array<NetworkField, 12> fields{{
-  {"card_send_ns", "For a core to hand a packet to the card", &P::card_send_ns},
-  {"card_receive_ns", "For a core to take a completion from the card", &P::card_receive_ns},
-  {"card_rdma_ns", "For a core to set up a remote read", &P::card_rdma_ns},
-  {"card_register_ns", "To register a buffer for one-sided access, and to release it later", &P::card_register_ns},
-  {"card_register_page_ns", "More for each of its pages", &P::card_register_page_ns},
-  {"card_message_ns", "How long each message occupies a card, going out and coming in", &P::card_message_ns},
-  {"card_dma_ns", "For the card to fetch payload from memory", &P::card_dma_ns},
-  {"card_inline_bytes", "The most payload that a core writes to the card itself", &P::card_inline_bytes, 0, 4 * kib},
-  {"card_packet_bytes", "The largest message sent without a handshake", &P::card_packet_bytes, line_bytes, 64 * kib},
-  {"card_numa", "The NUMA node that the card is attached to", &P::card_numa, 0, max_threads},
-  {"link_ns", "Latency from a node to the switch; a route has two such links", &P::link_ns},
-  {"link_gbps", "Bandwidth of that link each way, in gigabytes a second", &P::link_gbps, 1e-4, 1e6},
-}};
-// clang-format on
+template <auto member>
+NetworkField network_time(std::string_view name, std::string_view help) {
+  return field_at<NetworkParameters, member>(
+      {.name = name, .help = help, .kind = Parameter::Kind::real, .range = {0, 1e8}});
+}
 
 struct BuiltInNetwork {
   std::string_view name;
@@ -58,7 +44,7 @@ void read_top(Network& network, const TomlEntry& entry, const std::filesystem::p
     network.validation = entry.value();
   } else if (key == "platform") {
     use_platform(network, directory / entry.value());
-  } else if (find_network_field(key) != nullptr) {
+  } else if (find_named(network_fields(), key) != nullptr) {
     throw InputError("{} belongs in the table of its origin, such as [estimated]", key);
   } else {
     refuse_unknown("key", entry.key, {"version", "description", "validation", "platform"});
@@ -73,7 +59,7 @@ void read_into(Network& network, std::string_view text, const std::filesystem::p
     blaming(entry.origin, [&] {
       if (entry.table.empty()) return read_top(network, entry, file.parent_path());
       const auto origin = parse_enum<ParameterOrigin>("table", entry.table, origin_names);
-      const NetworkField& field = parse_item("parameter", entry.key, fields);
+      const NetworkField& field = parse_item("parameter", entry.key, network_fields());
       if (!seen.insert(field.name).second) throw InputError("{} is given twice", field.name);
       network.set(field, parse_number(entry.value()), origin);
     });
@@ -84,35 +70,40 @@ void read_into(Network& network, std::string_view text, const std::filesystem::p
 Network defaults_named(std::string_view name) {
   Network network{.name = std::string(name),
                   .parameters = load_network(default_network).parameters};
-  for (const NetworkField& field : fields) network.origins[field.name] = ParameterOrigin::assumed;
+  for (const NetworkField& field : network_fields()) network.origins[field.name] = ParameterOrigin::assumed;
   return network;
 }
 
 }  // namespace
 
 std::span<const NetworkField> network_fields() {
+  using P = NetworkParameters;
+  // clang-format off
+  static const std::vector<NetworkField> fields{
+    network_time<&P::card_send_ns>("card_send_ns", "Time for a core to hand a packet to the card"),
+    network_time<&P::card_receive_ns>("card_receive_ns", "Time for a core to take a completion from the card"),
+    network_time<&P::card_rdma_ns>("card_rdma_ns", "Time for a core to set up a remote read"),
+    network_time<&P::card_register_ns>("card_register_ns", "Fixed time to register a buffer for one-sided access, and to release it later"),
+    network_time<&P::card_register_page_ns>("card_register_page_ns", "Extra time for each page of a buffer that is registered"),
+    network_time<&P::card_message_ns>("card_message_ns", "Time for which a message occupies the sender's card, and the receiver's"),
+    network_time<&P::card_dma_ns>("card_dma_ns", "Time for the card to fetch payload from memory"),
+    field_at<P, &P::card_inline_bytes>({.name = "card_inline_bytes", .help = "The largest payload that a core writes directly to the card", .max = 4 * kib}),
+    field_at<P, &P::card_packet_bytes>({.name = "card_packet_bytes", .help = "The largest message sent without a handshake", .min = line_bytes, .max = 64 * kib}),
+    field_at<P, &P::card_numa>({.name = "card_numa", .help = "The NUMA node that the card is attached to", .kind = Parameter::Kind::count, .max = max_threads}),
+    network_time<&P::link_ns>("link_ns", "Latency from a node to the switch; a route has two such links"),
+    field_at<P, &P::link_gbps>({.name = "link_gbps", .help = "Bandwidth of that link each way, in gigabytes a second", .kind = Parameter::Kind::real, .range = {1e-4, 1e6}}),
+  };
+  // clang-format on
   return fields;
 }
 
-const NetworkField* find_network_field(std::string_view name) {
-  const auto* found = std::ranges::find(fields, name, &NetworkField::name);
-  return found != fields.end() ? found : nullptr;
-}
-
 void Network::set(const NetworkField& field, double value, ParameterOrigin origin) {
-  if (value < field.min || value > field.max) {
-    throw InputError("{} is {}, but must be from {} to {}", field.name, value, field.min,
-                     field.max);
-  }
-  if ((field.name.ends_with("bytes") || field.name.ends_with("numa")) &&
-      value != std::floor(value)) {
-    throw InputError("{} is {}, but must be a whole number", field.name, value);
-  }
+  blaming(field.name, [&] { field.check(value); });
   if (!has_use_for(field)) {
     throw InputError("{} has no effect, as the links are in {}", field.name,
                      platform_file.string());
   }
-  parameters.*field.in = value;
+  field.set(parameters, value);
   origins[field.name] = origin;
 }
 

@@ -34,17 +34,9 @@ struct NetworkParameters {
 };
 
 /// Describes one field of `NetworkParameters` for files, `--set` and listings.
-struct NetworkField {
-  std::string_view name;
-  std::string_view help;
-  double NetworkParameters::* in;
-  double min = 0;
-  double max = 1e8;
-};
+using NetworkField = FieldOf<NetworkParameters>;
 
 std::span<const NetworkField> network_fields();
-/// Null if there is no parameter of that name.
-const NetworkField* find_network_field(std::string_view name);
 
 struct Network {
   /// Throws InputError if the value is outside the field's range, or the field has no effect here.

@@ -3,9 +3,9 @@
 
 #include <array>
 #include <span>
-#include <string_view>
 
 #include "shmsim/base/location.hpp"
+#include "shmsim/base/parameter.hpp"
 
 namespace shmsim {
 
@@ -79,14 +79,8 @@ struct Parameters {
   double xpmem_attach_ns = 2000;
 };
 
-/// Describes one field of `Parameters` for files, `--set` and listings.
-struct ParameterField {
-  std::string_view name;  ///< The name ends in the unit.
-  std::string_view help;
-  double& (*in)(Parameters&);
-  double min;
-  double max;
-};
+/// Describes one field of `Parameters` for files, `--set` and listings. Its name ends in its unit.
+using ParameterField = FieldOf<Parameters>;
 
 std::span<const ParameterField> parameter_fields();
 

@@ -1,7 +1,6 @@
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <iterator>
 
 #include "shmsim/base/errors.hpp"
@@ -41,36 +40,23 @@ void validate(const Benchmark& benchmark, int ranks) {
   }
 }
 
-std::vector<const Parameter*> benchmark_parameters() {
-  std::vector<const Parameter*> all;
-  for (const Op* op : all_ops()) {
-    for (const Parameter& parameter : op->parameters()) {
-      if (std::ranges::count(all, parameter.name, &Parameter::name) == 0) all.push_back(&parameter);
+std::span<const Parameter> benchmark_parameters() {
+  static const std::vector<Parameter> all = [] {
+    std::vector<Parameter> parameters;
+    for (const Op* op : all_ops()) {
+      for (const Parameter& parameter : op->parameters()) {
+        if (find_named(parameters, parameter.name) == nullptr) parameters.push_back(parameter);
+      }
     }
-  }
+    return parameters;
+  }();
   return all;
-}
-
-const Parameter* find_benchmark_parameter(std::string_view name) {
-  const std::vector<const Parameter*> all = benchmark_parameters();
-  const auto found = std::ranges::find(all, name, &Parameter::name);
-  return found != all.end() ? *found : nullptr;
-}
-
-std::size_t parse_benchmark_value(const Parameter& parameter, std::string_view text) {
-  if (parameter.kind == Parameter::Kind::word) {
-    return parse_choice("value", text, split(parameter.words, '|'));
-  }
-  const bool has_unit = !text.empty() && std::isalpha(static_cast<unsigned char>(text.back())) != 0;
-  return parse_integer(has_unit ? std::to_string(parse_size(text)) : text,
-                       static_cast<std::int64_t>(parameter.min),
-                       static_cast<std::int64_t>(parameter.max));
 }
 
 std::size_t value_in(const Benchmark& benchmark, const Parameter& parameter) {
   const auto given = benchmark.parameters.find(parameter.name);
   return given != benchmark.parameters.end() ? given->second
-                                             : parse_benchmark_value(parameter, parameter.preset);
+                                             : parameter.parse_whole(parameter.preset);
 }
 
 BenchmarkRank::BenchmarkRank(Comm& comm, const Benchmark& benchmark)

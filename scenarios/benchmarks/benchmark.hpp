@@ -156,12 +156,9 @@ inline std::size_t memory_needed(const Benchmark& benchmark, int rank, int ranks
 /// `nodes` and `cma` depend on the placement and the host, and keep their defaults.
 Shape shape_of(const Benchmark& benchmark, int ranks);
 
-/// The parameter of any operation that has this name, or null.
-const Parameter* find_benchmark_parameter(std::string_view name);
-std::vector<const Parameter*> benchmark_parameters();
+/// The parameters of all operations, each once.
+std::span<const Parameter> benchmark_parameters();
 
-/// Returns the number, or the index of the word among the parameter's words. Throws InputError.
-std::size_t parse_benchmark_value(const Parameter& parameter, std::string_view text);
 /// The value that the benchmark gives the parameter, or else the parameter's default.
 std::size_t value_in(const Benchmark& benchmark, const Parameter& parameter);
 

@@ -16,31 +16,33 @@ struct Source {
   std::filesystem::path directory;  ///< What a path in the value is relative to.
 };
 
-/// A value as typed, with its source. It is interpreted later, since its text alone is not enough.
-struct Typed {
+/// One value that the user gave for a key. A name is looked up later, and its source is kept for
+/// that.
+struct InputValue {
   std::string text;
   std::shared_ptr<const Source> source;
+  std::size_t number = 0;  ///< For a key whose values are numbers.
 };
 
 struct Case {
-  Typed machine;
-  Typed library;
-  std::vector<Typed> settings;  ///< Each is `KEY=VALUE`.
-  Typed algorithm;
+  InputValue machine;
+  InputValue library;
+  std::vector<InputValue> settings;  ///< Each is `KEY=VALUE`.
+  InputValue algorithm;
   /// The algorithm came from expanding `all`, so the case is dropped if it does not apply.
   bool one_of_all = false;
   int nodes = 1;
-  Typed network;
+  InputValue network;
   int ranks = 0;
   int ranks_per_node = 0;  ///< 0 unless `ranks` was computed from it.
-  Typed placement;
+  InputValue placement;
   /// Its algorithm is unset until the case is resolved.
   Benchmark benchmark;
 
   /// The settings, joined by semicolons.
   std::string settings_text() const {
     std::string text;
-    for (const Typed& setting : settings) text += (text.empty() ? "" : ";") + setting.text;
+    for (const InputValue& setting : settings) text += (text.empty() ? "" : ";") + setting.text;
     return text;
   }
 };

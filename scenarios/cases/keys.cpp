@@ -16,17 +16,9 @@ using Items = std::vector<std::string>;
 
 constexpr std::size_t max_commas_in_path = 8;
 
-int parse_int(std::string_view text, int min, int max) {
-  return static_cast<int>(parse_integer(text, min, max));
-}
-
 // Functions that split a list into items.
 
-Items one(std::string_view text, const Source& /*source*/) {
-  return {std::string(trim(text))};
-}
-
-Items words(std::string_view list, const Source& /*source*/) {
+Items split_at_commas(std::string_view list) {
   const std::vector<std::string_view> pieces = split(list, ',');
   return {pieces.begin(), pieces.end()};
 }
@@ -56,7 +48,7 @@ std::string_view first_name(std::string_view list, const Source& source) {
   return list.substr(0, first_comma);
 }
 
-Items names(std::string_view list, const Source& source) {
+Items split_names(std::string_view list, const Source& source) {
   Items items;
   while (true) {
     list = trim(list);
@@ -67,10 +59,12 @@ Items names(std::string_view list, const Source& source) {
   }
 }
 
-/// Parses numbers and ranges `FIRST..LAST`. Within a range, `next` gives each number's successor.
-template <class Parse, class Next>
-Items numbers(std::string_view list, Parse parse, Next next) {
-  Items items;
+/// Parses numbers and ranges `FIRST..LAST`. Within a range, counts go up by one and sizes double.
+std::vector<std::size_t> parse_numbers(const Key& key, std::string_view list) {
+  const auto next = [&](std::size_t number) {
+    return key.kind == Parameter::Kind::count ? number + 1 : std::max(2 * number, number + 1);
+  };
+  std::vector<std::size_t> items;
   for (const std::string_view piece : split(list, ',')) {
     if (piece.size() == 3 && piece.front() == '0') {
       throw InputError("'{}' seems to have a thousands separator, but commas make a list", list);
@@ -79,40 +73,23 @@ Items numbers(std::string_view list, Parse parse, Next next) {
     if (dots == std::string_view::npos && piece.find_first_of("-:", 1) != std::string_view::npos) {
       throw InputError("'{:.80}' is neither a number nor a range, which is FIRST..LAST", piece);
     }
-    const auto first = parse(piece.substr(0, dots));
-    const auto last = dots == std::string_view::npos ? first : parse(piece.substr(dots + 2));
+    const auto first = key.parse_whole(piece.substr(0, dots));
+    const auto last =
+        dots == std::string_view::npos ? first : key.parse_whole(piece.substr(dots + 2));
     if (last < first) throw InputError("the range '{}' runs backwards", piece);
     for (auto number = first; number <= last; number = next(number)) {
-      items.push_back(std::to_string(number));
+      items.push_back(number);
       if (items.size() > max_cases) throw InputError("more than {} values", max_cases);
     }
   }
   return items;
 }
 
-template <int min, int max>
-Items counts(std::string_view list, const Source& /*source*/) {
-  return numbers(
-      list, [](std::string_view text) { return parse_int(text, min, max); },
-      [](int count) { return count + 1; });
-}
-
-Items sizes(std::string_view list, const Source& /*source*/) {
-  const auto parse = [](std::string_view text) {
-    const std::size_t bytes = parse_size(text);
-    if (bytes > max_message_bytes) {
-      throw InputError("{} is past the limit of {}iB", text, format_size(max_message_bytes));
-    }
-    return bytes;
-  };
-  return numbers(list, parse, [](std::size_t bytes) { return std::max(2 * bytes, bytes + 1); });
-}
-
 /// Expands `KEY=A,B` into `KEY=A` and `KEY=B`.
-Items assignments(std::string_view text, const Source& source) {
+Items split_assignments(std::string_view text, const Source& /*source*/) {
   const std::size_t equals = text.find('=');
   const std::string_view key = trim(text.substr(0, equals));
-  Items items = words(text.substr(equals + 1), source);
+  Items items = split_at_commas(text.substr(equals + 1));
   for (std::string& item : items) {
     if (equals == std::string_view::npos || key.empty() || item.empty() ||
         item.find('=') != std::string::npos) {
@@ -123,94 +100,115 @@ Items assignments(std::string_view text, const Source& source) {
   return items;
 }
 
-// Helpers for the table of keys.
+// Functions that make the rows of the table of keys.
 
-template <Typed Case::* field>
-void keep(Case& asked, const Typed& item) {
-  asked.*field = item;
+using Item = const InputValue&;
+
+/// A key whose value is a name, which `Resolver` looks up.
+template <InputValue Case::* member>
+Key name_key(std::string_view name, std::string_view value_name, std::string_view usual,
+             std::string_view help) {
+  return {{name, help, usual, Parameter::Kind::text},
+          value_name,
+          [](Case& asked, Item item) { asked.*member = item; },
+          nullptr,
+          split_names};
 }
 
-template <class Names>
-std::string among(std::string_view help, const Names& choices) {
-  return fmt::format("{}: {}", help, fmt::join(choices, ", "));
+/// A key that sets an enumeration in the benchmark.
+template <auto member, const auto& names>
+Key enum_key(std::string_view name, std::string_view usual, std::string_view help) {
+  using Enum = std::remove_reference_t<decltype(Benchmark().*member)>;
+  static const std::string_view what = name;
+  return {{.name = name,
+           .help = help,
+           .preset = usual,
+           .kind = Parameter::Kind::word,
+           .words = words_from<names>()},
+          "NAME",
+          [](Case& asked, Item item) {
+            asked.benchmark.*member = parse_enum<Enum>(what, item.text, names);
+          }};
+}
+
+Parameter count_from(std::size_t min, std::size_t max, std::string_view name,
+                     std::string_view usual, std::string_view help) {
+  return {name, help, usual, Parameter::Kind::count, min, max};
+}
+
+int int_of(Item item) {
+  return static_cast<int>(item.number);
 }
 
 std::vector<Key> make_keys() {
-  using Item = const Typed&;
+  using Kind = Parameter::Kind;
+  static const std::string op_words = join_words(op_names());
+  static const std::string network_help =
+      fmt::format("Between nodes: {}, a SimGrid platform .xml, or a network .toml",
+                  fmt::join(network_names(), ", "));
+  // clang-format off
   return {
-      {"machine", "NAME", "host",
-       "A preset, a machine .toml, an lstopo .xml, synthetic:DESCRIPTION, or host", names,
-       keep<&Case::machine>},
-      {"library", "NAME", "shmsim",
-       "Whose queues, thresholds and algorithms to use: a profile, or its .toml", names,
-       keep<&Case::library>},
-      {"set", "KEY=VALUE", "", "A library setting or a model parameter; repeatable", assignments,
-       [](Case& asked, Item item) { asked.settings.push_back(item); }},
-      {"op", "NAME", "allreduce", among("What to time", op_names()), words,
-       [](Case& asked, Item item) { asked.benchmark.op = find_op(item.text); }},
-      {"algorithm", "NAME", "auto", "auto (the library's choice), all, or NAME[:KEY=VALUE...]",
-       words, keep<&Case::algorithm>},
-      {"type", "NAME", "float", among("Of the elements", type_names), words,
-       [](Case& asked, Item item) {
-         asked.benchmark.type = parse_enum<Type>("type", item.text, type_names);
-       }},
-      {"reduction", "NAME", "sum", among("How elements combine", operator_names), words,
-       [](Case& asked, Item item) {
-         asked.benchmark.reduction = parse_enum<Operator>("reduction", item.text, operator_names);
-       }},
-      {"root", "RANK", "0", "Of a rooted operation", counts<0, max_ranks - 1>,
-       [](Case& asked, Item item) { asked.benchmark.root = std::stoi(item.text); }},
-      {"nodes", "N", "1", "Machines, all alike, with a network between them", counts<1, max_nodes>,
-       [](Case& asked, Item item) { asked.nodes = std::stoi(item.text); }},
-      {"network", "NAME", default_network,
-       among("Between nodes", network_names()) + ", a SimGrid platform .xml, or a network .toml",
-       names, keep<&Case::network>},
-      {"ranks", "N", "2", "In total: 16, or 2..128 for every count", counts<1, max_ranks>,
-       [](Case& asked, Item item) { asked.ranks = std::stoi(item.text); }},
-      {"ppn", "N", "", "Ranks on each node, in place of their total", counts<1, max_threads>,
-       [](Case& asked, Item item) {
-         asked.ranks_per_node = std::stoi(item.text);
-         asked.ranks = asked.nodes * asked.ranks_per_node;
-       }},
-      {"placement", "POLICY", "core",
-       "core, hwthread, l3cache, numa, socket, node, cores:0+12, or file:RANKFILE; :pe=N after it "
-       "gives a rank N cores",
-       names, keep<&Case::placement>},
-      {"method", "NAME", "osu", "osu (an untimed barrier between calls), or back-to-back", words,
-       [](Case& asked, Item item) {
-         asked.benchmark.method = parse_enum<Method>("method", item.text, method_names);
-       }},
-      {"buffers", "NAME", "reused", among("What happens to them between calls", buffers_names),
-       words,
-       [](Case& asked, Item item) {
-         asked.benchmark.buffers = parse_enum<Buffers>("buffers", item.text, buffers_names);
-       }},
-      {"iterations", "N", "", "Timed calls; without it, as few as give a steady result",
-       counts<1, max_iterations>,
-       [](Case& asked, Item item) { asked.benchmark.iterations = std::stoi(item.text); }},
-      {"verify", "", "", "Simulate with real payload and check the results, as run always does",
-       one, [](Case& asked, Item item) { asked.benchmark.verify = parse_switch(item.text); }},
-      {"bytes", "SIZE", "8..1M", "As OSU counts them: 4096, 4K, 1MiB, or 8..1M for doubling", sizes,
-       [](Case& asked, Item item) { asked.benchmark.bytes = std::stoull(item.text); }},
+    name_key<&Case::machine>("machine", "NAME", "host", "A preset, a machine .toml, an lstopo .xml, synthetic:DESCRIPTION, or host"),
+    name_key<&Case::library>("library", "NAME", "shmsim", "Whose queues, thresholds and algorithms to use: a profile, or its .toml"),
+    {{"set", "A library setting or a model parameter; repeatable", "", Kind::text}, "KEY=VALUE",
+     [](Case& asked, Item item) { asked.settings.push_back(item); }, nullptr, split_assignments},
+    {{.name = "op", .help = "What to time", .preset = "allreduce", .kind = Kind::word, .words = op_words}, "NAME",
+     [](Case& asked, Item item) { asked.benchmark.op = find_op(item.text); }},
+    {{"algorithm", "auto (the library's choice), all, or NAME[:KEY=VALUE...]", "auto", Kind::text}, "NAME",
+     [](Case& asked, Item item) { asked.algorithm = item; }},
+    enum_key<&Benchmark::type, type_names>("type", "float", "The type of the elements"),
+    enum_key<&Benchmark::reduction, operator_names>("reduction", "sum", "How elements combine"),
+    {count_from(0, max_ranks - 1, "root", "0", "The root of a rooted operation"), "RANK",
+     [](Case& asked, Item item) { asked.benchmark.root = int_of(item); }},
+    {count_from(1, max_nodes, "nodes", "1", "Machines, all alike, with a network between them"), "N",
+     [](Case& asked, Item item) { asked.nodes = int_of(item); }},
+    name_key<&Case::network>("network", "NAME", default_network, network_help),
+    {count_from(1, max_ranks, "ranks", "2", "In total: 16, or 2..128 for every count"), "N",
+     [](Case& asked, Item item) { asked.ranks = int_of(item); }},
+    {count_from(1, max_threads, "ppn", "", "Ranks on each node, in place of their total"), "N",
+     [](Case& asked, Item item) {
+       asked.ranks_per_node = int_of(item);
+       asked.ranks = asked.nodes * asked.ranks_per_node;
+     }},
+    name_key<&Case::placement>("placement", "POLICY", "core", "core, hwthread, l3cache, numa, socket, node, cores:0+12, or file:RANKFILE; :pe=N after it gives a rank N cores"),
+    enum_key<&Benchmark::method, method_names>("method", "osu", "Whether an untimed barrier separates the calls, or nothing"),
+    enum_key<&Benchmark::buffers, buffers_names>("buffers", "reused", "What happens to the buffers between calls"),
+    {count_from(1, max_iterations, "iterations", "", "Timed calls; without it, as few as give a steady result"), "N",
+     [](Case& asked, Item item) { asked.benchmark.iterations = int_of(item); }},
+    {{"verify", "Simulate with real payload and check the results, as run always does", "", Kind::flag}, "",
+     [](Case& asked, Item item) { asked.benchmark.verify = parse_switch(item.text); }},
+    {{"bytes", "As OSU counts them: 4096, 4K, 1MiB, or 8..1M for doubling", "8..1M", Kind::number, 0, max_message_bytes}, "SIZE",
+     [](Case& asked, Item item) { asked.benchmark.bytes = item.number; }},
 
-      {"format", "NAME", "table", among("Of the results", format_names), one, nullptr,
-       [](Controls& controls, std::string_view text) {
-         controls.format = parse_enum<Format>("format", text, format_names);
-       }},
-      {"jobs", "N", "", "Simulations at a time; without it, one for each hardware thread", one,
-       nullptr,
-       [](Controls& controls, std::string_view text) {
-         controls.workers = parse_int(text, 1, max_workers);
-       }},
-      {"seed", "N", "1",
-       "Of the order of native cases, the schedules of check and the moves of place", one, nullptr,
-       [](Controls& controls, std::string_view text) {
-         controls.seed = parse_integer(text, 0, std::numeric_limits<std::int64_t>::max());
-       }},
+    {{.name = "format", .help = "The format of the results", .preset = "table", .kind = Kind::word, .words = words_from<format_names>()}, "NAME", nullptr,
+     [](Controls& controls, std::string_view text) { controls.format = parse_enum<Format>("format", text, format_names); }},
+    {count_from(1, max_workers, "jobs", "", "Simulations at a time; without it, one for each hardware thread"), "N", nullptr,
+     [](Controls& controls, std::string_view text) { controls.workers = static_cast<int>(find_key("jobs").parse_whole(text)); }},
+    {count_from(0, std::numeric_limits<std::int64_t>::max(), "seed", "1", "The seed for the order of native cases, the schedules of check and the moves of place"), "N", nullptr,
+     [](Controls& controls, std::string_view text) { controls.seed = find_key("seed").parse_whole(text); }},
   };
+  // clang-format on
 }
 
 }  // namespace
+
+std::vector<InputValue> Key::items(std::string_view list,
+                                   const std::shared_ptr<const Source>& source) const {
+  std::vector<InputValue> values;
+  if (kind == Kind::number || kind == Kind::count) {
+    for (const std::size_t number : parse_numbers(*this, list)) {
+      values.push_back({std::to_string(number), source, number});
+    }
+  } else if (kind == Kind::flag) {
+    values.push_back({std::string(trim(list)), source});
+  } else {
+    for (std::string& text :
+         split_list != nullptr ? split_list(list, *source) : split_at_commas(list)) {
+      values.push_back({std::move(text), source});
+    }
+  }
+  return values;
+}
 
 std::span<const Key> keys() {
   static const std::vector<Key> table = make_keys();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "shmsim/base/grid.hpp"
+#include "shmsim/base/parameter.hpp"
 #include "shmsim/base/units.hpp"
 #include "shmsim/scenarios/cases/case.hpp"
 
@@ -25,16 +26,17 @@ struct Controls {
   std::uint64_t seed = 0;
 };
 
-struct Key {
-  std::string_view name;
+struct Key : Parameter {
   std::string_view value_name;  ///< For help. Empty if the option is a flag.
-  std::string_view preset;      ///< The default, as a user would type it. Empty if there is none.
-  std::string help;
-  /// Splits a list into its items, and expands its ranges.
-  std::vector<std::string> (*items)(std::string_view list, const Source& source);
   // A key has one of these two. They throw InputError.
-  void (*assign)(Case&, const Typed& item) = nullptr;
+  void (*assign)(Case&, const InputValue& item) = nullptr;
   void (*control)(Controls&, std::string_view item) = nullptr;
+  /// How a list of a key of the kind `text` is split, if not at every comma.
+  std::vector<std::string> (*split_list)(std::string_view list, const Source& source) = nullptr;
+
+  /// Splits a list into its items, and expands its ranges. Throws InputError.
+  std::vector<InputValue> items(std::string_view list,
+                                const std::shared_ptr<const Source>& source) const;
 };
 
 /// All keys, in their nesting order in a sweep: the last varies fastest.

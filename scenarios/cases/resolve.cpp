@@ -28,25 +28,26 @@ auto cached(Cache& cache, const typename Cache::key_type& key, Make make) {
 }
 
 /// What a setting changes.
-enum class Subject : std::uint8_t { machine, network, benchmark, library };
+enum class SettingScope : std::uint8_t { machine, network, benchmark, library };
 
-Subject subject_of(std::string_view key) {
-  if (find_parameter(key) != nullptr) return Subject::machine;
-  if (find_network_field(key) != nullptr) return Subject::network;
-  return find_benchmark_parameter(key) != nullptr ? Subject::benchmark : Subject::library;
+SettingScope scope_of_setting(std::string_view key) {
+  if (find_parameter(key) != nullptr) return SettingScope::machine;
+  if (find_named(network_fields(), key) != nullptr) return SettingScope::network;
+  return find_named(benchmark_parameters(), key) != nullptr ? SettingScope::benchmark
+                                                            : SettingScope::library;
 }
 
-/// The settings of a case that have the given subject.
-struct Settings {
-  Settings(const Case& asked, Subject subject) {
-    for (const Typed& setting : asked.settings) {
-      if (subject_of(setting_of(setting).key) != subject) continue;
+/// The settings of a case that have the given scope.
+struct ScopedSettings {
+  ScopedSettings(const Case& asked, SettingScope scope) {
+    for (const InputValue& setting : asked.settings) {
+      if (scope_of_setting(setting_of(setting).key) != scope) continue;
       typed.push_back(setting);
       text += setting.text + ';';
     }
   }
 
-  std::vector<Typed> typed;
+  std::vector<InputValue> typed;
   std::string text;
 };
 
@@ -72,14 +73,15 @@ void check_libraries(const Machine& machine) {
   }
 }
 
-/// Applies the settings to a machine or a network. `find` looks up a parameter by name.
-template <class Model, class Find>
-Model with_parameters(Model model, Find find, const std::vector<Typed>& settings) {
-  for (const Typed& typed : settings) {
+/// Applies the settings to a machine or a network. `fields` is its table of parameters.
+template <class Model, class Fields>
+Model with_parameters(Model model, Fields fields, const std::vector<InputValue>& settings) {
+  for (const InputValue& typed : settings) {
     const Setting setting = setting_of(typed);
     blaming(typed.source->origin, [&] {
-      const double value = blaming(setting.key, [&] { return parse_number(setting.value); });
-      model.set(*find(setting.key), value, ParameterOrigin::user);
+      const auto& field = *find_named(fields, setting.key);
+      model.set(field, blaming(setting.key, [&] { return field.parse(setting.value); }),
+                ParameterOrigin::user);
     });
   }
   return model;
@@ -87,7 +89,7 @@ Model with_parameters(Model model, Find find, const std::vector<Typed>& settings
 
 /// Throws if the key is an option, or resembles a model or benchmark parameter. The library would
 /// reject it too, but could suggest only its own settings.
-void refuse_misspelt_parameter(const Typed& setting) {
+void refuse_misspelt_parameter(const InputValue& setting) {
   const std::string key = setting_of(setting).key;
   if (std::ranges::count(key_names(), key) > 0) {
     throw InputError("{0}: {1} is no setting; give --{1}, or in a file put it above [set]",
@@ -96,19 +98,19 @@ void refuse_misspelt_parameter(const Typed& setting) {
   std::vector<std::string_view> known = setting_keys();
   std::ranges::copy(parameter_names(), std::back_inserter(known));
   for (const NetworkField& field : network_fields()) known.push_back(field.name);
-  for (const Parameter* parameter : benchmark_parameters()) known.push_back(parameter->name);
+  for (const Parameter& parameter : benchmark_parameters()) known.push_back(parameter.name);
   const std::string_view meant = nearest(key, known);
-  if (meant.empty() || subject_of(meant) == Subject::library) return;
-  throw InputError("{}: unknown setting '{}'; did you mean the {} parameter '{}'?",
-                   setting.source->origin, key,
-                   subject_of(meant) == Subject::benchmark ? "benchmark" : "model", meant);
+  if (meant.empty() || scope_of_setting(meant) == SettingScope::library) return;
+  throw InputError(
+      "{}: unknown setting '{}'; did you mean the {} parameter '{}'?", setting.source->origin, key,
+      scope_of_setting(meant) == SettingScope::benchmark ? "benchmark" : "model", meant);
 }
 
 Library with_settings(const Registry& registry, const Profile& profile, const Source& source,
-                      const std::vector<Typed>& typed_settings) {
+                      const std::vector<InputValue>& typed_settings) {
   std::vector<Setting> settings;
   std::set<std::string_view> origins;
-  for (const Typed& typed : typed_settings) {
+  for (const InputValue& typed : typed_settings) {
     settings.push_back(setting_of(typed));
     origins.insert(typed.source->origin);
   }
@@ -165,12 +167,12 @@ bool applies(const ResolvedCase& resolved) {
 
 }  // namespace
 
-Setting setting_of(const Typed& typed) {
+Setting setting_of(const InputValue& typed) {
   return parse_setting(typed.text);
 }
 
-bool is_for_library(const Typed& setting) {
-  return subject_of(setting_of(setting).key) == Subject::library;
+bool is_for_library(const InputValue& setting) {
+  return scope_of_setting(setting_of(setting).key) == SettingScope::library;
 }
 
 std::vector<ResolvedCase> Resolver::resolve(Scenario scenario) {
@@ -206,7 +208,7 @@ ResolvedCase Resolver::resolve(Case asked) {
   ResolvedCase resolved{
       .backend = backend_, .machine = machine_of(asked), .library = library_of(asked)};
   resolved.placement = placement_of(asked, resolved.machine->topology());
-  connect(resolved, asked);
+  attach_network(resolved, asked);
   set_benchmark_parameters(asked);
   validate(asked.benchmark, asked.ranks);
   check_queues(*resolved.library, ranks_on_fullest_node(*resolved.placement));
@@ -221,7 +223,7 @@ ResolvedCase Resolver::resolve(Case asked) {
   return resolved;
 }
 
-void Resolver::connect(ResolvedCase& resolved, const Case& asked) {
+void Resolver::attach_network(ResolvedCase& resolved, const Case& asked) {
   const std::shared_ptr<const Network> network = network_of(asked);
   const int nodes = std::ranges::max(*resolved.placement, {}, &Location::node).node + 1;
   if (nodes < asked.nodes) {
@@ -245,31 +247,31 @@ void Resolver::connect(ResolvedCase& resolved, const Case& asked) {
 
 void Resolver::set_benchmark_parameters(Case& asked) {
   const auto own = asked.benchmark.op->parameters();
-  for (const Typed& typed : Settings(asked, Subject::benchmark).typed) {
+  for (const InputValue& typed : ScopedSettings(asked, SettingScope::benchmark).typed) {
     const Setting setting = setting_of(typed);
-    const Parameter& parameter = *find_benchmark_parameter(setting.key);
+    const Parameter& parameter = *find_named(benchmark_parameters(), setting.key);
     asked.benchmark.parameters[parameter.name] =
         blaming(fmt::format("{}: {}", typed.source->origin, setting.key),
-                [&] { return parse_benchmark_value(parameter, setting.value); });
-    if (std::ranges::count(own, parameter.name, &Parameter::name) == 0) {
+                [&] { return parameter.parse_whole(setting.value); });
+    if (find_named(own, parameter.name) == nullptr) {
       note(fmt::format("{} has no effect on {}", setting.key, asked.benchmark.op->name()));
     }
   }
 }
 
 std::shared_ptr<const Network> Resolver::network_of(const Case& asked) {
-  const Typed& name = asked.network;
+  const InputValue& name = asked.network;
   const auto plain = cached(networks_, {name.text, ""}, [&] {
     return blaming(name.source->origin,
                    [&] { return load_network(name.text, name.source->directory); });
   });
-  const Settings parameters(asked, Subject::network);
+  const ScopedSettings parameters(asked, SettingScope::network);
   return cached(networks_, {name.text, parameters.text},
-                [&] { return with_parameters(*plain, find_network_field, parameters.typed); });
+                [&] { return with_parameters(*plain, network_fields(), parameters.typed); });
 }
 
 std::shared_ptr<const Machine> Resolver::machine_of(const Case& asked) {
-  const Typed& name = asked.machine;
+  const InputValue& name = asked.machine;
   const auto plain = cached(machines_, {name.text, ""}, [&] {
     return blaming(name.source->origin, [&] {
       Machine machine = load_machine(name.text, name.source->directory);
@@ -277,17 +279,17 @@ std::shared_ptr<const Machine> Resolver::machine_of(const Case& asked) {
       return machine;
     });
   });
-  const Settings parameters(asked, Subject::machine);
+  const ScopedSettings parameters(asked, SettingScope::machine);
   if (backend_ == Backend::native && !parameters.typed.empty()) {
     note("model parameters have no effect on a native run");
   }
   return cached(machines_, {name.text, parameters.text},
-                [&] { return with_parameters(*plain, find_parameter, parameters.typed); });
+                [&] { return with_parameters(*plain, parameter_fields(), parameters.typed); });
 }
 
 std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
-  const Typed& name = asked.library;
-  const Settings settings(asked, Subject::library);
+  const InputValue& name = asked.library;
+  const ScopedSettings settings(asked, SettingScope::library);
   return cached(libraries_, {asked.machine.text, {name.text, settings.text}}, [&] {
     Profile profile = blaming(name.source->origin,
                               [&] { return load_profile(name.text, name.source->directory); });
@@ -302,7 +304,7 @@ std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
 
 std::shared_ptr<const Placement> Resolver::placement_of(const Case& asked,
                                                         const Topology& topology) {
-  const Typed& policy = asked.placement;
+  const InputValue& policy = asked.placement;
   const std::array counts{asked.ranks, asked.nodes, asked.ranks_per_node};
   return cached(placements_, {{asked.machine.text, policy.text}, counts}, [&] {
     ranks_placed_ += asked.ranks;

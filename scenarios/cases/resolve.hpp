@@ -62,7 +62,7 @@ class Resolver {
  private:
   std::shared_ptr<const Placement> placement_of(const Case& asked, const Topology& topology);
   ResolvedCase resolve(Case asked);
-  void connect(ResolvedCase& resolved, const Case& asked);
+  void attach_network(ResolvedCase& resolved, const Case& asked);
   void set_benchmark_parameters(Case& asked);
   void note(const std::string& text);
 
@@ -81,9 +81,9 @@ class Resolver {
 };
 
 /// Parses `KEY=VALUE`.
-Setting setting_of(const Typed& typed);
+Setting setting_of(const InputValue& typed);
 /// Whether the setting changes the library, rather than the machine, network or benchmark.
-bool is_for_library(const Typed& setting);
+bool is_for_library(const InputValue& setting);
 
 /// How the algorithm of a collective case is selected, assuming that the host permits CMA.
 Selection selection_of(const ResolvedCase& resolved);

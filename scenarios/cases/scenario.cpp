@@ -19,9 +19,9 @@ constexpr std::size_t max_file_bytes = 1 * mib;
 constexpr std::size_t max_settings = 256;
 
 /// A value that is listed twice is still one case.
-std::vector<Typed> without_duplicates(std::vector<Typed> items) {
+std::vector<InputValue> without_duplicates(std::vector<InputValue> items) {
   std::set<std::string> seen;
-  std::erase_if(items, [&](const Typed& item) { return !seen.insert(item.text).second; });
+  std::erase_if(items, [&](const InputValue& item) { return !seen.insert(item.text).second; });
   return items;
 }
 
@@ -38,7 +38,7 @@ const Key& key_of(const TomlEntry& entry) {
     throw InputError("unknown table [{}]; the only table is [set]", entry.table);
   }
   if (std::ranges::count(setting_keys(), entry.key) > 0 || find_parameter(entry.key) != nullptr ||
-      find_benchmark_parameter(entry.key) != nullptr) {
+      find_named(benchmark_parameters(), entry.key) != nullptr) {
     throw InputError("{} is a setting, so it belongs under [set]", entry.key);
   }
   return find_key(entry.key);
@@ -76,11 +76,11 @@ void Scenario::set_option(std::string_view key, const std::vector<std::string>& 
 void Scenario::set(const Key& key, const std::vector<std::string>& lists, const Source& source) {
   const auto shared_source = std::make_shared<const Source>(source);
   const auto read = [&](std::span<const std::string> some) {
-    std::vector<Typed> items;
+    std::vector<InputValue> items;
     for (const std::string& list : some) {
-      for (std::string& item : key.items(list, source)) {
-        if (item.empty()) throw InputError("a value is missing in '{}'", list);
-        items.push_back({std::move(item), shared_source});
+      for (InputValue& item : key.items(list, shared_source)) {
+        if (item.text.empty()) throw InputError("a value is missing in '{}'", list);
+        items.push_back(std::move(item));
       }
       if (items.size() > max_cases) throw InputError("more than {} values", max_cases);
     }
@@ -94,7 +94,7 @@ void Scenario::set(const Key& key, const std::vector<std::string>& lists, const 
       key.control(controls_, lists.front());
     } else if (key.name == "set") {
       for (const std::string& list : lists) {
-        std::vector<Typed> items = read({&list, 1});
+        std::vector<InputValue> items = read({&list, 1});
         std::string name(split(items.front().text, '=').front());
         put({&key, std::move(name), std::move(items), true});
       }
@@ -106,7 +106,7 @@ void Scenario::set(const Key& key, const std::vector<std::string>& lists, const 
 
 void Scenario::put(Axis axis) {
   Case trial;
-  for (const Typed& item : axis.items) axis.key->assign(trial, item);
+  for (const InputValue& item : axis.items) axis.key->assign(trial, item);
 
   std::erase_if(axes_, [&](const Axis& other) {
     return other.key == axis.key && other.setting == axis.setting;
@@ -124,7 +124,7 @@ const Scenario::Axis& Scenario::axis_of(std::string_view key) const {
 
 std::vector<std::string> Scenario::items(std::string_view key) const {
   std::vector<std::string> texts;
-  for (const Typed& item : axis_of(key).items) texts.push_back(item.text);
+  for (const InputValue& item : axis_of(key).items) texts.push_back(item.text);
   return texts;
 }
 
@@ -132,14 +132,15 @@ bool Scenario::given(std::string_view key) const {
   return axis_of(key).given;
 }
 
-std::vector<Typed> Scenario::items_for(const Axis& axis, const Op* op, const Registry& registry) {
+std::vector<InputValue> Scenario::items_for(const Axis& axis, const Op* op,
+                                            const Registry& registry) {
   if (axis.key->name == "bytes" && !op->has_size() && !axis.given) {
     return {{"0", axis.items.front().source}};
   }
   if (axis.key->name != "algorithm") return axis.items;
 
-  std::vector<Typed> items;
-  for (const Typed& item : axis.items) {
+  std::vector<InputValue> items;
+  for (const InputValue& item : axis.items) {
     if (lower_case(item.text) != "all") {
       items.push_back(item);
     } else if (const auto collective = op->collective()) {
@@ -158,7 +159,7 @@ std::vector<Typed> Scenario::items_for(const Axis& axis, const Op* op, const Reg
 double Scenario::count_cases(const Registry& registry) const {
   double cases = 0;
   const Axis& ops = axis_of("op");
-  for (const Typed& op : ops.items) {
+  for (const InputValue& op : ops.items) {
     Case asked;
     ops.key->assign(asked, op);
     double product = 1;
@@ -178,11 +179,11 @@ void Scenario::expand(std::size_t depth, const Case& outer, const Registry& regi
     return;
   }
   const Axis& axis = axes_[depth];
-  for (const Typed& item : items_for(axis, outer.benchmark.op, registry)) {
+  for (const InputValue& item : items_for(axis, outer.benchmark.op, registry)) {
     Case inner = outer;
     axis.key->assign(inner, item);
     if (axis.key->name == "algorithm") {
-      inner.one_of_all = std::ranges::count(axis.items, item.text, &Typed::text) == 0;
+      inner.one_of_all = std::ranges::count(axis.items, item.text, &InputValue::text) == 0;
     }
     expand(depth + 1, inner, registry, cases);
   }

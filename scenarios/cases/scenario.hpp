@@ -23,7 +23,9 @@ class Scenario {
   /// Each name given to `set` counts as a separate key.
   void set_option(std::string_view key, const std::vector<std::string>& lists);
 
-  /// The items of a key other than `set`.
+  /// The values of a key other than `set`.
+  const std::vector<InputValue>& values(std::string_view key) const { return axis_of(key).items; }
+  /// The text of each of those values.
   std::vector<std::string> items(std::string_view key) const;
   /// Whether the user gave the key, as opposed to leaving its default.
   bool given(std::string_view key) const;
@@ -36,14 +38,15 @@ class Scenario {
   struct Axis {
     const Key* key = nullptr;
     std::string setting;  ///< The setting's name, if the key is `set`.
-    std::vector<Typed> items;
+    std::vector<InputValue> items;
     bool given = false;
   };
 
   void set(const Key& key, const std::vector<std::string>& lists, const Source& source);
   void put(Axis axis);
   const Axis& axis_of(std::string_view key) const;
-  static std::vector<Typed> items_for(const Axis& axis, const Op* op, const Registry& registry);
+  static std::vector<InputValue> items_for(const Axis& axis, const Op* op,
+                                           const Registry& registry);
   double count_cases(const Registry& registry) const;
   void expand(std::size_t depth, const Case& outer, const Registry& registry,
               std::vector<Case>& cases) const;

@@ -1,4 +1,5 @@
-// Gives input past each limit of docs/usage.md. Memory is capped, so the program must refuse the input before it allocates much.
+// Gives input past each limit of docs/usage.md. Memory is capped, so the program must refuse the
+// input before it allocates much.
 #include "support/program.hpp"
 
 using namespace shmsim::test;
@@ -50,7 +51,7 @@ TEST_CASE("work past a limit is refused before it begins") {
       {"--nodes 16384 --ppn 24", "more than the 131072"},
       {"--nodes 256 --ranks 4097 --op alltoall", "4096"},
       {"--nodes 16384 --ranks 2..131072 --bytes 8", "over 20000000 ranks in all"},
-      {"--bytes 1025M", "past the limit of 1GiB"},
+      {"--bytes 1025M", "1025M is not from 0 to 1G"},
       {"--iterations 100000001", "from 1 to 100000000"},
       {"--iterations 1..125001 --bytes 8,16", "250002 cases, past the limit of 250000"},
       {"--ranks 24 --set slots=64K --set slot_bytes=1M", "the limit is 512"},

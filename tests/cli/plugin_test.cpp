@@ -7,7 +7,8 @@ using Catch::Contains;
 
 namespace {
 
-/// Writes `NAME.cpp`, with `body` in its entry point. It includes few headers, so that it compiles quickly.
+/// Writes `NAME.cpp`, with `body` in its entry point. It includes few headers, so that it compiles
+/// quickly.
 std::string plugin(const std::string& name, const std::string& body,
                    const std::string& before = "") {
   return fmt::format(R"(cat > '{}.cpp' <<'END'

@@ -61,7 +61,7 @@ TEST_CASE("a written machine file reads back exactly") {
   Machine machine("a \"node\"", load_machine(base).topology_text(), "two\nlines");
   std::size_t position = 0;
   for (const ParameterField& field : parameter_fields()) {
-    machine.set(field, field.min + (field.max - field.min) / 7,
+    machine.set(field, field.range.min + (field.range.max - field.range.min) / 7,
                 static_cast<ParameterOrigin>(position++ % origin_names.size()));
   }
 
@@ -91,7 +91,7 @@ TEST_CASE("a bad machine file is refused at its line") {
       {two_cores + "xml = ''", "m.toml:3: [topology] takes either"},
       {two_cores + "[fited]\nclock_ghz = 2", "m.toml:4: unknown table 'fited'; did you mean"},
       {two_cores + "[fitted]\nclock_hz = 2", "m.toml:4: unknown parameter 'clock_hz'; did you"},
-      {two_cores + "[fitted]\nclock_ghz = -2", "m.toml:4: clock_ghz must be from"},
+      {two_cores + "[fitted]\nclock_ghz = -2", "m.toml:4: clock_ghz: -2 is not from 0.01 to 100"},
       {two_cores + "[fitted]\nclock_ghz = nan", "m.toml:4: 'nan' is not a finite number"},
       {two_cores + "[fitted]\nclock_ghz = 2,5", "m.toml:4: not valid TOML"},
       {two_cores + "[fitted]\nclock_ghz = []", "m.toml:4: clock_ghz takes one value"},

@@ -12,7 +12,8 @@ namespace {
 
 using Catch::Contains;
 
-/// Makes a case from `KEY=VALUE` pairs separated by spaces. A key that is not an option is a setting.
+/// Makes a case from `KEY=VALUE` pairs separated by spaces. A key that is not an option is a
+/// setting.
 ResolvedCase case_of(const std::string& words, Backend backend = Backend::simulated) {
   static const Registry registry = built_in_registry();
   const std::string all = "machine=xeon-6126 bytes=8 iterations=2 " + words;

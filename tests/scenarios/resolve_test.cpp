@@ -18,7 +18,8 @@ using Options = std::vector<std::pair<std::string, std::string>>;
 
 void do_nothing(Comm& /*comm*/, const Call& /*call*/) {}
 
-/// With two more broadcasts: one that takes two ranks only, and one that loses the data.
+/// The built-in registry, with two more broadcasts: one that takes two ranks only, and one that
+/// loses the data.
 const Registry& extended_registry() {
   static const Registry extended = [] {
     Registry all = built_in_registry();
@@ -86,7 +87,7 @@ TEST_CASE("bad input in any case is found before work starts") {
       {{{"op", "pingpong"}, {"algorithm", "ring"}}, "--algorithm: pingpong has no algorithms"},
       {{{"op", "bcast"}, {"algorithm", "all,for_pairs"}, {"ranks", "3"}}, "needs two ranks"},
       {{{"root", "2"}}, "--root: 2 is not among the ranks"},
-      {{{"set", "line_l3_ns=0"}}, "--set: line_l3_ns must be from"},
+      {{{"set", "line_l3_ns=0"}}, "--set: line_l3_ns: 0 is not from 1"},
       {{{"set", "line_l3_ns=fast"}}, "--set: line_l3_ns: 'fast' is not a finite number"},
       {{{"set", "lines_l3_ns=5"}}, "did you mean the model parameter 'line_l3_ns'?"},
       {{{"set", "eager_limt=5"}}, "did you mean 'eager_limit'?"},

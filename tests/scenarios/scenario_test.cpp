@@ -61,7 +61,7 @@ TEST_CASE("a bad option is refused by name") {
       {"ranks", "2..200000", "--ranks: '200000' is not a whole number from 1 to 131072"},
       {"ranks", "8..2", "--ranks: the range '8..2' runs backwards"},
       {"ranks", "2-16", "--ranks: '2-16' is neither a number nor a range, which is FIRST..LAST"},
-      {"bytes", "2G", "--bytes: 2G is past the limit of 1GiB"},
+      {"bytes", "2G", "--bytes: 2G is not from 0 to 1G"},
       {"bytes", "-8", "--bytes: '-8' is not a size"},
       {"bytes", "4,096", "--bytes: '4,096' seems to have a thousands separator"},
       {"iterations", "1..99999999", "--iterations: more than 250000 values"},

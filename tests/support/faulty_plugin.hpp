@@ -33,8 +33,9 @@ extern "C" void shmsim_plugin(Registry& registry) {
 }
 )source";
 
-/// Writes the plugin, and sets `$faulty` to the options that sweep it over eight sizes. It notes each size
-/// in the file `calls`. At the size `$STALL` it creates the file `stalled` and waits, and at
+/// Writes the plugin, and sets `$faulty` to the options that sweep it over eight sizes. It notes
+/// each size in the file `calls`. At the size `$STALL` it creates the file `stalled` and waits, and
+/// at
 /// `$CRASH` it crashes.
 inline const std::string faulty_plugin = here_document("faulty.cpp", faulty_source) + R"(ulimit -c 0
 faulty='--plugin faulty.cpp --machine xeon-6126 --op bcast --algorithm faulty --bytes 8..1K

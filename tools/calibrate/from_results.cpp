@@ -20,17 +20,17 @@ namespace {
 using Rows = std::vector<Observation>;
 using Texts = std::vector<std::string>;
 
-std::string key_of(const Typed& setting) {
+std::string key_of(const InputValue& setting) {
   return std::string(split(setting.text, '=').front());
 }
 
-bool is_overhead(const Typed& setting) {
+bool is_overhead(const InputValue& setting) {
   return std::ranges::count(overhead_keys(), key_of(setting)) > 0;
 }
 
 /// Whether the setting is an overhead or a machine parameter. Those change a simulation, but cannot
 /// have changed a measurement.
-bool is_of_the_model(const Typed& setting) {
+bool is_of_the_model(const InputValue& setting) {
   return is_overhead(setting) || find_parameter(key_of(setting)) != nullptr;
 }
 
@@ -57,7 +57,7 @@ Case model_case(const Rows& rows, const Scenario& options, const Registry& regis
 Machine base_machine(const Case& model, const Rows& rows, const Registry& registry) {
   Resolver resolver(registry, Backend::simulated);
   Machine base = *resolver.machine_of(model);
-  for (const Typed& setting : model.settings) {
+  for (const InputValue& setting : model.settings) {
     if (!is_overhead(setting)) continue;
     for (const Observation& row : rows) {
       base.set_overhead(row.resolve(resolver).library->name(), key_of(setting),
@@ -77,8 +77,10 @@ void hold_back(std::string_view rule, Rows& rows, Rows& held, Resolver& resolver
                                               "ranks",   "placement", "bytes"};
   const Key& key = find_key(choices[parse_choice("key", rule.substr(0, equals), choices)]);
   const Column& column = column_named(key.name);
-  Texts values = key.items(rule.substr(equals + 1), {});
-  std::ranges::transform(values, values.begin(), lower_case);
+  Texts values;
+  for (const InputValue& item : key.items(rule.substr(equals + 1), std::make_shared<Source>())) {
+    values.push_back(lower_case(item.text));
+  }
 
   const auto is_kept = [&](const Observation& row) {
     const std::string text = lower_case(text_of(column.of({row.resolve(resolver)})));

@@ -36,7 +36,8 @@ Unknowns::Unknowns(Machine base, const std::vector<const Library*>& libraries)
     : base_(std::move(base)) {
   for (const ParameterField& field : parameter_fields()) {
     if (&field == &clock_field()) continue;
-    all_.push_back({std::string(field.name), "", base_.value(field), field.min, field.max});
+    all_.push_back(
+        {std::string(field.name), "", base_.value(field), field.range.min, field.range.max});
   }
   const std::vector<std::string_view> overheads = overhead_keys();
   for (const Library* library : libraries) {
@@ -60,7 +61,7 @@ CandidateModel Unknowns::candidate(const Values& values) const {
   for (std::size_t index = 0; index < size(); ++index) {
     const Unknown& unknown = all_[index];
     if (unknown.library.empty()) {
-      find_parameter(unknown.key)->in(candidate.parameters) = values[index];
+      find_parameter(unknown.key)->set(candidate.parameters, values[index]);
     } else {
       candidate.overheads[unknown.library].push_back(
           {unknown.key, fmt::format("{}", values[index])});

@@ -25,9 +25,9 @@ template <class Value, class Field>
 std::vector<Value> drawn(const Scenario& scenario, std::string_view key, Field field) {
   std::vector<Value> values;
   if (!scenario.given(key)) return values;
-  for (const std::string& item : scenario.items(key)) {
+  for (const InputValue& item : scenario.values(key)) {
     Case asked;
-    find_key(key).assign(asked, {item});
+    find_key(key).assign(asked, item);
     values.push_back(asked.benchmark.*field);
   }
   return values;
@@ -60,8 +60,8 @@ void fill_in(Scenario& scenario, const Registry& registry) {
   preset("algorithm", "all");
   preset("ranks", "1,2,3,4,5,8,13,16");
   int ranks = 1;
-  for (const std::string& count : scenario.items("ranks"))
-    ranks = std::max(ranks, std::stoi(count));
+  for (const InputValue& count : scenario.values("ranks"))
+    ranks = std::max(ranks, static_cast<int>(count.number));
   preset("machine", deep_machine(std::min(ranks, most_ranks)));
   preset("placement", "core,socket");
   const std::vector<std::string> ops = ops_of(scenario.items("algorithm"), registry);
@@ -81,7 +81,7 @@ ResolvedCase resolve(Case asked, const Registry& registry, Resolver& resolver) {
   const std::optional<Collective> collective = asked.benchmark.op->collective();
   if (!collective || lower_case(asked.algorithm.text) == "auto") return resolver.resolve_one(asked);
 
-  const Typed algorithm = std::exchange(asked.algorithm, {"auto", asked.algorithm.source});
+  const InputValue algorithm = std::exchange(asked.algorithm, {"auto", asked.algorithm.source});
   ResolvedCase resolved = resolver.resolve_one(asked);
   resolved.asked.algorithm = algorithm;
   resolved.asked.benchmark.algorithm = blaming(

@@ -61,7 +61,7 @@ CaseResult result_of(const TaskResult<CaseResult>& reply, const ResolvedCase& re
 }
 
 /// The value as it must be typed in the current directory, with the path of a file adjusted.
-std::string as_typed(const Typed& value) {
+std::string as_typed(const InputValue& value) {
   const std::string_view prefix = value.text.starts_with("file:") ? "file:" : "";
   const std::filesystem::path path = value.source->directory / value.text.substr(prefix.size());
   std::error_code absent;
@@ -77,7 +77,7 @@ std::string replay_command(const Case& asked, const Scenario& scenario, const Ch
   for (const std::string& plugin : options.plugins) add("plugin", plugin);
   if (scenario.given("machine")) add("machine", as_typed(asked.machine));
   if (scenario.given("library")) add("library", as_typed(asked.library));
-  for (const Typed& setting : asked.settings) add("set", setting.text);
+  for (const InputValue& setting : asked.settings) add("set", setting.text);
   add("op", std::string(asked.benchmark.op->name()));
   add("algorithm", asked.algorithm.text);
   add("ranks", std::to_string(asked.ranks));

@@ -111,13 +111,13 @@ Grid algorithms(const Scenario& scenario, const Registry& registry) {
     if (!collective) continue;
     for (const Algorithm* algorithm : registry.algorithms(*collective)) {
       add_row(grid, name_of(*collective, collective_names), algorithm->name, algorithm->summary);
-      std::string presets;
+      std::string defaults;
       for (const Parameter& parameter : algorithm->parameters) {
-        const std::string preset = fmt::format(":{}={}", parameter.name, parameter.preset);
-        if (for_people) add_row(grid, "", "  " + preset, "  " + describe(parameter));
-        presets += preset;
+        const std::string argument = fmt::format(":{}={}", parameter.name, parameter.preset);
+        if (for_people) add_row(grid, "", "  " + argument, "  " + describe(parameter));
+        defaults += argument;
       }
-      if (!for_people) grid.rows.back().emplace_back(presets.erase(0, 1));
+      if (!for_people) grid.rows.back().emplace_back(defaults.erase(0, 1));
     }
   }
   return grid;
@@ -140,8 +140,8 @@ Grid settings(const Scenario& scenario, const Registry& registry) {
       Resolver(registry, Backend::simulated).library_of(only_case(scenario, registry));
   Grid grid{{"setting", "value", "summary"}};
   for (const auto& [key, value, help] : library->settings()) add_row(grid, key, value, help);
-  for (const Parameter* parameter : benchmark_parameters()) {
-    add_row(grid, parameter->name, parameter->preset, describe(*parameter));
+  for (const Parameter& parameter : benchmark_parameters()) {
+    add_row(grid, parameter.name, parameter.preset, describe(parameter));
   }
   return grid;
 }
@@ -175,7 +175,7 @@ Grid network_parameters(const Scenario& scenario, const Registry& registry) {
     if (!network->has_use_for(field)) continue;
     add_row(grid, field.name, "", name_of(network->origins.at(field.name), origin_names),
             field.help);
-    grid.rows.back()[1] = network->parameters.*field.in;
+    grid.rows.back()[1] = field.get(network->parameters);
   }
   return grid;
 }

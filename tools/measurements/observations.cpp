@@ -25,11 +25,11 @@ std::vector<const Key*> case_keys() {
 }
 
 /// Validates a row's value, and normalises it as an option's value would be.
-Typed item_of(const Key& key, const std::string& value) {
+InputValue item_of(const Key& key, const std::string& value) {
   const auto source = std::make_shared<const Source>(Source{std::string(key.name), {}});
-  const Items items = key.items(value, *source);
+  const auto items = key.items(value, source);
   if (items.size() != 1) throw InputError("'{}' is not one value", value);
-  return {items.front(), source};
+  return items.front();
 }
 
 std::string stated(const ImportedRow& row, std::string_view key) {
@@ -131,11 +131,11 @@ void supply(Rows& rows, const Key& key, const Items& items) {
 
 /// Adds a row's settings, `KEY=VALUE;...`, except for keys that `--set` has already given.
 void add_settings(Case& asked, const std::string& settings) {
-  const auto key_of = [](const Typed& setting) { return split(setting.text, '=').front(); };
-  const std::vector<Typed> given = std::exchange(asked.settings, {});
+  const auto key_of = [](const InputValue& setting) { return split(setting.text, '=').front(); };
+  const std::vector<InputValue> given = std::exchange(asked.settings, {});
   for (const std::string_view text : split(settings, ';')) {
     if (text.empty()) continue;
-    const Typed setting = item_of(find_key("set"), std::string(text));
+    const InputValue setting = item_of(find_key("set"), std::string(text));
     if (std::ranges::count(given, key_of(setting), key_of) == 0) asked.settings.push_back(setting);
   }
   asked.settings.insert(asked.settings.end(), given.begin(), given.end());

@@ -53,7 +53,7 @@ std::string digest_of(const Profile& profile) {
 /// are left out, since the machine's hash covers them.
 std::string settings_of(const ResolvedCase& resolved) {
   std::set<std::string> settings;
-  for (const Typed& typed : resolved.asked.settings) {
+  for (const InputValue& typed : resolved.asked.settings) {
     if (find_parameter(setting_of(typed).key) == nullptr) settings.insert(typed.text);
   }
   const Benchmark& benchmark = resolved.asked.benchmark;

@@ -152,7 +152,7 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
   Resolver resolver(registry, Backend::simulated);
   fill_in(scenario, resolver, registry);
   const std::vector<ResolvedCase> asked = resolver.resolve(scenario);
-  const Typed& library = asked.front().asked.library;
+  const InputValue& library = asked.front().asked.library;
   const Profile profile = load_profile(library.text, library.source->directory);
   const auto rule_format = rule_format_of(profile);
   if (!options.file.empty() && !rule_format->why_no_file().empty()) {

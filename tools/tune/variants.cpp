@@ -15,7 +15,7 @@ namespace {
 
 std::vector<Setting> library_settings(const Case& asked) {
   std::vector<Setting> settings;
-  for (const Typed& setting : asked.settings) {
+  for (const InputValue& setting : asked.settings) {
     if (is_for_library(setting)) settings.push_back(setting_of(setting));
   }
   return settings;
@@ -32,7 +32,7 @@ std::vector<SettingsVariant> grouped_by_settings(const std::vector<ResolvedCase>
   }
   if (variants.size() == 1) return variants;
 
-  const auto varies = [&](const Typed& setting) {
+  const auto varies = [&](const InputValue& setting) {
     return is_for_library(setting) &&
            std::ranges::any_of(variants, [&](const SettingsVariant& other) {
              return std::ranges::count(other.typed, setting_of(setting)) == 0;

@@ -19,12 +19,11 @@ constexpr std::size_t least_standard_bytes = 8;
 constexpr double max_quiet_spread_pct = 25;
 
 /// The machine that the scenario names, or nothing if the host is to be calibrated.
-std::optional<Machine> given_machine(const Scenario& scenario, const Topology& host,
-                                     const Registry& registry) {
+std::optional<Machine> given_machine(const Scenario& scenario, const Topology& host) {
   const std::vector<std::string> names = scenario.items("machine");
   if (names.size() > 1) throw InputError("--machine takes one value here, not a list");
   if (lower_case(names.front()) == "host") return std::nullopt;
-  const Typed name = scenario.cases(registry).front().machine;
+  const InputValue name = scenario.values("machine").front();
   Machine machine =
       blaming(name.source->origin, [&] { return load_machine(name.text, name.source->directory); });
   const auto location = &Topology::Thread::location;
@@ -56,10 +55,10 @@ std::vector<ResolvedCase> native_cases(Scenario scenario, const Topology& host,
     scenario.set_option("ranks",
                         {"2", std::to_string(std::min(host.cores.size(), max_standard_ranks))});
   }
-  for (const std::string& ranks : scenario.items("ranks")) {
-    if (std::stoul(ranks) <= host.cores.size()) continue;
-    throw InputError("--ranks: a run of {} ranks on this host's {} core(s) cannot be scored", ranks,
-                     host.cores.size());
+  for (const InputValue& ranks : scenario.values("ranks")) {
+    if (ranks.number <= host.cores.size()) continue;
+    throw InputError("--ranks: a run of {} ranks on this host's {} core(s) cannot be scored",
+                     ranks.number, host.cores.size());
   }
 
   scenario.set_option("machine", {"host"});
@@ -137,7 +136,7 @@ void drop_flawed(std::vector<Runs>& all_runs, std::vector<std::string>& failures
 HostValidation validate_on_host(Scenario scenario, int runs, const Registry& registry,
                                 const OnProgress& on_progress) {
   const Topology host = parse_topology(describe_host());
-  const std::optional<Machine> given = given_machine(scenario, host, registry);
+  const std::optional<Machine> given = given_machine(scenario, host);
   const std::string name = scenario.items("machine").front();
   Controls controls = scenario.controls();
   const std::vector<ResolvedCase> cases = native_cases(std::move(scenario), host, registry);

@@ -9,7 +9,8 @@ using Catch::Contains;
 
 namespace {
 
-/// Every process of the script holds one pipe, so the script's status is 0 only if none is left behind.
+/// Every process of the script holds one pipe, so the script's status is 0 only if none is left
+/// behind.
 Ending shell_to_the_last_process(const std::string& commands) {
   Ending ending = shell(fmt::format("{{\n{}\n}} 9>&1 | timeout 60 cat", commands));
   INFO(ending.err);
