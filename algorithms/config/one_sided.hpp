@@ -40,6 +40,7 @@ inline constexpr std::array<std::string_view, 11> path_condition_names{
 class PathConditions {
  public:
   constexpr PathConditions() = default;
+  constexpr explicit PathConditions(unsigned bits) : bits_(bits) {}
   constexpr PathConditions(std::initializer_list<PathCondition> conditions) {
     for (const PathCondition condition : conditions) add(condition);
   }
@@ -48,6 +49,8 @@ class PathConditions {
     bits_ |= static_cast<unsigned>(holds) << static_cast<unsigned>(condition);
   }
   constexpr bool includes(PathConditions others) const { return (others.bits_ & ~bits_) == 0; }
+  /// A bit for each condition, by its value.
+  constexpr unsigned bits() const { return bits_; }
 
  private:
   unsigned bits_ = 0;

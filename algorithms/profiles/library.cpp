@@ -69,6 +69,7 @@ Library::Library(const Registry& registry, Profile profile, const std::vector<Se
   Translation translation = translate(profile_, settings);
   notes_ = std::move(translation.notes);
   apply_settings(presets);
+  for (const auto& [key, cycles] : profile_.fitted_overheads) change(key, cycles);
   for (const auto* effects : {&translation.effects_of_file, &translation.effects}) {
     apply_settings(*effects);
     refuse_contradictions(*effects);
@@ -76,6 +77,12 @@ Library::Library(const Registry& registry, Profile profile, const std::vector<Se
   check_geometry(translation);
   if (armci().verbose) notes_.push_back(armci_summary(name(), config_));
   read_tables(translation.values);
+}
+
+void Library::change(std::string_view key, double value) {
+  const SettingField& field = find_setting(key);
+  blaming(key, [&] { field.check(value); });
+  field.set(config_, value);
 }
 
 void Library::read_tables(const VariableValues& variables) {
@@ -107,10 +114,7 @@ void Library::refuse_contradictions(const std::vector<Effect>& effects) const {
   const auto outcome = [&](const Effect& effect) {
     const auto& [key, value] = effect.setting;
     if (std::ranges::count(setting_keys(), key) == 0) return lower_case(value);
-    LibraryConfig config = config_;
-    apply(effect.setting, config);
-    const std::vector<SettingInfo> lines = describe(config);
-    return std::ranges::find(lines, key, &SettingInfo::key)->value;
+    return canonical_value(effect.setting);
   };
   for (auto first = effects.begin(); first != effects.end(); ++first) {
     for (const Effect& second : std::span(first + 1, effects.end())) {

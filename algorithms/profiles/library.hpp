@@ -27,8 +27,10 @@ class Library final : public AbstractLibrary {
   const std::string& summary() const { return profile_.summary; }
   const Profile& profile() const { return profile_; }
 
-  /// Changes one of our own settings, such as an overhead. Throws InputError.
-  void change(const Setting& setting) { apply(setting, config_); }
+  /// The value of one of shmsim's own settings.
+  double value_of(std::string_view key) const { return find_setting(key).get(config_); }
+  /// Changes one of shmsim's own settings, such as an overhead. Throws InputError.
+  void change(std::string_view key, double value);
 
   /// Lists every valid key: shmsim's settings with their values, then the library's own variables.
   std::vector<SettingInfo> settings() const;

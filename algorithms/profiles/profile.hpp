@@ -58,6 +58,8 @@ struct Profile {
   std::string file;  ///< Empty if it is built in.
   std::string summary;
   Dictionary settings;
+  /// Overheads in cycles that were fitted to a machine. They override `settings`.
+  std::map<std::string, double> fitted_overheads;
   /// The settings of a user's file. They override the built-in ones as `--set` would.
   std::vector<TypedSetting> own_settings;
   using Tables = std::array<SourceText, collective_names.size()>;

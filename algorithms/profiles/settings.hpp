@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "shmsim/algorithms/config/library_config.hpp"
+#include "shmsim/base/parameter.hpp"
 
 namespace shmsim {
 
@@ -19,6 +20,9 @@ struct Setting {
 
 /// Parses `KEY=VALUE`.
 Setting parse_setting(std::string_view text);
+
+/// One of shmsim's own settings.
+using SettingField = FieldOf<LibraryConfig>;
 
 /// A line of a listing.
 struct SettingInfo {
@@ -36,12 +40,16 @@ std::vector<std::string_view> setting_keys();
 /// The keys of the library's software overheads, in cycles, except those that are never fitted.
 std::vector<std::string_view> overhead_keys();
 
-/// Throws InputError if the key is not one of ours, or the value is out of its range.
+// These throw InputError if the key is not one of shmsim's, or the value is out of its range.
+
+const SettingField& find_setting(std::string_view key);
 void apply(const Setting& setting, LibraryConfig& config);
+/// The value in its usual spelling. For example, `1` and `true` become `on`.
+std::string canonical_value(const Setting& setting);
 
 /// Whether `key` is a size that the queue design does not read.
 bool has_no_use_for(const LibraryConfig& config, std::string_view key);
 
-std::vector<SettingInfo> describe(LibraryConfig config);
+std::vector<SettingInfo> describe(const LibraryConfig& config);
 
 }  // namespace shmsim

@@ -7,8 +7,6 @@
 namespace shmsim::rma {
 namespace {
 
-constexpr std::string_view no_conditions = "always";
-
 std::vector<PathCondition> listed(PathConditions conditions, PathConditions more = {}) {
   std::vector<PathCondition> all;
   for (std::size_t index = 0; index < path_condition_names.size(); ++index) {
@@ -83,23 +81,6 @@ std::vector<std::string> explain_route(const Policy& policy, std::optional<Path>
     if (path != asked && passes(path, /*was_asked=*/false)) break;
   }
   return lines;
-}
-
-PathConditions parse_path_conditions(std::string_view text) {
-  PathConditions conditions;
-  if (lower_case(trim(text)) == no_conditions) return conditions;
-  for (const std::string_view name : split(text, ' ')) {
-    if (!name.empty())
-      conditions.add(parse_enum<PathCondition>("condition", name, path_condition_names));
-  }
-  return conditions;
-}
-
-std::string format_path_conditions(PathConditions conditions) {
-  std::vector<std::string_view> names;
-  for (const PathCondition condition : listed(conditions))
-    names.push_back(name_of(condition, path_condition_names));
-  return names.empty() ? std::string(no_conditions) : fmt::to_string(fmt::join(names, " "));
 }
 
 }  // namespace shmsim::rma

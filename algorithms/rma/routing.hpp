@@ -67,8 +67,4 @@ inline Path route(const Policy& policy, std::optional<Path> asked, const Operati
 std::vector<std::string> explain_route(const Policy& policy, std::optional<Path> asked,
                                        const OperationProperties& now);
 
-/// Parses condition names that are separated by spaces, or `always`. Throws InputError.
-PathConditions parse_path_conditions(std::string_view text);
-std::string format_path_conditions(PathConditions conditions);
-
 }  // namespace shmsim::rma

@@ -62,9 +62,7 @@ void check_libraries(const Machine& machine) {
     check("library", library, profile_names());
     for (const auto& overhead : overheads) {
       check("overhead", overhead.first, overhead_keys());
-      LibraryConfig trial;
-      blaming(overhead.first,
-              [&] { apply({overhead.first, fmt::format("{}", overhead.second)}, trial); });
+      blaming(overhead.first, [&] { find_setting(overhead.first).check(overhead.second); });
     }
   }
   for (const ObservedError& seen : machine.observed_errors()) {
@@ -293,9 +291,7 @@ std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
   return cached(libraries_, {asked.machine.text, {name.text, settings.text}}, [&] {
     Profile profile = blaming(name.source->origin,
                               [&] { return load_profile(name.text, name.source->directory); });
-    for (const auto& [key, cycles] : machine_of(asked)->overheads(profile.name)) {
-      profile.settings[key] = fmt::format("{}", cycles);
-    }
+    profile.fitted_overheads = machine_of(asked)->overheads(profile.name);
     Library library = with_settings(registry_, profile, *name.source, settings.typed);
     for (const std::string& text : library.notes()) note(text);
     return library;
@@ -353,8 +349,8 @@ Selection selection_of(const ResolvedCase& resolved) {
 
 ResolvedCase quick_case(ResolvedCase resolved) {
   auto library = std::make_shared<Library>(*resolved.library);
-  library->change({"calls_until_established", "0"});
-  if (library->messaging().geometry.box_threshold > 1) library->change({"box_threshold", "1"});
+  library->change("calls_until_established", 0);
+  if (library->messaging().geometry.box_threshold > 1) library->change("box_threshold", 1);
   resolved.library = std::move(library);
 
   // The time of a short call depends on its position in a ring, so time enough calls for a full lap

@@ -111,7 +111,7 @@ HostCalibration HostCalibration::of_host(const Registry& registry) {
   if (!diagnosis.pin_failure.empty()) {
     throw RunError("probes need pinned ranks: {}", diagnosis.pin_failure);
   }
-  if (!diagnosis.cma_refusal.empty()) library.change({"cma", "off"});
+  if (!diagnosis.cma_refusal.empty()) library.change("cma", 0);
 
   Machine host = load_machine("host");
   host.set(clock_field(), measure_clock_ghz(), ParameterOrigin::measured);

@@ -17,7 +17,7 @@ constexpr double max_overhead_cycles = 1e5;
 
 Library CandidateModel::tuned(Library library) const {
   if (const auto found = overheads.find(library.name()); found != overheads.end()) {
-    for (const Setting& setting : found->second) library.change(setting);
+    for (const auto& [key, cycles] : found->second) library.change(key, cycles);
   }
   return library;
 }
@@ -42,9 +42,9 @@ Unknowns::Unknowns(Machine base, const std::vector<const Library*>& libraries)
   const std::vector<std::string_view> overheads = overhead_keys();
   for (const Library* library : libraries) {
     if (std::ranges::count(all_, library->name(), &Unknown::library) > 0) continue;
-    for (const auto& [key, value, help] : library->settings()) {
-      if (std::ranges::count(overheads, key) == 0) continue;
-      all_.push_back({key, library->name(), parse_number(value), 0, max_overhead_cycles});
+    for (const std::string_view key : overheads) {
+      all_.push_back(
+          {std::string(key), library->name(), library->value_of(key), 0, max_overhead_cycles});
     }
   }
   pin([](const Unknown& unknown) { return unknown.base <= 0; });
@@ -63,8 +63,7 @@ CandidateModel Unknowns::candidate(const Values& values) const {
     if (unknown.library.empty()) {
       find_parameter(unknown.key)->set(candidate.parameters, values[index]);
     } else {
-      candidate.overheads[unknown.library].push_back(
-          {unknown.key, fmt::format("{}", values[index])});
+      candidate.overheads[unknown.library][unknown.key] = values[index];
     }
   }
   return candidate;

@@ -31,7 +31,7 @@ enum class Precision : std::uint8_t { rough, fine };
 /// Trial values for a machine's parameters and for the overheads of its libraries.
 struct CandidateModel {
   Parameters parameters;
-  std::map<std::string, std::vector<Setting>> overheads;
+  std::map<std::string, FittedOverheads> overheads;
 
   Library tuned(Library library) const;
   /// In microseconds. `Precision::fine` makes as many calls as the case asks for.

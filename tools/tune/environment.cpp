@@ -12,14 +12,6 @@
 namespace shmsim {
 namespace {
 
-/// Normalises the spelling of the value. For example, `1` and `true` become `on`.
-Setting in_usual_spelling(const Setting& own) {
-  LibraryConfig tuning;
-  apply(own, tuning);
-  const std::vector<SettingInfo> lines = describe(tuning);
-  return {own.key, std::ranges::find(lines, own.key, &SettingInfo::key)->value};
-}
-
 /// The value that `variable` must have to produce the shmsim setting `own`, if there is one.
 std::optional<std::string> value_for(const Variable& variable, const Setting& own) {
   const auto target = std::ranges::find(variable.sets, own.key, &Variable::Target::key);
@@ -51,7 +43,7 @@ std::optional<Setting> variable_for(const Profile& profile, const Setting& own) 
 std::vector<Setting> variables_for(const Profile& profile, const Setting& setting) {
   const bool is_ours = std::ranges::count(setting_keys(), setting.key) > 0;
   const std::optional<Setting> typed =
-      is_ours ? variable_for(profile, in_usual_spelling(setting)) : setting;
+      is_ours ? variable_for(profile, Setting{setting.key, canonical_value(setting)}) : setting;
   if (!typed) return {};
   std::vector<Setting> variables = translate(profile, {*typed}).variables;
   if (variables.empty()) return {};
