@@ -27,7 +27,7 @@ std::string Lines::origin() const {
   return fmt::format("{}:{}", source_, number_);
 }
 
-std::string tidy(std::string_view text) {
+std::string normalise_spaces(std::string_view text) {
   const auto is_ascii = [](unsigned char letter) { return letter < 0x80; };
   if (std::ranges::all_of(text, is_ascii)) return std::string(trim(text));
   std::string plain;

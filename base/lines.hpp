@@ -28,7 +28,7 @@ class Lines {
 };
 
 /// Trims the text, and replaces no-break spaces, as in text pasted from a web page, by plain ones.
-std::string tidy(std::string_view text);
+std::string normalise_spaces(std::string_view text);
 
 /// Splits a line at spaces and tabs.
 std::vector<std::string_view> words_of(std::string_view line);

@@ -15,7 +15,7 @@ namespace {
 enum ExitStatus : std::uint8_t { success = 0, run_failed = 1, bad_input = 2 };
 
 /// Repairs the file descriptors and signal dispositions that the process has inherited.
-void put_process_in_order() {
+void reset_inherited_state() {
   // Otherwise a file opened later could get a closed stream's descriptor, and receive its output.
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
@@ -27,7 +27,7 @@ void put_process_in_order() {
   std::signal(SIGXFSZ, [](int) {});
 }
 
-ExitStatus answer(int argc, const char* const* argv) {
+ExitStatus run_command_line(int argc, const char* const* argv) {
   if (argc > 2 && argv[1] == completion_option) {
     print(completions_of({argv + 2, argv + argc}));
     return success;
@@ -44,9 +44,9 @@ ExitStatus answer(int argc, const char* const* argv) {
 int main(int argc, char** argv) {
   using namespace shmsim;
   using namespace shmsim::cli;
-  put_process_in_order();
+  reset_inherited_state();
   try {
-    return answer(argc, argv);
+    return run_command_line(argc, argv);
   } catch (const InputError& error) {
     say(error.what());
     return bad_input;

@@ -1,6 +1,6 @@
 // `shmsim simulate` and `shmsim run`
 #include "command.hpp"
-#include "shmsim/tools/simulate/long_sweep.hpp"
+#include "shmsim/tools/simulate/simulate.hpp"
 
 namespace shmsim::cli {
 namespace {

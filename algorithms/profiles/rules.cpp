@@ -190,7 +190,7 @@ std::vector<Rule> parse_rules(std::string_view text, const VariableValues& varia
   std::vector<Rule> rules;
   std::string rule;
   for (Lines lines(text, {}); lines.next();) {
-    std::string line = tidy(cut(lines.line(), "#").first);
+    std::string line = normalise_spaces(cut(lines.line(), "#").first);
     std::ranges::replace(line, '\t', ' ');
     rule += line;
     if (rule.empty() || rule.ends_with(',') || rule.ends_with("->")) continue;

@@ -131,7 +131,7 @@ std::vector<Host> parse_rankfile(std::string_view text, std::string_view source,
   for (Lines lines(text, source); lines.next();) {
     const std::string_view commented = lines.line();
     const std::string content =
-        tidy(commented.substr(0, std::min(commented.find('#'), commented.find("//"))));
+        normalise_spaces(commented.substr(0, std::min(commented.find('#'), commented.find("//"))));
     if (content.empty()) continue;
     blaming(lines.origin(), [&] {
       const Line line = parse_line(content);

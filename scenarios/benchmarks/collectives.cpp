@@ -11,21 +11,21 @@ namespace {
 /// grows with the square of the number of ranks.
 constexpr int max_ranks_with_all_pairs = 4096;
 
-Problem problem_of(const Benchmark& benchmark, int ranks) {
+CallSpec spec_of(const Benchmark& benchmark, int ranks) {
   const Shape shape = shape_of(benchmark, ranks);
-  Problem problem{shape.collective, shape.bytes, shape.type, benchmark.reduction, benchmark.root};
-  if (!scatters_result(shape.collective)) return problem;
+  CallSpec spec{shape.collective, shape.bytes, shape.type, benchmark.reduction, benchmark.root};
+  if (!scatters_result(shape.collective)) return spec;
 
   // As in OSU's benchmark, the first ranks each get one of the leftover elements.
   const std::size_t element = size_of(shape.type);
   const auto longer = static_cast<int>(shape.elements() % ranks);
-  problem.bytes = shape.elements() / ranks * element;
+  spec.bytes = shape.elements() / ranks * element;
   if (shape.blocks_vary) {
-    problem.block_bytes = [=, least = problem.bytes](int /*from*/, int to) {
+    spec.block_bytes = [=, least = spec.bytes](int /*from*/, int to) {
       return to < longer ? least + element : least;
     };
   }
-  return problem;
+  return spec;
 }
 
 class CollectiveRank final : public PayloadRank {
@@ -79,7 +79,7 @@ class CollectiveOp final : public PayloadOp {
 
  private:
   Payload payload_of(const Benchmark& benchmark, int rank, int ranks) const override {
-    return {problem_of(benchmark, ranks), rank, ranks};
+    return {spec_of(benchmark, ranks), rank, ranks};
   }
 
   Collective collective_;

@@ -11,7 +11,7 @@ constexpr std::array contiguous_parameters{window_flavor, sync, pattern, compute
 
 class ContiguousRank final : public TransferRank {
  public:
-  ContiguousRank(Comm& comm, const Benchmark& benchmark, Content content, Transfer transfer)
+  ContiguousRank(Comm& comm, const Benchmark& benchmark, Content content, RmaTransfer transfer)
       : TransferRank(comm, benchmark, content, transfer),
         sync_(word_in<Sync>(benchmark, sync)),
         is_pingpong_(word_in<Pattern>(benchmark, pattern) == Pattern::pingpong),
@@ -72,7 +72,7 @@ class ContiguousOp final : public TransferOp {
   bool has_size() const override { return !fetches_; }
 
  private:
-  Transfer transfer_of(const Benchmark& benchmark) const override {
+  RmaTransfer transfer_of(const Benchmark& benchmark) const override {
     const std::size_t bytes = fetches_ ? size_of(benchmark.type) : benchmark.bytes;
     return {kind_, fetches_, bytes, round_up(bytes, line_bytes)};
   }

@@ -12,7 +12,7 @@
 namespace shmsim {
 namespace {
 
-constexpr int everyone = Problem::everyone;
+constexpr int everyone = CallSpec::everyone;
 constexpr int garbage = 0xA5;
 
 // The test data is arbitrary but repeatable, and cheap enough to check megabytes from every rank.
@@ -87,8 +87,8 @@ bool contains(Extent extent, std::size_t offset) {
 
 }  // namespace
 
-Payload::Payload(const Problem& problem, int rank, int ranks) : problem_(problem) {
-  if (reduces(problem.collective)) {
+Payload::Payload(const CallSpec& spec, int rank, int ranks) : spec_(spec) {
+  if (reduces(spec.collective)) {
     describe_reduction(rank, ranks);
   } else {
     describe_movement(rank, ranks);
@@ -103,28 +103,28 @@ Payload::Payload(std::size_t bytes, std::optional<int> sent, std::optional<int> 
 }
 
 void Payload::describe_reduction(int rank, int ranks) {
-  Extent vector{0, problem_.bytes};
+  Extent vector{0, spec_.bytes};
   Extent kept = vector;
-  if (scatters_result(problem_.collective)) {
+  if (scatters_result(spec_.collective)) {
     vector.bytes = 0;
     for (int to = 0; to < ranks; ++to) {
       const Extent block{vector.bytes, block_bytes(everyone, to)};
-      if (problem_.block_bytes) in_blocks_.push_back(block);
+      if (spec_.block_bytes) in_blocks_.push_back(block);
       if (to == rank) kept = block;
       vector.bytes += block.bytes;
     }
   }
   inputs_ = {{vector, rank}};
-  if (problem_.collective == Collective::reduce && rank != problem_.root) return;
+  if (spec_.collective == Collective::reduce && rank != spec_.root) return;
   int reduced = ranks;
-  if (problem_.collective == Collective::scan) reduced = rank + 1;
-  if (problem_.collective == Collective::exscan) reduced = rank;
+  if (spec_.collective == Collective::scan) reduced = rank + 1;
+  if (spec_.collective == Collective::exscan) reduced = rank;
   if (reduced == 0) return;
   outputs_ = {{.extent = {0, kept.bytes}, .reduced = reduced, .skipped = kept.offset}};
 }
 
 void Payload::describe_movement(int rank, int ranks) {
-  const int root = problem_.root;
+  const int root = spec_.root;
   const auto block = [&](int from, int to) { return Piece{{0, block_bytes(from, to)}, from, to}; };
   const auto one_block = [&](int from, int to) { return std::vector{block(from, to)}; };
   const auto blocks_for_each = [&] {
@@ -134,11 +134,11 @@ void Payload::describe_movement(int rank, int ranks) {
     return lay_blocks(ranks, out_blocks_, [&](int from) { return block(from, to); });
   };
 
-  switch (problem_.collective) {
+  switch (spec_.collective) {
     case Collective::bcast:
       if (rank == root) inputs_ = one_block(root, everyone);
       outputs_ = one_block(root, everyone);
-      problem_.in_place = true;
+      spec_.in_place = true;
       break;
     case Collective::gather:
       inputs_ = one_block(rank, everyone);
@@ -161,12 +161,12 @@ void Payload::describe_movement(int rank, int ranks) {
 }
 
 std::size_t Payload::block_bytes(int from, int to) const {
-  return problem_.block_bytes ? problem_.block_bytes(from, to) : problem_.bytes;
+  return spec_.block_bytes ? spec_.block_bytes(from, to) : spec_.bytes;
 }
 
 std::vector<Payload::Piece> Payload::lay_blocks(int ranks, std::vector<Extent>& extents,
                                                 const std::function<Piece(int)>& block_of) const {
-  const bool varying = static_cast<bool>(problem_.block_bytes);
+  const bool varying = static_cast<bool>(spec_.block_bytes);
   std::vector<Piece> blocks(ranks);
   extents.resize(varying ? ranks : 0);
   std::size_t offset = 0;
@@ -175,13 +175,13 @@ std::vector<Payload::Piece> Payload::lay_blocks(int ranks, std::vector<Extent>& 
     blocks[rank] = block_of(rank);
     blocks[rank].extent.offset = offset;
     if (varying) extents[rank] = blocks[rank].extent;
-    offset = blocks[rank].extent.end() + (varying ? problem_.margin : 0);
+    offset = blocks[rank].extent.end() + (varying ? spec_.margin : 0);
   }
   return blocks;
 }
 
 void Payload::place_buffers(int rank) {
-  const std::size_t margin = problem_.margin;
+  const std::size_t margin = spec_.margin;
   const auto length = [](const std::vector<Piece>& pieces) {
     std::size_t end = 0;
     for (const Piece& piece : pieces) end = std::max(end, piece.extent.end());
@@ -191,8 +191,8 @@ void Payload::place_buffers(int rank) {
   out_ = {margin, length(outputs_)};
 
   // In a rooted collective, only the root can work in place.
-  if (rooted(problem_.collective) && rank != problem_.root) problem_.in_place = false;
-  if (!problem_.in_place) {
+  if (rooted(spec_.collective) && rank != spec_.root) spec_.in_place = false;
+  if (!spec_.in_place) {
     out_.offset += round_up(in_.end() + margin, page_bytes);
   } else if (inputs_.size() < outputs_.size()) {
     in_.offset += outputs_[rank].extent.offset;
@@ -204,21 +204,21 @@ void Payload::place_buffers(int rank) {
 
 Bytes Payload::buffer(Extent extent, Bytes memory) const {
   // As in MPI, a buffer that is not used may be null.
-  return extent.bytes == 0 && !problem_.in_place ? Bytes() : extent.of(memory);
+  return extent.bytes == 0 && !spec_.in_place ? Bytes() : extent.of(memory);
 }
 
 Call Payload::call(Bytes memory) const {
   const auto blocks = [&](const std::vector<Extent>& extents) {
-    return problem_.block_bytes ? Blocks::varying(extents) : Blocks::equal(problem_.bytes);
+    return spec_.block_bytes ? Blocks::varying(extents) : Blocks::equal(spec_.bytes);
   };
   const Bytes from = in(memory);
   const Bytes to = out(memory);
-  const Type type = problem_.type;
-  const Reduction reduction = problem_.reduction;
-  switch (problem_.collective) {
+  const Type type = spec_.type;
+  const Reduction reduction = spec_.reduction;
+  switch (spec_.collective) {
     case Collective::barrier: break;
-    case Collective::bcast: return Call::bcast(to, type, problem_.root);
-    case Collective::reduce: return Call::reduce(from, to, type, reduction, problem_.root);
+    case Collective::bcast: return Call::bcast(to, type, spec_.root);
+    case Collective::reduce: return Call::reduce(from, to, type, reduction, spec_.root);
     case Collective::allreduce: return Call::allreduce(from, to, type, reduction);
     case Collective::scan: return Call::scan(from, to, type, reduction);
     case Collective::exscan: return Call::exscan(from, to, type, reduction);
@@ -226,18 +226,18 @@ Call Payload::call(Bytes memory) const {
       return Call::reduce_scatter_block(from, to, type, reduction);
     case Collective::reduce_scatter:
       return Call::reduce_scatter(from, blocks(in_blocks_), to, type, reduction);
-    case Collective::gather: return Call::gather(from, to, blocks(out_blocks_), problem_.root);
-    case Collective::scatter: return Call::scatter(from, blocks(in_blocks_), to, problem_.root);
+    case Collective::gather: return Call::gather(from, to, blocks(out_blocks_), spec_.root);
+    case Collective::scatter: return Call::scatter(from, blocks(in_blocks_), to, spec_.root);
     case Collective::allgather: return Call::allgather(from, to, blocks(out_blocks_));
     case Collective::alltoall:
-      return problem_.in_place ? Call::alltoall_in_place(to, blocks(out_blocks_))
-                               : Call::alltoall(from, blocks(in_blocks_), to, blocks(out_blocks_));
+      return spec_.in_place ? Call::alltoall_in_place(to, blocks(out_blocks_))
+                            : Call::alltoall(from, blocks(in_blocks_), to, blocks(out_blocks_));
   }
   return Call::barrier();
 }
 
 void Payload::write(const std::vector<Piece>& pieces, Bytes buffer, std::uint32_t seed) const {
-  const Type type = problem_.type;
+  const Type type = spec_.type;
   for (const Piece& piece : pieces) {
     const ConstBytes first = period_of(type, piece.from, piece.to, seed);
     if (piece.reduced == 0) {
@@ -248,8 +248,8 @@ void Payload::write(const std::vector<Piece>& pieces, Bytes buffer, std::uint32_
     if (result.empty()) continue;
     tile(result, first);
     for (int from = 1; from < piece.reduced; ++from) {
-      problem_.reduction.apply(type, result.data(), result.data(),
-                               period_of(type, from, piece.to, seed).data(), result.size());
+      spec_.reduction.apply(type, result.data(), result.data(),
+                            period_of(type, from, piece.to, seed).data(), result.size());
     }
     tile(piece.extent.of(buffer), result, piece.skipped);
   }
@@ -283,7 +283,7 @@ void Payload::check(Endpoint& endpoint, ConstBytes memory, std::uint32_t seed) c
   const Bytes right = staging.bytes().last(bytes_);
   endpoint.copy(found.data(), memory.first(bytes_));
   write_input(right, seed);
-  if (problem_.in_place && scatters_result(problem_.collective)) {
+  if (spec_.in_place && scatters_result(spec_.collective)) {
     // The input beyond the result is left undefined.
     std::ranges::copy(in_.of(found), in_.of(right).begin());
   }

@@ -34,7 +34,7 @@ struct WrongResult : RunError {
 };
 
 /// The description of a collective call, which is the same on all its ranks.
-struct Problem {
+struct CallSpec {
   /// In place of a rank: the block is the same for, or from, every rank.
   static constexpr int everyone = -1;
 
@@ -57,7 +57,7 @@ struct Problem {
 /// exactly in any order.
 class Payload {
  public:
-  Payload(const Problem& problem, int rank, int ranks);
+  Payload(const CallSpec& spec, int rank, int ranks);
   /// For point-to-point. `sent` and `received` are numbers that identify the messages' contents.
   Payload(std::size_t bytes, std::optional<int> sent, std::optional<int> received);
 
@@ -79,7 +79,7 @@ class Payload {
   struct Piece {
     Extent extent;
     int from = 0;
-    int to = Problem::everyone;
+    int to = CallSpec::everyone;
     int reduced = 0;          // If not 0, the values of ranks 0 to `reduced` - 1, combined.
     std::size_t skipped = 0;  // The bytes of the vector that precede the piece.
   };
@@ -94,7 +94,7 @@ class Payload {
   void write(const std::vector<Piece>& pieces, Bytes buffer, std::uint32_t seed) const;
   void write_input(Bytes image, std::uint32_t seed) const;
 
-  Problem problem_;
+  CallSpec spec_;
   std::vector<Piece> inputs_;
   std::vector<Piece> outputs_;
   std::vector<Extent> in_blocks_;  // Empty unless the call is a vector variant.

@@ -34,7 +34,7 @@ int root_of(const Benchmark& benchmark) {
   return is_between_two(benchmark) ? 1 : benchmark.root;
 }
 
-int transfers_in_call(const Benchmark& benchmark, const Transfer& transfer) {
+int transfers_in_call(const Benchmark& benchmark, const RmaTransfer& transfer) {
   return benchmark.buffers == Buffers::reused ? transfers_per_call(transfer.bytes) : 1;
 }
 
@@ -49,15 +49,15 @@ void make_summable(Bytes bytes) {
 
 }  // namespace
 
-Roles::Roles(const Benchmark& benchmark, int ranks)
+OriginsAndTargets::OriginsAndTargets(const Benchmark& benchmark, int ranks)
     : pattern_(pattern_of(benchmark)), ranks_(ranks), root_(root_of(benchmark)) {}
 
-std::vector<int> Roles::targets_of(int rank) const {
+std::vector<int> OriginsAndTargets::targets_of(int rank) const {
   if (is_mutual()) return {(rank + 1) % ranks_};
   return rank == root_ ? std::vector<int>{} : std::vector{root_};
 }
 
-std::vector<int> Roles::origins_of(int rank) const {
+std::vector<int> OriginsAndTargets::origins_of(int rank) const {
   if (is_mutual()) return {(rank + ranks_ - 1) % ranks_};
   if (rank != root_) return {};
   std::vector<int> origins;
@@ -68,7 +68,7 @@ std::vector<int> Roles::origins_of(int rank) const {
 }
 
 TransferRank::TransferRank(Comm& comm, const Benchmark& benchmark, Content content,
-                           Transfer transfer)
+                           RmaTransfer transfer)
     : BenchmarkRank(comm, benchmark),
       roles_(benchmark, comm.size()),
       targets_(roles_.targets_of(comm.rank())),
@@ -198,7 +198,7 @@ void TransferRank::compare(ConstBytes memory, const Image& right, std::string_vi
 
 void TransferOp::validate(const Benchmark& benchmark, int ranks) const {
   OneSidedOp::validate(benchmark, ranks);
-  const Transfer transfer = transfer_of(benchmark);
+  const RmaTransfer transfer = transfer_of(benchmark);
   const std::size_t element = size_of(benchmark.type);
   if (transfer.kind == Kind::accumulate && transfer.bytes % element != 0) {
     throw InputError(
@@ -220,8 +220,9 @@ void TransferOp::validate(const Benchmark& benchmark, int ranks) const {
 // The check needs two more copies: the actual contents and the expected ones.
 std::size_t TransferOp::memory_needed(const Benchmark& benchmark, int rank, int ranks,
                                       std::size_t /*cache_bytes*/) const {
-  const Transfer transfer = transfer_of(benchmark);
-  return 3 * (Roles(benchmark, ranks).blocks_at(rank) * transfer.block_bytes + transfer.bytes);
+  const RmaTransfer transfer = transfer_of(benchmark);
+  return 3 * (OriginsAndTargets(benchmark, ranks).blocks_at(rank) * transfer.block_bytes +
+              transfer.bytes);
 }
 
 int TransferOp::active_ranks(const Benchmark& benchmark, int ranks) const {

@@ -20,9 +20,9 @@ inline constexpr Parameter pattern{.name = "pattern",
                                    .words = "pair|ring|fan_in|hot_spot|pingpong"};
 
 /// Who accesses whom.
-class Roles {
+class OriginsAndTargets {
  public:
-  Roles(const Benchmark& benchmark, int ranks);
+  OriginsAndTargets(const Benchmark& benchmark, int ranks);
 
   /// Returns at most one rank.
   std::vector<int> targets_of(int rank) const;
@@ -41,7 +41,7 @@ class Roles {
 };
 
 /// What one origin moves.
-struct Transfer {
+struct RmaTransfer {
   rma::Operation::Kind kind = rma::Operation::Kind::put;
   bool fetches = false;         ///< Whether an accumulate also returns the old value.
   std::size_t bytes = 0;        ///< Contiguous at the origin.
@@ -55,7 +55,7 @@ class TransferRank : public BenchmarkRank {
   CallDetails details() const override { return {.operations = window().last_operations()}; }
 
  protected:
-  TransferRank(Comm& comm, const Benchmark& benchmark, Content content, Transfer transfer);
+  TransferRank(Comm& comm, const Benchmark& benchmark, Content content, RmaTransfer transfer);
 
   std::size_t window_bytes() const {
     return roles_.blocks_at(comm_.rank()) * transfer_.block_bytes;
@@ -65,7 +65,7 @@ class TransferRank : public BenchmarkRank {
   /// On a target rank, computes for the benchmark's `compute_ns`.
   void compute();
 
-  Roles roles_;
+  OriginsAndTargets roles_;
   std::vector<int> targets_;
   std::vector<int> origins_;
   rma::Operation operation_;  // Covers the whole buffer.
@@ -88,7 +88,7 @@ class TransferRank : public BenchmarkRank {
   void compare(ConstBytes memory, const Image& right, std::string_view what) const;
 
   Content content_;
-  Transfer transfer_;
+  RmaTransfer transfer_;
   int transfers_per_call_;
   Duration compute_time_;
   PrivateBlock data_;
@@ -108,7 +108,7 @@ class TransferOp : public OneSidedOp {
 
  private:
   /// Throws InputError.
-  virtual Transfer transfer_of(const Benchmark& benchmark) const = 0;
+  virtual RmaTransfer transfer_of(const Benchmark& benchmark) const = 0;
   /// Whether the targets take part in the synchronisation.
   virtual bool is_active_target(const Benchmark& /*benchmark*/) const { return false; }
 };

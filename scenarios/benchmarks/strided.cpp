@@ -15,7 +15,7 @@ namespace {
 
 using Kind = rma::Operation::Kind;
 
-enum class Arrangement : std::uint8_t { strided, vector, overlapping };
+enum class SegmentOrder : std::uint8_t { strided, vector, overlapping };
 
 constexpr std::size_t default_segment_bytes = 256;
 constexpr std::size_t max_segments = 1 << 22;
@@ -116,16 +116,16 @@ struct SegmentLayout {
 
 class StridedRank final : public TransferRank {
  public:
-  StridedRank(Comm& comm, const Benchmark& benchmark, Content content, Transfer transfer)
+  StridedRank(Comm& comm, const Benchmark& benchmark, Content content, RmaTransfer transfer)
       : TransferRank(comm, benchmark, content, transfer),
         layout_(benchmark),
-        arrangement_(word_in<Arrangement>(benchmark, arrangement)),
+        arrangement_(word_in<SegmentOrder>(benchmark, arrangement)),
         armci_(comm, window_bytes(), content, benchmark.path) {
     layout_.strides.expand(segments_);
-    if (arrangement_ != Arrangement::strided) {
+    if (arrangement_ != SegmentOrder::strided) {
       std::ranges::shuffle(segments_.at_target, std::minstd_rand());
     }
-    if (arrangement_ == Arrangement::overlapping && segments_.count() > 1) {
+    if (arrangement_ == SegmentOrder::overlapping && segments_.count() > 1) {
       auto& written = transfer.kind == Kind::get ? segments_.at_origin : segments_.at_target;
       written.back() = written.front();
     }
@@ -145,7 +145,7 @@ class StridedRank final : public TransferRank {
 
   void transfer_once() override {
     if (layout_.tail_bytes > 0) armci_.contiguous(layout_.tail_of(operation_));
-    if (segments_.count() > 0 && arrangement_ == Arrangement::strided) {
+    if (segments_.count() > 0 && arrangement_ == SegmentOrder::strided) {
       armci_.strided(operation_, layout_.strides);
     } else if (segments_.count() > 0) {
       armci_.vector(operation_, segments_);
@@ -163,7 +163,7 @@ class StridedRank final : public TransferRank {
   }
 
   SegmentLayout layout_;
-  Arrangement arrangement_;
+  SegmentOrder arrangement_;
   rma::Segments segments_;
   rma::Armci armci_;
 };
@@ -199,7 +199,7 @@ class StridedOp final : public TransferOp {
   }
 
  private:
-  Transfer transfer_of(const Benchmark& benchmark) const override {
+  RmaTransfer transfer_of(const Benchmark& benchmark) const override {
     const SegmentLayout layout(benchmark);
     const auto kind = word_in<Kind>(benchmark, direction);
     const std::size_t element = kind == Kind::accumulate ? size_of(benchmark.type) : 1;

@@ -16,7 +16,7 @@ TEST_CASE("lines are numbered the same with any line ending") {
 }
 
 TEST_CASE("words are split at spaces and tabs") {
-  const std::string line = tidy("\u00A0 4\u202Fµs\t\tlong ");
+  const std::string line = normalise_spaces("\u00A0 4\u202Fµs\t\tlong ");
   CHECK(words_of(line) == std::vector<std::string_view>{"4", "µs", "long"});
   CHECK(words_of(" \t").empty());
 }

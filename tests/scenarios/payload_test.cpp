@@ -13,7 +13,7 @@ using Catch::Contains;
 
 /// Runs `implementation` in place of the collective on 3 ranks, and returns the check's message.
 template <class Implementation>
-std::string verdict(const Problem& problem, Implementation implementation) {
+std::string verdict(const CallSpec& problem, Implementation implementation) {
   const Registry registry = built_in_registry();
   return complaint_of([&] {
     Simulated::run(Library(registry, "shmsim"), 3, [&](Comm& comm) {
@@ -34,7 +34,7 @@ void clobber(Comm& comm, const std::byte* address) {
 }
 
 TEST_CASE("the check of a result refuses") {
-  const Problem sum{
+  const CallSpec sum{
       .collective = Collective::allreduce, .bytes = 64, .type = Type::float32, .margin = 4};
   const auto after_the_call = [&](auto fault) {
     return verdict(sum, [&](Comm& comm, const Call& call) {

@@ -19,7 +19,7 @@ Value one_of(const std::vector<Value>& values, Value otherwise, std::mt19937_64&
   return values.empty() ? otherwise : values[random() % values.size()];
 }
 
-void narrow(Problem& problem, const AllowedValues& allowed, std::mt19937_64& random) {
+void narrow(CallSpec& problem, const AllowedValues& allowed, std::mt19937_64& random) {
   problem.root = one_of(allowed.roots, problem.root, random);
   if (!allowed.reductions.empty()) {
     problem.reduction = one_of(allowed.reductions, Operator::sum, random);

@@ -98,7 +98,7 @@ class TrialGenerator {
     return values.begin()[random_() % values.size()];
   }
 
-  Problem draw(Size size, Type type) {
+  CallSpec draw(Size size, Type type) {
     return {.collective = collective_,
             .bytes = size.in(type),
             .type = type,
@@ -110,7 +110,7 @@ class TrialGenerator {
 
   Type any_type() { return static_cast<Type>(random_() % type_names.size()); }
 
-  void add(const std::optional<Choice>& choice, const Problem& problem) {
+  void add(const std::optional<Choice>& choice, const CallSpec& problem) {
     const std::size_t blocks = has_blocks(collective_) ? ranks_ : 1;
     if (problem.bytes > max_vector_bytes || problem.bytes * blocks > max_buffer_bytes) return;
     if (collective_ == Collective::barrier && problem.bytes > 8) return;
@@ -126,9 +126,9 @@ class TrialGenerator {
   /// Adds non-commutative reductions and blocks of varying size, for which many algorithms fall
   /// back to another.
   void add_special_forms(const std::optional<Choice>& choice, Size size) {
-    Problem problem = draw(size, reduces(collective_) ? Type::int32 : any_type());
+    CallSpec problem = draw(size, reduces(collective_) ? Type::int32 : any_type());
     if (reduces(collective_)) {
-      Problem ordered = problem;
+      CallSpec ordered = problem;
       ordered.reduction = Reduction(compose_affine_maps, /*commutative=*/false);
       add(choice, ordered);
       if (random_() % 2 == 0) problem = ordered;
@@ -140,7 +140,7 @@ class TrialGenerator {
   }
 
   /// Returns varying block sizes: empty, one element, or half or all of the problem's size.
-  std::function<std::size_t(int, int)> ragged(const Problem& problem) {
+  std::function<std::size_t(int, int)> ragged(const CallSpec& problem) {
     const std::size_t element = size_of(problem.type);
     const std::array sizes{problem.bytes, std::size_t{0}, problem.bytes / element / 2 * element,
                            element, problem.bytes};
@@ -254,7 +254,7 @@ std::set<std::size_t> thresholds_of(const Messaging& messaging) {
 }
 
 std::string describe(const Trial& trial) {
-  const Problem& problem = trial.problem;
+  const CallSpec& problem = trial.problem;
   std::string text = trial.choice ? trial.choice->text() : "auto";
   if (problem.collective == Collective::barrier) return text;
   text += fmt::format(" with {} bytes of {}", problem.bytes, name_of(problem.type, type_names));

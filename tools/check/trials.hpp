@@ -14,7 +14,7 @@ namespace shmsim {
 
 struct Trial {
   std::optional<Choice> choice;  ///< Absent for the library's default.
-  Problem problem;
+  CallSpec problem;
 };
 
 /// Returns trials at sizes around each threshold. The type, reduction, root and alignment of each

@@ -46,7 +46,7 @@ std::string_view without_tag(std::string_view line, std::string_view tag) {
 class LogReader {
  public:
   void read(const Lines& place, ImportedResults& imported) {
-    const std::string typed = tidy(place.line());
+    const std::string typed = normalise_spaces(place.line());
     const std::string lowered = lower_case(typed);
     const std::string_view line = lowered;
     const std::size_t hash = std::min(line.find('#'), line.size());

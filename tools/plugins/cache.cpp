@@ -1,5 +1,5 @@
-// A cache entry is two files. `RECIPE.d` lists the files that the compiler read when it last ran
-// with that command. `RECIPE-INPUTS.so` is the object built from those files' contents. Both are
+// A cache entry is two files. `COMMAND.d` lists the files that the compiler read when it last ran
+// with that command. `COMMAND-INPUTS.so` is the object built from those files' contents. Both are
 // created by an atomic rename, so neither is ever seen half written, and a stale list only causes a
 // cache miss. A crash or a full disk can still damage an object, so each ends with a digest of its
 // contents.
@@ -73,9 +73,9 @@ bool is_intact(const fs::path& object) {
 }
 
 /// One compiler command for one source file, which identifies a cache entry.
-class Recipe {
+class CompileCommand {
  public:
-  explicit Recipe(const fs::path& source)
+  explicit CompileCommand(const fs::path& source)
       : source_(source), folder_(private_folder(user_cache, cache_name)) {
     // As in Make, the variable may hold a command with arguments.
     const std::string compiler =
@@ -142,7 +142,7 @@ class Recipe {
 fs::path compiled_plugin(const fs::path& source) {
   // Rejects a file that is not text, before a compiler runs.
   read_text_file(source, max_source_bytes);
-  return Recipe(source).object();
+  return CompileCommand(source).object();
 }
 
 }  // namespace shmsim

@@ -37,21 +37,21 @@ Shard parse_shard(std::string_view text) {
 }
 
 // Graham's rule: the costliest remaining case goes to the least loaded shard.
-std::vector<int> deal_into_shards(const std::vector<Result>& cases, int shards) {
+std::vector<int> assign_to_shards(const std::vector<Result>& cases, int shards) {
   // Break ties at random. The estimate ignores algorithms, so in the cases' own order one shard
   // might get every case of the slowest algorithm.
-  std::mt19937_64 lots(cases.size());
+  std::mt19937_64 tie_breaker(cases.size());
   std::vector<std::tuple<double, std::uint64_t, std::size_t>> order;
   order.reserve(cases.size());
   for (const Result& one : cases)
-    order.emplace_back(cost_of(one.resolved.asked), lots(), order.size());
+    order.emplace_back(cost_of(one.resolved.asked), tie_breaker(), order.size());
   std::ranges::sort(order, std::greater{});
 
   using Load = std::pair<double, int>;  // A shard's total cost, and its number.
   std::priority_queue<Load, std::vector<Load>, std::greater<>> loads;
   for (int shard = 1; shard <= shards; ++shard) loads.emplace(0, shard);
   std::vector<int> shard_of(cases.size());
-  for (const auto& [cost, lot, index] : order) {
+  for (const auto& [cost, tie, index] : order) {
     const auto [load, shard] = loads.top();
     loads.pop();
     loads.emplace(load + cost, shard);

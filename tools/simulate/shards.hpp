@@ -19,6 +19,6 @@ struct Shard {
 Shard parse_shard(std::string_view text);
 
 /// For each case, the number of its shard.
-std::vector<int> deal_into_shards(const std::vector<Result>& cases, int shards);
+std::vector<int> assign_to_shards(const std::vector<Result>& cases, int shards);
 
 }  // namespace shmsim

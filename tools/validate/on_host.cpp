@@ -77,7 +77,7 @@ std::vector<ResolvedCase> native_cases(Scenario scenario, const Topology& host,
 }
 
 /// The reason why the run cannot be scored. Empty if it can.
-std::string flaw_of(const Result& run) {
+std::string why_unscorable(const Result& run) {
   if (!run.measurement) return run.failure;
   if (run.measurement->oversubscribed) return "its ranks had to share hardware threads";
   return run.measurement->pin_failure;
@@ -119,11 +119,11 @@ std::size_t drop_moved(std::vector<Runs>& all_runs) {
   return std::erase_if(all_runs, [](const Runs& runs) { return runs.results.empty(); });
 }
 
-void drop_flawed(std::vector<Runs>& all_runs, std::vector<std::string>& failures) {
+void drop_unscorable(std::vector<Runs>& all_runs, std::vector<std::string>& failures) {
   std::erase_if(all_runs, [&](const Runs& runs) {
     for (const Result& run : runs.results) {
-      if (flaw_of(run).empty()) continue;
-      failures.push_back(fmt::format("{}: {}", identify(run), flaw_of(run)));
+      if (why_unscorable(run).empty()) continue;
+      failures.push_back(fmt::format("{}: {}", identify(run), why_unscorable(run)));
       return true;
     }
     return false;
@@ -155,7 +155,7 @@ HostValidation validate_on_host(Scenario scenario, int runs, const Registry& reg
   }
   Calibration calibration =
       host_calibration ? host_calibration->solve(controls, on_progress) : Calibration{*given};
-  drop_flawed(all_runs, calibration.failures);
+  drop_unscorable(all_runs, calibration.failures);
   if (const std::size_t lost = drop_moved(all_runs); lost > 0) {
     if (all_runs.empty()) throw RunError("no run could be scored; the host kept moving its cores");
     calibration.notes.push_back(

@@ -53,7 +53,7 @@ class RowParser {
   static void end_cell(void* text, std::size_t size, void* parser) {
     auto& self = *static_cast<RowParser*>(parser);
     if (self.cells_.size() > max_columns || (size == 0 && self.delimiter_ == ' ')) return;
-    self.cells_.push_back(tidy({static_cast<const char*>(text), size}));
+    self.cells_.push_back(normalise_spaces({static_cast<const char*>(text), size}));
   }
 
   static void end_row(int /*terminator*/, void* parser) {

@@ -1,4 +1,4 @@
-#include "shmsim/tools/simulate/long_sweep.hpp"
+#include "shmsim/tools/simulate/simulate.hpp"
 
 #include <algorithm>
 #include <csignal>
@@ -34,7 +34,7 @@ struct Cases {
   }
 
   void keep_only(const Shard& shard) {
-    const std::vector<int> shard_of = deal_into_shards(results, shard.of);
+    const std::vector<int> shard_of = assign_to_shards(results, shard.of);
     std::vector<Result> own;
     for (std::size_t index = 0; index < results.size(); ++index) {
       if (shard_of[index] == shard.number) own.push_back(std::move(results[index]));
@@ -190,7 +190,7 @@ std::vector<std::string> incomplete_shards(const Cases& cases, const JournalEntr
     const auto entry = entries.find(fingerprint);
     if (entry != entries.end()) shards = std::clamp(entry->second.shards, shards, max_shards);
   }
-  const std::vector<int> shard_of = deal_into_shards(cases.results, shards);
+  const std::vector<int> shard_of = assign_to_shards(cases.results, shards);
   std::set<int> incomplete;
   for (std::size_t index = 0; index < cases.results.size(); ++index) {
     if (!cases.results[index].measurement) incomplete.insert(shard_of[index]);
