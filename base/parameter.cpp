@@ -53,7 +53,7 @@ std::size_t Parameter::parse_whole(std::string_view text) const {
     case Kind::count:
       return parse_integer(text, static_cast<std::int64_t>(min), static_cast<std::int64_t>(max));
     case Kind::flag: return parse_switch(text) ? 1 : 0;
-    case Kind::word: return parse_choice("value", text, word_list());
+    case Kind::word: return parse_choice(name, text, word_list());
     case Kind::word_set: return parse_word_set(text, word_list());
     default: throw RunError("the parameter {} is not a whole number", name);
   }

@@ -70,7 +70,8 @@ void read_into(Network& network, std::string_view text, const std::filesystem::p
 Network defaults_named(std::string_view name) {
   Network network{.name = std::string(name),
                   .parameters = load_network(default_network).parameters};
-  for (const NetworkField& field : network_fields()) network.origins[field.name] = ParameterOrigin::assumed;
+  for (const NetworkField& field : network_fields())
+    network.origins[field.name] = ParameterOrigin::assumed;
   return network;
 }
 

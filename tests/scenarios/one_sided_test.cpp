@@ -170,7 +170,7 @@ TEST_CASE("a one-sided case that cannot run is bad input") {
       {"op=strided bytes=1K segment=64 segments=3", "3 segments of 64 are 192 bytes"},
       {"op=strided bytes=1G segment=1", "past the limit"},
       {"op=strided ARMCI_IOV_METHOD=SAFEST", "Choices: AUTO, CONSRV, BATCHED, DIRECT"},
-      {"op=gups rma_stripes=0", "less than 1"},
+      {"op=gups rma_stripes=0", "0 is not from 1"},
       {"op=gups rma_rdma=smal", "did you mean 'small'"},
       {two_nodes + "ranks=4 op=barrier algorithm=hierarchical:across=shm_central",
        "cannot join nodes"},
