@@ -42,6 +42,10 @@ include(cmake/Dependencies.cmake)
 find_package(nlohmann_json REQUIRED)
 
 include(cmake/Optional.cmake)
+pkg_check_modules(simgrid QUIET IMPORTED_TARGET simgrid>=3.32)
+shmsim_optional(SimGrid simgrid_FOUND "no simulation of several nodes" libsimgrid-dev)
+pkg_check_modules(otf2 QUIET IMPORTED_TARGET otf2>=3.0)
+shmsim_optional(OTF2 otf2_FOUND "no `record`, and no command reads a recording" libopen-trace-format2-dev)
 
 include(cmake/Folders.cmake)
 set(shmsim_folders base algorithms models sim native scenarios trace/recording tools)

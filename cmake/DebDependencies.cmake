@@ -32,12 +32,14 @@ function(package_of result file)
   set(${result} ${${result}} PARENT_SCOPE)
 endfunction()
 
-packages_loaded_by(for_programs shmsim shmsim-simgrid)
+packages_loaded_by(for_programs ${CPACK_SHMSIM_PROGRAMS})
 package_of(compiler ${CPACK_SHMSIM_COMPILER})
 set(for_plugins ${compiler} libboost-dev libfmt-dev)
 set(for_check binutils)
-set(for_library libboost-context-dev libcsv-dev libhwloc-dev libopen-trace-format2-dev libtomlplusplus-dev pkgconf
-                zlib1g-dev)
+set(for_library libboost-context-dev libhwloc-dev pkgconf)
+if(CPACK_SHMSIM_OTF2)
+  list(APPEND for_library libopen-trace-format2-dev)
+endif()
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS ${for_programs} ${for_plugins} ${for_check} ${for_library})
 
 # The preloaded libraries link to no MPI, and are loaded only by a job of one.

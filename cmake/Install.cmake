@@ -1,6 +1,9 @@
 # What `cmake --install` and `cpack` make. docs/install.md lists it.
 install(TARGETS shmsim)
-install(TARGETS shmsim-simgrid ${shmsim_preloads} DESTINATION ${helpers_dir})
+if(simgrid_FOUND)
+  set(helper_programs shmsim-simgrid)
+endif()
+install(TARGETS ${helper_programs} ${shmsim_preloads} DESTINATION ${helpers_dir})
 install(DIRECTORY scenarios/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/shmsim)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(FILES ${PROJECT_BINARY_DIR}/shmsim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 OPTIONAL)

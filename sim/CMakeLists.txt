@@ -11,8 +11,10 @@ set_source_files_properties(endpoint.cpp networked_endpoint.cpp PROPERTIES SKIP_
 target_compile_options(shmsim_sim PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:\
 --param=inline-unit-growth=200;--param=max-inline-insns-single=300;--param=max-inline-insns-auto=80>")
 
-add_subdirectory(simgrid)
+if(simgrid_FOUND)
+  add_subdirectory(simgrid)
+  add_dependencies(shmsim_sim shmsim-simgrid)
+endif()
 set_source_files_properties(simgrid/main.cpp simgrid/flows.cpp PROPERTIES HEADER_FILE_ONLY ON)
-add_dependencies(shmsim_sim shmsim-simgrid)
 set_source_files_properties(network/simgrid_process.cpp PROPERTIES
   COMPILE_DEFINITIONS SHMSIM_BUILD_DIR="${PROJECT_BINARY_DIR}")

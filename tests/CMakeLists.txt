@@ -6,7 +6,9 @@ enable_language(Fortran)
 # A test program exits with this status after `skip` (support/skip.hpp), unless something failed.
 set(skip_status 77)
 
-add_library(test_main OBJECT support/main.cpp)
+add_library(test_main OBJECT support/main.cpp support/optional.cpp)
+set_source_files_properties(support/optional.cpp PROPERTIES COMPILE_DEFINITIONS
+  "SHMSIM_HAS_SIMGRID=$<BOOL:${simgrid_FOUND}>;SHMSIM_HAS_OTF2=$<BOOL:${otf2_FOUND}>")
 target_link_libraries(test_main PUBLIC Catch2::Catch2)
 target_compile_features(test_main PUBLIC cxx_std_20)
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -70,6 +72,10 @@ else()
   target_compile_definitions(test_install PRIVATE SHMSIM_CMAKE="${CMAKE_COMMAND}"
                                                   SHMSIM_COMPILER="${CMAKE_CXX_COMPILER}")
 endif()
+# This file comes before the library, as in a build without OTF2. If it lacks a function that the
+# commands use, the linker also takes the real ones, and fails.
+shmsim_tests(end_to_end/without_otf2 shmsim::shmsim)
+target_sources(test_without_otf2 PRIVATE ../trace/recording/without_otf2.cpp)
 add_subdirectory(trace)
 add_subdirectory(end_to_end/launchers)
 add_subdirectory(end_to_end/mpich)

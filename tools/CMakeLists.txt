@@ -1,11 +1,9 @@
-# Of Ceres, only the solver that is all in one header: nothing more is loaded when the program starts.
-find_package(Eigen3 3.3 REQUIRED CONFIG)
-find_path(CERES_INCLUDE_DIR ceres/tiny_solver.h REQUIRED)
+find_package(Eigen3 3.4 REQUIRED CONFIG)
 
 shmsim_folder(USES shmsim::scenarios shmsim::recording
-              USES_PRIVATELY nlohmann_json::nlohmann_json Eigen3::Eigen PkgConfig::otf2 csv::csv
-                             ${CMAKE_DL_LIBS})
-target_include_directories(shmsim_tools SYSTEM PRIVATE ${CERES_INCLUDE_DIR})
+              USES_PRIVATELY nlohmann_json::nlohmann_json Eigen3::Eigen ${CMAKE_DL_LIBS})
+# Eigen is slow to compile, and this file seldom changes.
+set_source_files_properties(calibrate/least_squares.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 shmsim_embed(shmsim_tools mpich_tree tune/mpich_tree.txt)
 
 # The program has this one, so that the library needs no Chart.js.

@@ -16,8 +16,10 @@ using protocol::program_name;
 
 std::string find_program() {
   if (const auto program = find_helper(program_name)) return *program;
-  throw RunError("several nodes need the program {}, which is missing from this installation",
-                 program_name);
+  throw RunError(
+      "several nodes need the program {}, which is missing from this installation. Install SimGrid "
+      "with its headers (libsimgrid-dev on Debian), and build again",
+      program_name);
 }
 
 /// Returns the first line of SimGrid's log, with `/dev/stdin` replaced by the user's name for the

@@ -1,5 +1,3 @@
-pkg_check_modules(simgrid REQUIRED IMPORTED_TARGET simgrid>=3.32)
-
 # The simulator starts this program for each case on several nodes.
 add_executable(shmsim-simgrid main.cpp flows.cpp)
 target_link_libraries(shmsim-simgrid PRIVATE shmsim::base PkgConfig::simgrid)

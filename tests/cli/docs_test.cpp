@@ -81,6 +81,7 @@ TEST_CASE("a command's stale output is replaced, and other blocks are left alone
 }
 
 TEST_CASE("the manual shows what its commands print") {
+  test::need_simgrid();
   const char* update = std::getenv("SHMSIM_UPDATE_DOCS");
   int commands = 0;
   for (const fs::path& path : pages()) {

@@ -102,6 +102,7 @@ TEST_CASE("the name of the output gives its format, unless that is given") {
 }
 
 TEST_CASE("a pair within one node of several is not reported as crossing nodes") {
+  need_simgrid();
   const std::string pair = "simulate --machine xeon-6126 --op pingpong --bytes 8 --nodes 2 --ppn 4";
   const Ending within = program(pair);
   CHECK_THAT(within.out + within.err, Contains("share a node") && !Contains("across nodes"));

@@ -69,6 +69,7 @@ TEST_CASE("a case that crashes loses no other, and is all that the next attempt 
 }
 
 TEST_CASE("no result is resumed once anything that went into it has changed") {
+  need_simgrid();
   const auto [options, change] = GENERATE(table<std::string, std::string>({
       {"", "sed -i s/50/60/ node.toml"},
       {"--library mine.toml", "sed -i s/4K/8K/ mine.toml"},

@@ -3,6 +3,7 @@
 
 #include "shmsim/models/machine/network.hpp"
 #include "support/back_ends.hpp"
+#include "support/skip.hpp"
 
 namespace shmsim::test {
 
@@ -11,6 +12,7 @@ template <int per_node>
 struct Cluster {
   static std::vector<std::string> run(const Library& library, int ranks, const RankBody& body,
                                       std::string_view placement = "core") {
+    need_simgrid();
     const Machine& machine = deep_machine();
     // Short packets, so that small tests reach the rendezvous.
     Network network = load_network(default_network);

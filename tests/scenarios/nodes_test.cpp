@@ -63,6 +63,7 @@ std::string platform(std::string_view cluster) {
 }  // namespace
 
 TEST_CASE("ranks fill one node after another, or go round-robin by node") {
+  test::need_simgrid();
   CHECK_THAT(seats({{"nodes", "2"}, {"ranks", "26"}}), Catch::EndsWith("0:23 1:0 1:1 "));
   CHECK(seats({{"nodes", "2"}, {"ranks", "5"}, {"placement", "node"}}) == "0:0 1:0 0:1 1:1 0:2 ");
   CHECK(seats({{"nodes", "2"}, {"ppn", "2"}, {"placement", "socket"}}) == "0:0 0:12 1:0 1:12 ");
@@ -75,6 +76,7 @@ TEST_CASE("ranks fill one node after another, or go round-robin by node") {
 }
 
 TEST_CASE("what several nodes cannot do is refused") {
+  test::need_simgrid();
   const auto [options, message] = GENERATE(table<Options, std::string>({
       {{{"nodes", "2"}, {"ranks", "49"}}, "more than the 2 nodes' 48 hardware threads"},
       {{{"nodes", "2"}, {"ranks", "4"}, {"ppn", "2"}}, "--ranks and --ppn both say"},
@@ -92,6 +94,7 @@ TEST_CASE("what several nodes cannot do is refused") {
 }
 
 TEST_CASE("a bad platform gets a clear error") {
+  test::need_simgrid();
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"", "SimGrid cannot use the platform"},
       {"<html></html>", "SimGrid cannot use the platform"},
@@ -115,6 +118,7 @@ TEST_CASE("a bad platform gets a clear error") {
 }
 
 TEST_CASE("nodes are a platform's hosts in the file's order, not in that of their names") {
+  test::need_simgrid();
   // The first eight hosts are under one switch, and node10 is not.
   const Network network = load_network(SHMSIM_SOURCE_DIR "/scenarios/examples/fat-tree-64.xml");
   sim::SimGridProcess simgrid(network, 9);
@@ -126,6 +130,7 @@ TEST_CASE("nodes are a platform's hosts in the file's order, not in that of thei
 
 TEST_CASE("a sweep goes over presets and platforms of each topology") {
   // Each topology is listed with the number of links on its longest route.
+  test::need_simgrid();
   const auto [shape, links] = GENERATE(table<std::string, int>({
       {"", 2},
       {"topology='FAT_TREE' topo_parameters='2;4,4;1,2;1,2'", 4},
@@ -159,6 +164,7 @@ TEST_CASE("a sweep goes over presets and platforms of each topology") {
 }
 
 TEST_CASE("a network file starts from the default cards, and may name a platform") {
+  test::need_simgrid();
   const test::TemporaryDirectory directory;
   directory.write("p.xml", "<platform/>");
   const Network network = load_network(
@@ -172,6 +178,7 @@ TEST_CASE("a network file starts from the default cards, and may name a platform
 }
 
 TEST_CASE("sixteen ranks that share a card reverse the ranking of barriers") {
+  test::need_simgrid();
   enum : std::uint8_t { doubling, tree, hierarchical };
   const auto on = [](const std::string& network, const std::string& setting = "card_numa=0") {
     return latencies({{"nodes", "8"}, {"network", network}, {"iterations", "4"}, {"set", setting}},
@@ -191,6 +198,7 @@ TEST_CASE("sixteen ranks that share a card reverse the ranking of barriers") {
 }
 
 TEST_CASE("explain names the bottleneck of a call between nodes") {
+  test::need_simgrid();
   const auto [op, algorithm, network, bottleneck] =
       GENERATE(table<std::string, std::string, std::string, std::string>({
           {"barrier", "recursive_doubling", "ib-ddr", "the network cards, with"},
@@ -212,6 +220,7 @@ TEST_CASE("explain names the bottleneck of a call between nodes") {
 }
 
 TEST_CASE("quicksort slows only a split, and fragmented ids slow a dup too") {
+  test::need_simgrid();
   const auto time_of = [](const std::string& op, int nodes, const std::string& sort,
                           const std::string& agreement) {
     return latencies({{"op", op},
@@ -232,6 +241,7 @@ TEST_CASE("quicksort slows only a split, and fragmented ids slow a dup too") {
 }
 
 TEST_CASE("churn fragments the ids for the nested communicators that follow") {
+  test::need_simgrid();
   const std::vector<double> us = latencies({{"op", "comm_nest"},
                                             {"ranks", "16"},
                                             {"verify", "on"},
@@ -244,6 +254,7 @@ TEST_CASE("churn fragments the ids for the nested communicators that follow") {
 }
 
 TEST_CASE("ib-100g predicts the published measurements on two nodes within 15%") {
+  test::need_simgrid();
   const std::optional<std::string> path = test::shared_file("measurements/two-nodes.csv");
   if (!path) return;
   const Registry registry = built_in_registry();
@@ -259,6 +270,7 @@ TEST_CASE("ib-100g predicts the published measurements on two nodes within 15%")
 }
 
 TEST_CASE("a hierarchy that is forced on every barrier ends at its last level") {
+  test::need_simgrid();
   CHECK(latencies({{"op", "barrier"},
                    {"nodes", "2"},
                    {"ppn", "14"},

@@ -6,6 +6,7 @@
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/tools/report/description.hpp"
 #include "support/refusal.hpp"
+#include "support/skip.hpp"
 
 namespace shmsim {
 namespace {
@@ -38,6 +39,7 @@ double latency_us(const std::string& words) {
 const std::string two_nodes = "nodes=2 placement=node ";
 
 TEST_CASE("each library takes the path that its conditions allow") {
+  test::need_simgrid();
   const auto [words, path] = GENERATE(table<std::string, std::string>({
       {"op=put", "direct"},
       {"op=put window=create", "cma"},
@@ -101,6 +103,7 @@ TEST_CASE("segments in several dimensions, and vectors, give the right result") 
 }
 
 TEST_CASE("only a message waits for a target that computes") {
+  test::need_simgrid();
   const std::string busy = "op=put compute_ns=50000 ";
   CHECK(latency_us(busy + "algorithm=message") == Approx(50).epsilon(0.15));
   CHECK(latency_us(busy + "algorithm=direct") < 1);
@@ -109,6 +112,7 @@ TEST_CASE("only a message waits for a target that computes") {
 }
 
 TEST_CASE("without its cache, every remote access registers its buffer") {
+  test::need_simgrid();
   const std::string get =
       two_nodes + "op=get bytes=16K card_register_ns=7000 card_register_page_ns=250 ";
   CHECK(latency_us(get + "registration_cache=0") - latency_us(get) ==
@@ -145,6 +149,7 @@ TEST_CASE("datatypes pay off only over many segments, and a flush for each never
 }
 
 TEST_CASE("explain lists the conditions of a path, and names the one that failed") {
+  test::need_simgrid();
   const std::string text = describe(
       explain(case_of(two_nodes + "op=put library=mvapich2-2.3 sync=fence rma_post_flag=off")));
   CHECK_THAT(text, Contains("rdma: fails on target_ready") && Contains("message: taken") &&
@@ -161,6 +166,7 @@ TEST_CASE("ARMCI_VERBOSE tells the defaults of the library") {
 }
 
 TEST_CASE("a one-sided case that cannot run is bad input") {
+  test::need_simgrid();
   const auto [words, complaint] = GENERATE(table<std::string, std::string>({
       {"op=put algorithm=ring", "Choices: direct, cma, rdma, message"},
       {"op=put ranks=1", "--ranks: put takes from 2"},

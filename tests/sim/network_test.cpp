@@ -5,6 +5,7 @@
 
 #include "paper_machine.hpp"
 #include "support/expect.hpp"
+#include "support/skip.hpp"
 
 namespace shmsim::test {
 namespace {
@@ -73,11 +74,13 @@ constexpr double noticing = 90 + 1 + 50;
 }  // namespace
 
 TEST_CASE("a packet pays the core, both cards and both links") {
+  need_simgrid();
   CHECK(PaperCluster().run({{0, 0}, {1, 0}}, send_across) ==
         std::vector<double>{100, 100 + 200 + 2 * 500 + 200 + noticing});
 }
 
 TEST_CASE("the ranks of a node queue for its card") {
+  need_simgrid();
   const auto ends =
       PaperCluster().run({{0, 0}, {0, 1}, {0, 2}, {1, 0}, {2, 0}, {3, 0}}, send_across);
   CHECK(ends[4] - ends[3] == 200);
@@ -85,11 +88,13 @@ TEST_CASE("the ranks of a node queue for its card") {
 }
 
 TEST_CASE("packets from many nodes queue for the receiver's card") {
+  need_simgrid();
   const auto ends = PaperCluster().run({{0, 0}, {1, 0}, {2, 0}, {2, 1}}, send_across);
   CHECK(ends[3] - ends[2] == 200);
 }
 
 TEST_CASE("a card on the other socket is farther for sender and receiver") {
+  need_simgrid();
   PaperCluster cluster;
   const double near = cluster.run({{0, 0}, {1, 0}}, send_across)[1];
   CHECK(cluster.run({{0, 16}, {1, 0}}, send_across)[1] - near == 200 - 90);
@@ -98,6 +103,7 @@ TEST_CASE("a card on the other socket is farther for sender and receiver") {
 }
 
 TEST_CASE("a short packet does not overtake a long one") {
+  need_simgrid();
   PaperCluster().run({{0, 0}, {1, 0}}, [](sim::Transport& transport) {
     const std::vector<std::byte> payload(4096, std::byte{7});
     if (transport.rank() == 0) {
@@ -113,6 +119,7 @@ TEST_CASE("a short packet does not overtake a long one") {
 }
 
 TEST_CASE("a get pays a round trip and the bandwidth that it finds") {
+  need_simgrid();
   const double fixed = 400 + 200 + 1000 + 200 + 300 + 1000 + noticing;
   const auto about = [&](double wire_ns) { return Approx(fixed + wire_ns).margin(0.1); };
   const PaperCluster cluster;
@@ -131,6 +138,7 @@ TEST_CASE("a get pays a round trip and the bandwidth that it finds") {
 }
 
 TEST_CASE("flows share the backbone of a user's platform") {
+  need_simgrid();
   PaperCluster cluster;
   cluster.network.platform_file = "backbone.xml";
   cluster.network.platform = R"(<?xml version="1.0"?>
@@ -144,6 +152,7 @@ TEST_CASE("flows share the backbone of a user's platform") {
 }
 
 TEST_CASE("memory is not shared between nodes, and a deadlock counts only ranks") {
+  need_simgrid();
   const PaperCluster cluster;
   const auto complaint = [&](const std::function<void(sim::Transport&)>& body) {
     return complaint_of([&] { cluster.run({{0, 0}, {1, 0}}, body); });

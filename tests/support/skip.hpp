@@ -1,4 +1,4 @@
-// The one way to skip a test.
+// How a test is skipped.
 #pragma once
 
 #include <string_view>
@@ -9,5 +9,10 @@ namespace shmsim::test {
 /// assertion before or after it still fails the test. CI accepts only the skips that
 /// .ci/allowed-skips lists.
 void skip(std::string_view need);
+
+// Each of these skips the running test and ends it, if the build lacks that optional dependency.
+// They must not be called from inside an assertion.
+void need_simgrid();
+void need_otf2();
 
 }  // namespace shmsim::test

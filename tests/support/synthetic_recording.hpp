@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "shmsim/tools/replay/cases.hpp"
-#include "shmsim/trace/recording/parts.hpp"
+#include "shmsim/trace/recording/files.hpp"
 #include "shmsim/trace/recording/writer.hpp"
 #include "support/files.hpp"
 #include "support/registry.hpp"

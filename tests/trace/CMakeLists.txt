@@ -14,7 +14,7 @@ pkg_check_modules(mpich QUIET IMPORTED_TARGET mpich)
 # Builds <name>_openmpi and <name>_mpich from C++ and Fortran sources. `kind` is PROGRAM or MODULE.
 function(add_mpi kind name)
   foreach(mpi openmpi mpich)
-    if(NOT TARGET shmsim-record-${mpi})
+    if(NOT TARGET shmsim-collectives-${mpi})
       continue()
     endif()
     set(target ${name}_${mpi})

@@ -10,6 +10,8 @@ using nlohmann::json;
 const std::string record = R"("$shmsim" record -o run -- $mpirun -np 3 "$repertoire")";
 
 TEMPLATE_TEST_CASE("every kind of call is recorded and replayed", "", OpenMpi, Mpich) {
+  need_simgrid();
+  need_otf2();
   const auto ending = mpi_shell(TestType::name, record + R"(
 "$shmsim" replay run --machine xeon-6126 --library openmpi-4.1,mpich-4,shmsim,mvapich2-2.3 >/dev/null
 "$shmsim" replay run --machine xeon-6126 --nodes 2 --placement node >/dev/null
@@ -22,6 +24,7 @@ TEMPLATE_TEST_CASE("every kind of call is recorded and replayed", "", OpenMpi, M
 }
 
 TEST_CASE("neither sleeping nor polling counts as computing") {
+  need_otf2();
   const auto ending = mpi_shell("openmpi", record + R"( polling
 "$shmsim" replay run --machine xeon-6126 --format json)");
   if (!ending) return;
@@ -33,6 +36,7 @@ TEST_CASE("neither sleeping nor polling counts as computing") {
 }
 
 TEST_CASE("a recording leads to a rankfile and a tuned run") {
+  need_otf2();
   const auto ending = mpi_shell("openmpi", record + R"(
 "$shmsim" explain run --machine xeon-6126 --report explain.html
 "$shmsim" place run --machine xeon-6126 --tries 4 -o ranks --report place.html
@@ -49,6 +53,7 @@ grep -q MPI_Issend explain.html && grep -q MPI_Issend place.html && wc -l <ranks
 }
 
 TEST_CASE("record overwrites nothing, and leaves nothing of a failed run") {
+  need_otf2();
   const auto ending = mpi_shell("openmpi", "set +e; mkdir run; echo mine >run/file\n" + record + R"(
 echo $? $(cat run/file); rm run/file
 )" + record + R"( abort >/dev/null
@@ -65,6 +70,7 @@ echo $?)");
 }
 
 TEMPLATE_TEST_CASE("each Fortran binding is recorded whole", "", OpenMpi, Mpich) {
+  need_otf2();
   for (const char* binding : {"header", "module", "f08"}) {
     const auto ending = mpi_shell(TestType::name, fmt::format(R"(
 "$shmsim" record -o run -- $mpirun -np 2 "$bindings" {}
@@ -78,6 +84,7 @@ TEMPLATE_TEST_CASE("each Fortran binding is recorded whole", "", OpenMpi, Mpich)
 }
 
 TEMPLATE_TEST_CASE("random legal calls are right while recorded, and replay", "", OpenMpi, Mpich) {
+  need_otf2();
   const int ranks = std::is_same_v<TestType, OpenMpi> ? 5 : 2;
   const auto ending = mpi_shell(TestType::name, fmt::format(R"(
 "$shmsim" record -o run -- $mpirun -np {} "$random_calls" 1 300 --max-bytes 100000
@@ -90,6 +97,7 @@ TEMPLATE_TEST_CASE("random legal calls are right while recorded, and replay", ""
 }
 
 TEST_CASE("large counts and MPI_Isendrecv are recorded, and persistent collectives counted") {
+  need_otf2();
   const auto ending = mpi_shell("mpich", record + R"( mpi_4
 "$shmsim" replay run --machine xeon-6126 --table matrix --format csv)");
   if (!ending) return;
@@ -98,6 +106,7 @@ TEST_CASE("large counts and MPI_Isendrecv are recorded, and persistent collectiv
 }
 
 TEMPLATE_TEST_CASE("the recorder knows each function that may communicate", "", OpenMpi, Mpich) {
+  need_otf2();
   const auto ending = mpi_shell(TestType::name, R"sh(
 names() { nm -D --defined-only "$1" | sed -nE 's/.* P(MPIX?_[A-Z][a-z][a-z_0-9]*)$/\1/p' | sort -u; }
 names "$(ldd "$repertoire" | awk '/libmpi(ch)?\.so/ { print $3 }')" >library
@@ -110,6 +119,7 @@ comm -23 library recorder | grep -v -E -f ')sh" SHMSIM_SOURCE_DIR
 
 TEMPLATE_TEST_CASE("MPI-IO is counted, without the calls that it makes itself", "", OpenMpi,
                    Mpich) {
+  need_otf2();
   const auto ending =
       mpi_shell(TestType::name, R"("$shmsim" record -o run -- $mpirun -np 2 "$unusual_jobs" file)");
   if (!ending) return;
@@ -119,6 +129,7 @@ TEMPLATE_TEST_CASE("MPI-IO is counted, without the calls that it makes itself", 
 }
 
 TEMPLATE_TEST_CASE("unusual jobs are recorded whole, and replay", "", OpenMpi, Mpich) {
+  need_otf2();
   for (const char* job :
        {"$unusual_jobs reused_handle", "$unusual_jobs finalize_callback",
         "$unusual_jobs ignored_in_place", "$unusual_jobs freed_receives", "$module_host $module"}) {
@@ -134,6 +145,7 @@ TEMPLATE_TEST_CASE("unusual jobs are recorded whole, and replay", "", OpenMpi, M
 }
 
 TEST_CASE("communicators that ranks make in different orders replay") {
+  need_otf2();
   const auto ending = mpi_shell("openmpi", record + R"( orders
 "$shmsim" replay run --machine xeon-6126)");
   if (!ending) return;
@@ -142,6 +154,7 @@ TEST_CASE("communicators that ranks make in different orders replay") {
 }
 
 TEST_CASE("the library and its transport are identified as the job runs") {
+  need_otf2();
   const auto profile = [](const std::string& mpi, const std::string& before) {
     const auto ending = mpi_shell(mpi, before + R"(
 "$shmsim" record -o run -- $mpirun -np 2 "$unusual_jobs" plain >&2
@@ -159,6 +172,7 @@ TEST_CASE("the library and its transport are identified as the job runs") {
 }
 
 TEST_CASE("a recording notes the threads that each rank computes with") {
+  need_otf2();
   const TemporaryDirectory kept;
   if (!mpi_shell("openmpi", fmt::format("{} threads; mv run '{}'", record, kept.path().string())))
     return;
@@ -168,6 +182,7 @@ TEST_CASE("a recording notes the threads that each rank computes with") {
 }
 
 TEST_CASE("each job of a script gets a recording, whatever happens to the others") {
+  need_otf2();
   const auto ending = mpi_shell("openmpi", R"(set +e
 job="$mpirun -np 3 $repertoire"
 "$shmsim" record -o run --mpi openmpi -- sh -c "$job; $job abort; $job orders" >/dev/null

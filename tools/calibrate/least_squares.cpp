@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include <ceres/tiny_solver.h>
+#include <Eigen/Cholesky>
+#include <unsupported/Eigen/LevenbergMarquardt>
 
 namespace shmsim {
 namespace {
@@ -39,27 +40,39 @@ struct SoftL1Residual {
   }
 };
 
-/// One step as a problem for Ceres's Levenberg-Marquardt solver. There is a residual for each
+/// One step as a problem for Eigen's Levenberg-Marquardt solver. There is a residual for each
 /// equation, and then two for each unknown, which pull it towards its base and its present value.
-class StepProblem {
+class StepProblem : public Eigen::DenseFunctor<double> {
  public:
-  // NOLINTBEGIN(readability-identifier-naming)
-  using Scalar = double;
-  static constexpr int NUM_RESIDUALS = Eigen::Dynamic;
-  static constexpr int NUM_PARAMETERS = Eigen::Dynamic;
-  int NumParameters() const { return static_cast<int>(variables_.size()); }
-  int NumResiduals() const { return static_cast<int>(equations_.size()) + 2 * NumParameters(); }
-  // NOLINTEND(readability-identifier-naming)
-
   StepProblem(std::span<const Equation> equations, std::span<const FitVariable> variables)
-      : equations_(equations), variables_(variables) {}
+      : DenseFunctor(static_cast<int>(variables.size()),
+                     static_cast<int>(equations.size() + 2 * variables.size())),
+        equations_(equations),
+        variables_(variables) {}
 
-  bool operator()(const double* step, double* residuals, double* derivatives) const {
-    MatrixXd jacobian = MatrixXd::Zero(NumResiduals(), NumParameters());
-    VectorXd growth(NumParameters());
-    VectorXd growth_slope(NumParameters());
+  // The solver calls these two. A result of 0 lets it continue.
+  int operator()(const VectorXd& step, VectorXd& residuals) const {
+    residuals = linearize(step).residuals;
+    return 0;
+  }
+  int df(const VectorXd& step, MatrixXd& jacobian) const {
+    jacobian = linearize(step).jacobian;
+    return 0;
+  }
+
+ private:
+  struct Linearization {
+    VectorXd residuals;
+    MatrixXd jacobian;
+  };
+
+  Linearization linearize(const VectorXd& step) const {
+    VectorXd residuals(values());
+    MatrixXd jacobian = MatrixXd::Zero(values(), inputs());
+    VectorXd growth(inputs());
+    VectorXd growth_slope(inputs());
     Index row = std::ssize(equations_);
-    for (Index unknown = 0; unknown < NumParameters(); ++unknown) {
+    for (Index unknown = 0; unknown < inputs(); ++unknown) {
       const double sign = variables_[unknown].is_rate ? -1 : 1;
       growth[unknown] = std::expm1(sign * step[unknown]);
       growth_slope[unknown] = sign * (growth[unknown] + 1);
@@ -70,17 +83,15 @@ class StepProblem {
     }
     for (row = 0; row < std::ssize(equations_); ++row) {
       const Equation& equation = equations_[row];
-      const Eigen::Map<const VectorXd> shares(equation.shares.data(), NumParameters());
+      const Eigen::Map<const VectorXd> shares(equation.shares.data(), inputs());
       const double ratio = std::max(1 + shares.dot(growth), least_ratio);
       const SoftL1Residual soft(equation.log_error + std::log(ratio), equation.weight);
       residuals[row] = soft.residual;
       jacobian.row(row) = soft.slope / ratio * shares.cwiseProduct(growth_slope);
     }
-    if (derivatives != nullptr) std::copy_n(jacobian.data(), jacobian.size(), derivatives);
-    return true;
+    return {std::move(residuals), std::move(jacobian)};
   }
 
- private:
   std::span<const Equation> equations_;
   std::span<const FitVariable> variables_;
 };
@@ -99,9 +110,8 @@ std::vector<double> best_step(std::span<const Equation> equations,
                               std::span<const FitVariable> variables) {
   if (variables.empty()) return {};
   VectorXd step = VectorXd::Zero(std::ssize(variables));
-  ceres::TinySolver<StepProblem> solver;
-  solver.options.max_num_iterations = 200;
-  solver.Solve(StepProblem(equations, variables), &step);
+  StepProblem problem(equations, variables);
+  Eigen::LevenbergMarquardt<StepProblem>(problem).minimize(step);
   return {step.begin(), step.end()};
 }
 

@@ -8,8 +8,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/tools/replay/recording.hpp"
 #include "shmsim/tools/report/table.hpp"
-#include "shmsim/trace/recording/otf2.hpp"
-#include "shmsim/trace/recording/parts.hpp"
+#include "shmsim/trace/recording/files.hpp"
 
 namespace shmsim {
 namespace {
@@ -23,8 +22,10 @@ std::string recorder_for(std::optional<Mpi> mpi) {
   }
   const std::optional<fs::path> library = preload_library("record", *mpi);
   if (!library) {
-    throw InputError("this shmsim has no recorder for {}: install its headers, and build again",
-                     name_of(*mpi, mpi_names));
+    throw InputError(
+        "this shmsim has no recorder for {0}: install its headers (lib{0}-dev on Debian), and "
+        "build again",
+        name_of(*mpi, mpi_names));
   }
   if (library->string().find_first_of(" :") != std::string::npos) {
     throw RunError("LD_PRELOAD cannot name {}, whose path has a space or a colon",
@@ -88,6 +89,7 @@ Report record_application(const std::vector<std::string>& command, const fs::pat
   if (!output_of("command -v -- " + shell_word(command.front()))) {
     throw InputError("there is no program '{}'", command.front());
   }
+  recording::require_otf2();
   const std::string library = recorder_for(mpi ? mpi : mpi_of(command.front()));
   blaming("--output", [&] { make_empty(directory); });
 

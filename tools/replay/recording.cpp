@@ -10,7 +10,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/tools/replay/mpi_objects.hpp"
 #include "shmsim/trace/recording/checksums.hpp"
-#include "shmsim/trace/recording/otf2.hpp"
+#include "shmsim/trace/recording/files.hpp"
 #include "shmsim/trace/recording/reader.hpp"
 
 namespace shmsim {

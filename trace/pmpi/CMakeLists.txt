@@ -1,16 +1,18 @@
 # The two libraries that an MPI job preloads, for each MPI that is installed.
 pkg_check_modules(openmpi QUIET ompi-c)
 pkg_check_modules(mpich QUIET mpich)
+shmsim_optional(OpenMPI openmpi_FOUND "no `record` or preloaded collectives for its jobs" libopenmpi-dev)
+shmsim_optional(MPICH mpich_FOUND "no `record` or preloaded collectives for its jobs" libmpich-dev)
 
 # What is slow to compile knows no MPI, and is compiled once.
-add_library(pmpi_engine STATIC EXCLUDE_FROM_ALL collectives/engine.cpp)
-target_link_libraries(pmpi_engine PUBLIC shmsim::native PRIVATE PkgConfig::hwloc)
-set_target_properties(pmpi_engine PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_compile_options(pmpi_engine PRIVATE -fno-semantic-interposition)
+add_library(pmpi_attachment STATIC EXCLUDE_FROM_ALL collectives/attachment.cpp)
+target_link_libraries(pmpi_attachment PUBLIC shmsim::native PRIVATE PkgConfig::hwloc)
+set_target_properties(pmpi_attachment PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(pmpi_attachment PRIVATE -fno-semantic-interposition)
 
 function(shmsim_pmpi name mpi uses)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${name}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "engine.cpp$")
+  list(FILTER sources EXCLUDE REGEX "attachment.cpp$")
   set(target shmsim-${name}-${mpi})
   add_library(${target} MODULE ${sources})
   shmsim_unity_build(${target})
@@ -30,8 +32,10 @@ endfunction()
 # A sanitizer's runtime has to be loaded first, which it is not in another's program.
 foreach(mpi openmpi mpich)
   if(${mpi}_FOUND AND NOT SHMSIM_SANITIZE)
-    shmsim_pmpi(record ${mpi} shmsim::recording)
-    shmsim_pmpi(collectives ${mpi} pmpi_engine)
+    shmsim_pmpi(collectives ${mpi} pmpi_attachment)
+    if(otf2_FOUND)
+      shmsim_pmpi(record ${mpi} shmsim::recording)
+    endif()
   endif()
 endforeach()
 

@@ -2,13 +2,13 @@
 
 #include <fstream>
 
-#include <zlib.h>
+#include <boost/crc.hpp>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/lines.hpp"
 #include "shmsim/base/units.hpp"
-#include "shmsim/trace/recording/otf2.hpp"
+#include "shmsim/trace/recording/files.hpp"
 
 namespace shmsim::recording {
 namespace {
@@ -29,13 +29,14 @@ fs::path file_at(const fs::path& directory, std::size_t position) {
 std::string line_for(const fs::path& directory, const fs::path& file) {
   std::ifstream in(file, std::ios::binary);
   std::vector<char> block(64 * kib);
-  uLong crc = 0;
+  boost::crc_32_type crc;
   std::uint64_t bytes = 0;
   while (in.read(block.data(), std::ssize(block)).gcount() > 0) {
-    crc = crc32_z(crc, reinterpret_cast<const Bytef*>(block.data()), in.gcount());
+    crc.process_bytes(block.data(), in.gcount());
     bytes += in.gcount();
   }
-  return fmt::format("{:08x} {} {}", crc, bytes, file.lexically_relative(directory).string());
+  return fmt::format("{:08x} {} {}", crc.checksum(), bytes,
+                     file.lexically_relative(directory).string());
 }
 
 /// Verifies the files that `list` names, and returns their number.

@@ -36,6 +36,7 @@ struct Definitions {
 /// Throws InputError if the directory holds no recording, or one of a later version.
 Definitions read_definitions(const std::filesystem::path& directory);
 
-std::filesystem::path events_file(const std::filesystem::path& directory, std::uint64_t rank);
+/// Throws InputError if shmsim was built without OTF2. So does all reading and writing then.
+void require_otf2();
 
 }  // namespace shmsim::recording

@@ -2,6 +2,7 @@
 #include "support/child.hpp"
 #include "support/faulty_plugin.hpp"
 #include "support/seccomp.hpp"
+#include "support/skip.hpp"
 
 using namespace shmsim;
 using namespace shmsim::test;
@@ -58,6 +59,7 @@ TEST_CASE("a job's shared memory has no name, and only its user may open it") {
 }
 
 TEST_CASE("workers and SimGrid die with the program") {
+  need_simgrid();
   shell_to_the_last_process(R"sh(
     start simulate --machine xeon-6126 --nodes 2 --ppn 2 --bytes 8,16 --iterations 100000000 --jobs 2
     await '[ "$(for worker in $(children $!); do children $worker; done | wc -w)" = 2 ]'
@@ -65,6 +67,7 @@ TEST_CASE("workers and SimGrid die with the program") {
 }
 
 TEST_CASE("a simulation whose SimGrid is killed fails its case") {
+  need_simgrid();
   const Ending ending = shell_to_the_last_process(R"sh(
     start simulate --machine xeon-6126 --nodes 2 --ppn 1 --bytes 1M --iterations 100000000 -o out
     await 'simgrid=$(children $(children $!)); [ "$simgrid" ]'; kill -9 $simgrid; wait $!; echo $?)sh");
@@ -73,6 +76,7 @@ TEST_CASE("a simulation whose SimGrid is killed fails its case") {
 }
 
 TEST_CASE("a recorded job ends with `record`, and leaves no recording") {
+  need_otf2();
   const std::filesystem::path built = std::filesystem::path(SHMSIM_PROGRAM).parent_path();
   if (!exists(built / "libshmsim-record-openmpi.so")) {
     return skip("Open MPI and no sanitizers");

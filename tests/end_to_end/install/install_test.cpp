@@ -36,6 +36,8 @@ void check_output(const Ending& ending, const std::string& expected) {
 }  // namespace
 
 TEST_CASE("an installation works when the checkout and its build are gone") {
+  need_otf2();
+  need_simgrid();
   const auto ending = shell_with_mounts(
       installed + here_document("hasty.cpp", block_of("extending.md", "cpp", "// hasty.cpp")) +
       R"sh(
@@ -71,6 +73,7 @@ TEST_CASE("a plugin compiles when the headers are among the system's own") {
 }
 
 TEST_CASE("an installation never falls back on the build tree") {
+  need_simgrid();
   const Ending ending = shell(installed + R"sh(
     grep -rlF -f trees "$prefix" --exclude='*.a' --exclude='*.so' --exclude=shmsim || true
     find "$prefix" -type l -o -empty
@@ -78,7 +81,8 @@ TEST_CASE("an installation never falls back on the build tree") {
     find "$prefix" -name shmsim-simgrid -delete
     "$prefix/bin/shmsim" simulate --machine xeon-6126 --nodes 2 --ppn 1 --bytes 8 >/dev/null || echo $?)sh");
   check_output(ending, "1\n");
-  CHECK_THAT(ending.err, Contains("shmsim-simgrid, which is missing from this installation"));
+  CHECK_THAT(ending.err,
+             Contains("shmsim-simgrid, which is missing from this installation. Install SimGrid"));
 }
 
 TEST_CASE("the installed manual has no link to nowhere") {
@@ -91,6 +95,7 @@ TEST_CASE("the installed manual has no link to nowhere") {
 }
 
 TEST_CASE("find_package gives a library that predicts as the program does") {
+  need_simgrid();
   const Ending ending = shell(installed + consumer() + R"sh(
     "$cmake" -S app -B made -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
       -DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON -DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON \
@@ -130,19 +135,27 @@ EOF
   check_output(ending, "2\n");
 }
 
-TEST_CASE("the project configures, tests and all, where there is no MPI") {
+TEST_CASE("the project configures with only the core's dependencies, and lists what is off") {
   const Ending ending = shell(setting + R"sh(mkdir known
     for folder in $(echo "$PKG_CONFIG_PATH:$(pkg-config --variable pc_path pkg-config)" | tr : ' '); do
-      find "$folder/" -maxdepth 1 -name '*.pc' ! -name '*mpi*' -exec ln -sf {} known \; 2>/dev/null || true
+      find "$folder/" -maxdepth 1 -name '*.pc' -exec ln -sf {} known \; 2>/dev/null || true
     done
-    PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR="$PWD/known" "$cmake" -S "$source" -B made -DSHMSIM_TESTS=ON >&2
-    "$cmake" --build made --target help >targets
-    grep -c shmsim-simgrid targets >&2; grep -e shmsim-record -e shmsim-collectives targets || true)sh");
-  check_output(ending, "");
+    rm -f known/*mpi* known/simgrid.pc known/otf2*.pc
+    PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR="$PWD/known" "$cmake" -S "$source" -B absent -DSHMSIM_TESTS=ON >absent.log
+    "$cmake" -S "$source" -B off -DSHMSIM_TESTS=ON -DSHMSIM_WITHOUT=all >off.log
+    for made in absent off; do
+      grep -c -E '^ +(SimGrid|OTF2|OpenMPI|MPICH) \(lib.*-dev\): no ' $made.log
+      "$cmake" --build $made --target help >targets
+      grep -E 'shmsim-(simgrid|record|collectives)' targets || true
+      grep -rlE 'lib(otf2|open-trace|fmt|toml|simgrid)|-l(otf2|open-trace)' $made --include=link.txt || true
+    done
+    "$cmake" off -DSHMSIM_WITHOUT=simgrid 2>&1 | grep -c "'simgrid' is not one of SimGrid")sh");
+  check_output(ending, "4\n4\n1\n");
 }
 
 TEST_CASE(
     "the Debian package holds the installation, and depends on all that it needs but an MPI") {
+  need_simgrid();
   if (shell("command -v dpkg-shlibdeps").status != 0) {
     return skip("dpkg-dev");
   }

@@ -1,7 +1,7 @@
 # Tries our files on a real MPICH, where one is installed whose messages go through UCX.
 pkg_check_modules(mpich QUIET IMPORTED_TARGET mpich>=4.0 mpich<5)
 find_program(SHMSIM_MPIRUN_MPICH mpirun.mpich)
-if(NOT mpich_FOUND OR NOT SHMSIM_MPIRUN_MPICH OR SHMSIM_SANITIZE)
+if(NOT mpich_FOUND OR NOT SHMSIM_MPIRUN_MPICH OR NOT TARGET random_calls_mpich)
   shmsim_skipped_test("mpich: deployment" "MPICH 4 and no sanitizers")
   return()
 endif()

@@ -1,8 +1,7 @@
 # Compares our messages with those of a real Open MPI 4.1, where one is installed.
 pkg_check_modules(openmpi QUIET IMPORTED_TARGET ompi-c>=4.1 ompi-c<4.2)
 find_program(SHMSIM_MPIRUN_OPENMPI mpirun.openmpi)
-# Open MPI does not free its memory, which the sanitizers would report.
-if(NOT openmpi_FOUND OR NOT SHMSIM_MPIRUN_OPENMPI OR SHMSIM_SANITIZE)
+if(NOT openmpi_FOUND OR NOT SHMSIM_MPIRUN_OPENMPI OR NOT TARGET random_calls_openmpi)
   shmsim_skipped_test("openmpi: agreement" "Open MPI 4.1 and no sanitizers")
   return()
 endif()

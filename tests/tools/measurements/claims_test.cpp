@@ -71,6 +71,7 @@ TEST_CASE("an error is claimed only for cases like those on which it was seen") 
 }
 
 TEST_CASE("an error is not claimed across nodes, nor for a profile of the user's") {
+  need_simgrid();
   CHECK_THAT(validation_of(bcasts({{"nodes", "2"}, {"placement", "node"}}).front()),
              StartsWith("not validated across nodes") && !Contains("%"));
   const TemporaryDirectory directory;
@@ -108,6 +109,7 @@ TEST_CASE("cases that lack an error for the same reason share a line") {
 }
 
 TEST_CASE("rows of another model, or on several nodes, leave no error in a machine") {
+  need_simgrid();
   Machine machine = load_machine("xeon-6126");
   machine.set_observed_errors({});
   std::vector<Comparison> comparisons;

@@ -41,6 +41,7 @@ Bindings bindings_in(const Report& report, const Topology& topology, int ranks) 
 }  // namespace
 
 TEST_CASE("a recording's ranks are spread evenly, even from a start that is not") {
+  need_otf2();
   const Report report = placed(with_threads(std::vector(16, 1)), "epyc-7h12", "core");
   const Topology topology = load_machine("epyc-7h12").topology();
   const Bindings bindings = bindings_in(report, topology, 16);
@@ -63,6 +64,7 @@ TEST_CASE("place gives each thread of a recording a core") {
 }
 
 TEST_CASE("place refuses to give threads fewer cores than they need") {
+  need_otf2();
   const SyntheticRecording job = with_threads({6, 6, 6});
   const auto [start, message] = GENERATE(table<std::string, std::string>({
       {"", "need 18 cores for their threads, which is more than the machine's 16"},
@@ -74,6 +76,7 @@ TEST_CASE("place refuses to give threads fewer cores than they need") {
 }
 
 TEST_CASE("a replay gives each thread a core, unless the placement has its own pe") {
+  need_otf2();
   const SyntheticRecording job = with_threads({12, 12});
   const auto total_s = [&](const std::string& placement) {
     return job.predict({}, placement).total_s;

@@ -4,6 +4,8 @@
 #include <catch2/catch.hpp>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/files.hpp"
+#include "shmsim/trace/recording/checksums.hpp"
 #include "shmsim/trace/recording/library_version.hpp"
 #include "support/synthetic_recording.hpp"
 
@@ -18,6 +20,7 @@ void flip_bit(const std::filesystem::path& path, std::size_t bit) {
 }
 
 TEST_CASE("a recording with a file cut short or missing is refused by name") {
+  need_otf2();
   const std::string name =
       GENERATE("traces/1.evt", "traces/1.def", "traces.def", "traces.otf2", "traces.crc");
   const double kept = GENERATE(-1, 0, 0.5);
@@ -35,6 +38,7 @@ TEST_CASE("a recording with a file cut short or missing is refused by name") {
 }
 
 TEST_CASE("a flipped bit in any file of a recording is noticed") {
+  need_otf2();
   const SyntheticRecording synthetic(
       2, [](Part& part) { part.call({collective(Collective::allreduce, 800)}); });
   std::mt19937 random(1);
@@ -52,8 +56,19 @@ TEST_CASE("a flipped bit in any file of a recording is noticed") {
   CHECK(Recording(synthetic.path()).calls == 2);
 }
 
+// The CRC-32 of zlib and IEEE 802.3 has the published check value cbf43926.
+TEST_CASE("a recording's checksums are the standard CRC-32") {
+  const TemporaryDirectory directory;
+  directory.write("traces.otf2", "123456789");
+  directory.write("traces.def", "");
+  recording::write_checksums(directory.path(), 0);
+  CHECK(read_text_file(directory.path() / "traces.crc", kib) ==
+        "cbf43926 9 traces.otf2\n00000000 0 traces.def\n");
+}
+
 // Release 0.1.0 recorded tests/trace/repertoire.cpp, whose comments give the bytes.
 TEST_CASE("a recording of version 1 opens whole, and replays") {
+  need_otf2();
   const Recording recorded(SHMSIM_SOURCE_DIR "/tests/tools/replay/version-1");
   CHECK(recorded.definitions.version == 1);
   CHECK(recorded.mpi() == "openmpi-4.1");

@@ -12,6 +12,7 @@ void ping(Part& part, std::size_t bytes) {
 }
 
 TEST_CASE("a late sender is imbalance, and speed divides the computation") {
+  need_otf2();
   const SyntheticRecording late(2, [](Part& part) {
     if (part.rank == 0) part.compute(10ms);
     ping(part, 8);
@@ -26,6 +27,7 @@ TEST_CASE("a late sender is imbalance, and speed divides the computation") {
 }
 
 TEST_CASE("a late receiver delays only a send that waits for it") {
+  need_otf2();
   const auto imbalance = [](std::size_t bytes) {
     const SyntheticRecording late(2, [=](Part& part) {
       if (part.rank == 1) part.compute(10ms);
@@ -38,6 +40,7 @@ TEST_CASE("a late receiver delays only a send that waits for it") {
 }
 
 TEST_CASE("a collective waits for its last rank") {
+  need_otf2();
   const SyntheticRecording staggered(4, [](Part& part) {
     part.compute(part.rank * 1ms);
     part.call({collective(Collective::allreduce, 800)});
@@ -53,6 +56,7 @@ TEST_CASE("a collective waits for its last rank") {
 }
 
 TEST_CASE("messages between sockets take longer") {
+  need_otf2();
   const SyntheticRecording pings(2, [](Part& part) {
     for (int round = 0; round < 50; ++round) {
       part.compute(20us);
@@ -63,6 +67,7 @@ TEST_CASE("messages between sockets take longer") {
 }
 
 TEST_CASE("a buffer that is used again is still in the caches") {
+  need_otf2();
   const auto time = [](std::size_t stride) {
     const SyntheticRecording pings(2, [=](Part& part) {
       for (int round = 0; round < 50; ++round) {
@@ -78,6 +83,7 @@ TEST_CASE("a buffer that is used again is still in the caches") {
 }
 
 TEST_CASE("a wildcard matches as it did, and a cancelled receive matches nothing") {
+  need_otf2();
   const int calls_between = GENERATE(0, Recording::look_ahead - 2, Recording::look_ahead - 1, 1000);
   const SyntheticRecording synthetic(3, [=](Part& part) {
     if (part.rank == 2) part.compute(5ms);
@@ -97,6 +103,7 @@ TEST_CASE("a wildcard matches as it did, and a cancelled receive matches nothing
 }
 
 TEST_CASE("a non-blocking collective lets its rank compute") {
+  need_otf2();
   const SyntheticRecording synthetic(2, [](Part& part) {
     if (part.rank == 1) part.compute(4ms);
     part.call({collective(Collective::barrier, 0, Kind::start_collective)});
@@ -107,6 +114,7 @@ TEST_CASE("a non-blocking collective lets its rank compute") {
 }
 
 TEST_CASE("a non-blocking collective goes on while its rank is in another call") {
+  need_otf2();
   const std::string library = GENERATE("openmpi-4.1", "shmsim", "mpich-4");
   const SyntheticRecording synthetic(5, [](Part& part) {
     const Action end = collective(Collective::allreduce, mib, Kind::end_collective);
@@ -119,6 +127,7 @@ TEST_CASE("a non-blocking collective goes on while its rank is in another call")
 }
 
 TEST_CASE("a recording that cannot finish says who waits") {
+  need_otf2();
   const SyntheticRecording synthetic(2, [](Part& part) {
     if (part.rank == 0) part.call({collective(Collective::barrier, 0, Kind::start_collective)});
     part.call({message(Kind::receive, 1 - part.rank, 8)});
@@ -127,6 +136,7 @@ TEST_CASE("a recording that cannot finish says who waits") {
 }
 
 TEST_CASE("ranks that number their communicators differently agree on them") {
+  need_otf2();
   const SyntheticRecording synthetic(4, [](Part& part) {
     const std::uint64_t parity = part.rank % 2;
     part.comms.push_back({parity + 2, parity});

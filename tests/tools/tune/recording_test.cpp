@@ -7,6 +7,7 @@ using namespace shmsim;
 using namespace shmsim::test;
 
 TEST_CASE("of the sizes in one power of two, a recording keeps the extremes") {
+  need_otf2();
   const SyntheticRecording sizes(2, [](Part& part) {
     for (const std::size_t bytes : {5000, 4096, 7000, 6000, 8192, 0, 4100}) {
       part.call({collective(Collective::allreduce, bytes)});
@@ -17,6 +18,7 @@ TEST_CASE("of the sizes in one power of two, a recording keeps the extremes") {
 }
 
 TEST_CASE("the rules that are tuned for a recording take in its own sizes") {
+  need_otf2();
   const std::size_t bytes = GENERATE(1600, 5001);
   const SyntheticRecording odd(
       7, [&](Part& part) { part.call({collective(Collective::bcast, bytes)}); });
@@ -37,6 +39,7 @@ TEST_CASE("the rules that are tuned for a recording take in its own sizes") {
 }
 
 TEST_CASE("MPICH's release_gather is turned off if rules beat it in all of a recording's calls") {
+  need_otf2();
   const SyntheticRecording long_calls(
       8, [](Part& part) { part.call({collective(Collective::allreduce, mib)}); });
   Scenario scenario;
@@ -48,6 +51,7 @@ TEST_CASE("MPICH's release_gather is turned off if rules beat it in all of a rec
 }
 
 TEST_CASE("each form of reduce_scatter and scan is replayed and tuned as the collective it is") {
+  need_otf2();
   const auto [stored, flags, meant, algorithm] =
       GENERATE(table<Collective, std::uint64_t, Collective, std::string>({
           {Collective::reduce_scatter, 0, Collective::reduce_scatter_block, "butterfly"},
@@ -69,6 +73,7 @@ TEST_CASE("each form of reduce_scatter and scan is replayed and tuned as the col
 }
 
 TEST_CASE("time off the core between calls is reported, since a replay leaves it out") {
+  need_otf2();
   const SyntheticRecording sleepy(1, [](Part& part) {
     part.call({collective(Collective::barrier, 0)});
     part.event.left += std::chrono::seconds(2);

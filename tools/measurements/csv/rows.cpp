@@ -4,10 +4,7 @@
 #include <array>
 #include <utility>
 
-#include <csv.h>
-
 #include "shmsim/base/errors.hpp"
-#include "shmsim/base/units.hpp"
 
 namespace shmsim {
 namespace {
@@ -15,31 +12,26 @@ namespace {
 /// The most columns that a spreadsheet can have.
 constexpr std::size_t max_columns = 16'384;
 
-/// Wraps libcsv. It is fed line by line, so that each row's line number is known.
+constexpr std::string_view unclosed_quote = "a quotation mark is never closed";
+
+/// Splits rows into cells. It is fed line by line, so that each row's line number is known.
+///
+/// A stray quotation mark is kept as text in a row's first line. In a later line it is an error,
+/// because it shows that an earlier mark was left open and has swallowed other rows.
 class RowParser {
  public:
-  explicit RowParser(char delimiter) : delimiter_(delimiter) {
-    csv_init(&parser_, 0);
-    csv_set_delim(&parser_, delimiter);
-    csv_set_blk_size(&parser_, page_bytes);
-  }
-  RowParser(const RowParser&) = delete;
-  RowParser& operator=(const RowParser&) = delete;
-  ~RowParser() { csv_free(&parser_); }
+  explicit RowParser(char delimiter) : delimiter_(delimiter) {}
 
   /// Parses a line, and returns whether it ends a row.
   bool feed(std::string_view line) {
-    // A stray quotation mark is tolerated within a line. A quoted cell that spans lines must be
-    // closed properly.
-    csv_set_opts(&parser_, is_open_ ? CSV_STRICT | CSV_REPALL_NL : CSV_REPALL_NL);
-    is_open_ = true;
-    for (const std::string_view piece : {line, std::string_view("\n")}) {
-      if (csv_parse(&parser_, piece.data(), piece.size(), end_cell, end_row, this) < piece.size()) {
-        throw InputError("a quotation mark is never closed");
-      }
+    is_first_line_ = !in_quotes_;
+    rest_ = line;
+    while (read_cell()) {
+      if (rest_.empty()) return true;
+      rest_.remove_prefix(1);
     }
-    if (cells_.size() > max_columns) throw InputError("the row has over {} cells", max_columns);
-    return !is_open_;
+    cell_ += '\n';
+    return false;
   }
 
   /// Moves the cells of the completed row into `row`.
@@ -50,20 +42,58 @@ class RowParser {
   }
 
  private:
-  static void end_cell(void* text, std::size_t size, void* parser) {
-    auto& self = *static_cast<RowParser*>(parser);
-    if (self.cells_.size() > max_columns || (size == 0 && self.delimiter_ == ' ')) return;
-    self.cells_.push_back(normalise_spaces({static_cast<const char*>(text), size}));
+  /// Reads up to the next delimiter. Returns false if the line ends inside quotes.
+  bool read_cell() {
+    if (!in_quotes_) {
+      rest_ = after_blanks();
+      in_quotes_ = rest_.starts_with('"');
+      if (in_quotes_) rest_.remove_prefix(1);
+    }
+    read_quoted();
+    if (in_quotes_) return false;
+    while (!ends_cell(rest_)) copy_letter();
+
+    if (!cell_.empty() || delimiter_ != ' ')
+      cells_.push_back(normalise_spaces(std::exchange(cell_, {})));
+    if (cells_.size() > max_columns) throw InputError("the row has over {} cells", max_columns);
+    return true;
   }
 
-  static void end_row(int /*terminator*/, void* parser) {
-    static_cast<RowParser*>(parser)->is_open_ = false;
+  void read_quoted() {
+    while (in_quotes_ && !rest_.empty()) {
+      if (rest_.starts_with(R"("")")) {
+        cell_ += '"';
+        rest_.remove_prefix(2);
+      } else if (rest_.starts_with('"') && ends_cell(after_blanks(1))) {
+        rest_ = after_blanks(1);
+        in_quotes_ = false;
+      } else {
+        copy_letter();
+      }
+    }
   }
 
-  csv_parser parser_{};
+  void copy_letter() {
+    if (rest_.starts_with('"') && !is_first_line_) throw InputError("{}", unclosed_quote);
+    cell_ += rest_.front();
+    rest_.remove_prefix(1);
+  }
+
+  bool ends_cell(std::string_view text) const { return text.empty() || text.front() == delimiter_; }
+
+  /// The rest of the line from `offset`, without leading spaces and tabs that are not delimiters.
+  std::string_view after_blanks(std::size_t offset = 0) const {
+    std::string_view text = rest_.substr(offset);
+    while (!ends_cell(text) && (text.front() == ' ' || text.front() == '\t')) text.remove_prefix(1);
+    return text;
+  }
+
   char delimiter_;
+  std::string_view rest_;  // Of the current line.
+  bool is_first_line_ = true;
+  bool in_quotes_ = false;
+  std::string cell_;
   std::vector<std::string> cells_;
-  bool is_open_ = false;
 };
 
 }  // namespace
@@ -87,7 +117,7 @@ void for_each_row(Lines lines, char delimiter, const std::function<bool(CsvRow&)
     const Lines start = lines;
     try {
       while (!parser.feed(lines.line())) {
-        if (!lines.next()) throw InputError("a quotation mark is never closed");
+        if (!lines.next()) throw InputError("{}", unclosed_quote);
       }
       CsvRow row{start};
       parser.take(row);

@@ -8,7 +8,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "engine.hpp"
+#include "attachment.hpp"
 #include "interpose.hpp"
 
 namespace shmsim::pmpi {

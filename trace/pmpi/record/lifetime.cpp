@@ -1,6 +1,6 @@
 // A recording runs from the end of MPI_Init until MPI_Finalize has run the application's callbacks.
 #include "recorder.hpp"
-#include "shmsim/trace/recording/parts.hpp"
+#include "shmsim/trace/recording/files.hpp"
 #include "threads.hpp"
 
 namespace shmsim::pmpi {

@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/trace/recording/otf2.hpp"
+#include "shmsim/trace/recording/otf2/archive.hpp"
 
 namespace shmsim::recording {
 namespace {

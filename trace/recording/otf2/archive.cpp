@@ -1,4 +1,4 @@
-#include "shmsim/trace/recording/otf2.hpp"
+#include "shmsim/trace/recording/otf2/archive.hpp"
 
 #include <utility>
 
@@ -29,6 +29,8 @@ constexpr OTF2_MemoryCallbacks one_chunk_at_a_time{
 
 }  // namespace
 
+void require_otf2() {}
+
 void check(OTF2_ErrorCode code) {
   if (code != OTF2_SUCCESS) throw RunError("OTF2: {}", OTF2_Error_GetDescription(code));
 }
@@ -57,15 +59,6 @@ ArchiveReader open_archive(const std::filesystem::path& directory) {
   if (!reader) throw InputError("{} is truncated or damaged", anchor.string());
   check(OTF2_Reader_SetSerialCollectiveCallbacks(reader.get()));
   return reader;
-}
-
-std::filesystem::path events_file(const std::filesystem::path& directory, std::uint64_t rank) {
-  return directory / archive_name / fmt::format("{}.evt", rank);
-}
-
-std::array<std::filesystem::path, 4> archive_paths(const std::filesystem::path& directory) {
-  const std::string stem = directory / archive_name;
-  return {stem + ".otf2", stem + ".def", stem, stem + ".crc"};
 }
 
 }  // namespace shmsim::recording

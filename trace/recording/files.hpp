@@ -1,10 +1,14 @@
-// Each rank writes its own archive, called a part, so that recording sends no messages. The parts
-// are joined after the job.
+// The files of a recording. Each rank writes its own archive, called a part, so that recording
+// sends no messages. The parts are joined after the job.
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <filesystem>
 
 namespace shmsim::recording {
+
+inline constexpr const char* archive_name = "traces";
 
 /// The environment variable that tells the ranks where to record.
 inline constexpr const char* directory_variable = "SHMSIM_RECORDING";
@@ -21,5 +25,10 @@ std::filesystem::path part_of(const std::filesystem::path& directory, int rank);
 void join_parts(const std::filesystem::path& directory);
 
 void remove_parts(const std::filesystem::path& directory);
+
+/// The paths that a recording creates in its directory: the anchor file, the definitions, the
+/// ranks' folder and the checksums.
+std::array<std::filesystem::path, 4> archive_paths(const std::filesystem::path& directory);
+std::filesystem::path events_file(const std::filesystem::path& directory, std::uint64_t rank);
 
 }  // namespace shmsim::recording

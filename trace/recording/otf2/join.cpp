@@ -1,18 +1,16 @@
-#include "shmsim/trace/recording/parts.hpp"
-
+// Joins the ranks' parts into one archive.
 #include <algorithm>
 #include <map>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/trace/recording/checksums.hpp"
-#include "shmsim/trace/recording/otf2.hpp"
+#include "shmsim/trace/recording/files.hpp"
+#include "shmsim/trace/recording/otf2/archive.hpp"
 
 namespace shmsim::recording {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view part_prefix = "part-";
 
 /// Maps a part's local numbers to those of the joined archive.
 using Renumbering = std::vector<std::uint32_t>;
@@ -84,20 +82,6 @@ Definitions finished_part(const fs::path& directory, int rank) try {
 
 }  // namespace
 
-fs::path directory_of_job(const fs::path& directory, int job) {
-  return job == 1 ? directory : directory / fmt::format("job-{}", job);
-}
-
-int claim_job(const fs::path& directory) {
-  int job = 1;
-  while (!create_directories(part_of(directory_of_job(directory, job), 0))) ++job;
-  return job;
-}
-
-fs::path part_of(const fs::path& directory, int rank) {
-  return directory / fmt::format("{}{}", part_prefix, rank);
-}
-
 void join_parts(const fs::path& directory) {
   std::vector<Definitions> parts{finished_part(directory, 0)};
   const int ranks = static_cast<int>(parts.front().comms[world].size());
@@ -117,12 +101,6 @@ void join_parts(const fs::path& directory) {
   check(OTF2_Archive_Close(archive.release()));
   write_checksums(directory, ranks);
   remove_parts(directory);
-}
-
-void remove_parts(const fs::path& directory) {
-  for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(directory), {})) {
-    if (entry.filename().string().starts_with(part_prefix)) remove_all(entry);
-  }
 }
 
 }  // namespace shmsim::recording

@@ -8,10 +8,10 @@
 #include <otf2/otf2.h>
 
 #include "shmsim/trace/recording/definitions.hpp"
+#include "shmsim/trace/recording/files.hpp"
 
 namespace shmsim::recording {
 
-inline constexpr const char* archive_name = "traces";
 inline constexpr const char* version_property = "SHMSIM::VERSION";
 inline constexpr const char* library_property = "SHMSIM::LIBRARY";
 inline constexpr const char* mpi_property = "SHMSIM::MPI";
@@ -72,9 +72,5 @@ void write_definitions(OTF2_Archive* archive, const Definitions& definitions);
 
 /// Throws InputError.
 ArchiveReader open_archive(const std::filesystem::path& directory);
-
-/// The paths that a recording creates in its directory: the anchor file, the definitions, the
-/// ranks' folder and the checksums.
-std::array<std::filesystem::path, 4> archive_paths(const std::filesystem::path& directory);
 
 }  // namespace shmsim::recording

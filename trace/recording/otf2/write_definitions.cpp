@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "shmsim/trace/recording/otf2.hpp"
+#include "shmsim/trace/recording/otf2/archive.hpp"
 
 namespace shmsim::recording {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "shmsim/algorithms/call.hpp"
-#include "shmsim/trace/recording/otf2.hpp"
-#include "shmsim/trace/recording/parts.hpp"
+#include "shmsim/trace/recording/files.hpp"
+#include "shmsim/trace/recording/otf2/archive.hpp"
 
 namespace shmsim::recording {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "shmsim/algorithms/call.hpp"
 #include "shmsim/base/errors.hpp"
-#include "shmsim/trace/recording/otf2.hpp"
+#include "shmsim/trace/recording/otf2/archive.hpp"
 
 namespace shmsim::recording {
 namespace {

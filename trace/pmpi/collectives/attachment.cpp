@@ -1,4 +1,4 @@
-#include "engine.hpp"
+#include "attachment.hpp"
 
 #include <hwloc.h>
 #include <sched.h>
