@@ -4,6 +4,7 @@
 
 #include <sys/mman.h>
 
+#include "shmsim/algorithms/p2p/make_endpoint.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/native/system.hpp"
 
@@ -33,6 +34,10 @@ void Transport::compute(Duration duration) const {
   const Instant end = now() + duration;
   while (now() < end) {
   }
+}
+
+std::unique_ptr<Endpoint> make_endpoint(Transport& transport, const Messaging& messaging) {
+  return make_endpoint_on(transport, messaging);
 }
 
 }  // namespace shmsim::native
