@@ -37,7 +37,8 @@ void stream_lines(std::byte* to, ConstBytes from) {
 
 }  // namespace
 
-void copy_in_pieces(std::byte* to, ConstBytes from) {
+// Inlined, this would make `copy_plain` too large to be inlined itself.
+[[gnu::noinline]] void copy_in_pieces(std::byte* to, ConstBytes from) {
   for (std::size_t at = 0; at < from.size(); at += longest_plain_memcpy) {
     std::memcpy(to + at, &from[at], std::min(longest_plain_memcpy, from.size() - at));
   }

@@ -8,6 +8,9 @@
 //
 // A packet that finds no space in the queue waits in its peer's outbox, in order. Messages make
 // progress only while the rank is in a call, as in a library without a progress thread.
+//
+// The path of an expected eager message is flattened. All other paths are kept out of line, since
+// this class is compiled for every queue design and transport.
 #pragma once
 
 #include "shmsim/algorithms/p2p/endpoint.hpp"
@@ -32,7 +35,7 @@ class Messenger final : public Endpoint {
         peers_(transport.size()),
         matcher_(peers_) {}
 
-  Request start_send(ConstBytes data, Match to, SendMode mode) override {
+  [[gnu::flatten]] Request start_send(ConstBytes data, Match to, SendMode mode) override {
     const bool inlined = data.size() <= queue_.max_inline() && mode != SendMode::synchronous;
     transport_.charge({cost_.send.count + (inlined ? 0 : cost_.request.count)});
     if (data.size() > eager_limit(to.peer, mode) || mode == SendMode::synchronous) {
@@ -52,7 +55,7 @@ class Messenger final : public Endpoint {
     return {&send};
   }
 
-  Request start_receive(Bytes buffer, Match from) override {
+  [[gnu::flatten]] Request start_receive(Bytes buffer, Match from) override {
     Transfer& receive = transfers_.take(from, buffer);
     if (Transfer* message = matcher_.take_message(from)) {
       transport_.charge(cost_.post);
@@ -160,7 +163,7 @@ class Messenger final : public Endpoint {
     }
   }
 
-  void progress(Blocking blocking) {
+  [[gnu::flatten, gnu::noinline]] void progress(Blocking blocking) {
     const Packet* packet = queue_.next(blocking);
     if (packet == nullptr) {
       retry_sends();
@@ -209,7 +212,7 @@ class Messenger final : public Endpoint {
     return send;
   }
 
-  Transfer& start_rendezvous(ConstBytes data, const Match& to, SendMode mode) {
+  [[gnu::noinline]] Transfer& start_rendezvous(ConstBytes data, const Match& to, SendMode mode) {
     Protocol protocol = is_remote(to.peer) ? Protocol::rdma : single_copy_.protocol();
     if (data.size() <= eager_limit(to.peer, SendMode::nonblocking)) protocol = Protocol::copy;
     traffic.add(data.size(), protocol);
@@ -226,7 +229,7 @@ class Messenger final : public Endpoint {
   }
 
   /// Sends the transfer's next packets now if it can, and otherwise queues it in the peer's outbox.
-  void dispatch(Transfer& transfer, PacketKind kind) {
+  [[gnu::noinline]] void dispatch(Transfer& transfer, PacketKind kind) {
     transfer.kind = kind;
     TransferList<>& outbox = peers_[transfer.match.peer].outbox;
     if (outbox.empty()) {
@@ -273,7 +276,7 @@ class Messenger final : public Endpoint {
     }
   }
 
-  void await_completion(Transfer& send) {
+  [[gnu::noinline]] void await_completion(Transfer& send) {
     send.order = queue_.completion_id(send.match.peer, send.buffer.size());
     if (queue_.has_completed(send.match.peer, send.order)) {
       finish_step(send);
@@ -282,7 +285,7 @@ class Messenger final : public Endpoint {
     }
   }
 
-  void retry_sends() {
+  [[gnu::noinline]] void retry_sends() {
     if (incomplete_sends_.empty() && blocked_.empty()) {
       // A send that succeeded after waiting for space may have left a watch, which would keep
       // firing.
@@ -325,7 +328,7 @@ class Messenger final : public Endpoint {
     receive.length += fragment.size();
   }
 
-  Transfer& new_unexpected(const Match& match) {
+  [[gnu::noinline]] Transfer& new_unexpected(const Match& match) {
     Transfer& message = transfers_.take(match, {});
     message.unexpected = true;
     matcher_.keep(message);
@@ -333,7 +336,7 @@ class Messenger final : public Endpoint {
   }
 
   /// Buffers each fragment separately, since the message's length is unknown until the last one.
-  void keep_fragment(Transfer& message, const Packet& packet) {
+  [[gnu::noinline]] void keep_fragment(Transfer& message, const Packet& packet) {
     if (queue_.detach(packet)) {
       return message.fragments.push_back({packet.payload, Fragment::In::queue});
     }
@@ -374,7 +377,7 @@ class Messenger final : public Endpoint {
     transport_.charge(cost);
   }
 
-  void on_data(const Packet& packet) {
+  [[gnu::noinline]] void on_data(const Packet& packet) {
     TransferList<>& awaiting = peers_[packet.source].awaiting_data;
     Transfer& receive = awaiting.front();
     append(receive, packet.payload);
@@ -386,7 +389,7 @@ class Messenger final : public Endpoint {
     transport_.charge(cost_.packet);
   }
 
-  void on_control(const Packet& packet) {
+  [[gnu::noinline]] void on_control(const Packet& packet) {
     Handshake handshake{};
     transport_.copy(writable_bytes_of(handshake).data(), packet.payload);
     queue_.consume(packet);
@@ -423,7 +426,7 @@ class Messenger final : public Endpoint {
   }
 
   /// Hands an unexpected message to the new receive that has matched it.
-  void receive_unexpected(Transfer& receive, Transfer& message) {
+  [[gnu::noinline]] void receive_unexpected(Transfer& receive, Transfer& message) {
     bind(receive, message.match);
     if (message.kind == PacketKind::request_to_send) {
       accept_rendezvous(receive, message.handshake, message.split_copy);
