@@ -8,5 +8,6 @@ find_path(FMT_INCLUDE_DIR fmt/format-inl.h REQUIRED)
 if(NOT TARGET shmsim::fmt)
   add_library(shmsim::fmt INTERFACE IMPORTED)
   target_include_directories(shmsim::fmt INTERFACE ${FMT_INCLUDE_DIR})
+  # Plugins call fmt's functions in the program, so those must never be hidden.
   target_compile_definitions(shmsim::fmt INTERFACE FMT_SHARED)
 endif()

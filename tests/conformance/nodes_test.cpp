@@ -9,6 +9,7 @@
 #include "shmsim/base/text.hpp"
 #include "support/refusal.hpp"
 #include "support/registry.hpp"
+#include "support/skip.hpp"
 #include "trials.hpp"
 
 namespace shmsim::test {
@@ -47,6 +48,7 @@ std::string run_all(const Library& library, int ranks, std::string_view placemen
 }  // namespace
 
 TEST_CASE("collectives conform across nodes") {
+  need_simgrid();
   const Collective collective = each_collective();
   const auto [ranks, placement] =
       GENERATE(table<int, std::string>({{12, "core"}, {9, "socket"}, {11, "node"}}));
@@ -61,6 +63,7 @@ TEST_CASE("collectives conform across nodes") {
 }
 
 TEST_CASE("every library chooses algorithms that work across nodes") {
+  need_simgrid();
   const std::string_view name = GENERATE(from_range(profile_names()));
   const int ranks = GENERATE(8, 13);
   CAPTURE(name, ranks);
@@ -73,6 +76,7 @@ TEST_CASE("every library chooses algorithms that work across nodes") {
 }
 
 TEST_CASE("every queue works beside the card") {
+  need_simgrid();
   const QueueDesign design = GENERATE(from_range(queue_designs()));
   CAPTURE(design.name);
   const Library library(registry(), "shmsim",

@@ -194,8 +194,9 @@ ON_EVERY_BACK_END("an exclusive lock keeps out both writers and readers") {
     comm.barrier();
     window.unlock(0);
   };
-  CHECK(with_window<TestType>(library_with({{"rma_signals", signals}}), 2, {any_path()}, body)
-            .front() == std::to_string(ranks * rounds));
+  const auto counts =
+      with_window<TestType>(library_with({{"rma_signals", signals}}), 2, {any_path()}, body);
+  CHECK(counts.front() == std::to_string(ranks * rounds));
 }
 
 ON_EVERY_BACK_END("all strided methods give the same bytes") {

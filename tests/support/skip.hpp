@@ -15,4 +15,9 @@ void skip(std::string_view need);
 void need_simgrid();
 void need_otf2();
 
+// Each of these skips the running test and ends it, if the build lacks that optional dependency.
+// They must not be called from inside an assertion.
+void need_simgrid();
+void need_otf2();
+
 }  // namespace shmsim::test
