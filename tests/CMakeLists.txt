@@ -1,10 +1,15 @@
-find_package(Catch2 2.13 REQUIRED)
+# No version is asked for, since Catch2's package accepts only its own major version.
+find_package(Catch2 REQUIRED)
+if(Catch2_VERSION VERSION_LESS 2.13)
+  message(FATAL_ERROR "The tests need Catch2 2.13 or 3, not ${Catch2_VERSION}")
+endif()
 include(Catch)
 # For the MPI programs that call through the Fortran bindings.
 enable_language(Fortran)
 
 # A test program exits with this status after `skip` (support/skip.hpp), unless something failed.
-set(skip_status 77)
+# It has to be the status of Catch2 3's own skips, which that version passes to CTest.
+set(skip_status 4)
 
 add_library(test_main OBJECT support/main.cpp support/optional.cpp)
 set_source_files_properties(support/optional.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -12,6 +17,7 @@ set_source_files_properties(support/optional.cpp PROPERTIES COMPILE_DEFINITIONS
 target_link_libraries(test_main PUBLIC Catch2::Catch2)
 target_compile_features(test_main PUBLIC cxx_std_20)
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(test_main PUBLIC SHMSIM_CATCH2_VERSION=${Catch2_VERSION_MAJOR})
 target_compile_definitions(test_main INTERFACE SHMSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_definitions(test_main PRIVATE SHMSIM_SKIP_STATUS=${skip_status})
 

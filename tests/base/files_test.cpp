@@ -2,11 +2,11 @@
 
 #include <csignal>
 
-#include <catch2/catch.hpp>
 #include <sys/resource.h>
 
 #include "shmsim/base/toml_entries.hpp"
 #include "shmsim/base/units.hpp"
+#include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 

@@ -2,10 +2,9 @@
 // and this test inside them too.
 #include <regex>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/units.hpp"
+#include "support/catch.hpp"
 
 namespace shmsim {
 namespace {

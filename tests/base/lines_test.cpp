@@ -1,6 +1,6 @@
 #include "shmsim/base/lines.hpp"
 
-#include <catch2/catch.hpp>
+#include "support/catch.hpp"
 
 using namespace shmsim;
 

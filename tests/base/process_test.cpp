@@ -2,12 +2,12 @@
 
 #include <csignal>
 
-#include <catch2/catch.hpp>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "shmsim/base/posix.hpp"
 #include "shmsim/base/shell.hpp"
+#include "support/catch.hpp"
 
 using namespace shmsim;
 

@@ -1,10 +1,10 @@
 // The test programs' own exit statuses, and CI's check of skips.
 #include "support/skip.hpp"
 
-#include <catch2/catch.hpp>
 #include <fmt/core.h>
 #include <sys/wait.h>
 
+#include "support/catch.hpp"
 #include "support/files.hpp"
 
 namespace shmsim::test {

@@ -2,10 +2,9 @@
 
 #include <random>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/units.hpp"
+#include "support/catch.hpp"
 
 using namespace shmsim;
 

@@ -2,13 +2,13 @@
 
 #include "support/program.hpp"
 
-#include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
+#include "support/catch.hpp"
 
 using namespace shmsim;
 using namespace shmsim::test;

@@ -5,10 +5,9 @@
 #include <cstdlib>
 #include <random>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/base/text.hpp"
 #include "support/back_ends.hpp"
+#include "support/catch.hpp"
 #include "support/registry.hpp"
 #include "trials.hpp"
 

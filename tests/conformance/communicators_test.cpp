@@ -4,10 +4,9 @@
 #include <random>
 #include <set>
 
-#include <catch2/catch.hpp>
-
 #include "cluster.hpp"
 #include "shmsim/algorithms/comm/sorting.hpp"
+#include "support/catch.hpp"
 #include "support/registry.hpp"
 
 namespace shmsim::test {

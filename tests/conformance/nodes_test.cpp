@@ -2,11 +2,10 @@
 #include <algorithm>
 #include <random>
 
-#include <catch2/catch.hpp>
-
 #include "cluster.hpp"
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/base/text.hpp"
+#include "support/catch.hpp"
 #include "support/refusal.hpp"
 #include "support/registry.hpp"
 #include "support/skip.hpp"

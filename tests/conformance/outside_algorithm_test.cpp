@@ -1,11 +1,10 @@
 // What a user writes to try an algorithm of their own: public headers, a function and one entry.
-#include <catch2/catch.hpp>
-
 #include "shmsim/algorithms/comm.hpp"
 #include "shmsim/models/machine/machine.hpp"
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/scenarios/benchmarks/measure.hpp"
+#include "support/catch.hpp"
 
 namespace {
 

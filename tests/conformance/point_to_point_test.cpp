@@ -1,9 +1,8 @@
 // MPI's rules for messages, on both back ends and through every protocol.
-#include <catch2/catch.hpp>
-
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/benchmarks/payload.hpp"
 #include "support/back_ends.hpp"
+#include "support/catch.hpp"
 #include "support/registry.hpp"
 
 namespace shmsim::test {

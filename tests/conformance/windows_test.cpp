@@ -1,14 +1,13 @@
 // Windows on both back ends and across nodes, by every path, with real data.
 #include <numeric>
 
-#include <catch2/catch.hpp>
-
 #include "cluster.hpp"
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/algorithms/rma/armci.hpp"
 #include "shmsim/algorithms/rma/direct_access.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/backends.hpp"
+#include "support/catch.hpp"
 
 namespace shmsim::test {
 namespace {

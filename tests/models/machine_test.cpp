@@ -1,9 +1,8 @@
 #include "shmsim/models/machine/machine.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/base/units.hpp"
 #include "shmsim/models/machine/machine_file.hpp"
+#include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 

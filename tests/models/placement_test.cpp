@@ -2,10 +2,9 @@
 
 #include <random>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/models/machine/machine.hpp"
 #include "shmsim/models/machine/rankfile.hpp"
+#include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 

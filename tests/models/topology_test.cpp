@@ -1,10 +1,10 @@
 #include "shmsim/models/machine/topology.hpp"
 
-#include <catch2/catch.hpp>
 #include <sched.h>
 
 #include "shmsim/base/units.hpp"
 #include "shmsim/models/machine/machine.hpp"
+#include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 

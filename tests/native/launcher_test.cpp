@@ -3,7 +3,6 @@
 #include <csignal>
 #include <thread>
 
-#include <catch2/catch.hpp>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -11,6 +10,7 @@
 
 #include "shmsim/native/stable_launch.hpp"
 #include "shmsim/native/system.hpp"
+#include "support/catch.hpp"
 #include "support/child.hpp"
 #include "support/seccomp.hpp"
 #include "support/skip.hpp"

@@ -5,13 +5,13 @@
 #include <fstream>
 #include <numeric>
 
-#include <catch2/catch.hpp>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "shmsim/algorithms/transport/access.hpp"
 #include "shmsim/native/launcher.hpp"
+#include "support/catch.hpp"
 #include "support/child.hpp"
 #include "support/expect.hpp"
 #include "support/skip.hpp"

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <random>
 
-#include <catch2/catch.hpp>
+#include "support/catch.hpp"
 
 namespace shmsim {
 namespace {

@@ -1,7 +1,5 @@
 #include "shmsim/scenarios/benchmarks/measure.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/algorithms/comm.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/machine.hpp"
@@ -9,6 +7,7 @@
 #include "shmsim/native/doctor.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/scenarios/benchmarks/convergence.hpp"
+#include "support/catch.hpp"
 #include "support/child.hpp"
 #include "support/seccomp.hpp"
 

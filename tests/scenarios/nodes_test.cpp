@@ -1,6 +1,4 @@
 // Cases on several nodes, from what the user types to the result.
-#include <catch2/catch.hpp>
-
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/scenarios/sweep/sweep.hpp"
@@ -8,6 +6,7 @@
 #include "shmsim/tools/measurements/observations.hpp"
 #include "shmsim/tools/measurements/score.hpp"
 #include "shmsim/tools/report/description.hpp"
+#include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 

@@ -1,10 +1,10 @@
 // Tests the results and the times of the one-sided benchmarks, given as a user would type them.
-#include <catch2/catch.hpp>
 #include <fmt/format.h>
 
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/tools/report/description.hpp"
+#include "support/catch.hpp"
 #include "support/refusal.hpp"
 #include "support/skip.hpp"
 

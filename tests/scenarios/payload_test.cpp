@@ -1,10 +1,9 @@
 // Every other test of results relies on this check, so it must detect each kind of wrong result.
 #include "shmsim/scenarios/benchmarks/payload.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/scenarios/backends.hpp"
 #include "support/back_ends.hpp"
+#include "support/catch.hpp"
 
 namespace shmsim::test {
 namespace {

@@ -1,10 +1,9 @@
 #include "shmsim/scenarios/cases/resolve.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/tools/report/report.hpp"
+#include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 

@@ -2,9 +2,8 @@
 
 #include <random>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/scenarios/backends.hpp"
+#include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 

@@ -6,9 +6,10 @@
 #include <stdexcept>
 #include <vector>
 
-#include <catch2/catch.hpp>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "support/catch.hpp"
 
 using namespace shmsim;
 

@@ -1,9 +1,8 @@
 // Cards and the fabric, on round numbers.
 #include "shmsim/models/machine/network.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "paper_machine.hpp"
+#include "support/catch.hpp"
 #include "support/expect.hpp"
 #include "support/skip.hpp"
 

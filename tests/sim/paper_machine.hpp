@@ -4,10 +4,9 @@
 #include <functional>
 #include <vector>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/algorithms/transport/access.hpp"
 #include "shmsim/sim/simulation.hpp"
+#include "support/catch.hpp"
 
 namespace shmsim::test {
 

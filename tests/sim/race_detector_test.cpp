@@ -1,9 +1,8 @@
 // Litmus tests: rank 0 writes payload, something happens on a word, and the last rank reads it.
 #include "shmsim/sim/observers/race_detector.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/algorithms/transport.hpp"
+#include "support/catch.hpp"
 
 using namespace shmsim;
 using sim::Operation;

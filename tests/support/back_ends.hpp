@@ -7,11 +7,10 @@
 #include <string>
 #include <vector>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/models/machine/machine.hpp"
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/scenarios/benchmarks/launch.hpp"
+#include "support/catch.hpp"
 #include "support/expect.hpp"
 
 namespace shmsim::test {

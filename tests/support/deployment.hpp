@@ -3,13 +3,13 @@
 
 #include <iostream>
 
-#include <catch2/catch.hpp>
 #include <fmt/format.h>
 
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/tools/tune/search.hpp"
 #include "shmsim/tools/tune/tune.hpp"
+#include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/registry.hpp"
 

@@ -1,6 +1,5 @@
 // Skips the tests that need an optional dependency which this build lacks.
-#include <catch2/catch.hpp>
-
+#include "support/catch.hpp"
 #include "support/skip.hpp"
 
 namespace shmsim::test {

@@ -1,13 +1,13 @@
 // Runs the real program, as a script would.
 #pragma once
 
-#include <catch2/catch.hpp>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 #include <sys/wait.h>
 
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/units.hpp"
+#include "support/catch.hpp"
 #include "support/files.hpp"
 
 namespace shmsim::test {

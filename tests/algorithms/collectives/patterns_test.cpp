@@ -1,9 +1,8 @@
 // What one rank sends, receives, copies and combines, worked out on paper. `RankSteps::steps`
 // explains the notation.
-#include <catch2/catch.hpp>
-
 #include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/algorithms/collectives/pieces.hpp"
+#include "support/catch.hpp"
 #include "support/recorder.hpp"
 #include "support/refusal.hpp"
 

@@ -5,8 +5,9 @@
 #include <map>
 #include <string>
 
-#include <catch2/catch.hpp>
 #include <fmt/format.h>
+
+#include "support/catch.hpp"
 
 using namespace shmsim;
 

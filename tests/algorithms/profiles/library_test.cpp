@@ -2,10 +2,9 @@
 
 #include <random>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/scenarios/backends.hpp"
+#include "support/catch.hpp"
 #include "support/refusal.hpp"
 #include "support/registry.hpp"
 

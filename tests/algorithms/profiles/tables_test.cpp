@@ -6,11 +6,10 @@
 #include <map>
 #include <set>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/backends.hpp"
+#include "support/catch.hpp"
 #include "support/files.hpp"
 
 namespace shmsim::test {

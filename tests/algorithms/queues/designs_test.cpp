@@ -1,10 +1,9 @@
 // One test of every queue design, natively and simulated.
 #include <random>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "support/back_ends.hpp"
+#include "support/catch.hpp"
 #include "support/registry.hpp"
 
 namespace shmsim::test {

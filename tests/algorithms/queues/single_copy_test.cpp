@@ -1,8 +1,7 @@
 #include <algorithm>
 
-#include <catch2/catch.hpp>
-
 #include "support/back_ends.hpp"
+#include "support/catch.hpp"
 #include "support/registry.hpp"
 
 namespace shmsim::test {

@@ -3,12 +3,12 @@
 // The environment variable RANKS, such as `12,13,16`, gives other rank counts.
 #include <cstdlib>
 
-#include <catch2/catch.hpp>
 #include <fmt/format.h>
 
 #include "monitoring.hpp"
 #include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/base/text.hpp"
+#include "support/catch.hpp"
 
 namespace shmsim::test {
 namespace {

@@ -4,11 +4,11 @@
 #include <cstdlib>
 #include <fstream>
 
-#include <catch2/catch.hpp>
 #include <fmt/format.h>
 
 #include "samples.hpp"
 #include "shmsim/base/text.hpp"
+#include "support/catch.hpp"
 #include "support/files.hpp"
 
 namespace shmsim::test {

@@ -1,8 +1,7 @@
 // The commands, linked as in a build without OTF2.
-#include <catch2/catch.hpp>
-
 #include "shmsim/tools/record/record.hpp"
 #include "shmsim/tools/replay/recording.hpp"
+#include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 

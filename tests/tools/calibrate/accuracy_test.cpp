@@ -1,9 +1,8 @@
 // Guards the presets' accuracy on a fixed sample of the published measurements.
-#include <catch2/catch.hpp>
-
 #include "shmsim/tools/calibrate/from_results.hpp"
 #include "shmsim/tools/calibrate/sample.hpp"
 #include "shmsim/tools/measurements/score_report.hpp"
+#include "support/catch.hpp"
 #include "support/options.hpp"
 
 using namespace shmsim;

@@ -1,14 +1,13 @@
 #include <numbers>
 #include <set>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/models/machine/machine_file.hpp"
 #include "shmsim/tools/calibrate/data_point.hpp"
 #include "shmsim/tools/calibrate/from_results.hpp"
 #include "shmsim/tools/calibrate/least_squares.hpp"
 #include "shmsim/tools/calibrate/sample.hpp"
 #include "shmsim/tools/report/report.hpp"
+#include "support/catch.hpp"
 #include "support/options.hpp"
 #include "support/refusal.hpp"
 

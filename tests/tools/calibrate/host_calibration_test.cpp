@@ -2,10 +2,10 @@
 
 #include <random>
 
-#include <catch2/catch.hpp>
 #include <fmt/core.h>
 
 #include "shmsim/tools/calibrate/unknowns.hpp"
+#include "support/catch.hpp"
 #include "support/options.hpp"
 
 using namespace shmsim;

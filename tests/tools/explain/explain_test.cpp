@@ -1,13 +1,12 @@
 #include <numeric>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/tools/explain/comparison.hpp"
 #include "shmsim/tools/report/columns.hpp"
 #include "shmsim/tools/report/description.hpp"
 #include "shmsim/tools/report/wording.hpp"
+#include "support/catch.hpp"
 
 using namespace shmsim;
 using Catch::Contains;

@@ -1,12 +1,11 @@
 // An error figure is claimed for the cases on which it was seen, and for no others.
 #include <regex>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/models/machine/machine_file.hpp"
 #include "shmsim/tools/calibrate/from_results.hpp"
 #include "shmsim/tools/measurements/score.hpp"
 #include "shmsim/tools/report/validation.hpp"
+#include "support/catch.hpp"
 #include "support/options.hpp"
 
 using namespace shmsim;

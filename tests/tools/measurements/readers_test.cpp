@@ -1,7 +1,6 @@
 #include <random>
 
-#include <catch2/catch.hpp>
-
+#include "support/catch.hpp"
 #include "support/options.hpp"
 #include "support/refusal.hpp"
 

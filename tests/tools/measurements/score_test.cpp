@@ -1,7 +1,7 @@
-#include <catch2/catch.hpp>
 
 #include "shmsim/models/machine/machine_file.hpp"
 #include "shmsim/tools/measurements/score_report.hpp"
+#include "support/catch.hpp"
 #include "support/options.hpp"
 #include "support/refusal.hpp"
 

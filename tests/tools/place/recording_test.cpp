@@ -1,9 +1,8 @@
 #include <set>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/models/machine/rankfile.hpp"
 #include "shmsim/tools/place/place.hpp"
+#include "support/catch.hpp"
 #include "support/refusal.hpp"
 #include "support/synthetic_recording.hpp"
 

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/models/machine/machine.hpp"
 #include "shmsim/models/machine/placement.hpp"
+#include "support/catch.hpp"
 
 using namespace shmsim;
 

@@ -2,12 +2,11 @@
 
 #include <set>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/tools/place/moves.hpp"
 #include "shmsim/tools/place/partition.hpp"
+#include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 

@@ -1,12 +1,11 @@
 #include <fstream>
 #include <random>
 
-#include <catch2/catch.hpp>
-
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/trace/recording/checksums.hpp"
 #include "shmsim/trace/recording/library_version.hpp"
+#include "support/catch.hpp"
 #include "support/synthetic_recording.hpp"
 
 namespace shmsim::test {

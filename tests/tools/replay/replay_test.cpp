@@ -1,5 +1,5 @@
-#include <catch2/catch.hpp>
 
+#include "support/catch.hpp"
 #include "support/synthetic_recording.hpp"
 
 namespace shmsim::test {

@@ -1,7 +1,7 @@
-#include <catch2/catch.hpp>
 
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/tools/report/report.hpp"
+#include "support/catch.hpp"
 
 using namespace shmsim;
 using Catch::Contains;

@@ -1,6 +1,6 @@
-#include <catch2/catch.hpp>
 
 #include "shmsim/tools/tune/tune.hpp"
+#include "support/catch.hpp"
 #include "support/synthetic_recording.hpp"
 
 using namespace shmsim;
