@@ -2,6 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "shmsim/base/text.hpp"
+#include "shmsim/sim/observers/slices.hpp"
+
 namespace shmsim::sim {
 namespace {
 
@@ -24,12 +27,8 @@ class Trace::Process {
         path_(path),
         id_(++trace.processes_),
         origin_(std::min(recording.first_entry(), path.begin())),
-        end_(recording.last_exit()) {
-    std::size_t intervals = 0;
-    for (const History& history : histories_) intervals += history.intervals();
-    if (intervals <= trace.max_slices_) return;
-    grain_ = (end_ - origin_) * std::ssize(histories_) / std::int64_t(trace.max_slices_);
-  }
+        end_(recording.last_exit()),
+        grain_(grain_for(histories_, trace.max_slices_)) {}
 
   Duration grain() const { return grain_; }
 
@@ -55,26 +54,26 @@ class Trace::Process {
     for (std::size_t cut = 1; cut < cuts.size(); ++cut) {
       const auto leg = std::ranges::lower_bound(legs, cuts[cut], {}, &Leg::until);
       const bool critical = leg != legs.end() && leg->from <= cuts[cut - 1];
-      histories_[rank].for_each(
-          cuts[cut - 1], cuts[cut],
-          pen(track_of(rank), critical ? on_the_path : "activity", cuts[cut]));
+      draw(track_of(rank), critical ? on_the_path : "activity",
+           slices_of(histories_[rank], cuts[cut - 1], cuts[cut], grain_));
     }
   }
 
   void draw_path() {
     label("thread_name", path_track, on_the_path);
-    Pen draw = pen(path_track, on_the_path, path_.end());
+    SliceMerger merger(grain_);
     for (std::size_t index = 0; index < path_.legs.size(); ++index) {
       const Leg& leg = path_.legs[index];
-      histories_[leg.rank].for_each(leg.from, leg.until, std::ref(draw));
+      histories_[leg.rank].for_each(leg.from, leg.until, std::ref(merger));
       if (index + 1 == path_.legs.size()) break;
       const Leg& next = path_.legs[index + 1];
-      draw(Activity::queueing, leg.until, leg.served);
-      draw(Activity::line, leg.served, next.from);
+      merger(Activity::queueing, leg.until, leg.served);
+      merger(Activity::line, leg.served, next.from);
       if (next.until - next.from >= grain_) {
         flow(on_the_path, leg.rank, leg.until, next.rank, next.from);
       }
     }
+    draw(path_track, on_the_path, merger.finish());
   }
 
   void draw_wake_ups(int rank) {
@@ -88,26 +87,10 @@ class Trace::Process {
   }
 
  private:
-  /// Draws consecutive intervals up to `end`. Intervals shorter than `grain_` are merged into one
-  /// slice, which is named after the activity with the most time in it.
-  struct Pen {
-    void operator()(Activity activity, Instant from, Instant until) {
-      merged[activity] += until - from;
-      if (merged.total() < process.grain_ && until < end) return;
-      const auto longest = std::ranges::max_element(merged.parts) - merged.parts.begin();
-      process.slice(track, activity_names[longest], category, until - merged.total(), until);
-      merged = {};
+  void draw(int track, std::string_view category, const std::vector<Slice>& slices) {
+    for (const auto& [activity, from, until] : slices) {
+      slice(track, name_of(activity, activity_names), category, from, until);
     }
-
-    Process& process;
-    int track;
-    std::string_view category;
-    Instant end;
-    Breakdown merged;
-  };
-
-  Pen pen(int track, std::string_view category, Instant end) {
-    return {*this, track, category, end};
   }
 
   /// Trace viewers work in whole nanoseconds. Rounding here keeps adjacent slices from overlapping
@@ -158,7 +141,7 @@ class Trace::Process {
   int id_;
   Instant origin_;
   Instant end_;
-  Duration grain_{};
+  Duration grain_;
 };
 
 Duration Trace::add(const std::string& name, const Recording& recording, const CriticalPath& path,

@@ -248,7 +248,7 @@ TEST_CASE("a trace shows each activity, the critical path and its flow") {
   CHECK(ends[0]["ts"] == 0.4);
 }
 
-TEST_CASE("a trace of too many intervals is drawn coarser, and still covers all the time") {
+TEST_CASE("a trace of too many intervals is drawn coarser, and keeps the time of each activity") {
   const sim::Recording recording = record({0}, {}, [](sim::Transport& transport, auto* /*block*/) {
     for (int round = 0; round < 500; ++round) {
       transport.charge({20});
@@ -256,13 +256,13 @@ TEST_CASE("a trace of too many intervals is drawn coarser, and still covers all 
     }
   });
   sim::Trace trace(10);
-  // 500 x 40 ns in 10 slices, on the rank's track and on the path's.
+  // 500 x (10 + 30 ns) in 10 slices: five runs of 4 us with two activities each. The rank's track
+  // and the path's have the same slices.
   CHECK(trace.add("long", recording, sim::critical_path(recording.histories, 0), {{"alone"}}) ==
-        nanoseconds(2000));
+        nanoseconds(4000));
   const std::vector<json> slices = events_of(trace, "X");
   CHECK(slices.size() == 20);
-  for (const json& slice : slices) {
-    CHECK(slice["name"] == "compute");
-    CHECK(slice["dur"] == 2.0);
-  }
+  for (const json& slice : slices) CHECK(slice["dur"] == (slice["name"] == "compute" ? 3.0 : 1.0));
+  CHECK(std::ranges::count(slices, "compute", [](const json& slice) { return slice["name"]; }) ==
+        10);
 }
