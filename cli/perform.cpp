@@ -11,6 +11,7 @@
 #include "shmsim/base/progress.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/tools/plugins/loader.hpp"
+#include "shmsim/tools/report/html.hpp"
 
 namespace shmsim::cli {
 namespace {
@@ -75,8 +76,10 @@ Invocation invocation_of(const CommandLine& line, const Registry& registry) {
 /// Throws InputError if a destination cannot be written, so that this is found before any work.
 Destinations destinations_of(const Command& command, const Invocation& invocation) {
   const bool is_file = command.argument.kind != Kind::command_line;
-  return {is_file ? invocation.file_to_write("output", command.product) : "",
-          invocation.file_to_write("report")};
+  Destinations destinations{is_file ? invocation.file_to_write("output", command.product) : "",
+                            invocation.file_to_write("report")};
+  if (!destinations.page.empty()) require_html();
+  return destinations;
 }
 
 void load_plugins(Invocation& invocation, Registry& registry) {
@@ -93,17 +96,10 @@ Report perform_with_progress(const Command& command, Invocation invocation) {
   return command.perform(invocation);
 }
 
-std::string format_page(const Report& report, std::string_view command) {
-  std::vector<std::string> remarks = report.notes;
-  if (!report.summary.empty()) remarks.push_back(report.summary);
-  remarks.insert(remarks.end(), report.failures.begin(), report.failures.end());
-  return format_page(report.page(), command, remarks);
-}
-
 /// Writes the files first, since printing to a closed pipe would end the program.
 void deliver(const Report& report, std::string_view command, const Destinations& to) {
   if (!to.output.empty()) write_file(to.output, report.product.value_or(report.output));
-  if (!to.page.empty() && report.page) write_file(to.page, format_page(report, command));
+  if (!to.page.empty() && report.page) write_file(to.page, format_html(report, command));
   for (const std::string& note : report.notes) say("note: " + note);
   if (to.output.empty() || report.product) print(report.output);
   std::error_code gone_already;

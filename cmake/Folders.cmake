@@ -43,10 +43,14 @@ function(shmsim_folder)
   target_link_libraries(shmsim_${folder} PUBLIC ${ARG_USES} PRIVATE ${ARG_USES_PRIVATELY})
 endfunction()
 
-# shmsim_embed(<target> <name> <glob>) writes <name>.inc, for the target's sources to include:
-# one `{"stem", "text"},` for each matching file.
-function(shmsim_embed target name glob)
-  file(GLOB files CONFIGURE_DEPENDS ${glob})
+# shmsim_embed(<target> <name> <globs>...) writes <name>.inc, for the target's sources to include:
+# one `{"stem", "text"},` for each matching file, in the order of the globs.
+function(shmsim_embed target name)
+  set(files "")
+  foreach(glob IN LISTS ARGN)
+    file(GLOB matches CONFIGURE_DEPENDS ${glob})
+    list(APPEND files ${matches})
+  endforeach()
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(entries "")
   foreach(file IN LISTS files)

@@ -13,7 +13,7 @@ set(skip_status 4)
 
 add_library(test_main OBJECT support/main.cpp support/optional.cpp)
 set_source_files_properties(support/optional.cpp PROPERTIES COMPILE_DEFINITIONS
-  "SHMSIM_HAS_SIMGRID=$<BOOL:${simgrid_FOUND}>;SHMSIM_HAS_OTF2=$<BOOL:${otf2_FOUND}>")
+  "SHMSIM_HAS_SIMGRID=$<BOOL:${simgrid_FOUND}>;SHMSIM_HAS_OTF2=$<BOOL:${otf2_FOUND}>;SHMSIM_HAS_REPORT=$<BOOL:${has_report}>")
 target_link_libraries(test_main PUBLIC Catch2::Catch2)
 target_compile_features(test_main PUBLIC cxx_std_20)
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -86,6 +86,7 @@ add_subdirectory(trace)
 add_subdirectory(end_to_end/launchers)
 add_subdirectory(end_to_end/mpich)
 add_subdirectory(end_to_end/openmpi)
+add_subdirectory(end_to_end/report)
 
 # The program compiles these itself. The target tells the linter how.
 add_library(test_plugins OBJECT EXCLUDE_FROM_ALL support/broken.cpp)

@@ -6,5 +6,5 @@ shmsim_folder(USES shmsim::scenarios shmsim::recording
 set_source_files_properties(calibrate/least_squares.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 shmsim_embed(shmsim_tools mpich_tree tune/mpich_tree.txt)
 
-# The program has this one, so that the library needs no Chart.js.
-set_source_files_properties(report/html.cpp PROPERTIES HEADER_FILE_ONLY ON)
+# The program has one of these, so that the library needs no scripts.
+set_source_files_properties(report/html.cpp report/without_html.cpp PROPERTIES HEADER_FILE_ONLY ON)

@@ -84,8 +84,8 @@ inline Library library_under(const TuningTable& table, const std::string& librar
 inline std::string export_line(const TuningTable& table, const std::string& library,
                                const TemporaryDirectory& directory) {
   const auto rule_format = rule_format_of(built_in_profile(library));
-  return rule_format->usage(table,
-                            shell_word(directory.write("my file", rule_format->write(table))));
+  const std::string path = shell_word(directory.write("my file", rule_format->write(table)));
+  return rule_format->usage(table, path).front().command + '\n';
 }
 
 /// The same for the command `tune` without assumptions, on 2 to 5 ranks.

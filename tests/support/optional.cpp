@@ -21,4 +21,8 @@ void need_otf2() {
   need(SHMSIM_HAS_OTF2 != 0, "OTF2");
 }
 
+void need_report() {
+  need(SHMSIM_HAS_REPORT != 0, "the libraries of --report");
+}
+
 }  // namespace shmsim::test

@@ -14,6 +14,7 @@ void skip(std::string_view need);
 // They must not be called from inside an assertion.
 void need_simgrid();
 void need_otf2();
+void need_report();
 
 // Each of these skips the running test and ends it, if the build lacks that optional dependency.
 // They must not be called from inside an assertion.

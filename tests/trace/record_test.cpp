@@ -36,6 +36,7 @@ TEST_CASE("neither sleeping nor polling counts as computing") {
 }
 
 TEST_CASE("a recording leads to a rankfile and a tuned run") {
+  need_report();
   need_otf2();
   const auto ending = mpi_shell("openmpi", record + R"(
 "$shmsim" explain run --machine xeon-6126 --report explain.html

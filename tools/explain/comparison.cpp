@@ -24,6 +24,10 @@ TimeFormat time_format_for(const Explanation& a, const Explanation& b) {
   return TimeFormat(std::min(latency_of(a), latency_of(b)));
 }
 
+TimeFormat time_format_for(std::span<const Explanation> explanations) {
+  return TimeFormat(latency_of(*std::ranges::min_element(explanations, {}, latency_of)));
+}
+
 /// Each term and then their sum, rounded so that they still add up.
 std::vector<double> figures_of(const Explanation& explanation, const TimeFormat& times) {
   std::vector<double> us;
@@ -41,26 +45,26 @@ std::string algorithms(const Explanation& explanation) {
   return fmt::format("{} ({})", names.front(), fmt::join(names.begin() + 1, names.end(), ", "));
 }
 
-struct Fact {
+struct ComparedFact {
   std::string_view label;
   std::string (*of)(const Explanation&);
 };
 
 constexpr std::array facts{
-    Fact{"Algorithm", algorithms},       Fact{"Queue", wording::queue},
-    Fact{"Protocol", wording::protocol}, Fact{"Messages", wording::messages},
-    Fact{"Payload", wording::payload},   Fact{"Hand-overs", wording::hand_overs}};
+    ComparedFact{"Algorithm", algorithms},       ComparedFact{"Queue", wording::queue},
+    ComparedFact{"Protocol", wording::protocol}, ComparedFact{"Messages", wording::messages},
+    ComparedFact{"Payload", wording::payload},   ComparedFact{"Hand-overs", wording::hand_overs}};
 
 /// Extra columns in a comparison of many cases. Each is shown only if it differs between them.
 constexpr std::array brief_facts{
-    Fact{"ran", [](const Explanation& one) { return one.result.measurement->ran; }},
-    Fact{"protocol",
-         [](const Explanation& one) {
-           return std::string(name_of(one.traffic.largest_protocol, protocol_names));
-         }},
-    Fact{"footprint", [](const Explanation& one) {
-           return wording::amount(static_cast<double>(one.result.resolved.queue_bytes()));
-         }}};
+    ComparedFact{"ran", [](const Explanation& one) { return one.result.measurement->ran; }},
+    ComparedFact{"protocol",
+                 [](const Explanation& one) {
+                   return std::string(name_of(one.traffic.largest_protocol, protocol_names));
+                 }},
+    ComparedFact{"footprint", [](const Explanation& one) {
+                   return wording::amount(static_cast<double>(one.result.resolved.queue_bytes()));
+                 }}};
 
 constexpr std::array<std::string_view, std::tuple_size_v<Terms> + 1> short_names{
     "software", "lines",   "copying", "reduction", "kernel", "queueing",
@@ -137,6 +141,17 @@ std::string compare_two(const Explanation& a, const Explanation& b) {
   return text + terms_side_by_side(a, b);
 }
 
+std::string compare_with_first(std::span<const Explanation> explanations,
+                               const std::vector<std::string>& labels) {
+  const TimeFormat times = time_format_for(explanations);
+  std::string text = fmt::format("Compared with {}:\n", labels.front());
+  for (std::size_t other = 1; other < explanations.size(); ++other) {
+    text += fmt::format("  {} {}\n", labels[other],
+                        describe_difference_in(times, explanations.front(), explanations[other]));
+  }
+  return text;
+}
+
 std::string compare_many(std::span<const Explanation> explanations,
                          const std::vector<std::string>& labels) {
   Layout layout;
@@ -146,7 +161,7 @@ std::string compare_many(std::span<const Explanation> explanations,
   };
   add_column(Align::left, "us", labels);
 
-  const TimeFormat times(latency_of(*std::ranges::min_element(explanations, {}, latency_of)));
+  const TimeFormat times = time_format_for(explanations);
   std::array<Cells, short_names.size()> columns;
   for (const Explanation& explanation : explanations) {
     const std::vector<double> figures = figures_of(explanation, times);
@@ -166,11 +181,7 @@ std::string compare_many(std::span<const Explanation> explanations,
     }
   }
 
-  std::string text = fmt::format("{}\nCompared with {}:\n", layout.text(), labels.front());
-  for (std::size_t other = 1; other < explanations.size(); ++other) {
-    text += fmt::format("  {} {}\n", labels[other],
-                        describe_difference_in(times, explanations.front(), explanations[other]));
-  }
+  std::string text = layout.text() + '\n' + compare_with_first(explanations, labels);
   for (std::size_t row = 0; row < explanations.size(); ++row) {
     if (!explanations[row].extrapolated()) continue;
     text += fmt::format("Note: with {}, the choice of algorithm is extrapolated\n", labels[row]);

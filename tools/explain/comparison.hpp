@@ -19,6 +19,10 @@ std::string describe_difference(const Explanation& first, const Explanation& oth
 /// Lists the facts in which two cases, A and B, differ, and then their terms side by side.
 std::string compare_two(const Explanation& a, const Explanation& b);
 
+/// A line for each case after the first, with its difference from the first.
+std::string compare_with_first(std::span<const Explanation> explanations,
+                               const std::vector<std::string>& labels);
+
 /// Lists a row of terms for each case, and then compares each later case with the first.
 std::string compare_many(std::span<const Explanation> explanations,
                          const std::vector<std::string>& labels);

@@ -34,17 +34,38 @@ std::string body_of(const std::vector<Explanation>& explanations,
                      labels[1], describe(b), compare_two(a, b));
 }
 
-std::string format_text(std::vector<Explanation> explanations) {
+std::vector<Explanation> measured(std::vector<Explanation> explanations) {
   std::erase_if(explanations, [](const Explanation& one) { return !one.result.measurement; });
+  return explanations;
+}
+
+std::string format_text(const std::vector<Explanation>& explanations) {
   if (explanations.empty()) return {};
   const auto [heading, labels, footer] = captions_of(results_of(explanations));
   return heading + '\n' + body_of(explanations, labels) + (footer.empty() ? "" : '\n' + footer);
 }
 
 std::string format_as(Format format, const std::vector<Explanation>& explanations) {
-  if (format == Format::table) return format_text(explanations);
+  if (format == Format::table) return format_text(measured(explanations));
   if (format == Format::json) return format_json(explanations);
   return format_grid(grid_of(std::span(explanations)), format);
+}
+
+/// Compares each case with the first, as the text does. Empty for a single case.
+Answer comparison_of(const std::vector<Explanation>& explanations) {
+  if (explanations.size() < 2) return {};
+  const std::vector<std::string> labels = captions_of(results_of(explanations)).labels;
+  return {.details = compare_with_first(explanations, labels)};
+}
+
+Page explained_page(std::vector<Explanation> explanations) {
+  Page page = page_of(results_of(explanations), grid_of(std::span(explanations)));
+  for (std::size_t row = 0; row < explanations.size(); ++row) {
+    if (explanations[row].result.measurement) add_explanation(page.views[row], explanations[row]);
+  }
+  page.opening_row = 0;
+  page.answer = comparison_of(measured(std::move(explanations)));
+  return page;
 }
 
 }  // namespace
@@ -67,14 +88,16 @@ Report explain_scenario(const Scenario& scenario, const Registry& registry,
   for (std::size_t index = 0; index < cases.size(); ++index) {
     Explanation& explanation = explanations[index];
     const std::string title = cases.size() > 1 ? labels[index] : identify(explanation.result);
+    const auto add_to_trace = [&](const auto&... call) {
+      const Duration grain = trace.add(title, call...);
+      if (grain == Duration{}) return;
+      notes.push_back(fmt::format("the trace of {} merges activities shorter than {:.0f} ns", title,
+                                  in_nanoseconds(grain)));
+    };
     try {
-      explanation = explain(cases[index], trace_file.empty() ? nullptr : &trace, title);
+      explanation = explain(cases[index], trace_file.empty() ? OnRecorded() : add_to_trace);
     } catch (const std::exception& error) {
       explanation.result.failure = error.what();
-    }
-    if (explanation.trace_grain > Duration{}) {
-      notes.push_back(fmt::format("the trace of {} merges activities shorter than {:.0f} ns", title,
-                                  in_nanoseconds(explanation.trace_grain)));
     }
     if (on_progress) on_progress(index + 1, cases.size());
   }
@@ -83,6 +106,7 @@ Report explain_scenario(const Scenario& scenario, const Registry& registry,
   const std::vector<Result> results = results_of(explanations);
   Report report = report_of(results, format);
   report.output = format_as(format, explanations);
+  if (report.page) report.page = [explanations] { return explained_page(explanations); };
   report.notes.insert(report.notes.begin(), notes.begin(), notes.end());
   if (!trace_file.empty() && std::ranges::any_of(results, [](const Result& result) {
         return result.measurement.has_value();

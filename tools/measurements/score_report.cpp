@@ -1,6 +1,8 @@
 #include "shmsim/tools/measurements/score_report.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -14,6 +16,8 @@ namespace {
 
 using Align = Layout::Align;
 using Cells = std::vector<std::string>;
+
+constexpr std::string_view scores_title = "Error, as |predicted / measured - 1|";
 
 Cell hundredths(std::optional<double> value) {
   return value ? with_decimals(*value, 2) : Cell{};
@@ -71,6 +75,55 @@ Grid errors_of(std::span<const Comparison> rows) {
   return grid;
 }
 
+/// A column that is empty for all scores is left out.
+Grid grid_of_scores(std::span<const Score> scores) {
+  Grid grid{.rows = std::vector<std::vector<Cell>>(scores.size())};
+  const auto add = [&](std::string_view name, auto cell) {
+    if (std::ranges::all_of(scores,
+                            [&](const Score& score) { return text_of(cell(score)).empty(); }))
+      return;
+    grid.header.emplace_back(name);
+    for (std::size_t row = 0; row < scores.size(); ++row)
+      grid.rows[row].emplace_back(cell(scores[row]));
+  };
+  using Row = const Score&;
+  add("machine", [](Row row) { return or_all(row.machine); });
+  add("library", [](Row row) { return or_all(row.library); });
+  add("op", [](Row row) { return or_all(row.op); });
+  add("rows", [](Row row) { return Figure{std::to_string(row.error.rows)}; });
+  add("median_pct", [](Row row) { return Figure{tenths(row.error.median_pct)}; });
+  add("p90_pct", [](Row row) { return Figure{tenths(row.error.p90_pct)}; });
+  add("spread_pct", [](Row row) { return Figure{tenths(row.median_spread_pct)}; });
+  add("good_choices", [](Row row) -> Figure {
+    if (row.compared_cases == 0) return {};
+    return {fmt::format("{:.1f}% of {}", 100.0 * row.good_choices / row.compared_cases,
+                        row.compared_cases)};
+  });
+  return grid;
+}
+
+/// The rows with the largest errors, worst first. The page names them, and has their timelines.
+std::vector<std::size_t> worst_rows(std::span<const Comparison> rows) {
+  constexpr std::size_t most_named = 5;
+  std::vector<std::size_t> indices(rows.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  std::ranges::sort(indices, {}, [&](std::size_t index) {
+    return std::pair(-std::abs(rows[index].error_pct().value_or(0)), index);
+  });
+  indices.resize(std::min(indices.size(), most_named));
+  return indices;
+}
+
+/// The last score covers all rows.
+Answer answer_of(std::span<const Score> scores, std::string remark) {
+  if (scores.empty()) return {"No case could be simulated"};
+  const ErrorSummary& all = scores.back().error;
+  return {fmt::format("The median error is {:.1f}% and the 90th percentile {:.1f}%, over {}",
+                      all.median_pct, all.p90_pct, counted(all.rows, "row")),
+          std::move(remark),
+          {{std::string(scores_title), grid_of_scores(scores)}}};
+}
+
 void enforce(const ErrorLimits& limits, const Score& score, Cells& failures) {
   const auto check = [&](std::string_view what, double error, std::optional<double> limit) {
     if (!limit || error <= *limit) return;
@@ -97,25 +150,7 @@ ErrorLimits parse_error_limits(std::string_view text) {
 }
 
 std::string format_scores(std::span<const Score> scores) {
-  if (scores.empty()) return {};
-  Layout layout;
-  const auto add = [&](Align align, std::string_view name, auto text) {
-    add_column(layout, align, name, scores, text);
-  };
-  using Row = const Score&;
-  add(Align::left, "machine", [](Row row) { return or_all(row.machine); });
-  add(Align::left, "library", [](Row row) { return or_all(row.library); });
-  add(Align::left, "op", [](Row row) { return or_all(row.op); });
-  add(Align::right, "rows", [](Row row) { return std::to_string(row.error.rows); });
-  add(Align::right, "median_pct", [](Row row) { return tenths(row.error.median_pct); });
-  add(Align::right, "p90_pct", [](Row row) { return tenths(row.error.p90_pct); });
-  add(Align::right, "spread_pct", [](Row row) { return tenths(row.median_spread_pct); });
-  add(Align::right, "good_choices", [](Row row) -> std::string {
-    if (row.compared_cases == 0) return {};
-    return fmt::format("{:.1f}% of {}", 100.0 * row.good_choices / row.compared_cases,
-                       row.compared_cases);
-  });
-  return layout.text();
+  return scores.empty() ? "" : format_grid(grid_of_scores(scores), Format::table);
 }
 
 Report report_of(std::span<const Comparison> comparisons, Format format,
@@ -123,14 +158,24 @@ Report report_of(std::span<const Comparison> comparisons, Format format,
   std::vector<Result> results;
   for (const Comparison& comparison : comparisons) results.push_back(comparison.predicted);
   const std::vector<Score> scores = scores_of(comparisons);
-  std::string summary = "Error, as |predicted / measured - 1|:\n" + format_scores(scores);
+  std::string remark;
   if (!scores.empty() && scores.back().compared_cases > 0) {
-    summary += fmt::format(
+    remark = fmt::format(
         "A choice is good if the algorithm predicted fastest is within {}% of the measured best.\n",
         good_choice_pct);
   }
+  const std::string summary = fmt::format("{}:\n{}{}", scores_title, format_scores(scores), remark);
 
   Report report = report_of(results, errors_of(comparisons), format);
+  report.page = [results, errors = errors_of(comparisons), worst = worst_rows(comparisons),
+                 answer = answer_of(scores, remark)] {
+    Page page = page_of(results, side_by_side(grid_of(results), errors), worst);
+    page.answer = answer;
+    page.expected_error.clear();  // The page has the errors themselves.
+    page.opening_row = worst.front();
+    page.worst_rows = worst;
+    return page;
+  };
   report.notes.clear();
   if (format == Format::table) {
     report.output = fmt::format("{}\n{}", format_comparisons(comparisons), summary);

@@ -22,13 +22,6 @@ std::vector<int> Application::cores_per_rank() const {
   return shmsim::cores_per_rank(resolved_.asked.placement.text, resolved_.asked.ranks);
 }
 
-std::vector<JobView> Application::views_of_best_and_default(const std::string& best) const {
-  std::vector<JobView> job_views{view(best, "the best placement")};
-  const std::string usual = with_cores_per_rank("core", cores_per_rank());
-  if (best != usual) job_views.push_back(view(usual, "the default, " + usual));
-  return job_views;
-}
-
 Measurement BenchmarkApplication::measure(const std::string& placement, Precision precision) const {
   const ResolvedCase resolved = placed(placement);
   return shmsim::measure(precision == Precision::exact ? resolved : quick_case(resolved));

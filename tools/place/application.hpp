@@ -2,8 +2,8 @@
 #pragma once
 
 #include "shmsim/models/machine/binding.hpp"
+#include "shmsim/scenarios/sweep/sweep.hpp"
 #include "shmsim/tools/place/traffic.hpp"
-#include "shmsim/tools/report/page.hpp"
 
 namespace shmsim {
 
@@ -24,8 +24,6 @@ class Application {
 
   virtual Measurement measure(const std::string& placement, Precision precision) const = 0;
   virtual TrafficMatrix traffic() const = 0;
-  virtual JobView view(const std::string& placement, std::string title) const = 0;
-  std::vector<JobView> views_of_best_and_default(const std::string& best) const;
 
  protected:
   ResolvedCase resolved_;
@@ -38,9 +36,6 @@ class BenchmarkApplication final : public Application {
 
   Measurement measure(const std::string& placement, Precision precision) const override;
   TrafficMatrix traffic() const override { return traffic_of(resolved_); }
-  JobView view(const std::string& placement, std::string title) const override {
-    return job_view_of(placed(placement), std::move(title));
-  }
 };
 
 }  // namespace shmsim

@@ -60,27 +60,41 @@ std::string slurm_binding(const Topology& topology, const Bindings& bindings) {
 
 // Slurm's `--exclusive` goes on `salloc`. On `srun`, `--exclusive` and `-c` imply `--exact`, so
 // Slurm would choose the step's CPUs and refuse a binding to any others.
-std::string launcher_options(const Machine& machine, const Bindings& bindings,
-                             const std::string& rankfile) {
+Deployment deployment_of(const Machine& machine, const Bindings& bindings,
+                         const std::string& rankfile) {
   const Topology& topology = machine.topology();
-  const std::string file = rankfile.empty() ? "FILE" : rankfile;
   const bool thread_slots = needs_thread_slots(topology, bindings);
-  std::string text = fmt::format(
-      "  Open MPI 4  mpirun -n {0} {1}\n"
-      "  Open MPI 5  mpirun -n {0} {2}\n"
-      "  MPICH       mpiexec -n {0} -bind-to user:{3}\n"
-      "  Slurm       salloc -N 1 --exclusive srun -N 1 -n {0} --cpu-bind={4}\n"
-      "In a batch script, sbatch takes the options of salloc.{5}\n",
-      bindings.size(), open_mpi_4_options(file, thread_slots),
-      open_mpi_5_options(file, thread_slots), for_each_rank(topology, bindings, cpu_list),
-      slurm_binding(topology, bindings), rankfile.empty() ? " -o FILE writes the rankfile." : "");
+  const std::size_t ranks = bindings.size();
+  Deployment deployment{.file_name = rankfile};
+  deployment.instructions = {
+      {"Open MPI 4",
+       fmt::format("mpirun -n {} {}", ranks, open_mpi_4_options(rankfile, thread_slots))},
+      {"Open MPI 5",
+       fmt::format("mpirun -n {} {}", ranks, open_mpi_5_options(rankfile, thread_slots))},
+      {"MPICH", fmt::format("mpiexec -n {} -bind-to user:{}", ranks,
+                            for_each_rank(topology, bindings, cpu_list))},
+      {"Slurm", fmt::format("salloc -N 1 --exclusive srun -N 1 -n {} --cpu-bind={}", ranks,
+                            slurm_binding(topology, bindings))}};
+  deployment.remarks = "In a batch script, sbatch takes the options of salloc.\n";
   if (machine.topology_text().language == TopologyText::Language::synthetic) {
-    text +=
+    deployment.remarks +=
         "MPICH and Slurm take the operating system's CPU numbers, which this machine's "
         "description\n"
         "only guesses. The node's own `lstopo node.xml` has them.\n";
   }
-  return text;
+  return deployment;
+}
+
+std::string launcher_options(const Machine& machine, const Bindings& bindings,
+                             const std::string& rankfile) {
+  Deployment deployment = deployment_of(machine, bindings, rankfile.empty() ? "FILE" : rankfile);
+  std::string text;
+  for (const auto& [launcher, command] : deployment.instructions) {
+    text += fmt::format("  {:<10}  {}\n", launcher, command);
+  }
+  std::string& remarks = deployment.remarks;
+  if (rankfile.empty()) remarks.insert(remarks.find('\n'), " -o FILE writes the rankfile.");
+  return text + remarks;
 }
 
 }  // namespace shmsim

@@ -104,6 +104,34 @@ void adapt_to(Scenario& scenario, const MatrixExchange& exchange) {
   scenario.set_option("bytes", {std::to_string(exchange.largest_bytes())});
 }
 
+/// Has a row for each candidate of each case. `recommended` is the placement for all cases
+/// together, or empty if each case keeps its own best one.
+Page placements_page(const Applications& applications, std::vector<PlacementResults> all,
+                     const std::string& recommended, Objective objective) {
+  Rows rows{objective};
+  std::vector<std::size_t> chosen_rows;
+  std::vector<double> speedups;
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const Application& application = *applications[index];
+    PlacementResults& found = all[index];
+    const std::string chosen = recommended.empty() ? found.best().placement : recommended;
+    // The search for one case may not have tried the winner of another.
+    if (std::ranges::count(found.candidates, chosen, &PlacementCandidate::placement) == 0) {
+      found.candidates.push_back(
+          {"another case", chosen, application.measure(chosen, Application::Precision::exact)});
+    }
+    const auto at = std::ranges::find(found.candidates, chosen, &PlacementCandidate::placement);
+    chosen_rows.push_back(rows.results.size() + (at - found.candidates.begin()));
+    speedups.push_back(found.speedup(*at, objective));
+    for (const PlacementCandidate& one : found.candidates) rows.add(application, found, one);
+  }
+  Page page = page_of(rows.results, side_by_side(grid_of(rows.results), rows.added), chosen_rows);
+  page.answer.headline = placement_gain(speedups, all.front().candidates.front().placement);
+  page.opening_row = chosen_rows[std::ranges::max_element(speedups) - speedups.begin()];
+  page.objective_column = column_of(objective);
+  return page;
+}
+
 /// Searches for each application. The report's product is the rankfile of the placement that is
 /// best for all of them together.
 Report place_applications(const Applications& applications, const PlaceOptions& options,
@@ -130,8 +158,9 @@ Report place_applications(const Applications& applications, const PlaceOptions& 
     report.notes.push_back(note_on_refused(start, options));
   }
   std::string advice;
+  std::string best;
   if (one_job) {
-    const std::string best = best_for_all(applications, all, options.objective, controls.workers);
+    best = best_for_all(applications, all, options.objective, controls.workers);
     advice = recommend(*applications.front(), best, all.size() > 1 ? " for all cases together" : "",
                        rankfile, report);
   }
@@ -144,11 +173,8 @@ Report place_applications(const Applications& applications, const PlaceOptions& 
     report.summary = advice;
   }
 
-  report.page = [candidates,
-                 text = heading + footer + (controls.format == Format::table ? advice : ""),
-                 first = applications.front(), best = all.front().best()] {
-    return Page{text, side_by_side(grid_of(candidates.results), candidates.added),
-                first->views_of_best_and_default(best.placement)};
+  report.page = [applications, all, best, objective = options.objective] {
+    return placements_page(applications, all, best, objective);
   };
   return report;
 }
@@ -159,8 +185,22 @@ std::string recommend(const Application& application, const std::string& placeme
                       std::string_view scope, const std::string& rankfile, Report& report) {
   const Bindings bindings = application.bindings(placement);
   report.product = format_rankfile(application.machine().topology(), bindings);
+  report.deployment =
+      deployment_of(application.machine(), bindings, rankfile.empty() ? "rankfile" : rankfile);
+  report.deployment.file_was_written = !rankfile.empty();
+  report.deployment.instructions.push_back({"shmsim", "--placement " + shell_word(placement)});
   return fmt::format("Best{}: --placement {}\n{}", scope, shell_word(placement),
                      launcher_options(application.machine(), bindings, rankfile));
+}
+
+std::string placement_gain(const std::vector<double>& speedups, const std::string& baseline) {
+  const auto [least, most] = std::ranges::minmax(speedups);
+  if (least == 1 && most == 1) return "No placement that was tried beats " + baseline;
+  const std::string gain = fmt::format("Predicted speedup over the placement {}: {:.2f}", baseline,
+                                       geometric_mean(speedups));
+  if (speedups.size() == 1) return gain;
+  return fmt::format("{} in the geometric mean of {} cases, from {:.2f} to {:.2f}", gain,
+                     speedups.size(), least, most);
 }
 
 void narrow_to_searches(std::vector<ResolvedCase>& cases, const PlaceOptions& options) {

@@ -14,10 +14,13 @@ inline constexpr std::size_t max_placed_cases = 100;
 /// the first of them. Throws InputError if the cases cannot be placed.
 void narrow_to_searches(std::vector<ResolvedCase>& cases, const PlaceOptions& options);
 
-/// Stores the placement's rankfile as the report's product, and returns advice on how to use it. In
-/// that text, `scope` follows the word "Best".
+/// Stores the placement's rankfile and its deployment in the report, and returns advice on how to
+/// use it. In that text, `scope` follows the word "Best".
 std::string recommend(const Application& application, const std::string& placement,
                       std::string_view scope, const std::string& rankfile, Report& report);
+
+/// A sentence on the speedups of one case or more over the placement `baseline`.
+std::string placement_gain(const std::vector<double>& speedups, const std::string& baseline);
 
 /// The scenario's placements are additional starting points. A matrix, if given, replaces the
 /// operation.

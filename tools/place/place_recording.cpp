@@ -10,6 +10,9 @@ namespace shmsim {
 namespace {
 
 constexpr double microseconds_per_second = 1e6;
+constexpr std::string_view why_spread =
+    "The recording does not show how much memory bandwidth its computation needs, so only\n"
+    "layouts that spread the ranks evenly over NUMA nodes and L3s were tried.\n";
 
 class RecordedApplication final : public Application {
  public:
@@ -27,10 +30,8 @@ class RecordedApplication final : public Application {
 
   TrafficMatrix traffic() const override { return recorded_.traffic; }
 
-  JobView view(const std::string& placement, std::string title) const override {
-    const ResolvedCase resolved = placed(placement);
-    return job_view_of(recorded_, resolved, predict(recorded_, resolved, {options_.speed, true}),
-                       std::move(title));
+  Prediction explain(const std::string& placement) const {
+    return predict(recorded_, placed(placement), {options_.speed, /*explained=*/true});
   }
 
  private:
@@ -56,6 +57,25 @@ Grid grid_of_candidates(const Application& application, const PlacementResults& 
          with_decimals(found.speedup(candidate, Objective::max), 4), candidate.origin});
   }
   return side_by_side(std::move(grid), identities_of(cases, format != Format::table));
+}
+
+/// Only the best placement and the first one are replayed again, to get their calls and loads.
+Page recording_page(const RecordedApplication& application, const PlacementResults& found,
+                    std::string heading) {
+  Page page = replay_page(application.recorded(), std::move(heading),
+                          grid_of_candidates(application, found, Format::json));
+  for (std::size_t index = 0; index < found.candidates.size(); ++index) {
+    const std::string& placement = found.candidates[index].placement;
+    const ResolvedCase resolved = application.placed(placement);
+    page.views.push_back(index == 0 || index == found.winner
+                             ? job_view_of(resolved, application.explain(placement))
+                             : JobView{resolved.machine, resolved.placement});
+  }
+  page.answer = {placement_gain({found.speedup(found.best(), Objective::max)},
+                                found.candidates.front().placement),
+                 std::string(why_spread)};
+  page.opening_row = found.winner;
+  return page;
 }
 
 void check_core_for_each_thread(const Recording& recorded, const std::string& placement) {
@@ -91,10 +111,8 @@ Report place_recording(Recording recorded, Scenario scenario, const Registry& re
   const PlacementResults found = search_placements(*application, search, scenario.controls());
   const ResolvedCase best = application->placed(found.best().placement);
   const std::string heading = heading_of(application->recorded(), {best}, options);
-  const std::string advice =
-      "The recording does not show how much memory bandwidth its computation needs, so only\n"
-      "layouts that spread the ranks evenly over NUMA nodes and L3s were tried.\n\n" +
-      recommend(*application, found.best().placement, "", rankfile, report);
+  const std::string advice = std::string(why_spread) + '\n' +
+                             recommend(*application, found.best().placement, "", rankfile, report);
   for (const std::string& start : found.refused_starts) {
     if (has_starts) report.notes.push_back(note_on_refused(start, search));
   }
@@ -108,8 +126,7 @@ Report place_recording(Recording recorded, Scenario scenario, const Registry& re
     report.summary = advice;
   }
   report.page = [application, found, heading] {
-    return Page{heading, grid_of_candidates(*application, found, Format::json),
-                application->views_of_best_and_default(found.best().placement)};
+    return recording_page(*application, found, heading);
   };
   return report;
 }

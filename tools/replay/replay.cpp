@@ -76,12 +76,13 @@ struct ReplayResults {
   }
 
   Page page() const {
-    Page page{heading_of(recorded, cases, options), totals(Format::json)};
-    for (std::size_t index = 0; index < std::min(cases.size(), most_described); ++index) {
-      const Prediction explained = options.explained
-                                       ? predictions[index]
-                                       : predict(recorded, cases[index], {options.speed, true});
-      page.job_views.push_back(job_view_of(recorded, cases[index], explained, label(index)));
+    Page page = replay_page(recorded, heading_of(recorded, cases, options), totals(Format::json));
+    for (std::size_t index = 0; index < cases.size(); ++index) {
+      // Loads and activities take another replay, unless the command has collected them.
+      const bool again = !options.explained && index < most_described;
+      page.views.push_back(
+          job_view_of(cases[index], again ? predict(recorded, cases[index], {options.speed, true})
+                                          : predictions[index]));
     }
     return page;
   }

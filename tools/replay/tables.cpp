@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t links_listed = 5;
 /// A page with more cells is slow to open.
-constexpr std::size_t most_ranks_in_a_map = 128;
+constexpr std::size_t most_ranks_in_a_map = 512;
 
 Cell integer(auto value) {
   return static_cast<std::int64_t>(value);
@@ -91,15 +91,18 @@ Grid busiest_links_of(const Prediction& prediction) {
   return grid;
 }
 
-JobView job_view_of(const Recording& recorded, const ResolvedCase& resolved,
-                    const Prediction& prediction, std::string title) {
-  return {.title = std::move(title),
-          .machine = resolved.machine,
-          .placement = *resolved.placement,
+Page replay_page(const Recording& recorded, std::string heading, Grid rows) {
+  Page page{.heading = std::move(heading), .rows = std::move(rows)};
+  if (recorded.traffic.size() <= most_ranks_in_a_map) page.traffic = recorded.traffic;
+  return page;
+}
+
+JobView job_view_of(const ResolvedCase& resolved, const Prediction& prediction) {
+  return {.machine = resolved.machine,
+          .placement = resolved.placement,
           .loads = prediction.loads,
           .calls = calls_of(prediction, Format::json),
-          .traffic =
-              recorded.traffic.size() <= most_ranks_in_a_map ? recorded.traffic : TrafficMatrix()};
+          .activities = activities_of(prediction, Format::json)};
 }
 
 }  // namespace shmsim

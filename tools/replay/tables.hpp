@@ -16,7 +16,8 @@ Grid matrix_of(const TrafficMatrix& traffic, Format format);
 Grid activities_of(const Prediction& prediction, Format format);
 Grid busiest_links_of(const Prediction& prediction);
 
-JobView job_view_of(const Recording& recorded, const ResolvedCase& resolved,
-                    const Prediction& prediction, std::string title);
+/// A page that still lacks the view of each row.
+Page replay_page(const Recording& recorded, std::string heading, Grid rows);
+JobView job_view_of(const ResolvedCase& resolved, const Prediction& prediction);
 
 }  // namespace shmsim

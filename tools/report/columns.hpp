@@ -31,6 +31,11 @@ std::span<const Column> columns();
 /// The column must exist.
 const Column& column_named(std::string_view name);
 
+/// The name of the column with the time that a search minimises.
+inline std::string column_of(Objective objective) {
+  return objective == Objective::max ? "max_us" : "latency_us";
+}
+
 /// The caveats that apply to a result, as one phrase each.
 std::vector<std::string> notes_of(const Result& result);
 

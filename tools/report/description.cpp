@@ -23,11 +23,24 @@ constexpr std::size_t steps_shown = 24;
 constexpr std::size_t legs_shown = 14;
 constexpr double bar_length = 25;
 
-std::string section(std::string_view label, const Lines& lines) {
-  std::string text;
-  for (const std::string& line : lines) text += labelled(std::exchange(label, ""), line);
-  return text;
-}
+/// What takes the time in each part of the critical path, and the facts that bear on it.
+struct PathPart {
+  std::string_view cause;
+  std::array<std::string_view, 2> evidence;
+};
+constexpr std::array<PathPart, path_terms> path_parts{{
+    {"The library's own instructions for each message take the time, not the movement of data.",
+     {"Messages", "Queue"}},
+    {"Ranks wait for single cache lines to travel from one core to another.",
+     {"Hand-overs", "Contended"}},
+    {"Ranks stream through the payload to copy it.", {"Protocol", "Payload"}},
+    {"Ranks stream through the payload to combine it.", {"Algorithm", "Payload"}},
+    {"The kernel makes system calls, pins pages and copies between processes.",
+     {"Protocol", "Payload"}},
+    {"Ranks wait behind each other for a cache line, a link or a lock.", {"Busiest", "Contended"}},
+    {"Messages wait at a network card, or pass through it.", {"Messages", "Busiest"}},
+    {"Messages are on their way between nodes.", {"Hand-overs", "Protocol"}},
+}};
 
 // What runs.
 
@@ -126,55 +139,40 @@ std::string skew(const Explanation& explanation, const TimeFormat& times) {
   return sides.empty() ? "" : fmt::format("the mean rank {}", fmt::join(sides, " and "));
 }
 
-/// The table that sums the parts of the critical path up to `latency_us`, so that the reader can
-/// check the sum.
-std::string latency_breakdown(const Explanation& explanation, const TimeFormat& times) {
+/// Sums the parts of the critical path up to `latency_us`, so that the reader can check the sum.
+std::vector<TermLine> term_lines(const Explanation& explanation, const TimeFormat& times) {
   std::vector<double> exact;
   for (const Term& term : explanation.terms()) exact.push_back(term.us * explanation.operations);
   const std::vector<double> shown = times.round_all(exact);
   const double completion_us = in_microseconds(explanation.path.length());
 
-  std::array<Lines, 4> columns;
-  const auto add = [&](std::string_view name, std::string us, std::string share, std::string note) {
-    columns[0].push_back(fmt::format("  {}", name));
-    columns[1].push_back(std::move(us) + " us");
-    columns[2].push_back(std::move(share));
-    columns[3].push_back(std::move(note));
-  };
+  std::vector<TermLine> lines;
   for (std::size_t part = 0; part < path_terms; ++part) {
     if (!explanation.shows(part)) continue;
-    const double share = completion_us > 0 ? exact[part] / completion_us : 0;
-    add(blank_terms[part].name, times.plain(shown[part]), fmt::format("{:.0f}%", 100 * share),
-        std::string(std::lround(share * bar_length), '#'));
+    lines.push_back({blank_terms[part].name, times.plain(shown[part]),
+                     completion_us > 0 ? exact[part] / completion_us : 0});
   }
-  add("= completion", times.plain(completion_us), "", "");
-  add("skew", times.with_sign(shown[path_terms]), "", skew(explanation, times));
-  add("other calls", times.with_sign(shown.back()), "", "");
+  lines.push_back({"= completion", times.plain(completion_us)});
+  lines.push_back({"skew", times.with_sign(shown[path_terms]), {}, skew(explanation, times)});
+  lines.push_back({"other calls", times.with_sign(shown.back())});
   const double latency_us = explanation.result.measurement->latency_us;
   const int operations = explanation.operations;
-  add(operations == 1 ? "= latency" : "= mean call", times.plain(latency_us * operations), "",
-      operations == 1 ? ""
-                      : fmt::format("{} {}, so a latency of {} us", operations,
+  lines.push_back(
+      {operations == 1 ? "= latency" : "= mean call", times.plain(latency_us * operations)});
+  if (operations > 1) {
+    lines.back().note = fmt::format("{} {}, so a latency of {} us", operations,
                                     explanation.is_one_sided() ? "operations" : "messages",
-                                    TimeFormat(latency_us).plain(latency_us)));
-
-  Layout layout;
-  for (std::size_t column = 0; column < columns.size(); ++column) {
-    layout.add_column(column == 1 || column == 2 ? Align::right : Align::left, columns[column]);
+                                    TimeFormat(latency_us).plain(latency_us));
   }
-  return layout.text();
+  return lines;
 }
 
-/// Names the largest part of the critical path.
-std::string bottleneck(const Explanation& explanation) {
-  const Terms terms = explanation.terms();
-  const Term& largest =
-      *std::ranges::max_element(std::span(terms).first(path_terms), {}, &Term::us);
+std::string bottleneck(const Explanation& explanation, std::size_t part) {
+  const Term largest = explanation.terms()[part];
   const double completion_us = in_microseconds(explanation.path.length());
   std::string_view meaning;
-  if (&largest == &terms[cards_term])
-    meaning = ": messages queue at the card that a node's ranks share";
-  if (&largest == &terms[network_term]) meaning = ": its latency and bandwidth";
+  if (part == cards_term) meaning = ": messages queue at the card that a node's ranks share";
+  if (part == network_term) meaning = ": its latency and bandwidth";
   return fmt::format(
       "the {}, with {:.0f}% of the path{}", largest.name,
       completion_us > 0 ? 100 * largest.us * explanation.operations / completion_us : 0, meaning);
@@ -223,50 +221,91 @@ Lines remote_pages(const Explanation& explanation) {
                       amount(most.use.bytes))};
 }
 
-std::string contention_facts(const Explanation& explanation, const TimeFormat& times) {
+std::vector<Fact> contention_facts(const Explanation& explanation, const TimeFormat& times) {
   const auto load = [&](const Resource& resource) {
     return fmt::format("{} ({:.0f}%)", resource.name, 100 * explanation.utilisation(resource));
   };
   const auto contended = [&](const sim::LineReport& line) { return contention(line, times); };
   const sim::LineRanking& shared = explanation.falsely_shared;
-  return labelled("Busiest",
-                  fmt::to_string(fmt::join(first_few(explanation.busiest, 0, load), ", "))) +
-         section("Contended",
-                 first_few(explanation.contended.worst, explanation.contended.count, contended)) +
-         section("False sharing", first_few(shared.worst, shared.count, false_sharing)) +
-         section("Remote pages", remote_pages(explanation));
+  return {
+      {"Busiest", {fmt::to_string(fmt::join(first_few(explanation.busiest, 0, load), ", "))}},
+      {"Contended", first_few(explanation.contended.worst, explanation.contended.count, contended)},
+      {"False sharing", first_few(shared.worst, shared.count, false_sharing)},
+      {"Remote pages", remote_pages(explanation)}};
+}
+
+// The whole description.
+
+std::vector<Fact> what_runs(const Explanation& explanation, const TimeFormat& times) {
+  std::vector<Fact> facts;
+  const bool is_collective =
+      explanation.result.resolved.asked.benchmark.op->collective().has_value();
+  if (is_collective) {
+    facts.push_back({"Algorithm", choices(explanation.steps.front().selection)});
+  } else if (const Lines& reasons = explanation.result.measurement->reasons; !reasons.empty()) {
+    facts.push_back({"Path", reasons});
+  } else if (const std::string& ran = explanation.result.measurement->ran; !ran.empty()) {
+    facts.push_back({"Algorithm", {ran}});
+  }
+  const Lines steps = inner_steps(explanation, is_collective ? 1 : 0, times);
+  if (!steps.empty()) facts.push_back({"Steps", steps});
+  facts.push_back({"Queue", {queue(explanation)}});
+  facts.push_back({"Protocol", {protocol(explanation)}});
+  if (explanation.traffic.messages > 0) facts.push_back({"Messages", {messages(explanation)}});
+  facts.push_back({"Payload", {payload(explanation)}});
+  if (explanation.result.resolved.network) facts.push_back({"Nodes", {nodes(explanation)}});
+  facts.push_back({"Cores", cores(explanation)});
+  return facts;
+}
+
+std::string format_facts(const std::vector<Fact>& facts) {
+  std::string text;
+  for (auto [label, lines] : facts) {
+    for (const std::string& line : lines) text += labelled(std::exchange(label, ""), line);
+  }
+  return text;
+}
+
+std::string format_terms(const std::vector<TermLine>& lines) {
+  std::array<Lines, 4> columns;
+  for (const auto& [name, us, share, note] : lines) {
+    columns[0].push_back(fmt::format("  {}", name));
+    columns[1].push_back(us + " us");
+    columns[2].push_back(share ? fmt::format("{:.0f}%", 100 * *share) : "");
+    columns[3].push_back(share ? std::string(std::lround(*share * bar_length), '#') : note);
+  }
+  Layout layout;
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    layout.add_column(column == 1 || column == 2 ? Align::right : Align::left, columns[column]);
+  }
+  return layout.text();
 }
 
 }  // namespace
 
-std::string describe(const Explanation& explanation) {
+Description description_of(const Explanation& explanation) {
   const TimeFormat times(in_microseconds(explanation.path.length()));
-  std::string text;
-  const bool is_collective =
-      explanation.result.resolved.asked.benchmark.op->collective().has_value();
-  if (is_collective) {
-    text += section("Algorithm", choices(explanation.steps.front().selection));
-  } else if (const Lines& reasons = explanation.result.measurement->reasons; !reasons.empty()) {
-    text += section("Path", reasons);
-  } else if (const std::string& ran = explanation.result.measurement->ran; !ran.empty()) {
-    text += labelled("Algorithm", ran);
-  }
-  text += section("Steps", inner_steps(explanation, is_collective ? 1 : 0, times));
-  text += labelled("Queue", queue(explanation));
-  text += labelled("Protocol", protocol(explanation));
-  if (explanation.traffic.messages > 0) text += labelled("Messages", messages(explanation));
-  text += labelled("Payload", payload(explanation));
-  const bool networked = explanation.result.resolved.network != nullptr;
-  if (networked) text += labelled("Nodes", nodes(explanation));
-  text += section("Cores", cores(explanation));
-  text += '\n';
-  text += labelled("Critical path", fmt::format("of call {} of {}: {}", explanation.call + 1,
-                                                explanation.result.measurement->iterations,
-                                                route(explanation.path)));
-  text += labelled("Hand-overs", hand_overs(explanation));
-  text += latency_breakdown(explanation, times) + '\n';
-  if (networked) text += labelled("Bottleneck", bottleneck(explanation));
-  return text + contention_facts(explanation, times);
+  const Terms terms = explanation.terms();
+  const std::span parts = std::span(terms).first(path_terms);
+  const std::size_t largest = std::ranges::max_element(parts, {}, &Term::us) - parts.begin();
+  const std::string path =
+      fmt::format("of call {} of {}: {}", explanation.call + 1,
+                  explanation.result.measurement->iterations, route(explanation.path));
+  return {.what_runs = what_runs(explanation, times),
+          .path = {{"Critical path", {path}}, {"Hand-overs", {hand_overs(explanation)}}},
+          .terms = term_lines(explanation, times),
+          .contention = contention_facts(explanation, times),
+          .bottleneck = bottleneck(explanation, largest),
+          .cause = path_parts[largest].cause,
+          .evidence = path_parts[largest].evidence};
+}
+
+std::string describe(const Explanation& explanation) {
+  const Description description = description_of(explanation);
+  std::string text = format_facts(description.what_runs) + '\n' + format_facts(description.path) +
+                     format_terms(description.terms) + '\n';
+  if (explanation.result.resolved.network) text += labelled("Bottleneck", description.bottleneck);
+  return text + format_facts(description.contention);
 }
 
 }  // namespace shmsim

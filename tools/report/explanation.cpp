@@ -238,7 +238,7 @@ std::optional<int> copies_of(Protocol protocol) {
   return protocol == Protocol::cma || protocol == Protocol::xpmem ? 1 : 2;
 }
 
-Explanation explain(const ResolvedCase& resolved, sim::Trace* trace, const std::string& title) {
+Explanation explain(const ResolvedCase& resolved, const OnRecorded& on_recorded) {
   const Benchmark& benchmark = resolved.asked.benchmark;
   const int ranks = active_ranks(benchmark, resolved.asked.ranks);
   TypicalCall typical(benchmark, ranks);
@@ -257,10 +257,8 @@ Explanation explain(const ResolvedCase& resolved, sim::Trace* trace, const std::
   explanation.moved_bytes = recording.moved_bytes;
   account_for_time(explanation, recording);
   find_contention(explanation, recording);
-  if (trace != nullptr) {
-    explanation.trace_grain =
-        trace->add(title, recording, explanation.path, tracks_of(resolved, recording, call.logs));
-  }
+  if (on_recorded)
+    on_recorded(recording, explanation.path, tracks_of(resolved, recording, call.logs));
   return explanation;
 }
 

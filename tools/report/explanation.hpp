@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -106,16 +107,17 @@ struct Explanation {
   sim::LineRanking falsely_shared;
   sim::RemoteUse all_remote;
   std::vector<RemotePages> remote;
-
-  Duration trace_grain{};  ///< The trace merged activities shorter than this. 0 if it merged none.
 };
 
 /// How many times each byte of a message is copied. Nothing if the protocol sends no messages.
 std::optional<int> copies_of(Protocol protocol);
 
+/// Receives the recorded call. The first span of each track is the call itself.
+using OnRecorded = std::function<void(const sim::Recording&, const sim::CriticalPath&,
+                                      const std::vector<sim::Track>&)>;
+
 /// Simulates the case twice: first to find the timed call that is nearest to the mean, and then to
-/// record that call. Unless `trace` is null, adds the call to it under `title`. Throws RunError.
-Explanation explain(const ResolvedCase& resolved, sim::Trace* trace = nullptr,
-                    const std::string& title = {});
+/// record that call. Throws RunError.
+Explanation explain(const ResolvedCase& resolved, const OnRecorded& on_recorded = {});
 
 }  // namespace shmsim

@@ -2,68 +2,105 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "shmsim/base/errors.hpp"
-#include "shmsim/tools/report/explanation.hpp"
 #include "shmsim/tools/report/table.hpp"
 
 namespace shmsim {
 namespace {
 
-constexpr std::size_t most_job_views = 4;
-/// The chart library draws this many slices without slowing down.
-constexpr std::size_t slices_in_a_timeline = 4000;
-/// Larger jobs get no detailed view, since each rank's row would be thinner than its label.
-constexpr int most_ranks_in_a_view = 512;
+using Indices = std::vector<std::size_t>;
 
-/// Selects the fastest case at the smallest size and at the largest, for the first operation at its
-/// largest rank count.
-std::vector<std::size_t> outstanding(const std::vector<Result>& results,
-                                     const std::vector<std::size_t>& measured) {
-  const Op* op = results[measured.front()].resolved.asked.benchmark.op;
-  const auto fastest = [&](std::int64_t direction) {
-    return std::ranges::min(measured, {}, [&](std::size_t index) {
-      const Case& asked = results[index].resolved.asked;
-      return std::tuple(asked.benchmark.op != op, -asked.ranks,
-                        direction * static_cast<std::int64_t>(asked.benchmark.bytes),
-                        results[index].measurement->latency_us);
-    });
-  };
-  if (fastest(1) == fastest(-1)) return {fastest(1)};
-  return {fastest(-1), fastest(1)};
+/// Each timeline costs two more simulations of its case.
+constexpr std::size_t most_timelines = 24;
+/// All timelines together. A slice takes about 8 bytes of the page.
+constexpr std::size_t slices_in_a_page = 400'000;
+/// With more ranks, each would have less than a row of pixels.
+constexpr int most_ranks_in_a_timeline = 512;
+
+JobView view_of(const Result& result) {
+  const ResolvedCase& resolved = result.resolved;
+  JobView view{resolved.machine, resolved.placement};
+  if (result.measurement) {
+    view.substituted = substituted(result);
+    view.ran = result.measurement->ran;
+    if (resolved.asked.benchmark.op->collective()) {
+      // A native run that was refused CMA may have taken another algorithm than is selected here.
+      const Choice selected = selection_of(resolved).ran();
+      if (selected.algorithm->name == view.ran) view.ran = selected.text();
+    }
+  }
+  if (!result.measurement) {
+    view.why_no_timeline = "The case failed.";
+  } else if (resolved.backend == Backend::native) {
+    view.why_no_timeline = "Only a simulation has a timeline.";
+  } else if (resolved.asked.ranks > most_ranks_in_a_timeline) {
+    view.why_no_timeline = fmt::format(
+        "A page has timelines of up to {} ranks. `shmsim explain --trace` writes larger ones.",
+        most_ranks_in_a_timeline);
+  }
+  return view;
+}
+
+/// Adds candidates to `chosen` while there is room. If not all fit, it spreads its choice evenly
+/// over them, from the last to the first.
+void choose_among(Indices candidates, const std::vector<JobView>& views, Indices& chosen) {
+  std::erase_if(candidates, [&](std::size_t index) {
+    return !views[index].why_no_timeline.empty() || std::ranges::count(chosen, index) > 0;
+  });
+  const std::size_t count = std::min(candidates.size(), most_timelines - chosen.size());
+  for (std::size_t pick = 0; pick < count; ++pick) {
+    const std::size_t last = candidates.size() - 1;
+    chosen.push_back(candidates[last - pick * last / std::max<std::size_t>(count - 1, 1)]);
+  }
+}
+
+/// Returns the room that the timeline takes, in slices.
+std::size_t add_timeline(JobView& view, const ResolvedCase& resolved, std::size_t max_slices) {
+  try {
+    const auto keep = [&](const sim::Recording& recording, const sim::CriticalPath& path,
+                          const std::vector<sim::Track>& tracks) {
+      view.timeline.emplace(recording, path, tracks, max_slices);
+    };
+    add_explanation(view, explain(resolved, keep));
+  } catch (const RunError& too_long) {
+    view.why_no_timeline = too_long.what();
+  }
+  return view.timeline ? view.timeline->slice_count() : 0;
 }
 
 }  // namespace
 
-JobView job_view_of(const ResolvedCase& resolved, std::string title) {
-  JobView job_view{std::move(title), resolved.machine, *resolved.placement};
-  if (resolved.backend == Backend::native) return job_view;
-  sim::Trace trace(slices_in_a_timeline);
-  try {
-    const Explanation explanation = explain(resolved, &trace);
-    for (const Resource& resource : explanation.resources) {
-      job_view.loads[resource.name] = explanation.utilisation(resource);
-    }
-    job_view.trace = trace.text();
-  } catch (const RunError& too_long) {
-    job_view.title += fmt::format(" (no timeline: {})", too_long.what());
+Page page_of(const std::vector<Result>& results, Grid rows, const Indices& preferred) {
+  const Captions captions = captions_of(results);
+  Page page{
+      .heading = captions.heading, .expected_error = captions.footer, .rows = std::move(rows)};
+  Indices all;
+  for (const Result& result : results) {
+    all.push_back(all.size());
+    page.views.push_back(view_of(result));
   }
-  return job_view;
-}
 
-Page page_of(const std::vector<Result>& results, Grid rows) {
-  const auto [heading, labels, footer] = captions_of(results);
-  Page page{heading + footer, std::move(rows)};
-  std::vector<std::size_t> shown;
-  for (std::size_t index = 0; index < results.size(); ++index) {
-    const Result& result = results[index];
-    if (result.measurement && result.resolved.asked.ranks <= most_ranks_in_a_view)
-      shown.push_back(index);
+  Indices chosen;
+  for (const Indices& candidates : {preferred, fastest_cases(results), all}) {
+    choose_among(candidates, page.views, chosen);
   }
-  if (shown.size() > most_job_views) shown = outstanding(results, shown);
-  for (const std::size_t index : shown) {
-    page.job_views.push_back(job_view_of(results[index].resolved, labels[index]));
+  // A timeline that needs less than its share of the room leaves the rest to those after it.
+  std::size_t room = slices_in_a_page;
+  std::size_t left = chosen.size();
+  for (const std::size_t index : chosen) {
+    const std::size_t share = std::max(room / left--, slices_in_a_page / most_timelines / 2);
+    room -= std::min(room, add_timeline(page.views[index], results[index].resolved, share));
   }
   return page;
+}
+
+void add_explanation(JobView& view, Explanation explanation) {
+  for (const Resource& resource : explanation.resources) {
+    view.loads[resource.name] = explanation.utilisation(resource);
+  }
+  view.explanation = std::move(explanation);
 }
 
 }  // namespace shmsim

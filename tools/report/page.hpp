@@ -1,43 +1,66 @@
-// The HTML page of `--report`. It draws every chart for which its rows have the necessary columns.
+// The content of the HTML page of `--report`. The scripts in web/ draw it, and choose their charts
+// by the columns of its rows.
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "shmsim/base/grid.hpp"
-#include "shmsim/scenarios/sweep/sweep.hpp"
+#include "shmsim/tools/report/call_timeline.hpp"
+#include "shmsim/tools/report/explanation.hpp"
 
 namespace shmsim {
 
-/// The detailed view of one job.
-struct JobView {
+struct TitledGrid {
   std::string title;
+  Grid grid;
+};
+
+/// What a command found, in the words and figures that it prints.
+struct Answer {
+  std::string headline;
+  std::string details;
+  std::vector<TitledGrid> tables;
+};
+
+/// What the page shows of a case besides its row.
+struct JobView {
   std::shared_ptr<const Machine> machine;
-  Placement placement;
-  /// The share of the time for which each link is busy, by name. Empty for a native run.
+  std::shared_ptr<const Placement> placement;
+  /// The algorithm that ran, with its parameters, and whether it is another than the one named.
+  std::string ran;
+  bool substituted = false;
+  /// The share of the time for which each link or lock is busy, by name.
   std::map<std::string, double> loads;
-  std::string trace;  ///< As `sim::Trace` writes it. Empty for a native run.
+  std::optional<Explanation> explanation;
+  std::optional<CallTimeline> timeline;
+  std::string why_no_timeline;  ///< Empty if the case was only left out for lack of room.
   // These are filled only for a replay.
   Grid calls;
-  std::vector<std::vector<double>> traffic;
+  Grid activities;
 };
 
 struct Page {
-  std::string heading;
+  std::string heading;         ///< The machines, and what all cases share.
+  std::string expected_error;  ///< How far such cases have been validated.
+  Answer answer;               ///< If it is empty, the page compares the rows by itself.
   Grid rows;
-  std::vector<JobView> job_views;
+  std::vector<JobView> views;  ///< One for each row.
+  std::optional<std::size_t> opening_row;
+  std::vector<std::size_t> worst_rows;  ///< Those with the largest errors, for `validate`.
+  /// The column with the time that the command minimised, if it did.
+  std::string objective_column;
+  std::vector<std::vector<double>> traffic;  ///< The bytes from each rank to each, for a replay.
 };
 
-/// Simulates the case again, unless it is a native one.
-JobView job_view_of(const ResolvedCase& resolved, std::string title);
+/// `rows` must have a row for each result. A limited number of cases are simulated again to get
+/// their timelines: first those in `preferred`, and then the fastest among their alternatives.
+Page page_of(const std::vector<Result>& results, Grid rows,
+             const std::vector<std::size_t>& preferred = {});
 
-/// If there are few cases, the page has a detailed view of each. Otherwise it has views of up to
-/// two selected ones. `rows` must have a row for each result.
-Page page_of(const std::vector<Result>& results, Grid rows);
-
-/// Returns a self-contained HTML file. `remarks` are the command's messages besides its results.
-std::string format_page(const Page& page, std::string_view command,
-                        const std::vector<std::string>& remarks);
+/// Adds an explanation and the loads that it found to a view.
+void add_explanation(JobView& view, Explanation explanation);
 
 }  // namespace shmsim

@@ -29,6 +29,15 @@ std::vector<std::string> distinct_notes(const std::vector<Result>& results) {
 
 }  // namespace
 
+void amend_page(Report& report, std::function<void(Page&)> amend) {
+  if (!report.page) return;
+  report.page = [make = std::move(report.page), amend = std::move(amend)] {
+    Page page = make();
+    amend(page);
+    return page;
+  };
+}
+
 std::vector<std::string> failures_of(const std::vector<Result>& results) {
   std::vector<std::string> failures;
   std::size_t failed = 0;

@@ -12,6 +12,20 @@
 
 namespace shmsim {
 
+/// A line for the user to copy, such as a launcher's options. Without a command, it is a remark.
+struct Instruction {
+  std::string label;
+  std::string command;
+};
+
+/// How to apply what `place` or `tune` found.
+struct Deployment {
+  std::vector<Instruction> instructions;
+  std::string remarks;
+  std::string file_name;  ///< As the instructions name it. Its text is the report's product.
+  bool file_was_written = false;
+};
+
 struct Report {
   std::string output;                 ///< For standard output, or the output file.
   std::vector<std::string> notes;     ///< For standard error.
@@ -22,9 +36,13 @@ struct Report {
   /// to standard output.
   std::optional<std::string> product;
   std::function<Page()> page;  ///< For `--report`, if there are results.
+  Deployment deployment;       ///< Also for `--report`.
   /// A file that is to be removed once the output is safely written.
   std::filesystem::path obsolete_file;
 };
+
+/// Lets `amend` change the page when that is made. It does nothing if the report has no page.
+void amend_page(Report& report, std::function<void(Page&)> amend);
 
 /// Lists the first few cases that failed, and then the number of failures.
 std::vector<std::string> failures_of(const std::vector<Result>& results);

@@ -33,15 +33,6 @@ const std::string& algorithm_of(const Result& row) {
   return row.resolved.asked.algorithm.text;
 }
 
-/// Whether another algorithm ran than the one named, after a fall-back or by the library's choice.
-bool substituted(const Result& row) {
-  const Benchmark& benchmark = row.resolved.asked.benchmark;
-  if (!row.measurement || row.measurement->ran.empty()) return false;
-  if (benchmark.path) return name_of(*benchmark.path, rma::path_names) != row.measurement->ran;
-  const std::optional<Choice>& asked = benchmark.algorithm;
-  return !asked || asked->algorithm->name != row.measurement->ran;
-}
-
 // Rows and columns.
 
 /// Groups the rows by `label`. The groups are in the order in which each label first appears.
@@ -315,6 +306,25 @@ bool is_empty_or_default(const Column& column, const Result& row) {
   const std::string text = text_in(column, row);
   return text.empty() || (column.role == Column::Role::detail && column.name != "settings" &&
                           text == find_key(column.name).preset);
+}
+
+bool substituted(const Result& row) {
+  const Benchmark& benchmark = row.resolved.asked.benchmark;
+  if (!row.measurement || row.measurement->ran.empty()) return false;
+  if (benchmark.path) return name_of(*benchmark.path, rma::path_names) != row.measurement->ran;
+  const std::optional<Choice>& asked = benchmark.algorithm;
+  return !asked || asked->algorithm->name != row.measurement->ran;
+}
+
+std::vector<std::size_t> fastest_cases(const std::vector<Result>& results) {
+  const Overview overview(results);
+  const Columns labels =
+      filtered(overview.varying, [](const Column& column) { return column.name != "algorithm"; });
+  std::vector<std::size_t> indices;
+  for (const Rows& alternatives : group_by(overview.rows, labels)) {
+    if (const Result* best = fastest_of(alternatives)) indices.push_back(best - results.data());
+  }
+  return indices;
 }
 
 Captions captions_of(const std::vector<Result>& results, std::string_view omitted) {

@@ -17,6 +17,13 @@ std::string text_in(const Column& column, const Result& row);
 /// Whether the cell is empty, or a detail at its default.
 bool is_empty_or_default(const Column& column, const Result& row);
 
+/// Whether another algorithm ran than the one named, after a fall-back or by the library's choice.
+bool substituted(const Result& row);
+
+/// The index of the fastest case in each group of cases that differ only in their algorithm. There
+/// must be at least one result.
+std::vector<std::size_t> fastest_cases(const std::vector<Result>& results);
+
 struct Captions {
   std::string heading;              ///< The machines, and what all cases share.
   std::vector<std::string> labels;  ///< For each case, what distinguishes it from the others.

@@ -155,15 +155,17 @@ class MpichSelection final : public RuleFormat {
     return text;
   }
 
-  std::string usage(const TuningTable& table, std::string_view path) const override {
+  std::string_view usual_file_name() const override { return "selection.json"; }
+
+  std::vector<Instruction> usage(const TuningTable& table, std::string_view path) const override {
     std::string devices;
     for (const Collective collective : table.displacing) {
       devices +=
           fmt::format(" MPIR_CVAR_{}_DEVICE_COLLECTIVE=0",
                       boost::to_upper_copy(std::string(name_of(collective, collective_names))));
     }
-    return fmt::format("  export MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE={}{}{}\n", path, devices,
-                       environment_of(table.settings));
+    return {{.command = fmt::format("export MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE={}{}{}", path,
+                                    devices, environment_of(table.settings))}};
   }
 
  private:

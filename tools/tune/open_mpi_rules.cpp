@@ -162,13 +162,15 @@ class OpenMpiRules final : public RuleFormat {
     return text;
   }
 
-  std::string usage(const TuningTable& table, std::string_view path) const override {
+  std::string_view usual_file_name() const override { return "rules.conf"; }
+
+  std::vector<Instruction> usage(const TuningTable& table, std::string_view path) const override {
     std::vector<Setting> variables = table.settings;
     std::erase(variables, use_dynamic_rules);
     add_segment_size(variables);
-    return fmt::format("  export{} OMPI_MCA_coll_tuned_dynamic_rules_filename={}{}\n",
-                       environment_of({use_dynamic_rules}, "OMPI_MCA_"), path,
-                       environment_of(variables, "OMPI_MCA_"));
+    return {{.command = fmt::format("export{} OMPI_MCA_coll_tuned_dynamic_rules_filename={}{}",
+                                    environment_of({use_dynamic_rules}, "OMPI_MCA_"), path,
+                                    environment_of(variables, "OMPI_MCA_"))}};
   }
 
  private:

@@ -109,18 +109,24 @@ class OwnTable final : public RuleFormat {
                    base.between_nodes);
   }
 
-  std::string usage(const TuningTable& table, std::string_view path) const override {
-    std::string text = fmt::format("  shmsim run --library {}", path);
-    for (const std::string& plugin : table.plugins) text += " --plugin " + shell_word(plugin);
-    text += '\n';
-    if (!table.plugins.empty()) return text + "  The preloaded library takes no plugins.\n";
+  std::string_view usual_file_name() const override { return "tuned.toml"; }
+
+  std::vector<Instruction> usage(const TuningTable& table, std::string_view path) const override {
+    std::string run = fmt::format("shmsim run --library {}", path);
+    for (const std::string& plugin : table.plugins) run += " --plugin " + shell_word(plugin);
+    std::vector<Instruction> instructions{{.command = run}};
+    if (!table.plugins.empty()) {
+      instructions.push_back({"The preloaded library takes no plugins."});
+      return instructions;
+    }
     for (const Mpi mpi : {Mpi::openmpi, Mpi::mpich}) {
       if (const auto library = preload_library("collectives", mpi)) {
-        text += fmt::format("  {}: mpirun env SHMSIM_LIBRARY={} LD_PRELOAD={} PROGRAM\n",
-                            name_of(mpi, mpi_names), path, shell_word(library->string()));
+        instructions.push_back({std::string(name_of(mpi, mpi_names)),
+                                fmt::format("mpirun env SHMSIM_LIBRARY={} LD_PRELOAD={} PROGRAM",
+                                            path, shell_word(library->string()))});
       }
     }
-    return text;
+    return instructions;
   }
 
  private:

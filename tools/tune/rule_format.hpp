@@ -14,6 +14,7 @@
 
 #include "shmsim/algorithms/profiles/profile.hpp"
 #include "shmsim/algorithms/registry.hpp"
+#include "shmsim/tools/report/report.hpp"
 
 namespace shmsim {
 
@@ -85,9 +86,12 @@ class RuleFormat {
   /// The reason why the library has no rules file. Empty if it has one.
   virtual std::string_view why_no_file() const { return {}; }
   virtual std::string write(const TuningTable& /*table*/) const { return {}; }
+  /// A name for the rules file, if the user gave none.
+  virtual std::string_view usual_file_name() const { return {}; }
   /// Instructions for running with the rules file at `path`. The path is already quoted for a
   /// shell.
-  virtual std::string usage(const TuningTable& /*table*/, std::string_view /*path*/) const {
+  virtual std::vector<Instruction> usage(const TuningTable& /*table*/,
+                                         std::string_view /*path*/) const {
     return {};
   }
 };

@@ -125,14 +125,31 @@ void note_excluded(const SearchOptions& how, const RuleFormat& rule_format,
   }
 }
 
-std::string how_to_use(const TuningTable& table, const RuleFormat& rule_format,
-                       const std::string& file) {
-  std::string text = "To use it:\n" +
-                     rule_format.usage(table, shell_word(std::filesystem::absolute(file).string()));
-  for (const Assumption assumption : table.assumed) {
-    text += fmt::format("Right only if {}.\n", name_of(assumption, assumption_meanings));
+/// Without a `file`, the instructions assume that the user saves one in the current directory.
+Deployment deployment_of(const TuningTable& table, const RuleFormat& rule_format,
+                         const std::string& file) {
+  if (const std::string_view reason = rule_format.why_no_file(); !reason.empty()) {
+    return {.remarks = fmt::format("There is no file for this library: {}.", reason)};
   }
-  return text;
+  Deployment deployment{
+      .file_name = file.empty() ? std::string(rule_format.usual_file_name()) : file,
+      .file_was_written = !file.empty()};
+  deployment.instructions =
+      rule_format.usage(table, file.empty() ? "\"$PWD\"/" + deployment.file_name
+                                            : shell_word(std::filesystem::absolute(file).string()));
+  for (const Assumption assumption : table.assumed) {
+    deployment.remarks +=
+        fmt::format("Right only if {}.\n", name_of(assumption, assumption_meanings));
+  }
+  return deployment;
+}
+
+std::string how_to_use(const Deployment& deployment) {
+  std::string text = "To use it:\n";
+  for (const auto& [label, command] : deployment.instructions) {
+    text += fmt::format("  {}{}{}\n", label, label.empty() || command.empty() ? "" : ": ", command);
+  }
+  return text + deployment.remarks;
 }
 
 std::string origin_of(const Scenario& scenario) {
@@ -191,7 +208,11 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
   for (const TuningResult& one : searches) {
     std::ranges::copy(one.failures, std::back_inserter(report.failures));
   }
-  if (variants.size() > 1) report.summary += list_variants(variants, speedups, best);
+  if (variants.size() > 1) {
+    const std::string compared = list_variants(variants, speedups, best);
+    report.summary += compared;
+    amend_page(report, [compared](Page& page) { page.answer.details.insert(0, compared); });
+  }
 
   TuningTable table = found.table();
   table.origin = origin_of(scenario);
@@ -201,7 +222,8 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
   table.assumed = variants[best].needs;
   table.assumed.merge(needs_of(table, *rule_format));
   report.product = rule_format->write(table);
-  if (!options.file.empty()) report.summary += how_to_use(table, *rule_format, options.file);
+  report.deployment = deployment_of(table, *rule_format, options.file);
+  if (!options.file.empty()) report.summary += how_to_use(report.deployment);
   return report;
 }
 

@@ -173,11 +173,20 @@ Report report_of(const TuningResult& found, Format format) {
   }
 
   Report report = report_of(rows.results, rows.added(), format);
-  report.page = [page = report.page,
-                 heading = rows.captions.heading + findings + rows.captions.footer] {
-    Page whole = page();
-    whole.heading = heading;
-    return whole;
+  const auto best = std::ranges::max_element(rows.outcomes, {}, [&](const ConfigResult* outcome) {
+    return outcome->speedup(found.objective);
+  });
+  report.page = [results = rows.results, added = rows.added(), captions = rows.captions, findings,
+                 best_row = static_cast<std::size_t>(best - rows.outcomes.begin()),
+                 objective = found.objective] {
+    Page page = page_of(results, side_by_side(grid_of(results), added), {best_row});
+    page.heading = captions.heading;
+    page.expected_error = captions.footer;
+    const std::size_t first_line = findings.find('\n');
+    page.answer = {findings.substr(0, first_line), findings.substr(first_line + 1)};
+    page.opening_row = best_row;
+    page.objective_column = column_of(objective);
+    return page;
   };
   if (format == Format::table) {
     const bool few = rows.results.size() <= most_rows_listed;

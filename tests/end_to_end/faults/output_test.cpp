@@ -54,6 +54,7 @@ TEST_CASE("a shard that could not keep its journal has failed") {
 }
 
 TEST_CASE("a closed pipe ends the program, but loses neither its page nor its work") {
+  need_report();
   const Ending ending = shell(sweep + R"sh(
     mkfifo pipe; exec 8<>pipe 7>pipe 8<&-
     sweep() { env --default-signal=PIPE "$shmsim" simulate --machine xeon-6126 --bytes 8,16 "$@"; }

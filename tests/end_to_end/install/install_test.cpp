@@ -36,6 +36,7 @@ void check_output(const Ending& ending, const std::string& expected) {
 }  // namespace
 
 TEST_CASE("an installation works when the checkout and its build are gone") {
+  need_report();
   need_otf2();
   need_simgrid();
   const auto ending = shell_with_mounts(
@@ -141,16 +142,17 @@ TEST_CASE("the project configures with only the core's dependencies, and lists w
       find "$folder/" -maxdepth 1 -name '*.pc' -exec ln -sf {} known \; 2>/dev/null || true
     done
     rm -f known/*mpi* known/simgrid.pc known/otf2*.pc
-    PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR="$PWD/known" "$cmake" -S "$source" -B absent -DSHMSIM_TESTS=ON >absent.log
+    PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR="$PWD/known" "$cmake" -S "$source" -B absent -DSHMSIM_TESTS=ON \
+      -DSHMSIM_D3_JS= >absent.log
     "$cmake" -S "$source" -B off -DSHMSIM_TESTS=ON -DSHMSIM_WITHOUT=all >off.log
     for made in absent off; do
-      grep -c -E '^ +(SimGrid|OTF2|OpenMPI|MPICH) \(lib.*-dev\): no ' $made.log
+      grep -c -E '^ +(SimGrid|OTF2|OpenMPI|MPICH) \(lib.*-dev\): no |^ +report \(libjs.*: no ' $made.log
       "$cmake" --build $made --target help >targets
       grep -E 'shmsim-(simgrid|record|collectives)' targets || true
       grep -rlE 'lib(otf2|open-trace|fmt|toml|simgrid)|-l(otf2|open-trace)' $made --include=link.txt || true
     done
     "$cmake" off -DSHMSIM_WITHOUT=simgrid 2>&1 | grep -c "'simgrid' is not one of SimGrid")sh");
-  check_output(ending, "4\n4\n1\n");
+  check_output(ending, "5\n5\n1\n");
 }
 
 TEST_CASE(

@@ -1,4 +1,3 @@
-
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/tools/report/report.hpp"
 #include "support/catch.hpp"

@@ -1,48 +1,75 @@
-// One call, rank by rank, from the events of its trace.
+// The section with one call of the selected case, rank by rank.
 'use strict';
 
-const activityColours = new Map([
-  ['software overhead', '#8a94a1'], ['line transfers', '#56b4e9'], ['copying', '#009e73'],
-  ['reduction', '#f0e442'], ['kernel copy', '#0072b2'], ['queueing', '#d55e00'],
-  ['compute', '#cc79a7'], ['idle', '#e4e7eb'],
-]);
+const timelineHelp = 'Drag to pan. To zoom, click on the timeline and turn the wheel, or press + and −. ' +
+  'The arrow keys move from slice to slice, or pan with Shift. Enter or a double click shows one slice, and Esc the whole call.';
 
-// Neighbours of one kind would show a seam.
-function joined(slices) {
-  const runs = [];
-  for (const slice of slices) {
-    const last = runs.at(-1);
-    if (last?.tid === slice.tid && slice.ts - last.ts - last.dur < 1e-6) last.dur += slice.dur;
-    else runs.push({...slice});
-  }
-  return runs;
+function mergingNotes({grain, path, legsBeforeMerging}) {
+  return [grain > 0 && `Activities shorter than ${rounded(microseconds(grain))} µs were merged with their neighbours. ` +
+                       'Their order there is lost, but each rank\'s time in each activity is exact.',
+          path.length < legsBeforeMerging && `The ${exact(legsBeforeMerging)} legs of the critical path were merged into ` +
+                                             `${exact(path.length)}, each drawn on the rank of its longest leg.`].filter(Boolean);
 }
 
-function timeline(portrait) {
-  const events = portrait.trace.traceEvents;
-  const tracks = new Map(events.filter(event => event.name === 'thread_name' && event.args.name.startsWith('rank'))
-                               .map(event => [event.tid, event.args.name.split(' on ')[0]]));
-  const slices = events.filter(event => event.ph === 'X' && event.cat !== 'call' && tracks.has(event.tid));
-  const datasets = [...groupBy(slices, slice => slice.name)].map(([label, members]) => ({
-    label, backgroundColor: activityColours.get(label), grouped: false, barPercentage: 0.8, categoryPercentage: 1,
-    pointStyle: 'rect', order: 1, inflateAmount: 0,
-    data: joined(members).map(({ts, dur, tid}) => ({x: [ts, ts + dur], y: tracks.get(tid)})),
-  }));
-  const path = slices.filter(slice => slice.cat === 'critical path').sort((a, b) => a.ts - b.ts)
-    .flatMap(({ts, dur, tid}) => [ts, ts + dur].map(x => ({x, y: tracks.get(tid)})));
-  datasets.push({type: 'line', label: 'critical path', data: path, borderColor: '#111', borderWidth: 2, borderJoinStyle: 'round',
-                 pointRadius: 0, pointHitRadius: 0, pointStyle: 'line', order: 0});
+function timelineLegend(timeline, viewer) {
+  const showPath = element('input', {type: 'checkbox', checked: true, onchange: () => {
+    viewer.showsPath = showPath.checked;
+    viewer.draw();
+  }});
+  const [from, until] = [timeline.path[0].from, timeline.path.at(-1).until].map(time => rounded(microseconds(time)));
+  return element('div', {className: 'legend'},
+    timeline.usedActivities.map(activity => report.activityNames[activity])
+      .map(name => element('span', {}, element('b', {style: {background: activityColour(name)}}), name)),
+    element('label', {id: 'path-legend'}, showPath, `━ critical path, from ${from} to ${until} µs`));
+}
 
-  const label = ({dataset, raw: {x}}) =>
-    Array.isArray(x) ? `${dataset.label}: ${figure(x[1] - x[0])} µs, from ${figure(x[0])} µs` : '';
-  const end = slices.reduce((latest, {ts, dur}) => Math.max(latest, ts + dur), 0);
-  const rowHeight = Math.max(4, Math.min(22, 700 / tracks.size));
-  return section(`Timeline${portrait.title && `: ${portrait.title}`}`,
-    'One typical call. The black line is its critical path: the work and the stores that its end had to wait for.',
-    chart(100 + rowHeight * tracks.size, 'Timeline of one call', {
-      type: 'bar', data: {labels: [...tracks.values()], datasets},
-      options: {indexAxis: 'y', plugins: {tooltip: {callbacks: {label}}},
-                scales: {x: {min: 0, max: end, ticks: {includeBounds: false}, title: {display: true, text: 'Time since the first rank entered (µs)'}},
-                         y: {grid: {display: false}}}},
-    }));
+function timelineContent(timeline) {
+  const rankInput = (end, label) => element('input', {
+    id: `timeline-${end}`, type: 'number', min: 0, max: timeline.tracks.length - 1, ariaLabel: label,
+    onchange: ({target}) => viewer.show({[end]: Math.round(target.value)})});
+  const [first, last] = [rankInput('first', 'First rank'), rankInput('last', 'Last rank')];
+  const range = element('span', {id: 'timeline-range'});
+  const readout = element('p', {id: 'timeline-readout', className: 'readout', ariaLive: 'polite'});
+  const viewer = new TimelineViewer(timeline, () => {
+    [first.value, last.value] = [viewer.layout.first, viewer.layout.last];
+    range.textContent = `${viewer.x.domain().map(time => exact(microseconds(Math.round(time) || 0))).join(' to ')} µs`;
+    readout.textContent = viewer.cursor ? timeline.describeSlice(viewer.cursor.rank, viewer.cursor.slice) : '';
+  });
+
+  const frame = element('div', {}, viewer.canvas);
+  const fit = () => {
+    const width = frame.clientWidth;
+    if (width > 2 * TimelineLayout.left && width !== viewer.layout?.width) viewer.show({width});
+  };
+  queueMicrotask(fit);
+  new ResizeObserver(() => requestAnimationFrame(fit)).observe(frame);
+  return [warningBox('note', 'Merged to fit the page', mergingNotes(timeline)),
+          element('div', {className: 'controls'}, button('Zoom in', () => viewer.zoomBy(2)), button('Zoom out', () => viewer.zoomBy(0.5)),
+                  button('Whole call', () => viewer.showAll()), element('span', {}, 'ranks ', first, ' to ', last), range),
+          frame, timelineLegend(timeline, viewer), readout, element('p', {className: 'caption help'}, timelineHelp),
+          collapsed('The time of each rank, in µs', () => dataTable('ranks', timeline.rankGrid))];
+}
+
+// For a case that has no timeline on this page.
+function otherTimelines(selection) {
+  const rows = allRows.filter(row => row.view.timeline);
+  const select = element('select', {id: 'other-timelines', ariaLabel: 'Cases with a timeline'},
+                         rows.map(row => element('option', {}, selection.nameOf(row))));
+  const likeness = row => selection.dimensions.filter(({key}) => row[key] === selection.row[key]).length;
+  select.selectedIndex = rows.map(likeness).indexOf(d3.max(rows, likeness));
+  const show = () => {
+    selection.set({row: rows[select.selectedIndex]});
+    document.getElementById('timeline-canvas').focus();
+  };
+  return [element('p', {}, selection.row.view.whyNoTimeline ??
+            `This page has the timelines of ${rows.length} of its ${exact(allRows.length)} cases, and this is not one of them. ` +
+            'To get it, give this case alone to shmsim explain, with --report.'),
+          rows.length > 0 && element('div', {className: 'controls'}, select, button('Show', show))];
+}
+
+function timelineSection(selection) {
+  const {timeline} = selection.row.view;
+  if (isReplay || selection.row.backend === 'native') return false;
+  return section('timeline', caseTitle('Timeline', selection), timeline && 'What each rank does during one typical call.',
+                 timeline ? timelineContent(new Timeline(timeline)) : otherTimelines(selection));
 }

@@ -1,0 +1,77 @@
+// The answer of a sweep: which of the plotted cases wins, and by how much.
+'use strict';
+
+// An algorithm is named by what ran, if that is not what was asked for.
+function competitorName(dimension, row) {
+  return dimension.key === 'algorithm' && row.view.substituted ? row.view.ran : dimension.phrase(row);
+}
+
+// The best of the rows, and its margin over the next best. Nothing if all failed.
+function outcomeOf(rows, dimension, metric) {
+  const [best, ...others] = ranked(rows, metric);
+  if (!best) return undefined;
+  // Two names can lead to one algorithm, which is not its own runner-up.
+  const next = others.find(row => dimension.key !== 'algorithm' || row.view.ran !== best.view.ran);
+  const ratio = next && next[metric.key] / best[metric.key];
+  const margin = next?.[metric.key] === best[metric.key] ? 1 : metric.higherIsBetter ? 1 / ratio : ratio;
+  return {best, next, margin, name: competitorName(dimension, best)};
+}
+
+// The dimension whose values compete in the chart, if any, and the chart's other one.
+function competitionIn(selection) {
+  const {axis, series} = selection;
+  const rows = selection.rowsAlong(axis, series);
+  const competing = [series, axis].find(dimension => dimension?.competes && dimension.valuesIn(rows).length > 1);
+  return {competing, across: competing === axis ? series : axis};
+}
+
+function valueText(row, metric) {
+  return withUnit(rounded(row[metric.key]), metric);
+}
+
+// `scope` is empty, or text such as " for 8 ranks".
+function winnerSentence({best, next, margin, name}, scope, dimension, metric) {
+  const value = valueText(best, metric);
+  if (!next) return `Only ${name} runs${scope}: ${value}`;
+  const other = competitorName(dimension, next);
+  if (margin === 1) return `${name} ties with ${other}${scope}: ${value}`;
+  const lead = !Number.isFinite(margin) ? 'ahead of' : margin < 1.005 ? 'within 1% of' : `${margin.toFixed(2)} times as fast as`;
+  return `${name} is fastest${scope}: ${value}, ${lead} ${other} (${valueText(next, metric)})`;
+}
+
+// A line for each range of the axis that has one winner.
+function winnerRanges(selection, competing, across) {
+  const groups = groupBy(selection.rowsAlong(competing, across), row => row[across.key]);
+  const ranges = [];
+  for (const value of across.valuesIn([...groups.values()].flat())) {
+    const {name = 'all failed', margin} = outcomeOf(groups.get(value), competing, selection.metric) ?? {};
+    if (!across.isNumeric || ranges.at(-1)?.name !== name) ranges.push({name, labels: [], margins: []});
+    ranges.at(-1).labels.push(across.label(value));
+    if (Number.isFinite(margin)) ranges.at(-1).margins.push(margin);
+  }
+  const span = texts => [...new Set([texts[0], texts.at(-1)])].join(' to ');
+  return groups.size > 1 && smallTable([across.title, 'fastest', 'times as fast as the next'],
+    ranges.map(({name, labels, margins}) => [
+      element('span', {}, span(labels)), element('b', {}, name),
+      element('span', {}, span(margins.sort((a, b) => a - b).map(margin => margin.toFixed(2))))]));
+}
+
+// For a chart in which nothing competes.
+function rangeAnswer(selection) {
+  const {row, metric} = selection;
+  const along = selection.axis ?? selection.series;
+  const rows = ranked(selection.rowsAlong(along), metric);
+  const at = one => `${valueText(one, metric)} for ${along.phrase(one)}`;
+  const name = selection.nameOf(row) || row.op;
+  return [headline(hasFailed(row) ? `${name} ${row.notes}` : `${metric.title}${name ? ` for ${name}` : ''}: ${valueText(row, metric)}`),
+          along && rows.length > 1 && element('p', {}, `It ranges from ${at(rows[0])} to ${at(rows.at(-1))}.`)];
+}
+
+function comparisonAnswer(selection) {
+  const {competing, across} = competitionIn(selection);
+  const outcome = competing && outcomeOf(selection.rowsAlong(competing), competing, selection.metric);
+  if (!outcome) return rangeAnswer(selection);
+  const scope = selection.scopeAlong(competing);
+  return [headline(winnerSentence(outcome, scope && ` for ${scope}`, competing, selection.metric)),
+          across && winnerRanges(selection, competing, across)];
+}

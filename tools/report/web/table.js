@@ -1,0 +1,67 @@
+// Tables of any length, which sort, filter, and save as CSV.
+'use strict';
+
+// A filter is a comparison such as ">= 4K" or "= ring", or else text that the cell must contain.
+function cellFilter(text) {
+  const [, operator, operand] = /^(<=|>=|<|>|=)?\s*(.*)$/.exec(text.trim().toLowerCase());
+  const limit = operand.startsWith('-') ? Number(operand) : magnitudeOf(operand);
+  const compare = {'<': cell => cell < limit, '<=': cell => cell <= limit, '>': cell => cell > limit, '>=': cell => cell >= limit};
+  const textOf = cell => String(cell ?? '').toLowerCase();
+  if (!operator || !operand) return cell => textOf(cell).includes(operand);
+  if (operator === '=') return cell => cell === limit || textOf(cell) === operand;
+  return cell => typeof cell === 'number' && compare[operator](cell);
+}
+
+// As `--format csv` does, this puts an apostrophe before text that a spreadsheet would run as a formula.
+function csvOf(header, rows) {
+  const field = cell => typeof cell === 'string' && /^[=+\-@\t\r]/.test(cell) ? `'${cell}` : cell;
+  return `${d3.csvFormatRows([header, ...rows.map(cells => cells.map(field))])}\n`;
+}
+
+// DataTables treats cells as markup unless it is told to escape them.
+function tableColumn(rows, column) {
+  const isNumeric = rows.every(cells => typeof cells[column] !== 'string');
+  return {data: column, render: jQuery.fn.dataTable.render.text(), defaultContent: '', searchable: false,
+          type: isNumeric ? 'num' : 'string', className: isNumeric ? 'figure' : ''};
+}
+
+// `name` names the table and its file. The file has all columns, and the table those in `shown`.
+function dataTable(name, {header, rows}, {shown = [...header.keys()], onChoose} = {}) {
+  let api;
+  const filters = shown.map(column => element('input', {type: 'search', placeholder: 'filter', ariaLabel: `Filter ${header[column]}`}));
+  const applyFilters = () => {
+    const tests = filters.map(input => cellFilter(input.value));
+    api.clear().rows.add(rows.filter(cells => tests.every((test, index) => test(cells[shown[index]])))).draw();
+  };
+  const table = element('table', {id: `${name}-table`, className: 'rows'}, element('thead', {oninput: applyFilters},
+    element('tr', {}, shown.map(column => element('th', {}, header[column]))),
+    element('tr', {className: 'filters'}, filters.map(input => element('td', {}, input)))));
+  const save = () => saveFile(`${name}.csv`, csvOf(header, api.rows({order: 'current'}).data().toArray()));
+  const createdRow = (line, cells) => {
+    if (!onChoose) return;
+    line.onclick = () => onChoose(cells);
+    onKeys(line, {Enter: line.onclick});
+  };
+  // DataTables needs the table to be on the page.
+  queueMicrotask(() => {
+    api = jQuery(table).DataTable({
+      data: rows, columns: shown.map(column => tableColumn(rows, column)), createdRow,
+      order: [], orderCellsTop: true, orderClasses: false, deferRender: true, autoWidth: false, searching: false,
+      dom: '<"scroll"t><"controls"ipl>', pageLength: 25, lengthMenu: [[25, 100, 1000, -1], [25, 100, 1000, 'all']],
+      language: {info: 'Rows _START_ to _END_ of _TOTAL_', infoEmpty: 'No rows', emptyTable: 'No row matches the filters', lengthMenu: 'Show _MENU_'},
+    });
+  });
+  return element('div', {}, element('div', {className: 'controls'}, button('Save as CSV', save, {id: `${name}-save`}),
+    element('span', {className: 'caption help'}, 'Click on a heading to sort. A filter is text, or a comparison such as >=4K or =ring.')), table);
+}
+
+function rowsSection(selection) {
+  const {header, rows} = report.grid;
+  const isConstant = column => rows.every(cells => cells[column] === rows[0][column]);
+  const isResult = column => metrics.some(({key}) => key === header[column]) && rows[0][column] !== null;
+  const shown = [...header.keys()].filter(column => !isConstant(column) || isResult(column));
+  const shared = [...header.keys()].filter(column => !shown.includes(column) && (rows[0][column] ?? '') !== '');
+  return section('rows', `All ${counted(rows.length, 'row')}`.replace('All 1 row', 'The row'),
+    `In every row: ${shared.map(column => `${header[column]} ${rows[0][column]}`).join(', ')}.`,
+    dataTable(report.command, report.grid, {shown, onChoose: cells => selection.set({row: allRows[rows.indexOf(cells)]})}));
+}
