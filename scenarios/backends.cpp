@@ -2,7 +2,7 @@
 
 #include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/algorithms/collectives/shared/shared_algorithms.hpp"
-#include "shmsim/scenarios/both_backends.hpp"
+#include "shmsim/scenarios/plugin.hpp"
 
 namespace shmsim {
 

@@ -3,7 +3,17 @@
 
 #include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/algorithms/collectives/pieces.hpp"
-#include "shmsim/scenarios/both_backends.hpp"
+#include "shmsim/algorithms/collectives/shared/direct.hpp"
+#include "shmsim/native/transport.hpp"
+#include "shmsim/sim/transport.hpp"
+
+namespace shmsim {
+
+/// Instantiates an algorithm that works directly on shared memory for both back ends. For example,
+/// `BothBackends::direct<MyBarrier>()` gives the implementation of `MyBarrier`.
+using BothBackends = Backends<sim::Transport, native::Transport>;
+
+}  // namespace shmsim
 
 /// The plugin defines this, outside any namespace, and adds its algorithms in it.
 extern "C" void shmsim_plugin(shmsim::Registry& registry);

@@ -62,13 +62,13 @@ Library::Library(const Registry& registry, std::string_view name,
 
 Library::Library(const Registry& registry, Profile profile, const std::vector<Setting>& settings)
     : AbstractLibrary(registry), profile_(std::move(profile)) {
-  std::vector<Effect> presets;
+  std::vector<Effect> defaults;
   for (const auto& [key, value] : profile_.settings) {
-    presets.push_back({{key, value}, fmt::format("profile {}: {}", name(), key)});
+    defaults.push_back({{key, value}, fmt::format("profile {}: {}", name(), key)});
   }
   Translation translation = translate(profile_, settings);
   notes_ = std::move(translation.notes);
-  apply_settings(presets);
+  apply_settings(defaults);
   for (const auto& [key, cycles] : profile_.fitted_overheads) change(key, cycles);
   for (const auto* effects : {&translation.effects_of_file, &translation.effects}) {
     apply_settings(*effects);
@@ -207,7 +207,7 @@ std::vector<SettingInfo> Library::settings() const {
     for (const Variable::Word& word : variable.words) {
       help += (&word == &variable.words.front() ? ": " : ", ") + word.typed;
     }
-    lines.push_back({key, variable.preset, help});
+    lines.push_back({key, variable.default_value, help});
   }
   return lines;
 }

@@ -71,8 +71,8 @@ void read_variable(Variable& variable, const TomlEntry& entry) {
     for (const std::string& target : entry.values) variable.sets.push_back(parse_target(target));
   } else if (key == "default") {
     variable.is_switch = entry.value() == "true" || entry.value() == "false";
-    variable.preset = entry.value();
-    if (variable.is_switch) variable.preset = parse_switch(entry.value()) ? "1" : "0";
+    variable.default_value = entry.value();
+    if (variable.is_switch) variable.default_value = parse_switch(entry.value()) ? "1" : "0";
   } else if (key == "words" || key == "numbered") {
     for (const std::string& word : entry.values) variable.words.push_back(parse_word(word));
     variable.numbered = key == "numbered";

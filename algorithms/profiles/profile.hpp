@@ -31,8 +31,8 @@ struct Variable {
 
   std::string help;
   std::vector<Target> sets;
-  std::string preset;      ///< The value that rules see while the variable is not set.
-  bool is_switch = false;  ///< Rules see 0 or 1.
+  std::string default_value;  ///< The value that rules see while the variable is not set.
+  bool is_switch = false;     ///< Rules see 0 or 1.
   /// The valid values. The word `SIZE`, or an empty list, allows any size.
   std::vector<Word> words;
   bool numbered = false;  ///< A word may also be given by its position.

@@ -113,7 +113,8 @@ Reading read_value(const Variable& variable, std::string_view text) {
 
 Translation translate(const Profile& profile, const std::vector<Setting>& settings) {
   Translation translation;
-  for (const auto& [name, variable] : profile.variables) translation.values[name] = variable.preset;
+  for (const auto& [name, variable] : profile.variables)
+    translation.values[name] = variable.default_value;
 
   std::vector<std::pair<std::string, Setting>> needs;
   const auto set_variable = [&](const TypedSetting& typed, std::vector<TypedSetting>& effects) {

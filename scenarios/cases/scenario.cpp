@@ -73,6 +73,19 @@ void Scenario::set_option(std::string_view key, const std::vector<std::string>& 
   set(find_key(key), lists, {fmt::format("--{}", key), {}});
 }
 
+void Scenario::set_numbers(std::string_view key, const std::set<std::size_t>& numbers) {
+  const auto source = std::make_shared<const Source>(Source{fmt::format("--{}", key), {}});
+  Axis axis{.key = &find_key(key), .given = true};
+  blaming(source->origin, [&] {
+    if (numbers.empty()) throw InputError("the list is empty");
+    for (const std::size_t number : numbers) {
+      axis.key->check(static_cast<double>(number));
+      axis.items.push_back({std::to_string(number), source, number});
+    }
+  });
+  put(std::move(axis));
+}
+
 void Scenario::set(const Key& key, const std::vector<std::string>& lists, const Source& source) {
   const auto shared_source = std::make_shared<const Source>(source);
   const auto read = [&](std::span<const std::string> some) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,8 @@ class Scenario {
   /// Applies `--key LIST`, given once or several times, which replaces the key's earlier values.
   /// Each name given to `set` counts as a separate key.
   void set_option(std::string_view key, const std::vector<std::string>& lists);
+  /// The same for a key whose values are numbers.
+  void set_numbers(std::string_view key, const std::set<std::size_t>& numbers);
 
   /// The values of a key other than `set`.
   const std::vector<InputValue>& values(std::string_view key) const { return axis_of(key).items; }

@@ -54,6 +54,22 @@ TEST_CASE("commas in a synthetic description or in a file's name do not make a l
         Texts{"core", "file:" + path, "numa"});
 }
 
+TEST_CASE("numbers that a command sets are checked as typed ones are") {
+  Scenario scenario;
+  scenario.set_numbers("ranks", {2, 5});
+  CHECK(scenario.given("ranks"));
+  CHECK(scenario.cases(Registry()).back().ranks == 5);
+  CHECK_THAT(refusal_of([&] { scenario.set_numbers("ranks", {0}); }),
+             StartsWith("--ranks: 0 is not from 1"));
+}
+
+TEST_CASE("each operation has its own name, and each collective has an operation") {
+  for (const Op* op : all_ops()) CHECK(find_op(op->name()) == op);
+  for (std::size_t index = 0; index < collective_names.size(); ++index) {
+    CHECK(find_op(collective_names[index])->collective() == static_cast<Collective>(index));
+  }
+}
+
 TEST_CASE("a bad option is refused by name") {
   const auto [key, list, message] = GENERATE(table<std::string, std::string, std::string>({
       {"ranks", "0", "--ranks: '0' is not a whole number from 1 to 131072"},

@@ -54,16 +54,16 @@ std::vector<std::string> ops_of(const std::vector<std::string>& algorithms,
 }
 
 void fill_in(Scenario& scenario, const Registry& registry) {
-  const auto preset = [&](std::string_view key, std::string_view value) {
+  const auto set_default = [&](std::string_view key, std::string_view value) {
     if (!scenario.given(key)) scenario.set_option(key, {std::string(value)});
   };
-  preset("algorithm", "all");
-  preset("ranks", "1,2,3,4,5,8,13,16");
+  set_default("algorithm", "all");
+  set_default("ranks", "1,2,3,4,5,8,13,16");
   int ranks = 1;
   for (const InputValue& count : scenario.values("ranks"))
     ranks = std::max(ranks, static_cast<int>(count.number));
-  preset("machine", deep_machine(std::min(ranks, most_ranks)));
-  preset("placement", "core,socket");
+  set_default("machine", deep_machine(std::min(ranks, most_ranks)));
+  set_default("placement", "core,socket");
   const std::vector<std::string> ops = ops_of(scenario.items("algorithm"), registry);
   if (!scenario.given("op") && !ops.empty()) scenario.set_option("op", ops);
 }
@@ -117,10 +117,10 @@ CheckCases cases_to_check(Scenario scenario, const Registry& registry,
   const bool ranks_given = scenario.given("ranks");
   fill_in(scenario, registry);
   // The case gets the largest size and root that its calls can draw.
-  scenario.set_option(
-      "bytes", {std::to_string(allowed.sizes.empty() ? 0 : std::ranges::max(allowed.sizes))});
-  scenario.set_option(
-      "root", {std::to_string(allowed.roots.empty() ? 0 : std::ranges::max(allowed.roots))});
+  scenario.set_numbers("bytes", {allowed.sizes.empty() ? 0 : std::ranges::max(allowed.sizes)});
+  scenario.set_numbers(
+      "root",
+      {static_cast<std::size_t>(allowed.roots.empty() ? 0 : std::ranges::max(allowed.roots))});
   scenario.set_option("type", {"int8"});
   scenario.set_option("reduction", {"sum"});
   scenario.set_option("verify", {"on"});

@@ -22,7 +22,7 @@ void add_row(Grid& grid, const Texts&... texts) {
 
 /// One case for each combination of the listing's options.
 std::vector<Case> cases_of(Scenario scenario, const Registry& registry) {
-  scenario.set_option("bytes", {"0"});
+  scenario.set_numbers("bytes", {0});
   return scenario.cases(registry);
 }
 

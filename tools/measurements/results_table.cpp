@@ -17,7 +17,7 @@ namespace shmsim {
 namespace {
 
 /// What an empty cell in the column means.
-enum class Blank : std::uint8_t { preset, mistake };
+enum class Blank : std::uint8_t { use_default, mistake };
 
 struct CaseColumn {
   std::string_view name;
@@ -31,18 +31,18 @@ constexpr std::array<CaseColumn, 15> case_columns{{
     {"machine", Blank::mistake},
     {"library", Blank::mistake},
     {"op", Blank::mistake},
-    {"algorithm", Blank::preset},
-    {"type", Blank::preset},
-    {"nodes", Blank::preset, true},
+    {"algorithm", Blank::use_default},
+    {"type", Blank::use_default},
+    {"nodes", Blank::use_default, true},
     {"ranks", Blank::mistake, true},
-    {"placement", Blank::preset},
-    {"bytes", Blank::preset, true},
-    {"network", Blank::preset},
-    {"method", Blank::preset},
-    {"buffers", Blank::preset},
-    {"settings", Blank::preset},
-    {"reduction", Blank::preset},
-    {"root", Blank::preset, true},
+    {"placement", Blank::use_default},
+    {"bytes", Blank::use_default, true},
+    {"network", Blank::use_default},
+    {"method", Blank::use_default},
+    {"buffers", Blank::use_default},
+    {"settings", Blank::use_default},
+    {"reduction", Blank::use_default},
+    {"root", Blank::use_default, true},
 }};
 
 /// In order of preference, because in the output of `validate`, `latency_us` is the prediction.

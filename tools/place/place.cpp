@@ -95,13 +95,14 @@ void adapt_to(Scenario& scenario, const MatrixExchange& exchange) {
   for (const std::string_view key : {"op", "algorithm", "bytes", "verify"}) {
     if (scenario.given(key)) throw InputError("--{} has no meaning beside --matrix", key);
   }
-  const std::vector<std::string> ranks{std::to_string(exchange.ranks())};
-  if (scenario.given("ranks") && scenario.items("ranks") != ranks) {
+  const std::size_t ranks = exchange.ranks();
+  if (scenario.given("ranks") &&
+      !std::ranges::equal(scenario.values("ranks"), std::array{ranks}, {}, &InputValue::number)) {
     throw InputError("--ranks: the matrix has {} ranks", exchange.ranks());
   }
-  scenario.set_option("ranks", ranks);
+  scenario.set_numbers("ranks", {ranks});
   scenario.set_option("op", {"alltoall"});
-  scenario.set_option("bytes", {std::to_string(exchange.largest_bytes())});
+  scenario.set_numbers("bytes", {exchange.largest_bytes()});
 }
 
 /// Has a row for each candidate of each case. `recommended` is the placement for all cases

@@ -49,7 +49,7 @@ void adapt_to(Scenario& scenario, const Recording& recorded) {
       throw InputError("--{} has no meaning beside a recording", key.name);
     }
   }
-  scenario.set_option("ranks", {std::to_string(recorded.ranks())});
+  scenario.set_numbers("ranks", {static_cast<std::size_t>(recorded.ranks())});
   if (!scenario.given("library")) scenario.set_option("library", {recorded.definitions.library});
   const std::vector<int> threads = threads_of(recorded);
   std::vector<std::string> placements = scenario.items("placement");

@@ -237,7 +237,7 @@ Report tune_recording(const Recording& recorded, Scenario scenario, const Regist
   // The scenario expands these lists to all combinations. `wanted` then drops the combinations that
   // the application does not use.
   std::set<std::string> ops;
-  std::set<int> ranks;
+  std::set<std::size_t> ranks;
   std::set<std::size_t> sizes;
   std::set<std::tuple<Collective, int, std::size_t>> used;
   for (const auto& [series, recorded_sizes] : recorded.collectives) {
@@ -250,8 +250,8 @@ Report tune_recording(const Recording& recorded, Scenario scenario, const Regist
   }
   scenario.set_option("op", {ops.begin(), ops.end()});
   scenario.set_option("type", {std::string(name_of(tuned_type, type_names))});
-  scenario.set_option("ranks", {fmt::to_string(fmt::join(ranks, ","))});
-  scenario.set_option("bytes", {fmt::to_string(fmt::join(sizes, ","))});
+  scenario.set_numbers("ranks", ranks);
+  scenario.set_numbers("bytes", sizes);
   options.has_all_calls = true;
   options.wanted = [&](const Case& asked) {
     const Collective op = asked.benchmark.op->collective().value();

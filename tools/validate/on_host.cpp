@@ -50,10 +50,10 @@ std::vector<ResolvedCase> native_cases(Scenario scenario, const Topology& host,
   const bool standard = !scenario.given("op");
   const bool standard_sizes = standard && !scenario.given("bytes");
   if (standard) scenario.set_option("op", standard_ops());
-  if (standard_sizes) scenario.set_option("bytes", {"8,512,4K,64K,1M,4M"});
+  if (standard_sizes)
+    scenario.set_numbers("bytes", {least_standard_bytes, 512, 4 * kib, 64 * kib, mib, 4 * mib});
   if (standard && !scenario.given("ranks") && host.cores.size() > 2) {
-    scenario.set_option("ranks",
-                        {"2", std::to_string(std::min(host.cores.size(), max_standard_ranks))});
+    scenario.set_numbers("ranks", {2, std::min(host.cores.size(), max_standard_ranks)});
   }
   for (const InputValue& ranks : scenario.values("ranks")) {
     if (ranks.number <= host.cores.size()) continue;

@@ -82,10 +82,10 @@ void for_each_chunk(std::size_t bytes, std::size_t chunk_bytes, Visit visit) {
 
 /// The parameter for a shared buffer's size. The size is rounded down to whole cache lines, so it
 /// holds whole elements.
-constexpr Parameter chunk_parameter(std::string_view preset) {
+constexpr Parameter chunk_parameter(std::string_view default_size) {
   return {.name = "chunk",
           .help = "Bytes that a rank puts in shared memory at a time",
-          .preset = preset,
+          .preset = default_size,
           .min = line_bytes,
           .max = 16 * mib};
 }

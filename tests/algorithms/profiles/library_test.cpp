@@ -188,8 +188,8 @@ TEST_CASE("a variable's default is what the profile does anyway, and each of its
       for (const Variable::Word& word : variable.words) {
         CHECK_NOTHROW(library(name, {{entry.first, word.typed == "SIZE" ? "16" : word.typed}}));
       }
-      if (variable.preset.empty()) continue;
-      CHECK(library(name, {{entry.first, variable.preset}}).settings() == plain.settings());
+      if (variable.default_value.empty()) continue;
+      CHECK(library(name, {{entry.first, variable.default_value}}).settings() == plain.settings());
     }
   }
 }
