@@ -12,9 +12,9 @@ namespace {
 constexpr std::size_t gap = 2;
 
 /// As in RFC 4180. Text that a spreadsheet would run as a formula gets an apostrophe in front.
-std::string csv_field(const Cell& cell) {
-  std::string text = text_of(cell);
-  if (!std::holds_alternative<std::string>(cell)) return text;
+std::string csv_field(const GridValue& field) {
+  std::string text = text_of(field);
+  if (!std::holds_alternative<std::string>(field)) return text;
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
   if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
   std::string quoted = "\"";
@@ -22,16 +22,16 @@ std::string csv_field(const Cell& cell) {
   return quoted + '"';
 }
 
-std::string csv_line(const std::vector<Cell>& cells) {
+std::string csv_line(const std::vector<GridValue>& values) {
   std::string line;
-  for (const Cell& cell : cells) line += csv_field(cell) + ',';
+  for (const GridValue& field : values) line += csv_field(field) + ',';
   line.back() = '\n';
   return line;
 }
 
 std::string format_csv(const Grid& grid) {
   std::string text = csv_line({grid.header.begin(), grid.header.end()});
-  for (const std::vector<Cell>& row : grid.rows) text += csv_line(row);
+  for (const std::vector<GridValue>& row : grid.rows) text += csv_line(row);
   return text;
 }
 
@@ -48,7 +48,7 @@ std::string format_json(const Grid& grid) {
     }
   };
   std::string text = "[";
-  for (const std::vector<Cell>& row : grid.rows) {
+  for (const std::vector<GridValue>& row : grid.rows) {
     Json object;
     for (std::size_t column = 0; column < row.size(); ++column) {
       object[grid.header[column]] = std::visit(to_json, row[column]);
@@ -60,30 +60,30 @@ std::string format_json(const Grid& grid) {
 }
 
 std::string format_aligned(const Grid& grid) {
-  Layout layout;
+  TextColumns layout;
   for (std::size_t column = 0; column < grid.header.size(); ++column) {
-    std::vector<std::string> cells{grid.header[column]};
-    Layout::Align align = Layout::Align::right;
-    for (const std::vector<Cell>& row : grid.rows) {
-      cells.push_back(text_of(row[column]));
-      if (std::holds_alternative<std::string>(row[column])) align = Layout::Align::left;
+    std::vector<std::string> values{grid.header[column]};
+    TextColumns::Align align = TextColumns::Align::right;
+    for (const std::vector<GridValue>& row : grid.rows) {
+      values.push_back(text_of(row[column]));
+      if (std::holds_alternative<std::string>(row[column])) align = TextColumns::Align::left;
     }
-    layout.add_column(align, std::move(cells));
+    layout.add_column(align, std::move(values));
   }
   return layout.text();
 }
 
 }  // namespace
 
-std::string text_of(const Cell& cell) {
-  if (const auto* text = std::get_if<std::string>(&cell)) return *text;
-  if (const auto* integer = std::get_if<std::int64_t>(&cell)) return std::to_string(*integer);
-  if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{}", *number);
-  if (const auto* figure = std::get_if<Figure>(&cell)) return figure->text;
+std::string text_of(const GridValue& field) {
+  if (const auto* text = std::get_if<std::string>(&field)) return *text;
+  if (const auto* integer = std::get_if<std::int64_t>(&field)) return std::to_string(*integer);
+  if (const auto* number = std::get_if<double>(&field)) return fmt::format("{}", *number);
+  if (const auto* figure = std::get_if<Figure>(&field)) return figure->text;
   return {};
 }
 
-Cell with_decimals(double value, int decimals) {
+GridValue with_decimals(double value, int decimals) {
   const double steps = std::pow(10, decimals);
   return std::round(value * steps) / steps + 0.0;  // Adding zero turns -0 into 0.
 }
@@ -101,23 +101,24 @@ std::string format_grid(const Grid& grid, Format format) {
   return format == Format::json ? format_json(grid) : format_aligned(grid);
 }
 
-void Layout::add_column(Align align, std::vector<std::string> cells) {
-  const std::size_t width = std::ranges::max_element(cells, {}, &std::string::size)->size();
-  columns_.push_back({align, std::move(cells), width});
+void TextColumns::add_column(Align align, std::vector<std::string> values) {
+  const std::size_t width = std::ranges::max_element(values, {}, &std::string::size)->size();
+  columns_.push_back({align, std::move(values), width});
 }
 
-std::size_t Layout::start_of(std::size_t column) const {
+std::size_t TextColumns::start_of(std::size_t column) const {
   std::size_t start = 0;
   for (std::size_t before = 0; before < column; ++before) start += columns_[before].width + gap;
   return start;
 }
 
-std::string Layout::text() const {
+std::string TextColumns::text() const {
   std::string text;
-  for (std::size_t line = 0; line < columns_.front().cells.size(); ++line) {
+  for (std::size_t line = 0; line < columns_.front().values.size(); ++line) {
     for (const Column& column : columns_) {
-      text += column.align == Align::left ? fmt::format("{:<{}}", column.cells[line], column.width)
-                                          : fmt::format("{:>{}}", column.cells[line], column.width);
+      text += column.align == Align::left
+                  ? fmt::format("{:<{}}", column.values[line], column.width)
+                  : fmt::format("{:>{}}", column.values[line], column.width);
       text.append(gap, ' ');
     }
     text.erase(text.find_last_not_of(' ') + 1);

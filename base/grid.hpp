@@ -19,15 +19,15 @@ struct Figure {
 };
 
 /// Nothing, text, or a number.
-using Cell = std::variant<std::monostate, std::string, std::int64_t, double, Figure>;
+using GridValue = std::variant<std::monostate, std::string, std::int64_t, double, Figure>;
 
-Cell with_decimals(double value, int decimals);
+GridValue with_decimals(double value, int decimals);
 
-std::string text_of(const Cell& cell);
+std::string text_of(const GridValue& field);
 
 struct Grid {
   std::vector<std::string> header;
-  std::vector<std::vector<Cell>> rows;
+  std::vector<std::vector<GridValue>> rows;
 };
 
 /// Appends the columns of `right` to `left`. `right` must have as many rows as `left`, or none.
@@ -36,11 +36,11 @@ Grid side_by_side(Grid left, const Grid& right);
 std::string format_grid(const Grid& grid, Format format);
 
 /// Lines of text in columns, two spaces apart.
-class Layout {
+class TextColumns {
  public:
   enum class Align : std::uint8_t { left, right };
 
-  void add_column(Align align, std::vector<std::string> cells);
+  void add_column(Align align, std::vector<std::string> values);
 
   /// The offset at which a column begins. For `columns()`, the offset at which a new one would.
   std::size_t start_of(std::size_t column) const;
@@ -50,7 +50,7 @@ class Layout {
  private:
   struct Column {
     Align align;
-    std::vector<std::string> cells;
+    std::vector<std::string> values;
     std::size_t width;
   };
   std::vector<Column> columns_;

@@ -89,10 +89,10 @@ std::string format_probes(const std::vector<DataPoint>& data, const Fit& found) 
     times.push_back(short_number(data[probe].measured));
     errors.push_back(fmt::format("{:.1f}", 100 * std::expm1(found.equations[probe].log_error)));
   }
-  Layout layout;
-  layout.add_column(Layout::Align::left, std::move(names));
-  layout.add_column(Layout::Align::right, std::move(times));
-  layout.add_column(Layout::Align::right, std::move(errors));
+  TextColumns layout;
+  layout.add_column(TextColumns::Align::left, std::move(names));
+  layout.add_column(TextColumns::Align::right, std::move(times));
+  layout.add_column(TextColumns::Align::right, std::move(errors));
   return layout.text();
 }
 

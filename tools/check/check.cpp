@@ -135,7 +135,7 @@ Grid grid_of(const std::vector<Row>& rows, Format format) {
   if (format == Format::table &&
       std::ranges::all_of(rows, [](const Row& row) { return row.name.settings.empty(); })) {
     grid.header.erase(grid.header.begin() + 1);
-    for (std::vector<Cell>& cells : grid.rows) cells.erase(cells.begin() + 1);
+    for (std::vector<GridValue>& cells : grid.rows) cells.erase(cells.begin() + 1);
   }
   return grid;
 }

@@ -13,7 +13,7 @@ namespace shmsim {
 namespace {
 
 using wording::TimeFormat;
-using Align = Layout::Align;
+using Align = TextColumns::Align;
 using Cells = std::vector<std::string>;
 
 double latency_of(const Explanation& explanation) {
@@ -84,7 +84,7 @@ std::string terms_side_by_side(const Explanation& a, const Explanation& b) {
     columns[1].push_back(times.plain(of_b[row]));
     columns[2].push_back(times.with_sign(of_b[row] - of_a[row]));
   }
-  Layout layout;
+  TextColumns layout;
   layout.add_column(Align::left, names);
   for (const Cells& column : columns) layout.add_column(Align::right, column);
   return layout.text();
@@ -154,7 +154,7 @@ std::string compare_with_first(std::span<const Explanation> explanations,
 
 std::string compare_many(std::span<const Explanation> explanations,
                          const std::vector<std::string>& labels) {
-  Layout layout;
+  TextColumns layout;
   const auto add_column = [&](Align align, std::string_view head, Cells cells) {
     cells.emplace(cells.begin(), head);
     layout.add_column(align, std::move(cells));

@@ -161,10 +161,10 @@ Grid grid_of(std::span<const Explanation> explanations) {
 
   for (std::size_t row = 0; row < explanations.size(); ++row) {
     const Explanation& explanation = explanations[row];
-    std::vector<Cell>& cells = grid.rows[row];
+    std::vector<GridValue>& cells = grid.rows[row];
     if (explanation.result.measurement) {
       const std::optional<int> copies = copies_of(explanation.traffic.largest_protocol);
-      cells.push_back(copies ? Cell(std::int64_t{*copies}) : Cell{});
+      cells.push_back(copies ? GridValue(std::int64_t{*copies}) : GridValue{});
       cells.emplace_back(in_microseconds(explanation.path.length()));
       for (const Term& term : explanation.terms()) cells.emplace_back(to_picoseconds(term.us));
     }

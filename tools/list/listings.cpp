@@ -17,7 +17,7 @@ namespace {
 
 template <class... Texts>
 void add_row(Grid& grid, const Texts&... texts) {
-  grid.rows.push_back({Cell{std::string(texts)}...});
+  grid.rows.push_back({GridValue{std::string(texts)}...});
 }
 
 /// One case for each combination of the listing's options.

@@ -14,13 +14,13 @@
 namespace shmsim {
 namespace {
 
-using Align = Layout::Align;
+using Align = TextColumns::Align;
 using Cells = std::vector<std::string>;
 
 constexpr std::string_view scores_title = "Error, as |predicted / measured - 1|";
 
-Cell hundredths(std::optional<double> value) {
-  return value ? with_decimals(*value, 2) : Cell{};
+GridValue hundredths(std::optional<double> value) {
+  return value ? with_decimals(*value, 2) : GridValue{};
 }
 
 std::string tenths(std::optional<double> value) {
@@ -33,7 +33,7 @@ std::string or_all(const std::string& name) {
 
 /// Adds a column, unless all its cells are empty.
 template <class Row, class Text>
-void add_column(Layout& layout, Align align, std::string_view name, std::span<const Row> rows,
+void add_column(TextColumns& layout, Align align, std::string_view name, std::span<const Row> rows,
                 Text text) {
   Cells cells{std::string(name)};
   for (const Row& row : rows) cells.push_back(text(row));
@@ -41,7 +41,7 @@ void add_column(Layout& layout, Align align, std::string_view name, std::span<co
 }
 
 std::string format_comparisons(std::span<const Comparison> rows) {
-  Layout layout;
+  TextColumns layout;
   Cells shared;
   for (const Column& column : columns()) {
     if (!column.identifies()) continue;
@@ -77,7 +77,7 @@ Grid errors_of(std::span<const Comparison> rows) {
 
 /// A column that is empty for all scores is left out.
 Grid grid_of_scores(std::span<const Score> scores) {
-  Grid grid{.rows = std::vector<std::vector<Cell>>(scores.size())};
+  Grid grid{.rows = std::vector<std::vector<GridValue>>(scores.size())};
   const auto add = [&](std::string_view name, auto cell) {
     if (std::ranges::all_of(scores,
                             [&](const Score& score) { return text_of(cell(score)).empty(); }))

@@ -38,7 +38,7 @@ std::string format_rows(const Rows& rows, const std::vector<std::string>& labels
   if (labelled) grid.header.insert(grid.header.begin(), "case");
   for (std::size_t row = 0; row < rows.results.size(); ++row) {
     const auto& [resolved, measurement, failure] = rows.results[row];
-    const std::vector<Cell>& added = rows.added.rows[row];
+    const std::vector<GridValue>& added = rows.added.rows[row];
     grid.rows.push_back({added[1], Figure{short_number(measurement->latency_us)},
                          Figure{short_number(measurement->max_us)},
                          Figure{fmt::format("{:.2f}", std::get<double>(added[0]))},

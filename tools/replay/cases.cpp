@@ -73,7 +73,7 @@ std::vector<ResolvedCase> replay_cases(Scenario scenario, const Registry& regist
 }
 
 Grid identities_of(const std::vector<ResolvedCase>& cases, bool all) {
-  Grid grid{.rows = std::vector<std::vector<Cell>>(cases.size())};
+  Grid grid{.rows = std::vector<std::vector<GridValue>>(cases.size())};
   for (const std::string_view name : naming_columns) {
     const Column& column = column_named(name);
     if (!all && !varies(column, cases)) continue;

@@ -9,15 +9,15 @@ constexpr std::size_t links_listed = 5;
 /// A page with more cells is slow to open.
 constexpr std::size_t most_ranks_in_a_map = 512;
 
-Cell integer(auto value) {
+GridValue integer(auto value) {
   return static_cast<std::int64_t>(value);
 }
 
-Cell percent(double share) {
+GridValue percent(double share) {
   return Figure{fmt::format("{:.1f}%", 100 * share)};
 }
 
-Cell bytes_cell(double bytes, Format format) {
+GridValue bytes_cell(double bytes, Format format) {
   if (format != Format::table) return integer(bytes);
   for (const auto& [unit, letter] : {std::pair(gib, 'G'), {mib, 'M'}, {kib, 'K'}}) {
     const double units = bytes / static_cast<double>(unit);
@@ -28,7 +28,7 @@ Cell bytes_cell(double bytes, Format format) {
 
 }  // namespace
 
-Cell seconds_cell(double seconds, Format format) {
+GridValue seconds_cell(double seconds, Format format) {
   return format == Format::table ? Figure{fmt::format("{:.6f}", seconds)}
                                  : with_decimals(seconds, 9);
 }
@@ -36,7 +36,7 @@ Cell seconds_cell(double seconds, Format format) {
 Grid totals_of(const std::vector<Prediction>& predictions, Format format) {
   Grid grid{{"total_s", "compute_s", "mpi_s", "imbalance_s"}};
   for (const Prediction& one : predictions) {
-    std::vector<Cell>& row = grid.rows.emplace_back();
+    std::vector<GridValue>& row = grid.rows.emplace_back();
     for (const double seconds : {one.total_s, one.compute_s, one.mpi_s, one.imbalance_s}) {
       row.push_back(seconds_cell(seconds, format));
     }

@@ -7,7 +7,7 @@
 namespace shmsim {
 
 /// A table rounds to microseconds, while CSV and JSON keep nanoseconds.
-Cell seconds_cell(double seconds, Format format);
+GridValue seconds_cell(double seconds, Format format);
 
 Grid totals_of(const std::vector<Prediction>& predictions, Format format);
 Grid calls_of(const Prediction& prediction, Format format);

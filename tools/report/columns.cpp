@@ -20,27 +20,27 @@ const Benchmark& benchmark(Row row) {
 }
 
 template <class Enum, class Names>
-Cell word(Enum value, const Names& names) {
+GridValue word(Enum value, const Names& names) {
   return std::string(name_of(value, names));
 }
 
 template <class Integer>
-Cell integer(Integer value) {
+GridValue integer(Integer value) {
   return static_cast<std::int64_t>(value);
 }
 
-Cell rounded(double value, double steps_per_unit) {
+GridValue rounded(double value, double steps_per_unit) {
   return std::round(value * steps_per_unit) / steps_per_unit;
 }
 
 template <double Measurement::* field>
-Cell microseconds(Row row) {
-  return row.measurement ? rounded(*row.measurement.*field, 1e6) : Cell{};
+GridValue microseconds(Row row) {
+  return row.measurement ? rounded(*row.measurement.*field, 1e6) : GridValue{};
 }
 
 /// The rate per microsecond, if each message counts as `amount`. Empty unless the benchmark streams
 /// messages.
-Cell per_microsecond(Row row, double amount) {
+GridValue per_microsecond(Row row, double amount) {
   const bool streams =
       benchmark(row).op->name() == "bandwidth" || benchmark(row).op->name() == "message_rate";
   if (!streams || !row.measurement || row.measurement->latency_us <= 0) return {};
@@ -48,26 +48,26 @@ Cell per_microsecond(Row row, double amount) {
 }
 
 /// The total over all ranks.
-Cell updates_per_second(Row row) {
+GridValue updates_per_second(Row row) {
   if (benchmark(row).op->name() != "gups" || !row.measurement || row.measurement->latency_us <= 0) {
     return {};
   }
   return integer(std::llround(asked(row).ranks * 1e6 / row.measurement->latency_us));
 }
 
-Cell lost_percent(Row row) {
+GridValue lost_percent(Row row) {
   if (!row.measurement || row.measurement->checked_updates == 0) return {};
   return rounded(100 * static_cast<double>(row.measurement->lost_updates) /
                      static_cast<double>(row.measurement->checked_updates),
                  1e4);
 }
 
-Cell iterations(Row row) {
+GridValue iterations(Row row) {
   if (row.measurement) return integer(row.measurement->iterations);
-  return benchmark(row).iterations ? integer(*benchmark(row).iterations) : Cell{};
+  return benchmark(row).iterations ? integer(*benchmark(row).iterations) : GridValue{};
 }
 
-Cell calibration(Row row) {
+GridValue calibration(Row row) {
   const bool native = row.resolved.backend == Backend::native;
   return std::string(native ? "" : row.resolved.machine->calibration());
 }
@@ -78,24 +78,24 @@ std::span<const Column> columns() {
   using enum Column::Role;
   // clang-format off
   static const std::vector<Column> table{
-    {"machine", identity, [](Row row) -> Cell { return asked(row).machine.text; }},
-    {"library", identity, [](Row row) -> Cell { return asked(row).library.text; }},
-    {"op", identity, [](Row row) { return Cell{std::string(benchmark(row).op->name())}; }},
-    {"algorithm", identity, [](Row row) -> Cell { return asked(row).algorithm.text; }},
+    {"machine", identity, [](Row row) -> GridValue { return asked(row).machine.text; }},
+    {"library", identity, [](Row row) -> GridValue { return asked(row).library.text; }},
+    {"op", identity, [](Row row) { return GridValue{std::string(benchmark(row).op->name())}; }},
+    {"algorithm", identity, [](Row row) -> GridValue { return asked(row).algorithm.text; }},
     {"type", identity, [](Row row) { return word(benchmark(row).type, type_names); }},
     {"nodes", detail, [](Row row) { return integer(asked(row).nodes); }},
     {"ranks", identity, [](Row row) { return integer(asked(row).ranks); }},
-    {"placement", identity, [](Row row) -> Cell { return asked(row).placement.text; }},
+    {"placement", identity, [](Row row) -> GridValue { return asked(row).placement.text; }},
     {"bytes", identity, [](Row row) { return integer(benchmark(row).bytes); }},
     {"latency_us", result, microseconds<&Measurement::latency_us>},
     {"min_us", result, microseconds<&Measurement::min_us>},
     {"max_us", result, microseconds<&Measurement::max_us>},
-    {"ran", result, [](Row row) { return row.measurement ? row.measurement->ran : Cell{}; }},
-    {"protocol", result, [](Row row) { return row.measurement ? word(row.measurement->protocol, protocol_names) : Cell{}; }},
-    {"network", detail, [](Row row) -> Cell { return asked(row).network.text; }},
+    {"ran", result, [](Row row) { return row.measurement ? row.measurement->ran : GridValue{}; }},
+    {"protocol", result, [](Row row) { return row.measurement ? word(row.measurement->protocol, protocol_names) : GridValue{}; }},
+    {"network", detail, [](Row row) -> GridValue { return asked(row).network.text; }},
     {"method", detail, [](Row row) { return word(benchmark(row).method, method_names); }},
     {"buffers", detail, [](Row row) { return word(benchmark(row).buffers, buffers_names); }},
-    {"settings", detail, [](Row row) -> Cell { return asked(row).settings_text(); }},
+    {"settings", detail, [](Row row) -> GridValue { return asked(row).settings_text(); }},
 
     {"reduction", detail, [](Row row) { return word(benchmark(row).reduction, operator_names); }},
     {"root", detail, [](Row row) { return integer(benchmark(row).root); }},
@@ -104,11 +104,11 @@ std::span<const Column> columns() {
     {"messages_per_us", result, [](Row row) { return per_microsecond(row, 1); }},
     {"backend", record, [](Row row) { return word(row.resolved.backend, backend_names); }},
     {"calibration", record, calibration},
-    {"verified", record, [](Row row) -> Cell { return row.measurement && row.measurement->verified ? "yes" : "no"; }},
-    {"queue", record, [](Row row) -> Cell { return row.resolved.library->messaging().queue; }},
+    {"verified", record, [](Row row) -> GridValue { return row.measurement && row.measurement->verified ? "yes" : "no"; }},
+    {"queue", record, [](Row row) -> GridValue { return row.resolved.library->messaging().queue; }},
     {"queue_bytes", record, [](Row row) { return integer(row.resolved.queue_bytes()); }},
-    {"notes", record, [](Row row) -> Cell { return fmt::to_string(fmt::join(notes_of(row), "; ")); }},
-    {"validation", record, [](Row row) -> Cell { return validation_of(row.resolved); }},
+    {"notes", record, [](Row row) -> GridValue { return fmt::to_string(fmt::join(notes_of(row), "; ")); }},
+    {"validation", record, [](Row row) -> GridValue { return validation_of(row.resolved); }},
     {"updates_per_s", result, updates_per_second},
     {"lost_pct", result, lost_percent},
   };
@@ -161,7 +161,7 @@ Grid grid_of(const std::vector<Result>& results) {
   Grid grid;
   for (const Column& column : columns()) grid.header.emplace_back(column.name);
   for (const Result& result : results) {
-    std::vector<Cell>& cells = grid.rows.emplace_back();
+    std::vector<GridValue>& cells = grid.rows.emplace_back();
     for (const Column& column : columns()) cells.push_back(column.of(result));
   }
   return grid;

@@ -21,7 +21,7 @@ struct Column {
   };
   std::string_view name;
   Role role;
-  Cell (*of)(const Result&);
+  GridValue (*of)(const Result&);
 
   bool identifies() const { return role == Role::identity || role == Role::detail; }
 };

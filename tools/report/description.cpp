@@ -15,7 +15,7 @@ namespace shmsim {
 namespace {
 
 using namespace wording;
-using Align = Layout::Align;
+using Align = TextColumns::Align;
 using Lines = std::vector<std::string>;
 
 constexpr std::size_t most_shown = 3;
@@ -274,7 +274,7 @@ std::string format_terms(const std::vector<TermLine>& lines) {
     columns[2].push_back(share ? fmt::format("{:.0f}%", 100 * *share) : "");
     columns[3].push_back(share ? std::string(std::lround(*share * bar_length), '#') : note);
   }
-  Layout layout;
+  TextColumns layout;
   for (std::size_t column = 0; column < columns.size(); ++column) {
     layout.add_column(column == 1 || column == 2 ? Align::right : Align::left, columns[column]);
   }

@@ -13,7 +13,7 @@ namespace {
 
 using Rows = std::vector<const Result*>;
 using Columns = std::vector<const Column*>;
-using Align = Layout::Align;
+using Align = TextColumns::Align;
 
 constexpr std::size_t terminal_width = 100;
 constexpr std::string_view no_latency = "failed ";
@@ -70,7 +70,7 @@ bool varies(const Column& column, const Rows& rows) {
                              [&](const Result* row) { return text_in(column, *row) != first; });
 }
 
-void add_column(Layout& layout, const Column& column, const Rows& rows) {
+void add_column(TextColumns& layout, const Column& column, const Rows& rows) {
   std::vector<std::string> cells{std::string(column.name)};
   Align align = Align::right;
   for (const Result* row : rows) {
@@ -145,7 +145,7 @@ class Footnotes {
 
 /// One line for each case, with all its results.
 std::string list_cases(const Rows& rows, const Columns& labels, Footnotes& footnotes) {
-  Layout layout;
+  TextColumns layout;
   for (const Column* column : labels) add_column(layout, *column, rows);
   for (const Column& column : columns()) {
     if (column.role == Column::Role::result) add_column(layout, column, rows);
@@ -191,7 +191,7 @@ std::vector<std::string> latencies_of(const std::string& algorithm, const std::v
 
 /// Formats column names that are too long to fit side by side. Each gets its own line, and starts
 /// above its column.
-std::string stacked_headings(const std::vector<std::string>& names, const Layout& layout,
+std::string stacked_headings(const std::vector<std::string>& names, const TextColumns& layout,
                              std::size_t first_column) {
   std::string text;
   std::string bars;
@@ -225,7 +225,7 @@ std::string compare_algorithms(const Rows& rows, const Columns& labels, Footnote
       winners.back() = substituted(*best) ? best->measurement->ran : algorithm_of(*best);
   }
 
-  Layout layout;
+  TextColumns layout;
   for (const Column* column : labels) add_column(layout, *column, first_rows);
   const std::size_t first_column = layout.columns();
   for (const std::string& name : names) {
@@ -297,7 +297,7 @@ std::string text_in(const Column& column, const Result& row) {
   if (column.name == "bytes") return format_size(benchmark.bytes);
   if (column.name == "iterations" && !benchmark.iterations) return {};
   if (column.name == "latency_us" && !row.measurement) return std::string(no_latency);
-  const Cell cell = column.of(row);
+  const GridValue cell = column.of(row);
   const auto* number = std::get_if<double>(&cell);
   return number != nullptr ? short_number(*number) : text_of(cell);
 }

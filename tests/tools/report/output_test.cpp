@@ -32,12 +32,12 @@ std::vector<Result> invented_results(const std::string& algorithms,
 
 TEST_CASE("CSV quotes what needs it, and keeps text from becoming a formula") {
   const Grid grid{{"a", "b", "c"},
-                  {{"x,y", "say \"hi\"", "=1+1"}, {Cell{}, std::int64_t{-3}, -0.25}}};
+                  {{"x,y", "say \"hi\"", "=1+1"}, {GridValue{}, std::int64_t{-3}, -0.25}}};
   CHECK(format_grid(grid, Format::csv) == "a,b,c\n\"x,y\",\"say \"\"hi\"\"\",'=1+1\n,-3,-0.25\n");
 }
 
 TEST_CASE("JSON is an array of objects with typed fields in order") {
-  const Grid grid{{"z", "a"}, {{"\"\xFF", Cell{}}, {std::int64_t{3}, 0.25}}};
+  const Grid grid{{"z", "a"}, {{"\"\xFF", GridValue{}}, {std::int64_t{3}, 0.25}}};
   CHECK(format_grid(grid, Format::json) ==
         "[\n{\"z\":\"\\\"\xEF\xBF\xBD\",\"a\":null},\n{\"z\":3,\"a\":0.25}\n]\n");
 }
