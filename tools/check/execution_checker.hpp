@@ -16,7 +16,7 @@
 
 namespace shmsim {
 
-/// The sequence number of an action of a rank, counting from 1 across the job. It is the same in
+/// The sequence number of an operation of a rank, counting from 1 across the job. It is the same in
 /// every run of a schedule.
 using EventNumber = std::uint64_t;
 

@@ -45,18 +45,20 @@ void add(std::vector<Anomaly>& anomalies, std::optional<Anomaly> anomaly) {
   if (anomaly) anomalies.push_back(std::move(*anomaly));
 }
 
-ConfigResult outcome_of(SeriesTimer& timer, std::size_t config, const std::string& winner,
-                        std::size_t smaller, std::size_t bytes, const SearchOptions& options) {
-  ConfigResult outcome{timer.measurement(config, default_choice, bytes),
-                       timer.measurement(config, winner, bytes),
-                       losses_to_parts(timer, config, bytes)};
-  add(outcome.anomalies, byte_cliff(timer, config, smaller, bytes));
+ConfigResult config_result_of(SeriesTimer& timer, std::size_t config, const std::string& winner,
+                              std::size_t smaller, std::size_t bytes,
+                              const SearchOptions& options) {
+  ConfigResult config_result{timer.measurement(config, default_choice, bytes),
+                             timer.measurement(config, winner, bytes),
+                             losses_to_parts(timer, config, bytes)};
+  add(config_result.anomalies, byte_cliff(timer, config, smaller, bytes));
   if (options.times_back_to_back) {
     const TimingMode mode{options.effort, /*back_to_back=*/true};
-    outcome.usual_back_to_back_us = timer.measurement(config, default_choice, bytes, mode).max_us;
-    outcome.tuned_back_to_back_us = timer.measurement(config, winner, bytes, mode).max_us;
+    config_result.usual_back_to_back_us =
+        timer.measurement(config, default_choice, bytes, mode).max_us;
+    config_result.tuned_back_to_back_us = timer.measurement(config, winner, bytes, mode).max_us;
   }
-  return outcome;
+  return config_result;
 }
 
 Candidates candidates_of(const Series& series, const RuleFormat& rule_format,
@@ -118,7 +120,8 @@ SeriesResult tune_series(const Series& series, const RuleFormat& rule_format,
       point.from_bytes = winner_search.crossing(before, smaller, point.winner, bytes);
     }
     for (std::size_t config = 0; config < series.configs.size(); ++config) {
-      point.configs.push_back(outcome_of(timer, config, point.winner, smaller, bytes, options));
+      point.configs.push_back(
+          config_result_of(timer, config, point.winner, smaller, bytes, options));
     }
     point.displaces_usual =
         !rule_format.can_keep(selection_of(series.case_of(0, default_choice, bytes)).ran());
@@ -145,9 +148,9 @@ void find_rank_cliffs(TuningResult& found) {
     }
     for (std::size_t size = 0; size < series.sizes.size(); ++size) {
       for (std::size_t config = 0; config < series.configs.size(); ++config) {
-        ConfigResult& outcome = result.points[size].configs[config];
-        add(outcome.anomalies,
-            rank_cliff(series.ranks(), time_of(outcome.usual, found.objective),
+        ConfigResult& config_result = result.points[size].configs[config];
+        add(config_result.anomalies,
+            rank_cliff(series.ranks(), time_of(config_result.usual, found.objective),
                        time_of(without.points[size].configs[config].usual, found.objective)));
       }
     }
@@ -182,9 +185,9 @@ void weigh_displacement(TuningResult& found, Collective collective, const Search
   for (SeriesResult::Point* point : displacing) {
     point->winner = default_choice;
     point->displaces_usual = false;
-    for (ConfigResult& outcome : point->configs) {
-      outcome.tuned = outcome.usual;
-      outcome.tuned_back_to_back_us = outcome.usual_back_to_back_us;
+    for (ConfigResult& config_result : point->configs) {
+      config_result.tuned = config_result.usual;
+      config_result.tuned_back_to_back_us = config_result.usual_back_to_back_us;
     }
   }
 }
@@ -208,7 +211,8 @@ Bands bands_of(const TunedSeries& one) {
 std::vector<double> TuningResult::speedups(const TunedSeries& one) const {
   std::vector<double> all;
   for (const SeriesResult::Point& point : one.result.points) {
-    for (const ConfigResult& outcome : point.configs) all.push_back(outcome.speedup(objective));
+    for (const ConfigResult& config_result : point.configs)
+      all.push_back(config_result.speedup(objective));
   }
   return all;
 }

@@ -19,7 +19,7 @@ struct SearchOptions {
   /// setting precedence.
   std::set<Collective> forced;
   bool has_all_calls = false;       ///< A recording shows that the program makes no other calls.
-  bool times_back_to_back = false;  ///< Also record back-to-back times in the outcomes.
+  bool times_back_to_back = false;  ///< Also record back-to-back times in the results.
 };
 
 struct TunedSeries {

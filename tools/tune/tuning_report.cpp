@@ -17,14 +17,14 @@ constexpr std::size_t most_anomalies_listed = 5;
 constexpr std::array<std::string_view, 3> anomaly_headings{"Cliffs in size", "Cliffs in ranks",
                                                            "Collectives that lose to their parts"};
 
-/// The rows of the report. `results` and `outcomes` are parallel vectors.
+/// The rows of the report. `results` and `config_results` are parallel vectors.
 struct ReportRows {
   explicit ReportRows(const TuningResult& found) : objective(found.objective) {
     for (const auto& [series, result] : found.tuned) {
       for (std::size_t config = 0; config < series.configs.size(); ++config) {
         for (std::size_t size = 0; size < series.sizes.size(); ++size) {
           const SeriesResult::Point& point = result.points[size];
-          outcomes.push_back(&point.configs[config]);
+          config_results.push_back(&point.configs[config]);
           results.push_back({series.case_of(config, point.winner, series.sizes[size]),
                              point.configs[config].tuned});
         }
@@ -38,11 +38,12 @@ struct ReportRows {
   /// The columns that `tune` appends to the usual ones.
   Grid added() const {
     Grid grid{{"default", "default_us", "speedup", "flags"}};
-    for (const ConfigResult* outcome : outcomes) {
-      std::vector<std::string> anomalies(outcome->anomalies.size());
-      std::ranges::transform(outcome->anomalies, anomalies.begin(), &Anomaly::text);
-      grid.rows.push_back({outcome->usual.ran, with_decimals(time_of(outcome->usual, objective), 6),
-                           with_decimals(outcome->speedup(objective), 3),
+    for (const ConfigResult* config_result : config_results) {
+      std::vector<std::string> anomalies(config_result->anomalies.size());
+      std::ranges::transform(config_result->anomalies, anomalies.begin(), &Anomaly::text);
+      grid.rows.push_back({config_result->usual.ran,
+                           with_decimals(time_of(config_result->usual, objective), 6),
+                           with_decimals(config_result->speedup(objective), 3),
                            fmt::to_string(fmt::join(anomalies, "; "))});
     }
     return grid;
@@ -50,20 +51,21 @@ struct ReportRows {
 
   Objective objective;
   std::vector<Result> results;
-  std::vector<const ConfigResult*> outcomes;
+  std::vector<const ConfigResult*> config_results;
   Captions captions;
 };
 
 std::string list_rows(const ReportRows& rows) {
   Grid grid{{"case", "default", "default_us", "best", "best_us", "speedup"}};
   for (std::size_t row = 0; row < rows.results.size(); ++row) {
-    const ConfigResult& outcome = *rows.outcomes[row];
+    const ConfigResult& config_result = *rows.config_results[row];
     grid.rows.push_back(
         {rows.captions.labels[row].empty() ? "this case" : rows.captions.labels[row],
-         outcome.usual.ran, Figure{short_number(time_of(outcome.usual, rows.objective))},
+         config_result.usual.ran,
+         Figure{short_number(time_of(config_result.usual, rows.objective))},
          rows.results[row].resolved.asked.algorithm.text,
-         Figure{short_number(time_of(outcome.tuned, rows.objective))},
-         Figure{fmt::format("{:.2f}", outcome.speedup(rows.objective))}});
+         Figure{short_number(time_of(config_result.tuned, rows.objective))},
+         Figure{fmt::format("{:.2f}", config_result.speedup(rows.objective))}});
   }
   return format_grid(grid, Format::table);
 }
@@ -91,9 +93,9 @@ std::string list_series(const TuningResult& found) {
 
 std::string gains(const ReportRows& rows, const TuningResult& found) {
   std::vector<double> speedups;
-  speedups.reserve(rows.outcomes.size());
-  for (const ConfigResult* outcome : rows.outcomes)
-    speedups.push_back(outcome->speedup(rows.objective));
+  speedups.reserve(rows.config_results.size());
+  for (const ConfigResult* config_result : rows.config_results)
+    speedups.push_back(config_result->speedup(rows.objective));
   const auto [least, most] = std::ranges::minmax_element(speedups);
   std::size_t simulations = 0;
   for (const TunedSeries& one : found.tuned) simulations += one.result.simulations;
@@ -111,9 +113,9 @@ std::string forgone_by(Assumption assumption, const ReportRows& rows) {
   std::vector<double> speedups;
   std::vector<std::string_view> ops;
   double most = 1;
-  for (std::size_t row = 0; row < rows.outcomes.size(); ++row) {
-    const auto forgone = rows.outcomes[row]->forgone.find(assumption);
-    if (forgone == rows.outcomes[row]->forgone.end()) continue;
+  for (std::size_t row = 0; row < rows.config_results.size(); ++row) {
+    const auto forgone = rows.config_results[row]->forgone.find(assumption);
+    if (forgone == rows.config_results[row]->forgone.end()) continue;
     speedups.push_back(forgone->second);
     most = std::max(most, forgone->second);
     const std::string_view op = rows.results[row].resolved.asked.benchmark.op->name();
@@ -141,8 +143,8 @@ std::string list_forgone(const ReportRows& rows) {
 /// each operation, since one cause tends to affect many neighbouring cases.
 std::string list_anomalies(const ReportRows& rows, Anomaly::Kind kind) {
   std::multimap<double, std::pair<std::size_t, const Anomaly*>, std::greater<>> by_factor;
-  for (std::size_t row = 0; row < rows.outcomes.size(); ++row) {
-    for (const Anomaly& anomaly : rows.outcomes[row]->anomalies) {
+  for (std::size_t row = 0; row < rows.config_results.size(); ++row) {
+    for (const Anomaly& anomaly : rows.config_results[row]->anomalies) {
       if (anomaly.kind == kind) by_factor.insert({anomaly.factor, {row, &anomaly}});
     }
   }

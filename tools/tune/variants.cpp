@@ -140,13 +140,13 @@ Speedups compare_with(const TuningResult& plain, TuningResult& found) {
     for (std::size_t size = 0; size < points.size(); ++size) {
       for (std::size_t config = 0; config < points[size].configs.size(); ++config) {
         const ConfigResult& without = plain.tuned[index].result.points[size].configs[config];
-        ConfigResult& outcome = points[size].configs[config];
-        outcome.usual = without.usual;
-        outcome.anomalies = without.anomalies;
-        by_objective.push_back(outcome.speedup(found.objective));
-        on_slowest_rank.push_back(outcome.speedup(Objective::max));
+        ConfigResult& config_result = points[size].configs[config];
+        config_result.usual = without.usual;
+        config_result.anomalies = without.anomalies;
+        by_objective.push_back(config_result.speedup(found.objective));
+        on_slowest_rank.push_back(config_result.speedup(Objective::max));
         back_to_back.push_back(
-            speedup_of(without.usual_back_to_back_us, outcome.tuned_back_to_back_us));
+            speedup_of(without.usual_back_to_back_us, config_result.tuned_back_to_back_us));
       }
     }
   }

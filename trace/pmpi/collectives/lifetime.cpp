@@ -1,10 +1,12 @@
-// Starts intercepting collectives in MPI_Init, and stops in MPI_Finalize.
+// Starts intercepting collectives in MPI_Init, and stops in MPI_Finalize. In between it follows the
+// creation and freeing of communicators, since MPI reuses their handles.
 #include <algorithm>
 #include <array>
 #include <cstdio>
 
 #include <dlfcn.h>
 
+#include "comm_constructors.hpp"
 #include "dispatcher.hpp"
 #include "real_library.hpp"
 #include "shmsim/base/digest.hpp"
@@ -110,10 +112,34 @@ constexpr auto finalize = [](auto real) {
   return result;
 };
 
+template <std::size_t result_at>
+constexpr auto construct = [](auto real, auto... arguments) {
+  const int result = real(arguments...);
+  if (dispatcher != nullptr && result == MPI_SUCCESS) {
+    dispatcher->add(*std::get<result_at>(std::tie(arguments...)));
+  }
+  return result;
+};
+
+/// An attribute's delete callback may still call collectives on the communicator. MPICH defers the
+/// callback on a rank with pending requests, so all ranks detach first, and leave those collectives
+/// to the real library.
+constexpr auto release = [](auto real, MPI_Comm* comm) {
+  if (dispatcher != nullptr && comm != nullptr && *comm != MPI_COMM_WORLD)
+    dispatcher->remove(*comm);
+  return real(comm);
+};
+
 }  // namespace
 
 SHMSIM_INTERPOSE(Init, 2, initialize)
 SHMSIM_INTERPOSE(Init_thread, 4, initialize)
 SHMSIM_INTERPOSE(Finalize, 0, finalize)
+
+#define FOLLOW(name, arity, result, creation) SHMSIM_INTERPOSE(name, arity, construct<result>)
+
+SHMSIM_FOR_EACH_COMM_CONSTRUCTOR(FOLLOW)
+SHMSIM_INTERPOSE(Comm_free, 1, release)
+SHMSIM_INTERPOSE(Comm_disconnect, 1, release)
 
 }  // namespace shmsim::pmpi
