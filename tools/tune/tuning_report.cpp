@@ -175,11 +175,11 @@ Report report_of(const TuningResult& found, Format format) {
   }
 
   Report report = report_of(rows.results, rows.added(), format);
-  const auto best = std::ranges::max_element(rows.outcomes, {}, [&](const ConfigResult* outcome) {
-    return outcome->speedup(found.objective);
-  });
+  const auto best = std::ranges::max_element(
+      rows.config_results, {},
+      [&](const ConfigResult* outcome) { return outcome->speedup(found.objective); });
   report.page = [results = rows.results, added = rows.added(), captions = rows.captions, findings,
-                 best_row = static_cast<std::size_t>(best - rows.outcomes.begin()),
+                 best_row = static_cast<std::size_t>(best - rows.config_results.begin()),
                  objective = found.objective] {
     Page page = page_of(results, side_by_side(grid_of(results), added), {best_row});
     page.heading = captions.heading;
