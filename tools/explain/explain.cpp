@@ -59,7 +59,7 @@ Answer comparison_of(const std::vector<Explanation>& explanations) {
 }
 
 Page explained_page(std::vector<Explanation> explanations) {
-  Page page = page_of(results_of(explanations), grid_of(std::span(explanations)));
+  Page page = page_of(results_of(explanations), grid_of(std::span(explanations)), {0});
   for (std::size_t row = 0; row < explanations.size(); ++row) {
     if (explanations[row].result.measurement) add_explanation(page.views[row], explanations[row]);
   }

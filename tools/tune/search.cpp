@@ -238,7 +238,7 @@ TuningResult search(const std::vector<ResolvedCase>& cases, const RuleFormat& ru
   };
   const auto replies = map_in_workers(all.size(), workers, work, on_progress);
 
-  TuningResult found{options.objective};
+  TuningResult found{options.objective, options.effort};
   for (std::size_t index = 0; index < all.size(); ++index) {
     const auto& reply = replies[index];
     const Series& series = all[index];

@@ -34,6 +34,7 @@ struct TuningResult {
   TuningTable table() const;
 
   Objective objective = Objective::mean;
+  Effort effort = Effort::quick;
   std::vector<TunedSeries> tuned;  ///< By collective, and then by ranks.
   std::vector<std::string> notes;
   std::vector<std::string> failures;  ///< One for each series that is missing from `tuned`.

@@ -10,7 +10,9 @@ namespace {
 
 constexpr double tick_us = 1e-6;
 
-ResolvedCase timed(ResolvedCase resolved, TimingMode mode) {
+}  // namespace
+
+ResolvedCase timed_case(ResolvedCase resolved, TimingMode mode) {
   Benchmark& benchmark = resolved.asked.benchmark;
   if (mode.back_to_back && benchmark.method != Method::back_to_back) {
     benchmark.method = Method::back_to_back;
@@ -22,8 +24,6 @@ ResolvedCase timed(ResolvedCase resolved, TimingMode mode) {
   }
   return mode.effort == Effort::quick ? quick_case(std::move(resolved)) : resolved;
 }
-
-}  // namespace
 
 double speedup_of(double before_us, double after_us) {
   return std::max(before_us, tick_us) / std::max(after_us, tick_us);
@@ -54,7 +54,7 @@ const Measurement& SeriesTimer::measurement(std::size_t config, const std::strin
   const std::tuple key(config, selection_of(resolved).ran().text(), bytes, mode);
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
   try {
-    return known_.emplace(key, measure(timed(resolved, mode))).first->second;
+    return known_.emplace(key, measure(timed_case(resolved, mode))).first->second;
   } catch (const std::runtime_error& error) {
     throw RunError("{} at {} bytes: {}", choice, bytes, error.what());
   }

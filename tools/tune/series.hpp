@@ -47,6 +47,9 @@ struct TimingMode {
   auto operator<=>(const TimingMode&) const = default;
 };
 
+/// The case that is simulated to time `resolved` in that mode.
+ResolvedCase timed_case(ResolvedCase resolved, TimingMode mode);
+
 /// Simulates the cases of a series and caches the results. Choices that resolve to the same
 /// algorithm share a result.
 class SeriesTimer {

@@ -180,8 +180,11 @@ Report report_of(const TuningResult& found, Format format) {
       [&](const ConfigResult* outcome) { return outcome->speedup(found.objective); });
   report.page = [results = rows.results, added = rows.added(), captions = rows.captions, findings,
                  best_row = static_cast<std::size_t>(best - rows.config_results.begin()),
-                 objective = found.objective] {
-    Page page = page_of(results, side_by_side(grid_of(results), added), {best_row});
+                 objective = found.objective, effort = found.effort] {
+    // The explanations must be of the very simulations that gave the rows their times.
+    std::vector<Result> timed = results;
+    for (Result& result : timed) result.resolved = timed_case(result.resolved, {effort});
+    Page page = page_of(timed, side_by_side(grid_of(results), added), {best_row});
     page.heading = captions.heading;
     page.expected_error = captions.footer;
     const std::size_t first_line = findings.find('\n');

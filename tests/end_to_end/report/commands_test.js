@@ -42,6 +42,9 @@ test('tune opens with its gain and what to deploy', 'tuned', async page => {
   checkCommands(page, 1, terminal);
   checkEqual(await page.saved('#deployment button', 'Save'), readFile('tuned.conf'));
   await page.choose('ranks', '16');
+  await page.choose('bytes', '4 KiB');
+  const latency = page.cells('#explanation').at(-1)[1].split(' ')[0];
+  checkEqual(latency, page.json().find(row => row.ranks === 16 && row.bytes === 4096).latency_us.toFixed(latency.split('.')[1].length));
   const rows = page.json().filter(row => row.ranks === 16);
   checkEqual([plotted(page, 0), plotted(page, 1)], [rows.map(row => row.default_us), rows.map(row => row.max_us)]);
   checkEqual(mapNames(page, 'winners')[1], rows.map(row => row.algorithm === 'auto' ? 'the default' : row.algorithm));
@@ -55,6 +58,7 @@ test('replay shows the exact cost of each call, and the traffic', 'replayed', as
   }
   const [best] = page.json().sort((a, b) => a.total_s - b.total_s);
   checkContains(page.text('#answer h2'), `${best.library} is fastest`);
+  checkContains(page.text('#answer'), 'The largest activity in MPI is');
 
   const flows = JSON.parse(readFile('matrix.json')).flatMap(({from, ...to}) => Object.entries(to).map(flow => [from, ...flow].map(String)));
   await page.expand('#traffic', '#traffic-table');

@@ -28,7 +28,8 @@ function accuracySection(selection) {
                  borderColor: textColour, borderWidth: 1, pointRadius: 0, pointHitRadius: 0});
   const label = ({raw: {row}}) => [
     selection.nameOf(row), `predicted ${exact(row.latency_us)} µs, measured ${exact(row.measured_us)} µs, error ${row.error_pct}%`];
-  return section('accuracy', 'Predicted against measured', 'Above the line, the prediction is too slow. Click on a case to select it.',
+  return section('accuracy', 'Predicted against measured',
+    ['Above the line, the prediction is too slow. ', hint('Click on a case to select it.')],
     chart({id: 'accuracy-chart', description: 'Predicted against measured latency', height: 440}, {
       type: 'scatter', data: {datasets},
       options: {scales: {x, y}, onClick: onChartClick(row => selection.set({row})),

@@ -16,6 +16,11 @@ function section(id, title, caption, ...content) {
                  caption && element('p', {className: 'caption'}, caption), ...content);
 }
 
+// Advice on using the page, which is not printed.
+function hint(text) {
+  return element('span', {className: 'help'}, text);
+}
+
 function button(label, onclick, properties = {}) {
   return element('button', {type: 'button', onclick, ...properties}, label);
 }
@@ -27,12 +32,13 @@ function collapsed(summary, makeContent) {
   return details;
 }
 
-// Shows the first few lines, and the others on request.
+// Shows the first few lines, and the others on request or on paper.
 function textLines(lines, mostShown) {
   const paragraph = some => element('p', {className: 'lines'}, some.join('\n'));
   if (lines.length <= mostShown + 1) return [paragraph(lines)];
+  const rest = lines.slice(mostShown);
   return [paragraph(lines.slice(0, mostShown)),
-          collapsed(`${lines.length - mostShown} more lines`, () => paragraph(lines.slice(mostShown)))];
+          element('details', {className: 'more'}, element('summary', {}, `${rest.length} more lines`), paragraph(rest))];
 }
 
 function linesOf(text) {

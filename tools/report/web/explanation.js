@@ -11,7 +11,7 @@ function bottleneckAnswer(selection) {
   const name = selection.nameOf(selection.row);
   // The busiest resource is worth knowing whatever the bottleneck is.
   const facts = [...new Set([...evidence, 'Busiest'])]
-    .flatMap(label => [...whatRuns, ...path, ...contention].filter(fact => fact.label === label));
+    .flatMap(label => [...whatRuns, ...path, ...contention].filter(fact => fact.label === label && fact.lines[0] !== 'none'));
   return [headline(`The bottleneck${name && ` of ${name}`} is ${bottleneck}`),
           element('p', {}, `${cause} The latency is ${rounded(selection.row.latency_us)} µs.`), factList(facts)];
 }

@@ -2,7 +2,7 @@
 'use strict';
 
 const threeDigits = new Intl.NumberFormat('en', {minimumSignificantDigits: 3, maximumSignificantDigits: 3});
-const allDigits = new Intl.NumberFormat('en', {maximumFractionDigits: 12, maximumSignificantDigits: 15});
+const allDigits = new Intl.NumberFormat('en', {maximumSignificantDigits: 15});
 
 // Three significant digits, but all digits before the decimal point, as in the terminal.
 function rounded(value) {

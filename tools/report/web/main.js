@@ -38,3 +38,6 @@ function main() {
 }
 
 addEventListener('DOMContentLoaded', main);
+addEventListener('beforeprint', () => {
+  for (const details of document.querySelectorAll('details.more')) details.open = true;
+});

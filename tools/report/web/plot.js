@@ -74,7 +74,7 @@ function plotSection(selection) {
   const scope = selection.scopeAlong(axis, series);
   const notes = noteLines(rows, selection);
   return section('plot', `${metric.title}${scope && `: ${scope}`}`,
-    `${metric.higherIsBetter ? 'Higher' : 'Lower'} is better. Click on a case to select it, or use the arrow keys.`,
+    [`${metric.higherIsBetter ? 'Higher' : 'Lower'} is better. `, hint('Click on a case to select it, or use the arrow keys.')],
     showsCurves(selection) ? curveChart(selection, rows) : barChart(selection, rows),
     selectedCaseLine(selection, selection.nameOf(selection.row)),
     warningBox('note', 'Marked in the chart: ! has a note, ✕ failed', notes));

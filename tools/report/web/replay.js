@@ -8,14 +8,24 @@ function callName({call, up_to_bytes: bytes}) {
   return bytes > 0 ? `${call} ≤ ${formatSize(bytes)}` : call;
 }
 
+// Only some cases have activities and loads.
+function replayBottleneck({activities, loads = {}}) {
+  if (!activities) return false;
+  const [{activity, share}] = objectsOf(activities).sort((a, b) => b.mpi_s - a.mpi_s);
+  const [busiest] = Object.entries(loads).sort((a, b) => b[1] - a[1]);
+  return element('p', {}, `The largest activity in MPI is ${activity} (${share}).`,
+                 busiest && ` The busiest resource is ${busiest[0]} (${(100 * busiest[1]).toFixed(1)}%).`);
+}
+
 function replayAnswer(selection) {
   const {total_s: total, mpi_s: mpi, imbalance_s: imbalance, view} = selection.row;
   const [longest] = objectsOf(view.calls);
   const name = selection.nameOf(selection.row);
-  return [...comparisonAnswer(selection), element('p', {},
-    `${name ? `With ${name}, the` : 'The'} run is predicted to take ${rounded(total)} s. The mean rank spends ${rounded(mpi)} s in MPI, ` +
-    `of which ${rounded(imbalance)} s is waiting for imbalance. `,
-    longest && `The longest part is ${callName(longest)}, with ${rounded(longest.mpi_s)} s in ${counted(longest.calls, 'call')}.`)];
+  const summary = element('p', {},
+    `${name ? `With ${name}, the` : 'The'} run is predicted to take ${rounded(total)} s. `,
+    `The mean rank spends ${rounded(mpi)} s in MPI, of which ${rounded(imbalance)} s is waiting for imbalance. `,
+    longest && `The longest part is ${callName(longest)}, with ${rounded(longest.mpi_s)} s in ${counted(longest.calls, 'call')}.`);
+  return [...comparisonAnswer(selection), summary, replayBottleneck(view)];
 }
 
 // `parts` has a label and a function from a row to its seconds, for each part of a bar.

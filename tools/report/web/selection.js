@@ -7,6 +7,8 @@ const mostUsualCurves = 8;
 class Selection {
   #listeners = [];
   #followsNodes = hasRanksPerNode();
+  #varyingIn = new Map();  // The dimensions that vary within each operation.
+  #hasChosenChart = false;
   dimensions = findDimensions();
   hiddenCurves = new Set();
   // These are changed only through `set`. The axis and the series are dimensions, or undefined.
@@ -16,20 +18,25 @@ class Selection {
   chosenMetric;
 
   constructor() {
+    for (const [op, rows] of groupBy(allRows, row => row.op)) {
+      this.#varyingIn.set(op, this.dimensions.filter(({key}) => distinct(rows, key).length > 1));
+    }
     this.row = allRows[report.openingRow] ?? this.#usualRow();
-    const varying = this.dimensions.filter(dimension => dimension.valuesIn(this.rowsOfOperation).length > 1);
+    Object.assign(this, this.#usualChart());
+  }
+
+  // Curves over the size, the nodes or the ranks, with one for each competitor.
+  #usualChart() {
+    const varying = this.#varyingIn.get(this.row.op);
     const named = (...keys) => keys.map(key => varying.find(dimension => dimension.key === key)).filter(Boolean);
+    if (isPlacing) return {axis: undefined, series: named('placement')[0]};
     const settings = varying.filter(({key}) => key.startsWith('set:')).reverse();
     const competing = [...named('algorithm', 'library'), ...settings, ...named('placement', 'machine', 'network')];
-    if (isPlacing) {
-      [this.series] = named('placement');
-      return;
-    }
-    this.axis = named('bytes', 'nodes', 'ranks')[0] ?? settings.find(({isNumeric}) => isNumeric) ?? competing[1];
-    const few = isTuning ? [] : varying.filter(dimension => dimension.valuesIn(this.rowsOfOperation).length <= mostUsualCurves);
-    const free = this.heldBeside(this.axis);
-    this.series = [...(isTuning ? [] : competing), ...few].find(dimension => free.includes(dimension));
-    if (!this.axis && !this.series) [this.series] = this.dimensions;
+    const axis = named('bytes', 'nodes', 'ranks')[0] ?? settings.find(({isNumeric}) => isNumeric) ?? competing[1];
+    // A tuned case has two curves of its own.
+    const few = varying.filter(dimension => dimension.valuesIn(this.rowsOfOperation).length <= mostUsualCurves);
+    const series = (isTuning ? [] : [...competing, ...few]).find(dimension => this.heldBeside(axis).includes(dimension));
+    return {axis, series: axis || series ? series : varying[0] ?? this.dimensions[0]};
   }
 
   // The largest and fastest case of the first operation, if possible among those with a timeline.
@@ -65,13 +72,15 @@ class Selection {
     return allRows.filter(row => dimensions.every(({key}) => row[key] === this.row[key]));
   }
 
-  // Names what the rows along the given dimensions have in common.
-  scopeAlong(...free) {
-    return this.heldBeside(...free).map(dimension => dimension.phrase(this.row)).join(', ');
+  // Leaves out what all cases of the row's operation share, such as the size of a barrier.
+  nameOf(row, dimensions = this.dimensions) {
+    return dimensions.filter(dimension => dimension.key === 'op' || this.#varyingIn.get(row.op).includes(dimension))
+                     .map(dimension => dimension.phrase(row)).join(', ');
   }
 
-  nameOf(row) {
-    return this.dimensions.map(dimension => dimension.phrase(row)).join(', ');
+  // Names what the rows along the given dimensions have in common.
+  scopeAlong(...free) {
+    return this.nameOf(this.row, this.heldBeside(...free));
   }
 
   #rowsOffering(dimension) {
@@ -101,8 +110,12 @@ class Selection {
     if (value !== undefined) this.set({row: rows.find(row => row[dimension.key] === value)});
   }
 
+  // Another operation gets its usual chart, until the user chooses one.
   set(changes) {
+    const {op} = this.row;
     Object.assign(this, changes);
+    this.#hasChosenChart ||= 'axis' in changes;
+    if (this.row.op !== op && !this.#hasChosenChart) Object.assign(this, this.#usualChart());
     for (const listener of this.#listeners) listener();
   }
 

@@ -52,7 +52,7 @@ function dataTable(name, {header, rows}, {shown = [...header.keys()], onChoose} 
     });
   });
   return element('div', {}, element('div', {className: 'controls'}, button('Save as CSV', save, {id: `${name}-save`}),
-    element('span', {className: 'caption help'}, 'Click on a heading to sort. A filter is text, or a comparison such as >=4K or =ring.')), table);
+    hint('Click on a heading to sort. A filter is text, or a comparison such as >=4K or =ring.')), table);
 }
 
 function rowsSection(selection) {
@@ -61,7 +61,7 @@ function rowsSection(selection) {
   const isResult = column => metrics.some(({key}) => key === header[column]) && rows[0][column] !== null;
   const shown = [...header.keys()].filter(column => !isConstant(column) || isResult(column));
   const shared = [...header.keys()].filter(column => !shown.includes(column) && (rows[0][column] ?? '') !== '');
-  return section('rows', `All ${counted(rows.length, 'row')}`.replace('All 1 row', 'The row'),
+  return section('rows', rows.length > 1 ? `All ${exact(rows.length)} rows` : 'The row',
     `In every row: ${shared.map(column => `${header[column]} ${rows[0][column]}`).join(', ')}.`,
     dataTable(report.command, report.grid, {shown, onChoose: cells => selection.set({row: allRows[rows.indexOf(cells)]})}));
 }

@@ -46,7 +46,7 @@ function timelineContent(timeline) {
   return [warningBox('note', 'Merged to fit the page', mergingNotes(timeline)),
           element('div', {className: 'controls'}, button('Zoom in', () => viewer.zoomBy(2)), button('Zoom out', () => viewer.zoomBy(0.5)),
                   button('Whole call', () => viewer.showAll()), element('span', {}, 'ranks ', first, ' to ', last), range),
-          frame, timelineLegend(timeline, viewer), readout, element('p', {className: 'caption help'}, timelineHelp),
+          frame, timelineLegend(timeline, viewer), readout, hint(timelineHelp),
           collapsed('The time of each rank, in µs', () => dataTable('ranks', timeline.rankGrid))];
 }
 
