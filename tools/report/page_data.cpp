@@ -1,5 +1,7 @@
 #include "shmsim/tools/report/page_data.hpp"
 
+#include <cmath>
+
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
@@ -135,11 +137,13 @@ json timeline_data(const CallTimeline& timeline) {
 }
 
 /// Fields that are empty are left out, as they are for most rows of a large page.
-json view_data(const JobView& view) {
+json view_data(const JobView& view, Numbering<std::string>& load_names) {
   json data = json::object();
   if (!view.ran.empty()) data["ran"] = view.ran;
   if (view.substituted) data["substituted"] = true;
-  if (!view.loads.empty()) data["loads"] = view.loads;
+  for (const auto& [name, share] : view.loads) {
+    data["loads"].push_back({load_names.number_of(name), std::round(share * 1e6) / 1e6});
+  }
   if (view.explanation) data["explanation"] = explanation_data(*view.explanation);
   if (view.timeline) data["timeline"] = timeline_data(*view.timeline);
   if (!view.why_no_timeline.empty()) data["whyNoTimeline"] = view.why_no_timeline;
@@ -154,9 +158,10 @@ std::string format_page_data(const Report& report, std::string_view command) {
   const Page page = report.page();
   Numbering<ThreadPlaces> topologies;
   Numbering<RankCores> placements;
+  Numbering<std::string> load_names;
   json views = json::array();
   for (const JobView& view : page.views) {
-    json& data = views.emplace_back(view_data(view));
+    json& data = views.emplace_back(view_data(view, load_names));
     data["topology"] = topologies.number_of(thread_places(view.machine->topology()));
     data["placement"] = placements.number_of(rank_cores(*view.placement));
   }
@@ -174,6 +179,7 @@ std::string format_page_data(const Report& report, std::string_view command) {
                   {"objectiveColumn", page.objective_column},
                   {"topologies", topologies.values()},
                   {"placements", placements.values()},
+                  {"loadNames", load_names.values()},
                   {"activityNames", sim::activity_names},
                   {"traffic", page.traffic}};
   return boost::replace_all_copy(data.dump(-1, ' ', false, json::error_handler_t::replace), "<",

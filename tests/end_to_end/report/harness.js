@@ -1,4 +1,5 @@
-// Opens each page, unchanged, in a frame, and uses it through its elements and events as a reader would.
+// Opens each page, unchanged, in a frame, and uses it through its elements and events as a reader
+// would.
 'use strict';
 
 const directory = decodeURIComponent(location.hash.slice(1));
@@ -16,7 +17,10 @@ function check(condition, what) {
 }
 
 function checkEqual(actual, due, what = '') {
-  check(JSON.stringify(actual) === JSON.stringify(due), `${what}: ${JSON.stringify(actual)} is not ${JSON.stringify(due)}`);
+  check(
+    JSON.stringify(actual) === JSON.stringify(due),
+    `${what}: ${JSON.stringify(actual)} is not ${JSON.stringify(due)}`,
+  );
 }
 
 function checkNear(actual, due, margin, what) {
@@ -46,7 +50,8 @@ function sum(numbers) {
 }
 
 async function until(condition, what) {
-  for (let tries = 0; tries < 2000 && !condition(); ++tries) await new Promise(resume => setTimeout(resume, 10));
+  for (let tries = 0; tries < 2000 && !condition(); ++tries)
+    await new Promise(resume => setTimeout(resume, 10));
   check(condition(), `never happened: ${what}`);
 }
 
@@ -65,16 +70,34 @@ class OpenPage {
     return found;
   }
 
-  all(selector) { return [...this.document.querySelectorAll(selector)]; }
-  text(selector) { return this.find(selector).textContent; }
-  cells(selector) { return this.all(`${selector} tbody tr`).map(line => [...line.cells].map(cell => cell.textContent)); }
-  chart(id = 'plot-chart') { return this.window.Chart.getChart(this.find(`#${id}`)); }
-  labels() { return this.chart().data.datasets.map(({label}) => label); }
+  all(selector) {
+    return [...this.document.querySelectorAll(selector)];
+  }
+  text(selector) {
+    return this.find(selector).textContent;
+  }
+  cells(selector) {
+    return this.all(`${selector} tbody tr`).map(line =>
+      [...line.cells].map(cell => cell.textContent),
+    );
+  }
+  chart(id = 'plot-chart') {
+    return this.window.Chart.getChart(this.find(`#${id}`));
+  }
+  labels() {
+    return this.chart().data.datasets.map(({label}) => label);
+  }
 
   // The page draws in microtasks, so it has done so when this returns.
   async send(target, type, options = {}) {
-    const kind = type.startsWith('key') ? 'KeyboardEvent' : type === 'wheel' ? 'WheelEvent' : 'MouseEvent';
-    target.dispatchEvent(new this.window[kind](type, {bubbles: true, cancelable: true, view: this.window, ...options}));
+    const kind = type.startsWith('key')
+      ? 'KeyboardEvent'
+      : type === 'wheel'
+        ? 'WheelEvent'
+        : 'MouseEvent';
+    target.dispatchEvent(
+      new this.window[kind](type, {bubbles: true, cancelable: true, view: this.window, ...options}),
+    );
     await new Promise(resume => setTimeout(resume));
   }
 
@@ -116,7 +139,10 @@ class OpenPage {
   // The text of the file that a click on the button saves.
   async saved(selector, label) {
     let blob;
-    this.window.URL.createObjectURL = made => { blob = made; return 'about:blank'; };
+    this.window.URL.createObjectURL = made => {
+      blob = made;
+      return 'about:blank';
+    };
     this.window.HTMLAnchorElement.prototype.click = () => {};
     await this.click(selector, label);
     return blob.text();
@@ -132,11 +158,18 @@ class OpenPage {
   // The number of pixels of each colour, by "#rrggbb".
   colours(selector) {
     const canvas = this.find(selector);
-    const pixels = new Uint32Array(canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.buffer);
+    const pixels = new Uint32Array(
+      canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.buffer,
+    );
     const counts = new Map();
     for (const pixel of pixels) counts.set(pixel, (counts.get(pixel) ?? 0) + 1);
-    const channels = pixel => [0, 8, 16].map(shift => (pixel >> shift & 255).toString(16).padStart(2, '0')).join('');
-    return Object.fromEntries([...counts].filter(([pixel]) => pixel >>> 24 === 255).map(([pixel, count]) => [`#${channels(pixel)}`, count]));
+    const channels = pixel =>
+      [0, 8, 16].map(shift => ((pixel >> shift) & 255).toString(16).padStart(2, '0')).join('');
+    return Object.fromEntries(
+      [...counts]
+        .filter(([pixel]) => pixel >>> 24 === 255)
+        .map(([pixel, count]) => [`#${channels(pixel)}`, count]),
+    );
   }
 }
 
@@ -146,8 +179,14 @@ function test(title, name, body) {
 }
 
 async function runTest({name, body}) {
-  const frame = Object.assign(document.createElement('iframe'), {src: `file://${directory}/${name}.html`, width: 1200, height: 900});
-  await new Promise(loaded => document.body.replaceChildren(Object.assign(frame, {onload: loaded})));
+  const frame = Object.assign(document.createElement('iframe'), {
+    src: `file://${directory}/${name}.html`,
+    width: 1200,
+    height: 900,
+  });
+  await new Promise(loaded =>
+    document.body.replaceChildren(Object.assign(frame, {onload: loaded})),
+  );
   const page = new OpenPage(name, frame);
   // The table is the last thing that a page makes.
   if (page.cells('#rows').length === 0) throw new Error('the page is incomplete');
@@ -156,7 +195,10 @@ async function runTest({name, body}) {
   check(checks > 0, 'the test checks nothing');
   checkEqual(page.errors, [], 'errors');
   checkEqual(page.window.performance.getEntriesByType('resource').length, 0, 'requests');
-  check(!/undefined|NaN|\[object|\bfalse\b/.test(page.text('main')), 'a value is missing from the text');
+  check(
+    !/undefined|NaN|\[object|\bfalse\b/.test(page.text('main')),
+    'a value is missing from the text',
+  );
 }
 
 async function runTests() {

@@ -15,21 +15,29 @@ async function filter(page, name, text) {
 test('the table has every row, and sorts, filters and saves them', 'many', async page => {
   const rows = page.json();
   await page.showAllRows('simulate');
-  checkEqual(column(page, 'latency_us').map(Number), rows.map(row => row.latency_us));
+  checkEqual(
+    column(page, 'latency_us').map(Number),
+    rows.map(row => row.latency_us),
+  );
 
   await filter(page, 'bytes', '>1K');
   await page.click('#rows th', 'bytes');
   await page.click('#rows th', 'bytes');
   const due = rows.filter(row => row.bytes > 1024).reverse();
-  checkEqual(column(page, 'bytes').map(Number), due.map(row => row.bytes));
-  checkEqual(page.window.d3.csvParseRows(await page.saved('#rows button', 'Save')),
-             [Object.keys(rows[0]), ...due.map(row => Object.values(row).map(cell => String(cell ?? '')))]);
+  checkEqual(
+    column(page, 'bytes').map(Number),
+    due.map(row => row.bytes),
+  );
+  checkEqual(page.window.d3.csvParseRows(await page.saved('#rows button', 'Save')), [
+    Object.keys(rows[0]),
+    ...due.map(row => Object.values(row).map(cell => String(cell ?? ''))),
+  ]);
 
   await page.press('#rows tbody tr', 'Enter');
   checkContains(page.text('#selected-case'), `1100 B: ${rows.at(-1).latency_us} µs`);
 });
 
-test('names from a user\'s files stay text', 'markup', async page => {
+test("names from a user's files stay text", 'markup', async page => {
   const name = page.json().at(-1).library;
   checkContains(name, '</script><img');
   await page.choose('library', name);
@@ -37,7 +45,10 @@ test('names from a user\'s files stay text', 'markup', async page => {
   checkEqual(page.labels()[1], name);
   checkContains(page.text('#topology h2'), name);
   const {csvParseRows} = page.window.d3;
-  checkEqual(csvParseRows(await page.saved('#rows button', 'Save')), csvParseRows(readFile('markup.csv')));
+  checkEqual(
+    csvParseRows(await page.saved('#rows button', 'Save')),
+    csvParseRows(readFile('markup.csv')),
+  );
 
   await filter(page, 'library', 'img src');
   checkEqual(column(page, 'library'), [name, name]);

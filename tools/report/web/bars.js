@@ -7,7 +7,11 @@ function labelBar(selection) {
     const end = value === null ? area.left : bar.x;
     const noted = isOwn && row.notes;
     context.fillStyle = value === null ? failureColour : noted ? warningColour : textColour;
-    context.fillText(value === null ? '✕ failed' : `${rounded(value)}${noted ? ' !' : ''}`, end + 6, bar.y);
+    context.fillText(
+      value === null ? '✕ failed' : `${rounded(value)}${noted ? ' !' : ''}`,
+      end + 6,
+      bar.y,
+    );
     if (row !== selection.row || !isOwn) return;
     Object.assign(context, {strokeStyle: '#111', lineWidth: 2});
     context.strokeRect(area.left, bar.y - bar.height / 2, end - area.left, bar.height);
@@ -17,7 +21,12 @@ function labelBar(selection) {
 // The axis on which each bar, or group of bars, has its label. Data points refer to them by index.
 function labelAxis(labels) {
   const ticks = {autoSkip: false, callback: index => wrapped(labels[index])};
-  return {type: 'category', labels: labels.map((label, index) => String(index)), grid: {display: false}, ticks};
+  return {
+    type: 'category',
+    labels: labels.map((label, index) => String(index)),
+    grid: {display: false},
+    ticks,
+  };
 }
 
 function barsHeight(labels, barsPerLabel) {
@@ -27,25 +36,47 @@ function barsHeight(labels, barsPerLabel) {
 
 function barChart(selection, rows) {
   const {metric} = selection;
-  const [outer, inner] = [selection.axis, selection.series].filter(dimension => dimension?.valuesIn(rows).length > 1);
-  const groups = groupBy(rows, row => outer && row[outer.key]);
-  const values = outer?.valuesIn(rows) ?? [undefined];
-  const origin = row => row.found_by && row.placement !== recommendedPlacement ? `${row.found_by}: ` : '';
+  const [outer, inner] = [selection.axis, selection.series].filter(
+    dimension => dimension?.valuesIn(rows).length > 1,
+  );
+  const groups = splitBy(rows, outer);
+  const labelIndex = new Map(
+    groups.flatMap((group, index) => group.map(row => [row, String(index)])),
+  );
+  const origin = row =>
+    row.found_by && row.placement !== recommendedPlacement ? `${row.found_by}: ` : '';
   const nameOf = row => origin(row) + (outer ? outer.label(row[outer.key]) : selection.nameOf(row));
-  const labels = values.map(value => nameOf(groups.get(value)[0]));
+  const labels = groups.map(([row]) => nameOf(row));
 
   const datasets = plotDatasets(rows, inner, metric).map(({label, borderColor, data}) => ({
-    label, backgroundColor: data[0].isOwn ? borderColor : `${borderColor}66`,
-    data: data.map(point => ({...point, x: point.value, y: String(values.indexOf(outer && point.row[outer.key]))})),
+    label,
+    backgroundColor: data[0].isOwn ? borderColor : `${borderColor}66`,
+    data: data.map(point => ({...point, x: point.value, y: labelIndex.get(point.row)})),
   }));
-  const keys = {ArrowUp: () => selection.step(outer, -1), ArrowDown: () => selection.step(outer, 1),
-                ArrowLeft: () => selection.step(inner, -1), ArrowRight: () => selection.step(inner, 1)};
+  const keys = selection.arrowKeys(inner, outer);
   const height = barsHeight(labels, datasets.length);
-  return chart({id: 'plot-chart', description: `${metric.title} of each case`, height, hidden: selection.hiddenCurves, keys}, {
-    type: 'bar', data: {datasets}, plugins: [pointPlugin(labelBar(selection))],
-    options: {...plotOptions(selection, nameOf), indexAxis: 'y', layout: {padding: {right: 72}},
-              interaction: {mode: 'nearest', axis: 'y', intersect: false},
-              scales: {x: {title: axisTitle(metricTitle(metric)), ticks: {callback: exact}},
-                       y: {...labelAxis(labels), title: outer && axisTitle(outer.title)}}},
-  });
+  return chart(
+    {
+      id: 'plot-chart',
+      description: `${metric.title} of each case`,
+      height,
+      hidden: selection.hiddenCurves,
+      keys,
+    },
+    {
+      type: 'bar',
+      data: {datasets},
+      plugins: [pointPlugin(labelBar(selection))],
+      options: {
+        ...plotOptions(selection, nameOf),
+        indexAxis: 'y',
+        layout: {padding: {right: 72}},
+        interaction: {mode: 'nearest', axis: 'y', intersect: false},
+        scales: {
+          x: {title: axisTitle(metricTitle(metric)), ticks: {callback: exact}},
+          y: {...labelAxis(labels), title: outer && axisTitle(outer.title)},
+        },
+      },
+    },
+  );
 }

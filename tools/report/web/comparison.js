@@ -3,7 +3,9 @@
 
 // An algorithm is named by what ran, if that is not what was asked for.
 function competitorName(dimension, row) {
-  return dimension.key === 'algorithm' && row.view.substituted ? row.view.ran : dimension.phrase(row);
+  return dimension.key === 'algorithm' && row.view.substituted
+    ? row.view.ran
+    : dimension.phrase(row);
 }
 
 // The best of the rows, and its margin over the next best. Nothing if all failed.
@@ -12,8 +14,9 @@ function outcomeOf(rows, dimension, metric) {
   if (!best) return undefined;
   // Two names can lead to one algorithm, which is not its own runner-up.
   const next = others.find(row => dimension.key !== 'algorithm' || row.view.ran !== best.view.ran);
-  const ratio = next && next[metric.key] / best[metric.key];
-  const margin = next?.[metric.key] === best[metric.key] ? 1 : metric.higherIsBetter ? 1 / ratio : ratio;
+  const [first, second] = [best[metric.key], next?.[metric.key]];
+  const ratio = metric.higherIsBetter ? first / second : second / first;
+  const margin = first === second ? 1 : ratio;
   return {best, next, margin, name: competitorName(dimension, best)};
 }
 
@@ -21,7 +24,9 @@ function outcomeOf(rows, dimension, metric) {
 function competitionIn(selection) {
   const {axis, series} = selection;
   const rows = selection.rowsAlong(axis, series);
-  const competing = [series, axis].find(dimension => dimension?.competes && dimension.valuesIn(rows).length > 1);
+  const competing = [series, axis].find(
+    dimension => dimension?.competes && dimension.valuesIn(rows).length > 1,
+  );
   return {competing, across: competing === axis ? series : axis};
 }
 
@@ -35,25 +40,33 @@ function winnerSentence({best, next, margin, name}, scope, dimension, metric) {
   if (!next) return `Only ${name} runs${scope}: ${value}`;
   const other = competitorName(dimension, next);
   if (margin === 1) return `${name} ties with ${other}${scope}: ${value}`;
-  const lead = !Number.isFinite(margin) ? 'ahead of' : margin < 1.005 ? 'within 1% of' : `${margin.toFixed(2)} times as fast as`;
+  // There is no ratio to a call that takes no time.
+  let lead = Number.isFinite(margin) ? `${margin.toFixed(2)} times as fast as` : 'ahead of';
+  if (margin < 1.005) lead = 'within 1% of';
   return `${name} is fastest${scope}: ${value}, ${lead} ${other} (${valueText(next, metric)})`;
 }
 
 // A line for each range of the axis that has one winner.
 function winnerRanges(selection, competing, across) {
-  const groups = groupBy(selection.rowsAlong(competing, across), row => row[across.key]);
+  const groups = splitBy(selection.rowsAlong(competing, across), across);
+  if (groups.length < 2) return false;
   const ranges = [];
-  for (const value of across.valuesIn([...groups.values()].flat())) {
-    const {name = 'all failed', margin} = outcomeOf(groups.get(value), competing, selection.metric) ?? {};
-    if (!across.isNumeric || ranges.at(-1)?.name !== name) ranges.push({name, labels: [], margins: []});
-    ranges.at(-1).labels.push(across.label(value));
+  for (const rows of groups) {
+    const {name = 'all failed', margin} = outcomeOf(rows, competing, selection.metric) ?? {};
+    if (!across.isNumeric || ranges.at(-1)?.name !== name)
+      ranges.push({name, labels: [], margins: []});
+    ranges.at(-1).labels.push(across.label(rows[0][across.key]));
     if (Number.isFinite(margin)) ranges.at(-1).margins.push(margin);
   }
   const span = texts => [...new Set([texts[0], texts.at(-1)])].join(' to ');
-  return groups.size > 1 && smallTable([across.title, 'fastest', 'times as fast as the next'],
+  return smallTable(
+    [across.title, 'fastest', 'times as fast as the next'],
     ranges.map(({name, labels, margins}) => [
-      element('span', {}, span(labels)), element('b', {}, name),
-      element('span', {}, span(margins.sort((a, b) => a - b).map(margin => margin.toFixed(2))))]));
+      element('span', {}, span(labels)),
+      element('b', {}, name),
+      element('span', {}, span(margins.sort((a, b) => a - b).map(margin => margin.toFixed(2)))),
+    ]),
+  );
 }
 
 // For a chart in which nothing competes.
@@ -61,17 +74,25 @@ function rangeAnswer(selection) {
   const {row, metric} = selection;
   const along = selection.axis ?? selection.series;
   const rows = ranked(selection.rowsAlong(along), metric);
-  const at = one => `${valueText(one, metric)} for ${along.phrase(one)}`;
-  const name = selection.nameOf(row) || row.op;
-  return [headline(hasFailed(row) ? `${name} ${row.notes}` : `${metric.title}${name ? ` for ${name}` : ''}: ${valueText(row, metric)}`),
-          along && rows.length > 1 && element('p', {}, `It ranges from ${at(rows[0])} to ${at(rows.at(-1))}.`)];
+  const name = selection.nameOf(row) || row.op || 'the recording';
+  const result = hasFailed(row)
+    ? `${name} ${row.notes}`
+    : `${metric.title} for ${name}: ${valueText(row, metric)}`;
+  if (!along || rows.length < 2) return [headline(result)];
+  const [best, worst] = [rows[0], rows.at(-1)].map(
+    one => `${valueText(one, metric)} for ${along.phrase(one)}`,
+  );
+  return [headline(result), element('p', {}, `It ranges from ${best} to ${worst}.`)];
 }
 
 function comparisonAnswer(selection) {
   const {competing, across} = competitionIn(selection);
-  const outcome = competing && outcomeOf(selection.rowsAlong(competing), competing, selection.metric);
+  const outcome =
+    competing && outcomeOf(selection.rowsAlong(competing), competing, selection.metric);
   if (!outcome) return rangeAnswer(selection);
   const scope = selection.scopeAlong(competing);
-  return [headline(winnerSentence(outcome, scope && ` for ${scope}`, competing, selection.metric)),
-          across && winnerRanges(selection, competing, across)];
+  return [
+    headline(winnerSentence(outcome, scope && ` for ${scope}`, competing, selection.metric)),
+    across && winnerRanges(selection, competing, across),
+  ];
 }

@@ -4,6 +4,7 @@
 //   views       One for each row. `topology` and `placement` are indices into the next two.
 //   topologies  For each hardware thread, [socket, NUMA node, L3, core].
 //   placements  For each rank of the first node, [rank, core].
+//   loadNames   The names to which the `loads` of a view refer by index.
 'use strict';
 
 const report = JSON.parse(document.getElementById('data').textContent);
@@ -11,7 +12,9 @@ const report = JSON.parse(document.getElementById('data').textContent);
 function objectsOf({header, rows}) {
   return rows.map(cells => {
     const object = {};
-    header.forEach((name, column) => { object[name] = cells[column]; });
+    header.forEach((name, column) => {
+      object[name] = cells[column];
+    });
     return object;
   });
 }
@@ -34,7 +37,13 @@ const isExplanation = report.grid.header.includes('completion_us');
 const isReplay = report.grid.header.includes('total_s');
 
 // `place` opens with a case in the placement that it hands to the launchers.
-const recommendedPlacement = isPlacing && report.deployment.fileName ? allRows[report.openingRow].placement : undefined;
+const recommendedPlacement =
+  isPlacing && report.deployment.fileName ? allRows[report.openingRow].placement : undefined;
+
+// The name of each link or lock, and the share of the time for which it is busy.
+function loadsOf({loads = []}) {
+  return loads.map(([name, share]) => [report.loadNames[name], share]);
+}
 
 function hasFailed(row) {
   return row.latency_us === null;

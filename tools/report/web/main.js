@@ -15,25 +15,51 @@ function following(selection, makeContent, keyOf = () => ({})) {
 }
 
 function caseTitle(title, selection) {
-  const name = selection.nameOf(selection.row);
-  return `${title}${name && `: ${name}`}`;
+  return titled(title, selection.nameOf(selection.row));
+}
+
+// The sections that compare cases.
+function chartSections(selection) {
+  const hasWinners = !isPlacing && !isValidation;
+  const charts = () => [
+    plotSection(selection),
+    hasWinners && winnerMap(selection),
+    algorithmMap(selection),
+  ];
+  return [
+    selection.dimensions.length > 0 && following(selection, charts),
+    isReplay && following(selection, runTimeSection),
+  ];
+}
+
+// The sections about the selected case alone.
+function caseSections(selection) {
+  const makers = isReplay ? [callsSection] : [explanationSection, timelineSection];
+  return [...makers, topologySection].map(make => following(selection, make, () => selection.row));
 }
 
 function main() {
-  const selection = new Selection();
-  const ofPlot = selection.dimensions.length === 0 ? [] :
-    [following(selection, () => [plotSection(selection), !isPlacing && !isValidation && winnerMap(selection), algorithmMap(selection)])];
-  const ofCase = (isReplay ? [callsSection, topologySection] : [explanationSection, timelineSection, topologySection])
-    .map(makeSection => following(selection, makeSection, () => selection.row));
-  const opening = [answerSection(selection), warningsSection(selection), deploymentSection(), isValidation && accuracySection(selection)];
-  // The menus stand above everything that follows them.
-  opening.splice(report.answer.headline ? opening.length : 0, 0, menuBar(selection));
-
+  const selection = new CaseSelection();
   document.title = `shmsim ${report.command}`;
+  const title = element('h1', {}, document.title);
+  const header = element('header', {}, title, textLines(linesOf(report.heading), 4));
+  const findings = [
+    answerSection(selection),
+    warningsSection(selection),
+    deploymentSection(),
+    isValidation && accuracySection(selection),
+  ];
+  const menus = menuBar(selection);
+  const charts = chartSections(selection);
+  const details = caseSections(selection);
   replaceContent(document.querySelector('main'), [
-    element('header', {}, element('h1', {}, document.title), textLines(linesOf(report.heading), 4)), ...opening,
-    ...(isExplanation ? [...ofCase, ...ofPlot] : [...ofPlot, isReplay && following(selection, runTimeSection), ...ofCase]),
-    trafficSection(), rowsSection(selection)]);
+    header,
+    // The menus stand above everything that follows them. A command's own headline does not.
+    ...(report.answer.headline ? [...findings, menus] : [menus, ...findings]),
+    ...(isExplanation ? [...details, ...charts] : [...charts, ...details]),
+    trafficSection(),
+    rowsSection(selection),
+  ]);
   installTooltip();
 }
 

@@ -7,8 +7,20 @@ const metrics = [
   {key: 'max_us', title: 'Latency of the slowest rank', unit: 'µs'},
   {key: 'min_us', title: 'Latency of the fastest rank', unit: 'µs'},
   {key: 'mb_per_s', title: 'Bandwidth', unit: 'MB/s', higherIsBetter: true, usualFor: 'bandwidth'},
-  {key: 'messages_per_us', title: 'Message rate', unit: 'messages/µs', higherIsBetter: true, usualFor: 'message_rate'},
-  {key: 'updates_per_s', title: 'Update rate', unit: 'updates/s', higherIsBetter: true, usualFor: 'gups'},
+  {
+    key: 'messages_per_us',
+    title: 'Message rate',
+    unit: 'messages/µs',
+    higherIsBetter: true,
+    usualFor: 'message_rate',
+  },
+  {
+    key: 'updates_per_s',
+    title: 'Update rate',
+    unit: 'updates/s',
+    higherIsBetter: true,
+    usualFor: 'gups',
+  },
   {key: 'total_s', title: 'Run time', unit: 's'},
   {key: 'mpi_s', title: 'Time in MPI', unit: 's'},
   {key: 'speedup', title: 'Speedup', unit: '×', higherIsBetter: true},
@@ -17,9 +29,14 @@ const metrics = [
 // The metrics that these rows have. The first is the usual one.
 function metricsOf(rows) {
   // Measurements are latencies, so nothing else could be compared with them.
-  const present = isValidation ? [] : metrics.filter(({key}) => rows.some(row => typeof row[key] === 'number'));
-  const usual = present.find(({key}) => key === report.objectiveColumn) ??
-                present.find(({usualFor}) => usualFor && usualFor === rows[0].op) ?? present[0] ?? metrics[0];
+  const present = isValidation
+    ? []
+    : metrics.filter(({key}) => rows.some(row => typeof row[key] === 'number'));
+  const usual =
+    present.find(({key}) => key === report.objectiveColumn) ??
+    present.find(({usualFor}) => usualFor && usualFor === rows[0].op) ??
+    present[0] ??
+    metrics[0];
   return [usual, ...present.filter(metric => metric !== usual)];
 }
 
@@ -30,7 +47,12 @@ function withUnit(text, {unit}) {
 // The rows that did not fail, best first. On a tie, as in the terminal, an algorithm that ran
 // itself beats one that fell back to it.
 function ranked(rows, {key, higherIsBetter}) {
-  return rows.filter(row => !hasFailed(row)).sort((a, b) =>
-    (higherIsBetter ? b[key] - a[key] : a[key] - b[key]) || a.latency_us - b.latency_us ||
-    Boolean(a.view.substituted) - Boolean(b.view.substituted));
+  return rows
+    .filter(row => !hasFailed(row))
+    .sort(
+      (a, b) =>
+        (higherIsBetter ? b[key] - a[key] : a[key] - b[key]) ||
+        a.latency_us - b.latency_us ||
+        Boolean(a.view.substituted) - Boolean(b.view.substituted),
+    );
 }

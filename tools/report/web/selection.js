@@ -4,10 +4,10 @@
 // More curves than this are hard to tell apart, unless they compete.
 const mostUsualCurves = 8;
 
-class Selection {
+class CaseSelection {
   #listeners = [];
   #followsNodes = hasRanksPerNode();
-  #varyingIn = new Map();  // The dimensions that vary within each operation.
+  #varyingIn = new Map(); // The dimensions that vary within each operation.
   #hasChosenChart = false;
   dimensions = findDimensions();
   hiddenCurves = new Set();
@@ -19,7 +19,10 @@ class Selection {
 
   constructor() {
     for (const [op, rows] of groupBy(allRows, row => row.op)) {
-      this.#varyingIn.set(op, this.dimensions.filter(({key}) => distinct(rows, key).length > 1));
+      this.#varyingIn.set(
+        op,
+        this.dimensions.filter(({key}) => distinct(rows, key).length > 1),
+      );
     }
     this.row = allRows[report.openingRow] ?? this.#usualRow();
     Object.assign(this, this.#usualChart());
@@ -28,15 +31,26 @@ class Selection {
   // Curves over the size, the nodes or the ranks, with one for each competitor.
   #usualChart() {
     const varying = this.#varyingIn.get(this.row.op);
-    const named = (...keys) => keys.map(key => varying.find(dimension => dimension.key === key)).filter(Boolean);
+    const named = (...keys) =>
+      keys.map(key => varying.find(dimension => dimension.key === key)).filter(Boolean);
     if (isPlacing) return {axis: undefined, series: named('placement')[0]};
     const settings = varying.filter(({key}) => key.startsWith('set:')).reverse();
-    const competing = [...named('algorithm', 'library'), ...settings, ...named('placement', 'machine', 'network')];
-    const axis = named('bytes', 'nodes', 'ranks')[0] ?? settings.find(({isNumeric}) => isNumeric) ?? competing[1];
+    const competing = [
+      ...named('algorithm', 'library'),
+      ...settings,
+      ...named('placement', 'machine', 'network'),
+    ];
+    const axis =
+      named('bytes', 'nodes', 'ranks')[0] ??
+      settings.find(({isNumeric}) => isNumeric) ??
+      competing[1];
+    const rows = this.rowsOfOperation;
+    const few = varying.filter(dimension => dimension.valuesIn(rows).length <= mostUsualCurves);
     // A tuned case has two curves of its own.
-    const few = varying.filter(dimension => dimension.valuesIn(this.rowsOfOperation).length <= mostUsualCurves);
-    const series = (isTuning ? [] : [...competing, ...few]).find(dimension => this.heldBeside(axis).includes(dimension));
-    return {axis, series: axis || series ? series : varying[0] ?? this.dimensions[0]};
+    const candidates = isTuning ? [] : [...competing, ...few];
+    const series = candidates.find(dimension => this.heldBeside(axis).includes(dimension));
+    if (axis || series) return {axis, series};
+    return {axis, series: varying[0] ?? this.dimensions[0]};
   }
 
   // The largest and fastest case of the first operation, if possible among those with a timeline.
@@ -58,9 +72,11 @@ class Selection {
 
   // The dimensions that keep the selected case's value while the given ones vary.
   heldBeside(...free) {
-    const followsOthers = ({key}) =>
-      this.#followsNodes && (key === 'ranks' || (key === 'nodes' && free.some(dimension => dimension?.key === 'ranks')));
-    return this.dimensions.filter(dimension => !free.includes(dimension) && !followsOthers(dimension));
+    const held = this.dimensions.filter(dimension => !free.includes(dimension));
+    if (!this.#followsNodes) return held;
+    // With a fixed number of ranks per node, the ranks and the nodes change together.
+    const ranksVary = free.some(dimension => dimension?.key === 'ranks');
+    return held.filter(({key}) => key !== 'ranks' && !(key === 'nodes' && ranksVary));
   }
 
   // The rows that differ from the selected one only in the given dimensions.
@@ -74,8 +90,12 @@ class Selection {
 
   // Leaves out what all cases of the row's operation share, such as the size of a barrier.
   nameOf(row, dimensions = this.dimensions) {
-    return dimensions.filter(dimension => dimension.key === 'op' || this.#varyingIn.get(row.op).includes(dimension))
-                     .map(dimension => dimension.phrase(row)).join(', ');
+    return dimensions
+      .filter(
+        dimension => dimension.key === 'op' || this.#varyingIn.get(row.op).includes(dimension),
+      )
+      .map(dimension => dimension.phrase(row))
+      .join(', ');
   }
 
   // Names what the rows along the given dimensions have in common.
@@ -101,8 +121,18 @@ class Selection {
     this.set({row: rows[0]});
   }
 
+  // Actions for `onKeys`, which move the selection along two dimensions.
+  arrowKeys(horizontal, vertical) {
+    return {
+      ArrowLeft: () => this.#step(horizontal, -1),
+      ArrowRight: () => this.#step(horizontal, 1),
+      ArrowUp: () => this.#step(vertical, -1),
+      ArrowDown: () => this.#step(vertical, 1),
+    };
+  }
+
   // Moves to the next or the previous case along a dimension, if there is one.
-  step(dimension, direction) {
+  #step(dimension, direction) {
     if (!dimension) return;
     const rows = this.rowsAlong(dimension);
     const values = dimension.valuesIn(rows);

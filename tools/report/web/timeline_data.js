@@ -26,8 +26,12 @@ class RankTrack {
     });
   }
 
-  get entry() { return this.bounds[0]; }
-  get exit() { return this.bounds.at(-1); }
+  get entry() {
+    return this.bounds[0];
+  }
+  get exit() {
+    return this.bounds.at(-1);
+  }
 
   // The index of the slice at that time, or of the nearest one.
   sliceAt(time) {
@@ -43,7 +47,10 @@ class Timeline {
     this.path = path.map(([rank, from, until]) => ({rank, from, until}));
     // The path can begin with a store that a rank issued before any rank entered.
     this.start = Math.min(0, this.path[0].from);
-    this.end = Math.max(this.start + 1, d3.max(this.tracks, track => track.exit));
+    this.end = Math.max(
+      this.start + 1,
+      d3.max(this.tracks, track => track.exit),
+    );
   }
 
   describeSlice(rank, slice) {
@@ -51,21 +58,31 @@ class Timeline {
     if (activities.length === 0) return `${name}: the call takes no time`;
     const [from, until] = bounds.subarray(slice);
     const overlaps = span => span.from < until && span.until > from;
-    return [name, ...steps.filter(overlaps).map(step => `in ${step.name}`)].join(', ') +
-      `: ${report.activityNames[activities[slice]]} for ${exact(microseconds(until - from))} µs, from ${exact(microseconds(from))} µs` +
-      (this.path.some(leg => leg.rank === rank && overlaps(leg)) ? ', on the critical path' : '') +
-      (until - from < 2 * this.grain ? ' (may be merged from several pieces)' : '');
+    const where = [name, ...steps.filter(overlaps).map(step => `in ${step.name}`)].join(', ');
+    const [length, start] = [until - from, from].map(time => exact(microseconds(time)));
+    const activity = report.activityNames[activities[slice]];
+    let text = `${where}: ${activity} for ${length} µs, from ${start} µs`;
+    if (this.path.some(leg => leg.rank === rank && overlaps(leg))) text += ', on the critical path';
+    // A merged run of activities is shorter than two grains.
+    if (until - from < 2 * this.grain) text += ' (may be merged from several pieces)';
+    return text;
   }
 
   // The time of each rank by activity, in microseconds.
   get rankGrid() {
     const used = this.usedActivities;
-    return {header: ['rank', 'entry', 'exit', ...used.map(activity => report.activityNames[activity])],
-            rows: this.tracks.map(({entry, exit, totals}, rank) =>
-              [rank, ...[entry, exit, ...used.map(activity => totals[activity])].map(microseconds)])};
+    return {
+      header: ['rank', 'entry', 'exit', ...used.map(activity => report.activityNames[activity])],
+      rows: this.tracks.map(({entry, exit, totals}, rank) => [
+        rank,
+        ...[entry, exit, ...used.map(activity => totals[activity])].map(microseconds),
+      ]),
+    };
   }
 
   get usedActivities() {
-    return [...report.activityNames.keys()].filter(activity => this.tracks.some(({totals}) => totals[activity] > 0));
+    return [...report.activityNames.keys()].filter(activity =>
+      this.tracks.some(({totals}) => totals[activity] > 0),
+    );
   }
 }

@@ -5,11 +5,15 @@
 const narrowestView = 1000;
 
 class TimelineViewer {
-  canvas = element('canvas', {id: 'timeline-canvas', role: 'img', ariaLabel: 'Timeline of one call'});
+  canvas = element('canvas', {
+    id: 'timeline-canvas',
+    role: 'img',
+    ariaLabel: 'Timeline of one call',
+  });
   showsPath = true;
-  cursor;  // The marked slice, as {rank, slice}.
+  cursor; // The marked slice, as {rank, slice}.
   layout;
-  x;       // The scale from times to pixels.
+  x; // The scale from times to pixels.
   #timeline;
   #onChange;
   #wholeCall;
@@ -18,36 +22,60 @@ class TimelineViewer {
   constructor(timeline, onChange) {
     this.#timeline = timeline;
     this.#onChange = onChange;
-    this.#zoom.scaleExtent([1, Math.max(1, (timeline.end - timeline.start) / narrowestView)]).duration(0).on('zoom', () => this.draw());
-    // The wheel scrolls the page until the user has turned to the timeline.
-    this.canvas.addEventListener('wheel', event => {
-      if (!event.ctrlKey && document.activeElement !== this.canvas) event.stopImmediatePropagation();
-    });
-    this.canvas.addEventListener('mousedown', () => this.canvas.focus({preventScroll: true}));
-    this.#zoom.filter(() => true).wheelDelta(() => -Math.sign(window.event.deltaY) * Math.min(0.5, Math.abs(window.event.deltaY) / 50));
-    d3.select(this.canvas).call(this.#zoom).on('dblclick.zoom', null);
+    this.#installZoom();
     this.#listen();
   }
 
+  #installZoom() {
+    const {start, end} = this.#timeline;
+    let wheelTurn;
+    // These come before D3's listeners, which stop the events that they handle.
+    this.canvas.addEventListener('mousedown', () => this.canvas.focus({preventScroll: true}));
+    this.canvas.addEventListener('wheel', event => {
+      wheelTurn = event.deltaY;
+      // The wheel scrolls the page until the user has turned to the timeline.
+      if (!event.ctrlKey && document.activeElement !== this.canvas)
+        event.stopImmediatePropagation();
+    });
+    this.#zoom
+      .scaleExtent([1, Math.max(1, (end - start) / narrowestView)])
+      // D3 would ignore the wheel with Ctrl, which is also how a touchpad reports a pinch.
+      .filter(() => true)
+      .wheelDelta(() => clamped(-wheelTurn / 50, -0.5, 0.5))
+      .on('zoom', () => this.draw());
+    d3.select(this.canvas).call(this.#zoom).on('dblclick.zoom', null);
+  }
+
+  #sliceUnder({clientX, clientY}) {
+    const {left, top} = this.canvas.getBoundingClientRect();
+    const rank = this.layout.rankAt(clientY - top);
+    if (!this.layout.ranks.includes(rank) || clientX - left < this.layout.left) return undefined;
+    const time = this.x.invert(clientX - left);
+    const track = this.#timeline.tracks[rank];
+    return time >= track.entry && time < track.exit
+      ? {rank, slice: track.sliceAt(time)}
+      : undefined;
+  }
+
   #listen() {
-    const sliceUnder = event => {
-      const {left, top} = this.canvas.getBoundingClientRect();
-      const [rank, time] = [this.layout.rankAt(event.clientY - top), this.x.invert(event.clientX - left)];
-      const track = this.layout.ranks.includes(rank) && event.clientX - left >= this.layout.left && this.#timeline.tracks[rank];
-      return track && time >= track.entry && time < track.exit ? {rank, slice: track.sliceAt(time)} : undefined;
-    };
     this.canvas.addEventListener('mousemove', event => {
-      const under = sliceUnder(event);
+      const under = this.#sliceUnder(event);
       this.canvas.dataset.tip = under ? this.#timeline.describeSlice(under.rank, under.slice) : '';
     });
-    this.canvas.addEventListener('click', event => this.#mark(sliceUnder(event)));
+    this.canvas.addEventListener('click', event => this.#mark(this.#sliceUnder(event)));
     this.canvas.addEventListener('dblclick', () => this.zoomToCursor());
-    const sideways = direction => event => event.shiftKey ? this.#pan(direction) : this.#moveCursor(0, direction);
+    const sideways = direction => event =>
+      event.shiftKey ? this.#pan(direction) : this.#moveCursor(0, direction);
     onKeys(this.canvas, {
-      '+': () => this.zoomBy(2), '=': () => this.zoomBy(2), '-': () => this.zoomBy(0.5),
-      'ArrowLeft': sideways(-1), 'ArrowRight': sideways(1),
-      'ArrowUp': () => this.#moveCursor(-1, 0), 'ArrowDown': () => this.#moveCursor(1, 0),
-      'Enter': () => this.zoomToCursor(), 'Escape': () => this.showAll(),
+      '+': () => this.zoomBy(2),
+      '=': () => this.zoomBy(2),
+      '-': () => this.zoomBy(0.5),
+      ArrowLeft: sideways(-1),
+      ArrowRight: sideways(1),
+      ArrowUp: () => this.#moveCursor(-1, 0),
+      ArrowDown: () => this.#moveCursor(1, 0),
+      Enter: () => this.zoomToCursor(),
+      Escape: () => this.showAll(),
     });
   }
 
@@ -58,19 +86,38 @@ class TimelineViewer {
   }
 
   // Whatever is not given stays as it is.
-  show({width = this.layout.width, first = this.layout?.first ?? 0, last = this.layout?.last ?? Infinity, times = this.x?.domain()}) {
+  show({
+    width = this.layout.width,
+    first = this.layout?.first ?? 0,
+    last = this.layout?.last ?? Infinity,
+    times = this.x?.domain(),
+  }) {
     const {start, end, tracks} = this.#timeline;
     const firstRank = clamped(first, 0, tracks.length - 1);
-    this.layout = new TimelineLayout(this.#timeline, width, firstRank, clamped(last, firstRank, tracks.length - 1));
+    this.layout = new TimelineLayout(
+      this.#timeline,
+      width,
+      firstRank,
+      clamped(last, firstRank, tracks.length - 1),
+    );
     const {left, right, bottom} = this.layout;
     this.#wholeCall = d3.scaleLinear().domain([start, end]).range([left, right]);
-    const extent = [[left, 0], [right, bottom]];
+    const extent = [
+      [left, 0],
+      [right, bottom],
+    ];
     this.#zoom.extent(extent).translateExtent(extent);
 
     const [from, until] = times ?? [start, end];
     const scale = clamped((end - start) / (until - from), ...this.#zoom.scaleExtent());
-    const centred = d3.zoomIdentity.translate((left + right) / 2, 0).scale(scale).translate(-this.#wholeCall((from + until) / 2), 0);
-    d3.select(this.canvas).call(this.#zoom.transform, this.#zoom.constrain()(centred, extent, extent));
+    const centred = d3.zoomIdentity
+      .translate((left + right) / 2, 0)
+      .scale(scale)
+      .translate(-this.#wholeCall((from + until) / 2), 0);
+    d3.select(this.canvas).call(
+      this.#zoom.transform,
+      this.#zoom.constrain()(centred, extent, extent),
+    );
   }
 
   showAll() {
@@ -89,12 +136,16 @@ class TimelineViewer {
   zoomToCursor() {
     if (!this.cursor) return;
     const [from, until] = this.#cursorTimes;
-    this.show({first: this.cursor.rank, last: this.cursor.rank, times: [2 * from - until, 2 * until - from]});
+    this.show({
+      first: this.cursor.rank,
+      last: this.cursor.rank,
+      times: [2 * from - until, 2 * until - from],
+    });
   }
 
   #pan(direction) {
     const [from, until] = this.x.domain();
-    this.show({times: [from, until].map(time => time + direction * (until - from) / 4)});
+    this.show({times: [from, until].map(time => time + (direction * (until - from)) / 4)});
   }
 
   get #cursorTimes() {
@@ -113,7 +164,9 @@ class TimelineViewer {
     const {first, last} = this.layout;
     const [from, until] = this.x.domain();
     const rank = this.cursor ? clamped(this.cursor.rank + byRanks, 0, tracks.length - 1) : first;
-    const slice = this.cursor ? tracks[rank].sliceAt(d3.mean(this.#cursorTimes)) + bySlices : tracks[rank].sliceAt(from);
+    const slice = this.cursor
+      ? tracks[rank].sliceAt(d3.mean(this.#cursorTimes)) + bySlices
+      : tracks[rank].sliceAt(from);
     this.cursor = {rank, slice: clamped(slice, 0, tracks[rank].activities.length - 1)};
 
     const [start, end] = this.#cursorTimes;

@@ -8,9 +8,12 @@ function installTooltip() {
   document.addEventListener('mousemove', ({target, clientX, clientY}) => {
     tooltip.textContent = target.closest?.('[data-tip]')?.dataset.tip ?? '';
     tooltip.hidden = !tooltip.textContent;
-    const beside = (at, size, room) => `${Math.max(0, at + gap + size > room ? at - gap - size : at + gap)}px`;
+    const beside = (at, size, room) =>
+      `${Math.max(0, at + gap + size > room ? at - gap - size : at + gap)}px`;
     tooltip.style.left = beside(clientX, tooltip.offsetWidth, document.documentElement.clientWidth);
     tooltip.style.top = beside(clientY, tooltip.offsetHeight, innerHeight);
   });
-  document.addEventListener('scroll', () => { tooltip.hidden = true; });
+  document.addEventListener('scroll', () => {
+    tooltip.hidden = true;
+  });
 }
