@@ -97,7 +97,7 @@ TEST_CASE("explain refuses bad input before any work, and leaves an earlier trac
   CHECK_THAT(ending.err, Contains(message));
 }
 
-// Whatever the fit of the machines, docs/case-studies.md says this of its examples.
+// docs/case-studies.md makes these claims about its examples. They must hold after any refit.
 
 TEST_CASE("the example without CMA copies twice, through the byte ring") {
   const json rows = rows_of("explain " + example("cma-off"));

@@ -182,7 +182,10 @@ test('each operation is drawn in its own unit', 'rates', async page => {
         .map(row => row[column]),
     );
   }
+  await page.choose('series', 'operation');
+  checkEqual(page.labels(), ['gups'], 'the operations with updates');
   await page.choose('metric', 'latency');
+  checkEqual(page.labels(), ['bandwidth', 'message_rate', 'gups']);
   checkContains(page.chart().options.scales.y.title.text, '(µs)');
 });
 

@@ -16,7 +16,7 @@ namespace {
 
 using Options = std::vector<std::pair<std::string, std::string>>;
 
-/// By default one timed call, on 2 sockets x 2 L3s x 3 cores.
+/// By default, a case has one timed call, on 2 sockets x 2 L3s x 3 cores.
 std::vector<Explanation> explain_all(const Options& options) {
   static const Registry registry = built_in_registry();
   Scenario scenario;
@@ -110,7 +110,7 @@ TEST_CASE("the payload of a short message is counted, and its header is not") {
   CHECK(explanation.moved(Activity::copy) == 2 * 2 * 8);  // Two messages, in and out.
 }
 
-TEST_CASE("dearer sends show as software overhead, and as nothing else") {
+TEST_CASE("a higher cost of sending shows as software overhead, and as nothing else") {
   const auto both = explain_all({{"op", "pingpong"},
                                  {"bytes", "8"},
                                  {"set", "clock_ghz=2"},

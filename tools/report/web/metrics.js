@@ -44,11 +44,11 @@ function withUnit(text, {unit}) {
   return unit === '×' ? `${text}×` : `${text} ${unit}`;
 }
 
-// The rows that did not fail, best first. On a tie, as in the terminal, an algorithm that ran
+// The rows with that metric, best first. On a tie, as in the terminal, an algorithm that ran
 // itself beats one that fell back to it.
 function ranked(rows, {key, higherIsBetter}) {
   return rows
-    .filter(row => !hasFailed(row))
+    .filter(row => row[key] !== null)
     .sort(
       (a, b) =>
         (higherIsBetter ? b[key] - a[key] : a[key] - b[key]) ||

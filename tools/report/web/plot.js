@@ -102,7 +102,10 @@ function selectedCaseLine({row, metric}, name) {
 
 function plotSection(selection) {
   const {axis, series, metric} = selection;
-  const rows = selection.rowsAlong(axis, series);
+  // Another operation may lack the metric, which is not a failure.
+  const rows = selection
+    .rowsAlong(axis, series)
+    .filter(row => row[metric.key] !== null || hasFailed(row));
   const scope = selection.scopeAlong(axis, series);
   const notes = noteLines(rows, selection);
   return section(
