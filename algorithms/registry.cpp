@@ -57,12 +57,12 @@ const Arguments::Value& Arguments::find(const Parameter& parameter) const {
   return *found;
 }
 
-Implementation::Implementation(void (*function)(Comm&, const Call&))
+PlanFactory::PlanFactory(void (*function)(Comm&, const Call&))
     : factory_([function](Comm& comm, const Arguments&) {
         return plan_of([function, &comm](const Call& call) { function(comm, call); });
       }) {}
 
-Implementation::Implementation(void (*function)(Comm&, const Call&, const Arguments&))
+PlanFactory::PlanFactory(void (*function)(Comm&, const Call&, const Arguments&))
     : factory_([function](Comm& comm, const Arguments& arguments) {
         return plan_of(
             [function, &comm, arguments](const Call& call) { function(comm, call, arguments); });

@@ -54,14 +54,14 @@ class Plan {
 };
 
 /// Makes a plan. All ranks of the communicator do so together, at the algorithm's first call.
-class Implementation {
+class PlanFactory {
  public:
   using Factory = std::function<std::unique_ptr<Plan>(Comm&, const Arguments&)>;
 
   // An algorithm built from messages is a plain function, which serves every back end.
-  Implementation(void (*function)(Comm&, const Call&));
-  Implementation(void (*function)(Comm&, const Call&, const Arguments&));
-  explicit Implementation(Factory factory) : factory_(std::move(factory)) {}
+  PlanFactory(void (*function)(Comm&, const Call&));
+  PlanFactory(void (*function)(Comm&, const Call&, const Arguments&));
+  explicit PlanFactory(Factory factory) : factory_(std::move(factory)) {}
 
   std::unique_ptr<Plan> prepare(Comm& comm, const Arguments& arguments) const {
     return factory_(comm, arguments);
@@ -86,7 +86,7 @@ struct Algorithm {
   Collective collective;
   std::string_view name;
   std::string_view summary;
-  Implementation implementation;
+  PlanFactory implementation;
   std::vector<Parameter> parameters;
   /// Absent if the algorithm takes every call.
   std::function<std::optional<Refusal>(const Shape&, const Arguments&)> refuses;

@@ -113,11 +113,14 @@ concept HasSingleCopy = requires(T transport, int rank, RemoteAddress remote, By
 };
 
 template <class T>
-concept ChargesTime = requires(T transport, Duration duration, Cycles cycles) {
+concept ChargesTime = requires(T transport, Duration duration, Cycles cycles, double packets) {
   // The application computes.
   transport.compute(duration);
   // Declares the cost of the caller's own instructions. The native back end ignores it.
   transport.charge(cycles);
+  // Declares that the work since the last such call stood for this many packets of a train. The
+  // simulator charges its latencies and instructions that often. The native back end ignores it.
+  transport.end_train(packets);
 };
 
 template <class T>

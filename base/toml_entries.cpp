@@ -7,8 +7,8 @@
 #include <toml++/toml.h>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/base/lines.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/base/text_lines.hpp"
 
 namespace shmsim {
 namespace {
@@ -67,14 +67,14 @@ std::string_view advice_on(std::string_view line, std::string_view complaint) {
 toml::table parse_table(std::string_view text, std::string_view source) {
   // toml++ limits the nesting of values, but a key with too many dots would overflow its stack.
   constexpr int max_dots = 4096;
-  for (Lines lines(text, source); lines.next();) {
+  for (TextLines lines(text, source); lines.next();) {
     if (std::ranges::count(lines.line(), '.') <= max_dots) continue;
     throw InputError("{}: the line has over {} dots; split it", lines.origin(), max_dots);
   }
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    Lines lines(text, source);
+    TextLines lines(text, source);
     for (auto number = error.source().begin.line; number > 0 && lines.next();) --number;
     const std::string_view advice = advice_on(trim(lines.line()), error.description());
     throw InputError("{}: not valid TOML. {}{}", lines.origin(), error.description(),

@@ -38,7 +38,7 @@ foreach(node RANGE 63)
 endforeach()
 file(CONFIGURE OUTPUT hosts CONTENT "${hosts}")
 
-add_executable(compare main.cpp command.cpp ratios.cpp rank_pair.cpp against_mpi.cpp
+add_executable(compare main.cpp full_node.cpp command.cpp ratios.cpp rank_pair.cpp against_mpi.cpp
                        against_smpi.cpp armci.cpp commands.cpp predicted.cpp)
 shmsim_unity_build(compare)
 target_link_libraries(compare PRIVATE shmsim::tools CLI11::CLI11)

@@ -60,21 +60,16 @@ int iterations_for(const CommonAlgorithm& algorithm, int ranks) {
   return std::max(2, static_cast<int>(60'000 / messages_in(algorithm, ranks)));
 }
 
-/// SMPI maps each MiB of a buffer separately, and Linux allows a process 65,530 mappings.
-bool fits_smpi(const CommonAlgorithm& algorithm, int ranks, std::size_t bytes) {
-  return !algorithm.all_pairs || 2 * bytes * ranks * ranks / mib < 60'000;
-}
-
 std::vector<Point> grid(const Options& options) {
   using Sizes = std::vector<std::size_t>;
-  const Sizes sizes = options.full ? Sizes{8, 3000, 32 * kib, mib} : Sizes{8, 32 * kib};
+  // SMPI really adds up the vectors of an allreduce, so longer ones would flatter shmsim.
+  const Sizes sizes = options.full ? Sizes{8, 3000, 32 * kib} : Sizes{8, 32 * kib};
   std::vector<Point> points;
   for (const CommonAlgorithm& algorithm : common_algorithms) {
     if (!options.includes(algorithm.op)) continue;
     for (const int ranks :
          options.full ? std::vector{16, 23, 64, 128, 512} : std::vector{16, 23, 64}) {
       for (const std::size_t bytes : algorithm.op == barrier.op ? Sizes{0} : sizes) {
-        if (!fits_smpi(algorithm, ranks, bytes)) continue;
         points.push_back({algorithm, ranks, bytes, iterations_for(algorithm, ranks)});
       }
     }
@@ -129,56 +124,62 @@ double ns_for_a_message(const CommonAlgorithm& algorithm, int ranks, std::size_t
 
 }  // namespace
 
-void compare_many_ranks_with_few(const Options& options) {
+Ratios growth_with_ranks(const Options& options, const std::string& library) {
   constexpr int few = 16;
   constexpr int many = 512;
-  for (const std::string library : {"shmsim", "openmpi-4.1"}) {
-    fmt::print("\nGrowth of a message's time to simulate, with --library {}\n", library);
-    fmt::print("{:10} {:>6}{}\n", "op", "bytes", Ratios::heading("ns on 16 ranks", "on 512"));
-    Ratios ratios;
-    for (const CommonAlgorithm& algorithm : common_algorithms) {
-      if (!options.includes(algorithm.op) || (algorithm.all_pairs && !options.full)) continue;
-      const std::size_t bytes = algorithm.op == barrier.op ? 0 : 8;
-      Samples on_few;
-      Samples on_many;
-      for (int round = 0; round < options.rounds; ++round) {
-        on_few.push_back(ns_for_a_message(algorithm, few, bytes, library));
-        on_many.push_back(ns_for_a_message(algorithm, many, bytes, library));
-      }
-      fmt::print("{:10} {:6}{}\n", algorithm.op, bytes,
-                 ratios.add(std::string(algorithm.op), on_few, on_many));
+  fmt::print("\nGrowth of a message's time to simulate, with --library {}\n", library);
+  fmt::print("{:10} {:>6}{}\n", "op", "bytes", Ratios::heading("ns on 16 ranks", "on 512"));
+  Ratios ratios;
+  for (const CommonAlgorithm& algorithm : common_algorithms) {
+    if (!options.includes(algorithm.op) || (algorithm.all_pairs && !options.full)) continue;
+    const std::size_t bytes = algorithm.op == barrier.op ? 0 : 8;
+    Samples on_few;
+    Samples on_many;
+    for (int round = 0; round < options.rounds; ++round) {
+      on_few.push_back(ns_for_a_message(algorithm, few, bytes, library));
+      on_many.push_back(ns_for_a_message(algorithm, many, bytes, library));
     }
+    fmt::print("{:10} {:6}{}\n", algorithm.op, bytes,
+               ratios.add(std::string(algorithm.op), on_few, on_many));
   }
+  return ratios;
+}
+
+void compare_many_ranks_with_few(const Options& options) {
+  for (const std::string& library : simulated_libraries) growth_with_ranks(options, library);
+}
+
+Ratios speed_against_smpi(const Options& options, const std::string& library) {
+  const Registry registry = built_in_registry();
+  const Library profile(registry, library);
+  fmt::print("\nSimulation of --library {}, against SimGrid SMPI\n", library);
+  fmt::print("{:10} {:>5} {:>6} {:>6} {} our ns a message\n", "op", "ranks", "bytes", "calls",
+             Ratios::heading("our seconds"));
+  Ratios ratios;
+  for (const Point& point : grid(options)) {
+    const int warm_up = profile.warm_up_calls();
+    const double messages =
+        messages_in(point.algorithm, point.ranks) * (warm_up + point.iterations);
+    if (messages > most_messages) continue;
+    Samples ours;
+    Samples theirs;
+    for (int round = 0; round < options.rounds; ++round) {
+      ours.push_back(
+          time_ours(point, {"--library=" + library, "--machine=" + machine_for(point.ranks)}));
+      theirs.push_back(time_smpi(point, warm_up, {SMPI_PLATFORM}));
+    }
+    const std::string name =
+        fmt::format("{} of {} bytes on {} ranks", point.algorithm.op, point.bytes, point.ranks);
+    fmt::print("{:10} {:5} {:>6} {:6} {} {:16.0f}\n", point.algorithm.op, point.ranks,
+               format_size(point.bytes), point.iterations, ratios.add(name, ours, theirs),
+               median(ours) * 1e9 / messages);
+  }
+  ratios.print_summary("Simulation speed:");
+  return ratios;
 }
 
 void compare_simulation_with_smpi(const Options& options) {
-  const Registry registry = built_in_registry();
-  for (const std::string library : {"shmsim", "openmpi-4.1"}) {
-    const Library profile(registry, library);
-    fmt::print("\nSimulation of --library {}, against SimGrid SMPI\n", library);
-    fmt::print("{:10} {:>5} {:>6} {:>6} {} our ns a message\n", "op", "ranks", "bytes", "calls",
-               Ratios::heading("our seconds"));
-    Ratios ratios;
-    for (const Point& point : grid(options)) {
-      const int warm_up = profile.warm_up_calls();
-      const double messages =
-          messages_in(point.algorithm, point.ranks) * (warm_up + point.iterations);
-      if (messages > most_messages) continue;
-      Samples ours;
-      Samples theirs;
-      for (int round = 0; round < options.rounds; ++round) {
-        ours.push_back(
-            time_ours(point, {"--library=" + library, "--machine=" + machine_for(point.ranks)}));
-        theirs.push_back(time_smpi(point, warm_up, {SMPI_PLATFORM}));
-      }
-      const std::string name =
-          fmt::format("{} of {} bytes on {} ranks", point.algorithm.op, point.bytes, point.ranks);
-      fmt::print("{:10} {:5} {:>6} {:6} {} {:16.0f}\n", point.algorithm.op, point.ranks,
-                 format_size(point.bytes), point.iterations, ratios.add(name, ours, theirs),
-                 median(ours) * 1e9 / messages);
-    }
-    ratios.print_summary("Simulation speed:");
-  }
+  for (const std::string& library : simulated_libraries) speed_against_smpi(options, library);
 }
 
 // Both simulators read the same platform file.

@@ -12,18 +12,13 @@ namespace {
 struct TimedCommand {
   std::string_view what;
   Command arguments;
-  bool is_long = false;
 };
 
 std::vector<TimedCommand> timed_commands() {
-  const auto sweep = [](const char* machine, const char* ranks) -> Command {
-    return {"simulate", machine, ranks, "--algorithm=all", "--placement=core,socket"};
-  };
   // clang-format off
   return {
     {"One case on 16 ranks", {"simulate", "--machine=xeon-6126", "--ranks=16", "--bytes=4K"}},
-    {"All allreduces, sizes and two placements on 16 ranks", sweep("--machine=xeon-6126", "--ranks=16")},
-    {"The same on 128 ranks", sweep("--machine=epyc-7h12", "--ranks=128"), true},
+    {"All allreduces, sizes and two placements on 16 ranks", {"simulate", "--machine=xeon-6126", "--ranks=16", "--algorithm=all", "--placement=core,socket"}},
     {"An alltoall of 1 MiB blocks on 128 ranks", {"simulate", "--machine=epyc-7h12", "--ranks=128", "--op=alltoall", "--bytes=1M"}},
   };
   // clang-format on
@@ -34,8 +29,7 @@ std::vector<TimedCommand> timed_commands() {
 void time_commands(const Options& options) {
   fmt::print("\nWhole commands, on all cores\n{:56} {:>8} {:17} {:>8}\n", "", "seconds", "(range)",
              "peak MiB");
-  for (auto [what, command, is_long] : timed_commands()) {
-    if (is_long && !options.full) continue;
+  for (auto [what, command] : timed_commands()) {
     command.insert(command.begin(), SHMSIM);
     command.emplace_back("--format=csv");
     Samples seconds;

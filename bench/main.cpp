@@ -8,15 +8,11 @@ namespace shmsim::bench {
 namespace {
 
 const std::vector<std::pair<std::string, void (*)(const Options&)>> comparisons{
-    {"simulation", compare_simulation_with_smpi},
-    {"growth", compare_many_ranks_with_few},
-    {"nodes", compare_nodes_with_smpi},
-    {"commands", time_commands},
-    {"native", compare_native_with_mpi},
-    {"preload", compare_preloaded_with_run},
-    {"one-sided", compare_one_sided_with_mpi},
-    {"armci", compare_methods_with_armci},
-    {"prediction", compare_predictions_with_open_mpi},
+    {"simulation", compare_simulation_with_smpi}, {"growth", compare_many_ranks_with_few},
+    {"nodes", compare_nodes_with_smpi},           {"commands", time_commands},
+    {"full-node", summarise_full_node},           {"native", compare_native_with_mpi},
+    {"preload", compare_preloaded_with_run},      {"one-sided", compare_one_sided_with_mpi},
+    {"armci", compare_methods_with_armci},        {"prediction", compare_predictions_with_open_mpi},
 };
 
 }  // namespace
@@ -37,11 +33,14 @@ int main(int argc, char** argv) try {
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
   app.add_flag("--full", options.full, "Simulate the whole grid, up to 512 ranks");
+  app.add_option("--baseline", options.baseline, "Another shmsim program to time beside this one")
+      ->check(CLI::ExistingFile);
   CLI11_PARSE(app, argc, argv);
 
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   for (const auto& [name, compare] : comparisons) {
-    if (only.empty() || only == name) compare(options);
+    // The summary repeats other comparisons, so it runs only when asked for.
+    if (only == name || (only.empty() && compare != summarise_full_node)) compare(options);
   }
   return 0;
 } catch (const std::exception& error) {

@@ -53,12 +53,12 @@ void compare(std::string_view machine, const Trial& trial, const Options& option
 
 void compare_predictions_with_open_mpi(const Options& options) {
   fmt::print("\nA prediction: --library shmsim against openmpi-4.1-ucx, over all collectives\n");
-  constexpr std::string_view round_sizes = "8,512,4K,32K,256K,1M";
+  constexpr std::string_view usual_sizes = "8,512,4K,32K,256K,1M";
   constexpr int usual_ranks = 16;
   for (const std::string_view machine : presets) {
     const auto cores = static_cast<int>(load_machine(machine).topology().cores.size());
-    compare(machine, {"", round_sizes, usual_ranks}, options);
-    if (cores > usual_ranks) compare(machine, {"", round_sizes, cores}, options);
+    compare(machine, {"", usual_sizes, usual_ranks}, options);
+    if (cores > usual_ranks) compare(machine, {"", usual_sizes, cores}, options);
     compare(machine, {", odd sizes", "100,3000,50000,700000", cores * 3 / 4 - 1}, options);
   }
 }

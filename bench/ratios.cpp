@@ -22,8 +22,7 @@ std::string Ratios::add(std::string point, const Samples& ours, const Samples& t
                      fmt::format("({:.2f}-{:.2f})", least, most));
 }
 
-void Ratios::print_summary(std::string_view title) const {
-  if (points_.empty()) return;
+Samples Ratios::round_means() const {
   Samples rounds(points_.front().round_ratios.size(), 1.0);
   for (const Point& point : points_) {
     for (std::size_t round = 0; round < rounds.size(); ++round) {
@@ -31,6 +30,12 @@ void Ratios::print_summary(std::string_view title) const {
           std::pow(point.round_ratios[round], 1.0 / static_cast<double>(points_.size()));
     }
   }
+  return rounds;
+}
+
+void Ratios::print_summary(std::string_view title) const {
+  if (points_.empty()) return;
+  const Samples rounds = round_means();
   const auto [least, most] = std::ranges::minmax(rounds);
   const Point& worst = *std::ranges::min_element(points_, {}, &Point::ratio);
   fmt::print("{:38} geometric mean {:.2f} ({:.2f}-{:.2f}); worst {:.2f}, at {}\n", title,

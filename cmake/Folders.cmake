@@ -18,6 +18,10 @@ function(shmsim_unity_build target)
     cmake_path(GET folder FILENAME name)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name})
   endforeach()
+  # clang-tidy looks for its settings beside the unit, which is in the build folder.
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/.clang-tidy)
+    configure_file(.clang-tidy .clang-tidy COPYONLY)
+  endif()
 endfunction()
 
 # shmsim_folder(USES <targets>...) makes the current folder a library of all its sources.

@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/native/cpus.hpp"
 #include "shmsim/native/launcher.hpp"
 #include "shmsim/native/system.hpp"

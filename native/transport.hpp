@@ -109,6 +109,7 @@ class Transport {
 
   void compute(Duration duration) const;
   static void charge(Cycles /*cycles*/) {}
+  static void end_train(double /*packets*/) {}
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -3,7 +3,7 @@
 
 #include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/algorithms/collectives/pieces.hpp"
-#include "shmsim/algorithms/collectives/shared/direct.hpp"
+#include "shmsim/algorithms/collectives/shared/shared_plan.hpp"
 #include "shmsim/native/transport.hpp"
 #include "shmsim/sim/transport.hpp"
 

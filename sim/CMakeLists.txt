@@ -4,7 +4,7 @@ target_compile_options(shmsim_sim PRIVATE $<$<CONFIG:Release>:-O3>)
 
 # Every simulated access passes through memory/ and these files. Compiling them as one unit lets the compiler
 # inline an access all the way down to the fiber switch.
-set_source_files_properties(transport.cpp kernel/kernel.cpp PROPERTIES UNITY_GROUP memory)
+set_source_files_properties(transport.cpp kernel/scheduler.cpp PROPERTIES UNITY_GROUP memory)
 # These two take long, so they are better compiled side by side.
 set_source_files_properties(endpoint.cpp networked_endpoint.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # One file instantiates all queue designs, which soon exhausts GCC's default inlining budget.

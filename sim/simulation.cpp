@@ -34,7 +34,7 @@ std::deque<Node> nodes_of(JobState& job) {
 
 }  // namespace
 
-void run(const Topology& topology, const Parameters& parameters, const Placement& placement,
+void run(const Topology& topology, const MachineParameters& parameters, const Placement& placement,
          const std::function<void(Transport&)>& body, const Options& options) {
   if (placement.empty()) return;
   JobState job(topology, parameters, placement, options);
@@ -44,16 +44,16 @@ void run(const Topology& topology, const Parameters& parameters, const Placement
 
   const int ranks = static_cast<int>(placement.size());
   std::optional<NetworkEngine> network;
-  Kernel kernel(
+  Scheduler scheduler(
       ranks,
       [&](int rank) {
-        Transport transport(nodes[placement[rank].node], kernel, rank,
+        Transport transport(nodes[placement[rank].node], scheduler, rank,
                             network ? &*network : nullptr);
         body(transport);
       },
       networked ? [&] { network->run(); } : std::function<void()>());
-  if (networked) network.emplace(*options.network, nodes, kernel);
-  kernel.run();
+  if (networked) network.emplace(*options.network, nodes, scheduler);
+  scheduler.run();
 }
 
 }  // namespace shmsim::sim

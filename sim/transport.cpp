@@ -4,10 +4,10 @@
 
 namespace shmsim::sim {
 
-Transport::Transport(Node& node, Kernel& kernel, int rank, NetworkEngine* network)
+Transport::Transport(Node& node, Scheduler& scheduler, int rank, NetworkEngine* network)
     : node_(node),
       memory_(node.memory),
-      clock_(kernel, rank, node.options),
+      clock_(scheduler, rank, node.options),
       hooks_(memory_, clock_),
       lines_(node, clock_),
       copies_(node, clock_, lines_),
@@ -33,7 +33,7 @@ Bytes Transport::allocate_shared(const Group& group, std::size_t bytes, Home hom
 
 void Transport::fence(std::memory_order order) {
   if (order == seq_cst) lines_.fence();
-  hooks_.report(Operation::Kind::fence, order);
+  hooks_.report(MemoryOperation::Kind::fence, order);
 }
 
 template <class Update>
@@ -43,7 +43,7 @@ template <class Update>
   const std::uint64_t previous = bits.get();
   const std::optional<std::uint64_t> next = update(previous);
   if (next) bits.set(*next);
-  hooks_.report(next ? Operation::Kind::update : Operation::Kind::load, order, word);
+  hooks_.report(next ? MemoryOperation::Kind::update : MemoryOperation::Kind::load, order, word);
   return previous;
 }
 
@@ -131,11 +131,21 @@ void Transport::write_remote(int rank, RemoteAddress to, ConstBytes from) {
 }
 
 std::byte* Transport::map_remote(int /*rank*/, RemoteAddress address, std::size_t bytes) {
-  const Parameters& machine = node_.parameters;
+  const MachineParameters& machine = node_.parameters;
   const auto pages = static_cast<double>(divide_up(address.bits % page_bytes + bytes, page_bytes));
   clock_.work_alone(Activity::kernel_copy,
                     nanoseconds(machine.xpmem_attach_ns + pages * machine.page_fault_ns));
   return AddressSpace::pointer_to(address);
+}
+
+void Transport::end_train(double packets) {
+  const auto overhead = [&] {
+    return clock_.now().time_since_epoch() - clock_.idle_time() - copies_.streaming_time();
+  };
+  if (packets > 1) {
+    clock_.work_alone(Activity::software, scaled(overhead() - overhead_before_train_, packets - 1));
+  }
+  overhead_before_train_ = overhead();
 }
 
 // Defined here because it needs the transport's members, and poller.cpp is in a lower layer.

@@ -15,7 +15,7 @@ class Transport {
   using Poller = sim::Poller;
 
   /// `network` is null for a job on one node.
-  Transport(Node& node, Kernel& kernel, int rank, NetworkEngine* network);
+  Transport(Node& node, Scheduler& scheduler, int rank, NetworkEngine* network);
   Transport(const Transport&) = delete;
   Transport& operator=(const Transport&) = delete;
 
@@ -44,13 +44,13 @@ class Transport {
   std::uint64_t load(const Word* word, std::memory_order order) {
     const auto value = WordAt(lines_.read(AddressSpace::word_ref(word), sizeof(Word))).get();
     clock_.spend(Activity::software, lines_.hit());
-    hooks_.report(Operation::Kind::load, order, word);
+    hooks_.report(MemoryOperation::Kind::load, order, word);
     return value;
   }
   void store(Word* word, std::uint64_t value, std::memory_order order) {
     WordAt(lines_.write(AddressSpace::word_ref(word), sizeof(Word))).set(value);
     clock_.spend(Activity::software, lines_.hit());
-    hooks_.report(Operation::Kind::store, order, word);
+    hooks_.report(MemoryOperation::Kind::store, order, word);
     if (order == seq_cst) lines_.fence();
   }
   std::uint64_t exchange(Word* word, std::uint64_t value, std::memory_order order);
@@ -83,6 +83,7 @@ class Transport {
     if (cycles.count == 0) return;
     clock_.work_alone(Activity::software, picoseconds(cycles.count * cycle_ps_));
   }
+  void end_train(double packets);
 
  private:
   friend Poller;
@@ -108,6 +109,7 @@ class Transport {
   CopyEngine copies_;
   Poller single_word_;
   double cycle_ps_;
+  Duration overhead_before_train_{};
   std::optional<CardDriver> card_;
 };
 

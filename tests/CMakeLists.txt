@@ -13,7 +13,7 @@ set(skip_status 4)
 
 add_library(test_main OBJECT support/main.cpp support/optional.cpp)
 set_source_files_properties(support/optional.cpp PROPERTIES COMPILE_DEFINITIONS
-  "SHMSIM_HAS_SIMGRID=$<BOOL:${simgrid_FOUND}>;SHMSIM_HAS_OTF2=$<BOOL:${otf2_FOUND}>;SHMSIM_HAS_REPORT=$<BOOL:${has_report}>")
+  "SHMSIM_HAS_SIMGRID=$<BOOL:${simgrid_FOUND}>;SHMSIM_HAS_OTF2=$<BOOL:${otf2_FOUND}>;SHMSIM_HAS_REPORT=$<BOOL:${has_report}>;SHMSIM_SANITIZED=$<BOOL:${SHMSIM_SANITIZE}>")
 target_link_libraries(test_main PUBLIC Catch2::Catch2)
 target_compile_features(test_main PUBLIC cxx_std_20)
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -53,6 +53,9 @@ struct Messaging {
   /// The least memory that a rank of the real library needs in /dev/shm; 0 if its queues are
   /// elsewhere.
   std::size_t dev_shm_bytes = 0;
+  /// How many of the real library's fragments one full cell stands for. It is above 1 only in a
+  /// simulation that sends trains of fragments, and no setting changes it.
+  std::size_t train_length = 1;
   Overheads overheads;
 };
 

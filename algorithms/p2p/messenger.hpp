@@ -196,6 +196,13 @@ class Messenger final : public Endpoint {
     if (transfer.cancelled) transfers_.free(transfer);
   }
 
+  /// Ends the work on a packet with that much rendezvous data, which may stand for many fragments.
+  void end_train(std::size_t bytes) {
+    if (messaging_.train_length == 1) return;
+    transport_.end_train(static_cast<double>(bytes * messaging_.train_length) /
+                         static_cast<double>(queue_.max_payload(PacketKind::data)));
+  }
+
   // Sending.
 
   Envelope envelope(const Match& to, PacketKind kind, ConstBytes data, bool more = false) const {
@@ -246,6 +253,7 @@ class Messenger final : public Endpoint {
     const Match& to = transfer.match;
     const PacketKind kind = transfer.kind;
     if (kind != PacketKind::eager && kind != PacketKind::data) {
+      end_train(0);
       const bool whole = kind == PacketKind::request_to_send || kind == PacketKind::split;
       return queue_.try_send(
           to.peer, envelope(to, kind, {}, transfer.split_copy),
@@ -257,8 +265,9 @@ class Messenger final : public Endpoint {
       const bool more = fragment.size() < rest.size();
       if (!queue_.try_send(to.peer, envelope(to, kind, fragment, more), fragment)) return false;
       transfer.length += fragment.size();
+      if (more) transport_.charge(cost_.packet);
+      if (kind == PacketKind::data) end_train(fragment.size());
       if (!more) return true;
-      transport_.charge(cost_.packet);
     }
   }
 
@@ -387,6 +396,7 @@ class Messenger final : public Endpoint {
     }
     queue_.consume(packet);
     transport_.charge(cost_.packet);
+    end_train(packet.payload.size());
   }
 
   [[gnu::noinline]] void on_control(const Packet& packet) {
@@ -401,6 +411,7 @@ class Messenger final : public Endpoint {
     transport_.charge(cost_.packet);
     Transfer& transfer = Transfer::of(handshake.id);
     if (kind == PacketKind::clear_to_send) {
+      end_train(0);
       dispatch(transfer, PacketKind::data);
     } else if (kind == PacketKind::split) {
       write_second_half(transfer, handshake);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 
@@ -110,7 +110,7 @@ void Library::read_tables(const VariableValues& variables) {
 
 // Two names can refer to the same setting. Their values are compared after parsing, since one value
 // can have several spellings.
-void Library::refuse_contradictions(const std::vector<Effect>& effects) const {
+void Library::refuse_contradictions(const std::vector<Effect>& effects) {
   const auto outcome = [&](const Effect& effect) {
     const auto& [key, value] = effect.setting;
     if (std::ranges::count(setting_keys(), key) == 0) return lower_case(value);
@@ -238,7 +238,7 @@ Selection::Step Library::follow_table(const Shape& shape, std::size_t& next_rule
     if (!rule.condition.holds(shape)) continue;
     const std::size_t band = rule.band_of(shape.bytes);
     std::string calls = rule.phrase(band);
-    if (calls.empty()) calls = rules.size() == 1 ? "every call" : "every other call";
+    if (calls.empty()) calls = rules.size() == 1 ? "every call" : "all remaining calls";
     if (shape.nodes > 1) calls += " across nodes";
     return {choice(shape.collective, rule.bands[band].algorithm),
             fmt::format("{}'s {} table picks it for {}", name(), collective, calls)};

@@ -31,6 +31,7 @@ class Library final : public AbstractLibrary {
   double value_of(std::string_view key) const { return find_setting(key).get(config_); }
   /// Changes one of shmsim's own settings, such as an overhead. Throws InputError.
   void change(std::string_view key, double value);
+  void set_messaging(Messaging messaging) { config_.messaging = std::move(messaging); }
 
   /// Lists every valid key: shmsim's settings with their values, then the library's own variables.
   std::vector<SettingInfo> settings() const;
@@ -56,7 +57,7 @@ class Library final : public AbstractLibrary {
   };
 
   void apply_settings(const std::vector<TypedSetting>& effects);
-  void refuse_contradictions(const std::vector<TypedSetting>& effects) const;
+  static void refuse_contradictions(const std::vector<TypedSetting>& effects);
   void check_geometry(const Translation& translation) const;
   void read_tables(const VariableValues& variables);
   void configure_collective(const TypedSetting& effect);

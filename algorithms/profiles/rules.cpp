@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/base/lines.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/base/text_lines.hpp"
 
 namespace shmsim {
 namespace {
@@ -189,7 +189,7 @@ std::string Rule::phrase(std::size_t band) const {
 std::vector<Rule> parse_rules(std::string_view text, const VariableValues& variables) {
   std::vector<Rule> rules;
   std::string rule;
-  for (Lines lines(text, {}); lines.next();) {
+  for (TextLines lines(text, {}); lines.next();) {
     std::string line = normalise_spaces(cut(lines.line(), "#").first);
     std::ranges::replace(line, '\t', ' ');
     rule += line;

@@ -1,6 +1,6 @@
 #include "shmsim/algorithms/profiles/settings.hpp"
 
-#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/text.hpp"
 
 namespace shmsim {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "shmsim/algorithms/config/messaging.hpp"
-#include "shmsim/algorithms/queues/catalogue.hpp"
 #include "shmsim/algorithms/queues/packet.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/algorithms/transport/access.hpp"
 #include "shmsim/algorithms/transport/card.hpp"
 

@@ -37,7 +37,7 @@ class Machine {
   const std::string& description() const { return description_; }
   const Topology& topology() const { return topology_; }
   const TopologyText& topology_text() const { return topology_text_; }
-  const Parameters& parameters() const { return parameters_; }
+  const MachineParameters& parameters() const { return parameters_; }
 
   void rename(std::string name) { name_ = std::move(name); }
 
@@ -77,7 +77,7 @@ class Machine {
   std::string description_;
   TopologyText topology_text_;
   Topology topology_;
-  Parameters parameters_;
+  MachineParameters parameters_;
   // Keyed by parameter name. Holds only the parameters that were set.
   std::map<std::string_view, ParameterOrigin> origins_;
   std::map<std::string, FittedOverheads> overheads_;

@@ -8,14 +8,14 @@ namespace {
 template <auto... path>
 ParameterField quantity(std::string_view name, std::string_view help, double min = 0,
                         double max = 1e6) {
-  return field_at<Parameters, path...>(
+  return field_at<MachineParameters, path...>(
       {.name = name, .help = help, .kind = Parameter::Kind::real, .range = {min, max}});
 }
 
 }  // namespace
 
 std::span<const ParameterField> parameter_fields() {
-  using P = Parameters;
+  using P = MachineParameters;
   using D = ByDistance;
   // clang-format off
   static const std::vector<ParameterField> fields{

@@ -23,7 +23,7 @@ struct ByDistance {
 };
 
 /// The initial values describe a typical server. They apply wherever a machine gives no value.
-struct Parameters {
+struct MachineParameters {
   // A core.
   double clock_ghz = 3.0;
   double hit_ns = 1.0;
@@ -79,8 +79,9 @@ struct Parameters {
   double xpmem_attach_ns = 2000;
 };
 
-/// Describes one field of `Parameters` for files, `--set` and listings. Its name ends in its unit.
-using ParameterField = FieldOf<Parameters>;
+/// Describes one field of `MachineParameters` for files, `--set` and listings. Its name ends in its
+/// unit.
+using ParameterField = FieldOf<MachineParameters>;
 
 std::span<const ParameterField> parameter_fields();
 

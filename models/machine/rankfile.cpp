@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "shmsim/base/errors.hpp"
-#include "shmsim/base/lines.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/base/text_lines.hpp"
 
 namespace shmsim {
 namespace {
@@ -128,7 +128,7 @@ std::vector<Host> parse_rankfile(std::string_view text, std::string_view source,
   Bindings bindings(ranks);
   std::set<std::string> names;
   std::vector<std::string> host_of(ranks);
-  for (Lines lines(text, source); lines.next();) {
+  for (TextLines lines(text, source); lines.next();) {
     const std::string_view commented = lines.line();
     const std::string content =
         normalise_spaces(commented.substr(0, std::min(commented.find('#'), commented.find("//"))));

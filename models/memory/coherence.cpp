@@ -4,7 +4,7 @@
 
 namespace shmsim {
 
-Coherence::Coherence(const Distances& distances, const Parameters& parameters)
+Coherence::Coherence(const Distances& distances, const MachineParameters& parameters)
     : distances_(distances),
       service_(nanoseconds(parameters.line_service_ns)),
       handover_(nanoseconds(parameters.line_handover_ns)),

@@ -14,6 +14,7 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "shmsim/base/search.hpp"
 #include "shmsim/base/units.hpp"
 #include "shmsim/models/machine/parameters.hpp"
 #include "shmsim/models/memory/distances.hpp"
@@ -63,7 +64,7 @@ struct Line {
   }
 
   Sharers::const_iterator position_of(int thread) const {
-    return std::ranges::lower_bound(sharers, thread, {}, &Sharer::thread);
+    return first_not(sharers, [&](const Sharer& sharer) { return sharer.thread < thread; });
   }
 };
 
@@ -81,7 +82,7 @@ enum class Adjacency : std::uint8_t { apart, ahead, pair };
 /// The stores that one core has issued but that are not visible yet. They complete in order.
 class StoreBuffer {
  public:
-  explicit StoreBuffer(const Parameters& parameters)
+  explicit StoreBuffer(const MachineParameters& parameters)
       : serial_shares_{parameters.store_serial_share, parameters.store_ahead_share, 0},
         drain_share_(parameters.store_drain_share) {}
 
@@ -116,7 +117,7 @@ class StoreBuffer {
 
 class Coherence {
  public:
-  Coherence(const Distances& distances, const Parameters& parameters);
+  Coherence(const Distances& distances, const MachineParameters& parameters);
 
   LineTransfer read(Line& line, int thread, Instant now) const {
     const Line::Sharer* copy = line.copy_of(thread);

@@ -1,26 +1,25 @@
 #include "shmsim/models/memory/directory.hpp"
 
-#include <bit>
 #include <cstring>
 
 namespace shmsim {
 
-Directory::Directory(Region& region, std::byte* memory, RangeModel& range_model,
-                     const Distances& distances)
-    : region_(region),
-      memory_(memory),
+Directory::Directory(Region& region, RangeModel& range_model, const Distances& distances)
+    : table_(allocate_zeroed(divide_up(region.bytes, page_bytes) * sizeof(Entry))),
+      region_(region),
       range_model_(range_model),
-      distances_(distances),
-      pages_(divide_up(region.bytes, page_bytes)) {}
+      distances_(distances) {}
 
-std::size_t Directory::next_line(std::size_t from, std::size_t end) const {
-  for (; from < end; from = round_up(from + 1, page_bytes)) {
-    const Page* page = pages_[from / page_bytes].get();
-    const std::uint64_t ahead =
-        page != nullptr ? page->present >> (from % page_bytes / line_bytes) : 0;
-    if (ahead != 0) return from + std::countr_zero(ahead) * line_bytes;
-  }
-  return end;
+Directory::Page& Directory::page_of(std::size_t offset) {
+  Page*& page = entry_of(offset).page;
+  if (page == nullptr) page = &pages_.emplace_back();
+  return *page;
+}
+
+std::byte* Directory::untracked_bytes(std::size_t offset) {
+  auto& bytes = page_of(offset).bytes;
+  if (!bytes) bytes = std::make_unique<std::array<std::byte, page_bytes>>();
+  return bytes->data() + offset % page_bytes;
 }
 
 std::span<std::byte> Directory::piece(std::size_t begin, std::size_t end) {
@@ -28,24 +27,20 @@ std::span<std::byte> Directory::piece(std::size_t begin, std::size_t end) {
   if (Line* line = find(begin)) {
     return std::span(line->bytes).subspan(skipped, std::min(line_bytes - skipped, end - begin));
   }
-  memory_is_zero_ = false;
-  return {memory_ + begin, std::min(next_line(begin - skipped, end), end) - begin};
+  end = std::min(end, round_up(begin + 1, page_bytes));
+  return {untracked_bytes(begin), std::min(next_line(begin - skipped, end), end) - begin};
 }
 
 Line& Directory::track(std::size_t offset, const Location& by) {
-  if (unused_.empty()) unused_.push_back(&lines_.emplace_back());
-  Line& line = *unused_.back();
-  unused_.pop_back();
+  Line& line = unused_.empty() ? lines_.emplace_back() : *unused_.back();
+  if (!unused_.empty()) unused_.pop_back();
 
-  auto& page = pages_[offset / page_bytes];
-  if (!page) page = std::make_unique<Page>();
+  Page& page = page_of(offset);
   const std::size_t index = offset % page_bytes / line_bytes;
-  page->lines[index] = &line;
-  page->present |= std::uint64_t{1} << index;
+  page.lines[index] = &line;
+  entry_of(offset).tracked |= std::uint64_t{1} << index;
 
-  if (!memory_is_zero_) {
-    std::memcpy(line.bytes.data(), memory_ + offset - offset % line_bytes, line_bytes);
-  }
+  if (page.bytes) std::memcpy(line.bytes.data(), &(*page.bytes)[index * line_bytes], line_bytes);
   line.index = offset / line_bytes;
   line.home = static_cast<std::int16_t>(region_.home_of(offset));
   // The range model records cores, but a line records threads.
@@ -62,13 +57,14 @@ Line& Directory::track(std::size_t offset, const Location& by) {
 }
 
 void Directory::untrack(std::size_t offset) {
-  Page& page = *pages_[offset / page_bytes];
+  Page& page = page_of(offset);
   const std::size_t index = offset % page_bytes / line_bytes;
   Line& line = *std::exchange(page.lines[index], nullptr);
-  page.present &= ~(std::uint64_t{1} << index);
+  entry_of(offset).tracked &= ~(std::uint64_t{1} << index);
 
-  memory_is_zero_ = memory_is_zero_ && line.bytes == decltype(line.bytes){};
-  if (!memory_is_zero_) std::memcpy(memory_ + offset, line.bytes.data(), line_bytes);
+  if (page.bytes || line.bytes != decltype(line.bytes){}) {
+    std::memcpy(untracked_bytes(offset), line.bytes.data(), line_bytes);
+  }
 
   const Range range{region_, offset, offset + line_bytes};
   CopyCost paid_already;

@@ -4,17 +4,19 @@
 // surrounding range. It returns that state to the range model when a large access covers it. Each
 // byte's state is therefore in exactly one model at any time.
 //
-// A tracked line also holds its own contents. Queues use a few lines in each of very many pages, so
-// this saves the host a page fault and a TLB entry for each page.
+// The directory also holds the region's contents. Queues use a few lines in each of very many
+// pages, so a tracked line holds its own bytes, and a page gets host memory only for other data.
 #pragma once
 
 #include <array>
+#include <bit>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include <boost/container/deque.hpp>
 
+#include "shmsim/base/mapping.hpp"
 #include "shmsim/models/memory/coherence.hpp"
 #include "shmsim/models/memory/range_model.hpp"
 
@@ -22,15 +24,14 @@ namespace shmsim {
 
 class Directory {
  public:
-  /// `memory` must be zeroed. It holds the contents of the lines that are not tracked.
-  Directory(Region& region, std::byte* memory, RangeModel& range_model, const Distances& distances);
+  Directory(Region& region, RangeModel& range_model, const Distances& distances);
 
   /// Starts tracking the line that contains `offset`. Its page must already exist.
   Line& track(std::size_t offset, const Location& by);
 
   /// Returns the line that contains `offset`, or null if that line is not tracked.
   Line* find(std::size_t offset) const {
-    const Page* page = pages_[offset / page_bytes].get();
+    const Page* page = entry_of(offset).page;
     return page != nullptr ? page->lines[offset % page_bytes / line_bytes] : nullptr;
   }
 
@@ -57,20 +58,35 @@ class Directory {
   using Blocks = boost::container::deque_options<boost::container::block_size<32>>::type;
 
   struct Page {
-    std::uint64_t present = 0;
     std::array<Line*, lines_in_page> lines{};
+    /// The contents of the lines that are not tracked. Null while they are all zero.
+    std::unique_ptr<std::array<std::byte, page_bytes>> bytes;
+  };
+  struct Entry {
+    std::uint64_t tracked;  ///< A bit for each line.
+    Page* page;
   };
 
-  std::size_t next_line(std::size_t from, std::size_t end) const;
+  Entry& entry_of(std::size_t offset) const {
+    return reinterpret_cast<Entry*>(table_.get())[offset / page_bytes];
+  }
+  std::size_t next_line(std::size_t from, std::size_t end) const {
+    for (; from < end; from = round_up(from + 1, page_bytes)) {
+      const std::uint64_t ahead = entry_of(from).tracked >> (from % page_bytes / line_bytes);
+      if (ahead != 0) return from + std::countr_zero(ahead) * line_bytes;
+    }
+    return end;
+  }
+  Page& page_of(std::size_t offset);
+  std::byte* untracked_bytes(std::size_t offset);
   void untrack(std::size_t offset);
 
+  Mapping table_;  // An `Entry` for each page.
   Region& region_;
-  std::byte* memory_;
-  bool memory_is_zero_ = true;
   RangeModel& range_model_;
   const Distances& distances_;
-  std::vector<std::unique_ptr<Page>> pages_;
   // Stored in the order of first use, since later uses are likely to come in the same order.
+  boost::container::deque<Page, void, Blocks> pages_;
   boost::container::deque<Line, void, Blocks> lines_;
   std::vector<Line*> unused_;
 };

@@ -39,7 +39,7 @@ int Interconnect::add_link(std::string name, double gbps) {
   return static_cast<int>(links_.size()) - 1;
 }
 
-Interconnect::Interconnect(const Topology& topology, const Parameters& parameters)
+Interconnect::Interconnect(const Topology& topology, const MachineParameters& parameters)
     : l3_count_(static_cast<int>(topology.l3_bytes.size())),
       terminal_count_(l3_count_ + topology.numa_nodes) {
   std::vector<int> socket_of_l3(l3_count_);

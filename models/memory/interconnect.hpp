@@ -24,7 +24,7 @@ class Interconnect {
   /// An end of a route: an L3, or the memory of a NUMA node.
   enum class Terminal : int {};
 
-  Interconnect(const Topology& topology, const Parameters& parameters);
+  Interconnect(const Topology& topology, const MachineParameters& parameters);
 
   static Terminal l3(int index) { return Terminal{index}; }
   Terminal memory(int numa) const { return Terminal{l3_count_ + numa}; }

@@ -13,7 +13,8 @@ namespace shmsim {
 /// There is one instance for each target process.
 class PagePinning {
  public:
-  PagePinning(const Parameters& parameters, const Distances& distances, const Coherence& coherence)
+  PagePinning(const MachineParameters& parameters, const Distances& distances,
+              const Coherence& coherence)
       : parameters_(parameters), distances_(distances), coherence_(coherence) {}
 
   Duration alone(std::size_t pages) const {
@@ -40,7 +41,7 @@ class PagePinning {
   SharedResource& lock() { return lock_; }
 
  private:
-  const Parameters& parameters_;
+  const MachineParameters& parameters_;
   const Distances& distances_;
   const Coherence& coherence_;
   SharedResource lock_;

@@ -32,7 +32,7 @@ struct ReadMiss {
 
 /// When a read completes if its line was prefetched.
 inline Instant end_if_prefetched(const LineTransfer& read, Adjacency near,
-                                 const Parameters& machine) {
+                                 const MachineParameters& machine) {
   const double share = near == Adjacency::pair ? machine.line_pair_share : machine.line_ahead_share;
   return read.start + scaled(read.done - read.start, share);
 }

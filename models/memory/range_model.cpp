@@ -79,7 +79,7 @@ struct RangeModel::Piece {
   }
 };
 
-RangeModel::RangeModel(const Topology& topology, const Parameters& parameters,
+RangeModel::RangeModel(const Topology& topology, const MachineParameters& parameters,
                        const Distances& distances, const Coherence& coherence,
                        const Interconnect& interconnect)
     : parameters_(parameters),
@@ -173,8 +173,7 @@ void RangeModel::load_home(const Piece& piece, double bytes) const {
 /// Whether another core of the reader's L3 has held the bytes.
 bool RangeModel::has_sibling(const RangeState& state, const Location& reader) const {
   const auto& cores = state.cores;
-  const auto position =
-      std::ranges::lower_bound(cores, reader.core, {}, &RangeState::Holder::cache);
+  const auto position = RangeState::position_of(cores, reader.core);
   const auto next =
       position != cores.end() && position->cache == reader.core ? position + 1 : position;
   return (position != cores.begin() && distances_.core(position[-1].cache).l3 == reader.l3) ||
@@ -235,7 +234,7 @@ void RangeModel::populate(const Range& range, const Location& home) {
 
 void RangeModel::hold(RangeState& state, const Location& holder, std::size_t bytes) {
   const auto refresh = [bytes](RangeState::Holders& holders, int index, Cache& cache) {
-    auto position = std::ranges::lower_bound(holders, index, {}, &RangeState::Holder::cache);
+    auto position = RangeState::position_of(holders, index);
     if (position != holders.end() && position->cache == index) {
       cache.drop(position->stamp, bytes);
     } else {

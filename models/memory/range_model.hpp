@@ -52,12 +52,15 @@ struct Range {
 
 class RangeModel {
  public:
-  RangeModel(const Topology& topology, const Parameters& parameters, const Distances& distances,
-             const Coherence& coherence, const Interconnect& interconnect);
+  RangeModel(const Topology& topology, const MachineParameters& parameters,
+             const Distances& distances, const Coherence& coherence,
+             const Interconnect& interconnect);
 
   /// Whether the access is certain to hit the core's L2, and changes no state in the model.
   bool is_hot(const Range& range, int core, bool writing) const {
-    return range.region.states.all_of(range.begin, range.end, [&](const RangeState& state, auto) {
+    // Runs begin at whole lines, so this is the offset under which the map knows the first.
+    const std::size_t begin = range.begin / line_bytes * line_bytes;
+    return range.region.states.all_of(begin, range.end, [&](const RangeState& state, auto) {
       return is_hot(state, core, writing);
     });
   }
@@ -88,7 +91,7 @@ class RangeModel {
   }
 
   static const RangeState::Holder* find(const RangeState::Holders& holders, int cache) {
-    const auto position = std::ranges::lower_bound(holders, cache, {}, &RangeState::Holder::cache);
+    const auto position = RangeState::position_of(holders, cache);
     return position != holders.end() && position->cache == cache ? &*position : nullptr;
   }
   static double share_in(const std::vector<Cache>& caches, const RangeState::Holders& holders,
@@ -102,7 +105,7 @@ class RangeModel {
   void hold(RangeState& state, const Location& holder, std::size_t bytes);
   void invalidate(RangeState& state, std::size_t bytes);
 
-  const Parameters& parameters_;
+  const MachineParameters& parameters_;
   const Distances& distances_;
   const Coherence& coherence_;
   const Interconnect& interconnect_;

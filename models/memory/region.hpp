@@ -21,6 +21,11 @@ struct RangeState {
   using Holders = boost::container::small_vector<Holder, 2>;  // Sorted by cache.
   static constexpr int nobody = -1;
 
+  /// Where `cache` is among the holders, or else where it belongs.
+  static auto position_of(auto& holders, int cache) {
+    return first_not(holders, [&](const Holder& holder) { return holder.cache < cache; });
+  }
+
   Holders cores;
   Holders l3s;
   /// The core that wrote last. Its L3 supplies other L3s. If there is no writer, memory does.

@@ -100,6 +100,11 @@ class Op {
 
   /// Throws InputError if that many ranks cannot run the benchmark.
   virtual void validate(const Benchmark& /*benchmark*/, int /*ranks*/) const {}
+  /// The bytes of a rank's send and receive buffers.
+  virtual std::size_t buffer_bytes(const Benchmark& /*benchmark*/, int /*rank*/,
+                                   int /*ranks*/) const {
+    return 0;
+  }
   /// The bytes of private memory that a rank needs.
   virtual std::size_t memory_needed(const Benchmark& /*benchmark*/, int /*rank*/, int /*ranks*/,
                                     std::size_t /*cache_bytes*/) const {

@@ -1,71 +1,67 @@
-// How many calls a simulated benchmark times.
+// How many calls a simulated benchmark makes, if the user does not say.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "shmsim/base/units.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
+#include "shmsim/scenarios/benchmarks/warmup.hpp"
 
 namespace shmsim {
 
-/// The length of the reference run. The mean of a shorter run should be within 2% of its mean.
-inline constexpr int reference_calls = 1000;
-
-/// The messages that a rank sends for one call: `in_call`, plus those of the barrier after it.
-std::int64_t simulated_messages(std::uint64_t in_call, int ranks);
-
-/// A limit on the number of calls. All ranks of a simulation share one, so they stop after the same
-/// call without exchanging messages.
-class CallLimit {
- public:
-  explicit CallLimit(int most) : limit_(most) {}
-
-  /// Whether no rank has yet begun a call beyond the first `done`.
-  bool is_first_after(int done) const { return done == begun_; }
-
-  /// Admits no further calls, except those that some rank has already begun.
-  void close() { limit_ = begun_; }
-
-  /// Whether a rank that has made `done` calls may make another. Each rank asks before each call.
-  bool admits(int done) {
-    if (done >= limit_) return false;
-    begun_ = std::max(begun_, done + 1);
-    return true;
-  }
-
- private:
-  int limit_;
-  int begun_ = 0;
-};
-
-/// Decides when enough calls have been timed. All ranks of a simulation share one.
+/// Decides which calls are warm-up, and when enough others have been timed. All ranks of a
+/// simulation share one. Every call is timed, and those of the first lap are discarded afterwards.
 ///
-/// The ranks stop when the four quarters of the calls so far took about the same time. A periodic
+/// The ranks stop when the four quarters of the timed calls took about the same time. A periodic
 /// cost passes this test, while drift or noise does not. Times can also stay level and then jump,
-/// so calls that are cheap to simulate run for longer. An expensive case also stops if its quarters
-/// agree roughly and the standard error of its mean is small.
+/// so calls that are cheap to simulate run for longer. An expensive case also stops as soon as the
+/// standard error of its mean is small enough.
 class Convergence {
  public:
-  Convergence(const Benchmark& benchmark, int ranks);
+  /// It makes at most `most_calls` calls to warm up, and as many timed ones, but at least one.
+  Convergence(const Benchmark& benchmark, int ranks, int most_calls);
 
-  /// Whether to make another call. Each rank asks before each call. `total` is the time of its
-  /// `done` calls, and `messages` and `turns` count its sends and scheduler turns in the last one.
-  bool go_on(int rank, int done, Duration total, std::uint64_t messages, std::uint64_t turns);
+  /// If not, a `Warmup` must come first. Back to back, some ranks can make all their calls before
+  /// the slowest has finished its first lap.
+  static bool finds_warm_up(const Benchmark& benchmark) {
+    return !benchmark.iterations && benchmark.method != Method::back_to_back;
+  }
+
+  /// Whether a rank that has made `done` calls may make another. Each rank asks before each call.
+  bool admits(int done);
+  /// Each rank reports each call, counting from 0. If it does so before the barrier that follows
+  /// the call, no rank begins a call in vain.
+  void report(int call, Duration time, const CallSample& sample);
+
+  /// The number of calls to discard. It is final once `admits` has returned false.
+  int warm_up_calls() const { return warm_up_calls_; }
 
  private:
-  bool is_expensive() const;
-  bool is_time_to_test(int calls) const;
-  bool has_converged(int calls) const;
+  /// The sums over the ranks that have reported a call.
+  struct Sums {
+    int ranks = 0;
+    bool in_first_lap = false;
+    std::int64_t messages = 0;
+    std::uint64_t turns = 0;
+  };
 
-  std::int64_t messages_to_go_;
-  std::int64_t fragments_;
+  void extend_warm_up(int done, const Sums& call);
+  bool has_converged(std::span<const Duration> times) const;
+
+  int ranks_;
+  int most_warm_up_calls_;
+  int most_timed_calls_;
+  std::int64_t least_messages_;
+  std::int64_t fragments_;       // About how many cells, slots or chunks a message fills.
+  std::vector<Sums> sums_;       // For each call.
+  std::vector<Duration> times_;  // For each call, summed over the ranks.
+  int warm_up_calls_ = 0;
+  bool is_warm_;
+  std::int64_t timed_messages_ = 0;
   std::uint64_t turns_ = 0;
-  std::vector<Duration> totals_;  // Each rank's total time when it last asked.
-  std::vector<Duration> times_;   // Each call's time, summed over the ranks that reported it.
-  std::vector<int> reports_;      // How many ranks have reported each call.
-  CallLimit limit_{reference_calls};
+  CallLimit limit_;
 };
 
 }  // namespace shmsim

@@ -17,9 +17,9 @@ std::string run_rank(T& transport, const Library& library, const RankBody& body)
 }  // namespace
 
 std::vector<std::string> run_simulated(const Library& library, const Topology& topology,
-                                       const Parameters& parameters, const Placement& placement,
-                                       const RankBody& body, sim::Observer* observer,
-                                       const Network* network) {
+                                       const MachineParameters& parameters,
+                                       const Placement& placement, const RankBody& body,
+                                       sim::Observer* observer, const Network* network) {
   std::vector<std::string> reports(placement.size());
   const auto run = [&](sim::Transport& transport) {
     reports[transport.rank()] = run_rank(transport, library, body);

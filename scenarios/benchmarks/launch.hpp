@@ -25,8 +25,9 @@ using RankBody = std::function<std::string(Comm&)>;
 
 /// Returns what each rank returned. A placement on several nodes needs the network.
 std::vector<std::string> run_simulated(const Library& library, const Topology& topology,
-                                       const Parameters& parameters, const Placement& placement,
-                                       const RankBody& body, sim::Observer* observer = nullptr,
+                                       const MachineParameters& parameters,
+                                       const Placement& placement, const RankBody& body,
+                                       sim::Observer* observer = nullptr,
                                        const Network* network = nullptr);
 
 std::vector<native::Affinity> affinities_of(const Topology& host, const Placement& placement);

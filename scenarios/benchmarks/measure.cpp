@@ -12,8 +12,8 @@
 #include "shmsim/scenarios/benchmarks/convergence.hpp"
 #include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/scenarios/benchmarks/timing.hpp"
+#include "shmsim/scenarios/benchmarks/trains.hpp"
 #include "shmsim/scenarios/benchmarks/warmup.hpp"
-#include "shmsim/sim/transport.hpp"
 
 namespace shmsim {
 namespace {
@@ -138,9 +138,23 @@ struct ObservedRank {
   void call() {
     if (observer != nullptr) observer->entering(comm, calls);
     rank.call();
-    if (observer != nullptr) observer->leaving(comm, calls++);
+    if (observer != nullptr) observer->leaving(comm, calls);
+    ++calls;
   }
 };
+
+Timing time_until_converged(ObservedRank observed, Convergence& convergence, bool keeps_time) {
+  CallSampler sampler(observed.comm, observed.rank);
+  std::vector<Duration> times;
+  const auto report = [&](Duration time) {
+    convergence.report(static_cast<int>(times.size()), keeps_time ? time : Duration{},
+                       sampler.sample());
+    times.push_back(time);
+  };
+  time_calls_while(observed, [&](int done) { return convergence.admits(done); }, report);
+  const auto timed = std::span(times).subspan(convergence.warm_up_calls());
+  return {static_cast<int>(timed.size()), std::reduce(timed.begin(), timed.end())};
+}
 
 /// It uses point-to-point messages, since the broadcast may be the code under test.
 Duration broadcast_from_rank_0(Comm& comm, Duration value) {
@@ -164,7 +178,7 @@ int estimate_iterations(Comm& comm, BenchmarkRank& rank) {
 }  // namespace
 
 Measurement measure_simulated(const Benchmark& benchmark, const Library& library,
-                              const Topology& topology, const Parameters& parameters,
+                              const Topology& topology, const MachineParameters& parameters,
                               const Placement& placement, CallObserver* observer,
                               const Network* network) {
   const auto ranks = static_cast<int>(placement.size());
@@ -172,33 +186,24 @@ Measurement measure_simulated(const Benchmark& benchmark, const Library& library
   const int active = active_ranks(benchmark, ranks);
   const int max_calls = benchmark.op->max_calls(benchmark, active);
 
-  Warmup warmup(benchmark.iterations, max_calls);
-  Convergence convergence(benchmark, active);
+  Warmup warmup(benchmark.iterations.value_or(reference_calls), max_calls);
+  Convergence convergence(benchmark, active, max_calls);
   const TimedLoop timed_loop = [&](Comm& comm, BenchmarkRank& rank) {
-    warmup.run(comm, rank);
     ObservedRank observed{rank, comm, observer};
-    if (benchmark.iterations) {
-      return Timing{*benchmark.iterations, time_calls(observed, *benchmark.iterations)};
+    if (!Convergence::finds_warm_up(benchmark)) warmup.run(comm, rank);
+    if (const std::optional<int> calls = benchmark.iterations) {
+      return Timing{*calls, time_calls(observed, *calls)};
     }
-    const bool is_timed = keeps_time(benchmark, comm.rank());
-    const sim::Transport& transport = simulated_transport(comm);
-    std::uint64_t turn = transport.turn();
-    Timing timing;
-    time_calls_while(observed, [&](int done, Duration total) {
-      timing = {done, total};
-      const std::uint64_t turns = transport.turn() - std::exchange(turn, transport.turn());
-      return done < std::max(1, max_calls) &&
-             convergence.go_on(comm.rank(), done, is_timed ? total : Duration{},
-                               rank.traffic().messages, turns);
-    });
-    return timing;
+    return time_until_converged(observed, convergence, keeps_time(benchmark, comm.rank()));
   };
   const Content content = benchmark.verify ? Content::real : Content::timing_only;
   const RankBody body = benchmark_body(benchmark, topology, placement, content, timed_loop);
   sim::Observer* sim_observer = observer != nullptr ? observer->observer() : nullptr;
-  Measurement measurement = summarise(
-      benchmark, library,
-      run_simulated(library, topology, parameters, placement, body, sim_observer, network));
+  Measurement measurement =
+      summarise(benchmark, library,
+                run_simulated(with_trains(library, benchmark, active), topology, parameters,
+                              placement, body, sim_observer, network));
+  if (observer != nullptr) observer->discard(convergence.warm_up_calls());
   measurement.verified = benchmark.verify;
   return measurement;
 }

@@ -71,12 +71,14 @@ class CallObserver {
   // Called before and after each timed call of each rank. `call` counts from 0.
   virtual void entering(Comm& comm, int call) = 0;
   virtual void leaving(Comm& comm, int call) = 0;
+  /// Called at the end, if the first `calls` have turned out to be warm-up and do not count.
+  virtual void discard(int /*calls*/) {}
 };
 
 // Both run one rank for each entry of the placement, and throw InputError or RunError.
 
 Measurement measure_simulated(const Benchmark& benchmark, const Library& library,
-                              const Topology& topology, const Parameters& parameters,
+                              const Topology& topology, const MachineParameters& parameters,
                               const Placement& placement, CallObserver* observer = nullptr,
                               const Network* network = nullptr);
 

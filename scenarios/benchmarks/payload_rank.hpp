@@ -38,6 +38,9 @@ class PayloadOp : public Op {
  public:
   using Op::Op;
 
+  std::size_t buffer_bytes(const Benchmark& benchmark, int rank, int ranks) const final {
+    return payload_of(benchmark, rank, ranks).bytes();
+  }
   std::size_t memory_needed(const Benchmark& benchmark, int rank, int ranks,
                             std::size_t cache_bytes) const final {
     return PayloadRank::memory_needed(benchmark, payload_of(benchmark, rank, ranks), cache_bytes);

@@ -14,22 +14,24 @@ concept Timeable = requires(W work) {
   work.between_calls();  // Untimed: prepares the buffers, then synchronises the ranks.
 };
 
-/// Times calls one by one while `go_on(calls so far, their total time)` holds. Returns the total.
-template <Timeable Work, class GoOn>
-auto time_calls_while(Work& work, GoOn go_on) {
-  decltype(work.now() - work.now()) total{};
-  for (int done = 0; go_on(done, total); ++done) {
+/// Times calls one by one while `go_on(calls so far)` holds, and passes each time to `report`.
+template <Timeable Work, class GoOn, class Report>
+void time_calls_while(Work& work, GoOn go_on, Report report) {
+  for (int done = 0; go_on(done); ++done) {
     const auto start = work.now();
     work.call();
-    total += work.now() - start;
+    report(work.now() - start);
     work.between_calls();
   }
-  return total;
 }
 
+/// Returns the total time.
 template <Timeable Work>
 auto time_calls(Work& work, int calls) {
-  return time_calls_while(work, [calls](int done, auto /*total*/) { return done < calls; });
+  decltype(work.now() - work.now()) total{};
+  time_calls_while(
+      work, [calls](int done) { return done < calls; }, [&](auto time) { total += time; });
+  return total;
 }
 
 /// How many one-sided transfers are timed as one call. Short ones are too fast to time singly.

@@ -1,9 +1,8 @@
 #include "shmsim/scenarios/benchmarks/warmup.hpp"
 
-#include <algorithm>
+#include <bit>
 #include <utility>
 
-#include "shmsim/algorithms/p2p/endpoint.hpp"
 #include "shmsim/scenarios/benchmarks/timing.hpp"
 #include "shmsim/sim/transport.hpp"
 
@@ -12,43 +11,48 @@ namespace {
 
 /// A new line saves about 100 ns at most, which is 1% of this.
 constexpr Duration time_per_negligible_line = nanoseconds(10'000);
-/// Two short records share a line, so one call without a new line does not end the warm-up.
-constexpr int quiet_calls = 2;
 
-/// The warm-up's budget of messages. It takes about 30 ms to simulate if the user gave
-/// `--iterations`, and about a second otherwise.
-constexpr std::int64_t message_budget_with_iterations = 30'000;
-constexpr std::int64_t message_budget = 1'000'000;
+/// It takes about 30 ms to simulate this many messages.
+constexpr std::int64_t short_warm_up_messages = 30'000;
 
 }  // namespace
 
-const sim::Transport& simulated_transport(Comm& comm) {
-  return *comm.transport().target<sim::Transport>();
+CallSampler::CallSampler(Comm& comm, const BenchmarkRank& rank)
+    : transport_(*comm.transport().target<sim::Transport>()),
+      rank_(rank),
+      barrier_messages_(std::bit_width(static_cast<unsigned>(std::max(comm.size() - 1, 1)))),
+      new_lines_(transport_.new_lines()),
+      turn_(transport_.turn()),
+      since_(transport_.now()) {}
+
+CallSample CallSampler::sample() {
+  const std::int64_t lines =
+      transport_.new_lines() - std::exchange(new_lines_, transport_.new_lines());
+  const Duration elapsed = transport_.now() - std::exchange(since_, transport_.now());
+  return {.in_first_lap = lines * time_per_negligible_line > elapsed,
+          .messages = static_cast<std::int64_t>(rank_.traffic().messages) + barrier_messages_,
+          .turns = transport_.turn() - std::exchange(turn_, transport_.turn())};
 }
 
-Warmup::Warmup(std::optional<int> timed_calls, int most_calls)
-    : free_calls_(std::max(1, timed_calls.value_or(0) / 4)),
-      messages_to_go_(timed_calls ? message_budget_with_iterations : message_budget),
+Warmup::Warmup(int timed_calls, int most_calls)
+    : free_calls_(std::max(1, timed_calls / 4)),
+      messages_to_go_(short_warm_up_messages),
       limit_(std::min(most_calls, reference_calls)) {}
 
 void Warmup::run(Comm& comm, BenchmarkRank& rank) {
-  const sim::Transport& transport = simulated_transport(comm);
-  std::int64_t lines = transport.new_lines();
-  Instant since = transport.now();
-  time_calls_while(rank, [&](int done, Duration /*total*/) {
-    const std::int64_t new_lines =
-        transport.new_lines() - std::exchange(lines, transport.new_lines());
-    const Duration elapsed = transport.now() - std::exchange(since, transport.now());
-    if (new_lines * time_per_negligible_line > elapsed)
-      last_affected_call_ = std::max(last_affected_call_, done);
-    if (done > 0) messages_to_go_ -= simulated_messages(rank.traffic().messages, comm.size());
-    return go_on(done);
-  });
+  CallSampler sampler(comm, rank);
+  for (int done = 0; go_on(done);) {
+    time_calls(rank, 1);
+    ++done;
+    const CallSample call = sampler.sample();
+    if (call.in_first_lap) first_lap_calls_ = std::max(first_lap_calls_, done);
+    messages_to_go_ -= call.messages;
+  }
 }
 
 // The first rank to finish a call decides for all ranks, based on the earlier calls.
 bool Warmup::go_on(int done) {
-  const bool is_over = done > last_affected_call_ + quiet_calls;
+  const bool is_over = done > first_lap_calls_ + calls_after_first_lap;
   const bool is_over_budget = done >= free_calls_ && messages_to_go_ <= 0;
   if (limit_.is_first_after(done) && (is_over || is_over_budget)) limit_.close();
   return limit_.admits(done);

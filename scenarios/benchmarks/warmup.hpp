@@ -1,15 +1,14 @@
 // How long a simulated benchmark warms up.
 //
-// On its first pass through its memory, a queue uses lines that no reader has cached yet, so its
+// On its first lap through its memory, a queue uses lines that no reader has cached yet, so its
 // stores are cheaper than later ones. The simulator counts such new lines for any queue or
 // algorithm, and the warm-up lasts until they no longer matter.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <optional>
 
 #include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
-#include "shmsim/scenarios/benchmarks/convergence.hpp"
 
 namespace shmsim {
 
@@ -17,15 +16,68 @@ namespace sim {
 class Transport;
 }  // namespace sim
 
-const sim::Transport& simulated_transport(Comm& comm);
+/// The length of the reference run. The mean of a shorter run should be within 2% of its mean.
+inline constexpr int reference_calls = 1000;
 
-/// All ranks of a simulation share one.
+/// The first lap is over after this many calls in a row that are not part of it. One is not enough,
+/// since two short records share a line.
+inline constexpr int calls_after_first_lap = 2;
+
+/// What one rank did in one call.
+struct CallSample {
+  bool in_first_lap = false;  ///< The rank used enough new lines to affect its time.
+  std::int64_t messages = 0;  ///< Including those of the barrier between calls.
+  std::uint64_t turns = 0;    ///< A measure of the work of simulating the call.
+};
+
+/// Reads the simulator's counters for one rank.
+class CallSampler {
+ public:
+  CallSampler(Comm& comm, const BenchmarkRank& rank);
+
+  /// Returns what the rank has done since the last sample.
+  CallSample sample();
+
+ private:
+  const sim::Transport& transport_;
+  const BenchmarkRank& rank_;
+  std::int64_t barrier_messages_;
+  std::int64_t new_lines_;
+  std::uint64_t turn_;
+  Instant since_;
+};
+
+/// A limit on the number of calls. All ranks of a simulation share one, so they stop after the same
+/// call without exchanging messages.
+class CallLimit {
+ public:
+  explicit CallLimit(int most) : limit_(most) {}
+
+  /// Whether no rank has yet begun a call beyond the first `done`.
+  bool is_first_after(int done) const { return done == begun_; }
+
+  /// Admits no further calls, except those that some rank has already begun.
+  void close() { limit_ = begun_; }
+
+  /// Whether a rank that has made `done` calls may make another. Each rank asks before each call.
+  bool admits(int done) {
+    if (done >= limit_) return false;
+    begun_ = std::max(begun_, done + 1);
+    return true;
+  }
+
+ private:
+  int limit_;
+  int begun_ = 0;
+};
+
+/// The warm-up before a given number of timed calls. All ranks of a simulation share one.
 class Warmup {
  public:
   /// Where calls are costly to simulate, a short run gets a short warm-up.
-  Warmup(std::optional<int> timed_calls, int most_calls);
+  Warmup(int timed_calls, int most_calls);
 
-  /// Makes untimed calls until no rank touches enough new lines to affect its time.
+  /// Makes untimed calls until the first lap is over.
   void run(Comm& comm, BenchmarkRank& rank);
 
  private:
@@ -34,7 +86,7 @@ class Warmup {
   int free_calls_;  // This many calls are exempt from the budget of messages.
   std::int64_t messages_to_go_;
   CallLimit limit_;
-  int last_affected_call_ = 0;  // The last call, counting from 1, whose time new lines affected.
+  int first_lap_calls_ = 0;
 };
 
 }  // namespace shmsim

@@ -8,7 +8,7 @@
 
 #include "shmsim/algorithms/collectives/shared/hierarchy.hpp"
 #include "shmsim/algorithms/profiles/profile.hpp"
-#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/placement.hpp"
@@ -226,8 +226,8 @@ void Resolver::attach_network(ResolvedCase& resolved, const Case& asked) {
   const int nodes = std::ranges::max(*resolved.placement, {}, &Location::node).node + 1;
   if (nodes < asked.nodes) {
     note(fmt::format(
-        "{} ranks placed by {} fill only {} of {} nodes; see --placement node and --ppn",
-        asked.ranks, asked.placement.text, nodes, asked.nodes));
+        "with {} placed by {}, only {} of {} nodes are used; see --placement node and --ppn",
+        counted(asked.ranks, "rank"), asked.placement.text, nodes, asked.nodes));
   }
   if (int& checked = nodes_checked_[network->name];
       checked < asked.nodes && !network->platform_file.empty()) {

@@ -37,7 +37,7 @@ void run_json_tasks(std::span<const std::size_t> tasks, int workers,
 /// that is 0, there is one for each hardware thread. Calls `done(task, TaskResult)` in this process
 /// as each task ends. Throws RunError if no process can start.
 template <class Work, class Done>
-void run_in_workers(std::span<const std::size_t> tasks, int workers, Work work, Done done) {
+void run_in_workers(std::span<const std::size_t> tasks, int workers, const Work& work, Done done) {
   using Value = std::invoke_result_t<Work, std::size_t>;
   run_json_tasks(tasks, workers, work, [&](std::size_t task, TaskResult<nlohmann::json> untyped) {
     TaskResult<Value> result{.failure = std::move(untyped.failure)};

@@ -1,10 +1,10 @@
-// The fibers' stacks, and switching between them. Simulated time is handled in kernel.hpp.
+// The fibers' stacks, and switching between them. Simulated time is handled in scheduler.hpp.
 #pragma once
 
 #include <functional>
 #include <vector>
 
-#include "shmsim/sim/kernel/mapping.hpp"
+#include "shmsim/base/mapping.hpp"
 
 namespace shmsim::sim {
 

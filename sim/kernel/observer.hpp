@@ -48,7 +48,7 @@ struct LineEvent {
 };
 
 /// An operation of the transport, in the terms of the C++ memory model.
-struct Operation {
+struct MemoryOperation {
   enum class Kind : std::uint8_t {
     /// A load of a control word. The end of a wait and a failed compare-exchange also count.
     load,
@@ -91,7 +91,7 @@ class Observer {
                                  double /*from_memory*/) {}
   /// Operations on one word are reported in the order in which they take effect. The rank then
   /// pauses for the returned time, as if it had been interrupted.
-  virtual Duration performed(const Operation& /*operation*/) { return {}; }
+  virtual Duration performed(const MemoryOperation& /*operation*/) { return {}; }
 };
 
 }  // namespace shmsim::sim

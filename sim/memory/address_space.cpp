@@ -27,7 +27,7 @@ Bytes AddressSpace::add(std::size_t bytes, Kind kind, std::string label) {
   if (bytes >= max_bytes) {
     throw RunError("a simulated allocation of {} bytes; the limit is {}", bytes, max_bytes - 1);
   }
-  Mapping data = kind == Kind::timing_only ? Mapping{} : allocate_zeroed(bytes);
+  Mapping data = kind == Kind::real ? allocate_zeroed(bytes) : Mapping{};
   if (unused_numbers_.empty()) {
     if (allocations_.size() == max_allocations) {
       throw RunError("a simulation can hold {} allocations at a time", max_allocations);
@@ -52,7 +52,7 @@ Bytes AddressSpace::allocate(int rank, std::size_t bytes, Content content) {
 Allocation& AddressSpace::add_shared(RangeModel& node, std::size_t bytes, std::string_view label) {
   const Bytes pages = add(round_up(bytes, page_bytes), Kind::shared, std::string(label));
   Allocation& allocation = *find(pages.data(), 0).allocation;
-  allocation.directory.emplace(allocation.region, allocation.data.get(), node, distances_);
+  allocation.directory.emplace(allocation.region, node, distances_);
   return allocation;
 }
 

@@ -23,6 +23,13 @@ struct Interior {
         end((ref.offset + bytes) / line_bytes * line_bytes) {}
 };
 
+void prefetch_state(const MemoryRef& ref, std::size_t bytes) {
+  if (!ref.is_shared()) return;
+  const auto [begin, end] = Interior(ref, bytes);
+  ref.allocation->region.states.prefetch(begin);
+  if (end < ref.offset + bytes) prefetch_on_host(ref.allocation->directory->find(end));
+}
+
 }  // namespace
 
 CopyEngine::CopyEngine(Node& node, RankClock& clock, LoadStoreUnit& lines)
@@ -34,7 +41,7 @@ CopyEngine::CopyEngine(Node& node, RankClock& clock, LoadStoreUnit& lines)
       has_core_alone_(node.ranks_on_core[here_.core] == 1) {}
 
 Duration CopyEngine::time_in_cache(const Pass& pass, bool hot) const {
-  const Parameters& machine = node_.parameters;
+  const MachineParameters& machine = node_.parameters;
   const auto bytes = static_cast<double>(pass.bytes);
   double ps_per_byte = machine.copy_l2_ps_per_byte;
   if (pass.activity == Activity::kernel_copy) {
@@ -51,7 +58,7 @@ Duration CopyEngine::time_in_cache(const Pass& pass, bool hot) const {
 // The kernel copies with one string instruction, whose misses cost differently from a user copy's.
 Duration CopyEngine::time_of_misses(const Pass& pass) const {
   if (pass.activity != Activity::kernel_copy) return picoseconds(cost_.l3_ps + cost_.stream_ps);
-  const Parameters& machine = node_.parameters;
+  const MachineParameters& machine = node_.parameters;
   return picoseconds(cost_.missed_bytes * machine.cma_miss_ps_per_byte +
                      cost_.stream_ps * machine.cma_miss_factor);
 }
@@ -127,6 +134,9 @@ void CopyEngine::start(const Pass& pass) {
   if (small) {
     clock_.take_turn();
   } else {
+    // Let the host prefetch the operands' state while other ranks take their turns.
+    for (const MemoryRef* source : sources) prefetch_state(*source, pass.bytes);
+    if (writes) prefetch_state(destination, pass.bytes);
     clock_.sleep_until(clock_.now());
   }
 
@@ -152,8 +162,8 @@ void CopyEngine::start(const Pass& pass) {
   lines_.await(lines);
   clock_.spend_until(Activity::line, began + read_latency);
   if (cost_.page_faults > 0) lines_.pay_faults(cost_.page_faults);
-  uncontended_end_ = clock_.now() + time_in_cache(pass, small) + time_of_misses(pass) +
-                     ramp_time(read_latency + write_latency, pass.bytes);
+  streaming_since_ = clock_.now() + ramp_time(read_latency + write_latency, pass.bytes);
+  uncontended_end_ = streaming_since_ + time_in_cache(pass, small) + time_of_misses(pass);
   if (pass.bytes > in_flight_bytes) use_links(began);
 }
 
@@ -161,6 +171,7 @@ void CopyEngine::complete() {
   if (all_hits_) return clock_.work_alone(activity_, uncontended_end_ - clock_.now());
   clock_.spend_until(activity_, uncontended_end_);
   wait_for_resources();
+  if (activity_ != Activity::software) streaming_time_ += clock_.now() - streaming_since_;
   if (cost_.write_latency > Duration{}) lines_.post_range(cost_.write_latency);
 }
 
@@ -177,7 +188,11 @@ void CopyEngine::use_links(Instant now) {
     resource_uses_.push_back(
         {&link.sharing, link.sharing.join(now, alone, share, here_.thread), now});
     if (Observer* observer = clock_.observer()) {
-      observer->loaded(clock_.rank(), link.name, busy(load));
+      const bool is_only_node = node_.ranks.size() == std::ssize(node_.placement);
+      observer->loaded(
+          clock_.rank(),
+          is_only_node ? link.name : fmt::format("{} of node {}", link.name, here_.node),
+          busy(load));
     }
   }
 }

@@ -37,6 +37,9 @@ class CopyEngine {
            picoseconds(static_cast<double>(bytes) * node_.parameters.copy_l1_ps_per_byte);
   }
 
+  /// The total time of the long passes so far, without the latencies at their start.
+  Duration streaming_time() const { return streaming_time_; }
+
   /// Charges the system call and the page pinning that precede a kernel copy to or from `target`.
   void pin_pages(int target, const MemoryRef& ref, std::size_t bytes);
 
@@ -64,10 +67,12 @@ class CopyEngine {
   bool has_core_alone_;
   CopyStream reading_;
   CopyStream writing_;
+  Duration streaming_time_{};
 
   // The pass in progress.
   CopyCost cost_;
   Activity activity_ = Activity::copy;
+  Instant streaming_since_;
   Instant uncontended_end_;
   bool all_hits_ = false;
   std::vector<ResourceUse> resource_uses_;

@@ -11,10 +11,7 @@
 namespace shmsim::sim {
 
 inline void prefetch_on_host(const Line* line) {
-  if (line == nullptr) return;
-  for (std::size_t at = 0; at < sizeof(Line); at += line_bytes) {
-    __builtin_prefetch(reinterpret_cast<const std::byte*>(line) + at);
-  }
+  if (line != nullptr) prefetch_object(*line);
 }
 
 class LoadStoreUnit {

@@ -27,7 +27,7 @@ class Operand {
 }  // namespace
 
 void move_data(const MemoryRef& to, const MemoryRef& from, std::size_t bytes) {
-  if (to.data == nullptr || from.data == nullptr) return;
+  if (!to.is_real() || !from.is_real()) return;
   for (std::size_t done = 0; done < bytes;) {
     const Bytes source = from.piece(done, bytes);
     const Bytes destination = to.piece(done, done + source.size());
@@ -38,7 +38,7 @@ void move_data(const MemoryRef& to, const MemoryRef& from, std::size_t bytes) {
 
 void combine_data(const MemoryRef& to, const MemoryRef& left, const MemoryRef& right,
                   std::size_t bytes, Type type, const Reduction& reduction) {
-  if (to.data == nullptr || left.data == nullptr || right.data == nullptr) return;
+  if (!to.is_real() || !left.is_real() || !right.is_real()) return;
   const Operand result(to, bytes);
   reduction.apply(type, result.data(), Operand(left, bytes).data(), Operand(right, bytes).data(),
                   bytes);

@@ -7,15 +7,15 @@
 
 #include "shmsim/algorithms/transport/memory.hpp"
 #include "shmsim/algorithms/transport/reduction.hpp"
+#include "shmsim/base/mapping.hpp"
 #include "shmsim/models/memory/directory.hpp"
-#include "shmsim/sim/kernel/mapping.hpp"
 
 namespace shmsim::sim {
 
 struct Allocation {  // NOLINT(bugprone-exception-escape): as IntervalMap
   Region region;
   std::uintptr_t address;
-  Mapping data;                        ///< Null if timing-only.
+  Mapping data;                        ///< Only real private memory has it.
   std::optional<Directory> directory;  ///< Only shared memory has one.
   std::string label;
   int holders = 1;
@@ -40,11 +40,11 @@ class WordAt {
 struct MemoryRef {
   Allocation* allocation;  ///< Null for a rank's ordinary variables.
   std::size_t offset;
-  /// Null if timing-only. For shared memory use `piece`, since a tracked line holds its own
-  /// contents.
+  /// Null for timing-only memory, and for shared memory, whose contents `piece` finds.
   std::byte* data;
 
   bool is_shared() const { return allocation != nullptr && allocation->directory; }
+  bool is_real() const { return data != nullptr || is_shared(); }
   std::uintptr_t address() const { return allocation->address + offset; }
   Range range(std::size_t bytes) const { return {allocation->region, offset, offset + bytes}; }
 

@@ -28,7 +28,7 @@ struct Options {
 
 /// What the nodes of a job have in common. They are all the same kind of machine.
 struct JobState {
-  JobState(const Topology& shape, const Parameters& quantities, const Placement& ranks,
+  JobState(const Topology& shape, const MachineParameters& quantities, const Placement& ranks,
            const Options& chosen)
       : topology(shape),
         parameters(quantities),
@@ -39,7 +39,7 @@ struct JobState {
         compute_once(static_cast<int>(placement.size())) {}
 
   const Topology& topology;
-  const Parameters& parameters;
+  const MachineParameters& parameters;
   const Placement& placement;
   Options options;
   Distances distances;
@@ -83,7 +83,7 @@ struct Node {
   Node& operator=(const Node&) = delete;
 
   const Topology& topology;
-  const Parameters& parameters;
+  const MachineParameters& parameters;
   const Placement& placement;  ///< The placement of the whole job.
   Options options;
   const Distances& distances;

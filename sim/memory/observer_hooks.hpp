@@ -12,7 +12,8 @@ class ObserverHooks {
   ObserverHooks(const AddressSpace& memory, RankClock& clock) : memory_(memory), clock_(clock) {}
 
   /// `word` is null for a fence or a poll.
-  void report(Operation::Kind kind, std::memory_order order, const Word* word = nullptr) const {
+  void report(MemoryOperation::Kind kind, std::memory_order order,
+              const Word* word = nullptr) const {
     if (is_observed()) notify(kind, order, word, word != nullptr ? sizeof(Word) : 0);
   }
 
@@ -28,8 +29,8 @@ class ObserverHooks {
 
  private:
   bool is_observed() const { return clock_.observer() != nullptr; }
-  [[gnu::cold]] void notify(Operation::Kind kind, std::memory_order order, const void* address,
-                            std::size_t bytes) const;
+  [[gnu::cold]] void notify(MemoryOperation::Kind kind, std::memory_order order,
+                            const void* address, std::size_t bytes) const;
   [[gnu::cold]] void notify_of_pass(std::initializer_list<const std::byte*> sources,
                                     const std::byte* destination, std::size_t bytes,
                                     Activity activity) const;

@@ -101,7 +101,7 @@ void Poller::sleep() {
   asleep_ = true;
   const Instant woken = clock_.sleep_until(due);
   asleep_ = false;
-  clock_.spend_until(Activity::idle, woken);
+  clock_.idle_until(woken);
 }
 
 bool Poller::scan(bool slept, Change& found) {
@@ -122,11 +122,11 @@ bool Poller::scan(bool slept, Change& found) {
     }
     // If a word changes while the rank spins, the scan is on average half a pass away from it.
     const double pass = slept ? 0.5 : (passed - 1.0) / keys_;
-    const Parameters& machine = node_.parameters;
+    const MachineParameters& machine = node_.parameters;
     clock_.spend(Activity::software, nanoseconds(pass * (watched_ - 1) * machine.poll_ns +
                                                  (slept ? machine.wake_ns : 0)));
     cursor_ = watch.key + 1 < keys_ ? watch.key + 1 : 0;
-    hooks_.report(Operation::Kind::load, acquire, word_of(watch));
+    hooks_.report(MemoryOperation::Kind::load, acquire, word_of(watch));
     found = {watch.key, value};
     return true;
   }
@@ -134,7 +134,7 @@ bool Poller::scan(bool slept, Change& found) {
 }
 
 std::optional<Change> Poller::poll() {
-  hooks_.report(Operation::Kind::poll, relaxed);
+  hooks_.report(MemoryOperation::Kind::poll, relaxed);
   register_newest();
   clock_.take_turn();
   if (Change change{}; scan(/*slept=*/false, change)) return change;
@@ -143,7 +143,7 @@ std::optional<Change> Poller::poll() {
 }
 
 [[gnu::flatten]] Change Poller::wait() {
-  hooks_.report(Operation::Kind::poll, relaxed);
+  hooks_.report(MemoryOperation::Kind::poll, relaxed);
   register_newest();
   try {
     while (true) {

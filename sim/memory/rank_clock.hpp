@@ -7,17 +7,17 @@
 
 #include <cassert>
 
-#include "shmsim/sim/kernel/kernel.hpp"
+#include "shmsim/sim/kernel/scheduler.hpp"
 #include "shmsim/sim/memory/node.hpp"
 
 namespace shmsim::sim {
 
 class RankClock {
  public:
-  RankClock(Kernel& kernel, int rank, const Options& options)
-      : kernel_(kernel),
+  RankClock(Scheduler& scheduler, int rank, const Options& options)
+      : scheduler_(scheduler),
         observer_(options.observer),
-        never_(kernel.never()),
+        never_(scheduler.never()),
         rank_(rank),
         run_ahead_(options.run_ahead) {}
 
@@ -29,6 +29,13 @@ class RankClock {
   void spend(Activity activity, Duration duration) { move_to(activity, now_ + duration); }
   void spend_until(Activity activity, Instant until) { move_to(activity, std::max(now_, until)); }
 
+  void idle_until(Instant until) {
+    const Instant from = now_;
+    spend_until(Activity::idle, until);
+    idle_time_ += now_ - from;
+  }
+  Duration idle_time() const { return idle_time_; }
+
   /// Records the store that will end the next idle interval, for the observer.
   void will_wake_for(const Cause& cause) { waking_cause_ = cause; }
 
@@ -38,7 +45,7 @@ class RankClock {
     has_turn_ = false;
     ++turn_;
     if (!run_ahead_) [[unlikely]] {
-      kernel_.sleep_until(rank_, now_);
+      scheduler_.sleep_until(rank_, now_);
     }
   }
 
@@ -53,14 +60,14 @@ class RankClock {
 
   /// Returns the wake-up time, which `wake_by` can bring forward. This does not advance the clock.
   Instant sleep_until(Instant due) {
-    turn_began_ = kernel_.sleep_until(rank_, due);
+    turn_began_ = scheduler_.sleep_until(rank_, due);
     has_turn_ = true;
     ++turn_;
     return turn_began_;
   }
 
   /// Another rank calls this while this one sleeps. Returns whether the wake-up became earlier.
-  bool wake_by(Instant due) { return kernel_.wake_earlier(rank_, std::max(due, now_)); }
+  bool wake_by(Instant due) { return scheduler_.wake_earlier(rank_, std::max(due, now_)); }
 
  private:
   /// How long one turn may last. This is well below the time in which any core can observe
@@ -81,7 +88,7 @@ class RankClock {
                      activity == Activity::idle ? waking_cause_ : Cause{});
   }
 
-  Kernel& kernel_;
+  Scheduler& scheduler_;
   Observer* observer_;
   Instant never_;
   int rank_;
@@ -90,6 +97,7 @@ class RankClock {
   std::uint64_t turn_ = 1;
   Instant now_;
   Instant turn_began_;
+  Duration idle_time_{};
   Cause waking_cause_;
 };
 

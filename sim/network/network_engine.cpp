@@ -9,13 +9,13 @@
 
 namespace shmsim::sim {
 
-NetworkEngine::NetworkEngine(const Network& network, std::deque<Node>& nodes, Kernel& kernel)
+NetworkEngine::NetworkEngine(const Network& network, std::deque<Node>& nodes, Scheduler& scheduler)
     : parameters_(network.parameters),
       nodes_(nodes),
       placement_(nodes.front().placement),
       observer_(nodes.front().options.observer),
-      kernel_(kernel),
-      fiber_(kernel.service_fiber()),
+      scheduler_(scheduler),
+      fiber_(scheduler.service_fiber()),
       fabric_(network, static_cast<int>(nodes.size())),
       card_free_at_(nodes.size()) {
   std::vector<std::byte*> next_bell;
@@ -43,7 +43,7 @@ void NetworkEngine::run() {
   while (true) {
     Instant due = std::max(now_, fabric_.deadline());
     if (!events_.empty()) due = std::min(due, events_.top().at);
-    now_ = kernel_.sleep_until(fiber_, due == Instant::max() ? kernel_.never() : due);
+    now_ = scheduler_.sleep_until(fiber_, due == Instant::max() ? scheduler_.never() : due);
 
     if (now_ >= fabric_.deadline()) {
       for (const auto& [name, at] : fabric_.catch_up(now_)) {
@@ -95,8 +95,8 @@ void NetworkEngine::post(WorkRequest& request, Instant ready) {
   const Instant arrival = pass_card(request, request.origin, Direction::out, ready) +
                           route(request.origin, request.target).latency;
   schedule(arrival, &NetworkEngine::arrive, request);
-  kernel_.wake_earlier(fiber_, arrival);
-  if (arrival >= kernel_.never()) kernel_.refuse_time();
+  scheduler_.wake_earlier(fiber_, arrival);
+  if (arrival >= scheduler_.never()) scheduler_.refuse_time();
 }
 
 void NetworkEngine::arrive(WorkRequest& request) {

@@ -15,7 +15,7 @@
 #include <queue>
 #include <vector>
 
-#include "shmsim/sim/kernel/kernel.hpp"
+#include "shmsim/sim/kernel/scheduler.hpp"
 #include "shmsim/sim/network/fabric.hpp"
 #include "shmsim/sim/network/work_request.hpp"
 
@@ -23,7 +23,7 @@ namespace shmsim::sim {
 
 class NetworkEngine {
  public:
-  NetworkEngine(const Network& network, std::deque<Node>& nodes, Kernel& kernel);
+  NetworkEngine(const Network& network, std::deque<Node>& nodes, Scheduler& scheduler);
 
   const NetworkParameters& parameters() const { return parameters_; }
   CompletionQueue& completions(int rank) { return completions_[rank]; }
@@ -73,7 +73,7 @@ class NetworkEngine {
   std::deque<Node>& nodes_;
   const Placement& placement_;
   Observer* observer_;
-  Kernel& kernel_;
+  Scheduler& scheduler_;
   int fiber_;
   Fabric fabric_;
   std::vector<std::array<Instant, 2>> card_free_at_;  // By node and direction.

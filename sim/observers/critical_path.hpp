@@ -8,9 +8,9 @@
 
 namespace shmsim::sim {
 
-/// One leg of the path. The path stays on `rank` until that rank issues a store. The store queues
-/// for its line until `served`, and is in transit until the next leg begins. The last leg ends with
-/// the exit from the call instead.
+/// One leg of the path. The path stays on `rank` until that rank issues a store. The store
+/// queues for its line until `served`, and is in transit until the next leg begins. The last
+/// leg ends with the exit from the call instead.
 struct Leg {
   int rank;
   Instant from;

@@ -7,7 +7,7 @@
 namespace shmsim::sim {
 namespace {
 
-using Kind = Operation::Kind;
+using Kind = MemoryOperation::Kind;
 
 bool acquires(std::memory_order order) {
   return order != relaxed && order != release;
@@ -31,7 +31,7 @@ RaceDetector::RaceDetector(int ranks) : ranks_(ranks, {Clock(ranks)}) {
   for (int rank = 0; rank < ranks; ++rank) ranks_[rank].now[rank] = 1;
 }
 
-std::optional<RaceDetector::Race> RaceDetector::see(const Operation& operation,
+std::optional<RaceDetector::Race> RaceDetector::see(const MemoryOperation& operation,
                                                     std::uint64_t event) {
   switch (operation.kind) {
     case Kind::load:
@@ -46,7 +46,7 @@ std::optional<RaceDetector::Race> RaceDetector::see(const Operation& operation,
   return std::nullopt;
 }
 
-void RaceDetector::synchronise(const Operation& operation) {
+void RaceDetector::synchronise(const MemoryOperation& operation) {
   Rank& rank = ranks_[operation.rank];
   Clock& word = shadows_[operation.allocation].published[operation.offset];
   if (operation.kind != Kind::store) {
@@ -66,7 +66,7 @@ void RaceDetector::fence(int rank, std::memory_order order) {
   ++own.now[rank];
 }
 
-std::optional<RaceDetector::Race> RaceDetector::touch(const Operation& operation,
+std::optional<RaceDetector::Race> RaceDetector::touch(const MemoryOperation& operation,
                                                       std::uint64_t event) {
   const Clock& now = ranks_[operation.rank].now;
   const Access access{operation.rank, operation.kind == Kind::write, now[operation.rank], event};

@@ -35,7 +35,7 @@ class RaceDetector {
   explicit RaceDetector(int ranks);
 
   /// Must be called for every operation of the job, in the order of the simulation.
-  std::optional<Race> see(const Operation& operation, std::uint64_t event);
+  std::optional<Race> see(const MemoryOperation& operation, std::uint64_t event);
 
   /// Returns the last write to an address in a simulated allocation.
   Access last_write(std::uintptr_t address) const;
@@ -58,9 +58,9 @@ class RaceDetector {
     std::unordered_map<std::size_t, Clock> published;
   };
 
-  void synchronise(const Operation& operation);
+  void synchronise(const MemoryOperation& operation);
   void fence(int rank, std::memory_order order);
-  std::optional<Race> touch(const Operation& operation, std::uint64_t event);
+  std::optional<Race> touch(const MemoryOperation& operation, std::uint64_t event);
 
   std::vector<Rank> ranks_;
   std::map<std::uintptr_t, Shadow> shadows_;  // By the allocation's address.

@@ -26,7 +26,7 @@ void check_refusal(const std::string& preparation, const std::string& arguments,
 }  // namespace
 
 TEST_CASE("a file past its limit is refused before it is read") {
-  const auto [file, mib, arguments] = GENERATE(table<std::string, int, std::string>({
+  const auto [file, limit, arguments] = GENERATE(table<std::string, int, std::string>({
       {"f.toml", 1, "simulate f.toml"},
       {"f.toml", 1, "simulate --network f.toml"},
       {"f.toml", 4, "simulate --library f.toml"},
@@ -39,9 +39,9 @@ TEST_CASE("a file past its limit is refused before it is read") {
       {"f", 128, "validate --against f"},
   }));
   check_refusal(
-      fmt::format("truncate -s {} {}", mib * shmsim::mib + 1, file),
+      fmt::format("truncate -s {} {}", limit * shmsim::mib + 1, file),
       arguments + (arguments.find("--machine") == std::string::npos ? " --machine xeon-6126" : ""),
-      fmt::format("larger than the limit of {}MiB", mib));
+      fmt::format("larger than the limit of {}MiB", limit));
 }
 
 TEST_CASE("work past a limit is refused before it begins") {

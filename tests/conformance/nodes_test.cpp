@@ -3,7 +3,7 @@
 #include <random>
 
 #include "cluster.hpp"
-#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/text.hpp"
 #include "support/catch.hpp"
 #include "support/refusal.hpp"

@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "cluster.hpp"
-#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/algorithms/rma/armci.hpp"
 #include "shmsim/algorithms/rma/direct_access.hpp"
 #include "shmsim/base/text.hpp"

@@ -32,12 +32,21 @@ Series noise(double deviation, std::mt19937& random) {
   });
 }
 
+/// Runs one rank, whose first `first_lap` calls use new lines. The series gives the times of the
+/// calls that count.
+int calls_made(const Series& series, Convergence& convergence, std::uint64_t turns,
+               int first_lap = 0) {
+  for (int done = 0;; ++done) {
+    const int timed = done - convergence.warm_up_calls();
+    if (!convergence.admits(done)) return timed;
+    const Duration time = nanoseconds(series[std::max(0, timed)]);
+    convergence.report(done, time, {done < first_lap, 5'000, turns});
+  }
+}
+
 int calls_made(const Series& series, std::uint64_t turns, std::size_t bytes = 8) {
-  Convergence convergence({.bytes = bytes}, 1);
-  Duration total{};
-  int done = 0;
-  while (convergence.go_on(0, done, total, 10'000, turns)) total += nanoseconds(series[done++]);
-  return done;
+  Convergence convergence({.bytes = bytes}, 1, reference_calls);
+  return calls_made(series, convergence, turns);
 }
 
 double error_after(int calls, const Series& series) {
@@ -77,6 +86,26 @@ TEST_CASE("level times stop after 4 calls if the messages are long or the calls 
   CHECK(calls_made(level, cheap) == 16);
   CHECK(calls_made(level, cheap, 64 * kib) == 4);
   CHECK(calls_made(level, expensive) == 4);
+}
+
+TEST_CASE("two calls are enough if they are very expensive and agree very closely") {
+  Series series(reference_calls, 1000);
+  CHECK(calls_made(series, 10 * expensive) == 2);
+  series[1] = 1003;
+  CHECK(calls_made(series, 10 * expensive) == 3);
+}
+
+TEST_CASE("the warm-up covers the first lap, and three more calls if they are cheap") {
+  const auto [turns, warm_up] = GENERATE(std::pair{cheap, 8}, std::pair{expensive, 5});
+  Convergence convergence({.bytes = 8}, 1, reference_calls);
+  calls_made(Series(reference_calls, 1000), convergence, turns, /*first_lap=*/5);
+  CHECK(convergence.warm_up_calls() == warm_up);
+}
+
+TEST_CASE("a benchmark that can afford no warm-up times its only call") {
+  Convergence convergence({.bytes = 8}, 1, /*most_calls=*/0);
+  CHECK(calls_made(Series(2, 1000), convergence, cheap, /*first_lap=*/2) == 1);
+  CHECK(convergence.warm_up_calls() == 0);
 }
 
 TEST_CASE("times that drift never count as converged") {

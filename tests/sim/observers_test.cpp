@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "paper_machine.hpp"
-#include "shmsim/sim/observers/trace.hpp"
+#include "shmsim/sim/observers/trace_file.hpp"
 
 using namespace shmsim;
 using namespace shmsim::test;
@@ -18,9 +18,9 @@ using Work = std::function<void(sim::Transport&, std::byte* block)>;
 
 /// Records `call`, which each rank enters at 2 ms unless it is `late`. Before that, rank 0 has
 /// written the first lines of a shared block, and then `readers` have read them.
-sim::Recording record(const std::vector<int>& cores, const std::vector<int>& readers,
-                      const Work& call, std::map<int, double> late_ns = {}) {
-  sim::Recorder recorder(static_cast<int>(cores.size()));
+sim::CallLog record(const std::vector<int>& cores, const std::vector<int>& readers,
+                    const Work& call, std::map<int, double> late_ns = {}) {
+  sim::CallMonitor monitor(static_cast<int>(cores.size()));
   const auto body = [&](sim::Transport& transport) {
     const int rank = transport.rank();
     const auto block = share(transport, page_bytes);
@@ -34,13 +34,13 @@ sim::Recording record(const std::vector<int>& cores, const std::vector<int>& rea
     }
     idle_until_ms(transport, 2);
     transport.compute(nanoseconds(late_ns[rank]));
-    recorder.enter(rank, transport.now());
+    monitor.enter(rank, transport.now());
     call(transport, block.data());
-    recorder.leave(rank, transport.now());
+    monitor.leave(rank, transport.now());
     return Duration{};
   };
-  PaperMachine().run(cores, body, {.observer = &recorder});
-  return std::move(recorder.recording());
+  PaperMachine().run(cores, body, {.observer = &monitor});
+  return std::move(monitor.call_log());
 }
 
 std::vector<int> route_of(const sim::CriticalPath& path) {
@@ -84,7 +84,7 @@ Work write_in_turn(std::size_t stride) {
   };
 }
 
-std::vector<json> events_of(const sim::Trace& trace, const std::string& phase) {
+std::vector<json> events_of(const sim::TraceFile& trace, const std::string& phase) {
   std::vector<json> events;
   const json document = json::parse(trace.text());
   std::ranges::copy_if(document.at("traceEvents"), std::back_inserter(events),
@@ -101,24 +101,24 @@ TEST_CASE("the critical path follows a store to the rank that waited for it") {
 
   // A reader that comes while the store is under way has the same wait as one that spun before.
   const double reader_late = GENERATE(0, 200);
-  const sim::Recording recording = record({0, 16}, {1}, signal, {{1, reader_late}});
-  const sim::CriticalPath path = sim::critical_path(recording.histories, 1);
+  const sim::CallLog call_log = record({0, 16}, {1}, signal, {{1, reader_late}});
+  const sim::CriticalPath path = sim::critical_path(call_log.histories, 1);
   CHECK(route_of(path) == std::vector{0, 1});
   CHECK(parts_of(path) == expected);
-  CHECK(path.begin() == recording.histories[0].entry());
-  CHECK(recording.lines.contended(1).count == 0);
+  CHECK(path.begin() == call_log.histories[0].entry());
+  CHECK(call_log.lines.contended(1).count == 0);
 }
 
 TEST_CASE("the critical path begins with the rank that held the others up") {
   SECTION("a late writer") {
-    const sim::Recording recording = record({0, 16}, {1}, signal, {{0, 5000}});
-    const sim::CriticalPath path = sim::critical_path(recording.histories, 1);
+    const sim::CallLog call_log = record({0, 16}, {1}, signal, {{0, 5000}});
+    const sim::CriticalPath path = sim::critical_path(call_log.histories, 1);
     CHECK(in_nanoseconds(path.length()) == ns(751));
-    CHECK(in_nanoseconds(path.begin() - recording.first_entry()) == ns(5000));
+    CHECK(in_nanoseconds(path.begin() - call_log.first_entry()) == ns(5000));
   }
   SECTION("a late reader, which finds the flag set") {
-    const sim::Recording recording = record({0, 16}, {1}, signal, {{1, 5000}});
-    const sim::CriticalPath path = sim::critical_path(recording.histories, 1);
+    const sim::CallLog call_log = record({0, 16}, {1}, signal, {{1, 5000}});
+    const sim::CriticalPath path = sim::critical_path(call_log.histories, 1);
     CHECK(route_of(path) == std::vector{1});
     CHECK(parts_of(path) == Parts{{Activity::software, 51}, {Activity::line, 300}});
   }
@@ -144,28 +144,28 @@ TEST_CASE("of two ranks that are waited for, the critical path takes the slower"
 }
 
 TEST_CASE("ranks that add to one counter queue for its line") {
-  const sim::Recording recording =
+  const sim::CallLog call_log =
       record({0, 1, 2, 3}, {}, [](sim::Transport& transport, std::byte* block) {
         if (transport.rank() > 0) transport.fetch_add(word_at(block + 8), 1, relaxed);
       });
   // Each of three takes the line for 40, so they queue for 0, 40 and 80. The addition takes 5.
-  CHECK(parts_of(sim::critical_path(recording.histories, 3)) ==
+  CHECK(parts_of(sim::critical_path(call_log.histories, 3)) ==
         Parts{{Activity::queueing, 80}, {Activity::line, 40}, {Activity::software, 5}});
-  const sim::LineRanking contended = recording.lines.contended(10);
+  const sim::LineRanking contended = call_log.lines.contended(10);
   REQUIRE(contended.count == 1);
   CHECK(contended.worst[0].region == "the test's block");
   CHECK(contended.worst[0].offset == 0);
   CHECK(contended.worst[0].misses == 3);
   CHECK(in_nanoseconds(contended.worst[0].queued) == ns(120));
-  CHECK(recording.lines.falsely_shared(10).count == 0);
+  CHECK(call_log.lines.falsely_shared(10).count == 0);
 }
 
 TEST_CASE("a rank that fetches several lines at once does not queue behind itself") {
-  const sim::Recording recording = record({0, 1}, {}, [](sim::Transport& transport, auto* block) {
+  const sim::CallLog call_log = record({0, 1}, {}, [](sim::Transport& transport, auto* block) {
     if (transport.rank() == 1) read<std::array<char, 3 * line_bytes>>(transport, block);
   });
   // The requests leave 8 apart, and the last takes 40.
-  const sim::CriticalPath path = sim::critical_path(recording.histories, 1);
+  const sim::CriticalPath path = sim::critical_path(call_log.histories, 1);
   CHECK(path.parts[Activity::queueing] == Duration{});
   CHECK(in_nanoseconds(path.parts[Activity::line]) == ns(2 * 8 + 40));
 }
@@ -192,34 +192,34 @@ TEST_CASE("sharing is not false if the ranks use the same word, or only read") {
 
 TEST_CASE("a kernel copy from the other socket loads its link and its page tables") {
   constexpr std::size_t bytes = 16 * page_bytes;
-  sim::Recorder recorder(2);
+  sim::CallMonitor monitor(2);
   std::array<Bytes, 2> buffers;
   const auto body = [&](sim::Transport& transport) {
     const int rank = transport.rank();
     buffers[rank] = transport.allocate(bytes, Content::timing_only);
     transport.copy(buffers[rank].data(), transport.allocate(bytes, Content::timing_only));
     idle_until_ms(transport, 1);
-    recorder.enter(rank, transport.now());
+    monitor.enter(rank, transport.now());
     if (rank == 1) transport.read_remote(buffers[1], 0, RemoteAddress::of(buffers[0].data()));
-    recorder.leave(rank, transport.now());
+    monitor.leave(rank, transport.now());
     return Duration{};
   };
-  PaperMachine().run({0, 16}, body, {.observer = &recorder});
+  PaperMachine().run({0, 16}, body, {.observer = &monitor});
 
-  const sim::Recording& recording = recorder.recording();
-  CHECK(in_nanoseconds(recording.busy.at("page tables of rank 0")) == ns(16 * 100));
-  CHECK(in_nanoseconds(recording.busy.at("link from NUMA node 0 to socket 1")) ==
+  const sim::CallLog& call_log = monitor.call_log();
+  CHECK(in_nanoseconds(call_log.busy.at("page tables of rank 0")) == ns(16 * 100));
+  CHECK(in_nanoseconds(call_log.busy.at("link from NUMA node 0 to socket 1")) ==
         ns(bytes / 1000.0));
-  CHECK(recording.moved_bytes == std::map<Activity, std::size_t>{{Activity::kernel_copy, bytes}});
-  REQUIRE(recording.remote.size() == 1);
-  CHECK(recording.remote.at("a buffer of rank 0").bytes == bytes);
-  CHECK(recording.remote.at("a buffer of rank 0").from_memory == 0);
+  CHECK(call_log.moved_bytes == std::map<Activity, std::size_t>{{Activity::kernel_copy, bytes}});
+  REQUIRE(call_log.remote.size() == 1);
+  CHECK(call_log.remote.at("a buffer of rank 0").bytes == bytes);
+  CHECK(call_log.remote.at("a buffer of rank 0").from_memory == 0);
 }
 
 TEST_CASE("a trace shows each activity, the critical path and its flow") {
-  const sim::Recording recording = record({0, 16}, {1}, signal);
-  sim::Trace trace(1000);
-  CHECK(trace.add("a \"signal\"", recording, sim::critical_path(recording.histories, 1),
+  const sim::CallLog call_log = record({0, 16}, {1}, signal);
+  sim::TraceFile trace(1000);
+  CHECK(trace.add("a \"signal\"", call_log, sim::critical_path(call_log.histories, 1),
                   {{"writer"}, {"reader"}}) == Duration{});
 
   std::map<int, std::string> names;
@@ -249,16 +249,16 @@ TEST_CASE("a trace shows each activity, the critical path and its flow") {
 }
 
 TEST_CASE("a trace of too many intervals is drawn coarser, and keeps the time of each activity") {
-  const sim::Recording recording = record({0}, {}, [](sim::Transport& transport, auto* /*block*/) {
+  const sim::CallLog call_log = record({0}, {}, [](sim::Transport& transport, auto* /*block*/) {
     for (int round = 0; round < 500; ++round) {
       transport.charge({20});
       transport.compute(nanoseconds(30));
     }
   });
-  sim::Trace trace(10);
+  sim::TraceFile trace(10);
   // 500 x (10 + 30 ns) in 10 slices: five runs of 4 us with two activities each. The rank's track
   // and the path's have the same slices.
-  CHECK(trace.add("long", recording, sim::critical_path(recording.histories, 0), {{"alone"}}) ==
+  CHECK(trace.add("long", call_log, sim::critical_path(call_log.histories, 0), {{"alone"}}) ==
         nanoseconds(4000));
   const std::vector<json> slices = events_of(trace, "X");
   CHECK(slices.size() == 20);

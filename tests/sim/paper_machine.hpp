@@ -41,7 +41,7 @@ struct PaperMachine {
   }
 
   Topology topology;
-  Parameters parameters{
+  MachineParameters parameters{
       .clock_ghz = 2,
       .hit_ns = 1,
       .poll_ns = 2,

@@ -5,27 +5,27 @@
 #include "support/catch.hpp"
 
 using namespace shmsim;
-using sim::Operation;
-using Kind = Operation::Kind;
+using sim::MemoryOperation;
+using Kind = MemoryOperation::Kind;
 
 namespace {
 
-Operation word(int rank, Kind kind, std::memory_order order) {
+MemoryOperation word(int rank, Kind kind, std::memory_order order) {
   return {rank, kind, order, 4096, 0, 8};
 }
 
-Operation payload(int rank, Kind kind, std::size_t offset = 64, std::size_t bytes = 16) {
+MemoryOperation payload(int rank, Kind kind, std::size_t offset = 64, std::size_t bytes = 16) {
   return {rank, kind, relaxed, 4096, offset, bytes};
 }
 
-bool races(std::initializer_list<Operation> operations) {
+bool races(std::initializer_list<MemoryOperation> operations) {
   sim::RaceDetector detector(3);
   return std::ranges::any_of(
-      operations, [&](const Operation& one) { return detector.see(one, 1).has_value(); });
+      operations, [&](const MemoryOperation& one) { return detector.see(one, 1).has_value(); });
 }
 
-const Operation written = payload(0, Kind::write);
-const Operation read_last = payload(2, Kind::read);
+const MemoryOperation written = payload(0, Kind::write);
+const MemoryOperation read_last = payload(2, Kind::read);
 
 }  // namespace
 

@@ -143,7 +143,7 @@ struct With {
 };
 
 template <Slip slip>
-Implementation mailbox() {
+PlanFactory mailbox() {
   return BothBackends::direct<With<slip>::template Bcast>();
 }
 

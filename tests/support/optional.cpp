@@ -25,4 +25,8 @@ void need_report() {
   need(SHMSIM_HAS_REPORT != 0, "the libraries of --report");
 }
 
+void need_no_sanitizers() {
+  need(SHMSIM_SANITIZED == 0, "a build with no sanitizers");
+}
+
 }  // namespace shmsim::test

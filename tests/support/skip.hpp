@@ -15,10 +15,7 @@ void skip(std::string_view need);
 void need_simgrid();
 void need_otf2();
 void need_report();
-
-// Each of these skips the running test and ends it, if the build lacks that optional dependency.
-// They must not be called from inside an assertion.
-void need_simgrid();
-void need_otf2();
+/// The same for a test that the sanitizers would break, or slow down for minutes.
+void need_no_sanitizers();
 
 }  // namespace shmsim::test

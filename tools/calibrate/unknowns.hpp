@@ -30,7 +30,7 @@ enum class Precision : std::uint8_t { rough, fine };
 
 /// Trial values for a machine's parameters and for the overheads of its libraries.
 struct CandidateModel {
-  Parameters parameters;
+  MachineParameters parameters;
   std::map<std::string, FittedOverheads> overheads;
 
   Library tuned(Library library) const;

@@ -10,12 +10,12 @@ namespace shmsim {
 namespace {
 
 using namespace std::chrono_literals;
-using Kind = sim::Operation::Kind;
+using Kind = sim::MemoryOperation::Kind;
 
 /// A rank counts as spinning after more than this many consecutive loads or polls.
 constexpr int spin_polls = 64;
 
-Fault race_fault(const sim::Operation& later, EventNumber event,
+Fault race_fault(const sim::MemoryOperation& later, EventNumber event,
                  const sim::RaceDetector::Race& race) {
   const auto verb = [](bool writes) { return writes ? "writes" : "reads"; };
   return {Fault::Kind::race,
@@ -46,7 +46,7 @@ EventNumber ExecutionChecker::note(int rank) {
   return events_;
 }
 
-Duration ExecutionChecker::performed(const sim::Operation& operation) {
+Duration ExecutionChecker::performed(const sim::MemoryOperation& operation) {
   // Memory is freed by destructors, which must not throw.
   if (operation.kind == Kind::free) {
     races_.see(operation, events_);
@@ -70,7 +70,7 @@ void ExecutionChecker::finished_a_call() {
 // pieces of any size, so the number of events in a call has no bound. But an algorithm that
 // accesses one piece more than a few times per rank is in a loop. Shared memory does not count,
 // since the queues always reuse it.
-bool ExecutionChecker::advances(const sim::Operation& operation) {
+bool ExecutionChecker::advances(const sim::MemoryOperation& operation) {
   using Memory = sim::AddressSpace;
   if (operation.kind != Kind::read && operation.kind != Kind::write) return false;
   if (Memory::kind_of(Memory::pointer_to({operation.allocation})) == Memory::Kind::shared) {

@@ -52,7 +52,7 @@ class ExecutionChecker final : public sim::Observer {
   void want_stack(EventNumber event) { stacks_.try_emplace(event); }
   const CallStack& stack(EventNumber event) const { return stacks_.at(event); }
 
-  Duration performed(const sim::Operation& operation) override;
+  Duration performed(const sim::MemoryOperation& operation) override;
 
   /// Records an event of the rank, and returns its number.
   EventNumber note(int rank);
@@ -69,8 +69,8 @@ class ExecutionChecker final : public sim::Observer {
     int polls = 0;  ///< Consecutive loads and polls.
   };
 
-  bool advances(const sim::Operation& operation);
-  Duration pause(Rank& rank, sim::Operation::Kind kind);
+  bool advances(const sim::MemoryOperation& operation);
+  Duration pause(Rank& rank, sim::MemoryOperation::Kind kind);
   Fault livelock(int rank) const;
 
   std::mt19937_64 random_;

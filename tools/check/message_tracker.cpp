@@ -73,7 +73,7 @@ Status TrackedEndpoint::wait(Request& request) {
 // Testing a completed request does not call the transport. So a poll is reported here, or an
 // endless loop of such tests would not be seen as a livelock.
 bool TrackedEndpoint::test(Request request) {
-  checker_.performed({rank(), sim::Operation::Kind::poll});
+  checker_.performed({rank(), sim::MemoryOperation::Kind::poll});
   return EndpointWrapper::test(request);
 }
 

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/tools/report/wording.hpp"
 

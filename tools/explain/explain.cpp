@@ -83,7 +83,7 @@ Report explain_scenario(const Scenario& scenario, const Registry& registry,
   for (const ResolvedCase& resolved : cases) explanations.push_back({{resolved}});
 
   std::vector<std::string> notes = resolver.notes();
-  sim::Trace trace(slices_in_a_trace / std::max<std::size_t>(cases.size(), 1));
+  sim::TraceFile trace(slices_in_a_trace / std::max<std::size_t>(cases.size(), 1));
   const std::vector<std::string> labels = captions_of(results_of(explanations)).labels;
   for (std::size_t index = 0; index < cases.size(); ++index) {
     Explanation& explanation = explanations[index];

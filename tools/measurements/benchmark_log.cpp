@@ -45,7 +45,7 @@ std::string_view without_tag(std::string_view line, std::string_view tag) {
 
 class LogReader {
  public:
-  void read(const Lines& place, ImportedResults& imported) {
+  void read(const TextLines& place, ImportedResults& imported) {
     const std::string typed = normalise_spaces(place.line());
     const std::string lowered = lower_case(typed);
     const std::string_view line = lowered;
@@ -82,7 +82,7 @@ class LogReader {
   bool found_title() const { return found_title_; }
 
  private:
-  void begin_table(LogParser& parser, std::string_view title, const Lines& place) {
+  void begin_table(LogParser& parser, std::string_view title, const TextLines& place) {
     current_ = &parser;
     parser.begin_table(title, {.table = place.origin(), .values = label_, .from_log = true});
   }
@@ -98,7 +98,7 @@ class LogReader {
 
 bool read_benchmark_log(std::string_view text, std::string_view source, ImportedResults& imported) {
   LogReader reader;
-  Lines lines(text, source);
+  TextLines lines(text, source);
   try {
     while (lines.next()) {
       const std::string_view line = lines.line();

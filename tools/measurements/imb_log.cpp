@@ -72,7 +72,7 @@ class ImbParser final : public LogParser {
     }
   }
 
-  void read(std::string_view line, const Lines& place, ImportedResults& imported) override {
+  void read(std::string_view line, const TextLines& place, ImportedResults& imported) override {
     const std::vector<std::string_view> words = words_of(line);
     if (words.empty()) return;
     if (line.starts_with("# #processes =") && words.size() > 3) return read_ranks(words[3]);

@@ -45,7 +45,7 @@ std::string_view LogParser::stated(std::string_view key) const {
   return found == row_template.values.end() ? std::string_view() : found->second;
 }
 
-void LogParser::add_row(std::size_t bytes, double latency_us, const Lines& place,
+void LogParser::add_row(std::size_t bytes, double latency_us, const TextLines& place,
                         ImportedResults& imported) const {
   const std::string type = lower_case(stated("type"));
   if (!skip_reason.empty()) {

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "shmsim/base/lines.hpp"
+#include "shmsim/base/text_lines.hpp"
 #include "shmsim/tools/measurements/imported_results.hpp"
 
 namespace shmsim {
@@ -28,7 +28,7 @@ class LogParser {
   /// share.
   virtual void begin_table(std::string_view title, ImportedRow known) = 0;
   /// Is called for each line up to the next title. Throws InputError.
-  virtual void read(std::string_view line, const Lines& place, ImportedResults& imported) = 0;
+  virtual void read(std::string_view line, const TextLines& place, ImportedResults& imported) = 0;
 
  protected:
   static bool is_count(std::string_view word);
@@ -42,7 +42,7 @@ class LogParser {
              const std::map<std::string_view, std::string_view>& ops);
   std::string_view stated(std::string_view key) const;
   /// Adds a copy of `row_template` with this size and time, or counts the row as left out.
-  void add_row(std::size_t bytes, double latency_us, const Lines& place,
+  void add_row(std::size_t bytes, double latency_us, const TextLines& place,
                ImportedResults& imported) const;
 
   ImportedRow row_template;

@@ -64,7 +64,7 @@ class OsuParser final : public LogParser {
     sized_.reset();
   }
 
-  void read(std::string_view line, const Lines& place, ImportedResults& imported) override {
+  void read(std::string_view line, const TextLines& place, ImportedResults& imported) override {
     const std::vector<std::string_view> words = words_of(line);
     if (line.starts_with('#')) return read_heading(line, words.back());
     if (words.empty()) return;

@@ -186,7 +186,7 @@ void read_row(const CsvRow& row, const Header& header, const NumberFormat& numbe
 }
 
 /// The next line must be a header. More headers may follow, if tables were concatenated.
-void read_rows(const Lines& lines, char delimiter, ImportedResults& imported) {
+void read_rows(const TextLines& lines, char delimiter, ImportedResults& imported) {
   const auto for_each_case = [&](auto visit) {
     std::optional<Header> header;
     for_each_row(lines, delimiter, [&](const CsvRow& row) {
@@ -212,8 +212,8 @@ void read_rows(const Lines& lines, char delimiter, ImportedResults& imported) {
 }  // namespace
 
 bool read_results_table(std::string_view text, std::string_view source, ImportedResults& imported) {
-  Lines lines(text, source);
-  for (Lines before = lines; lines.next(); before = lines) {
+  TextLines lines(text, source);
+  for (TextLines before = lines; lines.next(); before = lines) {
     if (!mentions_time(lines.line())) continue;
     for (const char delimiter : csv_delimiters) {
       const auto cells = [&] { return cells_of(lines.line(), delimiter); };

@@ -43,7 +43,7 @@ class ExchangePlan final : public Plan {
 
 MatrixExchange::MatrixExchange(const TrafficMatrix& traffic)
     : algorithm_{Collective::alltoall, "matrix", "The messages of a communication matrix",
-                 Implementation([this](Comm& comm, const Arguments&) {
+                 PlanFactory([this](Comm& comm, const Arguments&) {
                    return std::make_unique<ExchangePlan>(comm, bytes_);
                  })} {
   TrafficMatrix apart = traffic;

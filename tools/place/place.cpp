@@ -197,8 +197,8 @@ std::string recommend(const Application& application, const std::string& placeme
 std::string placement_gain(const std::vector<double>& speedups, const std::string& baseline) {
   const auto [least, most] = std::ranges::minmax(speedups);
   if (least == 1 && most == 1) return "No placement that was tried beats " + baseline;
-  const std::string gain = fmt::format("Predicted speedup over the placement {}: {:.2f}", baseline,
-                                       geometric_mean(speedups));
+  std::string gain = fmt::format("Predicted speedup over the placement {}: {:.2f}", baseline,
+                                 geometric_mean(speedups));
   if (speedups.size() == 1) return gain;
   return fmt::format("{} in the geometric mean of {} cases, from {:.2f} to {:.2f}", gain,
                      speedups.size(), least, most);

@@ -31,7 +31,7 @@ std::vector<double> bytes_in(const CsvRow& row, std::size_t ranks,
   return sent;
 }
 
-using Kind = sim::Operation::Kind;
+using Kind = sim::MemoryOperation::Kind;
 
 class TrafficMeter final : public CallObserver, public sim::Observer {
  public:
@@ -41,7 +41,7 @@ class TrafficMeter final : public CallObserver, public sim::Observer {
   void entering(Comm& comm, int /*call*/) override { inside_[comm.rank()] = true; }
   void leaving(Comm& comm, int /*call*/) override { inside_[comm.rank()] = false; }
 
-  Duration performed(const sim::Operation& operation) override {
+  Duration performed(const sim::MemoryOperation& operation) override {
     const auto [rank, kind, order, allocation, offset, bytes, label] = operation;
     if (kind == Kind::free) writers_.erase(allocation);
     if (bytes == 0) return {};

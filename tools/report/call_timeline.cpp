@@ -24,15 +24,15 @@ std::vector<sim::Leg> merged_legs(std::span<const sim::Leg> legs, std::size_t ma
 
 }  // namespace
 
-CallTimeline::CallTimeline(const sim::Recording& recording, const sim::CriticalPath& critical_path,
+CallTimeline::CallTimeline(const sim::CallLog& call_log, const sim::CriticalPath& critical_path,
                            std::vector<sim::Track> rank_tracks, std::size_t max_slices)
-    : origin(recording.first_entry()),
-      grain(sim::grain_for(recording.histories, max_slices)),
+    : origin(call_log.first_entry()),
+      grain(sim::grain_for(call_log.histories, max_slices)),
       tracks(std::move(rank_tracks)),
       // The path may take half as much room as the activities.
       path(merged_legs(critical_path.legs, max_slices / 2 / slices_per_leg + 1)),
       legs_before_merging(critical_path.legs.size()) {
-  for (const sim::History& history : recording.histories) {
+  for (const sim::History& history : call_log.histories) {
     slices.push_back(sim::slices_of(history, history.entry(), history.exit(), grain));
   }
 }

@@ -4,13 +4,13 @@
 #include <vector>
 
 #include "shmsim/sim/observers/slices.hpp"
-#include "shmsim/sim/observers/trace.hpp"
+#include "shmsim/sim/observers/trace_file.hpp"
 
 namespace shmsim {
 
 struct CallTimeline {
   /// Short activities and short legs of the path are merged if there are too many.
-  CallTimeline(const sim::Recording& recording, const sim::CriticalPath& critical_path,
+  CallTimeline(const sim::CallLog& call_log, const sim::CriticalPath& critical_path,
                std::vector<sim::Track> rank_tracks, std::size_t max_slices);
 
   std::size_t slice_count() const;

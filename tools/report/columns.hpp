@@ -8,7 +8,7 @@
 
 #include "shmsim/base/grid.hpp"
 #include "shmsim/scenarios/sweep/sweep.hpp"
-#include "shmsim/tools/report/validation.hpp"
+#include "shmsim/tools/report/quoted_errors.hpp"
 
 namespace shmsim {
 

@@ -34,6 +34,12 @@ class TypicalCall final : public CallObserver {
     if (call >= first_candidate_) times_[call] += time;
   }
 
+  void discard(int calls) override {
+    for (int call = 0; call < calls; ++call) total_ -= times_.extract(call).mapped();
+    discarded_ = calls;
+  }
+  int discarded() const { return discarded_; }
+
   /// On a tie it returns the latest call, which is the most likely to be in the steady state.
   int find(int calls) const {
     const auto deviation = [&](const auto& timed) {
@@ -49,6 +55,7 @@ class TypicalCall final : public CallObserver {
   int first_candidate_;
   std::vector<Instant> entries_;
   double total_ = 0;
+  int discarded_ = 0;
   std::map<int, double> times_;
 };
 
@@ -77,29 +84,29 @@ class StepLog final : public CallListener {
   std::vector<std::size_t> open_;
 };
 
-class CallRecorder final : public CallObserver {
+class CallSelector final : public CallObserver {
  public:
-  CallRecorder(int call, int ranks) : recorder(ranks), logs(ranks), call_(call) {}
+  CallSelector(int call, int ranks) : monitor(ranks), logs(ranks), call_(call) {}
 
-  sim::Observer* observer() override { return &recorder; }
+  sim::Observer* observer() override { return &monitor; }
 
   void entering(Comm& comm, int call) override {
     if (call != call_) return;
-    recorder.enter(comm.rank(), comm.transport().now());
+    monitor.enter(comm.rank(), comm.transport().now());
     logs[comm.rank()].listen_to(comm);
   }
 
   void leaving(Comm& comm, int call) override {
     if (call != call_) return;
     Endpoint& endpoint = comm.endpoint();
-    recorder.leave(comm.rank(), endpoint.transport().now());
+    monitor.leave(comm.rank(), endpoint.transport().now());
     endpoint.listener = nullptr;
     if (endpoint.traffic.messages == 0) return;
     traffic.add(endpoint.traffic.largest_bytes, endpoint.traffic.largest_protocol);
     traffic.messages += endpoint.traffic.messages - 1;
   }
 
-  sim::Recorder recorder;
+  sim::CallMonitor monitor;
   std::vector<StepLog> logs;
   Traffic traffic;
 
@@ -107,8 +114,8 @@ class CallRecorder final : public CallObserver {
   int call_;
 };
 
-void account_for_time(Explanation& explanation, const sim::Recording& recording) {
-  const std::vector<sim::History>& histories = recording.histories;
+void account_for_time(Explanation& explanation, const sim::CallLog& call_log) {
+  const std::vector<sim::History>& histories = call_log.histories;
   std::vector<int> timed_ranks;
   for (int rank = 0; rank < std::ssize(histories); ++rank) {
     if (keeps_time(explanation.result.resolved.asked.benchmark, rank)) timed_ranks.push_back(rank);
@@ -127,8 +134,8 @@ void account_for_time(Explanation& explanation, const sim::Recording& recording)
       in_microseconds(early_entry) / static_cast<double>(timed_ranks.size());
   explanation.early_exit_us = in_microseconds(early_exit) / static_cast<double>(timed_ranks.size());
 
-  explanation.first_entry = recording.first_entry();
-  explanation.span = recording.last_exit() - explanation.first_entry;
+  explanation.first_entry = call_log.first_entry();
+  explanation.span = call_log.last_exit() - explanation.first_entry;
   for (const sim::History& history : histories) {
     explanation.ranks.push_back({history.entry() - explanation.first_entry});
     history.tally(history.entry(), history.exit(), explanation.ranks.back().inside);
@@ -144,25 +151,25 @@ void keep_largest(std::vector<Item>& items, Size size) {
   items.resize(std::min(items.size(), Explanation::most_listed));
 }
 
-void find_contention(Explanation& explanation, const sim::Recording& recording) {
-  for (const auto& [name, busy] : recording.busy) explanation.resources.push_back({name, busy});
+void find_contention(Explanation& explanation, const sim::CallLog& call_log) {
+  for (const auto& [name, busy] : call_log.busy) explanation.resources.push_back({name, busy});
   explanation.busiest = explanation.resources;
   keep_largest(explanation.busiest, [](const Resource& resource) { return resource.busy; });
-  for (const auto& [region, use] : recording.remote) {
+  for (const auto& [region, use] : call_log.remote) {
     explanation.remote.push_back({region, use});
     explanation.all_remote.bytes += use.bytes;
     explanation.all_remote.from_memory += use.from_memory;
   }
   keep_largest(explanation.remote, [](const RemotePages& pages) { return pages.use.bytes; });
-  explanation.contended = recording.lines.contended(Explanation::most_listed);
-  explanation.falsely_shared = recording.lines.falsely_shared(Explanation::most_listed);
+  explanation.contended = call_log.lines.contended(Explanation::most_listed);
+  explanation.falsely_shared = call_log.lines.falsely_shared(Explanation::most_listed);
 }
 
-std::vector<sim::Track> tracks_of(const ResolvedCase& resolved, const sim::Recording& recording,
+std::vector<sim::Track> tracks_of(const ResolvedCase& resolved, const sim::CallLog& call_log,
                                   const std::vector<StepLog>& logs) {
   std::vector<sim::Track> tracks;
   for (int rank = 0; rank < std::ssize(logs); ++rank) {
-    const sim::History& history = recording.histories[rank];
+    const sim::History& history = call_log.histories[rank];
     std::vector<sim::Span> spans{
         {std::string(resolved.asked.benchmark.op->name()), history.entry(), history.exit()}};
     for (const Step& step : logs[rank].steps) {
@@ -243,22 +250,23 @@ Explanation explain(const ResolvedCase& resolved, const OnRecorded& on_recorded)
   const int ranks = active_ranks(benchmark, resolved.asked.ranks);
   TypicalCall typical(benchmark, ranks);
   Explanation explanation{{resolved, measure(resolved, &typical)}};
-  explanation.call = typical.find(explanation.result.measurement->iterations);
+  const int chosen = typical.find(explanation.result.measurement->iterations);
+  explanation.call = chosen - typical.discarded();
   explanation.operations = operations_per_call(benchmark, resolved.asked.ranks);
 
-  CallRecorder call(explanation.call, ranks);
+  CallSelector call(chosen, ranks);
   measure(resolved, &call);
-  const sim::Recording& recording = call.recorder.recording();
+  const sim::CallLog& call_log = call.monitor.call_log();
   const auto longest =
       std::ranges::max_element(call.logs, {}, [](const StepLog& log) { return log.steps.size(); });
   explanation.steps_rank = static_cast<int>(longest - call.logs.begin());
   explanation.steps = longest->steps;
   explanation.traffic = call.traffic;
-  explanation.moved_bytes = recording.moved_bytes;
-  account_for_time(explanation, recording);
-  find_contention(explanation, recording);
+  explanation.moved_bytes = call_log.moved_bytes;
+  account_for_time(explanation, call_log);
+  find_contention(explanation, call_log);
   if (on_recorded)
-    on_recorded(recording, explanation.path, tracks_of(resolved, recording, call.logs));
+    on_recorded(call_log, explanation.path, tracks_of(resolved, call_log, call.logs));
   return explanation;
 }
 

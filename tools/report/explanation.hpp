@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "shmsim/scenarios/sweep/sweep.hpp"
-#include "shmsim/sim/observers/trace.hpp"
+#include "shmsim/sim/observers/trace_file.hpp"
 
 namespace shmsim {
 
@@ -113,7 +113,7 @@ struct Explanation {
 std::optional<int> copies_of(Protocol protocol);
 
 /// Receives the recorded call. The first span of each track is the call itself.
-using OnRecorded = std::function<void(const sim::Recording&, const sim::CriticalPath&,
+using OnRecorded = std::function<void(const sim::CallLog&, const sim::CriticalPath&,
                                       const std::vector<sim::Track>&)>;
 
 /// Simulates the case twice: first to find the timed call that is nearest to the mean, and then to

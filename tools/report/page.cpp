@@ -59,9 +59,9 @@ void choose_among(Indices candidates, const std::vector<JobView>& views, Indices
 /// Returns the room that the timeline takes, in slices.
 std::size_t add_timeline(JobView& view, const ResolvedCase& resolved, std::size_t max_slices) {
   try {
-    const auto keep = [&](const sim::Recording& recording, const sim::CriticalPath& path,
+    const auto keep = [&](const sim::CallLog& call_log, const sim::CriticalPath& path,
                           const std::vector<sim::Track>& tracks) {
-      view.timeline.emplace(recording, path, tracks, max_slices);
+      view.timeline.emplace(call_log, path, tracks, max_slices);
     };
     add_explanation(view, explain(resolved, keep));
   } catch (const RunError& too_long) {

@@ -16,6 +16,10 @@ constexpr double least_gain = 1.02;
 /// An algorithm that is behind by this factor is not tuned further, since parameters seldom gain
 /// more.
 constexpr double max_ratio_to_best = 1.3;
+/// A default that loses by this factor in a quick timing is not timed again in full. It is often
+/// the most expensive case to simulate, and more calls only give its queues time to fill and slow
+/// it.
+constexpr double clear_margin = 2;
 constexpr int crossing_steps = 2;
 
 /// The largest ratio, over all configurations, of a time to the best time at that configuration.
@@ -36,16 +40,20 @@ void lower_to(std::vector<double>& least, const std::vector<double>& times) {
 // The cheap simulations come first, since most choices fail on one of them.
 bool Acceptance::reaches(double speedup, std::size_t config, const std::string& choice,
                          std::size_t bytes) const {
-  const auto measured = [&](TimingMode mode, Objective objective) {
-    return speedup_of(time_of(timer_.measurement(config, default_choice, bytes, mode), objective),
-                      time_of(timer_.measurement(config, choice, bytes, mode), objective));
+  const auto gains = [&](double least, TimingMode mode, Objective objective) {
+    const double tuned = time_of(timer_.measurement(config, choice, bytes, mode), objective);
+    const auto speedup_at = [&](Effort effort) {
+      const TimingMode of_default{effort, mode.back_to_back};
+      return speedup_of(
+          time_of(timer_.measurement(config, default_choice, bytes, of_default), objective), tuned);
+    };
+    return speedup_at(timer_.effort()) >= clear_margin * least || speedup_at(mode.effort) >= least;
   };
   const auto holds = [&](Effort effort) {
     const TimingMode apart{effort};
     const TimingMode back_to_back{effort, /*back_to_back=*/true};
-    return measured(apart, timer_.objective()) >= speedup && measured(apart, Objective::max) >= 1 &&
-           measured(back_to_back, Objective::mean) >= 1 &&
-           measured(back_to_back, Objective::max) >= 1;
+    return gains(speedup, apart, timer_.objective()) && gains(1, apart, Objective::max) &&
+           gains(1, back_to_back, Objective::mean) && gains(1, back_to_back, Objective::max);
   };
   return holds(timer_.effort()) && holds(confirmation_);
 }

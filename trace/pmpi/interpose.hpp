@@ -34,8 +34,8 @@ namespace shmsim::pmpi {
 
 inline constexpr bool has_large_counts = MPI_VERSION >= 4;
 
-template <class... Parameters>
-std::tuple<Parameters...> parameters_of(int (*)(Parameters...));
+template <class... MachineParameters>
+std::tuple<MachineParameters...> parameters_of(int (*)(MachineParameters...));
 
 /// Calls an MPI function that returns a value through its last argument, and returns that value.
 template <class Value = int>

@@ -6,7 +6,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
-#include "shmsim/base/lines.hpp"
+#include "shmsim/base/text_lines.hpp"
 #include "shmsim/base/units.hpp"
 #include "shmsim/trace/recording/files.hpp"
 
@@ -43,7 +43,7 @@ std::string line_for(const fs::path& directory, const fs::path& file) {
 std::size_t check_files(const fs::path& directory, const fs::path& list) {
   const std::string text = read_text_file(list, 64 * mib);
   std::size_t position = 0;
-  for (Lines lines(text, list.native()); lines.next();) {
+  for (TextLines lines(text, list.native()); lines.next();) {
     if (lines.line().empty()) continue;
     const fs::path file = file_at(directory, position++);
     if (!exists(file)) throw InputError("{} is missing", file.string());

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "shmsim/base/lines.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/base/text_lines.hpp"
 
 namespace shmsim::recording {
 
@@ -23,7 +23,7 @@ std::string nearest_profile(std::string_view text, std::string_view pml) {
   // Later versions of MVAPICH are built on MPICH's ch4 device.
   if (text.starts_with("MVAPICH2")) return "mvapich2-2.3";
   // MPICH bypasses its own shared memory only if UCX is the only netmod that it was built with.
-  for (Lines lines(text, "MPI_Get_library_version"); lines.next();) {
+  for (TextLines lines(text, "MPI_Get_library_version"); lines.next();) {
     const std::vector<std::string_view> over_ucx{"MPICH", "Device:", "ch4:ucx"};
     if (words_of(lines.line()) == over_ucx) return "mpich-4-ucx";
   }

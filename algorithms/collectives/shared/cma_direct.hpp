@@ -105,8 +105,8 @@ inline auto unless_cma_fits(std::string_view if_blocks_vary) {
 
 template <class On>
 void add_cma_direct(Registry& registry) {
-  const Implementation throttled = On::template direct<ThrottledCma>();
-  const Implementation exchange = On::template direct<CmaExchange>();
+  const PlanFactory throttled = On::template direct<ThrottledCma>();
+  const PlanFactory exchange = On::template direct<CmaExchange>();
   registry.add({Collective::gather,
                 "cma_throttled",
                 "A few ranks at a time write into the root's buffer",

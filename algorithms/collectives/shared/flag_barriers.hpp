@@ -2,7 +2,7 @@
 // Synchronization on Shared-Memory Multiprocessors", 1991). Counters only grow, so none is reset.
 #pragma once
 
-#include "shmsim/algorithms/collectives/shared/direct.hpp"
+#include "shmsim/algorithms/collectives/shared/shared_plan.hpp"
 
 namespace shmsim::collectives {
 

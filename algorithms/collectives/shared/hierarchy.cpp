@@ -292,7 +292,7 @@ void add_hierarchical(Registry& registry) {
     if (steps.back) parameters.push_back(steps.back_step());
     registry.add({steps.collective, hierarchical_name,
                   "One algorithm within each L3, NUMA node, socket and node, one across",
-                  Implementation([&steps](Comm& comm, const Arguments& arguments) {
+                  PlanFactory([&steps](Comm& comm, const Arguments& arguments) {
                     return std::make_unique<Hierarchy>(comm, steps, arguments);
                   }),
                   std::move(parameters), [&steps](const Shape& shape, const Arguments&) {

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "shmsim/algorithms/collectives/common.hpp"
-#include "shmsim/algorithms/collectives/shared/direct.hpp"
+#include "shmsim/algorithms/collectives/shared/shared_plan.hpp"
 
 namespace shmsim::collectives {
 

@@ -15,7 +15,7 @@
 #include <span>
 #include <vector>
 
-#include "shmsim/algorithms/collectives/shared/direct.hpp"
+#include "shmsim/algorithms/collectives/shared/shared_plan.hpp"
 #include "shmsim/algorithms/transport.hpp"
 
 namespace shmsim {

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "support/catch.hpp"
 #include "support/refusal.hpp"
@@ -77,7 +77,7 @@ TEST_CASE("the fall-back auto is the next rule that matches") {
   const Selection selection = Library(extended, profile).select({bcast, 4});
   CHECK(selection.ran().text() == "pipeline");
   CHECK(selection.steps.back().reason ==
-        "choosy is choosy, and openmpi-4.1's bcast table picks it for every other call");
+        "choosy is choosy, and openmpi-4.1's bcast table picks it for all remaining calls");
 }
 
 TEST_CASE("a faulty profile is refused with the place of the fault") {

@@ -1,7 +1,7 @@
 // One test of every queue design, natively and simulated.
 #include <random>
 
-#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "support/back_ends.hpp"
 #include "support/catch.hpp"
 #include "support/registry.hpp"

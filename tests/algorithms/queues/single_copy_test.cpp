@@ -57,7 +57,7 @@ TEST_CASE("a sender that copies half shortens the message") {
 }
 
 TEST_CASE("an XPMEM mapping is made once") {
-  const Parameters& machine = deep_machine().parameters();
+  const MachineParameters& machine = deep_machine().parameters();
   const auto times =
       receive_times<Simulated>({{"xpmem", "on"}, {"cma_split", "0"}}, 64 * kib, Protocol::xpmem);
   // The first message also faults in the 16 pages of the mapping, and the 16 that it lands in.

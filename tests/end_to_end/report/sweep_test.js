@@ -233,3 +233,13 @@ test('an oversubscribed run says so at the top, at the chart and in tooltips', '
     ['0,1'],
   );
 });
+
+test('equal times have no winner', 'tied', page => {
+  checkContains(page.text('#answer h2'), 'ties with');
+  checkContains(page.text('#answer table'), 'a tie');
+  checkContains(page.text('#winners'), 'a tie');
+});
+
+test('times that are not comparable have no winner', 'native-rivals', page => {
+  checkContains(page.text('#answer h2'), 'are not comparable');
+});

@@ -54,3 +54,10 @@ test("names from a user's files stay text", 'markup', async page => {
   checkEqual(column(page, 'library'), [name, name]);
   checkEqual([page.all('img').length, window.injected], [0, undefined]);
 });
+
+test('a filter takes a size as the page or the terminal writes it', 'many', async page => {
+  for (const size of ['1K', '1 KiB', '= 1 KiB']) {
+    await filter(page, 'bytes', size);
+    checkContains(page.text('#rows .dataTables_info'), 'Rows 1 to 1 of 1');
+  }
+});

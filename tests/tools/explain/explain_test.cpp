@@ -1,12 +1,13 @@
 #include <numeric>
 
-#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/tools/explain/comparison.hpp"
 #include "shmsim/tools/report/columns.hpp"
 #include "shmsim/tools/report/description.hpp"
 #include "shmsim/tools/report/wording.hpp"
 #include "support/catch.hpp"
+#include "support/skip.hpp"
 
 using namespace shmsim;
 using Catch::Contains;
@@ -135,6 +136,18 @@ TEST_CASE("the steps of a hierarchy are those of a leader") {
   CHECK(steps[3] == ">6 binomial");
   CHECK(explanation.steps_rank == 0);
   CHECK(explanation.traffic.messages == 11);
+}
+
+TEST_CASE("each node's links have their own load") {
+  test::need_simgrid();
+  const Explanation explanation =
+      explain_all({{"op", "alltoall"}, {"bytes", "1M"}, {"nodes", "4"}, {"ppn", "12"}}).front();
+  int of_last_node = 0;
+  for (const auto& resource : explanation.resources) {
+    CHECK(explanation.utilisation(resource) <= 1);
+    if (resource.name.ends_with(" of node 3")) ++of_last_node;
+  }
+  CHECK(of_last_node > 0);
 }
 
 TEST_CASE("the text names the rule, each fall-back, each core and an extrapolation") {

@@ -4,7 +4,7 @@
 #include "shmsim/models/machine/machine_file.hpp"
 #include "shmsim/tools/calibrate/from_results.hpp"
 #include "shmsim/tools/measurements/score.hpp"
-#include "shmsim/tools/report/validation.hpp"
+#include "shmsim/tools/report/quoted_errors.hpp"
 #include "support/catch.hpp"
 #include "support/options.hpp"
 

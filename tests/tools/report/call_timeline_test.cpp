@@ -7,8 +7,8 @@ using sim::Activity;
 
 TEST_CASE("a merged timeline keeps long slices in place, each activity's time and the whole path") {
   const auto at = [](int ns) { return Instant(nanoseconds(ns)); };
-  sim::Recording recording;
-  sim::History& history = recording.histories.emplace_back();
+  sim::CallLog call_log;
+  sim::History& history = call_log.histories.emplace_back();
   sim::CriticalPath path;
   // 1,000 times 7 ns of copying and 3 ns of reduction, and then 5,000 ns idle.
   history.enter(at(0));
@@ -20,7 +20,7 @@ TEST_CASE("a merged timeline keeps long slices in place, each activity's time an
   history.add(Activity::idle, at(15'000));
   history.leave(at(15'000));
 
-  const CallTimeline timeline(recording, path, {{"rank 0"}}, /*max_slices=*/80);
+  const CallTimeline timeline(call_log, path, {{"rank 0"}}, /*max_slices=*/80);
   const std::vector<sim::Slice>& slices = timeline.slices.at(0);
   CHECK(slices.size() <= 80);
   sim::Breakdown times;

@@ -16,7 +16,7 @@ using enum CopyProbe::State;
 
 /// The most ranks in one probe. This many saturate any link.
 constexpr std::size_t max_probe_ranks = 32;
-constexpr std::size_t chunk = 16 * kib;
+constexpr std::size_t usual_chunk = 16 * kib;
 constexpr std::size_t long_chunk = 64 * kib;
 constexpr std::size_t uncached_bytes = 2 * mib;
 constexpr std::size_t max_buffer_bytes = 256 * mib;
@@ -72,7 +72,7 @@ class Planner {
     add("hit", {first_}, LineProbe{hit});
     add("poll", {first_}, LineProbe{poll});
     add("atomic", {first_}, LineProbe{atomic});
-    add("first touch", {first_}, CopyProbe{write, unmapped, mib, chunk});
+    add("first touch", {first_}, CopyProbe{write, unmapped, mib, usual_chunk});
     add("streaming stores", {first_}, CopyProbe{stream, reused, uncached_bytes, long_chunk});
     add("entry to a call on one rank", {first_}, Benchmark{.op = find_op("barrier")});
   }
@@ -84,7 +84,7 @@ class Planner {
     add("reduction in L2", {first_}, CopyProbe{combine, reused, l2_ / 8, l2_ / 8});
     const std::size_t l3 = std::min(topology_.l3_bytes.front(), max_buffer_bytes / 2);
     if (l3 == 0) return;
-    add("write past L2", {first_}, CopyProbe{write, reused, 4 * l2_, chunk});
+    add("write past L2", {first_}, CopyProbe{write, reused, 4 * l2_, usual_chunk});
     for (const std::size_t bytes : {4 * l2_, l3 / 2, l3, 2 * l3}) {
       add(fmt::format("read of {}", format_size(bytes)), {first_},
           CopyProbe{read, reused, bytes, long_chunk});
@@ -111,8 +111,8 @@ class Planner {
     if (level == Level::core) return;
     add(name("burst of loads"), two, LineProbe{load_burst});
     add(name("burst of stores"), two, LineProbe{store_burst});
-    add(name("read from a peer"), two, CopyProbe{read, exchanged, l2_ / 4, chunk});
-    add(name("write to a peer"), two, CopyProbe{write, exchanged, l2_ / 4, chunk});
+    add(name("read from a peer"), two, CopyProbe{read, exchanged, l2_ / 4, usual_chunk});
+    add(name("write to a peer"), two, CopyProbe{write, exchanged, l2_ / 4, usual_chunk});
     add(name("ping-pong of 8"), two, Benchmark{.op = find_op("pingpong"), .bytes = 8});
     if (partner.numa != first_.numa) memory(two, name("other memory"));
     if (!cma_) return;
@@ -206,7 +206,7 @@ class Planner {
     if (const auto pairs = static_cast<int>(readers.size()); pairs > 1) {
       readers.insert(readers.end(), of_numa.begin(), of_numa.begin() + pairs);
       add("others read what a NUMA node has written", readers,
-          CopyProbe{read, exchanged, l2_ / 4, chunk, pairs});
+          CopyProbe{read, exchanged, l2_ / 4, usual_chunk, pairs});
     }
 
     const Placement far = cores_where([&](Location at) { return at.socket == 1; });

@@ -57,7 +57,7 @@ RankBody body_of(const Probe& probe, int trials, Content content) {
 }  // namespace
 
 double time_simulated(const Probe& probe, const Library& library, const Topology& topology,
-                      const Parameters& parameters) {
+                      const MachineParameters& parameters) {
   if (!probe.is_primitive()) {
     return mean_of(run_simulated(library, topology, parameters, probe.placement,
                                  body_of(probe, simulated_trials, Content::timing_only)));

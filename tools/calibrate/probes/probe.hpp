@@ -87,7 +87,7 @@ struct ProbeTime {
 
 /// Returns nanoseconds.
 double time_simulated(const Probe& probe, const Library& library, const Topology& topology,
-                      const Parameters& parameters);
+                      const MachineParameters& parameters);
 ProbeTime time_native(const Probe& probe, const Library& library, const Topology& host);
 
 /// For each distance that occurs, the first thread at that distance from thread 0.

@@ -17,7 +17,7 @@ bool is_number(std::string_view cell) {
 }
 
 /// Detects the delimiter from the most numeric line, which is surely a row of the matrix.
-char delimiter_of(Lines lines) {
+char delimiter_of(TextLines lines) {
   std::string_view surest;
   std::ptrdiff_t most = 0;
   while (lines.next()) {
@@ -100,7 +100,7 @@ void drop_labels(Rows& rows) {
 }  // namespace
 
 CsvMatrix matrix_in(std::string_view text, std::string_view source, std::size_t max_side) {
-  const Lines lines(text, source);
+  const TextLines lines(text, source);
   const char delimiter = delimiter_of(lines);
   CsvMatrix matrix{{}, NumberFormat(delimiter)};
   Rows& rows = matrix.rows;

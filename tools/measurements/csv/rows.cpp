@@ -110,11 +110,11 @@ std::vector<std::string> cells_of(std::string_view line, char delimiter) {
   return std::move(row.cells);
 }
 
-void for_each_row(Lines lines, char delimiter, const std::function<bool(CsvRow&)>& visit) {
+void for_each_row(TextLines lines, char delimiter, const std::function<bool(CsvRow&)>& visit) {
   RowParser parser(delimiter);
   while (lines.next()) {
     if (lines.line().empty()) continue;
-    const Lines start = lines;
+    const TextLines start = lines;
     try {
       while (!parser.feed(lines.line())) {
         if (!lines.next()) throw InputError("{}", unclosed_quote);

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "shmsim/base/lines.hpp"
+#include "shmsim/base/text_lines.hpp"
 
 namespace shmsim {
 
@@ -14,7 +14,7 @@ namespace shmsim {
 inline constexpr std::string_view csv_delimiters = "\t;|,";
 
 struct CsvRow {
-  Lines start;                     ///< The position of the row's first line.
+  TextLines start;                 ///< The position of the row's first line.
   std::vector<std::string> cells;  ///< Trimmed, and without the empty ones at the end.
   std::size_t width = 0;           ///< The number of cells, including those empty ones.
 
@@ -31,6 +31,6 @@ std::vector<std::string> cells_of(std::string_view line, char delimiter);
 /// Visits the non-empty rows after the present line, while `visit` returns true. Cells are quoted
 /// as in RFC 4180. If the delimiter is a space, consecutive spaces count as one. Any InputError,
 /// including the visitor's, is prefixed with the row's file and line.
-void for_each_row(Lines lines, char delimiter, const std::function<bool(CsvRow&)>& visit);
+void for_each_row(TextLines lines, char delimiter, const std::function<bool(CsvRow&)>& visit);
 
 }  // namespace shmsim

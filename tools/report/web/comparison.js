@@ -20,6 +20,13 @@ function outcomeOf(rows, dimension, metric) {
   return {best, next, margin, name: competitorName(dimension, best)};
 }
 
+// What a map or a table calls the winner. A failed rival was not beaten, and a tie has no winner,
+// except that the terminal names the first of equal algorithms.
+function winnerName({next, margin, name}, rows, dimension) {
+  if (next && margin === 1 && dimension.key !== 'algorithm') return 'a tie';
+  return rows.some(hasFailed) ? `${name} (a rival failed)` : name;
+}
+
 // The dimension whose values compete in the chart, if any, and the chart's other one.
 function competitionIn(selection) {
   const {axis, series} = selection;
@@ -40,6 +47,9 @@ function winnerSentence({best, next, margin, name}, scope, dimension, metric) {
   if (!next) return `Only ${name} runs${scope}: ${value}`;
   const other = competitorName(dimension, next);
   if (margin === 1) return `${name} ties with ${other}${scope}: ${value}`;
+  if ([best, next].some(row => row.notes?.includes('not comparable'))) {
+    return `The times of ${name} and ${other}${scope} are not comparable`;
+  }
   // There is no ratio to a call that takes no time.
   let lead = Number.isFinite(margin) ? `${margin.toFixed(2)} times as fast as` : 'ahead of';
   if (margin < 1.005) lead = 'within 1% of';
@@ -52,7 +62,9 @@ function winnerRanges(selection, competing, across) {
   if (groups.length < 2) return false;
   const ranges = [];
   for (const rows of groups) {
-    const {name = 'all failed', margin} = outcomeOf(rows, competing, selection.metric) ?? {};
+    const outcome = outcomeOf(rows, competing, selection.metric);
+    const name = outcome ? winnerName(outcome, rows, competing) : 'all failed';
+    const margin = outcome?.margin;
     if (!across.isNumeric || ranges.at(-1)?.name !== name)
       ranges.push({name, labels: [], margins: []});
     ranges.at(-1).labels.push(across.label(rows[0][across.key]));

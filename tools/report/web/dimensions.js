@@ -21,7 +21,7 @@ const dimensionTitles = {op: 'operation', bytes: 'size', ppn: 'ranks per node'};
 
 // The number that a value such as 16 or "64K" stands for, or NaN.
 function magnitudeOf(value) {
-  const [, digits, suffix] = /^(\d+(?:\.\d+)?)([KMG]?)(?:i?B)?$/i.exec(value) ?? [];
+  const [, digits, suffix] = /^(\d+(?:\.\d+)?) ?([KMG]?)(?:i?B)?$/i.exec(value) ?? [];
   return digits ? digits * 1024 ** ' KMG'.indexOf(suffix.toUpperCase() || ' ') : NaN;
 }
 

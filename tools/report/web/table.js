@@ -1,7 +1,8 @@
 // Tables of any length, which sort, filter, and save as CSV.
 'use strict';
 
-// A filter is a comparison such as ">= 4K" or "= ring", or else text that the cell must contain.
+// A filter is a comparison such as ">= 4K" or "= ring", a number that the cell must equal, or text
+// that it must contain.
 function cellFilter(text) {
   const [, operator, operand] = /^(<=|>=|<|>|=)?\s*(.*)$/.exec(text.trim().toLowerCase());
   const limit = operand.startsWith('-') ? Number(operand) : magnitudeOf(operand);
@@ -12,7 +13,7 @@ function cellFilter(text) {
     '>=': cell => cell >= limit,
   };
   const textOf = cell => String(cell ?? '').toLowerCase();
-  if (!operator || !operand) return cell => textOf(cell).includes(operand);
+  if (!operator || !operand) return cell => cell === limit || textOf(cell).includes(operand);
   if (operator === '=') return cell => cell === limit || textOf(cell) === operand;
   return cell => typeof cell === 'number' && compare[operator](cell);
 }

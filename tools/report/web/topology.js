@@ -44,7 +44,8 @@ function coreBox(core, ranks) {
 // The boxes of one level, with those of the levels below inside them. Each box removes the loads
 // that it shows from `loads`.
 function machineBoxes(threads, [level, ...below], ranksOn, loads) {
-  const takeLoad = ([name, label]) => {
+  const takeLoad = ([link, label]) => {
+    const name = loads.has(link) ? link : `${link} of node 0`;
     const share = loads.get(name);
     return loads.delete(name) && loadBar(name, label, share);
   };

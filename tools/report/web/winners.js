@@ -23,7 +23,7 @@ function winnerCell(rows, competing, metric) {
   const {best, next, name} = outcome;
   const lines = [exactLine(name, best, metric)];
   if (next) lines.push(`next, ${exactLine(competitorName(competing, next), next, metric)}`);
-  return {row: best, name, tip: lines.join('\n')};
+  return {row: best, name: winnerName(outcome, rows, competing), tip: lines.join('\n')};
 }
 
 function winnerMap(selection) {

@@ -75,7 +75,7 @@ std::unique_ptr<Attachment> Dispatcher::attach(MPI_Comm comm) {
       attachments_, [](const auto& entry) { return entry.second != nullptr; });
   if (on_any_rank(comm, attached >= max_attachments)) return nullptr;
   ++attachments_made_;
-  const auto allgather = [comm](ConstBytes own, Bytes all) {
+  const auto exchange = [comm](ConstBytes own, Bytes all) {
     const int bytes = static_cast<int>(own.size());
     REAL(Allgather)(own.data(), bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE, comm);
   };
@@ -89,7 +89,7 @@ std::unique_ptr<Attachment> Dispatcher::attach(MPI_Comm comm) {
                         ask(REAL(Comm_size), comm),
                         location_,
                         oversubscribed_,
-                        allgather,
+                        exchange,
                         make_progress};
   try {
     return std::make_unique<Attachment>(job, library_);

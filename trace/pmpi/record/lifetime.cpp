@@ -13,15 +13,15 @@ const std::uint32_t number_of_finalize = Recorder::add_function("MPI_Finalize");
 Recorder* job_recorder = nullptr;
 
 /// The number of busy threads. It is set once the last event is written.
-std::optional<std::uint64_t> threads;
+std::optional<std::uint64_t> busy_threads;
 
 void end() {
-  if (threads) return;
+  if (busy_threads) return;
   Recorder::active = nullptr;
   job_recorder->log().enter(number_of_finalize);
   job_recorder->log().stop_clock();
   job_recorder->log().leave();
-  threads = count_busy_threads(job_recorder->log().computed());
+  busy_threads = count_busy_threads(job_recorder->log().computed());
 }
 
 void begin(const std::filesystem::path& directory) {
@@ -48,7 +48,7 @@ constexpr auto finalize = [](auto real) {
   try {
     const int result = real();
     end();  // MPICH 4.0 runs no callback while a session is still open.
-    std::exchange(job_recorder, nullptr)->finish(*threads);
+    std::exchange(job_recorder, nullptr)->finish(*busy_threads);
     return result;
   } catch (const std::exception& error) {
     abort_job(error.what());

@@ -53,9 +53,9 @@ constexpr auto request(Kind kind, Start start, std::uint64_t flags = 0) {
   });
 }
 
-constexpr auto receive = [](Recorder& recorder, auto real, void* buffer, auto count,
-                            MPI_Datatype type, int from, int tag, MPI_Comm comm,
-                            MPI_Status* status) {
+constexpr auto blocking_receive = [](Recorder& recorder, auto real, void* buffer, auto count,
+                                     MPI_Datatype type, int from, int tag, MPI_Comm comm,
+                                     MPI_Status* status) {
   status = recorder.statuses(status, 1);
   const int result = real(buffer, count, type, from, tag, comm, status);
   if (result == MPI_SUCCESS) add_receive(recorder, buffer, recorder.number(comm), *status);
@@ -169,7 +169,7 @@ SHMSIM_RECORD_WITH_COUNTS(Ssend_init, 7,
                           request(Kind::start_send, Start::persistent, Action::synchronous))
 SHMSIM_RECORD_WITH_COUNTS(Bsend_init, 7,
                           request(Kind::start_send, Start::persistent, Action::detached))
-SHMSIM_RECORD_WITH_COUNTS(Recv, 7, receive)
+SHMSIM_RECORD_WITH_COUNTS(Recv, 7, blocking_receive)
 SHMSIM_RECORD_WITH_COUNTS(Irecv, 7, request(Kind::start_receive, Start::now))
 SHMSIM_RECORD_WITH_COUNTS(Recv_init, 7, request(Kind::start_receive, Start::persistent))
 SHMSIM_RECORD_WITH_COUNTS(Sendrecv, 12, exchange)

@@ -1,4 +1,4 @@
-#include "shmsim/base/lines.hpp"
+#include "shmsim/base/text_lines.hpp"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 
 namespace shmsim {
 
-bool Lines::next() {
+bool TextLines::next() {
   if (rest_.empty()) return false;
   const auto is_end = [](char letter) { return letter == '\n' || letter == '\r'; };
   line_ = {rest_.begin(), std::ranges::find_if(rest_, is_end)};
@@ -23,7 +23,7 @@ bool Lines::next() {
   return true;
 }
 
-std::string Lines::origin() const {
+std::string TextLines::origin() const {
   return fmt::format("{}:{}", source_, number_);
 }
 

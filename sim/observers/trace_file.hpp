@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "shmsim/sim/observers/call_monitor.hpp"
 #include "shmsim/sim/observers/critical_path.hpp"
-#include "shmsim/sim/observers/recorder.hpp"
 
 namespace shmsim::sim {
 
@@ -21,15 +21,15 @@ struct Track {
   std::vector<Span> spans;  ///< The spans nest, and each comes before the spans inside it.
 };
 
-class Trace {
+class TraceFile {
  public:
   /// A call with more than `max_slices` intervals is drawn at a coarser resolution.
-  explicit Trace(std::size_t max_slices) : max_slices_(max_slices) {}
+  explicit TraceFile(std::size_t max_slices) : max_slices_(max_slices) {}
 
   /// Adds one call as a process, with a track for each rank and one for the critical path. Its time
   /// starts at the first entry into the call. Returns the resolution to which short activities were
   /// merged, or 0 if all are drawn.
-  Duration add(const std::string& name, const Recording& recording, const CriticalPath& path,
+  Duration add(const std::string& name, const CallLog& call_log, const CriticalPath& path,
                const std::vector<Track>& tracks);
 
   std::string text() const;

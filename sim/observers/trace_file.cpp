@@ -1,4 +1,4 @@
-#include "shmsim/sim/observers/trace.hpp"
+#include "shmsim/sim/observers/trace_file.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -19,15 +19,15 @@ int track_of(int rank) {
 
 }  // namespace
 
-class Trace::Process {
+class TraceFile::Process {
  public:
-  Process(Trace& trace, const Recording& recording, const CriticalPath& path)
+  Process(TraceFile& trace, const CallLog& call_log, const CriticalPath& path)
       : trace_(trace),
-        histories_(recording.histories),
+        histories_(call_log.histories),
         path_(path),
         id_(++trace.processes_),
-        origin_(std::min(recording.first_entry(), path.begin())),
-        end_(recording.last_exit()),
+        origin_(std::min(call_log.first_entry(), path.begin())),
+        end_(call_log.last_exit()),
         grain_(grain_for(histories_, trace.max_slices_)) {}
 
   Duration grain() const { return grain_; }
@@ -135,7 +135,7 @@ class Trace::Process {
   /// Keeps thread ids unique across processes, as they are in an operating system.
   static constexpr int tracks_per_process = 10'000;
 
-  Trace& trace_;
+  TraceFile& trace_;
   const std::vector<History>& histories_;
   const CriticalPath& path_;
   int id_;
@@ -144,9 +144,9 @@ class Trace::Process {
   Duration grain_;
 };
 
-Duration Trace::add(const std::string& name, const Recording& recording, const CriticalPath& path,
-                    const std::vector<Track>& tracks) {
-  Process process(*this, recording, path);
+Duration TraceFile::add(const std::string& name, const CallLog& call_log, const CriticalPath& path,
+                        const std::vector<Track>& tracks) {
+  Process process(*this, call_log, path);
   process.label("process_name", path_track, name);
   for (int rank = 0; rank < std::ssize(tracks); ++rank) process.draw_rank(rank, tracks[rank]);
   process.draw_path();
@@ -154,7 +154,7 @@ Duration Trace::add(const std::string& name, const Recording& recording, const C
   return process.grain();
 }
 
-std::string Trace::text() const {
+std::string TraceFile::text() const {
   return R"({"displayTimeUnit":"ns","otherData":{"version":1},"traceEvents":[)" + events_ +
          "\n]}\n";
 }

@@ -1,4 +1,4 @@
-#include "shmsim/base/lines.hpp"
+#include "shmsim/base/text_lines.hpp"
 
 #include "support/catch.hpp"
 
@@ -9,7 +9,7 @@ TEST_CASE("lines are numbered the same with any line ending") {
                                     "a\n\r\n\xEF\xBB\xBF"
                                     "b c\r\n");
   std::vector<std::string> seen;
-  for (Lines lines(text, "f"); lines.next();) {
+  for (TextLines lines(text, "f"); lines.next();) {
     seen.push_back(lines.origin() + ' ' + std::string(lines.line()));
   }
   CHECK(seen == std::vector<std::string>{"f:1 a", "f:2 ", "f:3 b c"});

@@ -1,4 +1,4 @@
-#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 
 #include <array>
 

@@ -48,8 +48,8 @@ template <Transport... Transports>
 struct Backends {
   /// `Direct<T>` is a Plan, constructed from a `Team<T>` and the arguments.
   template <template <class> class Direct>
-  static Implementation direct() {
-    Implementation implementation([](Comm& comm, const Arguments& arguments) {
+  static PlanFactory direct() {
+    PlanFactory implementation([](Comm& comm, const Arguments& arguments) {
       // Shared allocation blocks without making progress, so no rank may still be waiting for a
       // message.
       comm.message_barrier();

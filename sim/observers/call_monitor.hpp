@@ -17,7 +17,7 @@ struct RemoteUse {
 };
 
 /// Everything except the histories covers each rank only from its entry to its exit.
-struct Recording {
+struct CallLog {
   template <class Value>
   using ByName = std::map<std::string, Value, std::less<>>;
 
@@ -31,20 +31,20 @@ struct Recording {
   std::map<Activity, std::size_t> moved_bytes;
 };
 
-class Recorder final : public Observer {
+class CallMonitor final : public Observer {
  public:
   /// This limits the histories to half a gigabyte. A longer call ends the simulation with a
   /// RunError.
   static constexpr std::size_t max_intervals = 64 * mib;
 
   /// Ranks 0 to `ranks` - 1 make the call. No other rank may communicate during it.
-  explicit Recorder(int ranks);
+  explicit CallMonitor(int ranks);
 
   void enter(int rank, Instant now);
   void leave(int rank, Instant now);
 
-  /// The recording is complete once all ranks have left the call.
-  Recording& recording() { return recording_; }
+  /// The log is complete once all ranks have left the call.
+  CallLog& call_log() { return call_log_; }
 
   void spent(int rank, Activity activity, Instant from, Instant until, Cause cause) override;
   void accessed(const LineEvent& event) override;
@@ -54,22 +54,22 @@ class Recorder final : public Observer {
                          double from_memory) override;
 
  private:
-  enum class Stage : std::uint8_t { before, inside, after };
+  enum class Phase : std::uint8_t { before, inside, after };
 
   struct Store {
     Cause cause;
     Instant visible;
   };
   struct Rank {
-    Stage stage = Stage::before;
+    Phase phase = Phase::before;
     Store awaited;  ///< The pending store that the rank's latest loads had to wait for.
   };
 
   bool is_under_way() const { return entered_ > 0 && left_ < ranks_.size(); }
-  Stage stage_of(int rank) const;
+  Phase phase_of(int rank) const;
   Duration follow_stores(const LineEvent& event);
 
-  Recording recording_;
+  CallLog call_log_;
   std::vector<Rank> ranks_;
   std::size_t entered_ = 0;
   std::size_t left_ = 0;

@@ -1,4 +1,4 @@
-#include "shmsim/tools/report/validation.hpp"
+#include "shmsim/tools/report/quoted_errors.hpp"
 
 #include <algorithm>
 #include <map>
@@ -34,7 +34,7 @@ std::string placement_of(const ResolvedCase& resolved) {
 }
 
 /// For a collective, this is the algorithm that runs, whether the library or the user chose it.
-std::string algorithm_of(const ResolvedCase& resolved) {
+std::string algorithm_in_scope(const ResolvedCase& resolved) {
   if (resolved.asked.benchmark.op->collective()) return selection_of(resolved).ran().text();
   return lower_case(resolved.asked.algorithm.text);
 }
@@ -100,7 +100,7 @@ std::optional<Status> mismatch_with(const ObservedError& seen, const ResolvedCas
   if (!scope.placements.contains(placement_of(resolved))) {
     return differs_in("placement", asked.placement.text);
   }
-  if (const std::string name = algorithm_of(resolved); !scope.algorithms.contains(name)) {
+  if (const std::string name = algorithm_in_scope(resolved); !scope.algorithms.contains(name)) {
     return differs_in("algorithm", name);
   }
   if (const std::size_t bytes = bytes_of(asked.benchmark); !scope.bytes.holds(bytes)) {
@@ -149,7 +149,7 @@ ErrorScope scope_of(std::span<const ResolvedCase* const> cases) {
     widen(scope.ranks, resolved->asked.ranks);
     widen(scope.bytes, bytes_of(resolved->asked.benchmark));
     scope.placements.insert(placement_of(*resolved));
-    scope.algorithms.insert(algorithm_of(*resolved));
+    scope.algorithms.insert(algorithm_in_scope(*resolved));
     scope.settings.insert(settings_of(*resolved));
   }
   return scope;

@@ -8,10 +8,10 @@
 namespace shmsim {
 
 /// Iterates over lines that end in LF, CRLF or CR. A copy continues from the same line.
-class Lines {
+class TextLines {
  public:
   /// `source` names the file in messages. Both strings must outlive this object.
-  Lines(std::string_view text, std::string_view source) : rest_(text), source_(source) {}
+  TextLines(std::string_view text, std::string_view source) : rest_(text), source_(source) {}
 
   /// Advances to the next line, which is line 1 on the first call. Returns false at the end.
   bool next();

@@ -1,11 +1,11 @@
-#include "shmsim/sim/kernel/mapping.hpp"
+#include "shmsim/base/mapping.hpp"
 
 #include <sys/mman.h>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/units.hpp"
 
-namespace shmsim::sim {
+namespace shmsim {
 
 void Unmap::operator()(std::byte* address) const {
   if (bytes == 0) return delete[] address;
@@ -29,4 +29,4 @@ Mapping map_zeroed(std::size_t bytes) {
   return {static_cast<std::byte*>(address), Unmap{bytes}};
 }
 
-}  // namespace shmsim::sim
+}  // namespace shmsim

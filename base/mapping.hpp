@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <memory>
 
-namespace shmsim::sim {
+namespace shmsim {
 
 struct Unmap {
   std::size_t bytes = 0;  ///< 0 for memory from the heap.
@@ -19,4 +19,4 @@ Mapping map_zeroed(std::size_t bytes);
 /// because Linux allows a process only 65,530 mappings.
 Mapping allocate_zeroed(std::size_t bytes);
 
-}  // namespace shmsim::sim
+}  // namespace shmsim

@@ -1,4 +1,4 @@
-#include "shmsim/sim/observers/recorder.hpp"
+#include "shmsim/sim/observers/call_monitor.hpp"
 
 #include "shmsim/base/errors.hpp"
 
@@ -6,44 +6,44 @@ namespace shmsim::sim {
 namespace {
 
 template <class Value>
-Value& entry_for(Recording::ByName<Value>& entries, std::string_view name) {
+Value& entry_for(CallLog::ByName<Value>& entries, std::string_view name) {
   const auto known = entries.find(name);
   return known != entries.end() ? known->second : entries[std::string(name)];
 }
 
 }  // namespace
 
-Instant Recording::first_entry() const {
+Instant CallLog::first_entry() const {
   return std::ranges::min_element(histories, {}, &History::entry)->entry();
 }
 
-Instant Recording::last_exit() const {
+Instant CallLog::last_exit() const {
   return std::ranges::max_element(histories, {}, &History::exit)->exit();
 }
 
-Recorder::Recorder(int ranks) : ranks_(ranks) {
-  recording_.histories.resize(ranks);
+CallMonitor::CallMonitor(int ranks) : ranks_(ranks) {
+  call_log_.histories.resize(ranks);
 }
 
-void Recorder::enter(int rank, Instant now) {
-  ranks_[rank].stage = Stage::inside;
-  recording_.histories[rank].enter(now);
+void CallMonitor::enter(int rank, Instant now) {
+  ranks_[rank].phase = Phase::inside;
+  call_log_.histories[rank].enter(now);
   ++entered_;
 }
 
-void Recorder::leave(int rank, Instant now) {
-  ranks_[rank].stage = Stage::after;
-  recording_.histories[rank].leave(now);
+void CallMonitor::leave(int rank, Instant now) {
+  ranks_[rank].phase = Phase::after;
+  call_log_.histories[rank].leave(now);
   ++left_;
 }
 
-Recorder::Stage Recorder::stage_of(int rank) const {
-  return rank < std::ssize(ranks_) ? ranks_[rank].stage : Stage::before;
+CallMonitor::Phase CallMonitor::phase_of(int rank) const {
+  return rank < std::ssize(ranks_) ? ranks_[rank].phase : Phase::before;
 }
 
-void Recorder::spent(int rank, Activity activity, Instant from, Instant until, Cause cause) {
-  if (!is_under_way() || stage_of(rank) == Stage::before) return;
-  History& history = recording_.histories[rank];
+void CallMonitor::spent(int rank, Activity activity, Instant from, Instant until, Cause cause) {
+  if (!is_under_way() || phase_of(rank) == Phase::before) return;
+  History& history = call_log_.histories[rank];
   const std::size_t before = history.intervals();
   const Store awaited = std::exchange(ranks_[rank].awaited, {});
   if (activity == Activity::idle) {
@@ -61,7 +61,7 @@ void Recorder::spent(int rank, Activity activity, Instant from, Instant until, C
 
 // A load that finds a pending store waits for it just as a spinning rank does, although the model
 // charges that time as queueing for the line. Returns the length of that wait.
-Duration Recorder::follow_stores(const LineEvent& event) {
+Duration CallMonitor::follow_stores(const LineEvent& event) {
   const std::uintptr_t line = event.address / line_bytes;
   if (event.writing) {
     last_stores_[line] = {{event.rank, event.at, event.at + event.queued}, event.done};
@@ -76,25 +76,25 @@ Duration Recorder::follow_stores(const LineEvent& event) {
   return std::min(event.queued, store.visible - event.at);
 }
 
-void Recorder::accessed(const LineEvent& event) {
+void CallMonitor::accessed(const LineEvent& event) {
   if (!is_under_way() || event.rank >= std::ssize(ranks_)) return;
   LineEvent counted = event;
   counted.queued -= follow_stores(event);
-  if (stage_of(event.rank) == Stage::inside) recording_.lines.add(counted);
+  if (phase_of(event.rank) == Phase::inside) call_log_.lines.add(counted);
 }
 
-void Recorder::moved(int rank, Activity activity, std::size_t bytes) {
-  if (stage_of(rank) == Stage::inside) recording_.moved_bytes[activity] += bytes;
+void CallMonitor::moved(int rank, Activity activity, std::size_t bytes) {
+  if (phase_of(rank) == Phase::inside) call_log_.moved_bytes[activity] += bytes;
 }
 
-void Recorder::loaded(int rank, std::string_view resource, Duration busy) {
-  if (stage_of(rank) == Stage::inside) entry_for(recording_.busy, resource) += busy;
+void CallMonitor::loaded(int rank, std::string_view resource, Duration busy) {
+  if (phase_of(rank) == Phase::inside) entry_for(call_log_.busy, resource) += busy;
 }
 
-void Recorder::used_remote_pages(int rank, std::string_view region, double bytes,
-                                 double from_memory) {
-  if (stage_of(rank) != Stage::inside) return;
-  RemoteUse& use = entry_for(recording_.remote, region);
+void CallMonitor::used_remote_pages(int rank, std::string_view region, double bytes,
+                                    double from_memory) {
+  if (phase_of(rank) != Phase::inside) return;
+  RemoteUse& use = entry_for(call_log_.remote, region);
   use.bytes += bytes;
   use.from_memory += from_memory;
 }

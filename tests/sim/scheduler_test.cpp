@@ -1,7 +1,7 @@
 #include "paper_machine.hpp"
 #include "shmsim/algorithms/comm.hpp"
 #include "shmsim/algorithms/profiles/library.hpp"
-#include "shmsim/algorithms/queues/catalogue.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/sim/endpoint.hpp"
 #include "support/registry.hpp"

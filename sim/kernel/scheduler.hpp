@@ -1,5 +1,5 @@
-// The event kernel. It runs blocking code on fibers, and always resumes the fiber that is due
-// first.
+// The scheduler of the event kernel. It runs blocking code on fibers, and always resumes the fiber
+// that is due first.
 #pragma once
 
 #include <cassert>
@@ -13,11 +13,11 @@
 
 namespace shmsim::sim {
 
-class Kernel {
+class Scheduler {
  public:
   /// A `service`, such as the network, gets one more fiber, numbered after those of the ranks. It
   /// need not return.
-  Kernel(int ranks, std::function<void(int rank)> body, std::function<void()> service = {});
+  Scheduler(int ranks, std::function<void(int rank)> body, std::function<void()> service = {});
 
   int service_fiber() const { return ranks_; }
 

@@ -1,4 +1,4 @@
-#include "shmsim/sim/kernel/kernel.hpp"
+#include "shmsim/sim/kernel/scheduler.hpp"
 
 #include <cassert>
 #include <span>
@@ -10,7 +10,7 @@
 
 namespace shmsim::sim {
 
-Kernel::Kernel(int ranks, std::function<void(int)> body, std::function<void()> service)
+Scheduler::Scheduler(int ranks, std::function<void(int)> body, std::function<void()> service)
     : ranks_(ranks),
       body_(std::move(body)),
       service_(std::move(service)),
@@ -21,7 +21,7 @@ Kernel::Kernel(int ranks, std::function<void(int)> body, std::function<void()> s
   for (int fiber = 0; fiber < fiber_count(); ++fiber) events_.set(fiber, Instant{});
 }
 
-int Kernel::run_fiber(int fiber) {
+int Scheduler::run_fiber(int fiber) {
   const bool is_rank = fiber != service_fiber();
   alive_[fiber] = true;
   try {
@@ -39,7 +39,7 @@ int Kernel::run_fiber(int fiber) {
   return next_fiber();
 }
 
-Instant Kernel::sleep_until(int rank, Instant due) {
+Instant Scheduler::sleep_until(int rank, Instant due) {
   if (due > never_) refuse_time();
   assert(unwinding_ || due >= events_.due(rank));  // Time never runs backwards.
   events_.set(rank, due);
@@ -48,16 +48,16 @@ Instant Kernel::sleep_until(int rank, Instant due) {
   return events_.due(rank);
 }
 
-[[gnu::noinline]] void Kernel::unwind() {
+[[gnu::noinline]] void Scheduler::unwind() {
   throw Deadlocked{"another rank"};
 }
 
-[[gnu::noinline]] void Kernel::refuse_time() const {
+[[gnu::noinline]] void Scheduler::refuse_time() const {
   throw RunError("a simulation of {} ranks can last {:.0f} s of simulated time", ranks_,
                  in_microseconds(never_.time_since_epoch()) / 1e6);
 }
 
-void Kernel::run() {
+void Scheduler::run() {
   fibers_.switch_to(next_fiber());
 
   // Any remaining fiber is blocked for good. Unwinding it frees its resources, and reveals what it
