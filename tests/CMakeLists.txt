@@ -22,7 +22,7 @@ target_compile_definitions(test_main INTERFACE SHMSIM_SOURCE_DIR="${PROJECT_SOUR
 target_compile_definitions(test_main PRIVATE SHMSIM_SKIP_STATUS=${skip_status})
 
 # These pin their ranks, read clocks, or start MPI jobs that spin. The others run side by side.
-set(serial_tests native conformance cli faults trace launchers mpich openmpi)
+set(serial_tests native cli faults trace launchers mpich openmpi)
 
 # Makes a CTest test of each test case in the program test_<name>.
 function(shmsim_discover_tests name)

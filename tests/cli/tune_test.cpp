@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "support/program.hpp"
+#include "support/skip.hpp"
 
 using namespace shmsim;
 using Catch::Contains;
@@ -53,6 +54,7 @@ test::Ending tuned_file(const std::string& options) {
 
 TEST_CASE(
     "a tuned choice is as fast as the best that may replace the default, and its gain is real") {
+  test::need_no_sanitizers();
   const std::string effort = GENERATE("quick", "full");
   for (const json& row : test::rows_of(fmt::format("tune --effort {}{}", effort, series))) {
     CAPTURE(row);

@@ -10,6 +10,7 @@
 #include "support/catch.hpp"
 #include "support/child.hpp"
 #include "support/seccomp.hpp"
+#include "support/skip.hpp"
 
 namespace shmsim {
 namespace {
@@ -172,6 +173,7 @@ TEST_CASE("the diagnosis tells the usable cores, and the shared memory needed an
 }
 
 TEST_CASE("the count that a simulation chooses agrees with 1000 iterations within 2%") {
+  test::need_no_sanitizers();
   const Op* op = any_op();
   const Library library(registry(), GENERATE("shmsim", "openmpi-4.1"));
   std::vector<std::optional<Choice>> choices{std::nullopt};

@@ -7,11 +7,13 @@
 #include "shmsim/tools/calibrate/unknowns.hpp"
 #include "support/catch.hpp"
 #include "support/options.hpp"
+#include "support/skip.hpp"
 
 using namespace shmsim;
 using namespace shmsim::test;
 
 TEST_CASE("probing a simulated machine of 128 cores recovers its parameters") {
+  need_no_sanitizers();
   const Machine blank("blank", load_machine("epyc-7h12").topology_text());
   const Library library(registry(), "shmsim");
   const Unknowns unknowns(blank, {&library});
