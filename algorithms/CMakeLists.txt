@@ -2,6 +2,7 @@ shmsim_folder(USES shmsim::base Boost::headers)
 set_source_files_properties(transport/reduction.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
 shmsim_embed(shmsim_algorithms profiles profiles/*.toml)
 shmsim_embed(shmsim_algorithms profile_parts profiles/parts/*.toml)
+shmsim_embed(shmsim_algorithms fitted_overheads profiles/fitted/overheads.toml)
 
 # Several collectives have an algorithm named `ring` or `linear`, so each is a unit of its own.
 file(GLOB collectives CONFIGURE_DEPENDS collectives/*.cpp)

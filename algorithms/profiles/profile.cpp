@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "shmsim/algorithms/profiles/overheads.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
@@ -161,7 +162,16 @@ class FileReader {
       profile_.own_settings.push_back({setting, origin});
     } else {
       profile_.settings[setting.key] = setting.value;
+      if (setting.key.ends_with("_cycles")) read_overhead(setting);
     }
+  }
+
+  void read_overhead(const Setting& estimate) {
+    const std::string file(file_.name);
+    profile_.overhead_estimates[estimate.key] = {file, parse_number(estimate.value)};
+    const auto fitted = fitted_overhead_tables().find(file);
+    if (fitted == fitted_overhead_tables().end() || !fitted->second.contains(estimate.key)) return;
+    profile_.settings[estimate.key] = fmt::to_string(fitted->second.at(estimate.key));
   }
 
   Variable& variable_named(const std::string& name) {

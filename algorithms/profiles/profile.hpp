@@ -54,10 +54,17 @@ struct Profile {
     std::string origin;  ///< `FILE:LINE: KEY`
   };
 
+  /// An overhead as a built-in file states it. See overheads.hpp for the fitted values.
+  struct OverheadEstimate {
+    std::string file;  ///< The profile or part. Profiles that include it share the overhead.
+    double cycles = 0;
+  };
+
   std::string name;  ///< For a user's file, the name of the built-in profile that it includes.
   std::string file;  ///< Empty if it is built in.
   std::string summary;
   Dictionary settings;
+  std::map<std::string, OverheadEstimate, std::less<>> overhead_estimates;
   /// Overheads in cycles that were fitted to a machine. They override `settings`.
   std::map<std::string, double> fitted_overheads;
   /// The settings of a user's file. They override the built-in ones as `--set` would.
