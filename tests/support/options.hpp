@@ -36,7 +36,7 @@ using Texts = std::vector<std::string>;
 /// Formats each row as `OP RANKS BYTES MICROSECONDS`.
 inline Texts rows_in(const Observations& observations) {
   Texts rows;
-  for (const auto& [asked, measured_us, origin] : observations.rows) {
+  for (const auto& [asked, measured_us, origin, extremes] : observations.rows) {
     rows.push_back(fmt::format("{} {} {} {}", asked.benchmark.op->name(), asked.ranks,
                                asked.benchmark.bytes, measured_us));
   }

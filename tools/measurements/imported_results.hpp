@@ -3,12 +3,19 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace shmsim {
+
+/// The times of the fastest and of the slowest rank.
+struct RankExtremes {
+  double min_us = 0;
+  double max_us = 0;
+};
 
 struct ImportedRow {
   using Values = std::map<std::string, std::string, std::less<>>;
@@ -18,6 +25,7 @@ struct ImportedRow {
   Values values;       ///< What the file states about the case, by scenario key.
   double latency_us = 0;
   bool from_log = false;  ///< The row is from a benchmark on a real MPI library.
+  std::optional<RankExtremes> extremes;
 };
 
 /// One-way latencies between hardware threads, in the order of the operating system's numbers.

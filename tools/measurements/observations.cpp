@@ -244,8 +244,8 @@ Observations observations_of(ImportedResults imported, const Scenario& options,
       throw InputError("--set multiplies the rows past the limit of {}", max_cases);
     }
     for (const ImportedRow& row : rows) {
-      observations.rows.push_back(
-          {blaming(row.origin, [&] { return case_of(row, blank); }), row.latency_us, row.origin});
+      observations.rows.push_back({blaming(row.origin, [&] { return case_of(row, blank); }),
+                                   row.latency_us, row.origin, row.extremes});
     }
   }
   return observations;

@@ -14,6 +14,7 @@ struct Observation {
   Case asked;
   double measured_us = 0;
   std::string origin;  ///< `FILE:LINE`
+  std::optional<RankExtremes> extremes;
 
   /// Throws InputError, naming the origin.
   ResolvedCase resolve(Resolver& resolver) const;

@@ -92,6 +92,10 @@ class Header {
     std::ranges::transform(names_, names_.begin(), column_name);
     time_ = find(time_columns[0]).value_or(find(time_columns[1]).value_or(0));
     notes_ = find("notes");
+    const auto min = find("min_us");
+    const auto max = find("max_us");
+    // Beside `measured_us`, they are predictions.
+    if (min && max && !find(time_columns[0])) extremes_ = {*min, *max};
     for (const CaseColumn& column : case_columns) {
       if (const auto position = find(column.name)) stated_.emplace_back(&column, *position);
     }
@@ -101,6 +105,8 @@ class Header {
   std::size_t size() const { return names_.size(); }
   std::size_t time() const { return time_; }
   std::optional<std::size_t> notes() const { return notes_; }
+  /// The positions of the measured `min_us` and `max_us`.
+  const auto& extremes() const { return extremes_; }
   /// The case columns that are present, with their positions.
   const auto& stated() const { return stated_; }
 
@@ -137,6 +143,7 @@ class Header {
   std::vector<std::string> names_;
   std::size_t time_ = 0;
   std::optional<std::size_t> notes_;
+  std::optional<std::pair<std::size_t, std::size_t>> extremes_;
   std::vector<std::pair<const CaseColumn*, std::size_t>> stated_;
 };
 
@@ -167,6 +174,20 @@ ImportedRow::Values case_of(const CsvRow& row, const Header& header,
   return values;
 }
 
+/// A row is useful without its extremes, so cells that cannot be such times are ignored.
+std::optional<RankExtremes> extremes_of(const CsvRow& row, const Header& header,
+                                        const NumberFormat& number_format, double mean_us) {
+  if (!header.extremes()) return std::nullopt;
+  try {
+    const double min_us = number_format.read(row.cell(header.extremes()->first));
+    const double max_us = number_format.read(row.cell(header.extremes()->second));
+    if (min_us <= 0 || min_us >= mean_us || max_us <= mean_us) return std::nullopt;
+    return RankExtremes{min_us, max_us};
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 void read_row(const CsvRow& row, const Header& header, const NumberFormat& number_format,
               ImportedResults& imported) {
   if (row.cells.size() > header.size()) {
@@ -180,8 +201,10 @@ void read_row(const CsvRow& row, const Header& header, const NumberFormat& numbe
   } else if (notes && row.cell(*notes).find("oversubscribed") != std::string_view::npos) {
     ++imported.left_out["with more ranks than cores"];
   } else {
-    imported.add({row.start.origin(), header.origin(), case_of(row, header, number_format),
-                  blaming("the time", [&] { return number_format.read(time); })});
+    ImportedRow read{row.start.origin(), header.origin(), case_of(row, header, number_format),
+                     blaming("the time", [&] { return number_format.read(time); })};
+    read.extremes = extremes_of(row, header, number_format, read.latency_us);
+    imported.add(std::move(read));
   }
 }
 
