@@ -45,6 +45,11 @@ constexpr bool scatters_result(Collective collective) {
   return collective == Collective::reduce_scatter || collective == Collective::reduce_scatter_block;
 }
 
+/// The value of `Shape::root_is_first`.
+constexpr bool root_is_first(Collective collective, int root) {
+  return root == 0 || (collective != Collective::bcast && collective != Collective::reduce);
+}
+
 /// Part of a buffer, in bytes.
 struct Extent {
   std::size_t offset = 0;
@@ -213,6 +218,9 @@ struct Shape {
   /// Whether the communicator has made enough calls for its library to start using shared memory.
   bool established = true;
   int nodes = 1;
+  bool xpmem = false;
+  /// False only for a bcast or a reduce whose root is not rank 0.
+  bool root_is_first = true;
 
   std::size_t elements() const { return bytes / size_of(type); }
 

@@ -192,7 +192,8 @@ class Comm {
   std::shared_ptr<ContextIds> context_ids_;
   int calls_until_established_;
   std::vector<std::pair<Choice, std::unique_ptr<Plan>>> plans_;
-  std::array<Decision, collective_names.size()> decisions_;
+  /// One for each collective, and then for a bcast and a reduce whose root is not rank 0.
+  std::array<Decision, collective_names.size() + 2> decisions_;
 };
 
 }  // namespace shmsim

@@ -44,6 +44,12 @@ std::size_t agreed_bytes(const Call& call, int ranks) {
   }
 }
 
+/// Other roots have decisions of their own, so that a root that rotates causes no new selection.
+std::size_t decision_index(const Shape& shape) {
+  if (shape.root_is_first) return static_cast<std::size_t>(shape.collective);
+  return collective_names.size() + (shape.collective == Collective::reduce ? 1 : 0);
+}
+
 std::uint32_t highest_by_dissemination(Comm& comm, std::uint32_t highest) {
   for (int hop = 1; hop < comm.size(); hop *= 2) {
     std::uint32_t received = 0;
@@ -118,7 +124,9 @@ Shape Comm::shape_of(const Call& call) const {
           .cma = cma_,
           .span = spread_.span,
           .established = calls_until_established_ == 0,
-          .nodes = spread_.nodes};
+          .nodes = spread_.nodes,
+          .xpmem = library_.messaging().xpmem,
+          .root_is_first = root_is_first(call.collective, call.root)};
 }
 
 [[gnu::noinline, gnu::cold]] void Comm::decide(Decision& decision, Shape shape,
@@ -133,7 +141,7 @@ Shape Comm::shape_of(const Call& call) const {
   const Shape shape = shape_of(call);
   if (calls_until_established_ > 0) --calls_until_established_;
 
-  Decision& last = decisions_[static_cast<std::size_t>(call.collective)];
+  Decision& last = decisions_[decision_index(shape)];
   const bool same_choice = choice != nullptr ? last.asked == *choice : !last.asked;
   if (last.plan == nullptr || !same_choice || last.shape != shape) {
     decide(last, shape, choice);

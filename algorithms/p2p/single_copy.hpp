@@ -40,16 +40,7 @@ class SingleCopy {
     });
   }
 
- private:
-  template <class Span, class Move>
-  void in_chunks(Span whole, Move move) const {
-    for (std::size_t at = 0; at < whole.size();) {
-      const std::size_t bytes = std::min(chunk_, whole.size() - at);
-      move(whole.subspan(at, bytes), at);
-      at += bytes;
-    }
-  }
-
+  /// The peer's memory in this rank's address space. The protocol must be XPMEM.
   std::byte* mapped(int peer, RemoteAddress address, std::size_t bytes) {
     auto& known = mappings_[peer];
     if (const auto after = known.upper_bound(address.bits); after != known.begin()) {
@@ -58,6 +49,16 @@ class SingleCopy {
       if (offset + bytes <= mapping.size()) return mapping.data() + offset;
     }
     return (known[address.bits] = {transport_.map_remote(peer, address, bytes), bytes}).data();
+  }
+
+ private:
+  template <class Span, class Move>
+  void in_chunks(Span whole, Move move) const {
+    for (std::size_t at = 0; at < whole.size();) {
+      const std::size_t bytes = std::min(chunk_, whole.size() - at);
+      move(whole.subspan(at, bytes), at);
+      at += bytes;
+    }
   }
 
   T& transport_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/errors.hpp"
@@ -62,13 +63,9 @@ Library::Library(const Registry& registry, std::string_view name,
 
 Library::Library(const Registry& registry, Profile profile, const std::vector<Setting>& settings)
     : AbstractLibrary(registry), profile_(std::move(profile)) {
-  std::vector<Effect> defaults;
-  for (const auto& [key, value] : profile_.settings) {
-    defaults.push_back({{key, value}, fmt::format("profile {}: {}", name(), key)});
-  }
   Translation translation = translate(profile_, settings);
   notes_ = std::move(translation.notes);
-  apply_settings(defaults);
+  apply_defaults(translation);
   for (const auto& [key, cycles] : profile_.fitted_overheads) change(key, cycles);
   for (const auto* effects : {&translation.effects_of_file, &translation.effects}) {
     apply_settings(*effects);
@@ -79,6 +76,29 @@ Library::Library(const Registry& registry, Profile profile, const std::vector<Se
   read_tables(translation.values);
 }
 
+// Some defaults depend on XPMEM, so this first finds out whether the library will use it.
+void Library::apply_defaults(const Translation& translation) {
+  std::optional<bool> asked;
+  for (const auto* effects : {&translation.effects_of_file, &translation.effects}) {
+    for (const Effect& effect : *effects) {
+      if (effect.setting.key != "xpmem") continue;
+      asked = blaming(effect.origin, [&] { return parse_switch(effect.setting.value); });
+    }
+  }
+  Profile::Dictionary settings = profile_.settings;
+  if (asked.value_or(profile_.prefers_xpmem() && profile_.host_has_xpmem)) {
+    for (const auto& [key, value] : profile_.with_xpmem) settings[key] = value;
+  } else if (!asked && profile_.prefers_xpmem()) {
+    settings["xpmem"] = "off";
+    notes_.push_back(fmt::format("{} runs without XPMEM, which only a simulation offers", name()));
+  }
+  std::vector<Effect> defaults;
+  for (const auto& [key, value] : settings) {
+    defaults.push_back({{key, value}, fmt::format("profile {}: {}", name(), key)});
+  }
+  apply_settings(defaults);
+}
+
 void Library::change(std::string_view key, double value) {
   const SettingField& field = find_setting(key);
   blaming(key, [&] { field.check(value); });
@@ -86,8 +106,8 @@ void Library::change(std::string_view key, double value) {
 }
 
 void Library::read_tables(const VariableValues& variables) {
-  const auto append = [&](Collective collective, const Profile::SourceText& table) {
-    std::vector<Rule>& rules = policies_[static_cast<std::size_t>(collective)].rules;
+  const auto append = [&](std::vector<Rule>& rules, Collective collective,
+                          const Profile::SourceText& table) {
     blaming(table.origin, [&] {
       for (Rule& rule : parse_rules(table.text, variables)) {
         // Parse a user's algorithm names now, so that a misspelling is reported before the run.
@@ -99,9 +119,12 @@ void Library::read_tables(const VariableValues& variables) {
     });
   };
   for (std::size_t index = 0; index < policies_.size(); ++index) {
-    append(static_cast<Collective>(index), profile_.between_nodes[index]);
-    policies_[index].rules_between_nodes = policies_[index].rules.size();
-    append(static_cast<Collective>(index), profile_.tables[index]);
+    const auto collective = static_cast<Collective>(index);
+    CollectivePolicy& decided = policies_[index];
+    append(decided.component_rules, collective, profile_.component[index]);
+    append(decided.rules, collective, profile_.between_nodes[index]);
+    decided.rules_between_nodes = decided.rules.size();
+    append(decided.rules, collective, profile_.tables[index]);
   }
   for (const Profile::SourceText& condition : profile_.extrapolated) {
     blaming(condition.origin, [&] { extrapolated_.emplace_back(condition.text, variables); });
@@ -185,6 +208,7 @@ void Library::configure_collective(const Effect& effect) {
   if (path.size() == 1) {
     policy.forced = registry_->parse(collective, effect.setting.value).text();
     policy.forced_by = effect.origin;
+    policy.forced_outranks_component = !effect.by_variable;
   } else if (path[1] != "forced") {
     registry_->parse(collective, std::string(path[1]) + argument);
     policy.arguments[std::string(path[1])] += argument;
@@ -228,11 +252,8 @@ const Choice& Library::choice(Collective collective, std::string_view text) cons
   return decided.choices.emplace(text, registry_->parse(collective, full)).first->second;
 }
 
-Selection::Step Library::follow_table(const Shape& shape, std::size_t& next_rule) const {
-  const CollectivePolicy& decided = policy(shape.collective);
-  const auto rules =
-      std::span(decided.rules).subspan(shape.nodes > 1 ? 0 : decided.rules_between_nodes);
-  const std::string_view collective = name_of(shape.collective, collective_names);
+std::optional<Selection::Step> Library::follow(std::span<const Rule> rules, std::string_view table,
+                                               const Shape& shape, std::size_t& next_rule) const {
   while (next_rule < rules.size()) {
     const Rule& rule = rules[next_rule++];
     if (!rule.condition.holds(shape)) continue;
@@ -240,30 +261,42 @@ Selection::Step Library::follow_table(const Shape& shape, std::size_t& next_rule
     std::string calls = rule.phrase(band);
     if (calls.empty()) calls = rules.size() == 1 ? "every call" : "all remaining calls";
     if (shape.nodes > 1) calls += " across nodes";
-    return {choice(shape.collective, rule.bands[band].algorithm),
-            fmt::format("{}'s {} table picks it for {}", name(), collective, calls)};
+    return Selection::Step{choice(shape.collective, rule.bands[band].algorithm),
+                           fmt::format("{}'s {} {} picks it for {}", name(),
+                                       name_of(shape.collective, collective_names), table, calls)};
   }
+  return std::nullopt;
+}
+
+Selection::Step Library::next_choice(const Shape& shape, Position& position) const {
+  const CollectivePolicy& decided = policy(shape.collective);
+  if (position.past_forced || !decided.forced_outranks_component) {
+    auto step = follow(decided.component_rules, "component", shape, position.component_rule);
+    if (step) return *step;
+  }
+  // In MPI a vector form is a separate collective, which the variables of the plain form do not
+  // force. The exception is reduce_scatter, which is itself the vector form.
+  const bool forcible = !shape.blocks_vary || shape.collective == Collective::reduce_scatter;
+  if (!std::exchange(position.past_forced, true) && !decided.forced.empty() && forcible) {
+    return {choice(shape.collective, decided.forced), decided.forced_by + " forces it"};
+  }
+  const auto rules =
+      std::span(decided.rules).subspan(shape.nodes > 1 ? 0 : decided.rules_between_nodes);
+  if (auto step = follow(rules, "table", shape, position.rule)) return *step;
   throw InputError("{} has no {} rule for {} ranks and {} bytes",
-                   profile_.file.empty() ? name() : profile_.file, collective, shape.ranks,
-                   shape.bytes);
+                   profile_.file.empty() ? name() : profile_.file,
+                   name_of(shape.collective, collective_names), shape.ranks, shape.bytes);
 }
 
 Selection Library::select(const Shape& shape, const Choice* asked) const {
   Selection selection;
-  std::size_t next_rule = 0;
-  const CollectivePolicy& decided = policy(shape.collective);
-  // In MPI a vector form is a separate collective, which the variables of the plain form do not
-  // force. The exception is reduce_scatter, which is itself the vector form.
-  const bool forcible = !shape.blocks_vary || shape.collective == Collective::reduce_scatter;
+  Position position;
   if (asked != nullptr) {
-    const bool adjusted = decided.arguments.contains(asked->algorithm->name);
+    const bool adjusted = policy(shape.collective).arguments.contains(asked->algorithm->name);
     selection.steps.push_back(
         {adjusted ? choice(shape.collective, asked->text()) : *asked, "it was asked for"});
-  } else if (!decided.forced.empty() && forcible) {
-    selection.steps.push_back(
-        {choice(shape.collective, decided.forced), decided.forced_by + " forces it"});
   } else {
-    selection.steps.push_back(follow_table(shape, next_rule));
+    selection.steps.push_back(next_choice(shape, position));
   }
 
   while (true) {
@@ -275,7 +308,7 @@ Selection Library::select(const Shape& shape, const Choice* asked) const {
     if (refusal->fallback.empty()) throw InputError("{}", reason);
     if (selection.steps.size() == max_steps) throw RunError("fall-backs form a cycle: {}", reason);
     if (refusal->fallback == "auto") {
-      selection.steps.push_back(follow_table(shape, next_rule));
+      selection.steps.push_back(next_choice(shape, position));
       selection.steps.back().reason.insert(0, reason + ", and ");
     } else {
       const std::string fallback = with_inherited(refusal->fallback, tried.arguments);
@@ -283,7 +316,7 @@ Selection Library::select(const Shape& shape, const Choice* asked) const {
     }
   }
 
-  const bool used_table = next_rule > 0;
+  const bool used_table = position.rule > 0;
   selection.extrapolated =
       used_table && std::ranges::any_of(extrapolated_, [&](const Condition& condition) {
         return condition.holds(shape);

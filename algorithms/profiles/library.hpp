@@ -45,10 +45,12 @@ class Library final : public AbstractLibrary {
   struct CollectivePolicy {
     std::vector<Rule> rules;  ///< The rules for several nodes come first.
     std::size_t rules_between_nodes = 0;
+    std::vector<Rule> component_rules;
     /// The forced algorithm, as a user would type it, and the setting that forced it. Both are
     /// empty if none is forced.
     std::string forced;
     std::string forced_by;
+    bool forced_outranks_component = false;
     /// For each algorithm, the `:KEY=VALUE` text that overrides its defaults wherever it is chosen.
     std::map<std::string, std::string, std::less<>> arguments;
     /// Parsed choices, keyed by their text. They are parsed lazily, since most runs need one or
@@ -56,6 +58,14 @@ class Library final : public AbstractLibrary {
     mutable std::map<std::string, Choice, std::less<>> choices;
   };
 
+  /// How far a selection has got through the choices that a policy offers.
+  struct Position {
+    std::size_t component_rule = 0;
+    bool past_forced = false;
+    std::size_t rule = 0;
+  };
+
+  void apply_defaults(const Translation& translation);
   void apply_settings(const std::vector<TypedSetting>& effects);
   static void refuse_contradictions(const std::vector<TypedSetting>& effects);
   void check_geometry(const Translation& translation) const;
@@ -63,7 +73,9 @@ class Library final : public AbstractLibrary {
   void configure_collective(const TypedSetting& effect);
   const CollectivePolicy& policy(Collective collective) const;
   const Choice& choice(Collective collective, std::string_view text) const;
-  Selection::Step follow_table(const Shape& shape, std::size_t& next_rule) const;
+  std::optional<Selection::Step> follow(std::span<const Rule> rules, std::string_view table,
+                                        const Shape& shape, std::size_t& next_rule) const;
+  Selection::Step next_choice(const Shape& shape, Position& position) const;
 
   Profile profile_;
   std::array<CollectivePolicy, collective_names.size()> policies_;

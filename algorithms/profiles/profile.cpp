@@ -23,10 +23,13 @@ enum class Section : std::uint8_t {
   between_nodes,
   variables,
   prefixes,
-  mistakes
+  mistakes,
+  component,
+  with_xpmem
 };
-constexpr std::array<std::string_view, 6> section_names{"settings",  "tables",   "between_nodes",
-                                                        "variables", "prefixes", "mistakes"};
+constexpr std::array<std::string_view, 8> section_names{"settings",  "tables",    "between_nodes",
+                                                        "variables", "prefixes",  "mistakes",
+                                                        "component", "with_xpmem"};
 
 struct File {
   std::string_view name;
@@ -74,13 +77,14 @@ void read_variable(Variable& variable, const TomlEntry& entry) {
     variable.is_switch = entry.value() == "true" || entry.value() == "false";
     variable.default_value = entry.value();
     if (variable.is_switch) variable.default_value = parse_switch(entry.value()) ? "1" : "0";
-  } else if (key == "words" || key == "numbered") {
+  } else if (key == "words" || key == "numbered" || key == "list") {
     for (const std::string& word : entry.values) variable.words.push_back(parse_word(word));
     variable.numbered = key == "numbered";
+    variable.is_list = key == "list";
   } else if (key == "needs") {
     variable.needs = entry.value();
   } else {
-    refuse_unknown("key", key, {"help", "sets", "default", "words", "numbered", "needs"});
+    refuse_unknown("key", key, {"help", "sets", "default", "words", "numbered", "list", "needs"});
   }
 }
 
@@ -148,6 +152,8 @@ class FileReader {
       case Section::settings: return read_setting({key, entry.value()}, entry.origin);
       case Section::tables: return table(profile_.tables);
       case Section::between_nodes: return table(profile_.between_nodes);
+      case Section::component: return table(profile_.component);
+      case Section::with_xpmem: profile_.with_xpmem[key] = entry.value(); return;
       case Section::variables: return read_variable(variable_named(inner), entry);
       case Section::prefixes: profile_.prefixes[key] = entry.value(); return;
       case Section::mistakes:
@@ -191,6 +197,11 @@ class FileReader {
 constexpr std::size_t max_file_bytes = 4 * mib;
 
 }  // namespace
+
+bool Profile::prefers_xpmem() const {
+  const auto found = settings.find("xpmem");
+  return found != settings.end() && parse_switch(found->second);
+}
 
 std::vector<std::string_view> profile_names() {
   auto names = names_of(profile_files, &File::name);

@@ -36,13 +36,17 @@ struct Variable {
   /// The valid values. The word `SIZE`, or an empty list, allows any size.
   std::vector<Word> words;
   bool numbered = false;  ///< A word may also be given by its position.
-  std::string needs;      ///< KEY=VALUE, without which the real library ignores the variable.
+  /// The value may be several words with commas between them. Their meanings are joined by `+`. The
+  /// first word stands for none of the others.
+  bool is_list = false;
+  std::string needs;  ///< KEY=VALUE, without which the real library ignores the variable.
 };
 
 /// A setting, and where or how the user typed it.
 struct TypedSetting {
   Setting setting;
   std::string origin;
+  bool by_variable = false;  ///< It follows from one of the real library's variables.
 };
 
 struct Profile {
@@ -64,6 +68,10 @@ struct Profile {
   std::string file;  ///< Empty if it is built in.
   std::string summary;
   Dictionary settings;
+  /// Defaults that replace those of `settings` if the library ends up using XPMEM.
+  Dictionary with_xpmem;
+  /// If false, a library that would use XPMEM by default does without it.
+  bool host_has_xpmem = true;
   std::map<std::string, OverheadEstimate, std::less<>> overhead_estimates;
   /// Overheads in cycles that were fitted to a machine. They override `settings`.
   std::map<std::string, double> fitted_overheads;
@@ -73,12 +81,17 @@ struct Profile {
   Tables tables;
   /// For a communicator on several nodes, these rules come before those of `tables`.
   Tables between_nodes;
+  /// The rules of a component that outranks the one with the tables. They come before all other
+  /// rules, and before an algorithm that a variable forces.
+  Tables component;
   /// Conditions under which the tables go beyond what is known of the real library.
   std::vector<SourceText> extrapolated;
   std::map<std::string, Variable, std::less<>> variables;
   Dictionary prefixes;  ///< Maps an alternative prefix of variable names to the usual prefix.
   /// Maps a name that the library does not read to the correct name, if there is one.
   Dictionary mistakes;
+
+  bool prefers_xpmem() const;
 };
 
 /// The names of the built-in profiles. shmsim's own comes first.

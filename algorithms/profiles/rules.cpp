@@ -47,7 +47,7 @@ std::size_t shares_nodes(const Shape& shape) {
 }
 
 // clang-format off
-constexpr std::array<CallProperty, 15> call_properties{{
+constexpr std::array<CallProperty, 17> call_properties{{
   {"ranks", read<&Shape::ranks>, "ranks"},
   {"nodes", read<&Shape::nodes>, "nodes"},
   {"shares_nodes", shares_nodes, "several ranks on a node", "one rank on each node"},
@@ -62,6 +62,8 @@ constexpr std::array<CallProperty, 15> call_properties{{
   {"blocks_vary", read<&Shape::blocks_vary>, "blocks of varying size", "blocks of one size"},
   {"in_place", read<&Shape::swap_in_place>, "an exchange in place", "separate buffers"},
   {"cma", read<&Shape::cma>, "CMA on", "CMA off"},
+  {"xpmem", read<&Shape::xpmem>, "XPMEM on", "XPMEM off"},
+  {"root_is_first", read<&Shape::root_is_first>, "rank 0 as the root", "a root other than rank 0"},
   {"established", read<&Shape::established>, "a communicator past its first calls", "a communicator's first calls"},
 }};
 // clang-format on
@@ -82,8 +84,18 @@ std::pair<std::string_view, std::string_view> cut(std::string_view text, std::st
 std::size_t parse_bound(const CallProperty& property, std::string_view text,
                         const VariableValues& variables) {
   if (!property.names.empty()) return parse_enum<std::size_t>(property.name, text, property.names);
-  const auto variable = variables.find(text);
-  return parse_size(variable != variables.end() ? variable->second : text);
+  const auto [first, rest] = cut(text, "*");
+  const auto variable = variables.find(first);
+  const std::size_t factor = parse_size(variable != variables.end() ? variable->second : first);
+  return first == text ? factor : factor * parse_bound(property, rest, variables);
+}
+
+/// Whether a variable's value is `wanted`, which is a word or a range of numbers.
+bool has_value(std::string_view value, std::string_view wanted) {
+  const auto [low, high] = cut(wanted, "..");
+  if (low == wanted) return value == wanted;
+  const std::size_t number = parse_size(value);
+  return (low.empty() || number >= parse_size(low)) && (high.empty() || number <= parse_size(high));
 }
 
 std::string range_phrase(const CallProperty& property, std::size_t low, std::size_t high) {
@@ -130,8 +142,8 @@ void Condition::add(std::string_view test, const VariableValues& variables) {
   auto [name, range] = cut(test.substr(denied ? 1 : 0), "=");
   const bool yes_or_no = range.empty();
   if (const auto variable = variables.find(name); variable != variables.end()) {
-    const bool has_value = variable->second == (yes_or_no ? "1" : range);
-    variables_agree_ = variables_agree_ && has_value != denied;
+    const bool agrees = has_value(variable->second, yes_or_no ? "1" : range) != denied;
+    variables_agree_ = variables_agree_ && agrees;
     variable_tests_.push_back(fmt::format("{}={}", name, variable->second));
     return;
   }
@@ -146,7 +158,8 @@ void Condition::add(std::string_view test, const VariableValues& variables) {
   if (low == range) high = low;
   tests_.push_back({position, low.empty() ? 0 : parse_bound(property, low, variables),
                     high.empty() ? unbounded : parse_bound(property, high, variables)});
-  const bool is_fixed = !variables.contains(low) && !variables.contains(high);
+  const bool is_fixed =
+      !variables.contains(low) && !variables.contains(high) && range.find('*') == std::string::npos;
   if (is_fixed && tests_.back().low > tests_.back().high) {
     throw InputError("the range '{}' runs backwards", range);
   }

@@ -1,6 +1,7 @@
 #include "shmsim/algorithms/profiles/variables.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -92,8 +93,27 @@ Reading read_word(const Variable& variable, const Variable::Word& word) {
   return reading;
 }
 
+Reading read_list(const Variable& variable, std::string_view text) {
+  const std::vector<Variable::Word>& words = variable.words;
+  std::set<std::size_t> given;
+  for (const std::string_view item : split(text, ',')) {
+    const std::size_t word = parse_choice("value", item, names_of(words, &Variable::Word::typed));
+    // Several words may have one meaning.
+    given.insert(std::ranges::find(words, words[word].meaning, &Variable::Word::meaning) -
+                 words.begin());
+  }
+  if (given.size() > 1) given.erase(0);
+  Variable::Word joined;
+  for (const std::size_t word : given) {
+    joined.typed += (joined.typed.empty() ? "" : ",") + words[word].typed;
+    joined.meaning += (joined.meaning.empty() ? "" : "+") + words[word].meaning;
+  }
+  return read_word(variable, joined);
+}
+
 Reading read_value(const Variable& variable, std::string_view text) {
   const std::vector<Variable::Word>& words = variable.words;
+  if (variable.is_list) return read_list(variable, text);
   if (variable.is_switch) {
     const std::string digit = parse_switch(text) ? "1" : "0";
     return read_word(variable, {digit, digit});
@@ -111,6 +131,14 @@ Reading read_value(const Variable& variable, std::string_view text) {
 
 }  // namespace
 
+bool takes_list(std::string_view key) {
+  return !is_ours(key) && std::ranges::any_of(profile_names(), [&](std::string_view library) {
+    const Profile profile = built_in_profile(library);
+    const auto found = profile.variables.find(usual_name(profile, key));
+    return found != profile.variables.end() && found->second.is_list;
+  });
+}
+
 Translation translate(const Profile& profile, const std::vector<Setting>& settings) {
   Translation translation;
   for (const auto& [name, variable] : profile.variables)
@@ -125,7 +153,9 @@ Translation translate(const Profile& profile, const std::vector<Setting>& settin
     const Reading reading =
         blaming(setting.key, [&] { return read_value(variable, trim(setting.value)); });
     translation.values[found->first] = reading.value;
-    for (const Setting& effect : reading.settings) effects.push_back({effect, typed.origin});
+    for (const Setting& effect : reading.settings) {
+      effects.push_back({effect, typed.origin, /*by_variable=*/true});
+    }
     if (!variable.needs.empty() && !reading.settings.empty()) {
       needs.emplace_back(typed.origin, parse_setting(variable.needs));
     }

@@ -21,6 +21,9 @@ struct Translation {
   std::vector<std::string> notes;
 };
 
+/// Whether `key` is a built-in profile's variable whose one value may contain commas.
+bool takes_list(std::string_view key);
+
 /// Throws InputError for a key that the profile does not know, and suggests a correction.
 Translation translate(const Profile& profile, const std::vector<Setting>& settings);
 

@@ -92,6 +92,7 @@ Shape shape_of(const Benchmark& benchmark, int ranks) {
   Shape shape{.collective = collective, .ranks = ranks};
   if (collective == Collective::barrier) return shape;
   shape.bytes = benchmark.bytes;
+  shape.root_is_first = root_is_first(collective, benchmark.root);
   const bool typed = reduces(collective) || collective == Collective::bcast;
   if (typed && benchmark.bytes % size_of(benchmark.type) == 0) shape.type = benchmark.type;
   if (collective == Collective::reduce_scatter_block) {

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "shmsim/algorithms/profiles/variables.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/network.hpp"
@@ -90,6 +91,7 @@ Items split_assignments(std::string_view text, const Source& /*source*/) {
   const std::size_t equals = text.find('=');
   const std::string_view key = trim(text.substr(0, equals));
   Items items = split_at_commas(text.substr(equals + 1));
+  if (items.size() > 1 && takes_list(key)) items = {fmt::to_string(fmt::join(items, ","))};
   for (std::string& item : items) {
     if (equals == std::string_view::npos || key.empty() || item.empty() ||
         item.find('=') != std::string::npos) {

@@ -292,6 +292,7 @@ std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
     Profile profile = blaming(name.source->origin,
                               [&] { return load_profile(name.text, name.source->directory); });
     profile.fitted_overheads = machine_of(asked)->overheads(profile.name);
+    profile.host_has_xpmem = backend_ == Backend::simulated;
     Library library = with_settings(registry_, profile, *name.source, settings.typed);
     for (const std::string& text : library.notes()) note(text);
     return library;
@@ -338,6 +339,7 @@ Selection selection_of(const ResolvedCase& resolved) {
   const Benchmark& benchmark = resolved.asked.benchmark;
   Shape shape = shape_of(benchmark, resolved.asked.ranks);
   shape.cma = resolved.library->messaging().cma;
+  shape.xpmem = resolved.library->messaging().xpmem;
   const Spread spread =
       Spread::of(shape.ranks, [&](int rank) { return (*resolved.placement)[rank]; });
   shape.span = spread.span;

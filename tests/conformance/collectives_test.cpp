@@ -140,7 +140,9 @@ TEMPLATE_TEST_CASE("different calls follow each other on one communicator", "", 
 TEMPLATE_TEST_CASE("every library's own choices conform", "", Simulated, Native) {
   const std::string_view name = GENERATE(from_range(profile_names()));
   const int ranks = GENERATE(2, 5, 16);
-  const Library library(registry(), name);
+  Profile profile = built_in_profile(name);
+  profile.host_has_xpmem = std::is_same_v<TestType, Simulated>;
+  const Library library(registry(), profile);
   const std::vector<Trial> trials =
       across_collectives([&](Collective each) { return trials_of(library, each, nullptr, ranks); });
   CAPTURE(name, ranks);

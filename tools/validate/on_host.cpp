@@ -100,6 +100,9 @@ struct Runs {
     if (!results.front().measurement->cma_refusal.empty()) {
       asked.settings.push_back({"cma=off", asked.machine.source});
     }
+    if (results.front().resolved.library->profile().prefers_xpmem()) {
+      asked.settings.push_back({"xpmem=off", asked.machine.source});
+    }
     return {asked, median(latencies_us()), identify(results.front())};
   }
 

@@ -16,7 +16,9 @@ Library load_library(std::string_view name) {
   auto* registry = new Registry;
   add_message_algorithms(*registry);
   add_shared_algorithms<Backends<native::Transport>>(*registry);
-  Library library(*registry, load_profile(name));
+  Profile profile = load_profile(name);
+  profile.host_has_xpmem = false;
+  Library library(*registry, std::move(profile));
   if (library.messaging().xpmem) throw InputError("{} needs XPMEM, which is only simulated", name);
   return library;
 }
