@@ -89,23 +89,24 @@ const std::string& TomlEntry::value() const {
   return values.front();
 }
 
-std::vector<TomlEntry> parse_toml(std::string_view text, std::string_view source,
-                                  int newest_version) {
-  std::vector<TomlEntry> entries;
+TomlFile parse_toml_file(std::string_view text, std::string_view source, int newest_version) {
+  TomlFile file;
+  std::vector<TomlEntry>& entries = file.entries;
   flatten(parse_table(text, source), "", source, entries);
 
   const auto version = std::ranges::find_if(entries, [](const TomlEntry& entry) {
     return entry.table.empty() && lower_case(entry.key) == "version";
   });
-  if (version == entries.end()) return entries;
+  if (version == entries.end()) return file;
   blaming(version->origin + ": version", [&] {
-    if (parse_integer(version->value(), 1, 1'000'000) > newest_version) {
+    file.version = static_cast<int>(parse_integer(version->value(), 1, 1'000'000));
+    if (file.version > newest_version) {
       throw InputError("this shmsim reads up to version {}, and the file has version {}",
                        newest_version, version->value());
     }
   });
   entries.erase(version);
-  return entries;
+  return file;
 }
 
 std::string toml_string(std::string_view text) {

@@ -19,10 +19,20 @@ struct TomlEntry {
   const std::string& value() const;
 };
 
-/// Returns the entries in file order, except for `version`. That is 1 if absent, and must not
-/// exceed `newest_version`. `source` names the file in messages. Throws InputError.
-std::vector<TomlEntry> parse_toml(std::string_view text, std::string_view source,
-                                  int newest_version);
+struct TomlFile {
+  int version = 1;                 ///< 1 if the file states none.
+  std::vector<TomlEntry> entries;  ///< In file order, without `version`.
+};
+
+/// The version must not exceed `newest_version`. `source` names the file in messages. Throws
+/// InputError.
+TomlFile parse_toml_file(std::string_view text, std::string_view source, int newest_version);
+
+/// The same for a reader that treats all versions alike.
+inline std::vector<TomlEntry> parse_toml(std::string_view text, std::string_view source,
+                                         int newest_version) {
+  return parse_toml_file(text, source, newest_version).entries;
+}
 
 /// A TOML string, on several lines if the text has several.
 std::string toml_string(std::string_view text);

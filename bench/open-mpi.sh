@@ -7,7 +7,7 @@ open_mpi_sizes="8 64 512 2048 4096 32768 262144 1048576"
 peer() {
   op=$1
   shift
-  usual=$(awk '$1 == "line_l3_ns" { ns += 2 * $3 } $1 == "wake_ns" { ns += $3 } END { print ns }' \
+  usual=$(awk '$1 == "line_same_l3_ns" { ns += 2 * $3 } $1 == "wake_ns" { ns += $3 } END { print ns }' \
               "$work/host.toml")
   mpirun.openmpi --allow-run-as-root -np 2 --bind-to core --mca pml ob1 --mca btl self,vader \
       "$build/bench/peer_openmpi" "$op" reused "$@" </dev/null | awk -F, -v usual="$usual" '

@@ -11,7 +11,8 @@ Report list(const Invocation& invocation) {
   const std::string& what = invocation.argument;
   if (what.empty()) throw InputError("list what? Choices: {}", fmt::join(listing_names(), ", "));
   const Scenario& scenario = invocation.scenario;
-  return {format_grid(listing(what, scenario, invocation.registry), scenario.controls().format)};
+  return {format_grid(listing(what, scenario, invocation.registry), scenario.controls().format),
+          machine_notes(scenario, invocation.registry)};
 }
 
 Report doctor(const Invocation& invocation) {

@@ -4,37 +4,67 @@
 
 #include "shmsim/base/digest.hpp"
 #include "shmsim/base/errors.hpp"
-#include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/base/units.hpp"
-#include "shmsim/models/machine/machine_file.hpp"
+#include "shmsim/models/machine/relatives.hpp"
+#include "shmsim/models/machine/scaling.hpp"
 
 namespace shmsim {
-namespace {
 
-constexpr std::size_t max_file_bytes = 16 * mib;
-
-const std::map<std::string_view, std::string_view>& presets() {
-  static const std::map<std::string_view, std::string_view> files{
-#include "presets.inc"
-  };
-  return files;
-}
-
-/// Strips surrounding quotes. A shell removes them from an argument, but a scenario file keeps
-/// them.
-std::string_view unquoted(std::string_view text) {
-  const bool quoted = text.size() >= 2 && text.front() == '"' && text.back() == '"';
-  return quoted ? text.substr(1, text.size() - 2) : text;
-}
-
-}  // namespace
-
-Machine::Machine(std::string name, TopologyText topology, std::string description)
+Machine::Machine(std::string name, TopologyText topology, std::string description,
+                 DataSheet data_sheet)
     : name_(std::move(name)),
       description_(std::move(description)),
       topology_text_(std::move(topology)),
-      topology_(parse_topology(topology_text_)) {}
+      topology_(parse_topology(topology_text_)),
+      data_sheet_(std::move(data_sheet)) {
+  start_from(typical_parameters(topology_, data_sheet_));
+}
+
+void Machine::start_from(const MachineParameters& parameters) {
+  parameters_ = parameters;
+  origins_.clear();
+  overheads_.clear();
+  observed_errors_.clear();
+  for (const ParameterField& field : parameter_fields()) {
+    if (data_sheet_.contains(field.name)) origins_[field.name] = ParameterOrigin::estimated;
+  }
+}
+
+void Machine::describe(std::string description, std::string evidence) {
+  description_ = std::move(description);
+  stated_evidence_ = std::move(evidence);
+}
+
+void Machine::derive_from(const Machine& relative) {
+  start_from(scaled_parameters(relative, topology_, data_sheet_));
+  relative_ = relative.name();
+  for (const auto& [name, origin] : relative.origins_) {
+    if (origin != ParameterOrigin::assumed) origins_[name] = ParameterOrigin::estimated;
+  }
+  for (const std::string& note : relative.notes()) add_note(note);
+}
+
+void Machine::derive_from_nearest_relative() {
+  const std::string_view nearest = nearest_relative(topology_.processor);
+  if (nearest.empty()) return;
+  start_from(scaled_parameters(load_machine(nearest), topology_, data_sheet_));
+  relative_ = nearest;
+}
+
+bool Machine::has_own_fit() const {
+  return has(ParameterOrigin::measured) || has(ParameterOrigin::fitted);
+}
+
+std::string Machine::evidence() const {
+  const std::string start = relative_.empty() ? "a typical server" : relative_;
+  const std::string basis =
+      has_own_fit() ? "fitted to its own timings" : "not measured: scaled from " + start;
+  return stated_evidence_.empty() ? basis : fmt::format("{}; {}", basis, stated_evidence_);
+}
+
+void Machine::add_note(const std::string& note) {
+  if (std::ranges::count(notes_, note) == 0) notes_.push_back(note);
+}
 
 double Machine::value(const ParameterField& field) const {
   return field.get(parameters_);
@@ -62,9 +92,7 @@ bool Machine::calibrated() const {
 
 std::string_view Machine::calibration() const {
   if (calibrated()) return "calibrated";
-  const bool described = has(ParameterOrigin::measured) || has(ParameterOrigin::fitted) ||
-                         has(ParameterOrigin::estimated);
-  return described ? "estimated" : "uncalibrated";
+  return has_own_fit() || has(ParameterOrigin::estimated) ? "estimated" : "uncalibrated";
 }
 
 std::string Machine::origins_summary() const {
@@ -94,8 +122,8 @@ std::string Machine::model_digest(const std::string& library) const {
   for (const auto& [at, os_index] : topology_.threads) {
     text += fmt::format("{} {} {} {};", at.core, at.l3, at.numa, at.socket);
   }
-  for (const auto& [l1_bytes, l2_bytes] : topology_.cores) {
-    text += fmt::format("{} {};", l1_bytes, l2_bytes);
+  for (const auto& [l1_bytes, l2_bytes, is_efficiency_core] : topology_.cores) {
+    text += fmt::format("{} {} {};", l1_bytes, l2_bytes, is_efficiency_core);
   }
   for (const std::size_t bytes : topology_.l3_bytes) text += fmt::format("{};", bytes);
   for (const ParameterField& field : parameter_fields()) {
@@ -107,35 +135,6 @@ std::string Machine::model_digest(const std::string& library) const {
 
 bool Machine::is_current(const ObservedError& seen) const {
   return seen.scope && seen.scope->model == model_digest(seen.library);
-}
-
-Machine load_machine(std::string_view name, const std::filesystem::path& directory) {
-  constexpr std::string_view synthetic = "synthetic:";
-  const std::string lowered = lower_case(name);
-  if (lowered == "host") return {"host", describe_host()};
-  if (const auto preset = presets().find(lowered); preset != presets().end()) {
-    return parse_machine_file(preset->second, preset->first);
-  }
-  if (lowered.starts_with(synthetic)) {
-    const std::string description(unquoted(trim(name.substr(synthetic.size()))));
-    return {std::string(name), {TopologyText::Language::synthetic, description}};
-  }
-
-  const std::filesystem::path path = directory / name;
-  if (lowered.ends_with(".toml")) {
-    return parse_machine_file(read_text_file(path, max_file_bytes), path.string());
-  }
-  if (lowered.ends_with(".xml")) {
-    const TopologyText xml{TopologyText::Language::xml, read_text_file(path, max_file_bytes)};
-    return blaming(path.string(), [&] { return Machine(path.stem().string(), xml); });
-  }
-  std::vector<std::string_view> choices = preset_names();
-  choices.insert(choices.end(), {"host", "FILE.toml", "FILE.xml", "synthetic:DESCRIPTION"});
-  refuse_unknown("machine", name, choices);
-}
-
-std::vector<std::string_view> preset_names() {
-  return names_of(presets(), [](const auto& preset) { return preset.first; });
 }
 
 const ParameterField* find_parameter(std::string_view name) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "shmsim/models/machine/data_sheet.hpp"
 #include "shmsim/models/machine/observed_error.hpp"
 #include "shmsim/models/machine/parameters.hpp"
 #include "shmsim/models/machine/topology.hpp"
@@ -20,7 +21,7 @@ enum class ParameterOrigin : std::uint8_t {
   fitted,     ///< Fitted to timings of this machine.
   estimated,  ///< Taken from data sheets, or from a similar machine.
   user,       ///< Given with `--set`.
-  assumed,    ///< The default, which is not specific to this machine.
+  assumed,    ///< The default for this topology and its processor.
 };
 inline constexpr std::array<std::string_view, 5> origin_names{"measured", "fitted", "estimated",
                                                               "user", "default"};
@@ -30,16 +31,42 @@ using FittedOverheads = std::map<std::string, double>;
 
 class Machine {
  public:
-  /// The machine starts with the default parameters. Throws InputError.
-  Machine(std::string name, TopologyText topology, std::string description = {});
+  /// The machine starts with the parameters of a typical server, scaled to the topology and the
+  /// data sheet. Throws InputError.
+  Machine(std::string name, TopologyText topology, std::string description = {},
+          DataSheet data_sheet = {});
 
   const std::string& name() const { return name_; }
   const std::string& description() const { return description_; }
   const Topology& topology() const { return topology_; }
   const TopologyText& topology_text() const { return topology_text_; }
   const MachineParameters& parameters() const { return parameters_; }
+  const DataSheet& data_sheet() const { return data_sheet_; }
+  bool has_hardware_of(const Machine& other) const {
+    return topology_text_ == other.topology_text_ && data_sheet_ == other.data_sheet_;
+  }
 
   void rename(std::string name) { name_ = std::move(name); }
+  void describe(std::string description, std::string evidence);
+
+  /// Replaces every parameter by the relative's, scaled to this topology and data sheet, and drops
+  /// the overheads and the errors. The machine is then as if it had never been measured.
+  void derive_from(const Machine& relative);
+  /// The same with the preset that is most like the topology's processor, if there is one. Nobody
+  /// has chosen that relative, so its values count as defaults.
+  void derive_from_nearest_relative();
+  /// The name of the machine from which this one's parameters started. Empty if there is none.
+  const std::string& relative() const { return relative_; }
+  /// Whether any parameter was measured on this machine, or fitted to its timings.
+  bool has_own_fit() const;
+  /// What the parameters rest on, as in "not measured: scaled from epyc-9374f".
+  std::string evidence() const;
+  /// The part of that which the machine's file gives in its own words.
+  const std::string& stated_evidence() const { return stated_evidence_; }
+
+  /// What the machine's file held that could not be used.
+  const std::vector<std::string>& notes() const { return notes_; }
+  void add_note(const std::string& note);
 
   double value(const ParameterField& field) const;
   ParameterOrigin origin(const ParameterField& field) const;
@@ -73,10 +100,16 @@ class Machine {
   bool is_current(const ObservedError& seen) const;
 
  private:
+  void start_from(const MachineParameters& parameters);
+
   std::string name_;
   std::string description_;
   TopologyText topology_text_;
   Topology topology_;
+  DataSheet data_sheet_;
+  std::string relative_;
+  std::string stated_evidence_;
+  std::vector<std::string> notes_;
   MachineParameters parameters_;
   // Keyed by parameter name. Holds only the parameters that were set.
   std::map<std::string_view, ParameterOrigin> origins_;

@@ -4,25 +4,29 @@
 #include <optional>
 #include <set>
 
+#include <fmt/format.h>
+
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/toml_entries.hpp"
 #include "shmsim/models/machine/error_tables.hpp"
+#include "shmsim/models/machine/former_parameters.hpp"
 
 namespace shmsim {
 namespace {
 
-constexpr int version = 1;
+constexpr int version = 2;
 constexpr std::string_view topology_table = "topology";
-constexpr std::array<std::string_view, 2> language_names{"synthetic", "xml"};
-
+constexpr std::string_view data_sheet_table = "data_sheet";
 constexpr std::string_view overheads_prefix = "overheads.";
+constexpr std::array<std::string_view, 2> language_names{"synthetic", "xml"};
+constexpr std::string_view efficiency_cores_key = "efficiency_cores";
 
 /// Returns the name of the entry's table, without the library name that follows `overheads.` and
 /// `errors.`. Throws InputError if the table is unknown.
 std::string_view table_of(const TomlEntry& entry) {
   if (entry.table.empty()) return {};
-  std::vector<std::string_view> names{topology_table};
+  std::vector<std::string_view> names{topology_table, data_sheet_table};
   names.insert(names.end(), origin_names.begin(), origin_names.end());
   for (const std::string_view prefix : {overheads_prefix, errors_prefix}) {
     if (lower_case(entry.table).starts_with(prefix)) return prefix;
@@ -31,33 +35,193 @@ std::string_view table_of(const TomlEntry& entry) {
   return names[parse_choice("table", entry.table, names)];
 }
 
-/// Builds a machine from only the name, the description and the topology.
-Machine parse_outline(const std::vector<TomlEntry>& entries, std::string_view source) {
-  std::string name(source);
-  std::string description;
-  std::optional<TopologyText> topology;
-  std::string topology_origin;
-  for (const TomlEntry& entry : entries) {
-    blaming(entry.origin, [&] {
-      if (table_of(entry) == topology_table) {
-        if (topology) throw InputError("[topology] takes either synthetic or xml, not both");
-        topology = {parse_enum<TopologyText::Language>("key", entry.key, language_names),
-                    entry.value()};
-        topology_origin = entry.origin;
-      } else if (entry.table.empty()) {
-        if (find_parameter(entry.key) != nullptr) {
-          throw InputError("{} belongs in the table of its origin, such as [estimated]", entry.key);
-        }
-        if (std::ranges::count(language_names, entry.key) > 0) {
-          throw InputError("{} belongs under [topology]", entry.key);
-        }
-        const bool is_name = parse_choice("key", entry.key, {"name", "description"}) == 0;
-        (is_name ? name : description) = entry.value();
-      }
-    });
+const std::vector<std::string_view>& heading_keys() {
+  static const std::vector<std::string_view> keys{"name", "description", "evidence", "include",
+                                                  "relative"};
+  return keys;
+}
+
+void refuse_stray_figure(const TomlEntry& entry) {
+  if (find_parameter(entry.key) == nullptr &&
+      find_named(data_sheet_figures(), entry.key) != nullptr) {
+    throw InputError("{} belongs under [{}]", entry.key, data_sheet_table);
   }
-  if (!topology) throw InputError("{}: a machine needs [topology], with synthetic or xml", source);
-  return blaming(topology_origin, [&] { return Machine(name, *topology, description); });
+}
+
+/// The part of a file that says what the machine is and where its parameters start from.
+class Outline {
+ public:
+  /// Returns false if the entry belongs to the rest of the file.
+  bool read(const TomlEntry& entry) {
+    const std::string_view table = table_of(entry);
+    if (table.empty()) {
+      read_heading(entry);
+      return true;
+    }
+    if (std::ranges::count(heading_keys(), entry.key) > 0) {
+      throw InputError("{} belongs at the top of the file, before any table", entry.key);
+    }
+    if (table == topology_table) read_topology(entry);
+    if (table == data_sheet_table) read_figure(entry);
+    return table == topology_table || table == data_sheet_table;
+  }
+
+  bool names_a_machine() const {
+    return heading_.contains("include") || heading_.contains("relative");
+  }
+  bool uses_version_2() const { return names_a_machine() || !sheet_.empty(); }
+
+  /// The machine before the file's own parameters, overheads and errors are applied.
+  Machine machine(std::string_view source, const MachineLoader& load) const {
+    const std::optional<Machine> included = named("include", load);
+    const std::optional<Machine> relative = named("relative", load);
+    Machine machine = without_relative(included, source);
+    if (relative) {
+      machine.derive_from(*relative);
+    } else if (included && machine.has_hardware_of(*included)) {
+      machine = *included;
+    } else if (included) {
+      machine.derive_from(*included);
+      copy_overheads(machine, *included);
+    }
+    machine.rename(text_of("name", source));
+    machine.describe(text_of("description", machine.description()),
+                     text_of("evidence", machine.stated_evidence()));
+    return machine;
+  }
+
+ private:
+  void read_heading(const TomlEntry& entry) {
+    if (find_parameter(present_name(entry.key)) != nullptr) {
+      throw InputError("{} belongs in the table of its origin, such as [estimated]", entry.key);
+    }
+    if (std::ranges::count(language_names, entry.key) > 0 || entry.key == efficiency_cores_key) {
+      throw InputError("{} belongs under [topology]", entry.key);
+    }
+    refuse_stray_figure(entry);
+    const std::string_view key = heading_keys()[parse_choice("key", entry.key, heading_keys())];
+    if (!heading_.try_emplace(key, entry.value(), entry.origin).second) {
+      throw InputError("{} is given twice", key);
+    }
+  }
+
+  void read_topology(const TomlEntry& entry) {
+    const std::size_t key = parse_choice(
+        "key", entry.key, {language_names[0], language_names[1], efficiency_cores_key});
+    topology_origin_ = entry.origin;
+    if (key == language_names.size()) {
+      efficiency_cores_ = fmt::to_string(fmt::join(entry.values, ","));
+      return;
+    }
+    if (topology_) throw InputError("[topology] takes either synthetic or xml, not both");
+    topology_ = {static_cast<TopologyText::Language>(key), entry.value()};
+  }
+
+  void read_figure(const TomlEntry& entry) {
+    const Parameter& figure = parse_item("figure", entry.key, data_sheet_figures());
+    const double value = blaming(figure.name, [&] { return figure.parse(entry.value()); });
+    if (const ParameterField* field = find_parameter(figure.name)) {
+      blaming(figure.name, [&] { field->check(value); });
+    }
+    if (!sheet_.emplace(figure.name, value).second) {
+      throw InputError("{} is given twice", figure.name);
+    }
+  }
+
+  std::string text_of(std::string_view key, std::string_view otherwise) const {
+    return heading_.contains(key) ? heading_.at(key).first : std::string(otherwise);
+  }
+
+  std::optional<Machine> named(std::string_view key, const MachineLoader& load) const {
+    if (!heading_.contains(key)) return std::nullopt;
+    return blaming(fmt::format("{}: {}", heading_.at(key).second, key),
+                   [&] { return load(heading_.at(key).first); });
+  }
+
+  Machine without_relative(const std::optional<Machine>& included, std::string_view source) const {
+    if (!topology_ && !included) {
+      throw InputError("{}: a machine needs [topology], with synthetic or xml, or an include",
+                       source);
+    }
+    TopologyText topology = topology_ ? *topology_ : included->topology_text();
+    if (efficiency_cores_) topology.efficiency_cores = *efficiency_cores_;
+    DataSheet sheet = sheet_;
+    if (included) sheet.insert(included->data_sheet().begin(), included->data_sheet().end());
+    return blaming(topology_origin_, [&] { return Machine({}, topology, {}, sheet); });
+  }
+
+  static void copy_overheads(Machine& machine, const Machine& included) {
+    for (const auto& [library, overheads] : included.overheads()) {
+      for (const auto& [key, cycles] : overheads) machine.set_overhead(library, key, cycles);
+    }
+  }
+
+  /// The value and the origin of each key.
+  std::map<std::string_view, std::pair<std::string, std::string>> heading_;
+  std::optional<TopologyText> topology_;
+  std::optional<std::string> efficiency_cores_;
+  std::string topology_origin_;
+  DataSheet sheet_;
+};
+
+/// `seen` holds the parameters that the file has given so far.
+void read_parameter(Machine& machine, const TomlEntry& entry, int file_version,
+                    std::set<std::string_view>& seen) {
+  if (is_retired(entry.key)) {
+    machine.add_note(
+        fmt::format("{}: {}", entry.origin, retirement_note(entry.key, entry.value())));
+    return;
+  }
+  if (file_version > 1) refuse_former_parameter(entry.key);
+  refuse_stray_figure(entry);
+  const ParameterField& field =
+      parse_item("parameter", present_name(entry.key), parameter_fields());
+  if (!seen.insert(field.name).second) throw InputError("{} is given twice", field.name);
+  machine.set(field, parse_number(entry.value()),
+              parse_enum<ParameterOrigin>("table", entry.table, origin_names));
+}
+
+std::string format_value(const Parameter& parameter, double value) {
+  return fmt::format("{:<48}  # {}\n", fmt::format("{} = {}", parameter.name, value),
+                     parameter.help);
+}
+
+std::string format_table(std::string_view name, const std::string& lines) {
+  return lines.empty() ? "" : fmt::format("\n[{}]\n{}", name, lines);
+}
+
+std::string format_text(std::string_view key, std::string_view text) {
+  return text.empty() ? "" : fmt::format("{} = {}\n", key, toml_string(text));
+}
+
+std::string format_heading(const Machine& machine) {
+  // Only a preset is sure to be found wherever the file is copied to.
+  const bool is_preset = std::ranges::count(preset_names(), machine.relative()) > 0;
+  return fmt::format("version = {}\n", version) + format_text("name", machine.name()) +
+         format_text("description", machine.description()) +
+         format_text("evidence", machine.stated_evidence()) +
+         format_text("relative", is_preset ? machine.relative() : "");
+}
+
+std::string format_data_sheet(const DataSheet& sheet) {
+  std::string lines;
+  for (const Parameter& figure : data_sheet_figures()) {
+    if (sheet.contains(figure.name)) lines += format_value(figure, sheet.at(figure.name));
+  }
+  return format_table(data_sheet_table, lines);
+}
+
+std::string format_parameters(const Machine& machine) {
+  std::string text;
+  for (const std::string_view origin : origin_names) {
+    std::string lines;
+    for (const ParameterField& field : parameter_fields()) {
+      if (name_of(machine.origin(field), origin_names) != origin) continue;
+      lines += format_value(field, machine.value(field));
+    }
+    text += format_table(origin, lines);
+  }
+  return text;
 }
 
 std::string format_overheads(const Machine& machine) {
@@ -69,16 +233,31 @@ std::string format_overheads(const Machine& machine) {
   return text;
 }
 
+std::string format_topology(const TopologyText& topology) {
+  return format_table(topology_table,
+                      format_text(efficiency_cores_key, topology.efficiency_cores) +
+                          format_text(name_of(topology.language, language_names), topology.text));
+}
+
 }  // namespace
 
-Machine parse_machine_file(std::string_view text, std::string_view source) {
-  const std::vector<TomlEntry> entries = parse_toml(text, source, version);
-  Machine machine = parse_outline(entries, source);
+Machine parse_machine_file(std::string_view text, std::string_view source,
+                           const MachineLoader& load) {
+  const TomlFile file = parse_toml_file(text, source, version);
+  Outline outline;
+  std::vector<TomlEntry> rest;
+  for (const TomlEntry& entry : file.entries) {
+    if (!blaming(entry.origin, [&] { return outline.read(entry); })) rest.push_back(entry);
+  }
+  Machine machine = outline.machine(source, load);
+  // The values of version 1 were found together with those of a typical server, not a relative's.
+  const bool is_of_version_1 = file.version == 1 && !outline.uses_version_2();
+  if (!is_of_version_1 && !outline.names_a_machine()) machine.derive_from_nearest_relative();
+
   std::set<std::string_view> seen;
   std::vector<TomlEntry> errors;
-  for (const TomlEntry& entry : entries) {
+  for (const TomlEntry& entry : rest) {
     const std::string_view table = table_of(entry);
-    if (table.empty() || table == topology_table) continue;
     blaming(entry.origin, [&] {
       if (table == errors_prefix) {
         errors.push_back(entry);
@@ -86,35 +265,26 @@ Machine parse_machine_file(std::string_view text, std::string_view source) {
         machine.set_overhead(entry.table.substr(overheads_prefix.size()), entry.key,
                              parse_number(entry.value()));
       } else {
-        const auto origin = parse_enum<ParameterOrigin>("table", entry.table, origin_names);
-        const ParameterField& field =
-            parameter_fields()[parse_choice("parameter", entry.key, parameter_names())];
-        if (!seen.insert(field.name).second) throw InputError("{} is given twice", field.name);
-        machine.set(field, parse_number(entry.value()), origin);
+        read_parameter(machine, entry, file.version, seen);
       }
     });
   }
+  if (errors.empty()) return machine;
   machine.set_observed_errors(parse_error_tables(errors));
+  if (is_of_version_1 && !machine.calibrated()) {
+    machine.add_note(
+        fmt::format("{}: its errors were recorded with an older model, so they are only listed; "
+                    "`validate --save` or `calibrate --from` with --rounds 0 records them again",
+                    source));
+  }
   return machine;
 }
 
 std::string format_machine_file(const Machine& machine) {
-  std::string text = fmt::format("version = {}\nname = {}\ndescription = {}\n", version,
-                                 toml_string(machine.name()), toml_string(machine.description()));
-  for (const std::string_view origin : origin_names) {
-    std::string lines;
-    for (const ParameterField& field : parameter_fields()) {
-      if (name_of(machine.origin(field), origin_names) != origin) continue;
-      lines += fmt::format("{:<40}  # {}\n",
-                           fmt::format("{} = {}", field.name, machine.value(field)), field.help);
-    }
-    if (!lines.empty()) text += fmt::format("\n[{}]\n{}", origin, lines);
-  }
-  text += format_overheads(machine) + format_error_tables(machine.observed_errors());
-  // Last, because XML is long.
-  const TopologyText& topology = machine.topology_text();
-  return text + fmt::format("\n[{}]\n{} = {}\n", topology_table,
-                            name_of(topology.language, language_names), toml_string(topology.text));
+  // The topology is last, because XML is long.
+  return format_heading(machine) + format_data_sheet(machine.data_sheet()) +
+         format_parameters(machine) + format_overheads(machine) +
+         format_error_tables(machine.observed_errors()) + format_topology(machine.topology_text());
 }
 
 }  // namespace shmsim

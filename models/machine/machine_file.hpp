@@ -1,6 +1,7 @@
-// The machine file: a complete description of a machine in TOML. docs/machines.md gives the format.
+// The machine file: a description of a machine in TOML. docs/machines.md gives the format.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -8,11 +9,17 @@
 
 namespace shmsim {
 
-/// `source` names the file in error messages. It also names the machine if the file gives no name.
-/// Throws InputError.
-Machine parse_machine_file(std::string_view text, std::string_view source);
+/// Loads the machine that a file names under `include` or `relative`.
+using MachineLoader = std::function<Machine(std::string_view name)>;
 
-/// Writes every parameter, so that the file keeps its meaning if the defaults change.
+/// Reads a file of any version. `source` names the file in error messages. It also names the
+/// machine if the file gives no name. Throws InputError.
+Machine parse_machine_file(
+    std::string_view text, std::string_view source,
+    const MachineLoader& load = [](std::string_view name) { return load_machine(name); });
+
+/// Writes every parameter, so that the file needs no other, and keeps its meaning if the defaults
+/// or its relative change.
 std::string format_machine_file(const Machine& machine);
 
 }  // namespace shmsim

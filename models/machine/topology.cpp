@@ -16,6 +16,7 @@
 #include "shmsim/base/process.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
+#include "shmsim/models/machine/processor.hpp"
 
 namespace shmsim {
 namespace {
@@ -204,7 +205,8 @@ Topology flatten(const Tree& tree) {
   const int threads = hwloc_get_nbobjs_by_type(tree.get(), HWLOC_OBJ_PU);
   if (threads > max_threads) refuse_size();
 
-  Topology topology;
+  Topology topology{.processor = processor_of(tree.get())};
+  const std::set<unsigned> efficiency_threads = efficiency_threads_of(tree.get());
   Numbering cores;
   Numbering l3s;
   Numbering numa_nodes;
@@ -223,8 +225,9 @@ Topology flatten(const Tree& tree) {
     topology.threads.push_back({location, thread->os_index});
 
     if (location.core == std::ssize(topology.cores)) {
-      topology.cores.push_back(
-          {share_of(tree, l1, typical_l1_bytes), share_of(tree, l2, typical_l2_bytes)});
+      topology.cores.push_back({share_of(tree, l1, typical_l1_bytes),
+                                share_of(tree, l2, typical_l2_bytes),
+                                efficiency_threads.contains(thread->os_index)});
     }
     if (location.l3 == std::ssize(topology.l3_bytes)) {
       const std::size_t absent = l1 == nullptr && l2 == nullptr ? typical_l3_bytes : 0;
@@ -236,16 +239,40 @@ Topology flatten(const Tree& tree) {
   return topology;
 }
 
+/// Reads a list such as `0-3,8`. Returns null if it is none.
+Bitmap parse_index_list(std::string_view list) {
+  Bitmap indexes(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  try {
+    for (const std::string_view range : split(list, ',')) {
+      const std::size_t dash = range.find('-');
+      const auto first = parse_integer(trim(range.substr(0, dash)), 0, max_os_index);
+      const auto last = dash == std::string_view::npos
+                            ? first
+                            : parse_integer(trim(range.substr(dash + 1)), first, max_os_index);
+      hwloc_bitmap_set_range(indexes.get(), static_cast<unsigned>(first), static_cast<int>(last));
+    }
+  } catch (const InputError&) {
+    indexes.reset();
+  }
+  return indexes;
+}
+
 void restrict_to(const Tree& tree, const char* cpus) {
-  const Bitmap kept(hwloc_bitmap_alloc(), hwloc_bitmap_free);
-  const bool is_list = std::ranges::all_of(split(cpus, ','), [](std::string_view range) {
-    return std::ranges::all_of(split(range, '-'), [](std::string_view index) {
-      return std::strtoul(std::string(index).c_str(), nullptr, 0) <= max_os_index;
-    });
-  });
-  if (!is_list || hwloc_bitmap_list_sscanf(kept.get(), cpus) != 0 ||
-      hwloc_topology_restrict(tree.get(), kept.get(), 0) != 0) {
+  const Bitmap kept = parse_index_list(cpus);
+  if (!kept || hwloc_topology_restrict(tree.get(), kept.get(), 0) != 0) {
     throw InputError("{} '{:.80}' is no list of the topology's CPUs", affinity_attribute, cpus);
+  }
+}
+
+void mark_efficiency_cores(Topology& topology, const std::string& list) {
+  const Bitmap marked = parse_index_list(list);
+  if (!marked || hwloc_bitmap_last(marked.get()) >= std::ssize(topology.cores)) {
+    throw InputError(
+        "efficiency_cores '{:.80}' is no list of cores from 0 to {}, such as \"0-1,3\"", list,
+        topology.cores.size() - 1);
+  }
+  for (unsigned core = 0; core < topology.cores.size(); ++core) {
+    topology.cores[core].is_efficiency_core = hwloc_bitmap_isset(marked.get(), core) != 0;
   }
 }
 
@@ -277,6 +304,13 @@ Topology parse_topology(const TopologyText& description) {
     topology = flatten(tree);
   }
   topology.launcher_threads = std::move(unrestricted);
+  // hwloc makes up a page size for a synthetic description.
+  if (description.language == TopologyText::Language::xml) {
+    topology.page_bytes = page_bytes_of(tree.get());
+  }
+  if (!description.efficiency_cores.empty()) {
+    mark_efficiency_cores(topology, description.efficiency_cores);
+  }
   return topology;
 }
 

@@ -1,23 +1,45 @@
 // The shape of a node: its hardware threads and its caches.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "shmsim/base/location.hpp"
 
 namespace shmsim {
 
+/// Says how far apart two hardware threads are, for each result of `distance`.
+inline constexpr std::array<std::string_view, level_names.size()> distance_phrases{
+    "within one core", "within one L3", "within one NUMA node", "within one socket",
+    "between sockets"};
+
+/// A processor as it identifies itself. What a description leaves out is empty or 0.
+struct Processor {
+  /// Stands for all makers of Arm cores. The family is then the implementer, and the model the
+  /// part.
+  static constexpr std::string_view arm_vendor = "Arm";
+
+  std::string vendor;
+  int family = 0;
+  int model = 0;
+  int stepping = 0;
+  std::string name;
+};
+
 struct Topology {
   struct Thread {
     Location location;
     unsigned os_index;
   };
-  /// The caches of one core, which its threads share.
+  /// The threads of a core share its caches.
   struct Core {
     std::size_t l1_bytes;
     std::size_t l2_bytes;
+    /// Whether it is of the slower kind, on a processor that has cores of two kinds.
+    bool is_efficiency_core = false;
   };
 
   /// The threads in hwloc's logical order. `location.thread` is the index into this vector. Cores,
@@ -33,6 +55,8 @@ struct Topology {
   /// The threads as `mpirun` numbers them. It ignores its own affinity, so under `taskset` it sees
   /// more than `threads`.
   std::vector<Thread> launcher_threads;
+  Processor processor;
+  std::size_t page_bytes = 0;  ///< 0 if the description does not say.
 };
 
 /// Where each rank runs.
@@ -45,6 +69,8 @@ struct TopologyText {
   enum class Language : std::uint8_t { synthetic, xml };
   Language language = Language::synthetic;
   std::string text;
+  /// Logical core numbers, as in `8-15,20`. If there are any, they replace what the text says.
+  std::string efficiency_cores;
 
   bool operator==(const TopologyText&) const = default;
 };

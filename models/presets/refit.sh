@@ -41,7 +41,7 @@ for name in ${names:-$all}; do
           --pin socket_link_gbps --hold-back algorithm=binary_tree,bruck ranks=16 --sample 700 \
           --rounds "${rounds:-7}" "$@" ;;
     epyc-7h12)
-      fit --from "$data/pingpong.csv" "$data/collectives.csv" --pin line_l3_ns \
+      fit --from "$data/pingpong.csv" "$data/collectives.csv" --pin line_same_l3_ns \
           --hold-back algorithm=chain,bruck,linear_sync ranks=14,64,94 --sample 720 \
           --rounds "${rounds:-8}" "$@" ;;
     epyc-9374f)

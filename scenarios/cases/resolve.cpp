@@ -11,6 +11,7 @@
 #include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/models/machine/former_parameters.hpp"
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
 #include "shmsim/scenarios/benchmarks/launch.hpp"
@@ -27,11 +28,12 @@ auto cached(Cache& cache, const typename Cache::key_type& key, Make make) {
   return known;
 }
 
-/// What a setting changes.
-enum class SettingScope : std::uint8_t { machine, network, benchmark, library };
+/// What a setting changes. A retired parameter, which only a stored file can name, changes nothing.
+enum class SettingScope : std::uint8_t { machine, network, benchmark, library, retired };
 
 SettingScope scope_of_setting(std::string_view key) {
   if (find_parameter(key) != nullptr) return SettingScope::machine;
+  if (is_retired(key)) return SettingScope::retired;
   if (find_named(network_fields(), key) != nullptr) return SettingScope::network;
   return find_named(benchmark_parameters(), key) != nullptr ? SettingScope::benchmark
                                                             : SettingScope::library;
@@ -277,6 +279,11 @@ std::shared_ptr<const Machine> Resolver::machine_of(const Case& asked) {
       return machine;
     });
   });
+  for (const std::string& text : plain->notes()) note(text);
+  for (const InputValue& typed : ScopedSettings(asked, SettingScope::retired).typed) {
+    const Setting setting = setting_of(typed);
+    note(retirement_note(setting.key, setting.value));
+  }
   const ScopedSettings parameters(asked, SettingScope::machine);
   if (backend_ == Backend::native && !parameters.typed.empty()) {
     note("model parameters have no effect on a native run");

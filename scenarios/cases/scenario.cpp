@@ -8,6 +8,7 @@
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/toml_entries.hpp"
+#include "shmsim/models/machine/former_parameters.hpp"
 #include "shmsim/models/machine/machine.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
 
@@ -37,7 +38,8 @@ const Key& key_of(const TomlEntry& entry) {
   if (!entry.table.empty()) {
     throw InputError("unknown table [{}]; the only table is [set]", entry.table);
   }
-  if (std::ranges::count(setting_keys(), entry.key) > 0 || find_parameter(entry.key) != nullptr ||
+  if (std::ranges::count(setting_keys(), entry.key) > 0 ||
+      find_parameter(present_name(entry.key)) != nullptr ||
       find_named(benchmark_parameters(), entry.key) != nullptr) {
     throw InputError("{} is a setting, so it belongs under [set]", entry.key);
   }
@@ -64,12 +66,16 @@ void Scenario::read_file(const std::filesystem::path& path) {
     if (key.name != "set" && !seen.insert(&key).second) {
       throw InputError("{}: {} is given twice", entry.origin, key.name);
     }
-    set(key, entry.table.empty() ? entry.values : std::vector{as_assignment(entry)},
-        {fmt::format("{}: {}", entry.origin, key.name), path.parent_path()});
+    std::vector lists = entry.table.empty() ? entry.values : std::vector{as_assignment(entry)};
+    if (key.name == "set") std::ranges::transform(lists, lists.begin(), with_present_name);
+    set(key, lists, {fmt::format("{}: {}", entry.origin, key.name), path.parent_path()});
   }
 }
 
 void Scenario::set_option(std::string_view key, const std::vector<std::string>& lists) {
+  for (const std::string& list : lists) {
+    if (key == "set") blaming("--set", [&] { refuse_former_parameter(split(list, '=').front()); });
+  }
   set(find_key(key), lists, {fmt::format("--{}", key), {}});
 }
 

@@ -48,7 +48,7 @@ TEST_CASE("completion offers what may follow") {
       {"simulate --sh", "--shard"},
       {"doctor --m", ""},
       {"list p", "parameters placements"},
-      {"run --machine epyc", "epyc-7h12 epyc-9374f"},
+      {"run --machine epyc", "epyc-7742 epyc-7763 epyc-7h12 epyc-9374f epyc-9654 epyc-9755"},
       {"run --machine=xeon-6", "--machine=xeon-6126"},
       {"run --op bcast,allr", "bcast,allreduce"},
       {"run --op allreduce --algorithm rab", "rabenseifner"},

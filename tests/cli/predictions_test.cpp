@@ -18,12 +18,15 @@ const std::string predictions_file = SHMSIM_SOURCE_DIR "/tests/cli/predictions.c
 std::string predictions() {
   std::string text = "machine,library,op,ranks,placement,bytes,latency_us\n";
   for (const auto& machine : rows_of("list machines")) {
-    if (machine.at("machine") == "host") continue;
+    const std::string name = machine.at("machine");
+    if (name == "host") continue;
+    // Two machines are enough to watch the other libraries.
+    const bool has_all = name == "xeon-6126" || name == "epyc-7h12";
     for (const char* cases : {"--op pingpong --placement core,socket --bytes 8,128K",
                               "--op allreduce,alltoall --ranks 12 --bytes 8,16K"}) {
-      for (const auto& row : rows_of(fmt::format(
-               "simulate --machine {} --library shmsim,openmpi-4.1-ucx,mpich-4 --iterations 8 {}",
-               machine.at("machine").get<std::string>(), cases))) {
+      for (const auto& row :
+           rows_of(fmt::format("simulate --machine {} --library {} --iterations 8 {}", name,
+                               has_all ? "shmsim,openmpi-4.1-ucx,mpich-4" : "shmsim", cases))) {
         for (const char* key : {"machine", "library", "op", "ranks", "placement", "bytes"}) {
           text +=
               (row.at(key).is_string() ? row.at(key).get<std::string>() : row.at(key).dump()) + ',';

@@ -164,7 +164,7 @@ TEST_CASE("placement, settings and model parameters reach the simulation") {
   const std::string pingpong = "simulate --machine xeon-6126 --op pingpong ";
   const json placed = rows_of(pingpong + "--bytes 8 --placement cores:0+1,cores:0+12");
   CHECK(placed[0]["latency_us"] < placed[1]["latency_us"]);
-  const json slowed = rows_of(pingpong + "--bytes 8 --set line_l3_ns=50,500");
+  const json slowed = rows_of(pingpong + "--bytes 8 --set line_same_l3_ns=50,500");
   CHECK(slowed[0]["latency_us"] < slowed[1]["latency_us"]);
   const json copied = rows_of(pingpong + "--bytes 1M --set cma=on,off");
   CHECK(copied[0]["protocol"] == "cma");
@@ -217,9 +217,9 @@ TEST_CASE("simulated results validate without error, reject a wrong machine, and
   const Ending ending = shell(R"(set -e
 "$shmsim" simulate --machine synthetic:"core:2 pu:1" --op pingpong --bytes 0,8 --format csv -o a.csv
 "$shmsim" validate --against a.csv --max-error 0.01 -o /dev/null
-"$shmsim" validate --against a.csv --set line_l3_ns=200 --max-error 20 -o /dev/null || echo gate $?
-printf '[topology]\nsynthetic = "core:2 pu:1"\n[estimated]\nline_l3_ns = 90\n' >base.toml
-"$shmsim" calibrate --machine base.toml --from a.csv --fit line_l3_ns -o fitted.toml
+"$shmsim" validate --against a.csv --set line_same_l3_ns=200 --max-error 20 -o /dev/null || echo gate $?
+printf '[topology]\nsynthetic = "core:2 pu:1"\n[estimated]\nline_same_l3_ns = 90\n' >base.toml
+"$shmsim" calibrate --machine base.toml --from a.csv --fit line_same_l3_ns -o fitted.toml
 "$shmsim" validate --against a.csv --machine fitted.toml --max-error 2 -o /dev/null
 "$shmsim" simulate --machine fitted.toml --op pingpong,barrier --bytes 8)");
   INFO(ending.err);

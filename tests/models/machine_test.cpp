@@ -22,12 +22,33 @@ TEST_CASE("the presets have the shapes of their machines") {
       {"xeon-e5-2690", "2 sockets, 2 NUMA nodes, 2 L3s, 16 cores, 32 threads", 20 * mib},
       {"epyc-7h12", "2 sockets, 8 NUMA nodes, 32 L3s, 128 cores, 128 threads", 16 * mib},
       {"epyc-9374f", "2 sockets, 8 NUMA nodes, 16 L3s, 64 cores, 64 threads", 32 * mib},
+      {"epyc-7742", "2 sockets, 8 NUMA nodes, 32 L3s, 128 cores, 128 threads", 16 * mib},
+      {"epyc-7763", "2 sockets, 8 NUMA nodes, 16 L3s, 128 cores, 128 threads", 32 * mib},
+      {"epyc-9654", "2 sockets, 8 NUMA nodes, 24 L3s, 192 cores, 192 threads", 32 * mib},
+      {"epyc-9755", "2 sockets, 8 NUMA nodes, 32 L3s, 256 cores, 256 threads", 32 * mib},
+      {"cascadelake-2x24", "2 sockets, 2 NUMA nodes, 2 L3s, 48 cores, 48 threads", 36608 * kib},
+      {"icelake-2x24", "2 sockets, 2 NUMA nodes, 2 L3s, 48 cores, 48 threads", 36 * mib},
+      {"xeon-8480", "2 sockets, 2 NUMA nodes, 2 L3s, 112 cores, 112 threads", 105 * mib},
+      {"thunderx2", "2 sockets, 2 NUMA nodes, 2 L3s, 64 cores, 64 threads", 32 * mib},
+      {"grace-4x72", "4 sockets, 4 NUMA nodes, 4 L3s, 288 cores, 288 threads", 114 * mib},
+      {"graviton3", "1 socket, 1 NUMA node, 1 L3, 64 cores, 64 threads", 32 * mib},
   }));
   const Machine machine = load_machine(name);
   CHECK(machine.name() == name);
   CHECK(summary(machine.topology()) == shape);
   CHECK(machine.topology().l3_bytes.back() == l3_bytes);
   CHECK(machine.calibration() != "uncalibrated");
+  CHECK(machine.notes().empty());
+}
+
+TEST_CASE("the presets' estimates open, and describe the presets' hardware") {
+  const std::filesystem::path estimates = SHMSIM_SOURCE_DIR "/models/presets/estimates";
+  for (const auto& file : std::filesystem::directory_iterator(estimates)) {
+    CAPTURE(file.path());
+    const Machine machine = load_machine(file.path().string());
+    CHECK(machine.has_hardware_of(load_machine(machine.name())));
+    CHECK(machine.notes().empty());
+  }
 }
 
 TEST_CASE("the presets number their CPUs as their operating systems do") {
@@ -79,7 +100,18 @@ TEST_CASE("a written machine file reads back exactly") {
 TEST_CASE("a bad machine file is refused at its line") {
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"name = 'x'", "m.toml: a machine needs [topology]"},
-      {"version = 2\n" + two_cores, "m.toml:1: version: this shmsim reads up to version 1"},
+      {"version = 3\n" + two_cores, "m.toml:1: version: this shmsim reads up to version 2"},
+      {"version = 2\n" + two_cores + "[fitted]\nline_node_ns = 90",
+       "m.toml:5: line_node_ns is now called line_cross_socket_ns"},
+      {two_cores + "[fitted]\nline_l3_ns = 40\nline_same_l3_ns = 50",
+       "m.toml:5: line_same_l3_ns is given twice"},
+      {two_cores + "include = 'xeon-6126'", "m.toml:3: include belongs at the top of the file"},
+      {two_cores + "[estimated]\nmemory_mts = 3200",
+       "m.toml:4: memory_mts belongs under [data_sheet]"},
+      {two_cores + "[data_sheet]\nmemory_chanels = 8",
+       "m.toml:4: unknown figure 'memory_chanels'; did"},
+      {two_cores + "[data_sheet]\nmemory_channels = 0",
+       "m.toml:4: memory_channels: 0 is not from 1"},
       {"nmae = 'x'\n" + two_cores, "m.toml:1: unknown key 'nmae'; did you mean 'name'?"},
       {"clock_ghz = 2\n" + two_cores, "m.toml:1: clock_ghz belongs in the table of its origin"},
       {"[topology]\nsynthetic = 'core:2'", "m.toml:2: 'core:2' is not a synthetic topology"},

@@ -52,11 +52,11 @@ std::vector<ResolvedCase> resolve(const Options& options, Backend backend = Back
 }  // namespace
 
 TEST_CASE("a setting goes to the model or to the library") {
-  const auto cases = resolve({{"set", "line_l3_ns=10,20"}, {"set", "eager_limit=1K"}});
+  const auto cases = resolve({{"set", "line_same_l3_ns=10,20"}, {"set", "eager_limit=1K"}});
   REQUIRE(cases.size() == 2);
   CHECK(cases[0].machine->parameters().line_ns.l3 == 10);
   CHECK(cases[1].machine->parameters().line_ns.l3 == 20);
-  CHECK(cases[1].machine->origin(*find_parameter("line_l3_ns")) == ParameterOrigin::user);
+  CHECK(cases[1].machine->origin(*find_parameter("line_same_l3_ns")) == ParameterOrigin::user);
   CHECK(cases[0].library->messaging().eager_limit == 1024);
   CHECK(cases[0].library == cases[1].library);
 }
@@ -86,9 +86,9 @@ TEST_CASE("bad input in any case is found before work starts") {
       {{{"op", "pingpong"}, {"algorithm", "ring"}}, "--algorithm: pingpong has no algorithms"},
       {{{"op", "bcast"}, {"algorithm", "all,for_pairs"}, {"ranks", "3"}}, "needs two ranks"},
       {{{"root", "2"}}, "--root: 2 is not among the ranks"},
-      {{{"set", "line_l3_ns=0"}}, "--set: line_l3_ns: 0 is not from 1"},
-      {{{"set", "line_l3_ns=fast"}}, "--set: line_l3_ns: 'fast' is not a finite number"},
-      {{{"set", "lines_l3_ns=5"}}, "did you mean the model parameter 'line_l3_ns'?"},
+      {{{"set", "line_same_l3_ns=0"}}, "--set: line_same_l3_ns: 0 is not from 1"},
+      {{{"set", "line_same_l3_ns=fast"}}, "--set: line_same_l3_ns: 'fast' is not a finite number"},
+      {{{"set", "lines_same_l3_ns=5"}}, "did you mean the model parameter 'line_same_l3_ns'?"},
       {{{"set", "eager_limt=5"}}, "did you mean 'eager_limit'?"},
       {{{"set", "queue=nothing"}}, "unknown queue 'nothing'"},
       {{{"machine", "epyc-7h12"},

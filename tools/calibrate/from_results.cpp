@@ -8,6 +8,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/models/machine/former_parameters.hpp"
 #include "shmsim/tools/calibrate/advice.hpp"
 #include "shmsim/tools/calibrate/matrix_data.hpp"
 #include "shmsim/tools/calibrate/sample.hpp"
@@ -102,6 +103,7 @@ void check_patterns(const Texts& patterns, const Unknowns& unknowns) {
   for (const std::string& pattern : patterns) {
     const auto is_named = [&](const Unknown& unknown) { return matches(unknown, {pattern}); };
     if (std::ranges::any_of(unknowns.all(), is_named)) continue;
+    refuse_former_parameter(pattern);
     refuse_unknown("parameter to fit", pattern, names_of(unknowns.all(), &Unknown::key));
   }
 }

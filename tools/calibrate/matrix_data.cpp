@@ -184,7 +184,7 @@ std::vector<DataPoint> data_of(const LatencyMatrix& matrix, const Machine& machi
   std::vector<DataPoint> data;
   for (const auto& [level, ns] : latencies_by_distance(matrix, machine, notes)) {
     const std::string name =
-        fmt::format("{}: pairs within one {}", matrix.source, name_of(level, level_names));
+        fmt::format("{}: pairs {}", matrix.source, name_of(level, distance_phrases));
     if (quantile(ns, 0.75) > max_quartile_ratio * quantile(ns, 0.25)) {
       notes.push_back(fmt::format(
           "{} range from {:.0f} to {:.0f} ns; does the topology have all the L3s and NUMA nodes?",

@@ -42,11 +42,11 @@ std::vector<Case> machine_cases(Scenario scenario, const Registry& registry) {
 
 Grid machines(const Scenario& scenario, const Registry& registry) {
   Resolver resolver(registry, Backend::simulated);
-  Grid grid{{"machine", "topology", "calibration", "description"}};
+  Grid grid{{"machine", "topology", "calibration", "description", "relative", "evidence"}};
   for (const Case& asked : machine_cases(scenario, registry)) {
     const auto machine = resolver.machine_of(asked);
     add_row(grid, asked.machine.text, summary(machine->topology()), machine->calibration(),
-            machine->description());
+            machine->description(), machine->relative(), machine->evidence());
   }
   return grid;
 }
@@ -221,6 +221,13 @@ Grid listing(std::string_view name, const Scenario& scenario, const Registry& re
     }
   }
   return found.make(scenario, registry);
+}
+
+std::vector<std::string> machine_notes(const Scenario& scenario, const Registry& registry) {
+  if (!scenario.given("machine")) return {};
+  Resolver resolver(registry, Backend::simulated);
+  for (const Case& asked : cases_of(scenario, registry)) resolver.machine_of(asked);
+  return resolver.notes();
 }
 
 Grid diagnose_host(const Scenario& scenario, const Registry& registry) {

@@ -8,6 +8,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/models/machine/former_parameters.hpp"
 
 namespace shmsim {
 namespace {
@@ -135,7 +136,7 @@ void add_settings(Case& asked, const std::string& settings) {
   const std::vector<InputValue> given = std::exchange(asked.settings, {});
   for (const std::string_view text : split(settings, ';')) {
     if (text.empty()) continue;
-    const InputValue setting = item_of(find_key("set"), std::string(text));
+    const InputValue setting = item_of(find_key("set"), with_present_name(text));
     if (std::ranges::count(given, key_of(setting), key_of) == 0) asked.settings.push_back(setting);
   }
   asked.settings.insert(asked.settings.end(), given.begin(), given.end());

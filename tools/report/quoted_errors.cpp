@@ -162,9 +162,13 @@ std::string calibration_note(const ResolvedCase& resolved) {
   if (machine.calibrated()) {
     return fmt::format("{} is calibrated; its parameters: {}", name, machine.origins_summary());
   }
-  if (machine.has(ParameterOrigin::measured) || machine.has(ParameterOrigin::fitted)) {
+  if (machine.has_own_fit()) {
     return fmt::format("{} is uncalibrated: no error is known for its topology and parameters ({})",
                        name, machine.origins_summary());
+  }
+  if (!machine.relative().empty()) {
+    return fmt::format("{} is uncalibrated: its parameters are scaled from its relative {}", name,
+                       machine.relative());
   }
   return fmt::format(
       "{} is uncalibrated: its parameters are {}", name,

@@ -48,11 +48,7 @@ std::string digest_of(const std::vector<Item>& items) {
 
 /// Omits the threads' OS indices, which differ between two batch allocations of the same shape.
 std::string digest_of(const Machine& machine) {
-  const Topology& topology = machine.topology();
-  std::vector<Location> locations;
-  locations.reserve(topology.threads.size());
-  for (const Topology::Thread& thread : topology.threads) locations.push_back(thread.location);
-  return digest(digest_of(locations) + digest_of(topology.cores) + digest_of(topology.l3_bytes));
+  return machine.model_digest({});
 }
 
 std::string digest_of(const Network& /*network*/) {

@@ -32,7 +32,7 @@ const ImportedResults& slow_barriers() {
                                      {"ranks", "2..4"},
                                      {"placement", "core,socket"},
                                      {"iterations", std::to_string(fitting_calls)}});
-    scenario.set_option("set", {"line_node_ns=330", "send_cycles=150"});
+    scenario.set_option("set", {"line_cross_socket_ns=330", "send_cycles=150"});
     Resolver resolver(registry(), Backend::simulated);
     const std::vector<Result> results = sweep(resolver.resolve(scenario), scenario.controls());
     return imported_from(report_of(results, Format::csv).output);
@@ -74,7 +74,7 @@ TEST_CASE(
   const std::vector<Secant> secants =
       secants_of(point, unknowns, unknowns.base_values(), std::vector<Secant>(unknowns.size()), 1);
   for (std::size_t index = 0; index < secants.size(); ++index) {
-    const bool constrained = unknowns[index].key == "line_node_ns";
+    const bool constrained = unknowns[index].key == "line_cross_socket_ns";
     CHECK(secants[index].change == Approx(constrained ? std::expm1(secants[index].log_step) : 0));
   }
   CHECK(calls < unknowns.size() / 2);
@@ -106,13 +106,13 @@ TEST_CASE("a sample takes alike from long series, and spreads over ranks and siz
 
 TEST_CASE("a fit recovers a machine and a library, and predicts the rows held back") {
   const FitOptions options{.fit = {"line_*_ns", "send_cycles", "cma_call_ns"},
-                           .pin = {"line_service_ns", "line_l3_ns"},
+                           .pin = {"line_service_ns", "line_same_l3_ns"},
                            .hold_back = {"algorithm=double_ring", "ranks=3"}};
   const Calibration found = calibrate_from(slow_barriers(), {}, options, registry());
   const Machine& machine = found.machine;
-  CHECK(value_of(machine, "line_node_ns") == Approx(330).epsilon(0.03));
+  CHECK(value_of(machine, "line_cross_socket_ns") == Approx(330).epsilon(0.03));
   CHECK(machine.overheads("shmsim").at("send_cycles") == Approx(150).epsilon(0.15));
-  CHECK(machine.origin(*find_parameter("line_node_ns")) == ParameterOrigin::fitted);
+  CHECK(machine.origin(*find_parameter("line_cross_socket_ns")) == ParameterOrigin::fitted);
   CHECK(machine.origin(*find_parameter("line_service_ns")) == ParameterOrigin::assumed);
   CHECK(machine.origin(*find_parameter("cma_call_ns")) == ParameterOrigin::assumed);
 
@@ -122,13 +122,14 @@ TEST_CASE("a fit recovers a machine and a library, and predicts the rows held ba
     CHECK(seen.error.rows == (seen.held_back ? 10 : 8));
     CHECK(seen.error.median_pct < 3);
   }
-  CHECK_THAT(found.summary, Contains("left as they were: line_core_ns") &&
+  CHECK_THAT(found.summary, Contains("left as they were: line_same_core_ns") &&
                                 Contains("\n# cma_call_ns") && Contains("\nshmsim run --op "));
 }
 
 TEST_CASE("a fit is the same for any number of jobs") {
   const auto fitted = [](const std::string& jobs) {
-    const FitOptions options{.sample = 12, .rounds = 2, .fit = {"line_node_ns", "line_l3_ns"}};
+    const FitOptions options{
+        .sample = 12, .rounds = 2, .fit = {"line_cross_socket_ns", "line_same_l3_ns"}};
     return format_machine_file(
         calibrate_from(slow_barriers(), scenario_of({{"jobs", jobs}}), options, registry())
             .machine);
@@ -140,11 +141,11 @@ TEST_CASE("a matrix gives the median of each distance, by the system's numbers o
   // CPUs 0 and 2 are on one socket.
   const Scenario options =
       scenario_of({{"machine", "synthetic:pack:2 l3:1 core:2 pu:1(indexes=0,2,1,3)"}});
-  const FitOptions lines{.fit = {"line_l3_ns", "line_node_ns"}};
+  const FitOptions lines{.fit = {"line_same_l3_ns", "line_cross_socket_ns"}};
   const ImportedResults matrix = imported_from(",,,\n140,,,\n30,150,,\n150,32,900,\n");
   const Machine machine = calibrate_from(matrix, options, lines, registry()).machine;
-  CHECK(value_of(machine, "line_l3_ns") == Approx(31).epsilon(0.005));
-  CHECK(value_of(machine, "line_node_ns") == Approx(150).epsilon(0.005));
+  CHECK(value_of(machine, "line_same_l3_ns") == Approx(31).epsilon(0.005));
+  CHECK(value_of(machine, "line_cross_socket_ns") == Approx(150).epsilon(0.005));
   CHECK_THAT(
       refusal_of([&] { calibrate_from(imported_from(",\n40,\n"), options, lines, registry()); }),
       Contains("a matrix of 2 hardware threads, but the machine has 4"));
@@ -169,9 +170,9 @@ TEST_CASE("a matrix tells how the CPUs are numbered, whatever the topology suppo
       scenario_of({{"machine", "synthetic:pack:2 l3:1 core:2 pu:2" + indexes}});
   const Machine machine =
       calibrate_from(imported_from(matrix), options, {.advise = false}, registry()).machine;
-  CHECK(value_of(machine, "line_core_ns") == Approx(8).epsilon(0.005));
-  CHECK(value_of(machine, "line_l3_ns") == Approx(50).epsilon(0.005));
-  CHECK(value_of(machine, "line_node_ns") == Approx(140).epsilon(0.005));
+  CHECK(value_of(machine, "line_same_core_ns") == Approx(8).epsilon(0.005));
+  CHECK(value_of(machine, "line_same_l3_ns") == Approx(50).epsilon(0.005));
+  CHECK(value_of(machine, "line_cross_socket_ns") == Approx(140).epsilon(0.005));
 }
 
 TEST_CASE("a matrix that suits no usual numbering, or two of them, is refused") {
@@ -190,7 +191,8 @@ TEST_CASE("options of a fit that name nothing are refused") {
   const auto refusal = [](const FitOptions& options) {
     return refusal_of([&] { calibrate_from(slow_barriers(), {}, options, registry()); });
   };
-  CHECK_THAT(refusal({.pin = {"line_node"}}), Contains("did you mean 'line_node_ns'"));
+  CHECK_THAT(refusal({.pin = {"line_cross_socket"}}),
+             Contains("did you mean 'line_cross_socket_ns'"));
   CHECK_THAT(refusal({.pin = {"*"}}), Contains("nothing to fit"));
   CHECK_THAT(refusal({.hold_back = {"ranks=9"}}), Contains("--hold-back: no row has ranks=9"));
   CHECK_THAT(refusal({.hold_back = {"op=barrier"}}), Contains("leaves no row to fit"));

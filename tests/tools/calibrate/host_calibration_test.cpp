@@ -56,8 +56,8 @@ TEST_CASE("probing a simulated machine of 128 cores recovers its parameters") {
     CAPTURE(field->name);
     CHECK(found.machine.value(*field) == Approx(truth[index]).epsilon(0.1));
   }
-  CHECK(found.machine.origin(*find_parameter("line_node_ns")) == ParameterOrigin::measured);
-  CHECK(found.machine.origin(*find_parameter("line_core_ns")) ==
+  CHECK(found.machine.origin(*find_parameter("line_cross_socket_ns")) == ParameterOrigin::measured);
+  CHECK(found.machine.origin(*find_parameter("line_same_core_ns")) ==
         ParameterOrigin::assumed);  // No SMT.
 }
 

@@ -42,7 +42,7 @@ TEST_CASE("the presets' errors were seen with their present parameters") {
   for (const std::string_view name : preset_names()) {
     CAPTURE(name);
     const Machine machine = load_machine(name);
-    CHECK(machine.calibrated() == (name != "xeon-e5-2690"));
+    CHECK(machine.calibrated() == (machine.has_own_fit() && name != "xeon-e5-2690"));
     for (const ObservedError& seen : machine.observed_errors()) CHECK(machine.is_current(seen));
   }
 }
@@ -58,7 +58,7 @@ TEST_CASE("an error is claimed only for cases like those on which it was seen") 
       {"algorithm", "chain:segsize=1K", "not validated for algorithm chain:segsize=1K"},
       {"set", "cma=off", "not validated for settings cma=off"},
       {"set", "send_cycles=1", "not validated for settings send_cycles=1"},
-      {"set", "line_l3_ns=1", "not validated with this topology and these parameters"},
+      {"set", "line_same_l3_ns=1", "not validated with this topology and these parameters"},
       {"buffers", "cold", "not validated for settings buffers=cold"},
       {"method", "back-to-back", "not validated for settings method=back-to-back"},
       {"root", "3", "not validated for settings root=3"},
@@ -87,7 +87,7 @@ TEST_CASE("a copy of a preset keeps its errors until its model is edited") {
   const auto [pattern, replacement] = GENERATE(table<std::string, std::string>({
       {"synthetic = .*", "synthetic = 'pack:2 numa:1 l3:1 core:72 pu:1'"},
       {"size=20185088", "size=33554432"},
-      {"line_l3_ns = [0-9.]+", "line_l3_ns = 20"},
+      {"line_same_l3_ns = [0-9.]+", "line_same_l3_ns = 20"},
       {"send_cycles = [0-9.]+", "send_cycles = 20"},
   }));
   const ResolvedCase edited = bcast_on_copy(pattern, replacement);
@@ -112,7 +112,7 @@ TEST_CASE("rows of another model, or on several nodes, leave no error in a machi
   Machine machine = load_machine("xeon-6126");
   machine.set_observed_errors({});
   std::vector<Comparison> comparisons;
-  for (const Options& changes : {Options{{"set", "line_l3_ns=1"}},
+  for (const Options& changes : {Options{{"set", "line_same_l3_ns=1"}},
                                  Options{{"nodes", "2"}, {"placement", "node"}}, Options{}}) {
     comparisons.push_back({{bcasts(changes).front(), Measurement{.latency_us = 3}}, 2});
   }
@@ -124,7 +124,7 @@ TEST_CASE("rows of another model, or on several nodes, leave no error in a machi
 TEST_CASE("a machine that release 0.1.0 wrote opens whole, and is calibrated once it is scored") {
   const std::string path = SHMSIM_SOURCE_DIR "/tests/tools/measurements/machine-0.1.0.toml";
   const Machine old = parse_machine_file(format_machine_file(load_machine(path)), "again");
-  CHECK(old.origin(*find_parameter("line_l3_ns")) == ParameterOrigin::fitted);
+  CHECK(old.origin(*find_parameter("line_same_l3_ns")) == ParameterOrigin::fitted);
   CHECK(old.overheads("openmpi-4.1").at("send_cycles") == 180.5);
   REQUIRE(old.observed_errors().size() == 3);
   CHECK(old.observed_errors()[1].error.median_pct == 0.2);

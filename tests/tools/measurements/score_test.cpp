@@ -31,7 +31,7 @@ std::vector<Comparison> invented_comparisons() {
 const std::string machine_text = R"([topology]
 synthetic = "core:2 pu:1"
 [fitted]
-line_l3_ns = 50
+line_same_l3_ns = 50
 [overheads."openmpi-4.1"]
 send_cycles = 1234
 [errors."openmpi-4.1"]

@@ -103,7 +103,7 @@ class Planner {
   void pair(Level level, const Location& partner) {
     const Placement two{first_, partner};
     const auto name = [&](std::string_view what) {
-      return fmt::format("{} within one {}", what, name_of(level, level_names));
+      return fmt::format("{} {}", what, name_of(level, distance_phrases));
     };
     add(name("relay"), two, LineProbe{relay});
     add(name("bounce"), two, LineProbe{bounce});
