@@ -23,10 +23,7 @@ constexpr double memory_efficiency = 0.78;
 constexpr double link_efficiency = 0.65;
 /// How much slower the memory of another NUMA node of the socket is than the local one.
 constexpr double other_numa_excess = 0.15;
-/// The share of a fault on a page of 4 KiB that is spent clearing it.
-constexpr double clearing_share = 0.25;
 
-constexpr double small_page_kib = 4;
 constexpr double typical_memory_mts = 3200;
 constexpr double typical_socket_links = 2;
 constexpr double channel_gbps_per_mts = 0.008;
@@ -70,7 +67,6 @@ Hardware completed(Hardware known, const MachineParameters& parameters) {
     if (const auto value = value_named(parameters, figure.name)) sheet.emplace(figure.name, *value);
   }
   sheet.insert({{"relative_ipc", 1},
-                {"page_kib", small_page_kib},
                 {"memory_mts", typical_memory_mts},
                 {"socket_links", typical_socket_links},
                 {"l3s_per_die", 1}});
@@ -97,12 +93,6 @@ struct Factors {
     cycle = 1 / ratio("clock_ghz");
     instruction = cycle / ratio("relative_ipc");
 
-    const auto fault_work = [](double page_kib) {
-      return 1 + clearing_share * (page_kib / small_page_kib - 1);
-    };
-    const double page_kib = from.sheet.at("page_kib");
-    page_fault = instruction * fault_work(page_kib * ratio("page_kib")) / fault_work(page_kib);
-
     // An L3 has a slice for each core, and a request crosses about as many as a side of the mesh
     // has. A chiplet's L3 runs at the clock of its cores, whereas a socket's mesh has its own.
     const bool chiplets = from.socket.has_chiplets() && to.socket.has_chiplets();
@@ -125,7 +115,6 @@ struct Factors {
 
   double cycle;
   double instruction;
-  double page_fault;
   double mesh;
   double l3_time;
   double l3_bandwidth;
@@ -143,11 +132,12 @@ constexpr auto scaling_rules = std::to_array<std::pair<const char*, double Facto
     {"line_issue_ns", &Factors::cycle},
     {"line_same_core_ns", &Factors::cycle},
     {"*copy*_ps_per_byte", &Factors::instruction},
+    {"*_l1_ps_per_byte", &Factors::instruction},
     {"combine_ps_per_byte", &Factors::instruction},
     {"cma_call_ns", &Factors::instruction},
     {"pin_*_ns", &Factors::instruction},
     {"xpmem_attach_ns", &Factors::instruction},
-    {"page_fault_ns", &Factors::page_fault},
+    {"page_fault_ns", &Factors::instruction},
     {"*_l3_ns", &Factors::l3_time},
     {"*_l3_ps_per_byte", &Factors::l3_time},
     {"*_same_*", &Factors::mesh},

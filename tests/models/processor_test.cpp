@@ -91,9 +91,6 @@ TEST_CASE("a file of version 2 picks a relative by its processor, and one of ver
 TEST_CASE("an lstopo file gives the size of a page") {
   const Machine machine = saved_by_lstopo(lstopo_text("", "", 65536));
   CHECK(machine.topology().page_bytes == 65536);
-  // A quarter of the fault clears the page, which is 16 times as large.
-  CHECK(machine.parameters().page_fault_ns ==
-        Approx(MachineParameters().page_fault_ns * (0.75 + 0.25 * 16)));
 }
 
 TEST_CASE("efficiency cores are those of a much slower kind") {
