@@ -42,7 +42,7 @@ std::string algorithm_in_scope(const ResolvedCase& resolved) {
 /// A hash of what a user's file can change in the profile that it includes.
 std::string digest_of(const Profile& profile) {
   std::string text;
-  for (const auto& [setting, origin] : profile.own_settings) {
+  for (const auto& [setting, origin, by_variable] : profile.own_settings) {
     text += fmt::format("{}={};", setting.key, setting.value);
   }
   for (const Profile::SourceText& table : profile.tables) text += table.text + ';';

@@ -95,7 +95,7 @@ class OwnTable final : public RuleFormat {
     std::string text = fmt::format("version = 1\nsummary = {}\ninclude = {}\n\n[settings]\n",
                                    toml_string(table.origin), toml_string(base.name));
     Profile::Dictionary settings;
-    for (const auto& [setting, origin] : profile_.own_settings)
+    for (const auto& [setting, origin, by_variable] : profile_.own_settings)
       settings[setting.key] = setting.value;
     for (const auto& [key, value] : table.settings) settings[key] = value;
     for (const auto& [key, value] : settings) {
