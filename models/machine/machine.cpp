@@ -9,6 +9,17 @@
 #include "shmsim/models/machine/scaling.hpp"
 
 namespace shmsim {
+namespace {
+
+/// Keeps the figures that the scaling took to be the relative's, for machines that are derived
+/// from this one in turn. A figure that is also a parameter is kept as that.
+void inherit_figures(DataSheet& sheet, const DataSheet& relatives) {
+  for (const auto& figure : relatives) {
+    if (find_parameter(figure.first) == nullptr) sheet.insert(figure);
+  }
+}
+
+}  // namespace
 
 Machine::Machine(std::string name, TopologyText topology, std::string description,
                  DataSheet data_sheet)
@@ -37,7 +48,9 @@ void Machine::describe(std::string description, std::string evidence) {
 
 void Machine::derive_from(const Machine& relative) {
   start_from(scaled_parameters(relative, topology_, data_sheet_));
-  relative_ = relative.name();
+  inherit_figures(data_sheet_, relative.data_sheet());
+  // A bare topology has no values of its own, and only passes on those of its relative.
+  relative_ = relative.origins_.empty() ? relative.relative_ : relative.name();
   for (const auto& [name, origin] : relative.origins_) {
     if (origin != ParameterOrigin::assumed) origins_[name] = ParameterOrigin::estimated;
   }
@@ -47,7 +60,9 @@ void Machine::derive_from(const Machine& relative) {
 void Machine::derive_from_nearest_relative() {
   const std::string_view nearest = nearest_relative(topology_.processor);
   if (nearest.empty()) return;
-  start_from(scaled_parameters(load_machine(nearest), topology_, data_sheet_));
+  const Machine relative = load_machine(nearest);
+  start_from(scaled_parameters(relative, topology_, data_sheet_));
+  inherit_figures(data_sheet_, relative.data_sheet());
   relative_ = nearest;
 }
 

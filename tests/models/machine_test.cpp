@@ -41,12 +41,12 @@ TEST_CASE("the presets have the shapes of their machines") {
   CHECK(machine.notes().empty());
 }
 
-TEST_CASE("the presets' estimates open, and describe the presets' hardware") {
+TEST_CASE("the presets' estimates open, and have the presets' topologies") {
   const std::filesystem::path estimates = SHMSIM_SOURCE_DIR "/models/presets/estimates";
   for (const auto& file : std::filesystem::directory_iterator(estimates)) {
     CAPTURE(file.path());
     const Machine machine = load_machine(file.path().string());
-    CHECK(machine.has_hardware_of(load_machine(machine.name())));
+    CHECK(machine.topology_text() == load_machine(machine.name()).topology_text());
     CHECK(machine.notes().empty());
   }
 }

@@ -88,6 +88,16 @@ TEST_CASE("a file of version 2 picks a relative by its processor, and one of ver
   CHECK(parse_machine_file("relative = 'xeon-6126'\n" + topology, "m").relative() == "xeon-6126");
 }
 
+TEST_CASE("a data sheet adds to an included lstopo file, whose relative gives the other figures") {
+  const test::TemporaryDirectory directory;
+  directory.write("node.xml", lstopo_text(x86("GenuineIntel", 6, 85, 4)));
+  const Machine machine = load_machine(
+      directory.write("m.toml", "include = 'node.xml'\n[data_sheet]\nmemory_channels = 3"));
+  CHECK(machine.relative() == "xeon-6126");
+  CHECK(machine.parameters().memory_gbps ==
+        Approx(load_machine("xeon-6126").parameters().memory_gbps * 3 / 6));
+}
+
 TEST_CASE("an lstopo file gives the size of a page") {
   const Machine machine = saved_by_lstopo(lstopo_text("", "", 65536));
   CHECK(machine.topology().page_bytes == 65536);
