@@ -1,4 +1,4 @@
-// The tables `errors.LIBRARY.OP.KIND` of a machine file. docs/machines.md describes them.
+// Observed errors as TOML tables. docs/machines.md describes those of a machine file.
 #pragma once
 
 #include <span>
@@ -13,9 +13,17 @@ namespace shmsim {
 
 inline constexpr std::string_view errors_prefix = "errors.";
 
-/// The table name of every entry must start with `errors_prefix`. Throws InputError.
+/// Parses the tables `errors.LIBRARY.GROUP.KIND`. The table name of every entry must start with
+/// `errors_prefix`. Throws InputError.
 std::vector<ObservedError> parse_error_tables(std::span<const TomlEntry> entries);
-
 std::string format_error_tables(std::span<const ObservedError> errors);
+
+/// Adds the keys of one table to `seen`. Throws InputError.
+ObservedError parse_error_table(std::string_view table, std::span<const TomlEntry> entries,
+                                ObservedError seen = {});
+/// The keys of one table, on one line.
+std::string format_error_table(const ObservedError& seen);
+
+std::string format_toml_names(const std::set<std::string>& names);
 
 }  // namespace shmsim

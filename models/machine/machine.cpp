@@ -149,7 +149,7 @@ std::string Machine::model_digest(const std::string& library) const {
 }
 
 bool Machine::is_current(const ObservedError& seen) const {
-  return seen.scope && seen.scope->model == model_digest(seen.library);
+  return seen.error.range && seen.model == model_digest(seen.library);
 }
 
 const ParameterField* find_parameter(std::string_view name) {

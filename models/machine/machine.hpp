@@ -96,7 +96,7 @@ class Machine {
   /// A hash of everything in the machine that affects a prediction: the topology, the parameters
   /// and the overheads of `library`.
   std::string model_digest(const std::string& library) const;
-  /// Whether the error has a scope, and the machine has not changed since it was observed.
+  /// Whether the error has a range, and the machine has not changed since it was observed.
   bool is_current(const ObservedError& seen) const;
 
  private:

@@ -1,47 +1,51 @@
-// The observed error of a machine's predictions, and the cases to which that error applies.
+// The error that was observed between predictions and measurements.
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 
 namespace shmsim {
 
-/// Statistics of the relative error, |predicted / measured - 1|.
+/// The 10th and the 90th percentile of measured / predicted.
+struct ErrorRange {
+  double low = 1;
+  double high = 1;
+
+  double width() const { return high / low; }
+};
+
 struct ErrorSummary {
+  /// Percentiles of |predicted / measured - 1|.
   double median_pct = 0;
   double p90_pct = 0;
   int rows = 0;
+  std::optional<ErrorRange> range;  ///< Files of version 1 have none.
+  int most_ranks = 0;
 };
 
-/// Describes the rows on which an error was observed. The error is not claimed for other cases.
-struct ErrorScope {
-  struct Range {
-    std::size_t least = 0;
-    std::size_t most = 0;
-
-    bool holds(std::size_t value) const { return least <= value && value <= most; }
-  };
-  using Names = std::set<std::string>;
-
-  std::string model;  ///< `Machine::model_digest` when the error was observed.
-  Range ranks;
-  Range bytes;
-  Names placements;
-  Names algorithms;
-  Names settings;  ///< Each entry is the complete list of settings that some rows used.
+struct PredictedAndMeasured {
+  double predicted_us = 0;
+  double measured_us = 0;
+  int ranks = 0;
+  double weight = 1;  ///< In the range. It lets a machine with few rows count like one with many.
 };
 
-/// How well a machine has predicted one operation of one library.
+/// With n rows, the range runs from the k-th smallest ratio to the k-th largest, where k is
+/// (n + 1) / 10 rounded down. A further row then falls inside at least four times in five, which
+/// interpolated percentiles of few rows do not achieve. There must be at least one row, and all
+/// times must be positive.
+ErrorSummary summarise_errors(std::span<const PredictedAndMeasured> rows);
+
+/// How well a machine has predicted one group of operations with one library.
 struct ObservedError {
   std::string library;
-  std::string op;
+  std::string group;       ///< See `group_of`. A file of version 1 names one operation.
   bool held_back = false;  ///< The rows were not used to fit the parameters.
   ErrorSummary error;
-  /// Absent if the file does not state it. An error without a scope is kept, but not claimed for
-  /// any case.
-  std::optional<ErrorScope> scope;
+  std::set<std::string> ops;  ///< The operations of the rows.
+  std::string model;          ///< `Machine::model_digest` when the error was observed.
 };
 
 }  // namespace shmsim

@@ -16,6 +16,7 @@
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
 #include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/scenarios/cases/capacity.hpp"
+#include "shmsim/scenarios/cases/op_groups.hpp"
 #include "shmsim/sim/network/simgrid_process.hpp"
 
 namespace shmsim {
@@ -69,7 +70,9 @@ void check_libraries(const Machine& machine) {
   }
   for (const ObservedError& seen : machine.observed_errors()) {
     check("library", seen.library, profile_names());
-    check("operation", seen.op, op_names());
+    // A file of version 1 names an operation.
+    if (std::ranges::count(op_names(), seen.group) > 0) continue;
+    check("group of operations", seen.group, {op_group_names.begin(), op_group_names.end()});
   }
 }
 

@@ -224,15 +224,16 @@ printf '[topology]\nsynthetic = "core:2 pu:1"\n[estimated]\nline_same_l3_ns = 90
 "$shmsim" simulate --machine fitted.toml --op pingpong,barrier --bytes 8)");
   INFO(ending.err);
   CHECK(ending.status == 0);
-  CHECK_THAT(ending.out, Contains("gate 1\n") && Contains("on 2 fitted rows") &&
-                             Contains("barrier with shmsim on fitted.toml: not validated"));
+  CHECK_THAT(ending.out, Contains("gate 1\n") && Contains("op pingpong: ") &&
+                             Contains("; this machine was measured with this library\n") &&
+                             Contains("op barrier: "));
 }
 
 TEST_CASE("validate compares native runs with the simulation, and saves the error") {
   const Ending ending = shell(R"(set -e
 "$shmsim" validate --op allreduce --ranks 1 --bytes 64K --runs 2 --format json --save here.toml
 "$shmsim" simulate --machine here.toml --op allreduce --ranks 1 --bytes 64K |
-  grep -q 'on 1 held-back row of 1 rank$')");
+  grep -q 'this machine was measured with this library$')");
   INFO(ending.err);
   REQUIRE(ending.status == 0);
   const json row = json::parse(ending.out).at(0);

@@ -7,6 +7,7 @@
 
 #include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/tools/report/table.hpp"
 #include "shmsim/tools/report/wording.hpp"
 
 namespace shmsim {
@@ -179,6 +180,12 @@ std::string compare_many(std::span<const Explanation> explanations,
     if (std::ranges::count(cells, cells.front()) < std::ssize(cells)) {
       add_column(Align::left, label, cells);
     }
+  }
+  for (const Column& column : range_columns()) {
+    Cells cells(explanations.size());
+    std::ranges::transform(explanations, cells.begin(),
+                           [&](const Explanation& one) { return text_in(column, one.result); });
+    add_column(Align::right, column.name, cells);
   }
 
   std::string text = layout.text() + '\n' + compare_with_first(explanations, labels);

@@ -155,13 +155,11 @@ Json difference_record(const Explanation& first, const Explanation& other) {
 Grid grid_of(std::span<const Explanation> explanations) {
   std::vector<Result> results;
   for (const Explanation& explanation : explanations) results.push_back(explanation.result);
-  Grid grid = grid_of(results);
-  grid.header.insert(grid.header.end(), {"copies", "completion_us"});
+  Grid grid{{"copies", "completion_us"}};
   for (const Term& term : blank_terms) grid.header.emplace_back(term.key);
 
-  for (std::size_t row = 0; row < explanations.size(); ++row) {
-    const Explanation& explanation = explanations[row];
-    std::vector<GridValue>& cells = grid.rows[row];
+  for (const Explanation& explanation : explanations) {
+    std::vector<GridValue>& cells = grid.rows.emplace_back();
     if (explanation.result.measurement) {
       const std::optional<int> copies = copies_of(explanation.traffic.largest_protocol);
       cells.push_back(copies ? GridValue(std::int64_t{*copies}) : GridValue{});
@@ -170,7 +168,7 @@ Grid grid_of(std::span<const Explanation> explanations) {
     }
     cells.resize(grid.header.size());
   }
-  return grid;
+  return grid_of(results, grid);
 }
 
 std::string format_json(std::span<const Explanation> explanations) {

@@ -8,6 +8,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/placement.hpp"
+#include "shmsim/models/machine/pooled_errors.hpp"
 #include "shmsim/native/doctor.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
 #include "shmsim/scenarios/cases/resolve.hpp"
@@ -53,21 +54,26 @@ Grid machines(const Scenario& scenario, const Registry& registry) {
 
 Grid errors(const Scenario& scenario, const Registry& registry) {
   Resolver resolver(registry, Backend::simulated);
-  Grid grid{{"machine", "library", "op", "kind", "rows", "median_pct", "p90_pct", "ranks", "bytes",
+  Grid grid{{"machine", "library", "op", "kind", "rows", "median_pct", "p90_pct", "low", "high",
              "status"}};
-  const auto span = [](const ErrorScope::Range& range) {
-    return fmt::format("{}..{}", format_size(range.least), format_size(range.most));
+  const auto add = [&](std::vector<GridValue> row, const ErrorSummary& error, std::string status) {
+    row.insert(row.end(), {std::int64_t{error.rows}, error.median_pct, error.p90_pct,
+                           error.range ? error.range->low : GridValue{},
+                           error.range ? error.range->high : GridValue{}, std::move(status)});
+    grid.rows.push_back(std::move(row));
   };
   for (const Case& asked : machine_cases(scenario, registry)) {
     const auto machine = resolver.machine_of(asked);
     for (const ObservedError& seen : machine->observed_errors()) {
-      const auto& [library, op, held_back, error, scope] = seen;
-      const std::string unclaimed = scope ? "the machine has changed" : "its cases are not stated";
-      grid.rows.push_back({asked.machine.text, library, op, held_back ? "held back" : "fitted",
-                           std::int64_t{error.rows}, error.median_pct, error.p90_pct,
-                           scope ? span(scope->ranks) : "", scope ? span(scope->bytes) : "",
-                           machine->is_current(seen) ? "current" : unclaimed});
+      const std::string unused = seen.error.range ? "the machine has changed" : "it has no range";
+      add({asked.machine.text, seen.library, seen.group, seen.held_back ? "held back" : "fitted"},
+          seen.error, machine->is_current(seen) ? "current" : unused);
     }
+  }
+  if (scenario.given("machine")) return grid;
+  for (std::size_t kind = 0; kind < evidence_names.size(); ++kind) {
+    add({"all", "all", "all", std::string(evidence_names[kind])}, pooled_errors().errors[kind],
+        "pooled");
   }
   return grid;
 }

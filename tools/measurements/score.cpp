@@ -4,6 +4,7 @@
 
 #include "shmsim/base/statistics.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/cases/op_groups.hpp"
 #include "shmsim/tools/report/columns.hpp"
 
 namespace shmsim {
@@ -50,11 +51,17 @@ void count_good_choices(const Comparisons& rows, Score& score) {
 Score score_of(const Comparisons& rows, Score score) {
   std::vector<double> errors;
   std::vector<double> spreads;
+  std::vector<double> widths;
+  int in_range = 0;
   for (const Comparison* row : rows) {
     errors.push_back(std::abs(*row->error_pct()));
     if (row->spread_pct) spreads.push_back(*row->spread_pct);
+    widths.push_back(expected_error(row->predicted.resolved).range.width());
+    if (range_of(row->predicted)->holds(row->measured_us)) ++in_range;
   }
   score.error = {median(errors), quantile(errors, 0.9), static_cast<int>(rows.size())};
+  score.in_range_pct = 100.0 * in_range / score.error.rows;
+  score.median_width = median(widths);
   if (!spreads.empty()) score.median_spread_pct = median(spreads);
   count_good_choices(rows, score);
   return score;
@@ -105,25 +112,42 @@ std::vector<Score> scores_of(std::span<const Comparison> comparisons) {
   return scores;
 }
 
+ObservedError observed_error(const Machine& machine, std::span<const Comparison* const> rows,
+                             bool held_back) {
+  const ResolvedCase& first = rows.front()->predicted.resolved;
+  ObservedError seen{
+      .library = first.library->name(),
+      .group = std::string(name_of(group_of(*first.asked.benchmark.op), op_group_names)),
+      .held_back = held_back,
+      .model = machine.model_digest(first.library->name())};
+  std::vector<PredictedAndMeasured> times;
+  for (const Comparison* row : rows) {
+    const Case& asked = row->predicted.resolved.asked;
+    times.push_back({row->predicted.measurement->latency_us, row->measured_us,
+                     active_ranks(asked.benchmark, asked.ranks)});
+    seen.ops.emplace(asked.benchmark.op->name());
+  }
+  seen.error = summarise_errors(times);
+  return seen;
+}
+
 void record_errors(Machine& machine, std::span<const Comparison> comparisons, bool held_back) {
-  std::map<std::pair<std::string, std::size_t>, Comparisons> groups;
+  std::map<std::pair<std::string, OpGroup>, Comparisons> groups;
   for (const Comparison& row : comparisons) {
-    const ResolvedCase& resolved = row.predicted.resolved;
+    const auto& [resolved, measurement, failure] = row.predicted;
     const std::string& library = resolved.library->name();
-    if (row.predicted.measurement && !resolved.network &&
+    if (measurement && measurement->latency_us > 0 && row.measured_us > 0 && !resolved.network &&
+        !has_altered_library(resolved) &&
         resolved.machine->model_digest(library) == machine.model_digest(library)) {
-      groups[{library, position_of(resolved.asked.benchmark.op)}].push_back(&row);
+      groups[{library, group_of(*resolved.asked.benchmark.op)}].push_back(&row);
     }
   }
 
   std::vector<ObservedError> seen = machine.observed_errors();
   for (const auto& [group, rows] : groups) {
-    std::vector<const ResolvedCase*> cases;
-    for (const Comparison* row : rows) cases.push_back(&row->predicted.resolved);
-    const ObservedError fresh{group.first, std::string(all_ops()[group.second]->name()), held_back,
-                              score_of(rows, {}).error, scope_of(cases)};
+    const ObservedError fresh = observed_error(machine, rows, held_back);
     std::erase_if(seen, [&](const ObservedError& old) {
-      return old.library == fresh.library && old.op == fresh.op && old.held_back == held_back;
+      return old.library == fresh.library && old.group == fresh.group && old.held_back == held_back;
     });
     seen.push_back(fresh);
   }

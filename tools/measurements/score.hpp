@@ -33,6 +33,8 @@ struct Score {
   std::string op;
   ErrorSummary error;
   std::optional<double> median_spread_pct;
+  double in_range_pct = 0;  ///< The share of the measurements between `low_us` and `high_us`.
+  double median_width = 1;  ///< Of `high_us / low_us`.
   /// `compared_cases` counts the cases that were measured with several algorithms, not counting
   /// `auto`. `good_choices` counts those in which the algorithm predicted fastest is within
   /// `good_choice_pct` of the measured best.
@@ -46,9 +48,15 @@ inline constexpr double good_choice_pct = 10;
 /// not counted.
 std::vector<Score> scores_of(std::span<const Comparison> comparisons);
 
-/// Stores the errors in the machine, replacing those with the same library, operation and
-/// `held_back`. It ignores rows on several nodes and rows simulated with other parameters, since
-/// they say nothing about this machine.
+/// The errors of rows of one library and one group of operations, as a record of `machine`. The
+/// rows may have been predicted by other fits of it, such as those that left each of them out.
+/// There must be at least one row, and each must have a positive prediction.
+ObservedError observed_error(const Machine& machine, std::span<const Comparison* const> rows,
+                             bool held_back);
+
+/// Stores the errors in the machine, replacing those with the same library, group of operations and
+/// `held_back`. It ignores rows on several nodes, and rows simulated with other parameters or an
+/// altered library, since they say nothing about this machine as it stands.
 void record_errors(Machine& machine, std::span<const Comparison> comparisons, bool held_back);
 
 }  // namespace shmsim

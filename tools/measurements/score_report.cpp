@@ -64,6 +64,10 @@ std::string format_comparisons(std::span<const Comparison> rows) {
              [](const Comparison& row) { return tenths(row.error_pct()); });
   add_column(layout, Align::right, "spread_pct", rows,
              [](const Comparison& row) { return tenths(row.spread_pct); });
+  for (const Column& column : range_columns()) {
+    add_column(layout, Align::right, column.name, rows,
+               [&](const Comparison& row) { return text_in(column, row.predicted); });
+  }
   return fmt::format("{}\n\n{}", fmt::join(shared, ", "), layout.text());
 }
 
@@ -99,6 +103,8 @@ Grid grid_of_scores(std::span<const Score> scores) {
     return {fmt::format("{:.1f}% of {}", 100.0 * row.good_choices / row.compared_cases,
                         row.compared_cases)};
   });
+  add("in_range_pct", [](Row row) { return Figure{tenths(row.in_range_pct)}; });
+  add("range_width", [](Row row) { return Figure{fmt::format("{:.2f}", row.median_width)}; });
   return grid;
 }
 
@@ -158,9 +164,11 @@ Report report_of(std::span<const Comparison> comparisons, Format format,
   std::vector<Result> results;
   for (const Comparison& comparison : comparisons) results.push_back(comparison.predicted);
   const std::vector<Score> scores = scores_of(comparisons);
-  std::string remark;
+  std::string remark =
+      "The range should hold 80% of the measurements. Its width is the median of high_us / "
+      "low_us.\n";
   if (!scores.empty() && scores.back().compared_cases > 0) {
-    remark = fmt::format(
+    remark += fmt::format(
         "A choice is good if the algorithm predicted fastest is within {}% of the measured best.\n",
         good_choice_pct);
   }
@@ -169,7 +177,7 @@ Report report_of(std::span<const Comparison> comparisons, Format format,
   Report report = report_of(results, errors_of(comparisons), format);
   report.page = [results, errors = errors_of(comparisons), worst = worst_rows(comparisons),
                  answer = answer_of(scores, remark)] {
-    Page page = page_of(results, side_by_side(grid_of(results), errors), worst);
+    Page page = page_of(results, grid_of(results, errors), worst);
     page.answer = answer;
     page.expected_error.clear();  // The page has the errors themselves.
     page.opening_row = worst.front();

@@ -34,15 +34,18 @@ struct Rows {
 
 std::string format_rows(const Rows& rows, const std::vector<std::string>& labels) {
   const bool labelled = !labels.front().empty();
-  Grid grid{{"found_by", "latency_us", "max_us", "speedup", "ran", "placement"}};
+  Grid grid{
+      {"found_by", "latency_us", "max_us", "speedup", "ran", "placement", "low_us", "high_us"}};
   if (labelled) grid.header.insert(grid.header.begin(), "case");
   for (std::size_t row = 0; row < rows.results.size(); ++row) {
     const auto& [resolved, measurement, failure] = rows.results[row];
     const std::vector<GridValue>& added = rows.added.rows[row];
+    const auto [low_us, high_us] = range_of(resolved, measurement->latency_us);
     grid.rows.push_back({added[1], Figure{short_number(measurement->latency_us)},
                          Figure{short_number(measurement->max_us)},
                          Figure{fmt::format("{:.2f}", std::get<double>(added[0]))},
-                         measurement->ran, resolved.asked.placement.text});
+                         measurement->ran, resolved.asked.placement.text,
+                         Figure{short_number(low_us)}, Figure{short_number(high_us)}});
     if (labelled) grid.rows.back().insert(grid.rows.back().begin(), labels[row]);
   }
   return format_grid(grid, Format::table);
@@ -126,7 +129,7 @@ Page placements_page(const Applications& applications, std::vector<PlacementResu
     speedups.push_back(found.speedup(*at, objective));
     for (const PlacementCandidate& one : found.candidates) rows.add(application, found, one);
   }
-  Page page = page_of(rows.results, side_by_side(grid_of(rows.results), rows.added), chosen_rows);
+  Page page = page_of(rows.results, grid_of(rows.results, rows.added), chosen_rows);
   page.answer.headline = placement_gain(speedups, all.front().candidates.front().placement);
   page.opening_row = chosen_rows[std::ranges::max_element(speedups) - speedups.begin()];
   page.objective_column = column_of(objective);

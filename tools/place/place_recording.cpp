@@ -34,6 +34,20 @@ class RecordedApplication final : public Application {
     return predict(recorded_, placed(placement), {options_.speed, /*explained=*/true});
   }
 
+  /// The total time of each candidate in seconds. Its range does not depend on the placement, so
+  /// `resolved` may have any.
+  std::vector<RangedTime> totals(const PlacementResults& found,
+                                 const ResolvedCase& resolved) const {
+    const double compute_s = in_seconds(recorded_.computing) / options_.speed;
+    std::vector<RangedTime> times;
+    times.reserve(found.candidates.size());
+    for (const PlacementCandidate& candidate : found.candidates) {
+      const double total_s = candidate.measurement.max_us / microseconds_per_second;
+      times.push_back({&resolved, total_s, range_of(resolved, total_s, compute_s)});
+    }
+    return times;
+  }
+
  private:
   Recording recorded_;
   ReplayOptions options_;
@@ -47,7 +61,7 @@ int usual_tries(const Recording& recorded) {
 }
 
 Grid grid_of_candidates(const Application& application, const PlacementResults& found,
-                        Format format) {
+                        const std::vector<RangedTime>& totals, Format format) {
   std::vector<ResolvedCase> cases;
   Grid grid{{"total_s", "speedup", "found_by"}};
   for (const PlacementCandidate& candidate : found.candidates) {
@@ -56,14 +70,17 @@ Grid grid_of_candidates(const Application& application, const PlacementResults& 
         {seconds_cell(candidate.measurement.max_us / microseconds_per_second, format),
          with_decimals(found.speedup(candidate, Objective::max), 4), candidate.origin});
   }
-  return side_by_side(std::move(grid), identities_of(cases, format != Format::table));
+  grid = side_by_side(std::move(grid), identities_of(cases, format != Format::table));
+  return side_by_side(std::move(grid), ranges_of(totals, format));
 }
 
 /// Only the best placement and the first one are replayed again, to get their calls and loads.
 Page recording_page(const RecordedApplication& application, const PlacementResults& found,
                     std::string heading) {
+  const ResolvedCase best = application.placed(found.best().placement);
+  const std::vector<RangedTime> totals = application.totals(found, best);
   Page page = replay_page(application.recorded(), std::move(heading),
-                          grid_of_candidates(application, found, Format::json));
+                          grid_of_candidates(application, found, totals, Format::json), totals);
   for (std::size_t index = 0; index < found.candidates.size(); ++index) {
     const std::string& placement = found.candidates[index].placement;
     const ResolvedCase resolved = application.placed(placement);
@@ -118,12 +135,15 @@ Report place_recording(Recording recorded, Scenario scenario, const Registry& re
   }
 
   const Format format = scenario.controls().format;
-  Grid rows = grid_of_candidates(*application, found, format);
+  const std::vector<RangedTime> totals = application->totals(found, best);
+  Grid rows = grid_of_candidates(*application, found, totals, format);
   if (format == Format::table) {
-    report.output = fmt::format("{}\n{}\n{}", heading, format_grid(rows, format), advice);
+    report.output = fmt::format("{}\n{}\n{}\n{}", heading, format_grid(rows, format), advice,
+                                range_lines(totals, replay_range));
   } else {
     report.output = format_grid({rows.header, {rows.rows[found.winner]}}, format);
     report.summary = advice;
+    std::ranges::move(range_notes(totals, replay_range), std::back_inserter(report.notes));
   }
   report.page = [application, found, heading] {
     return recording_page(*application, found, heading);

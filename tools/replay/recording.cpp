@@ -49,6 +49,7 @@ class RankScan {
     whole_.off_core =
         std::max<Duration>(whole_.off_core, event_.entered - begin - in_mpi - computing);
     whole_.in_mpi += Duration(in_mpi) / whole_.ranks();
+    whole_.computing += Duration(computing) / whole_.ranks();
   }
 
  private:

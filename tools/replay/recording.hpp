@@ -68,9 +68,10 @@ struct Recording {
 
   std::uint64_t calls = 0;
   std::uint64_t messages = 0;
-  Duration elapsed{};   ///< The slowest rank's time.
-  Duration in_mpi{};    ///< The mean over the ranks.
-  Duration off_core{};  ///< The longest total time that a rank spent off its core between calls.
+  Duration elapsed{};    ///< The slowest rank's time.
+  Duration in_mpi{};     ///< The mean over the ranks.
+  Duration computing{};  ///< The mean over the ranks.
+  Duration off_core{};   ///< The longest total time that a rank spent off its core between calls.
   std::map<std::string, std::uint64_t> unrecorded;
   /// The bytes between ranks in messages, one-sided calls, and the blocks of alltoalls.
   TrafficMatrix traffic;

@@ -24,16 +24,28 @@ struct ReplayResults {
     return fmt::to_string(fmt::join(words, ", "));
   }
 
+  std::vector<RangedTime> ranged_totals() const {
+    std::vector<RangedTime> times;
+    times.reserve(cases.size());
+    for (std::size_t index = 0; index < cases.size(); ++index) {
+      const Prediction& one = predictions[index];
+      times.push_back(
+          {&cases[index], one.total_s, range_of(cases[index], one.total_s, one.compute_s)});
+    }
+    return times;
+  }
+
   Grid totals(Format format) const {
     Grid grid =
         side_by_side(identities_of(cases, format != Format::table), totals_of(predictions, format));
-    if (format == Format::table) return grid;
+    const Grid ranges = ranges_of(ranged_totals(), format);
+    if (format == Format::table) return side_by_side(std::move(grid), ranges);
     Grid more{{"speed", "recorded_total_s", "recorded_mpi_s", "messages"}};
     more.rows.assign(cases.size(),
                      {options.speed, seconds_cell(in_seconds(recorded.elapsed), format),
                       seconds_cell(in_seconds(recorded.in_mpi), format),
                       static_cast<std::int64_t>(recorded.messages)});
-    return side_by_side(std::move(grid), more);
+    return side_by_side(side_by_side(std::move(grid), more), ranges);
   }
 
   Grid calls(Format format) const {
@@ -66,7 +78,8 @@ struct ReplayResults {
 
   std::string text() const {
     std::string text = heading_of(recorded, cases, options) + '\n' +
-                       format_grid(totals(Format::table), Format::table);
+                       format_grid(totals(Format::table), Format::table) + '\n' +
+                       range_lines(ranged_totals(), replay_range);
     for (std::size_t index = 0; index < std::min(cases.size(), most_described); ++index) {
       text += description(index);
     }
@@ -76,7 +89,8 @@ struct ReplayResults {
   }
 
   Page page() const {
-    Page page = replay_page(recorded, heading_of(recorded, cases, options), totals(Format::json));
+    Page page = replay_page(recorded, heading_of(recorded, cases, options), totals(Format::json),
+                            ranged_totals());
     for (std::size_t index = 0; index < cases.size(); ++index) {
       // Loads and activities take another replay, unless the command has collected them.
       const bool again = !options.explained && index < most_described;
@@ -109,6 +123,10 @@ Report replay_recording(Recording recorded, Scenario scenario, const Registry& r
   report.output = format == Format::table && !table
                       ? results->text()
                       : format_grid(results->table(table.value_or(usual), format), format);
+  if ((format != Format::table || table) && table.value_or(usual) == ReplayTable::totals) {
+    std::ranges::move(range_notes(results->ranged_totals(), replay_range),
+                      std::back_inserter(report.notes));
+  }
   report.page = [results] { return results->page(); };
   return report;
 }

@@ -44,6 +44,15 @@ Grid totals_of(const std::vector<Prediction>& predictions, Format format) {
   return grid;
 }
 
+Grid ranges_of(const std::vector<RangedTime>& totals, Format format) {
+  Grid grid{{"low_s", "high_s"}};
+  for (const RangedTime& total : totals) {
+    grid.rows.push_back(
+        {seconds_cell(total.range.low, format), seconds_cell(total.range.high, format)});
+  }
+  return grid;
+}
+
 Grid calls_of(const Prediction& prediction, Format format) {
   Grid grid{{"call", "up_to_bytes", "calls", "mpi_s", "imbalance_s", "recorded_s"}};
   const bool explained = std::ranges::max(prediction.activities_s) > 0;
@@ -91,8 +100,11 @@ Grid busiest_links_of(const Prediction& prediction) {
   return grid;
 }
 
-Page replay_page(const Recording& recorded, std::string heading, Grid rows) {
-  Page page{.heading = std::move(heading), .rows = std::move(rows)};
+Page replay_page(const Recording& recorded, std::string heading, Grid rows,
+                 const std::vector<RangedTime>& totals) {
+  Page page{.heading = std::move(heading),
+            .expected_error = range_lines(totals, replay_range),
+            .rows = std::move(rows)};
   if (recorded.traffic.size() <= most_ranks_in_a_map) page.traffic = recorded.traffic;
   return page;
 }

@@ -72,6 +72,27 @@ GridValue calibration(Row row) {
   return std::string(native ? "" : row.resolved.machine->calibration());
 }
 
+GridValue validation(Row row) {
+  const bool native = row.resolved.backend == Backend::native;
+  return std::string(native ? "" : expected_error(row.resolved).reason);
+}
+
+template <double TimeRange::* end>
+GridValue end_of_range(Row row) {
+  const std::optional<TimeRange> range = range_of(row);
+  return range ? rounded(*range.*end, 1e6) : GridValue{};
+}
+
+Grid cells_in(std::span<const Column> shown, const std::vector<Result>& results) {
+  Grid grid;
+  for (const Column& column : shown) grid.header.emplace_back(column.name);
+  for (const Result& result : results) {
+    std::vector<GridValue>& cells = grid.rows.emplace_back();
+    for (const Column& column : shown) cells.push_back(column.of(result));
+  }
+  return grid;
+}
+
 }  // namespace
 
 std::span<const Column> columns() {
@@ -108,11 +129,18 @@ std::span<const Column> columns() {
     {"queue", record, [](Row row) -> GridValue { return row.resolved.library->messaging().queue; }},
     {"queue_bytes", record, [](Row row) { return integer(row.resolved.queue_bytes()); }},
     {"notes", record, [](Row row) -> GridValue { return fmt::to_string(fmt::join(notes_of(row), "; ")); }},
-    {"validation", record, [](Row row) -> GridValue { return validation_of(row.resolved); }},
+    {"validation", record, validation},
     {"updates_per_s", result, updates_per_second},
     {"lost_pct", result, lost_percent},
   };
   // clang-format on
+  return table;
+}
+
+std::span<const Column> range_columns() {
+  static const std::vector<Column> table{
+      {"low_us", Column::Role::result, end_of_range<&TimeRange::low>},
+      {"high_us", Column::Role::result, end_of_range<&TimeRange::high>}};
   return table;
 }
 
@@ -157,14 +185,9 @@ std::string identify(const Result& result) {
   return fmt::to_string(fmt::join(pairs, " "));
 }
 
-Grid grid_of(const std::vector<Result>& results) {
-  Grid grid;
-  for (const Column& column : columns()) grid.header.emplace_back(column.name);
-  for (const Result& result : results) {
-    std::vector<GridValue>& cells = grid.rows.emplace_back();
-    for (const Column& column : columns()) cells.push_back(column.of(result));
-  }
-  return grid;
+Grid grid_of(const std::vector<Result>& results, const Grid& added) {
+  return side_by_side(side_by_side(cells_in(columns(), results), added),
+                      cells_in(range_columns(), results));
 }
 
 }  // namespace shmsim

@@ -8,7 +8,7 @@
 
 #include "shmsim/base/grid.hpp"
 #include "shmsim/scenarios/sweep/sweep.hpp"
-#include "shmsim/tools/report/quoted_errors.hpp"
+#include "shmsim/tools/report/range_notes.hpp"
 
 namespace shmsim {
 
@@ -28,7 +28,10 @@ struct Column {
 
 /// Scripts rely on these names and their order.
 std::span<const Column> columns();
-/// The column must exist.
+/// `low_us` and `high_us`. They follow the columns that a command adds, which thus keep their
+/// places.
+std::span<const Column> range_columns();
+/// The column must be one of `columns()`.
 const Column& column_named(std::string_view name);
 
 /// The name of the column with the time that a search minimises.
@@ -42,6 +45,7 @@ std::vector<std::string> notes_of(const Result& result);
 /// Names the case by its identifying columns, as in "op=bcast ranks=16".
 std::string identify(const Result& result);
 
-Grid grid_of(const std::vector<Result>& results);
+/// `added` holds the command's own columns, if it has any, with a row for each result.
+Grid grid_of(const std::vector<Result>& results, const Grid& added = {});
 
 }  // namespace shmsim

@@ -9,6 +9,7 @@
 
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/placement.hpp"
+#include "shmsim/tools/report/table.hpp"
 #include "shmsim/tools/report/wording.hpp"
 
 namespace shmsim {
@@ -164,6 +165,9 @@ std::vector<TermLine> term_lines(const Explanation& explanation, const TimeForma
                                     explanation.is_one_sided() ? "operations" : "messages",
                                     TimeFormat(latency_us).plain(latency_us));
   }
+  const auto [low, high] = range_of(explanation.result.resolved, latency_us);
+  lines.back().note += fmt::format("{}range {} to {} us", operations > 1 ? "; " : "",
+                                   short_number(low), short_number(high));
   return lines;
 }
 

@@ -44,7 +44,7 @@ struct JobView {
 
 struct Page {
   std::string heading;         ///< The machines, and what all cases share.
-  std::string expected_error;  ///< How far such cases have been validated.
+  std::string expected_error;  ///< The ranges, and the evidence for them.
   Answer answer;               ///< If it is empty, the page compares the rows by itself.
   Grid rows;
   std::vector<JobView> views;  ///< One for each row.

@@ -1,5 +1,6 @@
 #include "shmsim/tools/report/report.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include <fmt/core.h>
@@ -14,17 +15,16 @@ constexpr std::size_t failures_shown = 10;
 
 std::vector<std::string> distinct_notes(const std::vector<Result>& results) {
   std::set<std::string> notes;
-  std::vector<const ResolvedCase*> cases;
   for (const Result& result : results) {
-    cases.push_back(&result.resolved);
     notes.insert(calibration_note(result.resolved));
     if (result.measurement) {
       for (std::string& note : notes_of(result)) notes.insert(std::move(note));
     }
   }
-  for (std::string& note : validation_notes(cases)) notes.insert(std::move(note));
   notes.erase("");
-  return {notes.begin(), notes.end()};
+  std::vector<std::string> all(notes.begin(), notes.end());
+  std::ranges::move(range_notes(ranged_times(results)), std::back_inserter(all));
+  return all;
 }
 
 }  // namespace
@@ -58,12 +58,10 @@ Report report_of(const std::vector<Result>& results, Format format) {
 Report report_of(const std::vector<Result>& results, const Grid& added, Format format) {
   Report report{.failures = failures_of(results)};
   if (!results.empty()) {
-    report.page = [results, added] {
-      return page_of(results, side_by_side(grid_of(results), added));
-    };
+    report.page = [results, added] { return page_of(results, grid_of(results, added)); };
   }
   if (format == Format::table) return report;
-  report.output = format_grid(side_by_side(grid_of(results), added), format);
+  report.output = format_grid(grid_of(results, added), format);
   report.notes = distinct_notes(results);
   return report;
 }

@@ -91,16 +91,25 @@ std::string machine_lines(const Result& row) {
                      note.empty() ? "" : note + '\n');
 }
 
-std::string validation_lines(const Rows& rows) {
-  std::vector<const ResolvedCase*> cases;
-  for (const Result* row : rows) cases.push_back(&row->resolved);
-  std::string text;
-  for (const std::string& note : validation_notes(cases)) text += note + '\n';
-  return text;
-}
-
 class Footnotes {
  public:
+  Footnotes(const Rows& rows, const std::vector<Contest>& contests) {
+    find_common(rows);
+    for (const Contest& contest : contests) {
+      for (const ResolvedCase* tied : contest.tied) {
+        ties_[tied] = "the ranges cannot tell this from the fastest, " + contest.name_of_fastest;
+      }
+    }
+  }
+
+  /// The row's own notes, and one if it ties with another machine or library.
+  std::vector<std::string> notes_on(const Result& row) const {
+    std::vector<std::string> notes = notes_of(row);
+    if (const auto tie = ties_.find(&row.resolved); tie != ties_.end())
+      notes.push_back(tie->second);
+    return notes;
+  }
+
   /// Returns the footnote letters for a row's notes. Notes that all rows share get no letter.
   std::string marks(const std::vector<std::string>& notes) {
     std::vector<std::string> letters;
@@ -113,15 +122,6 @@ class Footnotes {
     return fmt::to_string(fmt::join(letters, ","));
   }
 
-  void find_common(const Rows& rows) {
-    common_ = notes_of(*rows.front());
-    for (const Result* row : rows) {
-      const std::vector<std::string> notes = notes_of(*row);
-      std::erase_if(common_,
-                    [&](const auto& note) { return std::ranges::count(notes, note) == 0; });
-    }
-  }
-
   std::string text() const {
     std::string text;
     for (std::size_t position = 0; position < texts_.size(); ++position) {
@@ -132,12 +132,22 @@ class Footnotes {
   }
 
  private:
+  void find_common(const Rows& rows) {
+    common_ = notes_of(*rows.front());
+    for (const Result* row : rows) {
+      const std::vector<std::string> notes = notes_of(*row);
+      std::erase_if(common_,
+                    [&](const auto& note) { return std::ranges::count(notes, note) == 0; });
+    }
+  }
+
   /// a to z, then aa, ab and so on.
   static std::string letter(std::size_t position) {
     const std::string before = position < 26 ? "" : letter(position / 26 - 1);
     return before + static_cast<char>('a' + position % 26);
   }
 
+  std::map<const ResolvedCase*, std::string> ties_;
   std::vector<std::string> common_;
   std::vector<std::string> texts_;
   std::map<std::string, std::size_t> positions_;
@@ -150,8 +160,9 @@ std::string list_cases(const Rows& rows, const Columns& labels, Footnotes& footn
   for (const Column& column : columns()) {
     if (column.role == Column::Role::result) add_column(layout, column, rows);
   }
+  for (const Column& column : range_columns()) add_column(layout, column, rows);
   std::vector<std::string> marks{""};
-  for (const Result* row : rows) marks.push_back(footnotes.marks(notes_of(*row)));
+  for (const Result* row : rows) marks.push_back(footnotes.marks(footnotes.notes_on(*row)));
   layout.add_column(Align::left, std::move(marks));
   return layout.text();
 }
@@ -174,7 +185,7 @@ std::vector<std::string> latencies_of(const std::string& algorithm, const std::v
     auto& [number, marks] = cells.emplace_back("-", "");
     for (const Result* row : alternatives) {
       if (algorithm_of(*row) != algorithm) continue;
-      std::vector<std::string> notes = notes_of(*row);
+      std::vector<std::string> notes = footnotes.notes_on(*row);
       if (substituted(*row)) notes.insert(notes.begin(), "ran " + row->measurement->ran);
       number = row->measurement ? short_number(row->measurement->latency_us) : no_latency;
       marks = (row == fastest_of(alternatives) ? "*" : "") + footnotes.marks(notes);
@@ -216,10 +227,12 @@ std::string compare_algorithms(const Rows& rows, const Columns& labels, Footnote
   const bool names_fit = names_width <= terminal_width * 2 / 3;
 
   Rows first_rows;
+  Rows fastest_rows;
   std::vector<std::string> winners{"fastest"};
   for (const Rows& alternatives : lines) {
     first_rows.push_back(alternatives.front());
     const Result* best = fastest_of(alternatives);
+    fastest_rows.push_back(best != nullptr ? best : alternatives.front());
     winners.emplace_back();
     if (best != nullptr)
       winners.back() = substituted(*best) ? best->measurement->ran : algorithm_of(*best);
@@ -235,6 +248,7 @@ std::string compare_algorithms(const Rows& rows, const Columns& labels, Footnote
     layout.add_column(Align::right, std::move(cells));
   }
   layout.add_column(Align::left, std::move(winners));
+  for (const Column& column : range_columns()) add_column(layout, column, fastest_rows);
   return (names_fit ? "" : stacked_headings(names, layout, first_column)) + layout.text();
 }
 
@@ -329,7 +343,7 @@ std::vector<std::size_t> fastest_cases(const std::vector<Result>& results) {
 
 Captions captions_of(const std::vector<Result>& results, std::string_view omitted) {
   const auto [rows, varying, heading] = Overview(results, omitted);
-  Captions captions{.heading = heading, .footer = validation_lines(rows)};
+  Captions captions{.heading = heading, .footer = range_lines(ranged_times(results))};
   for (const Result* row : rows) {
     captions.labels.push_back(varying.size() == 1 && varying[0]->name == "settings"
                                   ? text_in(*varying[0], *row)
@@ -340,14 +354,14 @@ Captions captions_of(const std::vector<Result>& results, std::string_view omitte
 
 std::string format_table(const std::vector<Result>& results) {
   auto [rows, varying, text] = Overview(results);
-  Footnotes footnotes;
-  footnotes.find_common(rows);
+  const std::vector<RangedTime> times = ranged_times(results);
+  Footnotes footnotes(rows, contests_of(times));
   if (std::ranges::count(varying, "algorithm", &Column::name) > 0) {
     text += "Latency in microseconds; * marks the fastest.\n" + sections(rows, varying, footnotes);
   } else {
     text += '\n' + list_cases(rows, varying, footnotes);
   }
-  const std::string notes = footnotes.text() + validation_lines(rows);
+  const std::string notes = footnotes.text() + range_lines(times);
   return notes.empty() ? text : text + '\n' + notes;
 }
 

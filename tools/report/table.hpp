@@ -27,7 +27,7 @@ std::vector<std::size_t> fastest_cases(const std::vector<Result>& results);
 struct Captions {
   std::string heading;              ///< The machines, and what all cases share.
   std::vector<std::string> labels;  ///< For each case, what distinguishes it from the others.
-  std::string footer;               ///< How far such cases have been validated.
+  std::string footer;               ///< The ranges, and the evidence for them.
 };
 
 /// There must be at least one result. The heading and the labels leave out the column `omitted`.

@@ -56,16 +56,18 @@ struct ReportRows {
 };
 
 std::string list_rows(const ReportRows& rows) {
-  Grid grid{{"case", "default", "default_us", "best", "best_us", "speedup"}};
+  Grid grid{{"case", "default", "default_us", "best", "best_us", "speedup", "low_us", "high_us"}};
   for (std::size_t row = 0; row < rows.results.size(); ++row) {
     const ConfigResult& config_result = *rows.config_results[row];
+    const double best_us = time_of(config_result.tuned, rows.objective);
+    const auto [low_us, high_us] = range_of(rows.results[row].resolved, best_us);
     grid.rows.push_back(
         {rows.captions.labels[row].empty() ? "this case" : rows.captions.labels[row],
          config_result.usual.ran,
          Figure{short_number(time_of(config_result.usual, rows.objective))},
-         rows.results[row].resolved.asked.algorithm.text,
-         Figure{short_number(time_of(config_result.tuned, rows.objective))},
-         Figure{fmt::format("{:.2f}", config_result.speedup(rows.objective))}});
+         rows.results[row].resolved.asked.algorithm.text, Figure{short_number(best_us)},
+         Figure{fmt::format("{:.2f}", config_result.speedup(rows.objective))},
+         Figure{short_number(low_us)}, Figure{short_number(high_us)}});
   }
   return format_grid(grid, Format::table);
 }
@@ -184,7 +186,7 @@ Report report_of(const TuningResult& found, Format format) {
     // The explanations must be of the very simulations that gave the rows their times.
     std::vector<Result> timed = results;
     for (Result& result : timed) result.resolved = timed_case(result.resolved, {effort});
-    Page page = page_of(timed, side_by_side(grid_of(results), added), {best_row});
+    Page page = page_of(timed, grid_of(results, added), {best_row});
     page.heading = captions.heading;
     page.expected_error = captions.footer;
     const std::size_t first_line = findings.find('\n');

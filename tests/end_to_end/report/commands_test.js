@@ -86,7 +86,12 @@ test('replay shows the exact cost of each call, and the traffic', 'replayed', as
       );
   }
   const [best] = page.json().sort((a, b) => a.total_s - b.total_s);
-  checkContains(page.text('#answer h2'), `${best.library} is fastest`);
+  const overlap = page.json().every(row => row.low_s <= best.high_s);
+  checkContains(
+    page.text('#answer h2'),
+    overlap ? `cannot tell ${best.library} from` : `${best.library} is fastest`,
+  );
+  checkContains(page.text('#expected-error'), 'Range of the time in MPI');
   checkContains(page.text('#answer'), 'The largest activity in MPI is');
 
   const flows = JSON.parse(readFile('matrix.json')).flatMap(({from, ...to}) =>

@@ -70,7 +70,7 @@ test('the map has the winners of the terminal, with their parameters', 'sweep', 
   const due = readFile('sweep.txt')
     .split('\n')
     .filter(line => /\d\*/.test(line))
-    .map(line => line.split(' ').at(-1));
+    .map(line => line.split(/ +/).at(-3));
   // For `auto`, the map also has the parameters that the library chose.
   checkEqual(
     mapNames(page, 'winners')

@@ -1,6 +1,7 @@
 
 #include "shmsim/models/machine/machine_file.hpp"
 #include "shmsim/tools/measurements/score_report.hpp"
+#include "shmsim/tools/report/ranges.hpp"
 #include "support/catch.hpp"
 #include "support/options.hpp"
 #include "support/refusal.hpp"
@@ -57,6 +58,19 @@ TEST_CASE("scores are quantiles of the absolute error, and the share of good cho
   CHECK(scores[0].good_choices == 1);
 }
 
+TEST_CASE("scores have the share of the measurements inside the range, and its width") {
+  std::vector<Comparison> comparisons = invented_comparisons();
+  const auto [low, high] = expected_error(comparisons.front().predicted.resolved).range;
+  const std::array factors{0.99 * low, 1.01 * low, 1.0, 0.99 * high, 1.01 * high};
+  for (std::size_t row = 0; row < factors.size(); ++row) {
+    comparisons[row].measured_us =
+        factors[row] * comparisons[row].predicted.measurement->latency_us;
+  }
+  const Score score = scores_of(comparisons).front();
+  CHECK(score.in_range_pct == Approx(60));
+  CHECK(score.median_width == Approx(high / low));
+}
+
 TEST_CASE("the report has each row's error, and fails only past a limit") {
   const std::vector<Comparison> comparisons = invented_comparisons();
   const auto failures = [&](std::string_view limits) {
@@ -68,8 +82,8 @@ TEST_CASE("the report has each row's error, and fails only past a limit") {
   CHECK(failures("21/79") == 1);
 
   const Report report = report_of(comparisons, Format::csv, {});
-  CHECK_THAT(report.output,
-             Contains(",measured_us,error_pct,spread_pct\n") && Contains(",2.1,-50,\n"));
+  CHECK_THAT(report.output, Contains(",measured_us,error_pct,spread_pct,low_us,high_us\n") &&
+                                Contains(",2.1,-50,,"));
   CHECK_THAT(report.summary, Contains("20.0") && Contains("80.0") && Contains("50.0% of 2"));
 }
 
@@ -90,10 +104,11 @@ TEST_CASE("a mistake in a machine's overheads or errors is refused") {
       {"[overheads.shmsim]\nsend_cycles = -1", "cannot be negative"},
       {"[overheads.mpich]\nsend_cycles = 1", "unknown library 'mpich'"},
       {"[errors.shmsim]\nbcast.fitted = { rows = 3 }", "needs median_pct, p90_pct and rows"},
-      {"[errors.shmsim.bcast.fitted]\nmedian_pct = 1\np90_pct = 2\nrows = 3\nranks = [2, 4]",
-       "all or none of model, ranks"},
-      {"[errors.shmsim.bcast.fitted]\nranks = [2, 4, 8]", "ranks is given as [LEAST, MOST]"},
-      {"[errors.shmsim]\nbcast = 5", "OP.fitted or OP.held_back"},
+      {"[errors.shmsim.collectives.fitted]\nrange = [1.2, 0.9]", "range is given as [LOW, HIGH]"},
+      {"[errors.shmsim.collectives.fitted]\nrange = [0, 1]", "range is given as [LOW, HIGH]"},
+      {"[errors.shmsim]\ncollective.fitted = { rows = 3, median_pct = 1, p90_pct = 2 }",
+       "did you mean 'collectives'"},
+      {"[errors.shmsim]\nbcast = 5", "GROUP.fitted or GROUP.held_back"},
   }));
   CHECK_THAT(refusal_of([&, more = table_text] { resolved_on(machine_text + more, {}); }),
              Contains(message));

@@ -1,3 +1,5 @@
+#include <regex>
+
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/tools/report/report.hpp"
 #include "support/catch.hpp"
@@ -28,6 +30,12 @@ std::vector<Result> invented_results(const std::string& algorithms,
   return results;
 }
 
+/// The ranges are as wide as the embedded errors say, so tests of the layout leave them out.
+std::string without_ranges(const std::string& table) {
+  const std::regex ranges(R"( +low_us +high_us| +[.0-9]+ +[.0-9]+(?=\n)|-\d+% to \+\d+% )");
+  return std::regex_replace(table, ranges, "");
+}
+
 }  // namespace
 
 TEST_CASE("CSV quotes what needs it, and keeps text from becoming a formula") {
@@ -53,14 +61,14 @@ TEST_CASE("CSV starts with the agreed columns, and says that a machine is uncali
                       "6.172839,24.691358,ring,eager,ib-100g,osu,reused,,sum,0,3,,,simulated,"
                       "uncalibrated,no,"));
   REQUIRE(report.notes.size() == 2);
-  CHECK_THAT(report.notes[0], Contains("not validated"));
-  CHECK_THAT(report.notes[1], Contains("uncalibrated"));
+  CHECK_THAT(report.notes[0], Contains("uncalibrated"));
+  CHECK_THAT(report.notes[1], Contains("should hold 4 measurements in 5"));
 }
 
 TEST_CASE("the table of one algorithm lists its results under what they share") {
   std::vector<Result> results = invented_results("ring", {0.5, 99.96});
   for (Result& result : results) result.measurement->oversubscribed = true;
-  CHECK(report_of(results, Format::table).output ==
+  CHECK(without_ranges(report_of(results, Format::table).output) ==
         R"(Simulated on synthetic:core:4 pu:1: 1 socket, 1 NUMA node, 1 L3, 4 cores, 4 threads
 synthetic:core:4 pu:1 is uncalibrated: its parameters are those of a typical server
 library shmsim, op allreduce, algorithm ring, type float, ranks 2, placement core
@@ -70,7 +78,7 @@ bytes  latency_us  min_us  max_us  ran   protocol
    4K         100    50.0     200  ring  eager
 
 Note: oversubscribed: ranks shared hardware threads, so times are not comparable
-allreduce with shmsim on synthetic:core:4 pu:1: not validated
+Range: should hold 4 measurements in 5; only this machine's topology is known
 )");
 }
 
@@ -79,13 +87,13 @@ TEST_CASE("the table of several algorithms marks the fastest, fall-backs and fai
       invented_results("ring,recursive_doubling,rabenseifner", {1, 20, 1, 30, 2, 0});
   results[0].measurement->ran = "recursive_doubling";
   results[5] = {results[5].resolved, std::nullopt, "no luck"};
-  CHECK_THAT(report_of(results, Format::table).output, Catch::EndsWith(R"(
+  CHECK_THAT(without_ranges(report_of(results, Format::table).output), Catch::EndsWith(R"(
 bytes   ring  recursive_doubling  rabenseifner  fastest
     8  1.00a               1.00*         2.00   recursive_doubling
    4K  20.0*               30.0       failed b  ring
 
 a  ran recursive_doubling
 b  failed: no luck
-allreduce with shmsim on synthetic:core:4 pu:1: not validated
+Range: should hold 4 measurements in 5; only this machine's topology is known
 )"));
 }

@@ -1,15 +1,29 @@
 // Bars over a dimension whose values are names.
 'use strict';
 
-// Writes each bar's value at its end, and frames the selected one.
+function drawWhisker(context, [left, right], y) {
+  Object.assign(context, {strokeStyle: '#111', lineWidth: 1});
+  context.beginPath();
+  for (const x of [left, right]) {
+    context.moveTo(x, y - 4);
+    context.lineTo(x, y + 4);
+  }
+  context.moveTo(left, y);
+  context.lineTo(right, y);
+  context.stroke();
+}
+
+// Draws each bar's range, writes its value after that, and frames the selected one.
 function labelBar(selection) {
-  return (context, {row, value, isOwn}, bar, area) => {
+  return (context, {row, value, isOwn, range}, bar, area, scales) => {
     const end = value === null ? area.left : bar.x;
+    const whisker = range?.map(limit => scales.x.getPixelForValue(limit));
+    if (whisker) drawWhisker(context, whisker, bar.y);
     const noted = isOwn && row.notes;
     context.fillStyle = value === null ? failureColour : noted ? warningColour : textColour;
     context.fillText(
       value === null ? '✕ failed' : `${rounded(value)}${noted ? ' !' : ''}`,
-      end + 6,
+      (whisker?.[1] ?? end) + 6,
       bar.y,
     );
     if (row !== selection.row || !isOwn) return;
@@ -73,7 +87,11 @@ function barChart(selection, rows) {
         layout: {padding: {right: 72}},
         interaction: {mode: 'nearest', axis: 'y', intersect: false},
         scales: {
-          x: {title: axisTitle(metricTitle(metric)), ticks: {callback: exact}},
+          x: {
+            title: axisTitle(metricTitle(metric)),
+            suggestedMax: d3.max(rows, row => rangeOf(row, metric)?.[1]),
+            ticks: {callback: exact},
+          },
           y: {...labelAxis(labels), title: outer && axisTitle(outer.title)},
         },
       },

@@ -8,6 +8,15 @@ function competitorName(dimension, row) {
     : dimension.phrase(row);
 }
 
+// Whether the ranges leave it open which of two machines or libraries is faster. Other competitors
+// share most of their error, so their ranges say nothing about their order.
+function rangesOverlap(rows, dimension) {
+  if (dimension.key !== 'machine' && dimension.key !== 'library') return false;
+  const time = {key: isReplay ? 'total_s' : 'latency_us'};
+  const [first, second] = rows.map(row => row && rangeOf(row, time));
+  return Boolean(first && second) && first[0] <= second[1] && second[0] <= first[1];
+}
+
 // The best of the rows, and its margin over the next best. Nothing if all failed.
 function outcomeOf(rows, dimension, metric) {
   const [best, ...others] = ranked(rows, metric);
@@ -17,13 +26,15 @@ function outcomeOf(rows, dimension, metric) {
   const [first, second] = [best[metric.key], next?.[metric.key]];
   const ratio = metric.higherIsBetter ? first / second : second / first;
   const margin = first === second ? 1 : ratio;
-  return {best, next, margin, name: competitorName(dimension, best)};
+  const isOpen = rangesOverlap([best, next], dimension);
+  return {best, next, margin, isOpen, name: competitorName(dimension, best)};
 }
 
 // What a map or a table calls the winner. A failed rival was not beaten, and a tie has no winner,
 // except that the terminal names the first of equal algorithms.
-function winnerName({next, margin, name}, rows, dimension) {
+function winnerName({next, margin, isOpen, name}, rows, dimension) {
   if (next && margin === 1 && dimension.key !== 'algorithm') return 'a tie';
+  if (isOpen) return `${name} (ranges overlap)`;
   return rows.some(hasFailed) ? `${name} (a rival failed)` : name;
 }
 
@@ -42,13 +53,19 @@ function valueText(row, metric) {
 }
 
 // `scope` is empty, or text such as " for 8 ranks".
-function winnerSentence({best, next, margin, name}, scope, dimension, metric) {
+function winnerSentence({best, next, margin, isOpen, name}, scope, dimension, metric) {
   const value = valueText(best, metric);
   if (!next) return `Only ${name} runs${scope}: ${value}`;
   const other = competitorName(dimension, next);
   if (margin === 1) return `${name} ties with ${other}${scope}: ${value}`;
   if ([best, next].some(row => row.notes?.includes('not comparable'))) {
     return `The times of ${name} and ${other}${scope} are not comparable`;
+  }
+  if (isOpen) {
+    return (
+      `The ranges cannot tell ${name} from ${other}${scope}: ` +
+      `${value} against ${valueText(next, metric)}`
+    );
   }
   // There is no ratio to a call that takes no time.
   let lead = Number.isFinite(margin) ? `${margin.toFixed(2)} times as fast as` : 'ahead of';
@@ -89,12 +106,14 @@ function rangeAnswer(selection) {
   const name = selection.nameOf(row) || row.op || 'the recording';
   const result = hasFailed(row)
     ? `${name} ${row.notes}`
-    : `${metric.title} for ${name}: ${valueText(row, metric)}`;
+    : [`${metric.title} for ${name}: ${valueText(row, metric)}`, rangeText(row, metric)]
+        .filter(Boolean)
+        .join(', ');
   if (!along || rows.length < 2) return [headline(result)];
   const [best, worst] = [rows[0], rows.at(-1)].map(
     one => `${valueText(one, metric)} for ${along.phrase(one)}`,
   );
-  return [headline(result), element('p', {}, `It ranges from ${best} to ${worst}.`)];
+  return [headline(result), element('p', {}, `It goes from ${best} to ${worst}.`)];
 }
 
 function comparisonAnswer(selection) {

@@ -52,13 +52,40 @@ function markPoint(selection) {
   };
 }
 
+// A Chart.js plugin that shades the range of each visible curve, behind all curves. A band has a gap
+// where its curve has one.
+const bandPlugin = {
+  id: 'bands',
+  beforeDatasetsDraw(drawn) {
+    const {ctx, data, scales} = drawn;
+    const band = d3
+      .area()
+      .defined(({range}) => range)
+      .x(({x}) => scales.x.getPixelForValue(x))
+      .y0(({range}) => scales.y.getPixelForValue(range[0]))
+      .y1(({range}) => scales.y.getPixelForValue(range[1]))
+      .context(ctx);
+    const visible = data.datasets.filter((dataset, index) => drawn.isDatasetVisible(index));
+    ctx.save();
+    // Many bands on top of each other would hide the grid.
+    ctx.globalAlpha = Math.min(0.16, 0.5 / visible.length);
+    for (const dataset of visible) {
+      ctx.fillStyle = dataset.borderColor;
+      ctx.beginPath();
+      band(dataset.data);
+      ctx.fill();
+    }
+    ctx.restore();
+  },
+};
+
 function curveChart(selection, rows) {
   const {axis, series, metric} = selection;
   const {axis: x, positionOf} = dimensionAxis(axis, axis.valuesIn(rows));
   const datasets = plotDatasets(rows, series, metric);
   const y = valueAxis(
     metricTitle(metric),
-    datasets.flatMap(({data}) => data.map(({value}) => value)),
+    datasets.flatMap(({data}) => data.flatMap(({value, range}) => range ?? value)),
   );
   for (const {data} of datasets) {
     // Null leaves a gap in the curve. A logarithmic axis has no place for 0, so that is drawn at
@@ -82,7 +109,7 @@ function curveChart(selection, rows) {
     {
       type: 'line',
       data: {datasets},
-      plugins: [pointPlugin(markPoint(selection))],
+      plugins: [bandPlugin, pointPlugin(markPoint(selection))],
       options: {
         ...plotOptions(selection, row => axis.phrase(row)),
         scales: {x, y},

@@ -40,6 +40,23 @@ function metricsOf(rows) {
   return [usual, ...present.filter(metric => metric !== usual)];
 }
 
+// The range of a row's value, as [least, most], or nothing. It is stated for the latency, from which
+// the other times and the rates take it in proportion.
+function rangeOf(row, {key, higherIsBetter}) {
+  if (key === 'total_s') return [row.low_s, row.high_s];
+  if (key === 'speedup' || !row.low_us || !row[key]) return undefined;
+  if (key === 'latency_us') return [row.low_us, row.high_us];
+  const factors = [row.low_us / row.latency_us, row.high_us / row.latency_us];
+  return higherIsBetter
+    ? factors.reverse().map(factor => row[key] / factor)
+    : factors.map(factor => row[key] * factor);
+}
+
+function rangeText(row, metric) {
+  const range = rangeOf(row, metric);
+  return range && `range ${withUnit(range.map(rounded).join(' to '), metric)}`;
+}
+
 function withUnit(text, {unit}) {
   return unit === '×' ? `${text}×` : `${text} ${unit}`;
 }

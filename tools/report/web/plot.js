@@ -7,7 +7,10 @@ function plotDatasets(rows, series, metric) {
     const dataset = (what, key, style) => ({
       label: [series?.phrase(members[0]), what].filter(Boolean).join(', ') || metric.title,
       ...style,
-      data: members.map(row => ({row, value: row[key], isOwn: key === metric.key})),
+      data: members.map(row => {
+        const isOwn = key === metric.key;
+        return {row, value: row[key], isOwn, range: isOwn ? rangeOf(row, metric) : undefined};
+      }),
     });
     const style = seriesStyle(index);
     if (isTuning && metric.key === report.objectiveColumn) {
@@ -44,7 +47,12 @@ function pointText({row, value, isOwn}, label, metric) {
   if (value === null) return `${label}: ${row.notes}`;
   const ran = isOwn ? row.view.ran : row.default;
   const speedup = isOwn && metric.key !== 'speedup' && row.speedup && `speedup ${row.speedup}`;
-  const remarks = [ran && !label.includes(ran) && `ran ${ran}`, speedup, isOwn && row.notes];
+  const remarks = [
+    isOwn && rangeText(row, metric),
+    ran && !label.includes(ran) && `ran ${ran}`,
+    speedup,
+    isOwn && row.notes,
+  ];
   const remark = remarks.filter(Boolean).join('; ');
   return `${label}: ${withUnit(exact(value), metric)}${remark && ` (${remark})`}`;
 }
@@ -62,13 +70,13 @@ function plotOptions(selection, titleOf) {
   };
 }
 
-// A Chart.js plugin that calls `draw(context, point, shape)` for each visible point or bar.
+// A Chart.js plugin that calls `draw(context, point, shape, area, scales)` for each visible point or bar.
 function pointPlugin(draw) {
-  const afterDatasetDraw = ({ctx, data, chartArea}, {index, meta}) => {
+  const afterDatasetDraw = ({ctx, data, chartArea, scales}, {index, meta}) => {
     data.datasets[index].data.forEach((point, position) => {
       ctx.save();
       Object.assign(ctx, {font: '12px system-ui, sans-serif', textBaseline: 'middle'});
-      draw(ctx, point, meta.data[position], chartArea);
+      draw(ctx, point, meta.data[position], chartArea, scales);
       ctx.restore();
     });
   };
@@ -113,6 +121,8 @@ function plotSection(selection) {
     titled(metric.title, scope),
     [
       `${metric.higherIsBetter ? 'Higher' : 'Lower'} is better. `,
+      rows.some(row => rangeOf(row, metric)) &&
+        `${showsCurves(selection) ? 'A band' : 'A whisker'} should hold 4 measurements in 5. `,
       hint('Click on a case to select it, or use the arrow keys.'),
     ],
     showsCurves(selection) ? curveChart(selection, rows) : barChart(selection, rows),

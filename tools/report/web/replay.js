@@ -32,7 +32,8 @@ function replayAnswer(selection) {
   const summary = element(
     'p',
     {},
-    `${name ? `With ${name}, the` : 'The'} run is predicted to take ${rounded(total)} s. `,
+    `${name ? `With ${name}, the` : 'The'} run is predicted to take ${rounded(total)} s `,
+    `(${rangeText(selection.row, {key: 'total_s', unit: 's'})}). `,
     `The mean rank spends ${rounded(mpi)} s in MPI, `,
     `of which ${rounded(imbalance)} s is waiting for imbalance. `,
     longest &&

@@ -114,8 +114,8 @@ function dataTable(name, {header, rows}, {shown = [...header.keys()], onChoose} 
 function rowsSection(selection) {
   const {header, rows} = report.grid;
   const isConstant = column => rows.every(cells => cells[column] === rows[0][column]);
-  const isResult = column =>
-    metrics.some(({key}) => key === header[column]) && rows[0][column] !== null;
+  const results = [...metrics.map(({key}) => key), 'low_us', 'high_us', 'low_s', 'high_s'];
+  const isResult = column => results.includes(header[column]) && rows[0][column] !== null;
   const shown = [...header.keys()].filter(column => !isConstant(column) || isResult(column));
   const shared = [...header.keys()].filter(
     column => !shown.includes(column) && (rows[0][column] ?? '') !== '',

@@ -14,7 +14,8 @@ function lineDimension(selection, ...free) {
 }
 
 function exactLine(name, row, metric) {
-  return `${name}: ${withUnit(exact(row[metric.key]), metric)}`;
+  const range = rangeText(row, metric);
+  return `${name}: ${withUnit(exact(row[metric.key]), metric)}${range ? ` (${range})` : ''}`;
 }
 
 function winnerCell(rows, competing, metric) {
