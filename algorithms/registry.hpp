@@ -69,6 +69,9 @@ class PlanFactory {
 
   /// If set, the algorithm refuses a communicator that spans nodes.
   bool needs_shared_memory = false;
+  /// If set, one plan serves the algorithms of this name in all collectives, if they have the same
+  /// arguments. A call then finds the state that a call of another collective has left.
+  bool shares_plan = false;
 
  private:
   Factory factory_;

@@ -50,6 +50,14 @@ std::size_t decision_index(const Shape& shape) {
   return collective_names.size() + (shape.collective == Collective::reduce ? 1 : 0);
 }
 
+bool have_one_plan(const Choice& first, const Choice& second) {
+  const Algorithm& one = *first.algorithm;
+  const Algorithm& other = *second.algorithm;
+  const bool shared =
+      one.implementation.shares_plan && other.implementation.shares_plan && one.name == other.name;
+  return (shared || &one == &other) && first.arguments == second.arguments;
+}
+
 std::uint32_t highest_by_dissemination(Comm& comm, std::uint32_t highest) {
   for (int hop = 1; hop < comm.size(); hop *= 2) {
     std::uint32_t received = 0;
@@ -160,7 +168,7 @@ Shape Comm::shape_of(const Call& call) const {
 
 Plan& Comm::plan_for(const Choice& choice) {
   for (const auto& [planned, plan] : plans_) {
-    if (planned == choice) return *plan;
+    if (have_one_plan(planned, choice)) return *plan;
   }
   auto plan = choice.algorithm->implementation.prepare(*this, choice.arguments);
   return *plans_.emplace_back(choice, std::move(plan)).second;

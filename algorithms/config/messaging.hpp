@@ -21,6 +21,8 @@ struct Geometry {
   std::size_t box_limit = 0;          ///< A rank's limit on outgoing boxes, and on incoming ones.
   /// The most cells in flight in a two-copy rendezvous; 0 for no limit.
   std::size_t pipeline_depth = 0;
+  /// Whether each rank has a second set of cells, into which distant senders write.
+  bool receiver_cells = false;
 };
 
 /// The software overheads of the library.

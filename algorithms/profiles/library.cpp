@@ -46,6 +46,21 @@ std::optional<Refusal> refusal_of(const Registry& registry, const Choice& choice
   return algorithm.refuses ? algorithm.refuses(shape, choice.arguments) : std::nullopt;
 }
 
+/// Expands `*.ALGORITHM.PARAMETER` for the collectives that have this algorithm.
+std::vector<Effect> in_each_collective(const Registry& registry, const Effect& effect) {
+  const std::string& key = effect.setting.key;
+  const std::vector<std::string_view> path = split(key, '.');
+  std::vector<Effect> effects;
+  for (std::size_t index = 0; index < collective_names.size() && path.size() == 3; ++index) {
+    const auto algorithms = registry.algorithms(static_cast<Collective>(index));
+    if (std::ranges::count(algorithms, path[1], &Algorithm::name) == 0) continue;
+    effects.push_back(effect);
+    effects.back().setting.key.replace(0, 1, collective_names[index]);
+  }
+  if (effects.empty()) throw InputError("'{}' names no algorithm's parameter", key);
+  return effects;
+}
+
 /// The summary that ARMCI-MPI prints at start-up when ARMCI_VERBOSE is set.
 std::string armci_summary(std::string_view library, const LibraryConfig& config) {
   std::string text = fmt::format("ARMCI-MPI over {} has", library);
@@ -184,6 +199,8 @@ void Library::apply_settings(const std::vector<Effect>& effects) {
     blaming(effect->origin, [&] {
       if (std::ranges::count(collective_names, subject) > 0) {
         configure_collective(*effect);
+      } else if (subject == "*") {
+        for (const Effect& one : in_each_collective(*registry_, *effect)) configure_collective(one);
       } else {
         apply(effect->setting, config_);
       }

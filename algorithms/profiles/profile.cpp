@@ -25,11 +25,12 @@ enum class Section : std::uint8_t {
   prefixes,
   mistakes,
   component,
-  with_xpmem
+  with_xpmem,
+  machines
 };
-constexpr std::array<std::string_view, 8> section_names{"settings",  "tables",    "between_nodes",
-                                                        "variables", "prefixes",  "mistakes",
-                                                        "component", "with_xpmem"};
+constexpr std::array<std::string_view, 9> section_names{"settings",  "tables",     "between_nodes",
+                                                        "variables", "prefixes",   "mistakes",
+                                                        "component", "with_xpmem", "machines"};
 
 struct File {
   std::string_view name;
@@ -156,6 +157,10 @@ class FileReader {
       case Section::with_xpmem: profile_.with_xpmem[key] = entry.value(); return;
       case Section::variables: return read_variable(variable_named(inner), entry);
       case Section::prefixes: profile_.prefixes[key] = entry.value(); return;
+      case Section::machines:
+        if (inner.empty()) throw InputError("{} belongs under [machines.NAME]", key);
+        profile_.machines[inner][entry.key] = entry.value();
+        return;
       case Section::mistakes:
         profile_.variables.erase(key);
         profile_.mistakes[key] = entry.value();
@@ -201,6 +206,15 @@ constexpr std::size_t max_file_bytes = 4 * mib;
 bool Profile::prefers_xpmem() const {
   const auto found = settings.find("xpmem");
   return found != settings.end() && parse_switch(found->second);
+}
+
+void Profile::adapt_to(std::string_view machine) {
+  const auto entry = machines.find(machine);
+  if (entry == machines.end()) return;
+  for (const auto& [key, value] : entry->second) {
+    const auto variable = variables.find(key);
+    (variable != variables.end() ? variable->second.default_value : settings[key]) = value;
+  }
 }
 
 std::vector<std::string_view> profile_names() {

@@ -90,6 +90,11 @@ struct Profile {
   Dictionary prefixes;  ///< Maps an alternative prefix of variable names to the usual prefix.
   /// Maps a name that the library does not read to the correct name, if there is one.
   Dictionary mistakes;
+  /// For machines that the real library recognises, its settings and its variables' defaults there.
+  std::map<std::string, Dictionary, std::less<>> machines;
+
+  /// Applies the entry of `machines` that has this name, if there is one.
+  void adapt_to(std::string_view machine);
 
   bool prefers_xpmem() const;
 };

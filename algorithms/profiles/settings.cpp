@@ -94,6 +94,7 @@ std::vector<SettingField> make_setting_fields() {
     size_setting<messaging, geometry, &Geometry::box_threshold>("box_threshold", "The send to a peer at which the pair gets a box", 1000),
     size_setting<messaging, geometry, &Geometry::box_limit>("box_limit", "Boxes that a rank sends on, and boxes that it receives on"),
     size_setting<messaging, geometry, &Geometry::pipeline_depth>("pipeline_depth", "Cells of a two-copy rendezvous in flight; 0 for any number"),
+    flag_setting<messaging, geometry, &Geometry::receiver_cells>("receiver_cells", "In nemesis, stream into the receiver's cells if it has another L3 or NUMA node"),
     eager_limit_setting("eager_limit", "The largest message sent without a handshake"),
     size_setting<messaging, &Messaging::blocking_eager_limit>("blocking_eager_limit", "The same for a blocking send; it follows eager_limit unless set", unlimited),
     flag_setting<messaging, &Messaging::cma>("cma", "Move large messages by cross-memory attach"),

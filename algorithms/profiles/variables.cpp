@@ -18,7 +18,8 @@ bool is_ours(std::string_view key) {
 
 /// A profile may also force the algorithm of any collective, or change its parameters.
 bool is_about_collective(std::string_view key) {
-  return std::ranges::count(collective_names, key.substr(0, key.find('.'))) > 0;
+  return key.starts_with("*.") ||
+         std::ranges::count(collective_names, key.substr(0, key.find('.'))) > 0;
 }
 
 /// Replaces alternative prefixes. For Open MPI 5, `OMPI_MCA_btl_vader_fbox_max` becomes

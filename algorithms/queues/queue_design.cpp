@@ -36,7 +36,7 @@ void check_geometry(const Messaging& messaging) {
   check("header_bytes", &Geometry::header_bytes, design.least_header_bytes, kib);
   check("cell_header_bytes", &Geometry::cell_header_bytes, min_header_bytes, kib);
   check("slots", &Geometry::slots, 1, max_slots);
-  check("cells", &Geometry::cells, 1, max_cells);
+  check("cells", &Geometry::cells, 1, given.receiver_cells ? max_cells / 2 : max_cells);
   check("box_limit", &Geometry::box_limit, 0, max_cells);
   const std::size_t cell_header =
       design.geometry.cell_header_bytes > 0 ? given.cell_header_bytes : 0;

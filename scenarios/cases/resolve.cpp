@@ -301,6 +301,7 @@ std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
   return cached(libraries_, {asked.machine.text, {name.text, settings.text}}, [&] {
     Profile profile = blaming(name.source->origin,
                               [&] { return load_profile(name.text, name.source->directory); });
+    profile.adapt_to(machine_of(asked)->name());
     profile.fitted_overheads = machine_of(asked)->overheads(profile.name);
     profile.host_has_xpmem = backend_ == Backend::simulated;
     Library library = with_settings(registry_, profile, *name.source, settings.typed);

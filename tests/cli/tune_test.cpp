@@ -276,6 +276,7 @@ TEST_CASE("tune refuses what it cannot deliver") {
       {"--library openmpi-4.1 --op bcast --algorithm shm_tree", "cannot be told to run shm_tree"},
       {"--library openmpi-4.1 --op bcast --algorithm knomial:radix=8", "cannot be told to run"},
       {"--library mvapich2-2.3 -o rules", "reads no tuning file"},
+      {"--library cray-mpich-8", "whose selection is not published"},
       {"--assume associative", "commutative"},
       {"--library openmpi-4.1 --set coll_tuned_allreduce_algorithm=3,4",
        "--assume commutative states that"},

@@ -137,6 +137,25 @@ TEMPLATE_TEST_CASE("different calls follow each other on one communicator", "", 
       TestType::run(library, ranks, [&](Comm& comm) { return run_trials(comm, trials); }));
 }
 
+TEMPLATE_TEST_CASE("the collectives of release_gather follow each other on shared counters", "",
+                   Simulated, Native) {
+  const std::vector<Setting> settings =
+      GENERATE(std::vector<Setting>{{"MPIR_CVAR_REDUCE_INTRANODE_NUM_CELLS", "2"},
+                                    {"MPIR_CVAR_BCAST_INTRANODE_TREE_KVAL", "2"}},
+               std::vector<Setting>{{"MPIR_CVAR_ENABLE_INTRANODE_TOPOLOGY_AWARE_TREES", "1"},
+                                    {"MPIR_CVAR_REDUCE_INTRANODE_TREE_KVAL_LARGE", "2"},
+                                    {"MPIR_CVAR_BCAST_INTRANODE_BUFFER_TOTAL_SIZE", "4K"}});
+  const Library library(registry(), "mpich-4", settings);
+  const int ranks = 8;
+  const auto own_choices = [&](Collective each) {
+    return each <= Collective::allreduce ? trials_of(library, each, nullptr, ranks)
+                                         : std::vector<Trial>();
+  };
+  const std::vector<Trial> trials = sample(across_collectives(own_choices), 200);
+  REQUIRE_NOTHROW(TestType::run(
+      library, ranks, [&](Comm& comm) { return run_trials(comm, trials); }, "socket"));
+}
+
 TEMPLATE_TEST_CASE("every library's own choices conform", "", Simulated, Native) {
   const std::string_view name = GENERATE(from_range(profile_names()));
   const int ranks = GENERATE(2, 5, 16);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
 
@@ -29,6 +30,12 @@ std::unique_ptr<RuleFormat> rule_format_of(Profile profile) {
   if (profile.name.starts_with("openmpi")) return open_mpi_rules(std::move(profile));
   if (profile.name.starts_with("mpich")) return mpich_selection(std::move(profile));
   if (profile.name.starts_with("mvapich")) return mvapich_variables(std::move(profile));
+  if (profile.name.starts_with("cray")) {
+    throw InputError(
+        "tune cannot choose algorithms for {}, whose selection is not published; to compare "
+        "values of its variables, give simulate a list of them under --set",
+        profile.name);
+  }
   return own_table(std::move(profile));
 }
 

@@ -8,9 +8,13 @@
 namespace shmsim::recording {
 
 std::string name_and_version(std::string_view text) {
-  std::vector<std::string_view> words = words_of(text.substr(0, text.find_first_of(",\n")));
-  std::erase_if(words,
-                [](std::string_view word) { return word.starts_with("Version") || word == ":"; });
+  if (constexpr std::string_view cray = "MPI VERSION"; text.starts_with(cray)) {
+    text.remove_prefix(cray.size());
+  }
+  std::vector<std::string_view> words = words_of(text.substr(0, text.find_first_of(",(\n")));
+  std::erase_if(words, [](std::string_view word) {
+    return lower_case(word).starts_with("version") || word == ":";
+  });
   return fmt::to_string(fmt::join(words, " "));
 }
 
@@ -22,12 +26,13 @@ std::string nearest_profile(std::string_view text, std::string_view pml) {
   }
   // Later versions of MVAPICH are built on MPICH's ch4 device.
   if (text.starts_with("MVAPICH2")) return "mvapich2-2.3";
+  if (text.find("CRAY MPICH") != std::string_view::npos) return "cray-mpich-8";
   // MPICH bypasses its own shared memory only if UCX is the only netmod that it was built with.
   for (TextLines lines(text, "MPI_Get_library_version"); lines.next();) {
     const std::vector<std::string_view> over_ucx{"MPICH", "Device:", "ch4:ucx"};
     if (words_of(lines.line()) == over_ucx) return "mpich-4-ucx";
   }
-  return "mpich-4";
+  return name_and_version(text).starts_with("MPICH 5") ? "mpich-5" : "mpich-4";
 }
 
 }  // namespace shmsim::recording

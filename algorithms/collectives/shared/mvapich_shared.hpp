@@ -101,6 +101,38 @@ class FlatReduction final : public Plan {
   std::uint64_t sequence_ = 0;
 };
 
+/// The barrier of older releases. The leader polls each rank's flag in turn, and then sets a flag
+/// for each. A fence follows each of those stores, so the ranks leave one by one.
+template <Transport T>
+class FlatBarrier final : public Plan {
+ public:
+  FlatBarrier(const Team<T>& team, const Arguments& /*arguments*/)
+      : team_(team),
+        flags_(team.allocate(2 * team.size * line_bytes, Home::with(0), "the flags of shm_flat")) {}
+
+  void run(const Call& /*call*/) override {
+    ++episode_;
+    if (team_.rank != 0) {
+      team_.transport.store(arrived(team_.rank), episode_, release);
+      team_.wait_for(released(team_.rank), episode_);
+      return;
+    }
+    for (int rank = 1; rank < team_.size; ++rank) team_.wait_for(arrived(rank), episode_);
+    for (int rank = 1; rank < team_.size; ++rank) {
+      team_.transport.store(released(rank), episode_, release);
+      team_.transport.fence(seq_cst);
+    }
+  }
+
+ private:
+  Word* arrived(int rank) const { return word_at(flags_.data() + rank * line_bytes); }
+  Word* released(int rank) const { return arrived(team_.size + rank); }
+
+  Team<T> team_;
+  SharedBlock<T> flags_;
+  std::uint64_t episode_ = 0;
+};
+
 /// Groups by NUMA node and socket. In a barrier each leader polls its members. In an allreduce
 /// every fourth rank of a group first combines the next three. Flag and payload share no line.
 template <Transport T>
@@ -140,6 +172,9 @@ void add_mvapich_shared(Registry& registry) {
   registry.add({Collective::bcast, "shm_slots",
                 "MVAPICH2's: all copy from the leader's ring of slots",
                 On::template direct<SlotBcast>()});
+  registry.add({Collective::barrier, "shm_flat",
+                "MVAPICH2 2.3.1's: the leader polls each rank, then releases each",
+                On::template direct<FlatBarrier>()});
   for (const Collective collective : {Collective::reduce, Collective::allreduce}) {
     registry.add({collective, "shm_flat", "MVAPICH2's: the leader combines one packed block",
                   On::template direct<FlatReduction>()});

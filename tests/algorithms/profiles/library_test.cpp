@@ -256,16 +256,58 @@ TEST_CASE("MPICH over UCX has none of the device's shared memory, nor its variab
         "mpich-4-ucx does not read MPICH_POSIX_NUM_COLLS_THRESHOLD, so setting it changes nothing");
 }
 
-TEST_CASE("the MPICH family has the overheads of Open MPI over UCX") {
-  const Library borrower = library(GENERATE("mpich-4", "mpich-4-ucx", "mvapich2-2.3"));
-  const std::vector<SettingInfo> of_ucx = library("openmpi-4.1-ucx").settings();
-  for (const SettingInfo& setting : borrower.settings()) {
-    const bool is_of_messages =
-        setting.key.ends_with("_cycles") && !setting.key.starts_with("rma_");
-    if (!is_of_messages) continue;
-    CAPTURE(setting.key);
-    CHECK(setting.value == std::ranges::find(of_ucx, setting.key, &SettingInfo::key)->value);
+TEST_CASE("a variable of release_gather reaches all its collectives, which share a plan") {
+  const Library mpich = library("mpich-4", {{"MPICH_BCAST_INTRANODE_NUM_CELLS", "8"}});
+  for (const Collective collective : {barrier, bcast, reduce, allreduce}) {
+    CHECK(mpich.select({collective, 4, 8}).ran().text() == "release_gather:bcast_cells=8");
   }
+  CHECK_THAT(refusal("mpich-4", "MPICH_BCAST_INTRANODE_NUM_CELLS", "1"), Contains("is not from 2"));
+  CHECK_THAT(refusal_of([] { from_file("include = 'mpich-4'\n[settings]\n'*.tre.radix' = 2"); }),
+             Contains("names no algorithm's parameter"));
+}
+
+TEST_CASE("MPICH 5 has smaller cells, some at the receiver, and CMA from 8 KiB") {
+  const Messaging messaging = library("mpich-5").messaging();
+  CHECK(messaging.geometry.cell_bytes == 8 * kib);
+  CHECK(messaging.geometry.receiver_cells);
+  CHECK(messaging.cma);
+  CHECK(messaging.eager_limit == 8 * kib - 1);
+  CHECK(library("mpich-5").notes().empty());
+  CHECK_FALSE(library("mpich-5", {{"MPIR_CVAR_CH4_SHM_POSIX_TOPO_ENABLE", "0"}})
+                  .messaging()
+                  .geometry.receiver_cells);
+}
+
+TEST_CASE("Cray MPICH changes its algorithms at the limits of its variables") {
+  const auto ran = [](Collective collective, std::size_t bytes, const std::vector<Setting>& set) {
+    return library("cray-mpich-8", set).select({collective, 128, bytes}).ran().algorithm->name;
+  };
+  CHECK(ran(allreduce, 256, {}) == "release_gather");
+  CHECK(ran(allreduce, 256, {{"MPICH_SHARED_MEM_COLL_OPT", "0"}}) == "nonoverlapping");
+  CHECK(ran(allreduce, 256 * kib, {}) == "nonoverlapping");
+  CHECK(ran(allreduce, 512 * kib, {}) == "rabenseifner");
+  CHECK(ran(allgather, 2 * kib, {}) == "ring");
+  CHECK(ran(allgather, 2 * kib, {{"MPICH_ALLGATHER_VSHORT_MSG", "8K"}}) == "linear");
+  CHECK(ran(alltoall, 512, {}) == "modified_bruck");
+  CHECK(ran(alltoall, 513, {}) == "scattered");
+  CHECK_FALSE(library("cray-mpich-8", {{"MPICH_SMP_SINGLE_COPY_MODE", "CMA"}}).messaging().xpmem);
+}
+
+TEST_CASE("MVAPICH2 takes its sizes and tables from a machine that it recognises") {
+  const auto on = [](std::string_view machine, const std::vector<Setting>& settings = {}) {
+    Profile profile = built_in_profile("mvapich2-2.3");
+    profile.adapt_to(machine);
+    return Library(registry(), profile, settings);
+  };
+  CHECK(on("xeon-6126").messaging().eager_limit == 16 * kib - 31);
+  CHECK(on("thunderx2").messaging().eager_limit == 8 * kib - 31);
+  CHECK(on("thunderx2", {{"MV2_SMP_EAGERSIZE", "4K"}}).messaging().eager_limit == 4 * kib - 31);
+  const Selection gathering = on("thunderx2").select({allgather, 64, 16});
+  CHECK(gathering.ran().algorithm->name == "recursive_doubling");
+  CHECK_FALSE(gathering.extrapolated);
+  CHECK(on("thunderx2").select({barrier, 64}).ran().algorithm->name == "shm_flat");
+  CHECK(on("thunderx2", {{"mv2_table", "default"}}).select({barrier, 64}).ran().algorithm->name ==
+        "topo_aware_shm");
 }
 
 TEST_CASE("a wrong name is refused with the right one") {

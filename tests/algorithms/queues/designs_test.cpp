@@ -103,6 +103,15 @@ TEMPLATE_TEST_CASE("many senders lose nothing", "", Simulated, Native) {
   with_every_design<TestType>(7, [](Comm& comm) { fan_in(comm, 400, 6 * kib); });
 }
 
+TEMPLATE_TEST_CASE("distant senders share a receiver's few cells", "", Simulated, Native) {
+  const Library library(registry(), "mpich-5", {{"cells", "2"}, {"cma", "off"}});
+  // Two of the senders share the receiver's L3, and four do not.
+  CHECK_NOTHROW(TestType::run(library, 7, [](Comm& comm) {
+    fan_in(comm, 200, 20 * kib);
+    return std::string();
+  }));
+}
+
 TEMPLATE_TEST_CASE("a full queue blocks its sender until the receiver enters the library", "",
                    Simulated, Native) {
   using namespace std::chrono_literals;

@@ -6,6 +6,8 @@
 #include <iterator>
 
 #include "end_to_end/openmpi/samples.hpp"
+#include "shmsim/algorithms/collectives/shared/release_gather_trees.hpp"
+#include "shmsim/trace/recording/library_version.hpp"
 #include "support/files.hpp"
 
 namespace shmsim::test {
@@ -19,12 +21,12 @@ const std::string mpirun =
     "MPIEXEC_TIMEOUT=300 UCX_TLS=self,sm '" SHMSIM_MPIRUN "' -launcher fork -iface lo";
 constexpr std::size_t room = 512 * kib;
 
-std::vector<Messages> sent_under(const std::string& exports, const std::string& program,
-                                 int ranks) {
+std::vector<Messages> sent_under(const std::string& exports, const std::string& program, int ranks,
+                                 const std::string& launcher = mpirun) {
   const TemporaryDirectory directory;
   const std::string prefix = directory.path() / "sent";
   const std::string command =
-      fmt::format("{}SENT='{}' {} -n {} {}", exports, prefix, mpirun, ranks, program);
+      fmt::format("{}SENT='{}' {} -n {} {}", exports, prefix, launcher, ranks, program);
   CAPTURE(command);
   REQUIRE(std::system(command.c_str()) == 0);
   std::vector<Messages> sent;
@@ -59,8 +61,9 @@ void add_relayed(const Library& model, Sample sample, int rank, Messages& sent) 
   if (after && root != 0 && rank == 0) sent.push_back(fmt::format("{}>{}", sample.bytes, root));
 }
 
-std::vector<Messages> predict(const TuningTable& table, Collective collective, int ranks) {
-  const Library model = library_under(table, library, {{"MPIR_CVAR_DEVICE_COLLECTIVES", "none"}});
+std::vector<Messages> predict(const TuningTable& table, Collective collective, int ranks,
+                              const std::string& profile = library) {
+  const Library model = library_under(table, profile, {{"MPIR_CVAR_DEVICE_COLLECTIVES", "none"}});
   std::vector<Messages> sent(ranks);
   for (int rank = 0; rank < ranks; ++rank) {
     for (const Sample& sample : samples(collective, ranks, room)) {
@@ -103,6 +106,31 @@ std::string random_calls(const std::string& exports, const TemporaryDirectory& d
                                SHMSIM_UCX_SPY, SHMSIM_RANDOM_CALLS))
       .value_or("");
 }
+
+/// The MPICH under the folder that MPICH_PREFIX names, built as conda-forge builds it: with its own
+/// shared memory, and UCX between nodes. It has the ABI for which the programs were compiled.
+class OtherMpich {
+ public:
+  OtherMpich() {
+    const char* given = std::getenv("MPICH_PREFIX");
+    if (given == nullptr) FAIL("MPICH_PREFIX is not set");
+    const std::filesystem::path prefix = std::filesystem::absolute(given);
+    create_symlink(prefix / "lib/libmpi.so.12", links_.path() / "libmpich.so.12");
+    launcher = fmt::format(
+        "MPIEXEC_TIMEOUT=300 UCX_TLS=self,sm MPIR_CVAR_CH4_NETMOD=ucx "
+        "LD_LIBRARY_PATH='{0}:{1}/lib' "
+        "'{1}/bin/mpiexec' -launcher fork -iface lo",
+        links_.path().string(), prefix.string());
+    profile = recording::nearest_profile(
+        output_of(shell_word((prefix / "bin/mpichversion").string())).value(), "");
+  }
+
+  std::string launcher;
+  std::string profile;
+
+ private:
+  TemporaryDirectory links_;
+};
 
 }  // namespace
 
@@ -159,6 +187,60 @@ TEST_CASE("random legal calls are right under each algorithm that needs no assum
   const TemporaryDirectory directory;
   const TuningTable table = table_of_everything(library, 4, {});
   CHECK_THAT(random_calls(export_line(table, library, directory), directory), all_right());
+}
+
+// These tests run only when they are named, since they need a second MPICH, of 4.3 or later.
+
+// Its shared memory cannot be intercepted, so each rank is made to treat the others as remote.
+TEST_CASE("another MPICH sends the messages of its profile, with and without a file", "[.other]") {
+  const OtherMpich real;
+  const auto [ranks, tuned] = GENERATE(table<int, bool>({{3, false}, {8, false}, {4, true}}));
+  const TuningTable rules = tuned ? table_of_everything(real.profile, ranks) : TuningTable();
+  const TemporaryDirectory directory;
+  for (std::size_t index = 0; index < collective_names.size(); ++index) {
+    const auto collective = static_cast<Collective>(index);
+    // Between nodes, the barrier sends no byte, and a scan has other steps.
+    if (collective == Collective::barrier || collective == Collective::scan) continue;
+    CAPTURE(real.profile, collective_names[index], ranks, tuned);
+    const std::string exports = (tuned ? export_line(rules, real.profile, directory) : "") +
+                                "MPIR_CVAR_NOLOCAL=1 MPIR_CVAR_DEVICE_COLLECTIVES=none ";
+    const std::string probe =
+        fmt::format("'{}' {} {}", SHMSIM_PROBE, room, collective_names[index]);
+    CHECK(agree(sent_under(exports, probe, ranks, real.launcher),
+                predict(rules, collective, ranks, real.profile)));
+  }
+}
+
+TEST_CASE("another MPICH combines along the trees of its profile", "[.other]") {
+  const OtherMpich real;
+  const int ranks = 7;
+  const Library model(registry(), real.profile,
+                      {{"MPIR_CVAR_REDUCE_INTRANODE_TREE_KVAL_LARGE", "2"}});
+  const Choice choice = model.select({Collective::allreduce, ranks, kib}).ran();
+  std::vector<Messages> predicted(ranks);
+  for (int rank = 0; rank < ranks; ++rank) {
+    RankSteps unused;
+    LoggingEndpoint endpoint(rank, ranks, unused);
+    const collectives::ReleaseGatherTrees trees(Comm(endpoint, model), choice.arguments);
+    // The last call takes two cells, the shorter one first.
+    for (const std::size_t bytes : {2 * kib, 2 * kib + 4, kib, 8 * kib}) {
+      for (const int child : trees.for_reduce(bytes).children) {
+        predicted[rank].push_back(fmt::format("{}>{}", bytes, child));
+      }
+    }
+  }
+  CHECK(sent_under("MPIR_CVAR_POSIX_NUM_COLLS_THRESHOLD=1 ", "'" SHMSIM_OPERANDS "' 2K 2052 9K",
+                   ranks, real.launcher) == predicted);
+}
+
+TEST_CASE("another MPICH turns to CMA where its profile does, and puts directly", "[.other]") {
+  const OtherMpich real;
+  const Messaging messaging = Library(registry(), real.profile).messaging();
+  const TemporaryDirectory directory;
+  CHECK(output_of(fmt::format("cd '{}' && {} -n 2 '{}' {} {} 1M", directory.path().string(),
+                              real.launcher, SHMSIM_PATHS, messaging.eager_limit,
+                              messaging.eager_limit + 1)) ==
+        (messaging.cma ? "0 1 1 direct\n" : "0 0 0 direct\n"));
 }
 
 }  // namespace shmsim::test

@@ -89,7 +89,10 @@ TEST_CASE("a library's version and transport give its profile") {
   CHECK(nearest_profile("Open MPI v4.1.4, package: Debian OpenMPI", "ob1") == "openmpi-4.1");
   CHECK(nearest_profile(open_mpi_5, "ob1") == "openmpi-5.0");
   CHECK(nearest_profile(open_mpi_5, "ucx") == "openmpi-5.0-ucx");
-  CHECK(nearest_profile(mpich, "") == "mpich-4");
+  CHECK(nearest_profile(mpich, "") == "mpich-5");
+  const std::string_view cray = "MPI VERSION    : CRAY MPICH version 8.1.28.2 (ANL base 3.4a2)\n";
+  CHECK(nearest_profile(cray, "") == "cray-mpich-8");
+  CHECK(name_and_version(cray) == "CRAY MPICH 8.1.28.2");
   CHECK(nearest_profile("MPICH Version:\t4.0.2\nMPICH Device:\tch4:ucx\n", "") == "mpich-4-ucx");
   CHECK(nearest_profile("MPICH Version:\t4.1\nMPICH Device:\tch4:ofi\nMPICH configure:\t--with-ucx",
                         "") == "mpich-4");
