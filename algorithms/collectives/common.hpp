@@ -22,6 +22,11 @@ inline constexpr Parameter fanout{
 inline constexpr Parameter radix{
     .name = "radix", .help = "Radix of the tree", .preset = "4", .min = 2, .max = 4096};
 
+constexpr Parameter flag_parameter(std::string_view name, std::string_view help,
+                                   std::string_view preset) {
+  return {.name = name, .help = help, .preset = preset, .kind = Parameter::Kind::flag, .max = 1};
+}
+
 /// The parameter that selects a library's variant of an algorithm. A profile may set its value;
 /// `auto` otherwise means Open MPI's variant.
 constexpr Parameter variant(std::string_view libraries) {

@@ -24,6 +24,10 @@ inline MaybeRefusal unless_blocks_equal(const Shape& shape, std::string_view fal
   return unless(!shape.blocks_vary, "needs blocks of one size", fallback);
 }
 
+inline MaybeRefusal unless_root_is_first(const Shape& shape, std::string_view fallback) {
+  return unless(shape.root_is_first, "needs rank 0 as the root", fallback);
+}
+
 inline MaybeRefusal unless_element_each(const Shape& shape, int ranks, std::string_view fallback) {
   return unless(shape.elements() >= static_cast<std::size_t>(ranks),
                 "needs an element for each rank that takes a part of the vector", fallback);

@@ -103,6 +103,7 @@ std::string range_phrase(const CallProperty& property, std::size_t low, std::siz
   const auto text = [&](std::size_t value) {
     return property.names.empty() ? std::to_string(value) : std::string(property.names[value]);
   };
+  if (property.name == "nodes" && high == 1) return "one node";
   const std::string range = [&] {
     if (low == high) return text(low);
     if (high == unbounded) return text(low) + " or more";
@@ -112,10 +113,10 @@ std::string range_phrase(const CallProperty& property, std::size_t low, std::siz
                                 : fmt::format("{} {}", property.phrase, range);
 }
 
-Rule parse_rule(std::string_view text, const VariableValues& variables) {
+Rule parse_rule(std::string_view text, std::string_view common, const VariableValues& variables) {
   auto [condition, bands] = cut(text, "->");
   if (bands.empty()) std::swap(condition, bands);
-  Rule rule{Condition(condition, variables)};
+  Rule rule{Condition(fmt::format("{} {}", common, condition), variables)};
   for (const std::string_view band : split(bands, ',')) {
     if (rule.bands.empty()) {
       rule.bands.push_back({0, std::string(band)});
@@ -202,13 +203,19 @@ std::string Rule::phrase(std::size_t band) const {
 std::vector<Rule> parse_rules(std::string_view text, const VariableValues& variables) {
   std::vector<Rule> rules;
   std::string rule;
+  std::string common;
   for (TextLines lines(text, {}); lines.next();) {
     std::string line = normalise_spaces(cut(lines.line(), "#").first);
     std::ranges::replace(line, '\t', ' ');
     rule += line;
     if (rule.empty() || rule.ends_with(',') || rule.ends_with("->")) continue;
-    rules.push_back(
-        blaming(fmt::format("{:.200}", rule), [&] { return parse_rule(rule, variables); }));
+    blaming(fmt::format("{:.200}", rule), [&] {
+      if (rule.starts_with("when ")) {
+        common = cut(rule, " ").second;
+      } else {
+        rules.push_back(parse_rule(rule, common, variables));
+      }
+    });
     rule.clear();
   }
   if (!rule.empty()) throw InputError("the rule '{:.200}' has no end", rule);

@@ -86,6 +86,7 @@ void check_conformance(Collective collective) {
   }
   SECTION("no algorithm always fell back") {
     for (const Algorithm* algorithm : algorithms_to_try(collective)) {
+      if (algorithm->name == "acoll_xpmem") continue;  // It has its test below.
       const std::string line = fmt::format("\n{}\n", algorithm->name);
       CAPTURE(algorithm->name);
       CHECK(std::ranges::any_of(ran[collective], [&](const auto& job) {
@@ -154,6 +155,25 @@ TEMPLATE_TEST_CASE("the collectives of release_gather follow each other on share
   const std::vector<Trial> trials = sample(across_collectives(own_choices), 200);
   REQUIRE_NOTHROW(TestType::run(
       library, ranks, [&](Comm& comm) { return run_trials(comm, trials); }, "socket"));
+}
+
+TEST_CASE("the algorithms that map their peers' buffers conform") {
+  using enum Collective;
+  const auto [collective, name] =
+      GENERATE(table<Collective, std::string>({{bcast, "xhc"},
+                                               {reduce, "xhc"},
+                                               {allreduce, "xhc"},
+                                               {reduce, "acoll_xpmem"},
+                                               {allreduce, "acoll_xpmem"}}));
+  const auto [ranks, placement] =
+      GENERATE(table<int, std::string>({{2, "core"}, {7, "socket"}, {16, "core"}}));
+  CAPTURE(name_of(collective, collective_names), name, ranks);
+  const Library library(registry(), "shmsim", {{"xpmem", "on"}});
+  const std::vector<Trial> trials =
+      trials_of(library, collective, registry().parse(collective, name).algorithm, ranks);
+  const RankBody body = [&](Comm& comm) { return run_trials(comm, trials); };
+  CHECK_THAT(Simulated::run(library, ranks, body, placement).front(),
+             Catch::Contains("\n" + name + "\n"));
 }
 
 TEMPLATE_TEST_CASE("every library's own choices conform", "", Simulated, Native) {

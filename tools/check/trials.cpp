@@ -176,6 +176,8 @@ std::set<std::string> other_values(const Library& library, const Parameter& para
     for (const std::size_t number : {0, 3, 100}) {
       values.insert(std::to_string(std::clamp(number, parameter.min, parameter.max)));
     }
+  } else if (parameter.kind == Parameter::Kind::flag) {
+    values = {"off", "on"};
   } else if (parameter.kind == Parameter::Kind::word) {
     for (const std::string_view word : split(parameter.words, '|')) values.emplace(word);
   } else {

@@ -261,7 +261,7 @@ Grid diagnose_host(const Scenario& scenario, const Registry& registry) {
                     mebibytes(host.shared_bytes_needed), asked.ranks,
                     mebibytes(host.shared_bytes_available),
                     messaging.dev_shm_bytes > 0 ? " for files in /dev/shm" : ""));
-  if (messaging.xpmem) {
+  if (messaging.xpmem || resolver.library_of(asked)->profile().prefers_xpmem()) {
     check("XPMEM", host.has_xpmem, host.has_xpmem ? "available" : "/dev/xpmem cannot be opened");
   }
   return grid;

@@ -27,6 +27,12 @@ Assumptions RuleFormat::rule_needs(const Choice& choice) const {
 }
 
 std::unique_ptr<RuleFormat> rule_format_of(Profile profile) {
+  if (profile.name == "openmpi-xhc" || profile.name == "openmpi-acoll") {
+    throw InputError(
+        "{} takes calls before coll/tuned could read any rules; tune openmpi-5.0, or compare "
+        "values of the component's variables with `simulate`",
+        profile.name);
+  }
   if (profile.name.starts_with("openmpi")) return open_mpi_rules(std::move(profile));
   if (profile.name.starts_with("mpich")) return mpich_selection(std::move(profile));
   if (profile.name.starts_with("mvapich")) return mvapich_variables(std::move(profile));

@@ -34,18 +34,9 @@ std::vector<std::vector<int>> group_by(const LocationOf& location_of, std::span<
   return groups;
 }
 
-Tree nested_tree(const Comm& comm, int root, std::span<const Level> levels,
-                 const std::function<Tree(Rooted)>& shape) {
-  Tree tree;
-  const auto hang_in = [&](const std::vector<int>& group) {
-    const auto self = std::ranges::find(group, comm.rank());
-    if (self == group.end()) return;
-    const Tree part =
-        shape({static_cast<int>(self - group.begin()), static_cast<int>(group.size())});
-    if (!part.is_root()) tree.parent = group[part.parent];
-    for (const int child : part.children) tree.children.push_back(group[child]);
-  };
-
+std::vector<std::vector<int>> nested_groups(const Comm& comm, int root,
+                                            std::span<const Level> levels) {
+  std::vector<std::vector<int>> own;
   std::vector<int> leaders(comm.size());
   for (int relative = 0; relative < comm.size(); ++relative) {
     leaders[relative] = (root + relative) % comm.size();
@@ -54,12 +45,31 @@ Tree nested_tree(const Comm& comm, int root, std::span<const Level> levels,
     const auto groups = group_by([&](int rank) { return comm.location(rank); }, leaders, level);
     leaders.clear();
     for (const auto& group : groups) {
-      hang_in(group);
+      if (std::ranges::count(group, comm.rank()) > 0) own.push_back(group);
       leaders.push_back(group.front());
     }
-    if (!tree.is_root()) return tree;
+    if (own.back().front() != comm.rank()) return own;
   }
-  hang_in(leaders);
+  own.push_back(leaders);
+  return own;
+}
+
+Tree tree_in(std::span<const int> group, int rank, const std::function<Tree(Rooted)>& shape) {
+  const auto position = static_cast<int>(std::ranges::find(group, rank) - group.begin());
+  Tree tree = shape({position, static_cast<int>(group.size())});
+  if (!tree.is_root()) tree.parent = group[tree.parent];
+  for (int& child : tree.children) child = group[child];
+  return tree;
+}
+
+Tree nested_tree(const Comm& comm, int root, std::span<const Level> levels,
+                 const std::function<Tree(Rooted)>& shape) {
+  Tree tree;
+  for (const std::vector<int>& group : nested_groups(comm, root, levels)) {
+    const Tree part = tree_in(group, comm.rank(), shape);
+    tree.parent = part.parent;
+    tree.children.insert(tree.children.end(), part.children.begin(), part.children.end());
+  }
   return tree;
 }
 

@@ -26,9 +26,17 @@ using LocationOf = std::function<Location(int rank)>;
 std::vector<std::vector<int>> group_by(const LocationOf& location_of, std::span<const int> ranks,
                                        Level level);
 
-/// Builds a tree in which each group is a subtree under its first rank. Those leaders form the
-/// groups of the next level. `shape` gives the tree within one group. The root leads every group
-/// that it is in, and nearer children come first.
+/// The groups that this rank is in, from the smallest up to the first that it does not lead. A
+/// group's first rank leads it, and those leaders form the groups of the next level. The leaders of
+/// the last level form one more group. The root leads every group that it is in.
+std::vector<std::vector<int>> nested_groups(const Comm& comm, int root,
+                                            std::span<const Level> levels);
+
+/// One rank's view of a tree over a group, under the group's first rank.
+Tree tree_in(std::span<const int> group, int rank, const std::function<Tree(Rooted)>& shape);
+
+/// Builds a tree in which each of the nested groups is a subtree of the given shape. Nearer
+/// children come first.
 Tree nested_tree(const Comm& comm, int root, std::span<const Level> levels,
                  const std::function<Tree(Rooted)>& shape);
 

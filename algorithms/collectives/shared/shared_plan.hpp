@@ -26,6 +26,37 @@ struct Team {
     return wait_for_count(transport, endpoint, counter, least);
   }
 
+  /// Waits in turn for `counter(id)` of each of `ids` but `own`, and calls `visit(id, value)`. It
+  /// prefetches the next counters meanwhile. Those that were prefetched before a wait are probably
+  /// stale after it, so they are prefetched again.
+  template <class Ids, class Counter, class Visit>
+  void wait_for_each(const Ids& ids, int own, std::uint64_t least, Counter counter,
+                     Visit visit) const {
+    // About the number of cache misses that a core keeps in flight.
+    constexpr int overlap = 12;
+    const auto count = static_cast<int>(ids.size());
+    int requested = 0;
+    for (int turn = 0; turn < count; ++turn) {
+      if (ids[turn] == own) continue;
+      requested = std::max(requested, turn + 1);
+      for (; requested < std::min(count, turn + overlap); ++requested) {
+        if (ids[requested] == own) continue;
+        transport.prefetch(reinterpret_cast<const std::byte*>(counter(ids[requested])));
+      }
+      std::uint64_t reached = transport.load(counter(ids[turn]), acquire);
+      if (reached < least) {
+        reached = wait_for(counter(ids[turn]), least);
+        requested = 0;
+      }
+      visit(ids[turn], reached);
+    }
+  }
+
+  template <class Ids, class Counter>
+  void wait_for_each(const Ids& ids, int own, std::uint64_t least, Counter counter) const {
+    wait_for_each(ids, own, least, counter, [](int, std::uint64_t) {});
+  }
+
   /// Does nothing if the data is already there.
   void copy(std::byte* to, ConstBytes from) const {
     if (to != from.data()) transport.copy(to, from);

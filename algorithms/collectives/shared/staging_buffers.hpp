@@ -77,8 +77,8 @@ class StagingBuffers {
   /// Calls `visit(owner, payload)` for each of `owners` in order, this rank excepted.
   template <class Visit>
   void await_each(Readers owners, Step step, std::size_t bytes, Visit visit) const {
-    in_overlap(
-        owners, [&](int owner) { return flag(owner, step); }, step * checksums,
+    team_.wait_for_each(
+        owners, team_.rank, step * checksums, [&](int owner) { return flag(owner, step); },
         [&](int owner, std::uint64_t posted) {
           check_length(posted, step);
           visit(owner, ConstBytes{payload(owner, step, bytes), bytes});
@@ -96,8 +96,8 @@ class StagingBuffers {
   void await_finished(Readers ranks, Step step) {
     const auto known = [&](int rank) { return rank == team_.rank || finished_[rank] >= step; };
     if (step <= all_finished_ || std::ranges::all_of(ranks, known)) return;
-    in_overlap(
-        ranks, [&](int rank) { return progress(rank); }, step,
+    team_.wait_for_each(
+        ranks, team_.rank, step, [&](int rank) { return progress(rank); },
         [&](int rank, Step reached) { finished_[rank] = reached; });
   }
 
@@ -110,8 +110,6 @@ class StagingBuffers {
   static constexpr std::size_t buffers = 4;
   static constexpr std::size_t flags_at = padded_word_bytes;
   static constexpr std::size_t buffers_at = flags_at + flags * padded_word_bytes;
-  /// The prefetch depth: about the number of cache misses that a core keeps in flight.
-  static constexpr std::size_t overlap = 12;
   /// The checksum's modulus. It is prime, so lengths that differ by a power of two have different
   /// checksums. It leaves 52 bits for the step.
   static constexpr std::uint64_t checksums = 4093;
@@ -139,27 +137,6 @@ class StagingBuffers {
   void reuse(Use& last, const Use& next) {
     await_finished(last.readers, last.step);
     last = next;
-  }
-
-  /// Waits for each rank's counter in turn, and prefetches the next counters meanwhile. Counters
-  /// that were prefetched before a wait are probably stale after it, so they are prefetched again.
-  template <class Counter, class Visit>
-  void in_overlap(Readers ranks, Counter counter, std::uint64_t least, Visit visit) const {
-    std::size_t requested = 0;
-    for (std::size_t turn = 0; turn < ranks.size(); ++turn) {
-      if (ranks[turn] == team_.rank) continue;
-      requested = std::max(requested, turn + 1);
-      for (; requested < std::min(ranks.size(), turn + overlap); ++requested) {
-        if (ranks[requested] == team_.rank) continue;
-        team_.transport.prefetch(reinterpret_cast<const std::byte*>(counter(ranks[requested])));
-      }
-      std::uint64_t reached = team_.transport.load(counter(ranks[turn]), acquire);
-      if (reached < least) {
-        reached = team_.wait_for(counter(ranks[turn]), least);
-        requested = 0;
-      }
-      visit(ranks[turn], reached);
-    }
   }
 
   Team<T> team_;

@@ -1,0 +1,32 @@
+// Reaches the private buffers of a team's other ranks, by the library's single-copy mechanism.
+#pragma once
+
+#include "shmsim/algorithms/collectives/shared/shared_plan.hpp"
+#include "shmsim/algorithms/p2p/single_copy.hpp"
+
+namespace shmsim {
+
+template <Transport T>
+class PeerMemory {
+ public:
+  explicit PeerMemory(const Team<T>& team)
+      : team_(team), single_copy_(team.transport, team.comm.library().messaging()) {}
+
+  bool can_map() const { return single_copy_.protocol() == Protocol::xpmem; }
+
+  /// Mappings are kept, but the library still has to look one up each time.
+  std::byte* map(int rank, RemoteAddress address, std::size_t bytes) {
+    team_.transport.charge(team_.comm.library().messaging().overheads.rendezvous);
+    return single_copy_.mapped(team_.comm.group().job_rank(rank), address, bytes);
+  }
+
+  void read(Bytes to, int rank, RemoteAddress from) {
+    single_copy_.read(to, team_.comm.group().job_rank(rank), from);
+  }
+
+ private:
+  Team<T> team_;
+  SingleCopy<T> single_copy_;
+};
+
+}  // namespace shmsim
