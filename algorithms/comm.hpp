@@ -122,6 +122,7 @@ class Comm {
   }
   /// to = left op right, where `left` comes from the lower ranks and `to` may be either operand.
   void combine(Bytes to, ConstBytes left, ConstBytes right, const Call& call) {
+    if (element_cost_.count > 0) charge_elements(left.size() / call.element_bytes());
     endpoint_.combine(to.data(), left, right, call.type, call.reduction);
   }
   /// Allocates a temporary buffer. It is real or timing-only, like the call's own buffers.
@@ -176,6 +177,7 @@ class Comm {
     return {group_.job_rank(peer), tag, group_.context()};
   }
   [[noreturn]] void refuse_rank(int rank) const;
+  void charge_elements(std::size_t elements) const;
   std::uint32_t highest_of(std::uint32_t own);
   void decide(Decision& decision, Shape shape, const Choice* asked);
   Plan& plan_for(const Choice& choice);
@@ -189,6 +191,7 @@ class Comm {
   Spread spread_;
   bool cma_;
   Cycles entry_cost_;
+  Cycles element_cost_;
   std::shared_ptr<ContextIds> context_ids_;
   int calls_until_established_;
   std::vector<std::pair<Choice, std::unique_ptr<Plan>>> plans_;

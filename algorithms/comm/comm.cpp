@@ -93,6 +93,7 @@ Comm::Comm(Endpoint& endpoint, const AbstractLibrary& library,
       spread_(membership_->spread),
       cma_(endpoint.uses_cma()),
       entry_cost_(library.messaging().overheads.collective),
+      element_cost_(library.messaging().overheads.element),
       context_ids_(std::move(context_ids)),
       calls_until_established_(library.calls_until_established()) {}
 
@@ -102,6 +103,10 @@ Comm::~Comm() {
 
 void Comm::refuse_rank(int rank) const {
   throw RunError("rank {} named rank {} in a communicator of {}", rank_, rank, size());
+}
+
+void Comm::charge_elements(std::size_t elements) const {
+  transport().charge({element_cost_.count * static_cast<double>(elements)});
 }
 
 void Comm::wait_all(Requests& requests) {

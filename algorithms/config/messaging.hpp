@@ -36,6 +36,7 @@ struct Overheads {
   Cycles rendezvous;  ///< For the receiver to set up a single copy.
   Cycles local;       ///< For a collective to start a local copy or reduction, or to allocate.
   Cycles unexpected;  ///< To keep a message whose receive is not posted yet.
+  Cycles element;     ///< Added for each element of a reduction whose loop is not vectorised.
 };
 
 struct Messaging {

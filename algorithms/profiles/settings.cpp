@@ -114,6 +114,7 @@ std::vector<SettingField> make_setting_fields() {
     cycles_setting<messaging, overheads, &Overheads::rendezvous>("rendezvous_cycles", "For the receiver to set up a single copy"),
     cycles_setting<messaging, overheads, &Overheads::local>("local_cycles", "For a collective to start a local copy or reduction, or to allocate"),
     cycles_setting<messaging, overheads, &Overheads::unexpected>("unexpected_cycles", "To keep a message whose receive is not posted yet"),
+    cycles_setting<messaging, overheads, &Overheads::element>("element_cycles", "More for each element of a reduction, if the library's loop is not vectorised"),
 
     size_setting<&LibraryConfig::calls_until_established>("calls_until_established", "Collective calls on a communicator before it may use shared memory", 1000),
 

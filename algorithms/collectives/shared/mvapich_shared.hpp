@@ -91,7 +91,7 @@ class FlatReduction final : public Plan {
     team_.copy(result.data(), in);
     for (int rank = 1; rank < team_.size; ++rank) team_.wait_for(flag(rank), sequence_);
     for (int rank = 1; rank < team_.size; ++rank) {
-      team_.combine(result.data(), result, vector(rank, in.size()), call);
+      team_.comm.combine(result, result, vector(rank, in.size()), call);
     }
     team_.transport.store(flag(0), sequence_, release);
   }

@@ -50,4 +50,36 @@ TEST_CASE("release_gather's topology-aware trees divide the ranks at the widest 
   CHECK(release_gather_children({registry(), "mpich-4"}, bcast, "socket") == "0:1,2,3,4,5");
 }
 
+TEST_CASE("a bcast by release_gather uses the counters that a barrier has set up") {
+  const Library library(registry(), "mpich-4", {{"MPIR_CVAR_POSIX_NUM_COLLS_THRESHOLD", "1"}});
+  const RankBody body = [](Comm& comm) {
+    comm.barrier();
+    comm.endpoint().traffic = {};
+    std::byte data{};
+    comm.run(Call::bcast({&data, 1}, Type::int8, 0));
+    return std::to_string(comm.endpoint().traffic.largest_bytes);
+  };
+  // Setting up a second plan would take a barrier of messages.
+  CHECK(Simulated::run(library, 2, body) == std::vector<std::string>{"0", "0"});
+}
+
+TEST_CASE("a loop that is not vectorised costs its cycles for each element of each child") {
+  const auto root_end = [](const std::string& element, const std::string& entry) {
+    const Library library(registry(), "mpich-4",
+                          {{"element_cycles", element},
+                           {"collective_cycles", entry},
+                           {"MPIR_CVAR_POSIX_NUM_COLLS_THRESHOLD", "1"}});
+    const RankBody body = [](Comm& comm) {
+      const Scratch in(comm.endpoint(), 4000, Content::timing_only);
+      const Scratch out(comm.endpoint(), 4000, Content::timing_only);
+      comm.run(Call::reduce(in, out, Type::int32, {}, 0));
+      return std::to_string(comm.transport().now().time_since_epoch().count());
+    };
+    return std::stod(Simulated::run(library, 3, body).front());
+  };
+  // Two children of 1000 elements each.
+  const double base = root_end("10", "0");
+  CHECK(root_end("11", "0") - base == Approx(root_end("10", "2000") - base).epsilon(0.01));
+}
+
 }  // namespace shmsim::test
