@@ -108,6 +108,7 @@ void Library::apply_defaults(const Translation& translation) {
     notes_.push_back(fmt::format("{} runs without XPMEM, which only a simulation offers", name()));
   }
   std::vector<Effect> defaults;
+  defaults.reserve(settings.size());
   for (const auto& [key, value] : settings) {
     defaults.push_back({{key, value}, fmt::format("profile {}: {}", name(), key)});
   }

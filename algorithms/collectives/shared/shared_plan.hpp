@@ -27,13 +27,11 @@ struct Team {
   }
 
   /// Waits in turn for `counter(id)` of each of `ids` but `own`, and calls `visit(id, value)`. It
-  /// prefetches the next counters meanwhile. Those that were prefetched before a wait are probably
+  /// keeps `overlap` counters in flight. Those that were prefetched before a wait are probably
   /// stale after it, so they are prefetched again.
-  template <class Ids, class Counter, class Visit>
+  template <int overlap, class Ids, class Counter, class Visit>
   void wait_for_each(const Ids& ids, int own, std::uint64_t least, Counter counter,
                      Visit visit) const {
-    // About the number of cache misses that a core keeps in flight.
-    constexpr int overlap = 12;
     const auto count = static_cast<int>(ids.size());
     int requested = 0;
     for (int turn = 0; turn < count; ++turn) {
@@ -52,9 +50,11 @@ struct Team {
     }
   }
 
+  /// The same for a library's plain loop over evenly spaced counters. It has no prefetches of its
+  /// own, but a core's stride prefetcher runs one step ahead of it.
   template <class Ids, class Counter>
   void wait_for_each(const Ids& ids, int own, std::uint64_t least, Counter counter) const {
-    wait_for_each(ids, own, least, counter, [](int, std::uint64_t) {});
+    wait_for_each<2>(ids, own, least, counter, [](int, std::uint64_t) {});
   }
 
   /// Does nothing if the data is already there.

@@ -77,7 +77,7 @@ class StagingBuffers {
   /// Calls `visit(owner, payload)` for each of `owners` in order, this rank excepted.
   template <class Visit>
   void await_each(Readers owners, Step step, std::size_t bytes, Visit visit) const {
-    team_.wait_for_each(
+    team_.template wait_for_each<overlap>(
         owners, team_.rank, step * checksums, [&](int owner) { return flag(owner, step); },
         [&](int owner, std::uint64_t posted) {
           check_length(posted, step);
@@ -96,7 +96,7 @@ class StagingBuffers {
   void await_finished(Readers ranks, Step step) {
     const auto known = [&](int rank) { return rank == team_.rank || finished_[rank] >= step; };
     if (step <= all_finished_ || std::ranges::all_of(ranks, known)) return;
-    team_.wait_for_each(
+    team_.template wait_for_each<overlap>(
         ranks, team_.rank, step, [&](int rank) { return progress(rank); },
         [&](int rank, Step reached) { finished_[rank] = reached; });
   }
@@ -110,6 +110,8 @@ class StagingBuffers {
   static constexpr std::size_t buffers = 4;
   static constexpr std::size_t flags_at = padded_word_bytes;
   static constexpr std::size_t buffers_at = flags_at + flags * padded_word_bytes;
+  /// The prefetch depth: about the number of cache misses that a core keeps in flight.
+  static constexpr int overlap = 12;
   /// The checksum's modulus. It is prime, so lengths that differ by a power of two have different
   /// checksums. It leaves 52 bits for the step.
   static constexpr std::uint64_t checksums = 4093;

@@ -13,7 +13,7 @@
 // slices that calls use in turn.
 #pragma once
 
-#include <deque>
+#include <map>
 #include <optional>
 #include <ranges>
 #include <vector>
@@ -100,14 +100,28 @@ class XhcControl {
           return XhcHierarchy(
               team.size, [&](int rank) { return team.comm.location(rank); }, levels);
         })) {
+    // Allocation is slow, so the groups whose owners share a NUMA node share a block.
+    struct Pages {
+      int owner;
+      std::size_t bytes = 0;
+    };
+    std::map<int, Pages> pages_on;
+    std::vector<std::size_t> offsets;
+    const auto numa_of = [&](int owner) { return team.comm.location(owner).numa; };
     for (const auto& [owner, members] : hierarchy_->groups()) {
       const XhcGroup layout{.size = members, .slices = slices, .buffer_bytes = buffer_bytes};
-      blocks_.emplace_back(team.transport, team.comm.group(), layout.bytes(), Home::with(owner),
-                           label);
+      Pages& pages = pages_on.try_emplace(numa_of(owner), Pages{owner}).first->second;
+      offsets.push_back(pages.bytes);
+      pages.bytes += round_up(layout.bytes(), page_bytes);
+    }
+    for (const auto& [numa, pages] : pages_on) {
+      blocks_.try_emplace(numa, team.transport, team.comm.group(), pages.bytes,
+                          Home::with(pages.owner), label);
     }
     for (const auto& [id, own] : hierarchy_->members_for(rank_)) {
-      groups_.push_back(
-          {id, hierarchy_->groups()[id].members, own, slices, buffer_bytes, blocks_[id].data()});
+      const auto& [owner, members] = hierarchy_->groups()[id];
+      std::byte* start = blocks_.at(numa_of(owner)).data() + offsets[id];
+      groups_.push_back({id, members, own, slices, buffer_bytes, start});
     }
   }
 
@@ -133,7 +147,7 @@ class XhcControl {
  private:
   int rank_;
   std::shared_ptr<const XhcHierarchy> hierarchy_;
-  std::deque<SharedBlock<T>> blocks_;
+  std::map<int, SharedBlock<T>> blocks_;  // By NUMA node.
   std::vector<XhcGroup> groups_;
 };
 

@@ -248,17 +248,17 @@ class XhcReduction {
   }
 
   /// Reads a counter of each other member that is not known to have reached `least`, and returns
-  /// the lowest of all. The loads do not depend on each other, so they overlap.
+  /// the lowest of all. As in `Team::wait_for_each`, the next line is prefetched.
   std::uint64_t lowest(Stage& stage, Word* (XhcMemberLine::*counter)() const,
                        std::uint64_t Peer::* seen, std::uint64_t least, PollingPass<T>& polls) {
     const auto is_behind = [&](int member) {
       return member != stage.group.own && stage.peers[member].*seen < least;
     };
-    for (const int member : stage.group.members()) {
-      if (is_behind(member)) team_.transport.prefetch(stage.group.line(member).start);
-    }
     std::uint64_t slowest = UINT64_MAX;
     for (const int member : stage.group.members()) {
+      if (member + 1 < stage.group.size && is_behind(member + 1)) {
+        team_.transport.prefetch(stage.group.line(member + 1).start);
+      }
       std::uint64_t& value = stage.peers[member].*seen;
       if (is_behind(member)) value = polls.read((stage.group.line(member).*counter)(), least);
       if (member != stage.group.own) slowest = std::min(slowest, value);
