@@ -80,7 +80,7 @@ Grid errors_of(std::span<const Comparison> rows) {
 }
 
 /// A column that is empty for all scores is left out.
-Grid grid_of_scores(std::span<const Score> scores) {
+Grid grid_of_scores(std::span<const Score> scores, bool with_ranges) {
   Grid grid{.rows = std::vector<std::vector<GridValue>>(scores.size())};
   const auto add = [&](std::string_view name, auto cell) {
     if (std::ranges::all_of(scores,
@@ -103,6 +103,7 @@ Grid grid_of_scores(std::span<const Score> scores) {
     return {fmt::format("{:.1f}% of {}", 100.0 * row.good_choices / row.compared_cases,
                         row.compared_cases)};
   });
+  if (!with_ranges) return grid;
   add("in_range_pct", [](Row row) { return Figure{tenths(row.in_range_pct)}; });
   add("range_width", [](Row row) { return Figure{fmt::format("{:.2f}", row.median_width)}; });
   return grid;
@@ -127,7 +128,7 @@ Answer answer_of(std::span<const Score> scores, std::string remark) {
   return {fmt::format("The median error is {:.1f}% and the 90th percentile {:.1f}%, over {}",
                       all.median_pct, all.p90_pct, counted(all.rows, "row")),
           std::move(remark),
-          {{std::string(scores_title), grid_of_scores(scores)}}};
+          {{std::string(scores_title), grid_of_scores(scores, /*with_ranges=*/true)}}};
 }
 
 void enforce(const ErrorLimits& limits, const Score& score, Cells& failures) {
@@ -155,8 +156,8 @@ ErrorLimits parse_error_limits(std::string_view text) {
   return {percent(text.substr(0, slash)), percent(text.substr(slash + 1))};
 }
 
-std::string format_scores(std::span<const Score> scores) {
-  return scores.empty() ? "" : format_grid(grid_of_scores(scores), Format::table);
+std::string format_scores(std::span<const Score> scores, bool with_ranges) {
+  return scores.empty() ? "" : format_grid(grid_of_scores(scores, with_ranges), Format::table);
 }
 
 Report report_of(std::span<const Comparison> comparisons, Format format,
@@ -172,7 +173,8 @@ Report report_of(std::span<const Comparison> comparisons, Format format,
         "A choice is good if the algorithm predicted fastest is within {}% of the measured best.\n",
         good_choice_pct);
   }
-  const std::string summary = fmt::format("{}:\n{}{}", scores_title, format_scores(scores), remark);
+  const std::string summary =
+      fmt::format("{}:\n{}{}", scores_title, format_scores(scores, /*with_ranges=*/true), remark);
 
   Report report = report_of(results, errors_of(comparisons), format);
   report.page = [results, errors = errors_of(comparisons), worst = worst_rows(comparisons),

@@ -19,7 +19,9 @@ struct ErrorLimits {
 /// `MEDIAN` or `MEDIAN/P90`, in percent. Throws InputError.
 ErrorLimits parse_error_limits(std::string_view text);
 
-std::string format_scores(std::span<const Score> scores);
+/// `with_ranges` adds how well the ranges held. During a fit, the machine has no ranges of its own
+/// yet.
+std::string format_scores(std::span<const Score> scores, bool with_ranges = false);
 
 /// Lists each comparison, and then the scores. The scores go below a table, but into the summary
 /// for CSV and JSON.

@@ -130,9 +130,6 @@ Report place_recording(Recording recorded, Scenario scenario, const Registry& re
   const std::string heading = heading_of(application->recorded(), {best}, options);
   const std::string advice = std::string(why_spread) + '\n' +
                              recommend(*application, found.best().placement, "", rankfile, report);
-  for (const std::string& start : found.refused_starts) {
-    if (has_starts) report.notes.push_back(note_on_refused(start, search));
-  }
 
   const Format format = scenario.controls().format;
   const std::vector<RangedTime> totals = application->totals(found, best);
@@ -144,6 +141,9 @@ Report place_recording(Recording recorded, Scenario scenario, const Registry& re
     report.output = format_grid({rows.header, {rows.rows[found.winner]}}, format);
     report.summary = advice;
     std::ranges::move(range_notes(totals, replay_range), std::back_inserter(report.notes));
+  }
+  for (const std::string& start : found.refused_starts) {
+    if (has_starts) report.notes.push_back(note_on_refused(start, search));
   }
   report.page = [application, found, heading] {
     return recording_page(*application, found, heading);

@@ -84,7 +84,8 @@ TEST_CASE("the report has each row's error, and fails only past a limit") {
   const Report report = report_of(comparisons, Format::csv, {});
   CHECK_THAT(report.output, Contains(",measured_us,error_pct,spread_pct,low_us,high_us\n") &&
                                 Contains(",2.1,-50,,"));
-  CHECK_THAT(report.summary, Contains("20.0") && Contains("80.0") && Contains("50.0% of 2"));
+  CHECK_THAT(report.summary, Contains("20.0") && Contains("80.0") && Contains("50.0% of 2") &&
+                                 Contains("in_range_pct  range_width\n"));
 }
 
 TEST_CASE("a machine's overheads apply to their library alone, and --set goes over them") {
