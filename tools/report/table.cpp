@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -355,7 +356,13 @@ Captions captions_of(const std::vector<Result>& results, std::string_view omitte
 std::string format_table(const std::vector<Result>& results) {
   auto [rows, varying, text] = Overview(results);
   const std::vector<RangedTime> times = ranged_times(results);
-  Footnotes footnotes(rows, contests_of(times));
+  // Of two algorithms with equal times, the one with the star must get the footnote.
+  std::set<const ResolvedCase*> starred;
+  for (const std::size_t index : fastest_cases(results)) starred.insert(&results[index].resolved);
+  std::vector<RangedTime> contestants = times;
+  std::erase_if(contestants,
+                [&](const RangedTime& one) { return !starred.contains(one.resolved); });
+  Footnotes footnotes(rows, contests_of(contestants));
   if (std::ranges::count(varying, "algorithm", &Column::name) > 0) {
     text += "Latency in microseconds; * marks the fastest.\n" + sections(rows, varying, footnotes);
   } else {
