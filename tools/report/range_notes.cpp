@@ -70,8 +70,8 @@ Contest contest_of(const Contestants& contestants) {
   bool machines_differ = false;
   bool libraries_differ = false;
   for (const auto& [others_names, other] : contestants) {
-    machines_differ |= others_names.first != names.first;
-    libraries_differ |= others_names.second != names.second;
+    if (others_names.first != names.first) machines_differ = true;
+    if (others_names.second != names.second) libraries_differ = true;
     if (other != fastest && other->range.overlaps(fastest->range)) {
       contest.tied.push_back(other->resolved);
     }

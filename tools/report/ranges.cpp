@@ -90,13 +90,15 @@ class EvidenceOfCase {
 
   void consider_machine() {
     const bool calibrated = group_was_measured_ || machine_.calibrated();
-    const bool has_errors = !machine_.observed_errors().empty();
+    const bool changed =
+        !calibrated && machine_.has_own_fit() &&
+        (!machine_.observed_errors().empty() || machine_.has(ParameterOrigin::user));
     if (group_was_measured_) {
       consider(Evidence::separately);
-    } else if (!calibrated && machine_.calibration() == "uncalibrated") {
+    } else if (machine_.calibration() == "uncalibrated") {
       consider(Evidence::topology);
-    } else if (!calibrated && (has_errors || machine_.has(ParameterOrigin::user))) {
-      consider(Evidence::relative, "no error was measured with this machine's present parameters");
+    } else if (changed) {
+      consider(Evidence::relative, "this machine's model has changed since it was measured");
     } else if (was_probed(machine_)) {
       consider(Evidence::probes);
       if (ranks() > pooled_[Evidence::probes].most_ranks) {

@@ -77,7 +77,8 @@ function valueAxis(title, values) {
   const [least, most] = d3.extent(values.filter(value => value > 0));
   const ticks = {callback: exact, maxRotation: 0};
   if (!(most > 10 * least)) {
-    return {type: 'linear', min: 0, suggestedMax: most, grace: '5%', title: axisTitle(title), ticks};
+    const limits = {min: 0, suggestedMax: most, grace: '5%'};
+    return {type: 'linear', ...limits, title: axisTitle(title), ticks};
   }
   const digits = most > 10000 * least ? '1' : '125';
   const afterBuildTicks = axis => {

@@ -10,14 +10,15 @@ function competitorName(dimension, row) {
 
 // Whether the ranges leave it open which of two machines or libraries is faster. Other competitors
 // share most of their error, so their ranges say nothing about their order.
-function rangesOverlap(rows, dimension) {
+function rangesOverlap(best, other, dimension) {
   if (dimension.key !== 'machine' && dimension.key !== 'library') return false;
   const time = {key: isReplay ? 'total_s' : 'latency_us'};
-  const [first, second] = rows.map(row => row && rangeOf(row, time));
+  const [first, second] = [rangeOf(best, time), rangeOf(other, time)];
   return Boolean(first && second) && first[0] <= second[1] && second[0] <= first[1];
 }
 
-// The best of the rows, and its margin over the next best. Nothing if all failed.
+// The best of the rows, and its margin over the next best. `tied` is a row that the ranges cannot
+// tell from it. Nothing if all failed.
 function outcomeOf(rows, dimension, metric) {
   const [best, ...others] = ranked(rows, metric);
   if (!best) return undefined;
@@ -26,15 +27,15 @@ function outcomeOf(rows, dimension, metric) {
   const [first, second] = [best[metric.key], next?.[metric.key]];
   const ratio = metric.higherIsBetter ? first / second : second / first;
   const margin = first === second ? 1 : ratio;
-  const isOpen = rangesOverlap([best, next], dimension);
-  return {best, next, margin, isOpen, name: competitorName(dimension, best)};
+  const tied = others.find(row => rangesOverlap(best, row, dimension));
+  return {best, next, margin, tied, name: competitorName(dimension, best)};
 }
 
 // What a map or a table calls the winner. A failed rival was not beaten, and a tie has no winner,
 // except that the terminal names the first of equal algorithms.
-function winnerName({next, margin, isOpen, name}, rows, dimension) {
+function winnerName({next, margin, tied, name}, rows, dimension) {
   if (next && margin === 1 && dimension.key !== 'algorithm') return 'a tie';
-  if (isOpen) return `${name} (ranges overlap)`;
+  if (tied) return `${name} (ranges overlap)`;
   return rows.some(hasFailed) ? `${name} (a rival failed)` : name;
 }
 
@@ -53,7 +54,7 @@ function valueText(row, metric) {
 }
 
 // `scope` is empty, or text such as " for 8 ranks".
-function winnerSentence({best, next, margin, isOpen, name}, scope, dimension, metric) {
+function winnerSentence({best, next, margin, tied, name}, scope, dimension, metric) {
   const value = valueText(best, metric);
   if (!next) return `Only ${name} runs${scope}: ${value}`;
   const other = competitorName(dimension, next);
@@ -61,10 +62,10 @@ function winnerSentence({best, next, margin, isOpen, name}, scope, dimension, me
   if ([best, next].some(row => row.notes?.includes('not comparable'))) {
     return `The times of ${name} and ${other}${scope} are not comparable`;
   }
-  if (isOpen) {
+  if (tied) {
     return (
-      `The ranges cannot tell ${name} from ${other}${scope}: ` +
-      `${value} against ${valueText(next, metric)}`
+      `The ranges cannot tell ${name} from ${competitorName(dimension, tied)}${scope}: ` +
+      `${value} against ${valueText(tied, metric)}`
     );
   }
   // There is no ratio to a call that takes no time.

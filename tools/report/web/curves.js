@@ -52,8 +52,8 @@ function markPoint(selection) {
   };
 }
 
-// A Chart.js plugin that shades the range of each visible curve, behind all curves. A band has a gap
-// where its curve has one.
+// A Chart.js plugin that shades the range of each visible curve, behind all curves. A band has a
+// gap where its curve has one.
 const bandPlugin = {
   id: 'bands',
   beforeDatasetsDraw(drawn) {

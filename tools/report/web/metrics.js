@@ -40,8 +40,8 @@ function metricsOf(rows) {
   return [usual, ...present.filter(metric => metric !== usual)];
 }
 
-// The range of a row's value, as [least, most], or nothing. It is stated for the latency, from which
-// the other times and the rates take it in proportion.
+// The range of a row's value, as [least, most], or nothing. It is stated for the latency, from
+// which the other times and the rates take it in proportion.
 function rangeOf(row, {key, higherIsBetter}) {
   if (key === 'total_s') return [row.low_s, row.high_s];
   if (key === 'speedup' || !row.low_us || !row[key]) return undefined;

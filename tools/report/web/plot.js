@@ -70,7 +70,8 @@ function plotOptions(selection, titleOf) {
   };
 }
 
-// A Chart.js plugin that calls `draw(context, point, shape, area, scales)` for each visible point or bar.
+// A Chart.js plugin that calls `draw(context, point, shape, area, scales)` for each visible point
+// or bar.
 function pointPlugin(draw) {
   const afterDatasetDraw = ({ctx, data, chartArea, scales}, {index, meta}) => {
     data.datasets[index].data.forEach((point, position) => {
