@@ -19,6 +19,8 @@ endforeach()
 
 add_library(ucx_spy MODULE ucx_spy.cpp)
 target_compile_features(ucx_spy PRIVATE cxx_std_20)
+target_compile_definitions(ucx_spy PRIVATE MPICH_SKIP_MPICXX)
+target_link_libraries(ucx_spy PRIVATE PkgConfig::mpich)
 
 add_executable(test_mpich deployment_test.cpp)
 target_link_libraries(test_mpich PRIVATE test_main shmsim::tools)

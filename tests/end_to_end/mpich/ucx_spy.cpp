@@ -1,40 +1,50 @@
 // Intercepts MPICH's calls to UCX, and writes a line for each message to the file $SENT.RANK.
-#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
+#include <map>
 #include <string>
-#include <vector>
 
 #include <dlfcn.h>
+#include <mpi.h>
 #include <sched.h>
 
 namespace {
 
-/// MPICH connects to all ranks, in their order.
-std::vector<void*> peers;
+void* last_endpoint = nullptr;
+/// The other ranks, by UCX's endpoint. A rank's messages to itself are left out, since shmsim
+/// copies instead. So are those of MPI_Init.
+std::map<void*, int> peers;
+std::ofstream sent;
 
 }  // namespace
 
 extern "C" {
 
-std::int8_t ucp_ep_create(void* worker, const void* options, void** peer) {
-  static const auto real = reinterpret_cast<decltype(&ucp_ep_create)>(dlsym(RTLD_NEXT, __func__));
-  const std::int8_t status = real(worker, options, peer);
-  peers.push_back(*peer);
+// An empty message to each rank shows which endpoint leads there.
+int MPI_Init(int* argc, char*** argv) {
+  const int status = PMPI_Init(argc, argv);
+  int rank = 0;
+  int ranks = 0;
+  PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  for (int hop = 1; hop < ranks; ++hop) {
+    const int to = (rank + hop) % ranks;
+    PMPI_Sendrecv(nullptr, 0, MPI_BYTE, to, 0, nullptr, 0, MPI_BYTE, (rank + ranks - hop) % ranks,
+                  0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    peers[last_endpoint] = to;
+  }
+  sent.open(std::string(std::getenv("SENT")) + '.' + std::to_string(rank));
   return status;
 }
 
-void* ucp_tag_send_nbx(void* peer, const void* data, std::size_t bytes, std::uint64_t tag,
+void* ucp_tag_send_nbx(void* endpoint, const void* data, std::size_t bytes, std::uint64_t tag,
                        const void* options) {
   static const auto real =
       reinterpret_cast<decltype(&ucp_tag_send_nbx)>(dlsym(RTLD_NEXT, __func__));
-  static std::ofstream sent(std::string(std::getenv("SENT")) + '.' + std::getenv("PMI_RANK"));
-  const auto to = std::ranges::find(peers, peer) - peers.begin();
-  // A message of a rank to itself is left out, since shmsim copies instead.
-  if (bytes > 0 && std::to_string(to) != std::getenv("PMI_RANK"))
-    sent << bytes << '>' << to << '\n';
-  return real(peer, data, bytes, tag, options);
+  last_endpoint = endpoint;
+  if (bytes > 0 && peers.contains(endpoint)) sent << bytes << '>' << peers[endpoint] << '\n';
+  return real(endpoint, data, bytes, tag, options);
 }
 
 // MPICH never yields, and there may be more ranks than cores.
