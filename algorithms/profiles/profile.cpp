@@ -68,6 +68,11 @@ Variable::Target parse_target(std::string_view text) {
   return {std::string(text.substr(0, minus)), parse_size(text.substr(minus + 3))};
 }
 
+/// A switch as rules see it.
+std::string switch_digit(std::string_view text) {
+  return parse_switch(text) ? "1" : "0";
+}
+
 void read_variable(Variable& variable, const TomlEntry& entry) {
   const std::string& key = entry.key;
   if (key == "help") {
@@ -77,7 +82,7 @@ void read_variable(Variable& variable, const TomlEntry& entry) {
   } else if (key == "default") {
     variable.is_switch = entry.value() == "true" || entry.value() == "false";
     variable.default_value = entry.value();
-    if (variable.is_switch) variable.default_value = parse_switch(entry.value()) ? "1" : "0";
+    if (variable.is_switch) variable.default_value = switch_digit(entry.value());
   } else if (key == "words" || key == "numbered" || key == "list") {
     for (const std::string& word : entry.values) variable.words.push_back(parse_word(word));
     variable.numbered = key == "numbered";
@@ -213,7 +218,11 @@ void Profile::adapt_to(std::string_view machine) {
   if (entry == machines.end()) return;
   for (const auto& [key, value] : entry->second) {
     const auto variable = variables.find(key);
-    (variable != variables.end() ? variable->second.default_value : settings[key]) = value;
+    if (variable == variables.end()) {
+      settings[key] = value;
+    } else {
+      variable->second.default_value = variable->second.is_switch ? switch_digit(value) : value;
+    }
   }
 }
 

@@ -194,6 +194,7 @@ std::string canonical_value(const Setting& setting) {
 }
 
 bool has_no_use_for(const LibraryConfig& config, std::string_view key) {
+  if (key == "receiver_cells") return config.messaging.queue != "nemesis";
   const SettingField* field = find_named(setting_fields(), key);
   if (field == nullptr || field->kind != Parameter::Kind::number) return false;
   // Set the value to 1, and then restore the design's default sizes. Only a size of the queue can

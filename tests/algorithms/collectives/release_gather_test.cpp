@@ -57,7 +57,7 @@ TEST_CASE("a bcast by release_gather uses the counters that a barrier has set up
     comm.endpoint().traffic = {};
     std::byte data{};
     comm.run(Call::bcast({&data, 1}, Type::int8, 0));
-    return std::to_string(comm.endpoint().traffic.largest_bytes);
+    return std::to_string(comm.endpoint().traffic.messages);
   };
   // Setting up a second plan would take a barrier of messages.
   CHECK(Simulated::run(library, 2, body) == std::vector<std::string>{"0", "0"});

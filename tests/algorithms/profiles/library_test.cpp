@@ -273,6 +273,8 @@ TEST_CASE("MPICH 5 has smaller cells, some at the receiver, and CMA from 8 KiB")
   CHECK(messaging.cma);
   CHECK(messaging.eager_limit == 8 * kib - 1);
   CHECK(library("mpich-5").notes().empty());
+  CHECK(library("shmsim", {{"receiver_cells", "on"}}).notes() ==
+        Notes{"receiver_cells=on has no effect on the pair_ring queue"});
   CHECK_FALSE(library("mpich-5", {{"MPIR_CVAR_CH4_SHM_POSIX_TOPO_ENABLE", "0"}})
                   .messaging()
                   .geometry.receiver_cells);
@@ -308,6 +310,14 @@ TEST_CASE("MVAPICH2 takes its sizes and tables from a machine that it recognises
   CHECK(on("thunderx2").select({barrier, 64}).ran().algorithm->name == "shm_flat");
   CHECK(on("thunderx2", {{"mv2_table", "default"}}).select({barrier, 64}).ran().algorithm->name ==
         "topo_aware_shm");
+}
+
+TEST_CASE("a user's file may turn a switch on for one machine") {
+  Profile profile = parse_profile(
+      "mine", "include = 'cray-mpich-8'\n[machines.ours]\nMPICH_ALLREDUCE_NO_SMP = true");
+  profile.adapt_to("ours");
+  CHECK(Library(registry(), profile).select({allreduce, 8, kib}).ran().algorithm->name ==
+        "rabenseifner");
 }
 
 TEST_CASE("a wrong name is refused with the right one") {
