@@ -1,5 +1,9 @@
 // `shmsim calibrate`
+#include <filesystem>
+#include <set>
+
 #include "command.hpp"
+#include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/machine_file.hpp"
 #include "shmsim/tools/calibrate/from_results.hpp"
@@ -24,32 +28,103 @@ FitOptions fit_options(const Invocation& invocation) {
   read_names("fit", options.fit);
   read_names("pin", options.pin);
   options.advise = invocation.is_on("advise", options.advise);
+  options.several_machines = invocation.options.contains("into");
+  if (invocation.options.contains("overheads")) options.overheads = OverheadStore::profiles;
+  invocation.read_each("start", [&](const std::string& list) {
+    for (const std::string_view name : split(list, ','))
+      options.start.push_back(load_machine(name));
+  });
+  invocation.read_each("slopes",
+                       [&](const std::string& file) { options.slopes = read_slopes(file); });
+  invocation.read_each("try", [&](const std::string& text) {
+    const auto [key, value] = parse_setting(text);
+    options.trials.push_back({key, parse_number(value)});
+  });
+  options.cross_validate = invocation.is_on("cross-validate", options.cross_validate);
+  if (!options.cross_validate) invocation.refuse({"try", "errors"}, "needs --cross-validate on");
   return options;
 }
 
-Calibration probe_host(const Invocation& invocation) {
+Report machine_report(const Invocation& invocation, Calibration calibration) {
+  invocation.read_each("name", [&](const std::string& name) { calibration.machine.rename(name); });
+  return {format_machine_file(calibration.machine), calibration.notes, calibration.failures,
+          calibration.summary};
+}
+
+Report probe_host(const Invocation& invocation) {
   constexpr std::string_view reason = "needs --from; without it, this host is probed";
-  invocation.refuse({"hold-back", "fit", "pin", "sample", "rounds", "advise"}, reason);
+  for (const Option& option : calibrate_command().own_options) {
+    if (option.name != "name") invocation.refuse({option.name}, reason);
+  }
   const Scenario& options = invocation.scenario;
   for (const std::string_view key : key_names()) {
     if (!options.given(key) || options.items(key) == std::vector<std::string>{"host"}) continue;
     throw InputError("--{} {}", key, reason);
   }
-  return calibrate_host(invocation.registry, options.controls(), invocation.on_progress);
+  return machine_report(
+      invocation, calibrate_host(invocation.registry, options.controls(), invocation.on_progress));
 }
 
-Calibration fit_to_files(const Invocation& invocation) {
+/// The files that a fit writes besides its output. Each is empty unless its option was given.
+struct FitFiles {
+  /// Throws InputError if one cannot be written, so that this is found before any work.
+  explicit FitFiles(const Invocation& invocation)
+      : overheads(invocation.file_to_write("overheads")),
+        errors(invocation.file_to_write("errors")),
+        residuals(invocation.file_to_write("residuals")) {
+    // The slopes are an input too, which `file_to_write` would refuse.
+    invocation.read_each("slopes", [&](const std::string& file) { check_writable(slopes = file); });
+    invocation.read_each("into", [&](const std::string& name) {
+      directory = name;
+      std::error_code absent;
+      if (!is_directory(directory, absent)) throw InputError("{} is not a directory", name);
+      check_writable(directory / "machine.toml");
+    });
+    if (!directory.empty()) invocation.refuse({"output", "name"}, "does not go with --into");
+    std::set<std::filesystem::path> seen;
+    for (const std::string& file : {invocation.output, overheads, errors, residuals, slopes}) {
+      std::error_code unreachable;
+      if (file.empty() ||
+          seen.insert(weakly_canonical(std::filesystem::absolute(file), unreachable)).second)
+        continue;
+      throw InputError("{} is named for two outputs", file);
+    }
+  }
+
+  void write(const FittedModel& model) const {
+    if (!slopes.empty()) write_file(slopes, format_slopes(model.slopes));
+    if (!overheads.empty()) write_file(overheads, format_overhead_tables(model.overheads));
+    if (!errors.empty())
+      write_file(errors, format_pooled_errors(pooled_errors_of(model.residuals)));
+    if (!residuals.empty())
+      write_file(residuals, format_grid(grid_of(model.residuals), Format::csv));
+    if (directory.empty()) return;
+    for (const Machine& machine : model.machines) {
+      write_file(directory / file_name_of(machine), format_machine_file(machine));
+    }
+  }
+
+  std::string overheads;
+  std::string errors;
+  std::string residuals;
+  std::string slopes;
+  std::filesystem::path directory;
+};
+
+Report fit_to_files(const Invocation& invocation) {
+  const FitFiles files(invocation);
   const FitOptions options = fit_options(invocation);
-  return calibrate_from(import_results(invocation.values("from")), invocation.scenario, options,
-                        invocation.registry, invocation.on_progress);
+  const FittedModel model =
+      calibrate_from(import_results(invocation.values("from")), invocation.scenario, options,
+                     invocation.registry, invocation.on_progress);
+  files.write(model);
+  if (options.several_machines) return {{}, model.notes, model.failures, model.summary};
+  return machine_report(invocation,
+                        {model.machines.front(), model.summary, model.notes, model.failures});
 }
 
 Report calibrate(const Invocation& invocation) {
-  Calibration calibration =
-      invocation.values("from").empty() ? probe_host(invocation) : fit_to_files(invocation);
-  invocation.read_each("name", [&](const std::string& name) { calibration.machine.rename(name); });
-  return {format_machine_file(calibration.machine), calibration.notes, calibration.failures,
-          calibration.summary};
+  return invocation.values("from").empty() ? probe_host(invocation) : fit_to_files(invocation);
 }
 
 }  // namespace
@@ -76,7 +151,21 @@ Command calibrate_command() {
             "SWITCH",
             "Print benchmarks that would determine more parameters (default on)",
             {"on", "off"}},
-           {"name", "NAME", "Of the machine, in the file"}},
+           {"name", "NAME", "Of the machine, in the file"},
+           {"into", "DIRECTORY",
+            "Fit all machines of the rows together, and write a file for each here"},
+           {"start", "MACHINE...", "Start from the values of these earlier fits"},
+           {"slopes", "FILE", "Reuse the slopes in this file, and add the new ones to it"},
+           {"residuals", "FILE", "Write the predicted and the measured time of each row, as CSV"},
+           {"cross-validate",
+            "SWITCH",
+            "Estimate the errors on series, libraries and machines that are left out (default off)",
+            {"on", "off"}},
+           {"try", "NAME=VALUE...",
+            "Show how those errors change if a parameter is pinned at this value"},
+           {"overheads", "FILE",
+            "Write the overheads here for the built-in profiles, not into the machines"},
+           {"errors", "FILE", "Write the pooled errors here, from which the built-in ranges come"}},
       .product = Product::machine_file,
       .description =
           "Without --from, this host is probed. With it, --machine is the base of the fit, and the "
@@ -85,6 +174,7 @@ Command calibrate_command() {
           {"-o here.toml",
            "--machine node.xml --library openmpi-5.0 --ranks 32 --from osu_*.out -o node.toml",
            "--machine epyc-7h12 --from results.csv --hold-back ranks=30,94 -o mine.toml",
+           "--machine a.xml,b.xml --from results.csv --cross-validate on --into fitted",
            "--machine here.toml --library mpich-4 --from osu.out --fit '*_cycles' -o here.toml"},
       .perform = calibrate};
 }

@@ -66,9 +66,9 @@ void find_equations(std::vector<BenchmarkRun>& runs, const Unknowns& unknowns, c
       data.push_back(data_point_of(resolver.resolve_one(asked), "", 1, 1));
     }
   }
-  const Equations equations = equations_at(values, unknowns, data, controls);
-  for (std::size_t index = 0; index < equations.size(); ++index) {
-    runs[index / sizes.size()].equations.push_back(equations[index]);
+  const FitPlan only_slopes{.start = values, .is_exhaustive = true};
+  for (const Equation& equation : fit(unknowns, data, only_slopes, {}, controls).equations) {
+    runs[equation.point / sizes.size()].equations.push_back(equation);
   }
 }
 
@@ -182,7 +182,7 @@ std::string advise(const Unknowns& unknowns, const Fit& fit, const Case& model, 
   const auto is_open = [&](std::size_t unknown) { return !uncertainty.determines(unknown); };
   if (names_where(unknowns, is_open).empty()) return {};
 
-  std::vector<BenchmarkRun> runs = runs_on(unknowns.base().topology());
+  std::vector<BenchmarkRun> runs = runs_on(unknowns.bases().front().topology());
   find_equations(runs, unknowns, fit.values, model, resolver, controls);
   const std::string script =
       choose(std::move(runs), unknowns, resolver.library_of(model)->name(), uncertainty);

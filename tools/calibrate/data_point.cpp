@@ -2,103 +2,132 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <random>
+#include <limits>
+
+#include "shmsim/base/errors.hpp"
 
 namespace shmsim {
 namespace {
 
-constexpr double log_step_length = 0.35;
-constexpr double least_change = 0.002;
+/// The distance that each differing label adds.
+constexpr double label_distance = 3;
+/// The distance between cases whose ranks span neighbouring levels, such as an L3 and a NUMA node.
+constexpr double level_distance = 6;
+constexpr double distance_per_size_doubling = 0.7;
 
-using IndexSpan = std::span<const std::size_t>;
+/// Below this many packets a call, the start and the warm-up are most of a simulation's work.
+constexpr double packets_of_a_small_case = 500;
+constexpr std::size_t bytes_per_fragment = 8 * kib;
+/// A single copy is one transfer, but long ones are simulated in pieces.
+constexpr std::size_t bytes_per_single_copy = 256 * kib;
 
-class SecantSearch {
- public:
-  SecantSearch(const DataPoint& point, const Unknowns& unknowns, const Values& values,
-               std::uint64_t seed)
-      : point_(point), unknowns_(unknowns), values_(values), secants_(values.size()) {
-    // Each step goes up or down at random. All secants share one end, and its error would otherwise
-    // bias all slopes in the same direction.
-    std::mt19937_64 random(seed);
-    for (std::size_t index = 0; index < values.size(); ++index) {
-      const bool can_rise = values[index] * std::exp(log_step_length) <= unknowns[index].max;
-      const bool can_fall = values[index] * std::exp(-log_step_length) >= unknowns[index].min;
-      const bool rises = random() % 2 == 0 ? can_rise : !can_fall;
-      secants_[index].log_step = rises ? log_step_length : -log_step_length;
-    }
-    std::vector<std::size_t> all(values.size());
-    std::iota(all.begin(), all.end(), 0);
-    centre_ = predict({}, 0);
-    tolerance_ = std::max(least_change, std::abs(predict(all, 0.01) / centre_ - 1));
-  }
+/// Short messages race, so their times vary from call to call. Long ones repeat almost exactly.
+int rough_calls(const ResolvedCase& resolved) {
+  const std::size_t bytes = std::max(resolved.asked.benchmark.bytes, kib);
+  const auto if_small = static_cast<double>(std::clamp<std::size_t>(64 * kib / bytes, 2, 32));
+  return static_cast<int>(std::ceil(if_small / simulation_cost(resolved)));
+}
 
-  void bisect(IndexSpan group) {
-    if (group.empty()) return;
-    const double change = predict(group, 1) / centre_ - 1;
-    if (std::abs(change) <= tolerance_) return;
-    if (group.size() == 1) {
-      secants_[group.front()].change = change;
-    } else {
-      bisect(group.first(group.size() / 2));
-      bisect(group.subspan(group.size() / 2));
-    }
-  }
-
-  const std::vector<Secant>& secants() const { return secants_; }
-
- private:
-  /// The prediction when each unknown in the group is moved by the fraction `part` of its step.
-  double predict(IndexSpan group, double part) const {
-    Values moved = values_;
-    for (const std::size_t index : group) moved[index] *= std::exp(part * secants_[index].log_step);
-    return point_.predict(unknowns_.candidate(moved), Precision::rough);
-  }
-
-  const DataPoint& point_;
-  const Unknowns& unknowns_;
-  const Values& values_;
-  std::vector<Secant> secants_;
-  double centre_ = 0;
-  double tolerance_ = 0;
-};
-
-}  // namespace
-
-DataPoint data_point_of(const ResolvedCase& resolved, std::string name, double measured_us,
-                        double weight) {
+Features features_of(const ResolvedCase& resolved) {
   Level span = Level::core;
   for (const Location& location : *resolved.placement) {
     span = std::max(span, distance(resolved.placement->front(), location));
   }
   const Case& asked = resolved.asked;
-  const std::vector<std::string_view> libraries = profile_names();
-  const auto library = std::ranges::find(libraries, resolved.library->name()) - libraries.begin();
-  return {std::move(name),
-          measured_us,
-          weight,
-          {8 * static_cast<double>(library), 4 * static_cast<double>(span),
-           static_cast<double>(position_of(asked.benchmark.op)), std::log2(asked.ranks),
-           std::log2(asked.benchmark.bytes + line_bytes)},
-          [resolved](const CandidateModel& candidate, Precision precision) {
-            return candidate.simulate(resolved, precision);
-          }};
+  const Benchmark& benchmark = asked.benchmark;
+  // The span says all there is to say about the placement of two ranks.
+  const std::string conditions =
+      fmt::format("{} {} {} {} {}", asked.ranks > 2 ? asked.placement.text : "core", asked.nodes,
+                  name_of(benchmark.buffers, buffers_names),
+                  name_of(benchmark.method, method_names), asked.settings_text());
+  return {resolved.machine->name() + ' ' + resolved.library->name(),
+          {std::string(benchmark.op->name()), conditions},
+          {level_distance * static_cast<double>(span), std::log2(asked.ranks),
+           distance_per_size_doubling * std::log2(benchmark.bytes + line_bytes)}};
 }
 
-std::vector<Secant> secants_of(const DataPoint& point, const Unknowns& unknowns,
-                               const Values& values, const std::vector<Secant>& similar,
-                               std::uint64_t seed) {
-  SecantSearch search(point, unknowns, values, seed);
-  std::vector<std::size_t> likely_idle;
-  for (std::size_t index = 0; index < values.size(); ++index) {
-    if (!similar.empty() && similar[index].change == 0) {
-      likely_idle.push_back(index);
-    } else {
-      search.bisect({&index, 1});
-    }
+Measurement simulate_candidate(ResolvedCase resolved, const CandidateModel& candidate,
+                               Precision precision) {
+  if (precision == Precision::rough) {
+    const int calls = rough_calls(resolved);
+    std::optional<int>& iterations = resolved.asked.benchmark.iterations;
+    iterations = std::min(calls, iterations.value_or(calls));
+    resolved = quick_case(std::move(resolved));
   }
-  search.bisect(likely_idle);
-  return search.secants();
+  return measure_simulated(resolved.asked.benchmark, candidate.tuned(*resolved.library),
+                           resolved.machine->topology(), candidate.parameters, *resolved.placement,
+                           nullptr, resolved.network.get());
+}
+
+}  // namespace
+
+double distance(const Features& a, const Features& b) {
+  if (a.group != b.group || a.labels.size() != b.labels.size() ||
+      a.coordinates.size() != b.coordinates.size()) {
+    return std::numeric_limits<double>::infinity();
+  }
+  double sum = 0;
+  for (std::size_t index = 0; index < a.labels.size(); ++index) {
+    if (a.labels[index] != b.labels[index]) sum += label_distance;
+  }
+  for (std::size_t index = 0; index < a.coordinates.size(); ++index) {
+    sum += std::abs(a.coordinates[index] - b.coordinates[index]);
+  }
+  return sum;
+}
+
+DataPoint data_point_of(const ResolvedCase& resolved, std::string name, double measured_us,
+                        double weight) {
+  const auto shared = std::make_shared<const ResolvedCase>(resolved);
+  return {.name = std::move(name),
+          .measured_us = measured_us,
+          .weight = weight,
+          .features = features_of(resolved),
+          .predict =
+              [shared](const CandidateModel& candidate, Precision precision) {
+                return simulate_candidate(*shared, candidate, precision);
+              },
+          .library = resolved.library->name(),
+          .cost = simulation_cost(resolved),
+          .resolved = shared};
+}
+
+Measurement single_time(double nanoseconds) {
+  const double us = nanoseconds / 1000;
+  return {.latency_us = us, .min_us = us, .max_us = us};
+}
+
+double simulation_cost(const ResolvedCase& resolved) {
+  const Benchmark& benchmark = resolved.asked.benchmark;
+  const Messaging& messaging = resolved.library->messaging();
+  const int ranks = active_ranks(benchmark, resolved.asked.ranks);
+  // Buffers are whole pages, so only a large size tells how many blocks they hold. Any rank but the
+  // root is a typical one.
+  Benchmark large = benchmark;
+  large.bytes = mib;
+  const std::size_t blocks = large.op->buffer_bytes(large, (large.root + 1) % ranks, ranks) / mib;
+  const std::size_t bytes = blocks * benchmark.bytes;
+  const std::size_t fragments =
+      bytes / (messaging.cma || messaging.xpmem ? bytes_per_single_copy : bytes_per_fragment);
+  const double packets = ranks * (std::log2(ranks) + static_cast<double>(blocks + fragments));
+  return 1 + packets / packets_of_a_small_case;
+}
+
+void predict(std::span<const DataPoint> data, std::vector<std::size_t> chosen,
+             std::span<const CandidateModel> candidates, int workers,
+             std::vector<PredictedTimes>& predictions, const std::function<void()>& on_each) {
+  // The costly ones start first, so that none of them runs alone at the end.
+  std::ranges::sort(chosen, std::greater{}, [&](std::size_t index) { return data[index].cost; });
+  const auto work = [&](std::size_t index) {
+    const DataPoint& point = data[index];
+    Measurement predicted = point.predict(candidates[point.machine], Precision::fine);
+    if (predicted.latency_us <= 0) throw RunError("it takes no time in the simulator");
+    return predicted;
+  };
+  run_in_workers(chosen, workers, work, [&](std::size_t index, PredictedTimes prediction) {
+    predictions[index] = std::move(prediction);
+    if (on_each) on_each();
+  });
 }
 
 }  // namespace shmsim

@@ -1,8 +1,7 @@
 // Finds the values of the unknowns with which simulations match the measurements.
 //
-// Simulations are expensive, and the slopes of one measurement take a dozen or two of them. So each
-// round computes slopes for one more batch of measurements and keeps those of earlier batches. It
-// then takes a step that uses all of them.
+// Each round takes the slopes that are worth their cost, keeps those of earlier rounds, and takes a
+// step. The early steps are long and need not be exact, so they use only the first measurements.
 #pragma once
 
 #include <span>
@@ -11,35 +10,40 @@
 
 #include "shmsim/models/machine/machine.hpp"
 #include "shmsim/scenarios/sweep/sweep.hpp"
-#include "shmsim/tools/calibrate/data_point.hpp"
 #include "shmsim/tools/calibrate/least_squares.hpp"
+#include "shmsim/tools/calibrate/slopes.hpp"
 
 namespace shmsim {
 
-struct FitBudget {
+struct FitPlan {
+  /// With 0, the fit only takes slopes at its starting values.
   int rounds = 0;
-  std::size_t batch = 0;  ///< Measurements per round. Batches wrap around after the last one.
+  /// The values of an earlier fit, which all measurements then refine. Without them, the fit starts
+  /// from the base values.
+  std::optional<Values> start;
+  /// Take the slopes of every measurement in every round, for measurements that are all unlike.
+  bool is_exhaustive = false;
+  /// Final steps that reuse the last slopes. Each has half length, which averages out the noise.
+  int closing_steps = 0;
 };
 
 struct Fit {
   Values values;
-  /// Whether the data constrained the unknown at any step. If not, it keeps its base value.
+  /// Whether the data constrained the unknown at any step. If not, only its prior moved it.
   std::vector<bool> constrained;
-  /// The equations at `values`, for the measurements that a batch reached and that could be
-  /// simulated.
+  std::vector<PredictedTimes> predictions;  ///< For each measurement, at `values`.
+  /// At `values`, in the order of the measurements. One that could not be simulated has none. One
+  /// with extremes has three, of which the first is for the mean.
   std::vector<Equation> equations;
-  std::vector<std::string> failures;  ///< One for each measurement that could not be simulated.
+  std::vector<FitVariable> variables;  ///< For a further step from `values`.
+  std::vector<Slopes> slopes;
 };
 
-Fit fit(const Unknowns& unknowns, std::span<const DataPoint> data, FitBudget budget,
-        const Controls& controls, const OnProgress& on_progress = {});
+/// `slopes` are those of an earlier fit, which need not be taken again.
+Fit fit(const Unknowns& unknowns, std::span<const DataPoint> data, const FitPlan& plan,
+        std::vector<Slopes> slopes, const Controls& controls, const OnProgress& on_progress = {});
 
-/// Returns each measurement's equation at these values. One whose simulation fails gets an equation
-/// that constrains nothing.
-std::vector<Equation> equations_at(const Values& values, const Unknowns& unknowns,
-                                   std::span<const DataPoint> data, const Controls& controls);
-
-/// The result of a calibration, whether from probes of the host or from a fit to results.
+/// The result of calibrating one machine.
 struct Calibration {
   Machine machine;
   std::string summary;  ///< Text for the user.

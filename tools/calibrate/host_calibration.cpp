@@ -17,6 +17,7 @@ using Clock = std::chrono::steady_clock;
 constexpr int max_passes = 7;
 constexpr std::chrono::seconds time_for_passes{15};
 constexpr int rounds = 9;
+constexpr int closing_steps = 2;
 /// A parameter counts as measured only if it makes up at least this share of some primitive probe.
 constexpr double dominant_share = 0.6;
 /// A parameter does not count as measured if its part of any probe's remaining error exceeds this.
@@ -53,17 +54,18 @@ std::vector<double> comparable_ns(const std::vector<ProbeTime>& passes) {
   return times;
 }
 
-std::vector<double> features_of(const Probe& probe) {
+Features features_of(const Probe& probe) {
   const auto* copies = std::get_if<CopyProbe>(&probe.task);
-  return {4.0 * static_cast<double>(probe.task.index()),
-          static_cast<double>(distance(probe.placement.front(), probe.placement.back())),
-          copies != nullptr ? static_cast<double>(copies->access) : 0};
+  return {"probes",
+          {probe.name},
+          {4.0 * static_cast<double>(probe.task.index()),
+           static_cast<double>(distance(probe.placement.front(), probe.placement.back())),
+           copies != nullptr ? static_cast<double>(copies->access) : 0}};
 }
 
-std::vector<std::optional<ParameterOrigin>> origins_of(const Fit& found,
-                                                       const std::vector<Probe>& probes) {
+Origins origins_of(const Fit& found, const std::vector<Probe>& probes) {
   const std::vector<double> left = deviations(found.equations, found.values.size());
-  std::vector<std::optional<ParameterOrigin>> origins(left.size());
+  Origins origins(left.size());
   for (std::size_t unknown = 0; unknown < origins.size(); ++unknown) {
     if (!found.constrained[unknown]) continue;
     bool dominates = false;
@@ -86,7 +88,7 @@ std::string format_probes(const std::vector<DataPoint>& data, const Fit& found) 
   std::vector<std::string> errors{"error_pct"};
   for (std::size_t probe = 0; probe < data.size(); ++probe) {
     names.push_back(data[probe].name);
-    times.push_back(short_number(data[probe].measured));
+    times.push_back(short_number(1000 * data[probe].measured_us));
     errors.push_back(fmt::format("{:.1f}", 100 * std::expm1(found.equations[probe].log_error)));
   }
   TextColumns layout;
@@ -144,16 +146,27 @@ Calibration HostCalibration::solve(const Controls& controls, const OnProgress& o
     const double measured = median(times);
     if (measured <= 0) throw RunError("the clock is too coarse for the probe '{}'", probe.name);
     spreads.push_back((quantile(times, 0.75) - quantile(times, 0.25)) / measured);
-    data.push_back({probe.name, measured, 1, features_of(probe),
-                    [&](const CandidateModel& candidate, Precision /*precision*/) {
-                      return time_simulated(probe, candidate.tuned(library_), base_.topology(),
-                                            candidate.parameters);
-                    }});
+    const auto simulate = [&](const CandidateModel& candidate, Precision /*precision*/) {
+      return single_time(
+          time_simulated(probe, candidate.tuned(library_), base_.topology(), candidate.parameters));
+    };
+    data.push_back({.name = probe.name,
+                    .measured_us = measured / 1000,
+                    .features = features_of(probe),
+                    .predict = simulate,
+                    .library = library_.name()});
   }
 
-  const Unknowns unknowns(base_, {&library_});
-  const Fit found = fit(unknowns, data, {rounds, data.size()}, controls, on_progress);
-  if (!found.failures.empty()) throw RunError("cannot simulate the probe {}", found.failures[0]);
+  Unknowns unknowns({base_}, {&library_});
+  // The probes of one library cannot tell its overheads from the speed of the core.
+  unknowns.pin([](const Unknown& unknown) { return unknown.key == "relative_ipc"; });
+  const FitPlan plan{.rounds = rounds, .is_exhaustive = true, .closing_steps = closing_steps};
+  const Fit found = fit(unknowns, data, plan, {}, controls, on_progress);
+  for (std::size_t index = 0; index < data.size(); ++index) {
+    const PredictedTimes& prediction = found.predictions[index];
+    if (prediction.value) continue;
+    throw RunError("cannot simulate the probe {}: {}", data[index].name, prediction.failure);
+  }
 
   Calibration calibration{unknowns.machine(found.values, origins_of(found, probes_)),
                           format_probes(data, found), notes_};

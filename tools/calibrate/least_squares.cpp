@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include <Eigen/Cholesky>
-#include <unsupported/Eigen/LevenbergMarquardt>
 
 namespace shmsim {
 namespace {
@@ -16,7 +15,7 @@ using Eigen::VectorXd;
 /// The standard deviation of one measurement's logarithm. Larger errors count linearly instead of
 /// squared.
 constexpr double noise = 0.05;
-/// Damps a step in directions that the slopes barely constrain.
+/// The standard deviation of a damped step.
 constexpr double step_deviation = 0.7;
 /// A lower bound on the factor by which a step changes a time. Terms with opposite signs could
 /// otherwise make the time negative.
@@ -26,93 +25,169 @@ constexpr double least_ratio = 0.01;
 /// that is minor now may need to grow.
 constexpr double least_information = 0.1;
 
-/// A residual whose square is the soft L1 loss, and its derivative with respect to the error.
-struct SoftL1Residual {
-  double residual;
-  double slope;
+constexpr double least_precision = 1e-8;
+constexpr int max_iterations = 40;
+constexpr double shortest_length = 1.0 / 64;
+/// The solver stops when an iteration gains less than this share of the loss.
+constexpr double least_gain = 2e-4;
 
-  SoftL1Residual(double log_error, double weight) {
-    const double root = std::hypot(1, log_error / noise);
-    const double shrinking = std::sqrt(2 / (root + 1));
-    const double scale = std::sqrt(weight) / noise;
-    residual = scale * log_error * shrinking;
-    slope = scale / (root * shrinking);
+double soft_l1(double log_error) {
+  return 2 * (std::hypot(1, log_error / noise) - 1);
+}
+
+double sign_of(const FitVariable& variable) {
+  return variable.is_rate ? -1 : 1;
+}
+
+/// The entries of a vector that are not zero. In a fit of several machines, most are.
+using Terms = std::vector<std::pair<Index, double>>;
+
+Terms terms_of(const Equation& equation) {
+  Terms terms;
+  for (Index unknown = 0; unknown < std::ssize(equation.shares); ++unknown) {
+    if (equation.shares[unknown] != 0) terms.emplace_back(unknown, equation.shares[unknown]);
   }
+  return terms;
+}
+
+/// The normal equations of a linear least-squares problem.
+struct NormalEquations {
+  explicit NormalEquations(Index size)
+      : matrix(MatrixXd::Zero(size, size)), gradient(VectorXd::Zero(size)) {}
+
+  void add(const Terms& slopes, double residual, double precision) {
+    for (const auto& [column, slope] : slopes) {
+      gradient[column] += precision * slope * residual;
+      for (const auto& [row, other] : slopes) matrix(row, column) += precision * slope * other;
+    }
+  }
+
+  /// Keeps an unknown where it is.
+  void hold(Index unknown) {
+    matrix.row(unknown).setZero();
+    matrix.col(unknown).setZero();
+    matrix(unknown, unknown) = 1;
+    gradient[unknown] = 0;
+  }
+
+  MatrixXd matrix;
+  VectorXd gradient;
 };
 
-/// One step as a problem for Eigen's Levenberg-Marquardt solver. There is a residual for each
-/// equation, and then two for each unknown, which pull it towards its base and its present value.
-class StepProblem : public Eigen::DenseFunctor<double> {
+/// Finds a step by the Gauss-Newton method, with the equations reweighted for the soft L1 norm.
+class StepProblem {
  public:
   StepProblem(std::span<const Equation> equations, std::span<const FitVariable> variables)
-      : DenseFunctor(static_cast<int>(variables.size()),
-                     static_cast<int>(equations.size() + 2 * variables.size())),
-        equations_(equations),
-        variables_(variables) {}
-
-  // The solver calls these two. A result of 0 lets it continue.
-  int operator()(const VectorXd& step, VectorXd& residuals) const {
-    residuals = linearize(step).residuals;
-    return 0;
+      : equations_(equations), variables_(variables), size_(std::ssize(variables)) {
+    for (const Equation& equation : equations) terms_.push_back(terms_of(equation));
   }
-  int df(const VectorXd& step, MatrixXd& jacobian) const {
-    jacobian = linearize(step).jacobian;
-    return 0;
+
+  VectorXd solve() const {
+    VectorXd step = bounded(VectorXd::Zero(size_));
+    for (int iteration = 0; iteration < max_iterations; ++iteration) {
+      NormalEquations normal(size_);
+      const double before = loss_at(step, &normal);
+      const VectorXd direction = descent(std::move(normal), step);
+      double after = before;
+      for (double length = 1; length >= shortest_length && after >= before; length /= 2) {
+        const VectorXd tried = bounded(step + length * direction);
+        after = loss_at(tried, nullptr);
+        if (after < before) step = tried;
+      }
+      if (before - after <= least_gain * before) break;
+    }
+    return step;
   }
 
  private:
-  struct Linearization {
-    VectorXd residuals;
-    MatrixXd jacobian;
-  };
+  VectorXd bounded(VectorXd step) const {
+    for (Index unknown = 0; unknown < size_; ++unknown) {
+      const FitVariable& variable = variables_[unknown];
+      step[unknown] = std::clamp(step[unknown], variable.least_step, variable.most_step);
+    }
+    return step;
+  }
 
-  Linearization linearize(const VectorXd& step) const {
-    VectorXd residuals(values());
-    MatrixXd jacobian = MatrixXd::Zero(values(), inputs());
-    VectorXd growth(inputs());
-    VectorXd growth_slope(inputs());
-    Index row = std::ssize(equations_);
-    for (Index unknown = 0; unknown < inputs(); ++unknown) {
-      const double sign = variables_[unknown].is_rate ? -1 : 1;
-      growth[unknown] = std::expm1(sign * step[unknown]);
-      growth_slope[unknown] = sign * (growth[unknown] + 1);
-      residuals[row] = (variables_[unknown].from_base + step[unknown]) / prior_deviation;
-      jacobian(row++, unknown) = 1 / prior_deviation;
-      residuals[row] = step[unknown] / step_deviation;
-      jacobian(row++, unknown) = 1 / step_deviation;
+  VectorXd descent(NormalEquations normal, const VectorXd& step) const {
+    for (Index unknown = 0; unknown < size_; ++unknown) {
+      const FitVariable& variable = variables_[unknown];
+      const double bound = normal.gradient[unknown] > 0 ? variable.least_step : variable.most_step;
+      if (step[unknown] == bound) normal.hold(unknown);
     }
-    for (row = 0; row < std::ssize(equations_); ++row) {
-      const Equation& equation = equations_[row];
-      const Eigen::Map<const VectorXd> shares(equation.shares.data(), inputs());
-      const double ratio = std::max(1 + shares.dot(growth), least_ratio);
-      const SoftL1Residual soft(equation.log_error + std::log(ratio), equation.weight);
-      residuals[row] = soft.residual;
-      jacobian.row(row) = soft.slope / ratio * shares.cwiseProduct(growth_slope);
+    // Machines that are each other's relative have no prior on their common level.
+    normal.matrix.diagonal().array() += least_precision;
+    return normal.matrix.llt().solve(-normal.gradient);
+  }
+
+  /// Also linearises the problem into `normal`, unless that is null.
+  double loss_at(const VectorXd& step, NormalEquations* normal) const {
+    double loss = prior_loss_at(step, normal);
+    VectorXd growth(size_);
+    for (Index unknown = 0; unknown < size_; ++unknown) {
+      growth[unknown] = std::exp(sign_of(variables_[unknown]) * step[unknown]);
     }
-    return {std::move(residuals), std::move(jacobian)};
+    for (std::size_t index = 0; index < equations_.size(); ++index) {
+      double ratio = 1;
+      for (const auto& [unknown, share] : terms_[index]) ratio += share * (growth[unknown] - 1);
+      ratio = std::max(ratio, least_ratio);
+      const double log_error = equations_[index].log_error + std::log(ratio);
+      const double weight = equations_[index].weight;
+      loss += weight * soft_l1(log_error);
+      if (normal == nullptr) continue;
+      Terms slopes = terms_[index];
+      for (auto& [unknown, slope] : slopes) {
+        slope *= sign_of(variables_[unknown]) * growth[unknown] / ratio;
+      }
+      normal->add(slopes, log_error, weight / (noise * std::hypot(noise, log_error)));
+    }
+    return loss;
+  }
+
+  double prior_loss_at(const VectorXd& step, NormalEquations* normal) const {
+    double loss = 0;
+    const auto add = [&](const Terms& slopes, double residual, double deviation) {
+      for (const auto& [unknown, slope] : slopes) residual += slope * step[unknown];
+      loss += std::pow(residual / deviation, 2);
+      if (normal != nullptr) normal->add(slopes, residual, 1 / (deviation * deviation));
+    };
+    for (Index unknown = 0; unknown < size_; ++unknown) {
+      const FitVariable& variable = variables_[unknown];
+      Terms slopes{{unknown, 1}};
+      if (variable.is_damped) add(slopes, 0, step_deviation);
+      if (variable.tied_to) slopes.emplace_back(static_cast<Index>(*variable.tied_to), -1);
+      add(slopes, variable.from_centre, variable.deviation);
+    }
+    return loss;
   }
 
   std::span<const Equation> equations_;
   std::span<const FitVariable> variables_;
+  Index size_;
+  std::vector<Terms> terms_;  // For each equation.
 };
 
 }  // namespace
 
 double misfit(std::span<const Equation> equations) {
   double sum = 0;
-  for (const Equation& equation : equations) {
-    sum += std::pow(SoftL1Residual(equation.log_error, equation.weight).residual, 2);
-  }
+  for (const Equation& equation : equations) sum += equation.weight * soft_l1(equation.log_error);
   return sum;
 }
 
 std::vector<double> best_step(std::span<const Equation> equations,
                               std::span<const FitVariable> variables) {
   if (variables.empty()) return {};
-  VectorXd step = VectorXd::Zero(std::ssize(variables));
-  StepProblem problem(equations, variables);
-  Eigen::LevenbergMarquardt<StepProblem>(problem).minimize(step);
+  const VectorXd step = StepProblem(equations, variables).solve();
   return {step.begin(), step.end()};
+}
+
+double ratio_after(const Equation& equation, std::span<const FitVariable> variables,
+                   std::span<const double> step) {
+  double ratio = 1;
+  for (const auto& [unknown, share] : terms_of(equation)) {
+    ratio += share * std::expm1(sign_of(variables[unknown]) * step[unknown]);
+  }
+  return std::max(ratio, least_ratio);
 }
 
 bool constrain(std::span<const Equation> equations, std::size_t unknown) {
@@ -125,14 +200,12 @@ bool constrain(std::span<const Equation> equations, std::size_t unknown) {
 
 std::vector<double> deviations(std::span<const Equation> equations, std::size_t unknowns) {
   const auto size = static_cast<Index>(unknowns);
-  MatrixXd information = MatrixXd::Identity(size, size) / (prior_deviation * prior_deviation);
+  NormalEquations normal(size);
+  normal.matrix.diagonal().setConstant(1 / (prior_deviation * prior_deviation));
   for (const Equation& equation : equations) {
-    const Eigen::Map<const VectorXd> shares(equation.shares.data(), size);
-    for (Index column = 0; column < size; ++column) {
-      information.col(column) += equation.weight * shares[column] / (noise * noise) * shares;
-    }
+    normal.add(terms_of(equation), 0, equation.weight / (noise * noise));
   }
-  const Eigen::LDLT<MatrixXd> factors(information);
+  const Eigen::LLT<MatrixXd> factors(normal.matrix);
   std::vector<double> found;
   for (Index unknown = 0; unknown < size; ++unknown) {
     const VectorXd unit = VectorXd::Unit(size, unknown);

@@ -191,11 +191,11 @@ std::vector<DataPoint> data_of(const LatencyMatrix& matrix, const Machine& machi
           name, std::ranges::min(ns), std::ranges::max(ns)));
     }
     data.push_back({name,
-                    median(ns),
+                    median(ns) / 1000,
                     weight_of_a_median,
-                    {},
+                    {.group = name},
                     [apart = level](const CandidateModel& candidate, Precision /*precision*/) {
-                      return candidate.parameters.line_ns[apart];
+                      return single_time(candidate.parameters.line_ns[apart]);
                     }});
   }
   return data;

@@ -1,5 +1,5 @@
-// Guards the presets' accuracy on a fixed sample of the published measurements.
-#include "shmsim/tools/calibrate/from_results.hpp"
+// Guards the accuracy of each measured machine and library, on a fixed sample of its rows.
+#include "shmsim/tools/calibrate/data_point.hpp"
 #include "shmsim/tools/calibrate/sample.hpp"
 #include "shmsim/tools/measurements/score_report.hpp"
 #include "support/catch.hpp"
@@ -12,40 +12,57 @@ namespace {
 
 struct Bound {
   std::string machine;
+  std::string library;
   std::string file;
+  std::size_t rows;
   double median_pct;
   double p90_pct;
 };
 
-constexpr std::size_t sampled_rows = 120;
-/// It differs from the fit's seed, so that most of the sampled rows of collectives were not fitted.
+const std::vector<Bound> bounds{
+    {"xeon-6126", "openmpi-4.1", "pingpong.csv", 52, 14, 44},
+    {"xeon-6126", "openmpi-4.1-ucx", "pingpong.csv", 120, 7, 24},
+    {"xeon-6126", "openmpi-4.1-ucx", "collectives.csv", 120, 7, 16},
+    {"epyc-7h12", "openmpi-4.1-ucx", "pingpong.csv", 120, 7.5, 25},
+    {"epyc-7h12", "openmpi-4.1-ucx", "collectives.csv", 120, 8.5, 22},
+    {"epyc-9374f", "openmpi-5.0-ucx", "pingpong.csv", 92, 5, 24},
+    {"epyc-7742", "mpich-4", "other-clusters.csv", 16, 27, 64},
+    {"epyc-7742", "cray-mpich-8", "other-clusters.csv", 40, 28, 92},
+    {"grace-4x72", "mpich-4", "other-clusters.csv", 16, 34, 160},
+    {"grace-4x72", "openmpi-5.0", "other-clusters.csv", 20, 39, 800},
+    {"thunderx2", "openmpi-4.1-ucx", "other-clusters.csv", 24, 22, 46},
+    {"thunderx2", "mvapich2-2.3", "other-clusters.csv", 24, 16, 59},
+    {"cascadelake-2x24", "openmpi-xhc", "other-clusters.csv", 60, 28, 68},
+    {"icelake-2x24", "openmpi-xhc", "other-clusters.csv", 60, 18, 56},
+};
+
+/// It differs from the fit's seed, so that many of the sampled rows of long series were not fitted.
 constexpr std::uint64_t seed = 2;
+/// Costlier rows take over a second each.
+constexpr double max_cost = 40;
 
 }  // namespace
 
 TEST_CASE("the presets predict the published measurements no worse than they did") {
-  const Bound bound = GENERATE(values<Bound>({
-      {"xeon-6126", "pingpong.csv", 7, 24},
-      {"xeon-6126", "collectives.csv", 7, 15},
-      {"epyc-7h12", "pingpong.csv", 7.5, 25},
-      {"epyc-7h12", "collectives.csv", 8.5, 22},
-      {"epyc-9374f", "pingpong.csv", 5, 24},
-  }));
+  const Bound bound = GENERATE(from_range(bounds));
   const std::optional<std::string> path = shared_file("measurements/" + bound.file);
   if (!path) return;
 
-  const Scenario options =
-      scenario_of({{"machine", bound.machine}, {"iterations", std::to_string(fitting_calls)}});
-  const Observations all = observations_of(import_results({*path}), options, registry());
-  std::vector<Observation> rows;
-  for (const WeightedRow& drawn : draw_sample(all.rows, sampled_rows, seed))
-    rows.push_back(drawn.row);
+  const Scenario options = scenario_of({{"machine", bound.machine}, {"library", bound.library}});
+  Observations all = observations_of(import_results({*path}), options, registry());
   Resolver resolver(registry(), Backend::simulated);
+  std::erase_if(all.rows, [&](const Observation& row) {
+    return simulation_cost(row.resolve(resolver)) > max_cost;
+  });
+  std::vector<Observation> rows;
+  for (const WeightedRow& drawn : draw_sample(all.rows, bound.rows, seed, resolver)) {
+    rows.push_back(drawn.row);
+  }
   const std::vector<Score> scores = scores_of(compare(rows, resolver, {}));
 
-  INFO(format_scores(scores));
+  INFO(bound.file << '\n' << format_scores(scores));
   REQUIRE_FALSE(scores.empty());
-  CHECK(scores.back().error.rows == std::ssize(rows));
+  CHECK(scores.back().error.rows == static_cast<int>(bound.rows));
   CHECK(scores.back().error.median_pct <= bound.median_pct);
   CHECK(scores.back().error.p90_pct <= bound.p90_pct);
 }

@@ -2,7 +2,6 @@
 #include <set>
 
 #include "shmsim/models/machine/machine_file.hpp"
-#include "shmsim/tools/calibrate/data_point.hpp"
 #include "shmsim/tools/calibrate/from_results.hpp"
 #include "shmsim/tools/calibrate/least_squares.hpp"
 #include "shmsim/tools/calibrate/sample.hpp"
@@ -30,8 +29,7 @@ const ImportedResults& slow_barriers() {
                                      {"op", "barrier"},
                                      {"algorithm", "bruck,linear,double_ring"},
                                      {"ranks", "2..4"},
-                                     {"placement", "core,socket"},
-                                     {"iterations", std::to_string(fitting_calls)}});
+                                     {"placement", "core,socket"}});
     scenario.set_option("set", {"line_cross_socket_ns=330", "send_cycles=150"});
     Resolver resolver(registry(), Backend::simulated);
     const std::vector<Result> results = sweep(resolver.resolve(scenario), scenario.controls());
@@ -63,21 +61,41 @@ TEST_CASE("unknowns that only ever act together are not determined") {
   CHECK_FALSE(constrain(equations, 3));
 }
 
+TEST_CASE("an unknown that no equation constrains follows the one to which it is tied") {
+  const std::vector<Equation> equations{{-std::numbers::ln2, 100, {1, 0, 0}}};
+  const std::vector<FitVariable> variables{{}, {.tied_to = 0}, {.tied_to = 0, .most_step = 0.1}};
+  const std::vector<double> step = best_step(equations, variables);
+  CHECK(std::exp(step[0]) == Approx(2).epsilon(0.01));
+  CHECK(step[1] == Approx(step[0]));
+  CHECK(step[2] == 0.1);
+}
+
 TEST_CASE(
     "unknowns that were idle on a similar data point are changed together, and none is missed") {
-  const Unknowns unknowns(load_machine(two_sockets), {});
+  const Unknowns unknowns({load_machine(two_sockets)}, {});
   std::size_t calls = 0;
   const DataPoint point{.predict = [&](const CandidateModel& candidate, Precision /*precision*/) {
     ++calls;
-    return candidate.parameters.line_ns.node;
+    return single_time(candidate.parameters.line_ns.node);
   }};
-  const std::vector<Secant> secants =
-      secants_of(point, unknowns, unknowns.base_values(), std::vector<Secant>(unknowns.size()), 1);
-  for (std::size_t index = 0; index < secants.size(); ++index) {
-    const bool constrained = unknowns[index].key == "line_cross_socket_ns";
-    CHECK(secants[index].change == Approx(constrained ? std::expm1(secants[index].log_step) : 0));
+  Secants idle;
+  for (const Unknown& unknown : unknowns.all()) idle[unknown.key] = {};
+  const Secants secants =
+      secants_of(point, unknowns, unknowns.base_values(), unknowns.affecting(0, ""), idle, 1);
+  CHECK(secants.size() == unknowns.size());
+  for (const auto& [key, secant] : secants) {
+    const bool constrained = key == "line_cross_socket_ns";
+    CHECK(secant.change[0] == Approx(constrained ? std::expm1(secant.log_step) : 0));
   }
   CHECK(calls < unknowns.size() / 2);
+}
+
+TEST_CASE("the clock and the sizes of pages are never fitted") {
+  const Unknowns unknowns({load_machine("grace-4x72")}, {});
+  for (const std::string_view key : {"clock_ghz", "page_kib", "huge_page_kib"}) {
+    CHECK(std::ranges::count(unknowns.all(), key, &Unknown::key) == 0);
+  }
+  CHECK(std::ranges::count(unknowns.all(), "pin_page_ns", &Unknown::key) == 1);
 }
 
 TEST_CASE("a sample takes alike from long series, and spreads over ranks and sizes") {
@@ -92,24 +110,54 @@ TEST_CASE("a sample takes alike from long series, and spreads over ranks and siz
   std::set<int> ranks;
   std::set<std::size_t> sizes;
   int gathers = 0;
-  for (const auto& [row, weight] : draw_sample(observe(text).rows, 60, GENERATE(1, 2, 3))) {
-    CHECK(weight == Approx(160.0 / 6 / 30));
+  double total_weight = 0;
+  Resolver resolver(registry(), Backend::simulated);
+  const Observations all = observe(text, {{"machine", "epyc-7h12"}});
+  for (const auto& [row, weight] : draw_sample(all.rows, 120, GENERATE(1, 2, 3), resolver)) {
+    total_weight += weight;
     if (row.asked.benchmark.op->name() != "gather") continue;
     ++gathers;
     ranks.insert(row.asked.ranks);
     sizes.insert(row.asked.benchmark.bytes);
   }
-  CHECK(gathers == 30);
+  CHECK(total_weight == Approx(2 * 160.0 / 6));
+  CHECK(gathers == Approx(60).margin(10));
   CHECK(ranks.size() == 8);
   CHECK(sizes.size() >= 17);
+}
+
+TEST_CASE("a sample prefers cheap rows, and does not pass over a library with few") {
+  std::string text = "library,op,ranks,bytes,latency_us\n";
+  for (int bytes = 1; bytes <= 160; ++bytes) {
+    for (const std::string_view op : {"bcast", "reduce", "gather", "alltoall"}) {
+      text += fmt::format("mpich-4,{},128,{},1\n", op, 4 * bytes);
+    }
+    if (bytes <= 40) text += fmt::format("openmpi-5.0,bcast,128,{},1\n", bytes);
+  }
+  Resolver resolver(registry(), Backend::simulated);
+  const Observations all = observe(text, {{"machine", "epyc-7h12"}});
+  std::map<std::string, int> drawn;
+  for (const auto& [row, weight] : draw_sample(all.rows, 100, 1, resolver)) {
+    ++drawn[fmt::format("{} {}", row.asked.library.text, row.asked.benchmark.op->name())];
+  }
+  CHECK(drawn["mpich-4 alltoall"] > 0);
+  CHECK(drawn["mpich-4 alltoall"] < drawn["mpich-4 bcast"] / 2);
+  // It has a sixteenth of the other's rows, and so gets a quarter as many: as much as one series.
+  CHECK(drawn["openmpi-5.0 bcast"] == Approx(drawn["mpich-4 bcast"]).margin(1));
+}
+
+TEST_CASE("a short message is no costlier to simulate than a longer one") {
+  Resolver resolver(registry(), Backend::simulated);
+  const Observations all = observe("op,ranks,bytes,latency_us\nbcast,2,1,1\nbcast,2,4096,1\n");
+  for (const Observation& row : all.rows) CHECK(simulation_cost(row.resolve(resolver)) < 1.1);
 }
 
 TEST_CASE("a fit recovers a machine and a library, and predicts the rows held back") {
   const FitOptions options{.fit = {"line_*_ns", "send_cycles", "cma_call_ns"},
                            .pin = {"line_service_ns", "line_same_l3_ns"},
                            .hold_back = {"algorithm=double_ring", "ranks=3"}};
-  const Calibration found = calibrate_from(slow_barriers(), {}, options, registry());
-  const Machine& machine = found.machine;
+  const FittedModel found = calibrate_from(slow_barriers(), {}, options, registry());
+  const Machine& machine = found.machines.front();
   CHECK(value_of(machine, "line_cross_socket_ns") == Approx(330).epsilon(0.03));
   CHECK(machine.overheads("shmsim").at("send_cycles") == Approx(150).epsilon(0.15));
   CHECK(machine.origin(*find_parameter("line_cross_socket_ns")) == ParameterOrigin::fitted);
@@ -132,7 +180,7 @@ TEST_CASE("a fit is the same for any number of jobs") {
         .sample = 12, .rounds = 2, .fit = {"line_cross_socket_ns", "line_same_l3_ns"}};
     return format_machine_file(
         calibrate_from(slow_barriers(), scenario_of({{"jobs", jobs}}), options, registry())
-            .machine);
+            .machines.front());
   };
   CHECK(fitted("1") == fitted("3"));
 }
@@ -143,7 +191,7 @@ TEST_CASE("a matrix gives the median of each distance, by the system's numbers o
       scenario_of({{"machine", "synthetic:pack:2 l3:1 core:2 pu:1(indexes=0,2,1,3)"}});
   const FitOptions lines{.fit = {"line_same_l3_ns", "line_cross_socket_ns"}};
   const ImportedResults matrix = imported_from(",,,\n140,,,\n30,150,,\n150,32,900,\n");
-  const Machine machine = calibrate_from(matrix, options, lines, registry()).machine;
+  const Machine machine = calibrate_from(matrix, options, lines, registry()).machines.front();
   CHECK(value_of(machine, "line_same_l3_ns") == Approx(31).epsilon(0.005));
   CHECK(value_of(machine, "line_cross_socket_ns") == Approx(150).epsilon(0.005));
   CHECK_THAT(
@@ -169,7 +217,8 @@ TEST_CASE("a matrix tells how the CPUs are numbered, whatever the topology suppo
   const Scenario options =
       scenario_of({{"machine", "synthetic:pack:2 l3:1 core:2 pu:2" + indexes}});
   const Machine machine =
-      calibrate_from(imported_from(matrix), options, {.advise = false}, registry()).machine;
+      calibrate_from(imported_from(matrix), options, {.advise = false}, registry())
+          .machines.front();
   CHECK(value_of(machine, "line_same_core_ns") == Approx(8).epsilon(0.005));
   CHECK(value_of(machine, "line_same_l3_ns") == Approx(50).epsilon(0.005));
   CHECK(value_of(machine, "line_cross_socket_ns") == Approx(140).epsilon(0.005));

@@ -16,7 +16,8 @@ TEST_CASE("probing a simulated machine of 128 cores recovers its parameters") {
   need_no_sanitizers();
   const Machine blank("blank", load_machine("epyc-7h12").topology_text());
   const Library library(registry(), "shmsim");
-  const Unknowns unknowns(blank, {&library});
+  Unknowns unknowns({blank}, {&library});
+  unknowns.pin([](const Unknown& unknown) { return unknown.key == "relative_ipc"; });
 
   // Each true value is 20% to 50% above or below the default from which the calibration starts.
   Values truth = unknowns.base_values();

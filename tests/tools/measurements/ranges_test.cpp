@@ -180,7 +180,7 @@ TEST_CASE("a machine that release 0.1.0 wrote keeps its errors, and gets a range
       {"machine", path}, {"library", "openmpi-4.1"}, {"op", "bcast"}, {"ranks", "2"}};
   const Machine scored = calibrate_from(imported_from("bytes,latency_us\n8,1\n8192,2\n"),
                                         scenario_of(options), {.rounds = 0}, registry())
-                             .machine;
+                             .machines.front();
   CHECK(scored.model_digest("openmpi-4.1") == old.model_digest("openmpi-4.1"));
   CHECK(expected_on(scored).evidence == Evidence::machine_and_library);
 }
