@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
 
 namespace shmsim {
 namespace {
