@@ -1,4 +1,7 @@
 // Machines whose parameters come from another: by `include`, by `relative`, or as defaults.
+#include "shmsim/base/files.hpp"
+#include "shmsim/base/text.hpp"
+#include "shmsim/base/units.hpp"
 #include "shmsim/models/machine/machine_file.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
@@ -187,4 +190,20 @@ TEST_CASE("a path is relative to the file that names it, and no file may lead ba
   CHECK_THAT(refusal("relative = './base.toml'"), Contains("base.toml is derived from itself"));
   CHECK_THAT(refusal("include = 'absent.toml'"), Contains("base.toml:1: include: cannot read"));
   CHECK_THAT(refusal("include = 'epyc7763'"), Contains("did you mean 'epyc-7763'"));
+}
+
+TEST_CASE("the manual's NPS and SNC modes keep the cores and the memory of their presets") {
+  const std::string page = read_text_file(SHMSIM_SOURCE_DIR "/docs/machines.md", mib);
+  const auto [mode, nodes] =
+      GENERATE(table<std::string, int>({{"NPS1", 1}, {"NPS2", 2}, {"SNC2", 2}, {"SNC4", 4}}));
+  const auto cells = split(std::string_view(page).substr(page.find("| " + mode + " |")), '`');
+  const Machine preset = load_machine(cells[1]);
+  const Machine machine = parse_machine_file(
+      with_topology(fmt::format("include = '{}'", cells[1]), fmt::format("{} core:1 pu:1", cells[3])),
+      "m");
+  CHECK(machine.topology().numa_nodes == 2 * nodes);
+  CHECK(machine.topology().cores.size() == preset.topology().cores.size());
+  CHECK(machine.topology().l3_bytes == preset.topology().l3_bytes);
+  CHECK(machine.parameters().memory_gbps * 2 * nodes ==
+        Approx(preset.parameters().memory_gbps * preset.topology().numa_nodes));
 }
