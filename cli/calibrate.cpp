@@ -47,6 +47,8 @@ FitOptions fit_options(const Invocation& invocation) {
 
 Report machine_report(const Invocation& invocation, Calibration calibration) {
   invocation.read_each("name", [&](const std::string& name) { calibration.machine.rename(name); });
+  const std::vector<std::string>& unused = calibration.machine.notes();
+  calibration.notes.insert(calibration.notes.begin(), unused.begin(), unused.end());
   return {format_machine_file(calibration.machine), calibration.notes, calibration.failures,
           calibration.summary};
 }

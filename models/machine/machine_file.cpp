@@ -181,6 +181,16 @@ void read_parameter(Machine& machine, const TomlEntry& entry, int file_version,
               parse_enum<ParameterOrigin>("table", entry.table, origin_names));
 }
 
+/// Version 1 knew no page size, so its cost of pinning is that of 4 KiB whatever the topology says.
+void keep_figures_of_version_1(Machine& machine, const std::set<std::string_view>& seen) {
+  if (!seen.contains("pin_page_ns")) return;
+  for (const Parameter& figure : data_sheet_figures()) {
+    const ParameterField* field = find_parameter(figure.name);
+    if (field == nullptr || seen.contains(figure.name)) continue;
+    machine.set(*field, field->get({}), ParameterOrigin::assumed);
+  }
+}
+
 std::string format_value(const Parameter& parameter, double value) {
   return fmt::format("{:<48}  # {}\n", fmt::format("{} = {}", parameter.name, value),
                      parameter.help);
@@ -269,6 +279,7 @@ Machine parse_machine_file(std::string_view text, std::string_view source,
       }
     });
   }
+  if (is_of_version_1) keep_figures_of_version_1(machine, seen);
   if (errors.empty()) return machine;
   machine.set_observed_errors(parse_error_tables(errors));
   if (is_of_version_1 && !machine.calibrated()) {

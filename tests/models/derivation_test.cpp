@@ -198,9 +198,9 @@ TEST_CASE("the manual's NPS and SNC modes keep the cores and the memory of their
       GENERATE(table<std::string, int>({{"NPS1", 1}, {"NPS2", 2}, {"SNC2", 2}, {"SNC4", 4}}));
   const auto cells = split(std::string_view(page).substr(page.find("| " + mode + " |")), '`');
   const Machine preset = load_machine(cells[1]);
-  const Machine machine = parse_machine_file(
-      with_topology(fmt::format("include = '{}'", cells[1]), fmt::format("{} core:1 pu:1", cells[3])),
-      "m");
+  const Machine machine = parse_machine_file(with_topology(fmt::format("include = '{}'", cells[1]),
+                                                           fmt::format("{} core:1 pu:1", cells[3])),
+                                             "m");
   CHECK(machine.topology().numa_nodes == 2 * nodes);
   CHECK(machine.topology().cores.size() == preset.topology().cores.size());
   CHECK(machine.topology().l3_bytes == preset.topology().l3_bytes);

@@ -1,6 +1,7 @@
 // Machine files of version 1. Release 0.1.0 wrote those that are read here.
 #include <algorithm>
 
+#include "lstopo_text.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/toml_entries.hpp"
@@ -51,6 +52,15 @@ TEST_CASE("what version 1 called the node is the distance between sockets") {
   CHECK(machine.value(*find_parameter("line_cross_socket_ns")) == 299.2);
   CHECK(machine.value(*find_parameter("line_same_socket_ns")) == 130);
   CHECK(machine.parameters().line_ns[Level::node] == 299.2);
+}
+
+TEST_CASE("a cost of pinning that version 1 fitted keeps its meaning where pages are larger") {
+  const auto with_pages_of = [](int bytes) {
+    return parse_machine_file(fmt::format("[fitted]\npin_page_ns = 9\n[topology]\nxml = '''{}'''",
+                                          test::lstopo_text("", "", bytes)),
+                              "m");
+  };
+  CHECK(with_pages_of(65536).model_digest("") == with_pages_of(4096).model_digest(""));
 }
 
 TEST_CASE("a former name is no parameter's, and its refusal says what became of it") {
