@@ -12,7 +12,8 @@ Transport::Transport(Node& node, Scheduler& scheduler, int rank, NetworkEngine* 
       lines_(node, clock_),
       copies_(node, clock_, lines_),
       single_word_(*this, 1),
-      cycle_ps_(1000 / node.parameters.clock_ghz) {
+      cycle_ps_(1000 * node.slowdown(node.placement[rank]) /
+                (node.parameters.clock_ghz * node.parameters.relative_ipc)) {
   if (network != nullptr) card_.emplace(*this, node, clock_, *network);
 }
 
@@ -132,9 +133,10 @@ void Transport::write_remote(int rank, RemoteAddress to, ConstBytes from) {
 
 std::byte* Transport::map_remote(int /*rank*/, RemoteAddress address, std::size_t bytes) {
   const MachineParameters& machine = node_.parameters;
-  const auto pages = static_cast<double>(divide_up(address.bits % page_bytes + bytes, page_bytes));
-  clock_.work_alone(Activity::kernel_copy,
-                    nanoseconds(machine.xpmem_attach_ns + pages * machine.page_fault_ns));
+  const std::size_t page = memory_.base_page();
+  const auto pages = static_cast<double>(divide_up(address.bits % page + bytes, page));
+  lines_.pay_faults(nanoseconds(pages * machine.page_fault_ns));
+  clock_.work_alone(Activity::kernel_copy, nanoseconds(machine.xpmem_attach_ns));
   return AddressSpace::pointer_to(address);
 }
 

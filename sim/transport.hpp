@@ -28,6 +28,7 @@ class Transport {
   ComputeOnce& compute_once() const { return node_.compute_once; }
   /// The number of lines of shared memory that this rank was the first to write.
   std::int64_t new_lines() const { return lines_.new_lines(); }
+  Duration fault_time() const { return lines_.fault_time(); }
   /// Counts this rank's turns, as a measure of the work of simulating it.
   std::uint64_t turn() const { return clock_.turn(); }
 

@@ -33,6 +33,7 @@ constexpr auto former_parameter_table = std::to_array<FormerParameter>({
     {"write_memory_numa_ps_per_byte", "write_memory_same_numa_ps_per_byte"},
     {"write_memory_socket_ps_per_byte", "write_memory_same_socket_ps_per_byte"},
     {"write_memory_node_ps_per_byte", "write_memory_cross_socket_ps_per_byte"},
+    {"l3_remote_share", "cma_cached_share"},
 });
 
 const FormerParameter* find_former(std::string_view name) {

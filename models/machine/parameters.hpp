@@ -26,6 +26,9 @@ struct ByDistance {
 struct MachineParameters {
   // A core.
   double clock_ghz = 3.0;
+  double relative_ipc = 1.0;
+  double smt_speed = 0.6;
+  double efficiency_core_speed = 0.6;
   double hit_ns = 1.0;
   double poll_ns = 1.0;
   double wake_ns = 15;
@@ -38,6 +41,7 @@ struct MachineParameters {
   ByDistance line_ns{.core = 8, .l3 = 45, .numa = 110, .socket = 130, .node = 200};
   double line_service_ns = 8;
   double line_issue_ns = 4;
+  double remote_reader_ns = 0;
   double line_upgrade_share = 0.4;
   double line_handover_ns = 10;
   double line_queue_share = 0.7;
@@ -52,13 +56,13 @@ struct MachineParameters {
   double read_l3_ps_per_byte = 8;
   double write_l3_ps_per_byte = 8;
   ByDistance read_peer_ps_per_byte{.l3 = 45, .numa = 55, .socket = 65, .node = 110};
+  double read_peer_l1_ps_per_byte = 0;
   ByDistance write_peer_ps_per_byte{.l3 = 35, .numa = 120, .socket = 140, .node = 250};
   ByDistance read_memory_ps_per_byte{.numa = 30, .socket = 36, .node = 55};
   ByDistance write_memory_ps_per_byte{.numa = 25, .socket = 30, .node = 45};
   double ramp_latencies = 0.5;
   double streaming_ps_per_byte = 35;
   double l3_usable_share = 1.0;
-  double l3_remote_share = 1.0;
 
   // The bandwidths that concurrent copies share.
   double l3_gbps = 250;
@@ -69,10 +73,13 @@ struct MachineParameters {
   double socket_link_gbps = 40;
 
   // The kernel.
+  double page_kib = 4;
+  double huge_page_kib = 0;
   double cma_call_ns = 1200;
   double cma_copy_ps_per_byte = 22;
   double cma_miss_ps_per_byte = 10;
   double cma_miss_factor = 0.8;
+  double cma_cached_share = 1.0;
   double pin_page_ns = 100;
   double pin_lock_ns = 80;
   double page_fault_ns = 1000;

@@ -131,6 +131,7 @@ constexpr auto scaling_rules = std::to_array<std::pair<const char*, double Facto
     {"atomic_ns", &Factors::cycle},
     {"line_issue_ns", &Factors::cycle},
     {"line_same_core_ns", &Factors::cycle},
+    {"read_peer_l1_ps_per_byte", &Factors::cycle},
     {"*copy*_ps_per_byte", &Factors::instruction},
     {"*_l1_ps_per_byte", &Factors::instruction},
     {"combine_ps_per_byte", &Factors::instruction},

@@ -8,6 +8,7 @@ Coherence::Coherence(const Distances& distances, const MachineParameters& parame
     : distances_(distances),
       service_(nanoseconds(parameters.line_service_ns)),
       handover_(nanoseconds(parameters.line_handover_ns)),
+      remote_reader_delay_(nanoseconds(parameters.remote_reader_ns)),
       upgrade_share_(parameters.line_upgrade_share),
       queue_share_(parameters.line_queue_share),
       requests_(distances.l3s()) {
@@ -23,6 +24,15 @@ inline Duration Coherence::latency_between(const Line& line, int thread, int oth
   const Level apart = distance(here, distances_.thread(other));
   if (apart <= Level::l3) return latency(apart);
   return latency(std::max(apart, distances_.to_memory(here, line.home)));
+}
+
+inline Duration Coherence::delay_by_remote_readers(Line& line, const Location& reader) const {
+  if (remote_reader_delay_ == Duration{} || line.writer == Line::nobody) return {};
+  if (distances_.thread(line.writer).socket == reader.socket) {
+    return line.remote_reads.any() ? remote_reader_delay_ : Duration{};
+  }
+  line.remote_reads.add();
+  return {};
 }
 
 LineTransfer Coherence::fetch(Line& line, int thread, Instant now) const {
@@ -42,8 +52,10 @@ LineTransfer Coherence::fetch(Line& line, int thread, Instant now) const {
   };
   if (position != line.sharers.begin()) try_neighbour(position[-1]);
   if (position + 1 != line.sharers.end()) try_neighbour(position[1]);
+  done += delay_by_remote_readers(line, here);
 
   *position = {done, thread};
+  line.last_reader = static_cast<std::int16_t>(thread);
   line.readable_at = start + service_;
   line.writable_at = std::max(line.writable_at, done);
   return {start, done, true};
@@ -81,6 +93,7 @@ LineTransfer Coherence::take(Line& line, int thread, Instant now, const StoreBuf
 
   line.sharers.clear();
   line.sharers.push_back({now, thread});  // A core reads its own stores at once.
+  line.remote_reads.on_write(line.writer == thread);
   line.writer = static_cast<std::int16_t>(thread);
   line.readable_at = line.writable_at = line.taken_at = done;
   return {start, done, true};

@@ -18,8 +18,12 @@
 #include "shmsim/base/units.hpp"
 #include "shmsim/models/machine/parameters.hpp"
 #include "shmsim/models/memory/distances.hpp"
+#include "shmsim/models/memory/remote_reads.hpp"
 
 namespace shmsim {
+
+/// The bytes that a core can have in flight at once.
+inline constexpr std::size_t in_flight_bytes = 16 * line_bytes;
 
 /// A rank's registration as spinning on a line. sim/memory/poller.hpp defines it.
 struct Watch;
@@ -43,8 +47,10 @@ struct Line {
   Watch* watches = nullptr;
   /// The last writer, which supplies the line to other L3s. If there is none, memory does.
   std::int16_t writer = nobody;
+  std::int16_t last_reader = nobody;
   std::int16_t home = 0;
   bool used = false;  ///< Written since it was set up.
+  RemoteReads remote_reads;
 
   bool owned_by(int thread) const { return writer == thread && sharers.size() == 1; }
 
@@ -57,6 +63,11 @@ struct Line {
     }
     const auto position = position_of(thread);
     return position != sharers.end() && position->thread == thread ? &*position : nullptr;
+  }
+
+  void add_sharer(int thread) {
+    if (copy_of(thread) == nullptr) sharers.insert(position_of(thread), {{}, thread});
+    last_reader = static_cast<std::int16_t>(thread);
   }
 
   void arrives(int thread, Instant at) {
@@ -153,6 +164,7 @@ class Coherence {
                     Adjacency adjacency);
   Duration time_to_own(const Line& line, int thread) const;
   LineTransfer fetch(Line& line, int thread, Instant now) const;
+  Duration delay_by_remote_readers(Line& line, const Location& reader) const;
   Duration latency_between(const Line& line, int thread, int other) const;
 
   const Distances& distances_;
@@ -160,6 +172,7 @@ class Coherence {
   std::array<Duration, level_names.size()> memory_latency_;
   Duration service_;
   Duration handover_;
+  Duration remote_reader_delay_;
   double upgrade_share_;
   double queue_share_;
   std::vector<Request> requests_;

@@ -1,5 +1,5 @@
 // The cost of pinning pages for cross-memory attach. The kernel pins the target's pages one by one,
-// each under the target's page-table lock.
+// each under the lock of the page table that maps it. With pages of 4 KiB, a table maps 2 MiB.
 //
 // Without contention, each page costs a fixed time. Contenders take turns, and each turn also moves
 // the lock's cache line from the last holder. Contenders that are far apart therefore wait longer.
@@ -10,7 +10,7 @@
 
 namespace shmsim {
 
-/// There is one instance for each target process.
+/// There is one instance for each page table.
 class PagePinning {
  public:
   PagePinning(const MachineParameters& parameters, const Distances& distances,

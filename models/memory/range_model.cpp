@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <limits>
 
 namespace shmsim {
 namespace {
@@ -86,7 +87,10 @@ RangeModel::RangeModel(const Topology& topology, const MachineParameters& parame
       distances_(distances),
       coherence_(coherence),
       interconnect_(interconnect) {
-  for (const auto& core : topology.cores) l2s_.emplace_back(static_cast<double>(core.l2_bytes));
+  for (const auto& core : topology.cores) {
+    l1s_.push_back({static_cast<std::int64_t>(core.l1_bytes)});
+    l2s_.emplace_back(static_cast<double>(core.l2_bytes));
+  }
   for (const std::size_t bytes : topology.l3_bytes) {
     l3s_.emplace_back(static_cast<double>(bytes) * parameters.l3_usable_share);
   }
@@ -98,7 +102,7 @@ double RangeModel::share_in(const std::vector<Cache>& caches, const RangeState::
   return holder != nullptr ? caches[cache].share_held(holder->stamp) : 0;
 }
 
-void RangeModel::charge_read(const RangeState& state, Piece piece) const {
+void RangeModel::charge_read(const RangeState& state, Piece piece, double cached_share) const {
   const Location& reader = piece.by;
   piece.supply_from_l2(share_in(l2s_, state.cores, reader.core));
   if (piece.missing == 0) return;
@@ -106,15 +110,16 @@ void RangeModel::charge_read(const RangeState& state, Piece piece) const {
   const Location* writer =
       state.writer == RangeState::nobody ? nullptr : &distances_.core(state.writer);
   const Duration l3_latency = coherence_.latency(Level::l3);
-  if (writer != nullptr && writer->l3 == reader.l3 && writer->core != reader.core &&
-      state.cores.size() == 1) {
+  const bool is_dirty = writer != nullptr && writer->core != reader.core && state.cores.size() == 1;
+  if (is_dirty) charge_writer_l1(state, piece);
+  if (is_dirty && writer->l3 == reader.l3) {
     piece.supply(share_in(l2s_, state.cores, writer->core), parameters_.read_peer_ps_per_byte.l3,
                  l3_latency);
   }
   const bool from_other_l3 = writer != nullptr && writer->l3 != reader.l3;
+  piece.cost.sibling = sibling_of(state, reader);
   // An L3 is more likely to keep data that several of its cores use.
-  const double kept =
-      from_other_l3 && !has_sibling(state, reader) ? parameters_.l3_remote_share : 1;
+  const double kept = from_other_l3 && piece.cost.sibling == RangeState::nobody ? cached_share : 1;
   piece.supply_from_l3(share_in(l3s_, state.l3s, reader.l3) * kept, parameters_.read_l3_ps_per_byte,
                        l3_latency);
   if (from_other_l3 && piece.missing > 0) {
@@ -128,6 +133,25 @@ void RangeModel::charge_read(const RangeState& state, Piece piece) const {
     load_home(piece, bytes);
   }
   charge_memory(piece, /*writing=*/false);
+}
+
+void RangeModel::charge_writer_l1(const RangeState& state, const Piece& piece) const {
+  const L1& l1 = l1s_[state.writer];
+  const auto begin = static_cast<std::int64_t>(piece.range.begin);
+  const auto end = static_cast<std::int64_t>(piece.range.end);
+  const std::int64_t evicted_until = l1.used - l1.capacity - state.written_after;
+  const auto in_l1 = static_cast<double>(end - std::clamp(evicted_until, begin, end));
+  piece.cost.stream_ps += in_l1 * parameters_.read_peer_l1_ps_per_byte;
+}
+
+// Each line is delayed, and a core has several lines in flight.
+void RangeModel::charge_remote_readers(RangeState& state, std::size_t bytes, const Location& reader,
+                                       CopyCost& cost) const {
+  if (parameters_.remote_reader_ns == 0 || state.writer == RangeState::nobody) return;
+  if (distances_.core(state.writer).socket != reader.socket) return state.remote_reads.add();
+  if (!state.remote_reads.any() || find(state.cores, reader.core) != nullptr) return;
+  cost.stream_ps +=
+      parameters_.remote_reader_ns * 1000 * static_cast<double>(bytes) / in_flight_bytes;
 }
 
 void RangeModel::charge_write(const RangeState& state, Piece piece) const {
@@ -170,19 +194,22 @@ void RangeModel::load_home(const Piece& piece, double bytes) const {
   });
 }
 
-/// Whether another core of the reader's L3 has held the bytes.
-bool RangeModel::has_sibling(const RangeState& state, const Location& reader) const {
+/// Returns another core of the reader's L3 that has held the bytes, or `nobody`.
+int RangeModel::sibling_of(const RangeState& state, const Location& reader) const {
   const auto& cores = state.cores;
   const auto position = RangeState::position_of(cores, reader.core);
   const auto next =
       position != cores.end() && position->cache == reader.core ? position + 1 : position;
-  return (position != cores.begin() && distances_.core(position[-1].cache).l3 == reader.l3) ||
-         (next != cores.end() && distances_.core(next->cache).l3 == reader.l3);
+  const auto is_sibling = [&](const RangeState::Holder& holder) {
+    return holder.cache != state.writer && distances_.core(holder.cache).l3 == reader.l3;
+  };
+  if (position != cores.begin() && is_sibling(position[-1])) return position[-1].cache;
+  return next != cores.end() && is_sibling(*next) ? next->cache : RangeState::nobody;
 }
 
 void RangeModel::charge_memory(Piece& piece, bool writing) const {
   if (piece.missing == 0) return;
-  piece.cost.page_faults += touch_pages(piece.range, piece.by);
+  piece.cost.fault_time += fault_in(piece.range, piece.by);
   const ByDistance& ps_per_byte =
       writing ? parameters_.write_memory_ps_per_byte : parameters_.read_memory_ps_per_byte;
   const double from_memory = piece.missing;
@@ -206,15 +233,24 @@ std::size_t RangeModel::touch_pages(const Range& range, const Location& toucher)
   const bool first = region.only_home == Region::untouched;
   region.only_home = first || region.only_home == toucher.numa ? toucher.numa : Region::several;
   std::size_t faults = 0;
-  homes.update(range.begin / page_bytes * page_bytes,
-               std::min(round_up(range.end, page_bytes), range.region.bytes),
+  homes.update(range.begin / region.page * region.page,
+               std::min(round_up(range.end, region.page), region.bytes),
                [&](int& home, std::size_t begin, std::size_t end) {
                  if (home != Region::untouched) return;
                  home = toucher.numa;
                  region.untouched_bytes -= end - begin;
-                 faults += divide_up(end - begin, page_bytes);
+                 faults += divide_up(end - begin, region.page);
                });
   return faults;
+}
+
+// A larger page also takes longer to clear.
+Duration RangeModel::fault_in(const Range& range, const Location& toucher) const {
+  if (range.region.untouched_bytes == 0) return {};
+  const auto further_bytes = static_cast<double>(range.region.page - page_bytes);
+  return picoseconds(
+      static_cast<double>(touch_pages(range, toucher)) *
+      (1000 * parameters_.page_fault_ns + further_bytes * parameters_.streaming_ps_per_byte));
 }
 
 double RangeModel::share_of_other_nodes(const Range& range, int numa) {
@@ -228,7 +264,10 @@ double RangeModel::share_of_other_nodes(const Range& range, int numa) {
 void RangeModel::populate(const Range& range, const Location& home) {
   touch_pages(range, home);
   range.region.states.update(range.begin, range.end, [&](RangeState& state, auto, auto) {
-    state = {{{home.core, Cache::at_setup}}, {{home.l3, Cache::at_setup}}, home.core};
+    state = {.cores = {{home.core, Cache::at_setup}},
+             .l3s = {{home.l3, Cache::at_setup}},
+             .writer = home.core,
+             .written_after = std::numeric_limits<std::int64_t>::min() / 2};
   });
 }
 
@@ -242,6 +281,7 @@ void RangeModel::hold(RangeState& state, const Location& holder, std::size_t byt
     }
     position->stamp = cache.admit(bytes);
   };
+  l1s_[holder.core].used += static_cast<std::int64_t>(bytes);
   refresh(state.cores, holder.core, l2s_[holder.core]);
   refresh(state.l3s, holder.l3, l3s_[holder.l3]);
 }
@@ -255,11 +295,14 @@ void RangeModel::invalidate(RangeState& state, std::size_t bytes) {
   state.used = true;
 }
 
-void RangeModel::read(const Range& range, const Location& reader, CopyCost& cost) {
+void RangeModel::read(const Range& range, const Location& reader, CopyCost& cost,
+                      double cached_share) {
   range.region.states.update(
       range.begin, range.end, [&](RangeState& state, std::size_t begin, std::size_t end) {
         if (is_hot(state, reader.core, /*writing=*/false)) return;
-        charge_read(state, {{range.region, begin, end}, reader, cost, cost.read_latency});
+        charge_read(state, {{range.region, begin, end}, reader, cost, cost.read_latency},
+                    cached_share);
+        charge_remote_readers(state, end - begin, reader, cost);
         hold(state, reader, end - begin);
       });
 }
@@ -269,9 +312,11 @@ void RangeModel::write(const Range& range, const Location& writer, CopyCost& cos
       range.begin, range.end, [&](RangeState& state, std::size_t begin, std::size_t end) {
         charge_write(state, {{range.region, begin, end}, writer, cost, cost.write_latency});
         if (!state.used) cost.new_bytes += end - begin;
+        state.remote_reads.on_write(state.writer == writer.core);
         invalidate(state, end - begin);
       });
   joint.writer = writer.core;
+  joint.written_after = l1s_[writer.core].used - static_cast<std::int64_t>(range.begin);
   hold(joint, writer, range.end - range.begin);
 }
 
@@ -280,7 +325,7 @@ void RangeModel::stream(const Range& range, const Location& writer, CopyCost& co
                            [&](RangeState& state, std::size_t begin, std::size_t end) {
                              invalidate(state, end - begin);
                            });
-  cost.page_faults += touch_pages(range, writer);
+  cost.fault_time += fault_in(range, writer);
   const auto bytes = static_cast<double>(range.end - range.begin);
   cost.stream_ps += bytes * parameters_.streaming_ps_per_byte;
   for_each_home(range, [&](int numa, double share) {

@@ -27,14 +27,17 @@ struct CopyCost {
   double l3_ps = 0;          ///< The added time for missed bytes in the core's L3.
   double stream_ps = 0;      ///< The added time for missed bytes that are farther away.
   double remote_memory_bytes = 0;
-  std::size_t page_faults = 0;
+  Duration fault_time{};
   std::size_t new_bytes = 0;  ///< Written for the first time.
+  /// Another core of the reader's L3 that has read the source, and may still be fetching it.
+  int sibling = RangeState::nobody;
   boost::container::small_vector<Load, 8> loads;
 
   void clear() {
-    read_latency = write_latency = {};
+    read_latency = write_latency = fault_time = {};
     missed_bytes = l3_ps = stream_ps = remote_memory_bytes = 0;
-    page_faults = new_bytes = 0;
+    new_bytes = 0;
+    sibling = RangeState::nobody;
     loads.clear();
   }
 };
@@ -65,7 +68,8 @@ class RangeModel {
     });
   }
 
-  void read(const Range& range, const Location& reader, CopyCost& cost);
+  /// The reader's L3 keeps `cached_share` of what it reads from other L3s.
+  void read(const Range& range, const Location& reader, CopyCost& cost, double cached_share = 1);
   void write(const Range& range, const Location& writer, CopyCost& cost);
   /// Writes with streaming stores, which bypass the caches.
   void stream(const Range& range, const Location& writer, CopyCost& cost);
@@ -77,12 +81,19 @@ class RangeModel {
   /// First touch: places the range's untouched pages on the NUMA node of `toucher`, and returns
   /// their number.
   static std::size_t touch_pages(const Range& range, const Location& toucher);
+  /// The same, but returns the time of the page faults.
+  Duration fault_in(const Range& range, const Location& toucher) const;
 
   /// The share of a range whose pages are not on that NUMA node.
   static double share_of_other_nodes(const Range& range, int numa);
 
  private:
   struct Piece;
+  /// An L1 holds the bytes that its core used last.
+  struct L1 {
+    std::int64_t capacity;
+    std::int64_t used = 0;
+  };
 
   bool is_hot(const RangeState& state, int core, bool writing) const {
     if (writing && (state.writer != core || state.cores.size() > 1)) return false;
@@ -97,10 +108,13 @@ class RangeModel {
   static double share_in(const std::vector<Cache>& caches, const RangeState::Holders& holders,
                          int cache);
 
-  void charge_read(const RangeState& state, Piece piece) const;
+  void charge_read(const RangeState& state, Piece piece, double cached_share) const;
+  void charge_writer_l1(const RangeState& state, const Piece& piece) const;
+  void charge_remote_readers(RangeState& state, std::size_t bytes, const Location& reader,
+                             CopyCost& cost) const;
   void charge_write(const RangeState& state, Piece piece) const;
   void load_home(const Piece& piece, double bytes) const;
-  bool has_sibling(const RangeState& state, const Location& reader) const;
+  int sibling_of(const RangeState& state, const Location& reader) const;
   void charge_memory(Piece& piece, bool writing) const;
   void hold(RangeState& state, const Location& holder, std::size_t bytes);
   void invalidate(RangeState& state, std::size_t bytes);
@@ -109,6 +123,7 @@ class RangeModel {
   const Distances& distances_;
   const Coherence& coherence_;
   const Interconnect& interconnect_;
+  std::vector<L1> l1s_;
   std::vector<Cache> l2s_;
   std::vector<Cache> l3s_;
 };

@@ -9,6 +9,7 @@
 #include "shmsim/base/units.hpp"
 #include "shmsim/models/memory/cache.hpp"
 #include "shmsim/models/memory/interval_map.hpp"
+#include "shmsim/models/memory/remote_reads.hpp"
 
 namespace shmsim {
 
@@ -31,6 +32,9 @@ struct RangeState {
   /// The core that wrote last. Its L3 supplies other L3s. If there is no writer, memory does.
   int writer = nobody;
   bool used = false;  ///< Written since it was set up.
+  RemoteReads remote_reads;
+  /// The writer had used this many bytes, plus a byte's offset, when it wrote that byte.
+  std::int64_t written_after = 0;
 };
 
 struct Region {  // NOLINT(bugprone-exception-escape): as IntervalMap
@@ -40,8 +44,12 @@ struct Region {  // NOLINT(bugprone-exception-escape): as IntervalMap
   static constexpr int interleaved = -2;
   static constexpr int several = -3;  ///< For `only_home`: the pages are on several NUMA nodes.
 
-  explicit Region(std::size_t size)
-      : bytes(size), states(size, {}), homes(size, untouched), untouched_bytes(size) {}
+  Region(std::size_t size, std::size_t page_size)
+      : bytes(size),
+        page(page_size),
+        states(size, {}),
+        homes(size, untouched),
+        untouched_bytes(size) {}
 
   void interleave(std::vector<int> numa_nodes) {
     homes = {bytes, interleaved};
@@ -57,6 +65,7 @@ struct Region {  // NOLINT(bugprone-exception-escape): as IntervalMap
   }
 
   std::size_t bytes;
+  std::size_t page;  ///< The bytes that one fault provides, and one pin holds.
   IntervalMap<RangeState> states;
   IntervalMap<int> homes;
   std::vector<int> interleaved_homes;

@@ -23,6 +23,13 @@ class SharedResource {
     int thread;
   };
 
+  /// A demand, as its owner remembers it.
+  struct Use {
+    SharedResource* resource;
+    FinishTag finish_tag;
+    Instant since;
+  };
+
   /// Adds a demand. Calls must come in the order of their `now`.
   FinishTag join(Instant now, Duration alone, double share, int thread);
 

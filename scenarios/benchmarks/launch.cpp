@@ -19,12 +19,12 @@ std::string run_rank(T& transport, const Library& library, const RankBody& body)
 std::vector<std::string> run_simulated(const Library& library, const Topology& topology,
                                        const MachineParameters& parameters,
                                        const Placement& placement, const RankBody& body,
-                                       sim::Observer* observer, const Network* network) {
+                                       const sim::Options& options) {
   std::vector<std::string> reports(placement.size());
   const auto run = [&](sim::Transport& transport) {
     reports[transport.rank()] = run_rank(transport, library, body);
   };
-  sim::run(topology, parameters, placement, run, {.observer = observer, .network = network});
+  sim::run(topology, parameters, placement, run, options);
   return reports;
 }
 

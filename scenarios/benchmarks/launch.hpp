@@ -11,24 +11,19 @@
 #include "shmsim/models/machine/parameters.hpp"
 #include "shmsim/models/machine/topology.hpp"
 #include "shmsim/native/launcher.hpp"
+#include "shmsim/sim/kernel/options.hpp"
 
 namespace shmsim {
-
-struct Network;
-namespace sim {
-class Observer;
-}  // namespace sim
 
 /// The code of one rank, which receives the world communicator. A native rank is a separate
 /// process, so the returned string is its only way to report to the caller.
 using RankBody = std::function<std::string(Comm&)>;
 
-/// Returns what each rank returned. A placement on several nodes needs the network.
+/// Returns what each rank returned.
 std::vector<std::string> run_simulated(const Library& library, const Topology& topology,
                                        const MachineParameters& parameters,
                                        const Placement& placement, const RankBody& body,
-                                       sim::Observer* observer = nullptr,
-                                       const Network* network = nullptr);
+                                       const sim::Options& options = {});
 
 std::vector<native::Affinity> affinities_of(const Topology& host, const Placement& placement);
 

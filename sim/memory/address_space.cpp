@@ -6,8 +6,19 @@
 
 namespace shmsim::sim {
 
-AddressSpace::AddressSpace(const Placement& placement, const Distances& distances)
-    : placement_(placement), distances_(distances), pending_blocks_(placement.size()) {}
+AddressSpace::AddressSpace(const Placement& placement, const Distances& distances,
+                           const MachineParameters& parameters)
+    : placement_(placement),
+      distances_(distances),
+      base_page_(static_cast<std::size_t>(parameters.page_kib) * kib),
+      huge_page_(static_cast<std::size_t>(parameters.huge_page_kib) * kib),
+      pending_blocks_(placement.size()) {}
+
+// The layouts of shared memory assume pages of `page_bytes`, where a real library asks the kernel.
+std::size_t AddressSpace::page_size(std::size_t bytes, Kind kind) const {
+  if (kind == Kind::shared) return page_bytes;
+  return bytes >= huge_page_ ? std::max(huge_page_, base_page_) : base_page_;
+}
 
 void AddressSpace::refuse_address() {
   throw RunError("an access to memory that is not allocated");
@@ -39,8 +50,9 @@ Bytes AddressSpace::add(std::size_t bytes, Kind kind, std::string label) {
   unused_numbers_.pop_back();
   const std::uintptr_t address =
       static_cast<std::uintptr_t>(kind) * kind_bytes + number * max_bytes;
-  allocations_[number] = std::make_unique<Allocation>(
-      Allocation{Region(bytes), address, std::move(data), std::nullopt, std::move(label)});
+  allocations_[number] =
+      std::make_unique<Allocation>(Allocation{Region(bytes, page_size(bytes, kind)), address,
+                                              std::move(data), std::nullopt, std::move(label)});
   return {pointer_to({address}), bytes};
 }
 

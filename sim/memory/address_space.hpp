@@ -25,7 +25,14 @@ class AddressSpace {
     return static_cast<Kind>(bits_of(address) / kind_bytes);
   }
 
-  AddressSpace(const Placement& placement, const Distances& distances);
+  AddressSpace(const Placement& placement, const Distances& distances,
+               const MachineParameters& parameters);
+
+  std::size_t base_page() const { return base_page_; }
+  /// The bytes of an allocation that one page table maps. A table fills one base page.
+  std::size_t bytes_of_page_table(const Allocation& allocation) const {
+    return base_page_ / sizeof(std::uint64_t) * std::max(allocation.region.page, base_page_);
+  }
 
   Bytes allocate(int rank, std::size_t bytes, Content content);
   /// Does not block. The first member to call creates the allocation, and later members receive the
@@ -92,12 +99,15 @@ class AddressSpace {
   [[noreturn]] static void refuse_extent(const Allocation& allocation, std::size_t offset,
                                          std::size_t bytes);
   [[noreturn]] static void refuse_word();
+  std::size_t page_size(std::size_t bytes, Kind kind) const;
   Bytes add(std::size_t bytes, Kind kind, std::string label);
   Allocation& add_shared(RangeModel& node, std::size_t bytes, std::string_view label);
   void place_pages(Region& region, const Group& group, Home home) const;
 
   const Placement& placement_;
   const Distances& distances_;
+  std::size_t base_page_;
+  std::size_t huge_page_;
   std::vector<std::unique_ptr<Allocation>> allocations_;
   std::vector<std::size_t> unused_numbers_;
   // For each rank, the shared allocations that other members have created and that it has not asked

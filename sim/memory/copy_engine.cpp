@@ -7,9 +7,6 @@ namespace {
 
 /// Up to this size, an access to shared memory is simulated line by line.
 constexpr std::size_t small_bytes = 4 * line_bytes;
-/// The bytes that a core can have in flight at once. A copy up to this size is bound by latency,
-/// and puts no load on the links.
-constexpr std::size_t in_flight_bytes = 16 * line_bytes;
 /// A copy of this length pays half of `ramp_latencies`.
 constexpr std::size_t ramp_bytes = 4 * line_bytes;
 
@@ -37,8 +34,11 @@ CopyEngine::CopyEngine(Node& node, RankClock& clock, LoadStoreUnit& lines)
       clock_(clock),
       lines_(lines),
       here_(node.placement[clock.rank()]),
+      slowdown_(node.slowdown(here_)),
+      l1_ps_per_byte_(node.parameters.copy_l1_ps_per_byte * slowdown_),
       l1_bytes_(static_cast<double>(node.topology.cores[here_.core].l1_bytes)),
-      has_core_alone_(node.ranks_on_core[here_.core] == 1) {}
+      has_core_alone_(node.ranks_on_core[here_.core] == 1),
+      in_flight_(node.copies[here_.thread]) {}
 
 Duration CopyEngine::time_in_cache(const Pass& pass, bool hot) const {
   const MachineParameters& machine = node_.parameters;
@@ -52,15 +52,17 @@ Duration CopyEngine::time_in_cache(const Pass& pass, bool hot) const {
     ps_per_byte += in_l1 * (machine.copy_l1_ps_per_byte - ps_per_byte);
   }
   if (pass.activity == Activity::reduction) ps_per_byte += machine.combine_ps_per_byte;
-  return lines_.hit() + picoseconds(bytes * ps_per_byte);
+  return lines_.hit() + picoseconds(bytes * ps_per_byte * slowdown_);
 }
 
 // The kernel copies with one string instruction, whose misses cost differently from a user copy's.
 Duration CopyEngine::time_of_misses(const Pass& pass) const {
-  if (pass.activity != Activity::kernel_copy) return picoseconds(cost_.l3_ps + cost_.stream_ps);
   const MachineParameters& machine = node_.parameters;
-  return picoseconds(cost_.missed_bytes * machine.cma_miss_ps_per_byte +
-                     cost_.stream_ps * machine.cma_miss_factor);
+  const double ps = pass.activity != Activity::kernel_copy
+                        ? cost_.l3_ps + cost_.stream_ps
+                        : cost_.missed_bytes * machine.cma_miss_ps_per_byte +
+                              cost_.stream_ps * machine.cma_miss_factor;
+  return picoseconds(ps * slowdown_);
 }
 
 // Prefetchers need a few misses to detect a stream. Until then, fewer lines are in flight.
@@ -69,7 +71,11 @@ Duration CopyEngine::ramp_time(Duration latencies, std::size_t bytes) const {
   return scaled(latencies, node_.parameters.ramp_latencies * share);
 }
 
-LineTransfer CopyEngine::read(const MemoryRef& ref, std::size_t bytes) {
+LineTransfer CopyEngine::read(const MemoryRef& ref, const Pass& pass) {
+  const std::size_t bytes = pass.bytes;
+  const double cached_share =
+      pass.activity == Activity::kernel_copy ? node_.parameters.cma_cached_share : 1;
+  const double far_ps_before = cost_.stream_ps;
   LineTransfer last{};
   const auto request = [&](std::size_t begin, std::size_t end) {
     if (begin == end) return;
@@ -77,7 +83,7 @@ LineTransfer CopyEngine::read(const MemoryRef& ref, std::size_t bytes) {
     if (transfer.done > last.done) last = transfer;
   };
   if (!ref.is_shared()) {
-    node_.range_model.read(ref.range(bytes).in_whole_lines(), here_, cost_);
+    node_.range_model.read(ref.range(bytes).in_whole_lines(), here_, cost_, cached_share);
   } else if (bytes <= small_bytes) {
     request(ref.offset, ref.offset + bytes);
   } else {
@@ -86,9 +92,37 @@ LineTransfer CopyEngine::read(const MemoryRef& ref, std::size_t bytes) {
     request(end, ref.offset + bytes);
     ref.allocation->directory->untrack_range(begin, end,
                                              [&](auto line) { request(line, line + 1); });
-    node_.range_model.read({ref.allocation->region, begin, end}, here_, cost_);
+    node_.range_model.read({ref.allocation->region, begin, end}, here_, cost_, cached_share);
   }
+  if (bytes > in_flight_bytes) find_fetcher(ref, bytes, cost_.stream_ps > far_ps_before);
   return last;
+}
+
+// The range model counts data as in an L3 once a core has begun to read them. A sibling that reads
+// them at the same time cannot get ahead of that core.
+void CopyEngine::find_fetcher(const MemoryRef& source, std::size_t bytes, bool fetches) {
+  const auto reads_source = [&](int thread) {
+    const CopyInFlight& copy = node_.copies[thread];
+    return copy.address == source.address() && copy.bytes == bytes;
+  };
+  int fetcher = here_.thread;
+  if (cost_.sibling != RangeState::nobody) {
+    const int sibling = node_.distances.core(cost_.sibling).thread;
+    if (reads_source(sibling) && reads_source(node_.copies[sibling].fetcher)) {
+      fetcher = node_.copies[sibling].fetcher;
+    }
+  }
+  if (!fetches && fetcher == here_.thread) return;
+  in_flight_.address = source.address();
+  in_flight_.bytes = bytes;
+  in_flight_.fetcher = fetcher;
+}
+
+void CopyEngine::follow_fetcher() {
+  if (in_flight_.address == 0 || in_flight_.fetcher == here_.thread) return;
+  const CopyInFlight& fetch = node_.copies[in_flight_.fetcher];
+  in_flight_.uncontended_end = std::max(in_flight_.uncontended_end, fetch.uncontended_end);
+  std::ranges::copy(fetch.resource_uses, std::back_inserter(in_flight_.resource_uses));
 }
 
 void CopyEngine::write(const MemoryRef& ref, std::size_t bytes, Stores stores) {
@@ -127,7 +161,7 @@ void CopyEngine::start(const Pass& pass) {
   activity_ = small && pass.activity == Activity::copy ? Activity::software : pass.activity;
   all_hits_ = sources.empty() && !writes;
   if (all_hits_) {
-    uncontended_end_ = clock_.now() + time_in_cache(pass, /*hot=*/true);
+    in_flight_.uncontended_end = clock_.now() + time_in_cache(pass, /*hot=*/true);
     return;
   }
 
@@ -144,7 +178,7 @@ void CopyEngine::start(const Pass& pass) {
   cost_.clear();
   LineTransfer lines{began, began};
   for (const MemoryRef* source : sources) {
-    const LineTransfer transfer = read(*source, pass.bytes);
+    const LineTransfer transfer = read(*source, pass);
     if (transfer.done > lines.done) lines = transfer;
     report_remote_pages(*source, pass.bytes);
   }
@@ -161,16 +195,20 @@ void CopyEngine::start(const Pass& pass) {
   const Duration write_latency = continues_writing ? Duration{} : cost_.write_latency;
   lines_.await(lines);
   clock_.spend_until(Activity::line, began + read_latency);
-  if (cost_.page_faults > 0) lines_.pay_faults(cost_.page_faults);
+  lines_.pay_faults(cost_.fault_time);
   streaming_since_ = clock_.now() + ramp_time(read_latency + write_latency, pass.bytes);
-  uncontended_end_ = streaming_since_ + time_in_cache(pass, small) + time_of_misses(pass);
-  if (pass.bytes > in_flight_bytes) use_links(began);
+  in_flight_.uncontended_end = streaming_since_ + time_in_cache(pass, small) + time_of_misses(pass);
+  // A shorter copy is bound by latency, and puts no load on the links.
+  if (pass.bytes <= in_flight_bytes) return;
+  follow_fetcher();
+  use_links(began);
 }
 
 void CopyEngine::complete() {
-  if (all_hits_) return clock_.work_alone(activity_, uncontended_end_ - clock_.now());
-  clock_.spend_until(activity_, uncontended_end_);
+  if (all_hits_) return clock_.work_alone(activity_, in_flight_.uncontended_end - clock_.now());
+  clock_.spend_until(activity_, in_flight_.uncontended_end);
   wait_for_resources();
+  in_flight_.address = 0;
   if (activity_ != Activity::software) streaming_time_ += clock_.now() - streaming_since_;
   if (cost_.write_latency > Duration{}) lines_.post_range(cost_.write_latency);
 }
@@ -180,12 +218,12 @@ void CopyEngine::use_links(Instant now) {
     return picoseconds(load.bytes * node_.interconnect.link(load.link).ps_per_byte);
   };
   for (const CopyCost::Load& load : cost_.loads)
-    uncontended_end_ = std::max(uncontended_end_, now + busy(load));
-  const Duration alone = uncontended_end_ - now;
+    in_flight_.uncontended_end = std::max(in_flight_.uncontended_end, now + busy(load));
+  const Duration alone = in_flight_.uncontended_end - now;
   for (const CopyCost::Load& load : cost_.loads) {
     Interconnect::Link& link = node_.interconnect.link(load.link);
     const double share = in_nanoseconds(busy(load)) / in_nanoseconds(alone);
-    resource_uses_.push_back(
+    in_flight_.resource_uses.push_back(
         {&link.sharing, link.sharing.join(now, alone, share, here_.thread), now});
     if (Observer* observer = clock_.observer()) {
       const bool is_only_node = node_.ranks.size() == std::ssize(node_.placement);
@@ -200,32 +238,50 @@ void CopyEngine::use_links(Instant now) {
 // Waits until the shared resources have served this pass. Work that joins later can delay the end,
 // so the rank checks again each time it wakes. The added delay shrinks quickly with each round.
 void CopyEngine::wait_for_resources() {
-  if (resource_uses_.empty()) return;
+  if (in_flight_.resource_uses.empty()) return;
   const Instant uncontended_end = clock_.now();
   while (true) {
     const Instant now = clock_.sleep_until(clock_.now());
     Instant end = now;
-    for (const auto& [resource, finish_tag, since] : resource_uses_) {
+    for (const auto& [resource, finish_tag, since] : in_flight_.resource_uses) {
       if (resource->was_overloaded(since))
         end = std::max(end, resource->earliest_end(now, finish_tag));
     }
     clock_.spend_until(Activity::queueing, end);
     if ((end - now) * 16 <= end - uncontended_end) break;
   }
-  resource_uses_.clear();
+  in_flight_.resource_uses.clear();
 }
 
 void CopyEngine::pin_pages(int target, const MemoryRef& ref, std::size_t bytes) {
-  clock_.spend(Activity::kernel_copy, nanoseconds(node_.parameters.cma_call_ns));
+  clock_.spend(Activity::kernel_copy, nanoseconds(node_.parameters.cma_call_ns * slowdown_));
+  // A rank's ordinary variables have no simulated pages, so they count as one table of base pages.
+  if (ref.allocation == nullptr)
+    return pin_in_table(target, target, 0, divide_up(bytes, node_.memory.base_page()));
+
+  const std::size_t page = std::max(ref.allocation->region.page, node_.memory.base_page());
+  const std::size_t table_bytes = node_.memory.bytes_of_page_table(*ref.allocation);
+  for (std::size_t begin = ref.offset, end = begin + bytes; begin < end;) {
+    const std::size_t table_begin = begin / table_bytes * table_bytes;
+    const std::size_t stop = std::min(end, table_begin + table_bytes);
+    pin_in_table(target, ref.allocation->address + table_begin, begin / table_bytes,
+                 divide_up(stop, page) - begin / page);
+    begin = stop;
+  }
+}
+
+void CopyEngine::pin_in_table(int target, std::uintptr_t table, std::size_t index,
+                              std::size_t pages) {
   const Instant now = clock_.sleep_until(clock_.now());
-  const std::size_t pages = divide_up(ref.offset % page_bytes + bytes, page_bytes);
-  PagePinning& pinning = node_.pinning[target];
-  resource_uses_.push_back({&pinning.lock(), pinning.join(now, pages, here_), now});
+  PagePinning& pinning =
+      node_.page_tables.try_emplace(table, node_.parameters, node_.distances, node_.coherence)
+          .first->second;
+  in_flight_.resource_uses.push_back({&pinning.lock(), pinning.join(now, pages, here_), now});
   if (Observer* observer = clock_.observer()) {
-    observer->loaded(clock_.rank(), fmt::format("page tables of rank {}", target),
+    observer->loaded(clock_.rank(), fmt::format("page table {} of rank {}", index, target),
                      pinning.alone(pages));
   }
-  clock_.spend(Activity::kernel_copy, pinning.alone(pages));
+  clock_.spend(Activity::kernel_copy, scaled(pinning.alone(pages), slowdown_));
   wait_for_resources();
 }
 

@@ -33,8 +33,7 @@ class CopyEngine {
   }
 
   Duration time_in_l1(std::size_t bytes) const {
-    return lines_.hit() +
-           picoseconds(static_cast<double>(bytes) * node_.parameters.copy_l1_ps_per_byte);
+    return lines_.hit() + picoseconds(static_cast<double>(bytes) * l1_ps_per_byte_);
   }
 
   /// The total time of the long passes so far, without the latencies at their start.
@@ -44,18 +43,15 @@ class CopyEngine {
   void pin_pages(int target, const MemoryRef& ref, std::size_t bytes);
 
  private:
-  struct ResourceUse {
-    SharedResource* resource;
-    SharedResource::FinishTag finish_tag;
-    Instant since;
-  };
-
   Duration time_in_cache(const Pass& pass, bool hot) const;
   Duration time_of_misses(const Pass& pass) const;
   Duration ramp_time(Duration latencies, std::size_t bytes) const;
-  LineTransfer read(const MemoryRef& ref, std::size_t bytes);
+  LineTransfer read(const MemoryRef& ref, const Pass& pass);
+  void find_fetcher(const MemoryRef& source, std::size_t bytes, bool fetches);
+  void follow_fetcher();
   void write(const MemoryRef& ref, std::size_t bytes, Stores stores);
   void report_remote_pages(const MemoryRef& ref, std::size_t bytes);
+  void pin_in_table(int target, std::uintptr_t table, std::size_t index, std::size_t pages);
   void use_links(Instant now);
   void wait_for_resources();
 
@@ -63,6 +59,8 @@ class CopyEngine {
   RankClock& clock_;
   LoadStoreUnit& lines_;
   Location here_;
+  double slowdown_;
+  double l1_ps_per_byte_;
   double l1_bytes_;
   bool has_core_alone_;
   CopyStream reading_;
@@ -73,9 +71,8 @@ class CopyEngine {
   CopyCost cost_;
   Activity activity_ = Activity::copy;
   Instant streaming_since_;
-  Instant uncontended_end_;
   bool all_hits_ = false;
-  std::vector<ResourceUse> resource_uses_;
+  CopyInFlight& in_flight_;
 };
 
 }  // namespace shmsim::sim

@@ -30,7 +30,7 @@ LoadStoreUnit::LoadStoreUnit(Node& node, RankClock& clock)
 
 [[gnu::noinline]] Line& LoadStoreUnit::track(LineRef at) {
   const MemoryRef ref = memory_.find(AddressSpace::pointer_to({at.address}), 1);
-  pay_faults(RangeModel::touch_pages(ref.range(1), here_));
+  pay_faults(node_.range_model.fault_in(ref.range(1), here_));
   return ref.allocation->directory->track(ref.offset, here_);
 }
 
@@ -69,9 +69,24 @@ inline LineTransfer LoadStoreUnit::request(LineRef at, std::size_t bytes, Instan
   await(request(at, bytes, clock_.now(), last_read_miss_));
 }
 
+// A line that follows one which this rank wrote and another read is taken for part of a ring. After
+// a lap, that reader would hold it.
+[[gnu::noinline]] void LoadStoreUnit::use_new_line(LineRef at) {
+  held_->used = true;
+  LineRef before{at.address - line_bytes};
+  const Line* previous =
+      node_.options.warm_rings && held_->index > 0 ? memory_.line_at(before) : nullptr;
+  if (previous != nullptr && previous->writer == here_.thread &&
+      previous->last_reader != Line::nobody) {
+    held_->add_sharer(previous->last_reader);
+  } else {
+    ++new_lines_;
+  }
+}
+
 inline LineTransfer LoadStoreUnit::own(LineRef at, std::size_t bytes, const StoreBuffer& earlier) {
   Line& line = hold(at);
-  if (!std::exchange(line.used, true)) ++new_lines_;
+  if (!line.used) use_new_line(at);
   const LineTransfer transfer = node_.coherence.own(
       line, here_.thread, clock_.now(), earlier, adjacency(held_number_, last_store_miss_number_));
   if (transfer.missed) last_store_miss_number_ = held_number_;
@@ -130,11 +145,6 @@ void LoadStoreUnit::prefetch(const MemoryRef& ref) {
   begin_turn(ref.line());
   const bool missed = request_lines(ref, ref.offset, ref.offset + 1).missed;
   clock_.spend(Activity::software, missed ? issue_ : hit_);
-}
-
-void LoadStoreUnit::pay_faults(std::size_t pages) {
-  clock_.spend(Activity::kernel_copy,
-               nanoseconds(static_cast<double>(pages) * node_.parameters.page_fault_ns));
 }
 
 [[gnu::noinline]] void LoadStoreUnit::notify_observer(LineRef at, std::size_t bytes, bool writing,

@@ -60,10 +60,14 @@ class LoadStoreUnit {
   void post_range(Duration latency) {
     post({clock_.now(), stores_.completion(clock_.now(), latency), true});
   }
-  void pay_faults(std::size_t pages);
+  void pay_faults(Duration time) {
+    clock_.spend(Activity::kernel_copy, time);
+    fault_time_ += time;
+  }
 
   bool has_copy(const Line& line) const { return line.copy_of(here_.thread) != nullptr; }
   std::int64_t new_lines() const { return new_lines_; }
+  Duration fault_time() const { return fault_time_; }
   void count_new_lines(std::size_t lines) { new_lines_ += static_cast<std::int64_t>(lines); }
   Duration hit() const { return hit_; }
 
@@ -86,6 +90,7 @@ class LoadStoreUnit {
   void shorten_if_prefetched(Line& line, LineTransfer& miss, const ReadMiss& trigger);
   Line& hold(LineRef at);
   Line& track(LineRef at);
+  void use_new_line(LineRef at);
   void load(LineRef at, std::size_t bytes);
   void store(LineRef at, std::size_t bytes);
   /// `trigger` is the last read miss before this access, which may have prefetched the line.
@@ -119,6 +124,7 @@ class LoadStoreUnit {
   int accesses_ = 0;
 
   std::int64_t new_lines_ = 0;
+  Duration fault_time_{};
   std::uintptr_t last_store_miss_number_ = 0;
   ReadMiss last_read_miss_;
 };

@@ -7,24 +7,10 @@
 #include "shmsim/algorithms/comm/membership.hpp"
 #include "shmsim/models/memory/page_pinning.hpp"
 #include "shmsim/sim/kernel/observer.hpp"
+#include "shmsim/sim/kernel/options.hpp"
 #include "shmsim/sim/memory/address_space.hpp"
 
-namespace shmsim {
-struct Network;
-}  // namespace shmsim
-
 namespace shmsim::sim {
-
-struct Options {
-  Observer* observer = nullptr;
-  /// Lets a rank run ahead of the others while it computes or hits its own cache. This does not
-  /// change any simulated time.
-  bool run_ahead = true;
-  /// Whether the simulated kernel allows cross-memory attach.
-  bool cma = true;
-  /// Needed only by a placement on several nodes.
-  const Network* network = nullptr;
-};
 
 /// What the nodes of a job have in common. They are all the same kind of machine.
 struct JobState {
@@ -35,7 +21,7 @@ struct JobState {
         placement(ranks),
         options(chosen),
         distances(topology),
-        memory(placement, distances),
+        memory(placement, distances, parameters),
         compute_once(static_cast<int>(placement.size())) {}
 
   const Topology& topology;
@@ -47,17 +33,14 @@ struct JobState {
   ComputeOnce compute_once;
 };
 
-/// Holds a value for each rank of a group, indexed by the rank's number in the job.
-template <class Value>
-class PerMember {
- public:
-  PerMember(const Group& group, const Value& value) : group_(group), values_(group.size(), value) {}
-
-  Value& operator[](int job_rank) { return values_[group_.member(job_rank)]; }
-
- private:
-  const Group& group_;
-  std::vector<Value> values_;
+/// The copy that a rank has in progress, as far as the other ranks of its L3 depend on it.
+struct CopyInFlight {
+  /// The source, if the copy waits for it to come into the L3. Otherwise the address is 0.
+  std::uintptr_t address = 0;
+  std::size_t bytes = 0;
+  int fetcher = 0;  ///< The thread whose copy brings the source in. It may be this one.
+  Instant uncontended_end;
+  std::vector<SharedResource::Use> resource_uses;
 };
 
 struct Node {
@@ -73,7 +56,7 @@ struct Node {
         coherence(distances, parameters),
         interconnect(topology, parameters),
         range_model(topology, parameters, distances, coherence, interconnect),
-        pinning(ranks, PagePinning(parameters, distances, coherence)),
+        copies(topology.threads.size()),
         ranks_on_core(topology.cores.size()) {
     for (int member = 0; member < ranks.size(); ++member) {
       ++ranks_on_core[placement[ranks.job_rank(member)].core];
@@ -81,6 +64,15 @@ struct Node {
   }
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
+
+  /// How many times as long as the parameters say a rank takes for its instructions and copies.
+  double slowdown(const Location& rank) const {
+    const double kind =
+        topology.cores[rank.core].is_efficiency_core ? parameters.efficiency_core_speed : 1;
+    // Two threads use a core fully, so further ones only divide it.
+    const int threads = ranks_on_core[rank.core];
+    return 1 / (kind * (threads > 1 ? parameters.smt_speed * 2 / threads : 1));
+  }
 
   const Topology& topology;
   const MachineParameters& parameters;
@@ -94,7 +86,9 @@ struct Node {
   Coherence coherence;
   Interconnect interconnect;
   RangeModel range_model;
-  PerMember<PagePinning> pinning;
+  /// The lock of each page table that CMA has used, by the first address that it maps.
+  std::unordered_map<std::uintptr_t, PagePinning> page_tables;
+  std::vector<CopyInFlight> copies;  ///< For each thread.
   std::vector<int> ranks_on_core;
   /// The last store miss on each line. It is recorded only if there is an observer.
   std::unordered_map<const Line*, Cause> last_store_misses;

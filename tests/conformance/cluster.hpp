@@ -20,7 +20,7 @@ struct Cluster {
     const NodeRequest allotment{static_cast<int>(divide_up(ranks, per_node)), per_node};
     return passed(run_simulated(library, machine.topology(), machine.parameters(),
                                 place(machine.topology(), placement, ranks, allotment), body,
-                                nullptr, &network));
+                                {.network = &network}));
   }
 };
 

@@ -207,7 +207,7 @@ TEST_CASE("a kernel copy from the other socket loads its link and its page table
   PaperMachine().run({0, 16}, body, {.observer = &monitor});
 
   const sim::CallLog& call_log = monitor.call_log();
-  CHECK(in_nanoseconds(call_log.busy.at("page tables of rank 0")) == ns(16 * 100));
+  CHECK(in_nanoseconds(call_log.busy.at("page table 0 of rank 0")) == ns(16 * 100));
   CHECK(in_nanoseconds(call_log.busy.at("link from NUMA node 0 to socket 1")) ==
         ns(bytes / 1000.0));
   CHECK(call_log.moved_bytes == std::map<Activity, std::size_t>{{Activity::kernel_copy, bytes}});

@@ -71,7 +71,6 @@ struct PaperMachine {
       .ramp_latencies = 0,
       .streaming_ps_per_byte = 30,
       .l3_usable_share = 1,
-      .l3_remote_share = 1,
       .l3_gbps = 1000,
       .die_in_gbps = 1000,
       .die_out_gbps = 1000,

@@ -45,6 +45,25 @@ std::vector<double> kernel_copies(const std::vector<int>& cores, std::size_t byt
   });
 }
 
+/// Rank 0 writes shared memory, and the others then read it at the same moment, for the second
+/// time.
+std::vector<double> read_after_write(const PaperMachine& machine, const std::vector<int>& cores,
+                                     std::size_t bytes) {
+  return machine.run(cores, [=](Transport& transport) {
+    const auto block = share(transport, bytes);
+    std::vector<std::byte> own(bytes);
+    Duration time{};
+    for (int round = 1; round <= 2; ++round) {
+      idle_until_ms(transport, 2 * round);
+      if (transport.rank() == 0) transport.copy(block.data(), own);
+      idle_until_ms(transport, 2 * round + 1);
+      if (transport.rank() == 0) continue;
+      time = timed(transport, [&] { transport.copy(own.data(), {block.data(), bytes}); });
+    }
+    return time;
+  });
+}
+
 }  // namespace
 
 TEST_CASE("a copy slows past each cache's capacity") {
@@ -205,7 +224,7 @@ TEST_CASE("the kernel's copy has its own cost for what is not in L2") {
   CHECK(extra_ns == ns(2 * 7 * 2.0 * mib / 1000));
 }
 
-TEST_CASE("kernel copies from one process take turns at its lock") {
+TEST_CASE("kernel copies from one page table take turns at its lock") {
   // A contended pin takes 110 ns and one line transfer, for each of the three readers.
   for (const auto& [cores, line] : {std::pair{std::vector{0, 1, 2, 3}, 40},
                                     {std::vector{0, 8, 16, 24}, (300 + 300 + 150) / 3}}) {
@@ -214,6 +233,109 @@ TEST_CASE("kernel copies from one process take turns at its lock") {
       CHECK(times[reader] == ns(1000 + 16 * 3 * (110 + line) + 1 + 65.536 * 25));
     }
   }
+}
+
+TEST_CASE("kernel copies from different page tables of one process do not contend") {
+  const auto time_with = [](double page_kib) {
+    PaperMachine machine;
+    machine.parameters.page_kib = page_kib;
+    RemoteAddress source;
+    return machine.run({0, 1, 2}, [&](Transport& transport) {
+      const Bytes buffer = transport.allocate(8 * mib, Content::timing_only);
+      if (transport.rank() == 0) source = RemoteAddress::of(buffer.data());
+      Duration time{};
+      for (int round = 1; round <= 2 && transport.rank() > 0; ++round) {
+        idle_until_ms(transport, round);
+        time = timed(transport, [&] {
+          transport.read_remote(buffer.first(64 * kib), 0, source + transport.rank() * 2 * mib);
+        });
+      }
+      return time;
+    })[1];
+  };
+  CHECK(time_with(4) == ns(1000 + 16 * 100 + 1 + 65.536 * 25));
+  // With pages of 64 KiB, one table maps 512 MiB.
+  CHECK(time_with(64) == ns(1000 + 2 * (110 + 40) + 1 + 65.536 * 25));
+}
+
+TEST_CASE("larger pages take fewer faults, each of which clears more bytes") {
+  const auto time_of_faults = [](double page_kib, double huge_page_kib, std::size_t bytes) {
+    PaperMachine machine;
+    machine.parameters.page_kib = page_kib;
+    machine.parameters.huge_page_kib = huge_page_kib;
+    return machine.run({0}, [&](Transport& transport) {
+      const std::vector<std::byte> data(bytes);
+      transport.copy(transport.allocate(bytes, Content::timing_only).data(), data);
+      return transport.fault_time();
+    })[0];
+  };
+  CHECK(time_of_faults(4, 0, 4 * mib) == ns(1024 * 500));
+  CHECK(time_of_faults(64, 0, 4 * mib) == ns(64 * (500 + 60 * 1.024 * 30)));
+  CHECK(time_of_faults(4, 2048, 4 * mib) == ns(2 * (500 + 2044 * 1.024 * 30)));
+  CHECK(time_of_faults(4, 2048, mib) == ns(256 * 500));
+}
+
+TEST_CASE("an L3 may drop what a kernel copy has read from another, but not a plain copy's") {
+  PaperMachine machine;
+  machine.parameters.cma_cached_share = 0;
+  const double extra_ns =
+      kernel_copies({0, 4}, 2 * mib, machine)[1] - kernel_copies({0, 4}, 2 * mib)[1];
+  CHECK(extra_ns == ns((100 - 40) + 50 * 2.0 * mib / 1000));
+
+  const auto times = machine.run({0, 4}, [](Transport& transport) {
+    const auto block = share(transport, 2 * mib);
+    const Bytes own = transport.allocate(2 * mib, Content::timing_only);
+    return nanoseconds(repeated_copy(transport, own, {block.data(), own.size()}));
+  });
+  CHECK(times[1] == about(20 + 10 + 10));
+}
+
+TEST_CASE("a reader cannot overtake the sibling that fetches the same data") {
+  const auto times = read_after_write({}, {0, 16, 17}, 8 * kib);
+  CHECK(times[1] == ns(300 + 1 + 8.192 * (20 + 100)));
+  CHECK(times[2] == ns(times[1]));
+}
+
+TEST_CASE("only the end of a long write is still in the writer's L1") {
+  PaperMachine machine;
+  machine.parameters.read_peer_l1_ps_per_byte = 50;
+  const auto extra_ns = [&](std::size_t bytes) {
+    return read_after_write(machine, {0, 1}, bytes)[1] - read_after_write({}, {0, 1}, bytes)[1];
+  };
+  CHECK(extra_ns(8 * kib) == ns(8.192 * 50));
+  CHECK(extra_ns(128 * kib) == ns(32.768 * 50));
+}
+
+TEST_CASE("a reader in another socket delays the readers in the writer's") {
+  PaperMachine machine;
+  machine.parameters.remote_reader_ns = 64;
+  const auto extra_ns = [&](int other_reader, std::size_t bytes) {
+    const std::vector cores{0, 1, other_reader};
+    return read_after_write(machine, cores, bytes)[1] - read_after_write({}, cores, bytes)[1];
+  };
+  CHECK(extra_ns(16, 8) == ns(64));
+  CHECK(extra_ns(16, 8 * kib) == ns(64 * 8192.0 / 1024));
+  CHECK(extra_ns(8, 8) == 0);
+  CHECK(extra_ns(8, 8 * kib) == 0);
+}
+
+TEST_CASE("ranks that share a core, or run on an efficiency core, are slower") {
+  PaperMachine machine;
+  machine.parameters.smt_speed = 0.5;
+  machine.parameters.efficiency_core_speed = 0.25;
+  machine.parameters.relative_ipc = 2;
+  machine.topology.threads[1].location.core = 0;
+  machine.topology.cores[2].is_efficiency_core = true;
+  const auto instructions = [&](const std::vector<int>& threads) {
+    return machine.run(threads, [](Transport& transport) {
+      return timed(transport, [&] { transport.charge({400}); });
+    })[0];
+  };
+  CHECK(instructions({0, 3}) == ns(100));
+  CHECK(instructions({0, 1}) == ns(200));
+  CHECK(instructions({2}) == ns(400));
+  CHECK(private_copies(machine, {0, 1}, 64 * kib)[0] == about(2 * 20));
+  CHECK(private_copies(machine, {2}, 64 * kib)[0] == about(4 * 20));
 }
 
 TEST_CASE("a mapping pays for the call and for each page") {

@@ -61,9 +61,9 @@ class CheckedJob {
   std::optional<Fault> run() {
     const Machine& machine = *resolved_.machine;
     try {
-      run_simulated(
-          *resolved_.library, machine.topology(), machine.parameters(), *resolved_.placement,
-          [this](Comm& world) { return run_rank(world); }, &checker);
+      run_simulated(*resolved_.library, machine.topology(), machine.parameters(),
+                    *resolved_.placement, [this](Comm& world) { return run_rank(world); },
+                    {.observer = &checker});
     } catch (const Fault& fault) {
       return fault;
     } catch (const RunError&) {

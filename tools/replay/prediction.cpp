@@ -54,9 +54,10 @@ Prediction predict(const Recording& recorded, const ResolvedCase& resolved,
     replay_rank(world, state);
     return std::string();
   };
-  run_simulated(*resolved.library, resolved.machine->topology(), resolved.machine->parameters(),
-                *resolved.placement, body, options.explained ? &observer : nullptr,
-                resolved.network.get());
+  run_simulated(
+      *resolved.library, resolved.machine->topology(), resolved.machine->parameters(),
+      *resolved.placement, body,
+      {.observer = options.explained ? &observer : nullptr, .network = resolved.network.get()});
 
   const double ranks = recorded.ranks();
   prediction.total_s = in_seconds(state.slowest);

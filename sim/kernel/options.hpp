@@ -1,0 +1,25 @@
+// The options of one simulation.
+#pragma once
+
+namespace shmsim {
+struct Network;
+}  // namespace shmsim
+
+namespace shmsim::sim {
+
+class Observer;
+
+struct Options {
+  Observer* observer = nullptr;
+  /// Lets a rank run ahead of the others while it computes or hits its own cache. This does not
+  /// change any simulated time.
+  bool run_ahead = true;
+  /// Whether the simulated kernel allows cross-memory attach.
+  bool cma = true;
+  /// Makes the first lap of a ring between two ranks cost what later laps do.
+  bool warm_rings = false;
+  /// Needed only by a placement on several nodes.
+  const Network* network = nullptr;
+};
+
+}  // namespace shmsim::sim
