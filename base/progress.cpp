@@ -1,9 +1,9 @@
 #include "shmsim/base/progress.hpp"
 
-#include <cstdio>
-#include <string>
+#include <condition_variable>
+#include <csignal>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 namespace shmsim {
@@ -11,23 +11,42 @@ namespace {
 
 constexpr std::size_t width = 30;
 constexpr std::chrono::milliseconds interval{100};
-constexpr const char* erase_line = "\r\033[K";
+constexpr std::string_view erase_line = "\r\033[K";
+
+// This bypasses stdio, whose lock a process that is forked meanwhile would never see released.
+void write_to_terminal(std::string_view text) {
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
+}
 
 }  // namespace
 
-ProgressBar::ProgressBar() : on_terminal_(isatty(STDERR_FILENO) == 1) {}
+void ProgressBar::show(std::size_t done, std::size_t total) {
+  if (total == 0) return;
+  const std::scoped_lock lock(mutex_);
+  done_ = done;
+  total_ = total;
+  if (drawer_.joinable() || isatty(STDERR_FILENO) != 1) return;
 
-ProgressBar::~ProgressBar() {
-  if (last_drawn_ != start_) std::fputs(erase_line, stderr);
+  // The thread inherits the mask, and so leaves all signals to the main thread.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  drawer_ = std::jthread([this](const std::stop_token& stop) { redraw_until(stop); });
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
-void ProgressBar::show(std::size_t done, std::size_t total) {
-  const Clock::time_point now = Clock::now();
-  if (!on_terminal_ || now - last_drawn_ < interval) return;
-  last_drawn_ = now;
-  fmt::print(stderr, "{}[{:<{}}] {} of {} cases, {:.0f} s", erase_line,
-             std::string(done * width / total, '#'), width, done, total,
-             std::chrono::duration<double>(now - start_).count());
+void ProgressBar::redraw_until(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  std::condition_variable_any pause;
+  bool is_drawn = false;
+  while (!pause.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
+    write_to_terminal(fmt::format("{}[{:<{}}] {} of {} cases, {:.0f} s", erase_line,
+                                  std::string(done_ * width / total_, '#'), width, done_, total_,
+                                  std::chrono::duration<double>(Clock::now() - start_).count()));
+    is_drawn = true;
+  }
+  if (is_drawn) write_to_terminal(erase_line);
 }
 
 }  // namespace shmsim

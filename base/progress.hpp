@@ -3,25 +3,27 @@
 
 #include <chrono>
 #include <cstddef>
+#include <mutex>
+#include <thread>
 
 namespace shmsim {
 
+/// A thread redraws the bar, so that its clock keeps running during a long case.
 class ProgressBar {
  public:
-  ProgressBar();
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
-  /// Erases the bar.
-  ~ProgressBar();
-
+  /// The bar is erased when this object ends.
   void show(std::size_t done, std::size_t total);
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  bool on_terminal_;
+  void redraw_until(const std::stop_token& stop);
+
   Clock::time_point start_ = Clock::now();
-  Clock::time_point last_drawn_ = start_;
+  std::mutex mutex_;
+  std::size_t done_ = 0;
+  std::size_t total_ = 0;
+  std::jthread drawer_;
 };
 
 }  // namespace shmsim

@@ -89,6 +89,7 @@ void complete(std::vector<Result>& results, const Controls& controls, const OnPr
     on_result(index);
     if (on_progress) on_progress(++done, results.size());
   };
+  if (on_progress) on_progress(done, results.size());
   simulate_all(results, controls.workers, finish);
   run_all(results, controls.seed, finish);
 }

@@ -54,6 +54,7 @@ auto map_in_workers(std::size_t tasks, int workers, Work work, const OnProgress&
   std::iota(order.rbegin(), order.rend(), 0);
   std::vector<TaskResult<std::invoke_result_t<Work, std::size_t>>> results(tasks);
   std::size_t done = 0;
+  if (on_progress) on_progress(done, tasks);
   run_in_workers(order, workers, work, [&](std::size_t task, auto result) {
     results[task] = std::move(result);
     if (on_progress) on_progress(++done, tasks);

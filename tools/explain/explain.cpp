@@ -86,6 +86,7 @@ Report explain_scenario(const Scenario& scenario, const Registry& registry,
   sim::TraceFile trace(slices_in_a_trace / std::max<std::size_t>(cases.size(), 1));
   const std::vector<std::string> labels = captions_of(results_of(explanations)).labels;
   for (std::size_t index = 0; index < cases.size(); ++index) {
+    if (on_progress) on_progress(index, cases.size());
     Explanation& explanation = explanations[index];
     const std::string title = cases.size() > 1 ? labels[index] : identify(explanation.result);
     const auto add_to_trace = [&](const auto&... call) {
@@ -99,7 +100,6 @@ Report explain_scenario(const Scenario& scenario, const Registry& registry,
     } catch (const std::exception& error) {
       explanation.result.failure = error.what();
     }
-    if (on_progress) on_progress(index + 1, cases.size());
   }
 
   const Format format = scenario.controls().format;
