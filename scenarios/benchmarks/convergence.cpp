@@ -76,8 +76,8 @@ Convergence::Convergence(const Benchmark& benchmark, int ranks, int most_calls)
     : ranks_(ranks),
       most_warm_up_calls_(finds_warm_up(benchmark) ? std::min(most_calls, reference_calls) : 0),
       most_timed_calls_(std::clamp(most_calls, 1, reference_calls)),
-      least_messages_(benchmark.method == Method::back_to_back ? least_messages_back_to_back
-                                                               : least_messages),
+      least_messages_(ranks_can_run_ahead(benchmark) ? least_messages_back_to_back
+                                                     : least_messages),
       fragments_(static_cast<std::int64_t>(benchmark.bytes / (8 * kib))),
       is_warm_(most_warm_up_calls_ == 0),
       limit_(most_warm_up_calls_ + most_timed_calls_) {}

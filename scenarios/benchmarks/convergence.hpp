@@ -23,10 +23,10 @@ class Convergence {
   /// It makes at most `most_calls` calls to warm up, and as many timed ones, but at least one.
   Convergence(const Benchmark& benchmark, int ranks, int most_calls);
 
-  /// If not, a `Warmup` must come first. Back to back, some ranks can make all their calls before
-  /// the slowest has finished its first lap.
+  /// If not, a `Warmup` must come first. Ranks that run ahead can make all their calls before the
+  /// slowest has finished its first lap.
   static bool finds_warm_up(const Benchmark& benchmark) {
-    return !benchmark.iterations && benchmark.method != Method::back_to_back;
+    return !benchmark.iterations && !ranks_can_run_ahead(benchmark);
   }
 
   /// Whether a rank that has made `done` calls may make another. Each rank asks before each call.

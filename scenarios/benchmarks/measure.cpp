@@ -11,8 +11,8 @@
 #include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
 #include "shmsim/scenarios/benchmarks/convergence.hpp"
 #include "shmsim/scenarios/benchmarks/launch.hpp"
+#include "shmsim/scenarios/benchmarks/shortcuts.hpp"
 #include "shmsim/scenarios/benchmarks/timing.hpp"
-#include "shmsim/scenarios/benchmarks/trains.hpp"
 #include "shmsim/scenarios/benchmarks/warmup.hpp"
 
 namespace shmsim {
@@ -30,7 +30,7 @@ struct RankReport {
   CallDetails details;
 };
 
-/// Makes a rank's timed calls, after the library's warm-up calls. Each back end has its own.
+/// Makes a rank's calls, and times those after the warm-up. Each back end has its own.
 using TimedLoop = std::function<Timing(Comm&, BenchmarkRank&)>;
 
 /// Each active rank's part of the caches: its L2, and its share of an L3.
@@ -61,11 +61,14 @@ void check_payload_fits(const Benchmark& benchmark, const std::vector<std::size_
                  active, needed / mib, available / mib);
 }
 
+void warm_up_library(Comm& comm, BenchmarkRank& rank, const Benchmark& benchmark) {
+  const int max_calls = benchmark.op->max_calls(benchmark, comm.size());
+  time_calls(rank, std::min(comm.library().warm_up_calls(), max_calls));
+}
+
 RankReport time_rank(Comm& comm, const Benchmark& benchmark, Content content,
                      std::size_t cache_bytes, const TimedLoop& timed_loop) {
   const auto rank = start_benchmark(comm, benchmark, content, cache_bytes);
-  const int max_calls = benchmark.op->max_calls(benchmark, comm.size());
-  time_calls(*rank, std::min(comm.library().warm_up_calls(), max_calls));
   const Timing timing = timed_loop(comm, *rank);
   if (content == Content::real) rank->verify();
   return {timing, rank->traffic(), rank->details()};
@@ -156,6 +159,19 @@ Timing time_until_converged(ObservedRank observed, Convergence& convergence, boo
   return {static_cast<int>(timed.size()), std::reduce(timed.begin(), timed.end())};
 }
 
+/// Times the first call, or the second if page faults slowed the first on any rank. All ranks share
+/// `discarded`, which is final after the barrier that follows the first call.
+Timing time_one_call(ObservedRank observed, int& discarded) {
+  CallSampler sampler(observed.comm, observed.rank);
+  Duration last{};
+  const auto report = [&](Duration time) {
+    last = time;
+    if (sampler.sample().had_faults) discarded = 1;
+  };
+  time_calls_while(observed, [&](int done) { return done <= discarded; }, report);
+  return {1, last};
+}
+
 /// It uses point-to-point messages, since the broadcast may be the code under test.
 Duration broadcast_from_rank_0(Comm& comm, Duration value) {
   if (comm.rank() != 0) comm.recv(writable_bytes_of(value), 0);
@@ -188,8 +204,12 @@ Measurement measure_simulated(const Benchmark& benchmark, const Library& library
 
   Warmup warmup(benchmark.iterations.value_or(reference_calls), max_calls);
   Convergence convergence(benchmark, active, max_calls);
+  const Shortcuts shortcuts = shortcuts_for(library, benchmark, active);
+  int faulted_calls = 0;
   const TimedLoop timed_loop = [&](Comm& comm, BenchmarkRank& rank) {
     ObservedRank observed{rank, comm, observer};
+    if (shortcuts.one_call) return time_one_call(observed, faulted_calls);
+    warm_up_library(comm, rank, benchmark);
     if (!Convergence::finds_warm_up(benchmark)) warmup.run(comm, rank);
     if (const std::optional<int> calls = benchmark.iterations) {
       return Timing{*calls, time_calls(observed, *calls)};
@@ -198,12 +218,13 @@ Measurement measure_simulated(const Benchmark& benchmark, const Library& library
   };
   const Content content = benchmark.verify ? Content::real : Content::timing_only;
   const RankBody body = benchmark_body(benchmark, topology, placement, content, timed_loop);
-  sim::Observer* sim_observer = observer != nullptr ? observer->observer() : nullptr;
+  const sim::Options options{.observer = observer != nullptr ? observer->observer() : nullptr,
+                             .warm_rings = shortcuts.warm_rings,
+                             .network = network};
   Measurement measurement =
       summarise(benchmark, library,
-                run_simulated(with_trains(library, benchmark, active), topology, parameters,
-                              placement, body, sim_observer, network));
-  if (observer != nullptr) observer->discard(convergence.warm_up_calls());
+                run_simulated(shortcuts.library, topology, parameters, placement, body, options));
+  if (observer != nullptr) observer->discard(convergence.warm_up_calls() + faulted_calls);
   measurement.verified = benchmark.verify;
   return measurement;
 }
@@ -212,6 +233,7 @@ Measurement measure_native(const Benchmark& benchmark, const Library& library, c
                            const Placement& placement) {
   validate(benchmark, static_cast<int>(placement.size()));
   const TimedLoop timed_loop = [&](Comm& comm, BenchmarkRank& rank) {
+    warm_up_library(comm, rank, benchmark);
     const int suggested = estimate_iterations(comm, rank);
     const int calls = benchmark.iterations.value_or(suggested);
     return Timing{calls, time_calls(rank, calls)};

@@ -17,21 +17,34 @@ constexpr std::int64_t short_warm_up_messages = 30'000;
 
 }  // namespace
 
+bool ranks_can_run_ahead(const Benchmark& benchmark) {
+  if (benchmark.method != Method::back_to_back) return false;
+  using enum Collective;
+  const std::optional<Collective> collective = benchmark.op->collective();
+  const bool needs_all =
+      collective == allreduce || collective == allgather || collective == alltoall;
+  return !needs_all || benchmark.bytes == 0;
+}
+
 CallSampler::CallSampler(Comm& comm, const BenchmarkRank& rank)
     : transport_(*comm.transport().target<sim::Transport>()),
       rank_(rank),
       barrier_messages_(std::bit_width(static_cast<unsigned>(std::max(comm.size() - 1, 1)))),
       new_lines_(transport_.new_lines()),
       turn_(transport_.turn()),
+      fault_time_(transport_.fault_time()),
       since_(transport_.now()) {}
 
 CallSample CallSampler::sample() {
   const std::int64_t lines =
       transport_.new_lines() - std::exchange(new_lines_, transport_.new_lines());
   const Duration elapsed = transport_.now() - std::exchange(since_, transport_.now());
+  const Duration faults =
+      transport_.fault_time() - std::exchange(fault_time_, transport_.fault_time());
   return {.in_first_lap = lines * time_per_negligible_line > elapsed,
           .messages = static_cast<std::int64_t>(rank_.traffic().messages) + barrier_messages_,
-          .turns = transport_.turn() - std::exchange(turn_, transport_.turn())};
+          .turns = transport_.turn() - std::exchange(turn_, transport_.turn()),
+          .had_faults = 1000 * faults > elapsed};
 }
 
 Warmup::Warmup(int timed_calls, int most_calls)

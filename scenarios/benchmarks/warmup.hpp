@@ -23,11 +23,16 @@ inline constexpr int reference_calls = 1000;
 /// since two short records share a line.
 inline constexpr int calls_after_first_lap = 2;
 
+/// Whether a rank can get several calls ahead of another. It cannot if barriers separate the calls,
+/// or if each rank's result needs data from all.
+bool ranks_can_run_ahead(const Benchmark& benchmark);
+
 /// What one rank did in one call.
 struct CallSample {
   bool in_first_lap = false;  ///< The rank used enough new lines to affect its time.
   std::int64_t messages = 0;  ///< Including those of the barrier between calls.
   std::uint64_t turns = 0;    ///< A measure of the work of simulating the call.
+  bool had_faults = false;    ///< Page faults took over a thousandth of the rank's time.
 };
 
 /// Reads the simulator's counters for one rank.
@@ -44,6 +49,7 @@ class CallSampler {
   std::int64_t barrier_messages_;
   std::int64_t new_lines_;
   std::uint64_t turn_;
+  Duration fault_time_;
   Instant since_;
 };
 

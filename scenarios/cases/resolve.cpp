@@ -15,6 +15,8 @@
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
 #include "shmsim/scenarios/benchmarks/launch.hpp"
+#include "shmsim/scenarios/benchmarks/shortcuts.hpp"
+#include "shmsim/scenarios/benchmarks/warmup.hpp"
 #include "shmsim/scenarios/cases/capacity.hpp"
 #include "shmsim/scenarios/cases/op_groups.hpp"
 #include "shmsim/sim/network/simgrid_process.hpp"
@@ -362,17 +364,18 @@ Selection selection_of(const ResolvedCase& resolved) {
 
 ResolvedCase quick_case(ResolvedCase resolved) {
   auto library = std::make_shared<Library>(*resolved.library);
-  library->change("calls_until_established", 0);
-  if (library->messaging().geometry.box_threshold > 1) library->change("box_threshold", 1);
+  shorten_warm_up(*library);
   resolved.library = std::move(library);
 
   // The time of a short call depends on its position in a ring, so time enough calls for a full lap
-  // of most rings. Back-to-back calls are not shortened: they overlap more and more until a queue
-  // is full, which a short run would miss.
+  // of most rings. Where ranks run ahead, calls overlap more and more until a queue is full, which
+  // a short run would miss.
   Benchmark& benchmark = resolved.asked.benchmark;
-  if (!benchmark.iterations && benchmark.method == Method::osu) {
-    benchmark.iterations =
+  if (!benchmark.iterations && !ranks_can_run_ahead(benchmark)) {
+    const int calls =
         std::clamp(static_cast<int>(128 * kib / std::max(benchmark.bytes, kib)), 4, 16);
+    // The mean over many ranks scatters less.
+    benchmark.iterations = resolved.asked.ranks >= 64 ? calls / 2 : calls;
   }
   return resolved;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include <fmt/core.h>
 
@@ -16,25 +17,23 @@ using sim::Activity;
 
 /// Finds the call whose time is nearest to the mean of all calls. A call's time is summed over the
 /// timed ranks.
-class TypicalCall final : public CallObserver {
+class TypicalCall {
  public:
   TypicalCall(const Benchmark& benchmark, int ranks)
       : benchmark_(benchmark),
         first_candidate_(benchmark.iterations.value_or(0) - candidates),
         entries_(ranks) {}
 
-  void entering(Comm& comm, int /*call*/) override {
-    entries_[comm.rank()] = comm.transport().now();
-  }
+  void entering(Comm& comm) { entries_[comm.rank()] = comm.transport().now(); }
 
-  void leaving(Comm& comm, int call) override {
+  void leaving(Comm& comm, int call) {
     if (!keeps_time(benchmark_, comm.rank())) return;
     const double time = in_nanoseconds(comm.transport().now() - entries_[comm.rank()]);
     total_ += time;
     if (call >= first_candidate_) times_[call] += time;
   }
 
-  void discard(int calls) override {
+  void discard(int calls) {
     for (int call = 0; call < calls; ++call) total_ -= times_.extract(call).mapped();
     discarded_ = calls;
   }
@@ -84,19 +83,23 @@ class StepLog final : public CallListener {
   std::vector<std::size_t> open_;
 };
 
-class CallSelector final : public CallObserver {
+/// Records one call in full, and the times of all.
+class CallRecorder final : public CallObserver {
  public:
-  CallSelector(int call, int ranks) : monitor(ranks), logs(ranks), call_(call) {}
+  CallRecorder(const Benchmark& benchmark, int ranks, int call)
+      : typical(benchmark, ranks), monitor(ranks), logs(ranks), call_(call) {}
 
   sim::Observer* observer() override { return &monitor; }
 
   void entering(Comm& comm, int call) override {
+    typical.entering(comm);
     if (call != call_) return;
     monitor.enter(comm.rank(), comm.transport().now());
     logs[comm.rank()].listen_to(comm);
   }
 
   void leaving(Comm& comm, int call) override {
+    typical.leaving(comm, call);
     if (call != call_) return;
     Endpoint& endpoint = comm.endpoint();
     monitor.leave(comm.rank(), endpoint.transport().now());
@@ -106,6 +109,9 @@ class CallSelector final : public CallObserver {
     traffic.messages += endpoint.traffic.messages - 1;
   }
 
+  void discard(int calls) override { typical.discard(calls); }
+
+  TypicalCall typical;
   sim::CallMonitor monitor;
   std::vector<StepLog> logs;
   Traffic traffic;
@@ -248,14 +254,15 @@ std::optional<int> copies_of(Protocol protocol) {
 Explanation explain(const ResolvedCase& resolved, const OnRecorded& on_recorded) {
   const Benchmark& benchmark = resolved.asked.benchmark;
   const int ranks = active_ranks(benchmark, resolved.asked.ranks);
-  TypicalCall typical(benchmark, ranks);
-  Explanation explanation{{resolved, measure(resolved, &typical)}};
-  const int chosen = typical.find(explanation.result.measurement->iterations);
-  explanation.call = chosen - typical.discarded();
+  // The costliest cases make only one call, so recording the first saves them a second simulation.
+  std::optional<CallRecorder> recorder(std::in_place, benchmark, ranks, 0);
+  Explanation explanation{{resolved, measure(resolved, &*recorder)}};
+  const int chosen = recorder->typical.find(explanation.result.measurement->iterations);
+  explanation.call = chosen - recorder->typical.discarded();
   explanation.operations = operations_per_call(benchmark, resolved.asked.ranks);
 
-  CallSelector call(chosen, ranks);
-  measure(resolved, &call);
+  if (chosen > 0) measure(resolved, &recorder.emplace(benchmark, ranks, chosen));
+  CallRecorder& call = *recorder;
   const sim::CallLog& call_log = call.monitor.call_log();
   const auto longest =
       std::ranges::max_element(call.logs, {}, [](const StepLog& log) { return log.steps.size(); });

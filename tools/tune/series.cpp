@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/scenarios/benchmarks/warmup.hpp"
 #include "shmsim/scenarios/cases/resolve.hpp"
 
 namespace shmsim {
@@ -18,7 +19,7 @@ ResolvedCase timed_case(ResolvedCase resolved, TimingMode mode) {
     benchmark.method = Method::back_to_back;
     // Enough calls for ranks that run ahead to fill most queues.
     const auto calls = static_cast<int>(mib / std::max(benchmark.bytes, kib));
-    if (mode.effort == Effort::quick && !benchmark.iterations) {
+    if (mode.effort == Effort::quick && !benchmark.iterations && ranks_can_run_ahead(benchmark)) {
       benchmark.iterations = std::clamp(calls, 8, 128);
     }
   }

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "shmsim/base/statistics.hpp"
+#include "shmsim/scenarios/benchmarks/warmup.hpp"
 
 namespace shmsim {
 namespace {
@@ -18,7 +19,7 @@ constexpr double least_gain = 1.02;
 constexpr double max_ratio_to_best = 1.3;
 /// A default that loses by this factor in a quick timing is not timed again in full. It is often
 /// the most expensive case to simulate, and more calls only give its queues time to fill and slow
-/// it.
+/// it. Nor is the winner, unless its ranks can run ahead and fill its own queues.
 constexpr double clear_margin = 2;
 constexpr int crossing_steps = 2;
 
@@ -41,13 +42,16 @@ void lower_to(std::vector<double>& least, const std::vector<double>& times) {
 bool Acceptance::reaches(double speedup, std::size_t config, const std::string& choice,
                          std::size_t bytes) const {
   const auto gains = [&](double least, TimingMode mode, Objective objective) {
-    const double tuned = time_of(timer_.measurement(config, choice, bytes, mode), objective);
-    const auto speedup_at = [&](Effort effort) {
-      const TimingMode of_default{effort, mode.back_to_back};
-      return speedup_of(
-          time_of(timer_.measurement(config, default_choice, bytes, of_default), objective), tuned);
+    const auto time = [&](const std::string& timed, Effort effort) {
+      return time_of(timer_.measurement(config, timed, bytes, {effort, mode.back_to_back}),
+                     objective);
     };
-    return speedup_at(timer_.effort()) >= clear_margin * least || speedup_at(mode.effort) >= least;
+    const bool may_slow_down = ranks_can_run_ahead(
+        timed_case(timer_.series().case_of(config, choice, bytes), mode).asked.benchmark);
+    const double margin = speedup_of(time(default_choice, timer_.effort()),
+                                     time(choice, may_slow_down ? mode.effort : timer_.effort()));
+    return margin >= clear_margin * least ||
+           speedup_of(time(default_choice, mode.effort), time(choice, mode.effort)) >= least;
   };
   const auto holds = [&](Effort effort) {
     const TimingMode apart{effort};
