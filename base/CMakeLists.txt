@@ -1,4 +1,4 @@
-shmsim_folder(USES shmsim::fmt USES_PRIVATELY nlohmann_json::nlohmann_json)
+shmsim_folder(USES shmsim::fmt USES_PRIVATELY Threads::Threads nlohmann_json::nlohmann_json)
 
 # toml++ is header-only by default. Its CMake package may name a library instead, so it is not used.
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)

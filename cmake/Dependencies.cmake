@@ -1,5 +1,6 @@
 # What the library always needs. Both this build and a project that finds the installed package read it.
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
+find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.4)
 
