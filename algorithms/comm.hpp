@@ -190,7 +190,7 @@ class Comm {
   int rank_;
   Spread spread_;
   bool cma_;
-  Cycles entry_cost_;
+  Cycles call_cost_;
   Cycles element_cost_;
   std::shared_ptr<ContextIds> context_ids_;
   int calls_until_established_;

@@ -1,5 +1,8 @@
 #include "shmsim/sim/transport.hpp"
 
+#include <cmath>
+#include <numbers>
+
 #include "shmsim/base/errors.hpp"
 
 namespace shmsim::sim {
@@ -12,8 +15,7 @@ Transport::Transport(Node& node, Scheduler& scheduler, int rank, NetworkEngine* 
       lines_(node, clock_),
       copies_(node, clock_, lines_),
       single_word_(*this, 1),
-      cycle_ps_(1000 * node.slowdown(node.placement[rank]) /
-                (node.parameters.clock_ghz * node.parameters.relative_ipc)) {
+      cycle_ps_(node.cycle_ps(node.placement[rank])) {
   if (network != nullptr) card_.emplace(*this, node, clock_, *network);
 }
 
@@ -136,6 +138,8 @@ std::byte* Transport::map_remote(int /*rank*/, RemoteAddress address, std::size_
   const std::size_t page = memory_.base_page();
   const auto pages = static_cast<double>(divide_up(address.bits % page + bytes, page));
   lines_.pay_faults(nanoseconds(pages * machine.page_fault_ns));
+  // A mapping is made only once, so a warm-up must last until there are no more.
+  lines_.count_new_lines(divide_up(bytes, line_bytes));
   clock_.work_alone(Activity::kernel_copy, nanoseconds(machine.xpmem_attach_ns));
   return AddressSpace::pointer_to(address);
 }
@@ -158,6 +162,7 @@ Poller::Poller(Transport& transport, int keys)
       clock_(transport.clock_),
       lines_(transport.lines_),
       keys_(keys),
-      watches_(keys) {}
+      watches_(keys),
+      phase_(std::fmod(std::numbers::sqrt2 * clock_.rank() * clock_.rank(), 1)) {}
 
 }  // namespace shmsim::sim

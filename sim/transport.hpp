@@ -82,7 +82,9 @@ class Transport {
   void compute(Duration duration) { clock_.work_alone(Activity::compute, duration); }
   [[gnu::always_inline]] void charge(Cycles cycles) {
     if (cycles.count == 0) return;
-    clock_.work_alone(Activity::software, picoseconds(cycles.count * cycle_ps_));
+    const Duration time = picoseconds(cycles.count * cycle_ps_);
+    lines_.stall_behind_stores(time);
+    clock_.work_alone(Activity::software, time);
   }
   void end_train(double packets);
 

@@ -9,6 +9,10 @@
 namespace shmsim {
 namespace {
 
+/// The share of a collective's overhead that is spent on the way back to the caller. It can stall
+/// behind the call's last stores.
+constexpr double exit_share = 1.0 / 3;
+
 Membership membership_of(const Endpoint& endpoint, const Group& group) {
   const auto location_of = [&](int member) {
     return endpoint.transport().location(group.job_rank(member));
@@ -92,7 +96,7 @@ Comm::Comm(Endpoint& endpoint, const AbstractLibrary& library,
       rank_(group_.member(endpoint.transport().rank())),
       spread_(membership_->spread),
       cma_(endpoint.uses_cma()),
-      entry_cost_(library.messaging().overheads.collective),
+      call_cost_(library.messaging().overheads.collective),
       element_cost_(library.messaging().overheads.element),
       context_ids_(std::move(context_ids)),
       calls_until_established_(library.calls_until_established()) {}
@@ -150,7 +154,7 @@ Shape Comm::shape_of(const Call& call) const {
 
 [[gnu::flatten]] void Comm::run(const Call& call, const Choice* choice) {
   if (call.root < 0 || call.root >= size()) refuse_rank(call.root);
-  transport().charge(entry_cost_);
+  transport().charge({call_cost_.count * (1 - exit_share)});
   const Shape shape = shape_of(call);
   if (calls_until_established_ > 0) --calls_until_established_;
 
@@ -168,6 +172,7 @@ Shape Comm::shape_of(const Call& call) const {
     // The call has begun, so the error is no longer recoverable. Other ranks may not know of it.
     throw RunError("{}", error.what());
   }
+  transport().charge({call_cost_.count * exit_share});
   if (endpoint_.listener != nullptr) endpoint_.listener->ended();
 }
 

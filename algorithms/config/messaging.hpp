@@ -27,14 +27,17 @@ struct Geometry {
 
 /// The software overheads of the library.
 struct Overheads {
-  Cycles collective;  ///< To enter a collective and choose its algorithm.
+  Cycles collective;  ///< To enter a collective, choose its algorithm and return.
   Cycles send;        ///< To start a send.
   Cycles request;     ///< Added for a send that is not inline, or is synchronous.
-  Cycles post;        ///< To post a receive.
-  Cycles receive;     ///< To match an arrival and complete its receive.
-  Cycles packet;      ///< On each side, for each further fragment and each control packet.
+  Cycles
+      nonblocking;  ///< Added to that if the send is non-blocking, so that its request outlives it.
+  Cycles post;      ///< To post a receive.
+  Cycles receive;   ///< To match an arrival and complete its receive.
+  Cycles packet;    ///< On each side, for each further fragment and each control packet.
   Cycles rendezvous;  ///< For the receiver to set up a single copy.
   Cycles local;       ///< For a collective to start a local copy or reduction, or to allocate.
+  Cycles reduction;   ///< Added for a reduction, to choose its loop.
   Cycles unexpected;  ///< To keep a message whose receive is not posted yet.
   Cycles element;     ///< Added for each element of a reduction whose loop is not vectorised.
 };

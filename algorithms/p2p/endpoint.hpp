@@ -105,7 +105,7 @@ class Endpoint {
   void copy(std::byte* to, ConstBytes from) { transport_->copy(to, from, local_overhead_); }
   void combine(std::byte* to, ConstBytes left, ConstBytes right, Type type,
                const Reduction& reduction) {
-    transport_->combine(to, left, right, type, reduction, local_overhead_);
+    transport_->combine(to, left, right, type, reduction, combine_overhead_);
   }
 
   Traffic traffic;
@@ -118,6 +118,7 @@ class Endpoint {
       : transport_(std::move(transport)),
         scratch_pool_(std::make_shared<ScratchPool>(*transport_, messaging)),
         local_overhead_(messaging.overheads.local),
+        combine_overhead_{messaging.overheads.local.count + messaging.overheads.reduction.count},
         uses_cma_(messaging.cma && transport_->has_cma()) {}
   /// The copy shares the transport and the temporary memory.
   Endpoint(const Endpoint&) = default;
@@ -126,6 +127,7 @@ class Endpoint {
   std::shared_ptr<AnyTransport> transport_;
   std::shared_ptr<ScratchPool> scratch_pool_;
   Cycles local_overhead_;
+  Cycles combine_overhead_;
   bool uses_cma_;
 };
 

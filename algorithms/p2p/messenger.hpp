@@ -37,7 +37,9 @@ class Messenger final : public Endpoint {
 
   [[gnu::flatten]] Request start_send(ConstBytes data, Match to, SendMode mode) override {
     const bool inlined = data.size() <= queue_.max_inline() && mode != SendMode::synchronous;
-    transport_.charge({cost_.send.count + (inlined ? 0 : cost_.request.count)});
+    const auto request =
+        cost_.request.count + (mode == SendMode::nonblocking ? cost_.nonblocking.count : 0);
+    transport_.charge({cost_.send.count + (inlined ? 0 : request)});
     if (data.size() > eager_limit(to.peer, mode) || mode == SendMode::synchronous) {
       return {&start_rendezvous(data, to, mode)};
     }

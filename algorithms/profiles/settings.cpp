@@ -105,14 +105,16 @@ std::vector<SettingField> make_setting_fields() {
     size_setting<messaging, &Messaging::mmap_threshold>("mmap_threshold", "Temporary buffers from this size fault in again on each call", unlimited),
     size_setting<messaging, &Messaging::dev_shm_bytes>("dev_shm_bytes", "For doctor: the least that a rank keeps in /dev/shm; 0 if its queues are elsewhere"),
 
-    cycles_setting<messaging, overheads, &Overheads::collective>("collective_cycles", "To enter a collective and choose its algorithm"),
+    cycles_setting<messaging, overheads, &Overheads::collective>("collective_cycles", "To enter a collective, choose its algorithm and return"),
     cycles_setting<messaging, overheads, &Overheads::send>("send_cycles", "To start a send"),
     cycles_setting<messaging, overheads, &Overheads::request>("request_cycles", "More for a send that does not go inline, or is synchronous"),
+    cycles_setting<messaging, overheads, &Overheads::nonblocking>("nonblocking_cycles", "More again if such a send is non-blocking, to allocate and free its request"),
     cycles_setting<messaging, overheads, &Overheads::post>("post_cycles", "To post a receive"),
     cycles_setting<messaging, overheads, &Overheads::receive>("receive_cycles", "To match an arrival and complete its receive"),
     cycles_setting<messaging, overheads, &Overheads::packet>("packet_cycles", "On each side, for each further fragment or control packet"),
     cycles_setting<messaging, overheads, &Overheads::rendezvous>("rendezvous_cycles", "For the receiver to set up a single copy"),
     cycles_setting<messaging, overheads, &Overheads::local>("local_cycles", "For a collective to start a local copy or reduction, or to allocate"),
+    cycles_setting<messaging, overheads, &Overheads::reduction>("reduction_cycles", "More for a local reduction, to choose the loop for its type and operator"),
     cycles_setting<messaging, overheads, &Overheads::unexpected>("unexpected_cycles", "To keep a message whose receive is not posted yet"),
     cycles_setting<messaging, overheads, &Overheads::element>("element_cycles", "More for each element of a reduction, if the library's loop is not vectorised"),
 

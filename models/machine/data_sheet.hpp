@@ -15,4 +15,8 @@ using DataSheet = std::map<std::string_view, double>;
 /// A figure that has the name of a machine's parameter gives that parameter its value.
 std::span<const Parameter> data_sheet_figures();
 
+/// Throws InputError if the value is outside the parameter's range, or is not the size of a page
+/// where it must be.
+void check_parameter(const Parameter& parameter, double value);
+
 }  // namespace shmsim

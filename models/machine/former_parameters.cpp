@@ -33,6 +33,15 @@ constexpr auto former_parameter_table = std::to_array<FormerParameter>({
     {"write_memory_numa_ps_per_byte", "write_memory_same_numa_ps_per_byte"},
     {"write_memory_socket_ps_per_byte", "write_memory_same_socket_ps_per_byte"},
     {"write_memory_node_ps_per_byte", "write_memory_cross_socket_ps_per_byte"},
+    {"store_serial_share", "",
+     "store misses now overlap fully, and store_buffer_cycles limits them"},
+    {"store_ahead_share", "",
+     "store misses now overlap fully, and store_buffer_cycles limits them"},
+    {"store_drain_share", "", "an atomic now waits for all earlier stores"},
+    {"line_pair_share", "", "no measurement shows a gain from the other line of a pair"},
+    {"cma_miss_factor", "",
+     "CMA now pays the same as other copies for data in other cores or memory"},
+    {"l3_usable_share", "", "an L3 now holds its own size and that of the L2s in use"},
     {"l3_remote_share", "cma_cached_share"},
 });
 

@@ -91,7 +91,7 @@ ParameterOrigin Machine::origin(const ParameterField& field) const {
 }
 
 void Machine::set(const ParameterField& field, double value, ParameterOrigin origin) {
-  blaming(field.name, [&] { field.check(value); });
+  blaming(field.name, [&] { check_parameter(field, value); });
   field.set(parameters_, value);
   origins_[field.name] = origin;
 }

@@ -121,7 +121,7 @@ class Outline {
     const Parameter& figure = parse_item("figure", entry.key, data_sheet_figures());
     const double value = blaming(figure.name, [&] { return figure.parse(entry.value()); });
     if (const ParameterField* field = find_parameter(figure.name)) {
-      blaming(figure.name, [&] { field->check(value); });
+      blaming(figure.name, [&] { check_parameter(*field, value); });
     }
     if (!sheet_.emplace(figure.name, value).second) {
       throw InputError("{} is given twice", figure.name);

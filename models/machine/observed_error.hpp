@@ -16,6 +16,9 @@ struct ErrorRange {
   double width() const { return high / low; }
 };
 
+/// With this many rows, the share of further rows inside their range has a standard error of 4%.
+inline constexpr int least_rows_of_own_range = 100;
+
 struct ErrorSummary {
   /// Percentiles of |predicted / measured - 1|.
   double median_pct = 0;

@@ -33,9 +33,7 @@ struct MachineParameters {
   double poll_ns = 1.0;
   double wake_ns = 15;
   double atomic_ns = 6.0;
-  double store_serial_share = 0.5;
-  double store_ahead_share = 0.2;
-  double store_drain_share = 0.7;
+  double store_buffer_cycles = 60;
 
   // Transfers of single cache lines.
   ByDistance line_ns{.core = 8, .l3 = 45, .numa = 110, .socket = 130, .node = 200};
@@ -45,7 +43,6 @@ struct MachineParameters {
   double line_upgrade_share = 0.4;
   double line_handover_ns = 10;
   double line_queue_share = 0.7;
-  double line_pair_share = 0.7;
   double line_ahead_share = 0.6;
   ByDistance memory_ns{.numa = 95, .socket = 115, .node = 180};
 
@@ -62,7 +59,7 @@ struct MachineParameters {
   ByDistance write_memory_ps_per_byte{.numa = 25, .socket = 30, .node = 45};
   double ramp_latencies = 0.5;
   double streaming_ps_per_byte = 35;
-  double l3_usable_share = 1.0;
+  double write_allocate = 1;
 
   // The bandwidths that concurrent copies share.
   double l3_gbps = 250;
@@ -78,7 +75,6 @@ struct MachineParameters {
   double cma_call_ns = 1200;
   double cma_copy_ps_per_byte = 22;
   double cma_miss_ps_per_byte = 10;
-  double cma_miss_factor = 0.8;
   double cma_cached_share = 1.0;
   double pin_page_ns = 100;
   double pin_lock_ns = 80;

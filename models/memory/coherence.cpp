@@ -78,8 +78,7 @@ inline Duration Coherence::time_to_own(const Line& line, int thread) const {
   return migrates ? scaled(farthest, upgrade_share_) : farthest;
 }
 
-LineTransfer Coherence::take(Line& line, int thread, Instant now, const StoreBuffer& earlier,
-                             Adjacency adjacency) {
+LineTransfer Coherence::take(Line& line, int thread, Instant now, Instant earlier) {
   // Requests from one L3 merge, so a line that is already on its way to that L3 serves them all.
   Request& pending = requests_[distances_.thread(thread).l3];
   const bool merges = pending.line == &line && pending.done > now;
@@ -87,7 +86,7 @@ LineTransfer Coherence::take(Line& line, int thread, Instant now, const StoreBuf
   // A request travels while it queues, so only part of the transfer remains when its turn comes.
   const Instant start = std::max(now, line.writable_at);
   const Duration rest = std::min(transfer, handover_ + scaled(transfer, queue_share_));
-  const Instant done = std::max(start + rest, earlier.completion(now, transfer, adjacency));
+  const Instant done = std::max({start + rest, now + transfer, earlier});
   assert(done >= line.taken_at);  // The stores to a line complete in order.
   if (!merges) pending = {&line, done};
 

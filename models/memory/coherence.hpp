@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <utility>
 #include <vector>
 
 #include <boost/container/small_vector.hpp>
@@ -86,46 +85,6 @@ struct LineTransfer {
   bool missed = false;
 };
 
-/// The position of a line relative to the core's last miss: unrelated, a few lines ahead, or the
-/// other line of the same aligned pair.
-enum class Adjacency : std::uint8_t { apart, ahead, pair };
-
-/// The stores that one core has issued but that are not visible yet. They complete in order.
-class StoreBuffer {
- public:
-  explicit StoreBuffer(const MachineParameters& parameters)
-      : serial_shares_{parameters.store_serial_share, parameters.store_ahead_share, 0},
-        drain_share_(parameters.store_drain_share) {}
-
-  Instant drained_at() const { return drained_at_; }
-
-  /// How long a fence waits if it starts at `now`, which is before `drained_at`. A core requests a
-  /// store's line before the store reaches the head of the buffer, so only a share of the wait
-  /// remains.
-  Duration time_to_drain(Instant now) const { return scaled(drained_at_ - now, drain_share_); }
-
-  /// When a store miss that starts at `start` would complete, behind the misses in the buffer.
-  Instant completion(Instant start, Duration latency,
-                     Adjacency adjacency = Adjacency::apart) const {
-    const double serial_share = serial_shares_[static_cast<std::size_t>(adjacency)];
-    return std::max(start + latency, drained_at_ + scaled(latency, serial_share));
-  }
-
-  /// Adds a store miss. Returns the time at which the buffer had room for it.
-  Instant post_miss(Instant done) {
-    drained_at_ = std::max(drained_at_, done);
-    return std::exchange(misses_[posted_++ % misses_.size()], drained_at_);
-  }
-
- private:
-  std::array<double, 3> serial_shares_;
-  double drain_share_;
-  // A real buffer has about fifty entries, which cover about eight lines.
-  std::array<Instant, 8> misses_{};
-  std::size_t posted_ = 0;
-  Instant drained_at_;
-};
-
 class Coherence {
  public:
   Coherence(const Distances& distances, const MachineParameters& parameters);
@@ -136,15 +95,14 @@ class Coherence {
                            : fetch(line, thread, now);
   }
 
-  /// Acquires the line for a store. The store stays invisible until those in `earlier` complete.
-  LineTransfer own(Line& line, int thread, Instant now, const StoreBuffer& earlier,
-                   Adjacency adjacency) {
-    return line.owned_by(thread) ? keep(line, now, earlier)
-                                 : take(line, thread, now, earlier, adjacency);
+  /// Acquires the line for a store. The store stays invisible until `earlier`, when the core's
+  /// earlier stores are complete.
+  LineTransfer own(Line& line, int thread, Instant now, Instant earlier) {
+    return line.owned_by(thread) ? keep(line, now, earlier) : take(line, thread, now, earlier);
   }
   /// Like `own`, for a line that the thread already owns.
-  static LineTransfer keep(Line& line, Instant now, const StoreBuffer& earlier) {
-    line.readable_at = line.writable_at = std::max({now, earlier.drained_at(), line.writable_at});
+  static LineTransfer keep(Line& line, Instant now, Instant earlier) {
+    line.readable_at = line.writable_at = std::max({now, earlier, line.writable_at});
     return {now, line.writable_at};
   }
 
@@ -160,8 +118,7 @@ class Coherence {
     Instant done;
   };
 
-  LineTransfer take(Line& line, int thread, Instant now, const StoreBuffer& earlier,
-                    Adjacency adjacency);
+  LineTransfer take(Line& line, int thread, Instant now, Instant earlier);
   Duration time_to_own(const Line& line, int thread) const;
   LineTransfer fetch(Line& line, int thread, Instant now) const;
   Duration delay_by_remote_readers(Line& line, const Location& reader) const;

@@ -1,6 +1,7 @@
 #include "shmsim/models/memory/directory.hpp"
 
 #include <cstring>
+#include <utility>
 
 namespace shmsim {
 

@@ -1,8 +1,8 @@
 // The effects of a core's hardware prefetchers.
 //
-// A miss also fetches the other line of its aligned pair, and the lines just ahead. That shortens a
-// later read of such a line, unless the line was written in between. A line's number is its address
-// divided by the line size.
+// A miss also fetches the lines just past its aligned pair. That shortens a later read of such a
+// line, unless the line was written in between. A line's number is its address divided by the line
+// size.
 #pragma once
 
 #include <cstdint>
@@ -12,30 +12,19 @@
 
 namespace shmsim {
 
-constexpr Adjacency adjacency(std::uintptr_t number, std::uintptr_t last_missed) {
-  constexpr std::uintptr_t lines_ahead = 4;
-  if ((number ^ 1) == last_missed) return Adjacency::pair;
-  const bool is_ahead = number - last_missed <= lines_ahead && number != last_missed;
-  return is_ahead ? Adjacency::ahead : Adjacency::apart;
-}
-
 struct ReadMiss {
+  static constexpr std::uintptr_t lines_ahead = 4;
+
   std::uintptr_t number = 0;
   Instant start;
   Instant done;
 
   /// Whether this miss has prefetched `line` by `now`, and the prefetched copy is still valid.
-  bool has_prefetched(const Line& line, Adjacency near, Instant now) const {
-    return near != Adjacency::apart && done <= now && line.taken_at <= start;
+  bool has_prefetched(const Line& line, std::uintptr_t its_number, Instant now) const {
+    const bool is_ahead = its_number - number <= lines_ahead && its_number / 2 != number / 2;
+    return is_ahead && done <= now && line.taken_at <= start;
   }
 };
-
-/// When a read completes if its line was prefetched.
-inline Instant end_if_prefetched(const LineTransfer& read, Adjacency near,
-                                 const MachineParameters& machine) {
-  const double share = near == Adjacency::pair ? machine.line_pair_share : machine.line_ahead_share;
-  return read.start + scaled(read.done - read.start, share);
-}
 
 /// Detects sequential access on one side, source or destination, of a core's successive copies.
 class CopyStream {

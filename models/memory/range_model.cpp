@@ -82,7 +82,7 @@ struct RangeModel::Piece {
 
 RangeModel::RangeModel(const Topology& topology, const MachineParameters& parameters,
                        const Distances& distances, const Coherence& coherence,
-                       const Interconnect& interconnect)
+                       const Interconnect& interconnect, std::span<const int> ranks_on_core)
     : parameters_(parameters),
       distances_(distances),
       coherence_(coherence),
@@ -91,9 +91,13 @@ RangeModel::RangeModel(const Topology& topology, const MachineParameters& parame
     l1s_.push_back({static_cast<std::int64_t>(core.l1_bytes)});
     l2s_.emplace_back(static_cast<double>(core.l2_bytes));
   }
-  for (const std::size_t bytes : topology.l3_bytes) {
-    l3s_.emplace_back(static_cast<double>(bytes) * parameters.l3_usable_share);
+  // A server's L3 holds what its L2s evict, so their sizes add up.
+  std::vector<std::size_t> capacities = topology.l3_bytes;
+  for (int core = 0; core < std::ssize(ranks_on_core); ++core) {
+    std::size_t& capacity = capacities[distances.core(core).l3];
+    if (capacity > 0 && ranks_on_core[core] > 0) capacity += topology.cores[core].l2_bytes;
   }
+  for (const std::size_t bytes : capacities) l3s_.emplace_back(static_cast<double>(bytes));
 }
 
 double RangeModel::share_in(const std::vector<Cache>& caches, const RangeState::Holders& holders,
@@ -218,8 +222,9 @@ void RangeModel::charge_memory(Piece& piece, bool writing) const {
     const Level apart = distances_.to_memory(piece.by, numa);
     piece.missing = from_memory;
     const double bytes = piece.supply(share, ps_per_byte[apart], coherence_.memory_latency(apart));
-    load(piece.cost, interconnect_.route(interconnect_.memory(numa), cache), bytes);
-    // A store first fetches its line, and later writes it back.
+    const double fetched = writing ? bytes * parameters_.write_allocate : bytes;
+    load(piece.cost, interconnect_.route(interconnect_.memory(numa), cache), fetched);
+    // A store's line is written back later.
     if (writing) load(piece.cost, interconnect_.route(cache, interconnect_.memory(numa)), bytes);
     if (apart > Level::numa) piece.cost.remote_memory_bytes += bytes;
   });

@@ -6,6 +6,8 @@
 // length.
 #pragma once
 
+#include <span>
+
 #include <boost/container/small_vector.hpp>
 
 #include "shmsim/models/memory/coherence.hpp"
@@ -57,7 +59,7 @@ class RangeModel {
  public:
   RangeModel(const Topology& topology, const MachineParameters& parameters,
              const Distances& distances, const Coherence& coherence,
-             const Interconnect& interconnect);
+             const Interconnect& interconnect, std::span<const int> ranks_on_core);
 
   /// Whether the access is certain to hit the core's L2, and changes no state in the model.
   bool is_hot(const Range& range, int core, bool writing) const {

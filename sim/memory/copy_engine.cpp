@@ -55,14 +55,12 @@ Duration CopyEngine::time_in_cache(const Pass& pass, bool hot) const {
   return lines_.hit() + picoseconds(bytes * ps_per_byte * slowdown_);
 }
 
-// The kernel copies with one string instruction, whose misses cost differently from a user copy's.
+// The kernel copies with one string instruction, which has its own cost for bytes that miss the L2.
 Duration CopyEngine::time_of_misses(const Pass& pass) const {
-  const MachineParameters& machine = node_.parameters;
-  const double ps = pass.activity != Activity::kernel_copy
-                        ? cost_.l3_ps + cost_.stream_ps
-                        : cost_.missed_bytes * machine.cma_miss_ps_per_byte +
-                              cost_.stream_ps * machine.cma_miss_factor;
-  return picoseconds(ps * slowdown_);
+  const double near_ps = pass.activity == Activity::kernel_copy
+                             ? cost_.missed_bytes * node_.parameters.cma_miss_ps_per_byte
+                             : cost_.l3_ps;
+  return picoseconds((near_ps + cost_.stream_ps) * slowdown_);
 }
 
 // Prefetchers need a few misses to detect a stream. Until then, fewer lines are in flight.

@@ -23,7 +23,7 @@ LoadStoreUnit::LoadStoreUnit(Node& node, RankClock& clock)
       memory_(node.memory),
       clock_(clock),
       here_(node.placement[clock.rank()]),
-      stores_(node.parameters),
+      stores_(picoseconds(node.parameters.store_buffer_cycles * node.cycle_ps(here_))),
       hit_(nanoseconds(node.parameters.hit_ns)),
       atomic_(nanoseconds(node.parameters.atomic_ns)),
       issue_(nanoseconds(node.parameters.line_issue_ns)) {}
@@ -44,9 +44,8 @@ inline Line& LoadStoreUnit::hold(LineRef at) {
 
 inline void LoadStoreUnit::shorten_if_prefetched(Line& line, LineTransfer& miss,
                                                  const ReadMiss& trigger) {
-  const Adjacency near = adjacency(held_number_, trigger.number);
-  if (trigger.has_prefetched(line, near, clock_.now())) {
-    miss.done = end_if_prefetched(miss, near, node_.parameters);
+  if (trigger.has_prefetched(line, held_number_, clock_.now())) {
+    miss.done = miss.start + scaled(miss.done - miss.start, node_.parameters.line_ahead_share);
     line.arrives(here_.thread, miss.done);
   }
   last_read_miss_ = {held_number_, miss.start, miss.done};
@@ -84,12 +83,10 @@ inline LineTransfer LoadStoreUnit::request(LineRef at, std::size_t bytes, Instan
   }
 }
 
-inline LineTransfer LoadStoreUnit::own(LineRef at, std::size_t bytes, const StoreBuffer& earlier) {
+inline LineTransfer LoadStoreUnit::own(LineRef at, std::size_t bytes, Instant earlier) {
   Line& line = hold(at);
   if (!line.used) use_new_line(at);
-  const LineTransfer transfer = node_.coherence.own(
-      line, here_.thread, clock_.now(), earlier, adjacency(held_number_, last_store_miss_number_));
-  if (transfer.missed) last_store_miss_number_ = held_number_;
+  const LineTransfer transfer = node_.coherence.own(line, here_.thread, clock_.now(), earlier);
   report(at, bytes, /*writing=*/true, transfer);
   if (line.watches != nullptr) Poller::notify(line);
   return transfer;
@@ -98,7 +95,7 @@ inline LineTransfer LoadStoreUnit::own(LineRef at, std::size_t bytes, const Stor
 [[gnu::flatten]] void LoadStoreUnit::store(LineRef at, std::size_t bytes) {
   const Line* line = memory_.line_at(at);
   if (!clock_.has_turn() || !may_write(line) || !extends_turn(1)) begin_turn(line);
-  post(own(at, bytes, stores_));
+  post(own(at, bytes, stores_.drained_at()));
 }
 
 LineTransfer LoadStoreUnit::request_lines(const MemoryRef& ref, std::size_t begin,
@@ -116,13 +113,9 @@ LineTransfer LoadStoreUnit::request_lines(const MemoryRef& ref, std::size_t begi
 }
 
 void LoadStoreUnit::post_lines(const MemoryRef& ref, std::size_t begin, std::size_t end) {
-  for_each_line(ref, begin, end,
-                [&](LineRef part, std::size_t bytes) { post(own(part, bytes, stores_)); });
-}
-
-void LoadStoreUnit::drain() {
-  const Instant now = clock_.now();
-  if (stores_.drained_at() > now) clock_.spend(Activity::line, stores_.time_to_drain(now));
+  for_each_line(ref, begin, end, [&](LineRef part, std::size_t bytes) {
+    post(own(part, bytes, stores_.drained_at()));
+  });
 }
 
 std::byte* LoadStoreUnit::read_modify_write(LineRef word) {
@@ -131,7 +124,7 @@ std::byte* LoadStoreUnit::read_modify_write(LineRef word) {
   if (!holds(word) || !may_write(held_) || !extends_turn(accesses_in_turn / 2)) {
     begin_turn(memory_.line_at(word));
   }
-  await(own(word, sizeof(Word), StoreBuffer(node_.parameters)));
+  await(own(word, sizeof(Word), Instant{}));
   clock_.spend(Activity::software, atomic_);
   return word.in(*held_);
 }

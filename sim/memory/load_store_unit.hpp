@@ -6,6 +6,7 @@
 #pragma once
 
 #include "shmsim/models/memory/prefetcher.hpp"
+#include "shmsim/models/memory/store_buffer.hpp"
 #include "shmsim/sim/memory/rank_clock.hpp"
 
 namespace shmsim::sim {
@@ -33,7 +34,8 @@ class LoadStoreUnit {
 
   std::byte* write(LineRef at, std::size_t bytes) {
     if (holds(at) && may_write(held_) && held_->watches == nullptr && extends_turn(1)) {
-      report(at, bytes, /*writing=*/true, Coherence::keep(*held_, clock_.now(), stores_));
+      report(at, bytes, /*writing=*/true,
+             Coherence::keep(*held_, clock_.now(), stores_.drained_at()));
     } else {
       store(at, bytes);
     }
@@ -42,6 +44,10 @@ class LoadStoreUnit {
 
   std::byte* read_modify_write(LineRef word);
   void fence();
+  /// Call this before the rank spends `time` in a library's code.
+  void stall_behind_stores(Duration time) {
+    clock_.spend_until(Activity::line, stores_.post_code(time));
+  }
   void prefetch(const MemoryRef& ref);
   /// Forgets the line of the last access. Call this if that line may be freed, or has not arrived.
   void forget_line() { held_number_ = 0; }
@@ -57,9 +63,7 @@ class LoadStoreUnit {
   void post_lines(const MemoryRef& ref, std::size_t begin, std::size_t end);
   /// Adds the last stores of a range to the store buffer. They bypass the directory, but still
   /// delay later stores.
-  void post_range(Duration latency) {
-    post({clock_.now(), stores_.completion(clock_.now(), latency), true});
-  }
+  void post_range(Duration latency) { post({clock_.now(), clock_.now() + latency, true}); }
   void pay_faults(Duration time) {
     clock_.spend(Activity::kernel_copy, time);
     fault_time_ += time;
@@ -86,7 +90,7 @@ class LoadStoreUnit {
     clock_.take_turn();
   }
 
-  void drain();
+  void drain() { clock_.spend_until(Activity::line, stores_.drained_at()); }
   void shorten_if_prefetched(Line& line, LineTransfer& miss, const ReadMiss& trigger);
   Line& hold(LineRef at);
   Line& track(LineRef at);
@@ -95,7 +99,7 @@ class LoadStoreUnit {
   void store(LineRef at, std::size_t bytes);
   /// `trigger` is the last read miss before this access, which may have prefetched the line.
   LineTransfer request(LineRef at, std::size_t bytes, Instant issued, const ReadMiss& trigger);
-  LineTransfer own(LineRef at, std::size_t bytes, const StoreBuffer& earlier);
+  LineTransfer own(LineRef at, std::size_t bytes, Instant earlier);
   void post(const LineTransfer& store) {
     if (store.missed) clock_.spend_until(Activity::line, stores_.post_miss(store.done));
   }
@@ -125,7 +129,6 @@ class LoadStoreUnit {
 
   std::int64_t new_lines_ = 0;
   Duration fault_time_{};
-  std::uintptr_t last_store_miss_number_ = 0;
   ReadMiss last_read_miss_;
 };
 

@@ -43,6 +43,14 @@ struct CopyInFlight {
   std::vector<SharedResource::Use> resource_uses;
 };
 
+inline std::vector<int> count_ranks_on_cores(const Topology& topology, const Placement& placement,
+                                             const Group& ranks) {
+  std::vector<int> counts(topology.cores.size());
+  for (int member = 0; member < ranks.size(); ++member)
+    ++counts[placement[ranks.job_rank(member)].core];
+  return counts;
+}
+
 struct Node {
   Node(JobState& job, Group own_ranks)
       : topology(job.topology),
@@ -53,15 +61,11 @@ struct Node {
         memory(job.memory),
         compute_once(job.compute_once),
         ranks(std::move(own_ranks)),
+        ranks_on_core(count_ranks_on_cores(topology, placement, ranks)),
         coherence(distances, parameters),
         interconnect(topology, parameters),
-        range_model(topology, parameters, distances, coherence, interconnect),
-        copies(topology.threads.size()),
-        ranks_on_core(topology.cores.size()) {
-    for (int member = 0; member < ranks.size(); ++member) {
-      ++ranks_on_core[placement[ranks.job_rank(member)].core];
-    }
-  }
+        range_model(topology, parameters, distances, coherence, interconnect, ranks_on_core),
+        copies(topology.threads.size()) {}
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
 
@@ -74,6 +78,11 @@ struct Node {
     return 1 / (kind * (threads > 1 ? parameters.smt_speed * 2 / threads : 1));
   }
 
+  /// The time of one cycle of a library's overheads.
+  double cycle_ps(const Location& rank) const {
+    return 1000 * slowdown(rank) / (parameters.clock_ghz * parameters.relative_ipc);
+  }
+
   const Topology& topology;
   const MachineParameters& parameters;
   const Placement& placement;  ///< The placement of the whole job.
@@ -83,13 +92,13 @@ struct Node {
   ComputeOnce& compute_once;
 
   Group ranks;
+  std::vector<int> ranks_on_core;
   Coherence coherence;
   Interconnect interconnect;
   RangeModel range_model;
   /// The lock of each page table that CMA has used, by the first address that it maps.
   std::unordered_map<std::uintptr_t, PagePinning> page_tables;
   std::vector<CopyInFlight> copies;  ///< For each thread.
-  std::vector<int> ranks_on_core;
   /// The last store miss on each line. It is recorded only if there is an observer.
   std::unordered_map<const Line*, Cause> last_store_misses;
 };

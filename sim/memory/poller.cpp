@@ -1,5 +1,7 @@
 #include "shmsim/sim/memory/poller.hpp"
 
+#include <numbers>
+
 #include <fmt/core.h>
 
 namespace shmsim::sim {
@@ -104,6 +106,14 @@ void Poller::sleep() {
   clock_.idle_until(woken);
 }
 
+// A store arrives at any point of the spin loop. Without that scatter, ranks would stay in a
+// lockstep that real ones leave. Steps of the golden ratio spread the points evenly.
+double Poller::next_phase() {
+  phase_ += std::numbers::phi - 1;
+  if (phase_ >= 1) phase_ -= 1;
+  return phase_;
+}
+
 bool Poller::scan(bool slept, Change& found) {
   // Other ranks may add to `stale_` during a read, so search it again for each next watch.
   for (int passed = 0; passed < keys_ && !stale_.empty();) {
@@ -124,7 +134,7 @@ bool Poller::scan(bool slept, Change& found) {
     const double pass = slept ? 0.5 : (passed - 1.0) / keys_;
     const MachineParameters& machine = node_.parameters;
     clock_.spend(Activity::software, nanoseconds(pass * (watched_ - 1) * machine.poll_ns +
-                                                 (slept ? machine.wake_ns : 0)));
+                                                 (slept ? 2 * machine.wake_ns * next_phase() : 0)));
     cursor_ = watch.key + 1 < keys_ ? watch.key + 1 : 0;
     hooks_.report(MemoryOperation::Kind::load, acquire, word_of(watch));
     found = {watch.key, value};

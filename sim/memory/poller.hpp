@@ -64,6 +64,7 @@ class Poller {
   Instant lost_at(Watch& watch) const;
   void will_wake_for(const Line& line);
   void sleep();
+  double next_phase();
   bool scan(bool slept, Change& found);
   std::string describe();
 
@@ -80,6 +81,7 @@ class Poller {
   Watch* newest_ = nullptr;
   int watched_ = 0;
   int cursor_ = 0;
+  double phase_;  // From 0 to 1: how far through the spin loop the last awaited store arrived.
   bool asleep_ = false;
 };
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "paper_machine.hpp"
 
@@ -83,18 +84,27 @@ TEST_CASE("writers that queue for a line follow each other sooner than a whole t
   }
 }
 
-TEST_CASE("only a rank that has spun pays for leaving the spin") {
+TEST_CASE("only a rank that has spun pays for leaving the spin, by a time that scatters") {
+  constexpr int rounds = 200;
   PaperMachine machine;
   machine.parameters.wake_ns = 25;
-  const auto times = machine.run({0, 1, 2}, [](Transport& transport) {
+  std::vector<double> wakes_ns;
+  machine.run({0, 1, 2}, [&](Transport& transport) {
     const auto block = share(transport, line_bytes);
-    if (transport.rank() != 1) idle_until_ms(transport, 1 + transport.rank());
-    if (transport.rank() == 0) transport.store(word_at(block.data()), 1, release);
-    transport.wait_while(word_at(block.data()), 0);
-    return (transport.now() - Instant()) % std::chrono::milliseconds(1);
+    for (int round = 0; round < rounds; ++round) {
+      if (transport.rank() != 1) idle_until_ms(transport, 3 * round + 1 + transport.rank() / 2);
+      if (transport.rank() == 0) transport.store(word_at(block.data()), round + 1, release);
+      transport.wait_while(word_at(block.data()), round);
+      const double time =
+          in_nanoseconds((transport.now() - Instant()) % std::chrono::milliseconds(1));
+      if (transport.rank() == 1) wakes_ns.push_back(time - (2 * 40 + 1));
+      if (transport.rank() == 2) CHECK(time == ns(40 + 1));
+    }
+    return Duration{};
   });
-  CHECK(times[1] == ns(2 * 40 + 1 + 25));
-  CHECK(times[2] == ns(40 + 1));
+  CHECK(std::reduce(wakes_ns.begin(), wakes_ns.end()) / rounds == Approx(25).epsilon(0.01));
+  CHECK(std::ranges::min(wakes_ns) == Approx(0).margin(1));
+  CHECK(std::ranges::max(wakes_ns) == Approx(50).margin(1));
 }
 
 TEST_CASE("a rank counts the shared lines that it is the first to write") {
@@ -136,14 +146,12 @@ TEST_CASE("stores are posted until the buffer is full, and a fence waits for the
     })[1];
   };
   CHECK(time_of(8, false) == ns(8));
-  CHECK(time_of(9, false) == ns(100 + 1));          // The ninth waits for the first.
-  CHECK(time_of(4, true) == ns(100 + 3 * 25 + 5));  // Each ends a quarter after the one before.
+  CHECK(time_of(9, false) == ns(100 + 1));     // The ninth waits for the first.
+  CHECK(time_of(4, true) == ns(100 + 3 + 5));  // Their misses overlap.
 }
 
-TEST_CASE("an atomic waits for a share of the posted stores") {
-  PaperMachine machine;
-  machine.parameters.store_drain_share = 0.5;
-  const auto times = machine.run({0, 4}, [](Transport& transport) {
+TEST_CASE("an atomic waits for the posted stores") {
+  const auto times = PaperMachine().run({0, 4}, [](Transport& transport) {
     const auto parts = share(transport, 2 * page_bytes, Home::partitioned());
     return timed(transport, [&] {
       if (transport.rank() == 1) return;
@@ -151,7 +159,53 @@ TEST_CASE("an atomic waits for a share of the posted stores") {
       transport.fetch_add(word_at(parts.data()), 1, relaxed);
     });
   });
-  CHECK(times[0] == ns(1 + 99 / 2.0 + 5));
+  CHECK(times[0] == ns(100 + 5));
+}
+
+TEST_CASE("a library's code runs only so far behind a store miss") {
+  const auto time_of = [](double store_buffer_cycles, std::initializer_list<double> charges) {
+    PaperMachine machine;
+    machine.parameters.store_buffer_cycles = store_buffer_cycles;
+    return machine.run({0, 4}, [&](Transport& transport) {
+      const auto block = share(transport, line_bytes);
+      return timed(transport, [&] {
+        if (transport.rank() == 0) return;
+        transport.store(word_at(block.data()), 1, release);
+        for (const double cycles : charges) transport.charge({cycles});
+      });
+    })[1];
+  };
+  CHECK(time_of(0, {100}) == ns(1 + 50));
+  CHECK(time_of(60, {60}) == ns(1 + 30));
+  // The last 40 cycles run after the miss, however the code is divided.
+  CHECK(time_of(60, {100}) == ns(100 + 20));
+  CHECK(time_of(60, {50, 30, 20}) == ns(100 + 20));
+}
+
+TEST_CASE("a warm ring costs on its first lap what it does on later ones") {
+  const auto laps_ns = [](bool warm_rings) {
+    std::vector<double> laps;
+    const auto body = [&](Transport& transport) {
+      const auto block = share(transport, 8 * line_bytes);
+      Duration lap{};
+      for (int step = 0; step < 16; ++step) {
+        Word* word = word_at(block.data() + step % 8 * line_bytes);
+        idle_until_ms(transport, 2 * step + 1 + transport.rank());
+        if (transport.rank() == 1) {
+          transport.load(word, acquire);
+          continue;
+        }
+        const Duration store = timed(transport, [&] { transport.store(word, 1, seq_cst); });
+        if (step % 8 > 0) lap += store;
+        if (step % 8 == 7) laps.push_back(in_nanoseconds(std::exchange(lap, {})));
+      }
+      return Duration{};
+    };
+    PaperMachine().run({0, 4}, body, {.warm_rings = warm_rings});
+    return laps;
+  };
+  CHECK(laps_ns(false) == std::vector<double>{7 * (1 + 5), 7 * (100 + 5)});
+  CHECK(laps_ns(true) == std::vector<double>{7 * (100 + 5), 7 * (100 + 5)});
 }
 
 TEST_CASE("the one reader of a dirty line owns it sooner") {
@@ -188,9 +242,8 @@ TEST_CASE("a writer that has waited has come part of the way") {
   CHECK(times[3] == ns(300 + 2 * 150 + 5));
 }
 
-TEST_CASE("the twin of a line that missed comes sooner, and so do those just ahead") {
+TEST_CASE("the lines just past the pair of one that missed come sooner") {
   PaperMachine machine;
-  machine.parameters.line_pair_share = 0.5;
   machine.parameters.line_ahead_share = 0.75;
   const auto two_loads = [&](std::size_t first, std::size_t second) {
     return machine.run({0, 4}, [=](Transport& transport) {
@@ -201,7 +254,7 @@ TEST_CASE("the twin of a line that missed comes sooner, and so do those just ahe
       });
     })[1];
   };
-  CHECK(two_loads(1, 0) == ns(100 + 1 + 50 + 1));
+  CHECK(two_loads(0, 1) == ns(2 * (100 + 1)));
   CHECK(two_loads(0, 2) == ns(100 + 1 + 75 + 1));
   CHECK(two_loads(0, 5) == ns(2 * (100 + 1)));
 }

@@ -76,9 +76,9 @@ TEST_CASE("a copy slows past each cache's capacity") {
 }
 
 TEST_CASE("cores compete for the room in their L3") {
-  // Each rank's buffers take half an L3. Two ranks fill one, and lose half.
+  // Two ranks just fill an L3 and their two L2s, and lose half.
   CHECK(private_copies({}, {0, 4}, 4 * mib)[0] == about(20 + 10 + 10));
-  CHECK(private_copies({}, {0, 1}, 4 * mib)[0] == about(20 + (10 + 10 + 40 + 40) / 2.0));
+  CHECK(private_copies({}, {0, 1}, 9 * mib / 2)[0] == about(20 + (10 + 10 + 40 + 40) / 2.0));
 }
 
 TEST_CASE("streams share a memory controller") {
@@ -93,6 +93,13 @@ TEST_CASE("streams share a memory controller") {
   for (const double time : private_copies(machine, {0, 8, 16, 24}, 64 * mib)) {
     CHECK(time == about(100));
   }
+}
+
+TEST_CASE("a core that does not fetch what it overwrites loads memory less") {
+  PaperMachine machine;
+  machine.parameters.memory_gbps = 50;
+  machine.parameters.write_allocate = 0;
+  CHECK(private_copies(machine, {0, 1, 4, 5}, 64 * mib)[0] == about(4 * 40));
 }
 
 TEST_CASE("readers of one L3 share its way out") {

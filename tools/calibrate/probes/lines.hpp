@@ -32,11 +32,9 @@ class LineProber {
       case load_from_peer: return chase<1>([&] { dirty_on_rank_1(1); });
       case load_burst: return chase<burst_lines>([&] { dirty_on_rank_1(burst_lines); });
       case load_from_memory: return chase<1>([&] { evict(); });
-      case load_twin: return chase_with_neighbour(1);
       case load_ahead: return chase_with_neighbour(2);
-      case store_burst: return overwrite({0}, /*fences_each=*/false);
-      case store_ahead: return overwrite({0, 2}, /*fences_each=*/false);
-      case store_fenced: return overwrite({0}, /*fences_each=*/true);
+      case store_burst: return overwrite(/*fences_each=*/false);
+      case store_fenced: return overwrite(/*fences_each=*/true);
       case relay: return pass_token(probe.ring_ranks, probe.ring_ranks);
       case bounce: return pass_token(probe.ring_ranks, 1);
       case fan_out: return call_and_answer(/*by_counter=*/false);
@@ -138,17 +136,15 @@ class LineProber {
         });
   }
 
-  /// Times stores to the given lines of each probed location, after rank 1 has read them.
-  double overwrite(std::initializer_list<std::size_t> lines, bool fences_each) {
+  /// Times stores to each probed location, after rank 1 has read them.
+  double overwrite(bool fences_each) {
     const auto read_on_rank_1 = [&] {
       if (rank_ != 1) return;
-      for (int index = 0; index < pages; ++index) {
-        for (const std::size_t line : lines) transport_.load(word(index, line), acquire);
-      }
+      for (int index = 0; index < pages; ++index) transport_.load(word(index), acquire);
     };
     return on_rank_0(pages, read_on_rank_1, [&] {
       for (int index = 0; index < pages; ++index) {
-        for (const std::size_t line : lines) transport_.store(word(index, line), 0, relaxed);
+        transport_.store(word(index), 0, relaxed);
         if (fences_each) transport_.fence(seq_cst);
       }
       transport_.fence(seq_cst);

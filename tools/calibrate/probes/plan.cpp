@@ -123,9 +123,7 @@ class Planner {
   /// Adds probes of how much of a miss is hidden by prefetching, the store buffer and a streaming
   /// copy.
   void overlap(const Placement& two) {
-    add("load of a line and its twin", two, LineProbe{load_twin});
     add("load of a line and one ahead", two, LineProbe{load_ahead});
-    add("stores to a line and one ahead", two, LineProbe{store_ahead});
     add("store and fence", two, LineProbe{store_fenced});
     add("short read from a peer", two, CopyProbe{read, exchanged, 2 * kib, 2 * kib});
   }
@@ -198,7 +196,8 @@ class Planner {
     together("all cores of a NUMA node read its memory", of_numa, read, evicted, uncached_bytes);
     if (of_l3 != of_numa) {
       together("all cores of an L3 read memory", of_l3, read, evicted, uncached_bytes);
-      together("all cores of an L3 write memory", of_l3, write, evicted, uncached_bytes);
+      // Plain stores would also load the link into the L3, which may be the slower one.
+      together("all cores of an L3 write memory", of_l3, stream, evicted, uncached_bytes);
     }
 
     Placement readers =

@@ -25,10 +25,8 @@ struct LineProbe {
     load_from_peer,    ///< Dependent loads of lines that rank 1 wrote.
     load_from_memory,  ///< Dependent loads of lines that are in no cache.
     load_burst,        ///< Loads of four lines at a time that rank 1 wrote.
-    load_twin,         ///< Loads of such a line, then of the other line of its aligned pair.
     load_ahead,        ///< Loads of such a line, then of the line after the next.
     store_burst,       ///< Stores to lines that rank 1 has read.
-    store_ahead,       ///< Such stores, each followed by one to the line after the next.
     store_fenced,      ///< Such stores, each followed by a fence.
     relay,             ///< A token circles the ranks, through a separate line for each.
     bounce,            ///< A token circles the ranks, through a single line.
