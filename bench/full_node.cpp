@@ -1,12 +1,15 @@
 // How long questions about a whole node take, in one table.
 #include <algorithm>
+#include <set>
+#include <tuple>
 
 #include <fmt/format.h>
 
 #include "command.hpp"
 #include "comparisons.hpp"
-#include "shmsim/algorithms/profiles/profile.hpp"
+#include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/base/units.hpp"
+#include "shmsim/scenarios/backends.hpp"
 
 namespace shmsim::bench {
 namespace {
@@ -40,11 +43,24 @@ Finding time_on_128_ranks(const Options& options, std::string work, Command argu
   return {std::move(work), result};
 }
 
+/// One profile for each combination of a queue and a way to copy long messages.
+std::vector<std::string_view> profiles_that_differ() {
+  const Registry registry = built_in_registry();
+  std::set<std::tuple<std::string, bool, bool>> seen;
+  std::vector<std::string_view> names = profile_names();
+  std::erase_if(names, [&](std::string_view name) {
+    const Messaging messaging = Library(registry, std::string(name)).messaging();
+    return !seen.emplace(messaging.queue, messaging.cma && !messaging.xpmem, messaging.xpmem)
+                .second;
+  });
+  return names;
+}
+
 /// An alltoall sends the most messages of any collective, and a long one the most fragments.
 Finding time_on_384_ranks(const std::string& command) {
   Output worst;
   std::string slowest;
-  for (const std::string_view library : profile_names()) {
+  for (const std::string_view library : profiles_that_differ()) {
     const Output output = run_shmsim(
         SHMSIM, {command, "--machine=synthetic:pack:2 numa:4 l3:3 core:16 pu:1", "--ranks=384",
                  "--op=alltoall", "--bytes=1M", fmt::format("--library={}", library)});

@@ -172,6 +172,21 @@ Timing time_one_call(ObservedRank observed, int& discarded) {
   return {1, last};
 }
 
+/// Ends the simulation as soon as its rank waits for a message.
+class FirstWait final : public ProgressCallback {
+ public:
+  struct Reached {
+    std::size_t sends;
+  };
+
+  explicit FirstWait(Endpoint& endpoint) : endpoint_(endpoint) { endpoint.add_callback(*this); }
+
+  void on_progress() override { throw Reached{endpoint_.traffic.messages}; }
+
+ private:
+  const Endpoint& endpoint_;
+};
+
 /// It uses point-to-point messages, since the broadcast may be the code under test.
 Duration broadcast_from_rank_0(Comm& comm, Duration value) {
   if (comm.rank() != 0) comm.recv(writable_bytes_of(value), 0);
@@ -204,7 +219,22 @@ Measurement measure_simulated(const Benchmark& benchmark, const Library& library
 
   Warmup warmup(benchmark.iterations.value_or(reference_calls), max_calls);
   Convergence convergence(benchmark, active, max_calls);
-  const Shortcuts shortcuts = shortcuts_for(library, benchmark, active);
+  const auto count_sends = [&](const Library& tried) -> std::size_t {
+    const TimedLoop begin_call = [](Comm& comm, BenchmarkRank& rank) {
+      FirstWait stop(comm.endpoint());
+      return Timing{1, time_calls(rank, 1)};
+    };
+    try {
+      run_simulated(
+          tried, topology, parameters, placement,
+          benchmark_body(benchmark, topology, placement, Content::timing_only, begin_call),
+          {.network = network});
+    } catch (const FirstWait::Reached& first) {
+      return first.sends;
+    }
+    return 0;
+  };
+  const Shortcuts shortcuts = shortcuts_for(library, benchmark, active, count_sends);
   int faulted_calls = 0;
   const TimedLoop timed_loop = [&](Comm& comm, BenchmarkRank& rank) {
     ObservedRank observed{rank, comm, observer};

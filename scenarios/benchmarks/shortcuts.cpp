@@ -25,6 +25,10 @@ constexpr std::size_t least_packets_in_message = 8;
 constexpr std::size_t least_packets_in_queue = 16;
 constexpr std::size_t longest_train = 4;
 
+/// More messages than this compete for the cells of a queue. The times of calls then scatter, and
+/// trains changed their mean by up to 40%.
+constexpr std::size_t most_sends_at_once = 2;
+
 /// This is several times the caches of any node, so it does not matter what they held before.
 constexpr std::size_t least_bytes_of_one_call = 8 * gib;
 
@@ -60,33 +64,40 @@ void send_in_trains(Library& library, std::size_t message_bytes) {
   library.set_messaging(std::move(messaging));
 }
 
-void shorten_warm_up(Library& library) {
-  library.change("calls_until_established", 0);
+void open_boxes_sooner(Library& library) {
   if (library.messaging().geometry.box_threshold > least_box_threshold) {
     library.change("box_threshold", least_box_threshold);
   }
 }
 
-Shortcuts shortcuts_for(const Library& library, const Benchmark& benchmark, int ranks) {
+Shortcuts shortcuts_for(const Library& library, const Benchmark& benchmark, int ranks,
+                        const CountSends& count_sends) {
   Shortcuts shortcuts{library};
   if (benchmark.iterations || ranks_can_run_ahead(benchmark) || ranks < least_ranks)
     return shortcuts;
-  if (!is_race_for_boxes(benchmark, library.messaging())) shorten_warm_up(shortcuts.library);
+  if (!is_race_for_boxes(benchmark, library.messaging())) open_boxes_sooner(shortcuts.library);
   shortcuts.warm_rings = true;
   if (benchmark.method == Method::back_to_back) return shortcuts;
 
-  // Trains are only for a call in which each rank has a block for every peer. Little of its time
+  // The rest is only for a call in which each rank has a block for every peer. Little of its time
   // goes into filling and draining the pipeline of a message, which trains would lengthen.
   const int typical_rank = (benchmark.root + 1) % ranks;
   const std::size_t buffer_bytes = benchmark.op->buffer_bytes(benchmark, typical_rank, ranks);
   const std::size_t all_bytes = ranks * buffer_bytes;
-  if (buffer_bytes >= ranks * benchmark.bytes &&
-      all_bytes >= least_fragments * library.messaging().geometry.cell_bytes) {
-    send_in_trains(shortcuts.library, benchmark.bytes);
-    shortcuts.one_call =
-        all_bytes >= least_bytes_of_one_call && shortcuts.library.warm_up_calls() == 1;
+  if (buffer_bytes < ranks * benchmark.bytes ||
+      all_bytes < least_fragments * library.messaging().geometry.cell_bytes) {
+    return shortcuts;
   }
-  return shortcuts;
+  Library quicker = shortcuts.library;
+  // The first calls, before the library turns to its shared-memory barrier, would be costly too.
+  quicker.change("calls_until_established", 0);
+  send_in_trains(quicker, benchmark.bytes);
+  const bool one_call = all_bytes >= least_bytes_of_one_call && quicker.warm_up_calls() == 1;
+  if (!one_call && quicker.messaging().train_length == 1) return shortcuts;
+
+  const std::size_t sends = count_sends(quicker);
+  if (sends == 0 || sends > most_sends_at_once) return shortcuts;
+  return {std::move(quicker), /*warm_rings=*/true, one_call};
 }
 
 }  // namespace shmsim

@@ -2,6 +2,8 @@
 // docs/model.md describes them.
 #pragma once
 
+#include <functional>
+
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
 
@@ -14,11 +16,15 @@ struct Shortcuts {
   bool one_call = false;
 };
 
-/// Returns the shortcuts that are safe and worthwhile for this benchmark.
-Shortcuts shortcuts_for(const Library& library, const Benchmark& benchmark, int ranks);
+/// Returns how many sends a rank starts in a call with this library, before it waits for any.
+using CountSends = std::function<std::size_t(const Library&)>;
 
-/// Makes the library reach its steady state in fewer calls.
-void shorten_warm_up(Library& library);
+/// Returns the shortcuts that are safe and worthwhile for this benchmark.
+Shortcuts shortcuts_for(const Library& library, const Benchmark& benchmark, int ranks,
+                        const CountSends& count_sends);
+
+/// Makes a library that has boxes reach its steady state in fewer calls.
+void open_boxes_sooner(Library& library);
 
 /// Lets one packet carry a train of fragments of a two-copy message of about `message_bytes`. The
 /// queues get fewer and larger cells, so the bytes in flight, the use of the caches and the load on

@@ -364,7 +364,8 @@ Selection selection_of(const ResolvedCase& resolved) {
 
 ResolvedCase quick_case(ResolvedCase resolved) {
   auto library = std::make_shared<Library>(*resolved.library);
-  shorten_warm_up(*library);
+  library->change("calls_until_established", 0);
+  open_boxes_sooner(*library);
   resolved.library = std::move(library);
 
   // The time of a short call depends on its position in a ring, so time enough calls for a full lap

@@ -21,6 +21,10 @@ Value one_of(std::mt19937& random, std::initializer_list<Value> values) {
   return values.begin()[random() % values.size()];
 }
 
+std::size_t one_send(const Library& /*library*/) {
+  return 1;
+}
+
 /// Simulates with shortcuts and in full, and returns the relative difference. The full simulation
 /// times `calls` calls, after a whole warm-up.
 double error_of_shortcuts(Benchmark benchmark, const Library& library, int ranks, int calls,
@@ -53,11 +57,14 @@ TEST_CASE("a short warm-up keeps the time of random cases of up to 128 ranks") {
     const Library library(
         test::registry(),
         one_of(random, {"openmpi-5.0", "openmpi-4.1", "openmpi-4.1-ucx", "mpich-4", "shmsim"}));
-    const Benchmark benchmark{.op = find_op(one_of(random, {"barrier", "bcast", "reduce",
-                                                            "allreduce", "gather", "scatter", "allgather", "alltoall"})),
-                              .bytes = std::size_t{8} << random() % 11};
-    const bool is_all_to_all = benchmark.op == find_op("allgather") || benchmark.op == find_op("alltoall");
-    const int ranks = errors.size() % 10 == 0 && !is_all_to_all ? 128 : 32 + static_cast<int>(random() % 17);
+    const Benchmark benchmark{
+        .op = find_op(one_of(random, {"barrier", "bcast", "reduce", "allreduce", "gather",
+                                      "scatter", "allgather", "alltoall"})),
+        .bytes = std::size_t{8} << random() % 11};
+    const bool is_all_to_all =
+        benchmark.op == find_op("allgather") || benchmark.op == find_op("alltoall");
+    const int ranks =
+        errors.size() % 10 == 0 && !is_all_to_all ? 128 : 32 + static_cast<int>(random() % 17);
     // So many calls get a warm-up that covers the longest lap.
     errors.push_back(error_of_shortcuts(benchmark, library, ranks, 520, random));
   }
@@ -78,7 +85,8 @@ TEST_CASE("trains of fragments keep the time of random cases of up to 128 ranks"
                           {{"cma", "off"}, {"calls_until_established", "0"}});
     const Benchmark benchmark{.op = find_op(one_of(random, {"allgather", "alltoall"})),
                               .bytes = bytes};
-    REQUIRE(shortcuts_for(library, benchmark, ranks).library.messaging().train_length > 1);
+    REQUIRE(shortcuts_for(library, benchmark, ranks, one_send).library.messaging().train_length >
+            1);
     errors.push_back(error_of_shortcuts(benchmark, library, ranks, 4, random));
   }
   check_errors(errors);
@@ -109,6 +117,33 @@ TEST_CASE("one call is timed if it moves many gigabytes, and a second if the fir
   CHECK(calls_made("alltoall", "modified_bruck") == 2);  // It has temporary buffers.
 }
 
+TEST_CASE("an alltoall that sends to many peers at once is simulated without trains") {
+  const Machine machine = load_machine("epyc-7h12");
+  const Library library(test::registry(), "mpich-4", {{"calls_until_established", "0"}});
+  struct Spy : CallObserver {
+    struct Seen {
+      std::size_t train_length;
+    };
+    void entering(Comm& comm, int /*call*/) override {
+      throw Seen{comm.library().messaging().train_length};
+    }
+    void leaving(Comm& /*comm*/, int /*call*/) override {}
+  } spy;
+  const auto train_length = [&](const char* algorithm) -> std::size_t {
+    Benchmark benchmark{.op = find_op("alltoall"), .bytes = mib};
+    benchmark.algorithm = test::registry().parse(Collective::alltoall, algorithm);
+    try {
+      measure_simulated(benchmark, library, machine.topology(), machine.parameters(),
+                        place(machine.topology(), "core", 32), &spy);
+    } catch (const Spy::Seen& seen) {
+      return seen.train_length;
+    }
+    return 0;
+  };
+  CHECK(train_length("pairwise") == 4);
+  CHECK(train_length("linear") == 1);
+}
+
 TEST_CASE("a train has as many fragments as leave 8 packets in the message and 16 in the queue") {
   const auto messaging_for = [](const char* profile, std::size_t bytes) {
     Library library(test::registry(), profile);
@@ -137,8 +172,8 @@ TEST_CASE("trains deliver the right data") {
 
 TEST_CASE("a case with a given number of iterations takes no shortcuts") {
   const Library library(test::registry(), "mpich-4");
-  const auto [used, warm_rings, one_call] =
-      shortcuts_for(library, {.op = find_op("alltoall"), .bytes = mib, .iterations = 2}, 128);
+  const auto [used, warm_rings, one_call] = shortcuts_for(
+      library, {.op = find_op("alltoall"), .bytes = mib, .iterations = 2}, 128, one_send);
   CHECK_FALSE(warm_rings);
   CHECK_FALSE(one_call);
   CHECK(used.messaging().train_length == 1);
