@@ -108,9 +108,9 @@ TEST_CASE("a pair within one node of several is not reported as crossing nodes")
   need_simgrid();
   const std::string pair = "simulate --machine xeon-6126 --op pingpong --bytes 8 --nodes 2 --ppn 4";
   const Ending within = program(pair);
-  CHECK_THAT(within.out + within.err, Contains("share a node") && !Contains("across nodes"));
+  CHECK_THAT(within.out + within.err, Contains("share a node") && !Contains("only two nodes"));
   const Ending across = program(pair + " --placement node");
-  CHECK_THAT(across.out + across.err, !Contains("share a node") && Contains("across nodes"));
+  CHECK_THAT(across.out + across.err, !Contains("share a node") && Contains("only two nodes"));
 }
 
 TEST_CASE("check makes its machine as large as the ranks need") {

@@ -9,9 +9,6 @@
 namespace shmsim {
 namespace {
 
-/// With this many rows, the share of further rows inside their range has a standard error of 4%.
-constexpr int enough_rows = 100;
-
 constexpr std::array<std::string_view, evidence_names.size()> evidence_reasons{
     "this machine was measured with this library",
     "this machine and this library were measured, but not together",
@@ -79,8 +76,8 @@ class EvidenceOfCase {
   void consider_own_errors() {
     ErrorRange range = *pooled_[Evidence::machine_and_library].range;
     for (const ObservedError* seen : own_) {
-      if (seen->held_back && seen->error.rows >= enough_rows && ranks() <= seen->error.most_ranks &&
-          seen->ops.contains(std::string(op().name()))) {
+      if (seen->held_back && seen->error.rows >= least_rows_of_own_range &&
+          ranks() <= seen->error.most_ranks && seen->ops.contains(std::string(op().name()))) {
         return consider(Evidence::machine_and_library, *seen->error.range);
       }
       range = covering(range, *seen->error.range);

@@ -12,6 +12,9 @@
 namespace shmsim {
 namespace {
 
+/// More columns of algorithms would not fit a wide terminal, so they go into several blocks.
+constexpr std::size_t most_algorithms_across = 11;
+
 using Rows = std::vector<const Result*>;
 using Columns = std::vector<const Column*>;
 using Align = TextColumns::Align;
@@ -203,7 +206,7 @@ std::vector<std::string> latencies_of(const std::string& algorithm, const std::v
 
 /// Formats column names that are too long to fit side by side. Each gets its own line, and starts
 /// above its column.
-std::string stacked_headings(const std::vector<std::string>& names, const TextColumns& layout,
+std::string stacked_headings(std::span<const std::string> names, const TextColumns& layout,
                              std::size_t first_column) {
   std::string text;
   std::string bars;
@@ -239,18 +242,30 @@ std::string compare_algorithms(const Rows& rows, const Columns& labels, Footnote
       winners.back() = substituted(*best) ? best->measurement->ran : algorithm_of(*best);
   }
 
-  TextColumns layout;
-  for (const Column* column : labels) add_column(layout, *column, first_rows);
-  const std::size_t first_column = layout.columns();
-  for (const std::string& name : names) {
-    std::vector<std::string> cells = latencies_of(name, lines, footnotes);
-    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
-    cells.insert(cells.begin(), names_fit ? name : fmt::format("{:<{}}", '|', width));
-    layout.add_column(Align::right, std::move(cells));
+  const auto block = [&](std::span<const std::string> shown, bool is_last) {
+    TextColumns layout;
+    for (const Column* column : labels) add_column(layout, *column, first_rows);
+    const std::size_t first_column = layout.columns();
+    for (const std::string& name : shown) {
+      std::vector<std::string> cells = latencies_of(name, lines, footnotes);
+      const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+      cells.insert(cells.begin(), names_fit ? name : fmt::format("{:<{}}", '|', width));
+      layout.add_column(Align::right, std::move(cells));
+    }
+    if (is_last) {
+      layout.add_column(Align::left, winners);
+      for (const Column& column : range_columns()) add_column(layout, column, fastest_rows);
+    }
+    return (names_fit ? "" : stacked_headings(shown, layout, first_column)) + layout.text();
+  };
+  const std::size_t in_block =
+      divide_up(names.size(), divide_up(names.size(), most_algorithms_across));
+  std::string text;
+  std::span<const std::string> rest = names;
+  for (; rest.size() > in_block; rest = rest.subspan(in_block)) {
+    text += block(rest.first(in_block), /*is_last=*/false) + '\n';
   }
-  layout.add_column(Align::left, std::move(winners));
-  for (const Column& column : range_columns()) add_column(layout, column, fastest_rows);
-  return (names_fit ? "" : stacked_headings(names, layout, first_column)) + layout.text();
+  return text + block(rest, /*is_last=*/true);
 }
 
 /// Formats a section for each combination of the values that vary besides the algorithm and the
