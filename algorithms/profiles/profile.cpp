@@ -219,7 +219,7 @@ void Profile::adapt_to(std::string_view machine) {
   for (const auto& [key, value] : entry->second) {
     const auto variable = variables.find(key);
     if (variable == variables.end()) {
-      settings[key] = value;
+      settings[key] = machine_settings[key] = value;
     } else {
       variable->second.default_value = variable->second.is_switch ? switch_digit(value) : value;
     }

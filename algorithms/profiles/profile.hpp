@@ -92,6 +92,7 @@ struct Profile {
   Dictionary mistakes;
   /// For machines that the real library recognises, its settings and its variables' defaults there.
   std::map<std::string, Dictionary, std::less<>> machines;
+  Dictionary machine_settings;  ///< Those that `adapt_to` has applied.
 
   /// Applies the entry of `machines` that has this name, if there is one.
   void adapt_to(std::string_view machine);

@@ -41,8 +41,9 @@ done
 given=" $* "
 lacks() { case $given in *" $1 "* | *" $1="*) false ;; esac; }
 
-lacks --sample && set -- --sample 1200 "$@"
+lacks --sample && set -- --sample 2400 "$@"
 case $mode in
+  full) lacks --rounds && set -- --rounds 8 "$@" ;;
   quick) lacks --rounds && set -- --rounds 1 "$@" ;;
   score) set -- --rounds 0 "$@" ;;
 esac
@@ -52,7 +53,7 @@ if [ $mode != quick ] && lacks --cross-validate; then
   [ -n "$names" ] || set -- --errors "$errors" "$@"
   # What would be lost without each dimensionless factor?
   lacks --try && lacks --fit && lacks --pin && set -- --try $("$shmsim" list parameters | awk '
-    $1 ~ /_(share|factor)$/ && $1 != "l3_usable_share" { print $1 "=1" }
+    $1 ~ /_(share|factor)$/ && $1 != "cma_cached_share" { print $1 "=1" }
     $1 ~ /_latencies$/ { print $1 "=0" }') "$@"
 fi
 [ -z "$names" ] || ! lacks --fit || set -- --pin '*_cycles' "$@"
@@ -63,7 +64,9 @@ for name in ${names:-$all}; do
   case $name in
     # Its core is the unit of speed, and the bandwidth of its link was measured.
     xeon-6126) set -- --pin "$name:relative_ipc" "$name:socket_link_gbps" "$@" ;;
-    epyc-7h12) set -- --pin "$name:line_same_l3_ns" "$@" ;;
+    # The only reductions on these two are by libraries with slow loops, which have their own cycles.
+    epyc-7h12) set -- --pin "$name:line_same_l3_ns" "$name:combine_ps_per_byte" "$@" ;;
+    epyc-7742) set -- --pin "$name:combine_ps_per_byte" "$@" ;;
   esac
 done
 
@@ -75,7 +78,7 @@ mkdir -p "$work" "$into"
           --from "$data/pingpong.csv" "$data/collectives.csv" "$data/other-clusters.csv" \
           --overheads "$overheads" --slopes "$work/slopes.json" \
           --residuals "$work/residuals.csv" --advise off \
-          --pin '*memory*' l3_usable_share hit_ns copy_l1_ps_per_byte "$@"
+          --pin '*memory_*_*' xeon-6126:memory_gbps epyc-7h12:memory_gbps hit_ns poll_ns atomic_ns copy_l1_ps_per_byte "$@"
 
 # This preset has only a matrix. Its other values follow the built xeon-6126.
 [ -n "$names" ] || "$shmsim" calibrate --machine "$presets/estimates/xeon-e5-2690.toml" \

@@ -203,6 +203,7 @@ FitProblem fit_problem_of(const ImportedResults& imported, const Scenario& optio
     blaming("--hold-back", [&, &kept = rows] { hold_back(rule, kept, held, resolver); });
   }
   std::vector<const Library*> libraries;
+  libraries.reserve(rows.size());
   for (const Observation& row : rows) libraries.push_back(row.resolve(resolver).library.get());
   FitProblem problem{Unknowns(bases, libraries, fitting.overheads),
                      {},

@@ -72,7 +72,7 @@ class Scorer {
       predicted.latency_us = predicted_us;
       add(data, point, predicted, left_out);
     }
-    record(of_unseen_series(model_.residuals), /*held_back=*/true);
+    record(of_own_ranges(model_.residuals), /*held_back=*/true);
     model_.summary += format_unseen_errors(model_.residuals);
   }
 

@@ -5,6 +5,7 @@
 
 #include "shmsim/base/statistics.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/cases/op_groups.hpp"
 #include "shmsim/tools/report/columns.hpp"
 
 namespace shmsim {
@@ -61,6 +62,23 @@ std::vector<Comparison> of_unseen_series(std::span<const Residual> residuals) {
   comparisons.reserve(by_point.size());
   for (const auto& [point, ways] : by_point) comparisons.push_back(*ways[point % ways.size()]);
   return comparisons;
+}
+
+std::vector<Comparison> of_own_ranges(std::span<const Residual> residuals) {
+  std::vector<Residual> within_ops(residuals.begin(), residuals.end());
+  std::erase_if(within_ops, [](const Residual& row) { return row.left_out == LeftOut::op; });
+  std::vector<Comparison> rows = of_unseen_series(within_ops);
+
+  const auto record_of = [](const Comparison& row) {
+    const ResolvedCase& resolved = row.predicted.resolved;
+    return std::pair(pair_name_of(resolved), group_of(*resolved.asked.benchmark.op));
+  };
+  std::map<std::pair<std::string, OpGroup>, int> counts;
+  for (const Comparison& row : rows) ++counts[record_of(row)];
+  std::erase_if(rows, [&](const Comparison& row) {
+    return counts[record_of(row)] < least_rows_of_own_range;
+  });
+  return rows;
 }
 
 Grid grid_of(std::span<const Residual> residuals) {

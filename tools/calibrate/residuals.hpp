@@ -23,6 +23,10 @@ std::vector<Comparison> comparisons_of(std::span<const Residual> residuals, Left
 
 /// Each row that was left out with its operation, its algorithm or its rank count, but only once.
 std::vector<Comparison> of_unseen_series(std::span<const Residual> residuals);
+/// Those of them from which a machine gets a range of its own. It applies only to operations that
+/// were fitted, so no whole operation is left out. With few rows, a fit that lacks a series is too
+/// unlike the real one, so a library and a group of operations need many.
+std::vector<Comparison> of_own_ranges(std::span<const Residual> residuals);
 
 /// A line for each residual.
 Grid grid_of(std::span<const Residual> residuals);

@@ -14,15 +14,23 @@ namespace {
 constexpr double max_overhead_cycles = 1e5;
 
 /// The prior standard deviation of a logarithm around what a relative implies. It is a factor
-/// of 1.5.
-constexpr double relative_deviation = 0.4;
+/// of 1.3.
+constexpr double relative_deviation = 0.28;
 /// The same for a dimensionless factor, which a faster part or a wider link does not change.
-constexpr double factor_deviation = 0.2;
+constexpr double factor_deviation = 0.15;
+/// The same for a figure of the data sheet, and for a machine whose relative is the same chip.
+constexpr double known_deviation = 0.12;
+/// The same for an estimate that a machine states in place of its relative's value.
+constexpr double stated_deviation = 0.25;
+/// The same for the speed of a core that the relative has too.
+constexpr double same_core_deviation = 0.03;
 /// The owner of a dimensionless factor's common value.
 constexpr std::string_view all_machines = "all";
 
+/// Sizes and switches are known, or else a fit could not find them by small steps.
 bool is_fitted(const ParameterField& field) {
-  return &field != &clock_field() && !field.name.ends_with("_kib");
+  const bool is_switch = field.name == "write_allocate" || field.name == "cma_cached_share";
+  return &field != &clock_field() && !field.name.ends_with("_kib") && !is_switch;
 }
 
 bool is_factor(std::string_view key) {
@@ -33,7 +41,9 @@ bool is_factor(std::string_view key) {
 
 Library CandidateModel::tuned(Library library) const {
   if (const auto found = overheads.find(library.name()); found != overheads.end()) {
-    for (const auto& [key, cycles] : found->second) library.change(key, cycles);
+    for (const auto& [key, cycles] : found->second) {
+      if (!library.profile().machine_settings.contains(key)) library.change(key, cycles);
+    }
   }
   return library;
 }
@@ -66,6 +76,7 @@ void Unknowns::add_parameters(std::size_t machine) {
                     value,
                     field.range.min,
                     field.range.max});
+    if (base.data_sheet().contains(field.name)) all_.back().deviation = known_deviation;
   }
 }
 
@@ -95,6 +106,7 @@ void Unknowns::tie_to_relative(std::size_t machine) {
   const bool is_preset =
       base.relative() != base.name() && std::ranges::count(preset_names(), base.relative()) > 0;
   const Machine relative = is_preset ? load_machine(base.relative()) : base;
+  const bool is_same_chip = is_preset && base.topology_text() == relative.topology_text();
   Machine derived = base;
   derived.derive_from(relative);
   for (Unknown& unknown : all_) {
@@ -102,10 +114,16 @@ void Unknowns::tie_to_relative(std::size_t machine) {
     const ParameterField& field = *find_parameter(unknown.key);
     if (is_factor(unknown.key)) {
       const std::string owner(relative_of(machine) ? base.relative() : all_machines);
-      unknown.tie = {owner, unknown.base, factor_deviation};
-    } else if (is_preset && derived.value(field) == unknown.base &&
-               !base.data_sheet().contains(field.name)) {
-      unknown.tie = {relative.name(), relative.value(field), relative_deviation};
+      unknown.tie = {owner, unknown.base};
+      unknown.deviation = factor_deviation;
+    } else if (is_same_chip && field.name == "relative_ipc") {
+      unknown.tie = {relative.name(), unknown.base};
+      unknown.deviation = same_core_deviation;
+    } else if (is_preset && !base.data_sheet().contains(field.name)) {
+      const bool is_derived = derived.value(field) == unknown.base;
+      if (is_derived) unknown.tie = {relative.name(), relative.value(field)};
+      unknown.deviation = is_derived ? relative_deviation : stated_deviation;
+      if (is_same_chip) unknown.deviation = known_deviation;
     }
   }
 }
@@ -200,13 +218,13 @@ std::vector<FitVariable> Unknowns::variables(const Values& values) const {
     const Unknown& unknown = all_[index];
     FitVariable& variable = variables[index];
     variable.from_centre = std::log(values[index] / unknown.base);
+    variable.deviation = unknown.deviation;
     variable.least_step = std::log(unknown.min / values[index]);
     variable.most_step = std::log(unknown.max / values[index]);
     if (!unknown.tie || unknown.tie->value <= 0) continue;
     variable.tied_to = find(unknown.tie->owner, unknown.key);
     if (!variable.tied_to) continue;
     variable.from_centre -= std::log(values[*variable.tied_to] / unknown.tie->value);
-    variable.deviation = unknown.tie->deviation;
   }
   return variables;
 }

@@ -19,7 +19,6 @@ struct Unknown {
   struct Tie {
     std::string owner;
     double value = 0;  ///< While the other unknown has this value, the centre is the base.
-    double deviation = 0;
   };
 
   std::string key;
@@ -31,6 +30,7 @@ struct Unknown {
   double present = 0;                  ///< Differs from the base for a profile that was fitted.
   double min = 0;
   double max = 0;
+  double deviation = prior_deviation;  ///< Of the prior, in the value's logarithm.
   std::optional<Tie> tie;
 
   /// `KEY`, or `OWNER:KEY`.
@@ -42,7 +42,7 @@ using Values = std::vector<double>;
 /// For each unknown, the origin of its new value, or nothing if it keeps its base value.
 using Origins = std::vector<std::optional<ParameterOrigin>>;
 
-/// TriedValue values for a machine's parameters and for the overheads of its libraries.
+/// Trial values for a machine's parameters and for the overheads of its libraries.
 struct CandidateModel {
   MachineParameters parameters;
   std::map<std::string, FittedOverheads> overheads;

@@ -20,20 +20,20 @@ struct Bound {
 };
 
 const std::vector<Bound> bounds{
-    {"xeon-6126", "openmpi-4.1", "pingpong.csv", 52, 14, 44},
-    {"xeon-6126", "openmpi-4.1-ucx", "pingpong.csv", 120, 7, 24},
-    {"xeon-6126", "openmpi-4.1-ucx", "collectives.csv", 120, 7, 16},
-    {"epyc-7h12", "openmpi-4.1-ucx", "pingpong.csv", 120, 7.5, 25},
-    {"epyc-7h12", "openmpi-4.1-ucx", "collectives.csv", 120, 8.5, 22},
-    {"epyc-9374f", "openmpi-5.0-ucx", "pingpong.csv", 92, 5, 24},
-    {"epyc-7742", "mpich-4", "other-clusters.csv", 16, 27, 64},
-    {"epyc-7742", "cray-mpich-8", "other-clusters.csv", 40, 28, 92},
-    {"grace-4x72", "mpich-4", "other-clusters.csv", 16, 34, 160},
-    {"grace-4x72", "openmpi-5.0", "other-clusters.csv", 20, 39, 800},
-    {"thunderx2", "openmpi-4.1-ucx", "other-clusters.csv", 24, 22, 46},
-    {"thunderx2", "mvapich2-2.3", "other-clusters.csv", 24, 16, 59},
-    {"cascadelake-2x24", "openmpi-xhc", "other-clusters.csv", 60, 28, 68},
-    {"icelake-2x24", "openmpi-xhc", "other-clusters.csv", 60, 18, 56},
+    {"xeon-6126", "openmpi-4.1", "pingpong.csv", 52, 14, 38},
+    {"xeon-6126", "openmpi-4.1-ucx", "pingpong.csv", 120, 7, 23},
+    {"xeon-6126", "openmpi-4.1-ucx", "collectives.csv", 120, 6.5, 16},
+    {"epyc-7h12", "openmpi-4.1-ucx", "pingpong.csv", 120, 7.5, 21},
+    {"epyc-7h12", "openmpi-4.1-ucx", "collectives.csv", 120, 9.5, 25},
+    {"epyc-9374f", "openmpi-5.0-ucx", "pingpong.csv", 92, 5.5, 24},
+    {"epyc-7742", "mpich-4", "other-clusters.csv", 16, 8, 37},
+    {"epyc-7742", "cray-mpich-8", "other-clusters.csv", 40, 12, 36},
+    {"grace-4x72", "mpich-4", "other-clusters.csv", 16, 8.5, 16},
+    {"grace-4x72", "openmpi-5.0", "other-clusters.csv", 20, 9.5, 27},
+    {"thunderx2", "openmpi-4.1-ucx", "other-clusters.csv", 24, 5, 30},
+    {"thunderx2", "mvapich2-2.3", "other-clusters.csv", 24, 4.5, 13},
+    {"cascadelake-2x24", "openmpi-xhc", "other-clusters.csv", 60, 6, 18},
+    {"icelake-2x24", "openmpi-xhc", "other-clusters.csv", 60, 6.5, 20},
 };
 
 /// It differs from the fit's seed, so that many of the sampled rows of long series were not fitted.

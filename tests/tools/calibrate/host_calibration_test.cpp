@@ -17,7 +17,10 @@ TEST_CASE("probing a simulated machine of 128 cores recovers its parameters") {
   const Machine blank("blank", load_machine("epyc-7h12").topology_text());
   const Library library(registry(), "shmsim");
   Unknowns unknowns({blank}, {&library});
-  unknowns.pin([](const Unknown& unknown) { return unknown.key == "relative_ipc"; });
+  // This machine has neither SMT nor efficiency cores.
+  unknowns.pin([](const Unknown& unknown) {
+    return unknown.key == "relative_ipc" || unknown.key.ends_with("_speed");
+  });
 
   // Each true value is 20% to 50% above or below the default from which the calibration starts.
   Values truth = unknowns.base_values();

@@ -141,7 +141,8 @@ TEST_CASE("cross-validation leaves out series and machines, and shows what a pin
   CHECK(errors_pct(model, LeftOut::machine).size() == 9);
   CHECK(median(errors_pct(model, LeftOut::machine)) < 3);
   CHECK(pooled_errors_of(model.residuals)[Evidence::relative].rows == 9);
-  CHECK(std::ranges::any_of(named(model, child).observed_errors(), &ObservedError::held_back));
+  // Nine rows are too few for a range of the machine's own.
+  CHECK(std::ranges::none_of(named(model, child).observed_errors(), &ObservedError::held_back));
 
   const std::string_view name = "send_cycles=40";
   const std::size_t line = model.summary.find(name);
@@ -153,7 +154,7 @@ TEST_CASE("a library that is left out loses what its rows had taught") {
   Options cases{{"machine", parent}, {"op", "pingpong,barrier"}, {"ranks", "2"}, {"bytes", "8"}};
   std::string text;
   for (const auto& [library, cycles] :
-       {std::pair("openmpi-4.1", 1500), std::pair("mpich-4", 200)}) {
+       {std::pair("openmpi-4.1", 2500), std::pair("mpich-4", 200)}) {
     cases["library"] = library;
     text += simulated_csv(cases, {fmt::format("send_cycles={}", cycles)});
   }
