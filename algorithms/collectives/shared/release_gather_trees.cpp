@@ -24,8 +24,11 @@ Tree divided_bcast_tree(const Comm& comm, Level level, int arity) {
   Tree tree =
       nested_tree(comm, 0, std::array{level}, [&](Rooted at) { return Tree::kary(at, arity); });
   const int own = comm.location(comm.rank()).part(level);
-  std::ranges::stable_partition(tree.children,
-                                [&](int child) { return comm.location(child).part(level) != own; });
+  // The children in other parts come first. Each kind keeps its order.
+  auto next = tree.children.begin();
+  for (auto child = next; child != tree.children.end(); ++child) {
+    if (comm.location(*child).part(level) != own) std::rotate(next++, child, child + 1);
+  }
   return tree;
 }
 

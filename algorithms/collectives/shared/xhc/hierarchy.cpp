@@ -17,8 +17,9 @@ std::vector<Level> smallest_first(std::string_view names, const LocationOf& loca
   for (const std::string_view name : split(names, '+')) {
     if (name != "flat") levels.push_back(parse_enum<Level>("level", name, level_names));
   }
-  std::ranges::stable_sort(levels, std::greater(),
-                           [&](Level level) { return group_by(location_of, ranks, level).size(); });
+  std::ranges::sort(levels, {}, [&](Level level) {
+    return std::pair(-std::ssize(group_by(location_of, ranks, level)), level);
+  });
   levels.push_back(Level::node);
   return levels;
 }
