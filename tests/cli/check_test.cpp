@@ -34,6 +34,8 @@ void check_all_pass(const std::string& options) {
   REQUIRE_FALSE(rows.empty());
   for (const json& row : rows) {
     CAPTURE(row);
+    if (row["algorithm"] == "acoll_xpmem" && options.find("xpmem=on") == std::string::npos)
+      continue;
     CHECK(row["result"] == "passed");
     CHECK(row["calls"] > 0);
   }
@@ -79,6 +81,8 @@ TEST_CASE("each broken variant is caught, with its lines and a command that repl
 
 TEST_CASE("every built-in algorithm passes the check") {
   check_all_pass("--ranks 2,3,8 --placement socket --schedules 2");
+  check_all_pass(
+      "--ranks 2,3,8 --schedules 2 --op reduce,allreduce --algorithm acoll_xpmem --set xpmem=on");
 }
 
 TEST_CASE("a long call in very small segments is no livelock") {

@@ -131,5 +131,5 @@ TEST_CASE("the example's two libraries are close in ping-pong, and far apart in 
   for (const json& row : allreduce) CHECK(row["ran"] == "rabenseifner");
   CHECK(allreduce[0]["protocol"] == "eager");
   CHECK(allreduce[1]["protocol"] == "cma");
-  CHECK(ratio_of(rows_of(gap + " --library openmpi-4.1 --set btl_vader_eager_limit=4K,16K")) < 0.8);
+  CHECK(ratio_of(rows_of(gap + " --library openmpi-4.1 --set btl_vader_eager_limit=2K,16K")) < 0.8);
 }

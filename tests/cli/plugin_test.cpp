@@ -63,10 +63,10 @@ TEST_CASE("a plugin is compiled again when, and only when, something that it inc
       test::shell(plugin("my plugin", adding("NAME"), "#include \"na#me $1.hpp\"") + R"(
     printf '#!/bin/sh\n[ "$1" = --version ] || echo compiled\nexec c++ "$@"\n' > cxx; chmod +x cxx
     name() { echo "#define NAME \"$1\"" > 'na#me $1.hpp'; }
-    list() { CXX=./cxx "$shmsim" list algorithms --op bcast --plugin 'my plugin.cpp' 2>&1 | grep -Eo 'compiled|first|other'; }
-    name first; list; list; name other; list; name first; list
+    list() { CXX=./cxx "$shmsim" list algorithms --op bcast --plugin 'my plugin.cpp' 2>&1 | grep -Eo 'compiled|mine1|mine2'; }
+    name mine1; list; list; name mine2; list; name mine1; list
     stat -c %a "$XDG_CACHE_HOME"/shmsim-plugins-1)");
-  CHECK(ending.out == "compiled\nfirst\nfirst\ncompiled\nother\nfirst\n700\n");
+  CHECK(ending.out == "compiled\nmine1\nmine1\ncompiled\nmine2\nmine1\n700\n");
 }
 
 TEST_CASE("a damaged entry of the cache is compiled again") {

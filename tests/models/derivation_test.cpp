@@ -101,7 +101,7 @@ socket_link_peak_gbps = 40
                                        .parameters();
   CHECK(scaled.clock_ghz == 4);
   CHECK(scaled.atomic_ns == Approx(8 / 2));
-  CHECK(scaled.cma_call_ns == Approx(1200 / 2 / 1.5));
+  CHECK(scaled.cma_call_ns == Approx(1200.0 / 2 / 1.5));
   CHECK(scaled.l3_gbps == Approx(200 * 2));
   CHECK(scaled.line_ns.l3 == 40);  // A mesh has its own clock.
   CHECK(scaled.memory_gbps == Approx(60 * 2 * 1.5));

@@ -230,10 +230,12 @@ TEST_CASE("quicksort slows only a split, and fragmented ids slow a dup too") {
                      split_example)
         .front();
   };
-  // Each of 128 ranks makes 8128 comparisons in place of 448, at 4 cycles of 2.9 GHz.
+  // Each of 128 ranks makes 8128 comparisons in place of 448, at 4 cycles each.
+  const MachineParameters machine = load_machine("xeon-e5-2690").parameters();
+  const double cycles_per_us = 1000 * machine.clock_ghz * machine.relative_ipc;
   CHECK(time_of("comm_split", 8, "quicksort", "bitmask") -
             time_of("comm_split", 8, "mergesort", "bitmask") ==
-        Approx((8128 - 448) * 4 / 2900.0).epsilon(0.05));
+        Approx((8128 - 448) * 4 / cycles_per_us).epsilon(0.05));
   const double dup = time_of("comm_dup", 4, "mergesort", "bitmask");
   CHECK(time_of("comm_dup", 4, "quicksort", "bitmask") == dup);
   CHECK(time_of("comm_dup", 4, "mergesort", "iterated") > 10 * dup);

@@ -64,11 +64,10 @@ TEST_CASE("a bcast by release_gather uses the counters that a barrier has set up
 }
 
 TEST_CASE("a loop that is not vectorised costs its cycles for each element of each child") {
-  const auto root_end = [](const std::string& element, const std::string& entry) {
-    const Library library(registry(), "mpich-4",
-                          {{"element_cycles", element},
-                           {"collective_cycles", entry},
-                           {"MPIR_CVAR_POSIX_NUM_COLLS_THRESHOLD", "1"}});
+  const auto root_end = [](const std::string& element) {
+    const Library library(
+        registry(), "mpich-4",
+        {{"element_cycles", element}, {"MPIR_CVAR_POSIX_NUM_COLLS_THRESHOLD", "1"}});
     const RankBody body = [](Comm& comm) {
       const Scratch in(comm.endpoint(), 4000, Content::timing_only);
       const Scratch out(comm.endpoint(), 4000, Content::timing_only);
@@ -77,9 +76,8 @@ TEST_CASE("a loop that is not vectorised costs its cycles for each element of ea
     };
     return std::stod(Simulated::run(library, 3, body).front());
   };
-  // Two children of 1000 elements each.
-  const double base = root_end("10", "0");
-  CHECK(root_end("11", "0") - base == Approx(root_end("10", "2000") - base).epsilon(0.01));
+  // Two children of 1000 elements each, at 3 GHz, in picoseconds.
+  CHECK(root_end("11") - root_end("10") == Approx(2000 * 1000 / 3.0).epsilon(0.01));
 }
 
 }  // namespace shmsim::test

@@ -161,7 +161,7 @@ test(
       `the ${name}, with ${Math.round((100 * row[field]) / row.completion_us)}% of the path`,
     );
     checkContains(page.text('#answer'), row.busiest[0].name);
-    checkContains(page.text('#topology'), 'page table 0 of rank');
+    checkContains(page.text('#topology'), 'directory 0');
   },
 );
 
