@@ -81,7 +81,8 @@ TEST_CASE("a written machine file reads back exactly") {
   Machine machine("a \"node\"", load_machine(base).topology_text(), "two\nlines");
   std::size_t position = 0;
   for (const ParameterField& field : parameter_fields()) {
-    machine.set(field, field.range.min + (field.range.max - field.range.min) / 7,
+    const double within_range = field.range.min + (field.range.max - field.range.min) / 7;
+    machine.set(field, field.name.ends_with("page_kib") ? 64 : within_range,
                 static_cast<ParameterOrigin>(position++ % origin_names.size()));
   }
 
@@ -100,6 +101,8 @@ TEST_CASE("a written machine file reads back exactly") {
 TEST_CASE("a bad machine file is refused at its line") {
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"name = 'x'", "m.toml: a machine needs [topology]"},
+      {"version = 2\n" + two_cores + "[data_sheet]\npage_kib = 5",
+       "m.toml:5: page_kib: 5 is not a power of two"},
       {"version = 3\n" + two_cores, "m.toml:1: version: this shmsim reads up to version 2"},
       {"version = 2\n" + two_cores + "[fitted]\nline_node_ns = 90",
        "m.toml:5: line_node_ns is now called line_cross_socket_ns"},
