@@ -49,7 +49,7 @@ TEST_CASE("an installation works when the checkout and its build are gone") {
     shmsim simulate $examples/allreduce-16.toml --bytes 8 --report page | grep -c 'marks the fastest'
     grep -c 'Chart.js v' page
     shmsim simulate --machine xeon-6126 --nodes 2 --ppn 2 --network $examples/fat-tree-64.xml \
-      --bytes 8 | grep -c 'only two nodes'
+      --bytes 8 | grep -c 'this network was never measured'
     shmsim check --plugin hasty.cpp --ranks 2 2>&1 | grep -c 'at hasty.cpp:[0-9]*, from hasty.cpp'
     if [ -e app ]; then
       allow_mpi
