@@ -1,4 +1,4 @@
-shmsim_folder(USES shmsim::base Boost::headers)
+shmsim_folder(USES shmsim::base Boost::headers USES_PRIVATELY nlohmann_json::nlohmann_json)
 set_source_files_properties(transport/reduction.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
 shmsim_embed(shmsim_algorithms profiles profiles/*.toml)
 shmsim_embed(shmsim_algorithms profile_parts profiles/parts/*.toml)

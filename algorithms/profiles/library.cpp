@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "shmsim/algorithms/profiles/rules_file.hpp"
+#include "shmsim/algorithms/profiles/selection_tree.hpp"
 #include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
@@ -89,6 +91,7 @@ Library::Library(const Registry& registry, Profile profile, const std::vector<Se
   check_geometry(translation);
   if (armci().verbose) notes_.push_back(armci_summary(name(), config_));
   read_tables(translation.values);
+  read_tuning_file(translation);
 }
 
 // Some defaults depend on XPMEM, so this first finds out whether the library will use it.
@@ -147,6 +150,21 @@ void Library::read_tables(const VariableValues& variables) {
   }
 }
 
+void Library::read_tuning_file(const Translation& translation) {
+  if (!translation.tuning_file) return;
+  const std::string& path = translation.tuning_file->value;
+  const Variable& variable = profile_.variables.at(translation.tuning_file->key);
+  blaming(translation.tuning_file->key, [&] {
+    if (variable.file == Variable::File::rules) {
+      tuning_file_ = std::make_shared<RulesFile>(path, profile_, *registry_);
+    } else {
+      tuning_file_ = std::make_shared<SelectionTree>(path, profile_, translation.given);
+    }
+  });
+  file_overrides_forced_ = variable.overrides_forced;
+  notes_.insert(notes_.end(), tuning_file_->notes().begin(), tuning_file_->notes().end());
+}
+
 // Two names can refer to the same setting. Their values are compared after parsing, since one value
 // can have several spellings.
 void Library::refuse_contradictions(const std::vector<Effect>& effects) {
@@ -198,7 +216,7 @@ void Library::apply_settings(const std::vector<Effect>& effects) {
   for (const Effect* effect : ordered) {
     const std::string_view subject = split(effect->setting.key, '.').front();
     blaming(effect->origin, [&] {
-      if (std::ranges::count(collective_names, subject) > 0) {
+      if (collective_of(subject)) {
         configure_collective(*effect);
       } else if (subject == "*") {
         for (const Effect& one : in_each_collective(*registry_, *effect)) configure_collective(one);
@@ -215,7 +233,7 @@ void Library::apply_settings(const std::vector<Effect>& effects) {
 
 void Library::configure_collective(const Effect& effect) {
   const std::vector<std::string_view> path = split(effect.setting.key, '.');
-  const auto collective = parse_enum<Collective>("collective", path[0], collective_names);
+  const Collective collective = collective_of(path[0]).value();
   CollectivePolicy& policy = policies_[static_cast<std::size_t>(collective)];
   const std::string argument = fmt::format(":{}={}", path.back(), effect.setting.value);
   // Each text is parsed here, so that a bad value is refused before anything runs.
@@ -223,15 +241,17 @@ void Library::configure_collective(const Effect& effect) {
     const Algorithm& algorithm = *registry_->parse(collective, text).algorithm;
     return std::ranges::count(algorithm.parameters, path.back(), &Parameter::name) > 0;
   };
+  std::string& forced = policy.forced.algorithm;
   if (path.size() == 1) {
-    policy.forced = registry_->parse(collective, effect.setting.value).text();
-    policy.forced_by = effect.origin;
-    policy.forced_outranks_component = !effect.by_variable;
+    const bool is_plain = path[0] == name_of(collective, collective_names);
+    Forced& form = is_plain ? policy.forced : policy.forced_vector_form;
+    form = {registry_->parse(collective, effect.setting.value).text(), effect.origin,
+            !effect.by_variable};
   } else if (path[1] != "forced") {
     registry_->parse(collective, std::string(path[1]) + argument);
     policy.arguments[std::string(path[1])] += argument;
-  } else if (!policy.forced.empty() && has_parameter(policy.forced)) {
-    policy.forced = registry_->parse(collective, policy.forced + argument).text();
+  } else if (!forced.empty() && has_parameter(forced)) {
+    forced = registry_->parse(collective, forced + argument).text();
   } else {
     notes_.push_back(
         fmt::format("{} has no effect unless a variable forces an algorithm for {} that has a {}",
@@ -286,21 +306,41 @@ std::optional<Selection::Step> Library::follow(std::span<const Rule> rules, std:
   return std::nullopt;
 }
 
+const Choice& Library::forced(Collective collective) const {
+  return choice(collective, policy(collective).forced.algorithm);
+}
+
+std::optional<Selection::Step> Library::follow_file(const Shape& shape, Position& position) const {
+  if (!tuning_file_ || std::exchange(position.past_file, true)) return std::nullopt;
+  const std::optional<TuningFile::Verdict> verdict = tuning_file_->select(shape);
+  if (!verdict) return std::nullopt;
+  if (verdict->algorithm.empty()) {
+    position.unfollowed = verdict->reason;
+    return std::nullopt;
+  }
+  return Selection::Step{choice(shape.collective, verdict->algorithm), verdict->reason};
+}
+
 Selection::Step Library::next_choice(const Shape& shape, Position& position) const {
   const CollectivePolicy& decided = policy(shape.collective);
-  if (position.past_forced || !decided.forced_outranks_component) {
+  const Forced& by_setting = is_vector_form(shape) ? decided.forced_vector_form : decided.forced;
+  if (position.past_forced || !by_setting.outranks_all) {
     auto step = follow(decided.component_rules, "component", shape, position.component_rule);
+    if (!step && file_overrides_forced_) step = follow_file(shape, position);
     if (step) return *step;
   }
-  // In MPI a vector form is a separate collective, which the variables of the plain form do not
-  // force. The exception is reduce_scatter, which is itself the vector form.
-  const bool forcible = !shape.blocks_vary || shape.collective == Collective::reduce_scatter;
-  if (!std::exchange(position.past_forced, true) && !decided.forced.empty() && forcible) {
-    return {choice(shape.collective, decided.forced), decided.forced_by + " forces it"};
+  if (!std::exchange(position.past_forced, true) && !by_setting.algorithm.empty()) {
+    return {choice(shape.collective, by_setting.algorithm), by_setting.origin + " forces it"};
   }
   const auto rules =
       std::span(decided.rules).subspan(shape.nodes > 1 ? 0 : decided.rules_between_nodes);
-  if (auto step = follow(rules, "table", shape, position.rule)) return *step;
+  std::size_t next_rule = position.rule;
+  const std::optional<Selection::Step> usual = follow(rules, "table", shape, next_rule);
+  if (tuning_file_ && !(usual && tuning_file_->yields_to(usual->choice))) {
+    if (auto step = follow_file(shape, position)) return *step;
+  }
+  position.rule = next_rule;
+  if (usual) return *usual;
   throw InputError("{} has no {} rule for {} ranks and {} bytes",
                    profile_.file.empty() ? name() : profile_.file,
                    name_of(shape.collective, collective_names), shape.ranks, shape.bytes);
@@ -339,6 +379,10 @@ Selection Library::select(const Shape& shape, const Choice* asked) const {
       used_table && std::ranges::any_of(extrapolated_, [&](const Condition& condition) {
         return condition.holds(shape);
       });
+  if (!position.unfollowed.empty()) {
+    selection.steps.front().reason.insert(0, position.unfollowed + ", and ");
+    selection.extrapolated = true;
+  }
   return selection;
 }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,8 @@
 #include "shmsim/algorithms/profiles/variables.hpp"
 
 namespace shmsim {
+
+class TuningFile;
 
 class Library final : public AbstractLibrary {
  public:
@@ -38,19 +41,28 @@ class Library final : public AbstractLibrary {
   /// What the user should know about the settings given, a sentence each.
   const std::vector<std::string>& notes() const { return notes_; }
 
+  /// The real library's own file of rules, if a variable names one.
+  const std::shared_ptr<const TuningFile>& tuning_file() const { return tuning_file_; }
+  /// The algorithm that a setting forces. There must be one.
+  const Choice& forced(Collective collective) const;
+
   Selection select(const Shape& shape, const Choice* asked = nullptr) const override;
 
  private:
+  struct Forced {
+    std::string algorithm;  ///< As a user would type it. Empty if none is forced.
+    std::string origin;
+    /// Only shmsim's own settings come before a component and a file of rules.
+    bool outranks_all = false;
+  };
+
   /// How the algorithm for one collective is selected.
   struct CollectivePolicy {
     std::vector<Rule> rules;  ///< The rules for several nodes come first.
     std::size_t rules_between_nodes = 0;
     std::vector<Rule> component_rules;
-    /// The forced algorithm, as a user would type it, and the setting that forced it. Both are
-    /// empty if none is forced.
-    std::string forced;
-    std::string forced_by;
-    bool forced_outranks_component = false;
+    Forced forced;
+    Forced forced_vector_form;  ///< In MPI this is a separate collective, with its own variable.
     /// For each algorithm, the `:KEY=VALUE` text that overrides its defaults wherever it is chosen.
     std::map<std::string, std::string, std::less<>> arguments;
     /// Parsed choices, keyed by their text. They are parsed lazily, since most runs need one or
@@ -62,7 +74,9 @@ class Library final : public AbstractLibrary {
   struct Position {
     std::size_t component_rule = 0;
     bool past_forced = false;
+    bool past_file = false;
     std::size_t rule = 0;
+    std::string unfollowed;  ///< Why shmsim cannot follow the file, if it cannot.
   };
 
   void apply_defaults(const Translation& translation);
@@ -70,15 +84,19 @@ class Library final : public AbstractLibrary {
   static void refuse_contradictions(const std::vector<TypedSetting>& effects);
   void check_geometry(const Translation& translation) const;
   void read_tables(const VariableValues& variables);
+  void read_tuning_file(const Translation& translation);
   void configure_collective(const TypedSetting& effect);
   const CollectivePolicy& policy(Collective collective) const;
   const Choice& choice(Collective collective, std::string_view text) const;
   std::optional<Selection::Step> follow(std::span<const Rule> rules, std::string_view table,
                                         const Shape& shape, std::size_t& next_rule) const;
+  std::optional<Selection::Step> follow_file(const Shape& shape, Position& position) const;
   Selection::Step next_choice(const Shape& shape, Position& position) const;
 
   Profile profile_;
   std::array<CollectivePolicy, collective_names.size()> policies_;
+  std::shared_ptr<const TuningFile> tuning_file_;
+  bool file_overrides_forced_ = false;
   std::vector<Condition> extrapolated_;
   std::vector<std::string> notes_;
 };

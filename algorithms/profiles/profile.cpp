@@ -32,6 +32,9 @@ constexpr std::array<std::string_view, 9> section_names{"settings",  "tables",  
                                                         "variables", "prefixes",   "mistakes",
                                                         "component", "with_xpmem", "machines"};
 
+constexpr std::array<std::string_view, 4> file_kind_names{"none", "mca_params", "rules",
+                                                          "selection_tree"};
+
 struct File {
   std::string_view name;
   std::string_view text;
@@ -89,8 +92,15 @@ void read_variable(Variable& variable, const TomlEntry& entry) {
     variable.is_list = key == "list";
   } else if (key == "needs") {
     variable.needs = entry.value();
+  } else if (key == "file") {
+    variable.file = parse_enum<Variable::File>("kind of file", entry.value(), file_kind_names);
+    variable.is_list = variable.file == Variable::File::mca_params;
+  } else if (key == "overrides_forced") {
+    variable.overrides_forced = parse_switch(entry.value());
   } else {
-    refuse_unknown("key", key, {"help", "sets", "default", "words", "numbered", "list", "needs"});
+    refuse_unknown("key", key,
+                   {"help", "sets", "default", "words", "numbered", "list", "needs", "file",
+                    "overrides_forced"});
   }
 }
 

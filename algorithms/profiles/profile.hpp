@@ -22,12 +22,15 @@ struct Variable {
   };
 
   struct Target {
-    /// One of our settings, `COLLECTIVE` to force an algorithm, or
+    /// One of our settings, `COLLECTIVE` or its vector form to force an algorithm, or
     /// `COLLECTIVE.ALGORITHM.PARAMETER`, where the algorithm may be `forced`.
     std::string key;
     /// Subtracted from a size: bytes that the library counts and shmsim does not, such as headers.
     std::size_t less = 0;
   };
+
+  /// What the file holds that the variable names, if it names one.
+  enum class File : std::uint8_t { none, mca_params, rules, selection_tree };
 
   std::string help;
   std::vector<Target> sets;
@@ -40,6 +43,8 @@ struct Variable {
   /// first word stands for none of the others.
   bool is_list = false;
   std::string needs;  ///< KEY=VALUE, without which the real library ignores the variable.
+  File file = File::none;
+  bool overrides_forced = false;  ///< The file's rules come before an algorithm that is forced.
 };
 
 /// A setting, and where or how the user typed it.

@@ -163,8 +163,8 @@ const std::vector<SettingField>& setting_fields() {
 }  // namespace
 
 Setting parse_setting(std::string_view text) {
-  const std::vector<std::string_view> sides = split(text, '=');
-  return {std::string(sides.front()), std::string(sides.back())};
+  const std::size_t equals = text.find('=');
+  return {std::string(trim(text.substr(0, equals))), std::string(trim(text.substr(equals + 1)))};
 }
 
 std::vector<std::string_view> setting_keys() {

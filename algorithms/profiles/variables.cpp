@@ -1,10 +1,13 @@
 #include "shmsim/algorithms/profiles/variables.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <set>
 
 #include <fmt/format.h>
 
+#include "shmsim/algorithms/profiles/mca_params.hpp"
+#include "shmsim/algorithms/profiles/tuning_file.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 
@@ -63,6 +66,10 @@ void refuse_if_mistaken(const Profile& profile, std::string_view key) {
   refuse_unknown(profile.name + " setting", usual_name(profile, key), keys);
 }
 
+bool names_a_file(std::string_view value) {
+  return !value.empty() && value != "none";
+}
+
 /// A variable's parsed value: the text that rules see, and the shmsim settings that it implies.
 struct Reading {
   std::string value;
@@ -112,8 +119,23 @@ Reading read_list(const Variable& variable, std::string_view text) {
   return read_word(variable, joined);
 }
 
-Reading read_value(const Variable& variable, std::string_view text) {
+/// As in Open MPI, `~/` is the home directory.
+std::string read_paths(const Variable& variable, std::string_view text,
+                       const std::filesystem::path& directory) {
+  if (!names_a_file(text)) return std::string(text);
+  const char* home = std::getenv("HOME");
+  std::vector<std::string> paths;
+  for (const std::string_view path : variable.is_list ? split(text, ',') : std::vector{text}) {
+    const bool is_at_home = path.starts_with("~/") && home != nullptr;
+    paths.push_back(is_at_home ? std::filesystem::path(home) / path.substr(2) : directory / path);
+  }
+  return fmt::to_string(fmt::join(paths, ","));
+}
+
+Reading read_value(const Variable& variable, std::string_view text,
+                   const std::filesystem::path& directory) {
   const std::vector<Variable::Word>& words = variable.words;
+  if (variable.file != Variable::File::none) return {read_paths(variable, text, directory)};
   if (variable.is_list) return read_list(variable, text);
   if (variable.is_switch) {
     const std::string digit = parse_switch(text) ? "1" : "0";
@@ -130,62 +152,213 @@ Reading read_value(const Variable& variable, std::string_view text) {
   return read_word(variable, words[parse_choice("value", text, typed)]);
 }
 
-}  // namespace
-
-bool takes_list(std::string_view key) {
-  return !is_ours(key) && std::ranges::any_of(profile_names(), [&](std::string_view library) {
+/// The variable of this name in the first built-in profile that has one.
+std::optional<Variable> built_in_variable(std::string_view key) {
+  if (is_ours(key)) return std::nullopt;
+  for (const std::string_view library : profile_names()) {
     const Profile profile = built_in_profile(library);
     const auto found = profile.variables.find(usual_name(profile, key));
-    return found != profile.variables.end() && found->second.is_list;
-  });
+    if (found != profile.variables.end()) return found->second;
+  }
+  return std::nullopt;
 }
 
-Translation translate(const Profile& profile, const std::vector<Setting>& settings) {
-  Translation translation;
-  for (const auto& [name, variable] : profile.variables)
-    translation.values[name] = variable.default_value;
+/// Applies the settings in the order of their precedence: a user's profile file, then the command
+/// line over it, and last Open MPI's files of variables for whatever is still not set.
+class Translator {
+ public:
+  explicit Translator(const Profile& profile) : profile_(profile) {
+    for (const auto& [name, variable] : profile.variables) {
+      translation_.values[name] = variable.default_value;
+    }
+  }
 
-  std::vector<std::pair<std::string, Setting>> needs;
-  const auto set_variable = [&](const TypedSetting& typed, std::vector<TypedSetting>& effects) {
+  Translation translate(const std::vector<Setting>& settings) && {
+    for (const TypedSetting& own : profile_.own_settings) set_from_profile(own);
+    for (const Setting& setting : settings) set_as_typed(setting);
+    for (const auto& [name, variable] : profile_.variables) {
+      if (variable.file == Variable::File::mca_params) set_from_mca_files(value_of(name));
+    }
+    for (const auto& [name, origin] : needy_) {
+      const Setting needed = parse_setting(profile_.variables.at(name).needs);
+      if (has(needed)) continue;
+      // A user who names the file means it to be read, but not one who also turns it off.
+      if (names_rules(name) && translation_.given.contains(needed.key)) {
+        note("{} is ignored, since {}={}", origin, needed.key, value_of(needed.key));
+        translation_.values[name].clear();
+      } else {
+        note("{} is followed here, but the real {} also needs {}={}", origin, profile_.name,
+             needed.key, needed.value);
+      }
+    }
+    for (const auto& [name, value] : translation_.values) {
+      if (names_rules(name) && names_a_file(value)) translation_.tuning_file = {name, value};
+    }
+    return std::move(translation_);
+  }
+
+ private:
+  template <class... Args>
+  void note(fmt::format_string<Args...> text, Args&&... args) {
+    translation_.notes.push_back(fmt::format(text, std::forward<Args>(args)...));
+  }
+
+  std::string value_of(const std::string& name) const {
+    const auto found = translation_.values.find(name);
+    return found == translation_.values.end() ? "" : found->second;
+  }
+
+  bool has(const Setting& setting) const { return value_of(setting.key) == setting.value; }
+
+  bool names_rules(const std::string& name) const {
+    const Variable::File file = profile_.variables.at(name).file;
+    return file != Variable::File::none && file != Variable::File::mca_params;
+  }
+
+  /// Returns the variable and its value in canonical form.
+  Setting set_variable(const TypedSetting& typed, std::vector<TypedSetting>& effects,
+                       const std::filesystem::path& directory = {}) {
     const Setting& setting = typed.setting;
-    const auto found = profile.variables.find(usual_name(profile, setting.key));
-    if (found == profile.variables.end()) refuse_key(profile, setting.key);
+    const auto found = profile_.variables.find(usual_name(profile_, setting.key));
+    if (found == profile_.variables.end()) refuse_key(profile_, setting.key);
+    const std::string& name = found->first;
     const Variable& variable = found->second;
     const Reading reading =
-        blaming(setting.key, [&] { return read_value(variable, trim(setting.value)); });
-    translation.values[found->first] = reading.value;
+        blaming(setting.key, [&] { return read_value(variable, trim(setting.value), directory); });
+    translation_.values[name] = translation_.given[name] = reading.value;
     for (const Setting& effect : reading.settings) {
       effects.push_back({effect, typed.origin, /*by_variable=*/true});
     }
-    if (!variable.needs.empty() && !reading.settings.empty()) {
-      needs.emplace_back(typed.origin, parse_setting(variable.needs));
-    }
-    return Setting{found->first, reading.value};
-  };
+    const bool has_effect =
+        !reading.settings.empty() || (names_rules(name) && names_a_file(reading.value));
+    if (has_effect && !variable.needs.empty()) needy_.emplace_back(name, typed.origin);
+    return {name, reading.value};
+  }
 
-  for (const TypedSetting& own : profile.own_settings) {
+  void set_from_profile(const TypedSetting& own) {
     const TypedSetting typed{own.setting, fmt::format("{}: {}", own.origin, own.setting.key)};
     if (is_ours(own.setting.key) || is_about_collective(own.setting.key)) {
-      translation.effects_of_file.push_back(typed);
-    } else {
-      blaming(own.origin, [&] { set_variable(typed, translation.effects_of_file); });
+      translation_.effects_of_file.push_back(typed);
+      return;
     }
-  }
-  for (const Setting& setting : settings) {
-    const TypedSetting typed{setting, fmt::format("{}={}", setting.key, setting.value)};
-    if (is_ours(setting.key)) {
-      translation.effects.push_back(typed);
-    } else {
-      translation.variables.push_back(set_variable(typed, translation.effects));
-    }
+    const std::filesystem::path directory = std::filesystem::path(profile_.file).parent_path();
+    blaming(own.origin, [&] { set_variable(typed, translation_.effects_of_file, directory); });
   }
 
-  for (const auto& [origin, needed] : needs) {
-    if (translation.values[needed.key] == needed.value) continue;
-    translation.notes.push_back(fmt::format("{} is followed here, but the real {} also needs {}={}",
-                                            origin, profile.name, needed.key, needed.value));
+  void set_as_typed(const Setting& setting) {
+    const TypedSetting typed{setting, fmt::format("{}={}", setting.key, setting.value)};
+    if (is_ours(setting.key)) {
+      translation_.effects.push_back(typed);
+      return;
+    }
+    const Setting set = set_variable(typed, translation_.effects);
+    for (const auto& [name, value] : translation_.variables) {
+      if (name != set.key || value == set.value) continue;
+      if (profile_.variables.at(name).file == Variable::File::none) continue;
+      throw InputError("{} is given as both {} and {}; give only one", name, value, set.value);
+    }
+    translation_.variables.push_back(set);
   }
-  return translation;
+
+  /// Whether the library would read this entry, and shmsim knows its meaning.
+  bool has_bearing(const McaParam& param) const {
+    const auto& [key, value] = param.setting;
+    const auto found = profile_.variables.find(usual_name(profile_, key));
+    if (found == profile_.variables.end() || value.empty()) return false;
+    const bool is_environment_name = key.starts_with("OMPI_") || key.starts_with("UCX_");
+    return is_environment_name == param.is_environment &&
+           found->second.file != Variable::File::mca_params;
+  }
+
+  /// The first file of the list has precedence, and within a file the last line.
+  void set_from_mca_files(const std::string& list) {
+    if (!names_a_file(list)) return;
+    std::map<std::string, McaParam> params;
+    std::set<std::string> unused;
+    for (const std::string_view path : split(list, ',')) {
+      const std::vector<McaParam> of_file = read_mca_params(std::string(path));
+      for (auto param = of_file.rbegin(); param != of_file.rend(); ++param) {
+        const std::string name = usual_name(profile_, param->setting.key);
+        if (!has_bearing(*param)) {
+          if (unused.insert(param->setting.key).second) check_pml(*param);
+        } else if (!translation_.given.contains(name)) {
+          params.try_emplace(name, *param);
+        }
+      }
+    }
+    set_from_mca(params, list);
+    if (!unused.empty()) translation_.notes.push_back(no_bearing_note(list, unused));
+  }
+
+  /// The message layer is a matter of the profile.
+  void check_pml(const McaParam& param) {
+    const auto& [key, value] = param.setting;
+    const bool is_ucx = profile_.name.ends_with("-ucx");
+    if (key != "pml" || value != (is_ucx ? "ob1" : "ucx")) return;
+    note("{}: pml = {} is not followed; for that, choose a --library {} -ucx", param.origin, value,
+         is_ucx ? "without" : "with");
+  }
+
+  /// These files state a real configuration, so what the library would ignore is ignored here too.
+  void set_from_mca(const std::map<std::string, McaParam>& params, const std::string& list) {
+    std::vector<TypedSetting> effects;
+    std::map<std::string, std::vector<std::string_view>> dormant;  // By what they need.
+    for (const bool with_needs : {false, true}) {
+      for (const auto& [name, param] : params) {
+        const Variable& variable = profile_.variables.at(name);
+        if (variable.needs.empty() == with_needs) continue;
+        if (with_needs && !has(parse_setting(variable.needs))) {
+          dormant[variable.needs].push_back(name);
+          continue;
+        }
+        Setting setting = param.setting;
+        if (variable.file == Variable::File::none) {
+          setting.value = plain_mca_value(setting.value, variable.is_switch);
+        }
+        const TypedSetting typed{setting, fmt::format("{}: {}", param.origin, setting.key)};
+        blaming(param.origin, [&] { set_variable(typed, effects); });
+      }
+    }
+    for (const auto& [needed, names] : dormant) {
+      note("{}: without {}, Open MPI ignores {}, and so does shmsim", list, needed,
+           fmt::join(names, ", "));
+    }
+    for (const TypedSetting& effect : effects) add_unless_set(effect);
+  }
+
+  void add_unless_set(const TypedSetting& effect) {
+    const auto has_key = [&](const TypedSetting& other) {
+      return other.setting.key == effect.setting.key;
+    };
+    if (std::ranges::any_of(translation_.effects, has_key)) return;
+    if (std::ranges::any_of(translation_.effects_of_file, has_key)) return;
+    // A parameter is applied last, since its algorithm may be forced on the command line.
+    const bool is_parameter = effect.setting.key.find('.') != std::string::npos;
+    (is_parameter ? translation_.effects : translation_.effects_of_file).push_back(effect);
+  }
+
+  const Profile& profile_;
+  Translation translation_;
+  /// The variables that were set and need another one, each with its origin.
+  std::vector<std::pair<std::string, std::string>> needy_;
+};
+
+}  // namespace
+
+bool takes_list(std::string_view key) {
+  const std::optional<Variable> variable = built_in_variable(key);
+  return variable && variable->is_list;
+}
+
+std::string with_paths_from(const std::filesystem::path& directory, const Setting& setting) {
+  if (directory.empty()) return setting.value;
+  const std::optional<Variable> variable = built_in_variable(setting.key);
+  if (!variable || variable->file == Variable::File::none) return setting.value;
+  return read_paths(*variable, setting.value, directory);
+}
+
+Translation translate(const Profile& profile, const std::vector<Setting>& settings) {
+  return Translator(profile).translate(settings);
 }
 
 }  // namespace shmsim

@@ -1,13 +1,12 @@
-// Writes MPICH's selection tree for the collectives that are built from messages. The tree consists
-// of nested JSON objects, whose keys are conditions and whose leaves name an algorithm.
+// Writes MPICH's selection tree. See selection_tree.hpp for its form.
 #include <algorithm>
-#include <cctype>
+#include <climits>
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/erase.hpp>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "shmsim/algorithms/profiles/selection_tree.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
 #include "shmsim/tools/tune/environment.hpp"
@@ -53,11 +52,6 @@ const Tunable* tunable(Collective collective) {
   return found == all.end() ? nullptr : &*found;
 }
 
-std::string leaf_key(std::string collective, std::string_view algorithm) {
-  collective[0] = static_cast<char>(std::toupper(collective[0]));
-  return fmt::format("algorithm=MPIR_{}_{}", collective, algorithm);
-}
-
 /// Keeps the bracketed parts of a name for the non-blocking form, and drops them for the blocking
 /// one.
 std::string form_of(std::string text, bool non_blocking) {
@@ -78,7 +72,7 @@ void add_path(Tree& tree, std::string_view line) {
       const bool is_kind = test == "intra" || test == "inter";
       node = &(*node)[fmt::format("{}{}", is_kind ? "comm_type=" : "", test)];
     }
-    (*node)[leaf_key(std::string(collective), words.back())] = Tree::object();
+    (*node)[SelectionTree::leaf_key(std::string(collective), words.back())] = Tree::object();
   }
 }
 
@@ -92,6 +86,42 @@ Tree usual_tree() {
   }
   return tree;
 }
+
+Tree tree_of(const std::vector<SelectionTree::Node>& nodes) {
+  Tree tree = Tree::object();
+  // If two siblings have one key, MPICH never reaches the second.
+  for (const SelectionTree::Node& node : nodes) tree.emplace(node.key, tree_of(node.children));
+  return tree;
+}
+
+/// Leaves out the leading tests of the communicator's size that this range of ranks decides. A file
+/// would otherwise hold a whole copy of its baseline for each gap between the tuned rules.
+Tree for_ranks(const Tree& tree, int least, int most) {
+  constexpr std::string_view at_most = "comm_size<=";
+  Tree kept = Tree::object();
+  for (const auto& item : tree.items()) {
+    const std::string& key = item.key();
+    const bool has_bound = key.starts_with(at_most);
+    const int bound = has_bound ? std::stoi(key.substr(at_most.size())) : INT_MAX;
+    if (bound < least) continue;
+    if (kept.empty() && bound >= most && (has_bound || key == "comm_size=any")) {
+      return for_ranks(item.value(), least, most);
+    }
+    kept[key] = item.value();
+  }
+  return kept;
+}
+
+/// The part of a collective's tree for intracommunicators. It is made if there is none.
+Tree& intra_part(Tree& collective) {
+  const std::string intra = "comm_type=intra";
+  if (!collective.contains(intra) || !collective.begin().key().starts_with("comm_type=")) {
+    collective = Tree{{intra, collective}, {"comm_type=inter", collective}};
+  }
+  return collective[intra];
+}
+
+const std::string tree_variable = "MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE";
 
 class MpichSelection final : public RuleFormat {
  public:
@@ -129,25 +159,18 @@ class MpichSelection final : public RuleFormat {
     return variables_for(profile_, setting);
   }
 
-  // MPICH's device layer runs these on shared memory, without consulting the tree.
   bool can_keep(const Choice& usual) const override {
-    return usual.algorithm->name != "release_gather" && usual.algorithm->name != "hierarchical";
+    return !SelectionTree::belongs_to_device(*usual.algorithm);
+  }
+
+  Setting displacing_setting(Collective collective) const override {
+    return SelectionTree::device_off(collective);
   }
 
   std::string write(const TuningTable& table) const override {
-    Tree tree = usual_tree();
-    for (const auto& [collective, tuned] : table.bands) {
-      Tree& intra = tree[fmt::format("collective={}", name_of(collective, collective_names))]
-                        ["comm_type=intra"];
-      const Tree usual = std::exchange(intra, Tree::object());
-      for (const auto& [ranks, bands] : tuned) {
-        if (!tuned.contains(ranks - 1)) intra[fmt::format("comm_size<={}", ranks - 1)] = usual;
-        intra[fmt::format("comm_size<={}", ranks)] = guarded(
-            *tunable(collective),
-            by_size(collective, ranks, up_to_int_max(bands, collective, ranks), usual), usual);
-      }
-      intra["comm_size=any"] = usual;
-    }
+    const auto* baseline = dynamic_cast<const SelectionTree*>(table.baseline.get());
+    Tree tree = baseline != nullptr ? tree_of(baseline->root()) : usual_tree();
+    add_rules(tree, table);
     std::string text = tree.dump(1) + '\n';
     // MPICH maps the file and reads it as a C string. Only the zero padding of the last page
     // terminates that string, so the file must not end at a page boundary.
@@ -158,17 +181,64 @@ class MpichSelection final : public RuleFormat {
   std::string_view usual_file_name() const override { return "selection.json"; }
 
   std::vector<Instruction> usage(const TuningTable& table, std::string_view path) const override {
-    std::string devices;
-    for (const Collective collective : table.displacing) {
-      devices +=
-          fmt::format(" MPIR_CVAR_{}_DEVICE_COLLECTIVE=0",
-                      boost::to_upper_copy(std::string(name_of(collective, collective_names))));
-    }
-    return {{.command = fmt::format("export MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE={}{}{}", path,
-                                    devices, environment_of(table.settings))}};
+    return {{.command = fmt::format("export {}={}{}", tree_variable, path,
+                                    environment_of(other_variables(table)))}};
+  }
+
+  std::vector<Setting> settings_to_load(const TuningTable& table,
+                                        const std::string& path) const override {
+    std::vector<Setting> settings = other_variables(table);
+    settings.push_back({tree_variable, path});
+    return settings;
   }
 
  private:
+  std::vector<Setting> other_variables(const TuningTable& table) const {
+    std::vector<Setting> variables;
+    variables.reserve(table.displacing.size());
+    for (const Collective collective : table.displacing) {
+      variables.push_back(displacing_setting(collective));
+    }
+    for (const Setting& setting : settings_beside(table, tree_variable)) {
+      if (std::ranges::count(variables, setting.key, &Setting::key) == 0)
+        variables.push_back(setting);
+    }
+    return variables;
+  }
+
+  /// Also adds the collectives that a baseline leaves out, since MPICH would abort at them.
+  void add_rules(Tree& tree, const TuningTable& table) const {
+    if (!tree.begin().key().starts_with("collective=")) {  // Tests of the communicator come first.
+      for (Tree& branch : tree) add_rules(branch, table);
+      return;
+    }
+    const Tree all = usual_tree();
+    for (const auto& item : all.items()) tree.emplace(item.key(), Tree(item.value()));
+    for (const auto& [collective, tuned] : table.bands) {
+      Tree& intra =
+          intra_part(tree[fmt::format("collective={}", name_of(collective, collective_names))]);
+      intra = by_ranks(collective, tuned, intra);
+    }
+  }
+
+  Tree by_ranks(Collective collective, const std::map<int, Bands>& tuned,
+                const Tree& before) const {
+    Tree tree;
+    int untuned = 1;
+    for (const auto& [ranks, bands] : tuned) {
+      if (untuned < ranks) {
+        tree[fmt::format("comm_size<={}", ranks - 1)] = for_ranks(before, untuned, ranks - 1);
+      }
+      const Tree usual = for_ranks(before, ranks, ranks);
+      tree[fmt::format("comm_size<={}", ranks)] = guarded(
+          *tunable(collective),
+          by_size(collective, ranks, up_to_int_max(bands, collective, ranks), usual), usual);
+      untuned = ranks + 1;
+    }
+    tree["comm_size=any"] = for_ranks(before, untuned, INT_MAX);
+    return tree;
+  }
+
   Tree by_size(Collective collective, int ranks, const Bands& bands, const Tree& usual) const {
     const std::string_view key = tunable(collective)->size_key;
     const std::size_t blocks = collective == Collective::allgather ? ranks : 1;
@@ -186,7 +256,8 @@ class MpichSelection final : public RuleFormat {
   Tree leaf(const Choice& choice) const {
     const std::string_view collective = name_of(choice.algorithm->collective, collective_names);
     const std::string_view word = foreign_name(profile_, choice).value().word;
-    return {{leaf_key(std::string(collective), fmt::format("intra_{}", word)), Tree::object()}};
+    return {{SelectionTree::leaf_key(std::string(collective), fmt::format("intra_{}", word)),
+             Tree::object()}};
   }
 
   static Tree guarded(const Tunable& collective, Tree tuned, const Tree& usual) {

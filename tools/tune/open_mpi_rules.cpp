@@ -1,4 +1,4 @@
-// The rules file of Open MPI's coll/tuned, in version 1 of its format, which every release reads.
+// The rules that Open MPI's coll/tuned can be given, and when they are correct.
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -8,13 +8,10 @@
 #include "shmsim/scenarios/benchmarks/payload.hpp"
 #include "shmsim/tools/tune/environment.hpp"
 #include "shmsim/tools/tune/rule_format.hpp"
+#include "shmsim/tools/tune/rules_file_text.hpp"
 
 namespace shmsim {
 namespace {
-
-/// Open MPI's ids of the collectives, in the order of `Collective`.
-constexpr std::array collective_ids{6, 7, 11, 2, 9, 15, 0, 3, 12, 14, 13, 8};
-static_assert(collective_ids.size() == collective_names.size());
 
 /// An algorithm of ompi/mca/coll/base that is wrong for some legal calls.
 struct Precondition {
@@ -57,16 +54,24 @@ std::size_t argument_of(const Choice& choice, std::string_view name) {
   return found == values.end() ? 0 : found->number;
 }
 
-/// In the file, a block of rules applies from its rank count up to that of the next block, and the
-/// first block also applies to smaller counts. So this surrounds each run of tuned counts with
-/// blocks that keep the default.
-std::map<int, Bands> fenced_in(std::map<int, Bands> blocks) {
-  for (const auto& [ranks, bands] : std::map(blocks)) blocks.try_emplace(ranks + 1, Bands(1));
-  blocks.try_emplace(1, Bands(1));
+/// Blocks that put `rules` before those that `baseline` has for this number of ranks.
+std::vector<RulesFile::Block> blocks_over(const std::vector<RulesFile::Block>& baseline,
+                                          std::size_t ranks,
+                                          const std::vector<RulesFile::MessageRule>& rules) {
+  std::vector<RulesFile::Block> blocks;
+  for (const RulesFile::Block& own : baseline) {
+    if (!own.range.holds(ranks)) continue;
+    RulesFile::Block& block =
+        blocks.emplace_back(RulesFile::Block{{ranks, ranks}, own.distribution, rules});
+    block.rules.insert(block.rules.end(), own.rules.begin(), own.rules.end());
+    if (own.distribution == RulesFile::Distribution::any) return blocks;
+  }
+  blocks.push_back({.range = {ranks, ranks}, .rules = rules});
   return blocks;
 }
 
 const Setting use_dynamic_rules{"coll_tuned_use_dynamic_rules", "1"};
+const std::string rules_variable = "coll_tuned_dynamic_rules_filename";
 
 /// Enlarges the shared segment if the fragments need it. MPI_Init allocates eight eager and eight
 /// long fragments from a rank's segment, and fails if they do not fit. The smallest default
@@ -130,47 +135,56 @@ class OpenMpiRules final : public RuleFormat {
       throw InputError("--set: with {}=0, Open MPI would not read the rules",
                        use_dynamic_rules.key);
     }
+    // The tuned rules need this, and it also wakes the rules that such a file may hold.
+    if (!variables.empty() && variables.front().key == "mca_base_param_files") {
+      variables.push_back(use_dynamic_rules);
+    }
     return variables;
   }
 
   std::string write(const TuningTable& table) const override {
-    std::string text = fmt::format(
+    const auto* baseline = dynamic_cast<const RulesFile*>(table.baseline.get());
+    RulesFile::Collectives all;
+    if (baseline != nullptr) all = baseline->collectives();
+    for (const auto& [collective, tuned] : table.bands) {
+      auto& blocks = all[RulesFile::id_of(name_of(collective, collective_names))];
+      std::vector<RulesFile::Block> added;
+      for (const auto& [ranks, bands] : tuned) {
+        std::ranges::move(blocks_over(blocks, ranks, message_rules(collective, ranks, bands)),
+                          std::back_inserter(added));
+      }
+      blocks.insert(blocks.begin(), added.begin(), added.end());
+    }
+    if (baseline != nullptr && baseline->is_json()) return json_rules_text(all);
+
+    std::string comments = fmt::format(
         "# {}\n"
         "# A rule: from this many bytes, the algorithm (0: Open MPI's own choice), its fan-out "
         "and\n"
         "# its segment size.\n",
         table.origin);
     for (const Assumption assumption : table.assumed) {
-      text += fmt::format("# Right only if {}.\n", name_of(assumption, assumption_meanings));
+      comments += fmt::format("# Right only if {}.\n", name_of(assumption, assumption_meanings));
     }
-    text += fmt::format("{} # collectives\n", table.bands.size());
-    for (const auto& [collective, tuned] : table.bands) {
-      const std::map<int, Bands> blocks = fenced_in(tuned);
-      text += fmt::format("\n{} # {}\n{} # communicator sizes\n",
-                          collective_ids[static_cast<std::size_t>(collective)],
-                          name_of(collective, collective_names), blocks.size());
-      const bool by_size = collective != Collective::barrier && tells_sizes_apart(collective);
-      for (const auto& [ranks, all] : blocks) {
-        const Bands bands = by_size ? up_to_int_max(all, collective, ranks) : all;
-        text += fmt::format("  {} # ranks\n  {} # rules\n", ranks, bands.size());
-        // A size in the file is the sum of all ranks' blocks, though the library's built-in table
-        // uses the size of one block.
-        const int blocks_counted = has_block_for_each_rank(collective) ? ranks : 1;
-        for (const Band& band : bands) text += rule(band, blocks_counted);
-      }
-    }
-    return text;
+    return classic_rules_text(all, comments);
+  }
+
+  std::vector<Setting> settings_to_load(const TuningTable& table,
+                                        const std::string& path) const override {
+    std::vector<Setting> settings = settings_beside(table, rules_variable);
+    settings.insert(settings.end(), {use_dynamic_rules, {rules_variable, path}});
+    return settings;
   }
 
   std::string_view usual_file_name() const override { return "rules.conf"; }
 
   std::vector<Instruction> usage(const TuningTable& table, std::string_view path) const override {
-    std::vector<Setting> variables = table.settings;
+    std::vector<Setting> variables = settings_beside(table, rules_variable);
     std::erase(variables, use_dynamic_rules);
     add_segment_size(variables);
-    return {{.command = fmt::format("export{} OMPI_MCA_coll_tuned_dynamic_rules_filename={}{}",
-                                    environment_of({use_dynamic_rules}, "OMPI_MCA_"), path,
-                                    environment_of(variables, "OMPI_MCA_"))}};
+    return {{.command = fmt::format("export{} OMPI_MCA_{}={}{}",
+                                    environment_of({use_dynamic_rules}, "OMPI_MCA_"),
+                                    rules_variable, path, environment_of(variables, "OMPI_MCA_"))}};
   }
 
  private:
@@ -178,13 +192,28 @@ class OpenMpiRules final : public RuleFormat {
     return foreign_name(profile_, choice, {"segsize", "fanout"});
   }
 
-  std::string rule(const Band& band, int blocks) const {
-    const std::size_t from = band.from_bytes * blocks;
-    if (!band.choice) return fmt::format("    {} 0 0 0\n", from);
-    const Choice& choice = *band.choice;
-    return fmt::format("    {} {} {} {} # {}\n", from, name(choice).value().number,
-                       argument_of(choice, "fanout"), argument_of(choice, "segsize"),
-                       choice.text());
+  std::vector<RulesFile::MessageRule> message_rules(Collective collective, int ranks,
+                                                    Bands bands) const {
+    if (collective != Collective::barrier && tells_sizes_apart(collective)) {
+      bands = up_to_int_max(std::move(bands), collective, ranks);
+    }
+    const auto start_of = [&](const Band& band) {
+      return RulesFile::message_size({collective, ranks, band.from_bytes});
+    };
+    std::vector<RulesFile::MessageRule> rules;
+    for (auto band = bands.begin(); band != bands.end(); ++band) {
+      if (!band->choice) continue;
+      const Choice& choice = *band->choice;
+      RulesFile::Range range;
+      if (band != bands.begin()) range.min = start_of(*band);
+      if (band + 1 != bands.end()) range.max = start_of(band[1]) - 1;
+      rules.push_back({.range = range,
+                       .algorithm = std::to_string(name(choice).value().number),
+                       .fanout = argument_of(choice, "fanout"),
+                       .segsize = argument_of(choice, "segsize"),
+                       .choice = choice.text()});
+    }
+    return rules;
   }
 
   Profile profile_;

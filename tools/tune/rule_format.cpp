@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "shmsim/algorithms/profiles/variables.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
@@ -64,6 +65,15 @@ Bands up_to_int_max(Bands bands, Collective collective, int ranks) {
   std::erase_if(bands, [&](const Band& band) { return band.from_bytes >= limit; });
   if (bands.back().choice) bands.push_back({limit});
   return bands;
+}
+
+std::vector<Setting> settings_beside(const TuningTable& table, std::string_view file_variable) {
+  std::vector<Setting> settings;
+  for (const Setting& setting : table.settings) {
+    if (setting.key == file_variable) continue;
+    settings.push_back({setting.key, with_paths_from(std::filesystem::current_path(), setting)});
+  }
+  return settings;
 }
 
 }  // namespace shmsim

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "shmsim/algorithms/profiles/profile.hpp"
+#include "shmsim/algorithms/profiles/tuning_file.hpp"
 #include "shmsim/algorithms/registry.hpp"
 #include "shmsim/tools/report/report.hpp"
 
@@ -47,7 +48,7 @@ struct Band {
 /// Sorted by size. The first band starts at 0 bytes.
 using Bands = std::vector<Band>;
 
-/// The tuned rules. Calls that no rule covers are left to the library's default.
+/// The tuned rules. Calls that no rule covers are left to the baseline, or the library's default.
 struct TuningTable {
   std::string origin;                                ///< What it was tuned for, in one line.
   std::map<Collective, std::map<int, Bands>> bands;  ///< By the number of ranks.
@@ -57,6 +58,8 @@ struct TuningTable {
   bool between_nodes = false;
   std::vector<Setting> settings;  ///< In the form that the library reads.
   Assumptions assumed;            ///< What the rules and settings need to be correct.
+  /// The user's own file, which the written one replaces. May be null.
+  std::shared_ptr<const TuningFile> baseline;
 };
 
 class RuleFormat {
@@ -68,6 +71,8 @@ class RuleFormat {
   /// Whether this default of the library can coexist with rules. If not, it takes precedence over
   /// all rules unless it is turned off for the whole collective.
   virtual bool can_keep(const Choice& /*usual*/) const { return true; }
+  /// The setting that turns such a default off.
+  virtual Setting displacing_setting(Collective /*collective*/) const { return {}; }
   virtual bool tells_sizes_apart(Collective /*collective*/) const { return true; }
 
   /// Whether a variable may force this choice on every communicator.
@@ -86,6 +91,13 @@ class RuleFormat {
   /// The reason why the library has no rules file. Empty if it has one.
   virtual std::string_view why_no_file() const { return {}; }
   virtual std::string write(const TuningTable& /*table*/) const { return {}; }
+  /// Whether the file is a profile, which takes the place of the library.
+  virtual bool writes_profile() const { return false; }
+  /// The settings under which the library follows the table, whose file is at `path`.
+  virtual std::vector<Setting> settings_to_load(const TuningTable& table,
+                                                const std::string& /*path*/) const {
+    return table.settings;
+  }
   /// A name for the rules file, if the user gave none.
   virtual std::string_view usual_file_name() const { return {}; }
   /// Instructions for running with the rules file at `path`. The path is already quoted for a
@@ -118,9 +130,7 @@ std::optional<ForeignName> foreign_name(const Profile& profile, const Choice& ch
 /// algorithms count in an `int`, and the libraries' own tables avoid some of them for such calls.
 Bands up_to_int_max(Bands bands, Collective collective, int ranks);
 
-/// Whether the larger of a rank's two buffers holds one block of `Shape::bytes` for each rank.
-constexpr bool has_block_for_each_rank(Collective collective) {
-  return collective >= Collective::gather && collective <= Collective::alltoall;
-}
+/// The table's settings without `file_variable`, and with absolute paths to any other files.
+std::vector<Setting> settings_beside(const TuningTable& table, std::string_view file_variable);
 
 }  // namespace shmsim

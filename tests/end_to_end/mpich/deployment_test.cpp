@@ -166,6 +166,45 @@ TEST_CASE("MPICH over UCX sends the messages of its profile") {
   CHECK(agree(sent, predicted));
 }
 
+TEST_CASE("MPICH and shmsim make the same choices under a user's own tree") {
+  const auto [name, branch] = GENERATE(table<std::string, std::string>({
+      // The device passes short bcasts on with the communicator of the node.
+      {"bcast", R"("comm_hierarchy=parent": {"algorithm=MPIR_Bcast_intra_binomial": {}},
+                   "comm_hierarchy=any": {"algorithm=MPIR_Bcast_intra_scatter_ring_allgather": {}})"},
+      // `comm_size<` is strict only above all tests of the call.
+      {"alltoall", R"("comm_size<4": {"algorithm=MPIR_Alltoall_intra_scattered": {}},
+                      "comm_size=any": {"avg_msg_size < 1024": {
+                         "comm_size<4": {"algorithm=MPIR_Alltoall_intra_brucks": {}},
+                         "comm_size=any": {"algorithm=MPIR_Alltoall_intra_scattered": {}}},
+                       "avg_msg_size=any": {"algorithm=MPIR_Alltoall_intra_pairwise": {}}})"},
+      {"reduce_scatter_block",
+       R"("count<=64": {"algorithm=MPIR_Reduce_scatter_block_intra_pairwise": {}},
+          "total_msg_size<16384": {"algorithm=MPIR_Reduce_scatter_block_intra_recursive_doubling": {}},
+          "total_msg_size=any": {"algorithm=MPIR_Reduce_scatter_block_intra_recursive_halving": {}})"},
+  }));
+  CAPTURE(name);
+  // The branch goes before the one that the usual tree has, which is then never reached.
+  std::string tree = rule_format_of(built_in_profile(library))->write({});
+  const std::string key = fmt::format(R"("collective={}": {{)", name);
+  tree.insert(tree.find(key) + key.size(), fmt::format(R"("comm_size<=64": {{{}}},)", branch));
+  const TemporaryDirectory directory;
+  const Setting file{"MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE", directory.write("tree", tree)};
+
+  const int ranks = 4;
+  const auto predicted = [&, collective = collective_of(name).value()](const Library& model) {
+    std::vector<Messages> sent(ranks);
+    for (const Sample& sample : samples(collective, ranks, room)) {
+      for (int rank = 0; rank < ranks; ++rank) add_relayed(model, sample, rank, sent[rank]);
+    }
+    return sent;
+  };
+  const std::vector<Messages> sent =
+      sent_under(fmt::format("{}='{}' ", file.key, file.value),
+                 fmt::format("'{}' {} {}", SHMSIM_PROBE, room, name), ranks);
+  CHECK(agree(sent, predicted(Library(registry(), "mpich-4-ucx", {file}))));
+  CHECK_FALSE(agree(sent, predicted(Library(registry(), "mpich-4-ucx"))));
+}
+
 TEST_CASE("MPICH over UCX turns to CMA where its profile does, and puts by messages") {
   const Library profile(registry(), "mpich-4-ucx");
   const Messaging& messaging = profile.messaging();

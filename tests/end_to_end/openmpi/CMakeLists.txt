@@ -11,7 +11,7 @@ target_include_directories(openmpi_probe PRIVATE ../..)
 target_compile_definitions(openmpi_probe PRIVATE OMPI_SKIP_MPICXX)
 target_link_libraries(openmpi_probe PRIVATE shmsim::algorithms PkgConfig::openmpi)
 
-add_executable(test_openmpi agreement_test.cpp deployment_test.cpp monitoring.cpp)
+add_executable(test_openmpi agreement_test.cpp deployment_test.cpp files_test.cpp monitoring.cpp)
 shmsim_unity_build(test_openmpi)
 target_link_libraries(test_openmpi PRIVATE test_main shmsim::tools)
 target_compile_definitions(test_openmpi PRIVATE SHMSIM_MPIRUN="${SHMSIM_MPIRUN_OPENMPI}"
