@@ -87,7 +87,7 @@ std::vector<std::size_t> parse_numbers(const Key& key, std::string_view list) {
 }
 
 /// Expands `KEY=A,B` into `KEY=A` and `KEY=B`.
-Items split_assignments(std::string_view text, const Source& /*source*/) {
+Items split_assignments(std::string_view text, const Source& source) {
   const std::size_t equals = text.find('=');
   const std::string_view key = trim(text.substr(0, equals));
   Items items = split_at_commas(text.substr(equals + 1));
@@ -97,7 +97,7 @@ Items split_assignments(std::string_view text, const Source& /*source*/) {
         item.find('=') != std::string::npos) {
       throw InputError("'{}' is not KEY=VALUE or KEY=A,B; give each key separately", text);
     }
-    item = fmt::format("{}={}", key, item);
+    item = fmt::format("{}={}", key, with_paths_from(source.directory, {std::string(key), item}));
   }
   return items;
 }
