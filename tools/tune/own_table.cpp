@@ -1,6 +1,7 @@
 // Writes tuned rules in shmsim's own format: a profile that puts them before the rules of the
 // profile that was tuned.
 #include <algorithm>
+#include <functional>
 
 #include <fmt/core.h>
 
@@ -49,7 +50,8 @@ std::vector<std::string> rules_of(const Bands& bands) {
 }
 
 /// Consecutive rank counts with the same rules are merged into one range.
-std::string rules_of(Collective collective, const std::map<int, Bands>& tuned) {
+std::string rules_of(Collective collective, const std::map<int, Bands>& tuned,
+                     std::string_view nodes) {
   std::string text;
   for (auto next = tuned.begin(); next != tuned.end();) {
     const int first = next->first;
@@ -59,22 +61,23 @@ std::string rules_of(Collective collective, const std::map<int, Bands>& tuned) {
          ++next)
       ++last;
     for (const std::string& rule : rules) {
-      text += fmt::format("ranks={}{}{}{}\n", first, last > first ? fmt::format("..{}", last) : "",
-                          tuned_form(collective), rule);
+      text +=
+          fmt::format("ranks={}{}{}{}{}\n", first, last > first ? fmt::format("..{}", last) : "",
+                      nodes, tuned_form(collective), rule);
     }
   }
   return text;
 }
 
 /// Formats a TOML section in which the tuned rules precede the existing ones. It omits each
-/// collective whose rules equal those of `base`.
+/// collective whose rules equal those of `base`. `nodes` is a further condition for tuned rules.
 std::string section(std::string_view name, const TuningTable& table, const Profile::Tables& before,
-                    const Profile::Tables& base) {
+                    const Profile::Tables& base, std::string_view nodes = "") {
   std::string text;
   for (std::size_t index = 0; index < collective_names.size(); ++index) {
     const auto tuned = table.bands.find(static_cast<Collective>(index));
     std::string rules = before[index].text;
-    if (tuned != table.bands.end()) rules.insert(0, rules_of(tuned->first, tuned->second));
+    if (tuned != table.bands.end()) rules.insert(0, rules_of(tuned->first, tuned->second, nodes));
     if (rules != base[index].text)
       text += fmt::format("\n{} = {}\n", collective_names[index], toml_string(rules));
   }
@@ -102,12 +105,24 @@ class OwnTable final : public RuleFormat {
       text += fmt::format("{} = {}\n", toml_string(key), toml_string(value));
     }
 
+    // A component's rules come before the other tables, so tuned rules must come before those.
+    const auto has_component = [&](const auto& tuned) {
+      return !profile_.component[static_cast<std::size_t>(tuned.first)].text.empty();
+    };
+    TuningTable plain = table;
+    TuningTable outranking = table;
+    std::erase_if(plain.bands, has_component);
+    std::erase_if(outranking.bands, std::not_fn(has_component));
     const TuningTable none;
     return text +
-           section("tables", table.between_nodes ? none : table, profile_.tables, base.tables) +
-           section("between_nodes", table.between_nodes ? table : none, profile_.between_nodes,
-                   base.between_nodes);
+           section("tables", table.between_nodes ? none : plain, profile_.tables, base.tables) +
+           section("between_nodes", table.between_nodes ? plain : none, profile_.between_nodes,
+                   base.between_nodes) +
+           section("component", outranking, profile_.component, base.component,
+                   table.between_nodes ? " nodes=2.." : " nodes=1");
   }
+
+  bool writes_profile() const override { return true; }
 
   std::string_view usual_file_name() const override { return "tuned.toml"; }
 

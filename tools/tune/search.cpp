@@ -182,6 +182,7 @@ void weigh_displacement(TuningResult& found, Collective collective, const Search
         replaced ? "it is turned off, also where nothing was tuned" : "it stays"));
   }
   if (replaced) return;
+  if (beaten > 0) found.contested.insert(collective);
   for (SeriesResult::Point* point : displacing) {
     point->winner = default_choice;
     point->displaces_usual = false;

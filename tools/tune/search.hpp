@@ -36,6 +36,8 @@ struct TuningResult {
   Objective objective = Objective::mean;
   Effort effort = Effort::quick;
   std::vector<TunedSeries> tuned;  ///< By collective, and then by ranks.
+  /// Collectives whose default stays on, although rules beat it in some cases.
+  std::set<Collective> contested;
   std::vector<std::string> notes;
   std::vector<std::string> failures;  ///< One for each series that is missing from `tuned`.
 };

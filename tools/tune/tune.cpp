@@ -8,6 +8,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/tools/tune/recorded_job.hpp"
 #include "shmsim/tools/tune/tuning_report.hpp"
 #include "shmsim/tools/tune/variants.hpp"
 
@@ -141,6 +142,12 @@ Deployment deployment_of(const TuningTable& table, const RuleFormat& rule_format
     deployment.remarks +=
         fmt::format("Right only if {}.\n", name_of(assumption, assumption_meanings));
   }
+  if (table.baseline) {
+    deployment.remarks += fmt::format(
+        "It replaces {}, and keeps its rules for all other calls. Those were not checked for "
+        "safety.\n",
+        table.baseline->path());
+  }
   return deployment;
 }
 
@@ -152,14 +159,28 @@ std::string how_to_use(const Deployment& deployment) {
   return text + deployment.remarks;
 }
 
-std::string origin_of(const Scenario& scenario) {
+std::string origin_of(const Scenario& scenario, const TuningFile* baseline) {
   std::string text =
       fmt::format("{}, tuned by shmsim for {} with placement {}", scenario.items("library").front(),
                   fmt::join(scenario.items("machine"), " and "),
                   fmt::join(scenario.items("placement"), " and "));
+  if (baseline != nullptr) text += ", over the rules of " + baseline->path();
   // The text goes into a one-line comment, so it must have no control characters.
   std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
   return text;
+}
+
+TuningTable table_of(const Tuning& tuning, const Scenario& scenario, const RuleFormat& rule_format,
+                     const TuneOptions& options) {
+  TuningTable table = tuning.found.table();
+  table.baseline = tuning.variant.cases.front().library->tuning_file();
+  table.origin = origin_of(scenario, table.baseline.get());
+  table.between_nodes = scenario.items("nodes").front() != "1";
+  table.plugins = options.plugins;
+  table.settings = tuning.variant.passed_on;
+  table.assumed = tuning.variant.needs;
+  table.assumed.merge(needs_of(table, rule_format));
+  return table;
 }
 
 }  // namespace
@@ -185,44 +206,47 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
       variants_of(cases, resolver, profile, *rule_format, options.assumed);
   if (!options.file.empty()) refuse_left_out_that_vary(variants, library.text);
 
-  std::vector<TuningResult> searches;
-  std::vector<Speedups> speedups;
-  how.has_all_calls = options.has_all_calls;
-  how.times_back_to_back = variants.size() > 1;
-  for (const SettingsVariant& variant : variants) {
+  how.has_all_calls = options.job != nullptr;
+  how.times_back_to_back = variants.size() > 1 && options.job == nullptr;
+  const auto tune = [&](const SettingsVariant& variant) {
     how.forced = variant.forced;
-    searches.push_back(
-        search(variant.cases, *rule_format, how, scenario.controls().workers, on_progress));
-    speedups.push_back(compare_with(searches.front(), searches.back()));
+    Tuning tuning{variant, search(variant.cases, *rule_format, how, scenario.controls().workers,
+                                  on_progress)};
+    tuning.table = table_of(tuning, scenario, *rule_format, options);
+    return tuning;
+  };
+  std::vector<Tuning> tunings;
+  std::vector<Speedups> speedups;
+  for (const SettingsVariant& variant : variants) {
+    tunings.push_back(tune(variant));
+    speedups.push_back(compare_with(tunings.front().found, tunings.back().found));
   }
   const std::size_t best = best_of(speedups);
-  const TuningResult& found = searches[best];
+  Tuning chosen =
+      options.job != nullptr ? options.job->choose(tunings, *rule_format, tune) : tunings[best];
+  compare_with(tunings.front().found, chosen.found);
+  const TuningResult& found = chosen.found;
 
   Report report = found.tuned.empty() ? Report{} : report_of(found, scenario.controls().format);
   report.notes.insert(report.notes.begin(), resolver.notes().begin(), resolver.notes().end());
-  for (const auto& [key, value] : variants[best].left_out) {
+  for (const auto& [key, value] : chosen.variant.left_out) {
     report.notes.push_back(
         fmt::format("{}={} is simulated, but {} has no variable for it", key, value, library.text));
   }
   note_excluded(how, *rule_format, report.notes);
-  for (const TuningResult& one : searches) {
-    std::ranges::copy(one.failures, std::back_inserter(report.failures));
+  for (const Tuning& one : tunings) {
+    std::ranges::copy(one.found.failures, std::back_inserter(report.failures));
   }
-  if (variants.size() > 1) {
+  if (variants.size() > 1 && options.job == nullptr) {
     const std::string compared = list_variants(variants, speedups, best);
     report.summary += compared;
     amend_page(report, [compared](Page& page) { page.answer.details.insert(0, compared); });
   }
 
-  TuningTable table = found.table();
-  table.origin = origin_of(scenario);
-  table.between_nodes = scenario.items("nodes").front() != "1";
-  table.plugins = options.plugins;
-  table.settings = variants[best].passed_on;
-  table.assumed = variants[best].needs;
-  table.assumed.merge(needs_of(table, *rule_format));
-  report.product = rule_format->write(table);
-  report.deployment = deployment_of(table, *rule_format, options.file);
+  if (options.job != nullptr) options.job->add_gain_to(report, scenario.controls().format);
+
+  report.product = rule_format->write(chosen.table);
+  report.deployment = deployment_of(chosen.table, *rule_format, options.file);
   if (!options.file.empty()) report.summary += how_to_use(report.deployment);
   return report;
 }
@@ -234,6 +258,8 @@ Report tune_recording(const Recording& recorded, Scenario scenario, const Regist
     throw InputError("{} has no blocking collective to tune; gatherv and its like are not tuned",
                      recorded.directory.string());
   }
+  RecordedJob job(recorded, scenario, registry);
+  options.job = &job;
   // The scenario expands these lists to all combinations. `wanted` then drops the combinations that
   // the application does not use.
   std::set<std::string> ops;
@@ -252,7 +278,6 @@ Report tune_recording(const Recording& recorded, Scenario scenario, const Regist
   scenario.set_option("type", {std::string(name_of(tuned_type, type_names))});
   scenario.set_numbers("ranks", ranks);
   scenario.set_numbers("bytes", sizes);
-  options.has_all_calls = true;
   options.wanted = [&](const Case& asked) {
     const Collective op = asked.benchmark.op->collective().value();
     return used.contains(

@@ -10,13 +10,16 @@
 
 namespace shmsim {
 
+class RecordedJob;
+
 struct TuneOptions {
   Objective objective = Objective::mean;
   Effort effort = Effort::quick;
   Assumptions assumed;
   std::string file;                  ///< Where the rules will be written. May be empty.
   std::vector<std::string> plugins;  ///< The plugin files, which the rules need in order to run.
-  bool has_all_calls = false;        ///< The program makes no calls besides these cases.
+  /// The application, if the cases are all its calls. Its replays then choose among the tunings.
+  RecordedJob* job = nullptr;
   /// Which of the scenario's cases to tune.
   std::function<bool(const Case&)> wanted = [](const Case&) { return true; };
 };
@@ -26,7 +29,8 @@ struct TuneOptions {
 Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOptions& options,
                      const OnProgress& on_progress = {});
 
-/// Tunes the collectives, rank counts and sizes that the application uses.
+/// Tunes the collectives, rank counts and sizes that the application uses, and reports its total
+/// time before and after.
 Report tune_recording(const Recording& recorded, Scenario scenario, const Registry& registry,
                       TuneOptions options, const OnProgress& on_progress = {});
 

@@ -13,14 +13,6 @@
 namespace shmsim {
 namespace {
 
-std::vector<Setting> library_settings(const Case& asked) {
-  std::vector<Setting> settings;
-  for (const InputValue& setting : asked.settings) {
-    if (is_for_library(setting)) settings.push_back(setting_of(setting));
-  }
-  return settings;
-}
-
 std::vector<SettingsVariant> grouped_by_settings(const std::vector<ResolvedCase>& cases,
                                                  Resolver& resolver) {
   std::vector<SettingsVariant> variants;
@@ -66,11 +58,7 @@ void pass_on(SettingsVariant& variant, const RuleFormat& rule_format) {
 void simulate_as_passed_on(SettingsVariant& variant, Resolver& resolver) {
   if (variant.passed_on == variant.typed) return;
   for (ResolvedCase& resolved : variant.cases) {
-    Case asked = resolved.asked;
-    for (const auto& [key, value] : variant.passed_on) {
-      asked.settings.push_back({fmt::format("{}={}", key, value), asked.settings.front().source});
-    }
-    resolved.library = resolver.library_of(asked);
+    resolved.library = resolver.library_of(with_settings(resolved.asked, variant.passed_on));
   }
 }
 
@@ -88,8 +76,7 @@ std::set<Collective> forced_by(const std::vector<TypedSetting>& effects) {
 /// forced on every communicator, or if one of them is not assumed.
 Assumptions check_forced(const Library& library, Collective collective,
                          const RuleFormat& rule_format, const Assumptions& assumed) {
-  const Choice choice =
-      library.select({.collective = collective, .ranks = 3, .bytes = kib}).steps.front().choice;
+  const Choice& choice = library.forced(collective);
   if (!rule_format.can_force(choice)) {
     throw InputError("{} cannot be relied on to run {} for every call", library.name(),
                      choice.text());
@@ -104,6 +91,33 @@ Assumptions check_forced(const Library& library, Collective collective,
 }
 
 }  // namespace
+
+std::vector<Setting> library_settings(const Case& asked) {
+  std::vector<Setting> settings;
+  for (const InputValue& setting : asked.settings) {
+    if (is_for_library(setting)) settings.push_back(setting_of(setting));
+  }
+  return settings;
+}
+
+Case with_settings(Case asked, const std::vector<Setting>& settings) {
+  const auto source = asked.settings.empty() ? asked.library.source : asked.settings.front().source;
+  for (const auto& [key, value] : settings) {
+    asked.settings.push_back({fmt::format("{}={}", key, value), source});
+  }
+  return asked;
+}
+
+SettingsVariant with_variable(SettingsVariant variant, const Setting& variable,
+                              Resolver& resolver) {
+  variant.typed.push_back(variable);
+  variant.passed_on.push_back(variable);
+  for (ResolvedCase& resolved : variant.cases) {
+    resolved.library = resolver.library_of(with_settings(resolved.asked, variant.passed_on));
+    resolved.asked = with_settings(resolved.asked, {variable});
+  }
+  return variant;
+}
 
 std::vector<SettingsVariant> variants_of(const std::vector<ResolvedCase>& cases, Resolver& resolver,
                                          const Profile& profile, const RuleFormat& rule_format,

@@ -19,6 +19,11 @@ struct SettingsVariant {
   Assumptions needs;  ///< What the forced algorithms need to be correct.
 };
 
+std::vector<Setting> library_settings(const Case& asked);
+Case with_settings(Case asked, const std::vector<Setting>& settings);
+/// The variant with one more of the library's own variables.
+SettingsVariant with_variable(SettingsVariant variant, const Setting& variable, Resolver& resolver);
+
 /// The first variant has none of the settings for which several values were given. Throws
 /// InputError if a setting forces an algorithm that is not right under the assumptions.
 std::vector<SettingsVariant> variants_of(const std::vector<ResolvedCase>& cases, Resolver& resolver,
