@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
@@ -84,11 +85,18 @@ std::vector<McaParam> read_mca_params(const std::string& path) {
   return params;
 }
 
-std::string plain_mca_value(std::string_view value, bool is_switch) {
-  const std::string_view word = split(value, '#').front();
-  if (is_switch && (word == "enabled" || word == "t" || word == "y")) return "1";
-  if (is_switch && (word == "disabled" || word == "f" || word == "n")) return "0";
-  return std::string(word);
+std::string plain_mca_value(const std::string& value, const Variable& variable) {
+  if (variable.file != Variable::File::none) return value;
+  if (!variable.is_switch && variable.words.empty()) {
+    if (value.starts_with("0x")) return std::to_string(std::strtoull(value.c_str(), nullptr, 16));
+    return std::string(split(value, '#').front());
+  }
+  if (value.find('#') != std::string::npos) {
+    throw InputError("Open MPI takes the comment as part of the value; give it a line of its own");
+  }
+  if (variable.is_switch && (value == "enabled" || value == "t" || value == "y")) return "1";
+  if (variable.is_switch && (value == "disabled" || value == "f" || value == "n")) return "0";
+  return value;
 }
 
 }  // namespace shmsim

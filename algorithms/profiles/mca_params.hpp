@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "shmsim/algorithms/profiles/settings.hpp"
+#include "shmsim/algorithms/profiles/profile.hpp"
 
 namespace shmsim {
 
@@ -17,8 +17,8 @@ struct McaParam {
 /// In file order. Throws InputError.
 std::vector<McaParam> read_mca_params(const std::string& path);
 
-/// Rewrites a number or a word of such a file for shmsim's parsers: without a comment after it, and
-/// with Open MPI's further words for a switch as digits.
-std::string plain_mca_value(std::string_view value, bool is_switch);
+/// Rewrites a value of such a file for shmsim's parsers. Open MPI has more words for a switch,
+/// takes hexadecimal numbers, and ignores a comment after a number. Throws InputError.
+std::string plain_mca_value(const std::string& value, const Variable& variable);
 
 }  // namespace shmsim

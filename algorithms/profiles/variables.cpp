@@ -311,12 +311,7 @@ class Translator {
           dormant[variable.needs].push_back(name);
           continue;
         }
-        Setting setting = param.setting;
-        if (variable.file == Variable::File::none) {
-          setting.value = plain_mca_value(setting.value, variable.is_switch);
-        }
-        const TypedSetting typed{setting, fmt::format("{}: {}", param.origin, setting.key)};
-        blaming(param.origin, [&] { set_variable(typed, effects); });
+        set_from_line(param, variable, effects);
       }
     }
     for (const auto& [needed, names] : dormant) {
@@ -324,6 +319,15 @@ class Translator {
            fmt::join(names, ", "));
     }
     for (const TypedSetting& effect : effects) add_unless_set(effect);
+  }
+
+  void set_from_line(const McaParam& param, const Variable& variable,
+                     std::vector<TypedSetting>& effects) {
+    const std::string& key = param.setting.key;
+    blaming(param.origin, [&] {
+      const std::string value = plain_mca_value(param.setting.value, variable);
+      set_variable({{key, value}, fmt::format("{}: {}", param.origin, key)}, effects);
+    });
   }
 
   void add_unless_set(const TypedSetting& effect) {

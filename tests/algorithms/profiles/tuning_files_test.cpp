@@ -181,7 +181,8 @@ TEST_CASE("a file of Open MPI's variables is applied, and its other settings are
     UCX_MM_FIFO_SIZE = 8
     OMPI_MCA_coll_tuned_reduce_algorithm = 1
     coll_tuned_use_dynamic_rules = enabled
-    coll_tuned_bcast_algorithm = 3  # pipeline
+    coll_tuned_bcast_algorithm = 3
+    coll_tuned_bcast_algorithm_knomial_radix = 2  # a comment
     --mca coll_tuned_bcast_algorithm_segmentsize "4k" -x UCX_RNDV_THRESH=1001
     mca_base_env_list = A=1;UCX_CMA_SEG_SIZE=1M)");
   CHECK(picked(library, {bcast, 8, 8}) == "pipeline:segsize=4K");
@@ -202,7 +203,7 @@ TEST_CASE("settings override files of variables, and the first file overrides th
                       "btl_sm_fbox_max = 1\nbtl_vader_fbox_max = 2\nbtl_sm_eager_limit = 1080") +
       ',' +
       directory.write("b",
-                      "btl_sm_fbox_max = 3\nbtl_sm_fbox_threshold = 4\nsmsc = knem\n"
+                      "btl_sm_fbox_max = 3\nbtl_sm_fbox_threshold = 0x4\nsmsc = knem\n"
                       "coll_tuned_bcast_algorithm_segmentsize = 64");
   const Library library(registry(), "openmpi-5.0",
                         {{params_name, files},
@@ -225,6 +226,9 @@ TEST_CASE("what Open MPI ignores in a file of variables is ignored") {
              Contains("without coll_tuned_use_dynamic_rules=1, Open MPI ignores"));
   CHECK_THAT(refusal_of([] { loading("openmpi-4.1", params_name, "\nexport pml=ob1"); }),
              Contains("file:2: 'export pml=ob1' is not NAME = VALUE"));
+  CHECK_THAT(
+      refusal_of([] { loading("openmpi-4.1", params_name, dynamic_rules_on.key + "=1 # on"); }),
+      Contains("file:1: Open MPI takes the comment as part of the value"));
 }
 
 TEST_CASE("MPICH's comm_size< is strict only above all tests of the call") {
