@@ -11,7 +11,6 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/tools/replay/cases.hpp"
 #include "shmsim/tools/replay/tables.hpp"
-#include "shmsim/tools/report/table.hpp"
 
 namespace shmsim {
 namespace {
@@ -121,6 +120,9 @@ void RecordedJob::improve(Tuning& best, std::span<const Tuning> others,
   given.insert(given.end(), best.variant.left_out.begin(), best.variant.left_out.end());
   usual_ = replay(given);
   tuned_ = replay(best, rule_format);
+  if (!rule_format.why_no_file().empty()) {
+    trials_ += "This library takes no rules, so only its settings can change the total.\n";
+  }
 
   const auto weigh = [&](const Tuning& tuning, std::string_view change, double least) {
     Replays replays = replay(tuning, rule_format);
@@ -181,8 +183,8 @@ std::string RecordedJob::verdict() const {
   }
   const auto total_of = [](const Replays& replays) {
     const RangedTime total = ranged_total(replays.cases.front(), replays.predictions.front());
-    return fmt::format("{} s ({} to {})", short_number(total.time), short_number(total.range.low),
-                       short_number(total.range.high));
+    return fmt::format("{:.4g} s ({:.3g} to {:.3g})", total.time, total.range.low,
+                       total.range.high);
   };
   return fmt::format("The application is predicted to take {} in place of {}: {:.3f} times as fast",
                      total_of(tuned_), total_of(usual_), speedup);

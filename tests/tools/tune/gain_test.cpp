@@ -1,6 +1,7 @@
 // What `tune` says that a recorded application gains, and what it chooses by that.
 #include <fmt/format.h>
 
+#include "shmsim/tools/tune/recorded_job.hpp"
 #include "shmsim/tools/tune/tune.hpp"
 #include "support/catch.hpp"
 #include "support/options.hpp"
@@ -77,6 +78,44 @@ TEST_CASE("a setting is chosen by the whole application, with its point-to-point
   const Report report = tune_for_xeon(recording, {{"set", "eager_limit=1K,8K"}});
   CAPTURE(report.output);
   CHECK_THAT(report.summary, Contains("OMPI_MCA_btl_vader_eager_limit=8248"));
+}
+
+TEST_CASE("rules that make the application slower are dropped, and the others are kept") {
+  need_otf2();
+  const SyntheticRecording recording(5, [](Part& part) {
+    make_allreduces(part, 10, 4 * kib);
+    for (int call = 0; call < 200; ++call) part.call({collective(Collective::barrier, 0)});
+  });
+  const Tuner tune = [](const SettingsVariant& variant) {
+    Tuning tuning{variant};
+    for (const auto& [op, name] :
+         {std::pair(Collective::barrier, "double_ring"), {Collective::allreduce, "rabenseifner"}}) {
+      if (!variant.forced.contains(op))
+        tuning.table.bands[op][5] = {{0, registry().parse(op, name)}};
+    }
+    return tuning;
+  };
+  const Recording recorded(recording.path());
+  Scenario scenario = scenario_of({{"machine", "xeon-6126"}});
+  adapt_to(scenario, recorded);
+  const Tuning chosen =
+      RecordedJob(recorded, scenario, registry())
+          .choose({tune({})}, *rule_format_of(built_in_profile("openmpi-4.1")), tune);
+  CHECK(chosen.table.bands.size() == 1);
+  CHECK(chosen.table.bands.contains(Collective::allreduce));
+}
+
+TEST_CASE("a recording that cannot be replayed is still tuned") {
+  need_otf2();
+  const SyntheticRecording deadlocked(5, [](Part& part) {
+    make_allreduces(part, 1, 4 * kib);
+    part.call({message(Kind::receive, (part.rank + 1) % 5, 8)});
+    part.call({message(Kind::send, (part.rank + 4) % 5, 8)});
+  });
+  const Report report = tune_for_xeon(deadlocked, {});
+  CHECK_THAT(report.product.value(), Contains("rabenseifner"));
+  CHECK_THAT(fmt::to_string(fmt::join(report.notes, "")),
+             Contains("gain is not known, since the replay failed"));
 }
 
 }  // namespace shmsim::test
