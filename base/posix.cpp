@@ -73,7 +73,9 @@ BlockedSignals::BlockedSignals(const std::vector<int>& signals) {
 
 void set_signal_message(int signal, std::string_view message, std::optional<int> status) {
   if (std::signal(signal, SIG_DFL) == SIG_IGN) return void(std::signal(signal, SIG_IGN));
-  signal_messages[signal] = {getpid(), fmt::format("shmsim: {}\n", message), status};
+  // On a terminal, the cursor may stand behind a progress bar.
+  const std::string_view new_line = isatty(STDERR_FILENO) == 1 ? "\n" : "";
+  signal_messages[signal] = {getpid(), fmt::format("{}shmsim: {}\n", new_line, message), status};
   const stack_t stack{.ss_sp = handler_stack.data(), .ss_size = handler_stack.size()};
   sigaltstack(&stack, nullptr);
   struct sigaction action{};

@@ -18,10 +18,16 @@ void write_to_terminal(std::string_view text) {
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
 }
 
+/// Without a total, only the clock shows that the work goes on.
+std::string format_progress(std::size_t done, std::size_t total, double seconds) {
+  if (total == 0) return fmt::format("{:.0f} s", seconds);
+  return fmt::format("[{:<{}}] {} of {} cases, {:.0f} s", std::string(done * width / total, '#'),
+                     width, done, total, seconds);
+}
+
 }  // namespace
 
 void ProgressBar::show(std::size_t done, std::size_t total) {
-  if (total == 0) return;
   const std::scoped_lock lock(mutex_);
   done_ = done;
   total_ = total;
@@ -41,9 +47,8 @@ void ProgressBar::redraw_until(const std::stop_token& stop) {
   std::condition_variable_any pause;
   bool is_drawn = false;
   while (!pause.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
-    write_to_terminal(fmt::format("{}[{:<{}}] {} of {} cases, {:.0f} s", erase_line,
-                                  std::string(done_ * width / total_, '#'), width, done_, total_,
-                                  std::chrono::duration<double>(Clock::now() - start_).count()));
+    const std::chrono::duration<double> elapsed = Clock::now() - start_;
+    write_to_terminal(std::string(erase_line) + format_progress(done_, total_, elapsed.count()));
     is_drawn = true;
   }
   if (is_drawn) write_to_terminal(erase_line);

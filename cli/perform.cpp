@@ -93,6 +93,8 @@ void load_plugins(Invocation& invocation, Registry& registry) {
 Report perform_with_progress(const Command& command, Invocation invocation) {
   ProgressBar bar;
   invocation.on_progress = std::bind_front(&ProgressBar::show, &bar);
+  // Reading and replaying a recording can take minutes, and reports no cases.
+  if (is_recording(invocation.argument)) bar.show(0, 0);
   return command.perform(invocation);
 }
 

@@ -23,12 +23,17 @@ Origins origins_after(const Fit& found, const Unknowns& unknowns, int rounds) {
 }
 
 std::vector<PredictedTimes> predictions_of(std::span<const DataPoint> data,
-                                           std::span<const CandidateModel> candidates,
-                                           int workers) {
+                                           std::span<const CandidateModel> candidates, int workers,
+                                           const OnProgress& on_progress) {
   std::vector<std::size_t> all(data.size());
   std::iota(all.begin(), all.end(), 0);
   std::vector<PredictedTimes> predictions(data.size());
-  predict(data, all, candidates, workers, predictions);
+  std::size_t done = 0;
+  const auto report_progress = [&] {
+    if (on_progress && !data.empty()) on_progress(done++, data.size());
+  };
+  report_progress();
+  predict(data, all, candidates, workers, predictions, report_progress);
   return predictions;
 }
 
@@ -109,7 +114,8 @@ Fit fit_as_asked(const FitProblem& problem, const FitOptions& fitting, const Con
                  const OnProgress& on_progress) {
   const Unknowns& unknowns = problem.unknowns;
   if (!fitting.needs_slopes()) {
-    return {.predictions = predictions_of(problem.data, unknowns.candidates({}), controls.workers),
+    return {.predictions = predictions_of(problem.data, unknowns.candidates({}), controls.workers,
+                                          on_progress),
             .slopes = fitting.slopes};
   }
   FitPlan plan{.rounds = fitting.rounds};
@@ -148,7 +154,7 @@ FittedModel calibrate_from(const ImportedResults& imported, const Scenario& opti
     model.summary += format_trials(fitting.trials, unseen, validation, problem.data);
   }
   scorer.add_simulated(problem.held_back,
-                       predictions_of(problem.held_back, candidates, controls.workers),
+                       predictions_of(problem.held_back, candidates, controls.workers, on_progress),
                        LeftOut::held_back, problem.rows_held_back);
 
   if (fitting.rounds == 0 || model.machines.size() > 1) return model;

@@ -148,6 +148,7 @@ Report place_applications(const Applications& applications, const PlaceOptions& 
   std::vector<PlacementResults> all;
   Rows winners{options.objective};
   Rows candidates{options.objective};
+  if (on_progress) on_progress(0, applications.size());
   for (const auto& application : applications) {
     const PlacementResults& found =
         all.emplace_back(search_placements(*application, options, controls));
