@@ -24,12 +24,13 @@ std::vector<std::string> values_in(const Column& column, const Cases& cases) {
   return values;
 }
 
-/// Names some of the cases by what sets them apart, as in " for library mpich-4, mpich-5".
+/// Names some of the cases by what sets them apart, as in " for library mpich-4,mpich-5". Empty if
+/// no single column does.
 std::string label_of(const Cases& some, const Cases& all) {
   constexpr std::size_t most_values_named = 4;
-  if (some.size() == all.size()) return {};
   std::vector<std::string> parts;
-  for (const char* name : {"machine", "library", "op", "nodes", "network", "ranks", "settings"}) {
+  for (const char* name :
+       {"machine", "library", "op", "nodes", "network", "ranks", "placement", "settings"}) {
     std::vector<std::string> values = values_in(column_named(name), some);
     if (values.size() == values_in(column_named(name), all).size()) continue;
     if (values.size() > most_values_named) {
@@ -38,7 +39,7 @@ std::string label_of(const Cases& some, const Cases& all) {
     }
     parts.push_back(fmt::format("{} {}", name, fmt::join(values, ",")));
   }
-  return parts.empty() ? " for the other cases" : fmt::format(" for {}", fmt::join(parts, ", "));
+  return parts.empty() ? "" : fmt::format(" for {}", fmt::join(parts, ", "));
 }
 
 std::string statement_of(const ExpectedError& expected) {
@@ -157,9 +158,19 @@ std::vector<std::string> range_notes(const std::vector<RangedTime>& times,
     all.push_back(one.resolved);
   }
   std::vector<std::string> notes;
-  notes.reserve(topics.size() + 1);
+  std::vector<std::string> unlabelled;
   for (const Topic& topic : topics) {
-    notes.push_back(fmt::format("{}{}: {}", subject, label_of(cases[topic], all), topic.second));
+    if (const std::string label = topics.size() > 1 ? label_of(cases[topic], all) : "";
+        label.empty()) {
+      unlabelled.push_back(topic.second);
+    } else {
+      notes.push_back(fmt::format("{}{}: {}", subject, label, topic.second));
+    }
+  }
+  std::string_view rest = notes.empty() ? "" : " for the other cases";
+  if (unlabelled.size() > 1) rest = " for some cases";
+  for (const std::string& statement : unlabelled) {
+    notes.push_back(fmt::format("{}{}: {}", subject, rest, statement));
   }
   if (std::string ties = note_on_ties(contests_of(times)); !ties.empty()) {
     notes.push_back(std::move(ties));

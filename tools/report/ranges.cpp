@@ -112,8 +112,10 @@ class EvidenceOfCase {
     // is of one-sided operations or of communicators.
     const bool probed = name == profile_names().front() && was_probed(machine_);
     const bool fitted = pooled_.measured_libraries.contains(name) && !op().is_one_sided();
-    if (altered || op().creates_communicators() || !(probed || fitted)) {
+    if (op().creates_communicators() || !(probed || fitted)) {
       consider(Evidence::unmeasured_library);
+    } else if (altered) {
+      consider(Evidence::unmeasured_library, "a setting gives this library's queue or an overhead");
     } else if (!probed) {
       consider(Evidence::separately);
     }

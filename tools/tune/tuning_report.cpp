@@ -7,6 +7,7 @@
 
 #include "shmsim/base/statistics.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/tools/report/range_notes.hpp"
 #include "shmsim/tools/report/table.hpp"
 
 namespace shmsim {
@@ -197,9 +198,10 @@ Report report_of(const TuningResult& found, Format format) {
   };
   if (format == Format::table) {
     const bool few = rows.results.size() <= most_rows_listed;
-    report.output =
-        fmt::format("{}\n{}\n{}\n{}", rows.captions.heading,
-                    few ? list_rows(rows) : list_series(found), findings, rows.captions.footer);
+    report.output = fmt::format(
+        "{}\n{}\n{}\n{}", rows.captions.heading, few ? list_rows(rows) : list_series(found),
+        findings,
+        range_lines(ranged_times(rows.results), few ? "Range of best_us" : "Range of each time"));
   } else {
     report.summary = findings;
   }

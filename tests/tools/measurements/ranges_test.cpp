@@ -205,6 +205,44 @@ TEST_CASE("a table has each range, and says its evidence once") {
                            "measurements in 5; this machine was measured with this library\n"));
 }
 
+TEST_CASE("a range says if a setting is why it is wide") {
+  CHECK_THAT(std::string(expected_on(scored_machine(), {{"set", "queue=lamport"}}).reason),
+             Contains("a setting gives"));
+  CHECK_THAT(std::string(expected_on(scored_machine(), {{"library", "shmsim"}}).reason),
+             Contains("are estimates"));
+}
+
+TEST_CASE("the line for the other cases follows those that name theirs") {
+  const std::vector<Result> results = with_latencies(
+      cases_on(scored_machine(), {{"op", "scatter,bcast"}, {"ranks", "2,5"}}), {1, 1, 1, 1});
+  const std::vector<std::string> notes = range_notes(ranged_times(results));
+  REQUIRE(notes.size() == 2);
+  CHECK_THAT(notes[0], Catch::StartsWith("Range for op bcast, ranks 2: "));
+  CHECK_THAT(notes[1], Catch::StartsWith("Range for the other cases: "));
+}
+
+TEST_CASE("two lines are never both for the other cases") {
+  // Each library was measured with one of the two operations.
+  Machine machine = scored_machine({1, 1}, /*rows=*/9);
+  std::vector<ObservedError> errors(2, machine.observed_errors().front());
+  errors[1].library = "mpich-4";
+  errors[1].group = "point_to_point";
+  machine.set_observed_errors(errors);
+  const std::vector<Result> results = with_latencies(
+      cases_on(machine, {{"library", "openmpi-4.1,mpich-4"}, {"op", "pingpong,bcast"}}),
+      {1, 1, 9, 9});
+  CHECK_THAT(range_lines(ranged_times(results)),
+             Contains("Range for some cases: ") && !Contains("other cases"));
+}
+
+TEST_CASE("placements that differ in their range are named") {
+  need_simgrid();
+  const std::vector<Result> results = with_latencies(
+      cases_on(scored_machine(), {{"nodes", "2"}, {"placement", "core,node"}}), {1, 1});
+  CHECK_THAT(range_lines(ranged_times(results)),
+             Contains("Range for placement core: ") && Contains("Range for placement node: "));
+}
+
 TEST_CASE("libraries tie if their ranges overlap, and algorithms never do") {
   const Machine machine = scored_machine({0.5, 2});
   const std::string libraries = format_table(
