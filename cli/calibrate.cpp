@@ -77,12 +77,13 @@ struct FitFiles {
     // The slopes are an input too, which `file_to_write` would refuse.
     invocation.read_each("slopes", [&](const std::string& file) { check_writable(slopes = file); });
     invocation.read_each("into", [&](const std::string& name) {
+      invocation.refuse({"output", "name"}, "does not go with --into");
       directory = name;
-      std::error_code absent;
-      if (!is_directory(directory, absent)) throw InputError("{} is not a directory", name);
+      std::error_code error;
+      create_directories(directory, error);
+      if (error) throw InputError("cannot create the directory {}: {}", name, error.message());
       check_writable(directory / "machine.toml");
     });
-    if (!directory.empty()) invocation.refuse({"output", "name"}, "does not go with --into");
     std::set<std::filesystem::path> seen;
     for (const std::string& file : {invocation.output, overheads, errors, residuals, slopes}) {
       std::error_code unreachable;

@@ -114,6 +114,10 @@ class Outline {
       return;
     }
     if (topology_) throw InputError("[topology] takes either synthetic or xml, not both");
+    if (lower_case(entry.value()).ends_with(".xml")) {
+      throw InputError("{} takes a description, not a file; put include = {} at the top instead",
+                       language_names[key], toml_string(entry.value()));
+    }
     topology_ = {static_cast<TopologyText::Language>(key), entry.value()};
   }
 

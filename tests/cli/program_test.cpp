@@ -57,7 +57,7 @@ TEST_CASE("bad usage and bad input end with status 2, a message and no results")
       {"validate --against absent.csv --runs 3", "--runs is for native runs"},
       {"validate --max-error low", "--max-error: 'low' is not a finite number"},
       {"calibrate --machine xeon-6126", "--machine needs --from"},
-      {"calibrate --from absent.csv --into absent", "absent is not a directory"},
+      {"calibrate --from absent.csv --into .script", "cannot create the directory .script"},
       {"calibrate --from absent.csv --slopes same -o ./same", "named for two outputs"},
       {"calibrate --from absent.csv --try wake_ns=1", "needs --cross-validate on"},
       {"calibrate --from absent.csv --rounds=-1", "--rounds: '-1' is not a whole number"},

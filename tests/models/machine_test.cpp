@@ -122,6 +122,8 @@ TEST_CASE("a bad machine file is refused at its line") {
        "m.toml:2: unknown table 'topolgy'; did you mean 'topology'?"},
       {"synthetic = 'pu:2'", "m.toml:1: synthetic belongs under [topology]"},
       {two_cores + "[errors.shmsim]\nbcast.fitted.median_pct = -1", "m.toml:4: -1 is negative"},
+      {"[topology]\nxml = 'node.xml'",
+       "m.toml:2: xml takes a description, not a file; put include = \"node.xml\""},
       {two_cores + "xml = ''", "m.toml:3: [topology] takes either"},
       {two_cores + "[fited]\nclock_ghz = 2", "m.toml:4: unknown table 'fited'; did you mean"},
       {two_cores + "[fitted]\nclock_hz = 2", "m.toml:4: unknown parameter 'clock_hz'; did you"},

@@ -93,11 +93,21 @@ void select_machines(Rows& rows, const Items& items, std::vector<std::string>& n
       stand_ins.try_emplace(lower_case(*named.begin()), items.front()).second) {
     notes.push_back(fmt::format("{} stands in for {}", items.front(), *named.begin()));
   }
+  // `simulate` calls a machine by its file, and a fit keeps that file's name in another directory.
+  for (const std::string& item : items) {
+    stand_ins.try_emplace(lower_case(std::filesystem::path(item).filename().string()), item);
+  }
   select(rows, find_key("machine"), [&](std::string& value) {
     const auto found = stand_ins.find(lower_case(value));
     if (found != stand_ins.end()) value = found->second;
     return found != stand_ins.end();
   });
+  const std::set<std::string> used = all_stated(rows, "machine");
+  const auto states_machine = [](const ImportedRow& row) { return row.values.contains("machine"); };
+  if (!std::ranges::all_of(rows, states_machine)) return;
+  for (const std::string& item : items) {
+    if (!used.contains(item)) notes.push_back(fmt::format("--machine {} got no row", item));
+  }
 }
 
 /// Fills in the values that are implied for a two-rank benchmark or a barrier.
