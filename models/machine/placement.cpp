@@ -1,9 +1,9 @@
 #include "shmsim/models/machine/placement.hpp"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -11,6 +11,7 @@
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
+#include "shmsim/models/machine/foreign_placements.hpp"
 #include "shmsim/models/machine/rankfile.hpp"
 
 namespace shmsim {
@@ -23,6 +24,9 @@ constexpr std::string_view pe_modifier = ":pe=";
 /// The number of cores for each rank in a sequence of ranks.
 using Counts = std::span<const int>;
 
+/// A kind of part of a machine.
+using Part = int Location::*;
+
 std::vector<int> first_integers(std::size_t count) {
   std::vector<int> integers(count);
   std::iota(integers.begin(), integers.end(), 0);
@@ -33,12 +37,12 @@ std::size_t find_pe(std::string_view policy) {
   return lower_case(policy).rfind(pe_modifier);
 }
 
-/// Returns thread number `sibling` of every core, grouped by the part of `level` that contains it.
-Bindings threads_by_part(const Topology& topology, Level level, std::size_t sibling) {
+/// Returns thread number `sibling` of every core, grouped by the part that contains it.
+Bindings threads_by_part(const Topology& topology, Part kind, std::size_t sibling) {
   Bindings parts;
   for (const Binding& core : core_bindings(topology.threads)) {
     if (sibling >= core.size()) continue;
-    const std::size_t part = topology.threads[core[sibling]].location.part(level);
+    const std::size_t part = topology.threads[core[sibling]].location.*kind;
     parts.resize(std::max(parts.size(), part + 1));
     parts[part].push_back(core[sibling]);
   }
@@ -64,6 +68,64 @@ Bindings round_robin(Bindings parts, Counts counts) {
   return bindings;
 }
 
+/// The parts of a machine by their names in `mpirun --map-by`.
+struct MappingObject {
+  std::string_view name;
+  Part part;
+};
+constexpr auto mapping_objects = std::to_array<MappingObject>({
+    {"hwthread", &Location::thread},
+    {"core", &Location::core},
+    {"l3cache", &Location::l3},
+    {"numa", &Location::numa},
+    {"socket", &Location::socket},
+    {"package", &Location::socket},
+    {"node", &Location::node},
+});
+
+/// The argument of `ppr:N:OBJECT`, which stands for processes per resource.
+struct Pattern {
+  explicit Pattern(std::string_view argument) {
+    const std::vector<std::string_view> fields = split(argument, ':');
+    if (fields.size() != 2) {
+      refuse_foreign_placement(fmt::format("ppr:{}", argument));
+      throw InputError("'ppr:{}' is not ppr:N:OBJECT, as in ppr:4:numa or ppr:4:numa:pe=4",
+                       argument);
+    }
+    ranks = blaming("ppr", [&] { return parse_integer(fields[0], 1, max_threads); });
+    object = parse_item("object for ppr", fields[1], mapping_objects);
+  }
+
+  std::size_t ranks = 0;
+  MappingObject object{};
+};
+
+/// The lowest rank that is on none of the hosts.
+int first_unbound(const std::vector<Host>& hosts) {
+  std::vector<int> bound;
+  for (const Host& host : hosts) bound.insert(bound.end(), host.ranks.begin(), host.ranks.end());
+  std::ranges::sort(bound);
+  int rank = 0;
+  while (rank < std::ssize(bound) && bound[rank] == rank) ++rank;
+  return rank;
+}
+
+/// A policy without its `:pe=N`.
+struct PolicyName {
+  explicit PolicyName(std::string_view policy) {
+    const std::string_view base = policy.substr(0, find_pe(policy));
+    const std::size_t colon = base.find(':');
+    name = lower_case(colon == std::string_view::npos ? base : base.substr(0, colon + 1));
+    argument = trim(base.substr(name.size()));
+  }
+
+  /// Whether the policy hands out a core's second thread while other cores are free.
+  bool counts_threads() const { return name == "hwthread" || name == "cores:" || name == "ppr:"; }
+
+  std::string name;  ///< With the colon, if the policy takes an argument.
+  std::string_view argument;
+};
+
 /// Binds the ranks of a job to hardware threads, according to one placement policy.
 class Binder {
  public:
@@ -71,21 +133,24 @@ class Binder {
          Oversubscription oversubscription)
       : topology_(topology),
         policy_(policy),
+        base_(policy),
         counts_(cores_per_rank(policy, ranks)),
         threaded_(std::ranges::any_of(counts_, [](int count) { return count > 1; })),
         request_(request),
-        wraps_(oversubscription == Oversubscription::wrap && !threaded_) {
-    const std::string_view base = policy.substr(0, find_pe(policy));
-    const std::size_t colon = base.find(':');
-    name_ = lower_case(colon == std::string_view::npos ? base : base.substr(0, colon + 1));
-    argument_ = trim(base.substr(name_.size()));
-  }
+        wraps_(oversubscription == Oversubscription::wrap && !threaded_ && base_.name != "ppr:") {}
 
   /// Returns a `Host` for each node that is used.
   std::vector<Host> hosts(const std::filesystem::path& directory) const {
     check_room();
-    if (name_ == "file:") return read_rankfile(directory / argument_);
-    return name_ == "node" ? alternate_nodes() : fill_nodes();
+    if (base_.name == "file:") return read_rankfile(directory / base_.argument);
+    std::vector<Host> hosts = bind_while_room();
+    if (const int placed = first_unbound(hosts); placed < ranks()) refuse_after(placed);
+    return hosts;
+  }
+
+  /// Binds the ranks that fit. The policy must not be a rankfile.
+  std::vector<Host> bind_while_room() const {
+    return base_.name == "node" ? alternate_nodes() : fill_nodes();
   }
 
  private:
@@ -109,11 +174,20 @@ class Binder {
 
   /// Multi-threaded ranks may use the second thread of a core only under a policy that explicitly
   /// asks for it.
-  bool may_share_cores() const { return !threaded_ || name_ == "hwthread" || name_ == "cores:"; }
+  bool may_share_cores() const {
+    return !threaded_ || base_.name == "hwthread" || base_.name == "cores:";
+  }
 
   [[noreturn]] void refuse_after(std::size_t placed) const {
-    std::string_view advice = "no part of the machine has enough free cores for the next";
-    if (name_ == "cores:") {
+    std::string advice = "no part of the machine has enough free cores for the next";
+    if (placed > 0 && std::cmp_equal(placed, request_.nodes * request_.ranks_per_node)) {
+      advice = fmt::format("{} with --ppn {} cannot take more, so raise it or --nodes",
+                           counted(request_.nodes, "node"), request_.ranks_per_node);
+    } else if (base_.name == "ppr:" && placed == 0) {
+      advice = fmt::format("that is more than fits on one {}", Pattern(base_.argument).object.name);
+    } else if (base_.name == "ppr:") {
+      advice = "raise its count, or give --ranks all";
+    } else if (base_.name == "cores:") {
       advice = threaded_ ? "list as many cores for each as its pe says"
                          : "join cores with +, as in cores:0+12";
     }
@@ -123,20 +197,19 @@ class Binder {
   /// The most ranks to place on one node before starting the next.
   int ranks_per_node() const {
     if (request_.ranks_per_node > 0) return request_.ranks_per_node;
-    const std::size_t usual = name_ == "hwthread" || name_ == "cores:" ? topology_.threads.size()
-                                                                       : topology_.cores.size();
+    const std::size_t usual =
+        base_.counts_threads() ? topology_.threads.size() : topology_.cores.size();
     return static_cast<int>(std::max(usual, divide_up(ranks(), request_.nodes)));
   }
 
   std::vector<Host> fill_nodes() const {
     std::vector<Host> hosts;
-    for (int first = 0; first < ranks();) {
-      if (std::ssize(hosts) == request_.nodes) refuse_after(first);
+    for (int first = 0; first < ranks() && std::ssize(hosts) < request_.nodes;) {
       const int offered = std::min(ranks_per_node(), ranks() - first);
       Host& host = hosts.emplace_back();
       host.bindings = bind_node(Counts(counts_).subspan(first, offered));
       while (host.ranks.size() < host.bindings.size()) host.ranks.push_back(first++);
-      if (request_.ranks_per_node > 0 && std::ssize(host.ranks) < offered) refuse_after(first);
+      if (request_.ranks_per_node > 0 && std::ssize(host.ranks) < offered) break;
     }
     return hosts;
   }
@@ -147,7 +220,7 @@ class Binder {
     for (int rank = 0; rank < ranks(); ++rank) hosts[rank % nodes].ranks.push_back(rank);
     for (Host& host : hosts) {
       host.bindings = bind_node(counts_of(host));
-      if (host.bindings.size() < host.ranks.size()) refuse_after(host.ranks[host.bindings.size()]);
+      host.ranks.resize(host.bindings.size());
     }
     return hosts;
   }
@@ -174,8 +247,9 @@ class Binder {
 
   /// Returns bindings for as many of the ranks as fit on one node.
   Bindings bind_node(Counts counts) const {
-    if (name_ == "cores:") return bind_listed(counts);
-    Bindings bindings = name_ == "hwthread"
+    if (base_.name == "cores:") return bind_listed(counts);
+    if (base_.name == "ppr:") return bind_by_pattern(counts);
+    Bindings bindings = base_.name == "hwthread"
                             ? round_robin({first_integers(topology_.threads.size())}, counts)
                             : bind_by_level(counts);
     for (std::size_t again = 0; wraps_ && bindings.size() < counts.size(); ++again) {
@@ -184,22 +258,47 @@ class Binder {
     return bindings;
   }
 
+  Part round_robin_part() const {
+    if (base_.name == "core" || base_.name == "slot") return &Location::node;
+    const auto* object = std::ranges::find(mapping_objects, base_.name, &MappingObject::name);
+    if (object != mapping_objects.end()) return object->part;
+    const std::string_view typed = policy_.substr(0, find_pe(policy_));
+    refuse_foreign_placement(typed);
+    refuse_unknown("placement", typed, names_of(placement_forms, &PlacementForm::form));
+  }
+
   /// Uses the first thread of every core before the second thread of any.
   Bindings bind_by_level(Counts counts) const {
-    static const std::map<std::string, Level> levels{
-        {"core", Level::node}, {"slot", Level::node},     {"l3cache", Level::l3},
-        {"numa", Level::numa}, {"socket", Level::socket}, {"package", Level::socket},
-        {"node", Level::node}};
-    if (!levels.contains(name_)) {
-      refuse_unknown("placement", policy_.substr(0, find_pe(policy_)),
-                     names_of(placement_forms, &PlacementForm::form));
-    }
+    const Part kind = round_robin_part();
     Bindings bindings;
     for (std::size_t sibling = 0; sibling == 0 || may_share_cores(); ++sibling) {
-      const Bindings more = round_robin(threads_by_part(topology_, levels.at(name_), sibling),
-                                        counts.subspan(bindings.size()));
+      const Bindings more =
+          round_robin(threads_by_part(topology_, kind, sibling), counts.subspan(bindings.size()));
       if (more.empty()) break;
       bindings.insert(bindings.end(), more.begin(), more.end());
+    }
+    return bindings;
+  }
+
+  /// Fills one object after another. Like Open MPI 5, it binds no rank if an object is too small.
+  Bindings bind_by_pattern(Counts counts) const {
+    const Pattern pattern(base_.argument);
+    Bindings objects = threads_by_part(topology_, pattern.object.part, 0);
+    for (std::size_t sibling = 1; may_share_cores(); ++sibling) {
+      const Bindings more = threads_by_part(topology_, pattern.object.part, sibling);
+      if (more.empty()) break;
+      objects.resize(std::max(objects.size(), more.size()));
+      for (std::size_t object = 0; object < more.size(); ++object) {
+        objects[object].insert(objects[object].end(), more[object].begin(), more[object].end());
+      }
+    }
+    Bindings bindings;
+    for (const Binding& threads : objects) {
+      const Counts own = counts.first(std::min(pattern.ranks, counts.size()));
+      const Bindings more = round_robin({threads}, own);
+      if (more.size() < own.size()) return {};
+      bindings.insert(bindings.end(), more.begin(), more.end());
+      counts = counts.subspan(own.size());
     }
     return bindings;
   }
@@ -208,7 +307,7 @@ class Binder {
     const Bindings cores = core_bindings(topology_.threads);
     const auto wanted = std::accumulate(counts.begin(), counts.end(), std::size_t{0});
     Bindings choices;
-    for (const std::string_view range : split(argument_, '+')) {
+    for (const std::string_view range : split(base_.argument, '+')) {
       for (const int core : parse_index_range("core", range, static_cast<int>(cores.size()))) {
         if (choices.size() < wanted) choices.push_back(cores[core]);
       }
@@ -236,7 +335,7 @@ class Binder {
       const int core = topology_.threads[taken[at]].location.core;
       if (core_loads[core]++ > 0 && !may_share_cores()) {
         throw InputError("rank {} needs {} to itself, and {} leaves it fewer", owners[at],
-                         counted(counts_[owners[at]], "core"), argument_);
+                         counted(counts_[owners[at]], "core"), base_.argument);
       }
       if (thread_loads[taken[at]]++ > 0 && !wraps_) {
         throw InputError(
@@ -249,8 +348,7 @@ class Binder {
 
   const Topology& topology_;
   std::string_view policy_;
-  std::string name_;  // The policy's name, including the colon if it takes an argument.
-  std::string_view argument_;
+  PolicyName base_;
   std::vector<int> counts_;
   bool threaded_;
   NodeRequest request_;
@@ -310,6 +408,32 @@ Placement place(const Topology& topology, std::string_view policy, int ranks, No
                 const std::filesystem::path& directory) {
   const Binder binder(topology, policy, ranks, request, Oversubscription::refuse);
   return placement_of(topology, binder.hosts(directory), ranks);
+}
+
+int ranks_that_fill(const Topology& topology, std::string_view policy, int nodes, int most,
+                    const std::filesystem::path& directory) {
+  const PolicyName base(policy);
+  if (base.name == "file:") {
+    const std::filesystem::path path = directory / base.argument;
+    return std::max(1, ranks_in_rankfile(read_text_file(path, max_rankfile_bytes), path.string()));
+  }
+  // One rank too many shows up a `ppr` that asks for more than a node has.
+  const std::size_t places =
+      base.counts_threads() ? topology.threads.size() + 1 : topology.cores.size();
+  const auto offered = std::min(static_cast<int>(places) * nodes, most);
+  const Binder binder(topology, policy, offered, {nodes}, Oversubscription::refuse);
+  return std::max(1, first_unbound(binder.bind_while_room()));
+}
+
+bool has_room(const Topology& topology, std::string_view policy, int ranks, NodeRequest request) {
+  if (ranks > std::ssize(topology.threads) * request.nodes) return false;
+  if (PolicyName(policy).name == "file:") return true;
+  const Binder binder(topology, policy, ranks, request, Oversubscription::refuse);
+  return first_unbound(binder.bind_while_room()) == ranks;
+}
+
+bool is_by_thread(std::string_view policy) {
+  return PolicyName(policy).name == "hwthread";
 }
 
 std::vector<std::vector<int>> ranks_by_node(const Placement& placement) {

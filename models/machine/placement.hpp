@@ -19,7 +19,7 @@ struct PlacementForm {
   std::string_view form;
   std::string_view help;
 };
-inline constexpr std::array<PlacementForm, 11> placement_forms{{
+inline constexpr std::array<PlacementForm, 12> placement_forms{{
     {"core", "One core after another; second threads once every core has a rank"},
     {"slot", "The same as core"},
     {"hwthread", "One hardware thread after another"},
@@ -28,6 +28,7 @@ inline constexpr std::array<PlacementForm, 11> placement_forms{{
     {"socket", "Round robin over the sockets"},
     {"package", "The same as socket"},
     {"node", "Round robin over the nodes; on one node, the same as core"},
+    {"ppr:N:OBJECT", "N ranks on each hwthread, core, l3cache, numa, socket or node in turn"},
     {"cores:A+B+...", "Rank 0 on hwloc's logical core A, rank 1 on B; A-B is a range"},
     {"file:RANKFILE", "An Open MPI rankfile"},
     {"core:pe=N", "After any placement, N cores for each rank; pe=4+1 gives only rank 0 four"},
@@ -64,6 +65,18 @@ struct NodeRequest {
 /// nodes, in the order of their lowest ranks.
 Placement place(const Topology& topology, std::string_view policy, int ranks, NodeRequest request,
                 const std::filesystem::path& directory = {});
+
+/// How many ranks fill the nodes: one for each core, or for each thread with `hwthread`, and as
+/// many as fit with `:pe=N`. A `ppr`, a list of cores and a rankfile give their own number. It is
+/// at least 1, so that `place` can say why none fits. The count stops at `most`. Throws InputError.
+int ranks_that_fill(const Topology& topology, std::string_view policy, int nodes, int most,
+                    const std::filesystem::path& directory = {});
+
+/// False if `place` would refuse the ranks as too many. Throws InputError if the policy is bad.
+bool has_room(const Topology& topology, std::string_view policy, int ranks, NodeRequest request);
+
+/// Whether the policy is `hwthread`, and so differs from `core` only with SMT.
+bool is_by_thread(std::string_view policy);
 
 /// Returns the ranks on each node, up to the last node that has any.
 std::vector<std::vector<int>> ranks_by_node(const Placement& placement);

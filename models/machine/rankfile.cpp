@@ -50,6 +50,17 @@ Line parse_line(std::string_view text) {
   return line;
 }
 
+/// Calls `read` with each `Line`, and blames any InputError on that line.
+template <class Read>
+void for_each_rank_line(std::string_view text, std::string_view source, Read read) {
+  for (TextLines lines(text, source); lines.next();) {
+    const std::string_view commented = lines.line();
+    const std::string content =
+        normalise_spaces(commented.substr(0, std::min(commented.find('#'), commented.find("//"))));
+    if (!content.empty()) blaming(lines.origin(), [&] { read(parse_line(content)); });
+  }
+}
+
 /// Parses comma-separated ranges. Open MPI allows the initial of `what` as a prefix, as in `S0:C1`.
 std::vector<int> parse_indices(std::string_view what, std::string_view text, std::size_t count) {
   if (text.starts_with(what.front())) text.remove_prefix(1);
@@ -128,24 +139,17 @@ std::vector<Host> parse_rankfile(std::string_view text, std::string_view source,
   Bindings bindings(ranks);
   std::set<std::string> names;
   std::vector<std::string> host_of(ranks);
-  for (TextLines lines(text, source); lines.next();) {
-    const std::string_view commented = lines.line();
-    const std::string content =
-        normalise_spaces(commented.substr(0, std::min(commented.find('#'), commented.find("//"))));
-    if (content.empty()) continue;
-    blaming(lines.origin(), [&] {
-      const Line line = parse_line(content);
-      if (line.rank >= ranks) return;
-      if (!names.contains(line.host) && std::ssize(names) == nodes) {
-        throw InputError("the hosts '{}' and '{}' differ, but the case has {} (see --nodes)",
-                         *names.begin(), line.host,
-                         nodes == 1 ? "one node" : fmt::format("only {} nodes", nodes));
-      }
-      host_of[line.rank] = *names.insert(line.host).first;
-      if (!bindings[line.rank].empty()) throw InputError("rank {} is given twice", line.rank);
-      bindings[line.rank] = slots.parse(line.slots);
-    });
-  }
+  for_each_rank_line(text, source, [&](const Line& line) {
+    if (line.rank >= ranks) return;
+    if (!names.contains(line.host) && std::ssize(names) == nodes) {
+      throw InputError("the hosts '{}' and '{}' differ, but the case has {} (see --nodes)",
+                       *names.begin(), line.host,
+                       nodes == 1 ? "one node" : fmt::format("only {} nodes", nodes));
+    }
+    host_of[line.rank] = *names.insert(line.host).first;
+    if (!bindings[line.rank].empty()) throw InputError("rank {} is given twice", line.rank);
+    bindings[line.rank] = slots.parse(line.slots);
+  });
   const auto missing = std::ranges::find_if(bindings, &Binding::empty);
   if (missing != bindings.end()) {
     throw InputError("{} has no line for rank {}, and the case has {} ranks", source,
@@ -161,6 +165,12 @@ std::vector<Host> parse_rankfile(std::string_view text, std::string_view source,
     hosts[position->second].bindings.push_back(std::move(bindings[rank]));
   }
   return hosts;
+}
+
+int ranks_in_rankfile(std::string_view text, std::string_view source) {
+  int ranks = 0;
+  for_each_rank_line(text, source, [&](const Line&) { ++ranks; });
+  return ranks;
 }
 
 bool needs_thread_slots(const Topology& topology, const Bindings& bindings) {

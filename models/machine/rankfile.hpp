@@ -22,6 +22,9 @@ struct Host {
 std::vector<Host> parse_rankfile(std::string_view text, std::string_view source,
                                  const Topology& topology, int ranks, int nodes = 1);
 
+/// The number of lines that bind a rank. Throws InputError.
+int ranks_in_rankfile(std::string_view text, std::string_view source);
+
 /// Whether the rankfile's slots must be hardware threads, because some rank has only part of a
 /// core. `mpirun` needs an option to read them that way.
 bool needs_thread_slots(const Topology& topology, const Bindings& bindings);

@@ -45,6 +45,11 @@ TEST_CASE("each policy maps ranks as mpirun's --map-by does") {
       {"l3cache", {0, 4, 8, 12, 16, 20, 24, 28, 2}},
       {"numa", {0, 8, 16, 24, 2, 10}},
       {"Socket", {0, 16, 2, 18, 4}},
+      {"ppr:2:numa", {0, 2, 8, 10, 16}},
+      {"PPR:3:Package", {0, 2, 4, 16}},
+      {"ppr:3:l3cache", {0, 2, 1, 4}},
+      {"ppr:2:core", {0, 1, 2, 3}},
+      {"ppr:1:hwthread", {0, 1, 2}},
       {"cores:0+12", {0, 24}},
       {"cores:3+3+5-7", {6, 7, 10, 12}},
   }));
@@ -90,6 +95,18 @@ TEST_CASE("a bad policy is refused") {
       {"core:pe=9", "need 18 cores for their threads, which is more than the machine's 16"},
       {"l3cache:pe=3", "places 0 of 2 ranks"},
       {"cores:0-2:pe=2", "places 1 of 2 ranks"},
+      {"ppr:2", "'ppr:2' is not ppr:N:OBJECT"},
+      {"ppr:0:numa", "ppr: '0' is not a whole number from 1"},
+      {"ppr:2:numas", "did you mean 'numa'"},
+      {"ppr:1:node", "places 1 of 2 ranks; raise its count"},
+      {"ppr:2:numa:pe=3", "places 0 of 2 ranks; that is more than fits on one numa"},
+      {"ppr:2:numa:span", "leave the modifier out"},
+      {"block", "how Slurm says it; give core to fill one socket after another"},
+      {"Block:Cyclic", "how Slurm says it; give socket"},
+      {"*:block", "how Slurm says it; give core"},
+      {"cyclic:block", "give node to alternate between nodes"},
+      {"map_cpu:0", "give cores:0+12"},
+      {"rankfile:file=r", "give file:RANKFILE"},
       {"file:absent", "cannot read absent"},
   }));
   CHECK_THAT(refusal_of([&text = policy] { place(node(), text, 2); }), Contains(message));
@@ -104,6 +121,7 @@ TEST_CASE("pe=N gives each rank a thread in each of so many cores") {
       {"numa:pe=2", {{0, 2}, {8, 10}, {16, 18}, {24, 26}, {4, 6}}},
       {"package:pe=3", {{0, 2, 4}, {16, 18, 20}, {6, 8, 10}}},
       {"numa:pe=4+1", {{0, 2, 4, 6}, {8}, {16}, {24}, {10}}},
+      {"ppr:2:socket:pe=3", {{0, 2, 4}, {6, 8, 10}, {16, 18, 20}}},
       {"cores:9+3-5:pe=2", {{18, 6}, {8, 10}}},
   }));
   const auto ranks = static_cast<int>(expected.size());
@@ -119,6 +137,38 @@ TEST_CASE("with pe=N, a node is full when its cores are") {
   CHECK(nodes_of("numa:pe=3") == Bindings{{0, 1, 2, 3}, {4}});
   CHECK(nodes_of("node:pe=5") == Bindings{{0, 2, 4}, {1, 3}});
   CHECK_THAT(refusal_of([&] { nodes_of("node:pe=6"); }), Contains("places 4 of 5 ranks"));
+}
+
+TEST_CASE("ppr starts the next node when every object has its ranks, and never wraps around") {
+  CHECK(ranks_by_node(place(node(), "ppr:1:socket", 3, {.nodes = 2})) == Bindings{{0, 1}, {2}});
+  CHECK_THAT(refusal_of([] { place(node(), "ppr:1:socket", 3, Oversubscription::wrap); }),
+             Contains("places 2 of 3 ranks"));
+}
+
+TEST_CASE("the ranks that fill the nodes are the most that the policy places on whole cores") {
+  const auto [policy, on_one, on_two] = GENERATE(table<std::string, int, int>({
+      {"core", 16, 32},
+      {"socket", 16, 32},
+      {"node", 16, 32},
+      {"hwthread", 32, 64},
+      {"hwthread:pe=3", 10, 20},
+      {"core:pe=5", 3, 6},
+      {"numa:pe=3", 4, 8},
+      {"core:pe=4+1", 13, 29},
+      {"node:pe=4+1", 13, 26},  // Rank 26 would be the first node's fourteenth.
+      {"ppr:3:numa", 12, 24},
+      {"ppr:2:core", 32, 64},
+      {"ppr:2:socket:pe=4", 4, 8},
+      {"cores:0+4-6", 4, 8},
+  }));
+  CAPTURE(policy);
+  CHECK(ranks_that_fill(node(), policy, 1, 1000) == on_one);
+  CHECK(ranks_that_fill(node(), policy, 2, 1000) == on_two);
+  CHECK_FALSE(oversubscribed(place(node(), policy, on_two, {.nodes = 2})));
+  CHECK(has_room(node(), policy, on_two, {.nodes = 2}));
+  // Only second threads are left.
+  const bool takes_second_threads = policy == "core" || policy == "socket" || policy == "node";
+  CHECK(has_room(node(), policy, on_one + 1, {}) == takes_second_threads);
 }
 
 TEST_CASE("a rankfile that is written reads back, with whole cores or with single threads") {

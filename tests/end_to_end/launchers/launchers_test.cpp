@@ -135,6 +135,41 @@ TEST_CASE("pe=N gives ranks the cores that mpirun gives them") {
         shown(topology, bind_ranks(topology, policy, 6), /*whole_cores=*/true));
 }
 
+TEST_CASE(
+    "ppr gives ranks the cores that mpirun gives them, and all ranks are the most it starts") {
+  const std::optional<std::string> label = label_of("mpirun");
+  if (!label) return;
+  const std::string policy = GENERATE("ppr:2:numa", "ppr:3:socket", "ppr:2:numa:pe=4",
+                                      "ppr:1:l3cache:pe=3", "ppr:3:node:pe=5");
+  const Topology topology = load_machine("synthetic:" + large_node).topology();
+  const int ranks = ranks_that_fill(topology, policy, 1, max_threads);
+  const auto launch = [&](int count) {
+    return fmt::format("{}mpirun -n {} --map-by {} --bind-to core ./show", on_large_node, count,
+                       policy);
+  };
+  CHECK(output_of_script(launch(ranks) + " | sort -n") ==
+        shown(topology, bind_ranks(topology, policy, ranks), /*whole_cores=*/true));
+  CHECK(run(launch(ranks + 1) + " 2>&1 | grep -q 'more processes than the ppr'").status == 0);
+}
+
+TEST_CASE("slot, package and ppr on cores bind ranks as mpirun does") {
+  const std::optional<std::string> label = label_of("mpirun");
+  if (!label) return;
+  const Topology topology = load_machine("synthetic:" + large_node).topology();
+  const auto check = [&](std::string_view policy, std::string_view options, bool whole_cores) {
+    CHECK(output_of_script(
+              fmt::format("{}mpirun -n 4 --map-by {} ./show | sort -n", on_large_node, options)) ==
+          shown(topology, bind_ranks(topology, policy, 4), whole_cores));
+  };
+  // Open MPI 4 knows a package only as a socket.
+  const bool is_4 = *label == "Open MPI 4";
+  check("slot", "slot --bind-to core", true);
+  check("package", is_4 ? "socket --bind-to core" : "package --rank-by span --bind-to core", true);
+  check("ppr:2:package", is_4 ? "ppr:2:socket --bind-to core" : "ppr:2:package --bind-to core",
+        true);
+  check("ppr:2:core", "ppr:2:core --use-hwthread-cpus --bind-to hwthread", false);
+}
+
 TEST_CASE("under taskset, the printed lines bind a rank to the one CPU that place could use") {
   const std::optional<std::string> label = label_of(GENERATE("mpirun", "mpiexec"));
   if (!label) return;
