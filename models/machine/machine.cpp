@@ -46,6 +46,11 @@ void Machine::describe(std::string description, std::string evidence) {
   stated_evidence_ = std::move(evidence);
 }
 
+void Machine::change_topology(const TopologyField& field, std::size_t value) {
+  field.set(topology_, static_cast<double>(value));
+  topology_settings_[field.name] = value;
+}
+
 void Machine::derive_from(const Machine& relative) {
   start_from(scaled_parameters(relative, topology_, data_sheet_));
   inherit_figures(data_sheet_, relative.data_sheet());

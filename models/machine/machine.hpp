@@ -12,6 +12,7 @@
 #include "shmsim/models/machine/observed_error.hpp"
 #include "shmsim/models/machine/parameters.hpp"
 #include "shmsim/models/machine/topology.hpp"
+#include "shmsim/models/machine/topology_settings.hpp"
 
 namespace shmsim {
 
@@ -40,6 +41,8 @@ class Machine {
   const std::string& description() const { return description_; }
   const Topology& topology() const { return topology_; }
   const TopologyText& topology_text() const { return topology_text_; }
+  /// The ways in which `topology()` differs from `topology_text()`.
+  const TopologySettings& topology_settings() const { return topology_settings_; }
   const MachineParameters& parameters() const { return parameters_; }
   const DataSheet& data_sheet() const { return data_sheet_; }
   bool has_hardware_of(const Machine& other) const {
@@ -48,6 +51,8 @@ class Machine {
 
   void rename(std::string name) { name_ = std::move(name); }
   void describe(std::string description, std::string evidence);
+  /// Leaves the parameters as they are. The value must be in the field's range. Throws InputError.
+  void change_topology(const TopologyField& field, std::size_t value);
 
   /// Replaces every parameter by the relative's, scaled to this topology and data sheet, and drops
   /// the overheads and the errors. The machine is then as if it had never been measured.
@@ -105,6 +110,7 @@ class Machine {
   std::string name_;
   std::string description_;
   TopologyText topology_text_;
+  TopologySettings topology_settings_;
   Topology topology_;
   DataSheet data_sheet_;
   std::string relative_;

@@ -42,6 +42,9 @@ const std::vector<std::string_view>& heading_keys() {
 }
 
 void refuse_stray_figure(const TomlEntry& entry) {
+  if (find_named(topology_fields(), entry.key) != nullptr) {
+    throw InputError("{} belongs under [{}]", entry.key, topology_table);
+  }
   if (find_parameter(entry.key) == nullptr &&
       find_named(data_sheet_figures(), entry.key) != nullptr) {
     throw InputError("{} belongs under [{}]", entry.key, data_sheet_table);
@@ -78,12 +81,14 @@ class Outline {
     Machine machine = without_relative(included, source);
     if (relative) {
       machine.derive_from(*relative);
-    } else if (included && machine.has_hardware_of(*included)) {
+    } else if (included && machine.has_hardware_of(*included) &&
+               (!topology_ || included->topology_settings().empty())) {
       machine = *included;
     } else if (included) {
       machine.derive_from(*included);
       copy_overheads(machine, *included);
     }
+    change_topology(machine, included);
     machine.rename(text_of("name", source));
     machine.describe(text_of("description", machine.description()),
                      text_of("evidence", machine.stated_evidence()));
@@ -106,8 +111,13 @@ class Outline {
   }
 
   void read_topology(const TomlEntry& entry) {
-    const std::size_t key = parse_choice(
-        "key", entry.key, {language_names[0], language_names[1], efficiency_cores_key});
+    std::vector<std::string_view> keys{language_names[0], language_names[1], efficiency_cores_key};
+    for (const TopologyField& field : topology_fields()) keys.push_back(field.name);
+    const std::size_t key = parse_choice("key", entry.key, keys);
+    if (const TopologyField* field = find_named(topology_fields(), keys[key])) {
+      settings_.emplace_back(field, entry);
+      return;
+    }
     topology_origin_ = entry.origin;
     if (key == language_names.size()) {
       efficiency_cores_ = fmt::to_string(fmt::join(entry.values, ","));
@@ -154,6 +164,20 @@ class Outline {
     return blaming(topology_origin_, [&] { return Machine({}, topology, {}, sheet); });
   }
 
+  void change_topology(Machine& machine, const std::optional<Machine>& included) const {
+    if (included && !topology_) {
+      for (const auto& [name, value] : included->topology_settings()) {
+        machine.change_topology(*find_named(topology_fields(), name), value);
+      }
+    }
+    for (const auto& setting : settings_) {
+      const TopologyField& field = *setting.first;
+      blaming(fmt::format("{}: {}", setting.second.origin, field.name), [&] {
+        machine.change_topology(field, parse_topology_setting(field, setting.second.value()));
+      });
+    }
+  }
+
   static void copy_overheads(Machine& machine, const Machine& included) {
     for (const auto& [library, overheads] : included.overheads()) {
       for (const auto& [key, cycles] : overheads) machine.set_overhead(library, key, cycles);
@@ -164,6 +188,7 @@ class Outline {
   std::map<std::string_view, std::pair<std::string, std::string>> heading_;
   std::optional<TopologyText> topology_;
   std::optional<std::string> efficiency_cores_;
+  std::vector<std::pair<const TopologyField*, TomlEntry>> settings_;
   std::string topology_origin_;
   DataSheet sheet_;
 };
@@ -247,10 +272,14 @@ std::string format_overheads(const Machine& machine) {
   return text;
 }
 
-std::string format_topology(const TopologyText& topology) {
-  return format_table(topology_table,
-                      format_text(efficiency_cores_key, topology.efficiency_cores) +
-                          format_text(name_of(topology.language, language_names), topology.text));
+std::string format_topology(const Machine& machine) {
+  const TopologyText& topology = machine.topology_text();
+  std::string lines = format_text(efficiency_cores_key, topology.efficiency_cores);
+  for (const auto& [name, value] : machine.topology_settings()) {
+    lines += fmt::format("{} = {}\n", name, value);
+  }
+  lines += format_text(name_of(topology.language, language_names), topology.text);
+  return format_table(topology_table, lines);
 }
 
 }  // namespace
@@ -299,7 +328,7 @@ std::string format_machine_file(const Machine& machine) {
   // The topology is last, because XML is long.
   return format_heading(machine) + format_data_sheet(machine.data_sheet()) +
          format_parameters(machine) + format_overheads(machine) +
-         format_error_tables(machine.observed_errors()) + format_topology(machine.topology_text());
+         format_error_tables(machine.observed_errors()) + format_topology(machine);
 }
 
 }  // namespace shmsim

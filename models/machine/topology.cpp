@@ -17,6 +17,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
 #include "shmsim/models/machine/processor.hpp"
+#include "shmsim/models/machine/topology_settings.hpp"
 
 namespace shmsim {
 namespace {
@@ -26,8 +27,6 @@ constexpr std::size_t typical_l1_bytes = 32 * kib;
 constexpr std::size_t typical_l2_bytes = 1 * mib;
 constexpr std::size_t typical_l3_bytes = 32 * mib;
 
-constexpr std::size_t min_cache_bytes = 1 * kib;
-constexpr std::size_t max_cache_bytes = 16 * gib;
 /// The index is limited because hwloc's bitmaps grow to the highest index.
 constexpr unsigned long max_os_index = 65'535;
 
