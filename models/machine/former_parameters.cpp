@@ -62,12 +62,6 @@ std::string_view present_name(std::string_view name) {
   return former == nullptr || former->successor.empty() ? name : former->successor;
 }
 
-std::string with_present_name(std::string_view assignment) {
-  const std::size_t equals = std::min(assignment.find('='), assignment.size());
-  return fmt::format("{}{}", present_name(trim(assignment.substr(0, equals))),
-                     assignment.substr(equals));
-}
-
 bool is_retired(std::string_view name) {
   const FormerParameter* former = find_former(name);
   return former != nullptr && former->successor.empty();

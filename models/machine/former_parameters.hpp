@@ -1,4 +1,4 @@
-// The parameters of version 1 that have since been renamed or retired. Files that users stored may
+// The parameters of version 1 that have since been renamed or retired. Users' files and scripts may
 // still name them.
 #pragma once
 
@@ -19,12 +19,9 @@ std::span<const FormerParameter> former_parameters();
 /// The name that a parameter has today. Any name that has no successor is returned as it is.
 std::string_view present_name(std::string_view name);
 
-/// The same for the key of `KEY=VALUE`.
-std::string with_present_name(std::string_view assignment);
-
 bool is_retired(std::string_view name);
 
-/// Says that a stored value of this retired parameter is not used, and why.
+/// Says that a value of this retired parameter is not used, and why.
 std::string retirement_note(std::string_view name, std::string_view value);
 
 /// Throws InputError if the parameter was renamed or retired. The message gives the new name.

@@ -15,10 +15,6 @@ constexpr double max_spread = 0.015;
 constexpr std::uint64_t expensive_turns = 1'000'000;
 constexpr std::uint64_t turns_worth_keeping = expensive_turns / 5;
 
-/// Rings return their slots in batches, which makes one call in this many slower. That matters
-/// only for short messages.
-constexpr int slot_return_period = 16;
-
 /// The fewest messages to time, which take about a millisecond to simulate. Back-to-back calls
 /// need far more: without barriers, some ranks run ahead until a queue is full, and the time per
 /// call then jumps.
@@ -78,7 +74,7 @@ Convergence::Convergence(const Benchmark& benchmark, int ranks, int most_calls)
       most_timed_calls_(std::clamp(most_calls, 1, reference_calls)),
       least_messages_(ranks_can_run_ahead(benchmark) ? least_messages_back_to_back
                                                      : least_messages),
-      fragments_(static_cast<std::int64_t>(benchmark.bytes / (8 * kib))),
+      fragments_(static_cast<std::int64_t>(benchmark.bytes / short_message_bytes)),
       is_warm_(most_warm_up_calls_ == 0),
       limit_(most_warm_up_calls_ + most_timed_calls_) {}
 

@@ -11,6 +11,11 @@
 
 namespace shmsim {
 
+/// Rings return their slots in batches, which makes one call in this many slower. That matters
+/// only below `short_message_bytes`.
+inline constexpr int slot_return_period = 16;
+inline constexpr std::size_t short_message_bytes = 8 * kib;
+
 /// Decides which calls are warm-up, and when enough others have been timed. All ranks of a
 /// simulation share one. Every call is timed, and those of the first lap are discarded afterwards.
 ///

@@ -24,6 +24,9 @@ struct InputValue {
   std::size_t number = 0;  ///< For a key whose values are numbers.
 };
 
+/// The number of ranks of a case with `--ranks all`, until its machine is known.
+inline constexpr int all_ranks = 0;
+
 struct Case {
   InputValue machine;
   InputValue library;

@@ -5,10 +5,15 @@
 
 #include <fmt/format.h>
 
+#include "shmsim/algorithms/profiles/settings.hpp"
 #include "shmsim/algorithms/profiles/variables.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/models/machine/former_parameters.hpp"
 #include "shmsim/models/machine/network.hpp"
+#include "shmsim/models/machine/topology_settings.hpp"
+#include "shmsim/scenarios/cases/foreign_options.hpp"
+#include "shmsim/scenarios/cases/ranges.hpp"
 
 namespace shmsim {
 namespace {
@@ -60,46 +65,68 @@ Items split_names(std::string_view list, const Source& source) {
   }
 }
 
-/// Parses numbers and ranges `FIRST..LAST`. Within a range, counts go up by one and sizes double.
-std::vector<std::size_t> parse_numbers(const Key& key, std::string_view list) {
-  const auto next = [&](std::size_t number) {
-    return key.kind == Parameter::Kind::count ? number + 1 : std::max(2 * number, number + 1);
-  };
-  std::vector<std::size_t> items;
+/// A bare number continues the list of the last parameter, as in `knomial:radix=2,4`.
+Items split_choices(std::string_view list, const Source& /*source*/) {
+  Items items = split_at_commas(list);
+  for (std::size_t index = 1; index < items.size(); ++index) {
+    const std::string& previous = items[index - 1];
+    std::string& item = items[index];
+    const bool is_number = item.find_first_of("0123456789") == 0 && item.find(':') == item.npos;
+    if (is_number) item.insert(0, previous.substr(0, previous.rfind('=') + 1));
+  }
+  return items;
+}
+
+std::vector<InputValue> parse_numbers(const Key& key, std::string_view list,
+                                      const std::shared_ptr<const Source>& source) {
+  std::vector<InputValue> values;
   for (const std::string_view piece : split(list, ',')) {
     if (piece.size() == 3 && piece.front() == '0') {
       throw InputError("'{}' seems to have a thousands separator, but commas make a list", list);
     }
-    const std::size_t dots = piece.find("..");
-    if (dots == std::string_view::npos && piece.find_first_of("-:", 1) != std::string_view::npos) {
-      throw InputError("'{:.80}' is neither a number nor a range, which is FIRST..LAST", piece);
+    if (key.takes_all && lower_case(piece) == "all") {
+      values.push_back({"all", source, all_ranks});
+      continue;
     }
-    const auto first = key.parse_whole(piece.substr(0, dots));
-    const auto last =
-        dots == std::string_view::npos ? first : key.parse_whole(piece.substr(dots + 2));
-    if (last < first) throw InputError("the range '{}' runs backwards", piece);
-    for (auto number = first; number <= last; number = next(number)) {
-      items.push_back(number);
-      if (items.size() > max_cases) throw InputError("more than {} values", max_cases);
+    if (key.takes_all && lower_case(piece).ends_with("..all")) {
+      throw InputError("a range cannot end in all; give the count of the largest machine");
     }
+    for (const std::size_t number : parse_range(key, piece)) {
+      values.push_back({std::to_string(number), source, number});
+    }
+    if (values.size() > max_cases) throw InputError("more than {} values", max_cases);
   }
-  return items;
+  return values;
+}
+
+/// The values that one item of `--set KEY=A,B` stands for.
+Items values_of_setting(std::string_view key, std::string_view item) {
+  if (!has_range(item)) return {std::string(item)};
+  const Parameter* parameter = find_named(topology_fields(), key);
+  if (parameter == nullptr) parameter = find_named(benchmark_parameters(), key);
+  if (std::ranges::count(setting_keys(), key) > 0) parameter = &find_setting(key);
+  if (parameter == nullptr) return {std::string(item)};
+  return blaming(key, [&] { return values_in_range(*parameter, item); });
 }
 
 /// Expands `KEY=A,B` into `KEY=A` and `KEY=B`.
 Items split_assignments(std::string_view text, const Source& source) {
   const std::size_t equals = text.find('=');
-  const std::string_view key = trim(text.substr(0, equals));
+  const std::string_view key = present_name(trim(text.substr(0, equals)));
   Items items = split_at_commas(text.substr(equals + 1));
   if (items.size() > 1 && takes_list(key)) items = {fmt::to_string(fmt::join(items, ","))};
-  for (std::string& item : items) {
+  Items assignments;
+  for (const std::string& item : items) {
     if (equals == std::string_view::npos || key.empty() || item.empty() ||
         item.find('=') != std::string::npos) {
       throw InputError("'{}' is not KEY=VALUE or KEY=A,B; give each key separately", text);
     }
-    item = fmt::format("{}={}", key, with_paths_from(source.directory, {std::string(key), item}));
+    for (const std::string& value : values_of_setting(key, item)) {
+      assignments.push_back(
+          fmt::format("{}={}", key, with_paths_from(source.directory, {std::string(key), value})));
+    }
   }
-  return items;
+  return assignments;
 }
 
 // Functions that make the rows of the table of keys.
@@ -152,12 +179,12 @@ std::vector<Key> make_keys() {
   return {
     name_key<&Case::machine>("machine", "NAME", "host", "A preset, a machine .toml, an lstopo .xml, synthetic:DESCRIPTION, or host"),
     name_key<&Case::library>("library", "NAME", "shmsim", "Whose queues, thresholds and algorithms to use: a profile, or its .toml"),
-    {{"set", "A library setting or a model parameter; repeatable", "", Kind::text}, "KEY=VALUE",
+    {{"set", "A library setting, a model parameter, smt, or a cache's size such as l3_bytes; repeatable", "", Kind::text}, "KEY=VALUE",
      [](Case& asked, Item item) { asked.settings.push_back(item); }, nullptr, split_assignments},
     {{.name = "op", .help = "What to time", .preset = "allreduce", .kind = Kind::word, .words = op_words}, "NAME",
      [](Case& asked, Item item) { asked.benchmark.op = find_op(item.text); }},
-    {{"algorithm", "auto (the library's choice), all, or NAME[:KEY=VALUE...]", "auto", Kind::text}, "NAME",
-     [](Case& asked, Item item) { asked.algorithm = item; }},
+    {{"algorithm", "auto (the library's choice), all, or NAME[:KEY=VALUE...], where a value may be a range", "auto", Kind::text}, "NAME",
+     [](Case& asked, Item item) { asked.algorithm = item; }, nullptr, split_choices},
     enum_key<&Benchmark::type, type_names>("type", "float", "The type of the elements"),
     enum_key<&Benchmark::reduction, operator_names>("reduction", "sum", "How elements combine"),
     {count_from(0, max_ranks - 1, "root", "0", "The root of a rooted operation"), "RANK",
@@ -165,14 +192,14 @@ std::vector<Key> make_keys() {
     {count_from(1, max_nodes, "nodes", "1", "Machines, all alike, with a network between them"), "N",
      [](Case& asked, Item item) { asked.nodes = int_of(item); }},
     name_key<&Case::network>("network", "NAME", default_network, network_help),
-    {count_from(1, max_ranks, "ranks", "2", "In total: 16, or 2..128 for every count"), "N",
-     [](Case& asked, Item item) { asked.ranks = int_of(item); }},
+    {count_from(1, max_ranks, "ranks", "2", "In total: 16, 2..128 for every count, or all to fill the nodes"), "N",
+     [](Case& asked, Item item) { asked.ranks = int_of(item); }, nullptr, nullptr, /*takes_all=*/true},
     {count_from(1, max_threads, "ppn", "", "Ranks on each node, in place of their total"), "N",
      [](Case& asked, Item item) {
        asked.ranks_per_node = int_of(item);
        asked.ranks = asked.nodes * asked.ranks_per_node;
-     }},
-    name_key<&Case::placement>("placement", "POLICY", "core", "core, hwthread, l3cache, numa, socket, node, cores:0+12, or file:RANKFILE; :pe=N after it gives a rank N cores"),
+     }, nullptr, nullptr, /*takes_all=*/true},
+    name_key<&Case::placement>("placement", "POLICY", "core", "core, hwthread, l3cache, numa, socket, node, ppr:4:numa, cores:0+12, or file:RANKFILE; :pe=N after it gives a rank N cores"),
     enum_key<&Benchmark::method, method_names>("method", "osu", "Whether an untimed barrier separates the calls, or nothing"),
     enum_key<&Benchmark::buffers, buffers_names>("buffers", "reused", "What happens to the buffers between calls"),
     {count_from(1, max_iterations, "iterations", "", "Timed calls; without it, as few as give a steady result"), "N",
@@ -196,12 +223,9 @@ std::vector<Key> make_keys() {
 
 std::vector<InputValue> Key::items(std::string_view list,
                                    const std::shared_ptr<const Source>& source) const {
+  if (kind == Kind::number || kind == Kind::count) return parse_numbers(*this, list, source);
   std::vector<InputValue> values;
-  if (kind == Kind::number || kind == Kind::count) {
-    for (const std::size_t number : parse_numbers(*this, list)) {
-      values.push_back({std::to_string(number), source, number});
-    }
-  } else if (kind == Kind::flag) {
+  if (kind == Kind::flag) {
     values.push_back({std::string(trim(list)), source});
   } else {
     for (std::string& text :
@@ -222,6 +246,7 @@ std::vector<std::string_view> key_names() {
 }
 
 const Key& find_key(std::string_view name) {
+  if (find_named(keys(), name) == nullptr) refuse_foreign_option(name);
   return parse_item("key", name, keys());
 }
 

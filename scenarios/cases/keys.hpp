@@ -33,6 +33,7 @@ struct Key : Parameter {
   void (*control)(Controls&, std::string_view item) = nullptr;
   /// How a list of a key of the kind `text` is split, if not at every comma.
   std::vector<std::string> (*split_list)(std::string_view list, const Source& source) = nullptr;
+  bool takes_all = false;  ///< Whether `all` is a value, with the number `all_ranks`.
 
   /// Splits a list into its items, and expands its ranges. Throws InputError.
   std::vector<InputValue> items(std::string_view list,

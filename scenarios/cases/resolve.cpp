@@ -14,11 +14,13 @@
 #include "shmsim/models/machine/former_parameters.hpp"
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
+#include "shmsim/scenarios/benchmarks/convergence.hpp"
 #include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/scenarios/benchmarks/shortcuts.hpp"
 #include "shmsim/scenarios/benchmarks/warmup.hpp"
 #include "shmsim/scenarios/cases/capacity.hpp"
 #include "shmsim/scenarios/cases/op_groups.hpp"
+#include "shmsim/scenarios/cases/rank_counts.hpp"
 #include "shmsim/sim/network/simgrid_process.hpp"
 
 namespace shmsim {
@@ -31,11 +33,12 @@ auto cached(Cache& cache, const typename Cache::key_type& key, Make make) {
   return known;
 }
 
-/// What a setting changes. A retired parameter, which only a stored file can name, changes nothing.
-enum class SettingScope : std::uint8_t { machine, network, benchmark, library, retired };
+/// What a setting changes. A retired parameter changes nothing.
+enum class SettingScope : std::uint8_t { machine, topology, network, benchmark, library, retired };
 
 SettingScope scope_of_setting(std::string_view key) {
   if (find_parameter(key) != nullptr) return SettingScope::machine;
+  if (find_named(topology_fields(), key) != nullptr) return SettingScope::topology;
   if (is_retired(key)) return SettingScope::retired;
   if (find_named(network_fields(), key) != nullptr) return SettingScope::network;
   return find_named(benchmark_parameters(), key) != nullptr ? SettingScope::benchmark
@@ -92,6 +95,16 @@ Model with_parameters(Model model, Fields fields, const std::vector<InputValue>&
   return model;
 }
 
+Machine with_topology(Machine machine, const std::vector<InputValue>& settings) {
+  for (const InputValue& typed : settings) {
+    const Setting setting = setting_of(typed);
+    const TopologyField& field = *find_named(topology_fields(), setting.key);
+    blaming(fmt::format("{}: {}", typed.source->origin, setting.key),
+            [&] { machine.change_topology(field, parse_topology_setting(field, setting.value)); });
+  }
+  return machine;
+}
+
 /// Throws if the key is an option, or resembles a model or benchmark parameter. The library would
 /// reject it too, but could suggest only its own settings.
 void refuse_misspelt_parameter(const InputValue& setting) {
@@ -102,6 +115,7 @@ void refuse_misspelt_parameter(const InputValue& setting) {
   }
   std::vector<std::string_view> known = setting_keys();
   std::ranges::copy(parameter_names(), std::back_inserter(known));
+  for (const TopologyField& field : topology_fields()) known.push_back(field.name);
   for (const NetworkField& field : network_fields()) known.push_back(field.name);
   for (const Parameter& parameter : benchmark_parameters()) known.push_back(parameter.name);
   const std::string_view meant = nearest(key, known);
@@ -146,6 +160,14 @@ void set_algorithm(Case& asked, const Registry& registry) {
   benchmark.algorithm = registry.parse(*collective, asked.algorithm.text);
 }
 
+/// Whether too few calls are timed to average over the slots of a ring.
+bool times_part_of_a_cycle(const Benchmark& benchmark) {
+  const OpGroup group = group_of(*benchmark.op);
+  return (group == OpGroup::point_to_point || group == OpGroup::collectives) &&
+         benchmark.bytes < short_message_bytes &&
+         benchmark.iterations.value_or(slot_return_period) < slot_return_period;
+}
+
 int ranks_on_fullest_node(const Placement& placement) {
   return static_cast<int>(
       std::ranges::max(ranks_by_node(placement), {}, &std::vector<int>::size).size());
@@ -180,6 +202,14 @@ bool is_for_library(const InputValue& setting) {
   return scope_of_setting(setting_of(setting).key) == SettingScope::library;
 }
 
+std::vector<Case> Resolver::cases_of(const Scenario& scenario) {
+  std::vector<Case> cases = scenario.cases(registry_);
+  count_all_ranks(cases, scenario, *this);
+  check_ranks_placed(cases);
+  if (backend_ == Backend::simulated) skip_ranks_without_room(cases, *this, notes_);
+  return cases;
+}
+
 std::vector<ResolvedCase> Resolver::resolve(Scenario scenario) {
   const std::vector<std::string> machines = scenario.items("machine");
   if (backend_ == Backend::native && machines != std::vector<std::string>{"host"}) {
@@ -187,10 +217,8 @@ std::vector<ResolvedCase> Resolver::resolve(Scenario scenario) {
     note(fmt::format("a native run is on this host, not on {}", fmt::join(machines, " or ")));
     scenario.set_option("machine", {"host"});
   }
-  std::vector<Case> all = scenario.cases(registry_);
-  check_ranks_placed(all);
   std::vector<ResolvedCase> cases;
-  for (Case& asked : all) {
+  for (Case& asked : cases_of(scenario)) {
     ResolvedCase resolved = resolve(std::move(asked));
     if (applies(resolved)) cases.push_back(std::move(resolved));
   }
@@ -199,6 +227,7 @@ std::vector<ResolvedCase> Resolver::resolve(Scenario scenario) {
 
 ResolvedCase Resolver::resolve_one(Case asked) {
   asked.one_of_all = false;
+  if (asked.ranks == all_ranks) throw InputError("the number of ranks is missing");
   ResolvedCase resolved = resolve(std::move(asked));
   applies(resolved);
   return resolved;
@@ -220,10 +249,16 @@ ResolvedCase Resolver::resolve(Case asked) {
   if (backend_ == Backend::native) check_runs_natively(*resolved.library);
   if (backend_ == Backend::native || asked.benchmark.verify) check_memory(asked, backend_);
   blaming(asked.algorithm.source->origin, [&] { set_algorithm(asked, registry_); });
+  if (backend_ == Backend::simulated && times_part_of_a_cycle(asked.benchmark)) {
+    note(fmt::format(
+        "with --iterations below {0}, a short call's time can be off by a quarter, since "
+        "it varies over a cycle of {0} calls; give a multiple of {0}, or leave it out",
+        slot_return_period));
+  }
   resolved.asked = std::move(asked);
   if (resolved.network && !resolved.crosses_nodes()) {
-    note(fmt::format("the ranks that take part in {} share a node; --placement node parts them",
-                     resolved.asked.benchmark.op->name()));
+    notes_.add("the ranks that take part in ", std::string(resolved.asked.benchmark.op->name()),
+               " share a node; --placement node parts them");
   }
   return resolved;
 }
@@ -232,9 +267,10 @@ void Resolver::attach_network(ResolvedCase& resolved, const Case& asked) {
   const std::shared_ptr<const Network> network = network_of(asked);
   const int nodes = std::ranges::max(*resolved.placement, {}, &Location::node).node + 1;
   if (nodes < asked.nodes) {
-    note(fmt::format(
-        "with {} placed by {}, only {} of {} nodes are used; see --placement node and --ppn",
-        counted(asked.ranks, "rank"), asked.placement.text, nodes, asked.nodes));
+    notes_.add("with ", std::to_string(asked.ranks),
+               fmt::format(" ranks placed by {}, not all {} nodes are used; see --placement node "
+                           "and --ppn",
+                           asked.placement.text, asked.nodes));
   }
   if (int& checked = nodes_checked_[network->name];
       checked < asked.nodes && !network->platform_file.empty()) {
@@ -242,6 +278,7 @@ void Resolver::attach_network(ResolvedCase& resolved, const Case& asked) {
     checked = asked.nodes;
   }
   if (nodes == 1) return;
+  sim::require_simgrid();
   const int numa_nodes = resolved.machine->topology().numa_nodes;
   if (network->parameters.card_numa >= numa_nodes) {
     throw InputError("card_numa is {}, but the NUMA nodes of {} are 0 to {}",
@@ -259,7 +296,7 @@ void Resolver::set_benchmark_parameters(Case& asked) {
         blaming(fmt::format("{}: {}", typed.source->origin, setting.key),
                 [&] { return parameter.parse_whole(setting.value); });
     if (find_named(own, parameter.name) == nullptr) {
-      note(fmt::format("{} has no effect on {}", setting.key, asked.benchmark.op->name()));
+      notes_.add(setting.key + " has no effect on ", std::string(asked.benchmark.op->name()), "");
     }
   }
 }
@@ -290,11 +327,14 @@ std::shared_ptr<const Machine> Resolver::machine_of(const Case& asked) {
     note(retirement_note(setting.key, setting.value));
   }
   const ScopedSettings parameters(asked, SettingScope::machine);
-  if (backend_ == Backend::native && !parameters.typed.empty()) {
-    note("model parameters have no effect on a native run");
-  }
-  return cached(machines_, {name.text, parameters.text},
-                [&] { return with_parameters(*plain, parameter_fields(), parameters.typed); });
+  const ScopedSettings topology(asked, SettingScope::topology);
+  const auto changed = cached(machines_, {name.text, topology.text + parameters.text}, [&] {
+    return with_parameters(with_topology(*plain, topology.typed), parameter_fields(),
+                           parameters.typed);
+  });
+  if (backend_ == Backend::simulated || changed == plain) return changed;
+  note("model parameters have no effect on a native run");
+  return plain;
 }
 
 std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
@@ -315,14 +355,21 @@ std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
 std::shared_ptr<const Placement> Resolver::placement_of(const Case& asked,
                                                         const Topology& topology) {
   const InputValue& policy = asked.placement;
-  const std::array counts{asked.ranks, asked.nodes, asked.ranks_per_node};
+  const std::array counts{asked.ranks, asked.nodes, asked.ranks_per_node,
+                          static_cast<int>(topology.threads.size())};
   return cached(placements_, {{asked.machine.text, policy.text}, counts}, [&] {
     ranks_placed_ += asked.ranks;
     check_ranks_placed(ranks_placed_);
     const bool native = backend_ == Backend::native;
+    if (is_by_thread(policy.text) && topology.threads.size() == topology.cores.size() &&
+        !machine_of(asked)->topology_settings().contains("smt")) {
+      notes_.add(
+          "hwthread is the same as core on ", asked.machine.text,
+          fmt::format(", with one thread a core{}", native ? "" : "; --set smt=2 gives two"));
+    }
     const bool too_many = !native && asked.ranks > std::ssize(topology.threads) * asked.nodes;
     const std::string origin =
-        fmt::format("{} on {}", too_many ? "--ranks" : policy.source->origin, asked.machine.text);
+        too_many ? "--ranks on " + asked.machine.text : placement_origin(asked);
     const std::filesystem::path& directory = policy.source->directory;
     return blaming(origin, [&] {
       if (native)
@@ -342,10 +389,6 @@ bool ResolvedCase::crosses_nodes() const {
   return network &&
          std::any_of(placement->begin(),
                      placement->begin() + active_ranks(asked.benchmark, asked.ranks), is_elsewhere);
-}
-
-void Resolver::note(const std::string& text) {
-  if (std::ranges::count(notes_, text) == 0) notes_.push_back(text);
 }
 
 Selection selection_of(const ResolvedCase& resolved) {

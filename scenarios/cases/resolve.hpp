@@ -11,6 +11,7 @@
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/models/machine/machine.hpp"
 #include "shmsim/models/machine/network.hpp"
+#include "shmsim/scenarios/cases/notes.hpp"
 #include "shmsim/scenarios/cases/scenario.hpp"
 
 namespace shmsim {
@@ -40,8 +41,12 @@ class Resolver {
   /// The registry must outlive the resolver and its cases.
   Resolver(const Registry& registry, Backend backend) : registry_(registry), backend_(backend) {}
 
-  /// Drops the cases whose algorithm came from `all` and does not apply. A native run uses the
-  /// host, whichever machine the scenario names.
+  /// The scenario's cases, with a number for `--ranks all`. A sweep over several machines leaves
+  /// out the ranks that only the others can hold.
+  std::vector<Case> cases_of(const Scenario& scenario);
+
+  /// Resolves `cases_of`, and drops the cases whose algorithm came from `all` and does not apply. A
+  /// native run uses the host, whichever machine the scenario names.
   std::vector<ResolvedCase> resolve(Scenario scenario);
 
   /// Throws if the case's algorithm does not apply, even if it came from `all`.
@@ -57,14 +62,14 @@ class Resolver {
   std::shared_ptr<const Network> network_of(const Case& asked);
 
   /// What the user should know about the input as a whole, a sentence each.
-  const std::vector<std::string>& notes() const { return notes_; }
+  const std::vector<std::string>& notes() const { return notes_.sentences(); }
 
  private:
   std::shared_ptr<const Placement> placement_of(const Case& asked, const Topology& topology);
   ResolvedCase resolve(Case asked);
   void attach_network(ResolvedCase& resolved, const Case& asked);
   void set_benchmark_parameters(Case& asked);
-  void note(const std::string& text);
+  void note(const std::string& text) { notes_.add(text); }
 
   using Names = std::pair<std::string, std::string>;  // An object's name, and its settings as text.
 
@@ -75,9 +80,10 @@ class Resolver {
       libraries_;  // By machine.
   std::map<Names, std::shared_ptr<const Network>> networks_;
   std::map<std::string, int> nodes_checked_;  // The node count checked so far, by platform.
-  std::map<std::pair<Names, std::array<int, 3>>, std::shared_ptr<const Placement>> placements_;
+  // By the machine's name and threads, the policy, and the counts of the case.
+  std::map<std::pair<Names, std::array<int, 4>>, std::shared_ptr<const Placement>> placements_;
   std::size_t ranks_placed_ = 0;
-  std::vector<std::string> notes_;
+  Notes notes_;
 };
 
 /// Parses `KEY=VALUE`.

@@ -11,6 +11,7 @@
 #include "shmsim/models/machine/former_parameters.hpp"
 #include "shmsim/models/machine/machine.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
+#include "shmsim/scenarios/cases/ranges.hpp"
 
 namespace shmsim {
 namespace {
@@ -40,6 +41,7 @@ const Key& key_of(const TomlEntry& entry) {
   }
   if (std::ranges::count(setting_keys(), entry.key) > 0 ||
       find_parameter(present_name(entry.key)) != nullptr ||
+      find_named(topology_fields(), entry.key) != nullptr ||
       find_named(benchmark_parameters(), entry.key) != nullptr) {
     throw InputError("{} is a setting, so it belongs under [set]", entry.key);
   }
@@ -66,22 +68,19 @@ void Scenario::read_file(const std::filesystem::path& path) {
     if (key.name != "set" && !seen.insert(&key).second) {
       throw InputError("{}: {} is given twice", entry.origin, key.name);
     }
-    std::vector lists = entry.table.empty() ? entry.values : std::vector{as_assignment(entry)};
-    if (key.name == "set") std::ranges::transform(lists, lists.begin(), with_present_name);
+    const std::vector lists =
+        entry.table.empty() ? entry.values : std::vector{as_assignment(entry)};
     set(key, lists, {fmt::format("{}: {}", entry.origin, key.name), path.parent_path()});
   }
 }
 
 void Scenario::set_option(std::string_view key, const std::vector<std::string>& lists) {
-  for (const std::string& list : lists) {
-    if (key == "set") blaming("--set", [&] { refuse_former_parameter(split(list, '=').front()); });
-  }
   set(find_key(key), lists, {fmt::format("--{}", key), {}});
 }
 
 void Scenario::set_numbers(std::string_view key, const std::set<std::size_t>& numbers) {
   const auto source = std::make_shared<const Source>(Source{fmt::format("--{}", key), {}});
-  Axis axis{.key = &find_key(key), .given = true};
+  Axis axis{.key = &find_key(key), .given = true, .is_from_command = true};
   blaming(source->origin, [&] {
     if (numbers.empty()) throw InputError("the list is empty");
     for (const std::size_t number : numbers) {
@@ -160,9 +159,15 @@ std::vector<InputValue> Scenario::items_for(const Axis& axis, const Op* op,
 
   std::vector<InputValue> items;
   for (const InputValue& item : axis.items) {
-    if (lower_case(item.text) != "all") {
+    const std::optional<Collective> collective = op->collective();
+    if (collective && has_range(item.text)) {
+      const auto choices = [&] { return choices_in_range(registry, *collective, item.text); };
+      for (std::string& choice : blaming(item.source->origin, choices)) {
+        items.push_back({std::move(choice), item.source});
+      }
+    } else if (lower_case(item.text) != "all") {
       items.push_back(item);
-    } else if (const auto collective = op->collective()) {
+    } else if (collective) {
       for (const Algorithm* algorithm : registry.algorithms(*collective)) {
         items.push_back({std::string(algorithm->name), item.source});
       }
@@ -202,14 +207,17 @@ void Scenario::expand(std::size_t depth, const Case& outer, const Registry& regi
     Case inner = outer;
     axis.key->assign(inner, item);
     if (axis.key->name == "algorithm") {
-      inner.one_of_all = std::ranges::count(axis.items, item.text, &InputValue::text) == 0;
+      // What comes from a range has parameters, and what comes from `all` has none.
+      inner.one_of_all = item.text.find(':') == std::string::npos &&
+                         std::ranges::count(axis.items, item.text, &InputValue::text) == 0;
     }
+    if (axis.key->name == "ppn" && axis_of("ranks").is_from_command) inner.ranks = outer.ranks;
     expand(depth + 1, inner, registry, cases);
   }
 }
 
 std::vector<Case> Scenario::cases(const Registry& registry) const {
-  if (given("ranks") && given("ppn")) {
+  if (given("ranks") && given("ppn") && !axis_of("ranks").is_from_command) {
     throw InputError("{} and {} both say how many ranks there are; give only one",
                      axis_of("ranks").items.front().source->origin,
                      axis_of("ppn").items.front().source->origin);

@@ -23,7 +23,8 @@ class Scenario {
   /// Applies `--key LIST`, given once or several times, which replaces the key's earlier values.
   /// Each name given to `set` counts as a separate key.
   void set_option(std::string_view key, const std::vector<std::string>& lists);
-  /// The same for a key whose values are numbers.
+  /// The same for a key whose values are numbers. Ranks that a command sets in this way stay as
+  /// they are, and `ppn` only divides them among the nodes.
   void set_numbers(std::string_view key, const std::set<std::size_t>& numbers);
 
   /// The values of a key other than `set`.
@@ -32,9 +33,16 @@ class Scenario {
   std::vector<std::string> items(std::string_view key) const;
   /// Whether the user gave the key, as opposed to leaving its default.
   bool given(std::string_view key) const;
+  /// Calls `visit` with each value of each key, and the name of the key.
+  template <class Visit>
+  void for_each_value(Visit visit) const {
+    for (const Axis& axis : axes_) {
+      for (const InputValue& item : axis.items) visit(axis.key->name, item);
+    }
+  }
   const Controls& controls() const { return controls_; }
 
-  /// Expands `all` into each algorithm of the operation.
+  /// Expands `all` into each algorithm of the operation, but leaves `all_ranks` as it is.
   std::vector<Case> cases(const Registry& registry) const;
 
  private:
@@ -43,6 +51,7 @@ class Scenario {
     std::string setting;  ///< The setting's name, if the key is `set`.
     std::vector<InputValue> items;
     bool given = false;
+    bool is_from_command = false;
   };
 
   void set(const Key& key, const std::vector<std::string>& lists, const Source& source);

@@ -90,6 +90,10 @@ SimGridProcess::Advance SimGridProcess::advance(std::span<const protocol::Flow> 
   return {std::move(drained), progress.quiet_until};
 }
 
+void require_simgrid() {
+  [[maybe_unused]] static const std::string found = find_program();
+}
+
 void check_platform(const Network& network, int nodes) {
   SimGridProcess simgrid(network, nodes);
   for (int node = 1; node < nodes; ++node) {

@@ -39,6 +39,9 @@ class SimGridProcess {
   ChildProcess child_;
 };
 
+/// Throws RunError if this installation lacks the program that asks SimGrid.
+void require_simgrid();
+
 /// Throws InputError unless SimGrid can load the platform and route among that many nodes.
 void check_platform(const Network& network, int nodes);
 

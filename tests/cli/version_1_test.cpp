@@ -5,7 +5,7 @@ using namespace shmsim;
 using namespace shmsim::test;
 using Catch::Contains;
 
-TEST_CASE("a stored scenario may use a parameter's former name, and a command line may not") {
+TEST_CASE("a scenario and a command line may use a parameter's former name") {
   const std::string pingpong =
       "simulate --machine xeon-6126 --op pingpong --placement socket --bytes 8 --format csv ";
   const Ending stored =
@@ -15,9 +15,11 @@ TEST_CASE("a stored scenario may use a parameter's former name, and a command li
   CHECK(stored.status == 0);
   CHECK(stored.out == program(pingpong + "--set line_cross_socket_ns=300,600").out);
 
-  const Ending typed = program(pingpong + "--set line_node_ns=300");
-  CHECK(typed.status == 2);
-  CHECK_THAT(typed.err, Contains("--set: line_node_ns is now called line_cross_socket_ns"));
+  CHECK(stored.out == program(pingpong + "--set line_node_ns=300,600").out);
+
+  const Ending retired = program(pingpong + "--set line_pair_share=0.5");
+  CHECK(retired.status == 0);
+  CHECK_THAT(retired.err, Contains("line_pair_share = 0.5 is not used"));
 }
 
 TEST_CASE("stored results keep their settings") {

@@ -66,6 +66,8 @@ TEST_CASE("ranks fill one node after another, or go round-robin by node") {
   CHECK_THAT(seats({{"nodes", "2"}, {"ranks", "26"}}), Catch::EndsWith("0:23 1:0 1:1 "));
   CHECK(seats({{"nodes", "2"}, {"ranks", "5"}, {"placement", "node"}}) == "0:0 1:0 0:1 1:1 0:2 ");
   CHECK(seats({{"nodes", "2"}, {"ppn", "2"}, {"placement", "socket"}}) == "0:0 0:12 1:0 1:12 ");
+  CHECK(seats({{"nodes", "2"}, {"ranks", "all"}, {"placement", "ppr:1:socket"}}) ==
+        "0:0 0:12 1:0 1:12 ");
   CHECK(seats({{"nodes", "2"}, {"ranks", "3"}, {"placement", "cores:4+9"}}) == "0:4 0:9 1:4 ");
 
   const test::TemporaryDirectory directory;

@@ -49,7 +49,86 @@ std::vector<ResolvedCase> resolve(const Options& options, Backend backend = Back
   return Resolver(extended_registry(), backend).resolve(scenario_of(options));
 }
 
+/// Each case as `MACHINE:RANKS`, and then the notes, a line each.
+std::string ranks_and_notes(const Options& options, Backend backend = Backend::simulated) {
+  Resolver resolver(extended_registry(), backend);
+  std::string text;
+  for (const ResolvedCase& resolved : resolver.resolve(scenario_of(options))) {
+    CHECK(std::ssize(*resolved.placement) == resolved.asked.ranks);
+    text += fmt::format("{}:{} ", resolved.asked.machine.text, resolved.asked.ranks);
+  }
+  for (const std::string& note : resolver.notes()) text += '\n' + note;
+  return text;
+}
+
 }  // namespace
+
+TEST_CASE("all ranks fill each machine under each placement") {
+  const test::TemporaryDirectory directory;
+  const std::string file = directory.write("r", "rank 1=a slot=3\n# two\nrank 0=a slot=5\n");
+  CHECK(ranks_and_notes({{"ranks", "all"}, {"placement", "ppr:5:numa,file:" + file}}) ==
+        "xeon-6126:10 xeon-6126:2 ");
+  const auto [options, expected] = GENERATE(table<Options, std::string>({
+      {{{"machine", "xeon-6126,xeon-e5-2690"}, {"ranks", "16,All"}},
+       "xeon-6126:16 xeon-6126:24 xeon-e5-2690:16 "},
+      {{{"machine", "xeon-e5-2690"}, {"ranks", "all"}, {"placement", "hwthread,socket:pe=3"}},
+       "xeon-e5-2690:32 xeon-e5-2690:4 "},
+      {{{"ranks", "all"}, {"placement", "hwthread"}, {"set", "smt=2,4"}},
+       "xeon-6126:48 xeon-6126:96 "},
+      {{{"ppn", "24,all,2"}}, "xeon-6126:24 xeon-6126:2 "},
+  }));
+  CHECK(ranks_and_notes(options) == expected);
+}
+
+TEST_CASE("all ranks of a native run are the host's cores, whatever is set") {
+  const std::size_t cores = load_machine("host").topology().cores.size();
+  const Options options{{"machine", "host"}, {"ranks", "all"}, {"set", "smt=8"}};
+  CHECK(ranks_and_notes(options, Backend::native) ==
+        fmt::format("host:{} \nmodel parameters have no effect on a native run", cores));
+  CHECK(resolve(options, Backend::native)[0].machine->topology_settings().empty());
+}
+
+TEST_CASE("a sweep over several machines skips and counts the ranks that one cannot hold") {
+  CHECK(ranks_and_notes({{"machine", "xeon-6126,graviton3"}, {"ranks", "24,25,64"}}) ==
+        "xeon-6126:24 graviton3:24 graviton3:25 graviton3:64 \n"
+        "skipped 2 cases on xeon-6126, which has no room for 2 rank counts: 25, 64");
+  CHECK(ranks_and_notes(
+            {{"machine", "xeon-6126,graviton3"}, {"ranks", "5"}, {"placement", "numa:pe=5"}}) ==
+        "graviton3:5 \nskipped 1 case on xeon-6126, which has no room for 1 rank count: 5");
+  CHECK(ranks_and_notes({{"set", "smt=1,2"}, {"ranks", "48"}}) ==
+        "xeon-6126:48 \nskipped 1 case on xeon-6126 with smt=1, which has no room for 1 rank "
+        "count: 48");
+  CHECK_THAT(refusal_of([] { resolve({{"machine", "xeon-6126,graviton3"}, {"ranks", "2,65"}}); }),
+             Contains("--ranks on graviton3: 65 ranks are more than"));
+}
+
+TEST_CASE("a note is said once for all the cases that it concerns") {
+  CHECK_THAT(ranks_and_notes({{"nodes", "2"}, {"ranks", "2..24"}}),
+             Catch::EndsWith(":24 \nwith 2, 3, ..., 24 ranks placed by core, not all 2 nodes are "
+                             "used; see --placement node and --ppn"));
+  CHECK_THAT(ranks_and_notes({{"machine", "xeon-6126,xeon-e5-2690,graviton3"},
+                              {"ranks", "2,3"},
+                              {"placement", "hwthread"}}),
+             Catch::EndsWith(":3 \nhwthread is the same as core on xeon-6126, graviton3, with one "
+                             "thread a core; --set smt=2 gives two"));
+}
+
+TEST_CASE("too few iterations to span a cycle of short calls get a note") {
+  const auto said = [](const std::string& iterations, const std::string& bytes) {
+    return ranks_and_notes({{"iterations", iterations}, {"bytes", bytes}});
+  };
+  CHECK_THAT(said("15", "4K"), Contains("with --iterations below 16"));
+  CHECK(said("16", "4K") == "xeon-6126:2 ");
+  CHECK(said("2", "8K") == "xeon-6126:2 ");
+}
+
+TEST_CASE("a smaller L3 slows only a call whose data no longer fit") {
+  const auto cases = resolve(
+      {{"machine", "epyc-7763"}, {"op", "bcast"}, {"bytes", "8,4M"}, {"set", "l3_bytes=64M,1M"}});
+  REQUIRE(cases.size() == 4);
+  CHECK(measure(cases[2]).latency_us == measure(cases[0]).latency_us);
+  CHECK(measure(cases[3]).latency_us > 1.1 * measure(cases[1]).latency_us);
+}
 
 TEST_CASE("a setting goes to the model or to the library") {
   const auto cases = resolve({{"set", "line_same_l3_ns=10,20"}, {"set", "eager_limit=1K"}});
@@ -89,6 +168,11 @@ TEST_CASE("bad input in any case is found before work starts") {
       {{{"set", "line_same_l3_ns=0"}}, "--set: line_same_l3_ns: 0 is not from 1"},
       {{{"set", "line_same_l3_ns=fast"}}, "--set: line_same_l3_ns: 'fast' is not a finite number"},
       {{{"set", "lines_same_l3_ns=5"}}, "did you mean the model parameter 'line_same_l3_ns'?"},
+      {{{"set", "l3_byts=1M"}}, "did you mean the model parameter 'l3_bytes'?"},
+      {{{"set", "smt=9"}}, "--set: smt: '9' is not a whole number from 1 to 8"},
+      {{{"ranks", "all"}, {"nodes", "16384"}}, "all of 16384 nodes are more than the 131072"},
+      {{{"ranks", "all"}, {"placement", "socket:pe=13"}}, "places 0 of 1 ranks"},
+      {{{"ranks", "all"}, {"placement", "ppr:25:node"}}, "more than fits on one node"},
       {{{"set", "eager_limt=5"}}, "did you mean 'eager_limit'?"},
       {{{"set", "queue=nothing"}}, "unknown queue 'nothing'"},
       {{{"machine", "epyc-7h12"},

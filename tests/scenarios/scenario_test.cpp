@@ -43,6 +43,53 @@ TEST_CASE("ranks count up, and sizes double") {
   CHECK(items_of("bytes", "8..16,16,1K,1024") == Texts{"8", "16", "1024"});
 }
 
+TEST_CASE("the parameters of an algorithm take ranges and lists") {
+  const auto [list, expected] = GENERATE(table<std::string, Texts>({
+      {"knomial:radix=2..4", {"knomial:radix=2", "knomial:radix=3", "knomial:radix=4"}},
+      {"pipeline:segsize=512..2K,auto",
+       {"pipeline:segsize=512", "pipeline:segsize=1K", "pipeline:segsize=2K", "auto"}},
+      {"chain:fanout=1..2:segsize=0..1",
+       {"chain:fanout=1:segsize=0", "chain:fanout=1:segsize=1", "chain:fanout=2:segsize=0",
+        "chain:fanout=2:segsize=1"}},
+      {"hierarchical:across=knomial/radix=2..3",
+       {"hierarchical:across=knomial/radix=2", "hierarchical:across=knomial/radix=3"}},
+      {"knomial:radix=2,8..9,2", {"knomial:radix=2", "knomial:radix=8", "knomial:radix=9"}},
+  }));
+  Scenario scenario = from_file("op = 'bcast'\nbytes = 8");
+  scenario.set_option("algorithm", {list});
+  Texts choices;
+  for (const Case& asked : cases_of(scenario)) {
+    choices.push_back(asked.algorithm.text);
+    CHECK_FALSE(asked.one_of_all);
+  }
+  CHECK(choices == expected);
+}
+
+TEST_CASE("a bad range of an algorithm is refused by name") {
+  const auto [list, message] = GENERATE(table<std::string, std::string>({
+      {"knomial:radix=1..4", "--algorithm: knomial:radix: '1' is not a whole number from 2"},
+      {"knomial:radix=8..4", "runs backwards"},
+      {"knomial:radx=2..4", "did you mean 'radix'"},
+      {"knomal:radix=2..4", "did you mean 'knomial'"},
+  }));
+  Scenario scenario = from_file("op = 'bcast'");
+  scenario.set_option("algorithm", {list});
+  CHECK_THAT(refusal_of([&] { cases_of(scenario); }), Contains(message));
+}
+
+TEST_CASE("a setting that is a size takes a range, and a path keeps its dots") {
+  const auto settings_of = [](const std::string& typed) {
+    Texts texts;
+    for (const Case& asked : cases_of(from_file("bytes = 8\nset = '" + typed + "'"))) {
+      texts.push_back(asked.settings_text());
+    }
+    return texts;
+  };
+  CHECK(settings_of("eager_limit=1K..2K") == Texts{"eager_limit=1K", "eager_limit=2K"});
+  CHECK(settings_of("l3_bytes=8M..16M,1G") == Texts{"l3_bytes=8M", "l3_bytes=16M", "l3_bytes=1G"});
+  CHECK(settings_of("some_file=../a") == Texts{"some_file=../a"});
+}
+
 TEST_CASE("commas in a synthetic description or in a file's name do not make a list") {
   CHECK(items_of("machine", "host,synthetic:core:2 pu:2(indexes=0,2,1,3),a.xml") ==
         Texts{"host", "synthetic:core:2 pu:2(indexes=0,2,1,3)", "a.xml"});
@@ -76,6 +123,8 @@ TEST_CASE("a bad option is refused by name") {
       {"ranks", "2..200000", "--ranks: '200000' is not a whole number from 1 to 131072"},
       {"ranks", "8..2", "--ranks: the range '8..2' runs backwards"},
       {"ranks", "2-16", "--ranks: '2-16' is neither a number nor a range, which is FIRST..LAST"},
+      {"ranks", "2..all", "--ranks: a range cannot end in all"},
+      {"nodes", "all", "--nodes: 'all' is not a whole number"},
       {"bytes", "2G", "--bytes: 2G is not from 0 to 1G"},
       {"bytes", "-8", "--bytes: '-8' is not a size"},
       {"bytes", "4,096", "--bytes: '4,096' seems to have a thousands separator"},
@@ -169,6 +218,8 @@ TEST_CASE("a bad scenario file is refused at its line") {
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"\nrank = 2", "s.toml:2: unknown key 'rank'; did you mean 'ranks'?"},
       {"\n\nranks = 0", "s.toml:3: ranks: '0' is not a whole number"},
+      {"ntasks_per_node = 2", "s.toml:1: ntasks_per_node is called --ppn here"},
+      {"smt = 2", "s.toml:1: smt is a setting, so it belongs under [set]"},
       {"# nothing", "s.toml is empty"},
       {"ranks = []", "s.toml:1: ranks: the list is empty"},
       {"ranks = [[2]]", "s.toml:1: ranks: expected a string"},

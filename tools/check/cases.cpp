@@ -125,7 +125,7 @@ CheckCases cases_to_check(Scenario scenario, const Registry& registry,
   scenario.set_option("reduction", {"sum"});
   scenario.set_option("verify", {"on"});
 
-  for (Case& asked : scenario.cases(registry)) {
+  for (Case& asked : ranks_given ? resolver.cases_of(scenario) : scenario.cases(registry)) {
     if (asked.nodes > 1) throw InputError("--nodes: check runs on one node");
     if (asked.ranks > most_ranks) throw InputError("--ranks: check takes at most {}", most_ranks);
     if (asked.one_of_all && asked.algorithm.text == name_of(rma::Path::rdma, rma::path_names)) {

@@ -11,6 +11,7 @@
 #include "shmsim/models/machine/pooled_errors.hpp"
 #include "shmsim/native/doctor.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
+#include "shmsim/scenarios/cases/rank_counts.hpp"
 #include "shmsim/scenarios/cases/resolve.hpp"
 
 namespace shmsim {
@@ -160,6 +161,11 @@ Grid parameters(const Scenario& scenario, const Registry& registry) {
     add_row(grid, field.name, "", name_of(machine->origin(field), origin_names), field.help);
     grid.rows.back()[1] = machine->value(field);
   }
+  for (const TopologyField& field : topology_fields()) {
+    const bool was_set = machine->topology_settings().contains(field.name);
+    add_row(grid, field.name, "", was_set ? "user" : "topology", field.help);
+    grid.rows.back()[1] = static_cast<std::int64_t>(field.get(machine->topology()));
+  }
   return grid;
 }
 
@@ -194,7 +200,7 @@ struct Listing {
 
 const std::vector<Listing>& listings() {
   static const std::vector<Listing> table{
-      {"machines", machines, {"machine"}},
+      {"machines", machines, {"machine", "set"}},
       {"libraries", libraries},
       {"ops", ops},
       {"algorithms", algorithms, {"op"}},
@@ -237,8 +243,10 @@ std::vector<std::string> machine_notes(const Scenario& scenario, const Registry&
 }
 
 Grid diagnose_host(const Scenario& scenario, const Registry& registry) {
-  const Case asked = only_case(scenario, registry);
+  Case asked = only_case(scenario, registry);
   Resolver resolver(registry, Backend::native);
+  if (asked.ranks == all_ranks)
+    asked.ranks = full_rank_count(asked, resolver.machine_of(asked)->topology());
   const Messaging& messaging = resolver.library_of(asked)->messaging();
   const native::Diagnosis host = native::diagnose(messaging, asked.ranks);
 

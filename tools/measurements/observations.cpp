@@ -8,7 +8,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
-#include "shmsim/models/machine/former_parameters.hpp"
+#include "shmsim/scenarios/cases/rank_counts.hpp"
 
 namespace shmsim {
 namespace {
@@ -146,7 +146,7 @@ void add_settings(Case& asked, const std::string& settings) {
   const std::vector<InputValue> given = std::exchange(asked.settings, {});
   for (const std::string_view text : split(settings, ';')) {
     if (text.empty()) continue;
-    const InputValue setting = item_of(find_key("set"), with_present_name(text));
+    const InputValue setting = item_of(find_key("set"), std::string(text));
     if (std::ranges::count(given, key_of(setting), key_of) == 0) asked.settings.push_back(setting);
   }
   asked.settings.insert(asked.settings.end(), given.begin(), given.end());
@@ -175,6 +175,34 @@ Case case_of(const ImportedRow& row, Case asked) {
                      asked.ranks, asked.nodes, asked.ranks_per_node);
   }
   return asked;
+}
+
+bool has_all_ranks(const Scenario& options, const Key& key) {
+  return key.takes_all && std::ranges::count(options.items(key.name), "all") > 0;
+}
+
+/// Keeps the rows that fill their nodes or have a listed count, and gives a row whose count is
+/// `all` its number. Whether a row is full depends on its machine and placement, so this comes
+/// last.
+void select_full_nodes(Rows& rows, const Key& key, const Scenario& options,
+                       const Registry& registry) {
+  Resolver resolver(registry, Backend::simulated);
+  const Case blank = blank_cases(options, registry).front();
+  const Items listed = options.items(key.name);
+  Rows kept;
+  for (ImportedRow& row : rows) {
+    const Case asked = blaming(row.origin, [&] { return case_of(row, blank); });
+    const int full = full_rank_count(asked, resolver.machine_of(asked)->topology());
+    if (asked.ranks == all_ranks) row.values["ranks"] = std::to_string(full);
+    const int count = key.name == "ranks" ? asked.ranks : asked.ranks / asked.nodes;
+    const bool is_listed = std::ranges::count(listed, std::to_string(count)) > 0;
+    if (asked.ranks == all_ranks || asked.ranks == full || is_listed ||
+        (row.from_log && is_between_two(row))) {
+      kept.push_back(std::move(row));
+    }
+  }
+  if (kept.empty()) throw InputError("--{} selects no row, since none fills its nodes", key.name);
+  rows = std::move(kept);
 }
 
 std::vector<std::string> omissions_of(const ImportedResults& imported) {
@@ -221,6 +249,11 @@ Observations observations_of(ImportedResults imported, const Scenario& options,
                      fmt::join(notes, "; "));
   }
 
+  const auto note_unselected = [&](const Key& key, std::size_t before) {
+    if (rows.size() == before) return;
+    notes.push_back(fmt::format("left out {} that --{} does not select",
+                                counted(before - rows.size(), "row"), key.name));
+  };
   std::vector<const Key*> given = case_keys();
   std::erase_if(given, [&](const Key* key) {
     const bool any = key->name == "algorithm" && options.items(key->name) == Items{"all"};
@@ -230,18 +263,21 @@ Observations observations_of(ImportedResults imported, const Scenario& options,
     const std::size_t before = rows.size();
     if (key->name == "machine") {
       select_machines(rows, options.items(key->name), notes);
-    } else {
+    } else if (!has_all_ranks(options, *key)) {
       select_by_value(rows, *key, options.items(key->name));
     }
-    if (rows.size() == before) continue;
-    notes.push_back(fmt::format("left out {} that --{} does not select",
-                                counted(before - rows.size(), "row"), key->name));
+    note_unselected(*key, before);
   }
   if (options.items("op").size() == 1 && options.given("op")) {
     supply(rows, find_key("op"), options.items("op"));
   }
   std::ranges::for_each(rows, add_implied_values);
   for (const Key* key : given) supply(rows, *key, options.items(key->name));
+  for (const Key* key : given) {
+    const std::size_t before = rows.size();
+    if (has_all_ranks(options, *key)) select_full_nodes(rows, *key, options, registry);
+    note_unselected(*key, before);
+  }
 
   const auto lacks_library = [](const ImportedRow& row) {
     return row.from_log && !row.values.contains("library");

@@ -28,7 +28,8 @@ void check_host_has_room(const Case& asked, Resolver& resolver) {
 }  // namespace
 
 std::vector<std::string_view> replay_keys() {
-  return {"machine", "library", "set", "nodes", "network", "placement", "format", "jobs", "seed"};
+  return {"machine", "library",   "set",    "nodes", "network",
+          "ppn",     "placement", "format", "jobs",  "seed"};
 }
 
 std::vector<int> threads_of(const Recording& recorded) {
@@ -49,6 +50,7 @@ void adapt_to(Scenario& scenario, const Recording& recorded) {
       throw InputError("--{} has no meaning beside a recording", key.name);
     }
   }
+  if (scenario.items("ppn").size() > 1) throw InputError("--ppn takes one value for a recording");
   scenario.set_numbers("ranks", {static_cast<std::size_t>(recorded.ranks())});
   if (!scenario.given("library")) scenario.set_option("library", {recorded.definitions.library});
   const std::vector<int> threads = threads_of(recorded);

@@ -34,7 +34,7 @@ void fill_in(Scenario& scenario, Resolver& resolver, const Registry& registry) {
   if (!scenario.given("op")) {
     scenario.set_option("op", {collective_names.begin(), collective_names.end()});
   }
-  if (scenario.given("ranks")) return;
+  if (scenario.given("ranks") || scenario.given("ppn")) return;
   std::size_t most = usual_most_ranks;
   for (const Case& asked : scenario.cases(registry)) {
     most = std::min(most, resolver.machine_of(asked)->topology().cores.size());

@@ -80,8 +80,8 @@ TEST_CASE("an installation never falls back on the build tree") {
     find "$prefix" -type l -o -empty
     find "$prefix" -type f -exec readelf -d {} + 2>/dev/null | grep PATH | grep -F -f trees -e ':]' || true
     find "$prefix" -name shmsim-simgrid -delete
-    "$prefix/bin/shmsim" simulate --machine xeon-6126 --nodes 2 --ppn 1 --bytes 8 >/dev/null || echo $?)sh");
-  check_output(ending, "1\n");
+    "$prefix/bin/shmsim" simulate --machine xeon-6126 --nodes 1,2 --ppn 2 --bytes 8,16 || echo $?)sh");
+  check_output(ending, "1\n");  // No case has started, so there are no rows.
   CHECK_THAT(ending.err,
              Contains("shmsim-simgrid, which is missing from this installation. Install SimGrid"));
 }

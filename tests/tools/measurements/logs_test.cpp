@@ -258,6 +258,15 @@ TEST_CASE("a log may have the time before each line, and the shell's trace betwe
                         "10:00:01 4  0.75\n")) == Texts{"scatter 8 4 0.75"});
 }
 
+TEST_CASE("all ranks select the rows that fill the machine, or say that a log did") {
+  const Options full{{"machine", "xeon-6126"}, {"ranks", "all"}};
+  CHECK(rows_in(observe(osu_bcast, full)).front() == "bcast 24 1 0.52");
+  const std::string rows = "op,ranks,bytes,latency_us\nbcast,2,8,1\nbcast,4,8,2\nbcast,24,8,3\n";
+  CHECK(rows_in(observe(rows, full)) == Texts{"bcast 24 8 3"});
+  CHECK(rows_in(observe(rows, {{"machine", "xeon-6126"}, {"ranks", "2,all"}})) ==
+        Texts{"bcast 2 8 1", "bcast 24 8 3"});
+}
+
 TEST_CASE("the ranks of a log may be given for each node") {
   const Options two_nodes{{"nodes", "2"}, {"ppn", "4"}};
   CHECK(rows_in(observe(osu_bcast, two_nodes)).front() == "bcast 8 1 0.52");
