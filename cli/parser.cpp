@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "manual.hpp"
+#include "shmsim/scenarios/cases/foreign_options.hpp"
 
 namespace shmsim::cli {
 namespace {
@@ -71,7 +72,7 @@ void refuse_extras(const CLI::App& parser) {
     for (const CLI::Option* option : parser.get_options(std::mem_fn(&CLI::Option::nonpositional))) {
       names.push_back(option->get_name());
     }
-    if (extra == "-n" || extra == "-np") throw InputError("{} is called --ranks here", extra);
+    refuse_foreign_option(extra);
     refuse_unknown("option", extra, words_of(names));
   }
   if (parser.get_parent() == nullptr) {

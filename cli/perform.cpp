@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstdio>
 #include <functional>
+#include <set>
 
 #include <unistd.h>
 
+#include "misplaced_files.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/posix.hpp"
 #include "shmsim/base/progress.hpp"
@@ -24,17 +26,6 @@ struct Destinations {
   std::string page;
 };
 
-void refuse_other_kind_of_file(const std::filesystem::path& file) {
-  static const std::map<std::string, std::string_view> remedies{
-      {".cpp", "a plugin goes after --plugin"},
-      {".xml", "a topology goes after --machine, and a platform after --network"},
-      {".csv", "results go after --against or --from, and a matrix after --matrix"},
-      {".otf2", "a recording is named by its directory"}};
-  const auto remedy = remedies.find(lower_case(file.extension().string()));
-  if (remedy == remedies.end()) return;
-  throw InputError("{} is not a scenario; {}", file.string(), remedy->second);
-}
-
 /// An output file that ends in `.csv` or `.json` sets the default format.
 void take_format_from_output(const CommandLine& line, Scenario& scenario) {
   const Command& command = *line.command;
@@ -46,28 +37,26 @@ void take_format_from_output(const CommandLine& line, Scenario& scenario) {
     scenario.set_option("format", {extension.substr(1)});
 }
 
-Scenario scenario_of(const CommandLine& line) {
+void read_scenario(const CommandLine& line, Scenario& scenario) {
   const Command& command = *line.command;
-  Scenario scenario;
   take_format_from_output(line, scenario);
   for (const std::string& file : line.arguments) {
     const Kind kind = command.argument.kind;
     if (kind == Kind::scenario || (kind == Kind::workload && !is_recording(file))) {
-      refuse_other_kind_of_file(file);
       scenario.read_file(file);
     }
   }
   for (const std::string_view key : command.keys) {
     if (line.options.contains(key)) scenario.set_option(key, line.options.at(key));
   }
-  return scenario;
 }
 
-Invocation invocation_of(const CommandLine& line, const Registry& registry) {
+Invocation invocation_of(const CommandLine& line, const Scenario& scenario,
+                         const Registry& registry) {
   Invocation invocation{.argument = line.arguments.empty() ? "" : line.arguments.front(),
                         .words = line.arguments,
                         .options = line.options,
-                        .scenario = scenario_of(line),
+                        .scenario = scenario,
                         .registry = registry};
   invocation.read_each("output", [&](const std::string& name) { invocation.output = name; });
   return invocation;
@@ -102,7 +91,10 @@ Report perform_with_progress(const Command& command, Invocation invocation) {
 void deliver(const Report& report, std::string_view command, const Destinations& to) {
   if (!to.output.empty()) write_file(to.output, report.product.value_or(report.output));
   if (!to.page.empty() && report.page) write_file(to.page, format_html(report, command));
-  for (const std::string& note : report.notes) say("note: " + note);
+  std::set<std::string_view> said;
+  for (const std::string& note : report.notes) {
+    if (said.insert(note).second) say("note: " + note);
+  }
   if (to.output.empty() || report.product) print(report.output);
   std::error_code gone_already;
   std::filesystem::remove(report.obsolete_file, gone_already);
@@ -110,12 +102,10 @@ void deliver(const Report& report, std::string_view command, const Destinations&
   std::ranges::for_each(report.failures, say);
 }
 
-}  // namespace
-
-bool perform(const CommandLine& line) {
+bool perform_scenario(const CommandLine& line, const Scenario& scenario) {
   const Command& command = *line.command;
   Registry registry = built_in_registry();
-  Invocation invocation = invocation_of(line, registry);
+  Invocation invocation = invocation_of(line, scenario, registry);
   const Destinations destinations = destinations_of(command, invocation);
   load_plugins(invocation, registry);
 
@@ -125,6 +115,20 @@ bool perform(const CommandLine& line) {
     std::ranges::for_each(advice_on_crashes(report.failures), say);
   }
   return report.failures.empty();
+}
+
+}  // namespace
+
+bool perform(const CommandLine& line) {
+  Scenario scenario;
+  try {
+    read_scenario(line, scenario);
+    return perform_scenario(line, scenario);
+  } catch (const InputError& error) {
+    const std::string advice = advice_on_misplaced_file(line, scenario, error.what());
+    if (advice.empty()) throw;
+    throw InputError("{}\n{}", error.what(), advice);
+  }
 }
 
 void print(std::string_view results) {

@@ -21,6 +21,20 @@ const std::string demo = "\"$examples/allreduce-16.toml\"";
 
 }  // namespace
 
+TEST_CASE("--ppn divides the ranks of a recording among the nodes") {
+  need_otf2();
+  const std::string replay =
+      "replay " SHMSIM_SOURCE_DIR "/tests/tools/replay/version-1 --machine xeon-6126 --nodes 2 ";
+  const auto total_of = [&](const std::string& options) {
+    return rows_of(replay + options + " --table totals").at(0).at("total_s");
+  };
+  CHECK_THAT(program(replay + "--ppn 1").err,
+             Contains("places 2 of 3 ranks; 2 nodes with --ppn 1"));
+  need_simgrid();
+  CHECK(total_of("--ppn 2") == total_of("--placement ppr:2:node"));
+  CHECK(total_of("--ppn 2") != total_of(""));
+}
+
 TEST_CASE("bad usage and bad input end with status 2, a message and no results") {
   const auto [arguments, message] = GENERATE(table<std::string, std::string>({
       {"", "which command?"},
@@ -35,6 +49,11 @@ TEST_CASE("bad usage and bad input end with status 2, a message and no results")
       {"simulate --merge a --shard 1/2", "--shard has no meaning beside --merge"},
       {"simulate --merge a.txt sweep.toml", "sweep.toml goes before --merge"},
       {"simulate -np 4", "-np is called --ranks"},
+      {"simulate --ntasks=4", "--ntasks is called --ranks"},
+      {"simulate -N2", "-N2 is called --nodes"},
+      {"simulate -ppn 2", "-ppn is called --ppn"},
+      {"simulate --cpus-per-task 4", "is called --placement core:pe=N"},
+      {"simulate --map-by numa", "--map-by is called --placement"},
       {"simulate node.xml", "a topology goes after --machine"},
       {"check mine.cpp", "a plugin goes after --plugin"},
       {"replay .script", "a recording is named by its directory"},
