@@ -61,6 +61,11 @@ std::optional<int> ChildProcess::try_wait() {
   return status;
 }
 
+std::string ending_of(int status) {
+  return WIFSIGNALED(status) ? fmt::format("ended by signal {}", WTERMSIG(status))
+                             : fmt::format("ended with status {}", WEXITSTATUS(status));
+}
+
 void set_parent_death_signal(int signal) {
   prctl(PR_SET_PDEATHSIG, static_cast<unsigned long>(signal));
 }

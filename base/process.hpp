@@ -48,6 +48,9 @@ class ChildProcess {
   pid_t id_ = -1;
 };
 
+/// Describes a status of `wait`, as in "ended with status 1" or "ended by signal 9".
+std::string ending_of(int status);
+
 /// In a child's body: from now on, the parent's death sends this signal.
 void set_parent_death_signal(int signal);
 

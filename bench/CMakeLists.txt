@@ -10,11 +10,9 @@ find_package(CLI11 REQUIRED CONFIG)
 # Once the option is in the cache, a plain build should still leave all this alone.
 set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL TRUE)
 
-add_executable(peer_openmpi peer.cpp)
-add_executable(peer_mpich peer.cpp)
 add_library(peer_simgrid MODULE peer.cpp)
 target_include_directories(peer_simgrid SYSTEM PRIVATE ${simgrid_INCLUDEDIR}/smpi)
-set(peers peer_openmpi peer_mpich peer_simgrid)
+set(peers peer_simgrid)
 foreach(mpi openmpi mpich)
   add_executable(window_${mpi} peer_window.cpp)
   add_executable(armci_${mpi} peer_armci.cpp)
@@ -25,7 +23,6 @@ endforeach()
 foreach(peer IN LISTS peers)
   string(REGEX REPLACE ".*_" "" mpi ${peer})
   target_link_libraries(${peer} PRIVATE PkgConfig::${mpi})
-  target_compile_options(${peer} PRIVATE -O3) # Vectorises the rewriting of buffers, as in shmsim.
   target_compile_features(${peer} PRIVATE cxx_std_20)
   target_compile_definitions(${peer} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endforeach()
@@ -44,9 +41,7 @@ shmsim_unity_build(compare)
 target_link_libraries(compare PRIVATE shmsim::tools CLI11::CLI11)
 target_compile_definitions(compare PRIVATE
   SHMSIM="$<TARGET_FILE:shmsim>"
-  OPENMPI_RUN="${OPENMPI_RUN}" OPENMPI_PEER="$<TARGET_FILE:peer_openmpi>"
-  MPICH_RUN="${MPICH_RUN}" MPICH_PEER="$<TARGET_FILE:peer_mpich>"
-  OPENMPI_COLLECTIVES="$<TARGET_FILE:shmsim-collectives-openmpi>"
+  OPENMPI_RUN="${OPENMPI_RUN}" MPICH_RUN="${MPICH_RUN}"
   OPENMPI_WINDOW="$<TARGET_FILE:window_openmpi>" MPICH_WINDOW="$<TARGET_FILE:window_mpich>"
   OPENMPI_ARMCI="$<TARGET_FILE:armci_openmpi>" MPICH_ARMCI="$<TARGET_FILE:armci_mpich>"
   SMPI_MAIN="${SMPI_MAIN}" SMPI_PEER="$<TARGET_FILE:peer_simgrid>"

@@ -17,7 +17,6 @@ namespace {
 
 constexpr std::array compared_ops{"pingpong",  "barrier",   "bcast",   "reduce",
                                   "allreduce", "allgather", "alltoall"};
-constexpr std::array<std::string_view, 3> side_names{"Open MPI", "shmsim", "MPICH"};
 constexpr std::array<std::size_t, 6> round_sizes{8, 512, 4 * kib, 32 * kib, 256 * kib, mib};
 /// These sizes are reported separately. No threshold should be tuned on them.
 constexpr std::array<std::size_t, 4> odd_sizes{100, 3000, 50'000, 700'000};
@@ -42,14 +41,17 @@ double time_one_copy_us(std::size_t bytes) {
 
 class MpiComparison {
  public:
-  explicit MpiComparison(const Options& options) : options_(options) {}
+  explicit MpiComparison(const Options& options) : options_(options) {
+    for (const std::string& wrapper : options.wrappers)
+      libraries_.emplace_back(wrapper, "", ranks_.registry());
+  }
 
   void run(Buffers buffers) {
-    fmt::print("\nNative, 2 ranks, --buffers {}, against the better of Open MPI and MPICH\n",
+    fmt::print("\nNative, 2 ranks, --buffers {}, against the best library at each point\n",
                name_of(buffers, buffers_names));
     fmt::print("The limit is one line's {:.0f} ns between the cores, or one copy if longer.\n",
                ranks_.bounce_ns());
-    fmt::print("{:10} {:>6}{} {:8}{} {:8} max_us / limit\n", "op", "bytes",
+    fmt::print("{:10} {:>6}{} {:16}{} {:16} max_us / limit\n", "op", "bytes",
                Ratios::heading("our latency_us"), "", Ratios::heading("our max_us"), "");
     Sizes sizes(round_sizes.begin(), round_sizes.end());
     sizes.insert(sizes.end(), odd_sizes.begin(), odd_sizes.end());
@@ -59,7 +61,8 @@ class MpiComparison {
       const Op* op = find_op(name);
       if (!options_.includes(op->name())) continue;
       const Sizes series = op->name() == "barrier" ? Sizes{0} : sizes;
-      const auto rounds = ranks_.run_rounds(sides_for(op, buffers), series, options_.rounds);
+      const auto rounds =
+          ranks_.run_rounds(sides_for({.op = op, .buffers = buffers}), series, options_.rounds);
       for (const std::size_t bytes : series) {
         const bool is_odd = std::ranges::count(odd_sizes, bytes) > 0;
         report(op, bytes, rounds.at(bytes), is_odd ? odd_scores : round_scores);
@@ -73,34 +76,33 @@ class MpiComparison {
   }
 
  private:
-  /// The sides are in the order of `side_names`. shmsim runs in the middle, close in time to both
-  /// others.
-  std::vector<Side> sides_for(const Op* op, Buffers buffers) const {
-    const std::string op_name(op->name());
-    const std::string buffers_name(name_of(buffers, buffers_names));
-    return {ranks_.peer(open_mpi({OPENMPI_PEER, op_name, buffers_name})),
-            ranks_.ours({.op = op, .buffers = buffers}),
-            ranks_.peer(mpich({MPICH_PEER, op_name, buffers_name}))};
+  /// shmsim comes first, and then the libraries.
+  std::vector<Side> sides_for(const Benchmark& benchmark) const {
+    std::vector sides{ranks_.ours(benchmark)};
+    for (const RealMpi& mpi : libraries_) sides.push_back(ranks_.real(mpi, benchmark));
+    return sides;
   }
 
   void report(const Op* op, std::size_t bytes, const std::vector<Round>& rounds,
               Scores& scores) const {
     const std::string name = fmt::format("{} of {}", op->name(), format_size(bytes));
     fmt::print("{:10} {:>6}", op->name(), format_size(bytes));
-    std::array<Samples, side_names.size()> times;
+    std::vector<Samples> times(1 + libraries_.size());
     for (std::size_t quantity = 0; quantity < quantities.size(); ++quantity) {
       for (std::size_t side = 0; side < times.size(); ++side) {
         times[side] = samples_of(rounds, side, quantity);
       }
-      const std::size_t best = median(times[0]) <= median(times[2]) ? 0 : 2;
-      fmt::print("{} {:8}", scores[quantity].add(name, times[1], times[best]), side_names[best]);
+      const auto best = std::ranges::min_element(times.begin() + 1, times.end(), {}, median);
+      fmt::print("{} {:16}", scores[quantity].add(name, times[0], *best),
+                 libraries_[best - times.begin() - 1].identity().name);
     }
     fmt::print(" {:14.1f}\n",
-               median(times[1]) / std::max(ranks_.bounce_ns() / 1e3, time_one_copy_us(bytes)));
+               median(times[0]) / std::max(ranks_.bounce_ns() / 1e3, time_one_copy_us(bytes)));
   }
 
   const Options& options_;
   RankPair ranks_;
+  std::vector<RealMpi> libraries_;
 };
 
 }  // namespace
@@ -146,15 +148,14 @@ void compare_preloaded_with_run(const Options& options) {
   fmt::print("\nNative, 2 ranks, an MPI program with our collectives, against shmsim run\n");
   fmt::print("{:10} {:>6}{}\n", "op", "bytes", Ratios::heading("preloaded us", "run"));
   RankPair ranks;
+  const RealMpi mpi(options.wrappers.front(), "", ranks.registry());
   Ratios ratios;
   for (const std::string name :
        {"barrier", "bcast", "reduce", "allreduce", "allgather", "alltoall"}) {
     const Op* op = find_op(name);
     if (!options.includes(name)) continue;
     const Sizes sizes = op->name() == "barrier" ? Sizes{0} : Sizes{8, 100, 4 * kib, 50'000, mib};
-    const Command preloaded{"env", fmt::format("LD_PRELOAD={}", OPENMPI_COLLECTIVES), OPENMPI_PEER,
-                            name, "reused"};
-    const std::vector sides{ranks.peer(open_mpi(preloaded)), ranks.ours({.op = op})};
+    const std::vector sides{ranks.real(mpi, {.op = op}, "shmsim"), ranks.ours({.op = op})};
     for (const auto& [bytes, rounds] : ranks.run_rounds(sides, sizes, options.rounds)) {
       const std::string point = fmt::format("{} of {}", name, format_size(bytes));
       fmt::print("{:10} {:>6}{}\n", name, format_size(bytes),

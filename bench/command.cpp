@@ -56,4 +56,10 @@ Output run(const Command& command) {
   return {parse_csv(contents(out)), elapsed.count(), usage.ru_maxrss * kib};
 }
 
+Output run_shmsim(const std::string& program, Command arguments) {
+  arguments.insert(arguments.begin(), program);
+  arguments.emplace_back("--format=csv");
+  return run(arguments);
+}
+
 }  // namespace shmsim::bench

@@ -19,4 +19,7 @@ struct Output {
 /// Searches the PATH for the program. If it fails, throws RunError with its standard error.
 Output run(const Command& command);
 
+/// Runs one of shmsim's commands with a build of the program.
+Output run_shmsim(const std::string& program, Command arguments);
+
 }  // namespace shmsim::bench

@@ -15,6 +15,7 @@ struct Options {
   int rounds = 3;
   std::vector<std::string> ops;  ///< All of them if empty.
   std::string baseline;          ///< Another build of shmsim to time beside this one, if any.
+  std::vector<std::string> wrappers{"mpicc.openmpi", "mpicc.mpich"};  ///< Of the real libraries.
 
   bool includes(std::string_view op) const {
     return ops.empty() || std::ranges::count(ops, op) > 0;

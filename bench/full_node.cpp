@@ -19,12 +19,6 @@ struct Finding {
   std::string result;
 };
 
-Output run_shmsim(const std::string& program, Command arguments) {
-  arguments.insert(arguments.begin(), program);
-  arguments.emplace_back("--format=csv");
-  return run(arguments);
-}
-
 Finding time_on_128_ranks(const Options& options, std::string work, Command arguments) {
   arguments.insert(arguments.end(), {"--machine=epyc-7h12", "--ranks=128"});
   Samples ours;

@@ -35,6 +35,10 @@ int main(int argc, char** argv) try {
   app.add_flag("--full", options.full, "Simulate the whole grid, up to 512 ranks");
   app.add_option("--baseline", options.baseline, "Another shmsim program to time beside this one")
       ->check(CLI::ExistingFile);
+  app.add_option("--mpi", options.wrappers,
+                 "The compiler wrappers of the libraries to compare with")
+      ->delimiter(',')
+      ->capture_default_str();
   CLI11_PARSE(app, argc, argv);
 
   std::setvbuf(stdout, nullptr, _IOLBF, 0);

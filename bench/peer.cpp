@@ -1,6 +1,6 @@
-// shmsim's benchmarks as an ordinary MPI program, with the same timing loop and method:
+// shmsim's collective benchmarks as a program for SMPI, with the same timing loop and method:
 //
-//   peer OP reused|rewritten BYTES:WARM_UP:ITERATIONS...
+//   peer OP reused BYTES:WARM_UP:ITERATIONS...
 //
 // prints CSV, with a row for each size.
 #include "peer.hpp"
@@ -13,20 +13,12 @@ namespace {
 
 using namespace shmsim::peer;
 
-/// Reads and writes every byte. The compiler cannot know that nothing changes.
-void rewrite(std::span<char> buffer) {
-  static volatile char zero = 0;
-  const char nothing = zero;
-  for (char& byte : buffer) byte = static_cast<char>(byte | nothing);
-}
-
 int input_blocks(std::string_view op) {
   if (op == "bcast") return 0;
   return op == "alltoall" ? world(MPI_Comm_size) : 1;
 }
 
 int output_blocks(std::string_view op) {
-  if (op == "reduce" && world(MPI_Comm_rank) != 0) return 0;
   return op == "alltoall" || op == "allgather" ? world(MPI_Comm_size) : 1;
 }
 
@@ -37,13 +29,11 @@ std::size_t buffer_bytes(std::size_t block_bytes, int blocks) {
 
 class BenchmarkRank {
  public:
-  BenchmarkRank(std::string_view op, int bytes, bool rewritten)
+  BenchmarkRank(std::string_view op, int bytes)
       : in_(allocate(buffer_bytes(bytes, input_blocks(op)))),
         out_(allocate(buffer_bytes(bytes, output_blocks(op)))),
         call_(call_of(op, bytes)),
-        is_pingpong_(op == "pingpong"),
-        rewritten_(rewritten),
-        separated_(op != "barrier" && (op != "pingpong" || rewritten)) {
+        separated_(op != "barrier") {
     MPI_Barrier(MPI_COMM_WORLD);
   }
   BenchmarkRank(const BenchmarkRank&) = delete;
@@ -54,13 +44,9 @@ class BenchmarkRank {
   }
 
   static double now() { return now_us(); }
-  int operations_of_rank_0() const { return is_pingpong_ ? 2 : 0; }
+  static int operations_of_rank_0() { return 0; }
   void call() const { call_(); }
   void between_calls() const {
-    if (rewritten_) {
-      rewrite(in_);
-      rewrite(out_);
-    }
     if (separated_) MPI_Barrier(MPI_COMM_WORLD);
   }
 
@@ -72,25 +58,18 @@ class BenchmarkRank {
     MPI_Comm all = MPI_COMM_WORLD;
     if (op == "barrier") return [=] { MPI_Barrier(all); };
     if (op == "bcast") return [=] { MPI_Bcast(out, bytes, MPI_CHAR, 0, all); };
-    if (op == "reduce") return [=] { MPI_Reduce(in, out, floats, MPI_FLOAT, MPI_SUM, 0, all); };
     if (op == "allreduce") return [=] { MPI_Allreduce(in, out, floats, MPI_FLOAT, MPI_SUM, all); };
     if (op == "allgather")
       return [=] { MPI_Allgather(in, bytes, MPI_CHAR, out, bytes, MPI_CHAR, all); };
     if (op == "alltoall")
       return [=] { MPI_Alltoall(in, bytes, MPI_CHAR, out, bytes, MPI_CHAR, all); };
-    if (op != "pingpong" || world(MPI_Comm_size) != 2) MPI_Abort(all, 2);
-    return [=, other = 1 - world(MPI_Comm_rank)] {
-      if (other == 1) MPI_Send(in, bytes, MPI_CHAR, other, 0, all);
-      MPI_Recv(out, bytes, MPI_CHAR, other, 0, all, MPI_STATUS_IGNORE);
-      if (other == 0) MPI_Send(in, bytes, MPI_CHAR, other, 0, all);
-    };
+    MPI_Abort(all, 2);
+    return {};
   }
 
   std::span<char> in_;
   std::span<char> out_;
   std::function<void()> call_;
-  bool is_pingpong_;
-  bool rewritten_;
   bool separated_;
 };
 
@@ -98,9 +77,7 @@ class BenchmarkRank {
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
-  measure_all(std::span(argv, argc), [&](int bytes) {
-    return BenchmarkRank(argv[1], bytes, std::string_view(argv[2]) == "rewritten");
-  });
+  measure_all(std::span(argv, argc), [&](int bytes) { return BenchmarkRank(argv[1], bytes); });
   MPI_Finalize();
   return 0;
 }

@@ -22,6 +22,16 @@ bool is_fair(const Round& round) {
          std::ssize(round);
 }
 
+Benchmark at_size(Benchmark benchmark, std::size_t bytes) {
+  benchmark.bytes = bytes;
+  benchmark.iterations = iterations_at(bytes);
+  return benchmark;
+}
+
+Run run_of(const Measurement& found) {
+  return {{found.latency_us, found.max_us}, found.cores_moved};
+}
+
 Command joined(Command first, const Command& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
@@ -60,12 +70,30 @@ RankPair::RankPair()
 Side RankPair::ours(const Benchmark& benchmark) const {
   return [this, benchmark](const Sizes& sizes) {
     Runs runs;
-    Benchmark sized = benchmark;
     for (const std::size_t bytes : sizes) {
-      sized.bytes = bytes;
-      sized.iterations = iterations_at(bytes);
-      const Measurement found = measure_native(sized, library_, host_.topology(), placement_);
-      runs[bytes] = {{found.latency_us, found.max_us}, found.cores_moved};
+      runs[bytes] =
+          run_of(measure_native(at_size(benchmark, bytes), library_, host_.topology(), placement_));
+    }
+    return runs;
+  };
+}
+
+Side RankPair::real(const RealMpi& mpi, const Benchmark& benchmark,
+                    const std::string& preloaded) const {
+  Scenario scenario;
+  if (!preloaded.empty()) scenario.set_option("library", {preloaded});
+  mpi.adopt(scenario);
+  scenario.set_numbers("ranks", {2});
+  scenario.set_numbers("bytes", {8});
+  Resolver resolver(registry_, Backend::native);
+  return [&mpi, benchmark, model = mpi.resolve(scenario, resolver).front()](const Sizes& sizes) {
+    std::vector<ResolvedCase> cases;
+    for (const std::size_t bytes : sizes)
+      cases.emplace_back(model).asked.benchmark = at_size(benchmark, bytes);
+    Runs runs;
+    for (const auto& [resolved, found, failure] : mpi.sweep(cases, {})) {
+      if (!found) throw RunError("{}", failure);
+      runs[resolved.asked.benchmark.bytes] = run_of(*found);
     }
     return runs;
   };

@@ -13,6 +13,7 @@
 #include "shmsim/models/machine/machine.hpp"
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
+#include "shmsim/tools/mpi/real_mpi.hpp"
 
 namespace shmsim::bench {
 
@@ -41,10 +42,14 @@ class RankPair {
  public:
   RankPair();
 
+  const Registry& registry() const { return registry_; }
   double bounce_ns() const { return bounce_ns_; }
 
   Side ours(const Benchmark& benchmark) const;
-  /// Runs an MPI program, with the sizes appended to its command.
+  /// The benchmark in a real library. With `preloaded`, that profile's collectives take the calls.
+  Side real(const RealMpi& mpi, const Benchmark& benchmark,
+            const std::string& preloaded = {}) const;
+  /// Runs another MPI program, with the sizes appended to its command.
   Side peer(const Command& command) const;
 
   /// Returns the rounds of each size. Repeats a round whose sides ran under different conditions.

@@ -56,15 +56,17 @@ Report machine_report(const Invocation& invocation, Calibration calibration) {
 Report probe_host(const Invocation& invocation) {
   constexpr std::string_view reason = "needs --from; without it, this host is probed";
   for (const Option& option : calibrate_command().own_options) {
-    if (option.name != "name") invocation.refuse({option.name}, reason);
+    if (option.name == "name" || option.name == "mpi" || option.name == "launcher") continue;
+    invocation.refuse({option.name}, reason);
   }
   const Scenario& options = invocation.scenario;
   for (const std::string_view key : key_names()) {
     if (!options.given(key) || options.items(key) == std::vector<std::string>{"host"}) continue;
     throw InputError("--{} {}", key, reason);
   }
-  return machine_report(
-      invocation, calibrate_host(invocation.registry, options.controls(), invocation.on_progress));
+  const auto mpi = invocation.real_mpi();
+  return machine_report(invocation, calibrate_host(invocation.registry, options.controls(),
+                                                   invocation.on_progress, mpi.get()));
 }
 
 /// The files that a fit writes besides its output. Each is empty unless its option was given.
@@ -115,6 +117,7 @@ struct FitFiles {
 };
 
 Report fit_to_files(const Invocation& invocation) {
+  invocation.refuse({"mpi", "launcher"}, "measures this host, and does not go with --from");
   const FitFiles files(invocation);
   const FitOptions options = fit_options(invocation);
   const FittedModel model =
@@ -140,7 +143,10 @@ Command calibrate_command() {
           "What are this machine's parameters, or those of the machine these results came from?",
       .keys = keys_without({"format", "verify"}),
       .own_options =
-          {{"from", "FILE...",
+          {{"mpi", "MPICC",
+            "Also fit the overheads of the real library that has this compiler wrapper"},
+           launcher_option,
+           {"from", "FILE...",
             "Fit to these: CSV, the output of OSU or IMB, or core-to-core matrices"},
            {"hold-back", "KEY=A,B...",
             "Score, but do not fit, the rows of such an algorithm, ranks or op"},
@@ -174,11 +180,10 @@ Command calibrate_command() {
           "Without --from, this host is probed. With it, --machine is the base of the fit, and the "
           "other options select rows or supply what the files lack. The result is a machine file.",
       .examples =
-          {"-o here.toml",
+          {"-o here.toml", "--mpi mpicc -o here.toml",
            "--machine node.xml --library openmpi-5.0 --ranks 32 --from osu_*.out -o node.toml",
            "--machine epyc-7h12 --from results.csv --hold-back ranks=30,94 -o mine.toml",
-           "--machine a.xml,b.xml --from results.csv --cross-validate on --into fitted",
-           "--machine here.toml --library mpich-4 --from osu.out --fit '*_cycles' -o here.toml"},
+           "--machine a.xml,b.xml --from results.csv --cross-validate on --into fitted"},
       .perform = calibrate};
 }
 

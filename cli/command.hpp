@@ -31,6 +31,11 @@ struct Option {
 inline const Option objective_option{
     "objective", "NAME", "The time to make least: mean (default), or max over the ranks",
     words_of(objective_names)};
+inline const Option mpi_option{"mpi", "MPICC",
+                               "Time the real library that has this compiler wrapper"};
+inline const Option launcher_option{
+    "launcher", "COMMAND",
+    "With --mpi: what starts a job, such as srun (default: the mpiexec beside the wrapper)"};
 inline const Option report_option{"report", "FILE", "Also write one HTML page with charts"};
 inline const Option speed_option{
     "speed", "FACTOR", "For a recording: how many times as fast the machine computes (default 1)"};

@@ -25,6 +25,20 @@ void say(std::string_view message) {
   std::fputs(fmt::format("shmsim: {}\n", message).c_str(), stderr);
 }
 
+std::unique_ptr<const RealMpi> Invocation::real_mpi() const {
+  if (!options.contains("mpi")) {
+    refuse({"launcher"}, "needs --mpi");
+    return nullptr;
+  }
+  refuse({"plugin", "verify"}, "does not go with --mpi");
+  auto mpi = blaming("--mpi", [&] {
+    return std::make_unique<const RealMpi>(text("mpi"), text("launcher"), registry);
+  });
+  say("note: " + mpi->summary());
+  for (const std::string& note : mpi->identity().notes) say("note: " + note);
+  return mpi;
+}
+
 bool Invocation::has_recording() const {
   if (is_recording(argument)) return true;
   refuse({"speed"}, "has a meaning only beside a recording");

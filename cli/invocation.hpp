@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/benchmarks/measure.hpp"
 #include "shmsim/scenarios/sweep/sweep.hpp"
+#include "shmsim/tools/mpi/real_mpi.hpp"
 
 namespace shmsim::cli {
 
@@ -39,6 +41,11 @@ struct Invocation {
   std::vector<std::string> values(std::string_view option) const {
     const auto found = options.find(option);
     return found == options.end() ? std::vector<std::string>() : found->second;
+  }
+
+  /// The option's value, or an empty string.
+  std::string text(std::string_view option) const {
+    return values(option).empty() ? "" : values(option).back();
   }
 
   /// Calls `read` with each value, and adds the option's name to any InputError.
@@ -71,6 +78,9 @@ struct Invocation {
   Objective objective() const {
     return choice<Objective>("objective", objective_names).value_or(Objective::mean);
   }
+
+  /// The library that `--mpi` names, or null. Throws InputError or RunError.
+  std::unique_ptr<const RealMpi> real_mpi() const;
 
   /// Whether the WORKLOAD is a recording. Throws InputError if it is not and `--speed` was given.
   bool has_recording() const;

@@ -7,8 +7,7 @@ namespace shmsim::cli {
 namespace {
 
 Report record(const Invocation& invocation) {
-  return record_application(invocation.words, invocation.output,
-                            invocation.choice<Mpi>("mpi", mpi_names));
+  return record_application(invocation.words, invocation.output, invocation.text("mpi"));
 }
 
 }  // namespace
@@ -19,14 +18,14 @@ Command record_command() {
       .summary = "What does my application do?",
       .argument = {Argument::Kind::command_line, "COMMAND",
                    "After --, the command that starts the MPI job"},
-      .own_options = {{"mpi", "NAME",
-                       "openmpi or mpich (default: that of the command, or of mpirun)",
-                       words_of(mpi_names)}},
+      .own_options = {{"mpi", "MPICC",
+                       "The library's compiler wrapper, or openmpi or mpich (default: that of the "
+                       "command, or of mpirun)"}},
       .output_help = "The recording's directory, which must be new or empty",
       .product = Product::other,
       .description = "The program is not changed or recompiled. More ranks than cores are fine.",
       .examples = {"-o lj -- mpirun -np 16 --oversubscribe lmp -in in.lj",
-                   "-o job --mpi mpich -- ./job.sh"},
+                   "-o job --mpi mpicc -- ./job.sh"},
       .perform = record};
 }
 

@@ -7,9 +7,13 @@ namespace {
 
 template <Backend backend>
 Report sweep_cases(const Invocation& invocation) {
+  const auto mpi = invocation.real_mpi();
+  Scenario scenario = invocation.scenario;
+  if (mpi) mpi->adopt(scenario);
   SweepOptions options{.backend = backend,
                        .output = invocation.output,
                        .resume = invocation.is_on("resume", true),
+                       .mpi = mpi.get(),
                        .plugins = invocation.plugin_digests,
                        .on_progress = invocation.on_progress,
                        .on_note = [](const std::string& note) { say("note: " + note); }};
@@ -18,10 +22,10 @@ Report sweep_cases(const Invocation& invocation) {
     for (const std::string& file : files) {
       if (file.ends_with(".toml")) throw InputError("the scenario {} goes before --merge", file);
     }
-    return merge_sweep(invocation.scenario, invocation.registry, options, files);
+    return merge_sweep(scenario, invocation.registry, options, files);
   }
   invocation.read_each("shard", [&](const auto& text) { options.shard = parse_shard(text); });
-  return resume_sweep(invocation.scenario, invocation.registry, options);
+  return resume_sweep(scenario, invocation.registry, options);
 }
 
 std::vector<Option> sweep_options() {
@@ -55,17 +59,21 @@ Command simulate_command() {
 }
 
 Command run_command() {
+  std::vector<Option> options = sweep_options();
+  options.insert(options.begin(), {mpi_option, launcher_option});
   return {.name = "run",
           .summary = "How long does it take here, for real?",
           .argument = scenario_argument,
           .keys = key_names(),
-          .own_options = sweep_options(),
+          .own_options = options,
           .description =
-              "Cases run on this host, one at a time, and their results are checked. "
+              "Cases run on this host, one at a time: with shmsim's own code, whose results are "
+              "checked, or with --mpi in a real library. "
               "If a sweep is stopped, the same command resumes it.",
           .examples = {"--op pingpong --bytes 8..1M",
                        "--op allreduce --algorithm all --ranks 2 --bytes 8,4K,1M",
-                       "--op bcast --set cma=on,off --format json -o bcast.json"},
+                       "--op bcast --set cma=on,off --format json -o bcast.json",
+                       "--mpi mpicc --op allreduce --algorithm all --ranks 2"},
           .perform = sweep_cases<Backend::native>};
 }
 

@@ -39,42 +39,52 @@ Report tune(const Invocation& invocation) {
       options.assumed.insert(parse_enum<Assumption>("assumption", name, assumption_names));
     }
   });
+  const auto mpi = invocation.real_mpi();
+  options.mpi = mpi.get();
+  Scenario scenario = invocation.scenario;
+  if (mpi) mpi->adopt(scenario);
   check_plugins(invocation);
   if (invocation.has_recording()) {
-    return tune_recording(Recording(invocation.argument), invocation.scenario, invocation.registry,
-                          options, invocation.on_progress);
+    return tune_recording(Recording(invocation.argument), scenario, invocation.registry, options,
+                          invocation.on_progress);
   }
-  return tune_scenario(invocation.scenario, invocation.registry, options, invocation.on_progress);
+  return tune_scenario(scenario, invocation.registry, options, invocation.on_progress);
 }
 
 }  // namespace
 
 Command tune_command() {
-  return {.name = "tune",
-          .summary = "Which algorithm at which size?",
-          .argument = workload_argument,
-          .keys = key_names(),
-          .own_defaults = {"op", "ranks"},
-          .own_options = {objective_option,
-                          {"effort", "NAME",
-                           "quick (default), or full: prune nothing, and time as simulate does",
-                           words_of(effort_names)},
-                          assume_option(),
-                          report_option},
-          .output_help = "Write the library's tuning file here",
-          .product = Product::other,
-          .description =
-              "Without --op and --ranks, all collectives are tuned for 2 to 16 ranks. Several "
-              "machines or placements get one table, which is safest on all; of several values of "
-              "a setting, the best is kept. What is written is right for every legal MPI program, "
-              "unless --assume allows more.",
-          .examples =
-              {"--machine xeon-6126 --library openmpi-4.1 -o rules.conf",
-               "--machine xeon-6126 --library openmpi-5.0 --assume commutative -o rules.conf",
-               "--machine xeon-6126,epyc-7h12 --library mpich-4 --op alltoall -o selection.json",
-               "--machine node.toml --op bcast --ranks 32 --set eager_limit=4K,64K -o mine.toml",
-               "lj --machine xeon-6126 --library shmsim -o lj.toml"},
-          .perform = tune};
+  return {
+      .name = "tune",
+      .summary = "Which algorithm at which size?",
+      .argument = workload_argument,
+      .keys = key_names(),
+      .own_defaults = {"op", "ranks"},
+      .own_options = {{"mpi", "MPICC",
+                       "Keep only rules that win in the real library with this compiler wrapper"},
+                      launcher_option,
+                      objective_option,
+                      {"effort", "NAME",
+                       "quick (default), or full: prune nothing, and time as simulate does",
+                       words_of(effort_names)},
+                      assume_option(),
+                      report_option},
+      .output_help = "Write the library's tuning file here",
+      .product = Product::other,
+      .description =
+          "Without --op and --ranks, all collectives are tuned for 2 to 16 ranks, or with --mpi "
+          "for all cores. Several "
+          "machines or placements get one table, which is safest on all; of several values of "
+          "a setting, the best is kept. What is written is right for every legal MPI program, "
+          "unless --assume allows more.",
+      .examples =
+          {"--machine xeon-6126 --library openmpi-4.1 -o rules.conf",
+           "--machine here.toml --mpi mpicc -o rules.conf",
+           "--machine xeon-6126 --library openmpi-5.0 --assume commutative -o rules.conf",
+           "--machine xeon-6126,epyc-7h12 --library mpich-4 --op alltoall -o selection.json",
+           "--machine node.toml --op bcast --ranks 32 --set eager_limit=4K,64K -o mine.toml",
+           "lj --machine xeon-6126 --library shmsim -o lj.toml"},
+      .perform = tune};
 }
 
 }  // namespace shmsim::cli

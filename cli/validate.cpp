@@ -17,7 +17,7 @@ void append(std::vector<std::string>& to, const std::vector<std::string>& more) 
 }
 
 Report against_files(const Invocation& invocation, const ErrorLimits& limits) {
-  invocation.refuse({"runs", "save"}, "is for native runs, not for --against");
+  invocation.refuse({"runs", "save", "mpi", "launcher"}, "is for native runs, not for --against");
   if (!invocation.argument.empty()) {
     throw InputError("--against takes its cases from the results, not from {}",
                      invocation.argument);
@@ -41,8 +41,9 @@ Report against_files(const Invocation& invocation, const ErrorLimits& limits) {
 Report on_host(const Invocation& invocation, const ErrorLimits& limits) {
   const int runs = invocation.count("runs", usual_runs, max_runs);
   const std::string saved = invocation.file_to_write("save", Product::machine_file);
-  const auto [comparisons, calibration] =
-      validate_on_host(invocation.scenario, runs, invocation.registry, invocation.on_progress);
+  const auto mpi = invocation.real_mpi();
+  const auto [comparisons, calibration] = validate_on_host(
+      invocation.scenario, runs, invocation.registry, invocation.on_progress, mpi.get());
   if (!saved.empty()) write_file(saved, format_machine_file(calibration.machine));
   Report report = report_of(comparisons, invocation.scenario.controls().format, limits);
   append(report.notes, calibration.notes);
@@ -67,6 +68,8 @@ Command validate_command() {
       .keys = key_names(),
       .own_options =
           {{"against", "FILE...", "Score these results: CSV, or the output of OSU or IMB"},
+           mpi_option,
+           launcher_option,
            {"max-error", "PCT",
             "Fail if an operation's median error is higher; 6/20 also limits the 90th percentile"},
            {"runs", "N", fmt::format("Native runs of each case (default {})", usual_runs)},
@@ -76,7 +79,7 @@ Command validate_command() {
           "Without --against, cases run on this host and are simulated on its calibration; without "
           "--op, they are a standard set. With --against, options select rows or supply what the "
           "files lack.",
-      .examples = {"--save here.toml",
+      .examples = {"--save here.toml", "--mpi mpicc --machine here.toml --save here.toml",
                    "--machine here.toml --op allreduce --algorithm all --bytes 8,64K",
                    "--against results.csv --machine epyc-7h12 --op bcast --max-error 10",
                    "--against osu_bcast.out --machine node.toml --library mpich-4 --ranks 32"},

@@ -17,8 +17,6 @@
 namespace shmsim::native {
 namespace {
 
-constexpr double least_cpu_share = 0.9;
-
 /// Measures the share of wall-clock time since construction for which this process has been
 /// running.
 class CpuShare {

@@ -23,6 +23,9 @@ std::vector<Affinity> round_robin_affinities(int ranks);
 
 bool is_oversubscribed(std::span<const Affinity> affinities);
 
+/// A rank that ran for less than this share of the time has had to share its core with other work.
+inline constexpr double least_cpu_share = 0.9;
+
 struct LaunchResult {
   std::vector<std::string> reports;  ///< What each rank's body returned.
   bool oversubscribed = false;

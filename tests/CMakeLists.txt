@@ -22,7 +22,7 @@ target_compile_definitions(test_main INTERFACE SHMSIM_SOURCE_DIR="${PROJECT_SOUR
 target_compile_definitions(test_main PRIVATE SHMSIM_SKIP_STATUS=${skip_status})
 
 # These pin their ranks, read clocks, or start MPI jobs that spin. The others run side by side.
-set(serial_tests native cli faults trace launchers mpich openmpi)
+set(serial_tests native cli faults trace launchers mpich openmpi real_mpi)
 
 # Makes a CTest test of each test case in the program test_<name>.
 function(shmsim_discover_tests name)
@@ -68,6 +68,7 @@ shmsim_tests(scenarios shmsim::shmsim nlohmann_json::nlohmann_json)
 shmsim_tests(algorithms shmsim::shmsim)
 shmsim_tests(tools shmsim::shmsim)
 shmsim_program_tests(cli)
+shmsim_program_tests(end_to_end/real_mpi)
 shmsim_program_tests(end_to_end/faults)
 target_link_libraries(test_faults PRIVATE shmsim::native)
 # A sanitized library would need its runtime in whatever links it.

@@ -35,6 +35,7 @@ void Machine::start_from(const MachineParameters& parameters) {
   parameters_ = parameters;
   origins_.clear();
   overheads_.clear();
+  settings_.clear();
   observed_errors_.clear();
   for (const ParameterField& field : parameter_fields()) {
     if (data_sheet_.contains(field.name)) origins_[field.name] = ParameterOrigin::estimated;
@@ -136,6 +137,15 @@ void Machine::set_overhead(const std::string& library, const std::string& key, d
   overheads_[library][key] = cycles;
 }
 
+LibrarySettings Machine::settings(const std::string& library) const {
+  const auto found = settings_.find(library);
+  return found == settings_.end() ? LibrarySettings() : found->second;
+}
+
+void Machine::configure(const std::string& library, LibrarySettings settings) {
+  settings_[library] = std::move(settings);
+}
+
 // Machine files store this hash. Changing the text that is hashed makes every stored error stale.
 std::string Machine::model_digest(const std::string& library) const {
   std::string text;
@@ -150,6 +160,7 @@ std::string Machine::model_digest(const std::string& library) const {
     text += fmt::format("{}={};", field.name, value(field));
   }
   for (const auto& [key, cycles] : overheads(library)) text += fmt::format("{}={};", key, cycles);
+  for (const auto& [key, value] : settings(library)) text += fmt::format("{}={};", key, value);
   return digest(text);
 }
 

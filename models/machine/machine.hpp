@@ -30,6 +30,9 @@ inline constexpr std::array<std::string_view, 5> origin_names{"measured", "fitte
 /// A library's software overheads on one machine, in cycles, keyed by the name of the setting.
 using FittedOverheads = std::map<std::string, double>;
 
+/// How a library is configured on one machine: the value of each variable or setting.
+using LibrarySettings = std::map<std::string, std::string>;
+
 class Machine {
  public:
   /// The machine starts with the parameters of a typical server, scaled to the topology and the
@@ -94,12 +97,17 @@ class Machine {
   /// Throws InputError if the cycles are negative.
   void set_overhead(const std::string& library, const std::string& key, double cycles);
 
+  /// Keyed by library.
+  const std::map<std::string, LibrarySettings>& settings() const { return settings_; }
+  LibrarySettings settings(const std::string& library) const;
+  void configure(const std::string& library, LibrarySettings settings);
+
   const std::vector<ObservedError>& observed_errors() const { return observed_errors_; }
   void set_observed_errors(std::vector<ObservedError> errors) {
     observed_errors_ = std::move(errors);
   }
-  /// A hash of everything in the machine that affects a prediction: the topology, the parameters
-  /// and the overheads of `library`.
+  /// A hash of everything in the machine that affects a prediction: the topology, the parameters,
+  /// and the overheads and settings of `library`.
   std::string model_digest(const std::string& library) const;
   /// Whether the error has a range, and the machine has not changed since it was observed.
   bool is_current(const ObservedError& seen) const;
@@ -120,6 +128,7 @@ class Machine {
   // Keyed by parameter name. Holds only the parameters that were set.
   std::map<std::string_view, ParameterOrigin> origins_;
   std::map<std::string, FittedOverheads> overheads_;
+  std::map<std::string, LibrarySettings> settings_;
   std::vector<ObservedError> observed_errors_;
 };
 

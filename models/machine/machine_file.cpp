@@ -19,19 +19,21 @@ constexpr int version = 2;
 constexpr std::string_view topology_table = "topology";
 constexpr std::string_view data_sheet_table = "data_sheet";
 constexpr std::string_view overheads_prefix = "overheads.";
+constexpr std::string_view settings_prefix = "settings.";
 constexpr std::array<std::string_view, 2> language_names{"synthetic", "xml"};
 constexpr std::string_view efficiency_cores_key = "efficiency_cores";
 
-/// Returns the name of the entry's table, without the library name that follows `overheads.` and
-/// `errors.`. Throws InputError if the table is unknown.
+/// Returns the name of the entry's table, without the library name that follows `overheads.`,
+/// `settings.` and `errors.`. Throws InputError if the table is unknown.
 std::string_view table_of(const TomlEntry& entry) {
   if (entry.table.empty()) return {};
   std::vector<std::string_view> names{topology_table, data_sheet_table};
   names.insert(names.end(), origin_names.begin(), origin_names.end());
-  for (const std::string_view prefix : {overheads_prefix, errors_prefix}) {
+  for (const std::string_view prefix : {overheads_prefix, settings_prefix, errors_prefix}) {
     if (lower_case(entry.table).starts_with(prefix)) return prefix;
   }
-  names.insert(names.end(), {"overheads.\"LIBRARY\"", "errors.\"LIBRARY\""});
+  names.insert(names.end(),
+               {"overheads.\"LIBRARY\"", "settings.\"LIBRARY\"", "errors.\"LIBRARY\""});
   return names[parse_choice("table", entry.table, names)];
 }
 
@@ -86,7 +88,7 @@ class Outline {
       machine = *included;
     } else if (included) {
       machine.derive_from(*included);
-      copy_overheads(machine, *included);
+      copy_libraries(machine, *included);
     }
     change_topology(machine, included);
     machine.rename(text_of("name", source));
@@ -178,10 +180,12 @@ class Outline {
     }
   }
 
-  static void copy_overheads(Machine& machine, const Machine& included) {
+  static void copy_libraries(Machine& machine, const Machine& included) {
     for (const auto& [library, overheads] : included.overheads()) {
       for (const auto& [key, cycles] : overheads) machine.set_overhead(library, key, cycles);
     }
+    for (const auto& [library, settings] : included.settings())
+      machine.configure(library, settings);
   }
 
   /// The value and the origin of each key.
@@ -208,6 +212,13 @@ void read_parameter(Machine& machine, const TomlEntry& entry, int file_version,
   if (!seen.insert(field.name).second) throw InputError("{} is given twice", field.name);
   machine.set(field, parse_number(entry.value()),
               parse_enum<ParameterOrigin>("table", entry.table, origin_names));
+}
+
+void read_setting(Machine& machine, const TomlEntry& entry) {
+  const std::string library = entry.table.substr(settings_prefix.size());
+  LibrarySettings settings = machine.settings(library);
+  settings[entry.key] = entry.value();
+  machine.configure(library, std::move(settings));
 }
 
 /// Version 1 knew no page size, so its cost of pinning is that of 4 KiB whatever the topology says.
@@ -272,6 +283,16 @@ std::string format_overheads(const Machine& machine) {
   return text;
 }
 
+std::string format_settings(const Machine& machine) {
+  std::string text;
+  for (const auto& [library, settings] : machine.settings()) {
+    std::string lines;
+    for (const auto& [key, value] : settings) lines += format_text(key, value);
+    text += format_table(fmt::format("{}{}", settings_prefix, toml_string(library)), lines);
+  }
+  return text;
+}
+
 std::string format_topology(const Machine& machine) {
   const TopologyText& topology = machine.topology_text();
   std::string lines = format_text(efficiency_cores_key, topology.efficiency_cores);
@@ -307,6 +328,8 @@ Machine parse_machine_file(std::string_view text, std::string_view source,
       } else if (table == overheads_prefix) {
         machine.set_overhead(entry.table.substr(overheads_prefix.size()), entry.key,
                              parse_number(entry.value()));
+      } else if (table == settings_prefix) {
+        read_setting(machine, entry);
       } else {
         read_parameter(machine, entry, file.version, seen);
       }
@@ -327,7 +350,7 @@ Machine parse_machine_file(std::string_view text, std::string_view source,
 std::string format_machine_file(const Machine& machine) {
   // The topology is last, because XML is long.
   return format_heading(machine) + format_data_sheet(machine.data_sheet()) +
-         format_parameters(machine) + format_overheads(machine) +
+         format_parameters(machine) + format_overheads(machine) + format_settings(machine) +
          format_error_tables(machine.observed_errors()) + format_topology(machine);
 }
 

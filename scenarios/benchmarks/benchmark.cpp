@@ -63,8 +63,7 @@ BenchmarkRank::BenchmarkRank(Comm& comm, const Benchmark& benchmark)
     : comm_(comm),
       endpoint_(comm.endpoint()),
       benchmark_(benchmark),
-      needs_barrier_(benchmark.method == Method::osu &&
-                     !benchmark.op->synchronises_ranks(benchmark)) {}
+      needs_barrier_(needs_barrier(benchmark)) {}
 
 void BenchmarkRank::between_calls() {
   traffic_ = endpoint_.traffic;

@@ -22,6 +22,11 @@ struct CallDetails {
   std::size_t lost_updates = 0;
 };
 
+/// Whether an untimed barrier separates the calls.
+inline bool needs_barrier(const Benchmark& benchmark) {
+  return benchmark.method == Method::osu && !benchmark.op->synchronises_ranks(benchmark);
+}
+
 /// Satisfies `Timeable`. All its functions that communicate are collective.
 class BenchmarkRank {
  public:

@@ -33,20 +33,6 @@ struct RankReport {
 /// Makes a rank's calls, and times those after the warm-up. Each back end has its own.
 using TimedLoop = std::function<Timing(Comm&, BenchmarkRank&)>;
 
-/// Each active rank's part of the caches: its L2, and its share of an L3.
-std::vector<std::size_t> cache_shares(const Benchmark& benchmark, const Topology& topology,
-                                      std::span<const Location> placement) {
-  placement = placement.first(active_ranks(benchmark, static_cast<int>(placement.size())));
-  std::map<std::pair<int, int>, int> sharers;
-  for (const Location& location : placement) ++sharers[{location.node, location.l3}];
-  std::vector<std::size_t> shares;
-  for (const Location& location : placement) {
-    shares.push_back(topology.cores[location.core].l2_bytes +
-                     topology.l3_bytes[location.l3] / sharers[{location.node, location.l3}]);
-  }
-  return shares;
-}
-
 /// Throws RunError if the buffers exceed the available memory. The kernel would otherwise kill a
 /// rank or some other process.
 void check_payload_fits(const Benchmark& benchmark, const std::vector<std::size_t>& cache_bytes) {
@@ -97,30 +83,27 @@ RankBody benchmark_body(const Benchmark& benchmark, const Topology& topology,
 }
 
 Measurement summarise(const Benchmark& benchmark, const Library& library,
-                      const std::vector<std::string>& reports) {
-  const auto ranks = static_cast<int>(reports.size());
-  Measurement measurement;
-  std::vector<double> means_us;
+                      const std::vector<std::string>& packed) {
+  const auto ranks = static_cast<int>(packed.size());
+  std::vector<RankReport> reports(active_ranks(benchmark, ranks));
+  std::vector<double> call_us;
+  for (RankReport& report : reports) {
+    std::memcpy(&report, packed[call_us.size()].data(), sizeof report);
+    call_us.push_back(in_microseconds(report.timing.total) / report.timing.calls);
+  }
+
+  Measurement measurement = with_times(benchmark, ranks, call_us);
   Traffic traffic;
-  RankReport report;
   std::vector<CallDetails> details;
-  for (int rank = 0; rank < active_ranks(benchmark, ranks); ++rank) {
-    std::memcpy(&report, reports[rank].data(), sizeof report);
+  for (const RankReport& report : reports) {
     details.push_back(report.details);
     measurement.checked_updates += report.details.checked_updates;
     measurement.lost_updates += report.details.lost_updates;
     if (report.traffic.messages > 0) {
       traffic.add(report.traffic.largest_bytes, report.traffic.largest_protocol);
     }
-    if (!keeps_time(benchmark, rank)) continue;
-    means_us.push_back(in_microseconds(report.timing.total) / report.timing.calls /
-                       operations_per_call(benchmark, ranks));
   }
-  measurement.latency_us =
-      std::accumulate(means_us.begin(), means_us.end(), 0.0) / static_cast<double>(means_us.size());
-  measurement.min_us = std::ranges::min(means_us);
-  measurement.max_us = std::ranges::max(means_us);
-  measurement.iterations = report.timing.calls;
+  measurement.iterations = reports.back().timing.calls;
   measurement.protocol = traffic.largest_protocol;
   const ExecutedAlgorithm ran = benchmark.op->executed(benchmark, library, details);
   measurement.ran = ran.name;
@@ -207,6 +190,31 @@ int estimate_iterations(Comm& comm, BenchmarkRank& rank) {
 }
 
 }  // namespace
+
+Measurement with_times(const Benchmark& benchmark, int ranks, std::span<const double> call_us) {
+  std::vector<double> times;
+  for (int rank = 0; rank < std::ssize(call_us); ++rank) {
+    if (!keeps_time(benchmark, rank)) continue;
+    times.push_back(call_us[rank] / operations_per_call(benchmark, ranks));
+  }
+  const double sum = std::accumulate(times.begin(), times.end(), 0.0);
+  return {.latency_us = sum / static_cast<double>(times.size()),
+          .min_us = std::ranges::min(times),
+          .max_us = std::ranges::max(times)};
+}
+
+std::vector<std::size_t> cache_shares(const Benchmark& benchmark, const Topology& topology,
+                                      std::span<const Location> placement) {
+  placement = placement.first(active_ranks(benchmark, static_cast<int>(placement.size())));
+  std::map<std::pair<int, int>, int> sharers;
+  for (const Location& location : placement) ++sharers[{location.node, location.l3}];
+  std::vector<std::size_t> shares;
+  for (const Location& location : placement) {
+    shares.push_back(topology.cores[location.core].l2_bytes +
+                     topology.l3_bytes[location.l3] / sharers[{location.node, location.l3}]);
+  }
+  return shares;
+}
 
 Measurement measure_simulated(const Benchmark& benchmark, const Library& library,
                               const Topology& topology, const MachineParameters& parameters,

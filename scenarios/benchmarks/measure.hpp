@@ -51,6 +51,8 @@ struct Measurement {
   std::string cma_refusal;
   /// Which rank could not be pinned, and why.
   std::string pin_failure;
+  /// The name and version of the real MPI library that was timed. Empty if shmsim's code ran.
+  std::string real_library;
 };
 
 /// How the ranks' times are combined into one.
@@ -74,6 +76,13 @@ class CallObserver {
   /// Called at the end, if the first `calls` have turned out to be warm-up and do not count.
   virtual void discard(int /*calls*/) {}
 };
+
+/// A measurement that has only the times. `call_us` is each active rank's mean time for a call.
+Measurement with_times(const Benchmark& benchmark, int ranks, std::span<const double> call_us);
+
+/// Each active rank's part of the caches: its L2, and its share of an L3.
+std::vector<std::size_t> cache_shares(const Benchmark& benchmark, const Topology& topology,
+                                      std::span<const Location> placement);
 
 // Both run one rank for each entry of the placement, and throw InputError or RunError.
 

@@ -3,12 +3,6 @@
 namespace shmsim {
 namespace {
 
-/// The bytes to touch in order to evict other data. It is several times the cache size, because
-/// caches do not evict in strict LRU order.
-std::size_t evicting_bytes(const Benchmark& benchmark, std::size_t cache_bytes) {
-  return benchmark.buffers == Buffers::cold ? 4 * cache_bytes : 0;
-}
-
 std::size_t pool_bytes(const Payload& payload, std::size_t evicting_bytes) {
   return payload.bytes() + round_up(evicting_bytes, payload.bytes());
 }

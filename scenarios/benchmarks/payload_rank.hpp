@@ -8,6 +8,12 @@
 
 namespace shmsim {
 
+/// The bytes to touch in order to evict other data. It is several times the cache size, because
+/// caches do not evict in strict LRU order.
+inline std::size_t evicting_bytes(const Benchmark& benchmark, std::size_t cache_bytes) {
+  return benchmark.buffers == Buffers::cold ? 4 * cache_bytes : 0;
+}
+
 class PayloadRank : public BenchmarkRank {
  public:
   PayloadRank(Comm& comm, const Benchmark& benchmark, Payload payload, Content content,

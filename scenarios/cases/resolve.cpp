@@ -73,6 +73,9 @@ void check_libraries(const Machine& machine) {
       blaming(overhead.first, [&] { find_setting(overhead.first).check(overhead.second); });
     }
   }
+  for (const auto& configured : machine.settings()) {
+    check("library", configured.first, profile_names());
+  }
   for (const ObservedError& seen : machine.observed_errors()) {
     check("library", seen.library, profile_names());
     // A file of version 1 names an operation.
@@ -345,6 +348,9 @@ std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
                               [&] { return load_profile(name.text, name.source->directory); });
     profile.adapt_to(machine_of(asked)->name());
     profile.fitted_overheads = machine_of(asked)->overheads(profile.name);
+    for (const auto& [key, value] : machine_of(asked)->settings(profile.name)) {
+      profile.own_settings.insert(profile.own_settings.begin(), {{key, value}, asked.machine.text});
+    }
     profile.host_has_xpmem = backend_ == Backend::simulated;
     Library library = with_settings(registry_, profile, *name.source, settings.typed);
     for (const std::string& text : library.notes()) note(text);

@@ -8,6 +8,7 @@
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/scenarios/benchmarks/convergence.hpp"
 #include "support/catch.hpp"
+#include "support/registry.hpp"
 #include "support/child.hpp"
 #include "support/seccomp.hpp"
 #include "support/skip.hpp"
@@ -18,10 +19,7 @@ namespace {
 using namespace std::chrono_literals;
 using Catch::Contains;
 
-const Registry& registry() {
-  static const Registry built_in = built_in_registry();
-  return built_in;
-}
+using test::registry;
 
 Measurement simulate(const Benchmark& benchmark, int ranks,
                      const Library& library = Library(registry(), "shmsim")) {

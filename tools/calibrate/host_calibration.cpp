@@ -7,7 +7,7 @@
 #include "shmsim/base/statistics.hpp"
 #include "shmsim/native/doctor.hpp"
 #include "shmsim/tools/calibrate/advice.hpp"
-#include "shmsim/tools/report/table.hpp"
+#include "shmsim/tools/calibrate/probe_times.hpp"
 
 namespace shmsim {
 namespace {
@@ -43,17 +43,6 @@ double measure_clock_ghz() {
   return std::round(fastest_ghz * 100) / 100;
 }
 
-/// The times of the passes in which the host had not moved its virtual cores. If it had in every
-/// pass, returns all times.
-std::vector<double> comparable_ns(const std::vector<ProbeTime>& passes) {
-  const bool always_moved = std::ranges::all_of(passes, &ProbeTime::cores_moved);
-  std::vector<double> times;
-  for (const auto& [ns, cores_moved] : passes) {
-    if (cores_moved == always_moved) times.push_back(ns);
-  }
-  return times;
-}
-
 Features features_of(const Probe& probe) {
   const auto* copies = std::get_if<CopyProbe>(&probe.task);
   return {"probes",
@@ -82,22 +71,6 @@ Origins origins_of(const Fit& found, const std::vector<Probe>& probes) {
   return origins;
 }
 
-std::string format_probes(const std::vector<DataPoint>& data, const Fit& found) {
-  std::vector<std::string> names{"probe"};
-  std::vector<std::string> times{"measured_ns"};
-  std::vector<std::string> errors{"error_pct"};
-  for (std::size_t probe = 0; probe < data.size(); ++probe) {
-    names.push_back(data[probe].name);
-    times.push_back(short_number(1000 * data[probe].measured_us));
-    errors.push_back(fmt::format("{:.1f}", 100 * std::expm1(found.equations[probe].log_error)));
-  }
-  TextColumns layout;
-  layout.add_column(TextColumns::Align::left, std::move(names));
-  layout.add_column(TextColumns::Align::right, std::move(times));
-  layout.add_column(TextColumns::Align::right, std::move(errors));
-  return layout.text();
-}
-
 }  // namespace
 
 HostCalibration::HostCalibration(Machine base, Library library, Timer timer)
@@ -107,7 +80,7 @@ HostCalibration::HostCalibration(Machine base, Library library, Timer timer)
       probes_(probes_for(base_.topology(), library_.messaging().cma)),
       times_(probes_.size()) {}
 
-HostCalibration HostCalibration::of_host(const Registry& registry) {
+HostCalibration HostCalibration::of_host(const Registry& registry, const RealMpi* mpi) {
   Library library(registry, profile_names().front());
   const native::Diagnosis diagnosis = native::diagnose(library.messaging(), 2);
   if (!diagnosis.pin_failure.empty()) {
@@ -128,6 +101,7 @@ HostCalibration HostCalibration::of_host(const Registry& registry) {
     host_calibration.notes_.emplace_back(
         "only one core is usable, so nothing between cores was probed");
   }
+  if (mpi != nullptr) host_calibration.overheads_.emplace(*mpi, registry);
   return host_calibration;
 }
 
@@ -135,6 +109,7 @@ void HostCalibration::take_pass() {
   for (std::size_t probe = 0; probe < probes_.size(); ++probe) {
     times_[probe].push_back(timer_(probes_[probe], library_));
   }
+  if (overheads_) overheads_->take_pass();
 }
 
 Calibration HostCalibration::solve(const Controls& controls, const OnProgress& on_progress) const {
@@ -162,11 +137,7 @@ Calibration HostCalibration::solve(const Controls& controls, const OnProgress& o
   unknowns.pin([](const Unknown& unknown) { return unknown.key == "relative_ipc"; });
   const FitPlan plan{.rounds = rounds, .is_exhaustive = true, .closing_steps = closing_steps};
   const Fit found = fit(unknowns, data, plan, {}, controls, on_progress);
-  for (std::size_t index = 0; index < data.size(); ++index) {
-    const PredictedTimes& prediction = found.predictions[index];
-    if (prediction.value) continue;
-    throw RunError("cannot simulate the probe {}: {}", data[index].name, prediction.failure);
-  }
+  require_predictions(data, found);
 
   Calibration calibration{unknowns.machine(found.values, origins_of(found, probes_)),
                           format_probes(data, found), notes_};
@@ -177,12 +148,13 @@ Calibration HostCalibration::solve(const Controls& controls, const OnProgress& o
         "the probes varied by {:.0f}% from pass to pass; calibrate again when the host is idle",
         100 * median(spreads)));
   }
+  if (overheads_) overheads_->solve(calibration, controls, on_progress);
   return calibration;
 }
 
 Calibration calibrate_host(const Registry& registry, const Controls& controls,
-                           const OnProgress& on_progress) {
-  HostCalibration host_calibration = HostCalibration::of_host(registry);
+                           const OnProgress& on_progress, const RealMpi* mpi) {
+  HostCalibration host_calibration = HostCalibration::of_host(registry, mpi);
   const Clock::time_point start = Clock::now();
   for (int passes = 1; passes <= max_passes; ++passes) {
     host_calibration.take_pass();

@@ -6,6 +6,7 @@
 
 #include "shmsim/scenarios/sweep/sweep.hpp"
 #include "shmsim/tools/calibrate/fit.hpp"
+#include "shmsim/tools/calibrate/overhead_calibration.hpp"
 #include "shmsim/tools/calibrate/probes/probe.hpp"
 
 namespace shmsim {
@@ -18,8 +19,9 @@ class HostCalibration {
   /// `base` has the machine's topology and clock frequency. `library` is shmsim's own.
   HostCalibration(Machine base, Library library, Timer timer);
 
-  /// Throws RunError if ranks cannot be pinned on the host. The registry must outlive the result.
-  static HostCalibration of_host(const Registry& registry);
+  /// Throws RunError if ranks cannot be pinned on the host. With `mpi`, that library's overheads
+  /// are fitted too. Both arguments must outlive the result.
+  static HostCalibration of_host(const Registry& registry, const RealMpi* mpi = nullptr);
 
   /// Times each probe once more. The fit uses the median over the passes, so a temporary slowdown
   /// of the host does no harm.
@@ -34,11 +36,12 @@ class HostCalibration {
   Timer timer_;
   std::vector<Probe> probes_;
   std::vector<std::vector<ProbeTime>> times_;  // For each probe, its time in each pass.
+  std::optional<OverheadCalibration> overheads_;
   std::vector<std::string> notes_;
 };
 
 /// Takes as many passes as fit in 15 seconds, up to seven, and then fits the parameters.
 Calibration calibrate_host(const Registry& registry, const Controls& controls,
-                           const OnProgress& on_progress = {});
+                           const OnProgress& on_progress = {}, const RealMpi* mpi = nullptr);
 
 }  // namespace shmsim

@@ -75,18 +75,14 @@ bool is_intact(const fs::path& object) {
 /// One compiler command for one source file, which identifies a cache entry.
 class CompileCommand {
  public:
-  explicit CompileCommand(const fs::path& source)
-      : source_(source), folder_(private_folder(user_cache, cache_name)) {
-    // As in Make, the variable may hold a command with arguments.
-    const std::string compiler =
-        environment("CXX").empty() ? shell_word(SHMSIM_COMPILER) : environment("CXX");
-    const std::optional<std::string> version = output_of(compiler + " --version");
-    if (!version) throw InputError("the compiler {} does not run; CXX names another", compiler);
-    // Use `-I`: with `-isystem /usr/include`, the C++ library would not find the C library's
-    // headers.
-    command_ =
-        fmt::format("{} {} -I {} -x c++ {}", compiler, options, shell_word(headers().string()),
-                    shell_word(fs::absolute(source).string()));
+  explicit CompileCommand(const Compilation& compilation)
+      : compilation_(compilation),
+        folder_(private_folder(user_cache, cache_name)),
+        command_(compilation.compiler + ' ' + compilation.arguments) {
+    const std::optional<std::string> version = output_of(compilation.compiler + " --version");
+    if (!version) {
+      throw InputError("the compiler {} does not run; CXX names another", compilation.compiler);
+    }
     name_ = digest(fmt::format("{}\n{}\n{}\n{}", command_, *version, environment("CPATH"),
                                environment("CPLUS_INCLUDE_PATH")));
   }
@@ -101,7 +97,7 @@ class CompileCommand {
   fs::path object_of(const std::vector<fs::path>& inputs) const {
     std::string digests;
     for (const fs::path& input : inputs) digests += input.string() + digest_of_file(input);
-    return folder_ / fmt::format("{}-{}.so", name_, digest(digests));
+    return folder_ / fmt::format("{}-{}{}", name_, digest(digests), compilation_.extension);
   }
 
   fs::path compile() const {
@@ -115,7 +111,7 @@ class CompileCommand {
                                shell_word(list.string()), shell_word(draft.string())))) {
       fs::remove(list);
       fs::remove(draft);
-      throw InputError("{} does not compile", source_.string());
+      throw InputError("{} does not compile", compilation_.subject);
     }
     const std::vector<fs::path> inputs = inputs_in(list);
     fs::path object = object_of(inputs);
@@ -131,7 +127,7 @@ class CompileCommand {
     return object;
   }
 
-  fs::path source_;
+  const Compilation& compilation_;
   fs::path folder_;
   std::string command_;
   std::string name_;
@@ -139,10 +135,31 @@ class CompileCommand {
 
 }  // namespace
 
+fs::path compiled(const Compilation& compilation) {
+  return CompileCommand(compilation).object();
+}
+
+fs::path cached_source(std::string_view text, std::string_view extension) {
+  fs::path source = (private_folder(user_cache, cache_name) / digest(text)).concat(extension);
+  if (!exists(source) || digest_of_file(source) != digest(text)) write_file(source, text);
+  return source;
+}
+
+Compilation shared_object_of(const fs::path& source) {
+  // As in Make, the variable may hold a command with arguments.
+  const std::string compiler =
+      environment("CXX").empty() ? shell_word(SHMSIM_COMPILER) : environment("CXX");
+  // Use `-I`: with `-isystem /usr/include`, the C++ library would not find the C library's headers.
+  return {compiler,
+          fmt::format("{} -I {} -x c++ {} -x none", options, shell_word(headers().string()),
+                      shell_word(fs::absolute(source).string())),
+          source.string()};
+}
+
 fs::path compiled_plugin(const fs::path& source) {
   // Rejects a file that is not text, before a compiler runs.
   read_text_file(source, max_source_bytes);
-  return CompileCommand(source).object();
+  return compiled(shared_object_of(source));
 }
 
 }  // namespace shmsim

@@ -1,14 +1,33 @@
-// Compiles a plugin, and caches the result for the user.
+// Compiles code on the user's machine, and caches the result for that user.
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <string_view>
 
 namespace shmsim {
 
-/// Returns the shared object for `source`. It is reused while the compiler, its options and the
-/// contents of every file that it read stay the same. The object's name is a digest of all these.
-/// Any number of processes may call this at once. The compiler's messages go to standard error.
-/// Throws InputError.
+/// One source file to compile and link. The first two fields are text for a shell.
+struct Compilation {
+  std::string compiler;
+  std::string arguments;  ///< The options, the source and the libraries.
+  std::string subject;    ///< Names the source in an error.
+  std::string_view extension = ".so";
+};
+
+/// Returns the compiler's product. It is reused while the compiler, its arguments and the contents
+/// of every file that it read stay the same. Its name is a digest of all these. Any number of
+/// processes may call this at once. The compiler's messages go to standard error. Throws
+/// InputError.
+std::filesystem::path compiled(const Compilation& compilation);
+
+/// Returns a file in the cache that holds `text`.
+std::filesystem::path cached_source(std::string_view text, std::string_view extension);
+
+/// How to make a shared object of C++ code that uses shmsim's headers.
+Compilation shared_object_of(const std::filesystem::path& source);
+
+/// The shared object for a plugin's source.
 std::filesystem::path compiled_plugin(const std::filesystem::path& source);
 
 }  // namespace shmsim

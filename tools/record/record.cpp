@@ -1,11 +1,12 @@
 #include "shmsim/tools/record/record.hpp"
 
 #include <fmt/format.h>
-#include <sys/wait.h>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/process.hpp"
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/tools/mpi/preload.hpp"
 #include "shmsim/tools/replay/recording.hpp"
 #include "shmsim/tools/report/table.hpp"
 #include "shmsim/trace/recording/files.hpp"
@@ -15,23 +16,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string recorder_for(std::optional<Mpi> mpi) {
+fs::path recorder_for(const std::string& named, const std::string& launcher) {
+  const bool names_abi = std::ranges::count(mpi_names, lower_case(named)) > 0;
+  if (!named.empty() && !names_abi) return preload_library("record", MpiWrapper(named));
+  const std::optional<Mpi> mpi =
+      names_abi ? parse_enum<Mpi>("mpi", named, mpi_names) : mpi_of(launcher);
   if (!mpi) {
-    throw InputError("--mpi: cannot tell which MPI the command uses. Choices: {}",
-                     fmt::join(mpi_names, ", "));
-  }
-  const std::optional<fs::path> library = preload_library("record", *mpi);
-  if (!library) {
     throw InputError(
-        "this shmsim has no recorder for {0}: install its headers (lib{0}-dev on Debian), and "
-        "build again",
-        name_of(*mpi, mpi_names));
+        "cannot tell which MPI the command uses; name its compiler wrapper, or one of {}",
+        fmt::join(mpi_names, ", "));
   }
-  if (library->string().find_first_of(" :") != std::string::npos) {
-    throw RunError("LD_PRELOAD cannot name {}, whose path has a space or a colon",
-                   library->string());
-  }
-  return *library;
+  if (const std::optional<fs::path> library = preload_library("record", *mpi)) return *library;
+  throw InputError(
+      "this shmsim was built without {}; name that MPI's compiler wrapper, such as "
+      "mpicc, and a recorder is compiled for it",
+      name_of(*mpi, mpi_names));
 }
 
 void make_empty(const fs::path& directory) {
@@ -46,16 +45,13 @@ void make_empty(const fs::path& directory) {
 
 /// Returns how the command failed, or nothing.
 std::optional<std::string> run_preloaded(const std::vector<std::string>& command,
-                                         const std::string& library, const fs::path& directory) {
-  std::string line = fmt::format(
-      R"(export {}={} LD_PRELOAD={}"${{LD_PRELOAD:+:$LD_PRELOAD}}"; exec)",
-      recording::directory_variable, shell_word(absolute(directory).string()), shell_word(library));
+                                         const std::string& preload, const fs::path& directory) {
+  std::string line = fmt::format("{} export {}={}; exec", preload, recording::directory_variable,
+                                 shell_word(absolute(directory).string()));
   for (const std::string& word : command) line += ' ' + shell_word(word);
   const int status = run_attached(line);
   if (status == 0) return std::nullopt;
-  return fmt::format("{} ended {} {}", command.front(),
-                     WIFSIGNALED(status) ? "by signal" : "with status",
-                     WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+  return fmt::format("{} {}", command.front(), ending_of(status));
 }
 
 /// Removes only the recording's files, since the job may have written to the directory too.
@@ -83,18 +79,19 @@ void finish_job(const fs::path& directory, Report& report) try {
 }  // namespace
 
 Report record_application(const std::vector<std::string>& command, const fs::path& directory,
-                          std::optional<Mpi> mpi) {
+                          const std::string& mpi) {
   if (command.empty()) throw InputError("record what? For example: -o DIR -- mpirun -np 16 ./app");
   if (directory.empty()) throw InputError("--output: name a directory for the recording");
   if (!output_of("command -v -- " + shell_word(command.front()))) {
     throw InputError("there is no program '{}'", command.front());
   }
   recording::require_otf2();
-  const std::string library = recorder_for(mpi ? mpi : mpi_of(command.front()));
+  const std::string preload =
+      preloading(blaming("--mpi", [&] { return recorder_for(mpi, command.front()); }));
   blaming("--output", [&] { make_empty(directory); });
 
   Report report;
-  if (const auto failure = run_preloaded(command, library, directory))
+  if (const auto failure = run_preloaded(command, preload, directory))
     report.failures.push_back(*failure);
   for (int job = 1;; ++job) {
     const fs::path own = recording::directory_of_job(directory, job);

@@ -67,6 +67,11 @@ GridValue iterations(Row row) {
   return benchmark(row).iterations ? integer(*benchmark(row).iterations) : GridValue{};
 }
 
+GridValue backend(Row row) {
+  if (row.measurement && !row.measurement->real_library.empty()) return "mpi";
+  return word(row.resolved.backend, backend_names);
+}
+
 GridValue calibration(Row row) {
   const bool native = row.resolved.backend == Backend::native;
   return std::string(native ? "" : row.resolved.machine->calibration());
@@ -123,7 +128,7 @@ std::span<const Column> columns() {
     {"iterations", detail, iterations},
     {"mb_per_s", result, [](Row row) { return per_microsecond(row, static_cast<double>(benchmark(row).bytes)); }},
     {"messages_per_us", result, [](Row row) { return per_microsecond(row, 1); }},
-    {"backend", record, [](Row row) { return word(row.resolved.backend, backend_names); }},
+    {"backend", record, backend},
     {"calibration", record, calibration},
     {"verified", record, [](Row row) -> GridValue { return row.measurement && row.measurement->verified ? "yes" : "no"; }},
     {"queue", record, [](Row row) -> GridValue { return row.resolved.library->messaging().queue; }},
@@ -152,6 +157,10 @@ std::vector<std::string> notes_of(const Result& result) {
   if (!result.measurement) return {"failed: " + result.failure};
   const Measurement& measurement = *result.measurement;
   std::vector<std::string> notes;
+  if (!measurement.real_library.empty()) {
+    notes.push_back(fmt::format("timed with {}, whose profile supplies `ran` and `protocol`",
+                                measurement.real_library));
+  }
   if (measurement.extrapolated) {
     notes.emplace_back("the choice of algorithm is extrapolated from what is known of the library");
   }

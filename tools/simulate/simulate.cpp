@@ -25,8 +25,11 @@ constexpr std::string_view journal_extension = ".journal";
 struct Cases {
   Cases(const Scenario& scenario, const Registry& registry, const SweepOptions& options) {
     Resolver resolver(registry, options.backend);
-    const std::string files =
-        digest_of_files_read_by([&] { results = unmeasured(resolver.resolve(scenario)); });
+    std::string files = digest_of_files_read_by([&] {
+      results = unmeasured(options.mpi != nullptr ? options.mpi->resolve(scenario, resolver)
+                                                  : resolver.resolve(scenario));
+    });
+    if (options.mpi != nullptr) files += options.mpi->fingerprint();
     notes = resolver.notes();
     in_whole_sweep = results.size();
     if (options.shard) keep_only(*options.shard);
@@ -207,8 +210,16 @@ Report resume_sweep(const Scenario& scenario, const Registry& registry,
   const Controls& controls = scenario.controls();
   Cases cases(scenario, registry, options);
   Checkpoint checkpoint(cases, options);
-  complete(cases.results, controls, options.on_progress,
-           [&](std::size_t index) { checkpoint.save(index); });
+  if (options.mpi != nullptr) {
+    options.mpi->complete(cases.results, {.seed = controls.seed}, options.on_progress,
+                          [&](std::size_t index) {
+                            add_what_ran(cases.results[index]);
+                            checkpoint.save(index);
+                          });
+  } else {
+    complete(cases.results, controls, options.on_progress,
+             [&](std::size_t index) { checkpoint.save(index); });
+  }
 
   Report report = cases.report(controls.format);
   if (options.shard) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "shmsim/tools/mpi/real_mpi.hpp"
 #include "shmsim/tools/report/report.hpp"
 #include "shmsim/tools/simulate/shards.hpp"
 
@@ -18,7 +19,8 @@ struct SweepOptions {
   std::filesystem::path output;
   bool resume = true;
   std::optional<Shard> shard;
-  std::string plugins;  ///< The digests of the loaded plugins.
+  const RealMpi* mpi = nullptr;  ///< If not null, it times the cases of a native sweep.
+  std::string plugins;           ///< The digests of the loaded plugins.
   OnProgress on_progress;
   /// For notes that cannot wait for the report.
   std::function<void(const std::string&)> on_note = [](const std::string&) {};

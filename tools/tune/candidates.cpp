@@ -85,6 +85,20 @@ bool Candidates::admits(const std::string& choice, std::size_t bytes) const {
   }
 }
 
+std::size_t Candidates::count(std::size_t bytes) const {
+  // The parameters of shmsim's own algorithms multiply to far more than anyone would try.
+  constexpr std::size_t most = 1000;
+  std::set<std::string> seen;
+  for (std::vector<std::string> open = starts(); !open.empty() && seen.size() < most;) {
+    const std::string choice = std::move(open.back());
+    open.pop_back();
+    if (seen.contains(choice) || !admits(choice, bytes)) continue;
+    seen.insert(choice);
+    std::ranges::move(neighbours(choice, bytes), std::back_inserter(open));
+  }
+  return seen.size();
+}
+
 std::vector<std::string> Candidates::starts() const {
   std::vector<Choice> choices = named_;
   if (named_.empty()) {

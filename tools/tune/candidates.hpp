@@ -22,6 +22,9 @@ class Candidates {
   /// The assumptions that would each admit more candidates, if added to the current ones.
   Assumptions useful_assumptions() const;
 
+  /// How many choices a search without pruning could reach at that size.
+  std::size_t count(std::size_t bytes) const;
+
   /// The starting points of the parameter search, at least one for each algorithm.
   std::vector<std::string> starts() const;
   /// The choices that differ from this one by one step in one parameter.

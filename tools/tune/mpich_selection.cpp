@@ -9,7 +9,7 @@
 #include "shmsim/algorithms/profiles/selection_tree.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
-#include "shmsim/tools/tune/environment.hpp"
+#include "shmsim/tools/mpi/environment.hpp"
 #include "shmsim/tools/tune/rule_format.hpp"
 
 namespace shmsim {

@@ -1,5 +1,5 @@
 // MVAPICH2's tables are compiled in. A variable can only force one algorithm for a collective.
-#include "shmsim/tools/tune/environment.hpp"
+#include "shmsim/tools/mpi/environment.hpp"
 #include "shmsim/tools/tune/rule_format.hpp"
 
 namespace shmsim {

@@ -6,7 +6,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/benchmarks/payload.hpp"
-#include "shmsim/tools/tune/environment.hpp"
+#include "shmsim/tools/mpi/environment.hpp"
 #include "shmsim/tools/tune/rule_format.hpp"
 #include "shmsim/tools/tune/rules_file_text.hpp"
 

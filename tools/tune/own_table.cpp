@@ -8,7 +8,7 @@
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/toml_entries.hpp"
-#include "shmsim/tools/record/preload.hpp"
+#include "shmsim/tools/mpi/preload.hpp"
 #include "shmsim/tools/tune/rule_format.hpp"
 
 namespace shmsim {

@@ -14,8 +14,9 @@ namespace shmsim {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Anomaly, kind, factor, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConfigResult, usual, tuned, anomalies, forgone,
                                    usual_back_to_back_us, tuned_back_to_back_us)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finalist, choice, predicted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeriesResult::Point, winner, from_bytes, displaces_usual,
-                                   configs)
+                                   configs, finalists, choices)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SeriesResult, points, until_bytes, simulations)
 
 namespace {
@@ -102,6 +103,20 @@ void add_forgone(SeriesResult& result, Assumption assumption, SeriesTimer& timer
   }
 }
 
+/// A rule that cannot tell sizes apart has to be the same at all of them.
+void add_finalists(SeriesResult::Point& point, std::size_t bytes, bool by_size, SeriesTimer& timer,
+                   const WinnerSearch& winner_search) {
+  std::vector<std::string> choices =
+      by_size ? winner_search.finalists(bytes, point.winner) : std::vector{point.winner};
+  std::erase(choices, default_choice);
+  for (const std::string& choice : choices) {
+    Finalist& finalist = point.finalists.emplace_back(Finalist{choice});
+    for (std::size_t config = 0; config < point.configs.size(); ++config) {
+      finalist.predicted.push_back(timer.measurement(config, choice, bytes));
+    }
+  }
+}
+
 SeriesResult tune_series(const Series& series, const RuleFormat& rule_format,
                          const SearchOptions& options) {
   SeriesTimer timer(series, options.objective, options.effort);
@@ -125,6 +140,10 @@ SeriesResult tune_series(const Series& series, const RuleFormat& rule_format,
     }
     point.displaces_usual =
         !rule_format.can_keep(selection_of(series.case_of(0, default_choice, bytes)).ran());
+    if (options.confirm) {
+      add_finalists(point, bytes, by_size, timer, winner_search);
+      point.choices = candidates.count(bytes);
+    }
     result.points.push_back(std::move(point));
     smaller = bytes;
   }
@@ -188,6 +207,7 @@ void weigh_displacement(TuningResult& found, Collective collective, const Search
     point->displaces_usual = false;
     for (ConfigResult& config_result : point->configs) {
       config_result.tuned = config_result.usual;
+      config_result.measured_usual_us = config_result.measured_tuned_us = 0;
       config_result.tuned_back_to_back_us = config_result.usual_back_to_back_us;
     }
   }
@@ -196,12 +216,12 @@ void weigh_displacement(TuningResult& found, Collective collective, const Search
 Bands bands_of(const TunedSeries& one) {
   Bands bands(1);
   const auto extend = [&](std::size_t from_bytes, const std::optional<Choice>& choice) {
-    if (choice == bands.back().choice) return;
     if (from_bytes == bands.back().from_bytes) bands.pop_back();
-    bands.push_back({from_bytes, choice});
+    if (bands.empty() || choice != bands.back().choice) bands.push_back({from_bytes, choice});
   };
   for (const SeriesResult::Point& point : one.result.points) {
     extend(point.from_bytes, one.series.case_of(0, point.winner, 0).asked.benchmark.algorithm);
+    if (point.until_bytes > 0) extend(point.until_bytes, std::nullopt);
   }
   if (one.result.until_bytes > 0) extend(one.result.until_bytes, std::nullopt);
   return bands;
@@ -252,6 +272,7 @@ TuningResult search(const std::vector<ResolvedCase>& cases, const RuleFormat& ru
     }
   }
   find_rank_cliffs(found);
+  if (options.confirm) options.confirm(found);
   for (std::size_t collective = 0; collective < collective_names.size(); ++collective) {
     weigh_displacement(found, static_cast<Collective>(collective), options);
   }

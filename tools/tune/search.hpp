@@ -9,6 +9,8 @@
 
 namespace shmsim {
 
+struct TuningResult;
+
 struct SearchOptions {
   Objective objective = Objective::mean;
   Effort effort = Effort::quick;
@@ -20,6 +22,8 @@ struct SearchOptions {
   std::set<Collective> forced;
   bool has_all_calls = false;       ///< A recording shows that the program makes no other calls.
   bool times_back_to_back = false;  ///< Also record back-to-back times in the results.
+  /// If present, each point gets finalists, and this decides among them.
+  std::function<void(TuningResult&)> confirm;
 };
 
 struct TunedSeries {
@@ -38,6 +42,9 @@ struct TuningResult {
   std::vector<TunedSeries> tuned;  ///< By collective, and then by ranks.
   /// Collectives whose default stays on, although rules beat it in some cases.
   std::set<Collective> contested;
+  /// The real library that confirmed the rules, or empty, and how many choices it had to time.
+  std::string real_library;
+  std::size_t choices_timed = 0;
   std::vector<std::string> notes;
   std::vector<std::string> failures;  ///< One for each series that is missing from `tuned`.
 };

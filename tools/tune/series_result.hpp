@@ -32,6 +32,15 @@ struct ConfigResult {
   /// The slowest rank's times back to back, if the search was asked for them.
   double usual_back_to_back_us = 0;
   double tuned_back_to_back_us = 0;
+  /// The objective's times in the real library. They are 0 unless it confirmed a rule here.
+  double measured_usual_us = 0;
+  double measured_tuned_us = 0;
+};
+
+/// A choice that is worth timing in the real library.
+struct Finalist {
+  std::string choice;
+  std::vector<Measurement> predicted;  ///< For each configuration.
 };
 
 struct SeriesResult {
@@ -43,6 +52,10 @@ struct SeriesResult {
     /// winner to run.
     bool displaces_usual = false;
     std::vector<ConfigResult> configs;
+    std::vector<Finalist> finalists;
+    std::size_t choices = 0;  ///< How many there were to draw the finalists from.
+    /// If not 0, the default applies again from this size up to the next point.
+    std::size_t until_bytes = 0;
   };
   std::vector<Point> points;
   /// The library's default applies from this size on. 0 means no limit.

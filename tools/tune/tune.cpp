@@ -8,9 +8,12 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/tools/plugins/cache.hpp"
+#include "shmsim/tools/tune/confirmation.hpp"
 #include "shmsim/tools/tune/recorded_job.hpp"
 #include "shmsim/tools/tune/tuning_report.hpp"
 #include "shmsim/tools/tune/variants.hpp"
+#include "shmsim/tools/validate/on_host.hpp"
 
 namespace shmsim {
 namespace {
@@ -40,6 +43,25 @@ void fill_in(Scenario& scenario, Resolver& resolver, const Registry& registry) {
     most = std::min(most, resolver.machine_of(asked)->topology().cores.size());
   }
   scenario.set_option("ranks", {fmt::format("2..{}", std::max<std::size_t>(most, 2))});
+}
+
+/// Real timings take too long for every rank count, so the default is the whole node.
+void confine_to_host(Scenario& scenario, Resolver& resolver, const RealMpi& mpi) {
+  const Machine host = load_machine("host");
+  resolver.define(scenario.items("machine").front(),
+                  mpi.configured(given_machine(scenario, host.topology()).value_or(host)));
+  if (scenario.items("nodes") != std::vector<std::string>{"1"})
+    throw InputError("--nodes: --mpi times one node");
+  if (!scenario.given("ranks")) scenario.set_numbers("ranks", {host.topology().cores.size()});
+}
+
+/// The shell commands that make a job use the rules, which go into a file in the cache.
+std::string deploy_for_trial(const TuningTable& table, const RuleFormat& rule_format,
+                             const Profile& profile) {
+  const std::string extension = std::filesystem::path(rule_format.usual_file_name()).extension();
+  const std::string file = shell_word(cached_source(rule_format.write(table), extension).string());
+  if (is_preloaded(profile)) return fmt::format("export SHMSIM_LIBRARY={};", file);
+  return rule_format.usage(table, file).front().command + ';';
 }
 
 /// The choices to which `--algorithm` limits the search.
@@ -170,15 +192,15 @@ std::string origin_of(const Scenario& scenario, const TuningFile* baseline) {
   return text;
 }
 
-TuningTable table_of(const Tuning& tuning, const Scenario& scenario, const RuleFormat& rule_format,
-                     const TuneOptions& options) {
-  TuningTable table = tuning.found.table();
-  table.baseline = tuning.variant.cases.front().library->tuning_file();
+/// Adds to the rules all else that their file states.
+TuningTable completed(TuningTable table, const SettingsVariant& variant, const Scenario& scenario,
+                      const RuleFormat& rule_format, const TuneOptions& options) {
+  table.baseline = variant.cases.front().library->tuning_file();
   table.origin = origin_of(scenario, table.baseline.get());
   table.between_nodes = scenario.items("nodes").front() != "1";
   table.plugins = options.plugins;
-  table.settings = tuning.variant.passed_on;
-  table.assumed = tuning.variant.needs;
+  table.settings = variant.passed_on;
+  table.assumed = variant.needs;
   table.assumed.merge(needs_of(table, rule_format));
   return table;
 }
@@ -188,14 +210,16 @@ TuningTable table_of(const Tuning& tuning, const Scenario& scenario, const RuleF
 Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOptions& options,
                      const OnProgress& on_progress) {
   Resolver resolver(registry, Backend::simulated);
+  if (options.mpi != nullptr) confine_to_host(scenario, resolver, *options.mpi);
   fill_in(scenario, resolver, registry);
   const std::vector<ResolvedCase> asked = resolver.resolve(scenario);
   const InputValue& library = asked.front().asked.library;
   const Profile profile = load_profile(library.text, library.source->directory);
   const auto rule_format = rule_format_of(profile);
-  if (!options.file.empty() && !rule_format->why_no_file().empty()) {
-    throw InputError("--output: {} has no file to write: {}", library.text,
-                     rule_format->why_no_file());
+  const bool needs_file = !options.file.empty() || options.mpi != nullptr;
+  if (needs_file && !rule_format->why_no_file().empty()) {
+    throw InputError("{}: {} has no file to write: {}", options.file.empty() ? "--mpi" : "--output",
+                     library.text, rule_format->why_no_file());
   }
   SearchOptions how{options.objective, options.effort, named_choices(asked, *rule_format),
                     options.assumed};
@@ -206,13 +230,27 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
       variants_of(cases, resolver, profile, *rule_format, options.assumed);
   if (!options.file.empty()) refuse_left_out_that_vary(variants, library.text);
 
+  if (options.mpi != nullptr) {
+    if (variants.size() > 1)
+      throw InputError("--set: with --mpi, each key takes one value; `run --mpi` compares several");
+    options.mpi->check(cases.front());
+    how.confirm = [&](TuningResult& found) {
+      const auto deploy = [&](TuningTable table) {
+        return deploy_for_trial(
+            completed(std::move(table), variants.front(), scenario, *rule_format, options),
+            *rule_format, profile);
+      };
+      confirm_in(*options.mpi, found, *rule_format, deploy, on_progress);
+    };
+  }
+
   how.has_all_calls = options.job != nullptr;
   how.times_back_to_back = variants.size() > 1 && options.job == nullptr;
   const auto tune = [&](const SettingsVariant& variant) {
     how.forced = variant.forced;
     Tuning tuning{variant, search(variant.cases, *rule_format, how, scenario.controls().workers,
                                   on_progress)};
-    tuning.table = table_of(tuning, scenario, *rule_format, options);
+    tuning.table = completed(tuning.found.table(), variant, scenario, *rule_format, options);
     return tuning;
   };
   std::vector<Tuning> tunings;

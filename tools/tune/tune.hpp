@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "shmsim/tools/mpi/real_mpi.hpp"
 #include "shmsim/tools/replay/cases.hpp"
 #include "shmsim/tools/report/report.hpp"
 #include "shmsim/tools/tune/rule_format.hpp"
@@ -20,6 +21,8 @@ struct TuneOptions {
   std::vector<std::string> plugins;  ///< The plugin files, which the rules need in order to run.
   /// The application, if the cases are all its calls. Its replays then choose among the tunings.
   RecordedJob* job = nullptr;
+  /// If not null, only rules that win in this library on this host are kept.
+  const RealMpi* mpi = nullptr;
   /// Which of the scenario's cases to tune.
   std::function<bool(const Case&)> wanted = [](const Case&) { return true; };
 };

@@ -20,7 +20,8 @@ constexpr std::array<std::string_view, 3> anomaly_headings{"Cliffs in size", "Cl
 
 /// The rows of the report. `results` and `config_results` are parallel vectors.
 struct ReportRows {
-  explicit ReportRows(const TuningResult& found) : objective(found.objective) {
+  explicit ReportRows(const TuningResult& found)
+      : objective(found.objective), is_confirmed(!found.real_library.empty()) {
     for (const auto& [series, result] : found.tuned) {
       for (std::size_t config = 0; config < series.configs.size(); ++config) {
         for (std::size_t size = 0; size < series.sizes.size(); ++size) {
@@ -47,10 +48,28 @@ struct ReportRows {
                            with_decimals(config_result->speedup(objective), 3),
                            fmt::to_string(fmt::join(anomalies, "; "))});
     }
+    return side_by_side(grid, measured());
+  }
+
+  /// The real library's times, in the rows for which it confirmed a rule. Without one, it has no
+  /// columns.
+  Grid measured() const {
+    Grid grid{.rows = std::vector<std::vector<GridValue>>(config_results.size())};
+    if (!is_confirmed) return grid;
+    grid.header = {"measured_default_us", "measured_us", "measured_speedup"};
+    for (std::size_t row = 0; row < config_results.size(); ++row) {
+      const double usual_us = config_results[row]->measured_usual_us;
+      const double tuned_us = config_results[row]->measured_tuned_us;
+      grid.rows[row].resize(grid.header.size());
+      if (tuned_us == 0) continue;
+      grid.rows[row] = {Figure{short_number(usual_us)}, Figure{short_number(tuned_us)},
+                        Figure{fmt::format("{:.2f}", usual_us / tuned_us)}};
+    }
     return grid;
   }
 
   Objective objective;
+  bool is_confirmed;
   std::vector<Result> results;
   std::vector<const ConfigResult*> config_results;
   Captions captions;
@@ -70,7 +89,7 @@ std::string list_rows(const ReportRows& rows) {
          Figure{fmt::format("{:.2f}", config_result.speedup(rows.objective))},
          Figure{short_number(low_us)}, Figure{short_number(high_us)}});
   }
-  return format_grid(grid, Format::table);
+  return format_grid(side_by_side(grid, rows.measured()), Format::table);
 }
 
 /// Lists the winners by size, in the syntax of a rule in a shmsim profile.
@@ -108,6 +127,35 @@ std::string gains(const ReportRows& rows, const TuningResult& found) {
       "{} took {} simulations.\n",
       geometric_mean(speedups), *least, *most, where.empty() ? "" : " (" + where + ")",
       counted(speedups.size(), "case"), simulations);
+}
+
+std::string measured_gains(const ReportRows& rows, const TuningResult& found) {
+  if (!rows.is_confirmed) return {};
+  std::vector<double> measured;
+  std::vector<double> predicted;
+  for (const ConfigResult* config_result : rows.config_results) {
+    if (config_result->measured_tuned_us == 0) continue;
+    measured.push_back(config_result->measured_usual_us / config_result->measured_tuned_us);
+    predicted.push_back(config_result->speedup(rows.objective));
+  }
+  std::size_t choices = 0;
+  for (const TunedSeries& one : found.tuned) {
+    for (const SeriesResult::Point& point : one.result.points)
+      choices += point.choices * point.configs.size();
+  }
+  const std::string effort = fmt::format(
+      "It timed {} of the {} choices that there are for these cases, and so saved {} real runs in "
+      "each round.\n",
+      found.choices_timed, choices, choices - std::min(choices, found.choices_timed));
+  if (measured.empty())
+    return fmt::format("In {}, no choice beat the default, so there are no rules.\n{}",
+                       found.real_library, effort);
+  const auto [least, most] = std::ranges::minmax(measured);
+  return fmt::format(
+      "{} confirmed a rule for {} of {}. Measured speedup there: {:.2f} in the geometric mean, "
+      "from {:.2f} to {:.2f}; predicted: {:.2f}.\n{}",
+      found.real_library, measured.size(), counted(rows.config_results.size(), "case"),
+      geometric_mean(measured), least, most, geometric_mean(predicted), effort);
 }
 
 /// Describes the further speedup that an assumption would allow in the collectives that it affects.
@@ -172,7 +220,7 @@ std::string list_anomalies(const ReportRows& rows, Anomaly::Kind kind) {
 
 Report report_of(const TuningResult& found, Format format) {
   const ReportRows rows(found);
-  std::string findings = gains(rows, found) + list_forgone(rows);
+  std::string findings = gains(rows, found) + measured_gains(rows, found) + list_forgone(rows);
   for (std::size_t kind = 0; kind < anomaly_headings.size(); ++kind) {
     findings += list_anomalies(rows, static_cast<Anomaly::Kind>(kind));
   }

@@ -22,6 +22,9 @@ constexpr double max_ratio_to_best = 1.3;
 /// it. Nor is the winner, unless its ranks can run ahead and fill its own queues.
 constexpr double clear_margin = 2;
 constexpr int crossing_steps = 2;
+/// A choice that is predicted to lose by less than this factor may still win for real.
+constexpr double doubtful_loss = 1.15;
+constexpr std::size_t most_finalists = 3;
 
 /// The largest ratio, over all configurations, of a time to the best time at that configuration.
 double regret_of(const std::vector<double>& times, const std::vector<double>& least) {
@@ -163,6 +166,36 @@ std::string WinnerSearch::fastest() {
   return std::ranges::min_element(times_, {}, by_regret)->first;
 }
 
+void WinnerSearch::note_contenders() {
+  const auto runs = [&](const std::string& choice) {
+    return selection_of(timer_.series().case_of(0, choice, bytes_)).ran();
+  };
+  std::vector<std::string>& contenders = contenders_[bytes_] = {};
+  for (const auto& [choice, times] : times_) {
+    if (regret(choice) < doubtful_loss * regret(default_choice) &&
+        runs(choice) != runs(default_choice)) {
+      contenders.push_back(choice);
+    }
+  }
+  std::ranges::sort(contenders, {},
+                    [&](const std::string& choice) { return std::pair(regret(choice), choice); });
+}
+
+std::vector<std::string> WinnerSearch::finalists(std::size_t bytes,
+                                                 const std::string& winner) const {
+  const auto algorithm_of = [](std::string_view choice) {
+    return choice.substr(0, choice.find(':'));
+  };
+  std::vector<std::string> chosen;
+  if (winner != default_choice) chosen.push_back(winner);
+  if (!contenders_.contains(bytes)) return chosen;
+  for (const std::string& choice : contenders_.at(bytes)) {
+    const bool is_new = std::ranges::count(chosen, algorithm_of(choice), algorithm_of) == 0;
+    if (is_new && chosen.size() < most_finalists) chosen.push_back(choice);
+  }
+  return chosen;
+}
+
 void WinnerSearch::reject(const std::string& choice) {
   rejected_.insert(choice);
   times_.erase(choice);
@@ -183,6 +216,7 @@ std::string WinnerSearch::winner_at(std::size_t bytes) {
   try_choice(default_choice);
   try_choice(incumbent_);
   std::string winner = fastest();
+  note_contenders();
   while (!may_replace_default(winner, bytes)) {
     reject(winner);
     winner = fastest();
@@ -211,9 +245,9 @@ std::vector<std::string> WinnerSearch::winners() {
 
 std::string WinnerSearch::winner_throughout() {
   const std::vector<std::size_t>& sizes = timer_.series().sizes;
-  std::vector<std::string> finalists = winners();
-  finalists.insert(finalists.begin(), default_choice);
-  return std::ranges::min(finalists, {}, [&](const std::string& choice) {
+  std::vector<std::string> choices = winners();
+  choices.insert(choices.begin(), default_choice);
+  return std::ranges::min(choices, {}, [&](const std::string& choice) {
     const bool replaces = choice != default_choice;
     std::vector<double> times;
     for (const std::size_t bytes : sizes) {

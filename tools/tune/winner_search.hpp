@@ -58,6 +58,10 @@ class WinnerSearch {
   /// has the best geometric mean.
   std::string winner_throughout();
 
+  /// The few choices to time for real at a size that has been searched: the winner, and the best of
+  /// each other algorithm that is not predicted to lose clearly to the default.
+  std::vector<std::string> finalists(std::size_t bytes, const std::string& winner) const;
+
   /// Bisects for the size from which `later`, the winner at `high`, beats `earlier`, the winner at
   /// `low`.
   std::size_t crossing(const std::string& earlier, std::size_t low, const std::string& later,
@@ -74,6 +78,7 @@ class WinnerSearch {
 
   std::string winner_at(std::size_t bytes);
   std::string fastest();
+  void note_contenders();
   void reject(const std::string& choice);
   bool may_replace_default(const std::string& choice, std::size_t bytes);
   void try_choice(const std::string& choice);
@@ -91,6 +96,8 @@ class WinnerSearch {
   std::vector<std::string> local_optima_;  // The best choice found so far from each starting point.
   std::map<std::string, LastTiming> last_timings_;
   std::map<std::size_t, double> best_times_;  // For each size that has been searched.
+  // For each such size, the choices that may beat the default in a real library. The best is first.
+  std::map<std::size_t, std::vector<std::string>> contenders_;
   std::string incumbent_ = default_choice;
 
   // The state of the search at the current size.

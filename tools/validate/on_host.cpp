@@ -18,38 +18,24 @@ constexpr std::size_t max_standard_ranks = 8;
 constexpr std::size_t least_standard_bytes = 8;
 constexpr double max_quiet_spread_pct = 25;
 
-/// The machine that the scenario names, or nothing if the host is to be calibrated.
-std::optional<Machine> given_machine(const Scenario& scenario, const Topology& host) {
-  const std::vector<std::string> names = scenario.items("machine");
-  if (names.size() > 1) throw InputError("--machine takes one value here, not a list");
-  if (lower_case(names.front()) == "host") return std::nullopt;
-  const InputValue name = scenario.values("machine").front();
-  Machine machine =
-      blaming(name.source->origin, [&] { return load_machine(name.text, name.source->directory); });
-  const auto location = &Topology::Thread::location;
-  if (!std::ranges::equal(machine.topology().threads, host.threads, {}, location, location)) {
-    throw InputError(
-        "{} ({}) is not this host ({}); give --machine host, or --against with results from there",
-        name.text, summary(machine.topology()), summary(host));
-  }
-  return machine;
-}
-
 /// All operations except those that create communicators. Their time is mostly the library's own
-/// work, which no probe measures.
-std::vector<std::string> standard_ops() {
+/// work, which no probe measures. The same holds for a real library's one-sided operations.
+std::vector<std::string> standard_ops(const Scenario& scenario, const RealMpi* mpi) {
+  const bool only_collectives =
+      mpi != nullptr && scenario.items("library").front() != mpi->identity().profile;
   std::vector<std::string> names;
   for (const Op* op : all_ops()) {
-    if (!op->creates_communicators()) names.emplace_back(op->name());
+    if (op->creates_communicators() || (mpi != nullptr && op->is_one_sided())) continue;
+    if (op->collective() || !only_collectives) names.emplace_back(op->name());
   }
   return names;
 }
 
 std::vector<ResolvedCase> native_cases(Scenario scenario, const Topology& host,
-                                       const Registry& registry) {
+                                       const Registry& registry, const RealMpi* mpi) {
   const bool standard = !scenario.given("op");
   const bool standard_sizes = standard && !scenario.given("bytes");
-  if (standard) scenario.set_option("op", standard_ops());
+  if (standard) scenario.set_option("op", standard_ops(scenario, mpi));
   if (standard_sizes)
     scenario.set_numbers("bytes", {least_standard_bytes, 512, 4 * kib, 64 * kib, mib, 4 * mib});
   if (standard && !scenario.given("ranks") && host.cores.size() > 2) {
@@ -63,7 +49,9 @@ std::vector<ResolvedCase> native_cases(Scenario scenario, const Topology& host,
 
   scenario.set_option("machine", {"host"});
   std::vector<ResolvedCase> cases;
-  for (ResolvedCase& resolved : Resolver(registry, Backend::native).resolve(scenario)) {
+  Resolver resolver(registry, Backend::native);
+  for (ResolvedCase& resolved :
+       mpi != nullptr ? mpi->resolve(scenario, resolver) : resolver.resolve(scenario)) {
     if (oversubscribed(*resolved.placement)) {
       throw InputError("--placement: {} puts two ranks on one thread, which cannot be scored",
                        resolved.asked.placement.text);
@@ -100,7 +88,8 @@ struct Runs {
     if (!results.front().measurement->cma_refusal.empty()) {
       asked.settings.push_back({"cma=off", asked.machine.source});
     }
-    if (results.front().resolved.library->profile().prefers_xpmem()) {
+    if (results.front().measurement->real_library.empty() &&
+        results.front().resolved.library->profile().prefers_xpmem()) {
       asked.settings.push_back({"xpmem=off", asked.machine.source});
     }
     return {asked, median(latencies_us()), identify(results.front())};
@@ -136,17 +125,35 @@ void drop_unscorable(std::vector<Runs>& all_runs, std::vector<std::string>& fail
 
 }  // namespace
 
+std::optional<Machine> given_machine(const Scenario& scenario, const Topology& host) {
+  const std::vector<std::string> names = scenario.items("machine");
+  if (names.size() > 1) throw InputError("--machine takes one value here, not a list");
+  if (lower_case(names.front()) == "host") return std::nullopt;
+  const InputValue name = scenario.values("machine").front();
+  Machine machine =
+      blaming(name.source->origin, [&] { return load_machine(name.text, name.source->directory); });
+  const auto location = &Topology::Thread::location;
+  if (!std::ranges::equal(machine.topology().threads, host.threads, {}, location, location)) {
+    throw InputError(
+        "{} ({}) is not this host ({}); give --machine host, or --against with results from there",
+        name.text, summary(machine.topology()), summary(host));
+  }
+  return machine;
+}
+
 HostValidation validate_on_host(Scenario scenario, int runs, const Registry& registry,
-                                const OnProgress& on_progress) {
+                                const OnProgress& on_progress, const RealMpi* mpi) {
+  if (mpi != nullptr) mpi->adopt(scenario);
   const Topology host = parse_topology(describe_host());
-  const std::optional<Machine> given = given_machine(scenario, host);
+  std::optional<Machine> given = given_machine(scenario, host);
+  if (given && mpi != nullptr) given = mpi->configured(*given);
   const std::string name = scenario.items("machine").front();
   Controls controls = scenario.controls();
-  const std::vector<ResolvedCase> cases = native_cases(std::move(scenario), host, registry);
+  const std::vector<ResolvedCase> cases = native_cases(std::move(scenario), host, registry, mpi);
   if (cases.empty()) throw InputError("no algorithm applies to any of the cases");
 
   std::optional<HostCalibration> host_calibration;
-  if (!given) host_calibration = HostCalibration::of_host(registry);
+  if (!given) host_calibration.emplace(HostCalibration::of_host(registry, mpi));
   std::vector<Runs> all_runs(cases.size());
   for (int pass = 0; pass < runs; ++pass, ++controls.seed) {
     if (host_calibration) host_calibration->take_pass();
@@ -154,7 +161,9 @@ HostValidation validate_on_host(Scenario scenario, int runs, const Registry& reg
       if (on_progress) on_progress(pass * total + done, runs * total);
     };
     auto next = all_runs.begin();
-    for (Result& run : sweep(cases, controls, count)) next++->results.push_back(std::move(run));
+    for (Result& run : mpi != nullptr ? mpi->sweep(cases, {.seed = controls.seed}, count)
+                                      : sweep(cases, controls, count))
+      next++->results.push_back(std::move(run));
   }
   Calibration calibration =
       host_calibration ? host_calibration->solve(controls, on_progress) : Calibration{*given};

@@ -10,6 +10,15 @@ target_link_libraries(pmpi_attachment PUBLIC shmsim::native PRIVATE PkgConfig::h
 set_target_properties(pmpi_attachment PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(pmpi_attachment PRIVATE -fno-semantic-interposition)
 
+# With this archive and the sources, `--mpi` builds the two for an MPI that is not installed yet.
+add_library(shmsim-pmpi STATIC $<TARGET_OBJECTS:pmpi_attachment> $<TARGET_OBJECTS:shmsim_recording>
+            $<TARGET_OBJECTS:shmsim_native> $<TARGET_OBJECTS:shmsim_algorithms> $<TARGET_OBJECTS:shmsim_base>)
+set_target_properties(shmsim-pmpi PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(shmsim shmsim-pmpi)
+shmsim_link_folder(trace/pmpi ${PROJECT_BINARY_DIR}/include)
+install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/shmsim/trace/pmpi
+        FILES_MATCHING PATTERN *.?pp PATTERN *.map)
+
 function(shmsim_pmpi name mpi uses)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "attachment.cpp$")

@@ -17,7 +17,7 @@ TEST_CASE("without OTF2, a command on a recording says what to install, and reco
   const TemporaryDirectory directory;
   CHECK_THAT(refusal_of([&] {
                record_application({"touch", directory.path() / "started"}, directory.path() / "run",
-                                  Mpi::openmpi);
+                                  "openmpi");
              }),
              names_the_package);
   CHECK(is_empty(directory.path()));

@@ -16,7 +16,7 @@ int lap_of_queue(const Comm& comm) {
 /// Sends a few messages, which fit in any queue, and then a signal that they have all been sent.
 class MessageProber {
  public:
-  static constexpr int messages = 8;
+  static constexpr int messages = messages_in_probe;
 
   MessageProber(Comm& comm, MessageProbe step)
       : comm_(comm), step_(step), stopwatch_(comm.transport()) {}
@@ -82,6 +82,17 @@ double time_step(Comm& comm, MessageProbe step, int trials) {
   MessageProber prober(comm, step);
   for (int left = lap_of_queue(comm) / MessageProber::messages; left > 0; --left) prober.trial();
   return median_of(trials, [&](int /*number*/) { return prober.trial(); });
+}
+
+double time_reduction(Comm& comm, ReductionProbe probe, int trials, Content content) {
+  Endpoint& endpoint = comm.endpoint();
+  const PrivateBlock operand(endpoint, probe.bytes, content);
+  const PrivateBlock result(endpoint, probe.bytes, content);
+  Stopwatch stopwatch(comm.transport());
+  const auto reduce = [&] {
+    endpoint.combine(result.data(), operand, result, Type::float32, Operator::sum);
+  };
+  return median_of(trials, [&](int /*number*/) { return stopwatch.ns_of(reduce); });
 }
 
 double time_benchmark(Comm& comm, const Benchmark& benchmark, int trials, Content content) {

@@ -47,6 +47,9 @@ std::string run_primitive(T& transport, const Probe& probe, int trials) {
 
 RankBody body_of(const Probe& probe, int trials, Content content) {
   return [&probe, trials, content](Comm& comm) {
+    if (const auto* reduction = std::get_if<ReductionProbe>(&probe.task)) {
+      return pack(time_reduction(comm, *reduction, trials, content));
+    }
     const auto* step = std::get_if<MessageProbe>(&probe.task);
     return pack(step != nullptr
                     ? time_step(comm, *step, trials)

@@ -60,11 +60,20 @@ struct CopyProbe {
 
 /// The step to time, for a small message from rank 0 to rank 1.
 enum class MessageProbe : std::uint8_t { post, send, receive, receive_unexpected };
+inline constexpr std::array<std::string_view, 4> message_probe_names{"post", "send", "receive",
+                                                                     "receive_unexpected"};
+/// Such a probe sends this many messages, which fit in any queue.
+inline constexpr int messages_in_probe = 8;
+
+/// A local reduction of floats, as MPI_Reduce_local makes it.
+struct ReductionProbe {
+  std::size_t bytes;
+};
 
 struct Probe {
   std::string name;
   Placement placement;
-  std::variant<LineProbe, CopyProbe, MessageProbe, Benchmark> task;
+  std::variant<LineProbe, CopyProbe, MessageProbe, Benchmark, ReductionProbe> task;
 
   /// Whether the probe uses only the transport, and no library.
   bool is_primitive() const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "shmsim/algorithms/profiles/profile.hpp"
+#include "shmsim/scenarios/cases/resolve.hpp"
 
 namespace shmsim {
 
@@ -15,5 +16,9 @@ std::vector<Setting> variables_for(const Profile& profile, const Setting& settin
 
 /// Formats each variable as ` NAME=VALUE`, quoted for a shell.
 std::string environment_of(const std::vector<Setting>& variables, std::string_view prefix = {});
+
+/// The variables that make the real library run the case with its settings and its algorithm.
+/// Throws InputError if it has none for one of them.
+std::vector<Setting> variables_of(const ResolvedCase& resolved);
 
 }  // namespace shmsim
