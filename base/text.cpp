@@ -9,7 +9,7 @@
 #include <numeric>
 #include <optional>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/units.hpp"

@@ -1,6 +1,6 @@
 // Checks whether the simulator ranks ARMCI's strided methods as the real ARMCI-MPI does on this
 // host.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "comparisons.hpp"
 #include "rank_pair.hpp"

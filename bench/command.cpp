@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include <boost/tokenizer.hpp>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

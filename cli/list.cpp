@@ -1,5 +1,5 @@
 // `shmsim list` and `shmsim doctor`
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "command.hpp"
 #include "shmsim/tools/list/listings.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace shmsim::cli {
 namespace {

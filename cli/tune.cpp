@@ -1,7 +1,7 @@
 // `shmsim tune`
 #include "shmsim/tools/tune/tune.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "command.hpp"
 #include "shmsim/tools/check/check.hpp"

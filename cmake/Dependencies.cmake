@@ -11,4 +11,6 @@ if(NOT TARGET shmsim::fmt)
   target_include_directories(shmsim::fmt INTERFACE ${FMT_INCLUDE_DIR})
   # Plugins call fmt's functions in the program, so those must never be hidden.
   target_compile_definitions(shmsim::fmt INTERFACE FMT_SHARED)
+  # Without this, <fmt/core.h> of fmt 12.2 lacks fmt::format.
+  target_compile_definitions(shmsim::fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE)
 endif()

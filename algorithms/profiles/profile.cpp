@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/algorithms/profiles/overheads.hpp"
 #include "shmsim/base/errors.hpp"

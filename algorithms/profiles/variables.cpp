@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/algorithms/profiles/mca_params.hpp"
 #include "shmsim/algorithms/profiles/tuning_file.hpp"

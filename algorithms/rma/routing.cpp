@@ -1,6 +1,6 @@
 #include "shmsim/algorithms/rma/routing.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/base/text.hpp"
 

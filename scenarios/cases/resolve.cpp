@@ -4,7 +4,7 @@
 #include <iterator>
 #include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/algorithms/collectives/shared/hierarchy.hpp"
 #include "shmsim/algorithms/profiles/profile.hpp"

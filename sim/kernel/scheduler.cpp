@@ -3,7 +3,7 @@
 #include <cassert>
 #include <span>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/algorithms/transport.hpp"
 #include "shmsim/base/errors.hpp"

@@ -1,7 +1,7 @@
 #include <map>
 #include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/base/text.hpp"
 #include "support/program.hpp"

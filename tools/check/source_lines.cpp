@@ -6,7 +6,7 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <link.h>
 
 #include "shmsim/base/paths.hpp"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"

@@ -5,7 +5,7 @@
 #include <deque>
 #include <numeric>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>

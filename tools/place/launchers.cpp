@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/base/shell.hpp"
 #include "shmsim/models/machine/rankfile.hpp"

@@ -1,6 +1,6 @@
 #include "shmsim/tools/record/record.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/process.hpp"

@@ -1,6 +1,6 @@
 #include "shmsim/tools/replay/replay.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/tools/replay/tables.hpp"
 

@@ -1,6 +1,6 @@
 #include "shmsim/tools/replay/tables.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace shmsim {
 namespace {

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/utsname.h>
 
 #include "shmsim/base/digest.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/base/statistics.hpp"
 #include "shmsim/base/text.hpp"

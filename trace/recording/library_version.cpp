@@ -1,6 +1,6 @@
 #include "shmsim/trace/recording/library_version.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/text_lines.hpp"

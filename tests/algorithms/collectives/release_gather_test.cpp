@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/algorithms/collectives/shared/release_gather_trees.hpp"
 #include "support/back_ends.hpp"

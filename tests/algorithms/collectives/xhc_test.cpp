@@ -1,5 +1,5 @@
 // XHC's groups and its division of work, worked out on paper from its rules.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/algorithms/collectives/shared/xhc/hierarchy.hpp"
 #include "shmsim/algorithms/collectives/shared/xhc/work_split.hpp"

@@ -6,7 +6,7 @@
 
 #include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"

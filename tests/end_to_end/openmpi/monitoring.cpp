@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "samples.hpp"
 #include "shmsim/base/text.hpp"

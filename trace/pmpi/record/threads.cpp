@@ -8,6 +8,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "recorder.hpp"
@@ -71,7 +72,8 @@ constinit std::array<ThreadSlot, 1024> slots;
 thread_local ThreadSlot* own_slot = slots.data();
 
 void note_main_thread() {
-  if (gettid() == getpid()) slots.front().occupy();
+  // glibc has gettid() only from 2.30 on.
+  if (syscall(SYS_gettid) == getpid()) slots.front().occupy();
 }
 
 struct ThreadStart {
