@@ -22,6 +22,9 @@ constexpr int deepest = 48;
 constexpr std::size_t most_lines = 2;
 constexpr std::array our_folders{"base",      "algorithms", "models", "sim",
                                  "scenarios", "tools",      "cli"};
+/// A compiler and its libraries may be under any prefix, such as that of a module or of conda.
+constexpr std::array library_folders{"/usr/include/", "/usr/lib/",       "/lib/gcc/",
+                                     "/include/c++/", "/include/boost/", "/include/fmt/"};
 
 struct SourceLine {
   std::string place;  ///< `FILE:LINE`, with the path that the compiler saw.
@@ -74,7 +77,10 @@ std::optional<std::string> within(const SourceLine& line, std::string_view folde
 
 bool is_users(const SourceLine& line) {
   const auto holds = [&](std::string_view folder) { return within(line, folder).has_value(); };
-  return !line.place.starts_with("/usr/include/") && !line.place.starts_with("/usr/lib/") &&
+  const auto is_on_path = [&](const char* part) {
+    return line.place.find(part) != std::string::npos;
+  };
+  return std::ranges::none_of(library_folders, is_on_path) &&
          std::ranges::none_of(our_folders, holds);
 }
 
