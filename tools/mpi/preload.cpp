@@ -70,12 +70,16 @@ fs::path preload_library(std::string_view purpose, const MpiWrapper& wrapper) {
 }
 
 std::string preloading(const fs::path& library) {
-  if (library.string().find_first_of(" :") != std::string::npos) {
-    throw RunError("LD_PRELOAD cannot name {}, whose path has a space or a colon",
-                   library.string());
+  if (library.string().find(':') != std::string::npos) {
+    throw RunError("LD_PRELOAD cannot name {}, whose path has a colon", library.string());
   }
-  return fmt::format(R"(export LD_PRELOAD={}"${{LD_PRELOAD:+:$LD_PRELOAD}}";)",
-                     shell_word(library.string()));
+  const auto prepend = [](std::string_view variable, const fs::path& path) {
+    return fmt::format(R"(export {0}={1}"${{{0}:+:${0}}}";)", variable, shell_word(path.string()));
+  };
+  if (library.string().find(' ') == std::string::npos) return prepend("LD_PRELOAD", library);
+  // LD_PRELOAD cannot hold a path with a space, but the loader's search path can.
+  return prepend("LD_PRELOAD", library.filename()) +
+         prepend("LD_LIBRARY_PATH", library.parent_path());
 }
 
 }  // namespace shmsim
