@@ -8,6 +8,7 @@ cmake_dependent_option(SHMSIM_TESTS "Build the tests" OFF SHMSIM_BUILD_PROGRAM O
 cmake_dependent_option(SHMSIM_BENCH "Build the comparison with SimGrid, Open MPI and MPICH" OFF
                        SHMSIM_BUILD_PROGRAM OFF)
 option(SHMSIM_UNITY_BUILD "Compile each folder as one unit, which makes a full build faster" ON)
+option(SHMSIM_ARCHIVE "Build for `make archive`, whose users lack this host's compiler and libraries" OFF)
 option(SHMSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -37,9 +38,15 @@ endif()
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH TRUE)
 set(CMAKE_BUILD_WITH_INSTALL_RPATH TRUE)
 
+# A conda environment's compiler has a C library of its own, which the system's headers do not match.
+cmake_path(SET compiler_prefix NORMALIZE ${CMAKE_CXX_COMPILER}/../..)
+if(IS_DIRECTORY ${compiler_prefix}/conda-meta)
+  list(APPEND CMAKE_PREFIX_PATH ${compiler_prefix})
+endif()
+
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
-find_package(nlohmann_json REQUIRED)
+include(cmake/BuildDependencies.cmake)
 
 include(cmake/Optional.cmake)
 pkg_check_modules(simgrid QUIET IMPORTED_TARGET simgrid>=3.32)

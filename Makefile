@@ -1,9 +1,9 @@
 # A thin front for the CMake presets. All but `all`, `docs`, `predictions` and `clean` first install
-# what they lack.
+# what they lack, or say how to get it.
 
 JOBS ?= $(shell nproc)
 
-.PHONY: all demo test deb docs predictions bench accuracy applications clean
+.PHONY: all demo test deb archive docs predictions bench accuracy applications clean
 
 all:
 	cmake --preset release
@@ -24,6 +24,9 @@ deb:
 	@cmake/install-packages build package
 	@$(MAKE) --no-print-directory all
 	cd build && cpack
+
+archive:
+	JOBS=$(JOBS) cmake/archive/build
 
 # Rewrites the output of the commands that the manual shows.
 docs:
@@ -56,4 +59,4 @@ applications:
 	bench/applications $(ARGS)
 
 clean:
-	rm -rf build build-sanitize
+	rm -rf build build-sanitize build-archive

@@ -5,7 +5,6 @@ find_program(OPENMPI_RUN mpirun.openmpi REQUIRED)
 find_program(MPICH_RUN mpirun.mpich REQUIRED)
 # The script smpirun starts this program. Calling it directly leaves out the script's own time.
 find_program(SMPI_MAIN smpimain HINTS ${simgrid_LIBDIR}/simgrid REQUIRED)
-find_package(CLI11 REQUIRED CONFIG)
 
 # Once the option is in the cache, a plain build should still leave all this alone.
 set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL TRUE)

@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED CONFIG)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(shmsim ${sources})
 shmsim_unity_build(shmsim)
@@ -12,12 +10,16 @@ target_link_options(shmsim PRIVATE LINKER:--build-id)
 
 # The page of `--report`.
 set(page ${PROJECT_SOURCE_DIR}/tools/report)
-set(script_prefixes PATHS ${CMAKE_PREFIX_PATH} /usr/local /usr)
-find_file(SHMSIM_CHART_JS chart.min.js DOC "The bundle of Chart.js 3" ${script_prefixes} PATH_SUFFIXES share/javascript/chart.js)
-find_file(SHMSIM_D3_JS d3.min.js DOC "The bundle of D3 5" ${script_prefixes} PATH_SUFFIXES share/nodejs/d3/dist)
-find_file(SHMSIM_JQUERY_JS jquery.min.js DOC "jQuery 3" ${script_prefixes} PATH_SUFFIXES share/javascript/jquery)
-find_file(SHMSIM_DATATABLES_JS jquery.dataTables.min.js DOC "DataTables 1" ${script_prefixes}
-          PATH_SUFFIXES share/javascript/jquery-datatables)
+# Looks where Debian's package and `npm install --global` put a file.
+function(find_script variable file description debian npm)
+  find_file(${variable} ${file} DOC ${description} PATHS ${CMAKE_PREFIX_PATH} /usr/local /usr
+            PATH_SUFFIXES share/${debian} lib/node_modules/${npm})
+endfunction()
+find_script(SHMSIM_CHART_JS chart.min.js "The bundle of Chart.js 3" javascript/chart.js chart.js/dist)
+find_script(SHMSIM_D3_JS d3.min.js "The bundle of D3 5" nodejs/d3/dist d3/dist)
+find_script(SHMSIM_JQUERY_JS jquery.min.js "jQuery 3" javascript/jquery jquery/dist)
+find_script(SHMSIM_DATATABLES_JS jquery.dataTables.min.js "DataTables 1" javascript/jquery-datatables
+            datatables.net/js)
 if(SHMSIM_CHART_JS AND SHMSIM_D3_JS AND SHMSIM_JQUERY_JS AND SHMSIM_DATATABLES_JS)
   set(has_report TRUE)
 endif()

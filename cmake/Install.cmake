@@ -49,7 +49,8 @@ write_basic_package_version_file(package/shmsim-config-version.cmake COMPATIBILI
 install(EXPORT shmsim NAMESPACE shmsim:: FILE shmsim-targets.cmake DESTINATION ${package_dir})
 install(FILES ${PROJECT_BINARY_DIR}/package/shmsim-config.cmake
               ${PROJECT_BINARY_DIR}/package/shmsim-config-version.cmake
-              cmake/Dependencies.cmake cmake/Home.cmake DESTINATION ${package_dir})
+              cmake/Dependencies.cmake cmake/Home.cmake cmake/Required.cmake
+        DESTINATION ${package_dir})
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Deb.cmake)

@@ -27,8 +27,12 @@ foreach(library shmsim::fmt Boost::headers)
     string(APPEND options " -isystem '${folder}'")
   endforeach()
 endforeach()
+set(compiler ${CMAKE_CXX_COMPILER})
+if(SHMSIM_ARCHIVE)
+  set(compiler c++)
+endif()
 set_property(SOURCE tools/plugins/cache.cpp TARGET_DIRECTORY shmsim_tools
-             PROPERTY COMPILE_DEFINITIONS SHMSIM_COMPILER="${CMAKE_CXX_COMPILER}"
+             PROPERTY COMPILE_DEFINITIONS SHMSIM_COMPILER="${compiler}"
                                           SHMSIM_PLUGIN_OPTIONS="${options}")
 
 # `check` names source lines, also those of the built-in algorithms and queues.

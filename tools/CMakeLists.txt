@@ -1,5 +1,3 @@
-find_package(Eigen3 3.4 REQUIRED CONFIG)
-
 shmsim_folder(USES shmsim::scenarios shmsim::recording
               USES_PRIVATELY nlohmann_json::nlohmann_json Eigen3::Eigen ${CMAKE_DL_LIBS})
 # Eigen is slow to compile, and this file seldom changes.
@@ -7,8 +5,10 @@ set_source_files_properties(calibrate/least_squares.cpp PROPERTIES SKIP_UNITY_BU
 shmsim_embed(shmsim_tools mpich_tree tune/mpich_tree.txt)
 shmsim_embed(shmsim_tools mpi_driver mpi/driver.c)
 # What a preloaded library links to, if it is compiled on first use.
-list(JOIN hwloc_LINK_LIBRARIES " " hwloc_files)
-list(JOIN otf2_LINK_LIBRARIES " " otf2_files)
+if(NOT SHMSIM_ARCHIVE) # That has them all, ready made.
+  list(JOIN hwloc_LINK_LIBRARIES " " hwloc_files)
+  list(JOIN otf2_LINK_LIBRARIES " " otf2_files)
+endif()
 set_property(SOURCE mpi/preload.cpp PROPERTY COMPILE_DEFINITIONS
              SHMSIM_PMPI_LIBRARIES="${hwloc_files} ${otf2_files} -ldl -pthread")
 

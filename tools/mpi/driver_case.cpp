@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <climits>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
