@@ -2,12 +2,11 @@
 
 #include <fstream>
 
-#include <boost/crc.hpp>
-
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text_lines.hpp"
 #include "shmsim/base/units.hpp"
+#include "shmsim/trace/recording/crc32.hpp"
 #include "shmsim/trace/recording/files.hpp"
 
 namespace shmsim::recording {
@@ -29,14 +28,13 @@ fs::path file_at(const fs::path& directory, std::size_t position) {
 std::string line_for(const fs::path& directory, const fs::path& file) {
   std::ifstream in(file, std::ios::binary);
   std::vector<char> block(64 * kib);
-  boost::crc_32_type crc;
+  std::uint32_t crc = 0;
   std::uint64_t bytes = 0;
   while (in.read(block.data(), std::ssize(block)).gcount() > 0) {
-    crc.process_bytes(block.data(), in.gcount());
+    crc = crc32(std::string_view(block.data(), in.gcount()), crc);
     bytes += in.gcount();
   }
-  return fmt::format("{:08x} {} {}", crc.checksum(), bytes,
-                     file.lexically_relative(directory).string());
+  return fmt::format("{:08x} {} {}", crc, bytes, file.lexically_relative(directory).string());
 }
 
 /// Verifies the files that `list` names, and returns their number.
