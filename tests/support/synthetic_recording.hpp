@@ -42,7 +42,8 @@ class Part {
                                   "cancel", "make_comm", "free_comm", "make_window", "free_window",
                                   "access", "synchronise"},
                     .comms = comms,
-                    .parents = std::vector(comms.size(), recording::none)},
+                    .parents = std::vector(comms.size(), recording::none),
+                    .intercomms = intercomms},
                    {.threads = threads});
   }
 
@@ -50,6 +51,7 @@ class Part {
   std::uint64_t threads = 1;
   Event event;
   std::vector<recording::Definitions::Members> comms;
+  std::map<std::uint32_t, std::size_t> intercomms;
 
  private:
   recording::Writer writer_;

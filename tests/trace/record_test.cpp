@@ -1,5 +1,5 @@
 #include "mpi_job.hpp"
-#include "shmsim/trace/recording/definitions.hpp"
+#include "recorded_events.hpp"
 
 namespace shmsim::test {
 namespace {
@@ -19,8 +19,8 @@ TEMPLATE_TEST_CASE("every kind of call is recorded and replayed", "", OpenMpi, M
   if (!ending) return;
   INFO(ending->err);
   CHECK(ending->status == 0);
-  CHECK(ending->out == "from,0,1,2\n0,0,400528,0\n1,0,0,400528\n2,400528,0,0\n");
-  CHECK_THAT(ending->err, Contains("leaves out: 3 of MPI_Neighbor_allgather\n"));
+  CHECK(ending->out == "from,0,1,2\n0,0,400532,4\n1,4,0,400532\n2,400532,4,0\n");
+  CHECK_THAT(ending->err, !Contains("not recorded"));
 }
 
 TEST_CASE("neither sleeping nor polling counts as computing") {
@@ -95,15 +95,55 @@ TEMPLATE_TEST_CASE("random legal calls are right while recorded, and replay", ""
   INFO(ending->err);
   CHECK(ending->status == 0);
   CHECK_THAT(ending->out, Contains("300 calls are right") && Contains("The longest calls"));
+  CHECK_THAT(ending->err, !Contains("calls that are not recorded"));
 }
 
-TEST_CASE("large counts and MPI_Isendrecv are recorded, and persistent collectives counted") {
+TEST_CASE("large counts and MPI_Isendrecv are recorded") {
   need_otf2();
   const auto ending = mpi_shell("mpich", record + R"( mpi_4
 "$shmsim" replay run --machine xeon-6126 --table matrix --format csv)");
   if (!ending) return;
-  CHECK(ending->out == "from,0,1,2\n0,0,440,0\n1,0,0,440\n2,440,0,0\n");
-  CHECK_THAT(ending->err, Contains("leaves out: 3 of MPI_Barrier_init, 6 of MPI_Start\n"));
+  CHECK(ending->out == "from,0,1,2\n0,0,400440,0\n1,0,0,400440\n2,400440,0,0\n");
+  CHECK_THAT(ending->err, !Contains("not recorded"));
+}
+
+TEMPLATE_TEST_CASE("neighbourhoods, persistent collectives and intercommunicators replay", "",
+                   OpenMpi, Mpich) {
+  need_otf2();
+  // rarer_calls.cpp derives these figures.
+  const std::map<std::string, std::string> matrices{
+      {"neighbourhoods", "0,0,240,480,240\n1,240,0,240,480\n2,480,0,0,240\n3,240,480,240,0\n"},
+      {"persistent", "0,0,16,24,32\n1,8,0,24,32\n2,8,16,0,32\n3,8,16,24,0\n"},
+      {"intercommunicators", "0,0,0,4,0\n1,0,0,4,0\n2,408,8,0,8\n3,0,0,4,0\n"}};
+  for (const auto& [part, matrix] : matrices) {
+    const auto ending = mpi_shell(TestType::name, fmt::format(R"(
+"$shmsim" record -o run -- $mpirun -np 4 "$rarer_calls" {}
+"$shmsim" replay run --machine xeon-6126 --library openmpi-4.1,mpich-4 --table matrix --format csv)",
+                                                              part));
+    if (!ending) return;
+    INFO(part << ": " << ending->err);
+    CHECK(ending->out == "from,0,1,2,3\n" + matrix);
+    CHECK_THAT(ending->err, !Contains("not recorded"));
+  }
+}
+
+TEMPLATE_TEST_CASE("a derived type is recorded with the blocks that MPI packs", "", OpenMpi,
+                   Mpich) {
+  need_otf2();
+  const TemporaryDirectory kept;
+  const auto ending = mpi_shell(TestType::name, fmt::format(R"(
+"$shmsim" record -o '{0}' -- $mpirun -np 2 "$rarer_calls" types
+"$shmsim" replay '{0}' --machine xeon-6126)",
+                                                            kept.path().string()));
+  if (!ending) return;
+  INFO(ending->err);
+  REQUIRE(ending->status == 0);
+  const auto sends = events_of(kept.path(), 0, recording::Action::Kind::send);
+  REQUIRE(sends.size() == 201);
+  for (const recording::Event& send : sends) {
+    CHECK(send.actions.front().layout.block_bytes == send.actions.front().tag);
+  }
+  CHECK(sends.back().actions.front().layout.gap_bytes == (8 * 4 + 56) / 9);
 }
 
 TEMPLATE_TEST_CASE("the recorder knows each function that may communicate", "", OpenMpi, Mpich) {

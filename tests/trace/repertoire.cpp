@@ -86,6 +86,7 @@ void collectives(MPI_Comm comm) {
   MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE);
 }
 
+/// Each rank sends both others 4 bytes.
 void communicators() {
   std::array<MPI_Comm, 4> comms{};
   MPI_Comm_split(world, rank < 2 ? 0 : MPI_UNDEFINED, -rank, comms.data());
@@ -180,7 +181,7 @@ void threads() {
   }
 }
 
-/// Each rank sends the next 400 + 40 bytes, and starts a persistent barrier twice.
+/// Each rank sends the next 400 + 40 + 400,000 bytes, and starts a persistent barrier twice.
 void mpi_4() {
 #if MPI_VERSION >= 4
   MPI_Request request = MPI_REQUEST_NULL;
@@ -196,6 +197,9 @@ void mpi_4() {
     MPI_Sendrecv_replace_c(out.data(), 10, MPI_INT, next, 0, previous, 0, world, MPI_STATUS_IGNORE);
     MPI_Bcast_c(out.data(), 10, MPI_INT, 0, world);
   }
+  MPI_Isendrecv_c(in.data(), 100'000, MPI_INT, next, 5, out.data(), 100'000, MPI_INT,
+                  MPI_ANY_SOURCE, MPI_ANY_TAG, world, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
   MPI_Barrier_init(world, MPI_INFO_NULL, &request);
   for (int round = 0; round < 2; ++round) {
     MPI_Start(&request);

@@ -9,7 +9,7 @@ std::shared_ptr<Arrivals> ArrivalTimes::of_message(Side side, std::uint64_t own,
                                                    Instant now) {
   const bool sends = side == Side::sender;
   auto& [sent, posted] = by_pair_[sends ? own << 32 | peer : peer << 32 | own];
-  std::deque<Unmatched>& others = sends ? posted : sent;
+  std::list<Unmatched>& others = sends ? posted : sent;
   const auto other = std::ranges::find(others, std::pair(comm, tag), &Unmatched::comm_and_tag);
   std::shared_ptr<Arrivals> arrivals;
   if (other != others.end()) {
@@ -23,9 +23,9 @@ std::shared_ptr<Arrivals> ArrivalTimes::of_message(Side side, std::uint64_t own,
   return arrivals;
 }
 
-std::shared_ptr<Arrivals> ArrivalTimes::of_collective(std::uint32_t comm, std::uint64_t number,
+std::shared_ptr<Arrivals> ArrivalTimes::of_collective(Series series, std::uint64_t number,
                                                       int ranks, Instant now) {
-  const auto [entry, is_first] = collectives_.try_emplace({comm, number});
+  const auto [entry, is_first] = collectives_.try_emplace({series, number});
   if (is_first) entry->second = std::make_shared<Arrivals>();
   std::shared_ptr<Arrivals> arrivals = entry->second;
   arrivals->times.push_back(now);

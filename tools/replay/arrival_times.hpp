@@ -3,7 +3,7 @@
 #pragma once
 
 #include <array>
-#include <deque>
+#include <list>
 #include <map>
 #include <memory>
 #include <unordered_map>
@@ -23,17 +23,20 @@ struct Arrivals {
   }
 
   boost::container::small_vector<Instant, 2> times;
+  Bytes cells;  ///< Where the data are, if a message goes through a `PackingPipeline`.
 };
 
 class ArrivalTimes {
  public:
   enum class Side : std::uint8_t { sender, receiver };
+  /// Collectives that all ranks start in one order: those with one communicator and tag.
+  using Series = std::pair<std::uint32_t, std::uint32_t>;
 
   /// `own` and `peer` are ranks of the job.
   std::shared_ptr<Arrivals> of_message(Side side, std::uint64_t own, std::uint64_t peer,
                                        std::uint32_t comm, std::uint32_t tag, Instant now);
-  /// `number` is the collective's sequence number on that communicator.
-  std::shared_ptr<Arrivals> of_collective(std::uint32_t comm, std::uint64_t number, int ranks,
+  /// `number` is the collective's position in its series.
+  std::shared_ptr<Arrivals> of_collective(Series series, std::uint64_t number, int ranks,
                                           Instant now);
 
  private:
@@ -42,8 +45,8 @@ class ArrivalTimes {
     std::shared_ptr<Arrivals> arrivals;
   };
 
-  std::unordered_map<std::uint64_t, std::array<std::deque<Unmatched>, 2>> by_pair_;
-  std::map<std::pair<std::uint32_t, std::uint64_t>, std::shared_ptr<Arrivals>> collectives_;
+  std::unordered_map<std::uint64_t, std::array<std::list<Unmatched>, 2>> by_pair_;
+  std::map<std::pair<Series, std::uint64_t>, std::shared_ptr<Arrivals>> collectives_;
 };
 
 }  // namespace shmsim

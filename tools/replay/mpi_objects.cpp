@@ -1,5 +1,7 @@
 #include "shmsim/tools/replay/mpi_objects.hpp"
 
+#include <numeric>
+
 #include "shmsim/base/errors.hpp"
 
 namespace shmsim {
@@ -11,6 +13,29 @@ Type widest_integer(std::size_t bytes, std::size_t offset) {
     if ((bytes | offset) % size_of(type) == 0) return type;
   }
   return Type::int8;
+}
+
+/// The blocks of the access, if either side has gaps. `room` is the rest of the target's window.
+std::optional<rma::Segments> segments_of(const Action& action, std::size_t room) {
+  const recording::BlockLayout origin = action.layout;
+  recording::BlockLayout target = action.out_layout;
+  if ((origin.is_contiguous() && target.is_contiguous()) || action.bytes == 0) return std::nullopt;
+  if (target.footprint(action.bytes) > room) target.gap_bytes = 0;
+  rma::Segments segments{action.bytes};
+  for (const recording::BlockLayout& side : {origin, target}) {
+    if (!side.is_contiguous())
+      segments.bytes = std::min<std::size_t>(segments.bytes, side.block_bytes);
+  }
+  for (std::size_t done = 0; done + segments.bytes <= action.bytes; done += segments.bytes) {
+    segments.at_origin.push_back(origin.footprint(done));
+    segments.at_target.push_back(target.footprint(done));
+  }
+  return segments;
+}
+
+Type widest_integer(const rma::Segments& segments, std::size_t offset) {
+  for (const std::size_t at : segments.at_target) offset |= at;
+  return widest_integer(segments.bytes, offset);
 }
 
 }  // namespace
@@ -45,7 +70,17 @@ std::vector<int> ReplayComms::members_in(const Comm& parent, std::uint32_t numbe
 }
 
 void ReplayComms::create(Comm& parent, std::uint32_t number) {
-  if (auto comm = parent.create(members_in(parent, number))) made_[number] = std::move(comm);
+  adopt(number, parent.create(members_in(parent, number)));
+}
+
+void ReplayComms::adopt(std::uint32_t number, std::unique_ptr<Comm> comm) {
+  if (!comm || number == recording::none) return;
+  if (const auto groups = definitions_.groups(number, world_.rank()); groups.is_inter()) {
+    std::vector<int> own(groups.local.size());
+    std::iota(own.begin(), own.end(), comm->group().member(static_cast<int>(groups.local.front())));
+    local_groups_[number] = comm->create(own);
+  }
+  made_[number] = std::move(comm);
 }
 
 void ReplayComms::make(const Action& action) {
@@ -54,13 +89,14 @@ void ReplayComms::make(const Action& action) {
     case Action::Creation::split: {
       const std::vector<int> members = members_in(parent, action.made);
       const auto key = std::ranges::find(members, parent.rank()) - members.begin();
-      auto comm = parent.split(members.empty() ? -1 : members.front(), static_cast<int>(key));
-      if (comm) made_[action.made] = std::move(comm);
+      adopt(action.made,
+            parent.split(members.empty() ? -1 : members.front(), static_cast<int>(key)));
       break;
     }
-    case Action::Creation::dup: made_[action.made] = parent.dup(); break;
+    case Action::Creation::dup: adopt(action.made, parent.dup()); break;
     case Action::Creation::create: create(parent, action.made); break;
     case Action::Creation::create_group:
+    case Action::Creation::intercomm:
       if (action.made != recording::none) find(action.made).message_barrier();
       break;
     case Action::Creation::idup: break;
@@ -86,20 +122,29 @@ void ReplayWindows::free(const Action& action) {
 
 void ReplayWindows::access(const Action& action) {
   const std::uint64_t owner = recorded_.definitions.comms[action.comm][action.peer];
-  const rma::Target target{static_cast<int>(action.peer),
-                           action.out_address * recorded_.window_units.at({action.comm, owner})};
-  const Bytes own = buffers_.at(action.address, action.bytes);
-  const Type type = widest_integer(action.bytes, target.offset);
-  switch (static_cast<Action::Access>(action.operation)) {
-    case Action::Access::put: return window(action).put(own, target);
-    case Action::Access::get: return window(action).get(own, target);
-    case Action::Access::accumulate:
-      return window(action).accumulate(own, target, type, rma::Update::sum);
-    case Action::Access::fetch_and_op:
-      return window(action).get_accumulate(own, own, target, type, rma::Update::sum);
-    case Action::Access::compare_and_swap:
-      return window(action).get_accumulate(own, own, target, type, rma::Update::replace);
+  const auto part = recorded_.window_parts.find({action.comm, owner});
+  if (part == recorded_.window_parts.end())
+    throw RunError("a rank uses a window that its target lacks");
+  const auto [bytes, unit] = part->second;
+  const std::size_t offset = action.out_address * unit;
+  const std::optional<rma::Segments> segments =
+      segments_of(action, bytes - std::min(bytes, offset));
+  rma::Operation operation{.target = {static_cast<int>(action.peer), offset},
+                           .segments = segments ? &*segments : nullptr};
+
+  using enum Action::Access;
+  const auto access = static_cast<Action::Access>(action.operation);
+  const Bytes own = buffers_.at(action.address, action.layout.footprint(action.bytes));
+  if (access != get) operation.data = own;
+  if (access != put && access != accumulate) operation.result = own;
+  if (access == get) operation.kind = rma::Operation::Kind::get;
+  if (access != put && access != get) {
+    operation.kind = rma::Operation::Kind::accumulate;
+    operation.update = access == compare_and_swap ? rma::Update::replace : rma::Update::sum;
+    operation.type =
+        segments ? widest_integer(*segments, offset) : widest_integer(action.bytes, offset);
   }
+  window(action).issue(operation);
 }
 
 void ReplayWindows::synchronise(const Action& action, const Event& event) {

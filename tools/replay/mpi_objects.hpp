@@ -41,11 +41,22 @@ class ReplayComms {
     return number == recording::world ? world_ : find(number);
   }
 
+  /// An intercommunicator is a communicator of both groups. This returns the rank's own group, and
+  /// null for any other communicator.
+  Comm* local_group(std::uint32_t number) const {
+    const auto found = local_groups_.find(number);
+    return found != local_groups_.end() ? found->second.get() : nullptr;
+  }
+
   void make(const Action& action);
-  void free(std::uint32_t number) { made_.erase(number); }
+  void free(std::uint32_t number) {
+    local_groups_.erase(number);
+    made_.erase(number);
+  }
 
  private:
   Comm& find(std::uint32_t number);
+  void adopt(std::uint32_t number, std::unique_ptr<Comm> comm);
   /// The members of communicator `number`, as ranks of `parent`. Empty if this rank is not a
   /// member.
   std::vector<int> members_in(const Comm& parent, std::uint32_t number) const;
@@ -54,6 +65,7 @@ class ReplayComms {
   Comm& world_;
   const recording::Definitions& definitions_;
   std::map<std::uint32_t, std::unique_ptr<Comm>> made_;
+  std::map<std::uint32_t, std::unique_ptr<Comm>> local_groups_;
 };
 
 class ReplayWindows {

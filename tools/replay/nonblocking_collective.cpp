@@ -36,22 +36,11 @@ class NonblockingCollective::View final : public EndpointWrapper {
   int tag_;
 };
 
-namespace {
-
-/// These tags lie far below those of blocking collectives and of windows.
-int tag_of(std::uint64_t number) {
-  constexpr int tags = 1 << 29;
-  return -tags - static_cast<int>(number % tags);
-}
-
-}  // namespace
-
-NonblockingCollective::NonblockingCollective(Comm& comm, const AbstractLibrary& library,
-                                             std::uint64_t number, std::function<void(Comm&)> work)
-    : endpoint_(comm.endpoint()), fiber_(1, [&, number, work = std::move(work)](int) {
+NonblockingCollective::NonblockingCollective(Comm& comm, int tag, std::function<void(Comm&)> work)
+    : endpoint_(comm.endpoint()), fiber_(1, [&, tag, work = std::move(work)](int) {
         try {
-          View view(*this, comm, tag_of(number));
-          Comm own(view, library, comm.group());
+          View view(*this, comm, tag);
+          Comm own(view, comm.library(), comm.group());
           work(own);
         } catch (...) {
           failure_ = std::current_exception();

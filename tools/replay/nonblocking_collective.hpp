@@ -1,4 +1,4 @@
-// A non-blocking collective. It runs the blocking algorithm on a second fiber, which shares its
+// A non-blocking collective. It runs blocking code on a second fiber, which shares its
 // rank's clock.
 //
 // The fiber resumes whenever the rank makes progress on messages, and runs until it would block. It
@@ -17,10 +17,9 @@ namespace shmsim {
 
 class NonblockingCollective final : private ProgressCallback {
  public:
-  /// Starts `work`. `library` must select only message-based algorithms. `number` is the
-  /// collective's sequence number on `comm`.
-  NonblockingCollective(Comm& comm, const AbstractLibrary& library, std::uint64_t number,
-                        std::function<void(Comm&)> work);
+  /// Starts `work`, which must use only messages. No other collective in progress on `comm` may
+  /// have this tag.
+  NonblockingCollective(Comm& comm, int tag, std::function<void(Comm&)> work);
   ~NonblockingCollective() override;
 
   /// Blocks until the work is done.

@@ -16,9 +16,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prediction, total_s, compute_s, mpi_s, imbala
 
 namespace {
 
-/// A profile that selects only message-based algorithms, for the non-blocking collectives.
-constexpr std::string_view messages_only = "openmpi-4.1";
-
 /// Sums the time of each activity and the load of each link, while ranks are inside MPI calls.
 class ActivityObserver final : public sim::Observer {
  public:
@@ -47,7 +44,8 @@ class ActivityObserver final : public sim::Observer {
 
 Prediction predict(const Recording& recorded, const ResolvedCase& resolved,
                    const ReplayOptions& options) {
-  ReplayState state{recorded, options, Library(resolved.library->registry(), messages_only)};
+  ReplayState state{recorded, options,
+                    schedules_of(resolved.library->name(), recorded.definitions.library)};
   Prediction prediction;
   ActivityObserver observer(state, prediction);
   const auto body = [&](Comm& world) {

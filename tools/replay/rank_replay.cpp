@@ -1,6 +1,7 @@
 #include "shmsim/tools/replay/rank_replay.hpp"
 
 #include <bit>
+#include <deque>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
@@ -8,6 +9,7 @@
 #include "shmsim/tools/replay/mpi_objects.hpp"
 #include "shmsim/tools/replay/nonblocking_collective.hpp"
 #include "shmsim/tools/replay/recorded_call.hpp"
+#include "shmsim/tools/replay/tags.hpp"
 
 namespace shmsim {
 namespace {
@@ -35,6 +37,7 @@ class RankReplay {
         rank_(world.rank()),
         events_(state.recorded, rank_),
         buffers_(endpoint_),
+        pipeline_(world),
         comms_(world, state.recorded),
         windows_(state.recorded, buffers_) {
     // An application touches its memory first, which decides the NUMA node of each page.
@@ -50,7 +53,7 @@ class RankReplay {
       compute(at_speed(event().compute));
       call();
     }
-    for (Request& request : detached_) endpoint_.wait(request);
+    for (Pending& pending : detached_) complete(pending);
     state_.slowest = std::max(state_.slowest, endpoint_.transport().now() - begin);
   }
 
@@ -59,7 +62,13 @@ class RankReplay {
   struct Pending {
     Request request;
     std::size_t bytes = 0;
+    // These two are set only for a receive.
+    std::uint32_t comm = recording::none;
+    Bytes buffer;
+
     std::shared_ptr<Arrivals> arrivals;
+    std::unique_ptr<SpreadBuffer> spread;
+    Request notice;  // See `PackingPipeline`.
     std::unique_ptr<NonblockingCollective> collective;
   };
 
@@ -142,7 +151,7 @@ class RankReplay {
       case Kind::end_collective: return end(action);
       case Kind::cancel: return;
       case Kind::make_comm: return make_comm(action);
-      case Kind::free_comm: return comms_.free(action.comm);
+      case Kind::free_comm: return free_comm(action.comm);
       case Kind::make_window: return windows_.make(action, comms_[action.comm]);
       case Kind::free_window: return windows_.free(action);
       case Kind::access: current_.bytes = action.bytes; return windows_.access(action);
@@ -158,7 +167,7 @@ class RankReplay {
     Pending& pending = pending_[action.request];
     if (action.kind == Kind::start_send) pending = start_send(action);
     if (action.kind == Kind::start_receive) pending = start_receive(action, *matched);
-    if (action.kind == Kind::start_collective) pending = start_collective(action);
+    if (action.kind == Kind::start_collective) pending = start_collective(*matched);
     current_.bytes = std::max(current_.bytes, pending.bytes);
   }
 
@@ -166,25 +175,29 @@ class RankReplay {
     auto entry = pending_.extract(action.request);
     if (!entry) throw RunError("rank {} ends a request that it has not begun", rank_);
     Pending& pending = entry.mapped();
-    if (action.kind == Kind::end_receive) pending.bytes = action.bytes;
     if (action.has(Action::detached)) detach(pending);
     finish(std::move(pending));
   }
 
-  void finish(Pending pending) {
+  void complete(Pending& pending) {
     if (pending.collective) pending.collective->finish();
-    endpoint_.wait(pending.request);
+    const Status status = endpoint_.wait(pending.request);
+    if (pending.comm != recording::none) end_receive(pending, status);
+    if (pending.spread) endpoint_.wait(pending.notice);
+  }
+
+  void finish(Pending pending) {
+    complete(pending);
     current_.bytes = std::max(current_.bytes, pending.bytes);
     if (pending.arrivals) note_arrivals(*pending.arrivals);
   }
 
   void detach(Pending& pending) {
-    while (!detached_.empty() && endpoint_.is_complete(detached_.front())) {
-      endpoint_.wait(detached_.front());
+    while (!detached_.empty() && endpoint_.is_complete(detached_.front().request)) {
+      complete(detached_.front());
       detached_.pop_front();
     }
-    detached_.push_back(std::exchange(pending.request, {}));
-    pending.arrivals.reset();
+    detached_.push_back(std::exchange(pending, {.bytes = pending.bytes}));
   }
 
   void note_arrivals(const Arrivals& arrivals) {
@@ -194,65 +207,128 @@ class RankReplay {
 
   // Messages.
 
-  Pending arrive(Side side, const Action& action) {
-    const std::uint64_t peer = state_.recorded.definitions.comms[action.comm].at(action.peer);
-    return {.bytes = action.bytes,
-            .arrivals = state_.arrival_times.of_message(side, rank_, peer, action.comm, action.tag,
-                                                        endpoint_.transport().now())};
+  Match match_of(const Action& action) {
+    const auto peers = state_.recorded.definitions.groups(action.comm, rank_).remote;
+    Match match{any_source, any_tag, comms_[action.comm].group().context()};
+    if (action.peer != recording::none) match.peer = static_cast<int>(peers[action.peer]);
+    if (action.tag != recording::none) match.tag = static_cast<int>(action.tag);
+    if (action.has(Action::neighbourhood))
+      match.tag = internal_tag(TagRange::neighbourhood, action.tag);
+    return match;
   }
 
-  Match match_of(const Action& action) {
-    const Group& group = comms_[action.comm].group();
-    return {group.job_rank(static_cast<int>(action.peer)), static_cast<int>(action.tag),
-            group.context()};
+  std::shared_ptr<Arrivals> arrive(Side side, std::uint32_t comm, int peer, int tag) {
+    return state_.arrival_times.of_message(side, rank_, peer, comm, tag,
+                                           endpoint_.transport().now());
+  }
+
+  std::unique_ptr<SpreadBuffer> spread_buffer(const Action& action) {
+    if (action.layout.is_contiguous()) return nullptr;
+    return std::make_unique<SpreadBuffer>(comms_[recording::world], buffers_, action.address,
+                                          action.bytes, action.layout);
   }
 
   Pending start_send(const Action& action) {
     SendMode mode = action.kind == Kind::send ? SendMode::blocking : SendMode::nonblocking;
     if (action.has(Action::synchronous)) mode = SendMode::synchronous;
     if (action.has(Action::detached)) mode = SendMode::nonblocking;
-    Pending pending = arrive(Side::sender, action);
-    pending.request =
-        endpoint_.start_send(buffers_.at(action.address, action.bytes), match_of(action), mode);
+    const Match to = match_of(action);
+    Pending pending{.bytes = action.bytes,
+                    .arrivals = arrive(Side::sender, action.comm, to.peer, to.tag),
+                    .spread = spread_buffer(action)};
+    if (pending.spread) {
+      pack_and_send(pending, to, mode);
+    } else {
+      pending.request = endpoint_.start_send(buffers_.at(action.address, action.bytes), to, mode);
+    }
     if (action.has(Action::detached)) detach(pending);
     return pending;
   }
 
+  void pack_and_send(Pending& pending, Match to, SendMode mode) {
+    SpreadBuffer& data = *pending.spread;
+    const Bytes cells = pending.arrivals->cells = pipeline_.cells_for(to.peer, data.bytes());
+    if (cells.empty()) {
+      data.pack(data.packed());
+      pending.request = endpoint_.start_send(data.packed(), to, mode);
+    } else {
+      std::tie(pending.request, pending.notice) = pipeline_.send(data, cells, to, mode);
+    }
+  }
+
   Pending start_receive(const Action& action, const Action& matched) {
-    Pending pending = arrive(Side::receiver, matched);
-    pending.request = endpoint_.start_receive(buffers_.at(action.address, ReplayBuffers::max_bytes),
-                                              match_of(matched));
+    const Match from = match_of(matched);
+    Pending pending{.bytes = matched.bytes, .comm = matched.comm, .spread = spread_buffer(action)};
+    if (from.peer != any_source && from.tag != any_tag) {
+      pending.arrivals = arrive(Side::receiver, matched.comm, from.peer, from.tag);
+    }
+    // In a trace from Score-P, only the end of a receive has an address.
+    const std::uint64_t address = action.address != 0 ? action.address : matched.address;
+    pending.buffer =
+        pending.spread ? pending.spread->packed() : buffers_.at(address, ReplayBuffers::max_bytes);
+    pending.request = endpoint_.start_receive(pending.buffer, from);
     return pending;
+  }
+
+  void end_receive(Pending& pending, const Status& status) {
+    if (!pending.arrivals) {
+      pending.arrivals = arrive(Side::receiver, pending.comm, status.source, status.tag);
+    }
+    const Bytes cells = pending.arrivals->cells;
+    const ConstBytes data = cells.empty() ? pending.buffer.first(status.bytes) : cells;
+    pending.bytes = data.size();
+    if (pending.spread) pending.spread->unpack(data);
+    if (cells.empty()) return;
+    if (!pending.spread) endpoint_.transport().copy(pending.buffer.data(), cells);
+    pipeline_.end_receive(status.source, cells.size());
   }
 
   // Collectives.
 
   Pending arrive_at_collective(const Action& action) {
-    const int ranks = comms_[action.comm].size();
-    return {.bytes = action.kind == Kind::make_comm ? 0 : collective_bytes(action, ranks),
-            .arrivals = state_.arrival_times.of_collective(action.comm, ++collectives_[action.comm],
-                                                           ranks, endpoint_.transport().now())};
+    const ArrivalTimes::Series series{action.comm, action.tag};
+    const auto peers = state_.recorded.definitions.groups(action.comm, rank_).remote;
+    return {.bytes = action.kind == Kind::make_comm
+                         ? 0
+                         : collective_bytes(action, static_cast<int>(peers.size())),
+            .arrivals = state_.arrival_times.of_collective(series, ++collectives_[series],
+                                                           comms_[action.comm].size(),
+                                                           endpoint_.transport().now())};
+  }
+
+  void run(RecordedCall&& recorded) {
+    if (state_.options.explained) current_.algorithm = recorded.algorithm();
+    recorded.run();
   }
 
   void run_collective(const Action& action) {
-    Comm& comm = comms_[action.comm];
-    const RecordedCall recorded(action, event(), comm, buffers_);
-    if (state_.options.explained) {
-      current_.algorithm =
-          comm.library().select(comm.shape_of(recorded.call())).ran().algorithm->name;
-    }
     Pending pending = arrive_at_collective(action);
-    comm.run(recorded.call());
+    run({action, event(), comms_[action.comm], comms_.local_group(action.comm), buffers_});
     finish(std::move(pending));
   }
 
   Pending start_collective(const Action& action) {
     Pending pending = arrive_at_collective(action);
-    pending.collective = std::make_unique<NonblockingCollective>(
-        comms_[action.comm], state_.background_library, collectives_[action.comm],
-        // This starts at once, so it reads `action` and the event while they are still valid.
-        [&](Comm& comm) { comm.run(RecordedCall(action, event(), comm, buffers_).call()); });
+    const int tag = action.tag != 0
+                        ? internal_tag(TagRange::persistent, action.tag)
+                        : internal_tag(TagRange::nonblocking, collectives_[{action.comm, 0}]);
+    // This starts at once, so it reads `action` and the event while they are still valid.
+    const auto work = [&](Comm& comm) {
+      std::optional<Comm> local;
+      if (const Comm* own = comms_.local_group(action.comm)) {
+        local.emplace(comm.endpoint(), comm.library(), own->group());
+      }
+      run({action, event(), comm, local ? &*local : nullptr, buffers_, state_.schedules});
+    };
+    pending.collective = std::make_unique<NonblockingCollective>(comms_[action.comm], tag, work);
     return pending;
+  }
+
+  void free_comm(std::uint32_t comm) {
+    if (comm == recording::world) return;
+    comms_.free(comm);
+    collectives_.erase(collectives_.lower_bound({comm, 0}),
+                       collectives_.lower_bound({comm + 1, 0}));
   }
 
   void make_comm(const Action& action) {
@@ -268,12 +344,12 @@ class RankReplay {
   int rank_;
   LookAheadReader events_;
   ReplayBuffers buffers_;
+  PackingPipeline pipeline_;
   ReplayComms comms_;
   ReplayWindows windows_;
-  // How many so far, by communicator.
-  std::unordered_map<std::uint32_t, std::uint64_t> collectives_;
+  std::map<ArrivalTimes::Series, std::uint64_t> collectives_;  // How many so far.
   std::unordered_map<std::uint64_t, Pending> pending_;
-  std::deque<Request> detached_;
+  std::deque<Pending> detached_;
   CallStatistics current_;
 };
 

@@ -3,6 +3,7 @@
 
 #include "shmsim/tools/replay/arrival_times.hpp"
 #include "shmsim/tools/replay/prediction.hpp"
+#include "shmsim/tools/replay/schedules.hpp"
 
 namespace shmsim {
 
@@ -19,8 +20,7 @@ struct ReplayState {
 
   const Recording& recorded;
   ReplayOptions options;
-  /// For non-blocking collectives, which the libraries build from messages alone.
-  Library background_library;
+  Schedules schedules;
 
   ArrivalTimes arrival_times;
   std::map<std::pair<std::uint32_t, std::size_t>, CallTotals> totals;  ///< By function and size.

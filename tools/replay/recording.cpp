@@ -54,20 +54,27 @@ class RankScan {
 
  private:
   void note(const Action& action) {
-    note_buffer(action.address, action.bytes);
-    const auto& members = whole_.definitions.comms[action.comm];
+    note_buffer(action.address, action.bytes, action.layout);
+    const auto groups = whole_.definitions.groups(action.comm, rank_);
+    if (whole_.definitions.scorep && std::cmp_greater(action.comm, whole_.ranks())) {
+      whole_.made_in_advance.insert(action.comm);
+    }
     switch (action.kind) {
       case Kind::start_send: started_[action.request] = position_; [[fallthrough]];
       case Kind::send:
         ++whole_.messages;
-        whole_.traffic[rank_][members.at(action.peer)] += static_cast<double>(action.bytes);
+        whole_.traffic[rank_][groups.remote[action.peer]] += static_cast<double>(action.bytes);
         break;
       case Kind::start_receive: started_[action.request] = position_; break;
       case Kind::end_send:
       case Kind::end_receive:
       case Kind::cancel: note_end(action); break;
-      case Kind::collective:
-      case Kind::start_collective: note_collective(action, members); break;
+      case Kind::start_collective: started_[action.request] = position_; [[fallthrough]];
+      case Kind::collective: note_collective(action, groups); break;
+      case Kind::end_collective:
+        note_end(action);
+        if (is_outcome(action)) note_collective(action, groups);
+        break;
       case Kind::make_comm:
         if (action.made != recording::none &&
             static_cast<Action::Creation>(action.operation) >= Action::Creation::create_group) {
@@ -75,20 +82,22 @@ class RankScan {
         }
         break;
       case Kind::make_window:
-        whole_.window_units[{action.made, rank_}] = action.element_bytes;
+        whole_.window_parts[{action.made, rank_}] = {action.bytes, action.element_bytes};
         break;
-      case Kind::access: note_access(action, members.at(action.peer)); break;
+      case Kind::access: note_access(action, groups.remote[action.peer]); break;
       default: break;
     }
   }
 
-  void note_buffer(std::uint64_t address, std::uint64_t bytes) {
+  void note_buffer(std::uint64_t address, std::uint64_t data, recording::BlockLayout layout) {
+    const std::uint64_t bytes = std::max(data, layout.footprint(data));
     if (bytes > ReplayBuffers::max_bytes) throw InputError("a buffer has {} bytes", bytes);
     if (address == 0 || bytes == 0) return;
-    const std::uint64_t last = (address + bytes - 1) / Recording::chunk_bytes;
-    for (auto chunk = address / Recording::chunk_bytes; chunk <= last; ++chunk) {
-      own_.chunks.insert(chunk);
-    }
+    const std::pair range(address / Recording::chunk_bytes,
+                          (address + bytes - 1) / Recording::chunk_bytes);
+    // Most buffers are used again and again.
+    if (std::exchange(recent_[range.first % recent_.size()], range) == range) return;
+    for (auto chunk = range.first; chunk <= range.second; ++chunk) own_.chunks.insert(chunk);
   }
 
   void note_end(const Action& action) {
@@ -99,20 +108,21 @@ class RankScan {
     }
   }
 
-  void note_collective(const Action& action, const recording::Definitions::Members& members) {
-    note_buffer(action.out_address, action.out_bytes);
+  void note_collective(const Action& action, const recording::Definitions::Groups& groups) {
+    note_buffer(action.out_address, action.out_bytes, action.out_layout);
+    const std::span members = groups.remote;
     const Collective collective = recorded_collective(action);
     const int size = static_cast<int>(members.size());
     // The libraries select algorithms for the other vector variants by separate tables.
     const bool tunable =
         !action.has(Action::blocks_vary) || collective == Collective::reduce_scatter;
-    if (action.kind == Kind::collective && size > 1 && tunable) {
+    if (action.kind == Kind::collective && size > 1 && tunable && !groups.is_inter()) {
       add_if_extreme(whole_.collectives[{collective, size}], collective_bytes(action, size));
     }
     if (collective != Collective::alltoall) return;
     for (int to = 0; to < size; ++to) {
       const std::uint64_t bytes =
-          event_.in_blocks.empty() ? action.bytes / size : event_.in_blocks[to];
+          action.has(Action::blocks_vary) ? event_.in_blocks[to] : action.bytes / size;
       if (std::cmp_not_equal(members[to], rank_)) {
         whole_.traffic[rank_][members[to]] += static_cast<double>(bytes);
       }
@@ -130,6 +140,7 @@ class RankScan {
   int rank_;
   Event event_;
   std::uint64_t position_ = 0;
+  std::array<std::pair<std::uint64_t, std::uint64_t>, 64> recent_{};  // Ranges of chunks.
   // The event at which each request started.
   std::unordered_map<std::uint64_t, std::uint64_t> started_;
 };
@@ -197,6 +208,12 @@ Recording::Recording(std::filesystem::path from, recording::Definitions its_defi
 
 std::vector<std::string> Recording::notes() const {
   std::vector<std::string> texts;
+  if (definitions.scorep) {
+    texts.push_back(fmt::format(
+        "a trace from Score-P lacks buffers, datatypes and the MPI library, so the default is {}; "
+        "all wall time between calls counts as computation",
+        definitions.library));
+  }
   std::vector<std::string> counts;
   counts.reserve(unrecorded.size());
   for (const auto& [function, count] : unrecorded) {

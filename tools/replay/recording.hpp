@@ -24,11 +24,12 @@ using TrafficMatrix = std::vector<std::vector<double>>;
 /// The actions that completed or cancelled requests, by request number.
 using Outcomes = std::unordered_map<std::uint64_t, Action>;
 
-/// Whether a replay must know this completion when the request starts: it is a cancellation, or the
-/// match of a wildcard receive.
+/// Whether a replay must know this completion when the request starts: it is a cancellation, or it
+/// tells what a wildcard stood for.
 inline bool is_outcome(const Action& action) {
-  return action.kind == Action::Kind::cancel ||
-         (action.kind == Action::Kind::end_receive && action.has(Action::wildcard));
+  using enum Action::Kind;
+  return action.kind == cancel || ((action.kind == end_receive || action.kind == end_collective) &&
+                                   action.has(Action::wildcard));
 }
 
 /// A recording stores reduce_scatter_block as reduce_scatter, and exscan as scan. A flag tells them
@@ -47,6 +48,11 @@ struct Recording {
   struct Rank {
     Outcomes distant_outcomes;       ///< The outcomes that lie beyond a replay's look-ahead.
     std::set<std::uint64_t> chunks;  ///< The chunks of the address space that hold buffers.
+  };
+
+  struct WindowPart {
+    std::size_t bytes = 0;
+    std::size_t unit = 0;  ///< Of displacements.
   };
 
   /// Throws InputError.
@@ -80,8 +86,8 @@ struct Recording {
   /// Communicators that a replay creates at its start, because their creation was not a blocking
   /// collective over a parent.
   std::set<std::uint32_t> made_in_advance;
-  /// By window, and by rank of the job: the unit of displacements.
-  std::map<std::pair<std::uint32_t, std::uint64_t>, std::size_t> window_units;
+  /// By window, and by rank of the job.
+  std::map<std::pair<std::uint32_t, std::uint64_t>, WindowPart> window_parts;
 };
 
 }  // namespace shmsim

@@ -8,7 +8,8 @@ namespace shmsim::recording {
 /// Throws RunError.
 void write_checksums(const std::filesystem::path& directory, int ranks);
 
-/// Verifies each file's checksum, then calls `read_definitions`. Version 1 has no checksums.
+/// Verifies each file's checksum, then calls `read_definitions`. Version 1 and Score-P's traces
+/// have no checksums.
 Definitions read_checked_definitions(const std::filesystem::path& directory);
 
 }  // namespace shmsim::recording

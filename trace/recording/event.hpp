@@ -12,6 +12,24 @@ using Nanoseconds = std::chrono::nanoseconds;
 
 inline constexpr std::uint32_t none = UINT32_MAX;
 inline constexpr std::uint32_t world = 0;
+// What the root's own group names as the root of a collective on an intercommunicator.
+inline constexpr std::uint32_t root_is_self = none - 1;       ///< MPI_ROOT
+inline constexpr std::uint32_t root_in_own_group = none - 2;  ///< MPI_PROC_NULL
+
+/// The longest gap between polls that counts as loop overhead. It allows for a loop in Python.
+inline constexpr Nanoseconds longest_idle_gap = std::chrono::microseconds(3);
+
+/// How a derived datatype spreads data over a buffer, as means over its contiguous blocks.
+struct BlockLayout {
+  bool is_contiguous() const { return block_bytes == 0; }
+  /// The bytes of the cache lines that hold `bytes` of the data.
+  std::uint64_t footprint(std::uint64_t bytes) const {
+    return is_contiguous() ? bytes : bytes + bytes / block_bytes * gap_bytes;
+  }
+
+  std::uint32_t block_bytes = 0;
+  std::uint32_t gap_bytes = 0;  ///< The part of a gap that shares cache lines with the data.
+};
 
 /// One action within an MPI call. `MPI_Sendrecv` has two, and `MPI_Waitall` one per request.
 struct Action {
@@ -49,10 +67,11 @@ struct Action {
     noncommutative = 64,
     exclusive = 128,       ///< Marks MPI_Exscan, or an exclusive lock.
     library_memory = 256,  ///< The library allocated the window.
+    neighbourhood = 512,   ///< The message is part of a neighbourhood collective.
   };
-  /// How a communicator was created. `create_group` involves only the ranks of the new
-  /// communicator.
-  enum class Creation : std::uint8_t { split, dup, create, create_group, idup };
+  /// How a communicator was created. `create_group` and `intercomm` involve only the ranks of the
+  /// new communicator.
+  enum class Creation : std::uint8_t { split, dup, create, create_group, idup, intercomm };
   enum class Access : std::uint8_t { put, get, accumulate, fetch_and_op, compare_and_swap };
   enum class Synchronisation : std::uint8_t {
     fence,
@@ -70,8 +89,9 @@ struct Action {
 
   Kind kind = Kind::send;
   std::uint32_t comm = world;  ///< Each window is identified by a communicator of its own.
-  /// The peer or root, as a rank of `comm`. `none` means any rank, or all.
+  /// The peer or root, as a rank of `comm` or of its remote group. `none` means any rank, or all.
   std::uint32_t peer = none;
+  /// `none` means any tag. Persistent collectives have tags from 1, in the order of their creation.
   std::uint32_t tag = 0;
   std::uint64_t bytes = 0;      ///< For a collective, the rank's total input.
   std::uint64_t out_bytes = 0;  ///< For a collective, the rank's total output.
@@ -82,6 +102,8 @@ struct Action {
   std::uint64_t element_bytes = 0;
   std::uint64_t flags = 0;
   std::uint32_t made = none;
+  BlockLayout layout;      ///< At `address`.
+  BlockLayout out_layout;  ///< At `out_address`.
 };
 
 struct Event {

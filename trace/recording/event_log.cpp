@@ -1,12 +1,6 @@
 #include "shmsim/trace/recording/event_log.hpp"
 
 namespace shmsim::recording {
-namespace {
-
-/// The longest gap between polls that counts as loop overhead. It allows for a loop in Python.
-constexpr Nanoseconds longest_idle_gap = std::chrono::microseconds(3);
-
-}  // namespace
 
 void EventLog::begin(std::uint32_t function) {
   enter(function);
@@ -34,6 +28,13 @@ void EventLog::leave() {
   if (!polls_.functions.empty()) end_polls();
   writer_.write(event_);
   timer_.lap();  // Do not count the writing as the application's computation.
+}
+
+void EventLog::split() {
+  if (!polls_.functions.empty()) end_polls();
+  writer_.write(event_);
+  event_.clear();
+  event_.entered = event_.left;
 }
 
 void EventLog::add_gap() {

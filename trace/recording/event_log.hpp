@@ -20,6 +20,8 @@ class EventLog {
   /// Marks the current call as a failed poll: a test or a probe that found nothing.
   void fail() { failed_ = true; }
   void leave();
+  /// Writes the event so far, and continues the call in a second one that takes no time.
+  void split();
 
   /// The total CPU time between calls so far.
   Nanoseconds computed() const { return computed_; }

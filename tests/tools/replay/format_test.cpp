@@ -1,9 +1,12 @@
 #include <fstream>
 #include <random>
 
+#include <boost/crc.hpp>
+
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/trace/recording/checksums.hpp"
+#include "shmsim/trace/recording/crc32.hpp"
 #include "shmsim/trace/recording/library_version.hpp"
 #include "support/catch.hpp"
 #include "support/synthetic_recording.hpp"
@@ -63,6 +66,14 @@ TEST_CASE("a recording's checksums are the standard CRC-32") {
   recording::write_checksums(directory.path(), 0);
   CHECK(read_text_file(directory.path() / "traces.crc", kib) ==
         "cbf43926 9 traces.otf2\n00000000 0 traces.def\n");
+
+  std::string text(1000, '\0');
+  std::ranges::generate(
+      text, [random = std::mt19937(1)]() mutable { return static_cast<char>(random()); });
+  boost::crc_32_type expected;
+  expected.process_bytes(text.data(), text.size());
+  CHECK(recording::crc32(text.substr(333), recording::crc32(text.substr(0, 333))) ==
+        expected.checksum());
 }
 
 // Release 0.1.0 recorded tests/trace/repertoire.cpp, whose comments give the bytes.
@@ -76,6 +87,18 @@ TEST_CASE("a recording of version 1 opens whole, and replays") {
   CHECK(recorded.unrecorded.at("MPI_Neighbor_allgather") == 3);
   CHECK(recorded.definitions.ranks.back().threads == 1);
   CHECK(predict_for_xeon(recorded).mpi_s > 0);
+}
+
+TEST_CASE("a recording of version 1 has no checksums, but a short or missing file is refused") {
+  need_otf2();
+  const std::string name = GENERATE("traces/1.evt", "traces/1.def", "traces.def");
+  const TemporaryDirectory directory;
+  copy(std::filesystem::path(SHMSIM_SOURCE_DIR "/tests/tools/replay/version-1"), directory.path(),
+       std::filesystem::copy_options::recursive);
+  resize_file(directory.path() / name, file_size(directory.path() / name) - 3);
+  CHECK_THROWS_WITH(Recording(directory.path()), Catch::Contains(name + " is truncated"));
+  remove(directory.path() / name);
+  CHECK_THROWS_WITH(Recording(directory.path()), Catch::Contains(name + " is missing"));
 }
 
 TEST_CASE("a library's version and transport give its profile") {

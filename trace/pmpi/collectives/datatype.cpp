@@ -5,21 +5,10 @@
 #include <climits>
 
 #include "shmsim/base/units.hpp"
+#include "type_queries.hpp"
 
 namespace shmsim::pmpi {
 namespace {
-
-// MPI 3's query functions reject a type that was made by a large-count constructor.
-
-int combiner_of(MPI_Datatype type) {
-#if MPI_VERSION >= 4
-  MPI_Count unused = 0;
-  return ask(REAL(Type_get_envelope_c), type, &unused, &unused, &unused, &unused);
-#else
-  int unused = 0;
-  return ask(REAL(Type_get_envelope), type, &unused, &unused, &unused);
-#endif
-}
 
 /// The type from which a contiguous or duplicated type was derived.
 MPI_Datatype old_type_of(MPI_Datatype type) {
@@ -32,16 +21,6 @@ MPI_Datatype old_type_of(MPI_Datatype type) {
 #else
   return ask<MPI_Datatype>(REAL(Type_get_contents), type, 1, 1, 1, &count, &address);
 #endif
-}
-
-bool is_derived(int combiner) {
-  return combiner != MPI_COMBINER_NAMED && combiner != MPI_COMBINER_F90_REAL &&
-         combiner != MPI_COMBINER_F90_COMPLEX && combiner != MPI_COMBINER_F90_INTEGER;
-}
-
-MPI_Aint extent_of(MPI_Datatype type) {
-  MPI_Aint lower_bound = 0;
-  return ask<MPI_Aint>(REAL(Type_get_extent), type, &lower_bound);
 }
 
 MPI_Datatype new_type_of_bytes(std::size_t bytes) {

@@ -13,10 +13,11 @@ void add_creation(Recorder& recorder, Creation creation, MPI_Comm parent, MPI_Co
                 .operation = static_cast<std::uint64_t>(creation)};
   recorder.comms.erase(made);
   if (action.comm != none && made != MPI_COMM_NULL) {
+    const bool has_parent = creation != Creation::create_group && creation != Creation::intercomm;
     // The result of MPI_Comm_idup cannot be queried yet, so use the parent's members.
-    action.made = recorder.comms[made] =
-        recorder.define(creation == Creation::idup ? parent : made,
-                        creation == Creation::create_group ? none : action.comm);
+    action.made = recorder.comms[made] = recorder.define(creation == Creation::idup ? parent : made,
+                                                         has_parent ? action.comm : none);
+    if (action.made == none) action.comm = none;
   }
   recorder.add(action);
 }
@@ -40,9 +41,7 @@ constexpr auto release = [](auto real, MPI_Comm* comm) {
   MPI_Comm handle = comm != nullptr ? *comm : MPI_COMM_NULL;
   const int result = real(comm);
   const auto forget = after([handle](Recorder& recorder) {
-    if (const auto known = recorder.comms.extract(handle)) {
-      recorder.add({.kind = Kind::free_comm, .comm = known.mapped()});
-    }
+    if (const auto known = recorder.comms.extract(handle)) recorder.free_comm(known.mapped());
   });
   return intercept(function, forget, [result] { return result; });
 };
@@ -53,6 +52,7 @@ constexpr auto release = [](auto real, MPI_Comm* comm) {
   SHMSIM_RECORD(name, arity, make<result>(Creation::creation))
 
 SHMSIM_FOR_EACH_COMM_CONSTRUCTOR(RECORD)
+RECORD(Intercomm_create, 6, 5, intercomm)
 SHMSIM_INTERPOSE(Comm_free, 1, release<number_of_free>)
 SHMSIM_INTERPOSE(Comm_disconnect, 1, release<number_of_disconnect>)
 

@@ -1,5 +1,6 @@
 // Sends, receives and probes.
 #include "recorder.hpp"
+#include "type_map.hpp"
 
 namespace shmsim::pmpi {
 namespace {
@@ -10,8 +11,7 @@ using Message = std::optional<Action>;
 Message message(Kind kind, std::uint64_t flags, std::uint32_t comm, const void* buffer,
                 MPI_Count count, MPI_Datatype type, int peer, int tag) {
   if (peer == MPI_PROC_NULL) return std::nullopt;
-  Action action{.kind = kind, .comm = comm, .address = address_of(buffer), .flags = flags};
-  action.bytes = bytes_in(count, type);
+  Action action = with_data({.kind = kind, .comm = comm, .flags = flags}, buffer, count, type);
   if (peer == MPI_ANY_SOURCE || tag == MPI_ANY_TAG) {
     action.flags |= Action::wildcard;
   } else {
@@ -28,11 +28,11 @@ void add_send(Recorder& recorder, std::uint64_t flags, const void* buffer, MPI_C
   if (action) recorder.add(*action);
 }
 
-void add_receive(Recorder& recorder, const void* buffer, std::uint32_t comm,
-                 const MPI_Status& status) {
+void add_receive(Recorder& recorder, const void* buffer, MPI_Count count, MPI_Datatype type,
+                 std::uint32_t comm, const MPI_Status& status) {
   if (status.MPI_SOURCE == MPI_PROC_NULL) return;
   recorder.add(
-      matched({.kind = Kind::receive, .comm = comm, .address = address_of(buffer)}, status));
+      matched(with_data({.kind = Kind::receive, .comm = comm}, buffer, count, type), status));
 }
 
 constexpr auto send(std::uint64_t flags = 0) {
@@ -48,8 +48,8 @@ constexpr auto request(Kind kind, Start start, std::uint64_t flags = 0) {
                    int tag, MPI_Comm comm, MPI_Request* handle) {
     const Message action =
         message(kind, flags, recorder.number(comm), buffer, count, type, peer, tag);
-    if (action && start == Start::now) recorder.start(*action, *handle);
-    if (start == Start::persistent) recorder.persistent[*handle] = action;
+    if (start == Start::now) return recorder.start({action}, *handle);
+    recorder.prepare({{action}, recorder.number(comm)}, *handle);
   });
 }
 
@@ -58,7 +58,9 @@ constexpr auto blocking_receive = [](Recorder& recorder, auto real, void* buffer
                                      MPI_Status* status) {
   status = recorder.statuses(status, 1);
   const int result = real(buffer, count, type, from, tag, comm, status);
-  if (result == MPI_SUCCESS) add_receive(recorder, buffer, recorder.number(comm), *status);
+  if (result == MPI_SUCCESS) {
+    add_receive(recorder, buffer, count, type, recorder.number(comm), *status);
+  }
   return result;
 };
 
@@ -71,7 +73,8 @@ constexpr auto exchange = [](Recorder& recorder, auto real, const void* data, au
                           from, from_tag, comm, status);
   if (result != MPI_SUCCESS) return result;
   add_send(recorder, 0, data, count, type, to, tag, comm);
-  add_receive(recorder, receive_buffer, recorder.number(comm), *status);
+  add_receive(recorder, receive_buffer, receive_count, receive_type, recorder.number(comm),
+              *status);
   return result;
 };
 
@@ -83,7 +86,7 @@ constexpr auto replace = [](Recorder& recorder, auto real, void* buffer, auto co
       call_composite(real, buffer, count, type, to, tag, from, from_tag, comm, status);
   if (result != MPI_SUCCESS) return result;
   add_send(recorder, 0, buffer, count, type, to, tag, comm);
-  add_receive(recorder, buffer, recorder.number(comm), *status);
+  add_receive(recorder, buffer, count, type, recorder.number(comm), *status);
   return result;
 };
 
@@ -92,15 +95,22 @@ void add_started_exchange(Recorder& recorder, const void* data, MPI_Count count,
                           MPI_Datatype receive_type, int from, int from_tag, MPI_Comm comm,
                           const MPI_Request* handle) {
   const std::uint32_t number = recorder.number(comm);
-  Message receiving = message(Kind::start_receive, 0, number, receive_buffer, receive_count,
-                              receive_type, from, from_tag);
-  if (receiving && receiving->has(Action::wildcard)) {
-    // Only the status could tell what a wildcard matched, and MPICH leaves it empty.
-    recorder.event().unrecorded = true;
-    receiving.reset();
+  Operation both{message(Kind::start_receive, 0, number, receive_buffer, receive_count,
+                         receive_type, from, from_tag)};
+#ifndef OPEN_MPI
+  // MPICH leaves the status empty. So the receive is recorded as it was posted, and a replay
+  // matches its wildcards anew.
+  if (Message receive = std::exchange(both.action, {})) {
+    receive->flags = 0;
+    receive->peer = from == MPI_ANY_SOURCE ? none : from;
+    receive->tag = from_tag == MPI_ANY_TAG ? none : from_tag;
+    both.messages.push_back(*receive);
   }
-  recorder.start_exchange(message(Kind::start_send, 0, number, data, count, type, to, tag),
-                          receiving, *handle);
+#endif
+  if (const Message sent = message(Kind::start_send, 0, number, data, count, type, to, tag)) {
+    both.messages.push_back(*sent);
+  }
+  recorder.start(std::move(both), *handle);
 }
 
 constexpr auto start_replace = [](Recorder& recorder, auto real, void* buffer, auto count,
@@ -139,7 +149,7 @@ constexpr auto receive_matched = [](Recorder& recorder, auto real, void* buffer,
   const std::uint32_t comm = take_probed(recorder, *handle);
   status = recorder.statuses(status, 1);
   const int result = real(buffer, count, type, handle, status);
-  if (result == MPI_SUCCESS) add_receive(recorder, buffer, comm, *status);
+  if (result == MPI_SUCCESS) add_receive(recorder, buffer, count, type, comm, *status);
   return result;
 };
 
@@ -149,7 +159,7 @@ constexpr auto start_matched = [](Recorder& recorder, auto real, void* buffer, a
   const Message action = message(Kind::start_receive, 0, take_probed(recorder, *handle), buffer,
                                  count, type, from, MPI_ANY_TAG);
   const int result = real(buffer, count, type, handle, started);
-  if (result == MPI_SUCCESS && action) recorder.start(*action, *started);
+  if (result == MPI_SUCCESS) recorder.start({action}, *started);
   return result;
 };
 

@@ -31,6 +31,16 @@ std::string_view chosen_pml() {
   return {};
 }
 
+/// The ranks in MPI_COMM_WORLD of the group that `group_of` gives.
+std::vector<std::uint64_t> ranks_in_job(int (*group_of)(MPI_Comm, MPI_Group*), MPI_Comm comm) {
+  auto job = ask<MPI_Group>(REAL(Comm_group), MPI_COMM_WORLD);
+  auto group = ask<MPI_Group>(group_of, comm);
+  std::vector<std::uint64_t> ranks = ranks_in(job, group);
+  REAL(Group_free)(&group);
+  REAL(Group_free)(&job);
+  return ranks;
+}
+
 /// Never destroyed: another library's destructor may finalize MPI.
 std::vector<std::string>& functions() {
   static auto* const names = new std::vector<std::string>;
@@ -74,71 +84,130 @@ std::uint32_t Recorder::number(MPI_Comm comm) const {
 }
 
 std::uint32_t Recorder::define(MPI_Comm like, std::uint32_t parent) {
-  auto job = ask<MPI_Group>(REAL(Comm_group), MPI_COMM_WORLD);
-  auto own = ask<MPI_Group>(REAL(Comm_group), like);
-  definitions_.comms.push_back(ranks_in(job, own));
+  const auto number = static_cast<std::uint32_t>(definitions_.comms.size());
+  std::vector<std::uint64_t> members = ranks_in_job(REAL(Comm_group), like);
+  if (ask(REAL(Comm_test_inter), like) != 0) {
+    std::vector<std::uint64_t> others = ranks_in_job(REAL(Comm_remote_group), like);
+    if (std::ranges::max(others) >= definitions_.comms[recording::world].size()) return none;
+    // Both groups must list the two in the same order.
+    if (others.front() < members.front()) std::swap(members, others);
+    definitions_.intercomms[number] = members.size();
+    members.insert(members.end(), others.begin(), others.end());
+  }
+  definitions_.comms.push_back(std::move(members));
   definitions_.parents.push_back(parent);
-  REAL(Group_free)(&own);
-  REAL(Group_free)(&job);
-  return static_cast<std::uint32_t>(definitions_.comms.size() - 1);
+  return number;
 }
 
-std::optional<Action> Recorder::begin(std::optional<Action> action) {
-  if (!action) return std::nullopt;
-  action->request = ++requests_;
-  return add(*action) ? action : std::nullopt;
+void Recorder::free_comm(std::uint32_t comm) {
+  if (persistent_requests_.contains(comm) && comm != none) {
+    freed_in_use_.insert(comm);
+  } else {
+    add({.kind = Kind::free_comm, .comm = comm});
+  }
 }
 
-void Recorder::start(const Action& action, MPI_Request request) {
-  if (const std::optional<Action> begun = begin(action)) started_.emplace(request, Started{begun});
+bool Recorder::begin(Action& action) {
+  action.request = ++requests_;
+  return add(action);
 }
 
-void Recorder::start_exchange(const std::optional<Action>& send,
-                              const std::optional<Action>& receive, MPI_Request request) {
-  const std::optional<Action> receiving = begin(receive);
-  started_.emplace(request, Started{begin(send), receiving});
+void Recorder::start(Operation operation, MPI_Request request) {
+  if (operation.action && !begin(*operation.action)) return;
+  for (Action& message : operation.messages) {
+    if (!begin(message)) return;
+  }
+  if (operation.action || !operation.messages.empty()) {
+    started_.emplace(request, std::move(operation));
+  }
 }
 
-Recorder::Started Recorder::take(MPI_Request request) {
-  const auto entry = started_.extract(request);
-  return entry ? entry.mapped() : Started{};
+void Recorder::exchange(std::vector<Action> messages) {
+  for (Action& message : messages) begin(message);
+  end_messages(messages);
+}
+
+void Recorder::prepare(PersistentOperation operation, MPI_Request request) {
+  forget_prepared(request);
+  ++persistent_requests_[operation.comm];
+  prepared_[request] = std::move(operation);
+}
+
+void Recorder::start_prepared(MPI_Request request) {
+  const auto found = prepared_.find(request);
+  if (found == prepared_.end()) {
+    event().unrecorded = true;  // Such as a partitioned message.
+    return;
+  }
+  const PersistentOperation& operation = found->second;
+  if (operation.action && operation.action->has(Action::blocks_vary)) {
+    // An event holds the blocks of only one collective.
+    const auto varies = [](const Action& action) { return action.has(Action::blocks_vary); };
+    if (std::ranges::any_of(event().actions, varies)) log_.split();
+    event().in_blocks = operation.in_blocks;
+    event().out_blocks = operation.out_blocks;
+  }
+  start(operation, request);
+}
+
+void Recorder::forget_prepared(MPI_Request request) {
+  const auto entry = prepared_.extract(request);
+  if (!entry) return;
+  const std::uint32_t comm = entry.mapped().comm;
+  if (--persistent_requests_[comm] > 0) return;
+  persistent_requests_.erase(comm);
+  if (freed_in_use_.erase(comm) > 0) free_comm(comm);
+}
+
+void Recorder::end(Action action, Kind kind) {
+  action.kind = kind;
+  action.address = action.out_address = 0;
+  action.layout = action.out_layout = {};
+  add(action);
+}
+
+void Recorder::end_messages(const std::vector<Action>& messages) {
+  for (const Action& message : messages) {
+    end(message, message.kind == Kind::start_send ? Kind::end_send : Kind::end_receive);
+  }
 }
 
 void Recorder::end(MPI_Request request, const MPI_Status& status) {
-  auto [action, paired_receive] = take(request);
-  if (paired_receive) {
-    paired_receive->kind = Kind::end_receive;
-    add(*paired_receive);
-  }
+  const auto entry = started_.extract(request);
+  if (!entry) return;
+  const auto& [action, messages] = entry.mapped();
+  end_messages(messages);
   if (!action) return;
-  action->address = action->out_address = 0;
   if (action->kind == Kind::start_collective) {
-    action->kind = Kind::end_collective;
+    end(*action, Kind::end_collective);
   } else if (ask(REAL(Test_cancelled), &status) != 0) {
-    action->kind = Kind::cancel;
+    end(*action, Kind::cancel);
   } else if (action->kind == Kind::start_send) {
-    action->kind = Kind::end_send;
+    end(*action, Kind::end_send);
   } else {
-    action = matched(*action, status);
-    action->kind = Kind::end_receive;
+    end(matched(*action, status), Kind::end_receive);
   }
-  add(*action);
 }
 
 void Recorder::abandon(MPI_Request request) {
-  persistent.erase(request);
+  forget_prepared(request);
   const auto found = started_.find(request);
   if (found == started_.end()) return;
   int is_complete = 0;
   MPI_Status status{};
   REAL(Request_get_status)(request, &is_complete, &status);
-  const std::optional<Action> action = found->second.action;
-  const bool sends = action && action->kind == Kind::start_send;
+  auto& [action, messages] = found->second;
   // Only its status tells whether a receive was cancelled, and what a wildcard has matched.
-  if (is_complete != 0 && !sends) return end(request, status);
+  if (is_complete != 0 && !(action && action->kind == Kind::start_send)) {
+    return end(request, status);
+  }
+  if (action) messages.push_back(*action);
+  for (const Action& message : messages) {
+    if (message.has(Action::wildcard)) event().unrecorded = true;
+    if (message.kind != Kind::start_send) continue;
+    add({.kind = Kind::end_send, .request = message.request, .flags = Action::detached});
+  }
   started_.erase(found);
-  if (sends) add({.kind = Kind::end_send, .request = action->request, .flags = Action::detached});
-  if (action && action->has(Action::wildcard)) event().unrecorded = true;
 }
 
 std::span<const MPI_Request> Recorder::remember(const MPI_Request* requests, int count) {

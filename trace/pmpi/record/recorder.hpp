@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <optional>
+#include <set>
 #include <span>
 #include <unordered_map>
 #include <utility>
@@ -20,6 +21,21 @@ using Kind = Action::Kind;
 inline std::uint64_t address_of(const void* buffer) {
   return reinterpret_cast<std::uintptr_t>(buffer);
 }
+
+/// What one request stands for.
+struct Operation {
+  /// A send, a receive or a collective. The request's status tells how it ended.
+  std::optional<Action> action;
+  /// Messages of which the status tells nothing, such as those of a neighbourhood collective.
+  std::vector<Action> messages;
+};
+
+/// What a persistent request does each time that it is started.
+struct PersistentOperation : Operation {
+  std::uint32_t comm = none;
+  std::vector<std::uint64_t> in_blocks;
+  std::vector<std::uint64_t> out_blocks;
+};
 
 class Recorder {
  public:
@@ -43,27 +59,31 @@ class Recorder {
   /// unrecorded instead, and returns false.
   bool add(const Action& action);
 
-  // Communicators and windows. An intercommunicator, and anything derived from one, maps to `none`.
+  // Communicators and windows. One of a session, or with ranks of another job, maps to `none`.
 
   std::uint32_t number(MPI_Comm comm) const;
   /// Numbers a new communicator that has the members of `like`. `parent` is the communicator over
   /// which the creation was collective, or `none`.
   std::uint32_t define(MPI_Comm like, std::uint32_t parent);
+  /// A persistent request can outlive its communicator, which is then recorded as freed with it.
+  void free_comm(std::uint32_t comm);
   std::unordered_map<MPI_Comm, std::uint32_t> comms;
   std::unordered_map<MPI_Win, std::uint32_t> windows;
 
   // Requests.
 
-  void start(const Action& action, MPI_Request request);
-  /// A send and a receive under one request. Either may be absent.
-  void start_exchange(const std::optional<Action>& send, const std::optional<Action>& receive,
-                      MPI_Request request);
+  void start(Operation operation, MPI_Request request);
+  /// For a blocking call: starts the messages, and completes them.
+  void exchange(std::vector<Action> messages);
+  void prepare(PersistentOperation operation, MPI_Request request);
+  void start_prepared(MPI_Request request);
+  /// Ranks create the persistent collectives of a communicator in one order, but may start them in
+  /// any. So each gets a tag.
+  std::uint32_t next_persistent_tag(std::uint32_t comm) { return ++persistent_tags_[comm]; }
   /// Does nothing for a request that was not started.
   void end(MPI_Request request, const MPI_Status& status);
   /// For MPI_Request_free: the application will never wait for the request.
   void abandon(MPI_Request request);
-  /// The action that each persistent request starts. Empty if the peer is MPI_PROC_NULL.
-  std::unordered_map<MPI_Request, std::optional<Action>> persistent;
   std::unordered_map<MPI_Message, std::uint32_t> probed;  ///< The communicator of each.
 
   /// Copies the handles, since MPI may overwrite them. The copy is valid during the current call.
@@ -72,22 +92,22 @@ class Recorder {
   MPI_Status* statuses(MPI_Status* given, int count);
 
  private:
-  struct Started {
-    std::optional<Action> action;
-    /// The receive of an MPI_Isendrecv. MPICH leaves its status empty, so its completion is
-    /// recorded with the posted source, tag and size.
-    std::optional<Action> paired_receive;
-  };
-
-  /// Numbers the request and adds its actions to the event. Returns nothing if it is unrecorded.
-  std::optional<Action> begin(std::optional<Action> action);
-  Started take(MPI_Request request);
+  /// Gives the action a request number, and adds it. Returns false if it is unrecorded.
+  bool begin(Action& action);
+  void end(Action action, Kind kind);
+  void end_messages(const std::vector<Action>& messages);
+  void forget_prepared(MPI_Request request);
 
   recording::EventLog log_;
   recording::Definitions definitions_;
   std::uint64_t requests_ = 0;
   /// Sends that complete at once may all have the same handle.
-  std::unordered_multimap<MPI_Request, Started> started_;
+  std::unordered_multimap<MPI_Request, Operation> started_;
+  std::unordered_map<MPI_Request, PersistentOperation> prepared_;
+  // By communicator.
+  std::unordered_map<std::uint32_t, std::uint32_t> persistent_tags_;
+  std::unordered_map<std::uint32_t, std::size_t> persistent_requests_;
+  std::set<std::uint32_t> freed_in_use_;
   std::vector<MPI_Request> remembered_;
   std::vector<MPI_Status> statuses_;
 };

@@ -75,18 +75,11 @@ constexpr auto peek = after([](Recorder& recorder, MPI_Request, int* done, MPI_S
 });
 
 void start_all(Recorder& recorder, int count, const MPI_Request* requests) {
-  for (MPI_Request request : std::span(requests, count)) {
-    const auto prepared = recorder.persistent.find(request);
-    if (prepared == recorder.persistent.end()) {
-      recorder.event().unrecorded = true;  // A persistent collective, or a partitioned message.
-    } else if (prepared->second) {
-      recorder.start(*prepared->second, request);
-    }
-  }
+  for (MPI_Request request : std::span(requests, count)) recorder.start_prepared(request);
 }
 
 void start(Recorder& recorder, const MPI_Request* request) {
-  start_all(recorder, 1, request);
+  recorder.start_prepared(*request);
 }
 
 constexpr auto abandon = [](Recorder& recorder, auto real, MPI_Request* request) {

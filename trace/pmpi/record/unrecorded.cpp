@@ -37,31 +37,7 @@ namespace {
 #define COUNT_WITH_LARGE COUNT
 #endif
 
-// Open MPI 4 has persistent collectives as an extension.
-#ifdef OPEN_MPI
-#define COUNT_PERSISTENT(name) COUNT_WITH_LARGE(MPI_##name##_init) COUNT(MPIX_##name##_init)
-#else
-#define COUNT_PERSISTENT(name) COUNT_WITH_LARGE(MPI_##name##_init)
-#endif
-
 // clang-format off
-
-// Neighbourhood collectives.
-COUNT_WITH_LARGE(MPI_Neighbor_allgather) COUNT_WITH_LARGE(MPI_Neighbor_allgatherv)
-COUNT_WITH_LARGE(MPI_Neighbor_alltoall) COUNT_WITH_LARGE(MPI_Neighbor_alltoallv)
-COUNT_WITH_LARGE(MPI_Neighbor_alltoallw) COUNT_WITH_LARGE(MPI_Ineighbor_allgather)
-COUNT_WITH_LARGE(MPI_Ineighbor_allgatherv) COUNT_WITH_LARGE(MPI_Ineighbor_alltoall)
-COUNT_WITH_LARGE(MPI_Ineighbor_alltoallv) COUNT_WITH_LARGE(MPI_Ineighbor_alltoallw)
-COUNT_PERSISTENT(Neighbor_allgather) COUNT_PERSISTENT(Neighbor_allgatherv)
-COUNT_PERSISTENT(Neighbor_alltoall) COUNT_PERSISTENT(Neighbor_alltoallv)
-COUNT_PERSISTENT(Neighbor_alltoallw)
-
-// Persistent collectives.
-COUNT_PERSISTENT(Allgather) COUNT_PERSISTENT(Allgatherv) COUNT_PERSISTENT(Allreduce)
-COUNT_PERSISTENT(Alltoall) COUNT_PERSISTENT(Alltoallv) COUNT_PERSISTENT(Alltoallw)
-COUNT_PERSISTENT(Bcast) COUNT_PERSISTENT(Exscan) COUNT_PERSISTENT(Gather) COUNT_PERSISTENT(Gatherv)
-COUNT_PERSISTENT(Reduce) COUNT_PERSISTENT(Reduce_scatter) COUNT_PERSISTENT(Reduce_scatter_block)
-COUNT_PERSISTENT(Scan) COUNT_PERSISTENT(Scatter) COUNT_PERSISTENT(Scatterv) COUNT(MPI_Barrier_init)
 
 // Partitioned messages, and other waits for a request or a buffer.
 COUNT(MPI_Psend_init) COUNT(MPI_Precv_init) COUNT(MPI_Pready) COUNT(MPI_Pready_list)
@@ -73,8 +49,8 @@ COUNT(MPI_Session_iflush_buffer)
 COUNT_WITH_LARGE(MPI_Buffer_detach) COUNT(MPI_Comm_detach_buffer)
 COUNT(MPI_Session_detach_buffer)
 
-// Intercommunicators, dynamic processes, sessions and fault tolerance.
-COUNT(MPI_Intercomm_create) COUNT(MPI_Intercomm_create_from_groups) COUNT(MPI_Comm_accept)
+// Dynamic processes, sessions and fault tolerance.
+COUNT(MPI_Intercomm_create_from_groups) COUNT(MPI_Comm_accept)
 COUNT(MPI_Comm_connect) COUNT(MPI_Comm_join) COUNT(MPI_Comm_spawn) COUNT(MPI_Comm_spawn_multiple)
 COUNT(MPI_Publish_name) COUNT(MPI_Unpublish_name) COUNT(MPI_Lookup_name) COUNT(MPI_Session_init)
 COUNT(MPI_Session_finalize) COUNT(MPI_Comm_create_from_group) COUNT(MPIX_Comm_agree)
@@ -105,9 +81,7 @@ COUNT_WITH_LARGE(MPI_File_iwrite) COUNT_WITH_LARGE(MPI_File_iwrite_all)
 COUNT_WITH_LARGE(MPI_File_iwrite_at) COUNT_WITH_LARGE(MPI_File_iwrite_at_all)
 COUNT_WITH_LARGE(MPI_File_iwrite_shared)
 
-#ifdef OPEN_MPI
-COUNT(MPIX_Barrier_init)
-#else
+#ifndef OPEN_MPI
 // MPICH's streams and thread communicators.
 COUNT(MPIX_Stream_comm_create) COUNT(MPIX_Stream_comm_create_multiplex) COUNT(MPIX_Threadcomm_init)
 COUNT(MPIX_Wait_enqueue) COUNT(MPIX_Waitall_enqueue) COUNT_WITH_LARGE(MPIX_Stream_send)

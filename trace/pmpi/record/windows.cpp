@@ -1,5 +1,6 @@
 // One-sided calls.
 #include "recorder.hpp"
+#include "type_map.hpp"
 
 namespace shmsim::pmpi {
 namespace {
@@ -40,51 +41,66 @@ constexpr auto free_window = [](Recorder& recorder, auto real, MPI_Win* window) 
   return real(window);
 };
 
-void add_access(Recorder& recorder, Access access, const void* buffer, int target,
+/// The origin's buffer.
+struct Origin {
+  const void* buffer;
+  MPI_Count count;
+  MPI_Datatype type;
+};
+
+void add_access(Recorder& recorder, Access access, const Origin& origin, int target,
                 MPI_Aint displacement, MPI_Count count, MPI_Datatype type, MPI_Win window) {
   if (target == MPI_PROC_NULL) return;
+  const TypeMap at_origin = TypeMap::of(origin.count, origin.type);
+  const TypeMap at_target = TypeMap::of(count, type);
   recorder.add({.kind = Kind::access,
                 .comm = number(recorder, window),
                 .peer = static_cast<std::uint32_t>(target),
-                .bytes = bytes_in(count, type),
-                .address = address_of(buffer),
+                .bytes = at_target.bytes(),
+                .address = at_origin.lowest_address(origin.buffer),
                 .out_address = static_cast<std::uint64_t>(displacement),
-                .operation = static_cast<std::uint64_t>(access)});
+                .operation = static_cast<std::uint64_t>(access),
+                .layout = at_origin.layout(),
+                .out_layout = at_target.layout()});
 }
 
 // The requests of MPI_Rput and similar calls are not tracked: the access completes with its epoch.
 
 constexpr auto transfer(Access access) {
-  return after([=](Recorder& recorder, const void* buffer, MPI_Count, MPI_Datatype, int target,
-                   MPI_Aint at, MPI_Count count, MPI_Datatype type, MPI_Win window, auto...) {
-    add_access(recorder, access, buffer, target, at, count, type, window);
+  return after([=](Recorder& recorder, const void* buffer, MPI_Count own_count,
+                   MPI_Datatype own_type, int target, MPI_Aint at, MPI_Count count,
+                   MPI_Datatype type, MPI_Win window, auto...) {
+    add_access(recorder, access, {buffer, own_count, own_type}, target, at, count, type, window);
   });
 }
 
 constexpr auto accumulate =
-    after([](Recorder& recorder, const void* buffer, MPI_Count, MPI_Datatype, int target,
-             MPI_Aint at, MPI_Count count, MPI_Datatype type, MPI_Op, MPI_Win window, auto...) {
-      add_access(recorder, Access::accumulate, buffer, target, at, count, type, window);
+    after([](Recorder& recorder, const void* buffer, MPI_Count own_count, MPI_Datatype own_type,
+             int target, MPI_Aint at, MPI_Count count, MPI_Datatype type, MPI_Op, MPI_Win window,
+             auto...) {
+      add_access(recorder, Access::accumulate, {buffer, own_count, own_type}, target, at, count,
+                 type, window);
     });
 
 constexpr auto get_accumulate =
-    after([](Recorder& recorder, const void*, MPI_Count, MPI_Datatype, void* result, MPI_Count,
-             MPI_Datatype, int target, MPI_Aint at, MPI_Count count, MPI_Datatype type, MPI_Op,
-             MPI_Win window, auto...) {
-      add_access(recorder, Access::fetch_and_op, result, target, at, count, type, window);
+    after([](Recorder& recorder, const void*, MPI_Count, MPI_Datatype, void* result,
+             MPI_Count own_count, MPI_Datatype own_type, int target, MPI_Aint at, MPI_Count count,
+             MPI_Datatype type, MPI_Op, MPI_Win window, auto...) {
+      add_access(recorder, Access::fetch_and_op, {result, own_count, own_type}, target, at, count,
+                 type, window);
     });
 
 constexpr auto fetch_and_op =
     after([](Recorder& recorder, const void*, void* result, MPI_Datatype type, int target,
              MPI_Aint at, MPI_Op, MPI_Win window) {
-      add_access(recorder, Access::fetch_and_op, result, target, at, 1, type, window);
+      add_access(recorder, Access::fetch_and_op, {result, 1, type}, target, at, 1, type, window);
     });
 
-constexpr auto compare_and_swap =
-    after([](Recorder& recorder, const void*, const void*, void* result, MPI_Datatype type,
-             int target, MPI_Aint at, MPI_Win window) {
-      add_access(recorder, Access::compare_and_swap, result, target, at, 1, type, window);
-    });
+constexpr auto compare_and_swap = after([](Recorder& recorder, const void*, const void*,
+                                           void* result, MPI_Datatype type, int target, MPI_Aint at,
+                                           MPI_Win window) {
+  add_access(recorder, Access::compare_and_swap, {result, 1, type}, target, at, 1, type, window);
+});
 
 void synchronise(Recorder& recorder, Synchronisation how, MPI_Win window,
                  std::optional<int> target = {}, std::uint64_t flags = 0) {

@@ -1,5 +1,6 @@
 #include "shmsim/trace/recording/otf2/archive.hpp"
 
+#include <fstream>
 #include <utility>
 
 #include "shmsim/base/errors.hpp"
@@ -52,13 +53,40 @@ ArchiveReader open_archive(const std::filesystem::path& directory) {
   silence_otf2();
   const std::filesystem::path anchor = (directory / archive_name).concat(".otf2");
   if (!exists(anchor)) {
-    throw InputError("{} is not a recording: it has no {}. `shmsim record` makes one",
-                     directory.string(), anchor.filename().string());
+    throw InputError(
+        "{} is not a recording: it has no {}. `shmsim record` makes one, and so "
+        "does Score-P with SCOREP_ENABLE_TRACING=true",
+        directory.string(), anchor.filename().string());
   }
   ArchiveReader reader(OTF2_Reader_Open(anchor.c_str()));
   if (!reader) throw InputError("{} is truncated or damaged", anchor.string());
   check(OTF2_Reader_SetSerialCollectiveCallbacks(reader.get()));
   return reader;
+}
+
+bool read_global_definitions(OTF2_Reader* reader, void (*subscribe)(OTF2_GlobalDefReaderCallbacks*),
+                             void* state) {
+  const Owned<OTF2_GlobalDefReaderCallbacks, OTF2_GlobalDefReaderCallbacks_Delete> callbacks(
+      OTF2_GlobalDefReaderCallbacks_New());
+  subscribe(callbacks.get());
+  OTF2_GlobalDefReader* in = OTF2_Reader_GetGlobalDefReader(reader);
+  std::uint64_t expected = 0;
+  std::uint64_t read = 0;
+  check(OTF2_Reader_GetNumberOfGlobalDefinitions(reader, &expected));
+  return in != nullptr &&
+         OTF2_Reader_RegisterGlobalDefCallbacks(reader, in, callbacks.get(), state) ==
+             OTF2_SUCCESS &&
+         OTF2_Reader_ReadGlobalDefinitions(reader, in, expected, &read) == OTF2_SUCCESS &&
+         read == expected;
+}
+
+void check_ending(const std::filesystem::path& file) {
+  constexpr std::array<char, 2> end_of_file{2, 1};
+  if (!exists(file)) throw InputError("{} is missing", file.string());
+  std::ifstream in(file, std::ios::binary);
+  std::array<char, 2> last{};
+  in.seekg(-std::ssize(last), std::ios::end).read(last.data(), last.size());
+  if (last != end_of_file) throw InputError("{} is truncated", file.string());
 }
 
 }  // namespace shmsim::recording

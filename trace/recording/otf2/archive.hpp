@@ -15,7 +15,8 @@ namespace shmsim::recording {
 inline constexpr const char* version_property = "SHMSIM::VERSION";
 inline constexpr const char* library_property = "SHMSIM::LIBRARY";
 inline constexpr const char* mpi_property = "SHMSIM::MPI";
-/// Version 2 adds checksums, threads, the MPI's name and the communicators' parents.
+/// Version 2 adds checksums, threads, the MPI's name, the communicators' parents,
+/// intercommunicators and the layouts of datatypes.
 inline constexpr int format_version = 2;
 
 /// OTF2 attributes, for values that OTF2's records have no field for. An absent attribute means 0.
@@ -33,12 +34,17 @@ enum : std::uint8_t {
   compute,
   busy,
   unrecorded,
-  comm,  ///< The attributes from here on are communicators, which OTF2 renumbers.
+  comm,  ///< This and the next are communicators, which OTF2 renumbers.
   made,
+  block_bytes,
+  gap_bytes,
+  out_block_bytes,
+  out_gap_bytes,
 };
 inline constexpr std::array names{
-    "address", "out_address", "operation",  "element_bytes", "flags",      "bytes", "out_bytes",
-    "peer",    "tag",         "compute_ns", "busy_ns",       "unrecorded", "comm",  "made"};
+    "address",   "out_address", "operation",   "element_bytes", "flags",           "bytes",
+    "out_bytes", "peer",        "tag",         "compute_ns",    "busy_ns",         "unrecorded",
+    "comm",      "made",        "block_bytes", "gap_bytes",     "out_block_bytes", "out_gap_bytes"};
 }  // namespace attribute
 
 /// The names of the OTF2 parameters that hold the items of `Event::lists`.
@@ -72,5 +78,11 @@ void write_definitions(OTF2_Archive* archive, const Definitions& definitions);
 
 /// Throws InputError.
 ArchiveReader open_archive(const std::filesystem::path& directory);
+/// Passes the global definitions to the callbacks that `subscribe` sets. Returns whether all were
+/// there, and were accepted.
+bool read_global_definitions(OTF2_Reader* reader, void (*subscribe)(OTF2_GlobalDefReaderCallbacks*),
+                             void* state);
+/// OTF2 would read on past the end of a short file. Throws InputError.
+void check_ending(const std::filesystem::path& file);
 
 }  // namespace shmsim::recording

@@ -1,6 +1,7 @@
 // Joins the ranks' parts into one archive.
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/trace/recording/checksums.hpp"
@@ -15,8 +16,8 @@ namespace fs = std::filesystem;
 /// Maps a part's local numbers to those of the joined archive.
 using Renumbering = std::vector<std::uint32_t>;
 
-/// A communicator's parent and members.
-using Origin = std::pair<std::uint32_t, Definitions::Members>;
+/// A communicator's parent, its members, and the size of its first group if it has two.
+using Origin = std::tuple<std::uint32_t, Definitions::Members, std::size_t>;
 
 class Joiner {
  public:
@@ -38,10 +39,13 @@ class Joiner {
     // The children of different parents may be started in any order, by MPI_Comm_idup.
     std::map<Origin, int> made_before;
     Renumbering comms;
-    for (std::size_t comm = 0; comm < part.comms.size(); ++comm) {
+    for (std::uint32_t comm = 0; comm < part.comms.size(); ++comm) {
       const std::uint32_t parent = part.parents[comm] != none ? comms[part.parents[comm]] : none;
-      const Origin origin{parent, part.comms[comm]};
-      comms.push_back(number(comms_, {origin, made_before[origin]++}, whole_.comms, origin.second));
+      const bool is_inter = part.intercomms.contains(comm);
+      const Origin origin{parent, part.comms[comm], is_inter ? part.intercomms.at(comm) : 0};
+      comms.push_back(
+          number(comms_, {origin, made_before[origin]++}, whole_.comms, part.comms[comm]));
+      if (is_inter) whole_.intercomms[comms.back()] = part.intercomms.at(comm);
       whole_.parents.resize(whole_.comms.size(), parent);
     }
     Renumbering windows;

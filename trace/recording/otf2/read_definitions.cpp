@@ -3,6 +3,7 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/trace/recording/otf2/archive.hpp"
+#include "shmsim/trace/recording/otf2/scorep_trace.hpp"
 
 namespace shmsim::recording {
 namespace {
@@ -28,6 +29,17 @@ struct Collector {
   }
 
   static void subscribe(OTF2_GlobalDefReaderCallbacks* to);
+
+  /// Makes an intercommunicator of the last two groups.
+  OTF2_CallbackCode join_groups(std::uint32_t parent) {
+    auto& comms = found.comms;
+    if (comms.size() != found.parents.size() + 2) return OTF2_CALLBACK_ERROR;
+    Definitions::Members& first = comms[comms.size() - 2];
+    found.intercomms[static_cast<std::uint32_t>(found.parents.size())] = first.size();
+    first.insert(first.end(), comms.back().begin(), comms.back().end());
+    comms.pop_back();
+    return append(found.parents, parent);
+  }
 
   Definitions found;
   std::vector<std::string> strings;
@@ -70,6 +82,9 @@ void Collector::subscribe(OTF2_GlobalDefReaderCallbacks* to) {
       to, [](void* self, auto, auto /*name*/, auto /*group*/, auto parent, auto...) {
         return append(at(self).found.parents, parent);
       });
+  OTF2_GlobalDefReaderCallbacks_SetInterCommCallback(
+      to, [](void* self, auto, auto /*name*/, auto /*first*/, auto /*second*/, auto parent,
+             auto...) { return at(self).join_groups(parent); });
   OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback(
       to, [](void* self, auto, auto /*name*/, auto comm, auto...) {
         if (comm >= at(self).found.comms.size()) return OTF2_CALLBACK_ERROR;
@@ -82,10 +97,8 @@ void Collector::subscribe(OTF2_GlobalDefReaderCallbacks* to) {
 Definitions read_definitions(const fs::path& directory) {
   const ArchiveReader reader = open_archive(directory);
   const std::string version = property(reader.get(), version_property);
-  if (version.empty()) {
-    throw InputError("{} is the trace of another tool, and lacks what `shmsim record` adds",
-                     directory.string());
-  }
+  check_ending(archive_paths(directory)[1]);
+  if (version.empty()) return read_scorep_definitions(directory, reader.get());
   int number = 0;
   std::from_chars(version.data(), version.data() + version.size(), number);
   if (number < 1 || number > format_version) {
@@ -97,18 +110,8 @@ Definitions read_definitions(const fs::path& directory) {
   collector.found.version = number;
   collector.found.mpi = property(reader.get(), mpi_property);
   collector.found.library = property(reader.get(), library_property);
-  const Owned<OTF2_GlobalDefReaderCallbacks, OTF2_GlobalDefReaderCallbacks_Delete> callbacks(
-      OTF2_GlobalDefReaderCallbacks_New());
-  Collector::subscribe(callbacks.get());
-  OTF2_GlobalDefReader* in = OTF2_Reader_GetGlobalDefReader(reader.get());
-  std::uint64_t expected = 0;
-  std::uint64_t read = 0;
-  check(OTF2_Reader_GetNumberOfGlobalDefinitions(reader.get(), &expected));
-  if (in == nullptr ||
-      OTF2_Reader_RegisterGlobalDefCallbacks(reader.get(), in, callbacks.get(), &collector) !=
-          OTF2_SUCCESS ||
-      OTF2_Reader_ReadGlobalDefinitions(reader.get(), in, expected, &read) != OTF2_SUCCESS ||
-      read != expected || collector.found.comms.empty() || collector.found.ranks.empty()) {
+  if (!read_global_definitions(reader.get(), Collector::subscribe, &collector) ||
+      collector.found.comms.empty() || collector.found.ranks.empty()) {
     throw InputError("{}.def is truncated or damaged", (directory / archive_name).string());
   }
   return std::move(collector.found);

@@ -5,7 +5,8 @@
 namespace shmsim::recording {
 namespace {
 
-static_assert(none == OTF2_UNDEFINED_COMM);
+static_assert(none == OTF2_UNDEFINED_COMM && root_is_self == OTF2_COLLECTIVE_ROOT_SELF &&
+              root_in_own_group == OTF2_COLLECTIVE_ROOT_THIS_GROUP);
 
 class DefinitionWriter {
  public:
@@ -26,9 +27,10 @@ class DefinitionWriter {
                                              OTF2_REGION_FLAG_NONE, empty, 0, 0));
     }
     for (std::uint32_t index = 0; index < attribute::names.size(); ++index) {
-      check(OTF2_GlobalDefWriter_WriteAttribute(
-          out_, index, string(attribute::names[index]), empty,
-          index < attribute::comm ? OTF2_TYPE_UINT64 : OTF2_TYPE_COMM));
+      check(OTF2_GlobalDefWriter_WriteAttribute(out_, index, string(attribute::names[index]), empty,
+                                                index == attribute::comm || index == attribute::made
+                                                    ? OTF2_TYPE_COMM
+                                                    : OTF2_TYPE_UINT64));
     }
     for (std::uint32_t index = 0; index < list_names.size(); ++index) {
       check(OTF2_GlobalDefWriter_WriteParameter(out_, index, string(list_names[index]),
@@ -53,16 +55,20 @@ class DefinitionWriter {
     }
   }
 
-  /// Group 0 lists the locations, and group n + 1 holds the members of communicator n.
-  void comms(const std::vector<Definitions::Members>& comms,
-             const std::vector<std::uint32_t>& parents) {
-    group(0, string("ranks"), OTF2_GROUP_TYPE_COMM_LOCATIONS, comms[world]);
-    for (std::uint32_t index = 0; index < comms.size(); ++index) {
+  /// Group 0 lists the locations. Each communicator follows its group, or its two groups.
+  void comms(const Definitions& definitions) {
+    group(string("ranks"), definitions.comms[world], OTF2_GROUP_TYPE_COMM_LOCATIONS);
+    for (std::uint32_t index = 0; index < definitions.comms.size(); ++index) {
       const OTF2_StringRef name =
           string(index == world ? "MPI_COMM_WORLD" : fmt::format("communicator {}", index));
-      group(index + 1, name, OTF2_GROUP_TYPE_COMM_GROUP, comms[index]);
-      check(OTF2_GlobalDefWriter_WriteComm(out_, index, name, index + 1, parents[index],
-                                           OTF2_COMM_FLAG_NONE));
+      const auto groups = definitions.groups(index, definitions.comms[index].front());
+      const OTF2_GroupRef first = group(name, groups.local);
+      const OTF2_CommRef parent = definitions.parents[index];
+      check(groups.is_inter() ? OTF2_GlobalDefWriter_WriteInterComm(out_, index, name, first,
+                                                                    group(name, groups.remote),
+                                                                    parent, OTF2_COMM_FLAG_NONE)
+                              : OTF2_GlobalDefWriter_WriteComm(out_, index, name, first, parent,
+                                                               OTF2_COMM_FLAG_NONE));
     }
   }
 
@@ -80,15 +86,17 @@ class DefinitionWriter {
     return strings_++;
   }
 
-  void group(OTF2_GroupRef self, OTF2_StringRef name, OTF2_GroupType type,
-             const Definitions::Members& members) {
+  OTF2_GroupRef group(OTF2_StringRef name, std::span<const std::uint64_t> members,
+                      OTF2_GroupType type = OTF2_GROUP_TYPE_COMM_GROUP) {
     check(OTF2_GlobalDefWriter_WriteGroup(
-        out_, self, name, type, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
+        out_, groups_, name, type, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
         static_cast<std::uint32_t>(members.size()), members.data()));
+    return groups_++;
   }
 
   OTF2_GlobalDefWriter* out_;
   OTF2_StringRef strings_ = 0;
+  OTF2_GroupRef groups_ = 0;
 };
 
 }  // namespace
@@ -102,7 +110,7 @@ void write_definitions(OTF2_Archive* archive, const Definitions& definitions) {
   writer.clock(definitions.begin, definitions.end);
   writer.names(definitions.functions);
   writer.ranks(definitions.ranks);
-  writer.comms(definitions.comms, definitions.parents);
+  writer.comms(definitions);
   writer.windows(definitions.windows);
 }
 

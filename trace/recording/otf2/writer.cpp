@@ -125,6 +125,10 @@ class Writer::Impl {
     add(attribute::operation, action.operation);
     add(attribute::element_bytes, action.element_bytes);
     add(attribute::flags, action.flags);
+    add(attribute::block_bytes, action.layout.block_bytes);
+    add(attribute::gap_bytes, action.layout.gap_bytes);
+    add(attribute::out_block_bytes, action.out_layout.block_bytes);
+    add(attribute::out_gap_bytes, action.out_layout.gap_bytes);
     if (action.made != none) add_comm(attribute::made, action.made);
     write_record(action);
   }
