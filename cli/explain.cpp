@@ -2,6 +2,7 @@
 #include "shmsim/tools/explain/explain.hpp"
 
 #include "command.hpp"
+#include "replay_options.hpp"
 #include "shmsim/tools/replay/replay.hpp"
 
 namespace shmsim::cli {
@@ -10,7 +11,7 @@ namespace {
 Report explain_cases(const Invocation& invocation) {
   if (invocation.has_recording()) {
     invocation.refuse({"trace"}, "is for one call of a benchmark, and not for a recording");
-    const ReplayOptions options{.speed = invocation.speed(), .explained = true};
+    const ReplayOptions options = with_explanation(replay_options_of(invocation));
     return replay_recording(Recording(invocation.argument), invocation.scenario,
                             invocation.registry, options);
   }
@@ -29,6 +30,8 @@ Command explain_command() {
       .own_options = {{"trace", "FILE",
                        "Write a timeline of the explained calls, which Perfetto opens"},
                       speed_option,
+                      traffic_option,
+                      working_set_option,
                       report_option},
       .description =
           "One case or two are explained in full. Each after the first is compared with the first.",

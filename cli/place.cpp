@@ -2,6 +2,7 @@
 #include "shmsim/tools/place/place.hpp"
 
 #include "command.hpp"
+#include "replay_options.hpp"
 
 namespace shmsim::cli {
 namespace {
@@ -13,7 +14,7 @@ Report place_ranks(const Invocation& invocation) {
   if (invocation.has_recording()) {
     invocation.refuse({"matrix", "objective"}, "has no meaning beside a recording");
     return place_recording(Recording(invocation.argument), invocation.scenario, invocation.registry,
-                           {invocation.speed()}, options, invocation.output);
+                           replay_options_of(invocation), options, invocation.output);
   }
   std::optional<TrafficMatrix> matrix;
   invocation.read_each("matrix", [&](const std::string& file) { matrix = read_traffic(file); });
@@ -34,14 +35,16 @@ Command place_command() {
                       objective_option,
                       {"tries", "N", "Moves to simulate (default 256, and fewer for large cases)"},
                       speed_option,
+                      traffic_option,
+                      working_set_option,
                       report_option},
       .output_help = "Write an Open MPI rankfile here",
       .product = Product::other,
       .description =
           "The search starts from the standard policies, from --placement, and from a partition of "
           "the communication graph. Each case gets its own; the rankfile is the one that serves "
-          "all best. A recording's ranks get a core for each thread, and are spread evenly over "
-          "NUMA nodes and L3s.",
+          "all best. A recording's ranks get a core for each thread. If it lacks their memory "
+          "traffic, they are spread evenly over NUMA nodes and L3s.",
       .examples =
           {"--machine epyc-7h12 --library openmpi-4.1 --op bcast --ranks 16 --bytes 1M -o ranks",
            "--machine node.xml --matrix halo.csv -o ranks --report place.html",

@@ -2,6 +2,7 @@
 #include "shmsim/tools/replay/replay.hpp"
 
 #include "command.hpp"
+#include "replay_options.hpp"
 
 namespace shmsim::cli {
 namespace {
@@ -14,7 +15,7 @@ Report replay(const Invocation& invocation) {
     throw InputError("{} is a file; a recording is named by its directory", invocation.argument);
   }
   const auto table = invocation.choice<ReplayTable>("table", replay_table_names);
-  const ReplayOptions options{invocation.speed()};
+  const ReplayOptions options = replay_options_of(invocation);
   return replay_recording(Recording(invocation.argument), invocation.scenario, invocation.registry,
                           options, table);
 }
@@ -28,12 +29,14 @@ Command replay_command() {
           .keys = replay_keys(),
           .own_defaults = {"library"},
           .own_options = {speed_option,
+                          traffic_option,
+                          working_set_option,
                           {"table", "NAME", "Only this one, in full: totals, calls or matrix",
                            words_of(replay_table_names)},
                           report_option},
           .description =
-              "Without --library, that which was recorded. All but --speed take lists, and lists "
-              "multiply.",
+              "Without --library, that which was recorded. All but --speed, --traffic and "
+              "--working-set take lists, and lists multiply.",
           .examples =
               {"lj --machine xeon-6126 --placement core,socket",
                "lj --machine epyc-7h12 --library openmpi-4.1,shmsim --speed 1.2 --report lj.html",

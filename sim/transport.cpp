@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/sim/compute_engine.hpp"
 
 namespace shmsim::sim {
 
@@ -119,6 +120,7 @@ void Transport::copy_by_kernel(int target, RemoteAddress remote, std::byte* to, 
     throw RunError("rank {} uses cross-memory attach to rank {}, on another node", rank(), target);
   }
   if (from.empty()) return;
+  if (application_ != nullptr) application_->enter_kernel();
   copies_.pin_pages(target, memory_.find(AddressSpace::pointer_to(remote), from.size()),
                     from.size());
   hooks_.report_pass({from.data()}, to, from.size(), Activity::kernel_copy);

@@ -10,6 +10,8 @@
 
 namespace shmsim::sim {
 
+class ComputeEngine;
+
 class Transport {
  public:
   using Poller = sim::Poller;
@@ -89,6 +91,7 @@ class Transport {
   void end_train(double packets);
 
  private:
+  friend ComputeEngine;
   friend Poller;
 
   template <class Update>
@@ -114,6 +117,7 @@ class Transport {
   double cycle_ps_;
   Duration overhead_before_train_{};
   std::optional<CardDriver> card_;
+  ComputeEngine* application_ = nullptr;  // Null unless the rank runs an application.
 };
 
 static_assert(shmsim::Transport<Transport> && SpansNodes<Transport>);

@@ -312,6 +312,20 @@ void RangeModel::read(const Range& range, const Location& reader, CopyCost& cost
       });
 }
 
+void RangeModel::charge_stream(const Location& reader, double l3_bytes, double memory_bytes,
+                               CopyCost& cost) const {
+  cost.l3_ps += l3_bytes * parameters_.read_l3_ps_per_byte;
+  cost.stream_ps += memory_bytes * parameters_.read_memory_ps_per_byte.numa;
+  if (l3_bytes > 0) load(cost, Interconnect::l3_port(reader.l3), l3_bytes);
+  load(cost, interconnect_.route(interconnect_.memory(reader.numa), Interconnect::l3(reader.l3)),
+       memory_bytes);
+}
+
+void RangeModel::pass_through(const Location& reader, std::size_t bytes) {
+  RangeState forgotten;
+  hold(forgotten, reader, bytes);
+}
+
 void RangeModel::write(const Range& range, const Location& writer, CopyCost& cost) {
   RangeState& joint = range.region.states.join(
       range.begin, range.end, [&](RangeState& state, std::size_t begin, std::size_t end) {

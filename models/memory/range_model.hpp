@@ -76,6 +76,13 @@ class RangeModel {
   /// Writes with streaming stores, which bypass the caches.
   void stream(const Range& range, const Location& writer, CopyCost& cost);
 
+  /// Charges a stream of reads whose addresses are unknown: `l3_bytes` that the reader's L3
+  /// supplies, and `memory_bytes` from its own NUMA node.
+  void charge_stream(const Location& reader, double l3_bytes, double memory_bytes,
+                     CopyCost& cost) const;
+  /// Passes bytes through the reader's caches that are not used again. They only evict others.
+  void pass_through(const Location& reader, std::size_t bytes);
+
   /// Initialises a range as if the rank at `home` had written it: the pages are local to that rank,
   /// and it is their last writer. They take no room in its caches until they are used.
   static void populate(const Range& range, const Location& home);

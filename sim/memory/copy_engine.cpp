@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "shmsim/sim/memory/contention.hpp"
+
 namespace shmsim::sim {
 namespace {
 
@@ -199,56 +201,17 @@ void CopyEngine::start(const Pass& pass) {
   // A shorter copy is bound by latency, and puts no load on the links.
   if (pass.bytes <= in_flight_bytes) return;
   follow_fetcher();
-  use_links(began);
+  in_flight_.uncontended_end =
+      join_links(node_, clock_, cost_, began, in_flight_.uncontended_end, in_flight_.resource_uses);
 }
 
 void CopyEngine::complete() {
   if (all_hits_) return clock_.work_alone(activity_, in_flight_.uncontended_end - clock_.now());
   clock_.spend_until(activity_, in_flight_.uncontended_end);
-  wait_for_resources();
+  wait_for_resources(clock_, in_flight_.resource_uses);
   in_flight_.address = 0;
   if (activity_ != Activity::software) streaming_time_ += clock_.now() - streaming_since_;
   if (cost_.write_latency > Duration{}) lines_.post_range(cost_.write_latency);
-}
-
-void CopyEngine::use_links(Instant now) {
-  const auto busy = [&](const CopyCost::Load& load) {
-    return picoseconds(load.bytes * node_.interconnect.link(load.link).ps_per_byte);
-  };
-  for (const CopyCost::Load& load : cost_.loads)
-    in_flight_.uncontended_end = std::max(in_flight_.uncontended_end, now + busy(load));
-  const Duration alone = in_flight_.uncontended_end - now;
-  for (const CopyCost::Load& load : cost_.loads) {
-    Interconnect::Link& link = node_.interconnect.link(load.link);
-    const double share = in_nanoseconds(busy(load)) / in_nanoseconds(alone);
-    in_flight_.resource_uses.push_back(
-        {&link.sharing, link.sharing.join(now, alone, share, here_.thread), now});
-    if (Observer* observer = clock_.observer()) {
-      const bool is_only_node = node_.ranks.size() == std::ssize(node_.placement);
-      observer->loaded(
-          clock_.rank(),
-          is_only_node ? link.name : fmt::format("{} of node {}", link.name, here_.node),
-          busy(load));
-    }
-  }
-}
-
-// Waits until the shared resources have served this pass. Work that joins later can delay the end,
-// so the rank checks again each time it wakes. The added delay shrinks quickly with each round.
-void CopyEngine::wait_for_resources() {
-  if (in_flight_.resource_uses.empty()) return;
-  const Instant uncontended_end = clock_.now();
-  while (true) {
-    const Instant now = clock_.sleep_until(clock_.now());
-    Instant end = now;
-    for (const auto& [resource, finish_tag, since] : in_flight_.resource_uses) {
-      if (resource->was_overloaded(since))
-        end = std::max(end, resource->earliest_end(now, finish_tag));
-    }
-    clock_.spend_until(Activity::queueing, end);
-    if ((end - now) * 16 <= end - uncontended_end) break;
-  }
-  in_flight_.resource_uses.clear();
 }
 
 void CopyEngine::pin_pages(int target, const MemoryRef& ref, std::size_t bytes) {
@@ -280,7 +243,7 @@ void CopyEngine::pin_in_table(int target, std::uintptr_t table, std::size_t inde
                      pinning.alone(pages));
   }
   clock_.spend(Activity::kernel_copy, scaled(pinning.alone(pages), slowdown_));
-  wait_for_resources();
+  wait_for_resources(clock_, in_flight_.resource_uses);
 }
 
 void CopyEngine::report_remote_pages(const MemoryRef& ref, std::size_t bytes) {

@@ -52,8 +52,6 @@ class CopyEngine {
   void write(const MemoryRef& ref, std::size_t bytes, Stores stores);
   void report_remote_pages(const MemoryRef& ref, std::size_t bytes);
   void pin_in_table(int target, std::uintptr_t table, std::size_t index, std::size_t pages);
-  void use_links(Instant now);
-  void wait_for_resources();
 
   Node& node_;
   RankClock& clock_;

@@ -26,6 +26,15 @@ class Part {
 
   void compute(Nanoseconds time) { event.compute += time; }
 
+  /// Computes for a time in which the rank sweeps `bytes` once, and adds the sample that shows it.
+  /// The next call must be a collective.
+  void sweep(Nanoseconds time, std::uint64_t bytes) {
+    compute(time);
+    const auto ns = static_cast<std::uint64_t>(time.count());
+    recording::add_sample(event,
+                          {static_cast<std::uint64_t>(Kind::collective), ns, ns, 0, bytes, bytes});
+  }
+
   void call(std::vector<Action> actions) {
     event.function = static_cast<std::uint32_t>(actions.front().kind);
     event.entered = event.left += event.compute + Nanoseconds(1);
@@ -44,7 +53,7 @@ class Part {
                     .comms = comms,
                     .parents = std::vector(comms.size(), recording::none),
                     .intercomms = intercomms},
-                   {.threads = threads});
+                   {.threads = threads, .cache_bytes = 32 * mib});
   }
 
   int rank;
@@ -57,16 +66,23 @@ class Part {
   recording::Writer writer_;
 };
 
-inline Prediction predict_for_xeon(const Recording& recorded, const ReplayOptions& options = {},
-                                   const std::string& placement = "core",
-                                   const std::string& library = "openmpi-4.1") {
+inline Prediction predict_for(const std::string& machine, const Recording& recorded,
+                              const ReplayOptions& options = {},
+                              const std::string& placement = "core",
+                              const std::string& library = "openmpi-4.1") {
   Scenario scenario;
-  scenario.set_option("machine", {"xeon-6126"});
+  scenario.set_option("machine", {machine});
   scenario.set_option("placement", {placement});
   scenario.set_option("library", {library});
   adapt_to(scenario, recorded);
   std::vector<std::string> notes;
   return predict(recorded, replay_cases(scenario, registry(), notes).front(), options);
+}
+
+inline Prediction predict_for_xeon(const Recording& recorded, const ReplayOptions& options = {},
+                                   const std::string& placement = "core",
+                                   const std::string& library = "openmpi-4.1") {
+  return predict_for("xeon-6126", recorded, options, placement, library);
 }
 
 class SyntheticRecording {

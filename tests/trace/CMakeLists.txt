@@ -1,5 +1,5 @@
 # Real MPI programs under the two preloaded libraries, with each MPI for which those were built.
-add_executable(test_trace record_test.cpp collectives_test.cpp)
+add_executable(test_trace record_test.cpp collectives_test.cpp traffic_test.cpp)
 shmsim_unity_build(test_trace)
 target_link_libraries(test_trace PRIVATE test_main shmsim::recording nlohmann_json::nlohmann_json)
 target_compile_definitions(test_trace PRIVATE SHMSIM_PROGRAM="$<TARGET_FILE:shmsim>"
@@ -55,6 +55,7 @@ add_mpi(PROGRAM random_calls ${random_calls})
 add_mpi(PROGRAM repertoire repertoire.cpp)
 add_mpi(PROGRAM rarer_calls rarer_calls.cpp)
 add_mpi(PROGRAM unusual_jobs unusual_jobs.cpp)
+add_mpi(PROGRAM kernels kernels.cpp)
 add_mpi(PROGRAM bindings bindings.F90)
 add_mpi(MODULE module module.cpp)
 add_mpi(MODULE tool tool.cpp)

@@ -25,6 +25,7 @@ inline std::optional<Ending> mpi_shell(const std::string& mpi, const std::string
 allow_mpi; export OMPI_MCA_rmaps_base_oversubscribe=1
 mpirun=mpirun.{0} repertoire='{1}/repertoire_{0}' unusual_jobs='{1}/unusual_jobs_{0}'
 bindings='{1}/bindings_{0}' random_calls='{1}/random_calls_{0}' rarer_calls='{1}/rarer_calls_{0}'
+kernels='{1}/kernels_{0}'
 module_host='{1}/module_host' module='{1}/libmodule_{0}.so' tool='{1}/libtool_{0}.so'
 collectives="${{shmsim%/*}}/libshmsim-collectives-{0}.so"
 {2})",

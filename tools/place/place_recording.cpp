@@ -2,9 +2,11 @@
 #include <fmt/core.h>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/shell.hpp"
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/tools/place/place.hpp"
 #include "shmsim/tools/replay/tables.hpp"
+#include "shmsim/tools/report/table.hpp"
 
 namespace shmsim {
 namespace {
@@ -12,7 +14,7 @@ namespace {
 constexpr double microseconds_per_second = 1e6;
 constexpr std::string_view why_spread =
     "The recording does not show how much memory bandwidth its computation needs, so only\n"
-    "layouts that spread the ranks evenly over NUMA nodes and L3s were tried.\n";
+    "layouts that spread the ranks evenly over NUMA nodes and L3s were tried.\n\n";
 
 class RecordedApplication final : public Application {
  public:
@@ -31,7 +33,7 @@ class RecordedApplication final : public Application {
   TrafficMatrix traffic() const override { return recorded_.traffic; }
 
   Prediction explain(const std::string& placement) const {
-    return predict(recorded_, placed(placement), {options_.speed, /*explained=*/true});
+    return predict(recorded_, placed(placement), with_explanation(options_));
   }
 
   /// The total time of each candidate in seconds. Its range does not depend on the placement, so
@@ -74,9 +76,31 @@ Grid grid_of_candidates(const Application& application, const PlacementResults& 
   return side_by_side(std::move(grid), ranges_of(totals, format));
 }
 
+/// The candidate that stands for the application as it runs today: the first placement that the
+/// user gave, or else the first that was tried.
+std::size_t baseline_of(const Application& application, const PlacementResults& found,
+                        const std::string& start) {
+  const Bindings wanted = application.bindings(start);
+  const auto same = std::ranges::find_if(found.candidates, [&](const PlacementCandidate& one) {
+    return application.bindings(one.placement) == wanted;
+  });
+  return same == found.candidates.end() ? 0 : same - found.candidates.begin();
+}
+
+std::string before_and_after(const PlacementResults& found, const std::vector<RangedTime>& totals,
+                             std::size_t baseline) {
+  const auto with_range = [](const RangedTime& total) {
+    return fmt::format("{} s ({} to {})", short_number(total.time), short_number(total.range.low),
+                       short_number(total.range.high));
+  };
+  return fmt::format("Predicted total: {} with --placement {}, and {} with the best\n",
+                     with_range(totals[baseline]), shell_word(found.candidates[baseline].placement),
+                     with_range(totals[found.winner]));
+}
+
 /// Only the best placement and the first one are replayed again, to get their calls and loads.
 Page recording_page(const RecordedApplication& application, const PlacementResults& found,
-                    std::string heading) {
+                    std::string heading, std::string gain) {
   const ResolvedCase best = application.placed(found.best().placement);
   const std::vector<RangedTime> totals = application.totals(found, best);
   Page page = replay_page(application.recorded(), std::move(heading),
@@ -90,7 +114,7 @@ Page recording_page(const RecordedApplication& application, const PlacementResul
   }
   page.answer = {placement_gain({found.speedup(found.best(), Objective::max)},
                                 found.candidates.front().placement),
-                 std::string(why_spread)};
+                 std::move(gain)};
   page.opening_row = found.winner;
   return page;
 }
@@ -121,18 +145,22 @@ Report place_recording(Recording recorded, Scenario scenario, const Registry& re
     throw InputError("a recording is placed for one machine, library and value of each setting");
   }
   if (search.tries == 0) search.tries = usual_tries(recorded);
-  search.spread_evenly = true;  // A recording does not show memory traffic.
+  const bool knows_traffic = options.traffic.gbps || recorded.has_memory_traffic();
+  search.spreading = knows_traffic ? Spreading::tried : Spreading::required;
 
   const auto application =
       std::make_shared<RecordedApplication>(std::move(recorded), cases.front(), options);
   const PlacementResults found = search_placements(*application, search, scenario.controls());
   const ResolvedCase best = application->placed(found.best().placement);
   const std::string heading = heading_of(application->recorded(), {best}, options);
-  const std::string advice = std::string(why_spread) + '\n' +
-                             recommend(*application, found.best().placement, "", rankfile, report);
+  const std::vector<RangedTime> totals = application->totals(found, best);
+  const std::string gain =
+      std::string(knows_traffic ? "" : why_spread) +
+      before_and_after(found, totals, baseline_of(*application, found, search.starts.front()));
+  const std::string advice =
+      gain + recommend(*application, found.best().placement, "", rankfile, report);
 
   const Format format = scenario.controls().format;
-  const std::vector<RangedTime> totals = application->totals(found, best);
   Grid rows = grid_of_candidates(*application, found, totals, format);
   if (format == Format::table) {
     report.output = fmt::format("{}\n{}\n{}\n{}", heading, format_grid(rows, format), advice,
@@ -145,8 +173,8 @@ Report place_recording(Recording recorded, Scenario scenario, const Registry& re
   for (const std::string& start : found.refused_starts) {
     if (has_starts) report.notes.push_back(note_on_refused(start, search));
   }
-  report.page = [application, found, heading] {
-    return recording_page(*application, found, heading);
+  report.page = [application, found, heading, gain] {
+    return recording_page(*application, found, heading, gain);
   };
   return report;
 }

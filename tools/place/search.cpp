@@ -53,7 +53,7 @@ class PlacementSearch {
         random_(controls.seed),
         topology_(application.machine().topology()),
         cores_(application.cores_per_rank()) {
-    if (options.spread_evenly) spread_.emplace(topology_, cores_);
+    if (options.spreading != Spreading::ignored) spread_.emplace(topology_, cores_);
   }
 
   PlacementResults run() && {
@@ -103,7 +103,7 @@ class PlacementSearch {
   /// Whether the search may try and recommend this layout.
   bool admits(const Bindings& bindings) const {
     if (std::ranges::max(cores_) > 1 && shares_a_core(topology_, bindings)) return false;
-    return !spread_ || spread_->admits(bindings);
+    return options_.spreading != Spreading::required || spread_->admits(bindings);
   }
 
   double time(std::size_t candidate) const {
@@ -199,7 +199,7 @@ double PlacementResults::speedup(const PlacementCandidate& candidate, Objective 
 
 std::string note_on_refused(const std::string& start, const PlaceOptions& options) {
   return fmt::format("--placement {} was not tried, since it does not {}", start,
-                     options.spread_evenly
+                     options.spreading == Spreading::required
                          ? "spread the ranks evenly over NUMA nodes, L3s and cores"
                          : "give each of a rank's threads a core of its own");
 }

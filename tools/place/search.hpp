@@ -9,13 +9,18 @@
 
 namespace shmsim {
 
+/// What the search does with the layouts that `EvenSpread` admits.
+enum class Spreading : std::uint8_t {
+  ignored,
+  tried,     ///< One of them is a start, since computation may need the bandwidth.
+  required,  ///< No other is tried. This is for computation whose memory traffic is not known.
+};
+
 struct PlaceOptions {
   Objective objective = Objective::mean;
   int tries = 0;                    ///< Moves to simulate. 0 derives it from the workload.
   std::vector<std::string> starts;  ///< Placements to begin from, besides the standard policies.
-  /// Try only the layouts that `EvenSpread` admits. This is for simulations that leave out the
-  /// memory traffic of the computation.
-  bool spread_evenly = false;
+  Spreading spreading = Spreading::ignored;
 };
 
 struct PlacementCandidate {

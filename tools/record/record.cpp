@@ -66,6 +66,7 @@ void finish_job(const fs::path& directory, Report& report) try {
   // Reads everything, which detects truncation by a full disk.
   const Recording recorded(directory, recording::read_definitions(directory));
   std::ranges::copy(recorded.notes(), std::back_inserter(report.notes));
+  report.summary += recorded.memory_traffic_line();
   report.summary +=
       fmt::format("Recorded {} calls of {} over {} s. Next: shmsim replay {} --machine MACHINE\n",
                   recorded.calls, counted(recorded.ranks(), "rank"),

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/tools/report/table.hpp"
 
@@ -93,6 +94,7 @@ std::string heading_of(const Recording& recorded, const std::vector<ResolvedCase
       "{}: {} calls and {} messages under {}, in {} s, of which {} s in MPI\n",
       recorded.directory.string(), recorded.calls, recorded.messages, recorded.mpi(),
       short_number(in_seconds(recorded.elapsed)), short_number(in_seconds(recorded.in_mpi)));
+  text += recorded.memory_traffic_line();
   std::set<std::string> machines;
   for (const ResolvedCase& resolved : cases) {
     if (!machines.insert(resolved.asked.machine.text).second) continue;
@@ -106,6 +108,12 @@ std::string heading_of(const Recording& recorded, const std::vector<ResolvedCase
       continue;
     }
     text += fmt::format("{} {}, ", name, text_of(column.of({cases.front()})));
+  }
+  const auto& [gbps, working_set_bytes] = options.traffic;
+  if (gbps) text += fmt::format("traffic {} GB/s, ", *gbps);
+  if (working_set_bytes) {
+    text +=
+        fmt::format("working set {}, ", format_size(static_cast<std::size_t>(*working_set_bytes)));
   }
   return text + fmt::format("speed {}\n", options.speed);
 }

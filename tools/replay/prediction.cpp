@@ -11,12 +11,12 @@ namespace shmsim {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallTimes, function, bytes, calls, seconds, imbalance_s,
                                    recorded_s, ran)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prediction, total_s, compute_s, mpi_s, imbalance_s, calls,
-                                   activities_s, loads)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prediction, total_s, compute_s, mpi_s, imbalance_s, stalled_s,
+                                   memory_bytes, calls, activities_s, loads)
 
 namespace {
 
-/// Sums the time of each activity and the load of each link, while ranks are inside MPI calls.
+/// Sums the time of each activity inside MPI calls, and the load of each link.
 class ActivityObserver final : public sim::Observer {
  public:
   ActivityObserver(const ReplayState& state, Prediction& prediction)
@@ -30,7 +30,7 @@ class ActivityObserver final : public sim::Observer {
   }
 
   void loaded(int rank, std::string_view resource, Duration busy) override {
-    if (rank < state_.recorded.ranks() && state_.in_mpi[rank]) {
+    if (rank < state_.recorded.ranks() && state_.has_started[rank]) {
       prediction_.loads[std::string(resource)] += in_seconds(busy);
     }
   }
@@ -46,6 +46,7 @@ Prediction predict(const Recording& recorded, const ResolvedCase& resolved,
                    const ReplayOptions& options) {
   ReplayState state{recorded, options,
                     schedules_of(resolved.library->name(), recorded.definitions.library)};
+  state.cores = cores_of_ranks(recorded, resolved);
   Prediction prediction;
   ActivityObserver observer(state, prediction);
   const auto body = [&](Comm& world) {
@@ -59,7 +60,9 @@ Prediction predict(const Recording& recorded, const ResolvedCase& resolved,
 
   const double ranks = recorded.ranks();
   prediction.total_s = in_seconds(state.slowest);
-  prediction.compute_s = state.compute_s / ranks;
+  prediction.compute_s = state.compute.seconds / ranks;
+  prediction.stalled_s = state.compute.stalled_s / ranks;
+  prediction.memory_bytes = state.compute.memory_bytes;
   for (const auto& [key, sum] : state.totals) {
     prediction.calls.push_back({recorded.definitions.functions[key.first], key.second, sum.calls,
                                 sum.seconds / ranks, sum.imbalance_s / ranks,

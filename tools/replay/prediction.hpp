@@ -13,7 +13,13 @@ namespace shmsim {
 struct ReplayOptions {
   double speed = 1;        ///< Compute speed, relative to the machine that recorded.
   bool explained = false;  ///< Also collect the algorithms that run, and a breakdown of the time.
+  StatedTraffic traffic;
 };
+
+inline ReplayOptions with_explanation(ReplayOptions options) {
+  options.explained = true;
+  return options;
+}
 
 /// The calls of one function whose sizes round up to one power of two. Times are means over ranks.
 struct CallTimes {
@@ -27,10 +33,15 @@ struct CallTimes {
 };
 
 struct Prediction {
+  /// The part of `total_s` that comes from the recording, and not from the model.
+  double given_s() const { return compute_s - stalled_s; }
+
   double total_s = 0;  ///< The slowest rank's time. The other times are means over the ranks.
   double compute_s = 0;
   double mpi_s = 0;
   double imbalance_s = 0;        ///< The part of `mpi_s` before a call's last participant arrives.
+  double stalled_s = 0;          ///< The part of `compute_s` that its memory traffic adds.
+  double memory_bytes = 0;       ///< What the computation of all ranks fetches from memory.
   std::vector<CallTimes> calls;  ///< The longest first.
 
   // These are set only if `ReplayOptions::explained` is.

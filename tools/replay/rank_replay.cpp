@@ -39,7 +39,9 @@ class RankReplay {
         buffers_(endpoint_),
         pipeline_(world),
         comms_(world, state.recorded),
-        windows_(state.recorded, buffers_) {
+        windows_(state.recorded, buffers_),
+        computation_(endpoint_.transport(), state.recorded.of_rank[rank_].memory_traffic,
+                     state.cores[rank_], state.options, state.compute) {
     // An application touches its memory first, which decides the NUMA node of each page.
     for (const std::uint64_t chunk : state.recorded.of_rank[rank_].chunks) {
       rewrite(endpoint_, buffers_.at(chunk * Recording::chunk_bytes, Recording::chunk_bytes));
@@ -49,6 +51,7 @@ class RankReplay {
 
   void run() {
     const Instant begin = endpoint_.transport().now();
+    state_.has_started[rank_] = true;
     for (; events_.ahead(0) != nullptr; events_.advance()) {
       compute(at_speed(event().compute));
       call();
@@ -83,13 +86,11 @@ class RankReplay {
   Duration at_speed(Duration recorded) const { return scaled(recorded, 1 / state_.options.speed); }
 
   void compute(Duration duration) {
-    const Instant begin = endpoint_.transport().now();
+    computation_.begin(event());
     if (event().compute >= shortest_work) {
       write_what_is_sent_next(in_nanoseconds(duration) * most_bytes_per_ns);
     }
-    endpoint_.transport().compute(
-        std::max(Duration{}, begin + duration - endpoint_.transport().now()));
-    state_.compute_s += in_seconds(endpoint_.transport().now() - begin);
+    computation_.complete();
   }
 
   void write_what_is_sent_next(double bytes_left) {
@@ -110,6 +111,7 @@ class RankReplay {
     current_ = {.last_arrival = entered};
     endpoint_.traffic = {};
     state_.in_mpi[rank_] = true;
+    computation_.call(event());
     endpoint_.transport().compute(at_speed(event().busy));
     const std::vector<Action>& actions = event().actions;
     if (actions.size() == 2 && actions.back().kind == Kind::receive) {
@@ -347,6 +349,7 @@ class RankReplay {
   PackingPipeline pipeline_;
   ReplayComms comms_;
   ReplayWindows windows_;
+  ComputeReplay computation_;
   std::map<ArrivalTimes::Series, std::uint64_t> collectives_;  // How many so far.
   std::unordered_map<std::uint64_t, Pending> pending_;
   std::deque<Pending> detached_;

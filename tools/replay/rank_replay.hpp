@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shmsim/tools/replay/arrival_times.hpp"
+#include "shmsim/tools/replay/compute_replay.hpp"
 #include "shmsim/tools/replay/prediction.hpp"
 #include "shmsim/tools/replay/schedules.hpp"
 
@@ -25,8 +26,10 @@ struct ReplayState {
   ArrivalTimes arrival_times;
   std::map<std::pair<std::uint32_t, std::size_t>, CallTotals> totals;  ///< By function and size.
   std::vector<bool> in_mpi = std::vector<bool>(recorded.ranks());
+  std::vector<bool> has_started = std::vector<bool>(recorded.ranks());
   Duration slowest{};
-  double compute_s = 0;
+  std::vector<RankCores> cores;
+  ComputeTotals compute;
 };
 
 /// Collective over the job.

@@ -34,6 +34,8 @@ class RankScan {
 
   void run() {
     recording::Reader reader(whole_.directory, whole_.definitions, rank_);
+    const recording::Definitions::Rank& defined = whole_.definitions.ranks[rank_];
+    own_.memory_traffic = TrafficProfile(defined.threads, defined.cache_bytes);
     recording::Nanoseconds begin{};
     recording::Nanoseconds in_mpi{};
     recording::Nanoseconds computing{};
@@ -41,6 +43,7 @@ class RankScan {
       if (position_ == 0) begin = event_.left;
       in_mpi += event_.left - event_.entered;
       computing += event_.compute;
+      own_.memory_traffic.add(event_);
       if (event_.unrecorded) ++whole_.unrecorded[whole_.definitions.functions[event_.function]];
       for (const Action& action : event_.actions) note(action);
     }
@@ -206,6 +209,39 @@ Recording::Recording(std::filesystem::path from, recording::Definitions its_defi
   }
 }
 
+bool Recording::has_memory_traffic() const {
+  const auto is_measured = [](const Rank& rank) {
+    return rank.memory_traffic.is_sampled() || rank.memory_traffic.is_counted();
+  };
+  return std::ranges::any_of(of_rank, is_measured) &&
+         std::ranges::all_of(of_rank, [&](const Rank& rank) {
+           return is_measured(rank) || rank.memory_traffic.is_brief();
+         });
+}
+
+StretchTraffic Recording::memory_traffic() const {
+  StretchTraffic all;
+  for (const Rank& rank : of_rank) {
+    const StretchTraffic own = rank.memory_traffic.total();
+    all.moved_bytes += own.moved_bytes;
+    all.touched_bytes = std::max(all.touched_bytes, own.touched_bytes);
+  }
+  return all;
+}
+
+std::string Recording::memory_traffic_line() const {
+  if (!has_memory_traffic()) return {};
+  const StretchTraffic all = memory_traffic();
+  const double each = all.moved_bytes / ranks();
+  const bool is_counted = std::ranges::any_of(
+      of_rank, [](const Rank& rank) { return rank.memory_traffic.is_counted(); });
+  return fmt::format(
+      "By {}, a rank's computation moves {:.3f} GB, at {:.1f} GB/s, and a stretch of it touches up "
+      "to {:.1f} MB\n",
+      is_counted ? "hardware counters" : "sampled pages", each / 1e9,
+      each / std::max(1.0, in_nanoseconds(computing)), all.touched_bytes / 1e6);
+}
+
 std::vector<std::string> Recording::notes() const {
   std::vector<std::string> texts;
   if (definitions.scorep) {
@@ -230,6 +266,11 @@ std::vector<std::string> Recording::notes() const {
         fmt::format("not recorded: {} from callbacks, or from other threads than the one "
                     "that started MPI",
                     counted(foreign, "call")));
+  }
+  const auto is_brief = [](const Rank& rank) { return rank.memory_traffic.is_brief(); };
+  if (!has_memory_traffic() && !std::ranges::all_of(of_rank, is_brief)) {
+    texts.emplace_back(
+        "the memory traffic of the computation was not recorded; --traffic can state it");
   }
   if (off_core > std::max<Duration>(elapsed / 10, std::chrono::milliseconds(50))) {
     texts.push_back(fmt::format(

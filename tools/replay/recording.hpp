@@ -7,6 +7,7 @@
 
 #include "shmsim/algorithms/call.hpp"
 #include "shmsim/base/units.hpp"
+#include "shmsim/tools/replay/traffic_profile.hpp"
 #include "shmsim/trace/recording/definitions.hpp"
 
 namespace shmsim {
@@ -48,6 +49,7 @@ struct Recording {
   struct Rank {
     Outcomes distant_outcomes;       ///< The outcomes that lie beyond a replay's look-ahead.
     std::set<std::uint64_t> chunks;  ///< The chunks of the address space that hold buffers.
+    TrafficProfile memory_traffic;
   };
 
   struct WindowPart {
@@ -65,6 +67,12 @@ struct Recording {
   const std::string& mpi() const {
     return definitions.mpi.empty() ? definitions.library : definitions.mpi;
   }
+  /// Whether the memory traffic of the computation was measured, for each rank that has much.
+  bool has_memory_traffic() const;
+  /// Over all ranks: the bytes that the computation moves, and the most that one stretch touches.
+  StretchTraffic memory_traffic() const;
+  /// A line on that traffic, or nothing if it was not measured.
+  std::string memory_traffic_line() const;
   /// Notes on what the recording leaves out, a sentence each.
   std::vector<std::string> notes() const;
 

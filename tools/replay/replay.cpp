@@ -30,7 +30,7 @@ struct ReplayResults {
     for (std::size_t index = 0; index < cases.size(); ++index) {
       const Prediction& one = predictions[index];
       times.push_back(
-          {&cases[index], one.total_s, range_of(cases[index], one.total_s, one.compute_s)});
+          {&cases[index], one.total_s, range_of(cases[index], one.total_s, one.given_s())});
     }
     return times;
   }
@@ -39,13 +39,14 @@ struct ReplayResults {
     Grid grid =
         side_by_side(identities_of(cases, format != Format::table), totals_of(predictions, format));
     const Grid ranges = ranges_of(ranged_totals(), format);
-    if (format == Format::table) return side_by_side(std::move(grid), ranges);
+    const Grid memory = memory_traffic_of(recorded, predictions, format);
+    if (format == Format::table) return side_by_side(side_by_side(std::move(grid), ranges), memory);
     Grid more{{"speed", "recorded_total_s", "recorded_mpi_s", "messages"}};
     more.rows.assign(cases.size(),
                      {options.speed, seconds_cell(in_seconds(recorded.elapsed), format),
                       seconds_cell(in_seconds(recorded.in_mpi), format),
                       static_cast<std::int64_t>(recorded.messages)});
-    return side_by_side(side_by_side(std::move(grid), more), ranges);
+    return side_by_side(side_by_side(side_by_side(std::move(grid), more), ranges), memory);
   }
 
   Grid calls(Format format) const {
@@ -73,7 +74,8 @@ struct ReplayResults {
                                    label(index), format_grid(longest, Format::table));
     if (!options.explained) return text;
     return text + '\n' + format_grid(activities_of(prediction, Format::table), Format::table) +
-           '\n' + format_grid(busiest_links_of(prediction), Format::table);
+           '\n' + format_grid(busiest_links_of(prediction), Format::table) +
+           bandwidth_verdict(prediction);
   }
 
   std::string text() const {
@@ -94,9 +96,9 @@ struct ReplayResults {
     for (std::size_t index = 0; index < cases.size(); ++index) {
       // Loads and activities take another replay, unless the command has collected them.
       const bool again = !options.explained && index < most_described;
-      page.views.push_back(
-          job_view_of(cases[index], again ? predict(recorded, cases[index], {options.speed, true})
-                                          : predictions[index]));
+      page.views.push_back(job_view_of(
+          cases[index],
+          again ? predict(recorded, cases[index], with_explanation(options)) : predictions[index]));
     }
     return page;
   }

@@ -6,6 +6,10 @@ namespace shmsim {
 namespace {
 
 constexpr std::size_t links_listed = 5;
+/// Bandwidth is a bottleneck if computation waits for it during this share of the run.
+constexpr double least_stalled_share = 0.1;
+/// A link that is busy for less than this share of the stalls did not cause them.
+constexpr double least_saturation = 0.75;
 /// A page with more cells is slow to open.
 constexpr std::size_t most_ranks_in_a_map = 512;
 
@@ -53,6 +57,20 @@ Grid ranges_of(const std::vector<RangedTime>& totals, Format format) {
   return grid;
 }
 
+Grid memory_traffic_of(const Recording& recorded, const std::vector<Prediction>& predictions,
+                       Format format) {
+  Grid grid{{"stalled_s", "memory_bytes"}};
+  for (const Prediction& one : predictions) {
+    grid.rows.push_back(
+        {seconds_cell(one.stalled_s, format), bytes_cell(one.memory_bytes, format)});
+  }
+  if (format == Format::table) return grid;
+  const StretchTraffic all = recorded.memory_traffic();
+  Grid more{{"recorded_moved_bytes", "recorded_touched_bytes"}};
+  more.rows.assign(predictions.size(), {integer(all.moved_bytes), integer(all.touched_bytes)});
+  return side_by_side(std::move(grid), more);
+}
+
 Grid calls_of(const Prediction& prediction, Format format) {
   Grid grid{{"call", "up_to_bytes", "calls", "mpi_s", "imbalance_s", "recorded_s"}};
   const bool explained = std::ranges::max(prediction.activities_s) > 0;
@@ -98,6 +116,21 @@ Grid busiest_links_of(const Prediction& prediction) {
   Grid grid{{"resource", "busy"}};
   for (const auto& [name, load] : links) grid.rows.push_back({name, percent(load)});
   return grid;
+}
+
+std::string bandwidth_verdict(const Prediction& prediction) {
+  if (prediction.loads.empty() || prediction.stalled_s < least_stalled_share * prediction.total_s) {
+    return {};
+  }
+  const auto& [link, load] = *std::ranges::max_element(
+      prediction.loads, {}, [](const auto& entry) { return entry.second; });
+  const bool is_saturated = load * prediction.total_s >= least_saturation * prediction.stalled_s;
+  return fmt::format(
+      "\nBandwidth is the bottleneck: computation waits for its data during {:.0f}% of the "
+      "run.\n{}\n",
+      100 * prediction.stalled_s / prediction.total_s,
+      is_saturated ? fmt::format("The busiest resource is {}, at {:.0f}%.", link, 100 * load)
+                   : "No link is saturated: a single core cannot fetch its data faster.");
 }
 
 Page replay_page(const Recording& recorded, std::string heading, Grid rows,

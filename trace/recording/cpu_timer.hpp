@@ -34,8 +34,11 @@ class CpuTimer {
     if (wall < shortest_preemption()) return wall;
     const Nanoseconds ran = read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_start_;
     const Nanoseconds descheduled_before = std::exchange(descheduled_, now_ - start_ - ran);
-    now_ = read_clock(CLOCK_MONOTONIC);
-    return std::clamp(wall - (descheduled_ - descheduled_before), Nanoseconds{}, wall);
+    const Nanoseconds used = wall - (descheduled_ - descheduled_before);
+    // The system call is a likely place to lose the core, and that time belongs to no lap.
+    const Nanoseconds asked = std::exchange(now_, read_clock(CLOCK_MONOTONIC));
+    if (now_ - asked >= shortest_preemption()) descheduled_ += now_ - asked;
+    return std::clamp(used, Nanoseconds{}, wall);
   }
 
  private:

@@ -22,7 +22,8 @@ struct Definitions {
     std::uint64_t file_bytes = 0;
     /// Unrecorded calls made by other threads, or from inside another call.
     std::uint64_t foreign_calls = 0;
-    std::uint64_t threads = 1;  ///< How many threads did significant work.
+    std::uint64_t threads = 1;      ///< How many threads did significant work.
+    std::uint64_t cache_bytes = 0;  ///< The size of the cache whose misses `missed_bytes` counts.
   };
   using Members = std::vector<std::uint64_t>;  ///< As ranks in MPI_COMM_WORLD.
 

@@ -109,7 +109,8 @@ struct Action {
 struct Event {
   /// Keeps the vectors' capacity for the next event.
   void clear() {
-    compute = busy = {};
+    compute = thread_time = busy = {};
+    missed_bytes = 0;
     unrecorded = false;
     actions.clear();
     for (const auto list : lists) (this->*list).clear();
@@ -118,7 +119,7 @@ struct Event {
   std::uint32_t function = 0;
   Nanoseconds entered{};
   Nanoseconds left{};
-  Nanoseconds compute{};    ///< The CPU time since the previous call.
+  Nanoseconds compute{};    ///< The CPU time since the previous call, of the busiest thread.
   Nanoseconds busy{};       ///< The CPU time of failed polls that were not part of a wait.
   bool unrecorded = false;  ///< The call communicated in a way that `actions` cannot describe.
   std::vector<Action> actions;
@@ -126,7 +127,13 @@ struct Event {
   std::vector<std::uint64_t> out_blocks;
   std::vector<std::uint64_t> peers;  ///< The group of `post` or `start`.
 
-  static constexpr std::array lists{&Event::in_blocks, &Event::out_blocks, &Event::peers};
+  // What the computation before the call used. 0 means that it was not measured.
+  Nanoseconds thread_time{};           ///< The CPU time of all threads together.
+  std::uint64_t missed_bytes = 0;      ///< Fetched from memory, by a hardware counter.
+  std::vector<std::uint64_t> samples;  ///< Of this or earlier computation. See sample.hpp.
+
+  static constexpr std::array lists{&Event::in_blocks, &Event::out_blocks, &Event::peers,
+                                    &Event::samples};
 };
 
 }  // namespace shmsim::recording

@@ -1,18 +1,43 @@
 #include "shmsim/trace/recording/event_log.hpp"
 
+#include <cstdlib>
+
 namespace shmsim::recording {
+namespace {
+
+bool measures_traffic() {
+  const char* value = std::getenv(traffic_variable);
+  return value == nullptr || std::string_view(value) != "0";
+}
+
+}  // namespace
+
+EventLog::EventLog(const std::filesystem::path& directory, int rank, ReadThreads read_threads)
+    : writer_(directory, rank),
+      meter_(read_threads, measures_traffic() ? MissCounter::open() : std::nullopt,
+             measures_traffic()) {}
 
 void EventLog::begin(std::uint32_t function) {
-  enter(function);
-  event_.compute = computed_ = {};
   stop_clock();
+  event_.function = function;
+  event_.entered = event_.left;
   leave();
+}
+
+void EventLog::end(std::uint32_t function) {
+  enter(function);
+  stop_clock();
+  meter_.finish(event_);
+  meter_.add_samples(event_);
+  if (!polls_.functions.empty()) end_polls();
+  writer_.write(event_);
 }
 
 void EventLog::enter(std::uint32_t function) {
   event_.clear();
   event_.function = function;
   event_.compute = timer_.lap();
+  if (meter_.end_stretch(event_, timer_.now())) timer_.lap();
   computed_ += event_.compute;
   event_.entered = timer_.now();
   failed_ = false;
@@ -24,10 +49,15 @@ void EventLog::stop_clock() {
 }
 
 void EventLog::leave() {
-  if (failed_) return add_poll();
-  if (!polls_.functions.empty()) end_polls();
-  writer_.write(event_);
-  timer_.lap();  // Do not count the writing as the application's computation.
+  if (failed_) {
+    add_poll();
+  } else {
+    if (!polls_.functions.empty()) end_polls();
+    meter_.add_samples(event_);
+    writer_.write(event_);
+    timer_.lap();  // Do not count the writing as the application's computation.
+  }
+  if (meter_.begin_stretch(timer_.now())) timer_.lap();
 }
 
 void EventLog::split() {
@@ -59,6 +89,8 @@ void EventLog::end_polls() {
   if (std::ranges::count(polls_.functions, event_.function) > 0) {
     add_gap();
     event_.compute = polls_.work;
+    event_.thread_time = {};  // These two are of the last gap alone.
+    event_.missed_bytes = 0;
     event_.entered -= polls_.inside + polls_.looping;
   } else {
     const Event polling{.function = polls_.functions.front(),

@@ -1,6 +1,7 @@
 // Times a rank's calls and records them. Consecutive failed polls are merged into one event.
 #pragma once
 
+#include "shmsim/trace/recording/compute_meter.hpp"
 #include "shmsim/trace/recording/cpu_timer.hpp"
 #include "shmsim/trace/recording/writer.hpp"
 
@@ -8,10 +9,12 @@ namespace shmsim::recording {
 
 class EventLog {
  public:
-  EventLog(const std::filesystem::path& directory, int rank) : writer_(directory, rank) {}
+  EventLog(const std::filesystem::path& directory, int rank, ReadThreads read_threads);
 
   /// Records the first event. The time before it is not counted.
   void begin(std::uint32_t function);
+  /// Records the last event.
+  void end(std::uint32_t function);
   void enter(std::uint32_t function);
   /// Call when the library returns, so that the recorder's own work is not counted in the call.
   void stop_clock();
@@ -44,6 +47,7 @@ class EventLog {
   void end_polls();
 
   Writer writer_;
+  ComputeMeter meter_;
   CpuTimer timer_;
   Event event_;
   Nanoseconds busy_{};  // The CPU time in the call.

@@ -39,7 +39,31 @@ Bindings bindings_in(const Report& report, const Topology& topology, int ranks) 
 
 }  // namespace
 
-TEST_CASE("a recording's ranks are spread evenly, even from a start that is not") {
+TEST_CASE("place spreads ranks that need bandwidth, and packs those that need none") {
+  need_otf2();
+  const auto numa_nodes_used = [](std::size_t bytes) {
+    const SyntheticRecording job(16, [&](Part& part) {
+      for (int step = 0; step < 4; ++step) {
+        part.sweep(std::chrono::microseconds(100), bytes);
+        for (int call = 0; call < 8; ++call) part.call({collective(Collective::allreduce, 8)});
+      }
+    });
+    Scenario scenario = scenario_on("epyc-7h12", "");
+    const Report report =
+        place_recording(Recording(job.path()), scenario, registry(),
+                        {.traffic = {.working_set_bytes = 100 * static_cast<double>(bytes)}},
+                        {.tries = 8}, "ranks");
+    CHECK_THAT(report.output, Contains(") with --placement core, and ") && !Contains("evenly"));
+    const Topology topology = load_machine("epyc-7h12").topology();
+    const std::vector<int> loads =
+        loads_of(topology, bindings_in(report, topology, 16), Level::numa);
+    return std::ranges::count_if(loads, [](int load) { return load > 0; });
+  };
+  CHECK(numa_nodes_used(2 * mib) == 8);
+  CHECK(numa_nodes_used(4 * kib) == 1);
+}
+
+TEST_CASE("without their traffic, ranks are spread evenly, even from a start that is not") {
   need_otf2();
   const Report report = placed(with_threads(std::vector(16, 1)), "epyc-7h12", "core");
   const Topology topology = load_machine("epyc-7h12").topology();

@@ -26,7 +26,7 @@ function replayBottleneck(view) {
 }
 
 function replayAnswer(selection) {
-  const {total_s: total, mpi_s: mpi, imbalance_s: imbalance, view} = selection.row;
+  const {total_s: total, mpi_s: mpi, imbalance_s: imbalance, stalled_s: stalled, view} = selection.row;
   const [longest] = objectsOf(view.calls);
   const name = selection.nameOf(selection.row);
   const summary = element(
@@ -36,6 +36,7 @@ function replayAnswer(selection) {
     `(${rangeText(selection.row, {key: 'total_s', unit: 's'})}). `,
     `The mean rank spends ${rounded(mpi)} s in MPI, `,
     `of which ${rounded(imbalance)} s is waiting for imbalance. `,
+    stalled > 0 && `Its computation waits ${rounded(stalled)} s for bandwidth. `,
     longest &&
       `The longest part is ${callName(longest)}, ` +
         `with ${rounded(longest.mpi_s)} s in ${counted(longest.calls, 'call')}.`,

@@ -18,15 +18,15 @@ std::optional<std::uint64_t> busy_threads;
 void end() {
   if (busy_threads) return;
   Recorder::active = nullptr;
-  job_recorder->log().enter(number_of_finalize);
-  job_recorder->log().stop_clock();
-  job_recorder->log().leave();
+  job_recorder->log().end(number_of_finalize);
   busy_threads = count_busy_threads(job_recorder->log().computed());
 }
 
 void begin(const std::filesystem::path& directory) {
   int job = ask(REAL(Comm_rank), MPI_COMM_WORLD) == 0 ? recording::claim_job(directory) : 0;
   REAL(Bcast)(&job, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  // The recorder's own thread is no more the application's than the library's are.
+  const Override inside(Recorder::inside_library, true);
   job_recorder = new Recorder(recording::directory_of_job(directory, job));
   // Synchronise the ranks, because a replay starts them all at the same time.
   REAL(Barrier)(MPI_COMM_WORLD);

@@ -5,6 +5,7 @@
 
 #include "real_library.hpp"
 #include "shmsim/trace/recording/library_version.hpp"
+#include "threads.hpp"
 
 namespace shmsim::pmpi {
 namespace {
@@ -55,7 +56,7 @@ std::uint32_t Recorder::add_function(const char* name) {
 }
 
 Recorder::Recorder(const std::filesystem::path& directory)
-    : log_(directory, ask(REAL(Comm_rank), MPI_COMM_WORLD)) {
+    : log_(directory, ask(REAL(Comm_rank), MPI_COMM_WORLD), read_other_threads) {
   const std::string version = library_version();
   definitions_.library = recording::nearest_profile(version, chosen_pml());
   definitions_.mpi = recording::name_and_version(version);
@@ -65,7 +66,9 @@ Recorder::Recorder(const std::filesystem::path& directory)
 void Recorder::finish(std::uint64_t threads) {
   definitions_.functions = functions();
   log_.writer().finish(std::move(definitions_),
-                       {.foreign_calls = foreign_calls, .threads = threads});
+                       {.foreign_calls = foreign_calls,
+                        .threads = threads,
+                        .cache_bytes = recording::MissCounter::cache_bytes()});
 }
 
 bool Recorder::add(const Action& action) {

@@ -70,6 +70,9 @@ class ThreadSlot {
 /// The first slot is the main thread's.
 constinit std::array<ThreadSlot, 1024> slots;
 thread_local ThreadSlot* own_slot = slots.data();
+/// The slots from this one on have never held a thread.
+constinit std::atomic<std::ptrdiff_t> slots_used = 1;
+constinit std::atomic<const ThreadSlot*> counting_slot = nullptr;
 
 void note_main_thread() {
   // glibc has gettid() only from 2.30 on.
@@ -98,6 +101,14 @@ void* run_in_slot(void* start) {
 void start_counting_threads() {
   note_main_thread();
   for (ThreadSlot& slot : slots) slot.reset();
+  counting_slot = own_slot;
+}
+
+void read_other_threads(std::vector<Nanoseconds>& times) {
+  times.clear();
+  for (const ThreadSlot& slot : std::span(slots).first(slots_used)) {
+    if (&slot != counting_slot && !slot.is_of_library) times.push_back(slot.used());
+  }
 }
 
 std::uint64_t count_busy_threads(Nanoseconds computed) {
@@ -118,6 +129,9 @@ extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attribute
   ThreadSlot* const slot =
       std::find_if(slots.begin() + 1, slots.end(), std::mem_fn(&ThreadSlot::try_take));
   if (slot == slots.end()) return real(thread, attributes, routine, argument);
+  for (std::ptrdiff_t used = slots_used; used <= slot - slots.data();) {
+    slots_used.compare_exchange_weak(used, slot - slots.data() + 1);
+  }
   slot->is_of_library = Recorder::inside_library;
   auto* const start = new (std::nothrow) ThreadStart{routine, argument, *slot};
   const int error = start != nullptr ? real(thread, attributes, run_in_slot, start) : EAGAIN;

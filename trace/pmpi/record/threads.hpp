@@ -12,6 +12,9 @@ namespace shmsim::pmpi {
 /// CPU time that was used before this call is not counted.
 void start_counting_threads();
 
+/// Reads the CPU time of the application's threads, except the one that started the counting.
+void read_other_threads(std::vector<recording::Nanoseconds>& times);
+
 /// Returns the number of busy slots, at least 1. `computed` is the calling thread's CPU time
 /// outside MPI.
 std::uint64_t count_busy_threads(recording::Nanoseconds computed);

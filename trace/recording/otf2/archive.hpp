@@ -40,15 +40,18 @@ enum : std::uint8_t {
   gap_bytes,
   out_block_bytes,
   out_gap_bytes,
+  thread_time,
+  missed_bytes,
 };
 inline constexpr std::array names{
-    "address",   "out_address", "operation",   "element_bytes", "flags",           "bytes",
-    "out_bytes", "peer",        "tag",         "compute_ns",    "busy_ns",         "unrecorded",
-    "comm",      "made",        "block_bytes", "gap_bytes",     "out_block_bytes", "out_gap_bytes"};
+    "address",   "out_address",     "operation",     "element_bytes", "flags",
+    "bytes",     "out_bytes",       "peer",          "tag",           "compute_ns",
+    "busy_ns",   "unrecorded",      "comm",          "made",          "block_bytes",
+    "gap_bytes", "out_block_bytes", "out_gap_bytes", "thread_ns",     "missed_bytes"};
 }  // namespace attribute
 
 /// The names of the OTF2 parameters that hold the items of `Event::lists`.
-inline constexpr std::array list_names{"in_block", "out_block", "group_member"};
+inline constexpr std::array list_names{"in_block", "out_block", "group_member", "sample"};
 
 struct RankProperty {
   const char* name;
@@ -57,7 +60,8 @@ struct RankProperty {
 inline constexpr std::array rank_properties{
     RankProperty{"file_bytes", &Definitions::Rank::file_bytes},
     RankProperty{"foreign_calls", &Definitions::Rank::foreign_calls},
-    RankProperty{"threads", &Definitions::Rank::threads}};
+    RankProperty{"threads", &Definitions::Rank::threads},
+    RankProperty{"cache_bytes", &Definitions::Rank::cache_bytes}};
 
 template <auto close>
 struct Closer {

@@ -25,6 +25,8 @@ void set(Event& event, Action& action, OTF2_AttributeRef name, OTF2_AttributeVal
     case attribute::peer: action.peer = narrow - 1; break;
     case attribute::tag: action.tag = narrow; break;
     case attribute::compute: event.compute = Nanoseconds(value.uint64); break;
+    case attribute::thread_time: event.thread_time = Nanoseconds(value.uint64); break;
+    case attribute::missed_bytes: event.missed_bytes = value.uint64; break;
     case attribute::busy: event.busy = Nanoseconds(value.uint64); break;
     case attribute::unrecorded: event.unrecorded = true; break;
     case attribute::comm: action.comm = value.commRef; break;

@@ -51,6 +51,8 @@ class Writer::Impl {
     if (begin_ == Nanoseconds{}) begin_ = event.entered;
     now_ = event.entered;
     add(attribute::compute, event.compute.count());
+    add(attribute::thread_time, event.thread_time.count());
+    add(attribute::missed_bytes, event.missed_bytes);
     add(attribute::busy, event.busy.count());
     add(attribute::unrecorded, event.unrecorded ? 1 : 0);
     record(OTF2_EvtWriter_Enter, event.function);
