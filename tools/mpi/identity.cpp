@@ -77,12 +77,17 @@ class Differences {
     for (const auto& [name, variable] : plain_.profile().variables) {
       const auto found = variables.find(name);
       if (found == variables.end() || !is_in_force(variable, variables)) continue;
-      const Setting setting{name, typed_value(variable, found->second)};
+      // The other variables already have the values of these files.
+      if (variable.file == Variable::File::mca_params) continue;
+      Setting setting{name, typed_value(variable, found->second)};
       if (setting.value.empty()) continue;
+      setting.value = with_paths_from(std::filesystem::current_path(), setting);
       const std::optional<Library> changed = with(setting);
+      if (!changed) continue;
       const bool is_forcing = !variable.needs.empty() && found->second.text != "0";
-      if (changed && (is_forcing || changed->settings() != plain_.settings())) add(setting);
-      if (changed && is_forcing) add(parse_setting(variable.needs));
+      if (is_forcing || changed->tuning_file() || changed->settings() != plain_.settings())
+        add(setting);
+      if (is_forcing) add(parse_setting(variable.needs));
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include "shmsim/tools/mpi/environment.hpp"
 #include "support/catch.hpp"
+#include "support/files.hpp"
 #include "support/registry.hpp"
 
 namespace shmsim {
@@ -50,6 +51,21 @@ TEST_CASE("only the control variables that change the profile become settings") 
       expected);
 }
 
+TEST_CASE("the rules file that a library already loads becomes a setting") {
+  const test::TemporaryDirectory scratch;
+  const std::string rules = scratch.write("site.conf", "1\n7\n1\n2\n1\n0 6 0 0\n");
+  const std::string library =
+      "@shmsim version Open MPI v4.1.4\n"
+      "@shmsim variable mca_base_param_files\t/etc/absent.conf\n"
+      "@shmsim variable coll_tuned_dynamic_rules_filename\t" +
+      rules + "\n";
+  CHECK(identity_of(library).settings.empty());
+  CHECK(
+      identity_of(library + "@shmsim variable coll_tuned_use_dynamic_rules\t1\ttrue\n").settings ==
+      LibrarySettings{{"coll_tuned_dynamic_rules_filename", rules},
+                      {"coll_tuned_use_dynamic_rules", "1"}});
+}
+
 TEST_CASE("forcing an algorithm in MPICH leaves the device its barrier") {
   Scenario scenario;
   scenario.set_option("machine", {"xeon-6126"});
@@ -61,8 +77,7 @@ TEST_CASE("forcing an algorithm in MPICH leaves the device its barrier") {
   CHECK(environment_of(variables_of(cases[0])) ==
         " MPIR_CVAR_ALLREDUCE_INTRA_ALGORITHM=reduce_scatter_allgather "
         "MPIR_CVAR_ALLREDUCE_DEVICE_COLLECTIVE=0");
-  CHECK_THAT(environment_of(variables_of(cases[1])),
-             !Catch::Contains("ALLREDUCE"));
+  CHECK_THAT(environment_of(variables_of(cases[1])), !Catch::Contains("ALLREDUCE"));
 }
 
 }  // namespace
