@@ -140,4 +140,24 @@ TEST_CASE("tune keeps the component of a profile, and puts its rules before that
   CHECK(ran.at(1) == std::vector<nlohmann::json>{ran[0][0], "chain", "linear", "linear"});
 }
 
+TEST_CASE("tune keeps the variables and the other definitions of a profile") {
+  const auto ran = columns_from(R"sh(
+    cat >own.toml <<'END'
+include = ["shmsim"]
+extrapolated = ["ranks=8.."]
+[variables."my.reduce"]
+sets = "reduce"
+words = ["line -> linear", "pipe -> pipeline"]
+[prefixes]
+"MY_" = "my."
+[machines.xeon-6126]
+eager_limit = 64
+END
+    xeon tune --library own.toml --op bcast --ranks 7 --bytes 1K -o new.toml
+    grep -q 'extrapolated.*ranks=8' new.toml && grep -q 'xeon-6126.*eager_limit.*64' new.toml &&
+    xeon simulate --library new.toml --op reduce --ranks 8 --bytes 1K --set MY_reduce=line,pipe)sh",
+                                "ran");
+  CHECK(ran.at(1) == std::vector<nlohmann::json>{"linear", "pipeline"});
+}
+
 }  // namespace shmsim::test

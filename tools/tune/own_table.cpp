@@ -1,10 +1,12 @@
 // Writes tuned rules in shmsim's own format: a profile that puts them before the rules of the
 // profile that was tuned.
 #include <algorithm>
+#include <climits>
 #include <functional>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
+#include "shmsim/base/files.hpp"
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/toml_entries.hpp"
@@ -84,6 +86,28 @@ std::string section(std::string_view name, const TuningTable& table, const Profi
   return text.empty() ? text : fmt::format("\n[{}]{}", name, text);
 }
 
+/// The entries of a user's profile that tuning does not change, as dotted keys.
+std::string untouched_entries(const Profile& profile) {
+  if (profile.file.empty()) return fmt::format("include = {}\n", toml_string(profile.name));
+  constexpr std::array rewritten{"summary", "settings", "tables", "between_nodes", "component"};
+  std::string text;
+  for (TomlEntry& entry :
+       parse_toml(read_text_file(profile.file, SIZE_MAX), profile.file, INT_MAX)) {
+    std::vector<std::string> path;
+    if (!entry.table.empty()) {
+      for (const std::string_view part : split(entry.table, '.')) path.emplace_back(part);
+    }
+    path.push_back(entry.key);
+    if (std::ranges::count(rewritten, lower_case(path.front())) > 0) continue;
+    for (std::string& part : path) part = toml_string(part);
+    for (std::string& value : entry.values) value = toml_string(value);
+    const std::string values = fmt::to_string(fmt::join(entry.values, ", "));
+    text += fmt::format("{} = {}\n", fmt::join(path, "."),
+                        entry.is_array ? '[' + values + ']' : values);
+  }
+  return text;
+}
+
 class OwnTable final : public RuleFormat {
  public:
   explicit OwnTable(Profile profile) : profile_(std::move(profile)) {}
@@ -95,8 +119,8 @@ class OwnTable final : public RuleFormat {
   // The tuned profile may itself be a file. Its changes to the built-in profile are carried over.
   std::string write(const TuningTable& table) const override {
     const Profile base = built_in_profile(profile_.name);
-    std::string text = fmt::format("version = 1\nsummary = {}\ninclude = {}\n\n[settings]\n",
-                                   toml_string(table.origin), toml_string(base.name));
+    std::string text = fmt::format("version = 1\nsummary = {}\n{}\n[settings]\n",
+                                   toml_string(table.origin), untouched_entries(profile_));
     Profile::Dictionary settings;
     for (const auto& [setting, origin, by_variable] : profile_.own_settings)
       settings[setting.key] = setting.value;
