@@ -102,7 +102,7 @@ class Differences {
   }
 
   void add_limits_of_host() {
-    const native::Diagnosis host = native::diagnose(Messaging{}, 2);
+    const native::Diagnosis host = native::diagnose(plain_.messaging(), 2);
     if (plain_.messaging().cma && !host.cma_refusal.empty()) add({"cma", "off"});
     if (plain_.messaging().xpmem && !host.has_xpmem) add({"xpmem", "off"});
   }
