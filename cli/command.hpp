@@ -14,7 +14,7 @@ namespace shmsim::cli {
 using Words = std::vector<std::string_view>;
 
 template <class Names>
-Words words_of(const Names& names) {
+Words choices_from(const Names& names) {
   return {names.begin(), names.end()};
 }
 
@@ -30,7 +30,7 @@ struct Option {
 
 inline const Option objective_option{
     "objective", "NAME", "The time to make least: mean (default), or max over the ranks",
-    words_of(objective_names)};
+    choices_from(objective_names)};
 inline const Option mpi_option{"mpi", "MPICC",
                                "Time the real library that has this compiler wrapper"};
 inline const Option launcher_option{

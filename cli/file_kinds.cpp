@@ -4,7 +4,7 @@
 #include <fstream>
 #include <vector>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <regex.h>
 
 #include "shmsim/algorithms/profiles/profile.hpp"

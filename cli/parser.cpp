@@ -73,7 +73,7 @@ void refuse_extras(const CLI::App& parser) {
       names.push_back(option->get_name());
     }
     refuse_foreign_option(extra);
-    refuse_unknown("option", extra, words_of(names));
+    refuse_unknown("option", extra, choices_from(names));
   }
   if (parser.get_parent() == nullptr) {
     refuse_unknown("command", extra, names_of(commands(), &Command::name));

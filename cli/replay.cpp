@@ -32,7 +32,7 @@ Command replay_command() {
                           traffic_option,
                           working_set_option,
                           {"table", "NAME", "Only this one, in full: totals, calls or matrix",
-                           words_of(replay_table_names)},
+                           choices_from(replay_table_names)},
                           report_option},
           .description =
               "Without --library, that which was recorded. All but --speed, --traffic and "

@@ -25,7 +25,7 @@ Option assume_option() {
           .value_name = "LIST",
           .help = fmt::format("What holds of the program, which allows faster rules: {}",
                               fmt::join(assumption_names, ", ")),
-          .choices = words_of(assumption_names),
+          .choices = choices_from(assumption_names),
           .is_repeatable = true};
 }
 
@@ -66,7 +66,7 @@ Command tune_command() {
                       objective_option,
                       {"effort", "NAME",
                        "quick (default), or full: prune nothing, and time as simulate does",
-                       words_of(effort_names)},
+                       choices_from(effort_names)},
                       assume_option(),
                       report_option},
       .output_help = "Write the library's tuning file here",

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/algorithms/profiles/rules_file.hpp"
 #include "shmsim/base/errors.hpp"

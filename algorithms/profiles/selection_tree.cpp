@@ -6,7 +6,7 @@
 #include <climits>
 
 #include <boost/algorithm/string/case_conv.hpp>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/algorithms/profiles/json_text.hpp"
 #include "shmsim/base/text.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"

@@ -153,6 +153,13 @@ class Binder {
     return base_.name == "node" ? alternate_nodes() : fill_nodes();
   }
 
+  /// How many ranks fit. Throws InputError if none does. The policy must not be a rankfile.
+  int ranks_with_room() const {
+    const int placed = first_unbound(bind_while_room());
+    if (placed == 0) refuse_after(0);
+    return placed;
+  }
+
  private:
   int ranks() const { return static_cast<int>(counts_.size()); }
 
@@ -191,6 +198,7 @@ class Binder {
       advice = threaded_ ? "list as many cores for each as its pe says"
                          : "join cores with +, as in cores:0+12";
     }
+    if (placed == 0) throw InputError("{} places no rank; {}", policy_, advice);
     throw InputError("{} places {} of {} ranks; {}", policy_, placed, ranks(), advice);
   }
 
@@ -421,8 +429,7 @@ int ranks_that_fill(const Topology& topology, std::string_view policy, int nodes
   const std::size_t places =
       base.counts_threads() ? topology.threads.size() + 1 : topology.cores.size();
   const auto offered = std::min(static_cast<int>(places) * nodes, most);
-  const Binder binder(topology, policy, offered, {nodes}, Oversubscription::refuse);
-  return std::max(1, first_unbound(binder.bind_while_room()));
+  return Binder(topology, policy, offered, {nodes}, Oversubscription::refuse).ranks_with_room();
 }
 
 bool has_room(const Topology& topology, std::string_view policy, int ranks, NodeRequest request) {

@@ -67,8 +67,8 @@ Placement place(const Topology& topology, std::string_view policy, int ranks, No
                 const std::filesystem::path& directory = {});
 
 /// How many ranks fill the nodes: one for each core, or for each thread with `hwthread`, and as
-/// many as fit with `:pe=N`. A `ppr`, a list of cores and a rankfile give their own number. It is
-/// at least 1, so that `place` can say why none fits. The count stops at `most`. Throws InputError.
+/// many as fit with `:pe=N`. A `ppr`, a list of cores and a rankfile give their own number. The
+/// count stops at `most`. Throws InputError if the policy is bad, or no rank fits.
 int ranks_that_fill(const Topology& topology, std::string_view policy, int nodes, int most,
                     const std::filesystem::path& directory = {});
 

@@ -21,7 +21,7 @@ const std::string demo = "\"$examples/allreduce-16.toml\"";
 
 }  // namespace
 
-TEST_CASE("--ppn divides the ranks of a recording among the nodes") {
+TEST_CASE("the ranks of a recording are divided among the nodes by --ppn") {
   need_otf2();
   const std::string replay =
       "replay " SHMSIM_SOURCE_DIR "/tests/tools/replay/version-1 --machine xeon-6126 --nodes 2 ";

@@ -171,7 +171,7 @@ TEST_CASE("bad input in any case is found before work starts") {
       {{{"set", "l3_byts=1M"}}, "did you mean the model parameter 'l3_bytes'?"},
       {{{"set", "smt=9"}}, "--set: smt: '9' is not a whole number from 1 to 8"},
       {{{"ranks", "all"}, {"nodes", "16384"}}, "all of 16384 nodes are more than the 131072"},
-      {{{"ranks", "all"}, {"placement", "socket:pe=13"}}, "places 0 of 1 ranks"},
+      {{{"ranks", "all"}, {"placement", "socket:pe=13"}}, "places no rank"},
       {{{"ranks", "all"}, {"placement", "ppr:25:node"}}, "more than fits on one node"},
       {{{"set", "eager_limt=5"}}, "did you mean 'eager_limit'?"},
       {{{"set", "queue=nothing"}}, "unknown queue 'nothing'"},

@@ -1,5 +1,5 @@
 // The real libraries' own files, loaded through their variables.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "support/catch.hpp"

@@ -74,16 +74,15 @@ TEST_CASE("shmsim's own library is timed by preloading it") {
     "$shmsim" run --mpi mpicc.mpich --launcher ./spy --library shmsim --bytes 8 --iterations 2 && cat summary)");
   if (!ending) return;
   INFO(ending->err);
-  CHECK_THAT(ending->out,
-             Catch::Contains("library shmsim") &&
-                 Catch::Matches(R"([\s\S]*\n[^\n]*allreduce +[1-9][\s\S]*)"));
+  CHECK_THAT(ending->out, Catch::Contains("library shmsim") &&
+                              Catch::Matches(R"([\s\S]*\n[^\n]*allreduce +[1-9][\s\S]*)"));
 }
 
 TEST_CASE("a wrong --mpi or a case that the library cannot run is refused with the reason") {
   const auto [arguments, status, reason] = GENERATE(table<std::string, int, std::string>({
       {"--mpi no-such-mpicc", 2, "there is no program 'no-such-mpicc'"},
       {"--mpi mpiexec.mpich", 2, "is a launcher"},
-      {"--mpi true", 2, "does not compile a C program that includes mpi.h"},
+      {"--mpi /bin/true", 2, "does not compile a C program that includes mpi.h"},
       {"--launcher srun", 2, "--launcher needs --mpi"},
       {"--mpi mpicc.mpich --library openmpi-4.1", 2, "has the profile mpich-4-ucx"},
       {"--mpi mpicc.mpich --algorithm shm_tree", 2, "no variable makes mpich-4-ucx run shm_tree"},
@@ -103,11 +102,10 @@ TEST_CASE("a case that crashes the job fails alone, with the job's words") {
   const auto ending = shell_with_mpi(
       fake_launcher("[ $bytes = 16 ] && { echo it crashed; exit 3; }; us=$bytes") +
       R"("$shmsim" run --mpi mpicc.openmpi --launcher ./fake --bytes 8,16,32 --format csv >rows
-         echo $?; cut -s -d, -f9,10 rows)");
+         echo $?; cut -s -d, -f9,10 rows | grep .)");
   if (!ending) return;
   CHECK(ending->out == "1\nbytes,latency_us\n8,8\n16,\n32,32\n");
-  CHECK_THAT(ending->err,
-             Catch::Contains("ended with status 3") && Catch::Contains("it crashed"));
+  CHECK_THAT(ending->err, Catch::Contains("ended with status 3") && Catch::Contains("it crashed"));
 }
 
 TEST_CASE("no rank outlives shmsim") {

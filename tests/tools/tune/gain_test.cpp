@@ -1,5 +1,5 @@
 // What `tune` says that a recorded application gains, and what it chooses by that.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "shmsim/tools/tune/recorded_job.hpp"
 #include "shmsim/tools/tune/tune.hpp"
