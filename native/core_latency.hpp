@@ -33,10 +33,13 @@ class CoreLatency {
     return std::chrono::duration<double, std::nano>(fastest).count() / (2 * lines);
   }
 
-  /// Whether two latencies indicate the same distance. Addresses and interrupts change the latency
-  /// by less than this factor, and a move to another cache or die changes it by more.
+  /// Addresses and interrupts change the latency by less than this factor, and a move to another
+  /// cache or die changes it by more.
+  static constexpr double factor_of_a_move = 1.7;
+
+  /// Whether two latencies indicate the same distance.
   static bool is_alike(double one_ns, double other_ns) {
-    return std::max(one_ns, other_ns) < 1.7 * std::min(one_ns, other_ns);
+    return std::max(one_ns, other_ns) < factor_of_a_move * std::min(one_ns, other_ns);
   }
 
  private:

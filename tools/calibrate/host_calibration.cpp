@@ -1,5 +1,6 @@
 #include "shmsim/tools/calibrate/host_calibration.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 
@@ -16,6 +17,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int max_passes = 7;
 constexpr std::chrono::seconds time_for_passes{15};
+constexpr std::chrono::seconds time_for_moved_probes{10};
 constexpr int rounds = 9;
 constexpr int closing_steps = 2;
 /// A parameter counts as measured only if it makes up at least this share of some primitive probe.
@@ -112,6 +114,15 @@ void HostCalibration::take_pass() {
   if (overheads_) overheads_->take_pass();
 }
 
+void HostCalibration::repeat_moved_probes() {
+  const Clock::time_point deadline = Clock::now() + time_for_moved_probes;
+  for (std::size_t probe = 0; probe < probes_.size(); ++probe) {
+    while (std::ranges::all_of(times_[probe], &ProbeTime::cores_moved) && Clock::now() < deadline) {
+      times_[probe].push_back(timer_(probes_[probe], library_));
+    }
+  }
+}
+
 Calibration HostCalibration::solve(const Controls& controls, const OnProgress& on_progress) const {
   std::vector<DataPoint> data;
   std::vector<double> spreads;
@@ -160,6 +171,7 @@ Calibration calibrate_host(const Registry& registry, const Controls& controls,
     host_calibration.take_pass();
     if ((Clock::now() - start) * (passes + 1) / passes > time_for_passes) break;
   }
+  host_calibration.repeat_moved_probes();
   return host_calibration.solve(controls, on_progress);
 }
 

@@ -27,6 +27,10 @@ class HostCalibration {
   /// of the host does no harm.
   void take_pass();
 
+  /// Times again, for up to ten seconds, the probes during which the host always had moved its
+  /// virtual cores. Their times would be those of another machine than the rest.
+  void repeat_moved_probes();
+
   /// Fits the parameters. At least one pass must have been taken.
   Calibration solve(const Controls& controls, const OnProgress& on_progress = {}) const;
 

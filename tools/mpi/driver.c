@@ -30,6 +30,7 @@ static struct {
   const char *cpus, *op, *type, *reduction, *buffers, *window, *sync;
   long bytes, root, barriers, transfers, evicting_bytes;
   long warm_up, iterations, budget_us, oversubscribed;
+  long least_latency_ns, most_latency_ns;
 } options;
 
 static int rank, ranks;
@@ -469,9 +470,22 @@ static double core_latency_ns(void) {
   return (double)fastest / (2 * latency_lines);
 }
 
+/* A hypervisor that has moved the cores apart or together often moves them back within a second.
+ * Each case adds to the time that the job may wait for that. Returns the last latency. */
+static double await_usual_latency(void) {
+  static int64_t patience_ns = 500000000;
+  const int64_t deadline = now_ns() + patience_ns + 150000000;
+  for (;;) {
+    const double ns = core_latency_ns();
+    const int is_usual = ns >= options.least_latency_ns && ns <= options.most_latency_ns;
+    patience_ns = deadline - now_ns();
+    if (broadcast_from_rank_0(is_usual || patience_ns <= 0) != 0) return ns;
+  }
+}
+
 static void time_case(void) {
   start_case();
-  const double before_ns = core_latency_ns();
+  const double before_ns = await_usual_latency();
   time_calls(options.warm_up);
   const long suggested = estimate_iterations();
   const long calls = options.iterations > 0 ? options.iterations : suggested;
@@ -597,9 +611,12 @@ static void set_option(char* key) {
   const struct {
     const char* name;
     long* value;
-  } numbers[] = {OPTION(bytes),      OPTION(root),           OPTION(barriers),
-                 OPTION(transfers),  OPTION(evicting_bytes), OPTION(warm_up),
-                 OPTION(iterations), OPTION(budget_us),      OPTION(oversubscribed)};
+  } numbers[] = {OPTION(bytes),          OPTION(root),
+                 OPTION(barriers),       OPTION(transfers),
+                 OPTION(evicting_bytes), OPTION(warm_up),
+                 OPTION(iterations),     OPTION(budget_us),
+                 OPTION(oversubscribed), OPTION(least_latency_ns),
+                 OPTION(most_latency_ns)};
   const char* value = strchr(key, '=') + 1;
   const size_t length = value - 1 - key;
   for (int index = 0; index < COUNT_OF(words); ++index) {

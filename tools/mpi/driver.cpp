@@ -1,6 +1,7 @@
 #include "shmsim/tools/mpi/driver.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <deque>
 #include <numeric>
@@ -101,6 +102,15 @@ std::string pin_failure_in(const DriverOutput& output, const DriverJob& job) {
   return {};
 }
 
+/// The options with which the driver waits for the cores to be as far apart as usual.
+std::string latency_bounds(const DriverJob& job) {
+  if (job.ranks.size() < 2 || native::is_oversubscribed(job.ranks)) return {};
+  const double usual_ns = native::usual_core_latency_ns(job.ranks);
+  constexpr double factor = native::CoreLatency::factor_of_a_move;
+  return fmt::format("least_latency_ns={:.0f} most_latency_ns={:.0f} ",
+                     std::ceil(usual_ns / factor), std::floor(usual_ns * factor));
+}
+
 /// One for each case that the job finished.
 std::vector<DriverTiming> timings_in(const DriverOutput& output, const DriverJob& job) {
   const std::vector<std::string> times = output.lines("call_us");
@@ -174,7 +184,7 @@ void Driver::time(const DriverJob& job, std::span<const std::string> cases,
   std::vector<int> attempts(cases.size());
   while (!waiting.empty()) {
     const std::size_t launched = std::min(waiting.size(), most_cases_in_launch);
-    std::string arguments;
+    std::string arguments = latency_bounds(job);
     for (std::size_t at = 0; at < launched; ++at) arguments += cases[waiting[at]] + " time ";
     DriverOutput output;
     try {

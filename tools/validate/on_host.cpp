@@ -165,6 +165,7 @@ HostValidation validate_on_host(Scenario scenario, int runs, const Registry& reg
                                       : sweep(cases, controls, count))
       next++->results.push_back(std::move(run));
   }
+  if (host_calibration) host_calibration->repeat_moved_probes();
   Calibration calibration =
       host_calibration ? host_calibration->solve(controls, on_progress) : Calibration{*given};
   drop_unscorable(all_runs, calibration.failures);

@@ -12,6 +12,19 @@
 using namespace shmsim;
 using namespace shmsim::test;
 
+TEST_CASE("a probe is repeated only until the host has left its cores in place once") {
+  std::map<std::string, int> timings;
+  const auto timer = [&](const Probe& probe, const Library& /*library*/) {
+    return ProbeTime{.ns = 1, .cores_moved = ++timings[probe.name] < 3 && probe.name == "send"};
+  };
+  HostCalibration host_calibration(load_machine("synthetic:core:2 pu:1"),
+                                   Library(registry(), "shmsim"), timer);
+  host_calibration.take_pass();
+  host_calibration.repeat_moved_probes();
+  CHECK(timings["send"] == 3);
+  CHECK(timings["post"] == 1);
+}
+
 TEST_CASE("probing a simulated machine of 128 cores recovers its parameters") {
   need_no_sanitizers();
   const Machine blank("blank", load_machine("epyc-7h12").topology_text());
