@@ -32,6 +32,7 @@ Command explain_command() {
                       speed_option,
                       traffic_option,
                       working_set_option,
+                      pauses_option,
                       report_option},
       .description =
           "One case or two are explained in full. Each after the first is compared with the first.",

@@ -41,7 +41,7 @@ std::unique_ptr<const RealMpi> Invocation::real_mpi() const {
 
 bool Invocation::has_recording() const {
   if (is_recording(argument)) return true;
-  refuse({"speed", "traffic", "working-set"}, "has a meaning only beside a recording");
+  refuse({"speed", "traffic", "working-set", "pauses"}, "has a meaning only beside a recording");
   return false;
 }
 

@@ -37,6 +37,7 @@ Command place_command() {
                       speed_option,
                       traffic_option,
                       working_set_option,
+                      pauses_option,
                       report_option},
       .output_help = "Write an Open MPI rankfile here",
       .product = Product::other,

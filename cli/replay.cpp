@@ -31,6 +31,7 @@ Command replay_command() {
           .own_options = {speed_option,
                           traffic_option,
                           working_set_option,
+                          pauses_option,
                           {"table", "NAME", "Only this one, in full: totals, calls or matrix",
                            choices_from(replay_table_names)},
                           report_option},

@@ -12,11 +12,14 @@ inline const Option traffic_option{
 inline const Option working_set_option{
     "working-set", "SIZE",
     "For a recording: the bytes that a rank's computation cycles through (default: as recorded)"};
+inline const Option pauses_option{
+    "pauses", "", "For a recording: keep the sleep, I/O and other pauses between its calls"};
 
 /// Throws InputError.
 inline ReplayOptions replay_options_of(const Invocation& invocation) {
   constexpr double most_gbps = 10'000;
-  ReplayOptions options{invocation.speed()};
+  ReplayOptions options{.speed = invocation.speed(),
+                        .keeps_pauses = invocation.options.contains(pauses_option.name)};
   invocation.read_each(traffic_option.name, [&](const std::string& text) {
     const double gbps = parse_number(text);
     if (gbps < 0 || gbps > most_gbps)

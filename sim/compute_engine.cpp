@@ -17,9 +17,12 @@ constexpr std::size_t most_working_set = 4 * gib;
 constexpr double bytes_in_slice = 1 * mib;
 constexpr double most_slices = 16;
 
-// The lines of code and private data that a call misses one after another, if all are evicted.
-constexpr std::size_t library_lines = 32;
-constexpr std::size_t kernel_lines = 32;
+// The lines of code and private data that a call misses one after another, if all are evicted. They
+// come from bench/inputs/cold_calls.c.
+constexpr std::size_t function_lines = 8;
+constexpr std::size_t collective_lines = 24;
+constexpr std::size_t kernel_lines = 64;
+static_assert(kernel_lines * line_bytes <= page_bytes);
 constexpr std::size_t most_paths = 1024;
 
 /// Rounds to two significant bits, so that a working set breaks into few runs.
@@ -119,8 +122,8 @@ void ComputeEngine::move_slice(const Computation& work, double share) {
   wait_for_resources(clock_, uses_);
 }
 
-void ComputeEngine::enter_library(std::size_t function) {
-  fetch_code(1 + function % (most_paths - 1), library_lines);
+void ComputeEngine::enter_library(std::size_t function, bool is_collective) {
+  fetch_code(1 + function % (most_paths - 1), is_collective ? collective_lines : function_lines);
 }
 
 void ComputeEngine::enter_kernel() {

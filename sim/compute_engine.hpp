@@ -35,7 +35,7 @@ class ComputeEngine {
   // Code that computation has evicted is fetched again when it next runs.
 
   /// `function` is any small number that identifies one of the library's functions.
-  void enter_library(std::size_t function);
+  void enter_library(std::size_t function, bool is_collective);
   void enter_kernel();
 
  private:

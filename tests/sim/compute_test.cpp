@@ -98,7 +98,7 @@ TEST_CASE("computation evicts buffers and the library's code by what it touches"
       sim::ComputeEngine engine(transport, {transport.location(0)});
       const Bytes buffer = transport.allocate(128 * kib, Content::timing_only);
       const auto use = [&] {
-        if (of_code) return engine.enter_library(7);
+        if (of_code) return engine.enter_library(7, /*is_collective=*/true);
         transport.copy(buffer.data(), buffer.subspan(64 * kib));
       };
       engine.fill_caches({.touched_bytes = 64 * kib});
@@ -108,11 +108,11 @@ TEST_CASE("computation evicts buffers and the library's code by what it touches"
       return timed(transport, use);
     })[0];
   };
-  // The L2 has 1 MiB and the L3 16 MiB. The code's 32 lines take 40 ns each from the L3, and 90 ns
-  // from memory.
+  // The L2 has 1 MiB and the L3 16 MiB. A collective's 24 lines take 40 ns each from the L3, and 90
+  // ns from memory.
   CHECK(after(128 * kib, true) == ns(0));
-  CHECK(after(4 * mib, true) == ns(32 * 40));
-  CHECK(after(96 * mib, true) == ns(32 * 90));
+  CHECK(after(4 * mib, true) == ns(24 * 40));
+  CHECK(after(96 * mib, true) == ns(24 * 90));
   // A copy costs 20 ps a byte, and each side adds 10 ps from the L3 or 40 ps from memory.
   CHECK(after(128 * kib, false) < 1.02 * 64 * kib * 0.020);
   CHECK(after(4 * mib, false) == Approx(64 * kib * 0.040).epsilon(0.05));

@@ -69,7 +69,8 @@ class Fitter {
     classify_unknowns();
     const std::vector<Equation> all = equations();
     for (std::size_t index = 0; index < values_.size(); ++index) {
-      if (constrain(all, index)) constrained_[index] = true;
+      const double deviation = std::max(unknowns_[index].deviation, prior_deviation);
+      if (constrain(all, index, deviation)) constrained_[index] = true;
     }
   }
 

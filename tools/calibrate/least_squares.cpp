@@ -190,12 +190,12 @@ double ratio_after(const Equation& equation, std::span<const FitVariable> variab
   return std::max(ratio, least_ratio);
 }
 
-bool constrain(std::span<const Equation> equations, std::size_t unknown) {
+bool constrain(std::span<const Equation> equations, std::size_t unknown, double deviation) {
   double information = 0;
   for (const Equation& equation : equations) {
     information += equation.weight * std::pow(equation.shares[unknown] / noise, 2);
   }
-  return information > least_information / (prior_deviation * prior_deviation);
+  return information > least_information / (deviation * deviation);
 }
 
 std::vector<double> deviations(std::span<const Equation> equations, std::size_t unknowns) {

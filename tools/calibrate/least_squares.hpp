@@ -50,8 +50,10 @@ std::vector<double> best_step(std::span<const Equation> equations,
 double ratio_after(const Equation& equation, std::span<const FitVariable> variables,
                    std::span<const double> step);
 
-/// Whether the equations give significant information on the unknown, compared with the prior.
-bool constrain(std::span<const Equation> equations, std::size_t unknown);
+/// Whether the equations give significant information on the unknown, compared with a prior of that
+/// deviation.
+bool constrain(std::span<const Equation> equations, std::size_t unknown,
+               double deviation = prior_deviation);
 
 /// The posterior standard deviation of each unknown's logarithm, when all are free and none is
 /// tied.

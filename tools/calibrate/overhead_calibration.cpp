@@ -16,6 +16,9 @@ namespace {
 
 constexpr std::chrono::microseconds probe_budget{10'000};
 const FitPlan plan_for_overheads{.rounds = 6, .is_exhaustive = true, .closing_steps = 2};
+/// A rendezvous runs next to a system call. Where the kernel guards against speculation, that
+/// leaves the library's code many times slower than the profile has it.
+constexpr double deviation_of_rendezvous = 2;
 
 ResolvedCase pair_of(const RealMpi& mpi, const Registry& registry) {
   Scenario scenario;
@@ -129,6 +132,7 @@ void OverheadCalibration::solve(Calibration& calibration, const Controls& contro
 
   Unknowns unknowns({host}, {pair_.library.get()});
   unknowns.pin([](const Unknown& unknown) { return unknown.machine.has_value(); });
+  unknowns.set_deviation("rendezvous_cycles", deviation_of_rendezvous);
   const Fit found = fit(unknowns, data, plan_for_overheads, {}, controls, on_progress);
   require_predictions(data, found);
 

@@ -67,6 +67,12 @@ class Unknowns {
     std::erase_if(all_, is_known);
   }
 
+  void set_deviation(std::string_view key, double deviation) {
+    for (Unknown& unknown : all_) {
+      if (unknown.key == key) unknown.deviation = deviation;
+    }
+  }
+
   const std::vector<Machine>& bases() const { return bases_; }
   std::span<const Unknown> all() const { return all_; }
   std::size_t size() const { return all_.size(); }

@@ -40,7 +40,8 @@ class RecordedApplication final : public Application {
   /// `resolved` may have any.
   std::vector<RangedTime> totals(const PlacementResults& found,
                                  const ResolvedCase& resolved) const {
-    const double compute_s = in_seconds(recorded_.computing) / options_.speed;
+    const double compute_s = in_seconds(recorded_.computing) / options_.speed +
+                             (options_.keeps_pauses ? in_seconds(recorded_.paused) : 0);
     std::vector<RangedTime> times;
     times.reserve(found.candidates.size());
     for (const PlacementCandidate& candidate : found.candidates) {

@@ -115,6 +115,7 @@ std::string heading_of(const Recording& recorded, const std::vector<ResolvedCase
     text +=
         fmt::format("working set {}, ", format_size(static_cast<std::size_t>(*working_set_bytes)));
   }
+  if (options.keeps_pauses) text += "with pauses, ";
   return text + fmt::format("speed {}\n", options.speed);
 }
 

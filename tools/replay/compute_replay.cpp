@@ -1,5 +1,7 @@
 #include "shmsim/tools/replay/compute_replay.hpp"
 
+#include <ranges>
+
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/sim/transport.hpp"
 
@@ -38,16 +40,16 @@ std::vector<RankCores> cores_of_ranks(const Recording& recorded, const ResolvedC
   std::map<std::pair<int, int>, int> threads_of_l3;
   std::map<std::pair<int, int>, int> threads_of_core;
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
-    const std::size_t threads =
-        std::clamp<std::size_t>(recorded.definitions.ranks[rank].threads, 1, bindings[rank].size());
-    for (const int thread : std::span(bindings[rank]).first(threads)) {
+    const std::size_t threads = std::max<std::size_t>(recorded.definitions.ranks[rank].threads, 1);
+    ranks[rank].threads = static_cast<std::int64_t>(threads);
+    for (const int thread : bindings[rank] | std::views::take(threads)) {
       Location& at = ranks[rank].cores.emplace_back(topology.threads[thread].location);
       at.node = (*resolved.placement)[rank].node;
       ++threads_of_l3[{at.node, at.l3}];
       ++threads_of_core[{at.node, at.core}];
     }
   }
-  for (auto& [cores, caches] : ranks) {
+  for (auto& [cores, caches, threads] : ranks) {
     for (const Location& at : cores) {
       const double l2 = static_cast<double>(topology.cores[at.core].l2_bytes) /
                         threads_of_core[{at.node, at.core}];
@@ -77,18 +79,33 @@ const TrafficRates& ComputeReplay::rates_of(const Event& event) {
   return known->second;
 }
 
+void ComputeReplay::pause_before(const Event& event) {
+  const auto left = std::exchange(last_left_, event.left).value_or(event.entered);
+  const Duration pause = std::max<Duration>(event.entered - left - event.compute, {});
+  transport_.compute(pause);
+  totals_.seconds += in_seconds(pause);
+}
+
 void ComputeReplay::begin(const Event& event) {
+  if (options_.keeps_pauses) pause_before(event);
   began_ = transport_.now();
   const StretchTraffic traffic = rates_of(event).in(event);
-  // A stretch that was too short to measure is taken to keep all of the rank's cores busy.
+  // A stretch that was not measured is taken to keep all of the rank's threads busy.
   const Duration total =
-      event.thread_time.count() > 0 ? event.thread_time : event.compute * std::ssize(place_.cores);
+      event.thread_time.count() > 0 ? event.thread_time : event.compute * place_.threads;
   work_ = {.longest = scaled(event.compute, 1 / options_.speed),
            .total = scaled(total, 1 / options_.speed),
            .touched_bytes = traffic.touched_bytes,
            .l3_bytes = std::max(0.0, traffic.moved_bytes - traffic.memory_bytes),
            .memory_bytes = traffic.memory_bytes};
   engine_.fill_caches(work_);
+}
+
+void ComputeReplay::call(const Event& event) {
+  const auto is_collective = [](const Action& action) {
+    return action.kind == Action::Kind::collective || action.kind == Action::Kind::start_collective;
+  };
+  engine_.enter_library(event.function, std::ranges::any_of(event.actions, is_collective));
 }
 
 void ComputeReplay::complete() {

@@ -11,6 +11,7 @@ namespace shmsim {
 struct RankCores {
   std::vector<Location> cores;
   RankCaches caches;
+  std::int64_t threads = 1;  ///< They take turns if they outnumber the cores.
 };
 
 /// Gives each thread a core, as far as the placement has them, and an equal share of its L3.
@@ -33,9 +34,10 @@ class ComputeReplay {
   void begin(const Event& event);
   void complete();
   /// Enters the event's call.
-  void call(const Event& event) { engine_.enter_library(event.function); }
+  void call(const Event& event);
 
  private:
+  void pause_before(const Event& event);
   const TrafficRates& rates_of(const Event& event);
 
   AnyTransport& transport_;
@@ -47,6 +49,7 @@ class ComputeReplay {
   sim::ComputeEngine engine_;
   sim::Computation work_;
   Instant began_;
+  std::optional<recording::Nanoseconds> last_left_;  // In the recording.
 };
 
 }  // namespace shmsim

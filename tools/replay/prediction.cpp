@@ -12,7 +12,7 @@ namespace shmsim {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallTimes, function, bytes, calls, seconds, imbalance_s,
                                    recorded_s, ran)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prediction, total_s, compute_s, mpi_s, imbalance_s, stalled_s,
-                                   memory_bytes, calls, activities_s, loads)
+                                   memory_bytes, messages, calls, activities_s, loads)
 
 namespace {
 
@@ -63,6 +63,7 @@ Prediction predict(const Recording& recorded, const ResolvedCase& resolved,
   prediction.compute_s = state.compute.seconds / ranks;
   prediction.stalled_s = state.compute.stalled_s / ranks;
   prediction.memory_bytes = state.compute.memory_bytes;
+  prediction.messages = state.messages;
   for (const auto& [key, sum] : state.totals) {
     prediction.calls.push_back({recorded.definitions.functions[key.first], key.second, sum.calls,
                                 sum.seconds / ranks, sum.imbalance_s / ranks,

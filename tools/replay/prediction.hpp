@@ -14,6 +14,7 @@ struct ReplayOptions {
   double speed = 1;        ///< Compute speed, relative to the machine that recorded.
   bool explained = false;  ///< Also collect the algorithms that run, and a breakdown of the time.
   StatedTraffic traffic;
+  bool keeps_pauses = false;  ///< The time between calls that is not CPU time passes too.
 };
 
 inline ReplayOptions with_explanation(ReplayOptions options) {
@@ -42,6 +43,7 @@ struct Prediction {
   double imbalance_s = 0;        ///< The part of `mpi_s` before a call's last participant arrives.
   double stalled_s = 0;          ///< The part of `compute_s` that its memory traffic adds.
   double memory_bytes = 0;       ///< What the computation of all ranks fetches from memory.
+  std::uint64_t messages = 0;    ///< With those that collectives send.
   std::vector<CallTimes> calls;  ///< The longest first.
 
   // These are set only if `ReplayOptions::explained` is.

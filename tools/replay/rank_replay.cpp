@@ -78,6 +78,7 @@ class RankReplay {
   /// What is collected about the current call for its statistics.
   struct CallStatistics {
     std::size_t bytes = 0;
+    Instant entered;
     Instant last_arrival;
     std::string algorithm;
   };
@@ -108,7 +109,7 @@ class RankReplay {
 
   void call() {
     const Instant entered = endpoint_.transport().now();
-    current_ = {.last_arrival = entered};
+    current_ = {.entered = entered, .last_arrival = entered};
     endpoint_.traffic = {};
     state_.in_mpi[rank_] = true;
     computation_.call(event());
@@ -122,15 +123,16 @@ class RankReplay {
       for (const Action& action : actions) perform(action);
     }
     state_.in_mpi[rank_] = false;
-    add_to_totals(entered);
+    add_to_totals();
   }
 
-  void add_to_totals(Instant entered) {
+  void add_to_totals() {
     const std::size_t size = current_.bytes == 0 ? 0 : std::bit_ceil(current_.bytes);
     ReplayState::CallTotals& sum = state_.totals[{event().function, size}];
     ++sum.calls;
-    sum.seconds += in_seconds(endpoint_.transport().now() - entered);
-    sum.imbalance_s += in_seconds(current_.last_arrival - entered);
+    state_.messages += endpoint_.traffic.messages;
+    sum.seconds += in_seconds(endpoint_.transport().now() - current_.entered);
+    sum.imbalance_s += in_seconds(current_.last_arrival - current_.entered);
     sum.recorded_s += in_seconds(event().left - event().entered);
     if (!state_.options.explained) return;
     if (!current_.algorithm.empty()) {
@@ -220,8 +222,7 @@ class RankReplay {
   }
 
   std::shared_ptr<Arrivals> arrive(Side side, std::uint32_t comm, int peer, int tag) {
-    return state_.arrival_times.of_message(side, rank_, peer, comm, tag,
-                                           endpoint_.transport().now());
+    return state_.arrival_times.of_message(side, rank_, peer, comm, tag, current_.entered);
   }
 
   std::unique_ptr<SpreadBuffer> spread_buffer(const Action& action) {
@@ -293,9 +294,8 @@ class RankReplay {
     return {.bytes = action.kind == Kind::make_comm
                          ? 0
                          : collective_bytes(action, static_cast<int>(peers.size())),
-            .arrivals = state_.arrival_times.of_collective(series, ++collectives_[series],
-                                                           comms_[action.comm].size(),
-                                                           endpoint_.transport().now())};
+            .arrivals = state_.arrival_times.of_collective(
+                series, ++collectives_[series], comms_[action.comm].size(), current_.entered)};
   }
 
   void run(RecordedCall&& recorded) {

@@ -28,6 +28,7 @@ struct ReplayState {
   std::vector<bool> in_mpi = std::vector<bool>(recorded.ranks());
   std::vector<bool> has_started = std::vector<bool>(recorded.ranks());
   Duration slowest{};
+  std::uint64_t messages = 0;
   std::vector<RankCores> cores;
   ComputeTotals compute;
 };

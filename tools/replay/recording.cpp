@@ -49,8 +49,9 @@ class RankScan {
     }
     whole_.calls += position_;
     whole_.elapsed = std::max<Duration>(whole_.elapsed, event_.entered - begin);
-    whole_.off_core =
-        std::max<Duration>(whole_.off_core, event_.entered - begin - in_mpi - computing);
+    const Duration paused = event_.entered - begin - in_mpi - computing;
+    whole_.paused += paused / whole_.ranks();
+    whole_.off_core = std::max(whole_.off_core, paused);
     whole_.in_mpi += Duration(in_mpi) / whole_.ranks();
     whole_.computing += Duration(computing) / whole_.ranks();
   }
@@ -273,9 +274,10 @@ std::vector<std::string> Recording::notes() const {
         "the memory traffic of the computation was not recorded; --traffic can state it");
   }
   if (off_core > std::max<Duration>(elapsed / 10, std::chrono::milliseconds(50))) {
-    texts.push_back(fmt::format(
-        "a replay leaves out {:.2g} s between calls: sleep, I/O, waiting for a core, and recording",
-        in_seconds(off_core)));
+    texts.push_back(
+        fmt::format("without --pauses, a replay leaves out {:.2g} s between calls: sleep, I/O, "
+                    "waiting for a core, and recording",
+                    in_seconds(off_core)));
   }
   return texts;
 }

@@ -85,7 +85,8 @@ struct Recording {
   Duration elapsed{};    ///< The slowest rank's time.
   Duration in_mpi{};     ///< The mean over the ranks.
   Duration computing{};  ///< The mean over the ranks.
-  Duration off_core{};   ///< The longest total time that a rank spent off its core between calls.
+  Duration paused{};     ///< The mean of the time between calls that is not computation.
+  Duration off_core{};   ///< The most of that time on one rank.
   std::map<std::string, std::uint64_t> unrecorded;
   /// The bytes between ranks in messages, one-sided calls, and the blocks of alltoalls.
   TrafficMatrix traffic;

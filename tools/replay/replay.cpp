@@ -46,7 +46,14 @@ struct ReplayResults {
                      {options.speed, seconds_cell(in_seconds(recorded.elapsed), format),
                       seconds_cell(in_seconds(recorded.in_mpi), format),
                       static_cast<std::int64_t>(recorded.messages)});
-    return side_by_side(side_by_side(side_by_side(std::move(grid), more), ranges), memory);
+    Grid simulated{{"simulated_messages"}};
+    for (const Prediction& one : predictions) {
+      simulated.rows.push_back({static_cast<std::int64_t>(one.messages)});
+    }
+    for (const Grid& next : {more, ranges, memory, simulated}) {
+      grid = side_by_side(std::move(grid), next);
+    }
+    return grid;
   }
 
   Grid calls(Format format) const {

@@ -37,15 +37,15 @@ void EventLog::enter(std::uint32_t function) {
   event_.clear();
   event_.function = function;
   event_.compute = timer_.lap();
-  if (meter_.end_stretch(event_, timer_.now())) timer_.lap();
+  if (meter_.end_stretch(event_, timer_.ended())) timer_.lap();
   computed_ += event_.compute;
-  event_.entered = timer_.now();
+  event_.entered = timer_.began();
   failed_ = false;
 }
 
 void EventLog::stop_clock() {
   busy_ = timer_.lap();
-  event_.left = timer_.now();
+  event_.left = timer_.ended();
 }
 
 void EventLog::leave() {
@@ -57,7 +57,7 @@ void EventLog::leave() {
     writer_.write(event_);
     timer_.lap();  // Do not count the writing as the application's computation.
   }
-  if (meter_.begin_stretch(timer_.now())) timer_.lap();
+  if (meter_.begin_stretch(timer_.began())) timer_.lap();
 }
 
 void EventLog::split() {

@@ -48,7 +48,7 @@ class EventLog {
 
   Writer writer_;
   ComputeMeter meter_;
-  CpuTimer timer_;
+  CpuTimer<> timer_;
   Event event_;
   Nanoseconds busy_{};  // The CPU time in the call.
   Nanoseconds computed_{};

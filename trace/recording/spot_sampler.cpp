@@ -12,7 +12,10 @@ using namespace std::chrono_literals;
 
 constexpr Nanoseconds spot_window = 2ms;
 constexpr Nanoseconds wait_for_working_set = 14ms;
-constexpr Nanoseconds tick = 13ms;  // Out of step with the kernel's timers.
+// Each look at the rank takes its core for a moment. So the thread looks less and less often at a
+// rank that has only short stretches. The times are out of step with the kernel's timers.
+constexpr Nanoseconds shortest_tick = 13ms;
+constexpr Nanoseconds longest_tick = 8 * shortest_tick;
 /// How often the thread looks again at a rank that gets no core.
 constexpr int most_naps = 32;
 
@@ -79,12 +82,14 @@ Nanoseconds SpotSampler::await_stretch() {
   Nanoseconds stretch = closed;
   Nanoseconds computed{};
   let_compute({});
-  while (sleep(tick)) {
+  for (Nanoseconds tick = shortest_tick; sleep(tick);) {
     const Nanoseconds before = std::exchange(stretch, open_stretch_);
     const Nanoseconds lap = let_compute({});
     computed = stretch == before ? computed + lap : Nanoseconds{};
     // A rank that sleeps, or waits for a disk, has nothing to show.
     if (stretch != closed && lap > Nanoseconds{} && computed >= open_after_.load()) return stretch;
+    tick = std::min(2 * tick, longest_tick);
+    if (stretch == before && stretch != closed) tick = shortest_tick;
   }
   return closed;
 }

@@ -1,8 +1,8 @@
 // Samples short windows inside long stretches, from a thread of its own.
 //
 // A stretch that sweeps its data ten times touches no more than one that sweeps them once. Only a
-// window that is shorter than a sweep tells them apart. The thread takes no signals, and the rank
-// never waits for it.
+// window that is shorter than a sweep tells them apart. The thread takes no signals. The rank
+// waits for it only if it maps memory while the thread walks its page tables.
 #pragma once
 
 #include <condition_variable>

@@ -18,8 +18,9 @@ constexpr Nanoseconds longest_wait = 16ms;
 // A kind is sampled once the round has lasted for a while, if it has one part in eight of it.
 constexpr Nanoseconds shortest_round = 4ms;
 constexpr int parts_of_round = 8;
-/// A round lasts this many times as long as its samples cost.
-constexpr int round_per_cost = 200;
+/// A round lasts this many times as long as its samples cost. A pause of one rank holds up others
+/// too, and a kind that has a sample gains little from the next.
+constexpr int round_per_cost = 800;
 /// After the first few, samples wait until the job has run this many times as long as they cost.
 constexpr int job_per_cost = 100;
 constexpr std::uint64_t first_samples = 3;

@@ -109,6 +109,47 @@ TEST_CASE("a call after work on much data is slower than after work on little") 
   CHECK(mpi_s(64 * mib) > 2 * mpi_s(64 * kib));
 }
 
+TEST_CASE("cold code is the library's time, and not imbalance") {
+  need_otf2();
+  const SyntheticRecording job(2, [](Part& part) {
+    for (int step = 0; step < 50; ++step) {
+      part.sweep(100ms, 256 * mib);
+      part.call({collective(Collective::barrier, 0)});
+    }
+  });
+  const Prediction prediction = job.predict();
+  CHECK(prediction.mpi_s > 50e-6);
+  CHECK(prediction.imbalance_s < prediction.mpi_s / 4);
+  CHECK(prediction.messages == 100);
+}
+
+TEST_CASE("pauses pass only on request, and at no other speed") {
+  need_otf2();
+  const SyntheticRecording job(2, [](Part& part) {
+    part.call({collective(Collective::barrier, 0)});
+    if (part.rank == 0) part.event.left += 30ms;
+    part.compute(10ms);
+    part.call({collective(Collective::barrier, 0)});
+  });
+  CHECK(job.predict({.speed = 2}).total_s == Approx(0.005).epsilon(0.01));
+  const Prediction paused = job.predict({.speed = 2, .keeps_pauses = true});
+  CHECK(paused.total_s == Approx(0.035).epsilon(0.01));
+  CHECK(paused.imbalance_s == Approx(0.015).epsilon(0.01));
+  CHECK(paused.compute_s == Approx(0.020).epsilon(0.01));
+  CHECK(in_seconds(Recording(job.path()).paused) == Approx(0.015).epsilon(0.01));
+}
+
+TEST_CASE("a stretch whose threads were not measured keeps them all busy") {
+  need_otf2();
+  const SyntheticRecording job(2, [](Part& part) {
+    part.threads = 4;
+    part.compute(10ms);
+    part.call({collective(Collective::barrier, 0)});
+  });
+  CHECK(job.predict().total_s == Approx(0.010).epsilon(0.01));
+  CHECK(job.predict({}, "core:pe=1").total_s == Approx(0.040).epsilon(0.01));
+}
+
 TEST_CASE("threads without a core each take turns, and so do ranks that share one") {
   need_otf2();
   const SyntheticRecording job(2, [](Part& part) {

@@ -1,6 +1,8 @@
 #include "shmsim/trace/recording/writer.hpp"
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "shmsim/algorithms/call.hpp"
 #include "shmsim/trace/recording/files.hpp"
@@ -47,6 +49,32 @@ class Writer::Impl {
     out_ = OTF2_Archive_GetEvtWriter(archive_.get(), rank_);
   }
 
+  // OTF2's code is then fetched once for many events, and evicts less of the application's.
+  void enqueue(const Event& event) {
+    batch_[queued_++] = event;
+    if (queued_ == batch_.size()) write_batch();
+  }
+
+  void finish(Definitions definitions, Definitions::Rank rank) {
+    write_batch();
+    rank.number = rank_;
+    check(OTF2_EvtWriter_GetNumberOfEvents(out_, &rank.records));
+    check(OTF2_Archive_CloseEvtWriter(archive_.get(), out_));
+    check(OTF2_Archive_CloseEvtFiles(archive_.get()));
+    rank.file_bytes = file_size(events_file(part_, rank_));
+    definitions.begin = begin_;
+    definitions.end = now_;
+    definitions.ranks = {rank};
+    definitions.windows = windows_;
+    write_definitions(archive_.get(), definitions);
+    check(OTF2_Archive_Close(archive_.release()));
+  }
+
+ private:
+  void write_batch() {
+    for (const Event& event : std::span(batch_).first(std::exchange(queued_, 0))) write(event);
+  }
+
   void write(const Event& event) {
     if (begin_ == Nanoseconds{}) begin_ = event.entered;
     now_ = event.entered;
@@ -66,21 +94,6 @@ class Writer::Impl {
     record(OTF2_EvtWriter_Leave, event.function);
   }
 
-  void finish(Definitions definitions, Definitions::Rank rank) {
-    rank.number = rank_;
-    check(OTF2_EvtWriter_GetNumberOfEvents(out_, &rank.records));
-    check(OTF2_Archive_CloseEvtWriter(archive_.get(), out_));
-    check(OTF2_Archive_CloseEvtFiles(archive_.get()));
-    rank.file_bytes = file_size(events_file(part_, rank_));
-    definitions.begin = begin_;
-    definitions.end = now_;
-    definitions.ranks = {rank};
-    definitions.windows = windows_;
-    write_definitions(archive_.get(), definitions);
-    check(OTF2_Archive_Close(archive_.release()));
-  }
-
- private:
   /// Writes one record, with the attributes that were added since the previous record.
   template <class... Fields>
   void record(OTF2_ErrorCode (*writer)(OTF2_EvtWriter*, OTF2_AttributeList*, OTF2_TimeStamp,
@@ -208,6 +221,8 @@ class Writer::Impl {
   Nanoseconds begin_{};
   Nanoseconds now_{};
   std::vector<std::uint32_t> windows_;
+  std::array<Event, 64> batch_;
+  std::size_t queued_ = 0;
 };
 
 Writer::Writer(const std::filesystem::path& directory, int rank)
@@ -216,7 +231,7 @@ Writer::Writer(const std::filesystem::path& directory, int rank)
 Writer::~Writer() = default;
 
 void Writer::write(const Event& event) {
-  impl_->write(event);
+  impl_->enqueue(event);
 }
 
 void Writer::finish(Definitions definitions, Definitions::Rank rank) {
