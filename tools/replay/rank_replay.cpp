@@ -5,9 +5,9 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/nonblocking/nonblocking_collective.hpp"
 #include "shmsim/tools/replay/look_ahead_reader.hpp"
 #include "shmsim/tools/replay/mpi_objects.hpp"
-#include "shmsim/tools/replay/nonblocking_collective.hpp"
 #include "shmsim/tools/replay/recorded_call.hpp"
 #include "shmsim/tools/replay/tags.hpp"
 
@@ -323,6 +323,7 @@ class RankReplay {
       run({action, event(), comm, local ? &*local : nullptr, buffers_, state_.schedules});
     };
     pending.collective = std::make_unique<NonblockingCollective>(comms_[action.comm], tag, work);
+    pending.collective->start();
     return pending;
   }
 

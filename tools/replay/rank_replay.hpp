@@ -1,10 +1,10 @@
 // Replays the calls of one recorded rank.
 #pragma once
 
+#include "shmsim/scenarios/nonblocking/schedules.hpp"
 #include "shmsim/tools/replay/arrival_times.hpp"
 #include "shmsim/tools/replay/compute_replay.hpp"
 #include "shmsim/tools/replay/prediction.hpp"
-#include "shmsim/tools/replay/schedules.hpp"
 
 namespace shmsim {
 

@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "shmsim/algorithms/comm.hpp"
+#include "shmsim/scenarios/nonblocking/schedules.hpp"
 #include "shmsim/tools/replay/packing.hpp"
 #include "shmsim/tools/replay/recording.hpp"
-#include "shmsim/tools/replay/schedules.hpp"
 
 namespace shmsim {
 

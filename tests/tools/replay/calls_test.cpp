@@ -1,5 +1,5 @@
 // The replay of derived types, of non-blocking collectives, and of intercommunicators.
-#include "shmsim/tools/replay/schedules.hpp"
+#include "shmsim/scenarios/nonblocking/schedules.hpp"
 #include "support/catch.hpp"
 #include "support/synthetic_recording.hpp"
 

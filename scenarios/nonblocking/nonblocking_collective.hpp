@@ -17,11 +17,15 @@ namespace shmsim {
 
 class NonblockingCollective final : private ProgressCallback {
  public:
-  /// Starts `work`, which must use only messages. No other collective in progress on `comm` may
-  /// have this tag.
+  /// `work` can pause only where it waits for messages. No other collective in progress on `comm`
+  /// may have this tag.
   NonblockingCollective(Comm& comm, int tag, std::function<void(Comm&)> work);
   ~NonblockingCollective() override;
 
+  /// Runs the work until it would block. Once it is done, it can be started again.
+  void start();
+  /// Makes progress once, as MPI_Test does.
+  void test();
   /// Blocks until the work is done.
   void finish();
 
@@ -38,7 +42,8 @@ class NonblockingCollective final : private ProgressCallback {
   Endpoint& endpoint_;
   Mode mode_ = Mode::background;
   bool running_ = false;
-  bool done_ = false;
+  bool done_ = true;
+  bool fiber_is_alive_ = false;
   std::span<const Request> awaited_;
   std::exception_ptr failure_;
   sim::Fibers fiber_;

@@ -1,5 +1,5 @@
 // The rules are those of libnbc in Open MPI 4.1 and 5.0, and of MPICH 4.0 to 5.0 within one node.
-#include "shmsim/tools/replay/schedules.hpp"
+#include "shmsim/scenarios/nonblocking/schedules.hpp"
 
 #include <bit>
 #include <map>

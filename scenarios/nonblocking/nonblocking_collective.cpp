@@ -1,8 +1,15 @@
-#include "shmsim/tools/replay/nonblocking_collective.hpp"
+#include "shmsim/scenarios/nonblocking/nonblocking_collective.hpp"
 
 #include <algorithm>
 
 namespace shmsim {
+namespace {
+
+bool is_open(const Request& request) {
+  return request.transfer != nullptr;
+}
+
+}  // namespace
 
 class NonblockingCollective::View final : public EndpointWrapper {
  public:
@@ -38,23 +45,46 @@ class NonblockingCollective::View final : public EndpointWrapper {
 
 NonblockingCollective::NonblockingCollective(Comm& comm, int tag, std::function<void(Comm&)> work)
     : endpoint_(comm.endpoint()), fiber_(1, [&, tag, work = std::move(work)](int) {
+        fiber_is_alive_ = true;
         try {
           View view(*this, comm, tag);
           Comm own(view, comm.library(), comm.group());
-          work(own);
+          while (mode_ != Mode::abandoned) {
+            work(own);
+            done_ = true;
+            fiber_.switch_to(sim::Fibers::outside);
+          }
         } catch (...) {
           failure_ = std::current_exception();
         }
         done_ = true;
+        fiber_is_alive_ = false;
         return sim::Fibers::outside;
       }) {
-  resume();
   endpoint_.add_callback(*this);
 }
 
 NonblockingCollective::~NonblockingCollective() {
   mode_ = Mode::abandoned;
-  if (!done_) fiber_.switch_to(0);
+  running_ = true;
+  if (fiber_is_alive_) fiber_.switch_to(0);
+}
+
+void NonblockingCollective::start() {
+  mode_ = Mode::background;
+  done_ = false;
+  resume();
+}
+
+void NonblockingCollective::test() {
+  if (done_) return;
+  if (!can_resume()) {
+    // The fiber must not free the request while the endpoint tests it.
+    running_ = true;
+    endpoint_.test(*std::ranges::find_if(awaited_, is_open));
+    running_ = false;
+  }
+  on_progress();
 }
 
 void NonblockingCollective::finish() {
@@ -74,7 +104,6 @@ void NonblockingCollective::resume() {
 }
 
 bool NonblockingCollective::can_resume() const {
-  const auto is_open = [](const Request& request) { return request.transfer != nullptr; };
   return std::ranges::none_of(awaited_, is_open) ||
          std::ranges::any_of(awaited_, [&](const Request& request) {
            return is_open(request) && endpoint_.is_complete(request);
