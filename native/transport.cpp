@@ -37,6 +37,7 @@ void Transport::compute(Duration duration) const {
 }
 
 std::unique_ptr<Endpoint> make_endpoint(Transport& transport, const Messaging& messaging) {
+  transport.force_home(forced_home(messaging.shared_pages));
   return make_endpoint_on(transport, messaging);
 }
 

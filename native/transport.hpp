@@ -40,9 +40,11 @@ class Transport {
   static void deallocate(Bytes block);
   static Content content(const std::byte* /*address*/) { return Content::real; }
   Bytes allocate_shared(const Group& group, std::size_t bytes, Home home, std::string_view label) {
-    return shared_memory_.allocate(group, bytes, home, label);
+    return shared_memory_.allocate(group, bytes, forced_home_.value_or(home), label);
   }
   static void deallocate_shared(Bytes block) { deallocate(block); }
+  /// If there is a home, it replaces the one that each later shared allocation asks for.
+  void force_home(std::optional<Home> home) { forced_home_ = home; }
 
   // These must be inlined, because GCC treats a memory order that is not a compile-time constant as
   // seq_cst.
@@ -120,6 +122,7 @@ class Transport {
   Waiter waiter_;
   SharedMemory shared_memory_;
   Cma cma_;
+  std::optional<Home> forced_home_;
 };
 
 class Transport::Poller {

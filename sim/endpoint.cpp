@@ -6,6 +6,7 @@
 namespace shmsim::sim {
 
 std::unique_ptr<Endpoint> make_endpoint(Transport& transport, const Messaging& messaging) {
+  transport.force_home(forced_home(messaging.shared_pages));
   std::unique_ptr<Endpoint> endpoint = transport.local_ranks().size() == transport.size()
                                            ? make_endpoint_on(transport, messaging)
                                            : make_networked_endpoint(transport, messaging);

@@ -20,6 +20,13 @@ void refuse_time_sharing(const Placement& placement, const std::vector<int>& ran
   }
 }
 
+void start_other_job(Node& node, const std::vector<int>& ranks) {
+  Placement own;
+  for (const int rank : ranks) own.push_back(node.placement[rank]);
+  const std::vector<Location> cores = free_cores(node.topology, own, node.options.streaming_cores);
+  if (!cores.empty()) node.other_job.emplace(cores, node.range_model, node.interconnect);
+}
+
 std::deque<Node> nodes_of(JobState& job) {
   const std::vector<std::vector<int>> ranks_of_node = ranks_by_node(job.placement);
   std::deque<Node> nodes;
@@ -28,6 +35,7 @@ std::deque<Node> nodes_of(JobState& job) {
     const bool has_all = ranks.size() == job.placement.size();
     nodes.emplace_back(
         job, has_all ? Group::whole_job(static_cast<int>(ranks.size())) : Group(ranks, 0));
+    if (job.options.streaming_cores > 0) start_other_job(nodes.back(), ranks);
   }
   return nodes;
 }

@@ -32,7 +32,8 @@ void Transport::deallocate(Bytes block) {
 
 Bytes Transport::allocate_shared(const Group& group, std::size_t bytes, Home home,
                                  std::string_view label) {
-  return memory_.allocate_shared(node_.range_model, rank(), group, bytes, home, label);
+  return memory_.allocate_shared(node_.range_model, rank(), group, bytes,
+                                 forced_home_.value_or(home), label);
 }
 
 void Transport::fence(std::memory_order order) {

@@ -42,6 +42,8 @@ class Transport {
   }
   Bytes allocate_shared(const Group& group, std::size_t bytes, Home home, std::string_view label);
   void deallocate_shared(Bytes block) { deallocate(block); }
+  /// If there is a home, it replaces the one that each later shared allocation asks for.
+  void force_home(std::optional<Home> home) { forced_home_ = home; }
 
   // As on x86, only a sequentially consistent store or fence costs more than a relaxed one.
   std::uint64_t load(const Word* word, std::memory_order order) {
@@ -117,6 +119,7 @@ class Transport {
   double cycle_ps_;
   Duration overhead_before_train_{};
   std::optional<CardDriver> card_;
+  std::optional<Home> forced_home_;
   ComputeEngine* application_ = nullptr;  // Null unless the rank runs an application.
 };
 

@@ -1,9 +1,13 @@
 // How a library moves messages. docs/libraries.md describes each setting.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <optional>
 #include <string>
+#include <string_view>
 
+#include "shmsim/algorithms/transport/memory.hpp"
 #include "shmsim/base/units.hpp"
 
 namespace shmsim {
@@ -42,6 +46,22 @@ struct Overheads {
   Cycles element;     ///< Added for each element of a reduction whose loop is not vectorised.
 };
 
+/// Which rank first touches the pages of all shared memory, and so decides their NUMA node.
+enum class SharedPages : std::uint8_t { as_designed, first_rank, first_use, interleaved };
+inline constexpr std::array<std::string_view, 4> shared_pages_names{"as_designed", "first_rank",
+                                                                    "first_use", "interleaved"};
+
+/// Returns nothing if each queue and algorithm keeps the home that it asks for.
+constexpr std::optional<Home> forced_home(SharedPages pages) {
+  switch (pages) {
+    case SharedPages::first_rank: return Home::with(0);
+    case SharedPages::first_use: return Home::first_touch();
+    case SharedPages::interleaved: return Home::interleaved();
+    case SharedPages::as_designed: break;
+  }
+  return std::nullopt;
+}
+
 struct Messaging {
   std::string queue;
   Geometry geometry;
@@ -54,6 +74,7 @@ struct Messaging {
   std::size_t cma_split = 0;
   bool xpmem = false;
   bool streaming_stores = false;
+  SharedPages shared_pages = SharedPages::as_designed;
   /// Temporary buffers from this size go back to the kernel, and fault in again on each call.
   std::size_t mmap_threshold = 32 * mib;
   /// The least memory that a rank of the real library needs in /dev/shm; 0 if its queues are

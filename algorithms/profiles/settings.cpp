@@ -102,6 +102,7 @@ std::vector<SettingField> make_setting_fields() {
     size_setting<messaging, &Messaging::cma_split>("cma_split", "From this size an idle sender copies half itself; 0 for never", unlimited),
     flag_setting<messaging, &Messaging::xpmem>("xpmem", "Move large messages through an XPMEM mapping"),
     flag_setting<messaging, &Messaging::streaming_stores>("streaming_stores", "Copy large messages past the caches"),
+    word_setting<shared_pages_names, messaging, &Messaging::shared_pages>("shared_pages", "Who first touches shared memory, which decides its NUMA node"),
     size_setting<messaging, &Messaging::mmap_threshold>("mmap_threshold", "Temporary buffers from this size fault in again on each call", unlimited),
     size_setting<messaging, &Messaging::dev_shm_bytes>("dev_shm_bytes", "For doctor: the least that a rank keeps in /dev/shm; 0 if its queues are elsewhere"),
 

@@ -453,6 +453,17 @@ std::vector<std::vector<int>> ranks_by_node(const Placement& placement) {
   return ranks;
 }
 
+std::vector<Location> free_cores(const Topology& topology, const Placement& ranks,
+                                 std::size_t most) {
+  std::set<int> taken;
+  for (const Location& rank : ranks) taken.insert(rank.core);
+  std::vector<Location> free;
+  for (const auto& [location, os_index] : topology.threads) {
+    if (free.size() < most && taken.insert(location.core).second) free.push_back(location);
+  }
+  return free;
+}
+
 bool oversubscribed(const Placement& placement) {
   std::set<std::pair<int, int>> threads;
   for (const Location& location : placement) threads.emplace(location.node, location.thread);

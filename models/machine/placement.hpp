@@ -81,6 +81,11 @@ bool is_by_thread(std::string_view policy);
 /// Returns the ranks on each node, up to the last node that has any.
 std::vector<std::vector<int>> ranks_by_node(const Placement& placement);
 
+/// The first thread of each core that has none of these ranks of one node, in the order of the
+/// cores, and no more than `most`.
+std::vector<Location> free_cores(const Topology& topology, const Placement& ranks,
+                                 std::size_t most);
+
 /// Whether two ranks share a hardware thread.
 bool oversubscribed(const Placement& placement);
 

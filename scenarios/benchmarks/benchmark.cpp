@@ -12,8 +12,8 @@ namespace shmsim {
 std::span<const Op* const> all_ops() {
   static const std::vector<const Op*> all = [] {
     std::vector<const Op*> ops;
-    for (const auto table : {point_to_point_ops, collective_ops, communicator_ops, contiguous_ops,
-                             gups_ops, strided_ops}) {
+    for (const auto table : {point_to_point_ops, collective_ops, halo_ops, communicator_ops,
+                             contiguous_ops, gups_ops, strided_ops}) {
       std::ranges::copy(table(), std::back_inserter(ops));
     }
     return ops;
@@ -40,6 +40,14 @@ void validate(const Benchmark& benchmark, int ranks) {
   }
 }
 
+std::vector<const Algorithm*> algorithms_of(const Op& op, const Registry& registry) {
+  std::vector<const Algorithm*> algorithms = registry.algorithms(op.any_collective().value());
+  if (op.is_nonblocking()) {
+    std::erase_if(algorithms, [](const Algorithm* one) { return !can_be_schedule(*one); });
+  }
+  return algorithms;
+}
+
 std::span<const Parameter> benchmark_parameters() {
   static const std::vector<Parameter> all = [] {
     std::vector<Parameter> parameters;
@@ -48,6 +56,7 @@ std::span<const Parameter> benchmark_parameters() {
         if (find_named(parameters, parameter.name) == nullptr) parameters.push_back(parameter);
       }
     }
+    parameters.insert(parameters.end(), conditions.begin(), conditions.end());
     return parameters;
   }();
   return all;
@@ -63,12 +72,25 @@ BenchmarkRank::BenchmarkRank(Comm& comm, const Benchmark& benchmark)
     : comm_(comm),
       endpoint_(comm.endpoint()),
       benchmark_(benchmark),
-      needs_barrier_(needs_barrier(benchmark)) {}
+      needs_barrier_(needs_barrier(benchmark)),
+      delays_(benchmark, comm.rank()) {}
 
 void BenchmarkRank::between_calls() {
   traffic_ = endpoint_.traffic;
   prepare_next_call();
+  arrive();
+}
+
+void BenchmarkRank::restart_delays() {
+  if (!delays_.any()) return;
+  delays_ = {benchmark_, comm_.rank()};
+  comm_.barrier();
+  arrive();
+}
+
+void BenchmarkRank::arrive() {
   if (needs_barrier_) comm_.barrier();
+  if (delays_.any()) endpoint_.transport().compute(delays_.next());
   endpoint_.traffic = {};
 }
 
@@ -78,6 +100,7 @@ std::unique_ptr<BenchmarkRank> start_benchmark(Comm& comm, const Benchmark& benc
       benchmark.op->make_rank(comm, benchmark, content, cache_bytes);
   comm.barrier();
   comm.endpoint().traffic = {};
+  rank->restart_delays();
   return rank;
 }
 

@@ -17,6 +17,7 @@
 
 #include "shmsim/algorithms/config/one_sided.hpp"
 #include "shmsim/algorithms/registry.hpp"
+#include "shmsim/base/units.hpp"
 
 namespace shmsim {
 
@@ -68,6 +69,10 @@ struct Benchmark {
   bool verify = false;
   /// The values given to the operation's parameters, by name.
   std::map<std::string_view, std::size_t> parameters;
+  /// The seed of the ranks' delays, if `skew_ns` is set.
+  std::uint64_t seed = 1;
+  /// How long each rank computes during a non-blocking call. A measurement fills this in.
+  std::vector<Duration> computation;
 
   /// The algorithm in the form that `Comm::run` and `Library::select` take.
   const Choice* choice() const { return algorithm ? &*algorithm : nullptr; }
@@ -91,8 +96,20 @@ class Op {
   std::string_view bytes_help() const { return bytes_help_; }
   /// Whether `--bytes` applies to the operation.
   virtual bool has_size() const { return true; }
-  /// The collective that the operation calls, if it is one.
-  virtual std::optional<Collective> collective() const { return std::nullopt; }
+  /// The collective that the operation calls in any form: blocking or not, with any blocks.
+  virtual std::optional<Collective> any_collective() const { return std::nullopt; }
+  /// The same if the call blocks, so that the library's rules and settings select its algorithm.
+  std::optional<Collective> collective() const {
+    return is_nonblocking() ? std::nullopt : any_collective();
+  }
+  virtual bool is_nonblocking() const { return false; }
+  /// Whether it is a vector form, such as gatherv.
+  virtual bool has_varying_blocks() const { return false; }
+  /// Commands take only the basic operations by default. The others vary a basic one, and the
+  /// presets were compared with no measurement of them.
+  virtual bool is_basic() const { return true; }
+  /// Whether it times a stream, so that `bytes` divided by its time is a bandwidth.
+  virtual bool is_stream() const { return false; }
   virtual bool is_one_sided() const { return false; }
   virtual bool creates_communicators() const { return false; }
   /// The parameters that `--set` can change.
@@ -114,7 +131,9 @@ class Op {
   /// How many ranks take part, starting from rank 0. The job's other ranks stay idle.
   virtual int active_ranks(const Benchmark& /*benchmark*/, int ranks) const { return ranks; }
   /// Whether this rank's times enter the result.
-  virtual bool keeps_time(const Benchmark& /*benchmark*/, int /*rank*/) const { return true; }
+  virtual bool keeps_time(const Benchmark& /*benchmark*/, int /*rank*/, int /*ranks*/) const {
+    return true;
+  }
   /// The time of a call is divided by this number.
   virtual int operations_per_call(const Benchmark& /*benchmark*/, int /*ranks*/) const { return 1; }
   /// Whether the calls keep the ranks in step, so that no barrier need separate them.
@@ -146,8 +165,8 @@ void validate(const Benchmark& benchmark, int ranks);
 inline int active_ranks(const Benchmark& benchmark, int ranks) {
   return benchmark.op->active_ranks(benchmark, ranks);
 }
-inline bool keeps_time(const Benchmark& benchmark, int rank) {
-  return benchmark.op->keeps_time(benchmark, rank);
+inline bool keeps_time(const Benchmark& benchmark, int rank, int ranks) {
+  return benchmark.op->keeps_time(benchmark, rank, ranks);
 }
 inline int operations_per_call(const Benchmark& benchmark, int ranks) {
   return benchmark.op->operations_per_call(benchmark, ranks);
@@ -161,6 +180,23 @@ inline std::size_t memory_needed(const Benchmark& benchmark, int rank, int ranks
 /// `nodes` and `cma` depend on the placement and the host, and keep their defaults.
 Shape shape_of(const Benchmark& benchmark, int ranks);
 
+/// Whether a non-blocking call can run the algorithm. It could not pause in a spin on shared
+/// memory.
+inline bool can_be_schedule(const Algorithm& algorithm) {
+  return !algorithm.implementation.needs_shared_memory && !has_steps(algorithm);
+}
+
+/// The algorithms that `--algorithm` can name for a collective operation.
+std::vector<const Algorithm*> algorithms_of(const Op& op, const Registry& registry);
+
+inline constexpr Parameter compute_ns{
+    .name = "compute_ns",
+    .help =
+        "How long a one-sided target computes at a time, or a rank during a non-blocking "
+        "call; there, unless set, as long as the call takes alone",
+    .preset = "0",
+    .max = 1'000'000'000};
+
 /// The parameters of all operations, each once.
 std::span<const Parameter> benchmark_parameters();
 
@@ -171,6 +207,10 @@ std::size_t value_in(const Benchmark& benchmark, const Parameter& parameter);
 template <class Enum>
 Enum word_in(const Benchmark& benchmark, const Parameter& parameter) {
   return static_cast<Enum>(value_in(benchmark, parameter));
+}
+
+inline Duration compute_time_of(const Benchmark& benchmark) {
+  return nanoseconds(static_cast<double>(value_in(benchmark, compute_ns)));
 }
 
 }  // namespace shmsim

@@ -8,6 +8,7 @@
 #include "shmsim/algorithms/comm.hpp"
 #include "shmsim/algorithms/rma/routing.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
+#include "shmsim/scenarios/benchmarks/conditions.hpp"
 
 namespace shmsim {
 
@@ -20,6 +21,7 @@ struct CallDetails {
   // Only for `gups`, whose updates may race.
   std::size_t checked_updates = 0;
   std::size_t lost_updates = 0;
+  double compute_us = 0;  ///< The mean time of the computation in a non-blocking call.
 };
 
 /// Whether an untimed barrier separates the calls.
@@ -34,8 +36,12 @@ class BenchmarkRank {
 
   Instant now() const { return endpoint_.transport().now(); }
   virtual void call() = 0;
-  /// The untimed work after a call. It prepares the next call, and then synchronises the ranks.
+  /// The untimed work after a call. It prepares the next call, synchronises the ranks, and
+  /// then delays each by its skew.
   void between_calls();
+  /// Makes the next calls meet the same skews as the first ones did. Short runs of two algorithms
+  /// can then be compared, however long each has warmed up.
+  void restart_delays();
   /// Throws RunError unless calls give the right result.
   virtual void verify() = 0;
 
@@ -52,8 +58,10 @@ class BenchmarkRank {
 
  private:
   virtual void prepare_next_call() = 0;
+  void arrive();
 
   bool needs_barrier_;
+  ArrivalDelays delays_;
   Traffic traffic_;
 };
 
@@ -66,6 +74,7 @@ std::unique_ptr<BenchmarkRank> start_benchmark(Comm& comm, const Benchmark& benc
 
 std::vector<const Op*> point_to_point_ops();
 std::vector<const Op*> collective_ops();
+std::vector<const Op*> halo_ops();
 std::vector<const Op*> communicator_ops();
 std::vector<const Op*> contiguous_ops();
 std::vector<const Op*> gups_ops();

@@ -1,8 +1,11 @@
-// The benchmarks that call one collective repeatedly.
+// The benchmarks that call one collective repeatedly, in its plain, vector or non-blocking form.
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/benchmarks/block_sizes.hpp"
+#include "shmsim/scenarios/benchmarks/overlap.hpp"
 #include "shmsim/scenarios/benchmarks/payload_rank.hpp"
+#include "shmsim/scenarios/nonblocking/schedules.hpp"
 
 namespace shmsim {
 namespace {
@@ -14,6 +17,11 @@ constexpr int max_ranks_with_all_pairs = 4096;
 CallSpec spec_of(const Benchmark& benchmark, int ranks) {
   const Shape shape = shape_of(benchmark, ranks);
   CallSpec spec{shape.collective, shape.bytes, shape.type, benchmark.reduction, benchmark.root};
+  if (benchmark.op->has_varying_blocks()) {
+    spec.block_bytes =
+        blocks_with_mean(word_in<BlockSizes>(benchmark, block_sizes), benchmark.bytes, ranks);
+    spec.reversed = false;
+  }
   if (!scatters_result(shape.collective)) return spec;
 
   // As in OSU's benchmark, the first ranks each get one of the leftover elements.
@@ -28,24 +36,60 @@ CallSpec spec_of(const Benchmark& benchmark, int ranks) {
   return spec;
 }
 
-class CollectiveRank final : public PayloadRank {
+/// shmsim's own library has no schedules, and takes MPICH's.
+Schedules schedules_in(const Library& library) {
+  return schedules_of(library.name(), "mpich");
+}
+
+class CollectiveRank : public PayloadRank {
  public:
   using PayloadRank::PayloadRank;
 
   void call() override { comm_.run(call_, benchmark_.choice()); }
   CallDetails details() const override { return {comm_.shape_of(call_)}; }
+
+ protected:
+  void run_as_schedule(Comm& comm) {
+    if (benchmark_.algorithm) return comm.run(call_, benchmark_.choice());
+    if (schedule_.empty()) {
+      const Schedules schedules = schedules_in(dynamic_cast<const Library&>(comm.library()));
+      schedule_ = select_schedule(schedules, comm.shape_of(call_), /*in_place=*/false);
+    }
+    comm.transport().charge(comm.library().messaging().overheads.collective);
+    run_schedule(comm, call_, schedule_);
+  }
+
+ private:
+  std::string_view schedule_;
+};
+
+struct CollectiveForm {
+  std::string_view name;  ///< Of the non-blocking call. The blocking one lacks the `i`.
+  Collective collective;
+  std::string_view bytes_help;
+  bool has_varying_blocks = false;
 };
 
 class CollectiveOp final : public PayloadOp {
  public:
-  CollectiveOp(Collective collective, std::string_view bytes_help)
-      : PayloadOp(name_of(collective, collective_names), bytes_help), collective_(collective) {}
+  CollectiveOp(const CollectiveForm& form, bool nonblocking)
+      : PayloadOp(form.name.substr(nonblocking ? 0 : 1), form.bytes_help),
+        collective_(form.collective),
+        has_varying_blocks_(form.has_varying_blocks),
+        nonblocking_(nonblocking) {
+    if (has_varying_blocks_) parameters_.push_back(block_sizes);
+    if (nonblocking_) parameters_.insert(parameters_.end(), {compute_ns, test_calls});
+  }
 
-  std::optional<Collective> collective() const override { return collective_; }
+  std::optional<Collective> any_collective() const override { return collective_; }
+  bool is_nonblocking() const override { return nonblocking_; }
+  bool has_varying_blocks() const override { return has_varying_blocks_; }
+  bool is_basic() const override { return !nonblocking_ && !has_varying_blocks_; }
+  std::span<const Parameter> parameters() const override { return parameters_; }
 
   std::unique_ptr<BenchmarkRank> make_rank(Comm& comm, const Benchmark& benchmark, Content content,
                                            std::size_t cache_bytes) const override {
-    return std::make_unique<CollectiveRank>(
+    return make_in_form<CollectiveRank>(
         comm, benchmark, payload_of(benchmark, comm.rank(), comm.size()), content, cache_bytes);
   }
 
@@ -68,11 +112,18 @@ class CollectiveOp final : public PayloadOp {
 
   bool has_size() const override { return collective_ != Collective::barrier; }
   bool synchronises_ranks(const Benchmark& /*benchmark*/) const override {
-    return collective_ == Collective::barrier;
+    return collective_ == Collective::barrier && !nonblocking_;
   }
 
   ExecutedAlgorithm executed(const Benchmark& benchmark, const Library& library,
                              const std::vector<CallDetails>& details) const override {
+    if (nonblocking_ && !benchmark.algorithm) {
+      const Schedules schedules = schedules_in(library);
+      const std::string_view text = select_schedule(schedules, details.back().shape, false);
+      return {.name = std::string(text.substr(0, text.find(':'))),
+              .reasons = {fmt::format("{}: the schedule of {}", text,
+                                      schedules == Schedules::libnbc ? "Open MPI" : "MPICH")}};
+    }
     const Selection selection = library.select(details.back().shape, benchmark.choice());
     return {std::string(selection.ran().algorithm->name), selection.extrapolated};
   }
@@ -83,12 +134,15 @@ class CollectiveOp final : public PayloadOp {
   }
 
   Collective collective_;
+  bool has_varying_blocks_;
+  bool nonblocking_;
+  std::vector<Parameter> parameters_;
 };
 
 }  // namespace
 
 Shape shape_of(const Benchmark& benchmark, int ranks) {
-  const Collective collective = benchmark.op->collective().value();
+  const Collective collective = benchmark.op->any_collective().value();
   Shape shape{.collective = collective, .ranks = ranks};
   if (collective == Collective::barrier) return shape;
   shape.bytes = benchmark.bytes;
@@ -99,24 +153,41 @@ Shape shape_of(const Benchmark& benchmark, int ranks) {
     shape.bytes = round_up(shape.bytes, ranks * size_of(shape.type));
   }
   shape.blocks_vary = collective == Collective::reduce_scatter && shape.elements() % ranks != 0;
+  if (benchmark.op->has_varying_blocks()) {
+    shape.blocks_vary = true;
+    if (collective != Collective::allgather) shape.bytes = 0;
+  }
   return shape;
 }
 
 std::vector<const Op*> collective_ops() {
-  static const std::vector<CollectiveOp> table{
-      {Collective::barrier, "unused"},
-      {Collective::bcast, "the whole vector"},
-      {Collective::reduce, "the whole vector"},
-      {Collective::allreduce, "the whole vector"},
-      {Collective::gather, "the block of one rank"},
-      {Collective::scatter, "the block of one rank"},
-      {Collective::allgather, "the block of one rank"},
-      {Collective::alltoall, "the block from one rank to another"},
-      {Collective::reduce_scatter, "the whole vector"},
-      {Collective::scan, "the whole vector"},
-      {Collective::reduce_scatter_block, "the whole vector, rounded up to equal blocks"},
-      {Collective::exscan, "the whole vector"},
+  using enum Collective;
+  static const std::vector<CollectiveForm> forms{
+      {"ibarrier", barrier, "unused"},
+      {"ibcast", bcast, "the whole vector"},
+      {"ireduce", reduce, "the whole vector"},
+      {"iallreduce", allreduce, "the whole vector"},
+      {"igather", gather, "the block of one rank"},
+      {"iscatter", scatter, "the block of one rank"},
+      {"iallgather", allgather, "the block of one rank"},
+      {"ialltoall", alltoall, "the block from one rank to another"},
+      {"ireduce_scatter", reduce_scatter, "the whole vector"},
+      {"iscan", scan, "the whole vector"},
+      {"ireduce_scatter_block", reduce_scatter_block,
+       "the whole vector, rounded up to equal blocks"},
+      {"iexscan", exscan, "the whole vector"},
+      {"igatherv", gather, "the mean block of a rank", true},
+      {"iscatterv", scatter, "the mean block of a rank", true},
+      {"iallgatherv", allgather, "the mean block of a rank", true},
+      {"ialltoallv", alltoall, "the mean block from one rank to another", true},
   };
+  static const std::vector<CollectiveOp> table = [] {
+    std::vector<CollectiveOp> ops;
+    for (const bool nonblocking : {false, true}) {
+      for (const CollectiveForm& form : forms) ops.emplace_back(form, nonblocking);
+    }
+    return ops;
+  }();
   return ops_in(table);
 }
 

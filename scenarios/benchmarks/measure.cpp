@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/models/machine/placement.hpp"
 #include "shmsim/native/stable_launch.hpp"
 #include "shmsim/native/system.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
@@ -28,6 +29,11 @@ struct RankReport {
   Timing timing;
   Traffic traffic;
   CallDetails details;
+};
+
+struct TimedJob {
+  Measurement measurement;
+  std::vector<double> call_us;  ///< Each active rank's mean.
 };
 
 /// Makes a rank's calls, and times those after the warm-up. Each back end has its own.
@@ -82,8 +88,8 @@ RankBody benchmark_body(const Benchmark& benchmark, const Topology& topology,
   };
 }
 
-Measurement summarise(const Benchmark& benchmark, const Library& library,
-                      const std::vector<std::string>& packed) {
+TimedJob summarise(const Benchmark& benchmark, const Library& library,
+                   const std::vector<std::string>& packed) {
   const auto ranks = static_cast<int>(packed.size());
   std::vector<RankReport> reports(active_ranks(benchmark, ranks));
   std::vector<double> call_us;
@@ -97,6 +103,7 @@ Measurement summarise(const Benchmark& benchmark, const Library& library,
   std::vector<CallDetails> details;
   for (const RankReport& report : reports) {
     details.push_back(report.details);
+    measurement.compute_us += report.details.compute_us / static_cast<double>(reports.size());
     measurement.checked_updates += report.details.checked_updates;
     measurement.lost_updates += report.details.lost_updates;
     if (report.traffic.messages > 0) {
@@ -109,7 +116,7 @@ Measurement summarise(const Benchmark& benchmark, const Library& library,
   measurement.ran = ran.name;
   measurement.reasons = ran.reasons;
   measurement.extrapolated = ran.extrapolated;
-  return measurement;
+  return {measurement, call_us};
 }
 
 /// Wraps a rank, and reports each of its calls to the observer, if there is one.
@@ -189,23 +196,8 @@ int estimate_iterations(Comm& comm, BenchmarkRank& rank) {
   }
 }
 
-}  // namespace
-
-Measurement with_times(const Benchmark& benchmark, int ranks, std::span<const double> call_us) {
-  std::vector<double> times;
-  for (int rank = 0; rank < std::ssize(call_us); ++rank) {
-    if (!keeps_time(benchmark, rank)) continue;
-    times.push_back(call_us[rank] / operations_per_call(benchmark, ranks));
-  }
-  const double sum = std::accumulate(times.begin(), times.end(), 0.0);
-  return {.latency_us = sum / static_cast<double>(times.size()),
-          .min_us = std::ranges::min(times),
-          .max_us = std::ranges::max(times)};
-}
-
-std::vector<std::size_t> cache_shares(const Benchmark& benchmark, const Topology& topology,
-                                      std::span<const Location> placement) {
-  placement = placement.first(active_ranks(benchmark, static_cast<int>(placement.size())));
+std::vector<std::size_t> shares_of_caches(const Topology& topology,
+                                          std::span<const Location> placement) {
   std::map<std::pair<int, int>, int> sharers;
   for (const Location& location : placement) ++sharers[{location.node, location.l3}];
   std::vector<std::size_t> shares;
@@ -216,12 +208,11 @@ std::vector<std::size_t> cache_shares(const Benchmark& benchmark, const Topology
   return shares;
 }
 
-Measurement measure_simulated(const Benchmark& benchmark, const Library& library,
-                              const Topology& topology, const MachineParameters& parameters,
-                              const Placement& placement, CallObserver* observer,
-                              const Network* network) {
+TimedJob time_simulated(const Benchmark& benchmark, const Library& library,
+                        const Topology& topology, const MachineParameters& parameters,
+                        const Placement& placement, CallObserver* observer,
+                        const Network* network) {
   const auto ranks = static_cast<int>(placement.size());
-  validate(benchmark, ranks);
   const int active = active_ranks(benchmark, ranks);
   const int max_calls = benchmark.op->max_calls(benchmark, active);
 
@@ -249,45 +240,124 @@ Measurement measure_simulated(const Benchmark& benchmark, const Library& library
     if (shortcuts.one_call) return time_one_call(observed, faulted_calls);
     warm_up_library(comm, rank, benchmark);
     if (!Convergence::finds_warm_up(benchmark)) warmup.run(comm, rank);
+    rank.restart_delays();
     if (const std::optional<int> calls = benchmark.iterations) {
       return Timing{*calls, time_calls(observed, *calls)};
     }
-    return time_until_converged(observed, convergence, keeps_time(benchmark, comm.rank()));
+    return time_until_converged(observed, convergence, keeps_time(benchmark, comm.rank(), ranks));
   };
   const Content content = benchmark.verify ? Content::real : Content::timing_only;
   const RankBody body = benchmark_body(benchmark, topology, placement, content, timed_loop);
   const sim::Options options{.observer = observer != nullptr ? observer->observer() : nullptr,
                              .warm_rings = shortcuts.warm_rings,
-                             .network = network};
-  Measurement measurement =
+                             .network = network,
+                             .streaming_cores = value_in(benchmark, streaming_cores)};
+  TimedJob job =
       summarise(benchmark, library,
                 run_simulated(shortcuts.library, topology, parameters, placement, body, options));
   if (observer != nullptr) observer->discard(convergence.warm_up_calls() + faulted_calls);
-  measurement.verified = benchmark.verify;
-  return measurement;
+  job.measurement.verified = benchmark.verify;
+  return job;
 }
 
-Measurement measure_native(const Benchmark& benchmark, const Library& library, const Topology& host,
-                           const Placement& placement) {
-  validate(benchmark, static_cast<int>(placement.size()));
+TimedJob time_native(const Benchmark& benchmark, const Library& library, const Topology& host,
+                     const Placement& placement) {
   const TimedLoop timed_loop = [&](Comm& comm, BenchmarkRank& rank) {
     warm_up_library(comm, rank, benchmark);
     const int suggested = estimate_iterations(comm, rank);
     const int calls = benchmark.iterations.value_or(suggested);
+    rank.restart_delays();
     return Timing{calls, time_calls(rank, calls)};
   };
   const RankBody body = benchmark_body(benchmark, host, placement, Content::real, timed_loop);
   const native::LaunchResult outcome =
       run_native(library, affinities_of(host, placement), body, native::launch_until_stable);
 
-  Measurement measurement = summarise(benchmark, library, outcome.reports);
+  TimedJob job = summarise(benchmark, library, outcome.reports);
+  Measurement& measurement = job.measurement;
   measurement.verified = true;
   measurement.oversubscribed = outcome.oversubscribed;
   measurement.host_was_busy = outcome.host_was_busy;
   measurement.cores_moved = outcome.cores_moved;
   measurement.pin_failure = outcome.pin_failure;
   if (library.messaging().cma) measurement.cma_refusal = outcome.cma_refusal;
+  return job;
+}
+
+/// As in OSU's benchmarks, a non-blocking call is first timed alone. Then each rank computes for
+/// that long during the call. `time(benchmark, is_last)` runs one job.
+template <class Time>
+Measurement measure_by(const Benchmark& benchmark, int ranks, Time time) {
+  validate(benchmark, ranks);
+  if (!benchmark.op->is_nonblocking()) return time(benchmark, true).measurement;
+
+  const bool is_given = benchmark.parameters.contains(compute_ns.name);
+  const bool computes = !is_given || compute_time_of(benchmark) > Duration{};
+  const TimedJob alone = time(benchmark, !computes);
+  Measurement measurement = alone.measurement;
+  if (computes) {
+    Benchmark overlapped = benchmark;
+    for (const double us : alone.call_us) {
+      overlapped.computation.push_back(is_given ? compute_time_of(benchmark)
+                                                : nanoseconds(1000 * us));
+    }
+    measurement = time(overlapped, true).measurement;
+    measurement.host_was_busy |= alone.measurement.host_was_busy;
+    measurement.cores_moved |= alone.measurement.cores_moved;
+  }
+  measurement.pure_us = alone.measurement.latency_us;
   return measurement;
+}
+
+}  // namespace
+
+Measurement with_times(const Benchmark& benchmark, int ranks, std::span<const double> call_us) {
+  std::vector<double> times;
+  for (int rank = 0; rank < std::ssize(call_us); ++rank) {
+    if (!keeps_time(benchmark, rank, ranks)) continue;
+    times.push_back(call_us[rank] / operations_per_call(benchmark, ranks));
+  }
+  const double sum = std::accumulate(times.begin(), times.end(), 0.0);
+  return {.latency_us = sum / static_cast<double>(times.size()),
+          .min_us = std::ranges::min(times),
+          .max_us = std::ranges::max(times)};
+}
+
+std::vector<std::size_t> cache_shares(const Benchmark& benchmark, const Topology& topology,
+                                      std::span<const Location> placement) {
+  const int active = active_ranks(benchmark, static_cast<int>(placement.size()));
+  return shares_of_caches(topology, placement.first(active));
+}
+
+native::StreamingJob start_other_job(const Benchmark& benchmark, const Topology& host,
+                                     const Placement& placement) {
+  const Placement cores = free_cores(host, placement, value_in(benchmark, streaming_cores));
+  std::vector<native::StreamingJob::Stream> streams;
+  for (const std::size_t cache_bytes : shares_of_caches(host, cores)) {
+    // No cache keeps any part of a buffer of this size.
+    streams.push_back({host.threads[cores[streams.size()].thread].os_index, 8 * cache_bytes});
+  }
+  return native::StreamingJob(streams);
+}
+
+Measurement measure_simulated(const Benchmark& benchmark, const Library& library,
+                              const Topology& topology, const MachineParameters& parameters,
+                              const Placement& placement, CallObserver* observer,
+                              const Network* network) {
+  const auto time = [&](const Benchmark& timed, bool is_last) {
+    return time_simulated(timed, library, topology, parameters, placement,
+                          is_last ? observer : nullptr, network);
+  };
+  return measure_by(benchmark, static_cast<int>(placement.size()), time);
+}
+
+Measurement measure_native(const Benchmark& benchmark, const Library& library, const Topology& host,
+                           const Placement& placement) {
+  const native::StreamingJob other_job = start_other_job(benchmark, host, placement);
+  const auto time = [&](const Benchmark& timed, bool /*is_last*/) {
+    return time_native(timed, library, host, placement);
+  };
+  return measure_by(benchmark, static_cast<int>(placement.size()), time);
 }
 
 }  // namespace shmsim

@@ -9,6 +9,7 @@
 #include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/models/machine/parameters.hpp"
 #include "shmsim/models/machine/topology.hpp"
+#include "shmsim/native/streaming_job.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
 #include "shmsim/sim/kernel/observer.hpp"
 
@@ -18,11 +19,14 @@ struct Network;
 
 struct Measurement {
   /// The mean, minimum and maximum over the timed ranks of each rank's mean time. The time is for
-  /// one call, for half a round trip, or for one message of `bandwidth` and `message_rate`.
+  /// one call, for half a round trip, or for one message of a stream.
   double latency_us = 0;
   double min_us = 0;
   double max_us = 0;
   int iterations = 0;
+  /// For a non-blocking call: the computation within `latency_us`, and the time without any.
+  double compute_us = 0;
+  double pure_us = 0;
 
   /// The algorithm that executed, without parameters. Empty for point to point.
   std::string ran;
@@ -83,6 +87,10 @@ Measurement with_times(const Benchmark& benchmark, int ranks, std::span<const do
 /// Each active rank's part of the caches: its L2, and its share of an L3.
 std::vector<std::size_t> cache_shares(const Benchmark& benchmark, const Topology& topology,
                                       std::span<const Location> placement);
+
+/// Starts the other job that the benchmark asks for, on the host's free cores. It may be empty.
+native::StreamingJob start_other_job(const Benchmark& benchmark, const Topology& host,
+                                     const Placement& placement);
 
 // Both run one rank for each entry of the placement, and throw InputError or RunError.
 

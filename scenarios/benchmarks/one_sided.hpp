@@ -23,15 +23,6 @@ inline constexpr Parameter sync{.name = "sync",
                                 .preset = "flush",
                                 .kind = Parameter::Kind::word,
                                 .words = "flush|lock|fence|pscw"};
-inline constexpr Parameter compute_ns{
-    .name = "compute_ns",
-    .help = "How long a target computes at a time, outside the library",
-    .preset = "0",
-    .max = 1'000'000'000};
-
-inline Duration compute_time_of(const Benchmark& benchmark) {
-  return nanoseconds(static_cast<double>(value_in(benchmark, compute_ns)));
-}
 
 /// A window and its epochs, as the benchmark's `window` and `sync` parameters select them.
 class WindowEpochs {

@@ -102,6 +102,21 @@ Payload::Payload(std::size_t bytes, std::optional<int> sent, std::optional<int> 
   place_buffers(0);
 }
 
+Payload Payload::of_messages(std::size_t bytes, std::span<const int> sent,
+                             std::span<const int> received) {
+  const auto back_to_back = [bytes](std::span<const int> messages) {
+    std::vector<Piece> pieces;
+    for (const int contents : messages)
+      pieces.push_back({{pieces.size() * bytes, bytes}, contents});
+    return pieces;
+  };
+  Payload payload;
+  payload.inputs_ = back_to_back(sent);
+  payload.outputs_ = back_to_back(received);
+  payload.place_buffers(0);
+  return payload;
+}
+
 void Payload::describe_reduction(int rank, int ranks) {
   Extent vector{0, spec_.bytes};
   Extent kept = vector;
@@ -171,7 +186,7 @@ std::vector<Payload::Piece> Payload::lay_blocks(int ranks, std::vector<Extent>& 
   extents.resize(varying ? ranks : 0);
   std::size_t offset = 0;
   for (int position = 0; position < ranks; ++position) {
-    const int rank = varying ? ranks - 1 - position : position;
+    const int rank = varying && spec_.reversed ? ranks - 1 - position : position;
     blocks[rank] = block_of(rank);
     blocks[rank].extent.offset = offset;
     if (varying) extents[rank] = blocks[rank].extent;

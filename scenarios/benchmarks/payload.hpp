@@ -45,11 +45,12 @@ struct CallSpec {
   Reduction reduction;
   int root = 0;
   bool in_place = false;
-  /// If present, the call is the vector variant (such as gatherv), with blocks of these sizes. The
-  /// blocks are laid out in reverse rank order where MPI allows it.
+  /// If present, the call is the vector variant (such as gatherv), with blocks of these sizes.
   std::function<std::size_t(int from, int to)> block_bytes;
   /// Unused bytes around each buffer and each varying block, which the call must leave alone.
   std::size_t margin = 0;
+  /// Whether varying blocks are laid out in reverse rank order, where MPI allows it.
+  bool reversed = true;
 };
 
 /// Lays out a rank's buffers in one piece of memory. Each starts at a page boundary plus the
@@ -60,6 +61,9 @@ class Payload {
   Payload(const CallSpec& spec, int rank, int ranks);
   /// For point-to-point. `sent` and `received` are numbers that identify the messages' contents.
   Payload(std::size_t bytes, std::optional<int> sent, std::optional<int> received);
+  /// The same for several messages, which lie back to back.
+  static Payload of_messages(std::size_t bytes, std::span<const int> sent,
+                             std::span<const int> received);
 
   /// The size of the `memory` that the functions below take. It is a whole number of pages.
   std::size_t bytes() const { return bytes_; }
@@ -83,6 +87,8 @@ class Payload {
     int reduced = 0;          // If not 0, the values of ranks 0 to `reduced` - 1, combined.
     std::size_t skipped = 0;  // The bytes of the vector that precede the piece.
   };
+
+  Payload() = default;
 
   void describe_reduction(int rank, int ranks);
   void describe_movement(int rank, int ranks);

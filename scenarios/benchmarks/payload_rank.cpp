@@ -34,7 +34,7 @@ void PayloadRank::prepare_next_call() {
     use_buffers((current_.data() - pool_.data() + payload_.bytes()) % pool_.size());
   } else if (benchmark_.buffers == Buffers::rewritten) {
     // A broadcast has one buffer, which is both its input and its output.
-    if (benchmark_.op->collective() != Collective::bcast) rewrite(payload_.in(current_));
+    if (benchmark_.op->any_collective() != Collective::bcast) rewrite(payload_.in(current_));
     rewrite(call_.out);
   }
 }
@@ -50,7 +50,7 @@ void PayloadRank::verify() {
 
 void PayloadRank::use_buffers(std::size_t offset) {
   current_ = pool_.subspan(offset, payload_.bytes());
-  call_ = benchmark_.op->collective()
+  call_ = benchmark_.op->any_collective()
               ? payload_.call(current_)
               : Call{.in = payload_.in(current_), .out = payload_.out(current_)};
 }

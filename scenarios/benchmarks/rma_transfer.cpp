@@ -84,7 +84,14 @@ TransferRank::TransferRank(Comm& comm, const Benchmark& benchmark, Content conte
   if (!targets_.empty()) {
     operation_.target = {targets_.front(), roles_.block_of(comm.rank()) * transfer.block_bytes};
   }
-  if (transfer.kind == Kind::accumulate) {
+  if (transfer.compares) {
+    operation_.type = Type::int64;
+    if (targets_.empty()) return;
+    // The first swap succeeds, and all later ones fail.
+    const std::size_t offset = operation_.target.offset;
+    const Image window = image_of(targets_.front(), offset + sizeof(Word), window_salt);
+    std::memcpy(&operation_.expected.emplace(), &window[offset], sizeof(Word));
+  } else if (transfer.kind == Kind::accumulate) {
     operation_.update = rma::update_of(benchmark.reduction);
     operation_.type = benchmark.type;
   }
@@ -176,8 +183,11 @@ void TransferRank::apply_expected(int origin, Image& window, Image& result) cons
     for (const rma::Operation& part : parts) {
       std::byte* there = window.data() + part.target.offset;
       std::copy_n(there, part.result.size(), part.result.begin());
-      if (part.kind == Kind::put) std::ranges::copy(part.data, there);
-      if (part.kind != Kind::accumulate) continue;
+      if (part.update == rma::Update::replace) {
+        // After a first swap, the word already has the value that later ones would give it.
+        std::ranges::copy(part.data, there);
+        continue;
+      }
       Reduction(benchmark_.reduction)
           .apply(part.type, there, there, part.data.data(), part.bytes());
     }
@@ -205,8 +215,10 @@ void TransferOp::validate(const Benchmark& benchmark, int ranks) const {
         "--bytes: an accumulate of {} takes a multiple of {}, not {}; --type int8 takes any size",
         name_of(benchmark.type, type_names), element, transfer.bytes);
   }
-  if (transfer.kind == Kind::put && pattern_of(benchmark) == Pattern::hot_spot) {
-    throw InputError("--set pattern: puts to a hot_spot would race; fan_in gives each a block");
+  if ((transfer.kind == Kind::put || transfer.compares) &&
+      pattern_of(benchmark) == Pattern::hot_spot) {
+    throw InputError("--set pattern: {} to a hot_spot would race; fan_in gives each a block",
+                     transfer.compares ? "swaps" : "puts");
   }
   if (pattern_of(benchmark) == Pattern::pingpong && !is_active_target(benchmark)) {
     throw InputError("--set pattern: pingpong needs an operation with sync=fence or sync=pscw");
@@ -229,13 +241,14 @@ int TransferOp::active_ranks(const Benchmark& benchmark, int ranks) const {
   return is_between_two(benchmark) ? 2 : ranks;
 }
 
-bool TransferOp::keeps_time(const Benchmark& benchmark, int rank) const {
+bool TransferOp::keeps_time(const Benchmark& benchmark, int rank, int /*ranks*/) const {
   return pattern_of(benchmark) == Pattern::ring || rank != root_of(benchmark);
 }
 
 int TransferOp::operations_per_call(const Benchmark& benchmark, int /*ranks*/) const {
   const int turns = pattern_of(benchmark) == Pattern::pingpong ? 2 : 1;
-  return turns * transfers_in_call(benchmark, transfer_of(benchmark));
+  const RmaTransfer transfer = transfer_of(benchmark);
+  return turns * transfers_in_call(benchmark, transfer) * transfer.operations;
 }
 
 }  // namespace shmsim::one_sided

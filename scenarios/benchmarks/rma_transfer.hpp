@@ -46,6 +46,8 @@ struct RmaTransfer {
   bool fetches = false;         ///< Whether an accumulate also returns the old value.
   std::size_t bytes = 0;        ///< Contiguous at the origin.
   std::size_t block_bytes = 0;  ///< Their extent at the target, rounded up to whole lines.
+  int operations = 1;           ///< How many operations the time of the transfer is divided among.
+  bool compares = false;        ///< Whether an accumulate is a compare-and-swap.
 };
 
 class TransferRank : public BenchmarkRank {
@@ -103,7 +105,7 @@ class TransferOp : public OneSidedOp {
   std::size_t memory_needed(const Benchmark& benchmark, int rank, int ranks,
                             std::size_t cache_bytes) const final;
   int active_ranks(const Benchmark& benchmark, int ranks) const final;
-  bool keeps_time(const Benchmark& benchmark, int rank) const final;
+  bool keeps_time(const Benchmark& benchmark, int rank, int ranks) const final;
   int operations_per_call(const Benchmark& benchmark, int ranks) const final;
 
  private:

@@ -36,7 +36,7 @@ constexpr std::size_t least_bytes_of_one_call = 8 * gib;
 /// the warm-up then picks other pairs, which can move the time by a tenth.
 bool is_race_for_boxes(const Benchmark& benchmark, const Messaging& messaging) {
   return messaging.geometry.box_threshold > 0 &&
-         benchmark.op->collective() == Collective::alltoall &&
+         benchmark.op->any_collective() == Collective::alltoall &&
          benchmark.bytes > messaging.eager_limit;
 }
 
@@ -78,6 +78,8 @@ Shortcuts shortcuts_for(const Library& library, const Benchmark& benchmark, int 
   if (!is_race_for_boxes(benchmark, library.messaging())) open_boxes_sooner(shortcuts.library);
   shortcuts.warm_rings = true;
   if (benchmark.method == Method::back_to_back) return shortcuts;
+  // The errors of the other shortcuts are known only for equal blocks that all start together.
+  if (!benchmark.op->is_basic() || !has_usual_conditions(benchmark)) return shortcuts;
 
   // The rest is only for a call in which each rank has a block for every peer. Little of its time
   // goes into filling and draining the pipeline of a message, which trains would lengthen.

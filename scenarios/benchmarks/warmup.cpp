@@ -20,7 +20,7 @@ constexpr std::int64_t short_warm_up_messages = 30'000;
 bool ranks_can_run_ahead(const Benchmark& benchmark) {
   if (benchmark.method != Method::back_to_back) return false;
   using enum Collective;
-  const std::optional<Collective> collective = benchmark.op->collective();
+  const std::optional<Collective> collective = benchmark.op->any_collective();
   const bool needs_all =
       collective == allreduce || collective == allgather || collective == alltoall;
   return !needs_all || benchmark.bytes == 0;

@@ -213,7 +213,7 @@ std::vector<Key> make_keys() {
      [](Controls& controls, std::string_view text) { controls.format = parse_enum<Format>("format", text, format_names); }},
     {count_from(1, max_workers, "jobs", "", "Simulations at a time; without it, one for each hardware thread"), "N", nullptr,
      [](Controls& controls, std::string_view text) { controls.workers = static_cast<int>(find_key("jobs").parse_whole(text)); }},
-    {count_from(0, std::numeric_limits<std::int64_t>::max(), "seed", "1", "The seed for the order of native cases, the schedules of check and the moves of place"), "N", nullptr,
+    {count_from(0, std::numeric_limits<std::int64_t>::max(), "seed", "1", "The seed for skew_ns, the order of native cases, the schedules of check and the moves of place"), "N", nullptr,
      [](Controls& controls, std::string_view text) { controls.seed = find_key("seed").parse_whole(text); }},
   };
   // clang-format on

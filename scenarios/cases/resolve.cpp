@@ -155,7 +155,7 @@ void set_algorithm(Case& asked, const Registry& registry) {
     benchmark.path = parse_enum<rma::Path>("path", asked.algorithm.text, rma::path_names);
     return;
   }
-  const auto collective = asked.benchmark.op->collective();
+  const auto collective = asked.benchmark.op->any_collective();
   if (!collective) {
     throw InputError("{} has no algorithms, so it takes only auto or all, not '{}'",
                      asked.benchmark.op->name(), asked.algorithm.text);
@@ -166,7 +166,7 @@ void set_algorithm(Case& asked, const Registry& registry) {
 /// Whether too few calls are timed to average over the slots of a ring.
 bool times_part_of_a_cycle(const Benchmark& benchmark) {
   const OpGroup group = group_of(*benchmark.op);
-  return (group == OpGroup::point_to_point || group == OpGroup::collectives) &&
+  return group != OpGroup::one_sided && group != OpGroup::communicators &&
          benchmark.bytes < short_message_bytes &&
          benchmark.iterations.value_or(slot_return_period) < slot_return_period;
 }
@@ -184,9 +184,13 @@ bool applies(const ResolvedCase& resolved) {
     throw InputError("{}: rdma needs a network card, which only `shmsim simulate --nodes 2` has",
                      asked.algorithm.source->origin);
   }
-  if (!asked.benchmark.op->collective()) return true;
+  if (!asked.benchmark.op->collective() && !asked.benchmark.algorithm) return true;
   try {
-    selection_of(resolved);
+    const Algorithm& ran = *selection_of(resolved).ran().algorithm;
+    if (asked.benchmark.op->is_nonblocking() && !can_be_schedule(ran)) {
+      throw InputError("{} takes only algorithms that send messages themselves, and {} does not",
+                       asked.benchmark.op->name(), ran.name);
+    }
     return true;
   } catch (const InputError& error) {
     if (asked.one_of_all) return false;
@@ -248,6 +252,7 @@ ResolvedCase Resolver::resolve(Case asked) {
   attach_network(resolved, asked);
   set_benchmark_parameters(asked);
   validate(asked.benchmark, asked.ranks);
+  check_free_cores(asked, resolved);
   check_queues(*resolved.library, ranks_on_fullest_node(*resolved.placement));
   if (backend_ == Backend::native) check_runs_natively(*resolved.library);
   if (backend_ == Backend::native || asked.benchmark.verify) check_memory(asked, backend_);
@@ -290,15 +295,33 @@ void Resolver::attach_network(ResolvedCase& resolved, const Case& asked) {
   resolved.network = network;
 }
 
+void Resolver::check_free_cores(const Case& asked, const ResolvedCase& resolved) {
+  const std::size_t wanted = value_in(asked.benchmark, streaming_cores);
+  if (wanted == 0) return;
+  Placement first_node = *resolved.placement;
+  std::erase_if(first_node, [](const Location& rank) { return rank.node != 0; });
+  const std::size_t free = free_cores(resolved.machine->topology(), first_node, wanted).size();
+  if (free < wanted && wanted != streaming_cores.max) {
+    throw InputError("--set: streaming_cores is {}, but {} has only {} without a rank", wanted,
+                     asked.machine.text, counted(free, "core"));
+  }
+  if (free == 0) {
+    notes_.add("with ", std::to_string(asked.ranks), " ranks, no core is free for streaming_cores");
+  }
+}
+
 void Resolver::set_benchmark_parameters(Case& asked) {
   const auto own = asked.benchmark.op->parameters();
   for (const InputValue& typed : ScopedSettings(asked, SettingScope::benchmark).typed) {
     const Setting setting = setting_of(typed);
     const Parameter& parameter = *find_named(benchmark_parameters(), setting.key);
+    const bool is_all =
+        parameter.name == streaming_cores.name && lower_case(setting.value) == "all";
     asked.benchmark.parameters[parameter.name] =
         blaming(fmt::format("{}: {}", typed.source->origin, setting.key),
-                [&] { return parameter.parse_whole(setting.value); });
-    if (find_named(own, parameter.name) == nullptr) {
+                [&] { return is_all ? parameter.max : parameter.parse_whole(setting.value); });
+    if (find_named(own, parameter.name) == nullptr &&
+        find_named(conditions, parameter.name) == nullptr) {
       notes_.add(setting.key + " has no effect on ", std::string(asked.benchmark.op->name()), "");
     }
   }
@@ -426,6 +449,8 @@ ResolvedCase quick_case(ResolvedCase resolved) {
         std::clamp(static_cast<int>(128 * kib / std::max(benchmark.bytes, kib)), 4, 16);
     // The mean over many ranks scatters less.
     benchmark.iterations = resolved.asked.ranks >= 64 ? calls / 2 : calls;
+    // Which ranks are late must vary enough to favour no algorithm.
+    if (value_in(benchmark, skew_ns) > 0) benchmark.iterations = 2 * slot_return_period;
   }
   return resolved;
 }

@@ -69,6 +69,7 @@ class Resolver {
   ResolvedCase resolve(Case asked);
   void attach_network(ResolvedCase& resolved, const Case& asked);
   void set_benchmark_parameters(Case& asked);
+  void check_free_cores(const Case& asked, const ResolvedCase& resolved);
   void note(const std::string& text) { notes_.add(text); }
 
   using Names = std::pair<std::string, std::string>;  // An object's name, and its settings as text.

@@ -159,7 +159,7 @@ std::vector<InputValue> Scenario::items_for(const Axis& axis, const Op* op,
 
   std::vector<InputValue> items;
   for (const InputValue& item : axis.items) {
-    const std::optional<Collective> collective = op->collective();
+    const std::optional<Collective> collective = op->any_collective();
     if (collective && has_range(item.text)) {
       const auto choices = [&] { return choices_in_range(registry, *collective, item.text); };
       for (std::string& choice : blaming(item.source->origin, choices)) {
@@ -168,7 +168,9 @@ std::vector<InputValue> Scenario::items_for(const Axis& axis, const Op* op,
     } else if (lower_case(item.text) != "all") {
       items.push_back(item);
     } else if (collective) {
-      for (const Algorithm* algorithm : registry.algorithms(*collective)) {
+      // A library's own schedule may be none of the algorithms.
+      if (op->is_nonblocking()) items.push_back({"auto", item.source});
+      for (const Algorithm* algorithm : algorithms_of(*op, registry)) {
         items.push_back({std::string(algorithm->name), item.source});
       }
     } else if (op->is_one_sided()) {
@@ -229,7 +231,7 @@ std::vector<Case> Scenario::cases(const Registry& registry) const {
   }
   std::vector<Case> cases;
   cases.reserve(static_cast<std::size_t>(count));
-  expand(0, {}, registry, cases);
+  expand(0, {.benchmark = {.seed = controls_.seed}}, registry, cases);
   return cases;
 }
 

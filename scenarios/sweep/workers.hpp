@@ -17,10 +17,10 @@
 namespace shmsim {
 
 // Journals store a measurement in this form too.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, latency_us, min_us, max_us, iterations, ran,
-                                   extrapolated, reasons, protocol, verified, checked_updates,
-                                   lost_updates, oversubscribed, host_was_busy, cores_moved,
-                                   cma_refusal, pin_failure, real_library)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, latency_us, min_us, max_us, iterations, compute_us,
+                                   pure_us, ran, extrapolated, reasons, protocol, verified,
+                                   checked_updates, lost_updates, oversubscribed, host_was_busy,
+                                   cores_moved, cma_refusal, pin_failure, real_library)
 
 template <class Value>
 struct TaskResult {

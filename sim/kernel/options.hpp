@@ -1,6 +1,8 @@
 // The options of one simulation.
 #pragma once
 
+#include <cstddef>
+
 namespace shmsim {
 struct Network;
 }  // namespace shmsim
@@ -20,6 +22,8 @@ struct Options {
   bool warm_rings = false;
   /// Needed only by a placement on several nodes.
   const Network* network = nullptr;
+  /// Another job streams through memory on up to this many free cores of each node.
+  std::size_t streaming_cores = 0;
 };
 
 }  // namespace shmsim::sim

@@ -175,6 +175,9 @@ void CopyEngine::start(const Pass& pass) {
   }
 
   const Instant began = clock_.now();
+  if (node_.other_job) [[unlikely]] {
+    node_.other_job->advance(began);
+  }
   cost_.clear();
   LineTransfer lines{began, began};
   for (const MemoryRef* source : sources) {

@@ -1,10 +1,12 @@
 // The models of one node, which all its simulated ranks share.
 #pragma once
 
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
 #include "shmsim/algorithms/comm/membership.hpp"
+#include "shmsim/models/memory/background_streams.hpp"
 #include "shmsim/models/memory/page_pinning.hpp"
 #include "shmsim/sim/kernel/observer.hpp"
 #include "shmsim/sim/kernel/options.hpp"
@@ -96,6 +98,7 @@ struct Node {
   Coherence coherence;
   Interconnect interconnect;
   RangeModel range_model;
+  std::optional<BackgroundStreams> other_job;
   /// The lock of each page table that CMA has used, by the first address that it maps.
   std::unordered_map<std::uintptr_t, PagePinning> page_tables;
   std::vector<CopyInFlight> copies;  ///< For each thread.

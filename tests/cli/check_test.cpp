@@ -113,3 +113,9 @@ TEST_CASE("an algorithm that no call reached has not passed") {
   CHECK(ending.status == 1);
   CHECK_THAT(ending.err, Contains("two_proc was not checked"));
 }
+
+TEST_CASE("the vector, neighbourhood and non-blocking forms are checked on request") {
+  check_all_pass(
+      "--op alltoallv,ineighbor_alltoall,iallreduce,igatherv,bibandwidth --algorithm auto --ranks "
+      "2,6 --schedules 2");
+}

@@ -4,6 +4,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/tools/report/description.hpp"
+#include "support/cases.hpp"
 #include "support/catch.hpp"
 #include "support/refusal.hpp"
 #include "support/skip.hpp"
@@ -12,29 +13,9 @@ namespace shmsim {
 namespace {
 
 using Catch::Contains;
-
-/// Makes a case from `KEY=VALUE` pairs separated by spaces. A key that is not an option is a
-/// setting.
-ResolvedCase case_of(const std::string& words, Backend backend = Backend::simulated) {
-  static const Registry registry = built_in_registry();
-  const std::string all = "machine=xeon-6126 bytes=8 iterations=2 " + words;
-  Scenario scenario;
-  for (const std::string_view word : split(trim(all), ' ')) {
-    const std::string_view key = word.substr(0, word.find('='));
-    const bool is_option = std::ranges::count(key_names(), key) > 0;
-    scenario.set_option(is_option ? key : "set",
-                        {std::string(is_option ? word.substr(key.size() + 1) : word)});
-  }
-  return Resolver(registry, backend).resolve(scenario).at(0);
-}
-
-Measurement simulate(const std::string& words) {
-  return measure(case_of(words));
-}
-
-double latency_us(const std::string& words) {
-  return simulate(words).latency_us;
-}
+using test::case_of;
+using test::latency_us;
+using test::simulate_case;
 
 const std::string two_nodes = "nodes=2 placement=node ";
 
@@ -59,7 +40,7 @@ TEST_CASE("each library takes the path that its conditions allow") {
       {two_nodes + "op=strided library=mpich-4 ARMCI_RMA_ATOMICITY=1", "message"},
   }));
   CAPTURE(words);
-  CHECK(simulate(words + " verify=on").ran == path);
+  CHECK(simulate_case(words + " verify=on").ran == path);
 }
 
 TEST_CASE("every pattern gives the right result under every synchronisation") {
@@ -68,7 +49,7 @@ TEST_CASE("every pattern gives the right result under every synchronisation") {
       GENERATE("get", "accumulate", "fetch_and_op"), GENERATE("ring", "fan_in", "hot_spot"),
       GENERATE("flush", "lock", "fence", "pscw"), GENERATE("shmsim", "mpich-4 window=create"));
   CAPTURE(words);
-  CHECK(simulate(words).verified);
+  CHECK(simulate_case(words).verified);
 }
 
 TEST_CASE("a ping-pong of active epochs gives the right result") {
@@ -77,7 +58,7 @@ TEST_CASE("a ping-pong of active epochs gives the right result") {
       GENERATE("put", "get", "accumulate"), GENERATE("fence", "pscw"),
       GENERATE("shmsim", "mpich-4-ucx"));
   CAPTURE(words);
-  CHECK(simulate(words).verified);
+  CHECK(simulate_case(words).verified);
   CHECK_THAT(test::refusal_of([] { case_of("op=put pattern=pingpong"); }), Contains("sync=fence"));
 }
 
@@ -97,7 +78,7 @@ TEST_CASE("segments in several dimensions, and vectors, give the right result") 
       GENERATE("direct", "cma", "message"));
   CAPTURE(words);
   const bool overlaps = words.find("overlapping") != std::string::npos;
-  CHECK(simulate(words).reasons.front() ==
+  CHECK(simulate_case(words).reasons.front() ==
         (overlaps ? "ARMCI's method is CONSRV, as ARMCI_IOV_CHECKS found overlap"
                   : "ARMCI's method is DIRECT"));
 }
@@ -185,6 +166,20 @@ TEST_CASE("a one-sided case that cannot run is bad input") {
   CHECK_THAT(test::refusal_of([&] { case_of(asked); }), Contains(complaint));
   CHECK_THAT(test::refusal_of([] { case_of("op=put algorithm=rdma", Backend::native); }),
              Contains("rdma needs a network card"));
+}
+
+TEST_CASE("streams, swaps and fetching accumulates are right on every path") {
+  const std::string op =
+      GENERATE("put_bandwidth", "get_bandwidth", "get_accumulate", "compare_and_swap");
+  const std::string how =
+      GENERATE("", "algorithm=message window=create", "pattern=ring sync=pscw ranks=3",
+               "pattern=fan_in sync=lock ranks=3 buffers=rewritten");
+  CAPTURE(op, how);
+  CHECK(simulate_case("verify=on bytes=200 op=" + op + " " + how).verified);
+}
+
+TEST_CASE("the operations of a stream share one synchronisation") {
+  CHECK(latency_us("op=put_bandwidth sync=pscw") < latency_us("op=put sync=pscw") / 4);
 }
 
 }  // namespace

@@ -181,6 +181,20 @@ void add_sample(const Rows& rows, const Texts& machines, int count, std::uint64_
   }
 }
 
+/// No parameter stands for the time in which a library builds a schedule. A fit would put that time
+/// into the parameters that all operations share.
+void hold_back_nonblocking(Rows& rows, Rows& held, std::vector<std::string>& notes) {
+  const auto blocks = [](const Observation& row) {
+    return !row.asked.benchmark.op->is_nonblocking();
+  };
+  const auto others = std::ranges::stable_partition(rows, blocks);
+  if (others.empty() || others.size() == rows.size()) return;
+  notes.push_back(
+      fmt::format("held back {} of non-blocking collectives", counted(others.size(), "row")));
+  held.insert(held.end(), others.begin(), others.end());
+  rows.erase(others.begin(), others.end());
+}
+
 }  // namespace
 
 FitProblem fit_problem_of(const ImportedResults& imported, const Scenario& options,
@@ -202,6 +216,7 @@ FitProblem fit_problem_of(const ImportedResults& imported, const Scenario& optio
   for (const std::string& rule : fitting.hold_back) {
     blaming("--hold-back", [&, &kept = rows] { hold_back(rule, kept, held, resolver); });
   }
+  hold_back_nonblocking(rows, held, notes);
   std::vector<const Library*> libraries;
   libraries.reserve(rows.size());
   for (const Observation& row : rows) libraries.push_back(row.resolve(resolver).library.get());

@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
+#include "shmsim/scenarios/benchmarks/block_sizes.hpp"
+#include "shmsim/scenarios/benchmarks/overlap.hpp"
 #include "shmsim/tools/check/trials.hpp"
 
 namespace shmsim {
@@ -35,6 +37,15 @@ void narrow(CallSpec& problem, const AllowedValues& allowed, std::mt19937_64& ra
   problem.block_bytes = nullptr;
 }
 
+/// Makes the call a vector form, if it is not one already.
+void vary_blocks(CallSpec& problem, int ranks, std::mt19937_64& random) {
+  if (problem.block_bytes) return;
+  const auto sizes = static_cast<BlockSizes>(random() % block_sizes.word_list().size());
+  problem.block_bytes = blocks_with_mean(sizes, problem.bytes, ranks);
+  // In place, each pair of ranks would need blocks of one size.
+  if (problem.collective == Collective::alltoall) problem.in_place = false;
+}
+
 std::vector<CheckedCall> draw_collectives(const ResolvedCase& resolved,
                                           const AllowedValues& allowed, std::mt19937_64& random) {
   const Case& asked = resolved.asked;
@@ -56,6 +67,7 @@ std::vector<CheckedCall> draw_collectives(const ResolvedCase& resolved,
     Trial trial = all[random() % all.size()];
     if (trial.choice != favoured && random() % 8 > 0) continue;
     narrow(trial.problem, allowed, random);
+    if (asked.benchmark.op->has_varying_blocks()) vary_blocks(trial.problem, asked.ranks, random);
     const auto make = [trial, values = static_cast<std::uint32_t>(random())](Comm& comm) {
       const Algorithm* ran = run_trial(comm, trial, values);
       return ran != nullptr && (!trial.choice || ran == trial.choice->algorithm);
@@ -65,8 +77,8 @@ std::vector<CheckedCall> draw_collectives(const ResolvedCase& resolved,
   return calls;
 }
 
-/// For an operation that is not a collective, the calls run its benchmark at sizes on both sides of
-/// the protocol thresholds.
+/// For an operation that is not a blocking collective, the calls run its benchmark at sizes on both
+/// sides of the protocol thresholds.
 std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const AllowedValues& allowed,
                                         std::mt19937_64& random) {
   std::vector<std::size_t> sizes{0, 1, 8};
@@ -82,6 +94,11 @@ std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const Allo
     benchmark.method = Method::back_to_back;
     // By default, gups makes a few updates on a table so small that they collide.
     benchmark.parameters.insert({{"table", 64}, {"updates", 96}});
+    if (benchmark.op->is_nonblocking()) {
+      // The schedule then advances in its start, in tests and in the wait.
+      benchmark.parameters.insert({{test_calls.name, 2}, {block_sizes.name, random() % 3}});
+      benchmark.computation.assign(ranks, nanoseconds(500));
+    }
     const auto make = [benchmark](Comm& comm) {
       const auto rank = start_benchmark(comm, benchmark, Content::real, 0);
       rank->call();

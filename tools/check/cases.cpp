@@ -33,8 +33,8 @@ std::vector<Value> drawn(const Scenario& scenario, std::string_view key, Field f
   return values;
 }
 
-/// The operations that have all the named algorithms. If there are none, the default operation
-/// stays and reports the error.
+/// The basic operations that have all the named algorithms. If there are none, the default
+/// operation stays and reports the error.
 std::vector<std::string> ops_of(const std::vector<std::string>& algorithms,
                                 const Registry& registry) {
   std::vector<std::string> ops;
@@ -48,7 +48,7 @@ std::vector<std::string> ops_of(const std::vector<std::string>& algorithms,
               std::ranges::count(registry.algorithms(*collective), name,
                                  [](const Algorithm* one) { return lower_case(one->name); }) > 0);
     };
-    if (std::ranges::all_of(algorithms, has)) ops.emplace_back(op->name());
+    if (op->is_basic() && std::ranges::all_of(algorithms, has)) ops.emplace_back(op->name());
   }
   return ops;
 }
@@ -72,6 +72,14 @@ bool ranks_suit(const Case& asked, Resolver& resolver) {
   const int least = std::max(asked.benchmark.root + 1, asked.benchmark.op->collective() ? 1 : 2);
   return asked.ranks >= least && asked.ranks == active_ranks(asked.benchmark, asked.ranks) &&
          asked.ranks <= std::ssize(resolver.machine_of(asked)->topology().threads);
+}
+
+/// For a non-blocking operation, `all` stands for the library's schedule and the plugins'
+/// algorithms. The built-in ones are the same code as in the blocking call.
+bool is_checked_as_blocking(const Case& asked, const std::vector<const Algorithm*>& plugged_in) {
+  const std::string& name = asked.algorithm.text;
+  return asked.one_of_all && asked.benchmark.op->is_nonblocking() && name != "auto" &&
+         std::ranges::count(plugged_in, name, &Algorithm::name) == 0;
 }
 
 /// Resolves a case without checking that its collective algorithm applies, since that is decided
@@ -131,6 +139,7 @@ CheckCases cases_to_check(Scenario scenario, const Registry& registry,
     if (asked.one_of_all && asked.algorithm.text == name_of(rma::Path::rdma, rma::path_names)) {
       continue;
     }
+    if (is_checked_as_blocking(asked, plugged_in)) continue;
     if (!ranks_given && !ranks_suit(asked, resolver)) continue;
     ResolvedCase resolved = resolve(std::move(asked), registry, resolver);
     const Choice* choice = resolved.asked.benchmark.choice();

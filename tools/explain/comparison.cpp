@@ -68,8 +68,8 @@ constexpr std::array brief_facts{
                  }}};
 
 constexpr std::array<std::string_view, std::tuple_size_v<Terms> + 1> short_names{
-    "software", "lines",   "copying", "reduction", "kernel", "queueing",
-    "cards",    "network", "skew",    "other",     "latency"};
+    "software", "lines", "copying", "reduction", "kernel", "queueing",
+    "compute",  "cards", "network", "skew",      "other",  "latency"};
 
 std::string terms_side_by_side(const Explanation& a, const Explanation& b) {
   const TimeFormat times = time_format_for(a, b);

@@ -157,6 +157,9 @@ Grid grid_of(std::span<const Explanation> explanations) {
   for (const Explanation& explanation : explanations) results.push_back(explanation.result);
   Grid grid{{"copies", "completion_us"}};
   for (const Term& term : blank_terms) grid.header.emplace_back(term.key);
+  // This term is younger than the ranges, so its column follows theirs.
+  Grid computation{{std::string(blank_terms[compute_term].key)}};
+  const std::ptrdiff_t its_place = 2 + compute_term;
 
   for (const Explanation& explanation : explanations) {
     std::vector<GridValue>& cells = grid.rows.emplace_back();
@@ -167,8 +170,11 @@ Grid grid_of(std::span<const Explanation> explanations) {
       for (const Term& term : explanation.terms()) cells.emplace_back(to_picoseconds(term.us));
     }
     cells.resize(grid.header.size());
+    computation.rows.push_back({cells[its_place]});
+    cells.erase(cells.begin() + its_place);
   }
-  return grid_of(results, grid);
+  grid.header.erase(grid.header.begin() + its_place);
+  return side_by_side(grid_of(results, grid), computation);
 }
 
 std::string format_json(std::span<const Explanation> explanations) {

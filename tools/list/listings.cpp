@@ -105,19 +105,22 @@ std::string describe(const Parameter& parameter) {
 Grid algorithms(const Scenario& scenario, const Registry& registry) {
   const bool for_people = scenario.controls().format == Format::table;
   Scenario listed = scenario;
-  if (!scenario.given("op")) listed.set_option("op", {fmt::to_string(fmt::join(op_names(), ","))});
+  std::vector<std::string> basic_ops;
+  for (const Op* op : all_ops()) {
+    if (op->is_basic()) basic_ops.emplace_back(op->name());
+  }
+  if (!scenario.given("op")) listed.set_option("op", basic_ops);
   Grid grid{{"op", "algorithm", "summary"}};
   if (!for_people) grid.header.emplace_back("parameters");
   for (const Case& asked : cases_of(listed, registry)) {
-    const auto collective = asked.benchmark.op->collective();
     for (std::size_t path = 0; asked.benchmark.op->is_one_sided() && path < rma::path_names.size();
          ++path) {
       add_row(grid, asked.benchmark.op->name(), rma::path_names[path], rma::path_summaries[path]);
       if (!for_people) grid.rows.back().emplace_back(std::string());
     }
-    if (!collective) continue;
-    for (const Algorithm* algorithm : registry.algorithms(*collective)) {
-      add_row(grid, name_of(*collective, collective_names), algorithm->name, algorithm->summary);
+    if (!asked.benchmark.op->any_collective()) continue;
+    for (const Algorithm* algorithm : algorithms_of(*asked.benchmark.op, registry)) {
+      add_row(grid, asked.benchmark.op->name(), algorithm->name, algorithm->summary);
       std::string defaults;
       for (const Parameter& parameter : algorithm->parameters) {
         const std::string argument = fmt::format(":{}={}", parameter.name, parameter.preset);

@@ -62,6 +62,7 @@ class LogReader {
       return;
     }
     for (const auto& parser : parsers_) {
+      if (comment.empty()) parser->read_before_title(line);
       if (comment.empty() || !parser->is_title(comment)) continue;
       tag_ = trim(before);
       found_title_ = true;
@@ -102,7 +103,8 @@ bool read_benchmark_log(std::string_view text, std::string_view source, Imported
   try {
     while (lines.next()) {
       const std::string_view line = lines.line();
-      const bool may_matter = reader.found_table() || line.find('#') != std::string_view::npos;
+      const bool may_matter =
+          reader.found_table() || line.find_first_of("#=:") != std::string_view::npos;
       if (may_matter && line.size() <= max_line_bytes) reader.read(lines, imported);
     }
   } catch (const InputError& error) {

@@ -17,11 +17,13 @@ constexpr std::string_view title_start = "# benchmarking ";
 
 const std::map<std::string_view, std::string_view>& imb_ops() {
   static const std::map<std::string_view, std::string_view> by_benchmark{
-      {"pingpong", "pingpong"},   {"barrier", "barrier"},
-      {"bcast", "bcast"},         {"reduce", "reduce"},
-      {"allreduce", "allreduce"}, {"gather", "gather"},
-      {"scatter", "scatter"},     {"allgather", "allgather"},
-      {"alltoall", "alltoall"},   {"reduce_scatter", "reduce_scatter"}};
+      {"pingpong", "pingpong"},     {"barrier", "barrier"},
+      {"bcast", "bcast"},           {"reduce", "reduce"},
+      {"allreduce", "allreduce"},   {"gather", "gather"},
+      {"scatter", "scatter"},       {"allgather", "allgather"},
+      {"alltoall", "alltoall"},     {"reduce_scatter", "reduce_scatter"},
+      {"gatherv", "gatherv"},       {"scatterv", "scatterv"},
+      {"allgatherv", "allgatherv"}, {"alltoallv", "alltoallv"}};
   return by_benchmark;
 }
 
@@ -63,8 +65,8 @@ class ImbParser final : public LogParser {
     if (!skip_reason.empty()) return;
     if (!preamble_.unsimulated.empty()) {
       skip_reason = fmt::format("with {}, which is not simulated", preamble_.unsimulated);
-    } else if (preamble_.shifts_root &&
-               (op == "bcast" || op == "reduce" || op == "gather" || op == "scatter")) {
+    } else if (preamble_.shifts_root && (op == "bcast" || op == "reduce" ||
+                                         op.starts_with("gather") || op.starts_with("scatter"))) {
       skip_reason = "with -root_shift, which is not simulated";
     } else if (op == "reduce_scatter" && !preamble_.scatters_blocks) {
       skip_reason =

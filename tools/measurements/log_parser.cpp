@@ -22,8 +22,9 @@ bool LogParser::is_decimal(std::string_view word) {
 
 std::string LogParser::type_named(std::string_view datatype) {
   static const std::map<std::string_view, std::string_view> types{
-      {"mpi_byte", "int8"}, {"mpi_char", "int8"},   {"mpi_signed_char", "int8"},
-      {"mpi_int", "int32"}, {"mpi_float", "float"}, {"mpi_double", "double"}};
+      {"mpi_byte", "int8"},       {"mpi_char", "int8"},          {"mpi_signed_char", "int8"},
+      {"mpi_int", "int32"},       {"mpi_float", "float"},        {"mpi_double", "double"},
+      {"mpi_long_long", "int64"}, {"mpi_long_long_int", "int64"}};
   return std::string(types.contains(datatype) ? types.at(datatype) : datatype);
 }
 

@@ -22,6 +22,8 @@ class LogParser {
   /// Is called for every comment of a log. Returns whether the comment is the title of one of this
   /// suite's tables.
   virtual bool is_title(std::string_view comment) = 0;
+  /// Is called for every line that has no comment, since some benchmarks print before their title.
+  virtual void read_before_title(std::string_view /*line*/) {}
   /// Whether the line names the columns of one of this suite's tables.
   virtual bool is_heading(std::string_view line) const = 0;
   /// `title` is empty if the log lacks it. `known` holds the values that all rows of the table

@@ -40,7 +40,7 @@ std::string stated(const ImportedRow& row, std::string_view key) {
 
 bool is_between_two(const ImportedRow& row) {
   const std::string op = lower_case(stated(row, "op"));
-  return op == "pingpong" || op == "bandwidth";
+  return op == "pingpong" || op == "bandwidth" || op == "bibandwidth";
 }
 
 std::set<std::string> all_stated(const Rows& rows, std::string_view key) {
@@ -117,10 +117,10 @@ void add_implied_values(ImportedRow& row) {
     row.values.try_emplace("algorithm", "auto");
   }
   const std::string op = lower_case(stated(row, "op"));
-  if (row.from_log && (op == "put" || op == "get" || op == "accumulate")) {
+  const auto is_one_sided = [&](const Op* one) { return one->name() == op && one->is_one_sided(); };
+  if (row.from_log && std::ranges::any_of(all_ops(), is_one_sided))
     row.values.try_emplace("ranks", "2");
-  }
-  if (op == "barrier") row.values.try_emplace("bytes", "0");
+  if (op == "barrier" || op == "ibarrier") row.values.try_emplace("bytes", "0");
 }
 
 void supply(Rows& rows, const Key& key, const Items& items) {

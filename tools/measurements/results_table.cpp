@@ -118,7 +118,8 @@ class Header {
     std::erase_if(doubtful, [](const std::string& name) {
       return name.empty() || std::ranges::count(time_columns, name) > 0 ||
              std::ranges::count(columns(), name, &Column::name) > 0 ||
-             std::ranges::count(range_columns(), name, &Column::name) > 0;
+             std::ranges::count(range_columns(), name, &Column::name) > 0 ||
+             std::ranges::count(overlap_columns(), name, &Column::name) > 0;
     });
     for (const std::string& name : doubtful) {
       for (const CaseColumn& column : case_columns) {

@@ -4,6 +4,7 @@
 
 #include "shmsim/base/statistics.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/benchmarks/conditions.hpp"
 #include "shmsim/scenarios/cases/op_groups.hpp"
 #include "shmsim/tools/report/columns.hpp"
 
@@ -137,7 +138,7 @@ void record_errors(Machine& machine, std::span<const Comparison> comparisons, bo
     const auto& [resolved, measurement, failure] = row.predicted;
     const std::string& library = resolved.library->name();
     if (measurement && measurement->latency_us > 0 && row.measured_us > 0 && !resolved.network &&
-        !has_altered_library(resolved) &&
+        !has_altered_library(resolved) && has_usual_conditions(resolved.asked.benchmark) &&
         resolved.machine->model_digest(library) == machine.model_digest(library)) {
       groups[{library, group_of(*resolved.asked.benchmark.op)}].push_back(&row);
     }

@@ -27,10 +27,12 @@ enum { data_tag = 1, signal_tag = 2, report_tag = 3 };
 enum { window_messages = 64, probe_messages = 8, page_bytes = 4096 };
 
 static struct {
-  const char *cpus, *op, *type, *reduction, *buffers, *window, *sync;
+  const char *cpus, *op, *type, *reduction, *buffers, *window, *sync, *blocks, *grid, *stencil;
   long bytes, root, barriers, transfers, evicting_bytes;
   long warm_up, iterations, budget_us, oversubscribed;
   long least_latency_ns, most_latency_ns;
+  /* `compute_ns` is negative for as long as the call takes alone. */
+  long nonblocking, compute_ns, test_calls, skew_ns, seed;
 } options;
 
 static int rank, ranks;
@@ -53,6 +55,14 @@ static int64_t read_clock(clockid_t clock) {
 
 static int64_t now_ns(void) {
   return read_clock(CLOCK_MONOTONIC);
+}
+
+/* Returns how long it took, which is a little more. */
+static int64_t compute(int64_t ns) {
+  const int64_t start = now_ns();
+  int64_t elapsed = 0;
+  while (elapsed < ns) elapsed = now_ns() - start;
+  return elapsed;
 }
 
 /* Buffers. */
@@ -100,13 +110,13 @@ static void rewrite(char* buffer, size_t bytes) {
 
 static MPI_Datatype type;
 static MPI_Op reduction;
-static int count, root, *counts;
+static int count, root, partner, *counts;
 static MPI_Request* requests;
 
 static void pingpong(void) {
-  if (rank == 0) MPI_Send(in, count, type, 1, data_tag, WORLD);
-  MPI_Recv(out, count, type, 1 - rank, data_tag, WORLD, MPI_STATUS_IGNORE);
-  if (rank == 1) MPI_Send(in, count, type, 0, data_tag, WORLD);
+  if (rank < partner) MPI_Send(in, count, type, partner, data_tag, WORLD);
+  MPI_Recv(out, count, type, partner, data_tag, WORLD, MPI_STATUS_IGNORE);
+  if (rank > partner) MPI_Send(in, count, type, partner, data_tag, WORLD);
 }
 
 static void send_signal(int to) {
@@ -129,38 +139,120 @@ static void wait_all(int messages) {
   MPI_Waitall(messages, requests, ignored);
 }
 
-static void stream(int receiver, int from) {
-  if (rank != receiver) {
-    for (int message = 0; message < window_messages; ++message) {
-      MPI_Isend(in, count, type, receiver, data_tag, WORLD, &requests[message]);
-    }
-    wait_all(window_messages);
-    await_signal(receiver);
+static void start_sends(int to, MPI_Request* started) {
+  for (int message = 0; message < window_messages; ++message) {
+    MPI_Isend(in, count, type, to, data_tag, WORLD, &started[message]);
+  }
+}
+
+static void send_window(int to) {
+  start_sends(to, requests);
+  wait_all(window_messages);
+  await_signal(to);
+}
+
+static void bandwidth(void) {
+  if (rank < partner) {
+    send_window(partner);
     return;
   }
-  post_receives(window_messages * (ranks - 1), from);
+  post_receives(window_messages, partner);
+  wait_all(window_messages);
+  send_signal(partner);
+}
+
+static void bibandwidth(void) {
+  post_receives(window_messages, partner);
+  start_sends(partner, requests + window_messages);
+  wait_all(2 * window_messages);
+}
+
+static void message_rate(void) {
+  if (rank != root) {
+    send_window(root);
+    return;
+  }
+  post_receives(window_messages * (ranks - 1), MPI_ANY_SOURCE);
   wait_all(window_messages * (ranks - 1));
   for (int sender = 0; sender < ranks; ++sender) {
     if (sender != rank) send_signal(sender);
   }
 }
 
-/* clang-format off */
-static void bandwidth(void) { stream(1, 0); }
-static void message_rate(void) { stream(root, MPI_ANY_SOURCE); }
+/* The blocks of a vector form, as in scenarios/benchmarks/block_sizes.hpp. `count` becomes the size
+ * of this rank's own block, which it gets from every rank in an alltoallv. */
 
-static void barrier(void) { MPI_Barrier(WORLD); }
-static void bcast(void) { MPI_Bcast(out, count, type, root, WORLD); }
-static void reduce(void) { MPI_Reduce(in, out, count, type, reduction, root, WORLD); }
-static void allreduce(void) { MPI_Allreduce(in, out, count, type, reduction, WORLD); }
-static void gather(void) { MPI_Gather(in, count, type, out, count, type, root, WORLD); }
-static void scatter(void) { MPI_Scatter(in, count, type, out, count, type, root, WORLD); }
-static void allgather(void) { MPI_Allgather(in, count, type, out, count, type, WORLD); }
-static void alltoall(void) { MPI_Alltoall(in, count, type, out, count, type, WORLD); }
-static void reduce_scatter(void) { MPI_Reduce_scatter(in, out, counts, type, reduction, WORLD); }
-static void reduce_scatter_block(void) { MPI_Reduce_scatter_block(in, out, counts[0], type, reduction, WORLD); }
-static void scan(void) { MPI_Scan(in, out, count, type, reduction, WORLD); }
-static void exscan(void) { MPI_Exscan(in, out, count, type, reduction, WORLD); }
+static int *offsets, *own_counts, *own_offsets;
+
+static int bytes_before(long block) {
+  const long all = options.bytes * block;
+  if (is(options.blocks, "even") || block == ranks) return (int)all;
+  return (int)(is(options.blocks, "skewed") ? all / ranks * block : all / 2);
+}
+
+static void vary_blocks(void) {
+  count = bytes_before(rank + 1) - bytes_before(rank);
+  for (int block = 0; block < ranks; ++block) {
+    offsets[block] = bytes_before(block);
+    counts[block] = bytes_before(block + 1) - offsets[block];
+    own_offsets[block] = (int)((long)block * count);
+    own_counts[block] = count;
+  }
+}
+
+/* The periodic grid of a halo exchange, as in scenarios/benchmarks/halo.cpp. */
+
+enum { most_sides = 4, most_directions = 81 };
+static MPI_Comm halo;
+static int neighbours;
+
+static void create_halo(void) {
+  int sides[most_sides], ahead[most_directions], behind[most_directions], weights[most_directions];
+  const int dimensions =
+      sscanf(options.grid, "%dx%dx%dx%d", sides, sides + 1, sides + 2, sides + 3);
+  int directions = 1;
+  for (int at = 0; at < dimensions; ++at) directions *= 3;
+  neighbours = 0;
+  for (int steps = 0; steps < directions; ++steps) {
+    int sides_crossed = 0;
+    ahead[neighbours] = behind[neighbours] = 0;
+    weights[neighbours] = 1;
+    for (int at = 0, digits = steps, stride = ranks; at < dimensions; ++at, digits /= 3) {
+      const int side = sides[at], step = digits % 3 - 1;
+      stride /= side;
+      ahead[neighbours] += (rank / stride + side + step) % side * stride;
+      behind[neighbours] += (rank / stride + side - step) % side * stride;
+      sides_crossed += abs(step);
+    }
+    neighbours += sides_crossed == 1 || (sides_crossed > 1 && is(options.stencil, "box"));
+  }
+  MPI_Dist_graph_create_adjacent(WORLD, neighbours, behind, weights, neighbours, ahead, weights,
+                                 MPI_INFO_NULL, 0, &halo);
+}
+
+/* clang-format off */
+/* Makes the blocking call, or starts the non-blocking one. */
+#define CALL(blocking, starting, ...) \
+  (options.nonblocking ? starting(__VA_ARGS__, requests) : blocking(__VA_ARGS__))
+
+static void barrier(void) { CALL(MPI_Barrier, MPI_Ibarrier, WORLD); }
+static void bcast(void) { CALL(MPI_Bcast, MPI_Ibcast, out, count, type, root, WORLD); }
+static void reduce(void) { CALL(MPI_Reduce, MPI_Ireduce, in, out, count, type, reduction, root, WORLD); }
+static void allreduce(void) { CALL(MPI_Allreduce, MPI_Iallreduce, in, out, count, type, reduction, WORLD); }
+static void gather(void) { CALL(MPI_Gather, MPI_Igather, in, count, type, out, count, type, root, WORLD); }
+static void scatter(void) { CALL(MPI_Scatter, MPI_Iscatter, in, count, type, out, count, type, root, WORLD); }
+static void allgather(void) { CALL(MPI_Allgather, MPI_Iallgather, in, count, type, out, count, type, WORLD); }
+static void alltoall(void) { CALL(MPI_Alltoall, MPI_Ialltoall, in, count, type, out, count, type, WORLD); }
+static void reduce_scatter(void) { CALL(MPI_Reduce_scatter, MPI_Ireduce_scatter, in, out, counts, type, reduction, WORLD); }
+static void reduce_scatter_block(void) { CALL(MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block, in, out, counts[0], type, reduction, WORLD); }
+static void scan(void) { CALL(MPI_Scan, MPI_Iscan, in, out, count, type, reduction, WORLD); }
+static void exscan(void) { CALL(MPI_Exscan, MPI_Iexscan, in, out, count, type, reduction, WORLD); }
+static void gatherv(void) { CALL(MPI_Gatherv, MPI_Igatherv, in, count, type, out, counts, offsets, type, root, WORLD); }
+static void scatterv(void) { CALL(MPI_Scatterv, MPI_Iscatterv, in, counts, offsets, type, out, count, type, root, WORLD); }
+static void allgatherv(void) { CALL(MPI_Allgatherv, MPI_Iallgatherv, in, count, type, out, counts, offsets, type, WORLD); }
+static void alltoallv(void) { CALL(MPI_Alltoallv, MPI_Ialltoallv, in, counts, offsets, type, out, own_counts, own_offsets, type, WORLD); }
+static void neighbor_alltoall(void) { CALL(MPI_Neighbor_alltoall, MPI_Ineighbor_alltoall, in, count, type, out, count, type, halo); }
+static void neighbor_allgather(void) { CALL(MPI_Neighbor_allgather, MPI_Ineighbor_allgather, in, count, type, out, count, type, halo); }
 static void nothing(void) {}
 static void reduce_local(void) { MPI_Reduce_local(in, out, count, type, reduction); }
 /* clang-format on */
@@ -220,8 +312,8 @@ static void as_origin(void (*operation)(void)) {
   if (epochs == by_pscw) MPI_Win_complete(window);
 }
 
-static void transfer(void (*operation)(void)) {
-  for (long left = options.transfers; left > 0; --left) {
+static void transfer(void (*operation)(void), int operations) {
+  for (long left = options.transfers; left > 0; left -= operations) {
     if (rank == 0) {
       as_origin(operation);
     } else if (epochs == by_pscw) {
@@ -237,7 +329,25 @@ static void put(void) { MPI_Put(in, count, type, 1, 0, count, type, window); }
 static void get(void) { MPI_Get(out, count, type, 1, 0, count, type, window); }
 static void accumulate(void) { MPI_Accumulate(in, count, type, 1, 0, count, type, reduction, window); }
 static void fetch_and_op(void) { MPI_Fetch_and_op(in, out, type, 1, 0, reduction, window); }
+static void get_accumulate(void) { MPI_Get_accumulate(in, count, type, out, count, type, 1, 0, count, type, reduction, window); }
 /* clang-format on */
+
+static void compare_and_swap(void) {
+  static const int64_t expected = 0;
+  MPI_Compare_and_swap(in, &expected, out, MPI_INT64_T, 1, 0, window);
+}
+
+static void put_bandwidth(void) {
+  for (MPI_Aint left = window_messages, at = 0; left > 0; --left, at += count) {
+    MPI_Put(in + at, count, type, 1, at, count, type, window);
+  }
+}
+
+static void get_bandwidth(void) {
+  for (MPI_Aint left = window_messages, at = 0; left > 0; --left, at += count) {
+    MPI_Get(out + at, count, type, 1, at, count, type, window);
+  }
+}
 
 /* A probe times one step of a few small messages from rank 0 to rank 1. */
 
@@ -262,7 +372,7 @@ static void probe_receiver(void) {
   if (expects) post_receives(probe_messages, 0);
   end_step("post", start);
   send_signal(0);
-  for (const int64_t all_arrived = now_ns() + 20000; now_ns() < all_arrived;) continue;
+  compute(20000); /* Until all messages have arrived. */
   start = now_ns();
   await_signal(0);
   if (!expects) post_receives(probe_messages, 0);
@@ -272,8 +382,18 @@ static void probe_receiver(void) {
 
 /* The table of operations. */
 
-/* How many times `bytes` a buffer holds. */
-typedef enum { none, one, one_at_root, each, each_at_root } Blocks;
+/* How many blocks a buffer holds. They have the size `bytes`, or with `own` the rank's own size. */
+typedef enum {
+  none,
+  one,
+  one_at_root,
+  each,
+  each_at_root,
+  own,
+  own_from_each,
+  each_neighbour,
+  a_window
+} Blocks;
 /* `moves` sends bytes, whatever the type. `transfers` and `updates` are their one-sided twins. */
 typedef enum { moves, reduces, transfers, updates, probes } Kind;
 
@@ -288,6 +408,9 @@ static const Operation operations[] = {
     {"pingpong", pingpong, moves, one, one},
     {"bandwidth", bandwidth, moves, one, one},
     {"message_rate", message_rate, moves, one, one},
+    {"bibandwidth", bibandwidth, moves, one, one},
+    {"multi_bandwidth", bandwidth, moves, one, one},
+    {"multi_pingpong", pingpong, moves, one, one},
     {"barrier", barrier, moves, none, none},
     {"bcast", bcast, moves, none, one},
     {"reduce", reduce, reduces, one, one_at_root},
@@ -300,12 +423,22 @@ static const Operation operations[] = {
     {"reduce_scatter_block", reduce_scatter_block, reduces, one, one},
     {"scan", scan, reduces, one, one},
     {"exscan", exscan, reduces, one, one},
+    {"gatherv", gatherv, moves, own, each_at_root},
+    {"scatterv", scatterv, moves, each_at_root, own},
+    {"allgatherv", allgatherv, moves, own, each},
+    {"alltoallv", alltoallv, moves, each, own_from_each},
+    {"neighbor_alltoall", neighbor_alltoall, moves, each_neighbour, each_neighbour},
+    {"neighbor_allgather", neighbor_allgather, moves, one, each_neighbour},
     {"comm_split", comm_split, moves, none, none},
     {"comm_dup", comm_dup, moves, none, none},
     {"put", put, transfers, one, none},
     {"get", get, transfers, one, one},
     {"accumulate", accumulate, updates, one, none},
     {"fetch_and_op", fetch_and_op, updates, one, one},
+    {"get_accumulate", get_accumulate, updates, one, one},
+    {"compare_and_swap", compare_and_swap, updates, one, one},
+    {"put_bandwidth", put_bandwidth, transfers, a_window, none},
+    {"get_bandwidth", get_bandwidth, transfers, a_window, a_window},
     {"nothing", nothing, moves, none, none},
     {"reduce_local", reduce_local, reduces, one, one},
     {"post", NULL, probes, one, one},
@@ -322,9 +455,18 @@ static int is_one_sided(void) {
 }
 
 static size_t bytes_of(Blocks blocks) {
-  if (blocks == none || ((blocks == one_at_root || blocks == each_at_root) && rank != root))
-    return 0;
-  return (size_t)options.bytes * (blocks == each || blocks == each_at_root ? ranks : 1);
+  const size_t bytes = (size_t)options.bytes;
+  switch (blocks) {
+    case one: return bytes;
+    case one_at_root: return rank == root ? bytes : 0;
+    case each: return bytes * ranks;
+    case each_at_root: return rank == root ? bytes * ranks : 0;
+    case own: return (size_t)count;
+    case own_from_each: return (size_t)count * ranks;
+    case each_neighbour: return bytes * neighbours;
+    case a_window: return bytes * window_messages;
+    default: return 0;
+  }
 }
 
 static MPI_Datatype element_type(void) {
@@ -348,6 +490,8 @@ static void start_case(void) {
   root = (int)options.root;
   /* As in OSU's benchmark, the first ranks each get one of the leftover elements. */
   for (int to = 0; to < ranks; ++to) counts[to] = count / ranks + (to < count % ranks);
+  if (op->sent == own || op->received == own || op->received == own_from_each) vary_blocks();
+  if (op->received == each_neighbour) create_halo();
   is_cold = is(options.buffers, "cold");
   is_rewritten = is(options.buffers, "rewritten");
 
@@ -360,10 +504,23 @@ static void start_case(void) {
 
 static void end_case(void) {
   if (is_one_sided()) close_window();
+  if (op->received == each_neighbour) MPI_Comm_free(&halo);
   munmap(pool, pool_bytes);
 }
 
 /* The timing loop. */
+
+static int64_t computation_ns, computed_ns;
+
+static void compute_and_wait(void) {
+  const long stretches = options.test_calls > 0 ? options.test_calls : 1;
+  for (long stretch = 0; stretch < stretches && computation_ns > 0; ++stretch) {
+    computed_ns += compute(computation_ns / stretches);
+    int is_done;
+    if (options.test_calls > 0) MPI_Test(requests, &is_done, MPI_STATUS_IGNORE);
+  }
+  MPI_Wait(requests, MPI_STATUS_IGNORE);
+}
 
 static int64_t time_one_call(void) {
   if (op->kind == probes) {
@@ -372,7 +529,8 @@ static int64_t time_one_call(void) {
     return step_ns;
   }
   const int64_t start = now_ns();
-  is_one_sided() ? transfer(op->call) : op->call();
+  is_one_sided() ? transfer(op->call, op->sent == a_window ? window_messages : 1) : op->call();
+  if (options.nonblocking) compute_and_wait();
   return now_ns() - start;
 }
 
@@ -386,6 +544,7 @@ static void between_calls(void) {
     if (is_one_sided()) rewrite(window_memory, in_bytes);
   }
   if (options.barriers || (is_rewritten && is_one_sided())) MPI_Barrier(WORLD);
+  if (options.skew_ns > 0) compute((int64_t)(drand48() * (double)options.skew_ns));
 }
 
 static int64_t time_calls(long calls) {
@@ -483,12 +642,36 @@ static double await_usual_latency(void) {
   }
 }
 
-static void time_case(void) {
-  start_case();
-  const double before_ns = await_usual_latency();
+/* Each rank draws its own delays. Neighbouring seeds would give related sequences. */
+static void seed_delays(void) {
+  srand48(options.seed ^ (options.seed >> 32));
+  long seed = 0;
+  for (int earlier = 0; earlier <= rank; ++earlier) seed = lrand48();
+  srand48(seed);
+}
+
+/* Returns how many calls to time. */
+static long warm_up(void) {
   time_calls(options.warm_up);
   const long suggested = estimate_iterations();
-  const long calls = options.iterations > 0 ? options.iterations : suggested;
+  /* The reports of the pilot run have parted the ranks. */
+  if (options.skew_ns > 0 || options.nonblocking) time_calls(1);
+  return options.iterations > 0 ? options.iterations : suggested;
+}
+
+static void time_case(void) {
+  start_case();
+  seed_delays();
+  const double before_ns = await_usual_latency();
+  computation_ns = 0;
+  long calls = warm_up();
+  double pure_ns = 0;
+  if (options.nonblocking && options.compute_ns != 0) {
+    pure_ns = (double)time_calls(calls) / (double)calls;
+    computation_ns = options.compute_ns > 0 ? options.compute_ns : (int64_t)pure_ns;
+    calls = warm_up();
+  }
+  computed_ns = 0;
   const int64_t start = now_ns();
   const int64_t cpu_start = read_clock(CLOCK_THREAD_CPUTIME_ID);
   const int64_t total_ns = time_calls(calls);
@@ -496,9 +679,12 @@ static void time_case(void) {
       (double)(read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_start) / (double)(now_ns() - start);
   const double after_ns = core_latency_ns();
   end_case();
+  if (options.nonblocking && options.compute_ns == 0) pure_ns = (double)total_ns / (double)calls;
 
   if (rank == 0) printf(MARK "calls %ld\n" MARK "latency %g %g\n", calls, before_ns, after_ns);
   print_from_each_rank("cpu_share", cpu_share);
+  print_from_each_rank("compute_us", (double)computed_ns / 1e3 / (double)calls);
+  print_from_each_rank("pure_us", pure_ns / 1e3);
   print_from_each_rank("call_us", (double)total_ns / 1e3 / (double)calls);
 }
 
@@ -606,16 +792,16 @@ static void set_option(char* key) {
   const struct {
     const char* name;
     const char** value;
-  } words[] = {OPTION(cpus),    OPTION(op),     OPTION(type), OPTION(reduction),
-               OPTION(buffers), OPTION(window), OPTION(sync)};
+  } words[] = {OPTION(cpus),   OPTION(op),   OPTION(type),   OPTION(reduction), OPTION(buffers),
+               OPTION(window), OPTION(sync), OPTION(blocks), OPTION(grid),      OPTION(stencil)};
   const struct {
     const char* name;
     long* value;
-  } numbers[] = {OPTION(bytes),          OPTION(root),
-                 OPTION(barriers),       OPTION(transfers),
-                 OPTION(evicting_bytes), OPTION(warm_up),
-                 OPTION(iterations),     OPTION(budget_us),
-                 OPTION(oversubscribed), OPTION(least_latency_ns),
+  } numbers[] = {OPTION(bytes),          OPTION(root),           OPTION(barriers),
+                 OPTION(transfers),      OPTION(evicting_bytes), OPTION(warm_up),
+                 OPTION(iterations),     OPTION(budget_us),      OPTION(oversubscribed),
+                 OPTION(nonblocking),    OPTION(compute_ns),     OPTION(test_calls),
+                 OPTION(skew_ns),        OPTION(seed),           OPTION(least_latency_ns),
                  OPTION(most_latency_ns)};
   const char* value = strchr(key, '=') + 1;
   const size_t length = value - 1 - key;
@@ -659,7 +845,11 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(WORLD, &rank);
   MPI_Comm_size(WORLD, &ranks);
   new_comm = MPI_COMM_NULL;
+  partner = (rank + ranks / 2) % ranks;
   counts = malloc(ranks * sizeof *counts);
+  offsets = malloc(ranks * sizeof *offsets);
+  own_counts = malloc(ranks * sizeof *own_counts);
+  own_offsets = malloc(ranks * sizeof *own_offsets);
   requests = malloc((size_t)window_messages * ranks * sizeof *requests);
   if (announce()) {
     share_latency_lines();

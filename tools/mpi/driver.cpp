@@ -117,6 +117,8 @@ std::vector<DriverTiming> timings_in(const DriverOutput& output, const DriverJob
   const std::vector<std::string> calls = output.lines("calls");
   const std::vector<std::string> latencies = output.lines("latency");
   const std::vector<std::string> shares = output.lines("cpu_share");
+  const std::vector<std::string> computations = output.lines("compute_us");
+  const std::vector<std::string> pure_times = output.lines("pure_us");
   std::vector<DriverTiming> timings(times.size(),
                                     {.oversubscribed = native::is_oversubscribed(job.ranks),
                                      .pin_failure = pin_failure_in(output, job)});
@@ -127,6 +129,8 @@ std::vector<DriverTiming> timings_in(const DriverOutput& output, const DriverJob
     DriverTiming& timing = timings[index];
     timing.calls = static_cast<int>(parse_number(calls.at(index)));
     timing.call_us = numbers_in(times[index]);
+    timing.compute_us = numbers_in(computations.at(index));
+    timing.pure_us = numbers_in(pure_times.at(index));
     if (timing.oversubscribed || job.ranks.size() < 2) continue;
     timing.host_was_busy = std::ranges::min(numbers_in(shares.at(index))) < native::least_cpu_share;
     timing.cores_moved = std::ranges::any_of(numbers_in(latencies.at(index)), is_unusual);

@@ -21,6 +21,9 @@ struct DriverTiming {
   int calls = 0;
   std::vector<double> call_us;  ///< Each rank's mean time for a call. Empty if the case failed.
   std::string failure;
+  /// Of a non-blocking call: each rank's computation, and its time without any.
+  std::vector<double> compute_us;
+  std::vector<double> pure_us;
   // These are as in `Measurement`.
   bool oversubscribed = false;
   bool host_was_busy = false;

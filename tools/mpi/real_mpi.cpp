@@ -9,6 +9,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/shell.hpp"
 #include "shmsim/models/machine/placement.hpp"
+#include "shmsim/scenarios/benchmarks/conditions.hpp"
 #include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/tools/mpi/environment.hpp"
 #include "shmsim/tools/mpi/preload.hpp"
@@ -17,8 +18,12 @@ namespace shmsim {
 namespace {
 
 Measurement measurement_of(const ResolvedCase& resolved, const DriverTiming& timing) {
-  Measurement measurement =
-      with_times(resolved.asked.benchmark, resolved.asked.ranks, timing.call_us);
+  const auto combined = [&](const std::vector<double>& of_each_rank) {
+    return with_times(resolved.asked.benchmark, resolved.asked.ranks, of_each_rank);
+  };
+  Measurement measurement = combined(timing.call_us);
+  measurement.compute_us = combined(timing.compute_us).latency_us;
+  measurement.pure_us = combined(timing.pure_us).latency_us;
   measurement.iterations = timing.calls;
   measurement.oversubscribed = timing.oversubscribed;
   measurement.host_was_busy = timing.host_was_busy;
@@ -110,7 +115,7 @@ std::string RealMpi::environment_for(const ResolvedCase& resolved) const {
   if (!asked.benchmark.op->collective() || asked.benchmark.algorithm ||
       std::ranges::any_of(asked.settings, is_for_library)) {
     throw InputError(
-        "{} is preloaded for collectives only, and takes its algorithms and settings "
+        "{} is preloaded for blocking collectives only, and takes its algorithms and settings "
         "only from a profile",
         asked.library.text);
   }
@@ -129,11 +134,12 @@ void RealMpi::complete(std::vector<Result>& results, const RealTiming& how,
   }
   std::ranges::shuffle(order, std::mt19937_64(how.seed));
 
-  std::map<std::tuple<std::string, const Placement*, std::size_t>, Batch> batches;
+  std::map<std::tuple<std::string, const Placement*, std::size_t, std::size_t>, Batch> batches;
   for (const std::size_t index : order) {
     const ResolvedCase& resolved = results[index].resolved;
     const DriverJob job{environment_for(resolved) + how.environment, active_affinities(resolved)};
-    Batch& batch = batches[{job.environment, resolved.placement.get(), job.ranks.size()}];
+    Batch& batch = batches[{job.environment, resolved.placement.get(), job.ranks.size(),
+                            value_in(resolved.asked.benchmark, streaming_cores)}];
     batch.job = job;
     batch.results.push_back(index);
     batch.cases.push_back(driver_case_of(resolved, how.budget));
@@ -141,6 +147,9 @@ void RealMpi::complete(std::vector<Result>& results, const RealTiming& how,
 
   std::size_t done = results.size() - order.size();
   for (const auto& [key, batch] : batches) {
+    const ResolvedCase& first = results[batch.results.front()].resolved;
+    const native::StreamingJob other_job =
+        start_other_job(first.asked.benchmark, first.machine->topology(), *first.placement);
     const auto finish = [&, &indices = batch.results](std::size_t at, const DriverTiming& timing) {
       Result& result = results[indices[at]];
       result.failure = timing.failure;

@@ -5,6 +5,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/placement.hpp"
+#include "shmsim/scenarios/benchmarks/conditions.hpp"
 #include "shmsim/tools/report/table.hpp"
 
 namespace shmsim {
@@ -72,6 +73,12 @@ std::vector<ResolvedCase> replay_cases(Scenario scenario, const Registry& regist
                      max_replayed_cases);
   }
   notes.insert(notes.end(), resolver.notes().begin(), resolver.notes().end());
+  const auto has_skew = [](const ResolvedCase& resolved) {
+    return value_in(resolved.asked.benchmark, skew_ns) > 0;
+  };
+  if (std::ranges::any_of(cases, has_skew)) {
+    notes.emplace_back("skew_ns has no effect on a replay, where computation decides who is late");
+  }
   return cases;
 }
 

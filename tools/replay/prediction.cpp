@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "shmsim/base/errors.hpp"
+#include "shmsim/scenarios/benchmarks/conditions.hpp"
 #include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/scenarios/sweep/workers.hpp"
 #include "shmsim/tools/replay/rank_replay.hpp"
@@ -53,10 +54,11 @@ Prediction predict(const Recording& recorded, const ResolvedCase& resolved,
     replay_rank(world, state);
     return std::string();
   };
-  run_simulated(
-      *resolved.library, resolved.machine->topology(), resolved.machine->parameters(),
-      *resolved.placement, body,
-      {.observer = options.explained ? &observer : nullptr, .network = resolved.network.get()});
+  run_simulated(*resolved.library, resolved.machine->topology(), resolved.machine->parameters(),
+                *resolved.placement, body,
+                {.observer = options.explained ? &observer : nullptr,
+                 .network = resolved.network.get(),
+                 .streaming_cores = value_in(resolved.asked.benchmark, streaming_cores)});
 
   const double ranks = recorded.ranks();
   prediction.total_s = in_seconds(state.slowest);

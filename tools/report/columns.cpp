@@ -41,9 +41,8 @@ GridValue microseconds(Row row) {
 /// The rate per microsecond, if each message counts as `amount`. Empty unless the benchmark streams
 /// messages.
 GridValue per_microsecond(Row row, double amount) {
-  const bool streams =
-      benchmark(row).op->name() == "bandwidth" || benchmark(row).op->name() == "message_rate";
-  if (!streams || !row.measurement || row.measurement->latency_us <= 0) return {};
+  if (!benchmark(row).op->is_stream() || !row.measurement || row.measurement->latency_us <= 0)
+    return {};
   return rounded(amount / row.measurement->latency_us, 1e3);
 }
 
@@ -86,6 +85,20 @@ template <double TimeRange::* end>
 GridValue end_of_range(Row row) {
   const std::optional<TimeRange> range = range_of(row);
   return range ? rounded(*range.*end, 1e6) : GridValue{};
+}
+
+bool is_nonblocking(Row row) {
+  return benchmark(row).op->is_nonblocking();
+}
+
+template <double Measurement::* field>
+GridValue if_nonblocking(Row row) {
+  return is_nonblocking(row) ? microseconds<field>(row) : GridValue{};
+}
+
+GridValue overlap(Row row) {
+  const std::optional<double> percent = overlap_pct(row);
+  return percent ? rounded(*percent, 100) : GridValue{};
 }
 
 Grid cells_in(std::span<const Column> shown, const std::vector<Result>& results) {
@@ -149,6 +162,20 @@ std::span<const Column> range_columns() {
   return table;
 }
 
+std::span<const Column> overlap_columns() {
+  static const std::vector<Column> table{
+      {"compute_us", Column::Role::result, if_nonblocking<&Measurement::compute_us>},
+      {"pure_us", Column::Role::result, if_nonblocking<&Measurement::pure_us>},
+      {"overlap_pct", Column::Role::result, overlap}};
+  return table;
+}
+
+std::optional<double> overlap_pct(const Result& result) {
+  if (!result.measurement || result.measurement->pure_us <= 0) return std::nullopt;
+  const Measurement& times = *result.measurement;
+  return std::max(0.0, 100 * (1 - (times.latency_us - times.compute_us) / times.pure_us));
+}
+
 const Column& column_named(std::string_view name) {
   return *std::ranges::find(columns(), name, &Column::name);
 }
@@ -195,8 +222,10 @@ std::string identify(const Result& result) {
 }
 
 Grid grid_of(const std::vector<Result>& results, const Grid& added) {
-  return side_by_side(side_by_side(cells_in(columns(), results), added),
-                      cells_in(range_columns(), results));
+  Grid grid = side_by_side(side_by_side(cells_in(columns(), results), added),
+                           cells_in(range_columns(), results));
+  if (std::ranges::none_of(results, is_nonblocking)) return grid;
+  return side_by_side(std::move(grid), cells_in(overlap_columns(), results));
 }
 
 }  // namespace shmsim

@@ -31,6 +31,8 @@ std::span<const Column> columns();
 /// `low_us` and `high_us`. They follow the columns that a command adds, which thus keep their
 /// places.
 std::span<const Column> range_columns();
+/// The results of a non-blocking call. They come last, and only if some case is one.
+std::span<const Column> overlap_columns();
 /// The column must be one of `columns()`.
 const Column& column_named(std::string_view name);
 
@@ -38,6 +40,9 @@ const Column& column_named(std::string_view name);
 inline std::string column_of(Objective objective) {
   return objective == Objective::max ? "max_us" : "latency_us";
 }
+
+/// The share of a non-blocking call's own time that computation hides, as OSU defines it.
+std::optional<double> overlap_pct(const Result& result);
 
 /// The caveats that apply to a result, as one phrase each.
 std::vector<std::string> notes_of(const Result& result);

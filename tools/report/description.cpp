@@ -9,6 +9,7 @@
 
 #include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/placement.hpp"
+#include "shmsim/tools/report/columns.hpp"
 #include "shmsim/tools/report/table.hpp"
 #include "shmsim/tools/report/wording.hpp"
 
@@ -39,6 +40,8 @@ constexpr std::array<PathPart, path_terms> path_parts{{
     {"The kernel makes system calls, pins pages and copies between processes.",
      {"Protocol", "Payload"}},
     {"Ranks wait behind each other for a cache line, a link or a lock.", {"Busiest", "Contended"}},
+    {"Ranks compute outside the library, and no message moves on meanwhile.",
+     {"Algorithm", "Protocol"}},
     {"Messages wait at a network card, or pass through it.", {"Messages", "Busiest"}},
     {"Messages are on their way between nodes.", {"Hand-overs", "Protocol"}},
 }};
@@ -165,7 +168,7 @@ std::vector<TermLine> term_lines(const Explanation& explanation, const TimeForma
                                     explanation.is_one_sided() ? "operations" : "messages",
                                     TimeFormat(latency_us).plain(latency_us));
   }
-  const auto [low, high] = range_of(explanation.result.resolved, latency_us);
+  const auto [low, high] = *range_of(explanation.result);
   lines.back().note += fmt::format("{}range {} to {} us", operations > 1 ? "; " : "",
                                    short_number(low), short_number(high));
   return lines;
@@ -247,12 +250,20 @@ std::vector<Fact> what_runs(const Explanation& explanation, const TimeFormat& ti
   if (is_collective) {
     facts.push_back({"Algorithm", choices(explanation.steps.front().selection)});
   } else if (const Lines& reasons = explanation.result.measurement->reasons; !reasons.empty()) {
-    facts.push_back({"Path", reasons});
+    facts.push_back({explanation.is_one_sided() ? "Path" : "Algorithm", reasons});
   } else if (const std::string& ran = explanation.result.measurement->ran; !ran.empty()) {
     facts.push_back({"Algorithm", {ran}});
   }
   const Lines steps = inner_steps(explanation, is_collective ? 1 : 0, times);
   if (!steps.empty()) facts.push_back({"Steps", steps});
+  if (const std::optional<double> overlap = overlap_pct(explanation.result)) {
+    const Measurement& measurement = *explanation.result.measurement;
+    facts.push_back(
+        {"Overlap",
+         {fmt::format("{:.0f}% of the {} us that the call takes alone, with {} us of computation",
+                      *overlap, times.plain(measurement.pure_us),
+                      times.plain(measurement.compute_us))}});
+  }
   facts.push_back({"Queue", {queue(explanation)}});
   facts.push_back({"Protocol", {protocol(explanation)}});
   if (explanation.traffic.messages > 0) facts.push_back({"Messages", {messages(explanation)}});

@@ -27,7 +27,7 @@ class TypicalCall {
   void entering(Comm& comm) { entries_[comm.rank()] = comm.transport().now(); }
 
   void leaving(Comm& comm, int call) {
-    if (!keeps_time(benchmark_, comm.rank())) return;
+    if (!keeps_time(benchmark_, comm.rank(), comm.size())) return;
     const double time = in_nanoseconds(comm.transport().now() - entries_[comm.rank()]);
     total_ += time;
     if (call >= first_candidate_) times_[call] += time;
@@ -122,9 +122,10 @@ class CallRecorder final : public CallObserver {
 
 void account_for_time(Explanation& explanation, const sim::CallLog& call_log) {
   const std::vector<sim::History>& histories = call_log.histories;
+  const Case& asked = explanation.result.resolved.asked;
   std::vector<int> timed_ranks;
   for (int rank = 0; rank < std::ssize(histories); ++rank) {
-    if (keeps_time(explanation.result.resolved.asked.benchmark, rank)) timed_ranks.push_back(rank);
+    if (keeps_time(asked.benchmark, rank, asked.ranks)) timed_ranks.push_back(rank);
   }
   const int last =
       std::ranges::max(timed_ranks, {}, [&](int rank) { return histories[rank].exit(); });

@@ -47,7 +47,8 @@ struct Term {
 
 /// The terms are in this order: the activities on the critical path, its two parts between nodes,
 /// skew, and the other calls.
-inline constexpr std::size_t activity_terms = 6;
+inline constexpr std::size_t activity_terms = 7;
+inline constexpr std::size_t compute_term = activity_terms - 1;
 inline constexpr std::size_t cards_term = activity_terms;
 inline constexpr std::size_t network_term = activity_terms + 1;
 inline constexpr std::size_t path_terms = activity_terms + 2;
@@ -58,6 +59,7 @@ inline constexpr Terms blank_terms{{{sim::activity_names[0], "software_us"},
                                     {sim::activity_names[3], "reduction_us"},
                                     {sim::activity_names[4], "kernel_copy_us"},
                                     {sim::activity_names[5], "queueing_us"},
+                                    {sim::activity_names[6], "computation_us"},
                                     {"network cards", "network_cards_us"},
                                     {"network", "network_us"},
                                     {"skew", "skew_us"},
@@ -69,8 +71,10 @@ struct Explanation {
 
   /// The terms add up to `latency_us`.
   Terms terms() const;
-  /// Whether text shows the term. The network's terms are omitted for a case on one node.
+  /// Whether text shows the term. The network's terms are omitted for a case on one node, and
+  /// computation if there is none.
   bool shows(std::size_t term) const {
+    if (term == compute_term) return path.parts[sim::Activity::compute] > Duration{};
     return result.resolved.network || (term != cards_term && term != network_term);
   }
   /// Counts how often the critical path moves from one rank to another, by distance. The last entry

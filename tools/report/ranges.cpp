@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/benchmarks/conditions.hpp"
 #include "shmsim/scenarios/cases/op_groups.hpp"
 
 namespace shmsim {
@@ -52,6 +53,8 @@ class EvidenceOfCase {
     } else {
       consider_own_errors();
     }
+    consider_operation();
+    consider_conditions();
     if (resolved.crosses_nodes()) consider_network();
   }
 
@@ -109,15 +112,40 @@ class EvidenceOfCase {
   void consider_library(bool altered) {
     const std::string& name = resolved_.library->name();
     // Probes measure the overheads of shmsim's own library. No timing that a profile was fitted to
-    // is of one-sided operations or of communicators.
+    // is of one-sided operations, non-blocking collectives or communicators.
     const bool probed = name == profile_names().front() && was_probed(machine_);
-    const bool fitted = pooled_.measured_libraries.contains(name) && !op().is_one_sided();
+    const bool fitted =
+        pooled_.measured_libraries.contains(name) && !op().is_one_sided() && !op().is_nonblocking();
     if (op().creates_communicators() || !(probed || fitted)) {
       consider(Evidence::unmeasured_library);
     } else if (altered) {
       consider(Evidence::unmeasured_library, "a setting gives this library's queue or an overhead");
     } else if (!probed) {
       consider(Evidence::separately);
+    }
+  }
+
+  /// The pooled errors are those of basic operations, so another needs rows of its own.
+  void consider_operation() {
+    const auto has_op = [&](const ObservedError* seen) {
+      return seen->ops.contains(std::string(op().name()));
+    };
+    if (op().is_basic() || std::ranges::any_of(own_, has_op)) return;
+    const std::string_view reason = "this operation was never measured on this machine";
+    consider(Evidence::unmeasured_library, reason);
+    consider(Evidence::other_operations, reason);
+  }
+
+  void consider_conditions() {
+    const Benchmark& benchmark = resolved_.asked.benchmark;
+    if (value_in(benchmark, skew_ns) > 0) {
+      consider(Evidence::other_operations, "no measurement had ranks that arrive late");
+    }
+    if (resolved_.library->messaging().shared_pages != SharedPages::as_designed) {
+      consider(Evidence::topology, "no measurement had its shared pages placed so");
+    }
+    if (value_in(benchmark, streaming_cores) > 0) {
+      consider(Evidence::topology, "no measurement had another job beside it");
     }
   }
 
@@ -162,7 +190,10 @@ TimeRange range_of(const ResolvedCase& resolved, double time, double given) {
 
 std::optional<TimeRange> range_of(const Result& result) {
   if (result.resolved.backend == Backend::native || !result.measurement) return std::nullopt;
-  return range_of(result.resolved, result.measurement->latency_us);
+  const bool computation_is_given =
+      result.resolved.asked.benchmark.parameters.contains(compute_ns.name);
+  return range_of(result.resolved, result.measurement->latency_us,
+                  computation_is_given ? result.measurement->compute_us : 0);
 }
 
 }  // namespace shmsim

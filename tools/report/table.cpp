@@ -165,6 +165,7 @@ std::string list_cases(const Rows& rows, const Columns& labels, Footnotes& footn
     if (column.role == Column::Role::result) add_column(layout, column, rows);
   }
   for (const Column& column : range_columns()) add_column(layout, column, rows);
+  for (const Column& column : overlap_columns()) add_column(layout, column, rows);
   std::vector<std::string> marks{""};
   for (const Result* row : rows) marks.push_back(footnotes.marks(footnotes.notes_on(*row)));
   layout.add_column(Align::left, std::move(marks));

@@ -9,6 +9,7 @@
 
 #include "shmsim/base/digest.hpp"
 #include "shmsim/base/paths.hpp"
+#include "shmsim/scenarios/benchmarks/conditions.hpp"
 #include "shmsim/sim/simgrid/protocol.hpp"
 #include "shmsim/tools/report/columns.hpp"
 
@@ -73,6 +74,9 @@ std::vector<std::string> fingerprints_of(const std::vector<Result>& cases,
     std::string text =
         fmt::format("{} {} {} {} {}", common, shared(resolved.machine), shared(resolved.placement),
                     shared(resolved.network), resolved.asked.benchmark.verify);
+    if (value_in(resolved.asked.benchmark, skew_ns) > 0) {
+      text += fmt::format(" seed {}", resolved.asked.benchmark.seed);
+    }
     if (resolved.backend == Backend::native) {
       static const std::string processor = kind_of_processor();
       text += " on " + processor;

@@ -20,7 +20,7 @@ double cost_of(const Case& asked) {
   constexpr double bytes_worth_a_message = 8 * kib;
   const Benchmark& benchmark = asked.benchmark;
   const unsigned ranks = active_ranks(benchmark, asked.ranks);
-  const std::optional<Collective> collective = benchmark.op->collective();
+  const std::optional<Collective> collective = benchmark.op->any_collective();
   const bool all_pairs = collective == Collective::alltoall || collective == Collective::allgather;
   const double messages = static_cast<double>(ranks) * (all_pairs ? ranks : std::bit_width(ranks));
   return least + benchmark.iterations.value_or(usual_calls) * messages *

@@ -71,9 +71,13 @@ std::vector<Choice> named_choices(const std::vector<ResolvedCase>& cases,
   for (const ResolvedCase& resolved : cases) {
     const Case& asked = resolved.asked;
     const std::optional<Choice>& choice = asked.benchmark.algorithm;
-    if (!asked.benchmark.op->collective()) {
-      throw InputError("--op: {} has no algorithms to choose from. Choices: {}",
-                       asked.benchmark.op->name(), fmt::join(collective_names, ", "));
+    if (const Op& op = *asked.benchmark.op; !op.collective() || op.has_varying_blocks()) {
+      throw InputError(
+          "--op: {} {}. Choices: {}", op.name(),
+          op.any_collective()
+              ? "follows no tuning file, but `simulate --algorithm all` compares its algorithms"
+              : "has no algorithms to choose from",
+          fmt::join(collective_names, ", "));
     }
     if (!choice || asked.one_of_all || std::ranges::count(named, *choice) > 0) continue;
     if (!rule_format.can_name(*choice, 2)) {

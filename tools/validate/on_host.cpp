@@ -18,14 +18,15 @@ constexpr std::size_t max_standard_ranks = 8;
 constexpr std::size_t least_standard_bytes = 8;
 constexpr double max_quiet_spread_pct = 25;
 
-/// All operations except those that create communicators. Their time is mostly the library's own
-/// work, which no probe measures. The same holds for a real library's one-sided operations.
+/// The basic operations, except those that create communicators. Their time is mostly the library's
+/// own work, which no probe measures. The same holds for a real library's one-sided operations.
 std::vector<std::string> standard_ops(const Scenario& scenario, const RealMpi* mpi) {
   const bool only_collectives =
       mpi != nullptr && scenario.items("library").front() != mpi->identity().profile;
   std::vector<std::string> names;
   for (const Op* op : all_ops()) {
-    if (op->creates_communicators() || (mpi != nullptr && op->is_one_sided())) continue;
+    if (!op->is_basic() || op->creates_communicators() || (mpi != nullptr && op->is_one_sided()))
+      continue;
     if (op->collective() || !only_collectives) names.emplace_back(op->name());
   }
   return names;

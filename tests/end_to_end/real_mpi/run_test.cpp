@@ -19,6 +19,11 @@ TEST_CASE("a real library gives the rows of a simulation, for every operation th
   const auto ending = shell_with_mpi(fmt::format(R"(
     cases="--op pingpong,bandwidth,message_rate,barrier,bcast,reduce,allreduce,gather,scatter,allgather
            --op alltoall,reduce_scatter,scan,reduce_scatter_block,exscan,comm_split,comm_dup,put,get
+           --op bibandwidth,multi_bandwidth,multi_pingpong,gatherv,scatterv,allgatherv,alltoallv
+           --op neighbor_alltoall,neighbor_allgather,ineighbor_alltoall,ineighbor_allgather,ibarrier,ibcast
+           --op ireduce,iallreduce,igather,iscatter,iallgather,ialltoall,ireduce_scatter,iscan,iexscan
+           --op ireduce_scatter_block,igatherv,iscatterv,iallgatherv,ialltoallv --set blocks=skewed
+           --op get_accumulate,compare_and_swap,put_bandwidth,get_bandwidth
            --op accumulate,fetch_and_op --bytes 12,40000 --buffers reused,rewritten --iterations 3 --format json"
     "$shmsim" run --mpi {} $cases >real && "$shmsim" simulate --machine xeon-6126 --library {} $cases >simulated &&
     echo "[$(cat real),$(cat simulated)]")",
@@ -49,6 +54,21 @@ TEST_CASE("windows, cold buffers, another root and more ranks than cores run in 
   if (!ending) return;
   INFO(ending->err);
   CHECK(ending->out == "8\n1\n1\n");
+}
+
+TEST_CASE("a real library's ranks compute during a non-blocking call, and arrive late") {
+  const auto ending = shell_with_mpi(R"(
+    run() { "$shmsim" run --mpi mpicc.openmpi --bytes 64 --format json "$@"; }
+    echo "[$(run --op iallreduce --set compute_ns=200000 --set test_calls=2 --iterations 5),"
+    echo "$(run --op allreduce --set skew_ns=600000 --iterations 100)]")");
+  if (!ending) return;
+  INFO(ending->err);
+  const nlohmann::json both = nlohmann::json::parse(ending->out);
+  const nlohmann::json& overlapped = both[0][0];
+  CHECK(overlapped["pure_us"] > 0);
+  CHECK(overlapped["compute_us"] >= 200);
+  CHECK(overlapped["latency_us"] > overlapped["compute_us"]);
+  CHECK(both[1][0]["latency_us"] > 50);  // One of two ranks waits for a sixth of the skew.
 }
 
 TEST_CASE("a forced algorithm and a setting reach the library as its own variables") {

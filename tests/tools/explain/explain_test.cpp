@@ -40,8 +40,7 @@ double sum_of(const Terms& terms) {
 void check_sums(const Explanation& explanation) {
   INFO(identify(explanation.result));
   const auto& parts = explanation.path.parts.parts;
-  CHECK(std::accumulate(parts.begin(), parts.begin() + path_terms, Duration{}) ==
-        explanation.path.length());
+  CHECK(std::accumulate(parts.begin(), parts.end(), Duration{}) == explanation.path.length());
   CHECK(std::ranges::min(parts) >= Duration{});
   // The only timed call is the explained one, so the path and the skew are all of the latency.
   CHECK(explanation.terms().back().us == Approx(0).margin(1e-9));

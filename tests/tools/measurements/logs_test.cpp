@@ -36,8 +36,8 @@ TEST_CASE("OSU's tables are read as it prints them") {
 # OSU MPI Bandwidth Test v5.9
 # Size      Bandwidth (MB/s)
 4096                 8192.00
-# OSU MPI Bi-Directional Bandwidth Test v5.9
-# Size      Bandwidth (MB/s)
+# OSU MPI Multi-threaded Latency Test v5.9
+# Size      Latency (us)
 4096                 9000.00
 0: # OSU MPI All-to-All Personalized Exchange Latency Test
 0: # Size       Avg Latency(us)  Validation
@@ -49,7 +49,7 @@ TEST_CASE("OSU's tables are read as it prints them") {
                                "bandwidth 2 4096 0.5", "alltoall 16 4 3"});
   CHECK(seen.rows[0].asked.benchmark.type == Type::int8);
   REQUIRE(seen.notes.size() == 2);
-  CHECK_THAT(seen.notes[0], Contains("bi-directional bandwidth"));
+  CHECK_THAT(seen.notes[0], Contains("multi-threaded latency"));
   CHECK_THAT(seen.notes[1], Contains("failed their validation"));
 }
 
@@ -218,6 +218,52 @@ TEST_CASE("OSU's one-sided tables give their window and synchronisation") {
   CHECK(seen.rows[0].asked.settings_text() == "window=create;sync=lock");
 }
 
+TEST_CASE("each kind of OSU's tables becomes the case that it times") {
+  const std::string times = "\n# Size  Avg Latency(us)\n8  2.00\n";
+  const std::string rates = "\n# Size  Bandwidth (MB/s)\n8  4.00\n";
+  const std::string overlap = "\n# Overall = Coll. Init + Compute + MPI_Test + MPI_Wait\n\n";
+  const std::string active = "\n# Synchronization: MPI_Win_post/start/complete/wait";
+  const std::string grid =
+      "Dimensions size = 4 3 \nTime took to create topology graph:50.10 us.\n\n";
+  const auto [log, row, settings] = GENERATE_COPY(table<std::string, std::string, std::string>({
+      {"# OSU MPI Bi-Directional Bandwidth Test v7.4" + rates, "bibandwidth 2 8 2", ""},
+      {"# OSU MPI Multi Latency Test" + times, "multi_pingpong 12 8 2", ""},
+      {"# OSU MPI Multiple Bandwidth / Message Rate Test\n# [ pairs: 6 ] [ window size: 64 ]\n"
+       "# Size  MB/s  Messages/s\n8  4.00  500000.00\n",
+       "multi_bandwidth 12 8 2", ""},
+      {"# OSU MPI All-to-Allv Personalized Exchange Latency Test" + times, "alltoallv 12 8 2", ""},
+      {"# OSU MPI Non-Blocking Broadcast Latency Test" + overlap +
+           "# Size  Overall(us)  Compute(us)  Pure Comm.(us)  Overlap(%)\n8  5.00  2.50  2.00  "
+           "0.00\n",
+       "ibcast 12 8 2", "compute_ns=0"},
+      {"# OSU MPI Non-blocking Barrier Latency Test" + overlap +
+           "# Overall(us)  Compute(us)  Coll. Init(us)  MPI_Test(us)  MPI_Wait(us)  Pure Comm.(us) "
+           " "
+           "Min Comm.(us)  Max Comm.(us)  Overlap(%)\n5.00  2.50  0.50  0.00  1.90  2.00  1.00  "
+           "3.00  0.00\n",
+       "ibarrier 12 0 2", "compute_ns=0"},
+      {"# OSU MPI Gatherv Persistent Latency Test" + times, "igatherv 12 8 2", "compute_ns=0"},
+      {grid + "# OSU MPI Neighborhood Allgatherv Latency Test" + times, "neighbor_allgather 12 8 2",
+       "dimensions=2;stencil=box"},
+      {grid + "# OSU MPI All-to-Allw Personalized Exchange Latency Test" + times,
+       "neighbor_alltoall 12 8 2", "dimensions=2;stencil=box"},
+      {"# OSU MPI_Compare_and_swap latency Test" + times, "compare_and_swap 2 8 2", ""},
+      {"# OSU MPI_Get Bandwidth Test" + active + rates, "get_bandwidth 2 8 2", "sync=pscw"},
+      {"# OSU MPI_Put Bi-directional Bandwidth Test" + active + rates, "put_bandwidth 2 8 4",
+       "pattern=ring;sync=pscw"},
+  }));
+  const Observations seen = observe(log, {{"ranks", "12"}, {"library", "mpich-4"}});
+  REQUIRE(rows_in(seen) == Texts{row});
+  CHECK(seen.rows[0].asked.settings_text() == settings);
+}
+
+TEST_CASE("OSU's fetch-and-op without a type is of one word") {
+  const Observations seen = observe(
+      "# OSU MPI_Fetch_and_op latency Test v5.6.3\n# Synchronization: MPI_Win_flush\n# Size  "
+      "Latency (us)\n8  0.05\n");
+  CHECK(seen.rows.at(0).asked.benchmark.type == Type::int64);
+}
+
 TEST_CASE("the rows of a benchmark that we lack are counted, and never join another's") {
   const std::string row = "8 1000 1.00 3.00 2.00\n";
   const std::string osu_rows = "# Size  Avg Latency(us)\n4096  9.00\n";
@@ -228,7 +274,16 @@ TEST_CASE("the rows of a benchmark that we lack are counted, and never join anot
       {"# Datatype: MPI_INT.\n# Size  Avg Latency(us)  Transmit Size\n8  1.00  4\n", "derived"},
       {"# Datatype: MPI_SHORT.\n" + osu_rows, "of the type mpi_short"},
       {"# OSU MPI Non-blocking Barrier Latency Test\n# Overall(us)  Compute(us)\n5.00  2.50\n",
-       "'non-blocking barrier latency'"},
+       "without the column 'Pure Comm.'"},
+      {"# OSU MPI Non-blocking Gather Latency Test\n# Size  Overall(us)  Compute(us)  Pure "
+       "Comm.(us)  Overlap(%)\n8  5.00  2.50  2.4\n",
+       "cut short"},
+      {"# OSU MPI Neighborhood Alltoall Latency Test\n" + osu_rows, "'Dimensions size'"},
+      {"Dimensions size = 12 6\n# OSU MPI Neighborhood Alltoall Latency Test\n" + osu_rows,
+       "another grid"},
+      {"# OSU MPI Multiple Bandwidth / Message Rate Test\n# [ pairs: 2 ] [ window size: 8 ]\n" +
+           osu_rows,
+       "another window"},
       {"# OSU MPI Gather Latency Test\n8  1.00\n", "without a heading"},
       {"1  0.75\n", "without a heading"},
       {"64  0.75\n", "out of the order of sizes"},

@@ -69,6 +69,17 @@ std::vector<Result> with_latencies(const std::vector<ResolvedCase>& cases,
 
 }  // namespace
 
+TEST_CASE("what was never measured has a wider range than what was") {
+  const Options change =
+      GENERATE(Options{{"op", "allgatherv"}}, Options{{"op", "ibcast"}},
+               Options{{"op", "neighbor_alltoall"}}, Options{{"set", "skew_ns=1000"}},
+               Options{{"set", "shared_pages=interleaved"}}, Options{{"set", "streaming_cores=2"}});
+  CAPTURE(change.begin()->second);
+  const ExpectedError expected = expected_on(scored_machine(), change);
+  CHECK(expected.evidence >= Evidence::other_operations);
+  CHECK(expected.range.high >= invented_pool()[Evidence::other_operations].range->high);
+}
+
 TEST_CASE("the presets' errors were seen with their present parameters") {
   for (const std::string_view name : preset_names()) {
     CAPTURE(name);

@@ -102,7 +102,7 @@ double time_benchmark(Comm& comm, const Benchmark& benchmark, int trials, Conten
   time_calls(*rank, 2 * lap_of_queue(comm) / operations);
   const double ns =
       median_of(trials, [&](int /*number*/) { return in_nanoseconds(time_calls(*rank, calls)); });
-  return keeps_time(benchmark, comm.rank()) ? ns / calls / operations : 0;
+  return keeps_time(benchmark, comm.rank(), comm.size()) ? ns / calls / operations : 0;
 }
 
 }  // namespace shmsim

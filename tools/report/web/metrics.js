@@ -1,26 +1,28 @@
 // The columns that a chart can show, with their units.
 'use strict';
 
-// `usualFor` is the operation whose own unit the metric is.
+// `usualFor` matches the operations whose own unit the metric is.
 const metrics = [
   {key: 'latency_us', title: 'Latency', unit: 'µs'},
   {key: 'max_us', title: 'Latency of the slowest rank', unit: 'µs'},
   {key: 'min_us', title: 'Latency of the fastest rank', unit: 'µs'},
-  {key: 'mb_per_s', title: 'Bandwidth', unit: 'MB/s', higherIsBetter: true, usualFor: 'bandwidth'},
+  {key: 'mb_per_s', title: 'Bandwidth', unit: 'MB/s', higherIsBetter: true, usualFor: /bandwidth/},
   {
     key: 'messages_per_us',
     title: 'Message rate',
     unit: 'messages/µs',
     higherIsBetter: true,
-    usualFor: 'message_rate',
+    usualFor: /^message_rate$/,
   },
   {
     key: 'updates_per_s',
     title: 'Update rate',
     unit: 'updates/s',
     higherIsBetter: true,
-    usualFor: 'gups',
+    usualFor: /^gups$/,
   },
+  {key: 'pure_us', title: 'Latency without computation', unit: 'µs'},
+  {key: 'overlap_pct', title: 'Overlap', unit: '%', higherIsBetter: true},
   {key: 'total_s', title: 'Run time', unit: 's'},
   {key: 'mpi_s', title: 'Time in MPI', unit: 's'},
   {key: 'speedup', title: 'Speedup', unit: '×', higherIsBetter: true},
@@ -34,7 +36,7 @@ function metricsOf(rows) {
     : metrics.filter(({key}) => rows.some(row => typeof row[key] === 'number'));
   const usual =
     present.find(({key}) => key === report.objectiveColumn) ??
-    present.find(({usualFor}) => usualFor && usualFor === rows[0].op) ??
+    present.find(({usualFor}) => usualFor?.test(rows[0].op)) ??
     present[0] ??
     metrics[0];
   return [usual, ...present.filter(metric => metric !== usual)];
