@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 
@@ -130,6 +131,48 @@ std::optional<Choice> Registry::parse_step(const Parameter& parameter,
                                            std::string_view text) const {
   if (lower_case(trim(text)) == "auto") return std::nullopt;
   return parse(parameter.step, replaced(text, '/', ':'));
+}
+
+void Registry::add_queue(QueueDesign design) {
+  for (const auto& other : queues_) {
+    if (lower_case(other->name) == lower_case(design.name)) {
+      throw InputError("there already is a queue named '{}'", other->name);
+    }
+  }
+  queues_.push_back(std::make_shared<const QueueDesign>(std::move(design)));
+}
+
+std::vector<const QueueDesign*> Registry::queues() const {
+  std::vector<const QueueDesign*> all;
+  all.reserve(queues_.size());
+  for (const auto& design : queues_) all.push_back(design.get());
+  return all;
+}
+
+const QueueDesign& Registry::queue(std::string_view name) const {
+  return *queues_[parse_choice("queue", name, names_of(queues_, &QueueDesign::name))];
+}
+
+void add_built_in_queues(Registry& registry, std::initializer_list<AddQueueFactories*> back_ends) {
+  std::vector<QueueDesign> designs = built_in_queues();
+  for (AddQueueFactories* add_factories : back_ends) add_factories(designs);
+  for (QueueDesign& design : designs) registry.add_queue(std::move(design));
+}
+
+void Additions::append(const Additions& more) {
+  algorithms.insert(algorithms.end(), more.algorithms.begin(), more.algorithms.end());
+  queues.insert(queues.end(), more.queues.begin(), more.queues.end());
+}
+
+bool runs_any_of(const std::vector<const Algorithm*>& algorithms, const Choice& choice,
+                 const Registry& registry) {
+  const auto step_runs_one = [&](const Parameter& parameter) {
+    if (parameter.kind != Parameter::Kind::algorithm) return false;
+    const auto step = registry.parse_step(parameter, choice.arguments.text(parameter));
+    return step && runs_any_of(algorithms, *step, registry);
+  };
+  return std::ranges::count(algorithms, choice.algorithm) > 0 ||
+         std::ranges::any_of(choice.algorithm->parameters, step_runs_one);
 }
 
 bool has_steps(const Algorithm& algorithm) {

@@ -1,4 +1,5 @@
-// The table of all collective algorithms, from which listings, help, tests and sweeps are made.
+// The table of all collective algorithms and queue designs, from which listings, help, tests and
+// sweeps are made.
 #pragma once
 
 #include <cstdint>
@@ -17,6 +18,7 @@ namespace shmsim {
 
 class Comm;
 struct Algorithm;
+struct QueueDesign;
 class Arguments;
 
 /// The value of each of an algorithm's parameters, which are set as in `knomial:radix=8`.
@@ -119,9 +121,35 @@ class Registry {
   /// Parses the value of a parameter that names an algorithm. Returns nothing for `auto`.
   std::optional<Choice> parse_step(const Parameter& parameter, std::string_view text) const;
 
+  /// Throws InputError if there already is a design of that name.
+  void add_queue(QueueDesign design);
+  /// In the order in which they were added.
+  std::vector<const QueueDesign*> queues() const;
+  /// Throws InputError with the valid names.
+  const QueueDesign& queue(std::string_view name) const;
+
  private:
   std::deque<Algorithm> algorithms_;  // A deque, because choices hold pointers to its elements.
+  std::vector<std::shared_ptr<const QueueDesign>> queues_;
 };
+
+/// A back end's function that adds its factories to a copy of `built_in_queues()`.
+using AddQueueFactories = void(std::vector<QueueDesign>&);
+
+void add_built_in_queues(Registry& registry, std::initializer_list<AddQueueFactories*> back_ends);
+
+/// What a plugin has added to a registry.
+struct Additions {
+  std::vector<const Algorithm*> algorithms;
+  std::vector<const QueueDesign*> queues;
+
+  bool empty() const { return algorithms.empty() && queues.empty(); }
+  void append(const Additions& more);
+};
+
+/// Whether the choice, or one of its steps, is one of these algorithms.
+bool runs_any_of(const std::vector<const Algorithm*>& algorithms, const Choice& choice,
+                 const Registry& registry);
 
 /// Whether the algorithm is composite: its parameters name other algorithms to run as its steps.
 bool has_steps(const Algorithm& algorithm);

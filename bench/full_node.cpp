@@ -8,6 +8,7 @@
 #include "command.hpp"
 #include "comparisons.hpp"
 #include "shmsim/algorithms/profiles/library.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/units.hpp"
 #include "shmsim/scenarios/backends.hpp"
 
@@ -44,7 +45,7 @@ std::vector<std::string_view> profiles_that_differ() {
   std::vector<std::string_view> names = profile_names();
   std::erase_if(names, [&](std::string_view name) {
     const Messaging messaging = Library(registry, std::string(name)).messaging();
-    return !seen.emplace(messaging.queue, messaging.cma && !messaging.xpmem, messaging.xpmem)
+    return !seen.emplace(messaging.queue->name, messaging.cma && !messaging.xpmem, messaging.xpmem)
                 .second;
   });
   return names;

@@ -64,6 +64,7 @@ Report probe_host(const Invocation& invocation) {
     if (!options.given(key) || options.items(key) == std::vector<std::string>{"host"}) continue;
     throw InputError("--{} {}", key, reason);
   }
+  if (invocation.options.contains("mpi")) invocation.refuse({"plugin"}, "does not go with --mpi");
   const auto mpi = invocation.real_mpi();
   return machine_report(invocation, calibrate_host(invocation.registry, options.controls(),
                                                    invocation.on_progress, mpi.get()));

@@ -6,12 +6,9 @@
 namespace shmsim::cli {
 namespace {
 
-constexpr int max_schedules = 1'000'000;
-
 Report check(const Invocation& invocation) {
-  const CheckOptions options{invocation.count("schedules", 0, max_schedules), invocation.plugged_in,
-                             invocation.values("plugin")};
-  return check_scenario(invocation.scenario, invocation.registry, options, invocation.on_progress);
+  return check_scenario(invocation.scenario, invocation.registry, invocation.check_options(),
+                        invocation.on_progress);
 }
 
 }  // namespace
@@ -23,11 +20,10 @@ Command check_command() {
           .keys = keys_without({"method", "buffers", "iterations", "verify"}),
           .own_defaults = {"machine", "op", "algorithm", "type", "reduction", "root", "ranks",
                            "placement", "bytes"},
-          .own_options =
-              {{"schedules", "N",
-                "For each case, with seeds from --seed on (default 16, and fewer for many cases)"}},
+          .own_options = {schedules_option},
           .description =
-              "What is not given is varied: the plugins' algorithms, or else all, on 1 to 16 ranks "
+              "What is not given is varied: the plugins' algorithms and queues, or else all, on 1 "
+              "to 16 ranks "
               "of a machine with every level, with sizes around each threshold, any root, type and "
               "reduction, and in place.",
           .examples = {"--plugin my_allreduce.cpp",

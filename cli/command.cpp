@@ -10,7 +10,8 @@ std::span<const Command> commands() {
   static const std::vector<Command> table{
       simulate_command(), run_command(),    explain_command(), calibrate_command(),
       validate_command(), check_command(),  place_command(),   tune_command(),
-      record_command(),   replay_command(), list_command(),    doctor_command()};
+      deploy_command(),   record_command(), replay_command(),  list_command(),
+      doctor_command()};
   return table;
 }
 
@@ -24,7 +25,7 @@ std::vector<Option> Command::options() const {
   if (!runs_another) {
     all.push_back({.name = "plugin",
                    .value_name = "FILE",
-                   .help = "Compile this C++ file, and add its algorithms; repeatable",
+                   .help = "Compile this C++ file, and add its algorithms and queues; repeatable",
                    .is_repeatable = true});
   }
   all.push_back({"output", runs_another ? "DIR" : "FILE", std::string(output_help)});

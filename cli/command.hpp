@@ -36,6 +36,9 @@ inline const Option mpi_option{"mpi", "MPICC",
 inline const Option launcher_option{
     "launcher", "COMMAND",
     "With --mpi: what starts a job, such as srun (default: the mpiexec beside the wrapper)"};
+inline const Option schedules_option{
+    "schedules", "N",
+    "For each case, with seeds from --seed on (default 16, and fewer for many cases)"};
 inline const Option report_option{"report", "FILE", "Also write one HTML page with charts"};
 inline const Option speed_option{
     "speed", "FACTOR", "For a recording: how many times as fast the machine computes (default 1)"};
@@ -95,6 +98,7 @@ inline const std::vector<Option> program_options{
 
 Command calibrate_command();
 Command check_command();
+Command deploy_command();
 Command doctor_command();
 Command explain_command();
 Command list_command();

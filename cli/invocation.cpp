@@ -25,14 +25,20 @@ void say(std::string_view message) {
   std::fputs(fmt::format("shmsim: {}\n", message).c_str(), stderr);
 }
 
+CheckOptions Invocation::check_options() const {
+  constexpr int max_schedules = 1'000'000;
+  return {count("schedules", 0, max_schedules), plugged_in, values("plugin")};
+}
+
 std::unique_ptr<const RealMpi> Invocation::real_mpi() const {
   if (!options.contains("mpi")) {
     refuse({"launcher"}, "needs --mpi");
     return nullptr;
   }
-  refuse({"plugin", "verify"}, "does not go with --mpi");
+  refuse({"verify"}, "does not go with --mpi");
   auto mpi = blaming("--mpi", [&] {
-    return std::make_unique<const RealMpi>(text("mpi"), text("launcher"), registry);
+    return std::make_unique<const RealMpi>(text("mpi"), text("launcher"), registry,
+                                           values("plugin"));
   });
   say("note: " + mpi->summary());
   for (const std::string& note : mpi->identity().notes) say("note: " + note);

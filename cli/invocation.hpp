@@ -12,6 +12,7 @@
 #include "shmsim/base/text.hpp"
 #include "shmsim/scenarios/benchmarks/measure.hpp"
 #include "shmsim/scenarios/sweep/sweep.hpp"
+#include "shmsim/tools/check/check.hpp"
 #include "shmsim/tools/mpi/real_mpi.hpp"
 
 namespace shmsim::cli {
@@ -34,7 +35,7 @@ struct Invocation {
   Scenario scenario;   ///< With the options that are scenario keys applied.
   std::string output;  ///< The report's file, or empty for standard output.
   const Registry& registry;
-  std::vector<const Algorithm*> plugged_in;
+  Additions plugged_in;
   std::string plugin_digests;
   OnProgress on_progress;
 
@@ -78,6 +79,9 @@ struct Invocation {
   Objective objective() const {
     return choice<Objective>("objective", objective_names).value_or(Objective::mean);
   }
+
+  /// For a check of the plugins, with the number from `--schedules`.
+  CheckOptions check_options() const;
 
   /// The library that `--mpi` names, or null. Throws InputError or RunError.
   std::unique_ptr<const RealMpi> real_mpi() const;

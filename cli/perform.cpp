@@ -74,7 +74,7 @@ Destinations destinations_of(const Command& command, const Invocation& invocatio
 void load_plugins(Invocation& invocation, Registry& registry) {
   invocation.read_each("plugin", [&](const std::string& source) {
     const Plugin plugin = load_plugin(source, registry);
-    std::ranges::copy(plugin.algorithms, std::back_inserter(invocation.plugged_in));
+    invocation.plugged_in.append(plugin.additions);
     invocation.plugin_digests += plugin.digest;
   });
 }

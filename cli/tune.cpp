@@ -13,8 +13,8 @@ namespace {
 /// fastest.
 void check_plugins(const Invocation& invocation) {
   if (invocation.plugged_in.empty()) return;
-  const CheckOptions options{
-      .schedules = 2, .plugged_in = invocation.plugged_in, .plugins = invocation.values("plugin")};
+  CheckOptions options = invocation.check_options();
+  options.schedules = 2;
   const Report report = check_scenario({}, invocation.registry, options, invocation.on_progress);
   if (report.failures.empty()) return;
   throw RunError("a plugin fails `check`, so nothing is tuned: {}", report.failures.front());
@@ -32,7 +32,8 @@ Option assume_option() {
 Report tune(const Invocation& invocation) {
   TuneOptions options{.objective = invocation.objective(),
                       .file = invocation.output,
-                      .plugins = invocation.values("plugin")};
+                      .plugins = invocation.values("plugin"),
+                      .queues = invocation.plugged_in.queues};
   options.effort = invocation.choice<Effort>("effort", effort_names).value_or(options.effort);
   invocation.read_each("assume", [&](const std::string& list) {
     for (const std::string_view name : split(list, ',')) {

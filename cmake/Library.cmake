@@ -30,10 +30,14 @@ endforeach()
 set(compiler ${CMAKE_CXX_COMPILER})
 if(SHMSIM_ARCHIVE)
   set(compiler c++)
+  # The preloaded libraries have a private C++ library there. Their plugins need one too, since
+  # memory passes between the two and the job may have replaced `operator new`.
+  set(mpi_job_options -static-libstdc++)
 endif()
 set_property(SOURCE tools/plugins/cache.cpp TARGET_DIRECTORY shmsim_tools
              PROPERTY COMPILE_DEFINITIONS SHMSIM_COMPILER="${compiler}"
-                                          SHMSIM_PLUGIN_OPTIONS="${options}")
+                                          SHMSIM_PLUGIN_OPTIONS="${options}"
+                                          SHMSIM_MPI_JOB_OPTIONS="${mpi_job_options}")
 
 # `check` names source lines, also those of the built-in algorithms and queues.
 set(line_tables $<$<CXX_COMPILER_ID:Clang>:-gdwarf-4> -g1)

@@ -41,4 +41,8 @@ std::unique_ptr<Endpoint> make_endpoint(Transport& transport, const Messaging& m
   return make_endpoint_on(transport, messaging);
 }
 
+void add_queue_factories(std::vector<QueueDesign>& designs) {
+  add_built_in_endpoint_factories<Transport>(designs);
+}
+
 }  // namespace shmsim::native

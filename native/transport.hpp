@@ -18,6 +18,7 @@
 namespace shmsim {
 class Endpoint;
 struct Messaging;
+struct QueueDesign;
 }  // namespace shmsim
 
 namespace shmsim::native {
@@ -191,5 +192,8 @@ static_assert(shmsim::Transport<Transport>);
 /// Creates a rank's point-to-point layer on the queue design that `messaging` names. Collective
 /// over the job.
 std::unique_ptr<Endpoint> make_endpoint(Transport& transport, const Messaging& messaging);
+
+/// For `add_built_in_queues`.
+void add_queue_factories(std::vector<QueueDesign>& designs);
 
 }  // namespace shmsim::native

@@ -14,4 +14,9 @@ std::unique_ptr<Endpoint> make_endpoint(Transport& transport, const Messaging& m
   return endpoint;
 }
 
+void add_queue_factories(std::vector<QueueDesign>& designs) {
+  add_built_in_endpoint_factories<Transport>(designs);
+  add_networked_queue_factories(designs);
+}
+
 }  // namespace shmsim::sim

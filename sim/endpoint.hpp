@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "shmsim/algorithms/config/messaging.hpp"
 #include "shmsim/algorithms/p2p/endpoint.hpp"
@@ -13,8 +14,13 @@ class Transport;
 /// over the job.
 std::unique_ptr<Endpoint> make_endpoint(Transport& transport, const Messaging& messaging);
 
-/// Creates the endpoint for a job on several nodes. It has its own translation unit, so that it
-/// does not affect inlining in the code for one node.
+/// For `add_built_in_queues`.
+void add_queue_factories(std::vector<QueueDesign>& designs);
+
+// The same two for a job on several nodes. They have their own translation unit, so that they do
+// not affect inlining in the code for one node.
+
+void add_networked_queue_factories(std::vector<QueueDesign>& designs);
 std::unique_ptr<Endpoint> make_networked_endpoint(Transport& transport, const Messaging& messaging);
 
 }  // namespace shmsim::sim

@@ -3,14 +3,18 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
+#include <vector>
 
 #include "shmsim/algorithms/transport/memory.hpp"
 #include "shmsim/base/units.hpp"
 
 namespace shmsim {
+
+struct Parameter;
+struct QueueDesign;
 
 /// The sizes of a queue. Each design uses only some of them.
 struct Geometry {
@@ -62,11 +66,27 @@ constexpr std::optional<Home> forced_home(SharedPages pages) {
   return std::nullopt;
 }
 
+/// Who moves the payload of a message above the eager limit.
+enum class Rendezvous : std::uint8_t {
+  automatic,  ///< The receiver, with the help of an idle sender from `cma_split` on.
+  read,       ///< The receiver reads the sender's buffer.
+  write,      ///< The sender writes the receiver's buffer.
+  both,       ///< Each copies half.
+  pipeline,   ///< Two overlapping copies, through the queue.
+};
+inline constexpr std::array<std::string_view, 5> rendezvous_names{"auto", "read", "write", "both",
+                                                                  "pipeline"};
+
 struct Messaging {
-  std::string queue;
+  /// The value of one of the queue design's own settings. Look it up once, in a constructor.
+  std::size_t operator[](const Parameter& setting) const;
+
+  const QueueDesign* queue = nullptr;  ///< It belongs to the registry.
   Geometry geometry;
-  std::size_t eager_limit = 0;           ///< The largest message sent without a handshake.
-  std::size_t blocking_eager_limit = 0;  ///< The same for a blocking send.
+  std::vector<std::size_t> queue_settings;  ///< A value for each of the design's own settings.
+  std::size_t eager_limit = 0;              ///< The largest message sent without a handshake.
+  std::size_t blocking_eager_limit = 0;     ///< The same for a blocking send.
+  Rendezvous rendezvous = Rendezvous::automatic;
   bool cma = true;
   std::size_t cma_chunk = 0;  ///< The most that one system call moves; 0 for no limit.
   /// From this size a sender with nothing else to do copies half of the message itself; 0 for

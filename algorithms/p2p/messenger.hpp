@@ -3,6 +3,7 @@
 //   inline, eager   S: eager, in as many fragments as it takes
 //   two copies      S: request_to_send   R: clear_to_send   S: data, in fragments
 //   single copy     S: request_to_send   R reads the buffer   R: finished
+//   sender writes   S: request_to_send   R: split   S writes the buffer   S: finished
 //   split copy      S: request_to_send   R: split   each copies half   each: finished
 //   between nodes   S: request_to_send   R's card reads the buffer   R: finished
 //
@@ -33,7 +34,11 @@ class Messenger final : public Endpoint {
         queue_(transport, messaging, std::forward<decltype(more)>(more)...),
         single_copy_(transport, messaging),
         peers_(transport.size()),
-        matcher_(peers_) {}
+        matcher_(peers_) {
+    for (const PacketKind kind : {PacketKind::eager, PacketKind::data}) {
+      check_max_payload(queue_.max_payload(kind), messaging.queue->name);
+    }
+  }
 
   [[gnu::flatten]] Request start_send(ConstBytes data, Match to, SendMode mode) override {
     const bool inlined = data.size() <= queue_.max_inline() && mode != SendMode::synchronous;
@@ -221,17 +226,26 @@ class Messenger final : public Endpoint {
     return send;
   }
 
+  bool offers_to_write(std::size_t bytes, SendMode mode) const {
+    if (messaging_.rendezvous != Rendezvous::automatic) {
+      return messaging_.rendezvous != Rendezvous::read;
+    }
+    // No split copy while a receive is posted: in an exchange both sides are already busy copying.
+    return messaging_.cma_split > 0 && bytes >= messaging_.cma_split &&
+           mode == SendMode::blocking && !matcher_.has_posted();
+  }
+
   [[gnu::noinline]] Transfer& start_rendezvous(ConstBytes data, const Match& to, SendMode mode) {
-    Protocol protocol = is_remote(to.peer) ? Protocol::rdma : single_copy_.protocol();
+    Protocol protocol = single_copy_.protocol();
+    if (messaging_.rendezvous == Rendezvous::pipeline) protocol = Protocol::copy;
+    if (is_remote(to.peer)) protocol = Protocol::rdma;
     if (data.size() <= eager_limit(to.peer, SendMode::nonblocking)) protocol = Protocol::copy;
     traffic.add(data.size(), protocol);
     const bool direct = protocol != Protocol::copy;
     Transfer& send = new_send(data, to);
     send.handshake = {send.id(), direct ? RemoteAddress::of(data.data()) : RemoteAddress{},
                       data.size()};
-    // No split copy while a receive is posted: in an exchange both sides are already busy copying.
-    send.split_copy = direct && messaging_.cma_split > 0 && data.size() >= messaging_.cma_split &&
-                      mode == SendMode::blocking && !matcher_.has_posted() && !is_remote(to.peer);
+    send.split_copy = direct && !is_remote(to.peer) && offers_to_write(data.size(), mode);
     expect_peer(send);
     dispatch(send, PacketKind::request_to_send);
     return send;
@@ -282,7 +296,9 @@ class Messenger final : public Endpoint {
       case PacketKind::clear_to_send:
         peers_[transfer.match.peer].awaiting_data.push_back(transfer);
         break;
-      case PacketKind::split: read_directly(transfer, first_half(transfer.length)); break;
+      case PacketKind::split:
+        if (!sender_writes_all()) read_directly(transfer, first_half(transfer.length));
+        break;
       case PacketKind::finished: finish_step(transfer); break;
     }
   }
@@ -416,7 +432,7 @@ class Messenger final : public Endpoint {
       end_train(0);
       dispatch(transfer, PacketKind::data);
     } else if (kind == PacketKind::split) {
-      write_second_half(transfer, handshake);
+      write_directly(transfer, handshake);
     } else if (networked && kind == PacketKind::fetched) {
       dispatch(transfer, PacketKind::finished);
     } else {
@@ -463,6 +479,8 @@ class Messenger final : public Endpoint {
 
   // The receiver's side of a rendezvous.
 
+  bool sender_writes_all() const { return messaging_.rendezvous == Rendezvous::write; }
+
   /// The receiver's share of a split copy. It is a whole number of pages, so that in an aligned
   /// buffer the two ranks never write to the same cache line.
   static std::size_t first_half(std::size_t length) {
@@ -481,7 +499,7 @@ class Messenger final : public Endpoint {
       dispatch(receive, PacketKind::clear_to_send);
     } else if (split_copy) {
       receive.length = length;
-      ++receive.steps_left;
+      if (!sender_writes_all()) ++receive.steps_left;
       dispatch(receive, PacketKind::split);
     } else {
       receive.length = length;
@@ -500,11 +518,16 @@ class Messenger final : public Endpoint {
     dispatch(receive, PacketKind::finished);
   }
 
-  void write_second_half(Transfer& send, const Handshake& split) {
-    const std::size_t half = first_half(send.buffer.size());
-    single_copy_.write(send.match.peer, split.address + half, send.buffer.subspan(half));
+  void write_directly(Transfer& send, const Handshake& split) {
+    std::size_t start = 0;
+    if (sender_writes_all()) {
+      transport_.charge(cost_.rendezvous);
+    } else {
+      start = first_half(send.buffer.size());
+      ++send.steps_left;
+    }
+    single_copy_.write(send.match.peer, split.address + start, send.buffer.subspan(start));
     send.handshake.id = split.detail;
-    ++send.steps_left;
     dispatch(send, PacketKind::finished);
   }
 

@@ -22,6 +22,7 @@ class SingleCopy {
   Protocol protocol() const { return protocol_; }
 
   void read(Bytes to, int peer, RemoteAddress from) {
+    if (to.empty()) return;
     if (protocol_ == Protocol::xpmem) {
       transport_.copy(to.data(), {mapped(peer, from, to.size()), to.size()});
       return;
@@ -31,6 +32,7 @@ class SingleCopy {
   }
 
   void write(int peer, RemoteAddress to, ConstBytes from) {
+    if (from.empty()) return;
     if (protocol_ == Protocol::xpmem) {
       transport_.copy(mapped(peer, to, from.size()), from);
       return;

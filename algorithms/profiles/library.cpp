@@ -221,12 +221,12 @@ void Library::apply_settings(const std::vector<Effect>& effects) {
       } else if (subject == "*") {
         for (const Effect& one : in_each_collective(*registry_, *effect)) configure_collective(one);
       } else {
-        apply(effect->setting, config_);
+        apply(effect->setting, *registry_, config_);
       }
     });
-    if (has_no_use_for(config_, subject)) {
+    if (has_no_use_for(config_, effect->setting.key)) {
       notes_.push_back(
-          fmt::format("{} has no effect on the {} queue", effect->origin, messaging().queue));
+          fmt::format("{} has no effect on the {} queue", effect->origin, messaging().queue->name));
     }
   }
 }
@@ -308,6 +308,23 @@ std::optional<Selection::Step> Library::follow(std::span<const Rule> rules, std:
 
 const Choice& Library::forced(Collective collective) const {
   return choice(collective, policy(collective).forced.algorithm);
+}
+
+std::vector<Choice> Library::named_choices(Collective collective) const {
+  const CollectivePolicy& decided = policy(collective);
+  std::vector<Choice> choices;
+  const auto add = [&](const std::string& text) {
+    if (text.empty() || std::ranges::count(choices, choice(collective, text)) > 0) return;
+    choices.push_back(choice(collective, text));
+  };
+  add(decided.forced.algorithm);
+  add(decided.forced_vector_form.algorithm);
+  for (const auto* rules : {&decided.component_rules, &decided.rules}) {
+    for (const Rule& rule : *rules) {
+      for (const Rule::Band& band : rule.bands) add(band.algorithm);
+    }
+  }
+  return choices;
 }
 
 std::optional<Selection::Step> Library::follow_file(const Shape& shape, Position& position) const {

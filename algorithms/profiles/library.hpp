@@ -30,7 +30,7 @@ class Library final : public AbstractLibrary {
   const std::string& summary() const { return profile_.summary; }
   const Profile& profile() const { return profile_; }
 
-  /// The value of one of shmsim's own settings.
+  /// The value of one of shmsim's own settings, other than `queue`.
   double value_of(std::string_view key) const { return find_setting(key).get(config_); }
   /// Changes one of shmsim's own settings, such as an overhead. Throws InputError.
   void change(std::string_view key, double value);
@@ -45,6 +45,8 @@ class Library final : public AbstractLibrary {
   const std::shared_ptr<const TuningFile>& tuning_file() const { return tuning_file_; }
   /// The algorithm that a setting forces. There must be one.
   const Choice& forced(Collective collective) const;
+  /// Every choice that a setting forces or a rule of the profile names.
+  std::vector<Choice> named_choices(Collective collective) const;
 
   Selection select(const Shape& shape, const Choice* asked = nullptr) const override;
 

@@ -1,5 +1,6 @@
 #include "shmsim/algorithms/profiles/settings.hpp"
 
+#include "shmsim/algorithms/profiles/tuning_file.hpp"
 #include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/text.hpp"
 
@@ -7,6 +8,7 @@ namespace shmsim {
 namespace {
 
 constexpr std::size_t unlimited = 1024 * gib;
+constexpr std::string_view queue_key = "queue";
 
 // Functions that make the rows of the table. `path` leads from `LibraryConfig` to the value.
 
@@ -49,18 +51,9 @@ SettingField path_setting(std::string_view key, std::string_view help) {
           }};
 }
 
-SettingField queue_setting(std::string_view key, std::string_view help) {
-  static const std::string words = join_words(names_of(queue_designs(), &QueueDesign::name));
-  const auto get = [](const LibraryConfig& config) {
-    return static_cast<double>(&queue_design(config.messaging.queue) - queue_designs().data());
-  };
-  const auto set = [](LibraryConfig& config, double index) {
-    const QueueDesign& design = queue_designs()[static_cast<std::size_t>(index)];
-    if (config.messaging.queue == design.name) return;
-    config.messaging.queue = design.name;
-    config.messaging.geometry = design.geometry;
-  };
-  return {{.name = key, .help = help, .kind = Parameter::Kind::word, .words = words}, get, set};
+/// It has no accessors, since its values are the names in a registry.
+SettingField queue_setting(std::string_view help) {
+  return {{.name = queue_key, .help = help, .kind = Parameter::Kind::text}};
 }
 
 SettingField eager_limit_setting(std::string_view key, std::string_view help) {
@@ -83,7 +76,7 @@ std::vector<SettingField> make_setting_fields() {
   // `check_geometry` checks the ranges of the queue's sizes, which depend on its design.
   // clang-format off
   return {
-    queue_setting("queue", "The queue design; another one starts from its own sizes"),
+    queue_setting("The queue design; another one starts from its own sizes"),
     size_setting<messaging, geometry, &Geometry::slots>("slots", "Slots in a ring"),
     size_setting<messaging, geometry, &Geometry::slot_bytes>("slot_bytes", "Size of a slot, or of a box's largest entry, headers included"),
     size_setting<messaging, geometry, &Geometry::ring_bytes>("ring_bytes", "Size of a ring of records of any length"),
@@ -97,6 +90,7 @@ std::vector<SettingField> make_setting_fields() {
     flag_setting<messaging, geometry, &Geometry::receiver_cells>("receiver_cells", "In nemesis, stream into the receiver's cells if it has another L3 or NUMA node"),
     eager_limit_setting("eager_limit", "The largest message sent without a handshake"),
     size_setting<messaging, &Messaging::blocking_eager_limit>("blocking_eager_limit", "The same for a blocking send; it follows eager_limit unless set", unlimited),
+    word_setting<rendezvous_names, messaging, &Messaging::rendezvous>("rendezvous", "Who copies a larger message: auto, read, write, both or pipeline"),
     flag_setting<messaging, &Messaging::cma>("cma", "Move large messages by cross-memory attach"),
     size_setting<messaging, &Messaging::cma_chunk>("cma_chunk", "The most that one system call moves; 0 for no limit"),
     size_setting<messaging, &Messaging::cma_split>("cma_split", "From this size an idle sender copies half itself; 0 for never", unlimited),
@@ -161,6 +155,26 @@ const std::vector<SettingField>& setting_fields() {
   return fields;
 }
 
+/// A value for another design than the one in use is only checked.
+void apply_to_design(const Setting& setting, const Registry& registry, Messaging& messaging) {
+  const std::vector<std::string_view> path = split(setting.key, '.');
+  const QueueDesign& design = registry.queue(path.front());
+  if (design.settings.empty()) {
+    throw InputError("the {} queue has no settings of its own", design.name);
+  }
+  const Parameter& own =
+      parse_item(fmt::format("{} setting", design.name), path.back(), design.settings);
+  const std::size_t value = own.parse_whole(setting.value);
+  if (messaging.queue == &design) messaging.queue_settings[&own - design.settings.data()] = value;
+}
+
+void describe_design(const Messaging& messaging, std::vector<SettingInfo>& lines) {
+  for (const Parameter& own : messaging.queue->settings) {
+    lines.push_back({fmt::format("{}.{}", messaging.queue->name, own.name),
+                     own.format(static_cast<double>(messaging[own])), std::string(own.help)});
+  }
+}
+
 }  // namespace
 
 Setting parse_setting(std::string_view text) {
@@ -186,33 +200,52 @@ const SettingField& find_setting(std::string_view key) {
   refuse_unknown("setting", key, setting_keys());
 }
 
-void apply(const Setting& setting, LibraryConfig& config) {
-  const SettingField& field = find_setting(setting.key);
-  field.set(config, field.parse(setting.value));
+bool is_design_setting(std::string_view key) {
+  const std::vector<std::string_view> path = split(key, '.');
+  return path.size() == 2 && path.front() != "*" && !collective_of(path.front());
+}
+
+void apply(const Setting& setting, const Registry& registry, LibraryConfig& config) {
+  if (setting.key == queue_key) {
+    const QueueDesign& design = registry.queue(setting.value);
+    if (config.messaging.queue != &design) use_queue(config.messaging, design);
+  } else if (is_design_setting(setting.key)) {
+    apply_to_design(setting, registry, config.messaging);
+  } else {
+    const SettingField& field = find_setting(setting.key);
+    field.set(config, field.parse(setting.value));
+  }
 }
 
 std::string canonical_value(const Setting& setting) {
+  if (setting.key == queue_key) return lower_case(trim(setting.value));
   const SettingField& field = find_setting(setting.key);
   return field.format(field.parse(setting.value));
 }
 
 bool has_no_use_for(const LibraryConfig& config, std::string_view key) {
-  if (key == "receiver_cells") return config.messaging.queue != "nemesis";
+  const QueueDesign& design = *config.messaging.queue;
+  if (is_design_setting(key)) return lower_case(split(key, '.').front()) != lower_case(design.name);
+  if (key == "receiver_cells") return design.name != "nemesis";
   const SettingField* field = find_named(setting_fields(), key);
   if (field == nullptr || field->kind != Parameter::Kind::number) return false;
   // Set the value to 1, and then restore the design's default sizes. Only a size of the queue can
   // change by that, and the design ignores those whose default is 0.
   LibraryConfig trial = config;
   field->set(trial, 1);
-  trial.messaging.geometry = queue_design(config.messaging.queue).geometry;
+  trial.messaging.geometry = design.geometry;
   return field->get(trial) == 0;
 }
 
 std::vector<SettingInfo> describe(const LibraryConfig& config) {
   std::vector<SettingInfo> lines;
   for (const SettingField& field : setting_fields()) {
+    const bool is_queue = field.name == queue_key;
     lines.push_back(
-        {std::string(field.name), field.format(field.get(config)), std::string(field.help)});
+        {std::string(field.name),
+         is_queue ? std::string(config.messaging.queue->name) : field.format(field.get(config)),
+         std::string(field.help)});
+    if (is_queue) describe_design(config.messaging, lines);
   }
   return lines;
 }

@@ -10,6 +10,8 @@
 
 namespace shmsim {
 
+class Registry;
+
 /// `KEY=VALUE`, where the key is one of ours or one of the library's own variables.
 struct Setting {
   std::string key;
@@ -40,14 +42,18 @@ std::vector<std::string_view> setting_keys();
 /// The keys of the library's software overheads, in cycles, except those that are never fitted.
 std::vector<std::string_view> overhead_keys();
 
+/// Whether the key has the form `DESIGN.KEY`, of a queue design's own setting.
+bool is_design_setting(std::string_view key);
+
 // These throw InputError if the key is not one of shmsim's, or the value is out of its range.
 
 const SettingField& find_setting(std::string_view key);
-void apply(const Setting& setting, LibraryConfig& config);
+/// It also takes a queue design's own settings.
+void apply(const Setting& setting, const Registry& registry, LibraryConfig& config);
 /// The value in its usual spelling. For example, `1` and `true` become `on`.
 std::string canonical_value(const Setting& setting);
 
-/// Whether `key` is a size that the queue design does not read.
+/// Whether `key` is a size or a setting that the queue design does not read.
 bool has_no_use_for(const LibraryConfig& config, std::string_view key);
 
 std::vector<SettingInfo> describe(const LibraryConfig& config);

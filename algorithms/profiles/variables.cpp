@@ -16,7 +16,7 @@ namespace {
 
 /// `barrier` names the algorithm that separates the calls of a benchmark.
 bool is_ours(std::string_view key) {
-  return key == "barrier" || std::ranges::count(setting_keys(), key) > 0;
+  return key == "barrier" || std::ranges::count(setting_keys(), key) > 0 || is_design_setting(key);
 }
 
 /// A profile may also force the algorithm of any collective, or change its parameters.

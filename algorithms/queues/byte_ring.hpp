@@ -10,21 +10,25 @@
 
 namespace shmsim {
 
-inline PairLayout byte_ring_layout(const Geometry& geometry) {
+inline PairLayout byte_ring_layout(const Messaging& messaging) {
+  const Geometry& geometry = messaging.geometry;
   return {geometry.ring_bytes, geometry.cells, geometry.cell_bytes};
 }
 
-inline constexpr QueueDesign byte_ring_design{
-    "byte_ring",
-    "MVAPICH2's: a large ring of packed records for each pair",
-    {.ring_bytes = 64 * kib, .cells = 128, .cell_bytes = 8 * kib, .header_bytes = 40},
-    pair_part_bytes<byte_ring_layout>};
+inline QueueDesign byte_ring_design() {
+  return {
+      .name = "byte_ring",
+      .summary = "MVAPICH2's: a large ring of packed records for each pair",
+      .geometry = {.ring_bytes = 64 * kib, .cells = 128, .cell_bytes = 8 * kib, .header_bytes = 40},
+      .part_bytes = pair_part_bytes<byte_ring_layout>,
+      .carries_trains = true};
+}
 
 template <Transport T>
 class ByteRingQueue : public PairQueue<T> {
  public:
   ByteRingQueue(T& transport, const Messaging& messaging)
-      : PairQueue<T>(transport, messaging, byte_ring_layout(messaging.geometry)),
+      : PairQueue<T>(transport, messaging, byte_ring_layout(messaging)),
         records_(geometry_.ring_bytes, geometry_.header_bytes, alignof(Word)) {
     for (int peer = 0; peer < this->ranks_; ++peer) watch(peer, 0);
   }

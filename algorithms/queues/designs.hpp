@@ -1,7 +1,5 @@
-// The list of queue designs. Settings, listings, tests and the endpoints all follow from it.
+// The list of built-in queue designs.
 #pragma once
-
-#include <tuple>
 
 #include "shmsim/algorithms/queues/byte_ring.hpp"
 #include "shmsim/algorithms/queues/fastbox.hpp"
@@ -13,16 +11,20 @@
 
 namespace shmsim {
 
+/// Passes a queue's class template as a value.
 template <template <class> class Q>
-struct QueueEntry {
-  const QueueDesign& design;
-};
+struct QueueType {};
 
-inline constexpr std::tuple queue_list{
-    QueueEntry<PairRingQueue>{pair_ring_design},      QueueEntry<LamportQueue>{lamport_design},
-    QueueEntry<FastForwardQueue>{fastforward_design}, QueueEntry<FastboxQueue>{fastbox_design},
-    QueueEntry<NemesisQueue>{nemesis_design},         QueueEntry<ByteRingQueue>{byte_ring_design},
-    QueueEntry<SlotRingQueue>{slot_ring_design},
-};
+/// Calls `visit(type, describe)` for each design, where `describe()` gives its `QueueDesign`.
+template <class Visit>
+void for_each_built_in_queue(Visit visit) {
+  visit(QueueType<PairRingQueue>(), pair_ring_design);
+  visit(QueueType<LamportQueue>(), lamport_design);
+  visit(QueueType<FastForwardQueue>(), fastforward_design);
+  visit(QueueType<FastboxQueue>(), fastbox_design);
+  visit(QueueType<NemesisQueue>(), nemesis_design);
+  visit(QueueType<ByteRingQueue>(), byte_ring_design);
+  visit(QueueType<SlotRingQueue>(), slot_ring_design);
+}
 
 }  // namespace shmsim

@@ -25,31 +25,34 @@ struct FastboxLayout {
   static std::size_t box_at(const Geometry& geometry, std::size_t box) {
     return padded_word_bytes + box * round_up(geometry.ring_bytes, line_bytes);
   }
-  static std::size_t part_bytes(const Geometry& geometry, int ranks) {
+  static std::size_t part_bytes(const Messaging& messaging, int ranks) {
+    const Geometry& geometry = messaging.geometry;
     return box_at(geometry, boxes(geometry, ranks)) +
            geometry.cells * round_up(geometry.cell_bytes, line_bytes);
   }
 };
 
-inline constexpr QueueDesign fastbox_design{
-    "fastbox",
-    "Open MPI's: a box for each busy pair, and a linked queue for the rest",
-    {.slot_bytes = 278,
-     .ring_bytes = 4 * kib,
-     .cells = 128,
-     .cell_bytes = 32 * kib,
-     .header_bytes = 22,
-     .cell_header_bytes = 62,
-     .box_threshold = 16,
-     .box_limit = 32,
-     .pipeline_depth = 3},
-    FastboxLayout::part_bytes};
+inline QueueDesign fastbox_design() {
+  return {.name = "fastbox",
+          .summary = "Open MPI's: a box for each busy pair, and a linked queue for the rest",
+          .geometry = {.slot_bytes = 278,
+                       .ring_bytes = 4 * kib,
+                       .cells = 128,
+                       .cell_bytes = 32 * kib,
+                       .header_bytes = 22,
+                       .cell_header_bytes = 62,
+                       .box_threshold = 16,
+                       .box_limit = 32,
+                       .pipeline_depth = 3},
+          .part_bytes = FastboxLayout::part_bytes,
+          .carries_trains = true};
+}
 
 template <Transport T>
 class FastboxQueue : public QueueBase<T>, FastboxLayout {
  public:
   FastboxQueue(T& transport, const Messaging& messaging)
-      : QueueBase<T>(transport, messaging, part_bytes(messaging.geometry, ranks_on_node(transport)),
+      : QueueBase<T>(transport, messaging,
                      1 + static_cast<int>(boxes(messaging.geometry, ranks_on_node(transport)))),
         box_limit_(boxes(geometry_, this->ranks_)),
         cells_(transport, parts_, box_at(geometry_, box_limit_), geometry_),

@@ -9,21 +9,23 @@
 
 namespace shmsim {
 
-inline PairLayout fastforward_layout(const Geometry& geometry) {
+inline PairLayout fastforward_layout(const Messaging& messaging) {
+  const Geometry& geometry = messaging.geometry;
   return {geometry.slots * geometry.slot_bytes};
 }
 
-inline constexpr QueueDesign fastforward_design{
-    "fastforward",
-    "A ring for each pair, with a flag in each slot that the receiver clears",
-    {.slots = 16, .slot_bytes = 2 * kib, .header_bytes = 24},
-    pair_part_bytes<fastforward_layout>};
+inline QueueDesign fastforward_design() {
+  return {.name = "fastforward",
+          .summary = "A ring for each pair, with a flag in each slot that the receiver clears",
+          .geometry = {.slots = 16, .slot_bytes = 2 * kib, .header_bytes = 24},
+          .part_bytes = pair_part_bytes<fastforward_layout>};
+}
 
 template <Transport T>
 class FastForwardQueue : public PairQueue<T> {
  public:
   FastForwardQueue(T& transport, const Messaging& messaging)
-      : PairQueue<T>(transport, messaging, fastforward_layout(messaging.geometry)),
+      : PairQueue<T>(transport, messaging, fastforward_layout(messaging)),
         slots_(messaging.geometry) {
     for (int peer = 0; peer < this->ranks_; ++peer) {
       this->poller_.watch(peer, word_at(this->ring_from(peer)), empty);

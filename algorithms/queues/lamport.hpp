@@ -8,22 +8,23 @@
 
 namespace shmsim {
 
-inline PairLayout lamport_layout(const Geometry& geometry) {
+inline PairLayout lamport_layout(const Messaging& messaging) {
+  const Geometry& geometry = messaging.geometry;
   return {padded_word_bytes + geometry.slots * geometry.slot_bytes};
 }
 
-inline constexpr QueueDesign lamport_design{
-    "lamport",
-    "A ring for each pair, with an index for each side",
-    {.slots = 16, .slot_bytes = 2 * kib, .header_bytes = 24},
-    pair_part_bytes<lamport_layout>};
+inline QueueDesign lamport_design() {
+  return {.name = "lamport",
+          .summary = "A ring for each pair, with an index for each side",
+          .geometry = {.slots = 16, .slot_bytes = 2 * kib, .header_bytes = 24},
+          .part_bytes = pair_part_bytes<lamport_layout>};
+}
 
 template <Transport T>
 class LamportQueue : public PairQueue<T> {
  public:
   LamportQueue(T& transport, const Messaging& messaging)
-      : PairQueue<T>(transport, messaging, lamport_layout(messaging.geometry)),
-        slots_(messaging.geometry) {
+      : PairQueue<T>(transport, messaging, lamport_layout(messaging)), slots_(messaging.geometry) {
     for (int peer = 0; peer < this->ranks_; ++peer) watch(peer, 0);
   }
 

@@ -22,23 +22,25 @@ struct NemesisLayout {
   static std::size_t all_cells(const Geometry& geometry) {
     return geometry.receiver_cells ? 2 * geometry.cells : geometry.cells;
   }
-  static std::size_t part_bytes(const Geometry& geometry, int /*ranks*/) {
+  static std::size_t part_bytes(const Messaging& messaging, int /*ranks*/) {
+    const Geometry& geometry = messaging.geometry;
     return cells_at + all_cells(geometry) * round_up(geometry.cell_bytes, line_bytes);
   }
 };
 
-inline constexpr QueueDesign nemesis_design{
-    "nemesis",
-    "MPICH's: a linked queue for each receiver; cells return to their owner",
-    {.cells = 64, .cell_bytes = 16 * kib, .cell_header_bytes = 96},
-    NemesisLayout::part_bytes};
+inline QueueDesign nemesis_design() {
+  return {.name = "nemesis",
+          .summary = "MPICH's: a linked queue for each receiver; cells return to their owner",
+          .geometry = {.cells = 64, .cell_bytes = 16 * kib, .cell_header_bytes = 96},
+          .part_bytes = NemesisLayout::part_bytes,
+          .carries_trains = true};
+}
 
 template <Transport T>
 class NemesisQueue : public QueueBase<T>, NemesisLayout {
  public:
   NemesisQueue(T& transport, const Messaging& messaging)
-      : QueueBase<T>(transport, messaging, part_bytes(messaging.geometry, ranks_on_node(transport)),
-                     1),
+      : QueueBase<T>(transport, messaging, 1),
         cells_(transport, this->parts_, cells_at, geometry_) {
     for (std::size_t cell = 1; cell <= all_cells(geometry_); ++cell) {
       free_cell(CellId::of(rank_, cell));

@@ -10,10 +10,12 @@
 namespace shmsim {
 
 /// A type-erased queue design, so that the protocols for several nodes are compiled only once.
+template <Transport T>
 class AnyQueue {
  public:
   virtual ~AnyQueue() = default;
 
+  virtual QueueBase<T>& base() = 0;
   virtual std::size_t max_payload(PacketKind kind) const = 0;
   virtual std::size_t max_inline() const = 0;
   virtual bool try_send(int peer, Envelope envelope, ConstBytes payload) = 0;
@@ -27,10 +29,11 @@ class AnyQueue {
 };
 
 template <Transport T, template <class> class Design>
-class ErasedQueue final : public AnyQueue {
+class ErasedQueue final : public AnyQueue<T> {
  public:
   ErasedQueue(T& transport, const Messaging& messaging) : queue(transport, messaging) {}
 
+  QueueBase<T>& base() override { return queue; }
   std::size_t max_payload(PacketKind kind) const override { return queue.max_payload(kind); }
   std::size_t max_inline() const override { return queue.max_inline(); }
   bool try_send(int peer, Envelope envelope, ConstBytes payload) override {
@@ -56,13 +59,11 @@ template <Transport T>
   requires SpansNodes<T>
 class NetworkedQueue {
  public:
-  template <template <class> class Design>
-  NetworkedQueue(T& transport, const Messaging& /*messaging*/,
-                 std::unique_ptr<ErasedQueue<T, Design>> local)
+  NetworkedQueue(T& transport, const Messaging& /*messaging*/, std::unique_ptr<AnyQueue<T>> local)
       : transport_(transport),
         local_ranks_(transport.local_ranks()),
         node_(transport.location(transport.rank()).node),
-        watches_(local->queue),
+        watches_(local->base()),
         local_(std::move(local)) {
     watches_.watch_card(transport.card().completion_counter(), 0);
   }
@@ -139,7 +140,7 @@ class NetworkedQueue {
   Group local_ranks_;
   int node_;
   QueueBase<T>& watches_;
-  std::unique_ptr<AnyQueue> local_;
+  std::unique_ptr<AnyQueue<T>> local_;
   Packet packet_{};
   std::uint64_t completions_ = 0;  // The last value read from the card's completion counter.
   std::uint64_t taken_ = 0;

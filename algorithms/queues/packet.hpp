@@ -14,7 +14,7 @@ enum class PacketKind : std::uint8_t {
   request_to_send,  ///< Opens a rendezvous.
   clear_to_send,    ///< Asks for the data through the queue.
   data,             ///< A fragment of that data.
-  split,            ///< Asks the sender to write the second half itself.
+  split,            ///< Asks the sender to write its share into the receiver's buffer.
   finished,         ///< The peer has done its part of a single copy.
   fetched,          ///< Comes from this rank's own card when an RDMA read is complete.
 };
@@ -34,7 +34,7 @@ class Envelope {
   PacketKind kind() const { return static_cast<PacketKind>(bits_ >> 2 & 0x3f); }
   /// Whether the message is real or timing-only. A buffered copy of it is of the same kind.
   Content content() const { return static_cast<Content>(bits_ >> 1 & 1); }
-  /// Whether more fragments follow. In a request to send, whether the sender offers a split copy.
+  /// Whether more fragments follow. In a request to send, whether the sender offers to write.
   bool more() const { return (bits_ & 1) != 0; }
 
  private:

@@ -27,9 +27,9 @@ struct PairLayout {
 };
 
 /// `QueueDesign::part_bytes` for a design with that layout.
-template <PairLayout (*layout)(const Geometry&)>
-std::size_t pair_part_bytes(const Geometry& geometry, int ranks) {
-  return layout(geometry).part_bytes(ranks);
+template <PairLayout (*layout)(const Messaging&)>
+std::size_t pair_part_bytes(const Messaging& messaging, int ranks) {
+  return layout(messaging).part_bytes(ranks);
 }
 
 /// Positions in a channel, counted in slots or in bytes depending on the design.
@@ -51,8 +51,7 @@ class PairQueue : public QueueBase<T> {
 
   /// A channel's poller key is its sender's rank. One further key is left for the design to use.
   PairQueue(T& transport, const Messaging& messaging, const PairLayout& layout)
-      : QueueBase<T>(transport, messaging, layout.part_bytes(ranks_on_node(transport)),
-                     ranks_on_node(transport) + 1),
+      : QueueBase<T>(transport, messaging, ranks_on_node(transport) + 1),
         counts_(this->ranks_),
         layout_(layout),
         cells_at_(layout.channel_at(this->ranks_)) {

@@ -11,7 +11,8 @@
 
 namespace shmsim {
 
-inline PairLayout pair_ring_layout(const Geometry& geometry) {
+inline PairLayout pair_ring_layout(const Messaging& messaging) {
+  const Geometry& geometry = messaging.geometry;
   return {geometry.slots * geometry.slot_bytes, geometry.cells, geometry.cell_bytes};
 }
 
@@ -23,18 +24,23 @@ struct PairRingCounts : PairCounts {
   bool expected = false;
 };
 
-inline constexpr QueueDesign pair_ring_design{
-    "pair_ring",
-    "Ours: one-line slots for each pair; only awaited peers are scanned",
-    {.slots = 16, .slot_bytes = 64, .cells = 32, .cell_bytes = 8 * kib, .header_bytes = 24},
-    pair_part_bytes<pair_ring_layout>};
+inline QueueDesign pair_ring_design() {
+  return {.name = "pair_ring",
+          .summary = "Ours: one-line slots for each pair; only awaited peers are scanned",
+          .geometry = {.slots = 16,
+                       .slot_bytes = 64,
+                       .cells = 32,
+                       .cell_bytes = 8 * kib,
+                       .header_bytes = 24},
+          .part_bytes = pair_part_bytes<pair_ring_layout>,
+          .carries_trains = true};
+}
 
 template <Transport T>
 class PairRingQueue : public PairQueue<T, PairRingCounts> {
  public:
   PairRingQueue(T& transport, const Messaging& messaging)
-      : Base(transport, messaging, pair_ring_layout(messaging.geometry)),
-        slots_(messaging.geometry) {
+      : Base(transport, messaging, pair_ring_layout(messaging)), slots_(messaging.geometry) {
     poller_.watch(doorbell_key(), this->spare_word(rank_), 0);
   }
 

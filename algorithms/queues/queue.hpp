@@ -32,6 +32,13 @@ concept Queue = requires(Q queue, int peer, Envelope envelope, ConstBytes payloa
   queue.consume(packet);
 };
 
+/// Throws RunError unless the protocols can work with packets of that size.
+inline void check_max_payload(std::size_t bytes, std::string_view design) {
+  if (bytes >= max_control_bytes && bytes <= max_frame_bytes) return;
+  throw RunError("the max_payload of the {} queue is {}, but must be from {} to {}", design, bytes,
+                 max_control_bytes, max_frame_bytes);
+}
+
 template <Transport T>
 int ranks_on_node(const T& transport) {
   return local_ranks_of(transport).size();
@@ -75,13 +82,13 @@ class QueueBase {
 
  protected:
   /// Poller keys below `inboxes` are the design's own, for the words that announce arrivals.
-  QueueBase(T& transport, const Messaging& messaging, std::size_t part_bytes, int inboxes)
+  QueueBase(T& transport, const Messaging& messaging, int inboxes)
       : transport_(transport),
         geometry_(messaging.geometry),
         rank_(local_ranks_of(transport).member(transport.rank())),
         ranks_(ranks_on_node(transport)),
-        parts_(transport, local_ranks_of(transport), part_bytes,
-               "the " + messaging.queue + " queues"),
+        parts_(transport, local_ranks_of(transport), messaging.queue->part_bytes(messaging, ranks_),
+               "the " + std::string(messaging.queue->name) + " queues"),
         poller_(transport, inboxes + ranks_ + (ranks_ < transport.size() ? 2 : 1)),
         inboxes_(inboxes),
         stores_(messaging.streaming_stores ? Stores::streaming : Stores::plain) {}

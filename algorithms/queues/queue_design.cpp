@@ -1,31 +1,17 @@
 #include "shmsim/algorithms/queues/queue_design.hpp"
 
-#include <array>
+#include <algorithm>
 
 #include "shmsim/algorithms/queues/designs.hpp"
-#include "shmsim/base/errors.hpp"
-#include "shmsim/base/text.hpp"
 
 namespace shmsim {
 namespace {
 
-constexpr auto designs =
-    std::apply([](auto... entry) { return std::array{entry.design...}; }, queue_list);
-
 constexpr std::size_t max_slots = 64 * kib;
+constexpr std::size_t longest_lap = 64 * kib;
 
-}  // namespace
-
-std::span<const QueueDesign> queue_designs() {
-  return designs;
-}
-
-const QueueDesign& queue_design(std::string_view name) {
-  return parse_item("queue", name, designs);
-}
-
-void check_geometry(const Messaging& messaging) {
-  const QueueDesign& design = queue_design(messaging.queue);
+void check_common_sizes(const Messaging& messaging) {
+  const QueueDesign& design = *messaging.queue;
   const Geometry& given = messaging.geometry;
   const auto check = [&](std::string_view name, std::size_t Geometry::* field, std::size_t min,
                          std::size_t max) {
@@ -33,7 +19,8 @@ void check_geometry(const Messaging& messaging) {
     throw InputError("{} is {}, but this {} queue needs from {} to {}", name, given.*field,
                      design.name, min, max);
   };
-  check("header_bytes", &Geometry::header_bytes, design.least_header_bytes, kib);
+  check("header_bytes", &Geometry::header_bytes,
+        std::max(design.least_header_bytes, min_header_bytes), kib);
   check("cell_header_bytes", &Geometry::cell_header_bytes, min_header_bytes, kib);
   check("slots", &Geometry::slots, 1, max_slots);
   check("cells", &Geometry::cells, 1, given.receiver_cells ? max_cells / 2 : max_cells);
@@ -58,9 +45,54 @@ void check_geometry(const Messaging& messaging) {
   }
 }
 
+}  // namespace
+
+const std::vector<QueueDesign>& built_in_queues() {
+  static const std::vector<QueueDesign> designs = [] {
+    std::vector<QueueDesign> all;
+    for_each_built_in_queue([&](auto /*type*/, auto describe) { all.push_back(describe()); });
+    return all;
+  }();
+  return designs;
+}
+
+std::size_t Messaging::operator[](const Parameter& setting) const {
+  const Parameter* declared = find_named(queue->settings, setting.name);
+  if (declared == nullptr) {
+    throw RunError("the {} queue reads the setting '{}' without declaring it", queue->name,
+                   setting.name);
+  }
+  return queue_settings[declared - queue->settings.data()];
+}
+
+void use_queue(Messaging& messaging, const QueueDesign& design) {
+  messaging.queue = &design;
+  messaging.geometry = design.geometry;
+  messaging.queue_settings.clear();
+  for (const Parameter& setting : design.settings) {
+    messaging.queue_settings.push_back(
+        blaming(setting.name, [&] { return setting.parse_whole(setting.preset); }));
+  }
+}
+
+void check_geometry(const Messaging& messaging) {
+  check_common_sizes(messaging);
+  if (messaging.queue->validate != nullptr) messaging.queue->validate(messaging);
+}
+
 std::size_t queue_footprint(const Messaging& messaging, int ranks) {
-  const std::size_t part = queue_design(messaging.queue).part_bytes(messaging.geometry, ranks);
-  return round_up(part, page_bytes) * ranks;
+  return round_up(messaging.queue->part_bytes(messaging, ranks), page_bytes) * ranks;
+}
+
+int declared_lap(const Messaging& messaging) {
+  const auto lap = messaging.queue->lap;
+  return lap != nullptr ? static_cast<int>(std::min(lap(messaging), longest_lap)) : 0;
+}
+
+int estimated_lap(const Messaging& messaging) {
+  const int lap = declared_lap(messaging);
+  const Geometry& geometry = messaging.geometry;
+  return lap > 0 ? lap : static_cast<int>(std::max(geometry.slots, geometry.cells));
 }
 
 }  // namespace shmsim

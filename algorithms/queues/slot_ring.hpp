@@ -24,24 +24,30 @@ struct SlotRingLayout {
     return slots_at + round_up(geometry.slots * geometry.slot_bytes, line_bytes) +
            cell * round_up(sizeof(Envelope) + geometry.cell_bytes, line_bytes);
   }
-  static std::size_t part_bytes(const Geometry& geometry, int /*ranks*/) {
+  static std::size_t part_bytes(const Messaging& messaging, int /*ranks*/) {
+    const Geometry& geometry = messaging.geometry;
     return cell_at(geometry, geometry.slots + geometry.cells);
   }
 };
 
-inline constexpr QueueDesign slot_ring_design{
-    "slot_ring",
-    "UCX's: a ring for each receiver, whose slots are claimed by compare-exchange",
-    {.slots = 64, .slot_bytes = 128, .cells = 512, .cell_bytes = 8248, .header_bytes = 36},
-    SlotRingLayout::part_bytes,
-    SlotRingLayout::least_header_bytes};
+inline QueueDesign slot_ring_design() {
+  return {.name = "slot_ring",
+          .summary = "UCX's: a ring for each receiver, whose slots are claimed by compare-exchange",
+          .geometry = {.slots = 64,
+                       .slot_bytes = 128,
+                       .cells = 512,
+                       .cell_bytes = 8248,
+                       .header_bytes = 36},
+          .part_bytes = SlotRingLayout::part_bytes,
+          .carries_trains = true,
+          .least_header_bytes = SlotRingLayout::least_header_bytes};
+}
 
 template <Transport T>
 class SlotRingQueue : public QueueBase<T>, SlotRingLayout {
  public:
   SlotRingQueue(T& transport, const Messaging& messaging)
-      : QueueBase<T>(transport, messaging, part_bytes(messaging.geometry, ranks_on_node(transport)),
-                     1),
+      : QueueBase<T>(transport, messaging, 1),
         slots_(messaging.geometry),
         known_tails_(this->ranks_) {
     watch();

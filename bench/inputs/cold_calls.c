@@ -41,7 +41,8 @@ static int ascending(const void* left, const void* right) {
          (*(const double*)left < *(const double*)right);
 }
 
-static double median_ns(void (*call)(void), volatile char* data, long bytes, atomic_long* arrivals) {
+static double median_ns(void (*call)(void), volatile char* data, long bytes,
+                        atomic_long* arrivals) {
   double seconds[trials];
   for (int trial = 0; trial < trials; ++trial) {
     for (long at = 0; at < bytes; at += line_bytes) ++data[at];

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "shmsim/algorithms/queues/queue_design.hpp"
+
 namespace shmsim {
 namespace {
 
@@ -61,25 +63,36 @@ bool is_mean_known(std::span<const Duration> times) {
   const double mean = std::reduce(batches.begin(), batches.end()) / n;
   double squares = 0;
   for (const double batch : batches) squares += std::pow(batch - mean, 2);
-  const double unseen = 1 - static_cast<double>(times.size()) / reference_calls;
+  const double unseen = std::max(0.0, 1 - static_cast<double>(times.size()) / reference_calls);
   const double standard_error = std::sqrt(squares / (n - 1) / n * unseen);
   return quantile->t * standard_error <= promised_error * mean;
 }
 
 }  // namespace
 
-Convergence::Convergence(const Benchmark& benchmark, int ranks, int most_calls)
+int lap_of(const Benchmark& benchmark, const Messaging& messaging) {
+  return benchmark.bytes < short_message_bytes ? declared_lap(messaging) : 0;
+}
+
+Convergence::Convergence(const Benchmark& benchmark, int ranks, int most_calls, int lap)
     : ranks_(ranks),
-      most_warm_up_calls_(finds_warm_up(benchmark) ? std::min(most_calls, reference_calls) : 0),
-      most_timed_calls_(std::clamp(most_calls, 1, reference_calls)),
+      lap_(lap),
+      most_warm_up_calls_(
+          finds_warm_up(benchmark) ? std::min(most_calls, std::max(lap, reference_calls)) : 0),
+      most_calls_(most_calls),
       least_messages_(ranks_can_run_ahead(benchmark) ? least_messages_back_to_back
                                                      : least_messages),
       fragments_(static_cast<std::int64_t>(benchmark.bytes / short_message_bytes)),
       is_warm_(most_warm_up_calls_ == 0),
-      limit_(most_warm_up_calls_ + most_timed_calls_) {}
+      limit_(most_warm_up_calls_ + most_timed_calls()) {}
+
+int Convergence::most_timed_calls() const {
+  const auto whole_laps = static_cast<int>(round_up(reference_calls, std::max(lap_, 1)));
+  return std::clamp(most_calls_, 1, whole_laps);
+}
 
 bool Convergence::admits(int done) {
-  if (done >= warm_up_calls_ + most_timed_calls_) limit_.close();
+  if (done >= warm_up_calls_ + most_timed_calls()) limit_.close();
   if (limit_.admits(done)) return true;
   is_warm_ = true;
   return false;
@@ -110,7 +123,8 @@ void Convergence::report(int call, Duration time, const CallSample& sample) {
 }
 
 void Convergence::extend_warm_up(int done, const Sums& call) {
-  if (call.in_first_lap) warm_up_calls_ = done;
+  if (lap_ * call.messages >= most_warm_up_messages) lap_ = 0;
+  if (call.in_first_lap || done <= lap_) warm_up_calls_ = done;
   const bool is_over_budget =
       done >= slot_return_period &&
       std::max(done, longest_lap_calls) * call.messages >= most_warm_up_messages;
@@ -126,6 +140,7 @@ void Convergence::extend_warm_up(int done, const Sums& call) {
 bool Convergence::has_converged(std::span<const Duration> times) const {
   if (timed_messages_ < least_messages_) return false;
   const std::size_t calls = times.size();
+  if (lap_ > 0 && calls % lap_ != 0) return false;
   if (calls % slot_return_period == 0 && quarters_agree(times)) return true;
   if (turns_ >= expensive_turns) return is_mean_known(times);
   return fragments_ > 0 && (calls == 4 || calls == 8) && quarters_agree(times);

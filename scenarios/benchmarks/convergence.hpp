@@ -16,6 +16,10 @@ namespace shmsim {
 inline constexpr int slot_return_period = 16;
 inline constexpr std::size_t short_message_bytes = 8 * kib;
 
+/// The lap that the queue design declares, if the benchmark's messages are short enough for it to
+/// matter. Otherwise 0.
+int lap_of(const Benchmark& benchmark, const Messaging& messaging);
+
 /// Decides which calls are warm-up, and when enough others have been timed. All ranks of a
 /// simulation share one. Every call is timed, and those of the first lap are discarded afterwards.
 ///
@@ -26,7 +30,9 @@ inline constexpr std::size_t short_message_bytes = 8 * kib;
 class Convergence {
  public:
   /// It makes at most `most_calls` calls to warm up, and as many timed ones, but at least one.
-  Convergence(const Benchmark& benchmark, int ranks, int most_calls);
+  /// Given a `lap`, it warms up for that many calls and times a multiple of them, unless that would
+  /// be too costly.
+  Convergence(const Benchmark& benchmark, int ranks, int most_calls, int lap = 0);
 
   /// If not, a `Warmup` must come first. Ranks that run ahead can make all their calls before the
   /// slowest has finished its first lap.
@@ -52,12 +58,14 @@ class Convergence {
     std::uint64_t turns = 0;
   };
 
+  int most_timed_calls() const;
   void extend_warm_up(int done, const Sums& call);
   bool has_converged(std::span<const Duration> times) const;
 
   int ranks_;
+  int lap_;  // 0 if there is none, or if it has proved too long to simulate.
   int most_warm_up_calls_;
-  int most_timed_calls_;
+  int most_calls_;
   std::int64_t least_messages_;
   std::int64_t fragments_;       // About how many cells, slots or chunks a message fills.
   std::vector<Sums> sums_;       // For each call.

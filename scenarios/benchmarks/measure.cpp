@@ -216,8 +216,9 @@ TimedJob time_simulated(const Benchmark& benchmark, const Library& library,
   const int active = active_ranks(benchmark, ranks);
   const int max_calls = benchmark.op->max_calls(benchmark, active);
 
-  Warmup warmup(benchmark.iterations.value_or(reference_calls), max_calls);
-  Convergence convergence(benchmark, active, max_calls);
+  const int lap = lap_of(benchmark, library.messaging());
+  Warmup warmup(benchmark.iterations.value_or(reference_calls), max_calls, lap);
+  Convergence convergence(benchmark, active, max_calls, lap);
   const auto count_sends = [&](const Library& tried) -> std::size_t {
     const TimedLoop begin_call = [](Comm& comm, BenchmarkRank& rank) {
       FirstWait stop(comm.endpoint());

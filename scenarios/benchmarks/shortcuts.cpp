@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "shmsim/algorithms/queues/packet.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/scenarios/benchmarks/warmup.hpp"
 
 namespace shmsim {
@@ -45,7 +46,7 @@ bool is_race_for_boxes(const Benchmark& benchmark, const Messaging& messaging) {
 void send_in_trains(Library& library, std::size_t message_bytes) {
   Messaging messaging = library.messaging();
   Geometry& geometry = messaging.geometry;
-  if (geometry.cells == 0 || messaging.cma || messaging.xpmem) return;
+  if (!messaging.queue->carries_trains || messaging.cma || messaging.xpmem) return;
   // Eager messages are not charged as trains, so they must hardly have fragments.
   if (messaging.eager_limit > 2 * geometry.cell_bytes) return;
 

@@ -47,10 +47,11 @@ CallSample CallSampler::sample() {
           .had_faults = 1000 * faults > elapsed};
 }
 
-Warmup::Warmup(int timed_calls, int most_calls)
+Warmup::Warmup(int timed_calls, int most_calls, int lap)
     : free_calls_(std::max(1, timed_calls / 4)),
       messages_to_go_(short_warm_up_messages),
-      limit_(std::min(most_calls, reference_calls)) {}
+      limit_(std::min(most_calls, std::max(lap, reference_calls))),
+      first_lap_calls_(lap) {}
 
 void Warmup::run(Comm& comm, BenchmarkRank& rank) {
   CallSampler sampler(comm, rank);

@@ -80,8 +80,9 @@ class CallLimit {
 /// The warm-up before a given number of timed calls. All ranks of a simulation share one.
 class Warmup {
  public:
-  /// Where calls are costly to simulate, a short run gets a short warm-up.
-  Warmup(int timed_calls, int most_calls);
+  /// Where calls are costly to simulate, a short run gets a short warm-up. The first lap takes at
+  /// least `lap` calls.
+  Warmup(int timed_calls, int most_calls, int lap = 0);
 
   /// Makes untimed calls until the first lap is over.
   void run(Comm& comm, BenchmarkRank& rank);
@@ -92,7 +93,7 @@ class Warmup {
   int free_calls_;  // This many calls are exempt from the budget of messages.
   std::int64_t messages_to_go_;
   CallLimit limit_;
-  int first_lap_calls_ = 0;
+  int first_lap_calls_;
 };
 
 }  // namespace shmsim

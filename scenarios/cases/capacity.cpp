@@ -33,7 +33,7 @@ void check_queues(const Library& library, int ranks) {
   const std::size_t footprint = queue_footprint(library.messaging(), ranks);
   if (footprint <= max_footprint) return;
   throw InputError("--set: the {} queues of {} ranks would take {} GiB; the limit is {}",
-                   library.messaging().queue, ranks, footprint / gib, max_footprint / gib);
+                   library.messaging().queue->name, ranks, footprint / gib, max_footprint / gib);
 }
 
 void check_memory(const Case& asked, Backend backend) {

@@ -105,6 +105,9 @@ Items values_of_setting(std::string_view key, std::string_view item) {
   const Parameter* parameter = find_named(topology_fields(), key);
   if (parameter == nullptr) parameter = find_named(benchmark_parameters(), key);
   if (std::ranges::count(setting_keys(), key) > 0) parameter = &find_setting(key);
+  // The registry is not known yet, so a range of a queue design's own setting is one of sizes.
+  constexpr Parameter any_size;
+  if (is_design_setting(key)) parameter = &any_size;
   if (parameter == nullptr) return {std::string(item)};
   return blaming(key, [&] { return values_in_range(*parameter, item); });
 }

@@ -449,6 +449,11 @@ ResolvedCase quick_case(ResolvedCase resolved) {
         std::clamp(static_cast<int>(128 * kib / std::max(benchmark.bytes, kib)), 4, 16);
     // The mean over many ranks scatters less.
     benchmark.iterations = resolved.asked.ranks >= 64 ? calls / 2 : calls;
+    constexpr int most_calls_of_all_ranks = 4096;
+    const int lap = lap_of(benchmark, resolved.library->messaging());
+    if (lap > calls && lap <= most_calls_of_all_ranks / resolved.asked.ranks) {
+      benchmark.iterations = lap;
+    }
     // Which ranks are late must vary enough to favour no algorithm.
     if (value_in(benchmark, skew_ns) > 0) benchmark.iterations = 2 * slot_return_period;
   }

@@ -29,13 +29,16 @@ std::vector<InputValue> without_duplicates(std::vector<InputValue> items) {
 
 /// Converts `KEY = [A, B]` under `[set]` into the argument of `--set`.
 std::string as_assignment(const TomlEntry& entry) {
-  std::string text = entry.key + "=";
+  // TOML parses a dotted key, such as that of a queue design's own setting, as a nested table.
+  const std::size_t dot = entry.table.find('.');
+  std::string text =
+      (dot == std::string::npos ? "" : entry.table.substr(dot + 1) + '.') + entry.key + "=";
   for (const std::string& value : entry.values) text += (text.back() == '=' ? "" : ",") + value;
   return text;
 }
 
 const Key& key_of(const TomlEntry& entry) {
-  if (lower_case(entry.table) == "set") return find_key("set");
+  if (lower_case(entry.table.substr(0, entry.table.find('.'))) == "set") return find_key("set");
   if (!entry.table.empty()) {
     throw InputError("unknown table [{}]; the only table is [set]", entry.table);
   }

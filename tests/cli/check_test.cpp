@@ -100,6 +100,12 @@ TEST_CASE("every queue passes the check, with one copy and with two") {
                   fmt::join(queues, ",")));
 }
 
+TEST_CASE("every rendezvous passes the check") {
+  check_all_pass(
+      "--set rendezvous=read,write,both,pipeline --set xpmem=on,off --set queue=pair_ring,fastbox "
+      "--op message_rate --ranks 3 --placement core --schedules 2");
+}
+
 TEST_CASE("every library's own choices pass the check") {
   std::vector<std::string> libraries;
   for (const json& row : test::rows_of("list libraries")) libraries.push_back(row["library"]);

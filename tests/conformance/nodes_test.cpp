@@ -76,7 +76,7 @@ TEST_CASE("every library chooses algorithms that work across nodes") {
 
 TEST_CASE("every queue works beside the card") {
   need_simgrid();
-  const QueueDesign design = GENERATE(from_range(queue_designs()));
+  const QueueDesign design = GENERATE(from_range(built_in_queues()));
   CAPTURE(design.name);
   const Library library(registry(), "shmsim",
                         {{"queue", std::string(design.name)}, {"cma", "off"}});

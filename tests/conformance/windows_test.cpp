@@ -266,7 +266,7 @@ TEMPLATE_TEST_CASE("what MPI forbids is a clear error", "", Simulated, Native) {
 
 TEMPLATE_TEST_CASE("every queue serves a created window while its rank is in a receive", "",
                    Simulated, Native) {
-  const QueueDesign design = GENERATE(from_range(queue_designs()));
+  const QueueDesign design = GENERATE(from_range(built_in_queues()));
   CAPTURE(design.name);
   TestType::run(library_with({{"queue", std::string(design.name)}}, "mpich-4"), 3, [](Comm& comm) {
     Numbers memory(comm.rank() == 0 ? 5000 : 0);

@@ -102,6 +102,25 @@ TEST_CASE("the warm-up covers the first lap, and three more calls if they are ch
   CHECK(convergence.warm_up_calls() == warm_up);
 }
 
+TEST_CASE("a declared lap is left untimed, and whole laps are timed") {
+  constexpr int lap = 96;
+  const Series series = series_of([](int call) { return call % lap == lap - 1 ? 10'600 : 1000; });
+  const auto mean_with = [&](int declared) {
+    Convergence convergence({.bytes = 8}, 1, /*most_calls=*/10 * lap, declared);
+    const int calls = calls_made(series, convergence, cheap);
+    CHECK(convergence.warm_up_calls() >= declared);
+    return std::reduce(series.begin(), series.begin() + calls) / calls;
+  };
+  // One call in 96 takes 9,600 ns longer. Without the lap, the calls end before the first of those.
+  CHECK(mean_with(lap) == 1100);
+  CHECK(mean_with(0) == 1000);
+}
+
+TEST_CASE("a lap that would send a million messages is ignored") {
+  Convergence convergence({.bytes = 8}, 1, reference_calls, /*lap=*/200);
+  CHECK(calls_made(Series(reference_calls, 1000), convergence, cheap) == slot_return_period);
+}
+
 TEST_CASE("a benchmark that can afford no warm-up times its only call") {
   Convergence convergence({.bytes = 8}, 1, /*most_calls=*/0);
   CHECK(calls_made(Series(2, 1000), convergence, cheap, /*first_lap=*/2) == 1);

@@ -8,8 +8,8 @@
 #include "shmsim/scenarios/backends.hpp"
 #include "shmsim/scenarios/benchmarks/convergence.hpp"
 #include "support/catch.hpp"
-#include "support/registry.hpp"
 #include "support/child.hpp"
+#include "support/registry.hpp"
 #include "support/seccomp.hpp"
 #include "support/skip.hpp"
 

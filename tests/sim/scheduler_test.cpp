@@ -56,7 +56,7 @@ class Accountant : public sim::Observer {
 }  // namespace
 
 TEST_CASE("neither running ahead, nor real payload, nor an observer changes any time") {
-  const QueueDesign& design = GENERATE(from_range(queue_designs().begin(), queue_designs().end()));
+  const QueueDesign& design = GENERATE(from_range(built_in_queues()));
   CAPTURE(design.name);
   const Library library(registry(), "shmsim", {{"queue", std::string(design.name)}});
   const std::vector cores{0, 1, 2, 4, 9, 16, 17};

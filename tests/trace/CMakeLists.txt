@@ -1,5 +1,6 @@
 # Real MPI programs under the two preloaded libraries, with each MPI for which those were built.
-add_executable(test_trace record_test.cpp collectives_test.cpp traffic_test.cpp cpu_timer_test.cpp)
+add_executable(test_trace record_test.cpp collectives_test.cpp plugin_test.cpp traffic_test.cpp
+                          cpu_timer_test.cpp)
 shmsim_unity_build(test_trace)
 target_link_libraries(test_trace PRIVATE test_main shmsim::recording nlohmann_json::nlohmann_json)
 target_compile_definitions(test_trace PRIVATE SHMSIM_PROGRAM="$<TARGET_FILE:shmsim>"

@@ -7,6 +7,8 @@
 #include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
 #include "shmsim/scenarios/benchmarks/block_sizes.hpp"
 #include "shmsim/scenarios/benchmarks/overlap.hpp"
+#include "shmsim/scenarios/cases/op_groups.hpp"
+#include "shmsim/tools/check/traffic.hpp"
 #include "shmsim/tools/check/trials.hpp"
 
 namespace shmsim {
@@ -78,7 +80,7 @@ std::vector<CheckedCall> draw_collectives(const ResolvedCase& resolved,
 }
 
 /// For an operation that is not a blocking collective, the calls run its benchmark at sizes on both
-/// sides of the protocol thresholds.
+/// sides of the protocol thresholds. Random traffic follows a point-to-point benchmark.
 std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const AllowedValues& allowed,
                                         std::mt19937_64& random) {
   std::vector<std::size_t> sizes{0, 1, 8};
@@ -109,6 +111,11 @@ std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const Allo
     calls.push_back({benchmark.op->has_size() ? fmt::format("messages of {} bytes", benchmark.bytes)
                                               : "the benchmark",
                      benchmark.bytes * operations_per_call(benchmark, ranks), make});
+  }
+  if (group_of(*resolved.asked.benchmark.op) != OpGroup::point_to_point) return calls;
+  for (const Sources sources : {Sources::named, Sources::any}) {
+    calls.push_back(draw_traffic(resolved.library->messaging(), resolved.asked.ranks,
+                                 allowed.sizes.empty() ? sizes : allowed.sizes, sources, random));
   }
   return calls;
 }

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
-#include "shmsim/algorithms/registry.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/units.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark.hpp"
+#include "shmsim/tools/check/check.hpp"
+#include "shmsim/tools/check/queue_variants.hpp"
 
 namespace shmsim {
 namespace {
@@ -18,8 +20,6 @@ std::string deep_machine(int ranks) {
   return fmt::format("synthetic:pack:{} numa:2 l3:2 core:3 pu:1",
                      std::max<std::size_t>(2, divide_up(ranks, in_socket)));
 }
-
-constexpr int most_ranks = 512;
 
 template <class Value, class Field>
 std::vector<Value> drawn(const Scenario& scenario, std::string_view key, Field field) {
@@ -62,7 +62,7 @@ void fill_in(Scenario& scenario, const Registry& registry) {
   int ranks = 1;
   for (const InputValue& count : scenario.values("ranks"))
     ranks = std::max(ranks, static_cast<int>(count.number));
-  set_default("machine", deep_machine(std::min(ranks, most_ranks)));
+  set_default("machine", deep_machine(std::min(ranks, most_checked_ranks)));
   set_default("placement", "core,socket");
   const std::vector<std::string> ops = ops_of(scenario.items("algorithm"), registry);
   if (!scenario.given("op") && !ops.empty()) scenario.set_option("op", ops);
@@ -111,10 +111,69 @@ bool steps_can_run(const ResolvedCase& resolved, bool required) {
   }
 }
 
+bool is_one_of(const std::vector<const Algorithm*>& algorithms, const Case& asked) {
+  return std::ranges::any_of(algorithms, [&](const Algorithm* algorithm) {
+    return algorithm->collective == asked.benchmark.op->collective() &&
+           algorithm->name == asked.algorithm.text;
+  });
+}
+
+struct CaseList {
+  /// Adds the scenario's cases for which `wanted` holds.
+  void add(const Scenario& scenario, const std::function<bool(const Case&)>& wanted) {
+    for (Case& asked : ranks_given ? resolver.cases_of(scenario) : scenario.cases(registry)) {
+      if (asked.nodes > 1) throw InputError("--nodes: check runs on one node");
+      if (asked.ranks > most_checked_ranks) {
+        throw InputError("--ranks: check takes at most {}", most_checked_ranks);
+      }
+      const bool is_rdma = asked.algorithm.text == name_of(rma::Path::rdma, rma::path_names);
+      if ((asked.one_of_all && is_rdma) || !wanted(asked)) continue;
+      ResolvedCase resolved = resolve(std::move(asked), registry, resolver);
+      if (steps_can_run(resolved, ranks_given)) cases.push_back(std::move(resolved));
+    }
+  }
+
+  const Registry& registry;
+  Resolver& resolver;
+  bool ranks_given;
+  std::vector<ResolvedCase> cases;
+};
+
+/// Adds cases for each design, or for those that the user has set. Besides messages, they have a
+/// collective whose ranks wait on shared memory while their queues must make progress.
+void add_queue_cases(Scenario scenario, const std::vector<const QueueDesign*>& designs,
+                     bool op_given, CaseList& list) {
+  std::set<std::string> fixed;
+  std::vector<std::string> queues;
+  scenario.for_each_value([&](std::string_view key, const InputValue& value) {
+    if (key != "set") return;
+    fixed.insert(setting_of(value).key);
+    if (setting_of(value).key == "queue") queues.push_back(value.text);
+  });
+  if (queues.empty()) {
+    for (const QueueDesign* design : designs)
+      queues.push_back("queue=" + std::string(design->name));
+  }
+  const auto suits = [&](const Case& asked) { return ranks_suit(asked, list.resolver); };
+  scenario.set_option("algorithm", {"auto"});
+  for (const std::string& queue : queues) {
+    scenario.set_option("set", {queue});
+    if (!op_given) scenario.set_option("op", {"pingpong,message_rate,alltoall"});
+    list.add(scenario, suits);
+    if (!op_given) scenario.set_option("op", {"message_rate"});
+    const auto library = list.resolver.library_of(scenario.cases(list.registry).front());
+    for (const std::vector<std::string>& settings : queue_variants(*library, fixed)) {
+      Scenario varied = scenario;
+      varied.set_option("set", settings);
+      list.add(varied, suits);
+    }
+  }
+}
+
 }  // namespace
 
-CheckCases cases_to_check(Scenario scenario, const Registry& registry,
-                          const std::vector<const Algorithm*>& plugged_in, Resolver& resolver) {
+CheckCases cases_to_check(Scenario scenario, const Registry& registry, const Additions& plugged_in,
+                          Resolver& resolver) {
   CheckCases checked;
   checked.allowed = {drawn<std::size_t>(scenario, "bytes", &Benchmark::bytes),
                      drawn<int>(scenario, "root", &Benchmark::root),
@@ -123,6 +182,7 @@ CheckCases cases_to_check(Scenario scenario, const Registry& registry,
   const AllowedValues& allowed = checked.allowed;
   const bool only_plugins = !scenario.given("algorithm") && !plugged_in.empty();
   const bool ranks_given = scenario.given("ranks");
+  const bool op_given = scenario.given("op");
   fill_in(scenario, registry);
   // The case gets the largest size and root that its calls can draw.
   scenario.set_numbers("bytes", {allowed.sizes.empty() ? 0 : std::ranges::max(allowed.sizes)});
@@ -133,26 +193,27 @@ CheckCases cases_to_check(Scenario scenario, const Registry& registry,
   scenario.set_option("reduction", {"sum"});
   scenario.set_option("verify", {"on"});
 
-  for (Case& asked : ranks_given ? resolver.cases_of(scenario) : scenario.cases(registry)) {
-    if (asked.nodes > 1) throw InputError("--nodes: check runs on one node");
-    if (asked.ranks > most_ranks) throw InputError("--ranks: check takes at most {}", most_ranks);
-    if (asked.one_of_all && asked.algorithm.text == name_of(rma::Path::rdma, rma::path_names)) {
-      continue;
-    }
-    if (is_checked_as_blocking(asked, plugged_in)) continue;
-    if (!ranks_given && !ranks_suit(asked, resolver)) continue;
-    ResolvedCase resolved = resolve(std::move(asked), registry, resolver);
-    const Choice* choice = resolved.asked.benchmark.choice();
-    if (only_plugins &&
-        (choice == nullptr || std::ranges::count(plugged_in, choice->algorithm) == 0)) {
-      continue;
-    }
-    if (steps_can_run(resolved, ranks_given)) checked.cases.push_back(std::move(resolved));
+  CaseList list{registry, resolver, ranks_given};
+  if (!only_plugins) {
+    list.add(scenario, [&](const Case& asked) {
+      return !is_checked_as_blocking(asked, plugged_in.algorithms) &&
+             (ranks_given || ranks_suit(asked, resolver));
+    });
+  } else {
+    list.add(scenario, [&](const Case& asked) {
+      return is_one_of(plugged_in.algorithms, asked) &&
+             (ranks_given || ranks_suit(asked, resolver));
+    });
   }
+  if (only_plugins && !plugged_in.queues.empty()) {
+    add_queue_cases(scenario, plugged_in.queues, op_given, list);
+  }
+  checked.cases = std::move(list.cases);
   if (checked.cases.empty()) {
     throw InputError("there is nothing to check{}",
-                     only_plugins ? ": no plugin has an algorithm for that --op"
-                                  : " on so few ranks; give --ranks");
+                     only_plugins && plugged_in.queues.empty()
+                         ? ": no plugin has an algorithm for that --op"
+                         : " on so few ranks; give --ranks");
   }
   return checked;
 }

@@ -14,7 +14,7 @@ struct CheckCases {
 };
 
 /// Throws InputError.
-CheckCases cases_to_check(Scenario scenario, const Registry& registry,
-                          const std::vector<const Algorithm*>& plugged_in, Resolver& resolver);
+CheckCases cases_to_check(Scenario scenario, const Registry& registry, const Additions& plugged_in,
+                          Resolver& resolver);
 
 }  // namespace shmsim

@@ -140,9 +140,9 @@ Grid grid_of(const std::vector<Row>& rows, Format format) {
   return grid;
 }
 
-Report report_of(std::vector<Row> rows, bool every_algorithm, Format format) {
+Report report_of(std::vector<Row> rows, bool allows_unreached, Format format) {
   Report report;
-  std::vector<std::string>& unreached = every_algorithm ? report.notes : report.failures;
+  std::vector<std::string>& unreached = allows_unreached ? report.notes : report.failures;
   for (auto& [name, total, replay] : rows) {
     auto& [calls, fault, description] = total.result;
     if (!fault.empty()) {
@@ -188,7 +188,8 @@ Report check_scenario(const Scenario& scenario, const Registry& registry,
                              : replay_command(asked, scenario, options, controls.seed, schedules);
   }
   const bool every_algorithm = options.plugged_in.empty() && !scenario.given("algorithm");
-  Report report = report_of(std::move(rows), every_algorithm, controls.format);
+  Report report =
+      report_of(std::move(rows), every_algorithm || options.allows_unreached, controls.format);
   report.notes.insert(report.notes.begin(), resolver.notes().begin(), resolver.notes().end());
   return report;
 }

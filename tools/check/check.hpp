@@ -8,11 +8,14 @@
 
 namespace shmsim {
 
+inline constexpr int most_checked_ranks = 512;
+
 struct CheckOptions {
   int schedules = 0;  ///< Schedules per case. 0 derives it from the number of cases.
-  /// The algorithms to check if the scenario names none. If this is empty too, all are checked.
-  std::vector<const Algorithm*> plugged_in;
+  /// What to check if the scenario names no algorithm. If this is empty too, all are checked.
+  Additions plugged_in;
   std::vector<std::string> plugins;  ///< The plugin files, for the command that replays a fault.
+  bool allows_unreached = false;     ///< An algorithm that refuses every call is then no failure.
 };
 
 /// Lists of sizes, roots, types and reductions do not multiply the cases here. Each call draws its

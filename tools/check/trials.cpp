@@ -169,26 +169,6 @@ const Algorithm* what_runs(const AbstractLibrary& library, const Shape& shape,
   }
 }
 
-/// Values to try besides the parameter's default, as a user would type them.
-std::set<std::string> other_values(const Library& library, const Parameter& parameter) {
-  std::set<std::string> values;
-  if (parameter.kind == Parameter::Kind::number) {
-    for (const std::size_t number : {0, 3, 100}) {
-      values.insert(std::to_string(std::clamp(number, parameter.min, parameter.max)));
-    }
-  } else if (parameter.kind == Parameter::Kind::flag) {
-    values = {"off", "on"};
-  } else if (parameter.kind == Parameter::Kind::word) {
-    for (const std::string_view word : split(parameter.words, '|')) values.emplace(word);
-  } else {
-    for (const std::string& step : plain_algorithms(library.registry(), parameter.step)) {
-      values.insert(step);
-    }
-  }
-  values.erase(std::string(parameter.preset));
-  return values;
-}
-
 /// In each round one rank arrives late, and no rank may leave the barrier before it has entered.
 void check_barriers(Comm& comm, const Choice* choice, int first_late) {
   constexpr int rounds = 3;
@@ -229,7 +209,7 @@ std::vector<Trial> trials_of(const Library& library, Collective collective,
   const Registry& registry = library.registry();
   generator.add_thorough(registry.parse(collective, algorithm->name));
   for (const Parameter& parameter : algorithm->parameters) {
-    for (const std::string& value : other_values(library, parameter)) {
+    for (const std::string& value : other_values(registry, parameter)) {
       const Choice choice = registry.parse(
           collective, fmt::format("{}:{}={}", algorithm->name, parameter.name, value));
       generator.add_variant(choice, choice.arguments[parameter]);
@@ -245,11 +225,32 @@ std::vector<Trial> trials_of(const Library& library, const Choice& choice, int r
   return generator.take();
 }
 
+std::set<std::string> other_values(const Registry& registry, const Parameter& parameter) {
+  std::set<std::string> values;
+  if (parameter.kind == Parameter::Kind::number || parameter.kind == Parameter::Kind::count) {
+    for (const std::size_t number : {0, 3, 100}) {
+      values.insert(std::to_string(std::clamp(number, parameter.min, parameter.max)));
+    }
+  } else if (parameter.kind == Parameter::Kind::flag) {
+    values = {"off", "on"};
+  } else if (parameter.kind == Parameter::Kind::word) {
+    for (const std::string_view word : split(parameter.words, '|')) values.emplace(word);
+  } else {
+    for (const std::string& step : plain_algorithms(registry, parameter.step)) values.insert(step);
+  }
+  values.erase(std::string(parameter.preset));
+  return values;
+}
+
 std::set<std::size_t> thresholds_of(const Messaging& messaging) {
   const Geometry& geometry = messaging.geometry;
   std::set<std::size_t> thresholds{geometry.cell_bytes, messaging.eager_limit,
                                    messaging.blocking_eager_limit};
   if (geometry.slot_bytes > 0) thresholds.insert(geometry.slot_bytes - geometry.header_bytes);
+  // A large value of one of the design's own settings may be a size.
+  for (const std::size_t value : messaging.queue_settings) {
+    if (value >= line_bytes / 2) thresholds.insert(value);
+  }
   std::erase_if(thresholds,
                 [](std::size_t bytes) { return bytes == 0 || bytes > max_vector_bytes; });
   return thresholds;

@@ -26,6 +26,9 @@ std::vector<Trial> trials_of(const Library& library, const Choice& choice, int r
 std::vector<Trial> trials_of(const Library& library, Collective collective,
                              const Algorithm* algorithm, int ranks, std::uint64_t seed = 0);
 
+/// Values to try besides the parameter's default, as a user would type them.
+std::set<std::string> other_values(const Registry& registry, const Parameter& parameter);
+
 /// The message sizes at which the protocol or the use of the queue changes.
 std::set<std::size_t> thresholds_of(const Messaging& messaging);
 

@@ -83,7 +83,7 @@ Grid libraries(const Scenario& /*scenario*/, const Registry& registry) {
   Grid grid{{"library", "queue", "summary"}};
   for (const std::string_view name : profile_names()) {
     const Library library(registry, name);
-    add_row(grid, name, library.messaging().queue, library.summary());
+    add_row(grid, name, library.messaging().queue->name, library.summary());
   }
   return grid;
 }
@@ -133,9 +133,9 @@ Grid algorithms(const Scenario& scenario, const Registry& registry) {
   return grid;
 }
 
-Grid queues(const Scenario& /*scenario*/, const Registry& /*registry*/) {
+Grid queues(const Scenario& /*scenario*/, const Registry& registry) {
   Grid grid{{"queue", "summary"}};
-  for (const auto& design : queue_designs()) add_row(grid, design.name, design.summary);
+  for (const QueueDesign* design : registry.queues()) add_row(grid, design->name, design->summary);
   return grid;
 }
 

@@ -62,10 +62,11 @@ fs::path preload_library(std::string_view purpose, const MpiWrapper& wrapper) {
   compilation.arguments += fmt::format(
       " -w -DNDEBUG -DSHMSIM_ARCHIVE_{1} -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX "
       "-fno-semantic-interposition -ftls-model=initial-exec -I {2} -I {3} {0} "
-      "-Wl,--as-needed,--no-undefined -Xlinker --version-script={4} " SHMSIM_PMPI_LIBRARIES,
+      "-Wl,--as-needed,--no-undefined,-Bsymbolic -Xlinker "
+      "--version-script={4} " SHMSIM_PMPI_LIBRARIES,
       shell_word(rest->string()), digest_of_file(*rest), shell_word(sources.string()),
       shell_word(wrapper.header().parent_path().string()),
-      shell_word((sources / "exports.map").string()));
+      shell_word((sources / purpose / "exports.map").string()));
   return compiled(compilation);
 }
 

@@ -8,11 +8,14 @@
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/shell.hpp"
+#include "shmsim/base/text.hpp"
 #include "shmsim/models/machine/placement.hpp"
+#include "shmsim/native/deployed_plugin.hpp"
 #include "shmsim/scenarios/benchmarks/conditions.hpp"
 #include "shmsim/scenarios/benchmarks/launch.hpp"
 #include "shmsim/tools/mpi/environment.hpp"
 #include "shmsim/tools/mpi/preload.hpp"
+#include "shmsim/tools/plugins/cache.hpp"
 
 namespace shmsim {
 namespace {
@@ -40,6 +43,31 @@ std::vector<native::Affinity> active_affinities(const ResolvedCase& resolved) {
   return all;
 }
 
+/// The value of SHMSIM_PLUGINS. The plugins are only timed, so they need not have been checked.
+std::string plugins_for_timing(const std::vector<std::string>& sources) {
+  std::vector<std::string> files;
+  for (const std::string& source : sources) {
+    const std::string contents =
+        native::deployed_contents(compiled_for_mpi_job(source), std::nullopt);
+    files.push_back(cached_source(contents, ".so"));
+  }
+  return fmt::to_string(fmt::join(files, ":"));
+}
+
+/// The value of SHMSIM_SET.
+std::string settings_for_preloaded(const Case& asked) {
+  const Choice* choice = asked.benchmark.choice();
+  std::vector<std::string> settings;
+  for (const InputValue& setting : asked.settings) {
+    if (is_for_library(setting)) settings.push_back(setting.text);
+  }
+  if (choice != nullptr) {
+    settings.push_back(fmt::format(
+        "{}={}", name_of(choice->algorithm->collective, collective_names), choice->text()));
+  }
+  return fmt::to_string(fmt::join(settings, ";"));
+}
+
 /// The cases that can share their launches.
 struct Batch {
   DriverJob job;
@@ -49,10 +77,12 @@ struct Batch {
 
 }  // namespace
 
-RealMpi::RealMpi(const std::string& wrapper, const std::string& launcher, const Registry& registry)
+RealMpi::RealMpi(const std::string& wrapper, const std::string& launcher, const Registry& registry,
+                 std::vector<std::string> plugins)
     : wrapper_(wrapper),
       driver_(wrapper_, launcher),
-      identity_(identity_in(describe_library(driver_), registry)) {}
+      identity_(identity_in(describe_library(driver_), registry)),
+      plugins_(std::move(plugins)) {}
 
 std::string RealMpi::summary() const {
   std::vector<std::string> settings;
@@ -67,7 +97,10 @@ std::string RealMpi::fingerprint() const {
 }
 
 void RealMpi::adopt(Scenario& scenario) const {
-  if (!scenario.given("library")) return scenario.set_option("library", {identity_.profile});
+  if (!scenario.given("library")) {
+    const std::string own(profile_names().front());
+    return scenario.set_option("library", {plugins_.empty() ? identity_.profile : own});
+  }
   for (const InputValue& name : scenario.values("library")) {
     const Profile profile = blaming(
         name.source->origin, [&] { return load_profile(name.text, name.source->directory); });
@@ -105,24 +138,27 @@ std::vector<ResolvedCase> RealMpi::resolve(const Scenario& scenario, Resolver& r
 }
 
 std::string RealMpi::environment_for(const ResolvedCase& resolved) const {
-  const Profile& profile = resolved.library->profile();
-  if (!is_preloaded(profile)) {
-    const std::string_view prefix = wrapper_.abi() == Mpi::openmpi ? "OMPI_MCA_" : "";
-    const std::string variables = environment_of(variables_of(resolved), prefix);
-    return variables.empty() ? "" : fmt::format("export{};", variables);
-  }
+  if (is_preloaded(resolved.library->profile())) return environment_for_preloaded(resolved);
+  const std::string_view prefix = wrapper_.abi() == Mpi::openmpi ? "OMPI_MCA_" : "";
+  const std::string variables = environment_of(variables_of(resolved), prefix);
+  return variables.empty() ? "" : fmt::format("export{};", variables);
+}
+
+std::string RealMpi::environment_for_preloaded(const ResolvedCase& resolved) const {
   const Case& asked = resolved.asked;
-  if (!asked.benchmark.op->collective() || asked.benchmark.algorithm ||
-      std::ranges::any_of(asked.settings, is_for_library)) {
-    throw InputError(
-        "{} is preloaded for blocking collectives only, and takes its algorithms and settings "
-        "only from a profile",
-        asked.library.text);
+  if (!asked.benchmark.op->collective()) {
+    throw InputError("{} is preloaded for blocking collectives only", asked.library.text);
   }
+  if (!preloading_) {
+    preloading_ = fmt::format("{} export SHMSIM_PLUGINS={};",
+                              preloading(preload_library("collectives", wrapper_)),
+                              shell_word(plugins_for_timing(plugins_)));
+  }
+  const Profile& profile = resolved.library->profile();
   const std::string name =
       profile.file.empty() ? profile.name : std::filesystem::absolute(profile.file).string();
-  return fmt::format("{} export SHMSIM_LIBRARY={};",
-                     preloading(preload_library("collectives", wrapper_)), shell_word(name));
+  return fmt::format("{} export SHMSIM_LIBRARY={} SHMSIM_SET={};", *preloading_, shell_word(name),
+                     shell_word(settings_for_preloaded(asked)));
 }
 
 void RealMpi::complete(std::vector<Result>& results, const RealTiming& how,

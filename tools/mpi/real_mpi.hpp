@@ -1,6 +1,7 @@
 // The user's own MPI library, which `--mpi` names, as a way to measure cases.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,8 +21,9 @@ struct RealTiming {
 class RealMpi {
  public:
   /// Compiles the driver, and starts one job. `launcher` may be empty. Throws InputError or
-  /// RunError.
-  RealMpi(const std::string& wrapper, const std::string& launcher, const Registry& registry);
+  /// RunError. `plugins` are the sources of those in the registry.
+  RealMpi(const std::string& wrapper, const std::string& launcher, const Registry& registry,
+          std::vector<std::string> plugins = {});
 
   const Driver& driver() const { return driver_; }
   const MpiIdentity& identity() const { return identity_; }
@@ -32,6 +34,7 @@ class RealMpi {
 
   /// Makes the library's profile that of the scenario. Throws InputError if the scenario names
   /// another, unless that is shmsim's own, whose collectives are then preloaded into the library.
+  /// With plugins, that is the default.
   void adopt(Scenario& scenario) const;
   /// The machine, with the library configured as it is here.
   Machine configured(Machine machine) const;
@@ -51,10 +54,13 @@ class RealMpi {
 
  private:
   std::string environment_for(const ResolvedCase& resolved) const;
+  std::string environment_for_preloaded(const ResolvedCase& resolved) const;
 
   MpiWrapper wrapper_;
   Driver driver_;
   MpiIdentity identity_;
+  std::vector<std::string> plugins_;
+  mutable std::optional<std::string> preloading_;  // The commands that all preloaded jobs share.
 };
 
 /// Whether `--mpi` runs this profile by preloading its collectives. That is so for shmsim's own.

@@ -162,4 +162,15 @@ fs::path compiled_plugin(const fs::path& source) {
   return compiled(shared_object_of(source));
 }
 
+// The job may have its own fmt, so the preloaded library does not export that.
+fs::path compiled_for_mpi_job(const fs::path& source) {
+  Compilation compilation = shared_object_of(source);
+  const fs::path exports = cached_source("{ global: shmsim_plugin; local: *; };\n", ".map");
+  compilation.arguments += fmt::format(
+      " -DSHMSIM_FOR_MPI_JOB -DFMT_HEADER_ONLY -foptimize-sibling-calls "
+      "-fno-semantic-interposition -Xlinker --version-script={} " SHMSIM_MPI_JOB_OPTIONS,
+      shell_word(exports.string()));
+  return compiled(compilation);
+}
+
 }  // namespace shmsim

@@ -30,4 +30,8 @@ Compilation shared_object_of(const std::filesystem::path& source);
 /// The shared object for a plugin's source.
 std::filesystem::path compiled_plugin(const std::filesystem::path& source);
 
+/// The same for the preloaded collectives. This object has only the native back end, and exports
+/// only its entry point.
+std::filesystem::path compiled_for_mpi_job(const std::filesystem::path& source);
+
 }  // namespace shmsim

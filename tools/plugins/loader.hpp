@@ -1,4 +1,5 @@
-// Adds users' algorithms to a registry. Only the command line can name a plugin, never a data file.
+// Adds users' algorithms and queues to a registry. Only the command line can name a plugin, never a
+// data file.
 #pragma once
 
 #include <filesystem>
@@ -10,8 +11,8 @@
 namespace shmsim {
 
 struct Plugin {
-  std::vector<const Algorithm*> algorithms;  ///< The algorithms that the plugin added.
-  std::string digest;                        ///< Covers its sources and its compiler.
+  Additions additions;
+  std::string digest;  ///< Covers its sources and its compiler.
 };
 
 /// The plugin is never unloaded. After this call, a crash ends the process with a message and

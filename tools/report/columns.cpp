@@ -4,6 +4,7 @@
 
 #include <fmt/ranges.h>
 
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/text.hpp"
 
 namespace shmsim {
@@ -144,7 +145,7 @@ std::span<const Column> columns() {
     {"backend", record, backend},
     {"calibration", record, calibration},
     {"verified", record, [](Row row) -> GridValue { return row.measurement && row.measurement->verified ? "yes" : "no"; }},
-    {"queue", record, [](Row row) -> GridValue { return row.resolved.library->messaging().queue; }},
+    {"queue", record, [](Row row) -> GridValue { return std::string(row.resolved.library->messaging().queue->name); }},
     {"queue_bytes", record, [](Row row) { return integer(row.resolved.queue_bytes()); }},
     {"notes", record, [](Row row) -> GridValue { return fmt::to_string(fmt::join(notes_of(row), "; ")); }},
     {"validation", record, validation},

@@ -6,6 +6,7 @@
 
 #include <fmt/ranges.h>
 
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/text.hpp"
 
 namespace shmsim::wording {
@@ -100,7 +101,7 @@ std::string labelled(std::string_view label, std::string_view text) {
 std::string queue(const Explanation& explanation) {
   const ResolvedCase& resolved = explanation.result.resolved;
   const Messaging& messaging = resolved.library->messaging();
-  return fmt::format("{}, in {} of shared memory{}", messaging.queue,
+  return fmt::format("{}, in {} of shared memory{}", messaging.queue->name,
                      amount(static_cast<double>(resolved.queue_bytes())),
                      resolved.network ? " on a node" : "");
 }
@@ -118,6 +119,13 @@ std::string protocol(const Explanation& explanation) {
   const std::string_view name = name_of(used, protocol_names);
   if (explanation.is_one_sided() && explanation.result.measurement->ran == name) {
     return fmt::format("{}: no handshake, as the origin knows where the window is", name);
+  }
+  const Rendezvous rendezvous = explanation.result.resolved.library->messaging().rendezvous;
+  const bool is_single_copy = used == Protocol::cma || used == Protocol::xpmem;
+  if (is_single_copy && (rendezvous == Rendezvous::write || rendezvous == Rendezvous::both)) {
+    return fmt::format("{}: a handshake, then 1 copy, {}", name,
+                       rendezvous == Rendezvous::write ? "which the sender writes"
+                                                       : "of which each rank makes half");
   }
   return fmt::format("{}: {}", name, name_of(used, meanings));
 }

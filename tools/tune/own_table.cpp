@@ -10,7 +10,7 @@
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/base/toml_entries.hpp"
-#include "shmsim/tools/mpi/preload.hpp"
+#include "shmsim/tools/deploy/deploy.hpp"
 #include "shmsim/tools/tune/rule_format.hpp"
 
 namespace shmsim {
@@ -153,18 +153,13 @@ class OwnTable final : public RuleFormat {
   std::vector<Instruction> usage(const TuningTable& table, std::string_view path) const override {
     std::string run = fmt::format("shmsim run --library {}", path);
     for (const std::string& plugin : table.plugins) run += " --plugin " + shell_word(plugin);
-    std::vector<Instruction> instructions{{.command = run}};
-    if (!table.plugins.empty()) {
-      instructions.push_back({"The preloaded library takes no plugins."});
-      return instructions;
+    std::set<int> ranks;
+    for (const auto& [collective, by_ranks] : table.bands) {
+      for (const auto& [count, bands] : by_ranks) ranks.insert(count);
     }
-    for (const Mpi mpi : {Mpi::openmpi, Mpi::mpich}) {
-      if (const auto library = preload_library("collectives", mpi)) {
-        instructions.push_back({std::string(name_of(mpi, mpi_names)),
-                                fmt::format("mpirun env SHMSIM_LIBRARY={} LD_PRELOAD={} PROGRAM",
-                                            path, shell_word(library->string()))});
-      }
-    }
+    std::vector<Instruction> instructions =
+        deployment_commands(path, table.plugins, ranks, table.max_bytes);
+    instructions.insert(instructions.begin(), {.command = run});
     return instructions;
   }
 

@@ -55,6 +55,7 @@ struct TuningTable {
   /// Collectives whose default takes precedence over rules, and must therefore be turned off.
   std::set<Collective> displacing;
   std::vector<std::string> plugins;
+  std::size_t max_bytes = 0;  ///< The largest size that was tuned.
   bool between_nodes = false;
   std::vector<Setting> settings;  ///< In the form that the library reads.
   Assumptions assumed;            ///< What the rules and settings need to be correct.

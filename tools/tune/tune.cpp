@@ -8,6 +8,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/scenarios/backends.hpp"
 #include "shmsim/tools/plugins/cache.hpp"
 #include "shmsim/tools/tune/confirmation.hpp"
 #include "shmsim/tools/tune/recorded_job.hpp"
@@ -152,6 +153,16 @@ void note_excluded(const SearchOptions& how, const RuleFormat& rule_format,
   }
 }
 
+bool needs_plugins(const std::string& profile) {
+  try {
+    const Registry registry = built_in_registry();
+    const Library library(registry, parse_profile("the tuned profile", profile));
+    return false;
+  } catch (const InputError&) {
+    return true;
+  }
+}
+
 /// Without a `file`, the instructions assume that the user saves one in the current directory.
 Deployment deployment_of(const TuningTable& table, const RuleFormat& rule_format,
                          const std::string& file) {
@@ -203,6 +214,9 @@ TuningTable completed(TuningTable table, const SettingsVariant& variant, const S
   table.origin = origin_of(scenario, table.baseline.get());
   table.between_nodes = scenario.items("nodes").front() != "1";
   table.plugins = options.plugins;
+  for (const ResolvedCase& resolved : variant.cases) {
+    table.max_bytes = std::max(table.max_bytes, resolved.asked.benchmark.bytes);
+  }
   table.settings = variant.passed_on;
   table.assumed = variant.needs;
   table.assumed.merge(needs_of(table, rule_format));
@@ -230,9 +244,12 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
   scenario.set_option("algorithm", {default_choice});
   std::vector<ResolvedCase> cases = resolver.resolve(scenario);
   std::erase_if(cases, [&](const ResolvedCase& one) { return !options.wanted(one.asked); });
-  const std::vector<SettingsVariant> variants =
+  std::vector<SettingsVariant> variants =
       variants_of(cases, resolver, profile, *rule_format, options.assumed);
   if (!options.file.empty()) refuse_left_out_that_vary(variants, library.text);
+  if (is_preloaded(profile) && options.mpi == nullptr) {
+    add_queue_variants(variants, options.queues, resolver);
+  }
 
   if (options.mpi != nullptr) {
     if (variants.size() > 1)
@@ -288,6 +305,8 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
   if (options.job != nullptr) options.job->add_gain_to(report, scenario.controls().format);
 
   report.product = rule_format->write(chosen.table);
+  if (rule_format->writes_profile() && !needs_plugins(*report.product))
+    chosen.table.plugins.clear();
   report.deployment = deployment_of(chosen.table, *rule_format, options.file);
   if (!options.file.empty()) report.summary += how_to_use(report.deployment);
   return report;

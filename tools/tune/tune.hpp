@@ -19,6 +19,7 @@ struct TuneOptions {
   Assumptions assumed;
   std::string file;                  ///< Where the rules will be written. May be empty.
   std::vector<std::string> plugins;  ///< The plugin files, which the rules need in order to run.
+  std::vector<const QueueDesign*> queues;  ///< The plugins' designs, which are tried too.
   /// The application, if the cases are all its calls. Its replays then choose among the tunings.
   RecordedJob* job = nullptr;
   /// If not null, only rules that win in this library on this host are kept.

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "shmsim/algorithms/profiles/variables.hpp"
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/statistics.hpp"
 #include "shmsim/base/text.hpp"
@@ -137,6 +138,19 @@ std::vector<SettingsVariant> variants_of(const std::vector<ResolvedCase>& cases,
     variant.forced.merge(forced_by(translation.effects_of_file));
   }
   return variants;
+}
+
+void add_queue_variants(std::vector<SettingsVariant>& variants,
+                        const std::vector<const QueueDesign*>& designs, Resolver& resolver) {
+  if (std::ranges::count(variants.back().typed, "queue", &Setting::key) > 0) return;
+  const std::size_t given = variants.size();
+  for (const QueueDesign* design : designs) {
+    if (design == variants.front().cases.front().library->messaging().queue) continue;
+    for (std::size_t index = 0; index < given; ++index) {
+      variants.push_back(
+          with_variable(variants[index], {"queue", std::string(design->name)}, resolver));
+    }
+  }
 }
 
 bool Speedups::beat(const Speedups& plain) const {

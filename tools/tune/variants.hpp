@@ -30,6 +30,10 @@ std::vector<SettingsVariant> variants_of(const std::vector<ResolvedCase>& cases,
                                          const Profile& profile, const RuleFormat& rule_format,
                                          const Assumptions& assumed);
 
+/// Adds a copy of each variant for each of the designs, unless the user has set the queue.
+void add_queue_variants(std::vector<SettingsVariant>& variants,
+                        const std::vector<const QueueDesign*>& designs, Resolver& resolver);
+
 /// Speedups over the default, as geometric means over all cases.
 struct Speedups {
   /// Whether these settings gain enough over `plain`, the result of tuning without them.

@@ -32,8 +32,8 @@ function(shmsim_pmpi name mpi uses)
   # A preloaded library is there from the start, so its thread-local variables can be the quick kind.
   target_compile_options(${target} PRIVATE -fno-semantic-interposition -ftls-model=initial-exec)
   target_link_libraries(${target} PRIVATE ${uses} ${CMAKE_DL_LIBS})
-  target_link_options(${target} PRIVATE LINKER:--no-undefined
-                      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  target_link_options(${target} PRIVATE LINKER:--no-undefined,-Bsymbolic
+                      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${name}/exports.map)
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   add_dependencies(shmsim ${target})
 endfunction()

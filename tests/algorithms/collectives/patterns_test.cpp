@@ -15,6 +15,7 @@ const Library& open_mpi() {
   static const Registry registry = [] {
     Registry messages;
     add_message_algorithms(messages);
+    add_built_in_queues(messages, {});
     return messages;
   }();
   static const Library library(registry, "openmpi-4.1");

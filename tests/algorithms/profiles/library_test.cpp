@@ -147,7 +147,7 @@ TEST_CASE("another queue starts from its own sizes, whatever the order of the se
   const Geometry geometry =
       library("openmpi-4.1", {{"cells", "8"}, {"queue", "nemesis"}}).messaging().geometry;
   CHECK(geometry.cells == 8);
-  CHECK(geometry.cell_bytes == queue_design("nemesis").geometry.cell_bytes);
+  CHECK(geometry.cell_bytes == registry().queue("nemesis").geometry.cell_bytes);
   CHECK(library("openmpi-5.0-ucx", {{"queue", "slot_ring"}}).messaging().geometry.slots == 256);
   CHECK(library("mpich-4", {{"slots", "4"}}).notes() ==
         Notes{"slots=4 has no effect on the nemesis queue"});

@@ -81,7 +81,7 @@ void fan_in(Comm& comm, int messages, std::size_t max_bytes) {
 template <class BackEnd>
 void with_every_design(int ranks, const std::function<void(Comm&)>& body,
                        bool also_cramped = true) {
-  for (const QueueDesign& design : queue_designs()) {
+  for (const QueueDesign& design : built_in_queues()) {
     for (const bool cramped : {false, true}) {
       if (cramped && !also_cramped) continue;
       CAPTURE(design.name, cramped);
@@ -167,7 +167,7 @@ TEMPLATE_TEST_CASE("two million messages survive stress", "", Simulated, Native)
 
 TEST_CASE("a footprint grows with the pairs or with the ranks, as the design does") {
   const auto footprint = [](std::string_view name, int ranks) {
-    return queue_footprint(library_with(queue_design(name), false).messaging(), ranks);
+    return queue_footprint(library_with(registry().queue(name), false).messaging(), ranks);
   };
   // 64 cells of 16 KiB for each rank, and a page for the ends of its queues.
   CHECK(footprint("nemesis", 64) == 64 * (64 * 16 * kib + page_bytes));

@@ -49,6 +49,36 @@ TEMPLATE_TEST_CASE("split, chunked and streamed copies deliver every byte", "", 
                                         Protocol::copy));
 }
 
+TEMPLATE_TEST_CASE("each rendezvous delivers every byte", "", Simulated, Native) {
+  const std::size_t bytes = GENERATE(1UL, 4097UL, 100'003UL);
+  const std::string way = GENERATE("read", "write", "both", "pipeline");
+  std::vector<Setting> settings{{"eager_limit", "0"}, {"rendezvous", way}};
+  const auto unless_pipelined = [&](Protocol protocol) {
+    return way == "pipeline" ? Protocol::copy : protocol;
+  };
+  CHECK_NOTHROW(receive_times<TestType>(settings, bytes, unless_pipelined(Protocol::cma)));
+  if constexpr (std::is_same_v<TestType, Simulated>) {
+    settings.push_back({"xpmem", "on"});
+    CHECK_NOTHROW(receive_times<TestType>(settings, bytes, unless_pipelined(Protocol::xpmem)));
+  }
+}
+
+TEST_CASE("only a receiver that reads gets its message while the sender computes") {
+  using namespace std::chrono_literals;
+  const std::string way = GENERATE("auto", "read", "write", "both", "pipeline");
+  Duration waited{};
+  Simulated::run(Library(registry(), "shmsim", {{"rendezvous", way}}), 2, [&](Comm& comm) {
+    const Scratch buffer(comm.endpoint(), 64 * kib, Content::real);
+    const Instant start = comm.transport().now();
+    Request request = comm.rank() == 0 ? comm.isend(buffer, 1) : comm.irecv(buffer, 0);
+    if (comm.rank() == 0) comm.transport().compute(10ms);
+    comm.wait(request);
+    if (comm.rank() == 1) waited = comm.transport().now() - start;
+    return std::string();
+  });
+  CHECK((waited < 5ms) == (way == "auto" || way == "read"));
+}
+
 TEST_CASE("a sender that copies half shortens the message") {
   const auto time_with = [](const char* split) {
     return receive_times<Simulated>({{"cma_split", split}}, 256 * kib, Protocol::cma).back();

@@ -16,6 +16,7 @@ namespace {
 void check_agreement(const Job& job) {
   Registry registry;
   add_message_algorithms(registry);
+  add_built_in_queues(registry, {});
   CAPTURE(job.ranks, job.collectives);
   REQUIRE(monitor(job) == predict(Library(registry, "openmpi-4.1", job.settings), job));
 }

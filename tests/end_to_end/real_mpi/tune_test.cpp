@@ -16,8 +16,8 @@ TEST_CASE("a rule that wins for real covers one doubling of its size, and its ga
   const auto ending = tune_with(R"([ -n "$rules" ] && us=8 || us=10)");
   if (!ending) return;
   CHECK(ending->out == "4096 8192\n65536 131072\n");
-  CHECK_THAT(ending->err, Catch::Contains(
-                              "confirmed a rule for 2 of 2 cases. Measured speedup there: 1.25"));
+  CHECK_THAT(ending->err,
+             Catch::Contains("confirmed a rule for 2 of 2 cases. Measured speedup there: 1.25"));
 }
 
 TEST_CASE("no rule is written where the real library does not confirm it") {

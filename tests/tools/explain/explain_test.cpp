@@ -65,7 +65,7 @@ TEST_CASE("the parts of the critical path add up exactly, for every algorithm") 
 }
 
 TEST_CASE("the parts of the critical path add up exactly, for every queue and method") {
-  const QueueDesign& design = GENERATE(from_range(queue_designs().begin(), queue_designs().end()));
+  const QueueDesign& design = GENERATE(from_range(built_in_queues()));
   std::ranges::for_each(explain_all({{"op", "pingpong,bandwidth,message_rate,bcast,alltoall"},
                                      {"set", "queue=" + std::string(design.name)},
                                      {"set", "cma=off"},

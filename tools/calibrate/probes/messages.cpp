@@ -1,17 +1,12 @@
 #include "shmsim/tools/calibrate/probes/messages.hpp"
 
+#include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/scenarios/benchmarks/benchmark_rank.hpp"
 #include "shmsim/scenarios/benchmarks/timing.hpp"
 #include "shmsim/tools/calibrate/probes/context.hpp"
 
 namespace shmsim {
 namespace {
-
-/// The number of messages after which every line of a queue has been used.
-int lap_of_queue(const Comm& comm) {
-  const Geometry& geometry = comm.library().messaging().geometry;
-  return static_cast<int>(std::max(geometry.slots, geometry.cells));
-}
 
 /// Sends a few messages, which fit in any queue, and then a signal that they have all been sent.
 class MessageProber {
@@ -80,7 +75,9 @@ class MessageProber {
 
 double time_step(Comm& comm, MessageProbe step, int trials) {
   MessageProber prober(comm, step);
-  for (int left = lap_of_queue(comm) / MessageProber::messages; left > 0; --left) prober.trial();
+  for (int left = estimated_lap(comm.library().messaging()) / MessageProber::messages; left > 0;
+       --left)
+    prober.trial();
   return median_of(trials, [&](int /*number*/) { return prober.trial(); });
 }
 
@@ -99,7 +96,7 @@ double time_benchmark(Comm& comm, const Benchmark& benchmark, int trials, Conten
   constexpr int calls = 2;
   const int operations = operations_per_call(benchmark, comm.size());
   const auto rank = start_benchmark(comm, benchmark, content, /*cache_bytes=*/0);
-  time_calls(*rank, 2 * lap_of_queue(comm) / operations);
+  time_calls(*rank, 2 * estimated_lap(comm.library().messaging()) / operations);
   const double ns =
       median_of(trials, [&](int /*number*/) { return in_nanoseconds(time_calls(*rank, calls)); });
   return keeps_time(benchmark, comm.rank(), comm.size()) ? ns / calls / operations : 0;

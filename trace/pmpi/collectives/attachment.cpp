@@ -5,22 +5,18 @@
 
 #include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/algorithms/collectives/shared/shared_algorithms.hpp"
-#include "shmsim/algorithms/profiles/profile.hpp"
 #include "shmsim/base/posix.hpp"
 #include "shmsim/native/transport.hpp"
 
 namespace shmsim::pmpi {
 
-Library load_library(std::string_view name) {
+Registry& new_registry() {
   // Never destroyed: a program may call MPI as it exits.
   auto* registry = new Registry;
   add_message_algorithms(*registry);
   add_shared_algorithms<Backends<native::Transport>>(*registry);
-  Profile profile = load_profile(name);
-  profile.host_has_xpmem = false;
-  Library library(*registry, std::move(profile));
-  if (library.messaging().xpmem) throw InputError("{} needs XPMEM, which is only simulated", name);
-  return library;
+  add_built_in_queues(*registry, {native::add_queue_factories});
+  return *registry;
 }
 
 Location current_location() {
@@ -43,9 +39,10 @@ Location current_location() {
           part(HWLOC_OBJ_NUMANODE), part(HWLOC_OBJ_PACKAGE)};
 }
 
-Attachment::Attachment(const native::Job& job, const Library& library)
+Attachment::Attachment(const native::Job& job, const AbstractLibrary& library,
+                       const Messaging& messaging)
     : transport_(std::make_unique<native::Transport>(job)),
-      endpoint_(native::make_endpoint(*transport_, library.messaging())),
+      endpoint_(native::make_endpoint(*transport_, messaging)),
       comm_(*endpoint_, library) {}
 
 Attachment::~Attachment() = default;

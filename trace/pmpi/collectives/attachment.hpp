@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "shmsim/algorithms/comm.hpp"
-#include "shmsim/algorithms/profiles/library.hpp"
 #include "shmsim/native/job.hpp"
 
 namespace shmsim::native {
@@ -13,8 +12,8 @@ class Transport;
 
 namespace shmsim::pmpi {
 
-/// A built-in profile, or a file that `tune` wrote. Throws InputError.
-Library load_library(std::string_view name);
+/// The built-in algorithms and queues, for the native back end.
+Registry& new_registry();
 
 /// Where the calling thread runs now.
 Location current_location();
@@ -24,7 +23,7 @@ Location current_location();
 class Attachment {
  public:
   /// Collective. Throws NoSharedMemory on all ranks, or on none.
-  Attachment(const native::Job& job, const Library& library);
+  Attachment(const native::Job& job, const AbstractLibrary& library, const Messaging& messaging);
   ~Attachment();
 
   Comm& comm() { return comm_; }

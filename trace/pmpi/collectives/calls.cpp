@@ -217,9 +217,7 @@ constexpr auto alltoallv = [](Comm& comm, auto in, auto counts, auto at, auto ty
 } catch (const LengthError&) {
   REAL(Comm_call_errhandler)(last_of(arguments...), MPI_ERR_TRUNCATE);
   return MPI_ERR_TRUNCATE;
-} catch (const RunError& error) {
-  abort_job(error.what());
-} catch (const std::bad_alloc& error) {
+} catch (const std::exception& error) {
   abort_job(error.what());
 }
 

@@ -23,7 +23,7 @@ bool on_any_rank(MPI_Comm comm, bool own) {
   return any != 0;
 }
 
-Dispatcher::Dispatcher(std::string_view name, Library library)
+Dispatcher::Dispatcher(std::string_view name, JobLibrary library)
     : name_(name),
       library_(std::move(library)),
       node_(ask<MPI_Comm>(REAL(Comm_split_type), MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0,
@@ -92,7 +92,7 @@ std::unique_ptr<Attachment> Dispatcher::attach(MPI_Comm comm) {
                         exchange,
                         make_progress};
   try {
-    return std::make_unique<Attachment>(job, library_);
+    return std::make_unique<Attachment>(job, library_, library_.messaging_for(job.size));
   } catch (const NoSharedMemory& error) {
     if (job.rank == 0 && !std::exchange(has_explained_failure_, true)) {
       std::fprintf(stderr, "shmsim: left a communicator to MPI: %s\n", error.what());
@@ -112,6 +112,9 @@ void Dispatcher::summarise() {
     const auto [handled, passed_on] = calls_[index];
     if (handled + passed_on == 0) continue;
     text += fmt::format("{:20} {:12} {:12}\n", collective_names[index], handled, passed_on);
+  }
+  for (const std::string& used : library_.plugins_used()) {
+    text += fmt::format("from a plugin, rank 0 used {}\n", used);
   }
   std::fputs(text.c_str(), stderr);
 }

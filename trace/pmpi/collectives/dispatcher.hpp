@@ -10,6 +10,7 @@
 
 #include "attachment.hpp"
 #include "interpose.hpp"
+#include "job_library.hpp"
 
 namespace shmsim::pmpi {
 
@@ -19,7 +20,7 @@ bool on_any_rank(MPI_Comm comm, bool own);
 class Dispatcher {
  public:
   /// Collective over the job. `name` is the profile's name as the user gave it.
-  Dispatcher(std::string_view name, Library library);
+  Dispatcher(std::string_view name, JobLibrary library);
 
   void add(MPI_Comm comm);
   /// Later calls on `comm` go to the real library.
@@ -55,7 +56,7 @@ class Dispatcher {
   bool is_eligible(MPI_Comm comm) const;
 
   std::string name_;
-  Library library_;
+  JobLibrary library_;
   MPI_Comm node_;
   Location location_ = current_location();
   bool oversubscribed_;

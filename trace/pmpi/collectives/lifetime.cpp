@@ -13,6 +13,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
 #include "shmsim/native/cma.hpp"
+#include "shmsim/native/plugin_loader.hpp"
 
 namespace shmsim::pmpi {
 namespace {
@@ -64,16 +65,48 @@ std::string_view reason_to_pass_everything_on() {
   return {};
 }
 
-/// Loads the profile, and checks that all ranks have the same one. Ranks that chose different
-/// algorithms would deadlock.
-Library load_same_library(std::string_view name) {
-  std::optional<Library> library;
-  const std::string files = digest_of_files_read_by([&] { library.emplace(load_library(name)); });
-  const std::string own = digest(files + std::string(name));
+/// Throws InputError on each rank whose digest is not that of rank 0. Ranks that ran different
+/// algorithms or queues would deadlock, or compute wrong results.
+void require_same_on_all(const std::string& own, std::string_view complaint) {
   std::string first = own;
   REAL(Bcast)(first.data(), static_cast<int>(first.size()), MPI_CHAR, 0, MPI_COMM_WORLD);
-  if (own != first) throw InputError("the ranks have different values, or different files");
-  return std::move(*library);
+  if (own != first) throw InputError("{}", complaint);
+}
+
+/// Only this variable makes a job load code. The files may lie at different paths on each rank.
+std::vector<LoadedPlugin> load_same_plugins(Registry& registry) {
+  std::vector<LoadedPlugin> plugins;
+  std::string digests;
+  for (const std::string_view file : split(setting("SHMSIM_PLUGINS", ""), ':')) {
+    if (file.empty()) continue;
+    plugins.push_back({native::read_deployed_plugin(file)});
+    digests += plugins.back().deployed.digest;
+  }
+  require_same_on_all(digest(digests), "the ranks have different plugins");
+  for (auto& [deployed, additions] : plugins) {
+    additions = native::load_plugin_object(deployed.file, deployed.file.string(), registry);
+  }
+  return plugins;
+}
+
+Library load_same_library(const Registry& registry, std::string_view name) {
+  const std::string_view settings = setting("SHMSIM_SET", "");
+  try {
+    std::optional<Library> library;
+    const std::string files =
+        digest_of_files_read_by([&] { library.emplace(load_library(registry, name, settings)); });
+    require_same_on_all(digest(fmt::format("{}\n{}\n{}", files, name, settings)),
+                        "the ranks have different values, or different files");
+    return std::move(*library);
+  } catch (const InputError& error) {
+    const std::string_view reason = error.what();
+    const bool may_lack_plugin = reason.find(" algorithm '") != std::string_view::npos ||
+                                 reason.find(" queue '") != std::string_view::npos;
+    throw InputError("SHMSIM_LIBRARY{}: {}{}", settings.empty() ? "" : " or SHMSIM_SET", reason,
+                     may_lack_plugin ? "\nIf it is a plugin's, SHMSIM_PLUGINS must name the file "
+                                       "that `shmsim deploy` wrote for that plugin"
+                                     : "");
+  }
 }
 
 void stop_dispatching() {
@@ -92,8 +125,11 @@ void start_dispatching() {
     return;
   }
   const std::string_view name = setting("SHMSIM_LIBRARY", "shmsim");
+  Registry& registry = new_registry();
+  std::vector<LoadedPlugin> plugins =
+      blaming("SHMSIM_PLUGINS", [&] { return load_same_plugins(registry); });
   dispatcher =
-      new Dispatcher(name, blaming("SHMSIM_LIBRARY", [&] { return load_same_library(name); }));
+      new Dispatcher(name, {load_same_library(registry, name), std::move(plugins), is_first});
   at_finalize(stop_dispatching);
 }
 
