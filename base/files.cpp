@@ -77,6 +77,8 @@ void note_role(const fs::path& path, std::set<fs::path>& own, const std::set<fs:
   }
 }
 
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 }  // namespace
 
 std::string read_text_file(const fs::path& path, std::size_t max_bytes) {
@@ -104,11 +106,17 @@ std::string read_text_file(const fs::path& path, std::size_t max_bytes) {
   if (!file || std::ferror(file.get()) != 0) {
     throw InputError("cannot read {}: {}", path.string(), std::strerror(errno));
   }
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   note_input(path);
   note_file_read(path, text);
   return text;
+}
+
+bool starts_with_byte_order_mark(const fs::path& path) {
+  const File file(is_regular_file(path) ? std::fopen(path.c_str(), "r") : nullptr);
+  std::string start(byte_order_mark.size(), '\0');
+  return file && std::fread(start.data(), start.size(), 1, file.get()) == 1 &&
+         start == byte_order_mark;
 }
 
 void check_writable(const fs::path& path) {

@@ -12,6 +12,9 @@ namespace shmsim {
 /// longer than `max_bytes`, or is not text.
 std::string read_text_file(const std::filesystem::path& path, std::size_t max_bytes);
 
+/// `read_text_file` drops such a mark, which other programs may not. False for a pipe.
+bool starts_with_byte_order_mark(const std::filesystem::path& path);
+
 /// Throws InputError if `write_file` is bound to fail, so that no work is spent before that.
 void check_writable(const std::filesystem::path& path);
 

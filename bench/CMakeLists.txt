@@ -35,7 +35,7 @@ endforeach()
 file(CONFIGURE OUTPUT hosts CONTENT "${hosts}")
 
 add_executable(compare main.cpp full_node.cpp command.cpp ratios.cpp rank_pair.cpp against_mpi.cpp
-                       against_smpi.cpp armci.cpp commands.cpp predicted.cpp)
+                       against_smpi.cpp armci.cpp commands.cpp own_choice.cpp predicted.cpp)
 shmsim_unity_build(compare)
 target_link_libraries(compare PRIVATE shmsim::tools CLI11::CLI11)
 target_compile_definitions(compare PRIVATE

@@ -2,6 +2,7 @@
 // each point, or under shmsim's preloaded collectives.
 #include <array>
 #include <chrono>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -41,7 +42,7 @@ double time_one_copy_us(std::size_t bytes) {
 
 class MpiComparison {
  public:
-  explicit MpiComparison(const Options& options) : options_(options) {
+  explicit MpiComparison(const Options& options) : options_(options), ranks_(options.machine) {
     for (const std::string& wrapper : options.wrappers)
       libraries_.emplace_back(wrapper, "", ranks_.registry());
   }
@@ -57,6 +58,7 @@ class MpiComparison {
     sizes.insert(sizes.end(), odd_sizes.begin(), odd_sizes.end());
     Scores round_scores;
     Scores odd_scores;
+    Scores preloaded_scores;
     for (const char* name : compared_ops) {
       const Op* op = find_op(name);
       if (!options_.includes(op->name())) continue;
@@ -66,38 +68,58 @@ class MpiComparison {
       for (const std::size_t bytes : series) {
         const bool is_odd = std::ranges::count(odd_sizes, bytes) > 0;
         report(op, bytes, rounds.at(bytes), is_odd ? odd_scores : round_scores);
+        if (op->collective()) score_preloaded(op, bytes, rounds.at(bytes), preloaded_scores);
       }
     }
     for (std::size_t quantity = 0; quantity < quantities.size(); ++quantity) {
       round_scores[quantity].print_summary(fmt::format("{}, powers of two:", quantities[quantity]));
       odd_scores[quantity].print_summary(fmt::format("{}, other sizes:", quantities[quantity]));
+      preloaded_scores[quantity].print_summary(fmt::format("{}, preloaded:", quantities[quantity]));
     }
     ranks_.report_moves();
   }
 
  private:
-  /// shmsim comes first, and then the libraries.
+  /// shmsim comes first, and then the libraries. For a collective, the last is shmsim preloaded
+  /// into the first library.
   std::vector<Side> sides_for(const Benchmark& benchmark) const {
     std::vector sides{ranks_.ours(benchmark)};
     for (const RealMpi& mpi : libraries_) sides.push_back(ranks_.real(mpi, benchmark));
+    if (benchmark.op->collective())
+      sides.push_back(ranks_.real(libraries_.front(), benchmark, "shmsim"));
     return sides;
+  }
+
+  /// Returns the index of a library.
+  std::size_t fastest(const std::vector<Round>& rounds, std::size_t quantity) const {
+    return std::ranges::min(
+        std::views::iota(std::size_t{0}, libraries_.size()), {},
+        [&](std::size_t at) { return median(samples_of(rounds, 1 + at, quantity)); });
+  }
+
+  void score_preloaded(const Op* op, std::size_t bytes, const std::vector<Round>& rounds,
+                       Scores& scores) const {
+    for (std::size_t quantity = 0; quantity < quantities.size(); ++quantity) {
+      scores[quantity].add(fmt::format("{} of {}", op->name(), format_size(bytes)),
+                           samples_of(rounds, 1 + libraries_.size(), quantity),
+                           samples_of(rounds, 1 + fastest(rounds, quantity), quantity));
+    }
   }
 
   void report(const Op* op, std::size_t bytes, const std::vector<Round>& rounds,
               Scores& scores) const {
     const std::string name = fmt::format("{} of {}", op->name(), format_size(bytes));
     fmt::print("{:10} {:>6}", op->name(), format_size(bytes));
-    std::vector<Samples> times(1 + libraries_.size());
+    Samples ours;
     for (std::size_t quantity = 0; quantity < quantities.size(); ++quantity) {
-      for (std::size_t side = 0; side < times.size(); ++side) {
-        times[side] = samples_of(rounds, side, quantity);
-      }
-      const auto best = std::ranges::min_element(times.begin() + 1, times.end(), {}, median);
-      fmt::print("{} {:16}", scores[quantity].add(name, times[0], *best),
-                 libraries_[best - times.begin() - 1].identity().name);
+      ours = samples_of(rounds, 0, quantity);
+      const std::size_t best = fastest(rounds, quantity);
+      fmt::print("{} {:16}",
+                 scores[quantity].add(name, ours, samples_of(rounds, 1 + best, quantity)),
+                 libraries_[best].identity().name);
     }
     fmt::print(" {:14.1f}\n",
-               median(times[0]) / std::max(ranks_.bounce_ns() / 1e3, time_one_copy_us(bytes)));
+               median(ours) / std::max(ranks_.bounce_ns() / 1e3, time_one_copy_us(bytes)));
   }
 
   const Options& options_;
@@ -147,7 +169,7 @@ void compare_one_sided_with_mpi(const Options& options) {
 void compare_preloaded_with_run(const Options& options) {
   fmt::print("\nNative, 2 ranks, an MPI program with our collectives, against shmsim run\n");
   fmt::print("{:10} {:>6}{}\n", "op", "bytes", Ratios::heading("preloaded us", "run"));
-  RankPair ranks;
+  RankPair ranks(options.machine);
   const RealMpi mpi(options.wrappers.front(), "", ranks.registry());
   Ratios ratios;
   for (const std::string name :

@@ -15,6 +15,7 @@ struct Options {
   int rounds = 3;
   std::vector<std::string> ops;  ///< All of them if empty.
   std::string baseline;          ///< Another build of shmsim to time beside this one, if any.
+  std::string machine = "host";  ///< Whose tables native runs follow.
   std::vector<std::string> wrappers{"mpicc.openmpi", "mpicc.mpich"};  ///< Of the real libraries.
 
   bool includes(std::string_view op) const {
@@ -33,7 +34,8 @@ void compare_simulation_with_smpi(const Options& options);
 void compare_many_ranks_with_few(const Options& options);
 void compare_nodes_with_smpi(const Options& options);
 void compare_native_with_mpi(const Options& options);
-void compare_predictions_with_open_mpi(const Options& options);
+void compare_predictions_with_rivals(const Options& options);
+void compare_own_choice_with_best(const Options& options);
 void compare_one_sided_with_mpi(const Options& options);
 void compare_methods_with_armci(const Options& options);
 void compare_preloaded_with_run(const Options& options);

@@ -12,7 +12,8 @@ const std::vector<std::pair<std::string, void (*)(const Options&)>> comparisons{
     {"nodes", compare_nodes_with_smpi},           {"commands", time_commands},
     {"full-node", summarise_full_node},           {"native", compare_native_with_mpi},
     {"preload", compare_preloaded_with_run},      {"one-sided", compare_one_sided_with_mpi},
-    {"armci", compare_methods_with_armci},        {"prediction", compare_predictions_with_open_mpi},
+    {"armci", compare_methods_with_armci},        {"prediction", compare_predictions_with_rivals},
+    {"choice", compare_own_choice_with_best},
 };
 
 }  // namespace
@@ -34,6 +35,8 @@ int main(int argc, char** argv) try {
       ->capture_default_str();
   app.add_flag("--full", options.full, "Simulate the whole grid, up to 512 ranks");
   app.add_option("--baseline", options.baseline, "Another shmsim program to time beside this one")
+      ->check(CLI::ExistingFile);
+  app.add_option("--machine", options.machine, "This host's file from `calibrate`, for its tables")
       ->check(CLI::ExistingFile);
   app.add_option("--mpi", options.wrappers,
                  "The compiler wrappers of the libraries to compare with")

@@ -32,6 +32,12 @@ Run run_of(const Measurement& found) {
   return {{found.latency_us, found.max_us}, found.cores_moved};
 }
 
+Profile own_profile_on(const Machine& machine) {
+  Profile profile = built_in_profile("shmsim");
+  profile.choose_by(machine.tables().rules);
+  return profile;
+}
+
 Command joined(Command first, const Command& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
@@ -60,10 +66,11 @@ Command mpich(const Command& program) {
                 program);
 }
 
-RankPair::RankPair()
+RankPair::RankPair(std::string machine)
     : registry_(built_in_registry()),
-      library_(registry_, "shmsim"),
+      machine_(std::move(machine)),
       host_(load_machine("host")),
+      library_(registry_, own_profile_on(load_machine(machine_))),
       placement_(place(host_.topology(), "core", 2)),
       bounce_ns_(native::usual_core_latency_ns(affinities_of(host_.topology(), placement_))) {}
 
@@ -83,6 +90,7 @@ Side RankPair::real(const RealMpi& mpi, const Benchmark& benchmark,
   Scenario scenario;
   if (!preloaded.empty()) scenario.set_option("library", {preloaded});
   mpi.adopt(scenario);
+  scenario.set_option("machine", {machine_});
   scenario.set_numbers("ranks", {2});
   scenario.set_numbers("bytes", {8});
   Resolver resolver(registry_, Backend::native);

@@ -40,7 +40,8 @@ Command mpich(const Command& program);
 
 class RankPair {
  public:
-  RankPair();
+  /// `machine` describes this host, and has the tables of shmsim's library.
+  explicit RankPair(std::string machine = "host");
 
   const Registry& registry() const { return registry_; }
   double bounce_ns() const { return bounce_ns_; }
@@ -60,8 +61,9 @@ class RankPair {
 
  private:
   Registry registry_;
-  Library library_;
+  std::string machine_;
   Machine host_;
+  Library library_;
   Placement placement_;
   double bounce_ns_;
   int moved_ = 0;

@@ -8,6 +8,7 @@
 #include "shmsim/models/machine/machine_file.hpp"
 #include "shmsim/tools/calibrate/from_results.hpp"
 #include "shmsim/tools/calibrate/host_calibration.hpp"
+#include "shmsim/tools/tune/derivation.hpp"
 
 namespace shmsim::cli {
 namespace {
@@ -66,8 +67,11 @@ Report probe_host(const Invocation& invocation) {
   }
   if (invocation.options.contains("mpi")) invocation.refuse({"plugin"}, "does not go with --mpi");
   const auto mpi = invocation.real_mpi();
-  return machine_report(invocation, calibrate_host(invocation.registry, options.controls(),
-                                                   invocation.on_progress, mpi.get()));
+  Calibration calibration =
+      calibrate_host(invocation.registry, options.controls(), invocation.on_progress, mpi.get());
+  calibration.machine.set_tables(
+      derive_tables(calibration.machine, options.controls().workers, invocation.on_progress));
+  return machine_report(invocation, std::move(calibration));
 }
 
 /// The files that a fit writes besides its output. Each is empty unless its option was given.

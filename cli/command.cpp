@@ -10,8 +10,8 @@ std::span<const Command> commands() {
   static const std::vector<Command> table{
       simulate_command(), run_command(),    explain_command(), calibrate_command(),
       validate_command(), check_command(),  place_command(),   tune_command(),
-      deploy_command(),   record_command(), replay_command(),  list_command(),
-      doctor_command()};
+      derive_command(),   deploy_command(), record_command(),  replay_command(),
+      list_command(),     doctor_command()};
   return table;
 }
 

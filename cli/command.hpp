@@ -99,6 +99,7 @@ inline const std::vector<Option> program_options{
 Command calibrate_command();
 Command check_command();
 Command deploy_command();
+Command derive_command();
 Command doctor_command();
 Command explain_command();
 Command list_command();

@@ -42,7 +42,7 @@ std::vector<FileKind> file_kinds() {
     {"C++", "\n#include ?[<\"]", {"plugin"}, "a plugin goes after --plugin", ".cpp"},
     {"a sweep's journal", "shmsim journal", {"merge"}, "give it as --merge {0}"},
     {"a scenario", "\n(\\[set]|(machine|library|set|op|algorithm|nodes|ppn|placement) ?=)", {as_scenario}, as_argument},
-    {"a library's profile", "\n\\[(settings|tables|between_nodes)|" + includes(profile_names()), {"library"}, "give it as --library {0}"},
+    {"a library's profile", "\n\\[(settings]|between_nodes)|" + includes(profile_names()), {"library"}, "give it as --library {0}"},
     {"a network file", "\n(card_[a-z_]+|link_ns|link_gbps|platform) ?=", {"network"}, "give it as --network {0}"},
     {"a machine file", "\n(\\[(topology|data_sheet|measured|fitted|estimated|user)]|relative ?=)|" + includes(preset_names()),
      {"machine", "start"}, "give it as --machine {0}"},

@@ -48,7 +48,7 @@ set_property(SOURCE sim/endpoint.cpp TARGET_DIRECTORY shmsim_sim
              PROPERTY COMPILE_OPTIONS ${line_tables})
 
 # These also go into the libraries that an MPI job preloads.
-foreach(folder base algorithms native recording)
+foreach(folder base algorithms models native recording)
   set_target_properties(shmsim_${folder} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_options(shmsim_${folder} PRIVATE -fno-semantic-interposition)
 endforeach()

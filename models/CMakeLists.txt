@@ -1,5 +1,6 @@
 shmsim_folder(USES shmsim::base Boost::headers USES_PRIVATELY PkgConfig::hwloc)
 shmsim_embed(shmsim_models presets presets/*.toml)
+shmsim_embed(shmsim_models preset_tables presets/tables/*.toml)
 shmsim_embed(shmsim_models pooled_errors presets/errors/pooled.toml)
 shmsim_embed(shmsim_models networks networks/*.toml)
 target_compile_options(shmsim_models PRIVATE $<$<CONFIG:Release>:-O3>)

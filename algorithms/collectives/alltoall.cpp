@@ -10,6 +10,9 @@ constexpr Parameter max_requests{"max_requests", "Sends, and receives, open at a
                                  "0"};
 constexpr Parameter throttle{"throttle", "Peers in a batch; 0 for all", "32"};
 
+constexpr Parameter to_self =
+    flag_parameter("to_self", "Send the own block as a message too", "off");
+
 void keep_own_block(Comm& comm, const Call& call) {
   comm.copy(call.out_block(comm.rank()), call.in_block(comm.rank()));
 }
@@ -34,11 +37,11 @@ Requests start_turns(Comm& comm, const Call& call, int first, int end) {
   return requests;
 }
 
-void in_batches(Comm& comm, const Call& call, int batch) {
-  keep_own_block(comm, call);
+void in_batches(Comm& comm, const Call& call, int batch, bool sends_to_self = false) {
+  if (!sends_to_self) keep_own_block(comm, call);
   for (int first = 0; first < comm.size(); first += batch) {
-    Requests requests =
-        start_turns(comm, call, std::max(first, 1), std::min(first + batch, comm.size()));
+    Requests requests = start_turns(comm, call, std::max(first, sends_to_self ? 0 : 1),
+                                    std::min(first + batch, comm.size()));
     comm.wait_all(requests);
   }
 }
@@ -50,7 +53,8 @@ void linear(Comm& comm, const Call& call) {
 /// MPICH's alltoall_intra_scattered completes each batch before it starts the next.
 void scattered(Comm& comm, const Call& call, const Arguments& arguments) {
   const int batch = arguments.integer(throttle);
-  in_batches(comm, call, batch == 0 ? comm.size() : std::min(batch, comm.size()));
+  in_batches(comm, call, batch == 0 ? comm.size() : std::min(batch, comm.size()),
+             arguments[to_self] != 0);
 }
 
 /// A sliding window: each request that completes is replaced by the next of its kind.
@@ -250,7 +254,7 @@ void add_alltoalls(Registry& registry) {
                 "scattered",
                 "MPICH's: linear, in batches",
                 scattered,
-                {throttle},
+                {throttle, to_self},
                 unless_separate_buffers});
   registry.add({alltoall,
                 "recursive_doubling",

@@ -48,6 +48,7 @@ struct Overheads {
   Cycles reduction;   ///< Added for a reduction, to choose its loop.
   Cycles unexpected;  ///< To keep a message whose receive is not posted yet.
   Cycles element;     ///< Added for each element of a reduction whose loop is not vectorised.
+  Cycles turn;        ///< For each turn of a wait for a message, if it yields the core.
 };
 
 /// Which rank first touches the pages of all shared memory, and so decides their NUMA node.

@@ -163,14 +163,32 @@ class Messenger final : public Endpoint {
   template <class Done>
   void progress_until(Done done, const Transfer& awaited) {
     try {
-      while (!done()) progress(Blocking::yes);
+      while (!done()) take_turn();
     } catch (Deadlocked& deadlocked) {
       deadlocked.waiting_for = awaited.describe();
       throw;
     }
   }
 
-  [[gnu::flatten, gnu::noinline]] void progress(Blocking blocking) {
+  void take_turn() {
+    if (cost_.turn.count > 0) [[unlikely]] {
+      return take_slow_turn();
+    }
+    progress(Blocking::yes);
+  }
+
+  /// A turn looks at the queue once, and then makes its system call. A longer wait is not simulated
+  /// turn by turn, and ends half a turn late on average.
+  [[gnu::noinline]] void take_slow_turn() {
+    constexpr int most_empty_turns = 3;
+    const bool waits = empty_turns_ == most_empty_turns;
+    const bool found = progress(waits ? Blocking::yes : Blocking::no);
+    empty_turns_ = found || waits ? 0 : empty_turns_ + 1;
+    transport_.charge({cost_.turn.count * (waits ? 1.5 : 1)});
+  }
+
+  /// Returns whether it found a packet.
+  [[gnu::flatten, gnu::noinline]] bool progress(Blocking blocking) {
     const Packet* packet = queue_.next(blocking);
     if (packet == nullptr) {
       retry_sends();
@@ -182,6 +200,7 @@ class Messenger final : public Endpoint {
       on_control(*packet);
     }
     for (ProgressCallback& callback : callbacks_) callback.on_progress();
+    return packet != nullptr;
   }
 
   void expect_peer(Transfer& transfer) {
@@ -323,16 +342,19 @@ class Messenger final : public Endpoint {
         [&](const Transfer& send) { return queue_.has_completed(send.match.peer, send.order); },
         [&](Transfer* send) { finish_step(*send); });
     queue_.stop_waiting_for_space();
+    for (const int peer : std::exchange(blocked_, {})) flush_outbox(peer);
+  }
+
+  /// The peer must not be among the blocked ones. It is again if its queue is still too full.
+  void flush_outbox(int peer) {
+    TransferList<>& outbox = peers_[peer].outbox;
     // `on_sent` may dispatch a transfer again, so sent transfers leave the outbox before it runs.
-    for (const int peer : std::exchange(blocked_, {})) {
-      TransferList<>& outbox = peers_[peer].outbox;
-      TransferList<> sent;
-      while (!outbox.empty() && try_send(outbox.front())) {
-        sent.splice(sent.end(), outbox, outbox.begin());
-      }
-      if (!outbox.empty()) blocked_.push_back(peer);
-      sent.clear_and_dispose([&](Transfer* transfer) { on_sent(*transfer); });
+    TransferList<> sent;
+    while (!outbox.empty() && try_send(outbox.front())) {
+      sent.splice(sent.end(), outbox, outbox.begin());
     }
+    if (!outbox.empty()) blocked_.push_back(peer);
+    sent.clear_and_dispose([&](Transfer* transfer) { on_sent(*transfer); });
   }
 
   // Receiving.
@@ -423,7 +445,14 @@ class Messenger final : public Endpoint {
     queue_.consume(packet);
     const PacketKind kind = packet.header.envelope.kind();
     if (kind == PacketKind::request_to_send) {
-      on_request(match_of(packet), handshake, packet.header.envelope.more());
+      const Match message = match_of(packet);
+      const bool split_copy = packet.header.envelope.more();
+      // In a stream in both directions, the peer would otherwise idle during all of these copies.
+      if (!peers_[message.peer].outbox.empty()) {
+        std::erase(blocked_, message.peer);
+        flush_outbox(message.peer);
+      }
+      on_request(message, handshake, split_copy);
       return;
     }
     transport_.charge(cost_.packet);
@@ -540,6 +569,7 @@ class Messenger final : public Endpoint {
   Peers peers_;
   Matcher<Peers> matcher_;
   int wildcards_ = 0;
+  int empty_turns_ = 0;
   std::vector<int> blocked_;  // Peers whose outbox is not empty.
   TransferList<> incomplete_sends_;
   boost::intrusive::slist<ProgressCallback, boost::intrusive::constant_time_size<false>> callbacks_;

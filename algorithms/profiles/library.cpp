@@ -8,6 +8,7 @@
 #include "shmsim/algorithms/profiles/selection_tree.hpp"
 #include "shmsim/algorithms/queues/queue_design.hpp"
 #include "shmsim/base/errors.hpp"
+#include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
 
 namespace shmsim {
@@ -82,6 +83,7 @@ Library::Library(const Registry& registry, Profile profile, const std::vector<Se
     : AbstractLibrary(registry), profile_(std::move(profile)) {
   Translation translation = translate(profile_, settings);
   notes_ = std::move(translation.notes);
+  misreading_ = translation.misreading;
   apply_defaults(translation);
   for (const auto& [key, cycles] : profile_.fitted_overheads) change(key, cycles);
   for (const auto* effects : {&translation.effects_of_file, &translation.effects}) {
@@ -92,6 +94,7 @@ Library::Library(const Registry& registry, Profile profile, const std::vector<Se
   if (armci().verbose) notes_.push_back(armci_summary(name(), config_));
   read_tables(translation.values);
   read_tuning_file(translation);
+  if (!misreading_.empty()) notes_.push_back(misreading_);
 }
 
 // Some defaults depend on XPMEM, so this first finds out whether the library will use it.
@@ -126,24 +129,27 @@ void Library::change(std::string_view key, double value) {
 
 void Library::read_tables(const VariableValues& variables) {
   const auto append = [&](std::vector<Rule>& rules, Collective collective,
-                          const Profile::SourceText& table) {
+                          const Profile::SourceText& table, bool may_be_typed) {
     blaming(table.origin, [&] {
       for (Rule& rule : parse_rules(table.text, variables)) {
         // Parse a user's algorithm names now, so that a misspelling is reported before the run.
-        if (!profile_.file.empty()) {
+        if (may_be_typed) {
           for (const Rule::Band& band : rule.bands) choice(collective, band.algorithm);
         }
         rules.push_back(std::move(rule));
       }
     });
   };
+  const bool is_file = !profile_.file.empty();
   for (std::size_t index = 0; index < policies_.size(); ++index) {
     const auto collective = static_cast<Collective>(index);
     CollectivePolicy& decided = policies_[index];
-    append(decided.component_rules, collective, profile_.component[index]);
-    append(decided.rules, collective, profile_.between_nodes[index]);
+    append(decided.component_rules, collective, profile_.component[index], is_file);
+    append(decided.rules, collective, profile_.between_nodes[index], is_file);
     decided.rules_between_nodes = decided.rules.size();
-    append(decided.rules, collective, profile_.tables[index]);
+    append(decided.rules, collective, profile_.own_tables[index], true);
+    append(decided.rules, collective, profile_.machine_tables[index], true);
+    append(decided.rules, collective, profile_.tables[index], false);
   }
   for (const Profile::SourceText& condition : profile_.extrapolated) {
     blaming(condition.origin, [&] { extrapolated_.emplace_back(condition.text, variables); });
@@ -159,6 +165,10 @@ void Library::read_tuning_file(const Translation& translation) {
       tuning_file_ = std::make_shared<RulesFile>(path, profile_, *registry_);
     } else {
       tuning_file_ = std::make_shared<SelectionTree>(path, profile_, translation.given);
+      if (starts_with_byte_order_mark(path)) {
+        misreading_ =
+            fmt::format("MPICH aborts at the byte order mark of {}; save it without one", path);
+      }
     }
   });
   file_overrides_forced_ = variable.overrides_forced;
@@ -401,6 +411,13 @@ Selection Library::select(const Shape& shape, const Choice* asked) const {
     selection.extrapolated = true;
   }
   return selection;
+}
+
+void check_machine_rules(const Registry& registry,
+                         const std::map<std::string, std::string>& rules) {
+  Profile profile = built_in_profile(profile_names().front());
+  profile.choose_by(rules);
+  const Library library(registry, std::move(profile));
 }
 
 }  // namespace shmsim

@@ -41,6 +41,9 @@ class Library final : public AbstractLibrary {
   /// What the user should know about the settings given, a sentence each.
   const std::vector<std::string>& notes() const { return notes_; }
 
+  /// Why the real library would not read one of the files as shmsim does, or empty if it would.
+  const std::string& misreading() const { return misreading_; }
+
   /// The real library's own file of rules, if a variable names one.
   const std::shared_ptr<const TuningFile>& tuning_file() const { return tuning_file_; }
   /// The algorithm that a setting forces. There must be one.
@@ -101,6 +104,10 @@ class Library final : public AbstractLibrary {
   bool file_overrides_forced_ = false;
   std::vector<Condition> extrapolated_;
   std::vector<std::string> notes_;
+  std::string misreading_;
 };
+
+/// Throws InputError unless a machine's rules, keyed by the collective, are valid.
+void check_machine_rules(const Registry& registry, const std::map<std::string, std::string>& rules);
 
 }  // namespace shmsim

@@ -85,6 +85,11 @@ std::vector<McaParam> read_mca_params(const std::string& path) {
   return params;
 }
 
+bool has_windows_encoding(const std::filesystem::path& path) {
+  return starts_with_byte_order_mark(path) ||
+         (is_regular_file(path) && read_text_file(path, 4 * mib).find('\r') != std::string::npos);
+}
+
 std::string plain_mca_value(const std::string& value, const Variable& variable) {
   if (variable.file != Variable::File::none) return value;
   if (!variable.is_switch && variable.words.empty()) {

@@ -1,6 +1,7 @@
 // Reads a file of Open MPI's variables, such as mca-params.conf.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -20,5 +21,8 @@ std::vector<McaParam> read_mca_params(const std::string& path);
 /// Rewrites a value of such a file for shmsim's parsers. Open MPI has more words for a switch,
 /// takes hexadecimal numbers, and ignores a comment after a number. Throws InputError.
 std::string plain_mca_value(const std::string& value, const Variable& variable);
+
+/// Whether the file has carriage returns or a byte order mark.
+bool has_windows_encoding(const std::filesystem::path& path);
 
 }  // namespace shmsim

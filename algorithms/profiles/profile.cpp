@@ -166,7 +166,7 @@ class FileReader {
     };
     switch (parse_enum<Section>("table", entry.table.substr(0, dot), section_names)) {
       case Section::settings: return read_setting({key, entry.value()}, entry.origin);
-      case Section::tables: return table(profile_.tables);
+      case Section::tables: return table(is_users_ ? profile_.own_tables : profile_.tables);
       case Section::between_nodes: return table(profile_.between_nodes);
       case Section::component: return table(profile_.component);
       case Section::with_xpmem: profile_.with_xpmem[key] = entry.value(); return;
@@ -233,6 +233,17 @@ void Profile::adapt_to(std::string_view machine) {
     } else {
       variable->second.default_value = variable->second.is_switch ? switch_digit(value) : value;
     }
+  }
+}
+
+void Profile::choose_by(const std::map<std::string, std::string>& rules) {
+  if (name != profile_names().front()) return;
+  for (const auto& rule : rules) {
+    const std::string origin = "[tables]: " + rule.first;
+    blaming(origin, [&] {
+      machine_tables[parse_enum<std::size_t>("collective", rule.first, collective_names)] = {
+          rule.second, origin};
+    });
   }
 }
 

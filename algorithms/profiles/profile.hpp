@@ -61,6 +61,8 @@ struct Profile {
   struct SourceText {
     std::string text;
     std::string origin;  ///< `FILE:LINE: KEY`
+
+    bool operator==(const SourceText&) const = default;
   };
 
   /// An overhead as a built-in file states it. See overheads.hpp for the fitted values.
@@ -83,6 +85,9 @@ struct Profile {
   /// The settings of a user's file. They override the built-in ones as `--set` would.
   std::vector<TypedSetting> own_settings;
   using Tables = std::array<SourceText, collective_names.size()>;
+  /// For a call, the first of these three that has a rule decides.
+  Tables own_tables;      ///< Those of a user's file.
+  Tables machine_tables;  ///< Those that were derived from the machine.
   Tables tables;
   /// For a communicator on several nodes, these rules come before those of `tables`.
   Tables between_nodes;
@@ -101,6 +106,10 @@ struct Profile {
 
   /// Applies the entry of `machines` that has this name, if there is one.
   void adapt_to(std::string_view machine);
+
+  /// Takes a machine's rules, keyed by the collective, if this is shmsim's own library. Throws
+  /// InputError.
+  void choose_by(const std::map<std::string, std::string>& rules);
 
   bool prefers_xpmem() const;
 };

@@ -223,10 +223,11 @@ SelectionTree::SelectionTree(std::string file, const Profile& profile, const Var
     if (!covered_.contains(std::string(name))) missing.push_back(name);
   }
   if (!missing.empty()) {
-    notes_.push_back(fmt::format(
-        "{} leaves out {}; MPICH aborts if it looks such a call up, and shmsim gives it the usual "
-        "choice",
-        path(), fmt::join(missing, ", ")));
+    notes_.push_back(
+        fmt::format("{} leaves out {}; MPICH aborts if it looks such a call up, also in the driver "
+                    "of --mpi, and a simulation gives it the usual "
+                    "choice",
+                    path(), fmt::join(missing, ", ")));
   }
 
   const auto is_given = [&](const Setting& setting) {

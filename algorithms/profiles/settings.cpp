@@ -112,6 +112,7 @@ std::vector<SettingField> make_setting_fields() {
     cycles_setting<messaging, overheads, &Overheads::reduction>("reduction_cycles", "More for a local reduction, to choose the loop for its type and operator"),
     cycles_setting<messaging, overheads, &Overheads::unexpected>("unexpected_cycles", "To keep a message whose receive is not posted yet"),
     cycles_setting<messaging, overheads, &Overheads::element>("element_cycles", "More for each element of a reduction, if the library's loop is not vectorised"),
+    cycles_setting<messaging, overheads, &Overheads::turn>("turn_cycles", "For each turn of a wait for a message, if the library makes a system call in it"),
 
     size_setting<&LibraryConfig::calls_until_established>("calls_until_established", "Collective calls on a communicator before it may use shared memory", 1000),
 

@@ -276,13 +276,20 @@ class Translator {
     std::map<std::string, McaParam> params;
     std::set<std::string> unused;
     for (const std::string_view path : split(list, ',')) {
-      const std::vector<McaParam> of_file = read_mca_params(std::string(path));
-      for (auto param = of_file.rbegin(); param != of_file.rend(); ++param) {
-        const std::string name = usual_name(profile_, param->setting.key);
-        if (!has_bearing(*param)) {
-          if (unused.insert(param->setting.key).second) check_pml(*param);
+      std::vector<McaParam> of_file = read_mca_params(std::string(path));
+      std::ranges::reverse(of_file);
+      if (has_windows_encoding(path)) {
+        translation_.misreading = fmt::format(
+            "Open MPI takes the carriage returns or the byte order mark of {} for text; save it as "
+            "plain Unix text",
+            path);
+      }
+      for (const McaParam& param : of_file) {
+        const std::string name = usual_name(profile_, param.setting.key);
+        if (!has_bearing(param)) {
+          if (unused.insert(param.setting.key).second) check_pml(param);
         } else if (!translation_.given.contains(name)) {
-          params.try_emplace(name, *param);
+          params.try_emplace(name, param);
         }
       }
     }

@@ -24,6 +24,8 @@ struct Translation {
   /// The variables among the given settings, with their names and values in canonical form.
   std::vector<Setting> variables;
   std::vector<std::string> notes;
+  /// Why the real library would not read a file as shmsim does, or empty if it would.
+  std::string misreading;
 };
 
 /// Whether `key` is a built-in profile's variable whose one value may contain commas.

@@ -23,7 +23,7 @@ class QueueFactories {
   template <class Factory>
   Factory& get() const {
     for (const std::any& factory : factories_) {
-      if (Factory* const* found = std::any_cast<Factory*>(&factory)) return **found;
+      if (auto* const* found = std::any_cast<Factory*>(&factory)) return **found;
     }
     throw RunError("the queue design was not built for this back end");
   }

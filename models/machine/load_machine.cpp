@@ -1,9 +1,11 @@
 // Finds the machine that a name stands for, and the machines that its file names in turn.
 #include <algorithm>
+#include <climits>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/files.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/base/toml_entries.hpp"
 #include "shmsim/base/units.hpp"
 #include "shmsim/models/machine/machine.hpp"
 #include "shmsim/models/machine/machine_file.hpp"
@@ -26,7 +28,10 @@ const std::map<std::string_view, std::string_view>& presets() {
 /// Several presets have the same relatives, so each is read only once.
 const Machine& load_preset(std::string_view name, std::string_view text) {
   static std::map<std::string_view, Machine> loaded;
-  if (!loaded.contains(name)) loaded.emplace(name, parse_machine_file(text, name));
+  if (!loaded.contains(name)) {
+    loaded.emplace(name, parse_machine_file(text, name))
+        .first->second.set_tables(preset_tables(name));
+  }
   return loaded.at(name);
 }
 
@@ -91,6 +96,24 @@ Machine load_nested(std::string_view name, const fs::path& directory, std::vecto
 
 Machine load_machine(std::string_view name, const fs::path& directory) {
   return load_nested(name, directory, {});
+}
+
+// They have files of their own, since a refit writes the presets anew.
+DecisionTables preset_tables(std::string_view name) {
+  static const std::map<std::string_view, std::string_view> files{
+#include "preset_tables.inc"
+  };
+  if (!presets().contains(name)) return {};
+  if (!files.contains(name)) {
+    const std::vector<TomlEntry> entries = parse_toml(presets().at(name), name, INT_MAX);
+    const auto relative = std::ranges::find(entries, "relative", &TomlEntry::key);
+    return relative == entries.end() ? DecisionTables{} : preset_tables(relative->value());
+  }
+  DecisionTables tables{std::string(name)};
+  for (const TomlEntry& entry : parse_toml(files.at(name), name, 1)) {
+    tables.rules[entry.key] = entry.value();
+  }
+  return tables;
 }
 
 std::vector<std::string_view> preset_names() {

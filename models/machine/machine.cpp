@@ -55,6 +55,7 @@ void Machine::change_topology(const TopologyField& field, std::size_t value) {
 void Machine::derive_from(const Machine& relative) {
   start_from(scaled_parameters(relative, topology_, data_sheet_));
   inherit_figures(data_sheet_, relative.data_sheet());
+  tables_ = relative.tables_;
   // A bare topology has no values of its own, and only passes on those of its relative.
   relative_ = relative.origins_.empty() ? relative.relative_ : relative.name();
   for (const auto& [name, origin] : relative.origins_) {
@@ -69,6 +70,7 @@ void Machine::derive_from_nearest_relative() {
   const Machine relative = load_machine(nearest);
   start_from(scaled_parameters(relative, topology_, data_sheet_));
   inherit_figures(data_sheet_, relative.data_sheet());
+  tables_ = relative.tables_;
   relative_ = nearest;
 }
 

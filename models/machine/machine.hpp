@@ -33,6 +33,14 @@ using FittedOverheads = std::map<std::string, double>;
 /// How a library is configured on one machine: the value of each variable or setting.
 using LibrarySettings = std::map<std::string, std::string>;
 
+/// The rules by which shmsim's own library chooses its algorithms on one machine.
+struct DecisionTables {
+  std::string machine;                       ///< The one that they were derived for.
+  std::map<std::string, std::string> rules;  ///< Keyed by the collective.
+
+  bool operator==(const DecisionTables&) const = default;
+};
+
 class Machine {
  public:
   /// The machine starts with the parameters of a typical server, scaled to the topology and the
@@ -102,6 +110,10 @@ class Machine {
   LibrarySettings settings(const std::string& library) const;
   void configure(const std::string& library, LibrarySettings settings);
 
+  /// A machine that has none of its own has its relative's.
+  const DecisionTables& tables() const { return tables_; }
+  void set_tables(DecisionTables tables) { tables_ = std::move(tables); }
+
   const std::vector<ObservedError>& observed_errors() const { return observed_errors_; }
   void set_observed_errors(std::vector<ObservedError> errors) {
     observed_errors_ = std::move(errors);
@@ -129,6 +141,7 @@ class Machine {
   std::map<std::string_view, ParameterOrigin> origins_;
   std::map<std::string, FittedOverheads> overheads_;
   std::map<std::string, LibrarySettings> settings_;
+  DecisionTables tables_;
   std::vector<ObservedError> observed_errors_;
 };
 
@@ -137,6 +150,9 @@ class Machine {
 Machine load_machine(std::string_view name, const std::filesystem::path& directory = {});
 
 std::vector<std::string_view> preset_names();
+
+/// The preset's own, or else its relative's. Empty if there is no preset of that name.
+DecisionTables preset_tables(std::string_view name);
 
 /// Null if there is no parameter of that name.
 const ParameterField* find_parameter(std::string_view name);

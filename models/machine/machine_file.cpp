@@ -18,6 +18,7 @@ namespace {
 constexpr int version = 2;
 constexpr std::string_view topology_table = "topology";
 constexpr std::string_view data_sheet_table = "data_sheet";
+constexpr std::string_view rules_table = "tables";
 constexpr std::string_view overheads_prefix = "overheads.";
 constexpr std::string_view settings_prefix = "settings.";
 constexpr std::array<std::string_view, 2> language_names{"synthetic", "xml"};
@@ -27,7 +28,7 @@ constexpr std::string_view efficiency_cores_key = "efficiency_cores";
 /// `settings.` and `errors.`. Throws InputError if the table is unknown.
 std::string_view table_of(const TomlEntry& entry) {
   if (entry.table.empty()) return {};
-  std::vector<std::string_view> names{topology_table, data_sheet_table};
+  std::vector<std::string_view> names{topology_table, data_sheet_table, rules_table};
   names.insert(names.end(), origin_names.begin(), origin_names.end());
   for (const std::string_view prefix : {overheads_prefix, settings_prefix, errors_prefix}) {
     if (lower_case(entry.table).starts_with(prefix)) return prefix;
@@ -221,6 +222,13 @@ void read_setting(Machine& machine, const TomlEntry& entry) {
   machine.configure(library, std::move(settings));
 }
 
+void read_rules(Machine& machine, const TomlEntry& entry) {
+  DecisionTables tables = machine.tables();
+  tables.machine = machine.name();
+  tables.rules[lower_case(entry.key)] = entry.value();
+  machine.set_tables(std::move(tables));
+}
+
 /// Version 1 knew no page size, so its cost of pinning is that of 4 KiB whatever the topology says.
 void keep_figures_of_version_1(Machine& machine, const std::set<std::string_view>& seen) {
   if (!seen.contains("pin_page_ns")) return;
@@ -293,6 +301,14 @@ std::string format_settings(const Machine& machine) {
   return text;
 }
 
+std::string format_rules(const Machine& machine) {
+  std::string lines;
+  for (const auto& [collective, rules] : machine.tables().rules) {
+    lines += format_text(collective, rules);
+  }
+  return format_table(rules_table, lines);
+}
+
 std::string format_topology(const Machine& machine) {
   const TopologyText& topology = machine.topology_text();
   std::string lines = format_text(efficiency_cores_key, topology.efficiency_cores);
@@ -330,6 +346,8 @@ Machine parse_machine_file(std::string_view text, std::string_view source,
                              parse_number(entry.value()));
       } else if (table == settings_prefix) {
         read_setting(machine, entry);
+      } else if (table == rules_table) {
+        read_rules(machine, entry);
       } else {
         read_parameter(machine, entry, file.version, seen);
       }
@@ -348,10 +366,18 @@ Machine parse_machine_file(std::string_view text, std::string_view source,
 }
 
 std::string format_machine_file(const Machine& machine) {
+  // Tables are left to the relative that they came from, whose next version may have better ones.
+  const bool has_own_tables = machine.tables() != preset_tables(machine.relative());
   // The topology is last, because XML is long.
   return format_heading(machine) + format_data_sheet(machine.data_sheet()) +
          format_parameters(machine) + format_overheads(machine) + format_settings(machine) +
+         (has_own_tables ? format_rules(machine) : "") +
          format_error_tables(machine.observed_errors()) + format_topology(machine);
+}
+
+std::string format_tables_file(const Machine& machine, std::string_view included) {
+  return fmt::format("version = {}\n", version) + format_text("name", machine.name()) +
+         format_text("include", included) + format_rules(machine);
 }
 
 }  // namespace shmsim

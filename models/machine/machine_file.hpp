@@ -22,4 +22,7 @@ Machine parse_machine_file(
 /// or its relative change.
 std::string format_machine_file(const Machine& machine);
 
+/// A file with only the machine's name and tables. It takes all else from the machine `included`.
+std::string format_tables_file(const Machine& machine, std::string_view included);
+
 }  // namespace shmsim

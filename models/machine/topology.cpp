@@ -329,6 +329,11 @@ TopologyText describe_host() {
   return description;
 }
 
+bool have_same_shape(const Topology& first, const Topology& second) {
+  const auto location = &Topology::Thread::location;
+  return std::ranges::equal(first.threads, second.threads, {}, location, location);
+}
+
 std::string summary(const Topology& topology) {
   const auto l3s = std::ssize(topology.l3_bytes) - std::ranges::count(topology.l3_bytes, 0);
   return fmt::format("{}, {}, {}, {}, {}", counted(topology.sockets, "socket"),

@@ -81,6 +81,9 @@ Topology parse_topology(const TopologyText& description);
 /// The threads of this host that its cpuset and this process's affinity allow.
 TopologyText describe_host();
 
+/// Whether the two have the same threads in the same cores, caches, NUMA nodes and sockets.
+bool have_same_shape(const Topology& first, const Topology& second);
+
 /// As in "2 sockets, 8 NUMA nodes, 32 L3s, 128 cores, 256 threads".
 std::string summary(const Topology& topology);
 

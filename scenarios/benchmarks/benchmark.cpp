@@ -81,7 +81,7 @@ void BenchmarkRank::between_calls() {
   arrive();
 }
 
-void BenchmarkRank::restart_delays() {
+void BenchmarkRank::start_timing() {
   if (!delays_.any()) return;
   delays_ = {benchmark_, comm_.rank()};
   comm_.barrier();
@@ -100,7 +100,7 @@ std::unique_ptr<BenchmarkRank> start_benchmark(Comm& comm, const Benchmark& benc
       benchmark.op->make_rank(comm, benchmark, content, cache_bytes);
   comm.barrier();
   comm.endpoint().traffic = {};
-  rank->restart_delays();
+  rank->start_timing();
   return rank;
 }
 

@@ -39,9 +39,9 @@ class BenchmarkRank {
   /// The untimed work after a call. It prepares the next call, synchronises the ranks, and
   /// then delays each by its skew.
   void between_calls();
-  /// Makes the next calls meet the same skews as the first ones did. Short runs of two algorithms
-  /// can then be compared, however long each has warmed up.
-  void restart_delays();
+  /// Ends the warm-up. The next calls meet the same skews as the first ones did. Short runs of two
+  /// algorithms can then be compared, however long each has warmed up.
+  virtual void start_timing();
   /// Throws RunError unless calls give the right result.
   virtual void verify() = 0;
 

@@ -12,6 +12,7 @@ namespace shmsim {
 inline constexpr Parameter skew_ns{.name = "skew_ns",
                                    .help = "Ranks enter each call up to this late, by --seed",
                                    .preset = "0",
+                                   .kind = Parameter::Kind::count,
                                    .max = 1'000'000'000};
 
 /// Its largest value stands for `all`.

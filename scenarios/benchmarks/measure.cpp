@@ -241,7 +241,7 @@ TimedJob time_simulated(const Benchmark& benchmark, const Library& library,
     if (shortcuts.one_call) return time_one_call(observed, faulted_calls);
     warm_up_library(comm, rank, benchmark);
     if (!Convergence::finds_warm_up(benchmark)) warmup.run(comm, rank);
-    rank.restart_delays();
+    rank.start_timing();
     if (const std::optional<int> calls = benchmark.iterations) {
       return Timing{*calls, time_calls(observed, *calls)};
     }
@@ -267,7 +267,7 @@ TimedJob time_native(const Benchmark& benchmark, const Library& library, const T
     warm_up_library(comm, rank, benchmark);
     const int suggested = estimate_iterations(comm, rank);
     const int calls = benchmark.iterations.value_or(suggested);
-    rank.restart_delays();
+    rank.start_timing();
     return Timing{calls, time_calls(rank, calls)};
   };
   const RankBody body = benchmark_body(benchmark, host, placement, Content::real, timed_loop);

@@ -34,6 +34,12 @@ class NonblockingRank final : public Blocking {
     ++calls_;
   }
 
+  void start_timing() override {
+    Blocking::start_timing();
+    calls_ = 0;
+    computed_ = {};
+  }
+
   CallDetails details() const override {
     CallDetails details = Blocking::details();
     details.compute_us = in_microseconds(computed_) / static_cast<double>(calls_);

@@ -71,7 +71,8 @@ Items split_choices(std::string_view list, const Source& /*source*/) {
   for (std::size_t index = 1; index < items.size(); ++index) {
     const std::string& previous = items[index - 1];
     std::string& item = items[index];
-    const bool is_number = item.find_first_of("0123456789") == 0 && item.find(':') == item.npos;
+    const bool is_number =
+        item.find_first_of("0123456789") == 0 && item.find(':') == std::string_view::npos;
     if (is_number) item.insert(0, previous.substr(0, previous.rfind('=') + 1));
   }
   return items;

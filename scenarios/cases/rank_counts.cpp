@@ -58,6 +58,7 @@ struct Skipped {
 
   std::string note(std::string_view machine) const {
     std::vector<std::string> counts;
+    counts.reserve(rank_counts.size());
     for (const int ranks : rank_counts) counts.push_back(std::to_string(ranks));
     return fmt::format("skipped {} on {}, which has no room for {}: {}", counted(cases, "case"),
                        machine, counted(counts.size(), "rank count"), abridged_list(counts));

@@ -217,13 +217,22 @@ std::vector<Case> Resolver::cases_of(const Scenario& scenario) {
   return cases;
 }
 
-std::vector<ResolvedCase> Resolver::resolve(Scenario scenario) {
-  const std::vector<std::string> machines = scenario.items("machine");
-  if (backend_ == Backend::native && machines != std::vector<std::string>{"host"}) {
-    for (const Case& asked : scenario.cases(registry_)) machine_of(asked);
-    note(fmt::format("a native run is on this host, not on {}", fmt::join(machines, " or ")));
-    scenario.set_option("machine", {"host"});
+void Resolver::move_to_host(Scenario& scenario) {
+  const std::vector<std::string> names = scenario.items("machine");
+  if (names == std::vector<std::string>{"host"}) return;
+  std::shared_ptr<const Machine> given;
+  for (const Case& asked : scenario.cases(registry_)) given = machine_of(asked);
+  scenario.set_option("machine", {"host"});
+  Machine host = *machine_of(scenario.cases(registry_).front());
+  if (names.size() > 1 || !have_same_shape(given->topology(), host.topology())) {
+    return note(fmt::format("a native run is on this host, not on {}", fmt::join(names, " or ")));
   }
+  host.set_tables(given->tables());
+  define("host", std::move(host));
+}
+
+std::vector<ResolvedCase> Resolver::resolve(Scenario scenario) {
+  if (backend_ == Backend::native) move_to_host(scenario);
   std::vector<ResolvedCase> cases;
   for (Case& asked : cases_of(scenario)) {
     ResolvedCase resolved = resolve(std::move(asked));
@@ -340,10 +349,14 @@ std::shared_ptr<const Network> Resolver::network_of(const Case& asked) {
 
 std::shared_ptr<const Machine> Resolver::machine_of(const Case& asked) {
   const InputValue& name = asked.machine;
-  const auto plain = cached(machines_, {name.text, ""}, [&] {
+  auto plain = cached(machines_, {name.text, ""}, [&] {
     return blaming(name.source->origin, [&] {
       Machine machine = load_machine(name.text, name.source->directory);
-      blaming(name.text, [&] { check_libraries(machine); });
+      blaming(name.text, [&] {
+        check_libraries(machine);
+        if (lower_case(name.text).ends_with(".toml"))
+          check_machine_rules(registry_, machine.tables().rules);
+      });
       return machine;
     });
   });
@@ -354,7 +367,7 @@ std::shared_ptr<const Machine> Resolver::machine_of(const Case& asked) {
   }
   const ScopedSettings parameters(asked, SettingScope::machine);
   const ScopedSettings topology(asked, SettingScope::topology);
-  const auto changed = cached(machines_, {name.text, topology.text + parameters.text}, [&] {
+  auto changed = cached(machines_, {name.text, topology.text + parameters.text}, [&] {
     return with_parameters(with_topology(*plain, topology.typed), parameter_fields(),
                            parameters.typed);
   });
@@ -370,6 +383,7 @@ std::shared_ptr<const Library> Resolver::library_of(const Case& asked) {
     Profile profile = blaming(name.source->origin,
                               [&] { return load_profile(name.text, name.source->directory); });
     profile.adapt_to(machine_of(asked)->name());
+    profile.choose_by(machine_of(asked)->tables().rules);
     profile.fitted_overheads = machine_of(asked)->overheads(profile.name);
     for (const auto& [key, value] : machine_of(asked)->settings(profile.name)) {
       profile.own_settings.insert(profile.own_settings.begin(), {{key, value}, asked.machine.text});

@@ -46,7 +46,8 @@ class Resolver {
   std::vector<Case> cases_of(const Scenario& scenario);
 
   /// Resolves `cases_of`, and drops the cases whose algorithm came from `all` and does not apply. A
-  /// native run uses the host, whichever machine the scenario names.
+  /// native run uses the host, whichever machine the scenario names. From a machine of the host's
+  /// shape it takes the tables.
   std::vector<ResolvedCase> resolve(Scenario scenario);
 
   /// Throws if the case's algorithm does not apply, even if it came from `all`.
@@ -66,6 +67,7 @@ class Resolver {
 
  private:
   std::shared_ptr<const Placement> placement_of(const Case& asked, const Topology& topology);
+  void move_to_host(Scenario& scenario);
   ResolvedCase resolve(Case asked);
   void attach_network(ResolvedCase& resolved, const Case& asked);
   void set_benchmark_parameters(Case& asked);

@@ -37,9 +37,9 @@ TEST_CASE(
       [ -s examples ] && printf '%s ' $command
     done)sh");
   CHECK(ending.err.empty());
-  CHECK(
-      ending.out ==
-      "calibrate check deploy doctor explain list place record replay run simulate tune validate ");
+  CHECK(ending.out ==
+        "calibrate check deploy derive doctor explain list place record replay run simulate tune "
+        "validate ");
 }
 
 TEST_CASE("completion offers what may follow") {

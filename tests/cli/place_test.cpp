@@ -64,7 +64,7 @@ TEST_CASE("in the example, placement changes the winner") {
 
 TEST_CASE("a call that takes no time has a speedup of 1, and no say in what is best for all") {
   const std::string command =
-      "place --machine xeon-6126 --op reduce_scatter --algorithm shm_buffer --ranks 6 "
+      "place --machine xeon-6126 --op reduce_scatter --algorithm butterfly --ranks 6 "
       "--set collective_cycles=0 --placement core --tries 8 --bytes ";
   const json row = test::rows_of(command + "0").at(0);
   REQUIRE(row["latency_us"] == 0);

@@ -83,7 +83,7 @@ TEST_CASE("a plugin's queue serves the ranks of each node in a job on several") 
   need_simgrid();
   const nlohmann::json rows = tutorial_plugin().rows(
       "simulate --machine xeon-6126 --nodes 2 --ppn 3 --op alltoall --algorithm linear "
-      "--bytes 8,20K --set queue=batched --verify on --iterations 2");
+      "--bytes 8,20K --set queue=batched --verify --iterations 2");
   REQUIRE(rows.size() == 2);
   CHECK(rows.at(1)["queue"] == "batched");
 }

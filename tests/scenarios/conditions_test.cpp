@@ -42,9 +42,9 @@ TEST_CASE("native ranks arrive late too") {
 
 TEST_CASE("shared pages on the first rank's NUMA node slow the ranks of the other socket") {
   const std::string words =
-      "machine=epyc-7h12 op=alltoall algorithm=pairwise ranks=16 placement=numa bytes=1K "
-      "iterations=16 ";
-  CHECK(latency_us(words + "shared_pages=first_rank") > 1.05 * latency_us(words));
+      "machine=epyc-7h12 op=alltoall algorithm=pairwise ranks=16 placement=numa bytes=1M "
+      "cma=off ";
+  CHECK(latency_us(words + "shared_pages=first_rank") > 2 * latency_us(words));
 }
 
 TEST_CASE("results are right wherever the shared pages are") {

@@ -80,6 +80,25 @@ TEST_CASE("the time of a stream is shared by the messages of all pairs and direc
   CHECK(time("op=multi_pingpong ranks=8") == Approx(time("op=pingpong")).epsilon(0.1));
 }
 
+TEST_CASE("the computation in a native non-blocking call is part of its time") {
+  const Measurement found =
+      measure(case_of("op=ibcast ranks=2 compute_ns=5000 iterations=3", Backend::native));
+  CHECK(found.compute_us >= 5);
+  CHECK(found.compute_us <= found.latency_us);
+}
+
+TEST_CASE("a library that yields in each turn of a wait takes one packet in a turn") {
+  const auto time = [](const std::string& words) {
+    return latency_us("ranks=2 clock_ghz=2 relative_ipc=1 turn_cycles=20000 iterations=16 " +
+                      words);
+  };
+  CHECK(time("op=bandwidth") == Approx(10).epsilon(0.1));
+  // The first turn of an exchange comes too early, unless the rank is a turn behind its peer.
+  CHECK(time("op=allgather algorithm=ring") >= 10);
+  CHECK(time("op=allgather algorithm=ring") < 21);
+  CHECK(time("op=allgather algorithm=shm_buffer") < 1);
+}
+
 TEST_CASE("a non-blocking call computes for as long as it takes alone, or as long as it is told") {
   const std::string words = "op=iallreduce ranks=8 bytes=4K iterations=16 ";
   const Measurement alone = simulate_case(words + "compute_ns=0");

@@ -69,7 +69,10 @@ TEMPLATE_TEST_CASE("unusual jobs come to no harm from the preloaded library", ""
            {"pending_send", "barrier", 4, 0},
            // The first 32 communicators are attached at once, and the last from its 1,000th call.
            {"many_communicators", "allreduce", 2 * (32 + 101), 2 * (67 + 999)}}) {
-    const auto errors = errors_of_job(TestType::name, job);
+    // Ranks whose lengths lie on both sides of a threshold in the host's tables would hang.
+    const std::string_view without_tables = "export SHMSIM_MACHINE='synthetic:core:2 pu:1'";
+    const auto errors =
+        errors_of_job(TestType::name, job, job == "truncation" ? without_tables : "");
     if (!errors) return;
     INFO(job);
     CHECK_THAT(*errors, counts(collective, handled, passed_on));
@@ -145,6 +148,21 @@ $mpirun -np 1 -wdir 16 $job : -np 1 -wdir 16 $job && echo alike)");
   CHECK_THAT(ending->out, !Contains("ran\n") && Contains("alike\n"));
   CHECK_THAT(ending->err,
              Contains("SHMSIM_LIBRARY") && Contains("absent.toml") && Contains("different files"));
+}
+
+TEST_CASE("a job follows the tables of a machine that all its ranks name") {
+  const auto ending = mpi_shell("openmpi", R"(set +e
+for algorithm in ring rabenseifner; do
+  printf 'version = 2\ninclude = "host"\nname = "mine"\n[tables]\nallreduce = "%s"\n' $algorithm >$algorithm.toml
+done
+job="SHMSIM_SUMMARY=1 LD_PRELOAD=$collectives $unusual_jobs plain"
+$mpirun -np 1 env SHMSIM_MACHINE=ring.toml $job : -np 1 env SHMSIM_MACHINE=rabenseifner.toml $job && echo ran
+$mpirun -np 1 env SHMSIM_MACHINE=ring.toml $job : -np 1 env $job && echo ran
+$mpirun -np 2 env SHMSIM_MACHINE=ring.toml $job && echo alike)");
+  if (!ending) return;
+  CHECK_THAT(ending->out, !Contains("ran\n") && Contains("alike\n"));
+  CHECK_THAT(ending->err, Contains("SHMSIM_MACHINE: the ranks have different") &&
+                              Contains("by the table of shmsim for mine"));
 }
 
 TEST_CASE("the library for one MPI refuses a program of the other") {

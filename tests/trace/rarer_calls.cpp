@@ -192,8 +192,8 @@ class TypeDrawer {
     const std::array sizes{4, 5};
     const std::array lengths{1 + below(3), 3 + below(3)};
     const std::array starts{below(2), 0};
-    const std::array how{int{MPI_DISTRIBUTE_BLOCK}, int{MPI_DISTRIBUTE_CYCLIC}};
-    const std::array blocks{int{MPI_DISTRIBUTE_DFLT_DARG}, 2};
+    const std::array<int, 2> how{MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_CYCLIC};
+    const std::array<int, 2> blocks{MPI_DISTRIBUTE_DFLT_DARG, 2};
     const std::array grid{2, 2};
     const int order = below(2) == 0 ? MPI_ORDER_C : MPI_ORDER_FORTRAN;
     MPI_Datatype type = MPI_DATATYPE_NULL;
@@ -252,7 +252,7 @@ void derived_types() {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(world, &rank);
   std::iota(in.begin(), in.end(), 0);
@@ -262,4 +262,6 @@ int main(int argc, char** argv) {
   if (part == "intercommunicators") intercommunicators();
   if (part == "types") derived_types();
   MPI_Finalize();
+} catch (const std::exception&) {
+  return 1;
 }

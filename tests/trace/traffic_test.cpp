@@ -27,10 +27,22 @@ std::optional<nlohmann::json> replay_of_kernel(const std::string& name,
   return nlohmann::json::parse(ending->out).at(0);
 }
 
+/// Samples scatter on a busy host, so this takes the median of five recordings.
+std::optional<nlohmann::json> typical_replay_of_kernel(const std::string& name) {
+  std::vector<nlohmann::json> rows;
+  while (rows.size() < 5) {
+    const auto row = replay_of_kernel(name);
+    if (!row) return std::nullopt;
+    rows.push_back(*row);
+  }
+  std::ranges::sort(rows, {}, [](const auto& row) { return row.at("recorded_moved_bytes"); });
+  return rows[rows.size() / 2];
+}
+
 TEST_CASE("the recorded traffic of a triad is within 30% of what its arrays hold") {
   const std::string name = GENERATE("triad", "huge_pages", "alternating", "threads");
   CAPTURE(name);
-  const auto row = replay_of_kernel(name);
+  const auto row = typical_replay_of_kernel(name);
   if (!row) return;
   CHECK(row->at("recorded_moved_bytes").get<double>() == Approx(bytes_of_20_sweeps).epsilon(0.3));
   CHECK(row->at("recorded_touched_bytes").get<double>() == Approx(96.0 * mib).epsilon(0.3));
@@ -39,7 +51,7 @@ TEST_CASE("the recorded traffic of a triad is within 30% of what its arrays hold
 TEST_CASE("the sweeps within a stretch, and the pieces of a sweep, add up") {
   const auto [name, sweeps] = GENERATE(table<std::string, double>({{"sweeps", 8}, {"pieces", 1}}));
   CAPTURE(name);
-  const auto row = replay_of_kernel(name);
+  const auto row = typical_replay_of_kernel(name);
   if (!row) return;
   const double share =
       row->at("recorded_moved_bytes").get<double>() / (sweeps * bytes_of_20_sweeps);

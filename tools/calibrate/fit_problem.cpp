@@ -184,15 +184,14 @@ void add_sample(const Rows& rows, const Texts& machines, int count, std::uint64_
 /// No parameter stands for the time in which a library builds a schedule. A fit would put that time
 /// into the parameters that all operations share.
 void hold_back_nonblocking(Rows& rows, Rows& held, std::vector<std::string>& notes) {
-  const auto blocks = [](const Observation& row) {
-    return !row.asked.benchmark.op->is_nonblocking();
+  const auto is_nonblocking = [](const Observation& row) {
+    return row.asked.benchmark.op->is_nonblocking();
   };
-  const auto others = std::ranges::stable_partition(rows, blocks);
-  if (others.empty() || others.size() == rows.size()) return;
-  notes.push_back(
-      fmt::format("held back {} of non-blocking collectives", counted(others.size(), "row")));
-  held.insert(held.end(), others.begin(), others.end());
-  rows.erase(others.begin(), others.end());
+  if (std::ranges::all_of(rows, is_nonblocking)) return;
+  std::ranges::copy_if(rows, std::back_inserter(held), is_nonblocking);
+  const std::size_t count = std::erase_if(rows, is_nonblocking);
+  if (count == 0) return;
+  notes.push_back(fmt::format("held back {} of non-blocking collectives", counted(count, "row")));
 }
 
 }  // namespace

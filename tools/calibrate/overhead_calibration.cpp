@@ -19,6 +19,11 @@ const FitPlan plan_for_overheads{.rounds = 6, .is_exhaustive = true, .closing_st
 /// A rendezvous runs next to a system call. Where the kernel guards against speculation, that
 /// leaves the library's code many times slower than the profile has it.
 constexpr double deviation_of_rendezvous = 2;
+/// One build of a library has a scalar loop for reductions, and another a vectorised one.
+constexpr double deviation_of_element = 2;
+/// A quicker turn of a wait has made no system call, and counts as part of a receive.
+constexpr double least_slow_turn_ns = 200;
+constexpr std::string_view turn_key = "turn_cycles";
 
 ResolvedCase pair_of(const RealMpi& mpi, const Registry& registry) {
   Scenario scenario;
@@ -35,6 +40,7 @@ ResolvedCase pair_of(const RealMpi& mpi, const Registry& registry) {
 
 std::vector<Probe> library_probes(const Placement& two) {
   std::vector<Probe> probes;
+  probes.reserve(message_probe_names.size());
   for (std::size_t step = 0; step < message_probe_names.size(); ++step) {
     probes.push_back(
         {std::string(message_probe_names[step]), two, static_cast<MessageProbe>(step)});
@@ -51,6 +57,11 @@ std::vector<Probe> library_probes(const Placement& two) {
                       Benchmark{.op = find_op("bandwidth"), .bytes = bytes}});
   }
   return probes;
+}
+
+ResolvedCase case_of(const Probe& probe, ResolvedCase pair) {
+  pair.asked.benchmark = std::get<Benchmark>(probe.task);
+  return pair;
 }
 
 /// The quantity that the probe's simulation gives. The driver's time for a call includes one
@@ -71,12 +82,6 @@ OverheadCalibration::OverheadCalibration(const RealMpi& mpi, const Registry& reg
       probes_(library_probes(*pair_.placement)),
       times_(probes_.size()) {}
 
-ResolvedCase OverheadCalibration::case_of(const Probe& probe) const {
-  ResolvedCase resolved = pair_;
-  resolved.asked.benchmark = std::get<Benchmark>(probe.task);
-  return resolved;
-}
-
 std::string OverheadCalibration::driver_case(const Probe& probe) const {
   if (const auto* step = std::get_if<MessageProbe>(&probe.task)) {
     return driver_probe(name_of(*step, message_probe_names), sizeof(std::uint64_t), probe_budget);
@@ -84,12 +89,14 @@ std::string OverheadCalibration::driver_case(const Probe& probe) const {
   if (const auto* reduction = std::get_if<ReductionProbe>(&probe.task)) {
     return driver_probe("reduce_local", reduction->bytes, probe_budget);
   }
-  return driver_case_of(case_of(probe), probe_budget);
+  return driver_case_of(case_of(probe, pair_), probe_budget);
 }
 
 void OverheadCalibration::take_pass() {
   std::vector<std::string> cases;
+  cases.reserve(probes_.size());
   for (const Probe& probe : probes_) cases.push_back(driver_case(probe));
+  cases.push_back(driver_probe("receive_polled", sizeof(std::uint64_t), probe_budget));
   cases.push_back(driver_probe("nothing", 0, probe_budget));
   std::vector<DriverTiming> timings(cases.size());
   const DriverJob job{.ranks = affinities_of(pair_.machine->topology(), *pair_.placement)};
@@ -100,20 +107,25 @@ void OverheadCalibration::take_pass() {
     timings[index] = std::move(timing);
   });
   const double reading_ns = 1000 * timings.back().call_us.front();
+  // The wait takes a turn for each message, and one for the signal that follows them.
+  const double waited_us = timings[static_cast<std::size_t>(MessageProbe::receive)].call_us.back();
+  const double polled_us = timings[probes_.size()].call_us.back();
+  turns_ns_.push_back(1000 * (waited_us - polled_us) / (messages_in_probe + 1));
   for (std::size_t index = 0; index < probes_.size(); ++index) {
     times_[index].push_back(
         {nanoseconds_of(probes_[index], timings[index], reading_ns), timings[index].cores_moved});
   }
 }
 
-DataPoint OverheadCalibration::data_point(std::size_t index, const Machine& machine) const {
+DataPoint OverheadCalibration::data_point(std::size_t index, const Machine& machine,
+                                          const ResolvedCase& pair) const {
   const Probe& probe = probes_[index];
   const double measured_us = median(comparable_ns(times_[index])) / 1000;
   if (std::holds_alternative<Benchmark>(probe.task)) {
-    return data_point_of(case_of(probe), probe.name, measured_us, 1);
+    return data_point_of(case_of(probe, pair), probe.name, measured_us, 1);
   }
   const auto simulate = [&](const CandidateModel& candidate, Precision /*precision*/) {
-    return single_time(time_simulated(probe, candidate.tuned(*pair_.library), machine.topology(),
+    return single_time(time_simulated(probe, candidate.tuned(*pair.library), machine.topology(),
                                       candidate.parameters));
   };
   return {.name = probe.name,
@@ -125,14 +137,25 @@ DataPoint OverheadCalibration::data_point(std::size_t index, const Machine& mach
 
 void OverheadCalibration::solve(Calibration& calibration, const Controls& controls,
                                 const OnProgress& on_progress) const {
-  const Machine host = mpi_.configured(calibration.machine);
+  Machine host = mpi_.configured(calibration.machine);
+  Library library = *pair_.library;
+  if (const double turn_ns = median(turns_ns_); turn_ns >= least_slow_turn_ns) {
+    const MachineParameters& core = host.parameters();
+    const double cycles = rounded_for_display(turn_ns * core.clock_ghz * core.relative_ipc);
+    library.change(turn_key, cycles);
+    host.set_overhead(library.name(), std::string(turn_key), cycles);
+  }
+  ResolvedCase pair = pair_;
+  pair.library = std::make_shared<const Library>(std::move(library));
   std::vector<DataPoint> data;
+  data.reserve(probes_.size());
   for (std::size_t index = 0; index < probes_.size(); ++index)
-    data.push_back(data_point(index, host));
+    data.push_back(data_point(index, host, pair));
 
-  Unknowns unknowns({host}, {pair_.library.get()});
-  unknowns.pin([](const Unknown& unknown) { return unknown.machine.has_value(); });
+  Unknowns unknowns({host}, {pair.library.get()});
+  unknowns.pin([](const Unknown& unknown) { return unknown.machine || unknown.key == turn_key; });
   unknowns.set_deviation("rendezvous_cycles", deviation_of_rendezvous);
+  unknowns.set_deviation("element_cycles", deviation_of_element);
   const Fit found = fit(unknowns, data, plan_for_overheads, {}, controls, on_progress);
   require_predictions(data, found);
 

@@ -26,13 +26,13 @@ class OverheadCalibration {
 
  private:
   std::string driver_case(const Probe& probe) const;
-  DataPoint data_point(std::size_t index, const Machine& machine) const;
-  ResolvedCase case_of(const Probe& probe) const;
+  DataPoint data_point(std::size_t index, const Machine& machine, const ResolvedCase& pair) const;
 
   const RealMpi& mpi_;
   ResolvedCase pair_;  // Two ranks of the library on neighbouring cores.
   std::vector<Probe> probes_;
   std::vector<std::vector<ProbeTime>> times_;  // For each probe, its time in each pass.
+  std::vector<double> turns_ns_;               // A turn of a wait, in each pass.
 };
 
 }  // namespace shmsim

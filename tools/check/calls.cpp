@@ -79,6 +79,16 @@ std::vector<CheckedCall> draw_collectives(const ResolvedCase& resolved,
   return calls;
 }
 
+/// As in OSU's benchmarks, the root of `message_rate` receives all messages into one buffer.
+/// Senders that wrote there themselves would race.
+std::size_t most_bytes_without_overlap(const ResolvedCase& resolved) {
+  const Messaging& messaging = resolved.library->messaging();
+  const bool senders_write =
+      messaging.rendezvous == Rendezvous::write || messaging.rendezvous == Rendezvous::both;
+  const bool share_buffer = resolved.asked.benchmark.op->name() == "message_rate";
+  return senders_write && share_buffer ? messaging.eager_limit : SIZE_MAX;
+}
+
 /// For an operation that is not a blocking collective, the calls run its benchmark at sizes on both
 /// sides of the protocol thresholds. Random traffic follows a point-to-point benchmark.
 std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const AllowedValues& allowed,
@@ -92,6 +102,7 @@ std::vector<CheckedCall> draw_exchanges(const ResolvedCase& resolved, const Allo
     const int ranks = resolved.asked.ranks;
     Benchmark benchmark = resolved.asked.benchmark;
     benchmark.bytes = one_of(allowed.sizes, one_of(sizes, sizes[0], random), random);
+    benchmark.bytes = std::min(benchmark.bytes, most_bytes_without_overlap(resolved));
     benchmark.root = one_of(allowed.roots, static_cast<int>(random() % ranks), random);
     benchmark.method = Method::back_to_back;
     // By default, gups makes a few updates on a table so small that they collide.

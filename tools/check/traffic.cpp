@@ -62,9 +62,10 @@ std::vector<RandomMessage> draw_messages(const Messaging& messaging, int ranks,
 void receive_traffic(Comm& comm, const TrafficPattern& pattern) {
   // By sender, with the next message last.
   std::map<int, std::vector<Extent>> due;
-  for (auto message = pattern.messages.rbegin(); message != pattern.messages.rend(); ++message) {
-    if (message->to == comm.rank()) due[message->from].push_back(message->slice);
+  for (const auto& message : pattern.messages) {
+    if (message.to == comm.rank()) due[message.from].push_back(message.slice);
   }
+  for (auto& [from, slices] : due) std::ranges::reverse(slices);
   const Scratch buffer(comm.endpoint(), pattern.noise.size(), Content::real);
   std::vector<std::byte> arrived;
   while (!due.empty()) {

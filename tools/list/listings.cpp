@@ -102,14 +102,18 @@ std::string describe(const Parameter& parameter) {
 }
 
 /// CSV and JSON have one row for each algorithm. A table adds a row for each of its parameters.
+std::vector<std::string> basic_op_names() {
+  std::vector<std::string> names;
+  for (const Op* op : all_ops()) {
+    if (op->is_basic()) names.emplace_back(op->name());
+  }
+  return names;
+}
+
 Grid algorithms(const Scenario& scenario, const Registry& registry) {
   const bool for_people = scenario.controls().format == Format::table;
   Scenario listed = scenario;
-  std::vector<std::string> basic_ops;
-  for (const Op* op : all_ops()) {
-    if (op->is_basic()) basic_ops.emplace_back(op->name());
-  }
-  if (!scenario.given("op")) listed.set_option("op", basic_ops);
+  if (!scenario.given("op")) listed.set_option("op", basic_op_names());
   Grid grid{{"op", "algorithm", "summary"}};
   if (!for_people) grid.header.emplace_back("parameters");
   for (const Case& asked : cases_of(listed, registry)) {

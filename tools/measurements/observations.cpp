@@ -218,6 +218,40 @@ std::vector<std::string> omissions_of(const ImportedResults& imported) {
   return notes;
 }
 
+/// Keeps the rows that the options select, and gives them the values that they lack.
+void apply_options(Rows& rows, const Scenario& options, const Registry& registry,
+                   std::vector<std::string>& notes) {
+  const auto note_unselected = [&](const Key& key, std::size_t before) {
+    if (rows.size() == before) return;
+    notes.push_back(fmt::format("left out {} that --{} does not select",
+                                counted(before - rows.size(), "row"), key.name));
+  };
+  std::vector<const Key*> given = case_keys();
+  std::erase_if(given, [&](const Key* key) {
+    const bool any = key->name == "algorithm" && options.items(key->name) == Items{"all"};
+    return any || !options.given(key->name);
+  });
+  for (const Key* key : given) {
+    const std::size_t before = rows.size();
+    if (key->name == "machine") {
+      select_machines(rows, options.items(key->name), notes);
+    } else if (!has_all_ranks(options, *key)) {
+      select_by_value(rows, *key, options.items(key->name));
+    }
+    note_unselected(*key, before);
+  }
+  if (options.items("op").size() == 1 && options.given("op")) {
+    supply(rows, find_key("op"), options.items("op"));
+  }
+  std::ranges::for_each(rows, add_implied_values);
+  for (const Key* key : given) supply(rows, *key, options.items(key->name));
+  for (const Key* key : given) {
+    const std::size_t before = rows.size();
+    if (has_all_ranks(options, *key)) select_full_nodes(rows, *key, options, registry);
+    note_unselected(*key, before);
+  }
+}
+
 }  // namespace
 
 std::vector<Case> blank_cases(Scenario options, const Registry& registry) {
@@ -249,35 +283,7 @@ Observations observations_of(ImportedResults imported, const Scenario& options,
                      fmt::join(notes, "; "));
   }
 
-  const auto note_unselected = [&](const Key& key, std::size_t before) {
-    if (rows.size() == before) return;
-    notes.push_back(fmt::format("left out {} that --{} does not select",
-                                counted(before - rows.size(), "row"), key.name));
-  };
-  std::vector<const Key*> given = case_keys();
-  std::erase_if(given, [&](const Key* key) {
-    const bool any = key->name == "algorithm" && options.items(key->name) == Items{"all"};
-    return any || !options.given(key->name);
-  });
-  for (const Key* key : given) {
-    const std::size_t before = rows.size();
-    if (key->name == "machine") {
-      select_machines(rows, options.items(key->name), notes);
-    } else if (!has_all_ranks(options, *key)) {
-      select_by_value(rows, *key, options.items(key->name));
-    }
-    note_unselected(*key, before);
-  }
-  if (options.items("op").size() == 1 && options.given("op")) {
-    supply(rows, find_key("op"), options.items("op"));
-  }
-  std::ranges::for_each(rows, add_implied_values);
-  for (const Key* key : given) supply(rows, *key, options.items(key->name));
-  for (const Key* key : given) {
-    const std::size_t before = rows.size();
-    if (has_all_ranks(options, *key)) select_full_nodes(rows, *key, options, registry);
-    note_unselected(*key, before);
-  }
+  apply_options(rows, options, registry, notes);
 
   const auto lacks_library = [](const ImportedRow& row) {
     return row.from_log && !row.values.contains("library");

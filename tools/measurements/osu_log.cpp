@@ -254,7 +254,8 @@ class OsuParser final : public LogParser {
     std::size_t ranks = 1;
     for (const std::string_view word : words) {
       if (!is_count(word)) break;
-      sides.push_back(static_cast<int>(parse_integer(word, 1, max_ranks / ranks)));
+      sides.push_back(
+          static_cast<int>(parse_integer(word, 1, static_cast<int>(max_ranks / ranks))));
       ranks *= sides.back();
     }
     if (sides.empty() || sides.size() > halo_dimensions.max ||

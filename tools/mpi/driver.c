@@ -373,11 +373,14 @@ static void probe_receiver(void) {
   end_step("post", start);
   send_signal(0);
   compute(20000); /* Until all messages have arrived. */
+  int has_signal = !is(options.op, "receive_polled");
   start = now_ns();
+  while (!has_signal) MPI_Iprobe(0, signal_tag, WORLD, &has_signal, MPI_STATUS_IGNORE);
   await_signal(0);
   if (!expects) post_receives(probe_messages, 0);
   wait_all(probe_messages);
-  end_step(expects ? "receive" : "receive_unexpected", start);
+  const int64_t end = now_ns();
+  if (strncmp(options.op, "receive", strlen("receive")) == 0) step_ns = end - start;
 }
 
 /* The table of operations. */
@@ -444,6 +447,7 @@ static const Operation operations[] = {
     {"post", NULL, probes, one, one},
     {"send", NULL, probes, one, one},
     {"receive", NULL, probes, one, one},
+    {"receive_polled", NULL, probes, one, one},
     {"receive_unexpected", NULL, probes, one, one},
 };
 
@@ -715,8 +719,9 @@ static void name_value(MPI_T_enum words, long long value, char word[name_bytes])
   int items = 0, no_bytes = 0;
   if (words != MPI_T_ENUM_NULL) MPI_T_enum_get_info(words, &items, NULL, &no_bytes);
   for (int item = 0; item < items; ++item) {
-    int own = 0, bytes = name_bytes;
-    if (MPI_T_enum_get_item(words, item, &own, word, &bytes) == MPI_SUCCESS && own == value) return;
+    int number = 0, bytes = name_bytes;
+    if (MPI_T_enum_get_item(words, item, &number, word, &bytes) == MPI_SUCCESS && number == value)
+      return;
   }
   word[0] = '\0';
 }
@@ -833,6 +838,14 @@ static int announce(void) {
   return ranks == wanted && on_node == ranks;
 }
 
+/* glibc returns freed memory to the kernel only from twice the size of the largest block that has
+ * been freed, up to 32 MiB. Whether a library's temporary buffers fault in on each call would
+ * otherwise depend on the earlier cases. */
+static void settle_heap(void) {
+  void* volatile block = malloc(31 << 20);
+  free(block);
+}
+
 int main(int argc, char** argv) {
   int next = 1;
   for (; next < argc && strchr(argv[next], '=') != NULL; ++next) set_option(argv[next]);
@@ -841,6 +854,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   pin_early();
+  settle_heap();
   MPI_Init(NULL, NULL);
   MPI_Comm_rank(WORLD, &rank);
   MPI_Comm_size(WORLD, &ranks);

@@ -31,6 +31,8 @@ const std::initializer_list<std::pair<std::string_view, std::string_view>> drive
 constexpr std::string_view mark = "@shmsim ";
 /// More would make the progress bar and the journal lag.
 constexpr std::size_t most_cases_in_launch = 64;
+/// MPICH's launcher crashes on more than 1,000 arguments.
+constexpr std::size_t most_arguments = 900;
 constexpr int attempts_for_case = 3;
 constexpr std::size_t most_foreign_lines = 40;
 
@@ -187,9 +189,12 @@ void Driver::time(const DriverJob& job, std::span<const std::string> cases,
   std::iota(waiting.begin(), waiting.end(), 0);
   std::vector<int> attempts(cases.size());
   while (!waiting.empty()) {
-    const std::size_t launched = std::min(waiting.size(), most_cases_in_launch);
+    std::size_t launched = 0;
     std::string arguments = latency_bounds(job);
-    for (std::size_t at = 0; at < launched; ++at) arguments += cases[waiting[at]] + " time ";
+    while (launched < std::min(waiting.size(), most_cases_in_launch) &&
+           words_of(arguments).size() < most_arguments) {
+      arguments += cases[waiting[launched++]] + " time ";
+    }
     DriverOutput output;
     try {
       output = launch(job, arguments);

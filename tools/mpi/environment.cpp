@@ -127,6 +127,9 @@ std::vector<Setting> variables_for(const Profile& profile, const Setting& settin
 }
 
 std::vector<Setting> variables_of(const ResolvedCase& resolved) {
+  if (const std::string& reason = resolved.library->misreading(); !reason.empty()) {
+    throw InputError("{}", reason);
+  }
   const Profile& profile = resolved.library->profile();
   Variables variables;
   for (const InputValue& typed : resolved.asked.settings) {

@@ -9,6 +9,7 @@
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/shell.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/models/machine/machine_file.hpp"
 #include "shmsim/models/machine/placement.hpp"
 #include "shmsim/native/deployed_plugin.hpp"
 #include "shmsim/scenarios/benchmarks/conditions.hpp"
@@ -157,8 +158,10 @@ std::string RealMpi::environment_for_preloaded(const ResolvedCase& resolved) con
   const Profile& profile = resolved.library->profile();
   const std::string name =
       profile.file.empty() ? profile.name : std::filesystem::absolute(profile.file).string();
-  return fmt::format("{} export SHMSIM_LIBRARY={} SHMSIM_SET={};", *preloading_, shell_word(name),
-                     shell_word(settings_for_preloaded(asked)));
+  const std::string machine = cached_source(format_machine_file(*resolved.machine), ".toml");
+  return fmt::format("{} export SHMSIM_LIBRARY={} SHMSIM_SET={} SHMSIM_MACHINE={};", *preloading_,
+                     shell_word(name), shell_word(settings_for_preloaded(asked)),
+                     shell_word(machine));
 }
 
 void RealMpi::complete(std::vector<Result>& results, const RealTiming& how,

@@ -188,8 +188,11 @@ Collective recorded_collective(const Action& action) {
 
 std::size_t collective_bytes(const Action& action, int ranks) {
   switch (static_cast<Collective>(action.operation)) {
-    case Collective::bcast: return std::max(action.bytes, action.out_bytes);
-    case Collective::scatter: return action.out_bytes;
+    // The root of an intercommunicator has no block of its own.
+    case Collective::bcast:
+    case Collective::reduce: return std::max(action.bytes, action.out_bytes);
+    case Collective::gather: return action.bytes > 0 ? action.bytes : action.out_bytes / ranks;
+    case Collective::scatter: return action.out_bytes > 0 ? action.out_bytes : action.bytes / ranks;
     case Collective::alltoall: return action.bytes / ranks;
     default: return action.bytes;
   }

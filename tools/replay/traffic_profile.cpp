@@ -72,7 +72,8 @@ void TrafficProfile::add(const recording::Event& event) {
     Kind& sampled = kinds_[sample.kind()];
     (sample.is_spot() ? sampled.spots : sampled.whole).add(sample);
     ++samples_;
-    if (sample.kind().is_short() || 8 * sample.delay_ns < sample.window_ns) return;
+    // A smaller delay is lost in the scatter of the stretches' times.
+    if (sample.kind().is_short() || 16 * sample.delay_ns < sample.window_ns) return;
     delay_ns_ += real(sample.delay_ns);
     delayed_bytes_ += real(sample.touched_bytes);
   });

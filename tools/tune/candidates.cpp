@@ -85,6 +85,11 @@ bool Candidates::admits(const std::string& choice, std::size_t bytes) const {
   }
 }
 
+bool Candidates::suits_levels(const std::string& choice) const {
+  return !has_steps(*parse(choice).algorithm) ||
+         (series_.ranks() > 2 && std::ranges::any_of(series_.configs, spans_several_caches));
+}
+
 std::size_t Candidates::count(std::size_t bytes) const {
   // The parameters of shmsim's own algorithms multiply to far more than anyone would try.
   constexpr std::size_t most = 1000;
@@ -102,10 +107,9 @@ std::size_t Candidates::count(std::size_t bytes) const {
 std::vector<std::string> Candidates::starts() const {
   std::vector<Choice> choices = named_;
   if (named_.empty()) {
-    const bool has_levels = std::ranges::any_of(series_.configs, spans_several_caches);
     for (const Algorithm* algorithm : registry().algorithms(series_.collective())) {
-      if (has_levels || !has_steps(*algorithm))
-        choices.push_back(parse(std::string(algorithm->name)));
+      if (const std::string name(algorithm->name); suits_levels(name))
+        choices.push_back(parse(name));
     }
   }
   std::vector<std::string> texts;

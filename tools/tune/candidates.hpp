@@ -19,6 +19,8 @@ class Candidates {
   /// Whether the library can be made to run the choice at that size without a fall-back. The choice
   /// must also be correct for every program that satisfies the assumptions.
   bool admits(const std::string& choice, std::size_t bytes) const;
+  /// False for a composition, if the ranks form no groups.
+  bool suits_levels(const std::string& choice) const;
   /// The assumptions that would each admit more candidates, if added to the current ones.
   Assumptions useful_assumptions() const;
 

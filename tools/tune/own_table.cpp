@@ -16,22 +16,6 @@
 namespace shmsim {
 namespace {
 
-/// The conditions that limit a rule to the form of call that the benchmark makes. Other forms keep
-/// their existing rules.
-std::string_view tuned_form(Collective collective) {
-  switch (collective) {
-    case Collective::reduce:
-    case Collective::allreduce:
-    case Collective::reduce_scatter:
-    case Collective::reduce_scatter_block: return " commutative";
-    case Collective::gather:
-    case Collective::scatter:
-    case Collective::allgather: return " !blocks_vary";
-    case Collective::alltoall: return " !blocks_vary !in_place";
-    default: return "";
-  }
-}
-
 /// Returns a rule for each run of bands that name an algorithm, without the condition on ranks.
 std::vector<std::string> rules_of(const Bands& bands) {
   const auto is_named = [](const Band& band) { return band.choice.has_value(); };
@@ -139,7 +123,8 @@ class OwnTable final : public RuleFormat {
     std::erase_if(outranking.bands, std::not_fn(has_component));
     const TuningTable none;
     return text +
-           section("tables", table.between_nodes ? none : plain, profile_.tables, base.tables) +
+           section("tables", table.between_nodes ? none : plain, profile_.own_tables,
+                   base.own_tables) +
            section("between_nodes", table.between_nodes ? plain : none, profile_.between_nodes,
                    base.between_nodes) +
            section("component", outranking, profile_.component, base.component,
@@ -168,6 +153,20 @@ class OwnTable final : public RuleFormat {
 };
 
 }  // namespace
+
+std::string_view tuned_form(Collective collective) {
+  switch (collective) {
+    case Collective::reduce:
+    case Collective::allreduce:
+    case Collective::reduce_scatter:
+    case Collective::reduce_scatter_block: return " commutative";
+    case Collective::gather:
+    case Collective::scatter:
+    case Collective::allgather: return " !blocks_vary";
+    case Collective::alltoall: return " !blocks_vary !in_place";
+    default: return "";
+  }
+}
 
 std::unique_ptr<RuleFormat> own_table(Profile profile) {
   return std::make_unique<OwnTable>(std::move(profile));

@@ -116,6 +116,10 @@ std::unique_ptr<RuleFormat> mpich_selection(Profile profile);
 std::unique_ptr<RuleFormat> mvapich_variables(Profile profile);
 std::unique_ptr<RuleFormat> own_table(Profile profile);
 
+/// The conditions that limit a rule of that format to the form of call that the benchmark makes.
+/// Other forms keep their existing rules.
+std::string_view tuned_form(Collective collective);
+
 /// The number and the name of one of our algorithms in the real library's variable that forces it.
 struct ForeignName {
   std::size_t number;

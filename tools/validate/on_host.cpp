@@ -48,7 +48,6 @@ std::vector<ResolvedCase> native_cases(Scenario scenario, const Topology& host,
                      ranks.number, host.cores.size());
   }
 
-  scenario.set_option("machine", {"host"});
   std::vector<ResolvedCase> cases;
   Resolver resolver(registry, Backend::native);
   for (ResolvedCase& resolved :
@@ -133,8 +132,7 @@ std::optional<Machine> given_machine(const Scenario& scenario, const Topology& h
   const InputValue name = scenario.values("machine").front();
   Machine machine =
       blaming(name.source->origin, [&] { return load_machine(name.text, name.source->directory); });
-  const auto location = &Topology::Thread::location;
-  if (!std::ranges::equal(machine.topology().threads, host.threads, {}, location, location)) {
+  if (!have_same_shape(machine.topology(), host)) {
     throw InputError(
         "{} ({}) is not this host ({}); give --machine host, or --against with results from there",
         name.text, summary(machine.topology()), summary(host));

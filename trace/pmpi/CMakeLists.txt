@@ -6,13 +6,14 @@ shmsim_optional(MPICH mpich_FOUND "no `record` or preloaded collectives for its 
 
 # What is slow to compile knows no MPI, and is compiled once.
 add_library(pmpi_attachment STATIC EXCLUDE_FROM_ALL collectives/attachment.cpp)
-target_link_libraries(pmpi_attachment PUBLIC shmsim::native PRIVATE PkgConfig::hwloc)
+target_link_libraries(pmpi_attachment PUBLIC shmsim::native shmsim::models PRIVATE PkgConfig::hwloc)
 set_target_properties(pmpi_attachment PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(pmpi_attachment PRIVATE -fno-semantic-interposition)
 
 # With this archive and the sources, `--mpi` builds the two for an MPI that is not installed yet.
 add_library(shmsim-pmpi STATIC $<TARGET_OBJECTS:pmpi_attachment> $<TARGET_OBJECTS:shmsim_recording>
-            $<TARGET_OBJECTS:shmsim_native> $<TARGET_OBJECTS:shmsim_algorithms> $<TARGET_OBJECTS:shmsim_base>)
+            $<TARGET_OBJECTS:shmsim_native> $<TARGET_OBJECTS:shmsim_models>
+            $<TARGET_OBJECTS:shmsim_algorithms> $<TARGET_OBJECTS:shmsim_base>)
 set_target_properties(shmsim-pmpi PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(shmsim shmsim-pmpi)
 shmsim_link_folder(trace/pmpi ${PROJECT_BINARY_DIR}/include)

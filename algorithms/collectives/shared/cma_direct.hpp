@@ -35,16 +35,15 @@ class ThrottledCma final : public Plan {
 
   void run(const Call& call) override {
     const bool gathers = call.collective == Collective::gather;
-    const Step step =
-        staging_.next_step((gathers ? call.out_blocks : call.in_blocks).block_bytes());
+    const bool scatters = call.collective == Collective::scatter;
+    Extent own{0, call.out.size()};
+    if (gathers || scatters) own = (gathers ? call.out_blocks : call.in_blocks)[team_.rank];
+    const Step step = staging_.next_step(own.bytes);
     if (team_.rank == call.root) {
-      staging_.post(step, bytes_of(RemoteAddress::of(gathers ? call.out.data() : call.in.data())),
+      staging_.post(step, bytes_of(RemoteAddress::of(scatters ? call.in.data() : call.out.data())),
                     {});
-      if (gathers) {
-        team_.copy(call.out_block(team_.rank).data(), call.in);
-      } else {
-        team_.copy(call.out.data(), call.in_block(team_.rank));
-      }
+      if (gathers) team_.copy(own.of(call.out).data(), call.in);
+      if (scatters) team_.copy(call.out.data(), own.of(call.in));
       staging_.await_finished(staging_.everyone(), step);
       return;
     }
@@ -56,9 +55,9 @@ class ThrottledCma final : public Plan {
     }
     const int root = team_.comm.group().job_rank(call.root);
     if (gathers) {
-      team_.transport.write_remote(root, buffer + call.out_blocks[team_.rank].offset, call.in);
+      team_.transport.write_remote(root, buffer + own.offset, call.in);
     } else {
-      team_.transport.read_remote(call.out, root, buffer + call.in_blocks[team_.rank].offset);
+      team_.transport.read_remote(call.out, root, buffer + own.offset);
     }
     staging_.finish(step);
   }
@@ -107,6 +106,12 @@ template <class On>
 void add_cma_direct(Registry& registry) {
   const PlanFactory throttled = On::template direct<ThrottledCma>();
   const PlanFactory exchange = On::template direct<CmaExchange>();
+  registry.add({Collective::bcast,
+                "cma_throttled",
+                "A few ranks at a time read the root's buffer",
+                throttled,
+                {cma_throttle},
+                unless_cma_fits("shm_buffer")});
   registry.add({Collective::gather,
                 "cma_throttled",
                 "A few ranks at a time write into the root's buffer",

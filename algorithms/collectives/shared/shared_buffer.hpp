@@ -5,12 +5,20 @@
 // chunk on. A rank may read from all others, so this suits small groups, or a single source.
 #pragma once
 
+#include <bit>
+
 #include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/algorithms/collectives/shared/staging_buffers.hpp"
 
 namespace shmsim::collectives {
 
 inline constexpr Parameter buffer_chunk = chunk_parameter("16K");
+inline constexpr Parameter buffer_count{
+    .name = "buffers",
+    .help = "Chunks that a rank can post ahead of its readers; rounded down to a power of two",
+    .preset = "4",
+    .min = 4,
+    .max = 16};
 
 /// Combines the posts of the first `count` ranks into `result`. It does so in rank order, so that
 /// every rank gets a bit-identical result. `operand(owner, post)` selects the part of a post to
@@ -40,7 +48,8 @@ class SharedBuffer final : public Plan {
       : team_(team),
         chunk_(whole_lines(arguments[buffer_chunk])),
         slice_(std::max(whole_lines(chunk_ / std::max(1, team.size - 1)), line_bytes)),
-        staging_(team, std::max(chunk_, slice_ * (team.size - 1)), "the buffers of shm_buffer") {}
+        staging_(team, std::max(chunk_, slice_ * team.size), "the buffers of shm_buffer",
+                 StagingBuffers<T>::beside_flag, std::bit_floor(arguments[buffer_count])) {}
 
   void run(const Call& call) override {
     switch (call.collective) {
@@ -65,7 +74,11 @@ class SharedBuffer final : public Plan {
         break;
       case Collective::reduce_scatter:
       case Collective::reduce_scatter_block:
-        in_steps<&SharedBuffer::reduce_scatter>(call, call.in_blocks.block_bytes(), slice_);
+        if (call.in_blocks.vary()) {
+          in_steps<&SharedBuffer::reduce_scatter_varying>(call, largest_block(call), slice_);
+        } else {
+          in_steps<&SharedBuffer::reduce_scatter>(call, call.in_blocks.block_bytes(), slice_);
+        }
         break;
       case Collective::barrier: break;
     }
@@ -162,6 +175,42 @@ class SharedBuffer final : public Plan {
     staging_.all_have_begun(step);
   }
 
+  std::size_t largest_block(const Call& call) const {
+    std::size_t bytes = 0;
+    for (int rank = 0; rank < team_.size; ++rank)
+      bytes = std::max(bytes, call.in_blocks[rank].bytes);
+    return bytes;
+  }
+
+  /// Each slice has room for a part of the largest block. In place, a rank posts its own too, since
+  /// its result may overlap that.
+  void reduce_scatter_varying(const Call& call, Step step, Extent part) {
+    const auto within = [&](ConstBytes block) {
+      const std::size_t offset = std::min(part.offset, block.size());
+      return Extent{offset, std::min(part.bytes, block.size() - offset)};
+    };
+    const auto part_for = [&](int rank) {
+      return within(call.in_block(rank)).of(call.in_block(rank));
+    };
+    const std::size_t post_bytes = part.bytes * team_.size;
+    std::byte* post = staging_.claim(step, post_bytes, staging_.everyone());
+    for (int rank = 0; rank < team_.size; ++rank) {
+      if (rank != team_.rank || in_place(call))
+        team_.copy(post + rank * part.bytes, part_for(rank));
+    }
+    staging_.publish(step);
+
+    const Extent result = within(call.in_block(team_.rank));
+    const Extent slice{team_.rank * part.bytes, result.bytes};
+    const ConstBytes own =
+        in_place(call) ? slice.of(ConstBytes{post, post_bytes}) : part_for(team_.rank);
+    combine_posts(
+        team_, staging_, step, post_bytes, team_.size,
+        [&](int, ConstBytes posted) { return slice.of(posted); }, own,
+        call.out.data() + result.offset, call);
+    staging_.all_have_begun(step);
+  }
+
   /// Whether a reduction in place writes its first result before it has read this rank's operand.
   bool overwrites_own(const Call& call) const { return team_.rank > 1 && in_place(call); }
 
@@ -229,7 +278,7 @@ void add_shared_buffer(Registry& registry) {
            {allgather, "Each rank copies from every shared buffer", "ring"},
            {scatter, "Each rank copies its part of the root's shared buffer", "linear_nb"},
            {alltoall, "Each rank copies its part of every shared buffer", "linear"},
-           {reduce_scatter, "Each rank combines its part of every shared buffer", "butterfly"},
+           {reduce_scatter, "Each rank combines its part of every shared buffer"},
            {reduce_scatter_block, "Each rank combines its part of every shared buffer"},
            {exscan, "Each rank combines out of the lower ranks' shared buffers"},
        }) {
@@ -237,8 +286,10 @@ void add_shared_buffer(Registry& registry) {
                   "shm_buffer",
                   entry.summary,
                   On::template direct<SharedBuffer>(),
-                  {buffer_chunk},
-                  falls_back_to(entry.if_blocks_vary, unless_blocks_equal)});
+                  {buffer_chunk, buffer_count},
+                  [fallback = entry.if_blocks_vary](const Shape& shape, const Arguments&) {
+                    return fallback.empty() ? std::nullopt : unless_blocks_equal(shape, fallback);
+                  }});
   }
 }
 

@@ -29,12 +29,15 @@ class StagingBuffers {
   using Readers = std::span<const int>;
 
   static constexpr std::size_t beside_flag = line_bytes - sizeof(Word);
+  static constexpr std::size_t least_buffers = 4;
 
+  /// `buffers` is a power of two, up to the number of flags.
   StagingBuffers(const Team<T>& team, std::size_t buffer_bytes, std::string_view label,
-                 std::size_t inline_bytes = beside_flag)
+                 std::size_t inline_bytes = beside_flag, std::size_t buffers = least_buffers)
       : team_(team),
         buffer_stride_(round_up(buffer_bytes, padded_word_bytes) + padded_word_bytes),
         inline_bytes_(inline_bytes),
+        last_buffer_(buffers - 1),
         parts_(team.allocate_parts(buffers_at + buffers * buffer_stride_, label)),
         ranks_(team.size),
         finished_(team.size) {
@@ -56,7 +59,7 @@ class StagingBuffers {
   /// Waits until this rank's post can be written, and returns the address for its payload.
   std::byte* claim(Step step, std::size_t bytes, Readers readers) {
     reuse(flag_uses_[step % flags], {step, readers});
-    if (bytes > inline_bytes_) reuse(buffer_uses_[step % buffers], {step, readers});
+    if (bytes > inline_bytes_) reuse(buffer_uses_[step & last_buffer_], {step, readers});
     return payload(team_.rank, step, bytes);
   }
 
@@ -87,7 +90,7 @@ class StagingBuffers {
 
   std::byte* payload(int owner, Step step, std::size_t bytes) const {
     if (bytes <= inline_bytes_) return flag_line(owner, step) + sizeof(Word);
-    return parts_[owner] + buffers_at + step % buffers * buffer_stride_;
+    return parts_[owner] + buffers_at + (step & last_buffer_) * buffer_stride_;
   }
 
   /// Announces that this rank has finished reading all posts up to and including `step`.
@@ -107,7 +110,6 @@ class StagingBuffers {
 
  private:
   static constexpr std::size_t flags = 16;
-  static constexpr std::size_t buffers = 4;
   static constexpr std::size_t flags_at = padded_word_bytes;
   static constexpr std::size_t buffers_at = flags_at + flags * padded_word_bytes;
   /// The prefetch depth: about the number of cache misses that a core keeps in flight.
@@ -144,13 +146,14 @@ class StagingBuffers {
   Team<T> team_;
   std::size_t buffer_stride_;
   std::size_t inline_bytes_;
+  std::size_t last_buffer_;
   SharedParts<T> parts_;
   std::vector<int> ranks_;
   Step step_ = 0;
   std::size_t call_bytes_ = 0;
   std::uint64_t checksum_ = 0;
   std::array<Use, flags> flag_uses_;
-  std::array<Use, buffers> buffer_uses_;
+  std::array<Use, flags> buffer_uses_;
   std::vector<Step> finished_;
   Step all_finished_ = 0;
 };

@@ -92,7 +92,6 @@ TEST_CASE("a faulty profile is refused with the place of the fault") {
   CHECK_THAT(rules("ranks=99 -> chian\nchain"),
              Catch::StartsWith("mine:3: bcast: unknown bcast algorithm 'chian'"));
   CHECK(rules("ranks=4\t->\tchain,\t4K\tbinomial") == "(accepted)");
-  CHECK(rules("ranks=5.. -> chain") == "mine has no bcast rule for 4 ranks and 0 bytes");
 
   const auto [text, message] = GENERATE(table<std::string, std::string>({
       {"version = 2", "mine:1: version: this shmsim reads up to version 1"},
@@ -123,7 +122,9 @@ TEST_CASE("a file's settings do what --set does, and --set overrides them") {
         "knomial:radix=8");
 }
 
-TEST_CASE("any rules are refused, or choose an algorithm that they name") {
+TEST_CASE(
+    "any rules are refused, choose an algorithm that they name, or leave the call to the included "
+    "profile") {
   std::mt19937 random(1);
   const std::vector<std::string> pieces{"ranks=", "bytes=", "..",    "4",      "1K ",
                                         " ",      "!",      "cma ",  "->",     ",",
@@ -136,8 +137,11 @@ TEST_CASE("any rules are refused, or choose an algorithm that they name") {
     CAPTURE(text);
     refusal_of([&] {
       const Selection selection = with_bcast_rules(text).select({bcast, 4, 64});
-      REQUIRE(selection.ran().algorithm->name == "chain");
-      ++accepted;
+      if (selection.ran().algorithm->name == "chain") {
+        ++accepted;
+      } else {
+        REQUIRE(selection.ran() == with_bcast_rules("").select({bcast, 4, 64}).ran());
+      }
     });
   }
   CHECK(accepted > 10);

@@ -17,6 +17,7 @@ TEST_CASE("a real library gives the rows of a simulation, for every operation th
   const auto [wrapper, profile] =
       GENERATE(std::pair("mpicc.openmpi", "openmpi-4.1"), std::pair("mpicc.mpich", "mpich-4-ucx"));
   const auto ending = shell_with_mpi(fmt::format(R"(
+    export OMPI_MCA_osc=^rdma # In Open MPI 4.1 it crashes in a compare-and-swap of 8 bytes.
     cases="--op pingpong,bandwidth,message_rate,barrier,bcast,reduce,allreduce,gather,scatter,allgather
            --op alltoall,reduce_scatter,scan,reduce_scatter_block,exscan,comm_split,comm_dup,put,get
            --op bibandwidth,multi_bandwidth,multi_pingpong,gatherv,scatterv,allgatherv,alltoallv
@@ -126,6 +127,21 @@ TEST_CASE("a case that crashes the job fails alone, with the job's words") {
   if (!ending) return;
   CHECK(ending->out == "1\nbytes,latency_us\n8,8\n16,\n32,32\n");
   CHECK_THAT(ending->err, Catch::Contains("ended with status 3") && Catch::Contains("it crashed"));
+}
+
+TEST_CASE("a file that the real library would misread is simulated with a note, and not run") {
+  const auto ending = shell_with_mpi(R"(set +e
+    printf 'btl_vader_eager_limit = 8192\r\n' >dos.conf
+    printf '\357\273\277{"collective=bcast": {"algorithm=MPIR_Bcast_intra_binomial": {}}}' >marked.json
+    try() {
+      "$shmsim" simulate --library $2 --set $3 --ranks 2 --bytes 8 2>&1 | grep -c "note: .*; save it"
+      "$shmsim" run --mpi $1 --set $3 --bytes 8; echo $?
+    }
+    try mpicc.openmpi openmpi-4.1 mca_base_param_files=dos.conf
+    try mpicc.mpich mpich-4-ucx MPIR_CVAR_COLL_SELECTION_TUNING_JSON_FILE=marked.json)");
+  if (!ending) return;
+  INFO(ending->err);
+  CHECK(ending->out == "1\n2\n1\n2\n");
 }
 
 TEST_CASE("no rank outlives shmsim") {

@@ -28,7 +28,8 @@ for word; do
   case $word in
     op=* | bytes=* | barriers=*) eval "$word" ;;
     time) {}
-      printf '@shmsim calls 9\n@shmsim latency 1 1\n@shmsim cpu_share 1 1\n@shmsim call_us %s %s\n' $us $us ;;
+      printf '@shmsim calls 9\n@shmsim latency 1 1\n@shmsim cpu_share 1 1\n@shmsim compute_us 0 0\n'
+      printf '@shmsim pure_us 0 0\n@shmsim call_us %s %s\n' $us $us ;;
   esac
 done
 )sh",

@@ -86,9 +86,8 @@ double time_reduction(Comm& comm, ReductionProbe probe, int trials, Content cont
   const PrivateBlock operand(endpoint, probe.bytes, content);
   const PrivateBlock result(endpoint, probe.bytes, content);
   Stopwatch stopwatch(comm.transport());
-  const auto reduce = [&] {
-    endpoint.combine(result.data(), operand, result, Type::float32, Operator::sum);
-  };
+  const Call call = Call::allreduce(operand, result, Type::float32, Operator::sum);
+  const auto reduce = [&] { comm.combine(result, operand, result, call); };
   return median_of(trials, [&](int /*number*/) { return stopwatch.ns_of(reduce); });
 }
 

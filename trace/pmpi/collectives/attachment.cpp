@@ -6,6 +6,8 @@
 #include "shmsim/algorithms/collectives/common.hpp"
 #include "shmsim/algorithms/collectives/shared/shared_algorithms.hpp"
 #include "shmsim/base/posix.hpp"
+#include "shmsim/models/machine/processor.hpp"
+#include "shmsim/models/machine/relatives.hpp"
 #include "shmsim/native/transport.hpp"
 
 namespace shmsim::pmpi {
@@ -19,7 +21,7 @@ Registry& new_registry() {
   return *registry;
 }
 
-Location current_location() {
+Whereabouts current_whereabouts() {
   hwloc_topology_t tree = nullptr;
   if (hwloc_topology_init(&tree) != 0) fail("start hwloc");
   const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology*)> owner(tree,
@@ -35,8 +37,9 @@ Location current_location() {
         hwloc_get_next_obj_covering_cpuset_by_type(tree, thread->cpuset, type, nullptr);
     return container != nullptr ? static_cast<int>(container->logical_index) : 0;
   };
-  return {part(HWLOC_OBJ_PU), part(HWLOC_OBJ_CORE), part(HWLOC_OBJ_L3CACHE),
-          part(HWLOC_OBJ_NUMANODE), part(HWLOC_OBJ_PACKAGE)};
+  return {{part(HWLOC_OBJ_PU), part(HWLOC_OBJ_CORE), part(HWLOC_OBJ_L3CACHE),
+           part(HWLOC_OBJ_NUMANODE), part(HWLOC_OBJ_PACKAGE)},
+          nearest_relative(processor_of(tree))};
 }
 
 Attachment::Attachment(const native::Job& job, const AbstractLibrary& library,

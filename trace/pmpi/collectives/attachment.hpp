@@ -15,8 +15,13 @@ namespace shmsim::pmpi {
 /// The built-in algorithms and queues, for the native back end.
 Registry& new_registry();
 
+struct Whereabouts {
+  Location location;
+  std::string_view nearest_preset;  ///< Empty if the processor is unlike all of them.
+};
+
 /// Where the calling thread runs now.
-Location current_location();
+Whereabouts current_whereabouts();
 
 /// A shmsim communicator, with its own queues, over the ranks of one MPI communicator. It cannot be
 /// derived from a parent, since that would need the parent's other ranks to take part.

@@ -23,11 +23,12 @@ bool on_any_rank(MPI_Comm comm, bool own) {
   return any != 0;
 }
 
-Dispatcher::Dispatcher(std::string_view name, JobLibrary library)
+Dispatcher::Dispatcher(std::string_view name, JobLibrary library, Location location)
     : name_(name),
       library_(std::move(library)),
       node_(ask<MPI_Comm>(REAL(Comm_split_type), MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0,
                           MPI_INFO_NULL)),
+      location_(location),
       oversubscribed_(is_oversubscribed(node_)) {}
 
 void Dispatcher::add(MPI_Comm comm) {

@@ -19,8 +19,8 @@ bool on_any_rank(MPI_Comm comm, bool own);
 
 class Dispatcher {
  public:
-  /// Collective over the job. `name` is the profile's name as the user gave it.
-  Dispatcher(std::string_view name, JobLibrary library);
+  /// Collective over the job. `name` says whose tables the library has.
+  Dispatcher(std::string_view name, JobLibrary library, Location location);
 
   void add(MPI_Comm comm);
   /// Later calls on `comm` go to the real library.
@@ -58,7 +58,7 @@ class Dispatcher {
   std::string name_;
   JobLibrary library_;
   MPI_Comm node_;
-  Location location_ = current_location();
+  Location location_;
   bool oversubscribed_;
   bool has_explained_failure_ = false;
   int attachments_made_ = 0;

@@ -24,9 +24,11 @@ std::string gap_in_checks(const LoadedPlugin& plugin, int ranks, std::size_t byt
 
 }  // namespace
 
-Library load_library(const Registry& registry, std::string_view name, std::string_view settings) {
+Library load_library(const Registry& registry, std::string_view name, std::string_view settings,
+                     const DecisionTables& tables) {
   Profile profile = load_profile(name);
   profile.host_has_xpmem = false;
+  profile.choose_by(tables.rules);
   std::vector<Setting> others;
   for (const std::string_view text : split(settings, ';')) {
     if (text.empty()) continue;

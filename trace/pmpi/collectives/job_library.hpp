@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "shmsim/algorithms/profiles/library.hpp"
+#include "shmsim/models/machine/machine.hpp"
 #include "shmsim/native/deployed_plugin.hpp"
 
 namespace shmsim::pmpi {
@@ -22,7 +23,8 @@ struct LoadedPlugin {
 
 /// `name` is a built-in profile, or a file that `tune` wrote. `settings` has `KEY=VALUE` with
 /// semicolons between them, where a collective as the key forces its algorithm. Throws InputError.
-Library load_library(const Registry& registry, std::string_view name, std::string_view settings);
+Library load_library(const Registry& registry, std::string_view name, std::string_view settings,
+                     const DecisionTables& tables);
 
 class JobLibrary final : public AbstractLibrary {
  public:

@@ -65,12 +65,31 @@ std::string_view reason_to_pass_everything_on() {
   return {};
 }
 
-/// Throws InputError on each rank whose digest is not that of rank 0. Ranks that ran different
-/// algorithms or queues would deadlock, or compute wrong results.
-void require_same_on_all(const std::string& own, std::string_view complaint) {
-  std::string first = own;
+bool is_same_as_on_rank_0(const std::string& own_digest) {
+  std::string first = own_digest;
   REAL(Bcast)(first.data(), static_cast<int>(first.size()), MPI_CHAR, 0, MPI_COMM_WORLD);
-  if (own != first) throw InputError("{}", complaint);
+  return own_digest == first;
+}
+
+/// Ranks that ran different algorithms or queues would deadlock, or compute wrong results.
+void require_same_on_all(const std::string& own_digest, std::string_view complaint) {
+  if (!is_same_as_on_rank_0(own_digest)) throw InputError("{}", complaint);
+}
+
+/// A job on several kinds of processor gets no tables, unless it names a machine.
+DecisionTables load_same_tables(const Registry& registry, std::string_view nearest_preset) {
+  const std::string_view machine = setting("SHMSIM_MACHINE", "");
+  if (!on_any_rank(MPI_COMM_WORLD, !machine.empty())) {
+    const bool differ = on_any_rank(MPI_COMM_WORLD, !is_same_as_on_rank_0(digest(nearest_preset)));
+    return differ ? DecisionTables{} : preset_tables(nearest_preset);
+  }
+  const DecisionTables tables = machine.empty() ? DecisionTables{} : load_machine(machine).tables();
+  blaming(machine, [&] { check_machine_rules(registry, tables.rules); });
+  std::string text;
+  for (const auto& [collective, rules] : tables.rules)
+    text += fmt::format("{}={}", collective, rules);
+  require_same_on_all(digest(text), "the ranks have different values, or different files");
+  return tables;
 }
 
 /// Only this variable makes a job load code. The files may lie at different paths on each rank.
@@ -89,12 +108,13 @@ std::vector<LoadedPlugin> load_same_plugins(Registry& registry) {
   return plugins;
 }
 
-Library load_same_library(const Registry& registry, std::string_view name) {
+Library load_same_library(const Registry& registry, std::string_view name,
+                          const DecisionTables& tables) {
   const std::string_view settings = setting("SHMSIM_SET", "");
   try {
     std::optional<Library> library;
-    const std::string files =
-        digest_of_files_read_by([&] { library.emplace(load_library(registry, name, settings)); });
+    const std::string files = digest_of_files_read_by(
+        [&] { library.emplace(load_library(registry, name, settings, tables)); });
     require_same_on_all(digest(fmt::format("{}\n{}\n{}", files, name, settings)),
                         "the ranks have different values, or different files");
     return std::move(*library);
@@ -128,8 +148,15 @@ void start_dispatching() {
   Registry& registry = new_registry();
   std::vector<LoadedPlugin> plugins =
       blaming("SHMSIM_PLUGINS", [&] { return load_same_plugins(registry); });
+  const Whereabouts here = current_whereabouts();
+  const DecisionTables tables =
+      blaming("SHMSIM_MACHINE", [&] { return load_same_tables(registry, here.nearest_preset); });
+  Library library = load_same_library(registry, name, tables);
+  const std::string title = library.profile().machine_tables == Profile::Tables{}
+                                ? std::string(name)
+                                : fmt::format("{} for {}", name, tables.machine);
   dispatcher =
-      new Dispatcher(name, {load_same_library(registry, name), std::move(plugins), is_first});
+      new Dispatcher(title, {std::move(library), std::move(plugins), is_first}, here.location);
   at_finalize(stop_dispatching);
 }
 

@@ -201,7 +201,7 @@ void Recorder::abandon(MPI_Request request) {
   REAL(Request_get_status)(request, &is_complete, &status);
   auto& [action, messages] = found->second;
   // Only its status tells whether a receive was cancelled, and what a wildcard has matched.
-  if (is_complete != 0 && !(action && action->kind == Kind::start_send)) {
+  if (is_complete != 0 && (!action || action->kind != Kind::start_send)) {
     return end(request, status);
   }
   if (action) messages.push_back(*action);
