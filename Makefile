@@ -44,7 +44,7 @@ bench:
 	@cmake/install-packages build bench
 	cmake --preset bench
 	cmake --build --preset bench --parallel $(JOBS)
-	build/bench/compare $(ARGS)
+	build/compare $(ARGS)
 
 accuracy:
 	@cmake/install-packages build bench accuracy

@@ -37,6 +37,8 @@ file(CONFIGURE OUTPUT hosts CONTENT "${hosts}")
 add_executable(compare main.cpp full_node.cpp command.cpp ratios.cpp rank_pair.cpp against_mpi.cpp
                        against_smpi.cpp armci.cpp commands.cpp own_choice.cpp predicted.cpp)
 shmsim_unity_build(compare)
+# Like shmsim, it finds the preloaded libraries beside itself.
+set_target_properties(compare PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(compare PRIVATE shmsim::tools CLI11::CLI11)
 target_compile_definitions(compare PRIVATE
   SHMSIM="$<TARGET_FILE:shmsim>"
