@@ -24,7 +24,8 @@ Report derive(const Invocation& invocation) {
   Resolver resolver(invocation.registry, Backend::simulated);
   const Case asked = scenario.cases(invocation.registry).front();
   Machine machine = *resolver.machine_of(asked);
-  machine.set_tables(derive_tables(machine, scenario.controls().workers, invocation.on_progress));
+  const auto tables_of = invocation.options.contains("xpmem") ? derive_xpmem_tables : derive_tables;
+  machine.set_tables(tables_of(machine, scenario.controls().workers, invocation.on_progress));
   return {format_tables_file(machine, as_seen_from(invocation.output, asked.machine.text)),
           resolver.notes()};
 }
@@ -32,16 +33,18 @@ Report derive(const Invocation& invocation) {
 }  // namespace
 
 Command derive_command() {
-  return {.name = "derive",
-          .summary = "What should shmsim's own library choose on this machine?",
-          .keys = {"machine", "jobs"},
-          .product = Product::other,
-          .description =
-              "All built-in algorithms are simulated, up to a rank on each core. The result is a "
-              "machine file that includes the given one, and has the winners as its tables. "
-              "`calibrate` does this for the host.",
-          .examples = {"--machine node.xml -o node.toml", "--machine mine.toml -o derived.toml"},
-          .perform = derive};
+  return {
+      .name = "derive",
+      .summary = "What should shmsim's own library choose on this machine?",
+      .keys = {"machine", "jobs"},
+      .own_options = {{"xpmem", "", "Add tables for --set xpmem=on to those that the machine has"}},
+      .product = Product::other,
+      .description =
+          "All built-in algorithms are simulated, up to a rank on each core. The result is a "
+          "machine file that includes the given one, and has the winners as its tables. "
+          "`calibrate` does this for the host.",
+      .examples = {"--machine node.xml -o node.toml", "--machine mine.toml -o derived.toml"},
+      .perform = derive};
 }
 
 }  // namespace shmsim::cli

@@ -8,7 +8,8 @@ set -eu
 presets=$(cd "$(dirname "$0")" && pwd)
 shmsim=${SHMSIM:-$presets/../../build/shmsim}
 
-for name in ${*:-$(basename -s .toml "$presets"/*.toml)}; do
+# A preset without a file of tables has those of its relative.
+for name in ${*:-$(basename -s .toml "$presets"/tables/*.toml)}; do
   machine=$("$shmsim" derive --machine "$name")
   printf '%s\n' "$machine" | awk '/^\[/ { wanted = $0 == "[tables]" } wanted && NF' >"$presets/tables/$name.toml"
 done

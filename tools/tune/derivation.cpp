@@ -30,7 +30,16 @@ constexpr auto own_choices = std::to_array<std::string_view>(
     {"shm_central", "shm_dissemination", "shm_dissemination:radix=4", "shm_dissemination:radix=8",
      "shm_buffer", "shm_buffer:chunk=8K:buffers=16", "shm_buffer:chunk=128K", "shm_tree",
      "shm_tree:radix=4:chunk=16K", "shm_tree:radix=2:chunk=32K", "shm_partitioned",
-     "shm_partitioned:chunk=512K", "cma_throttled", "cma_throttled:throttle=16", "cma_exchange"});
+     "shm_partitioned:chunk=512K", "cma_throttled", "cma_throttled:throttle=16",
+     "cma_throttled:throttle=4096", "cma_exchange", "cma_tree", "cma_tree:radix=2:chunk=64K",
+     "cma_partitioned"});
+
+bool refuses_uneven_blocks(const Choice& choice) {
+  const Algorithm& algorithm = *choice.algorithm;
+  const Shape uneven{
+      .collective = algorithm.collective, .ranks = 4, .bytes = mib, .blocks_vary = true};
+  return algorithm.refuses && algorithm.refuses(uneven, choice.arguments);
+}
 
 std::vector<std::string> competitors(const Registry& registry, Collective collective) {
   std::vector<std::string> choices;
@@ -42,6 +51,12 @@ std::vector<std::string> competitors(const Registry& registry, Collective collec
   }
   // It refuses more ranks without a fall-back, and other algorithms send the same message.
   std::erase(choices, "two_proc");
+  // Its rules also take uneven blocks, for which a fall-back can be many times slower.
+  if (collective == Collective::reduce_scatter) {
+    std::erase_if(choices, [&](const std::string& choice) {
+      return refuses_uneven_blocks(registry.parse(collective, choice));
+    });
+  }
   return choices;
 }
 
@@ -52,12 +67,16 @@ struct RankRange {
 };
 
 /// Many algorithms favour powers of two, so each has a rule of its own. Another rule covers the
-/// counts between two of them. The last is that of the full node, with or without SMT.
-std::vector<RankRange> rank_ranges(int cores) {
+/// counts between two of them. The last is that of the full node, and reaches to twice as many for
+/// SMT.
+std::vector<RankRange> rank_ranges(Collective collective, int cores) {
+  // Twice as many ranks would make an alltoall take longer to simulate than all else together.
+  constexpr int most_in_alltoall = 144;
+  const int last = collective == Collective::alltoall ? std::min(cores, most_in_alltoall) : cores;
   std::vector<RankRange> ranges;
-  for (int power = 2; power <= cores; power *= 2) {
+  for (int power = 2; power <= last; power *= 2) {
     ranges.push_back({power, power});
-    if (cores > power) ranges.push_back({cores < 2 * power ? cores : power * 3 / 2, 2 * power - 1});
+    if (last > power) ranges.push_back({last < 2 * power ? last : power * 3 / 2, 2 * power - 1});
   }
   ranges.back().most = 2 * cores;
   return ranges;
@@ -66,18 +85,22 @@ std::vector<RankRange> rank_ranges(int cores) {
 /// Beyond this many ranks, one that is spread over the node has the rules of one that is packed.
 constexpr int most_spread_ranks = 16;
 
-std::vector<std::size_t> raced_sizes(Collective collective) {
+std::vector<std::size_t> raced_sizes(Collective collective, std::size_t ranks) {
   if (collective == Collective::barrier) return {0};
+  // Beyond this many bytes between all pairs, memory is the limit and simulation is slow.
+  constexpr std::size_t most_traffic = std::size_t{1} << 32;
+  const bool all_pairs = collective == Collective::allgather || collective == Collective::alltoall;
+  const std::size_t largest = all_pairs ? std::min(mib, most_traffic / (ranks * ranks)) : mib;
   std::vector<std::size_t> sizes;
-  for (std::size_t bytes = 16; bytes <= mib; bytes *= 4) sizes.push_back(bytes);
+  for (std::size_t bytes = 16; bytes <= largest; bytes *= 4) sizes.push_back(bytes);
   return sizes;
 }
 
 /// Derives the table of one collective.
 class TableDerivation {
  public:
-  TableDerivation(Machine machine, Collective collective)
-      : machine_(std::move(machine)), collective_(collective) {}
+  TableDerivation(Machine machine, Collective collective, Protocol single_copy)
+      : machine_(std::move(machine)), collective_(collective), single_copy_(single_copy) {}
 
   std::string rules() {
     const int cores = static_cast<int>(machine_.topology().cores.size());
@@ -86,8 +109,10 @@ class TableDerivation {
     Race packed(choices);
     Race spread(choices);
     Level last_span = Level::core;
-    for (const auto& [ranks, most] : rank_ranges(cores)) {
-      const std::string counts = fmt::format("ranks=..{}", most);
+    for (const auto& [ranks, most] : rank_ranges(collective_, cores)) {
+      const bool skips_counts = most > ranks && std::has_single_bit(static_cast<unsigned>(ranks));
+      const std::string counts =
+          fmt::format("ranks=..{}{}", most, skips_counts ? " power_of_two" : "");
       const Series series = series_of(ranks, "core");
       const Level span = span_of(series);
       const bool has_both = span < widest && ranks <= most_spread_ranks;
@@ -118,9 +143,10 @@ class TableDerivation {
     scenario.set_option("machine", {"host"});
     scenario.set_option("op", {op});
     scenario.set_option("placement", {placement});
+    if (single_copy_ == Protocol::xpmem) scenario.set_option("set", {"xpmem=on"});
     scenario.set_numbers("ranks", {static_cast<std::size_t>(ranks)});
     scenario.set_numbers("bytes", {0});
-    return {resolver.resolve(scenario), raced_sizes(collective_)};
+    return {resolver.resolve(scenario), raced_sizes(collective_, ranks)};
   }
 
   void add_rule(const std::string& condition, Race& race, const Series& series, bool spans_more) {
@@ -136,19 +162,20 @@ class TableDerivation {
 
   Machine machine_;
   Collective collective_;
+  Protocol single_copy_;
   Registry registry_ = built_in_registry();
-  std::string rules_ = fmt::format("when nodes=1 cma{}\n", tuned_form(collective_));
+  std::string rules_ = fmt::format("when nodes=1 {}{}\n", name_of(single_copy_, protocol_names),
+                                   tuned_form(collective_));
 };
 
-}  // namespace
-
-DecisionTables derive_tables(Machine machine, int workers, const OnProgress& on_progress) {
+DecisionTables derive_with(Protocol single_copy, Machine machine, int workers,
+                           const OnProgress& on_progress) {
   DecisionTables tables{machine.name()};
   if (machine.topology().cores.size() < 2) return tables;
   for (const std::vector<Collective>& stage : derivation_stages()) {
     machine.set_tables(tables);
     const auto derive = [&](std::size_t index) {
-      return TableDerivation(machine, stage[index]).rules();
+      return TableDerivation(machine, stage[index], single_copy).rules();
     };
     const auto count = [&, before = tables.rules.size()](std::size_t done, std::size_t /*total*/) {
       if (on_progress) on_progress(before + done, collective_names.size());
@@ -160,6 +187,20 @@ DecisionTables derive_tables(Machine machine, int workers, const OnProgress& on_
       tables.rules[op] = *results[index].value;
     }
   }
+  return tables;
+}
+
+}  // namespace
+
+DecisionTables derive_tables(const Machine& machine, int workers, const OnProgress& on_progress) {
+  return derive_with(Protocol::cma, machine, workers, on_progress);
+}
+
+DecisionTables derive_xpmem_tables(const Machine& machine, int workers,
+                                   const OnProgress& on_progress) {
+  DecisionTables tables = derive_with(Protocol::xpmem, machine, workers, on_progress);
+  for (const auto& [op, rules] : machine.tables().rules)
+    tables.rules[op] += "when nodes=1..\n" + rules;
   return tables;
 }
 

@@ -23,8 +23,9 @@ class Race {
 
   explicit Race(std::vector<std::string> choices) : choices_(std::move(choices)) {}
 
-  /// Each series must have as many sizes as the last. The first lead starts at 0 bytes.
-  /// `spans_more` says that the ranks span a further level of the topology than the last time.
+  /// A series has the sizes of the last one, or only the first of them. The first lead starts at 0
+  /// bytes. `spans_more` says that the ranks span a further level of the topology than the last
+  /// time.
   std::vector<Lead> run(SeriesTimer& timer, const Candidates& candidates, bool spans_more);
 
  private:

@@ -1,5 +1,5 @@
 // Collectives in which ranks post the addresses of their buffers, and the kernel copies once
-// between private buffers, with no message at all.
+// between private buffers, with no message at all. With XPMEM the ranks make that copy themselves.
 //
 // The kernel serialises the pinning of one process's pages, so only a few ranks at a time access a
 // root's buffer (Chakraborty, Subramoni and Panda, "Contention-Aware Kernel-Assisted MPI
@@ -8,6 +8,7 @@
 #pragma once
 
 #include "shmsim/algorithms/collectives/common.hpp"
+#include "shmsim/algorithms/collectives/shared/peer_memory.hpp"
 #include "shmsim/algorithms/collectives/shared/staging_buffers.hpp"
 
 namespace shmsim::collectives {
@@ -31,7 +32,8 @@ class ThrottledCma final : public Plan {
   ThrottledCma(const Team<T>& team, const Arguments& arguments)
       : team_(team),
         throttle_(arguments.integer(cma_throttle)),
-        staging_(team, 0, "the flags of cma_throttled") {}
+        staging_(team, 0, "the flags of cma_throttled"),
+        peers_(team) {}
 
   void run(const Call& call) override {
     const bool gathers = call.collective == Collective::gather;
@@ -53,11 +55,10 @@ class ThrottledCma final : public Plan {
     if (at.relative() > throttle_) {
       staging_.await_finished(staging_.only(at.absolute(at.relative() - throttle_)), step);
     }
-    const int root = team_.comm.group().job_rank(call.root);
     if (gathers) {
-      team_.transport.write_remote(root, buffer + own.offset, call.in);
+      peers_.put(call.root, buffer + own.offset, call.in);
     } else {
-      team_.transport.read_remote(call.out, root, buffer + own.offset);
+      peers_.get(call.out, call.root, buffer + own.offset);
     }
     staging_.finish(step);
   }
@@ -66,13 +67,14 @@ class ThrottledCma final : public Plan {
   Team<T> team_;
   int throttle_;
   StagingBuffers<T> staging_;
+  PeerMemory<T> peers_;
 };
 
 template <Transport T>
 class CmaExchange final : public Plan {
  public:
   CmaExchange(const Team<T>& team, const Arguments& /*arguments*/)
-      : team_(team), staging_(team, 0, "the flags of cma_exchange") {}
+      : team_(team), staging_(team, 0, "the flags of cma_exchange"), peers_(team) {}
 
   void run(const Call& call) override {
     const Step step = staging_.next_step(call.out_blocks.block_bytes());
@@ -82,8 +84,8 @@ class CmaExchange final : public Plan {
     team_.copy(call.out_block(team_.rank).data(), wanted.of(call.in));
     for (int ahead = 1; ahead < team_.size; ++ahead) {
       const int peer = (team_.rank + ahead) % team_.size;
-      team_.transport.read_remote(call.out_block(peer), team_.comm.group().job_rank(peer),
-                                  await_address(team_, staging_, peer, step) + wanted.offset);
+      peers_.get(call.out_block(peer), peer,
+                 await_address(team_, staging_, peer, step) + wanted.offset);
     }
     staging_.finish(step);
     staging_.await_finished(staging_.everyone(), step);
@@ -92,12 +94,17 @@ class CmaExchange final : public Plan {
  private:
   Team<T> team_;
   StagingBuffers<T> staging_;
+  PeerMemory<T> peers_;
 };
+
+inline MaybeRefusal unless_single_copy(const Shape& shape, std::string_view fallback) {
+  return unless(shape.cma || shape.xpmem, "needs cross-memory attach", fallback);
+}
 
 inline auto unless_cma_fits(std::string_view if_blocks_vary) {
   return [=](const Shape& shape, const Arguments&) {
     return first_of(unless_blocks_equal(shape, if_blocks_vary),
-                    first_of(unless(shape.cma, "needs cross-memory attach", "shm_buffer"),
+                    first_of(unless_single_copy(shape, "shm_buffer"),
                              unless(!shape.swap_in_place, "needs separate buffers", "shm_buffer")));
   };
 }

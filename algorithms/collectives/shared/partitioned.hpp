@@ -17,6 +17,25 @@ inline constexpr Parameter min_partition{
     .min = line_bytes,
     .max = 16 * mib};
 
+/// A vector in one partition of whole lines for each rank. Those of the last ranks may be empty.
+class Partitions {
+ public:
+  Partitions(std::size_t bytes, int ranks, std::size_t least)
+      : bytes_(bytes), length_(std::max(least, round_up(divide_up(bytes, ranks), line_bytes))) {}
+
+  Extent operator[](int rank) const {
+    const std::size_t offset = std::min(bytes_, rank * length_);
+    return {offset, std::min(length_, bytes_ - offset)};
+  }
+
+  /// The number of partitions that are not empty.
+  std::size_t count() const { return divide_up(bytes_, length_); }
+
+ private:
+  std::size_t bytes_;
+  std::size_t length_;
+};
+
 template <Transport T>
 class PartitionedReduction final : public Plan {
  public:
@@ -32,14 +51,9 @@ class PartitionedReduction final : public Plan {
 
  private:
   void reduce(const Call& call, Extent chunk) {
-    const std::size_t length =
-        std::max(min_partition_, round_up(divide_up(chunk.bytes, team_.size), line_bytes));
-    const auto partition = [&](int rank) {
-      const std::size_t offset = std::min(chunk.bytes, rank * length);
-      return Extent{offset, std::min(length, chunk.bytes - offset)};
-    };
-    const auto workers = staging_.everyone().first(divide_up(chunk.bytes, length));
-    const Extent own = partition(team_.rank);
+    const Partitions partitions(chunk.bytes, team_.size, min_partition_);
+    const auto workers = staging_.everyone().first(partitions.count());
+    const Extent own = partitions[team_.rank];
     const ConstBytes in = chunk.of(call.in);
     const bool to_all = call.collective == Collective::allreduce;
 
@@ -51,7 +65,7 @@ class PartitionedReduction final : public Plan {
 
     // Every result is posted as if it were as long as the first.
     const Step results = staging_.next_step(call.in.size());
-    const std::size_t result_bytes = partition(0).bytes;
+    const std::size_t result_bytes = partitions[0].bytes;
     if (own.bytes > 0) {
       std::byte* result = staging_.claim(results, result_bytes,
                                          to_all ? staging_.everyone() : staging_.only(call.root));
@@ -63,7 +77,8 @@ class PartitionedReduction final : public Plan {
 
     if (to_all || team_.rank == call.root) {
       const auto copy_out = [&](int rank, const std::byte* result) {
-        team_.copy(partition(rank).of(chunk.of(call.out)).data(), {result, partition(rank).bytes});
+        team_.copy(partitions[rank].of(chunk.of(call.out)).data(),
+                   {result, partitions[rank].bytes});
       };
       copy_out(team_.rank, staging_.payload(team_.rank, results, result_bytes));
       staging_.await_each(workers, results, result_bytes,

@@ -24,6 +24,20 @@ class PeerMemory {
     single_copy_.read(to, team_.comm.group().job_rank(rank), from);
   }
 
+  /// Returns a rank's data where it lies if that can be mapped, and otherwise a copy in `space`.
+  ConstBytes fetch(int rank, RemoteAddress from, Bytes space) {
+    if (can_map() && !space.empty()) return {map(rank, from, space.size()), space.size()};
+    read(space, rank, from);
+    return space;
+  }
+
+  void get(Bytes to, int rank, RemoteAddress from) { team_.copy(to.data(), fetch(rank, from, to)); }
+
+  void put(int rank, RemoteAddress to, ConstBytes from) {
+    if (can_map() && !from.empty()) return team_.copy(map(rank, to, from.size()), from);
+    single_copy_.write(team_.comm.group().job_rank(rank), to, from);
+  }
+
  private:
   Team<T> team_;
   SingleCopy<T> single_copy_;

@@ -3,6 +3,8 @@
 
 #include "shmsim/algorithms/collectives/shared/acoll/acoll.hpp"
 #include "shmsim/algorithms/collectives/shared/cma_direct.hpp"
+#include "shmsim/algorithms/collectives/shared/cma_partitioned.hpp"
+#include "shmsim/algorithms/collectives/shared/cma_tree.hpp"
 #include "shmsim/algorithms/collectives/shared/flag_barriers.hpp"
 #include "shmsim/algorithms/collectives/shared/hierarchy.hpp"
 #include "shmsim/algorithms/collectives/shared/mvapich_shared.hpp"
@@ -24,6 +26,8 @@ void add_shared_algorithms(Registry& registry) {
   add_shared_tree<On>(registry);
   add_partitioned<On>(registry);
   add_cma_direct<On>(registry);
+  add_cma_tree<On>(registry);
+  add_cma_partitioned<On>(registry);
   add_hierarchical(registry);
 }
 

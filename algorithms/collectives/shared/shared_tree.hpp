@@ -13,6 +13,10 @@
 
 namespace shmsim::collectives {
 
+inline std::span<const int> children_of(const Tree& tree) {
+  return {tree.children.data(), tree.children.size()};
+}
+
 /// The upward and downward passes over a tree. The trees must outlive this object.
 template <Transport T>
 class TreePasses {
@@ -50,10 +54,6 @@ class TreePasses {
   }
 
  private:
-  static std::span<const int> children_of(const Tree& tree) {
-    return {tree.children.data(), tree.children.size()};
-  }
-
   void up(const Tree& tree, Step step, Extent part, const Call& call) {
     std::byte* result = tree.is_root()
                             ? part.of(call.out).data()
@@ -99,17 +99,37 @@ inline constexpr Parameter tree_radix{.name = "radix",
                                       .min = 1,
                                       .max = 4096};
 
+/// A communicator's trees that follow the node, one for each root.
+class NestedTrees {
+ public:
+  NestedTrees(const Comm& comm, const Arguments& arguments)
+      : comm_(comm), levels_(levels_of(arguments)), radix_(arguments.integer(tree_radix)) {}
+
+  const Tree& from(int root) {
+    const auto [place, is_new] = trees_.try_emplace(root);
+    if (is_new) {
+      place->second =
+          nested_tree(comm_, root, levels_, [&](Rooted at) { return Tree::kary(at, radix_); });
+    }
+    return place->second;
+  }
+
+ private:
+  const Comm& comm_;
+  std::vector<Level> levels_;
+  int radix_;
+  std::map<int, Tree> trees_;
+};
+
 template <Transport T>
 class SharedTree final : public Plan {
  public:
   SharedTree(const Team<T>& team, const Arguments& arguments)
-      : comm_(team.comm),
-        levels_(levels_of(arguments)),
-        radix_(arguments.integer(tree_radix)),
+      : trees_(team.comm, arguments),
         passes_(team, whole_lines(arguments[tree_chunk]), "the buffers of shm_tree") {}
 
   void run(const Call& call) override {
-    const Tree& tree = tree_from(call.root);
+    const Tree& tree = trees_.from(call.root);
     if (call.collective == Collective::bcast) {
       passes_.bcast(tree, call);
     } else if (call.collective == Collective::reduce) {
@@ -120,19 +140,7 @@ class SharedTree final : public Plan {
   }
 
  private:
-  const Tree& tree_from(int root) {
-    const auto [place, is_new] = trees_.try_emplace(root);
-    if (is_new) {
-      place->second =
-          nested_tree(comm_, root, levels_, [&](Rooted at) { return Tree::kary(at, radix_); });
-    }
-    return place->second;
-  }
-
-  const Comm& comm_;
-  std::vector<Level> levels_;
-  int radix_;
-  std::map<int, Tree> trees_;
+  NestedTrees trees_;
   TreePasses<T> passes_;
 };
 

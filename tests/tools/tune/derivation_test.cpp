@@ -48,6 +48,33 @@ TEST_CASE("derived tables are close to the best algorithm at sizes that were not
   }
 }
 
+TEST_CASE("tables for XPMEM apply only with it, and keep the machine's other rules") {
+  Machine machine =
+      parse_machine_file(std::string(two_dies) + "[tables]\nreduce = 'chain'\n", "two dies");
+  machine.set_tables(derive_xpmem_tables(machine, 0));
+  const TemporaryDirectory directory;
+  directory.write("base.toml", std::string(two_dies));
+  const std::string reduce = machine_with(directory, format_tables_file(machine, "base.toml")) +
+                             "op=reduce ranks=4 bytes=300000 ";
+  CHECK(ran_in(reduce) == "chain");
+  CHECK(ran_in(reduce + "set=xpmem=on") == "cma_partitioned");
+}
+
+TEST_CASE("no preset's table names an algorithm that falls back for uneven blocks or with SMT") {
+  for (const std::string_view preset : preset_names()) {
+    const Topology topology = load_machine(preset).topology();
+    const std::size_t cores = topology.cores.size();
+    for (const std::size_t ranks :
+         {cores / 2, cores, std::min(cores + 3, topology.threads.size())}) {
+      for (const char* call : {"reduce_scatter bytes=200004", "allgather bytes=8"}) {
+        const auto words = fmt::format("machine={} ranks={} op={}", preset, ranks, call);
+        CAPTURE(words);
+        CHECK(selection_of(case_of(words)).steps.size() == 1);
+      }
+    }
+  }
+}
+
 TEST_CASE("a profile's own rules come first, then the machine's, and then the general ones") {
   const TemporaryDirectory directory;
   const std::string node =
