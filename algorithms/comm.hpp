@@ -4,6 +4,7 @@
 #include <array>
 #include <memory>
 #include <span>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -161,11 +162,15 @@ class Comm {
   ContextIds& context_ids() const { return *context_ids_; }
 
  private:
-  /// Caches the last algorithm selection for a collective, since the next call is likely the same.
+  /// A cached selection of an algorithm. Selecting takes several times as long as a short call.
   struct Decision {
     Shape shape;
     std::optional<Choice> asked;
     Plan* plan = nullptr;
+
+    bool is_for(const Shape& call, const Choice* choice) const {
+      return shape == call && (choice != nullptr ? asked == *choice : !asked);
+    }
   };
 
   Comm(const Comm& parent, std::shared_ptr<Membership> membership, std::uint32_t context);
@@ -179,7 +184,8 @@ class Comm {
   [[noreturn]] void refuse_rank(int rank) const;
   void charge_elements(std::size_t elements) const;
   std::uint32_t highest_of(std::uint32_t own);
-  void decide(Decision& decision, Shape shape, const Choice* asked);
+  Plan& plan_for(const Shape& shape, const Choice* asked);
+  const Decision& decide(Shape shape, const Choice* asked);
   Plan& plan_for(const Choice& choice);
   std::unique_ptr<Comm> make_subcommunicator(std::span<const int> ranks, std::uint32_t context);
 
@@ -195,8 +201,8 @@ class Comm {
   std::shared_ptr<ContextIds> context_ids_;
   int calls_until_established_;
   std::vector<std::pair<Choice, std::unique_ptr<Plan>>> plans_;
-  /// One for each collective, and then for a bcast and a reduce whose root is not rank 0.
-  std::array<Decision, collective_names.size() + 2> decisions_;
+  std::unordered_multimap<std::size_t, Decision> decisions_;  // By the bytes of the shape.
+  std::array<const Decision*, collective_names.size()> last_decisions_{};
 };
 
 }  // namespace shmsim

@@ -48,11 +48,8 @@ std::size_t agreed_bytes(const Call& call, int ranks) {
   }
 }
 
-/// Other roots have decisions of their own, so that a root that rotates causes no new selection.
-std::size_t decision_index(const Shape& shape) {
-  if (shape.root_is_first) return static_cast<std::size_t>(shape.collective);
-  return collective_names.size() + (shape.collective == Collective::reduce ? 1 : 0);
-}
+/// Bounds the memory of a communicator whose calls keep having new sizes.
+constexpr std::size_t most_decisions = 1024;
 
 bool have_one_plan(const Choice& first, const Choice& second) {
   const Algorithm& one = *first.algorithm;
@@ -146,10 +143,23 @@ Shape Comm::shape_of(const Call& call) const {
           .root_is_first = root_is_first(call.collective, call.root)};
 }
 
-[[gnu::noinline, gnu::cold]] void Comm::decide(Decision& decision, Shape shape,
-                                               const Choice* asked) {
-  Plan& plan = plan_for(library_.select(shape, asked).ran());
-  decision = {shape, asked != nullptr ? std::optional(*asked) : std::nullopt, &plan};
+[[gnu::noinline]] const Comm::Decision& Comm::decide(Shape shape, const Choice* asked) {
+  for (auto [known, end] = decisions_.equal_range(shape.bytes); known != end; ++known) {
+    if (known->second.is_for(shape, asked)) return known->second;
+  }
+  if (decisions_.size() >= most_decisions) {
+    decisions_.clear();
+    last_decisions_ = {};
+  }
+  Decision decision{shape, asked != nullptr ? std::optional(*asked) : std::nullopt,
+                    &plan_for(library_.select(shape, asked).ran())};
+  return decisions_.emplace(shape.bytes, std::move(decision))->second;
+}
+
+Plan& Comm::plan_for(const Shape& shape, const Choice* asked) {
+  const Decision*& last = last_decisions_[static_cast<std::size_t>(shape.collective)];
+  if (last == nullptr || !last->is_for(shape, asked)) last = &decide(shape, asked);
+  return *last->plan;
 }
 
 [[gnu::flatten]] void Comm::run(const Call& call, const Choice* choice) {
@@ -158,16 +168,12 @@ Shape Comm::shape_of(const Call& call) const {
   const Shape shape = shape_of(call);
   if (calls_until_established_ > 0) --calls_until_established_;
 
-  Decision& last = decisions_[decision_index(shape)];
-  const bool same_choice = choice != nullptr ? last.asked == *choice : !last.asked;
-  if (last.plan == nullptr || !same_choice || last.shape != shape) {
-    decide(last, shape, choice);
-  }
+  Plan& plan = plan_for(shape, choice);
   // As in the MPI libraries, a call that all ranks know to be empty sends nothing.
-  const bool empty = last.shape.bytes == 0 && !last.shape.blocks_vary;
-  if (endpoint_.listener != nullptr) endpoint_.listener->began(Shape(last.shape), choice);
+  const bool empty = shape.bytes == 0 && !shape.blocks_vary;
+  if (endpoint_.listener != nullptr) endpoint_.listener->began(Shape(shape), choice);
   try {
-    if (!empty || call.collective == Collective::barrier) last.plan->run(call);
+    if (!empty || call.collective == Collective::barrier) plan.run(call);
   } catch (const NoSharedMemory& error) {
     // The call has begun, so the error is no longer recoverable. Other ranks may not know of it.
     throw RunError("{}", error.what());
