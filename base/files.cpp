@@ -15,6 +15,7 @@
 #include "shmsim/base/digest.hpp"
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/text.hpp"
+#include "shmsim/base/text_lines.hpp"
 #include "shmsim/base/units.hpp"
 
 namespace shmsim {
@@ -76,8 +77,6 @@ void note_role(const fs::path& path, std::set<fs::path>& own, const std::set<fs:
     throw InputError("{} is an input of this command, so it cannot take an output", path.string());
   }
 }
-
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 }  // namespace
 

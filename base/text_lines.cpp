@@ -18,7 +18,6 @@ bool TextLines::next() {
   ++number_;
 
   // Files that were joined with `cat` can have a byte-order mark in the middle.
-  constexpr std::string_view byte_order_mark = "\uFEFF";
   if (line_.starts_with(byte_order_mark)) line_.remove_prefix(byte_order_mark.size());
   return true;
 }

@@ -7,6 +7,8 @@
 
 namespace shmsim {
 
+inline constexpr std::string_view byte_order_mark = "\uFEFF";
+
 /// Iterates over lines that end in LF, CRLF or CR. A copy continues from the same line.
 class TextLines {
  public:
