@@ -1,6 +1,5 @@
 #include "shmsim/base/progress.hpp"
 
-#include <condition_variable>
 #include <csignal>
 
 #include <fmt/format.h>
@@ -18,17 +17,24 @@ void write_to_terminal(std::string_view text) {
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
 }
 
-/// Without a total, only the clock shows that the work goes on.
-std::string format_progress(std::size_t done, std::size_t total, double seconds) {
-  if (total == 0) return fmt::format("{:.0f} s", seconds);
-  return fmt::format("[{:<{}}] {} of {} cases, {:.0f} s", std::string(done * width / total, '#'),
-                     width, done, total, seconds);
+/// Formats on the stack. An allocator other than glibc's may keep its lock across a fork.
+void draw(std::size_t done, std::size_t total, double seconds) {
+  fmt::memory_buffer line;
+  line.append(erase_line);
+  // Without a total, only the clock shows that the work goes on.
+  if (total > 0) {
+    const std::size_t filled = done * width / total;
+    fmt::format_to(fmt::appender(line), "[{:#<{}}{:{}}] {} of {} cases, ", "", filled, "",
+                   width - filled, done, total);
+  }
+  fmt::format_to(fmt::appender(line), "{:.0f} s", seconds);
+  write_to_terminal({line.data(), line.size()});
 }
 
 }  // namespace
 
 void ProgressBar::show(std::size_t done, std::size_t total) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   done_ = done;
   total_ = total;
   if (drawer_.joinable() || isatty(STDERR_FILENO) != 1) return;
@@ -40,15 +46,19 @@ void ProgressBar::show(std::size_t done, std::size_t total) {
   pthread_sigmask(SIG_SETMASK, &all, &before);
   drawer_ = std::jthread([this](const std::stop_token& stop) { redraw_until(stop); });
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
+
+  // A thread allocates as it starts, and the caller's next step may be a fork.
+  changed_.wait(lock, [this] { return has_started_; });
 }
 
 void ProgressBar::redraw_until(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  std::condition_variable_any pause;
+  has_started_ = true;
+  changed_.notify_one();
   bool is_drawn = false;
-  while (!pause.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
+  while (!changed_.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
     const std::chrono::duration<double> elapsed = Clock::now() - start_;
-    write_to_terminal(std::string(erase_line) + format_progress(done_, total_, elapsed.count()));
+    draw(done_, total_, elapsed.count());
     is_drawn = true;
   }
   if (is_drawn) write_to_terminal(erase_line);

@@ -2,13 +2,15 @@
 #pragma once
 
 #include <chrono>
+#include <condition_variable>
 #include <cstddef>
 #include <mutex>
 #include <thread>
 
 namespace shmsim {
 
-/// A thread redraws the bar, so that its clock keeps running during a long case.
+/// A thread redraws the bar, so that its clock keeps running during a long case. That thread takes
+/// no lock that a forked worker needs.
 class ProgressBar {
  public:
   /// The bar is erased when this object ends.
@@ -21,6 +23,8 @@ class ProgressBar {
 
   Clock::time_point start_ = Clock::now();
   std::mutex mutex_;
+  std::condition_variable_any changed_;
+  bool has_started_ = false;
   std::size_t done_ = 0;
   std::size_t total_ = 0;
   std::jthread drawer_;
