@@ -184,7 +184,7 @@ class Comm {
   [[noreturn]] void refuse_rank(int rank) const;
   void charge_elements(std::size_t elements) const;
   std::uint32_t highest_of(std::uint32_t own);
-  Plan& plan_for(const Shape& shape, const Choice* asked);
+  Plan& selected_plan(const Shape& shape, const Choice* asked);
   const Decision& decide(Shape shape, const Choice* asked);
   Plan& plan_for(const Choice& choice);
   std::unique_ptr<Comm> make_subcommunicator(std::span<const int> ranks, std::uint32_t context);

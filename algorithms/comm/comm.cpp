@@ -156,7 +156,7 @@ Shape Comm::shape_of(const Call& call) const {
   return decisions_.emplace(shape.bytes, std::move(decision))->second;
 }
 
-Plan& Comm::plan_for(const Shape& shape, const Choice* asked) {
+Plan& Comm::selected_plan(const Shape& shape, const Choice* asked) {
   const Decision*& last = last_decisions_[static_cast<std::size_t>(shape.collective)];
   if (last == nullptr || !last->is_for(shape, asked)) last = &decide(shape, asked);
   return *last->plan;
@@ -168,7 +168,7 @@ Plan& Comm::plan_for(const Shape& shape, const Choice* asked) {
   const Shape shape = shape_of(call);
   if (calls_until_established_ > 0) --calls_until_established_;
 
-  Plan& plan = plan_for(shape, choice);
+  Plan& plan = selected_plan(shape, choice);
   // As in the MPI libraries, a call that all ranks know to be empty sends nothing.
   const bool empty = shape.bytes == 0 && !shape.blocks_vary;
   if (endpoint_.listener != nullptr) endpoint_.listener->began(Shape(shape), choice);

@@ -34,11 +34,17 @@ constexpr auto own_choices = std::to_array<std::string_view>(
      "cma_throttled:throttle=4096", "cma_exchange", "cma_tree", "cma_tree:radix=2:chunk=64K",
      "cma_partitioned"});
 
-bool refuses_uneven_blocks(const Choice& choice) {
+/// A rule also covers more than two ranks, and the uneven blocks of a reduce_scatter. For those
+/// blocks a fall-back can be many times slower.
+bool suits_a_rule(const Choice& choice) {
   const Algorithm& algorithm = *choice.algorithm;
-  const Shape uneven{
-      .collective = algorithm.collective, .ranks = 4, .bytes = mib, .blocks_vary = true};
-  return algorithm.refuses && algorithm.refuses(uneven, choice.arguments);
+  if (!algorithm.refuses) return true;
+  const Shape shape{.collective = algorithm.collective,
+                    .ranks = 4,
+                    .bytes = mib,
+                    .blocks_vary = algorithm.collective == Collective::reduce_scatter};
+  const std::optional<Refusal> refusal = algorithm.refuses(shape, choice.arguments);
+  return !refusal || (!refusal->fallback.empty() && !shape.blocks_vary);
 }
 
 std::vector<std::string> competitors(const Registry& registry, Collective collective) {
@@ -49,14 +55,9 @@ std::vector<std::string> competitors(const Registry& registry, Collective collec
       if (split(own, ':').front() == algorithm->name) choices.emplace_back(own);
     }
   }
-  // It refuses more ranks without a fall-back, and other algorithms send the same message.
-  std::erase(choices, "two_proc");
-  // Its rules also take uneven blocks, for which a fall-back can be many times slower.
-  if (collective == Collective::reduce_scatter) {
-    std::erase_if(choices, [&](const std::string& choice) {
-      return refuses_uneven_blocks(registry.parse(collective, choice));
-    });
-  }
+  std::erase_if(choices, [&](const std::string& choice) {
+    return !suits_a_rule(registry.parse(collective, choice));
+  });
   return choices;
 }
 

@@ -20,13 +20,6 @@ inline constexpr Parameter cma_throttle{.name = "throttle",
                                         .max = 4096};
 
 template <Transport T>
-RemoteAddress await_address(const Team<T>& team, const StagingBuffers<T>& staging, int owner,
-                            Step step) {
-  return read<RemoteAddress>(team.transport,
-                             staging.await(owner, step, sizeof(RemoteAddress)).data());
-}
-
-template <Transport T>
 class ThrottledCma final : public Plan {
  public:
   ThrottledCma(const Team<T>& team, const Arguments& arguments)
@@ -50,15 +43,15 @@ class ThrottledCma final : public Plan {
       return;
     }
 
-    const RemoteAddress buffer = await_address(team_, staging_, call.root, step);
+    const RemoteAddress buffer = staging_.await_address(call.root, step);
     const Rooted at{team_.rank, team_.size, call.root};
     if (at.relative() > throttle_) {
       staging_.await_finished(staging_.only(at.absolute(at.relative() - throttle_)), step);
     }
     if (gathers) {
-      peers_.put(call.root, buffer + own.offset, call.in);
+      peers_.write(call.root, buffer + own.offset, call.in);
     } else {
-      peers_.get(call.out, call.root, buffer + own.offset);
+      peers_.read(call.out, call.root, buffer + own.offset);
     }
     staging_.finish(step);
   }
@@ -84,11 +77,9 @@ class CmaExchange final : public Plan {
     team_.copy(call.out_block(team_.rank).data(), wanted.of(call.in));
     for (int ahead = 1; ahead < team_.size; ++ahead) {
       const int peer = (team_.rank + ahead) % team_.size;
-      peers_.get(call.out_block(peer), peer,
-                 await_address(team_, staging_, peer, step) + wanted.offset);
+      peers_.read(call.out_block(peer), peer, staging_.await_address(peer, step) + wanted.offset);
     }
-    staging_.finish(step);
-    staging_.await_finished(staging_.everyone(), step);
+    staging_.finish_together(step);
   }
 
  private:

@@ -10,12 +10,8 @@
 
 namespace shmsim::collectives {
 
-inline constexpr Parameter partition_segment{
-    .name = "segment",
-    .help = "Bytes of its partition that a rank combines at a time",
-    .preset = "16K",
-    .min = line_bytes,
-    .max = 16 * mib};
+inline constexpr Parameter partition_segment =
+    lines_parameter("segment", "Bytes of its partition that a rank combines at a time", "16K");
 
 template <Transport T>
 class CmaPartitioned final : public Plan {
@@ -51,9 +47,10 @@ class CmaPartitioned final : public Plan {
     } else {
       const Scratch result = team_.comm.scratch(own.bytes, call);
       combine_all(call, posted, own, result);
-      peers_.put(call.root, buffers_of(call.root, posted).out + own.offset, result);
+      const auto root = staging_.template await_address<Buffers>(call.root, posted);
+      peers_.write(call.root, root.out + own.offset, result);
     }
-    finish_together(posted);
+    staging_.finish_together(posted);
   }
 
   void allreduce(const Call& call, Step posted, const Partitions& partitions) {
@@ -64,10 +61,9 @@ class CmaPartitioned final : public Plan {
       const int peer = (team_.rank + ahead) % team_.size;
       const Extent part = partitions[peer];
       if (part.bytes == 0) continue;
-      peers_.get(part.of(call.out), peer,
-                 await_address(team_, staging_, peer, combined) + part.offset);
+      peers_.read(part.of(call.out), peer, staging_.await_address(peer, combined) + part.offset);
     }
-    finish_together(combined);
+    staging_.finish_together(combined);
   }
 
   /// In place, the result goes to the start of the vector, which other ranks read.
@@ -76,7 +72,7 @@ class CmaPartitioned final : public Plan {
     const Scratch spare = team_.comm.scratch(in_place(call) ? own.bytes : 0, call);
     const Bytes result = in_place(call) ? Bytes(spare) : call.out.first(own.bytes);
     combine_all(call, posted, own, result);
-    finish_together(posted);
+    staging_.finish_together(posted);
     team_.copy(call.out.data(), result);
   }
 
@@ -87,23 +83,14 @@ class CmaPartitioned final : public Plan {
       ConstBytes so_far = part.of(own.of(call.in));
       for (int ahead = 1; ahead < team_.size; ++ahead) {
         const int peer = (team_.rank + ahead) % team_.size;
-        const RemoteAddress operand = buffers_of(peer, posted).in + own.offset + part.offset;
+        const auto buffers = staging_.template await_address<Buffers>(peer, posted);
+        const RemoteAddress operand = buffers.in + own.offset + part.offset;
         team_.combine(part.of(result).data(), so_far,
                       peers_.fetch(peer, operand, space.first(part.bytes)), call);
         so_far = part.of(result);
       }
       team_.copy(part.of(result).data(), so_far);
     });
-  }
-
-  Buffers buffers_of(int rank, Step posted) const {
-    return read<Buffers>(team_.transport, staging_.await(rank, posted, sizeof(Buffers)).data());
-  }
-
-  /// A rank's buffers are in use until all others have finished.
-  void finish_together(Step step) {
-    staging_.finish(step);
-    staging_.await_finished(staging_.everyone(), step);
   }
 
   Team<T> team_;

@@ -7,12 +7,8 @@
 
 namespace shmsim::collectives {
 
-inline constexpr Parameter cma_tree_chunk{
-    .name = "chunk",
-    .help = "Bytes that a rank reads from its parent at a time",
-    .preset = "16K",
-    .min = line_bytes,
-    .max = 16 * mib};
+inline constexpr Parameter cma_tree_chunk =
+    lines_parameter("chunk", "Bytes that a rank reads from its parent at a time", "16K");
 
 template <Transport T>
 class CmaTree final : public Plan {
@@ -31,7 +27,7 @@ class CmaTree final : public Plan {
       const Bytes data = part.of(call.out);
       step = staging_.next_step(call.out.size());
       if (!tree.is_root()) {
-        peers_.get(data, tree.parent, await_address(team_, staging_, tree.parent, step));
+        peers_.read(data, tree.parent, staging_.await_address(tree.parent, step));
       }
       if (!tree.is_leaf()) {
         staging_.post(step, bytes_of(RemoteAddress::of(data.data())), children_of(tree));

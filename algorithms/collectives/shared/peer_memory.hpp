@@ -14,14 +14,19 @@ class PeerMemory {
 
   bool can_map() const { return single_copy_.protocol() == Protocol::xpmem; }
 
-  /// Mappings are kept, but the library still has to look one up each time.
   std::byte* map(int rank, RemoteAddress address, std::size_t bytes) {
-    team_.transport.charge(team_.comm.library().messaging().overheads.rendezvous);
+    look_up_mapping();
     return single_copy_.mapped(team_.comm.group().job_rank(rank), address, bytes);
   }
 
   void read(Bytes to, int rank, RemoteAddress from) {
+    if (can_map() && !to.empty()) look_up_mapping();
     single_copy_.read(to, team_.comm.group().job_rank(rank), from);
+  }
+
+  void write(int rank, RemoteAddress to, ConstBytes from) {
+    if (can_map() && !from.empty()) look_up_mapping();
+    single_copy_.write(team_.comm.group().job_rank(rank), to, from);
   }
 
   /// Returns a rank's data where it lies if that can be mapped, and otherwise a copy in `space`.
@@ -31,14 +36,12 @@ class PeerMemory {
     return space;
   }
 
-  void get(Bytes to, int rank, RemoteAddress from) { team_.copy(to.data(), fetch(rank, from, to)); }
-
-  void put(int rank, RemoteAddress to, ConstBytes from) {
-    if (can_map() && !from.empty()) return team_.copy(map(rank, to, from.size()), from);
-    single_copy_.write(team_.comm.group().job_rank(rank), to, from);
+ private:
+  /// Mappings are kept, but the library still has to look one up each time.
+  void look_up_mapping() {
+    team_.transport.charge(team_.comm.library().messaging().overheads.rendezvous);
   }
 
- private:
   Team<T> team_;
   SingleCopy<T> single_copy_;
 };

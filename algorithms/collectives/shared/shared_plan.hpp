@@ -111,14 +111,16 @@ void for_each_chunk(std::size_t bytes, std::size_t chunk_bytes, Visit visit) {
   }
 }
 
-/// The parameter for a shared buffer's size. The size is rounded down to whole cache lines, so it
-/// holds whole elements.
+/// A size that is rounded down to whole cache lines, so that it holds whole elements.
+constexpr Parameter lines_parameter(std::string_view name, std::string_view help,
+                                    std::string_view default_size) {
+  return {.name = name, .help = help, .preset = default_size, .min = line_bytes, .max = 16 * mib};
+}
+
+/// The parameter for a shared buffer's size.
 constexpr Parameter chunk_parameter(std::string_view default_size) {
-  return {.name = "chunk",
-          .help = "Bytes that a rank puts in shared memory at a time",
-          .preset = default_size,
-          .min = line_bytes,
-          .max = 16 * mib};
+  return lines_parameter("chunk", "Bytes that a rank puts in shared memory at a time",
+                         default_size);
 }
 
 inline std::size_t whole_lines(std::size_t bytes) {

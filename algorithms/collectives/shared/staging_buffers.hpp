@@ -77,6 +77,12 @@ class StagingBuffers {
     return {payload(owner, step, bytes), bytes};
   }
 
+  /// Waits for a post that says where the owner's private buffers are.
+  template <class Address = RemoteAddress>
+  Address await_address(int owner, Step step) const {
+    return read<Address>(team_.transport, await(owner, step, sizeof(Address)).data());
+  }
+
   /// Calls `visit(owner, payload)` for each of `owners` in order, this rank excepted.
   template <class Visit>
   void await_each(Readers owners, Step step, std::size_t bytes, Visit visit) const {
@@ -102,6 +108,12 @@ class StagingBuffers {
     team_.template wait_for_each<overlap>(
         ranks, team_.rank, step, [&](int rank) { return progress(rank); },
         [&](int rank, Step reached) { finished_[rank] = reached; });
+  }
+
+  /// A rank's private buffers are in use until all others have finished.
+  void finish_together(Step step) {
+    finish(step);
+    await_finished(everyone(), step);
   }
 
   /// Records that all ranks have begun `step`, and so have finished the earlier steps. An algorithm

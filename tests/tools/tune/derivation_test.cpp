@@ -62,12 +62,10 @@ TEST_CASE("tables for XPMEM apply only with it, and keep the machine's other rul
 
 TEST_CASE("no preset's table names an algorithm that falls back for uneven blocks or with SMT") {
   for (const std::string_view preset : preset_names()) {
-    const Topology topology = load_machine(preset).topology();
-    const std::size_t cores = topology.cores.size();
-    for (const std::size_t ranks :
-         {cores / 2, cores, std::min(cores + 3, topology.threads.size())}) {
+    const std::size_t cores = load_machine(preset).topology().cores.size();
+    for (const std::size_t ranks : {cores / 2, cores, cores + 3}) {
       for (const char* call : {"reduce_scatter bytes=200004", "allgather bytes=8"}) {
-        const auto words = fmt::format("machine={} ranks={} op={}", preset, ranks, call);
+        const auto words = fmt::format("machine={} set=smt=2 ranks={} op={}", preset, ranks, call);
         CAPTURE(words);
         CHECK(selection_of(case_of(words)).steps.size() == 1);
       }
