@@ -12,8 +12,8 @@ Report explain_cases(const Invocation& invocation) {
   if (invocation.has_recording()) {
     invocation.refuse({"trace"}, "is for one call of a benchmark, and not for a recording");
     const ReplayOptions options = with_explanation(replay_options_of(invocation));
-    return replay_recording(Recording(invocation.argument), invocation.scenario,
-                            invocation.registry, options);
+    return replay_recording(Recording(invocation.argument, invocation.scenario.controls().workers),
+                            invocation.scenario, invocation.registry, options);
   }
   return explain_scenario(invocation.scenario, invocation.registry,
                           invocation.file_to_write("trace"), invocation.on_progress);

@@ -13,8 +13,9 @@ Report place_ranks(const Invocation& invocation) {
   const PlaceOptions options{invocation.objective(), invocation.count("tries", 0, max_tries)};
   if (invocation.has_recording()) {
     invocation.refuse({"matrix", "objective"}, "has no meaning beside a recording");
-    return place_recording(Recording(invocation.argument), invocation.scenario, invocation.registry,
-                           replay_options_of(invocation), options, invocation.output);
+    return place_recording(Recording(invocation.argument, invocation.scenario.controls().workers),
+                           invocation.scenario, invocation.registry, replay_options_of(invocation),
+                           options, invocation.output);
   }
   std::optional<TrafficMatrix> matrix;
   invocation.read_each("matrix", [&](const std::string& file) { matrix = read_traffic(file); });

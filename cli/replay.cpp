@@ -16,8 +16,8 @@ Report replay(const Invocation& invocation) {
   }
   const auto table = invocation.choice<ReplayTable>("table", replay_table_names);
   const ReplayOptions options = replay_options_of(invocation);
-  return replay_recording(Recording(invocation.argument), invocation.scenario, invocation.registry,
-                          options, table);
+  return replay_recording(Recording(invocation.argument, invocation.scenario.controls().workers),
+                          invocation.scenario, invocation.registry, options, table);
 }
 
 }  // namespace

@@ -46,8 +46,8 @@ Report tune(const Invocation& invocation) {
   if (mpi) mpi->adopt(scenario);
   check_plugins(invocation);
   if (invocation.has_recording()) {
-    return tune_recording(Recording(invocation.argument), scenario, invocation.registry, options,
-                          invocation.on_progress);
+    return tune_recording(Recording(invocation.argument, invocation.scenario.controls().workers),
+                          scenario, invocation.registry, options, invocation.on_progress);
   }
   return tune_scenario(scenario, invocation.registry, options, invocation.on_progress);
 }

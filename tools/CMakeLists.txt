@@ -1,5 +1,5 @@
 shmsim_folder(USES shmsim::scenarios shmsim::recording
-              USES_PRIVATELY nlohmann_json::nlohmann_json Eigen3::Eigen ${CMAKE_DL_LIBS})
+              USES_PRIVATELY Threads::Threads nlohmann_json::nlohmann_json Eigen3::Eigen ${CMAKE_DL_LIBS})
 # Eigen is slow to compile, and this file seldom changes.
 set_source_files_properties(calibrate/least_squares.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 shmsim_embed(shmsim_tools mpich_tree tune/mpich_tree.txt)

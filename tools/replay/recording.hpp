@@ -57,10 +57,10 @@ struct Recording {
     std::size_t unit = 0;  ///< Of displacements.
   };
 
-  /// Throws InputError.
-  explicit Recording(const std::filesystem::path& from);
+  /// Reads with up to `threads`, where 0 means one for each CPU. Throws InputError.
+  explicit Recording(const std::filesystem::path& from, int threads = 0);
   /// For a recording that has just been written, whose checksums need no verifying.
-  Recording(std::filesystem::path from, recording::Definitions its_definitions);
+  Recording(std::filesystem::path from, recording::Definitions its_definitions, int threads = 0);
 
   int ranks() const { return static_cast<int>(definitions.ranks.size()); }
   /// The MPI library that ran. A recording of version 1 holds only the name of its profile.

@@ -10,9 +10,11 @@ namespace {
 
 /// Stops OTF2 from printing errors. It still returns their codes, which shmsim reports itself.
 void silence_otf2() {
-  OTF2_Error_RegisterCallback([](void*, const char*, std::uint64_t, const char*,
-                                 OTF2_ErrorCode code, const char*, va_list) { return code; },
-                              nullptr);
+  // Only once, since threads read the ranks of a recording.
+  [[maybe_unused]] static const OTF2_ErrorCallback before =
+      OTF2_Error_RegisterCallback([](void*, const char*, std::uint64_t, const char*,
+                                     OTF2_ErrorCode code, const char*, va_list) { return code; },
+                                  nullptr);
 }
 
 constexpr OTF2_FlushCallbacks always_flush{[](auto...) -> OTF2_FlushType { return OTF2_FLUSH; },
