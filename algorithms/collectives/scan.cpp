@@ -57,13 +57,23 @@ void recursive_doubling(Comm& comm, const Call& call) {
 }
 
 /// MPICH's scan_intra_smp runs its steps between nodes even on one node. The node's total goes to
-/// rank 0, which then broadcasts that there is nothing to add.
+/// rank 0, which scans it alone, and then broadcasts that there is nothing to add.
 void mpich_recursive_doubling(Comm& comm, const Call& call) {
-  recursive_doubling(comm, call);
   const int last = comm.size() - 1;
-  if (last == 0) return;
+  if (last == 0) return recursive_doubling(comm, call);
+  const Cycles nested_call = comm.library().messaging().overheads.collective;
+  comm.transport().charge(nested_call);
+  recursive_doubling(comm, call);
   if (comm.rank() == last) comm.send(call.out, 0);
-  if (comm.rank() == 0) comm.recv(comm.scratch(call.in.size(), call), last);
+  if (comm.rank() == 0) {
+    const Scratch total = comm.scratch(call.in.size(), call);
+    const Scratch prefix = comm.scratch(call.in.size(), call);
+    const Scratch partial = comm.scratch(call.in.size(), call);
+    comm.recv(total, last);
+    comm.transport().charge(nested_call);
+    comm.copy(prefix, total);
+    comm.copy(partial, total);
+  }
   std::int32_t nothing_to_add = 1;
   comm.run(Call::bcast(writable_bytes_of(nothing_to_add), Type::int32, 0));
 }

@@ -117,7 +117,9 @@ class EvidenceOfCase {
     const bool fitted =
         pooled_.measured_libraries.contains(name) && !op().is_one_sided() && !op().is_nonblocking();
     if (op().creates_communicators() || !(probed || fitted)) {
-      consider(Evidence::unmeasured_library);
+      const bool has_own = was_probed(machine_) && machine_.overheads().contains(name);
+      consider(Evidence::unmeasured_library,
+               has_own ? "only this library's messages were measured, by probes" : "");
     } else if (altered) {
       consider(Evidence::unmeasured_library, "a setting gives this library's queue or an overhead");
     } else if (!probed) {

@@ -12,8 +12,7 @@
 namespace {
 
 void* last_endpoint = nullptr;
-/// The other ranks, by UCX's endpoint. A rank's messages to itself are left out, since shmsim
-/// copies instead. So are those of MPI_Init.
+/// The ranks, by UCX's endpoint. The messages of MPI_Init are left out.
 std::map<void*, int> peers;
 std::ofstream sent;
 
@@ -28,7 +27,7 @@ int MPI_Init(int* argc, char*** argv) {
   int ranks = 0;
   PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
   PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  for (int hop = 1; hop < ranks; ++hop) {
+  for (int hop = 0; hop < ranks; ++hop) {
     const int to = (rank + hop) % ranks;
     PMPI_Sendrecv(nullptr, 0, MPI_BYTE, to, 0, nullptr, 0, MPI_BYTE, (rank + ranks - hop) % ranks,
                   0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);

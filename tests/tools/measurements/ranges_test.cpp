@@ -134,6 +134,16 @@ TEST_CASE("without errors of its own, a machine's range follows from its paramet
   CHECK(expected_on(probed, {{"set", "line_same_l3_ns=1"}}).evidence == Evidence::relative);
 }
 
+TEST_CASE("overheads that probes have fitted are not called estimates") {
+  Machine probed = machine_with(ParameterOrigin::measured, parameter_fields().size() / 2);
+  const auto reason = [&] {
+    return std::string(expected_on(probed, {{"library", "mpich-5"}}).reason);
+  };
+  CHECK_THAT(reason(), Contains("are estimates"));
+  probed.set_overhead("mpich-5", "send_cycles", 200);
+  CHECK_THAT(reason(), Contains("measured, by probes"));
+}
+
 TEST_CASE("a machine keeps its range under another name, but not once it is edited") {
   Machine machine = scored_machine();
   machine.rename("mine");
