@@ -1,6 +1,7 @@
 #include "shmsim/tools/replay/traffic_profile.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <numeric>
 
@@ -21,6 +22,8 @@ constexpr double fastest_stream_bytes_per_ns = 128;
 constexpr double touched_bytes_per_ns = 16;
 /// The most that the marking of pages is taken to have slowed a spot.
 constexpr double most_slowdown_of_spot = 4;
+/// The factor by which the rates of like stretches differ.
+constexpr double scatter_of_rates = 1.25;
 constexpr Nanoseconds longest_brief_computation = std::chrono::milliseconds(20);
 
 /// The share of a working set that a cache loses before its next use. The size is that of the
@@ -32,6 +35,20 @@ double missed_share(double working_set_bytes, double cache_bytes) {
 
 double real(std::uint64_t count) {
   return static_cast<double>(count);
+}
+
+template <class Of>
+double mean_of(const std::vector<Sample>& samples, Of of) {
+  return std::transform_reduce(samples.begin(), samples.end(), 0.0, std::plus{}, of) /
+         real(samples.size());
+}
+
+template <class Of>
+double lower_median_of(const std::vector<Sample>& samples, Of of) {
+  std::vector<double> values(samples.size());
+  std::ranges::transform(samples, values.begin(), of);
+  std::ranges::sort(values);
+  return values[(values.size() - 1) / 2];
 }
 
 }  // namespace
@@ -95,24 +112,34 @@ double TrafficProfile::rate_of(const Sample& sample) const {
   return rate > fastest_stream_bytes_per_ns * threads_ ? rate * line_bytes / page_bytes : rate;
 }
 
-// A whole stretch gives a lower bound. Spots raise it only if most of them agree, since a stretch
-// may stream in one part and not in the rest. A time near a power of two falls on either side of
-// it, so the neighbouring kinds count too.
+// A page can have been watched during all of a spot's walks, or during none.
+double TrafficProfile::least_rate_of(Sample spot) const {
+  const auto least_window = static_cast<std::uint64_t>(recording::spot_window.count());
+  spot.window_ns += spot.window_ns - std::min(spot.window_ns, least_window);
+  spot.stretch_ns = std::max(spot.stretch_ns, spot.window_ns + 1);
+  return rate_of(spot);
+}
+
+// A whole stretch gives a lower bound. Spots raise it only if most of them clearly do, since a
+// stretch may stream in one part and not in the rest. A time near a power of two falls on either
+// side of it, so the neighbouring kinds count too.
 template <class Of>
 std::optional<double> TrafficProfile::estimate(StretchKind kind, Of of) const {
-  std::vector<double> whole;
-  std::vector<double> spots;
+  std::vector<Sample> whole;
+  std::vector<Sample> spots;
   for (const int step : {0, -1, 1}) {
     const auto found = kinds_.find({kind.function, kind.magnitude + step});
     if (found == kinds_.end()) continue;
-    if (whole.empty()) std::ranges::transform(found->second.whole.kept, back_inserter(whole), of);
-    std::ranges::transform(found->second.spots.kept, back_inserter(spots), of);
+    if (whole.empty()) whole = found->second.whole.kept;
+    std::ranges::copy(found->second.spots.kept, back_inserter(spots));
   }
   if (whole.empty() && spots.empty()) return std::nullopt;
-  std::ranges::sort(spots);
-  const double mean =
-      whole.empty() ? 0 : std::reduce(whole.begin(), whole.end()) / real(whole.size());
-  return std::max(mean, spots.empty() ? 0 : spots[(spots.size() - 1) / 2]);
+  if (whole.empty()) return lower_median_of(spots, of);
+  const bool sweeps_again =
+      !spots.empty() &&
+      lower_median_of(spots, std::bind_front(&TrafficProfile::least_rate_of, this)) >
+          scatter_of_rates * mean_of(whole, std::bind_front(&TrafficProfile::rate_of, this));
+  return std::max(mean_of(whole, of), sweeps_again ? lower_median_of(spots, of) : 0);
 }
 
 // A kind that was never sampled is like the rest of the rank's computation.

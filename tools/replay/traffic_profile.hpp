@@ -89,6 +89,7 @@ class TrafficProfile {
   template <class Of>
   double estimate_or_mean(recording::StretchKind kind, Of of) const;
   double rate_of(const recording::Sample& sample) const;
+  double least_rate_of(recording::Sample spot) const;
 
   double threads_;
   double counted_cache_bytes_;

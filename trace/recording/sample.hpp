@@ -26,6 +26,9 @@ struct StretchKind {
   int magnitude = 0;
 };
 
+/// A spot's window is this long, plus half of what the rank computed while its pages were walked.
+inline constexpr Nanoseconds spot_window = std::chrono::milliseconds(2);
+
 /// A recording stores these members in this order.
 struct Sample {
   StretchKind kind() const {

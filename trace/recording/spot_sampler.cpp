@@ -10,7 +10,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanoseconds spot_window = 2ms;
 constexpr Nanoseconds wait_for_working_set = 14ms;
 // Each look at the rank takes its core for a moment. So the thread looks less and less often at a
 // rank that has only short stretches. The times are out of step with the kernel's timers.

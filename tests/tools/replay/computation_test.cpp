@@ -190,6 +190,19 @@ TEST_CASE("spots raise a stretch's traffic only if most of them agree") {
   CHECK(bytes({whole, streaming, quiet, quiet}) == Approx(100e6));
 }
 
+TEST_CASE("a spot with long walks raises a stretch's traffic only beyond its own uncertainty") {
+  // From a recording of a triad that sweeps 100 MB once.
+  const recording::Sample spot{1, 6'500'000, 4'300'000, 0, 63'000'000, gib};
+  const auto bytes = [&](std::uint64_t whole_ns) {
+    const recording::Sample whole{1, whole_ns, whole_ns, 3'500'000, 100'000'000, gib};
+    return traffic_in(profile_of({whole, spot}),
+                      {.function = 1, .compute = recording::Nanoseconds(whole_ns)})
+        .memory_bytes;
+  };
+  CHECK(bytes(7'500'000) == Approx(100e6));
+  CHECK(bytes(15'000'000) > 200e6);
+}
+
 TEST_CASE("a counter overrides the samples for the cache that it counts") {
   const auto bytes = [](std::uint64_t working_set, std::uint64_t missed, double cache_bytes) {
     return traffic_in(profile_of({{1, 1'000'000, 1'000'000, 0, 20'000'000, working_set}}),
