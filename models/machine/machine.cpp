@@ -159,7 +159,8 @@ std::string Machine::model_digest(const std::string& library) const {
   }
   for (const std::size_t bytes : topology_.l3_bytes) text += fmt::format("{};", bytes);
   for (const ParameterField& field : parameter_fields()) {
-    text += fmt::format("{}={};", field.name, value(field));
+    // A parameter that a later release adds is 0 in older files, whose errors then still hold.
+    if (value(field) != 0) text += fmt::format("{}={};", field.name, value(field));
   }
   for (const auto& [key, cycles] : overheads(library)) text += fmt::format("{}={};", key, cycles);
   for (const auto& [key, value] : settings(library)) text += fmt::format("{}={};", key, value);

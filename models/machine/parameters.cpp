@@ -67,6 +67,7 @@ std::span<const ParameterField> parameter_fields() {
     quantity<&P::write_memory_ps_per_byte, &D::node>("write_memory_cross_socket_ps_per_byte", "Extra copy cost if the destination is in the memory of another socket"),
     quantity<&P::ramp_latencies>("ramp_latencies", "Miss latencies that a copy pays for its source, and for its destination, until prefetching starts", 0, 10),
     quantity<&P::streaming_ps_per_byte>("streaming_ps_per_byte", "Extra copy cost of streaming (non-temporal) stores, wherever the destination is"),
+    quantity<&P::aliased_copy_ps_per_byte>("aliased_copy_ps_per_byte", "Extra cost of a copy whose destination lies less than 32 bytes ahead of its source, modulo 4 KiB"),
     quantity<&P::write_allocate>("write_allocate", "1 if a copy fetches its destination from memory before it overwrites it, as on x86, and 0 if not", 0, 1),
 
     quantity<&P::l3_gbps>("l3_gbps", "Bandwidth of one L3, which its cores share", 0.01),

@@ -59,6 +59,7 @@ struct MachineParameters {
   ByDistance write_memory_ps_per_byte{.numa = 25, .socket = 30, .node = 45};
   double ramp_latencies = 0.5;
   double streaming_ps_per_byte = 35;
+  double aliased_copy_ps_per_byte = 0;
   double write_allocate = 1;
 
   // The bandwidths that concurrent copies share.

@@ -42,6 +42,24 @@ CopyEngine::CopyEngine(Node& node, RankClock& clock, LoadStoreUnit& lines)
       has_core_alone_(node.ranks_on_core[here_.core] == 1),
       in_flight_(node.copies[here_.thread]) {}
 
+// glibc copies these sizes with `rep movsb`, which a Zen 3 runs byte by byte if the page offsets
+// suggest an overlap. The offsets of a real library's shared buffers are not known.
+bool CopyEngine::is_aliased(const Pass& pass) const {
+  constexpr std::size_t least_bytes = 2113;
+  constexpr std::size_t vector_bytes = 32;
+  const auto is_private = [](const MemoryRef& ref) {
+    return ref.allocation != nullptr && !ref.is_shared();
+  };
+  if (pass.bytes < least_bytes || pass.activity != Activity::copy ||
+      !is_private(pass.destination) || !is_private(pass.sources.front())) {
+    return false;
+  }
+  const std::size_t ahead =
+      (pass.destination.address() - pass.sources.front().address()) % page_bytes;
+  return ahead > 0 && ahead < vector_bytes && pass.stores == Stores::plain &&
+         pass.bytes < node_.topology.cores[here_.core].l2_bytes;
+}
+
 Duration CopyEngine::time_in_cache(const Pass& pass, bool hot) const {
   const MachineParameters& machine = node_.parameters;
   const auto bytes = static_cast<double>(pass.bytes);
@@ -54,6 +72,7 @@ Duration CopyEngine::time_in_cache(const Pass& pass, bool hot) const {
     ps_per_byte += in_l1 * (machine.copy_l1_ps_per_byte - ps_per_byte);
   }
   if (pass.activity == Activity::reduction) ps_per_byte += machine.combine_ps_per_byte;
+  if (is_aliased(pass)) ps_per_byte += machine.aliased_copy_ps_per_byte;
   return lines_.hit() + picoseconds(bytes * ps_per_byte * slowdown_);
 }
 

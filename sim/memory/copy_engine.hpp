@@ -43,6 +43,7 @@ class CopyEngine {
   void pin_pages(int target, const MemoryRef& ref, std::size_t bytes);
 
  private:
+  bool is_aliased(const Pass& pass) const;
   Duration time_in_cache(const Pass& pass, bool hot) const;
   Duration time_of_misses(const Pass& pass) const;
   Duration ramp_time(Duration latencies, std::size_t bytes) const;

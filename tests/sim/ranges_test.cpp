@@ -75,6 +75,26 @@ TEST_CASE("a copy slows past each cache's capacity") {
   CHECK(ps_per_byte(64 * mib) == about(20 + 40 + 40));
 }
 
+TEST_CASE("a private copy is slower if its destination is just ahead within the page") {
+  PaperMachine machine;
+  machine.parameters.aliased_copy_ps_per_byte = 300;
+  const auto is_slow = [&](std::size_t bytes, std::size_t to, std::size_t from) {
+    return machine.run({0}, [=](Transport& transport) {
+      const auto buffer = [&](std::size_t offset) {
+        return transport.allocate(offset + bytes, Content::timing_only).subspan(offset);
+      };
+      return nanoseconds(repeated_copy(transport, buffer(to), buffer(from)));
+    })[0] > 300;
+  };
+  CHECK(is_slow(4 * kib, 16, 0));
+  CHECK(is_slow(128 * kib, 4096 + 47, 16));
+  CHECK_FALSE(is_slow(128 * kib, 16, 16));
+  CHECK_FALSE(is_slow(128 * kib, 0, 16));
+  CHECK_FALSE(is_slow(128 * kib, 32, 0));
+  CHECK_FALSE(is_slow(2 * kib, 16, 0));
+  CHECK_FALSE(is_slow(2 * mib, 16, 0));
+}
+
 TEST_CASE("cores compete for the room in their L3") {
   // Two ranks just fill an L3 and their two L2s, and lose half.
   CHECK(private_copies({}, {0, 4}, 4 * mib)[0] == about(20 + 10 + 10));

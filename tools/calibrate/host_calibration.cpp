@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <cstring>
+#include <limits>
 
 #include "shmsim/base/errors.hpp"
 #include "shmsim/base/statistics.hpp"
@@ -43,6 +45,26 @@ double measure_clock_ghz() {
     fastest_ghz = std::max(fastest_ghz, additions / in_nanoseconds(Clock::now() - start));
   }
   return std::round(fastest_ghz * 100) / 100;
+}
+
+/// Returns 0 unless aliasing at least doubles the time of a copy.
+double measure_aliased_copy_ps_per_byte() {
+  constexpr std::size_t bytes = 8 * page_bytes;
+  std::vector<std::byte> memory(3 * bytes);
+  const auto fastest_ps_per_byte = [&](std::size_t ahead) {
+    // A call through this pointer reaches the C library, as an MPI library's does.
+    auto* volatile const copy = &std::memcpy;
+    double fastest_ns = std::numeric_limits<double>::infinity();
+    for (int trial = 0; trial < 100; ++trial) {
+      const Clock::time_point start = Clock::now();
+      copy(&memory[bytes + ahead], memory.data(), bytes);
+      fastest_ns = std::min(fastest_ns, in_nanoseconds(Clock::now() - start));
+    }
+    return 1000 * fastest_ns / bytes;
+  };
+  const double plain = fastest_ps_per_byte(0);
+  const double aliased = fastest_ps_per_byte(16);
+  return aliased < 2 * plain ? 0 : std::round(aliased - plain);
 }
 
 Features features_of(const Probe& probe) {
@@ -92,6 +114,8 @@ HostCalibration HostCalibration::of_host(const Registry& registry, const RealMpi
 
   Machine host = load_machine("host");
   host.set(clock_field(), measure_clock_ghz(), ParameterOrigin::measured);
+  host.set(*find_parameter("aliased_copy_ps_per_byte"), measure_aliased_copy_ps_per_byte(),
+           ParameterOrigin::measured);
   const auto timer = [topology = host.topology()](const Probe& probe, const Library& ours) {
     return time_native(probe, ours, topology);
   };

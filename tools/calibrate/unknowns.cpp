@@ -30,7 +30,9 @@ constexpr std::string_view all_machines = "all";
 /// Sizes and switches are known, or else a fit could not find them by small steps.
 bool is_fitted(const ParameterField& field) {
   const bool is_switch = field.name == "write_allocate" || field.name == "cma_cached_share";
-  return &field != &clock_field() && !field.name.ends_with("_kib") && !is_switch;
+  const bool is_timed_directly =
+      &field == &clock_field() || field.name == "aliased_copy_ps_per_byte";
+  return !is_timed_directly && !field.name.ends_with("_kib") && !is_switch;
 }
 
 bool is_factor(std::string_view key) {
