@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include <fmt/core.h>
@@ -94,7 +95,12 @@ class Confirmation {
       }
     }
     // A rule for the barrier would change the pause between the calls of the other collectives.
-    for (const std::vector<PointIndex>& points : {barriers, others}) confirm(screen(points));
+    for (const std::vector<PointIndex>& points : {barriers, others}) {
+      const Picks too_long = confirm(screen(points));
+      if (too_long.empty()) continue;
+      for (const auto& [index, finalist] : too_long) halve_range(point_at(index));
+      confirm(too_long);
+    }
     for (const auto& [index, finalist] : confirmed_) {
       SeriesResult::Point& point = point_at(index);
       point.winner = point.finalists[finalist].choice;
@@ -127,6 +133,11 @@ class Confirmation {
       point.until_bytes = std::max(2 * sizes[size], sizes[size] + 1);
       if (size + 1 < sizes.size()) point.until_bytes = std::min(point.until_bytes, sizes[size + 1]);
     }
+  }
+
+  /// A protocol may change just below the next power of two, since its limit counts a header.
+  static void halve_range(SeriesResult::Point& point) {
+    point.until_bytes = std::midpoint(point.until_bytes, point.from_bytes);
   }
 
   std::vector<RealCase> cases_at(PointIndex index, bool in_full) const {
@@ -226,8 +237,9 @@ class Confirmation {
   }
 
   /// A choice must win at its size in some configuration. It must lose in none of its cases: not on
-  /// the slowest rank, not back to back, and not at the far end of its rule.
-  void confirm(Picks picks) {
+  /// the slowest rank, not back to back, and not at the far end of its rule. Returns the picks that
+  /// lose only there.
+  Picks confirm(Picks picks) {
     std::vector rule_sets{rule_set_of(picks, /*in_full=*/true)};
     const RuleSet usual = time_against_default(rule_sets, confirming_rounds);
     const auto paired = [&](const RealCase& real_case, Objective objective) {
@@ -241,10 +253,19 @@ class Confirmation {
       return std::min(paired(real_case, Objective::mean).speedup(),
                       paired(real_case, Objective::max).speedup()) < least_speedup_of_a_tie;
     };
+    const auto loses_at_own_size = [&](const RealCase& real_case) {
+      return real_case.bytes == series_at(real_case.point).sizes[real_case.point.size] &&
+             loses(real_case);
+    };
     std::erase_if(picks, [&](const auto& pick) {
       return std::ranges::none_of(cases_at(pick.first, /*in_full=*/false), wins) ||
-             std::ranges::any_of(cases_at(pick.first, /*in_full=*/true), loses);
+             std::ranges::any_of(cases_at(pick.first, /*in_full=*/true), loses_at_own_size);
     });
+    Picks too_long = picks;
+    std::erase_if(too_long, [&](const auto& pick) {
+      return std::ranges::none_of(cases_at(pick.first, /*in_full=*/true), loses);
+    });
+    for (const auto& [index, finalist] : too_long) picks.erase(index);
     drop_partial_series(picks);
 
     for (const auto& [index, finalist] : picks) {
@@ -256,6 +277,7 @@ class Confirmation {
       }
     }
     confirmed_.merge(picks);
+    return too_long;
   }
 
   /// A rule that cannot tell sizes apart has to win at all of them.

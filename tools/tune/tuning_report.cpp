@@ -148,8 +148,9 @@ std::string measured_gains(const ReportRows& rows, const TuningResult& found) {
       "each round.\n",
       found.choices_timed, choices, choices - std::min(choices, found.choices_timed));
   if (measured.empty())
-    return fmt::format("In {}, no choice beat the default, so there are no rules.\n{}",
-                       found.real_library, effort);
+    return fmt::format(
+        "In {}, no choice beat the default in all its trials, so there are no rules.\n{}",
+        found.real_library, effort);
   const auto [least, most] = std::ranges::minmax(measured);
   return fmt::format(
       "{} confirmed a rule for {} of {}. Measured speedup there: {:.2f} in the geometric mean, "

@@ -20,11 +20,18 @@ TEST_CASE("a rule that wins for real covers one doubling of its size, and its ga
              Catch::Contains("confirmed a rule for 2 of 2 cases. Measured speedup there: 1.25"));
 }
 
+TEST_CASE("a rule that loses only at the end of its range covers the lower half") {
+  const auto ending = tune_with(R"([ -n "$rules" ] && [ $bytes != 8184 ] && us=8 || us=10
+    [ -n "$rules" ] && [ $bytes = 8184 ] && us=11)");
+  if (!ending) return;
+  CHECK(ending->out == "4096 6144\n65536 131072\n");
+}
+
 TEST_CASE("no rule is written where the real library does not confirm it") {
   const std::string loss =
       GENERATE("[ $bytes = 4096 ] && us=9.7",                      // It gains too little.
                "[ $bytes = 4096 ] && [ $barriers = 0 ] && us=11",  // Back to back.
-               "[ $bytes = 8184 ] && us=11",                       // At the end of its range.
+               "[ $bytes = 8184 -o $bytes = 6136 ] && us=11",  // In the upper half of its range.
                "[ $bytes = 4096 ] && exit 1");
   const auto ending = tune_with(fmt::format(R"(us=10; [ -n "$rules" ] && {{ us=8; {}; }})", loss));
   if (!ending) return;
