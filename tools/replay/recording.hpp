@@ -92,6 +92,9 @@ struct Recording {
   TrafficMatrix traffic;
   /// By blocking collective and number of ranks: the least and greatest size in each power of two.
   std::map<std::pair<Collective, int>, std::set<std::size_t>> collectives;
+  /// Of those collectives, the ones with a call in place, and with a non-commutative operation.
+  std::set<Collective> in_place;
+  std::set<Collective> noncommutative;
   /// Communicators that a replay creates at its start, because their creation was not a blocking
   /// collective over a parent.
   std::set<std::uint32_t> made_in_advance;

@@ -71,6 +71,8 @@ class RankScan {
     for (const auto& [call, sizes] : collectives_) {
       for (const std::size_t bytes : sizes) add_if_extreme(whole.collectives[call], bytes);
     }
+    whole.in_place.merge(in_place_);
+    whole.noncommutative.merge(noncommutative_);
     whole.made_in_advance.merge(made_in_advance_);
     whole.window_parts.merge(window_parts_);
   }
@@ -141,6 +143,8 @@ class RankScan {
         !action.has(Action::blocks_vary) || collective == Collective::reduce_scatter;
     if (action.kind == Kind::collective && size > 1 && tunable && !groups.is_inter()) {
       add_if_extreme(collectives_[{collective, size}], collective_bytes(action, size));
+      if (action.has(Action::in_place)) in_place_.insert(collective);
+      if (action.has(Action::noncommutative)) noncommutative_.insert(collective);
     }
     if (collective != Collective::alltoall) return;
     for (int to = 0; to < size; ++to) {
@@ -173,6 +177,8 @@ class RankScan {
   std::vector<std::uint64_t> fetched_;                 // The same.
   std::map<std::uint32_t, std::uint64_t> unrecorded_;  // Calls, by function.
   decltype(Recording::collectives) collectives_;
+  std::set<Collective> in_place_;
+  std::set<Collective> noncommutative_;
   decltype(Recording::made_in_advance) made_in_advance_;
   decltype(Recording::window_parts) window_parts_;
 };

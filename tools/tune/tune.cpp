@@ -223,6 +223,24 @@ TuningTable completed(TuningTable table, const SettingsVariant& variant, const S
   return table;
 }
 
+/// Rules that rest on such an assumption would give the recorded program wrong results.
+void refuse_disproved(const Assumptions& assumed, const Recording& recorded) {
+  const auto refuse = [&](Assumption assumption, Collective collective, std::string_view how) {
+    if (!assumed.contains(assumption)) return;
+    throw InputError("--assume {}: {} calls {} {}", name_of(assumption, assumption_names),
+                     recorded.directory.string(), name_of(collective, collective_names), how);
+  };
+  for (const Collective collective : recorded.in_place) {
+    if (scatters_result(collective) ||
+        (has_block_for_each_rank(collective) && collective != Collective::scatter)) {
+      refuse(Assumption::no_in_place, collective, "in place");
+    }
+  }
+  for (const Collective collective : recorded.noncommutative) {
+    refuse(Assumption::commutative, collective, "with an operation that does not commute");
+  }
+}
+
 }  // namespace
 
 Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOptions& options,
@@ -308,7 +326,13 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
   if (rule_format->writes_profile() && !needs_plugins(*report.product))
     chosen.table.plugins.clear();
   report.deployment = deployment_of(chosen.table, *rule_format, options.file);
-  if (!options.file.empty()) report.summary += how_to_use(report.deployment);
+  const bool changes_nothing =
+      chosen.table.bands.empty() && chosen.table.settings.empty() && !rule_format->writes_profile();
+  if (!options.file.empty()) {
+    if (changes_nothing)
+      report.summary += "The file has no new rules, so a job gains nothing from it.\n";
+    report.summary += how_to_use(report.deployment);
+  }
   return report;
 }
 
@@ -319,6 +343,7 @@ Report tune_recording(const Recording& recorded, Scenario scenario, const Regist
     throw InputError("{} has no blocking collective to tune; gatherv and its like are not tuned",
                      recorded.directory.string());
   }
+  refuse_disproved(options.assumed, recorded);
   RecordedJob job(recorded, scenario, registry);
   options.job = &job;
   // The scenario expands these lists to all combinations. `wanted` then drops the combinations that
@@ -346,6 +371,11 @@ Report tune_recording(const Recording& recorded, Scenario scenario, const Regist
   };
 
   Report report = tune_scenario(std::move(scenario), registry, options, on_progress);
+  if (recorded.in_place.contains(Collective::alltoall)) {
+    report.notes.emplace_back(
+        "the rows time an alltoall between two buffers; only the total shows what the calls in "
+        "place gain");
+  }
   std::ranges::copy(recorded.notes(), std::back_inserter(report.notes));
   return report;
 }

@@ -38,6 +38,27 @@ TEST_CASE("the rules that are tuned for a recording take in its own sizes") {
              Catch::StartsWith("shm_"));
 }
 
+TEST_CASE("an assumption that the recording disproves is refused") {
+  need_otf2();
+  const auto tune = [](Collective op, Action::Flag flag, Assumption assumed) {
+    const SyntheticRecording calls(2, [&](Part& part) {
+      Action action = collective(op, 64);
+      action.flags = flag;
+      part.call({action});
+    });
+    Scenario scenario;
+    scenario.set_option("machine", {"xeon-6126"});
+    TuneOptions options;
+    options.assumed = {assumed};
+    tune_recording(Recording(calls.path()), scenario, built_in_registry(), options);
+  };
+  CHECK_THROWS_WITH(tune(Collective::alltoall, Action::in_place, Assumption::no_in_place),
+                    Catch::Contains("calls alltoall in place"));
+  CHECK_THROWS_WITH(tune(Collective::allreduce, Action::noncommutative, Assumption::commutative),
+                    Catch::Contains("does not commute"));
+  CHECK_NOTHROW(tune(Collective::allreduce, Action::in_place, Assumption::no_in_place));
+}
+
 TEST_CASE("MPICH's release_gather is turned off if rules beat it in all of a recording's calls") {
   need_otf2();
   const SyntheticRecording long_calls(
