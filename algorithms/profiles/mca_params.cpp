@@ -85,6 +85,15 @@ std::vector<McaParam> read_mca_params(const std::string& path) {
   return params;
 }
 
+bool selects(std::string_view components, std::initializer_list<std::string_view> names) {
+  const bool excludes = components.starts_with('^');
+  const auto is_it = [&](std::string_view name) {
+    return std::ranges::count(names, trim(name)) > 0;
+  };
+  return components.empty() ||
+         std::ranges::any_of(split(components.substr(excludes ? 1 : 0), ','), is_it) != excludes;
+}
+
 bool has_windows_encoding(const std::filesystem::path& path) {
   return starts_with_byte_order_mark(path) ||
          (is_regular_file(path) && read_text_file(path, 4 * mib).find('\r') != std::string::npos);

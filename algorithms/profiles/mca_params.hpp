@@ -22,6 +22,10 @@ std::vector<McaParam> read_mca_params(const std::string& path);
 /// takes hexadecimal numbers, and ignores a comment after a number. Throws InputError.
 std::string plain_mca_value(const std::string& value, const Variable& variable);
 
+/// Whether a framework's variable admits the component that has these names. The variable lists
+/// the components to use, or after `^` the others.
+bool selects(std::string_view components, std::initializer_list<std::string_view> names);
+
 /// Whether the file has carriage returns or a byte order mark.
 bool has_windows_encoding(const std::filesystem::path& path);
 

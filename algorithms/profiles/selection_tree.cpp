@@ -253,6 +253,9 @@ void SelectionTree::survey(const std::vector<Node>& nodes, const std::string& co
       if (node.key != "comm_type=inter") survey(node.children, collective, profile, lacking);
     } else if (collective.empty()) {
       throw InputError("{}: {} is under no collective", path(), node.key);
+    } else if (node.key.starts_with("algorithm=") &&
+               !node.key.starts_with(leaf_key(collective, ""))) {
+      throw InputError("{}: {} is not an algorithm of {}", path(), node.key, collective);
     } else if (std::string algorithm = algorithm_of(node, collective, profile);
                !algorithm.empty()) {
       algorithms_[&node] = std::move(algorithm);

@@ -274,6 +274,7 @@ class Translator {
   void set_from_mca_files(const std::string& list) {
     if (!names_a_file(list)) return;
     std::map<std::string, McaParam> params;
+    std::set<std::string> seen;
     std::set<std::string> unused;
     for (const std::string_view path : split(list, ',')) {
       std::vector<McaParam> of_file = read_mca_params(std::string(path));
@@ -287,7 +288,8 @@ class Translator {
       for (const McaParam& param : of_file) {
         const std::string name = usual_name(profile_, param.setting.key);
         if (!has_bearing(param)) {
-          if (unused.insert(param.setting.key).second) check_pml(param);
+          const bool is_new = seen.insert(param.setting.key).second;
+          if (is_new && !note_other_components(param)) unused.insert(param.setting.key);
         } else if (!translation_.given.contains(name)) {
           params.try_emplace(name, param);
         }
@@ -297,13 +299,20 @@ class Translator {
     if (!unused.empty()) translation_.notes.push_back(no_bearing_note(list, unused));
   }
 
-  /// The message layer is a matter of the profile.
-  void check_pml(const McaParam& param) {
+  /// The components are a matter of the profile. Returns whether the entry selects others.
+  bool note_other_components(const McaParam& param) {
     const auto& [key, value] = param.setting;
     const bool is_ucx = profile_.name.ends_with("-ucx");
-    if (key != "pml" || value != (is_ucx ? "ob1" : "ucx")) return;
-    note("{}: pml = {} is not followed; for that, choose a --library {} -ucx", param.origin, value,
-         is_ucx ? "without" : "with");
+    std::string reason;
+    if (key == "pml" && value == (is_ucx ? "ob1" : "ucx")) {
+      reason = fmt::format("for that, choose a --library {} -ucx", is_ucx ? "without" : "with");
+    } else if (key == "coll" && !selects(value, {"tuned"})) {
+      reason = "predictions assume the component tuned";
+    } else if (key == "btl" && !is_ucx && !selects(value, {"vader", "sm"})) {
+      reason = "predictions assume shared memory within a node";
+    }
+    if (!reason.empty()) note("{}: {} = {} is not followed; {}", param.origin, key, value, reason);
+    return !reason.empty();
   }
 
   /// These files state a real configuration, so what the library would ignore is ignored here too.

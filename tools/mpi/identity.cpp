@@ -50,6 +50,24 @@ std::string profile_of(const DriverOutput& description, const std::string& versi
   return recording::nearest_profile(version, over_ucx ? "ucx" : "");
 }
 
+/// Open MPI has the variables of only those components that its configuration selects.
+void check_components(MpiIdentity& identity, const ControlVariables& variables) {
+  if (!variables.contains("coll_base_verbose")) return;
+  const bool has_own_collectives =
+      identity.profile.ends_with("-xhc") || identity.profile.ends_with("-acoll");
+  if (!has_own_collectives && !variables.contains("coll_tuned_priority")) {
+    throw InputError(
+        "{} runs without its component tuned, whose algorithms shmsim would force and predict; see "
+        "the variable coll, as in OMPI_MCA_coll",
+        identity.name);
+  }
+  if (!identity.profile.ends_with("-ucx") && !variables.contains("btl_vader_eager_limit") &&
+      !variables.contains("btl_sm_eager_limit")) {
+    identity.notes.emplace_back(
+        "the library's variable btl leaves out shared memory, which all predictions assume");
+  }
+}
+
 /// The value as a user would type it. Empty for a number whose meaning the library does not tell.
 std::string typed_value(const Variable& variable, const ControlValue& value) {
   const auto takes = [&](std::string_view word) {
@@ -144,6 +162,7 @@ MpiIdentity identity_in(const DriverOutput& description, const Registry& registr
   const ControlVariables variables = control_variables_in(description);
   MpiIdentity identity{recording::name_and_version(version),
                        profile_of(description, version, variables)};
+  check_components(identity, variables);
   Differences differences(identity, registry);
   differences.add_control_variables(variables);
   differences.add_environment(variables);

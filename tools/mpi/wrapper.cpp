@@ -60,6 +60,10 @@ MpiWrapper::MpiWrapper(const std::string& name)
       file.starts_with("mpirun") || file.starts_with("mpiexec") || file == "srun") {
     throw InputError("{} is a launcher; name the compiler wrapper beside it, such as mpicc", name);
   }
+  if (std::regex_match(path_.filename().string(),
+                       std::regex("mpi(cxx|c\\+\\+|CC|icpc|icpx|i?f).*"))) {
+    throw InputError("{} is not for C; name the C wrapper beside it, such as mpicc", name);
+  }
   if (!output_of(command_ + " --version </dev/null 2>&1")) command_.insert(0, with_system_compiler);
   const std::string probe = shell_word(cached_source(abi_probe, ".c").string());
   const std::string preprocessed =

@@ -106,6 +106,12 @@ std::string calibration_note(const ResolvedCase& resolved) {
   if (machine.calibrated()) {
     return fmt::format("{} is calibrated; its parameters: {}", name, machine.origins_summary());
   }
+  if (machine.has(ParameterOrigin::measured) && machine.observed_errors().empty()) {
+    return fmt::format(
+        "{} is measured, but uncalibrated until `validate --save` records its errors; its "
+        "parameters: {}",
+        name, machine.origins_summary());
+  }
   if (machine.has_own_fit()) {
     return fmt::format("{} is uncalibrated: no error is known for its topology and parameters ({})",
                        name, machine.origins_summary());

@@ -193,7 +193,23 @@ TEST_CASE("a file of Open MPI's variables is applied, and its other settings are
   REQUIRE(library.notes().size() == 2);
   CHECK_THAT(library.notes()[0], Contains("file:2: pml = ob1 is not followed"));
   CHECK_THAT(library.notes()[1], Catch::EndsWith(": A, OMPI_MCA_coll_tuned_reduce_algorithm, "
-                                                 "UCX_MM_FIFO_SIZE, btl, pml"));
+                                                 "UCX_MM_FIFO_SIZE, btl"));
+}
+
+TEST_CASE("a file that selects other components than the profile's gets a note that says so") {
+  const auto [line, is_followed] =
+      GENERATE(table<std::string, bool>({{"coll = ^tuned", false},
+                                         {"coll = basic,libnbc", false},
+                                         {"coll = ^hcoll", true},
+                                         {"coll = basic,tuned", true},
+                                         {"btl = self,tcp", false},
+                                         {"btl = ^vader", false},
+                                         {"btl = ^uct,openib", true},
+                                         {"btl = self,sm", true}}));
+  CAPTURE(line);
+  const Library library = loading("openmpi-5.0", params_name, line);
+  REQUIRE(library.notes().size() == 1);
+  CHECK_THAT(library.notes()[0], Contains(is_followed ? "no bearing" : line + " is not followed"));
 }
 
 TEST_CASE("settings override files of variables, and the first file overrides the others") {
@@ -271,6 +287,12 @@ TEST_CASE("MPICH's device and smp pass a call on with the communicator of the no
   CHECK(ran("Reduce_intra_binomial", {}) == "rabenseifner");
   CHECK(ran("Reduce_intra_binomial", {off}) == "binomial");
   CHECK(ran("Reduce_intra_smp", {off}) == "rabenseifner");
+}
+
+TEST_CASE("a tree with another collective's algorithm is refused") {
+  const std::string branches = fmt::format(R"("any": {})", leaf("Bcast_intra_binomial"));
+  CHECK_THAT(refusal_of([&] { under_tree("allreduce", branches); }),
+             Contains("is not an algorithm of allreduce"));
 }
 
 TEST_CASE("a call that shmsim cannot follow in MPICH's tree is marked") {

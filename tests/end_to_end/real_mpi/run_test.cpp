@@ -103,6 +103,8 @@ TEST_CASE("a wrong --mpi or a case that the library cannot run is refused with t
   const auto [arguments, status, reason] = GENERATE(table<std::string, int, std::string>({
       {"--mpi no-such-mpicc", 2, "there is no program 'no-such-mpicc'"},
       {"--mpi mpiexec.mpich", 2, "is a launcher"},
+      {"--mpi mpicxx.mpich", 2, "is not for C"},
+      {"--mpi mpif90.openmpi", 2, "is not for C"},
       {"--mpi /bin/true", 2, "does not compile a C program that includes mpi.h"},
       {"--launcher srun", 2, "--launcher needs --mpi"},
       {"--mpi mpicc.mpich --library openmpi-4.1", 2, "has the profile mpich-4-ucx"},

@@ -31,6 +31,17 @@ TEST_CASE("a library's profile follows its version, its message layer and its co
         "mpich-4");
 }
 
+TEST_CASE("an Open MPI without the components of its profile is noticed") {
+  const std::string library =
+      "@shmsim version Open MPI v5.0.3\n@shmsim variable coll_base_verbose\t0\t\n";
+  const std::string tuned = "@shmsim variable coll_tuned_priority\t30\t\n";
+  const std::string sm = "@shmsim variable btl_sm_eager_limit\t4096\t\n";
+  CHECK(identity_of(library + tuned + sm).notes.empty());
+  CHECK_THROWS_WITH(identity_of(library + sm), Catch::Contains("without its component tuned"));
+  CHECK(identity_of(library + sm + "@shmsim variable coll_xhc_priority\t80\t\n").notes.empty());
+  CHECK_THAT(identity_of(library + tuned).notes.at(0), Catch::Contains("leaves out shared memory"));
+}
+
 TEST_CASE("only the control variables that change the profile become settings") {
   const std::string library =
       "@shmsim version Open MPI v4.1.4\n"
