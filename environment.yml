@@ -10,6 +10,7 @@ dependencies:
   - pkg-config
   - libboost-devel=1.91
   - libhwloc=2
+  - libxml2-devel  # hwloc.pc requires it.
   - cli11=2
   - eigen=5
   - fmt=12
