@@ -188,6 +188,11 @@ Deployment deployment_of(const TuningTable& table, const RuleFormat& rule_format
   return deployment;
 }
 
+std::string remark_if_empty(const TuningTable& table) {
+  if (!table.bands.empty() || !table.settings.empty()) return {};
+  return "The file has no new rules, so a job gains nothing from it.\n";
+}
+
 std::string how_to_use(const Deployment& deployment) {
   std::string text = "To use it:\n";
   for (const auto& [label, command] : deployment.instructions) {
@@ -326,12 +331,8 @@ Report tune_scenario(Scenario scenario, const Registry& registry, const TuneOpti
   if (rule_format->writes_profile() && !needs_plugins(*report.product))
     chosen.table.plugins.clear();
   report.deployment = deployment_of(chosen.table, *rule_format, options.file);
-  const bool changes_nothing =
-      chosen.table.bands.empty() && chosen.table.settings.empty() && !rule_format->writes_profile();
   if (!options.file.empty()) {
-    if (changes_nothing)
-      report.summary += "The file has no new rules, so a job gains nothing from it.\n";
-    report.summary += how_to_use(report.deployment);
+    report.summary += remark_if_empty(chosen.table) + how_to_use(report.deployment);
   }
   return report;
 }
